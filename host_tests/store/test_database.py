@@ -46,6 +46,8 @@ def test_only_its_owner_can_read_the_default_database(monkeypatch, tmp_path):
     monkeypatch.delenv("COMPANION_DATABASE_URL")
     monkeypatch.setattr("companion_tools.store.database.data_folder", lambda: tmp_path)
     store = open_store()
+    with store.write() as db:
+        residents.add(db, name="Ada")
     modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.glob("companion.db*")}
     store.close()
     assert modes == {"companion.db": 0o600, "companion.db-wal": 0o600, "companion.db-shm": 0o600}

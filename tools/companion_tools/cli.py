@@ -16,6 +16,7 @@ COMMANDS = {
     "talk": "talk.cli",
     "simulate": "simulator.cli",
     "serve": "gateway.cli",
+    "migrate": "store.cli",
     "plan": "plans.cli",
     "resident": "care.cli",
     "contact": "care.cli",

@@ -73,3 +73,4 @@ def erase(store: Store, resident_id: int) -> None:
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
         db.delete(residents.get(db, resident_id))
     store.scrub()
+    store.delete_copy()

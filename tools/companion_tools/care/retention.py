@@ -21,6 +21,7 @@ from companion_tools.store.models import (
 DEFAULT_DAYS = 30
 MAX_DAYS = 3650
 HISTORY = timedelta(days=400)  # counts, check-ins and help requests, which hold no words
+COPY = timedelta(days=7)  # of a SQLite file, from before its migration
 BATCH = 200  # rows in one transaction, so that turns being saved never wait long
 
 
@@ -48,6 +49,7 @@ def expire(store: Store, now: datetime, keep: Periods) -> None:
     _delete(store, Count, Count.hour < now - HISTORY)
     _delete(store, CheckIn, CheckIn.due_at < now - HISTORY)
     _delete(store, HelpRequest, HelpRequest.received_at < now - HISTORY)
+    store.delete_copy(made_before=now - COPY)
 
 
 def _delete(store: Store, model: type[Base], expired: ColumnElement[bool]) -> None:

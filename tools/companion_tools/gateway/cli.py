@@ -31,7 +31,7 @@ def serve(
     server.allow_many_sockets()
     # Each of these can be a mistake, so they come before the models, which can take minutes.
     tls = server.tls_context(certfile, keyfile)
-    with server.bind(host, port) as listener, closing(open_store()) as store:
+    with server.bind(host, port) as listener, closing(open_store(migrate_shared=True)) as store:
         stages = load_stages()
         gateway = Gateway(
             stages, choose_judge(stages.judge), store, spool.folder_of(store), Limits()

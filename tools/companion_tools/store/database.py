@@ -6,7 +6,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -16,7 +17,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.paths import data_folder
-from companion_tools.store.migrations import upgrade
+from companion_tools.store.migrations import copy_of, upgrade
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -69,6 +70,14 @@ class Store:
             with self._queue, closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def delete_copy(self, made_before: datetime | None = None) -> None:
+        """Delete the copy of a SQLite file that its last migration kept, if there is one."""
+        if self.engine.dialect.name == "sqlite":
+            copy = copy_of(self.engine.url)
+            with suppress(FileNotFoundError):
+                if made_before is None or copy.stat().st_mtime < made_before.timestamp():
+                    copy.unlink()
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -78,18 +87,21 @@ def _within(transaction: AbstractContextManager[Session], work: Callable[[Sessio
         return work(db)
 
 
-def open_store(url: str | None = None) -> Store:
-    """Open the database at `url` or COMPANION_DATABASE_URL, creating or migrating its tables."""
+def open_store(url: str | None = None, *, migrate_shared: bool = False) -> Store:
+    """Open the database at `url` or COMPANION_DATABASE_URL, creating or migrating its tables.
+
+    Older gateways may be using a PostgreSQL, so one is migrated only with `migrate_shared`.
+    """
     address = _address(url or os.environ.get("COMPANION_DATABASE_URL"))
     try:
         engine = _sqlite(address) if address.drivername == "sqlite" else _postgresql(address)
-        store = Store(engine)
-        with store.write() as db:
-            upgrade(db.connection())
+        with engine.execution_options(writes=True, migrates=True).begin() as connection:
+            connection.detach()  # its foreign keys are off, so nothing else may use it
+            upgrade(connection, migrate_shared)
     except (DBAPIError, OSError) as error:
         cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise UserError(f"cannot open the database {address.set(query={})}: {cause}") from error
-    return store
+    return Store(engine)
 
 
 def _address(url: str | None) -> URL:
@@ -155,6 +167,9 @@ def _prepare(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _begin(connection: Connection) -> None:
+    options = connection.get_execution_options()
+    # SQLite alters a table by dropping it, which would cascade. Within a transaction is too late.
+    if options.get("migrates"):
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
     # A transaction that starts by reading cannot wait for the write lock later, so take it first.
-    writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")

@@ -1,33 +1,80 @@
-"""Alembic's migrations, which are applied whenever the store is opened."""
+"""Alembic's migrations, and the precautions that keep them from losing rows."""
 
+import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, func, select
+from sqlalchemy import URL, Connection, func, select
 
 from companion_tools.errors import UserError
 
+FOLDER = Path(__file__).parent
 _ADVISORY_LOCK = 0x436F6D70
 _ALEMBIC = threading.Lock()  # it keeps the running migration in a global
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, migrate_shared: bool) -> None:
     """Bring the tables up to date, within a write transaction, so that gateways take turns."""
-    if connection.dialect.name == "postgresql":
+    shared = connection.dialect.name == "postgresql"
+    if shared:
         connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     with _ALEMBIC:
         known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
         current = MigrationContext.configure(connection).get_current_revision()
-        if current is not None and current not in known:
+        if current == known[0]:
+            return
+        if current and current not in known:
             raise UserError(
                 f"the database was written by a newer Companion (its schema is {current}, and this"
                 f" one knows up to {known[0]}); upgrade Companion here"
             )
-        if current != known[0]:
+        if current and shared and not migrate_shared:
+            raise UserError(
+                f"the database's schema is {current}, and this Companion needs {known[0]}; use the"
+                " gateways' version here, or upgrade them all and run `companion migrate`"
+            )
+        with _guarding_sqlite(connection) if current and not shared else nullcontext():
             command.upgrade(config, "head")
+
+
+def copy_of(url: URL) -> Path:
+    """Where a SQLite file is kept as it was before its last migration."""
+    return Path(f"{url.database}.before-migration")
+
+
+@contextmanager
+def _guarding_sqlite(connection: Connection) -> Iterator[None]:
+    _keep_copy(connection.engine.url)
+    run = connection.exec_driver_sql
+    orphans = len(run("PRAGMA foreign_key_check").all())  # an edit by hand may have left some
+    last_ids = run("SELECT seq, name FROM sqlite_sequence").all()
+    yield
+    if len(found := run("PRAGMA foreign_key_check").all()) > orphans:
+        raise UserError(
+            f"migrating would leave rows of {found[0].table} without their {found[0].parent}, so"
+            " the database is unchanged; go back to the earlier Companion, and report this"
+        )
+    # A rebuilt table counts on from its highest row, and would reuse an erased resident's number.
+    for last_id in last_ids:
+        run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", tuple(last_id))
+
+
+def _keep_copy(url: URL) -> None:
+    copy = copy_of(url)
+    try:
+        copy.unlink(missing_ok=True)
+        copy.touch(mode=0o600, exist_ok=False)
+        # Copying the file itself would miss the rows that are still in its journal.
+        with closing(sqlite3.connect(str(url.database))) as source:
+            source.execute("VACUUM INTO ?", [str(copy)])
+    except sqlite3.Error as error:
+        copy.unlink()
+        raise UserError(f"cannot copy the database to {copy} before migrating: {error}") from error
