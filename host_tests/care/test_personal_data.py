@@ -7,13 +7,13 @@ from sqlalchemy import func, select
 from companion.tracing import Trace
 from companion_tools.care import check_ins, personal_data, retention
 from companion_tools.errors import UserError
-from companion_tools.gateway import spool
 from companion_tools.store import (
     contacts,
     conversations,
     help_requests,
     memories,
     schedules,
+    spool,
     traces,
     units,
 )

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from companion_tools.gateway import lines
+from companion_tools.language.english import lines
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Contact, HelpRequest
 from host_tests.gateway.rig import PLAN, until

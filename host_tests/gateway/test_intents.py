@@ -1,8 +1,8 @@
 import pytest
 
-from companion_tools.gateway.finished import clearly_finished
-from companion_tools.gateway.intents import recognise
-from companion_tools.gateway.remembering import worth_keeping
+from companion_tools.language.english.finished import clearly_finished
+from companion_tools.language.english.intents import recognise
+from companion_tools.language.english.remembering import worth_keeping
 
 SAID = {
     "help": """

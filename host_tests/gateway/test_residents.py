@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.gateway import lines
+from companion_tools.language.english import lines
 from companion_tools.store import memories, residents, units
 from companion_tools.store.models import Memory, Resident
 from host_tests.gateway.rig import PLAN, SPEECH, UNIT, until

@@ -8,7 +8,7 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools.audio import read_wav
-from companion_tools.gateway import lines
+from companion_tools.language.english import lines
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.unit import VirtualUnit
 from host_tests.firmware.scripted_gateway import SENTENCE, WORDS

@@ -1,7 +1,7 @@
 import pytest
 
 from companion_tools.bench.judge import judge_cases
-from companion_tools.plans import rules
+from companion_tools.language.english import answers
 from companion_tools.plans.format import find_plan, load_plan
 from companion_tools.plans.judge import choose_judge, read_verdict
 
@@ -38,7 +38,7 @@ def test_only_a_json_true_is_done(answer, verdict):
     ],
 )
 def test_a_promise_or_a_doubt_is_not_tablets_taken(answer, taken):
-    assert rules.by_form(TABLETS, "Have you taken them?", answer) is taken
+    assert answers.by_form(TABLETS, "Have you taken them?", answer) is taken
 
 
 @pytest.mark.models

@@ -14,7 +14,7 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
-from companion_tools.gateway.finished import clearly_finished
+from companion_tools.language.english.finished import clearly_finished
 from companion_tools.speech.loading import load_asr, load_tts
 from companion_tools.speech.stages import Asr
 from companion_tools.speech.transcripts import FRAME, loudness

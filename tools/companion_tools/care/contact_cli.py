@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import notify, trial
+from companion_tools.care import contact_check, notify
 from companion_tools.care.terminal import opened, reading, secret, table, writing
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
@@ -60,7 +60,7 @@ def test(resident: Whose, contact: Which) -> None:
     with opened() as store:
         with store.read() as db:
             contact_id = _contact_id(db, resident, contact)
-        name = trial.run(store, contact_id)
+        name = contact_check.send_test(store, contact_id)
     print(f"The service took the test message. Ask {name} whether it arrived.")
 
 

@@ -7,8 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.notify import masked
-from companion_tools.gateway import spool
-from companion_tools.store import conversations, residents, traces, units
+from companion_tools.store import conversations, residents, spool, traces, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import (

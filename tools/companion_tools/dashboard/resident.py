@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from companion_tools.care import notify, trial
+from companion_tools.care import contact_check, notify
 from companion_tools.dashboard.pages import Form, Number, TheStore, render, see
 from companion_tools.errors import UserError
 from companion_tools.store import (
@@ -133,7 +133,7 @@ def _add_contact(store: Store, resident_id: int, form: Fields) -> None:
 def _test_contact(store: Store, resident_id: int, form: Fields) -> None:
     with store.read() as db:
         contact_id = _chosen(contacts.listed(db, resident_id), form)
-    trial.run(store, contact_id)
+    contact_check.send_test(store, contact_id)
 
 
 def _remove_contact(store: Store, resident_id: int, form: Fields) -> None:

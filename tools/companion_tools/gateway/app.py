@@ -13,16 +13,16 @@ from companion import protocol
 from companion_tools.care import rounds
 from companion_tools.dashboard import app as dashboard
 from companion_tools.gateway import records
-from companion_tools.gateway.fleet import Fleet
 from companion_tools.gateway.help import HelpLine
-from companion_tools.gateway.journal import Journal
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.services import Services
-from companion_tools.gateway.tasks import Errands, spawn
+from companion_tools.gateway.units.fleet import Fleet
 from companion_tools.plans.guide import Guide
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store.database import Store
+from companion_tools.store.journal import Journal
+from companion_tools.tasks import Errands, spawn
 
 # A database that hangs holds each caller's thread, and help must still find one.
 THREADS = 128

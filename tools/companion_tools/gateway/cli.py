@@ -20,11 +20,13 @@ def serve(
     keyfile: Annotated[Path | None, typer.Option(help="Its private key, as PEM.")] = None,
 ) -> None:
     """Run the gateway that units connect to."""
-    from companion_tools.gateway import logs, server, spool
+    from companion_tools import logs
+    from companion_tools.gateway import server
     from companion_tools.gateway.app import Gateway
     from companion_tools.gateway.limits import Limits
     from companion_tools.plans.judge import choose_judge
     from companion_tools.speech.loading import load_stages
+    from companion_tools.store import spool
     from companion_tools.store.database import open_store
 
     logs.configure("info")

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from companion_tools import metrics
 from companion_tools.care.help import tell
-from companion_tools.gateway import lines, metrics, records
-from companion_tools.gateway.journal import Journal
+from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.tasks import Errands, spawn
+from companion_tools.language.english import lines
+from companion_tools.logs import cause, log
 from companion_tools.store import help_requests
 from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
+from companion_tools.store.journal import Journal
+from companion_tools.tasks import Errands, spawn
 
 MAX_REMEMBERED = 10_000
 PLAUSIBLE_S = 365 * 24 * 3600

@@ -11,7 +11,8 @@ from typing import Self, TypedDict
 
 from sqlalchemy import select
 
-from companion_tools.gateway import logs, server
+from companion_tools import logs
+from companion_tools.gateway import server
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
 from companion_tools.plans.format import Step, load_plan, parse_plan

@@ -10,9 +10,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import check_ins
-from companion_tools.gateway.intents import COMMANDS, recognise
-from companion_tools.gateway.journal import Operation
+from companion_tools.language.english.intents import COMMANDS, recognise
 from companion_tools.store import conversations, help_requests, memories, residents, units
+from companion_tools.store.journal import Operation
 from companion_tools.store.models import Conversation, Memory, Resident, Turn
 
 

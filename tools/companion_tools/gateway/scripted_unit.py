@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from websockets.asyncio.client import ClientConnection, connect
 
 from companion import protocol
-from companion_tools.gateway.link import Message
+from companion_tools.gateway.units.link import Message
 
 FRAME_BYTES = 1600
 PATIENCE_S = 30

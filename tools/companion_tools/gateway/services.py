@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from companion_tools.gateway.help import HelpLine
-from companion_tools.gateway.journal import Journal
 from companion_tools.gateway.limits import Limits
-from companion_tools.gateway.tasks import Errands
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
+from companion_tools.store.journal import Journal
+from companion_tools.tasks import Errands
 
 
 @dataclass(frozen=True)

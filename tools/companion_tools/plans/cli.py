@@ -57,7 +57,7 @@ def draft(
     out: Annotated[Path | None, typer.Option(help="A new file to write, not the screen.")] = None,
 ) -> None:
     """Have the LLM draft a plan. Read it before you use it."""
-    from companion_tools.plans.drafting import draft_plan
+    from companion_tools.plans.from_goal import draft_plan
     from companion_tools.speech.loading import load_llm
 
     if out and out.exists():

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from companion_tools.errors import UserError
-from companion_tools.plans import rules
+from companion_tools.language.english import answers
 from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Verdict
 from companion_tools.speech.embedded import cache
@@ -54,11 +54,11 @@ class EmbeddedJudge:
         own = step.say or step.instructions or ""
         question = questions[-1] if questions else own
         criteria = self._embed(re.sub(r"(?i)^the resident has \w+ ", "", step.success or ""))
-        verdict = rules.by_form(step, question, answer)
+        verdict = answers.by_form(step, question, answer)
         # A touched choice answers the screen's question, whatever was said last.
         if verdict is False or (verdict and answer in step.display.choices):
             return verdict
-        asked, said = self._embed(question), self._embed(rules.statements(answer))
+        asked, said = self._embed(question), self._embed(answers.statements(answer))
         wanted = _unit(self._embed(own) + criteria)
         # Words that follow no question, or a small LLM's stray one, must speak for themselves.
         if not replies or (question not in own and asked @ wanted < SAME_QUESTION):

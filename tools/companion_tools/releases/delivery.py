@@ -7,12 +7,12 @@ from collections.abc import Collection
 from sqlalchemy.exc import SQLAlchemyError
 
 from companion import protocol
-from companion_tools.gateway.link import Link, Message
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.tasks import spawn
+from companion_tools.gateway.units.link import Link, Message
+from companion_tools.logs import cause, log
 from companion_tools.releases import orders
 from companion_tools.releases.bundle import MAX_BYTES
 from companion_tools.store.database import Store
+from companion_tools.tasks import spawn
 
 DOWNLOADS_AT_ONCE = 20  # on one gateway, so that a roll-out leaves it time for conversations
 PLACE_KEPT_S = 30  # after a unit's last fetch

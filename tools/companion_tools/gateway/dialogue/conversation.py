@@ -8,18 +8,19 @@ import time
 import uuid
 from dataclasses import replace
 
-from companion_tools.gateway import lines, records
-from companion_tools.gateway.check_in import Offer
-from companion_tools.gateway.exchange import Exchange
-from companion_tools.gateway.intents import Intent, recognise
-from companion_tools.gateway.playback import Playback
-from companion_tools.gateway.recall import Start
-from companion_tools.gateway.remembering import worth_keeping
-from companion_tools.gateway.room import Room
-from companion_tools.gateway.tasks import spawn
+from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.check_in import Offer
+from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.playback import Playback
+from companion_tools.gateway.dialogue.recall import Start
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.language.english import lines
+from companion_tools.language.english.intents import Intent, recognise
+from companion_tools.language.english.remembering import worth_keeping
 from companion_tools.plans import guide
 from companion_tools.plans.guide import Cue, Guide
 from companion_tools.plans.prompt import Listener
+from companion_tools.tasks import spawn
 
 TOUCHED = ("tap", "hand", "help")
 UNTOUCHED = ("voice", "face")  # a television can open these

@@ -5,18 +5,18 @@ import time
 from collections.abc import Coroutine
 from typing import Any
 
-from companion_tools.gateway import metrics
-from companion_tools.gateway.conversation import Conversation
-from companion_tools.gateway.exchange import Exchange
+from companion_tools import metrics
+from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.playback import Playback, for_screen
+from companion_tools.gateway.dialogue.reply import report_failure
+from companion_tools.gateway.dialogue.speaking import Speaking
+from companion_tools.gateway.dialogue.utterance import Draft, Utterance
 from companion_tools.gateway.help import HelpRequest
-from companion_tools.gateway.intents import recognise
-from companion_tools.gateway.logs import log
-from companion_tools.gateway.playback import Playback, for_screen
-from companion_tools.gateway.reply import report_failure
-from companion_tools.gateway.speaking import Speaking
-from companion_tools.gateway.tasks import spawn
-from companion_tools.gateway.utterance import Draft, Utterance
+from companion_tools.language.english.intents import recognise
+from companion_tools.logs import log
 from companion_tools.plans.guide import Cue
+from companion_tools.tasks import spawn
 
 
 class Turn:

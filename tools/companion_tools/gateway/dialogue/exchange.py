@@ -5,7 +5,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from companion_tools.gateway.reply import Spans
+from companion_tools.gateway.dialogue.reply import Spans
 from companion_tools.plans import guide
 from companion_tools.plans.guide import Cue
 

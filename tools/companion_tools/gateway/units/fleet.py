@@ -11,19 +11,20 @@ from sqlalchemy.orm import Session
 
 from companion import protocol
 from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
+from companion_tools import metrics
 from companion_tools.care import check_ins
-from companion_tools.gateway import metrics, records
-from companion_tools.gateway.connection import Connection
-from companion_tools.gateway.link import Link, LinkClosedError, Message
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.room import Room
+from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
-from companion_tools.gateway.tasks import spawn
+from companion_tools.gateway.units.connection import Connection
+from companion_tools.gateway.units.link import Link, LinkClosedError, Message
+from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.releases.delivery import pass_on_orders
 from companion_tools.store import homes
 from companion_tools.store.homes import Home
 from companion_tools.store.tokens import hash_token
+from companion_tools.tasks import spawn
 
 REPLACED = 1000
 INTERNAL_ERROR = 1011

@@ -4,13 +4,13 @@ import asyncio
 import time
 
 from companion.protocol import MAX_UTTERANCE_MS, RATE, ProtocolError
+from companion_tools import metrics
 from companion_tools.audio import from_mulaw
-from companion_tools.gateway import metrics
-from companion_tools.gateway.conversation import Conversation
-from companion_tools.gateway.finished import clearly_finished
-from companion_tools.gateway.reply import Reply, Spans, report_failure
-from companion_tools.gateway.tasks import spawn
+from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.reply import Reply, Spans, report_failure
+from companion_tools.language.english.finished import clearly_finished
 from companion_tools.plans.guide import Cue
+from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience
 MAX_HEARD_CHARS = 4000

@@ -7,7 +7,7 @@ and everything else gets the resident's full patience.
 import re
 from collections.abc import Sequence
 
-from companion_tools.gateway.intents import PUZZLED, plain, recognise
+from companion_tools.language.english.intents import PUZZLED, plain, recognise
 
 _DEGREE = r"(?:(?:very|quite|really|pretty|fairly|rather|so|much|not|too|just|a bit|a little) )*"
 _STATE = (

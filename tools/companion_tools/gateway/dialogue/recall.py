@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sqlalchemy.orm import Session
 
-from companion_tools.gateway.intents import recognise
+from companion_tools.language.english.intents import recognise
 from companion_tools.plans.format import Plan, parse_plan
 from companion_tools.plans.machine import Progress
 from companion_tools.store import conversations, memories, plans

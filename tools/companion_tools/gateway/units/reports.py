@@ -11,14 +11,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from companion.protocol import MALFORMED, ProtocolError
 from companion_tools.gateway import records
-from companion_tools.gateway.link import Message
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.room import Room
-from companion_tools.gateway.tasks import spawn
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.units.link import Message
+from companion_tools.logs import cause, log
 from companion_tools.store import traces
 from companion_tools.store.columns import utc_now
 from companion_tools.store.residents import RANGES
 from companion_tools.store.status import clean
+from companion_tools.tasks import spawn
 
 
 class Reports:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from companion_tools.gateway.logs import cause, log
+from companion_tools.logs import cause, log
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from companion.protocol import RATE
-from companion_tools.gateway.link import Link
-from companion_tools.gateway.reply import Sentence
+from companion_tools.gateway.dialogue.reply import Sentence
+from companion_tools.gateway.units.link import Link
 from companion_tools.speech.text import drawable
 
 FRAME_SAMPLES = RATE // 10  # a unit must hold a whole TLS record before it can play any of it

@@ -1,11 +1,12 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
 from companion.settings import DEFAULTS
-from companion_tools.gateway import metrics, records
-from companion_tools.gateway.link import Link
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.recall import Start, recall
+from companion_tools import metrics
+from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.recall import Start, recall
 from companion_tools.gateway.services import Services
+from companion_tools.gateway.units.link import Link
+from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.speech.text import drawable
 from companion_tools.store.homes import Home

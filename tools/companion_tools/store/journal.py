@@ -15,11 +15,12 @@ from typing import Any
 from sqlalchemy import exc
 from sqlalchemy.orm import Session
 
-from companion_tools.gateway import metrics, spool
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.spool import Entry
-from companion_tools.gateway.tasks import spawn
+from companion_tools import metrics
+from companion_tools.logs import cause, log
+from companion_tools.store import spool
 from companion_tools.store.database import Store
+from companion_tools.store.spool import Entry
+from companion_tools.tasks import spawn
 
 Operation = Callable[..., None]
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from companion_tools.gateway import records
-from companion_tools.gateway.room import Room
+from companion_tools.gateway.dialogue.room import Room
 
 
 class Offer:

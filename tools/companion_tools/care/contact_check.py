@@ -7,7 +7,7 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 
 
-def run(store: Store, contact_id: int) -> str:
+def send_test(store: Store, contact_id: int) -> str:
     """Send a test message, and return the contact's name. Raises UserError if it failed."""
     with store.read() as db:
         contact = contacts.get(db, contact_id)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from companion_tools.gateway.logs import cause, log
+from companion_tools.logs import cause, log
 from companion_tools.paths import data_folder
 from companion_tools.store.database import Store
 

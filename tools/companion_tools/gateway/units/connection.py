@@ -1,15 +1,15 @@
 """Hands each of a unit's messages to its conversation or its turn."""
 
 from companion.protocol import ProtocolError
-from companion_tools.gateway.check_in import Offer
-from companion_tools.gateway.conversation import Conversation
+from companion_tools.gateway.dialogue.check_in import Offer
+from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.turn import Turn
 from companion_tools.gateway.help import HelpRequest
-from companion_tools.gateway.link import Message
-from companion_tools.gateway.reports import Reports
-from companion_tools.gateway.room import Room
-from companion_tools.gateway.tasks import spawn
-from companion_tools.gateway.turn import Turn
+from companion_tools.gateway.units.link import Message
+from companion_tools.gateway.units.reports import Reports
 from companion_tools.releases.delivery import Delivery
+from companion_tools.tasks import spawn
 
 MAX_REASON_CHARS = 32
 MAX_CHOICE_CHARS = 100

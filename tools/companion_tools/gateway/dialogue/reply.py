@@ -6,13 +6,13 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
 
+from companion_tools import metrics
 from companion_tools.audio import to_mulaw
-from companion_tools.gateway import metrics
-from companion_tools.gateway.logs import cause, log
-from companion_tools.gateway.tasks import spawn, stop_if_cancelled
+from companion_tools.logs import cause, log
 from companion_tools.plans.guide import Cue
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.speech.text import sentences, split_sentences
+from companion_tools.tasks import spawn, stop_if_cancelled
 
 MAX_TOKENS = 400
 MAX_SENTENCES = 12

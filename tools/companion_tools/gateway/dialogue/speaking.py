@@ -3,11 +3,12 @@
 import asyncio
 import time
 
-from companion_tools.gateway import lines, metrics
-from companion_tools.gateway.conversation import Conversation
-from companion_tools.gateway.exchange import Exchange
-from companion_tools.gateway.playback import Part, Playback
-from companion_tools.gateway.reply import Reply, Stage, StageFailedError
+from companion_tools import metrics
+from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.playback import Part, Playback
+from companion_tools.gateway.dialogue.reply import Reply, Stage, StageFailedError
+from companion_tools.language.english import lines
 from companion_tools.plans.guide import Cue
 
 # The judge is waited for only while the unit has more than this left to play.

@@ -10,10 +10,10 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from companion import protocol
 from companion.protocol import ProtocolError
-from companion_tools.gateway import metrics
+from companion_tools import metrics
 from companion_tools.gateway.limits import Limits
-from companion_tools.gateway.logs import log
-from companion_tools.gateway.tasks import spawn
+from companion_tools.logs import log
+from companion_tools.tasks import spawn
 
 Message = dict[str, Any]
 

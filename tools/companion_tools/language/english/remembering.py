@@ -5,7 +5,7 @@ No model writes a memory, so none is invented.
 
 import re
 
-from companion_tools.gateway.intents import plain
+from companion_tools.language.english.intents import plain
 from companion_tools.speech.text import split_sentences
 
 MAX_CHARS = 200

@@ -1,0 +1,1 @@
+"""Talking with a resident: conversations, their turns, and each utterance and reply."""

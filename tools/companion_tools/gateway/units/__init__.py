@@ -1,0 +1,1 @@
+"""Connected units: admitting them, taking their reports, and delivering their updates."""
