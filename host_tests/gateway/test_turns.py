@@ -59,7 +59,7 @@ async def test_no_more_is_sent_than_the_unit_can_hold(rig):
             assert len(frame) <= 1600
             received += len(frame)
         await unit.sync()
-        turn = rig.gateway.gateway.fleet.connections["a1b2c3"].turn
+        turn = rig.gateway.gateway.fleet.connections["a1b2c3"].dialogue.turn
         assert received == turn.playback.sent == played + 5000
 
 

@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from companion_tools.errors import UserError
+from companion_tools.language.english import lines
 from companion_tools.plans.cli import app
 from companion_tools.plans.format import load_plan
 from host_tests.fake_openai import FakeOpenAI
@@ -34,6 +35,27 @@ def test_try_shows_steps_and_verdicts_up_to_the_goodbye(monkeypatch):
     assert shown.endswith("Companion: Good. Thank you. That is all for now. Goodbye.\n")
     case = provider.requests["judge"][1].json["messages"][-1]["content"]
     assert "taken their tablets" in case and '{"resident": "I have now."}' in case
+
+
+@pytest.mark.slow
+def test_try_gives_the_gateways_fixed_answers_and_tells_nobody(monkeypatch):
+    with FakeOpenAI(replies=[obedient], verdicts=[True]) as provider:
+        provider.export(monkeypatch)
+        shown = plan("try", "morning", typed="Should I take two?\nI've fallen.\nBye.\nNever read\n")
+    said = [line for line in shown.splitlines() if line.startswith("Companion: ")]
+    assert said[1:] == [
+        f"Companion: {line}" for line in (lines.DOSE, lines.HELP_NO_CONTACT, lines.goodbye())
+    ]
+    assert "[fixed answer: dose]" in shown
+    assert (len(provider.requests["llm"]), provider.requests["judge"]) == (1, [])
+
+
+@pytest.mark.slow
+def test_try_goes_on_after_a_reply_without_words(monkeypatch):
+    with FakeOpenAI(replies=["😀", obedient], verdicts=[False]) as provider:
+        provider.export(monkeypatch)
+        shown = plan("try", "morning", typed="Hello.\n")
+    assert lines.NO_ANSWER in shown and "how they slept last night?" in shown
 
 
 @pytest.mark.slow

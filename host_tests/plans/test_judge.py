@@ -38,7 +38,10 @@ def test_only_a_json_true_is_done(answer, verdict):
     ],
 )
 def test_a_promise_or_a_doubt_is_not_tablets_taken(answer, taken):
-    assert answers.by_form(TABLETS, "Have you taken them?", answer) is taken
+    assert (
+        answers.by_form(TABLETS.success, TABLETS.display.choices, "Have you taken them?", answer)
+        is taken
+    )
 
 
 @pytest.mark.models

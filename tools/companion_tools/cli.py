@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": "gateway.cli",
     "migrate": "store.cli",
     "plan": "plans.cli",
+    "understand": "commands.understand",
     "resident": "care.cli",
     "contact": "care.cli",
     "schedule": "care.cli",

@@ -14,7 +14,7 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
-from companion_tools.language.english.finished import clearly_finished
+from companion_tools.language.understanding import understand
 from companion_tools.speech.loading import load_asr, load_tts
 from companion_tools.speech.stages import Asr
 from companion_tools.speech.transcripts import FRAME, loudness
@@ -67,9 +67,9 @@ async def measure(folder: Path) -> None:
     fragments = [await heard_at_pause(asr, s[:stop]) for s in sentences for stop in stops(s)]
     answers = [await heard_at_pause(asr, await tts.speak(text)) for text in ANSWERS]
 
-    cut = [text for text in fragments if clearly_finished(text)]
+    cut = [text for text in fragments if understand(text).finished]
     stopped = [text for text in fragments if text.endswith((".", "?", "!")) and ".." not in text]
-    waited = [text for text in answers if not clearly_finished(text)]
+    waited = [text for text in answers if not understand(text).finished]
     print(f"{len(fragments)} pauses inside {len(sentences)} sentences")
     print(f"  cut by the hint            {len(cut):3}  {len(cut) / len(fragments):6.1%}  {cut}")
     print(f"  cut if a full stop counted {len(stopped):3}  {len(stopped) / len(fragments):6.1%}")

@@ -21,7 +21,7 @@ from companion_tools.store.models import (
     TraceRun,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 Row = TypeVar("Row", bound=Base)
 

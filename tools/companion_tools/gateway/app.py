@@ -12,8 +12,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from companion import protocol
 from companion_tools.care import rounds
 from companion_tools.dashboard import app as dashboard
-from companion_tools.gateway import records
-from companion_tools.gateway.help import HelpLine
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
@@ -21,8 +19,7 @@ from companion_tools.plans.guide import Guide
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store.database import Store
-from companion_tools.store.journal import Journal
-from companion_tools.tasks import Errands, spawn
+from companion_tools.tasks import spawn
 
 # A database that hangs holds each caller's thread, and help must still find one.
 THREADS = 128
@@ -41,10 +38,7 @@ class Gateway:
         likely: Guide | None = None,
     ) -> None:
         self._likely = likely or Guide(None, judge)
-        errands = Errands()
-        journal = Journal(store, records.OPERATIONS, spool, limits.retry_s)
-        help_line = HelpLine(store, journal, errands, limits)
-        self.services = Services(stages, judge, store, journal, help_line, errands, limits)
+        self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
         self._rounds = rounds.keep_doing(store)
 
@@ -68,17 +62,13 @@ class Gateway:
 
     @asynccontextmanager
     async def _running(self, _: FastAPI) -> AsyncIterator[None]:
-        services = self.services
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         await self._warm_up()
-        services.journal.start()
-        chores = spawn(self.fleet.watch()), spawn(self._rounds)
-        yield
-        for chore in chores:
-            chore.cancel()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(services.errands.finish(), services.limits.shutdown_s)
-        await services.journal.close(services.limits.shutdown_s)
+        async with self.services.running():
+            chores = spawn(self.fleet.watch()), spawn(self._rounds)
+            yield
+            for chore in chores:
+                chore.cancel()
 
 
 def _metrics() -> Response:

@@ -24,7 +24,7 @@ PLAUSIBLE_S = 365 * 24 * 3600
 
 
 @dataclass
-class HelpRequest:
+class CallForHelp:
     home: Home
     key: str
     at: float
@@ -45,23 +45,23 @@ class HelpRequest:
 class HelpLine:
     def __init__(self, store: Store, journal: Journal, errands: Errands, limits: Limits) -> None:
         self._store, self._journal, self._errands, self._limits = store, journal, errands, limits
-        self._requests: dict[tuple[str, str], HelpRequest] = {}
+        self._requests: dict[tuple[str, str], CallForHelp] = {}
         self._deliveries: dict[str, asyncio.Task[list[str]]] = {}
 
-    def ask(self, home: Home, key: str, *, spoken: bool, at: float | None = None) -> HelpRequest:
+    def ask(self, home: Home, key: str, *, spoken: bool, at: float | None = None) -> CallForHelp:
         """A unit repeats a request until it is acknowledged, so a known key starts nothing."""
         if known := self._requests.get((home.unit_id, key)):
             return known
         now = time.time()
         clock_was_set = at and now - PLAUSIBLE_S < at < now
-        request = HelpRequest(home, key, at if at and clock_was_set else now, spoken)
+        request = CallForHelp(home, key, at if at and clock_was_set else now, spoken)
         self._requests[home.unit_id, key] = request
         if len(self._requests) > MAX_REMEMBERED:
             del self._requests[next(iter(self._requests))]
         self._errands.spawn(self._first_attempt(request))
         return request
 
-    async def _first_attempt(self, request: HelpRequest) -> None:
+    async def _first_attempt(self, request: CallForHelp) -> None:
         await self._store_now(request)
         if not request.told:
             await self._deliver(request)
@@ -69,7 +69,7 @@ class HelpLine:
         if not request.safe.is_set():
             spawn(self._pursue(request))
 
-    async def _store_now(self, request: HelpRequest) -> None:
+    async def _store_now(self, request: CallForHelp) -> None:
         """Only the database knows whether another gateway has delivered this already."""
         if not self._journal.failing:
             asked = request.home.unit_id, request.key, records.instant(request.at), request.spoken
@@ -81,14 +81,14 @@ class HelpLine:
                 return
         self._write(request)
 
-    async def _pursue(self, request: HelpRequest) -> None:
+    async def _pursue(self, request: CallForHelp) -> None:
         """Keep trying until the database has it; from then on the care rounds do."""
         while not request.told and not await self._journal.settled():
             await asyncio.sleep(self._limits.help_retry_s)
             await self._deliver(request)
         request.safe.set()
 
-    async def _deliver(self, request: HelpRequest) -> None:
+    async def _deliver(self, request: CallForHelp) -> None:
         # Requests that overlap share a delivery, so one unit cannot tie up every thread.
         delivery = self._deliveries.get(request.home.unit_id)
         if delivery is None or delivery.done():
@@ -98,7 +98,7 @@ class HelpLine:
             request.safe.set()
             self._write(request)
 
-    def _write(self, request: HelpRequest) -> None:
+    def _write(self, request: CallForHelp) -> None:
         self._journal.write(
             records.help_request,
             unit_id=request.home.unit_id,
@@ -109,7 +109,7 @@ class HelpLine:
         )
 
 
-async def _tell(request: HelpRequest) -> list[str]:
+async def _tell(request: CallForHelp) -> list[str]:
     at = records.instant(request.at)
     try:
         told = await asyncio.to_thread(tell, request.home, at, request.spoken)

@@ -1,4 +1,4 @@
-"""Every limit of a gateway, in one place."""
+"""A gateway's deadlines and quotas. Fixed sizes are beside the code that checks them."""
 
 from dataclasses import dataclass
 

@@ -123,7 +123,7 @@ class LocalGateway:
         return self._stored_turns(playing)
 
     async def _playing(self) -> dict[str, str]:
-        turns = [connection.turn for connection in self.gateway.fleet.connections.values()]
+        turns = [each.dialogue.turn for each in self.gateway.fleet.connections.values()]
         playing = {
             turn.exchange.id: turn.playback.begun("reply", "follow_on", "aside")
             for turn in turns

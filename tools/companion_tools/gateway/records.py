@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import check_ins
-from companion_tools.language.english.intents import COMMANDS, recognise
+from companion_tools.language.english.intents import COMMANDS
 from companion_tools.store import conversations, help_requests, memories, residents, units
 from companion_tools.store.journal import Operation
 from companion_tools.store.models import Conversation, Memory, Resident, Turn
@@ -68,13 +68,14 @@ def memory(db: Session, resident_id: int, conversation_id: str, text: str) -> No
 def forget(db: Session, resident_id: int, at: float) -> None:
     """Erase what was kept of the conversation in which the resident last told us something."""
     query = (
-        select(Turn.conversation_id, Turn.heard)
+        select(Turn.conversation_id, Turn.understanding)
         .join(Conversation)
         .where(Conversation.resident_id == resident_id, Turn.at < instant(at), Turn.heard != "")
         .order_by(Turn.at.desc())
         .limit(50)
     )
-    told = (key for key, heard in db.execute(query).all() if recognise(heard) not in COMMANDS)
+    turns = db.execute(query).all()
+    told = (key for key, meant in turns if not meant or meant["intent"] not in COMMANDS)
     last = next(told, "")
     kept = db.scalars(select(Memory.id).where(Memory.conversation_id == last))
     memories.erase(db, resident_id, set(kept))

@@ -2,17 +2,20 @@
 
 import asyncio
 import json
+import signal
 import sys
-from collections import Counter
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from companion_tools.care.plan_cli import commands as stored_plan_commands
 from companion_tools.errors import UserError
 from companion_tools.plans.format import find_plan, load_plan
+
+if TYPE_CHECKING:
+    from companion_tools.gateway.dialogue.exchange import Exchange
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Write and test plans for conversations.")
@@ -21,14 +24,15 @@ app.add_typer(group, name="plan")
 
 PlanName = Annotated[str, typer.Argument(help="A plan's file, or a shipped plan's name.")]
 Result = TypeVar("Result")
-SCORES = ("steps", "in_order", "out_of_order", "skipped", "not_reached", "repeated")
 
 
-def _run(work: Coroutine[Any, Any, Result], runner: asyncio.Runner) -> Result:
+def _run(work: Coroutine[Any, Any, Result]) -> Result:
+    from companion_tools import logs
     from companion_tools.speech.stages import StageError
 
+    logs.configure("error")
     try:
-        return runner.run(work)
+        return asyncio.run(work)
     except StageError as error:
         raise UserError(str(error)) from None
 
@@ -62,8 +66,7 @@ def draft(
 
     if out and out.exists():
         raise UserError(f"{out} already exists; choose another name")
-    with asyncio.Runner() as runner:
-        text = _run(draft_plan(load_llm(), goal), runner)
+    text = _run(draft_plan(load_llm(), goal))
     if out is None:
         print(text, end="")
         return
@@ -82,31 +85,39 @@ def try_(
     prompts: Annotated[bool, typer.Option("--prompts", help="Show each prompt.")] = False,
 ) -> None:
     """Hold the conversation by keyboard, and see its steps and verdicts."""
-    from companion_tools.plans.guide import Guide
     from companion_tools.plans.judge import choose_judge
-    from companion_tools.plans.prompt import Listener
-    from companion_tools.plans.rehearsal import take_turn
+    from companion_tools.simulator.keyboard import open_keyboard
     from companion_tools.speech.loading import load_judge, load_llm
 
-    guide = Guide(load_plan(find_plan(plan)), choose_judge(load_judge()), Listener(name))
-    llm, heard = load_llm(), ""
-    print("Type what the resident says, or a choice. Ctrl-D stops.")
-    with asyncio.Runner() as runner:
-        while True:
-            touched = heard in guide.display.choices
-            turn, said = _run(take_turn(guide, llm, heard, touched), runner)
-            for cue in filter(None, [turn.cue, turn.follow_on] if prompts else []):
-                for message in cue.messages:
-                    print(f"  [{message['role']}] {message['content']}")
-            if turn.verdict:
-                print(f"  [verdict on {turn.cue.step}: {turn.verdict.replace('_', ' ')}]")
-            if turn.outcome:
-                print(f"  [left {turn.cue.step}: {turn.outcome}]")
-            if guide.step and (turn.outcome or not heard):
-                print(f"  [step {guide.step.id}] {guide.display}".rstrip())
-            print(f"Companion: {said}")
-            if (turn.follow_on or turn.cue).goodbye or not (heard := _typed_line()):
-                return
+    load_plan(path := find_plan(plan))  # a mistake in it is reported before the models load
+    opening = open_keyboard(path, name, load_llm(), choose_judge(load_judge()))
+
+    async def converse() -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's cannot stop `input`
+        print("Type what the resident says, or a choice. Ctrl-D stops.")
+        async with opening as keyboard:
+            heard = ""
+            while True:
+                exchange, guide = await keyboard.say(heard), keyboard.guide
+                _explain(exchange, prompts)
+                if guide.step and (not heard or guide.step.id != exchange.cue.step):
+                    print(f"  [step {guide.step.id}] {guide.display}".rstrip())
+                print(f"Companion: {exchange.said}")
+                if keyboard.goodbye or not (heard := _typed_line()):
+                    return
+
+    _run(converse())
+
+
+def _explain(exchange: "Exchange", prompts: bool) -> None:
+    for message in exchange.prompt if prompts else []:
+        print(f"  [{message['role']}] {message['content']}")
+    if not (turn := exchange.guided):
+        print(f"  [fixed answer: {exchange.kind}]")
+    if turn and turn.verdict:
+        print(f"  [verdict on {turn.cue.step}: {turn.verdict.replace('_', ' ')}]")
+    if turn and turn.outcome:
+        print(f"  [left {turn.cue.step}: {turn.outcome}]")
 
 
 def _typed_line() -> str:
@@ -130,31 +141,19 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print scores and transcripts.")] = False,
 ) -> None:
     """Compare the plan machine with one prompt that holds the whole plan."""
-    from companion_tools.plans import evaluation
     from companion_tools.plans.judge import choose_judge
+    from companion_tools.simulator import evaluation
     from companion_tools.speech.loading import load_judge, load_llm
 
     paths = scripts or sorted(evaluation.SHIPPED_SCRIPTS.glob("*.yaml"))
-    cases = [
-        (plan, script, lines)
-        for plan, script in map(evaluation.load_script, paths)
-        for lines in script.conversations[:limit]
-    ]
-    llm, judge = load_llm(), choose_judge(load_judge())
-    totals: dict[str, Counter[str]] = {"plan_machine": Counter(), "one_prompt": Counter()}
-    conversations = []
-    with asyncio.Runner() as runner:
-        for at, (plan, script, lines) in enumerate(cases, 1):
-            print(f"Conversation {at} of {len(cases)}", file=sys.stderr)
-            rivals = evaluation.plan_machine(plan, llm, judge), evaluation.one_prompt(plan, llm)
-            for method, companion in zip(totals, rivals, strict=True):
-                resident = evaluation.ScriptedResident(plan, script, lines)
-                transcript = _run(evaluation.converse(resident, companion), runner)
-                totals[method].update(resident.score())
-                conversations.append({"plan": plan.name, "method": method, "messages": transcript})
-    scores = {method: {name: total[name] for name in SCORES} for method, total in totals.items()}
+    cases = evaluation.load_cases(paths, limit)
+    results = _run(evaluation.compare(cases, load_llm(), choose_judge(load_judge())))
+    scores = results["scores"]
     if as_json:
-        print(json.dumps({"scores": scores, "conversations": conversations}, indent=1))
+        print(json.dumps(results, indent=1))
         return
-    for row in [("", *SCORES), *((method, *score.values()) for method, score in scores.items())]:
+    for row in [
+        ("", *evaluation.SCORES),
+        *((method, *score.values()) for method, score in scores.items()),
+    ]:
         print("".join(f"{cell:>13}" for cell in row).replace("_", " "))

@@ -54,7 +54,7 @@ class EmbeddedJudge:
         own = step.say or step.instructions or ""
         question = questions[-1] if questions else own
         criteria = self._embed(re.sub(r"(?i)^the resident has \w+ ", "", step.success or ""))
-        verdict = answers.by_form(step, question, answer)
+        verdict = answers.by_form(step.success or "", step.display.choices, question, answer)
         # A touched choice answers the screen's question, whatever was said last.
         if verdict is False or (verdict and answer in step.display.choices):
             return verdict

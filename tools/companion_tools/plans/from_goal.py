@@ -1,13 +1,12 @@
-"""An LLM's first draft of a plan, for a person to read and mend."""
+"""Has an LLM write a plan from a goal, for a person to read and mend."""
 
 import json
-import re
 from contextlib import aclosing
 
 import yaml
-from anyascii import anyascii
 
 from companion_tools.errors import UserError
+from companion_tools.language.english.words import plain
 from companion_tools.plans.format import DEFAULT_CHARACTER, FORMAT, parse_plan
 from companion_tools.plans.judge import json_object
 from companion_tools.speech.stages import ChatMessage, Llm
@@ -58,7 +57,7 @@ async def draft_plan(llm: Llm, goal: str) -> str:
     # The goal stays out of the background, from where it would show every step to every prompt.
     plan = {
         "format": FORMAT,
-        "name": "-".join(re.findall(r"[a-z0-9]+", anyascii(goal).lower())[:4])[:64] or "draft",
+        "name": "-".join(plain(goal).split()[:4])[:64] or "draft",
         "character": DEFAULT_CHARACTER,
         "steps": _steps(answer),
     }

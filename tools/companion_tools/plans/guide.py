@@ -6,13 +6,13 @@ Nothing changes until `finish`, so drafts and cancelled turns leave no mark.
 """
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
-import structlog
-
+from companion_tools.language.english import lines
+from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Display, Plan, Step
 from companion_tools.plans.judge import Judge, Verdict
@@ -23,7 +23,14 @@ from companion_tools.speech.stages import ChatMessage
 JUDGE_TIMEOUT_S = 10.0
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
 
-log = structlog.get_logger()
+# Where the guide is with its latest turn. In `settling` that has been heard, and counts, but
+# its verdict has yet to have its effect.
+Phase = Literal["ready", "replying", "settling"]
+TRANSITIONS: dict[Phase, dict[str, Phase]] = {
+    "ready": {"begin": "replying", "abandon": "ready"},
+    "replying": {"finish": "settling", "abandon": "ready"},
+    "settling": {"abandon": "ready"},
+}
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,12 @@ class Cue:
 
 
 @dataclass
-class Turn:
+class Guidance:
+    """What the guide makes of one turn."""
+
     heard: str
     cue: Cue
+    progress: Progress  # once the turn counts
     follow_on: Cue | None = None
     verdict: Verdict | None = None  # None while it is awaited, and where no judge was needed
     judge_ms: int | None = None
@@ -55,7 +65,7 @@ class Guide:
         judge: Judge,
         listener: Listener | None = None,
         progress: Progress | None = None,
-        on_settled: Callable[[Turn], None] = lambda turn: None,
+        on_settled: Callable[[Guidance], None] = lambda turn: None,
     ) -> None:
         self.plan = plan
         self.listener = listener or Listener()
@@ -64,9 +74,8 @@ class Guide:
         self._on_settled = on_settled
         self._history: list[ChatMessage] = []
         self._in_step: list[ChatMessage] = []  # all that the judge sees
-        self._turn: Turn | None = None  # begun, and not yet finished
-        self._pending = self.progress  # the progress once that turn counts
-        self._unsettled: Turn | None = None  # finished, but its judge is still running
+        self._phase: Phase = "ready"
+        self._turn: Guidance | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
 
     @property
@@ -85,57 +94,60 @@ class Guide:
         steps = self.plan.steps if self.plan else ()
         return next((step.display for step in steps if step.id == cue.step), Display())
 
-    def prepare(self, heard: str, touched: bool = False) -> Cue:
+    def prepare(self, heard: str) -> Cue:
         """The cue for a reply to these words, or to none. It has no side effects."""
-        return self._cue(self._with_utterance(heard, touched), self._history, heard)
+        return self._cue(self._with_utterance(heard, touched=False), self._history, heard)
 
-    def begin(self, heard: str, touched: bool = False) -> Turn:
+    def begin(self, heard: str, touched: bool = False) -> Guidance:
         """The utterance is final, so start the judge. An unfinished turn is forgotten."""
         self.abandon()
         if touched:
             heard = self.display.choice_shown_as(heard) or heard
-        self._pending = self._with_utterance(heard, touched)
-        turn = self._turn = Turn(heard, self.prepare(heard, touched))
-        if heard and self.step and self.step.success and self._is_evidence(self._pending):
+        progress = self._with_utterance(heard, touched)
+        turn = self._turn = Guidance(heard, self._cue(progress, self._history, heard), progress)
+        self._fire("begin")
+        if heard and self.step and self.step.success and self._is_evidence(progress):
             conversation = self._in_step + prompt.exchange(heard, "")
             self._judging = asyncio.create_task(self._ask_judge(turn, self.step, conversation))
         return turn
 
-    def allows(self, turn: Turn, sentence: str) -> bool:
+    def allows(self, turn: Guidance, sentence: str) -> bool:
         """False for a question in a reply whose step is already known to be over."""
-        over = turn is self._turn and (self.finished or self._outcome(turn))
+        over = self._is_replying(turn) and (self.finished or self._outcome(turn, turn.progress))
         return not (over and turn.cue.text is None and _is_question(sentence))
 
     async def wait_for_verdict(self, wait_s: float) -> None:
         if self._judging:
             await asyncio.wait([self._judging], timeout=max(wait_s, 0))
 
-    async def follow_on(self, turn: Turn, said: str, wait_s: float) -> Cue | None:
+    async def follow_on(self, turn: Guidance, said: str, wait_s: float) -> Cue | None:
         """What to add to the reply `said`, waiting at most `wait_s` for the verdict."""
-        if turn is self._turn and not _is_question(said):
+        if self._is_replying(turn) and not _is_question(said):
             await self.wait_for_verdict(wait_s)
         # After a question it is the resident's turn; the next reply will open the next step.
-        if turn is not self._turn or not self.plan or turn.cue.goodbye or _is_question(said):
+        if not self._is_replying(turn) or not self.plan or turn.cue.goodbye or _is_question(said):
             return None
-        progress = self._pending
+        progress = turn.progress
         if turn.cue.text is not None:
             progress = machine.question_heard(progress)
         if self.step:
-            if not (how := machine.outcome(self.step, progress, turn.verdict == "done")):
+            if not (how := self._outcome(turn, progress)):
                 return None
             progress = machine.advance(progress, how)
         if machine.current_step(self.plan, progress):
             history = self._history + prompt.exchange(turn.heard, said)
             turn.follow_on = self._cue(progress, history, "")
         else:
-            turn.follow_on = Cue(turn.cue.step, text=self._goodbye(), goodbye=True)
+            goodbye = lines.goodbye(self.listener.name)
+            turn.follow_on = Cue(turn.cue.step, text=goodbye, goodbye=True)
         return turn.follow_on
 
-    def finish(self, turn: Turn, said: str, followed: str = "", whole: bool = True) -> None:
+    def finish(self, turn: Guidance, said: str, followed: str = "", whole: bool = True) -> None:
         """Commit the turn, with as much of its reply and its follow-on as was really heard."""
-        if turn is not self._turn:
+        if not self._is_replying(turn):
             return
-        self._turn, self.progress = None, self._pending
+        self._fire("finish")
+        self.progress = turn.progress
         self.aside(turn.heard, f"{said} {followed}".strip())
         self._in_step += prompt.exchange(
             turn.heard if self._is_evidence(self.progress) else "", said
@@ -149,20 +161,20 @@ class Guide:
                 self.progress = machine.question_heard(self.progress)
                 if turn.follow_on.goodbye:  # a closing message is itself the goodbye
                     self.progress = machine.advance(self.progress, "done")
-        self._unsettled = turn
-        if turn.outcome or not self._judging or turn.verdict:
+        if turn.outcome or not self._judging:
             self.abandon()
 
     def abandon(self) -> None:
         """Forget an unfinished turn, and stop waiting for any verdict."""
-        judging, unsettled = self._judging, self._unsettled
-        self._turn = self._judging = self._unsettled = None
-        if judging:
-            judging.cancel()
-        if unsettled:
-            if judging and not unsettled.verdict:
-                unsettled.verdict = "late"
-            self._on_settled(unsettled)
+        settled = self._turn if self._phase == "settling" else None
+        self._fire("abandon")
+        if self._judging:
+            self._judging.cancel()
+            self._judging = None
+            if settled:
+                settled.verdict = "late"
+        if settled:
+            self._on_settled(settled)
 
     def aside(self, heard: str, said: str) -> None:
         """Remember an exchange without its counting towards the step."""
@@ -175,6 +187,12 @@ class Guide:
         self.abandon()
         self._history, self._in_step = [], []
         self.progress = machine.resumed(self.progress)
+
+    def _fire(self, event: str) -> None:
+        self._phase = TRANSITIONS[self._phase][event]
+
+    def _is_replying(self, turn: Guidance) -> bool:
+        return self._phase == "replying" and turn is self._turn
 
     def _with_utterance(self, heard: str, touched: bool) -> Progress:
         if not heard or not self.step:
@@ -196,28 +214,21 @@ class Guide:
         elif step.say and not progress.asked:
             if step.success or step is not self.plan.steps[-1]:
                 return Cue(step.id, text=step.say)
-            has_goodbye = re.search(r"bye\b|good ?night", step.say, re.IGNORECASE)
-            text = step.say if has_goodbye else f"{step.say} {self._goodbye()}"
-            return Cue(step.id, text=text, goodbye=True)
+            return Cue(step.id, text=lines.with_goodbye(step.say, self.listener.name), goodbye=True)
         else:
             name, direction = step.id, prompt.direction(step, heard)
         return Cue(name, prompt.directed(persona, history, heard, direction))
 
-    def _goodbye(self) -> str:
-        name = self.listener.name
-        return f"Goodbye for now, {name}." if name else "Goodbye for now."
-
-    def _outcome(self, turn: Turn) -> Outcome | None:
-        progress = self._pending if turn is self._turn else self.progress
+    def _outcome(self, turn: Guidance, progress: Progress) -> Outcome | None:
         return machine.outcome(self.step, progress, turn.verdict == "done") if self.step else None
 
-    def _advance(self, turn: Turn) -> None:
-        turn.outcome = self._outcome(turn)
+    def _advance(self, turn: Guidance) -> None:
+        turn.outcome = self._outcome(turn, self.progress)
         if turn.outcome:
             self.progress = machine.advance(self.progress, turn.outcome)
             self._in_step = []
 
-    async def _ask_judge(self, turn: Turn, step: Step, conversation: list[ChatMessage]) -> None:
+    async def _ask_judge(self, turn: Guidance, step: Step, conversation: list[ChatMessage]) -> None:
         started = time.monotonic()
         verdict: Verdict
         try:
@@ -232,7 +243,7 @@ class Guide:
             return  # it ignored being cancelled, and its turn is past
         turn.verdict, turn.judge_ms = verdict, round((time.monotonic() - started) * 1000)
         self._judging = None
-        if turn is self._unsettled:
+        if self._phase == "settling":
             self._advance(turn)
             self.abandon()
 

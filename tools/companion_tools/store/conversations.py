@@ -24,6 +24,7 @@ class TurnFields(TypedDict, total=False):
     at: datetime
     number: int
     heard: str
+    understanding: dict[str, Any]  # the other fields of its `Understanding`
     said: str  # as much as was really played
     step: str | None
     prompt: list[Any]  # the messages that the LLM was given, each with a role and its content

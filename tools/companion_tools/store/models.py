@@ -149,6 +149,7 @@ class Turn(Base):
     at: Mapped[Created]
     number: Mapped[Big | None]  # the unit's own id for it, which wraps
     heard: Mapped[str] = mapped_column(default="")
+    understanding: Mapped[dict[str, Any] | None]  # None in turns from before it was kept
     said: Mapped[str] = mapped_column(default="")
     step: Mapped[str | None]
     prompt: Mapped[list[Any]] = mapped_column(default=list)

@@ -3,18 +3,16 @@
 import asyncio
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.room import Room
+from companion_tools.store.journal import Journal
 
 
 class Offer:
-    def __init__(self, room: Room, check_in_id: int, plan: str) -> None:
+    def __init__(self, check_in_id: int, plan: str, journal: Journal, wait_s: float) -> None:
         self.plan = plan
         self.waiting = True
-        self._id, self._journal = check_in_id, room.services.journal
+        self._id, self._journal = check_in_id, journal
         # A unit that is busy or muted does not answer.
-        wait_s = room.services.limits.offer_s
         self._timer = asyncio.get_running_loop().call_later(wait_s, self.withdraw)
-        room.link.send("check_in")
 
     def withdraw(self) -> None:
         """Let it be offered again, by whichever gateway then has the unit."""

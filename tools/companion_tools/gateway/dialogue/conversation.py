@@ -1,6 +1,6 @@
 """One conversation: who answers each utterance, and the effects of committing it.
 
-`prepare` is for drafts and changes nothing. `begin` and `finish` are the only writers.
+`prepare` is for drafts, and changes nothing.
 """
 
 import asyncio
@@ -14,12 +14,14 @@ from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Playback
 from companion_tools.gateway.dialogue.recall import Start
 from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.limits import Limits
 from companion_tools.language.english import lines
-from companion_tools.language.english.intents import Intent, recognise
-from companion_tools.language.english.remembering import worth_keeping
-from companion_tools.plans import guide
-from companion_tools.plans.guide import Cue, Guide
+from companion_tools.language.english.intents import Intent
+from companion_tools.language.understanding import Understanding
+from companion_tools.plans.guide import Cue, Guidance, Guide
+from companion_tools.plans.judge import Judge
 from companion_tools.plans.prompt import Listener
+from companion_tools.store.journal import Journal
 from companion_tools.tasks import spawn
 
 TOUCHED = ("tap", "hand", "help")
@@ -27,11 +29,18 @@ UNTOUCHED = ("voice", "face")  # a television can open these
 
 
 class Conversation:
-    def __init__(self, room: Room, reason: str, check_in: Offer | None = None) -> None:
+    def __init__(
+        self,
+        reason: str,
+        check_in: Offer | None,
+        room: Room,
+        judge: Judge,
+        journal: Journal,
+        limits: Limits,
+    ) -> None:
         self.id = uuid.uuid4().hex
-        self.room = room
         self._unanswered = check_in
-        self._journal, self._limits = room.services.journal, room.services.limits
+        self._room, self._judge, self._journal, self._limits = room, judge, journal, limits
         self._resident_id = room.home.resident_id
         self._began = reason, time.time()
         self._ended: tuple[str, float] | None = None
@@ -54,11 +63,11 @@ class Conversation:
             await asyncio.wait([self._loading], timeout=wait_s)
         if self._loading:
             self._loading.cancel()
-            self._start_from(self.room.last_known(self._check_in_plan))
+            self._start_from(self._room.last_known(self._check_in_plan))
 
-    def prepare(self, heard: str) -> Cue | None:
+    def prepare(self, heard: Understanding) -> Cue | None:
         """The cue to draft from. Fixed answers are quick enough without a draft."""
-        return None if self._worn_out or recognise(heard) else self.guide.prepare(heard)
+        return None if self._worn_out or heard.intent else self.guide.prepare(heard.text)
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
@@ -66,19 +75,21 @@ class Conversation:
 
     def begin(self, exchange: Exchange, touched: bool) -> Cue:
         """Commit to answering what was heard, or to speaking first if that is nothing."""
-        if exchange.heard:
+        heard, intent = exchange.heard, exchange.heard.intent
+        if heard.text:
             self.note_answer()
-        intent = None if touched else recognise(exchange.heard)
         if self._worn_out and not intent:
-            self.room.resting_until = time.monotonic() + self._limits.back_off_s
+            self._room.resting_until = time.monotonic() + self._limits.back_off_s
             exchange.kind = "rest"
             return Cue(self.step, text=lines.REST, goodbye=True)
         if intent:
             exchange.kind = intent
             goodbye = intent == "goodbye" or self._worn_out
             return Cue(self.step, text=self._obey(intent, exchange), goodbye=goodbye)
-        exchange.guided = self.guide.begin(exchange.heard, touched)
-        exchange.heard = exchange.guided.heard
+        exchange.guided = self.guide.begin(heard.text, touched)
+        exchange.heard = replace(
+            heard, text=exchange.guided.heard
+        )  # a choice as the plan spells it
         return exchange.guided.cue
 
     def note_answer(self, answered: bool = True) -> None:
@@ -97,7 +108,7 @@ class Conversation:
         """Let the turn count, with as much of its reply as was heard."""
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached and exchange.kind in ("reply", "dose", "help"):
-            self.room.last_said = reached
+            self._room.last_said = reached
         if exchange.guided and reached:
             self._unsettled.append(exchange)
             whole = playback.whole and not exchange.failure
@@ -107,7 +118,7 @@ class Conversation:
         elif exchange.guided:
             self.guide.abandon()
         elif reached and exchange.kind in ("dose", "help"):
-            self.guide.aside(exchange.heard, playback.heard("reply"))
+            self.guide.aside(exchange.heard.text, playback.heard("reply"))
         self.save(exchange)
 
     def close(self, reason: str) -> None:
@@ -134,7 +145,7 @@ class Conversation:
         )
 
     async def _load(self) -> None:
-        self._start_from(await self.room.recall(self._check_in_plan))
+        self._start_from(await self._room.recall(self._check_in_plan))
 
     def _start_from(self, start: Start) -> None:
         self._loading = None
@@ -142,30 +153,29 @@ class Conversation:
             start = Start(memories=start.memories)  # no time for the morning's questions
         if not self._ended:
             self.guide = self._new_guide(start)
-            self.room.show_again(self.guide.display)
+            self._room.show_again(self.guide.display)
 
     def _new_guide(self, start: Start) -> Guide:
-        home = self.room.home
+        home = self._room.home
         listener = Listener(home.name or "", home.notes or "", start.memories)
-        judge = self.room.services.judge
-        new = Guide(start.plan, judge, listener, start.progress, self._on_settled)
+        new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled)
         for heard, said in start.exchanges:
             new.aside(heard, said)
         return new
 
-    def _on_settled(self, turn: guide.Turn) -> None:
+    def _on_settled(self, turn: Guidance) -> None:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
         self._unsettled.remove(exchange)
-        self.room.show(self.guide.display)
+        self._room.show(self.guide.display)
         self.save(exchange)
 
     def _obey(self, intent: Intent, exchange: Exchange) -> str:
-        room = self.room
+        room = self._room
         match intent:
             case "dose":
                 return lines.DOSE
             case "goodbye":
-                return lines.GOODBYE
+                return lines.goodbye()
             case "again":
                 return room.last_said or lines.NOTHING_TO_REPEAT
             case "forget":
@@ -175,17 +185,17 @@ class Conversation:
         # Whoever asks for louder or slower has most likely missed the last reply.
         return f"{answer} {room.last_said}" if intent in ("louder", "slower") else answer
 
-    def _remember(self, heard: str) -> None:
+    def _remember(self, heard: Understanding) -> None:
         if self._resident_id:
-            for text in worth_keeping(heard):
+            for text in heard.memories:
                 where = {"resident_id": self._resident_id, "conversation_id": self.id}
                 self._journal.write(records.memory, text=text, **where)
 
     def _forget(self, at: float) -> None:
         self.guide.forget()
         self.guide.listener = replace(self.guide.listener, memories=())
-        self.room.last_said = ""
-        self.room.start = replace(self.room.start, exchanges=(), memories=())
+        self._room.last_said = ""
+        self._room.start = replace(self._room.start, exchanges=(), memories=())
         if self._resident_id:
             self._journal.write(records.forget, resident_id=self._resident_id, at=at)
 
@@ -193,15 +203,15 @@ class Conversation:
         plan, progress = self.guide.plan, self.guide.progress
         resumable = progress if self.guide.step else None
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
-        if plan and self._resident_id == self.room.home.resident_id:
-            self.room.start = Start(plan, resumable, memories=self.room.start.memories)
+        if plan and self._resident_id == self._room.home.resident_id:
+            self._room.start = Start(plan, resumable, memories=self._room.start.memories)
         ended_by, ended_at = self._ended or (None, None)
         self._stored = True
         self._journal.write(
             records.conversation,
             self.id,
             conversation_id=self.id,
-            unit_id=self.room.home.unit_id,
+            unit_id=self._room.home.unit_id,
             resident_id=self._resident_id,
             began_by=self._began[0],
             began_at=self._began[1],

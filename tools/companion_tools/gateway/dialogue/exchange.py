@@ -2,12 +2,13 @@
 
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from companion_tools.gateway.dialogue.reply import Spans
-from companion_tools.plans import guide
-from companion_tools.plans.guide import Cue
+from companion_tools.gateway.dialogue.reply import Spans, StageFailedError
+from companion_tools.language.understanding import Understanding
+from companion_tools.plans.guide import Cue, Guidance
+from companion_tools.speech.stages import ChatMessage
 
 
 @dataclass(eq=False)
@@ -18,32 +19,37 @@ class Exchange:
     at: float = field(default_factory=time.time)
     committed: float = field(default_factory=time.monotonic)
     kind: str = "reply"  # or an intent, or "rest"
-    heard: str = ""
+    heard: Understanding = field(default_factory=Understanding)
     said: str = ""
-    guided: guide.Turn | None = None  # None for a fixed answer
+    guided: Guidance | None = None  # None for a fixed answer
     ending: str | None = None  # played, interrupted, cancelled or cut_off
-    failure: str | None = None  # the stage that failed
+    failure: StageFailedError | None = None
     spans: Spans = field(default_factory=dict)
 
     @property
     def outcome(self) -> str | None:
-        return f"{self.failure}_failed" if self.failure else self.ending
+        return f"{self.failure.stage}_failed" if self.failure else self.ending
+
+    @property
+    def prompt(self) -> list[ChatMessage]:
+        follow_on = self.guided.follow_on if self.guided else None
+        return self.cue.messages + (follow_on.messages if follow_on else [])
 
     def fields(self) -> dict[str, Any]:
-        spans, prompt = dict(self.spans), list(self.cue.messages)
-        if guided := self.guided:
-            prompt += guided.follow_on.messages if guided.follow_on else []
-            if guided.judge_ms is not None:
-                start = max(self.committed, spans.get("asr", (0, 0))[1])
-                spans["judge"] = start, start + guided.judge_ms / 1000
+        spans, guided = dict(self.spans), self.guided
+        if guided and guided.judge_ms is not None:
+            start = max(self.committed, spans.get("asr", (0, 0))[1])
+            spans["judge"] = start, start + guided.judge_ms / 1000
+        understanding = asdict(self.heard)
         return {
             "turn_id": self.id,
             "at": self.at,
             "number": self.number,
-            "heard": self.heard,
+            "heard": understanding.pop("text"),
+            "understanding": understanding,
             "said": self.said,
             "step": self.cue.step,
-            "prompt": prompt,
+            "prompt": self.prompt,
             "verdict": guided.verdict if guided else None,
             "outcome": self.outcome,
             "timings": {

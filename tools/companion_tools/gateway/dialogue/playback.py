@@ -7,7 +7,7 @@ from typing import Literal
 
 from companion.protocol import RATE
 from companion_tools.gateway.dialogue.reply import Sentence
-from companion_tools.gateway.units.link import Link
+from companion_tools.gateway.dialogue.room import Sender
 from companion_tools.speech.text import drawable
 
 FRAME_SAMPLES = RATE // 10  # a unit must hold a whole TLS record before it can play any of it
@@ -26,7 +26,7 @@ class _Placed:
 
 
 class Playback:
-    def __init__(self, link: Link, turn: int, buffer_samples: int) -> None:
+    def __init__(self, link: Sender, turn: int, buffer_samples: int) -> None:
         self.sent = 0
         self.played = 0
         self.began_at: float | None = None
@@ -58,6 +58,10 @@ class Playback:
     def end(self, goodbye: bool) -> None:
         self._ended = True
         self._link.send("end", turn=self._turn, samples=self.sent, goodbye=goodbye)
+
+    def fail(self, cause: str) -> None:
+        """Have the unit play its stored notice."""
+        self._link.send("error", turn=self._turn, cause=cause)
 
     def progress(self, samples: int) -> None:
         self.played = max(self.played, min(samples, self.sent))

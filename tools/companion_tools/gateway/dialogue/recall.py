@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from sqlalchemy.orm import Session
 
-from companion_tools.language.english.intents import recognise
 from companion_tools.plans.format import Plan, parse_plan
 from companion_tools.plans.machine import Progress
 from companion_tools.store import conversations, memories, plans
@@ -42,7 +41,8 @@ def recall(db: Session, home: Home, check_in_plan: str | None = None) -> Start:
 def _exchanges(db: Session, conversation_id: str) -> tuple[tuple[str, str], ...]:
     found: list[tuple[str, str]] = []
     for turn in conversations.turns(db, conversation_id):
-        intent = recognise(turn.heard)
+        # A turn that was stored without its understanding may have been "forget that".
+        intent = turn.understanding["intent"] if turn.understanding else "forget"
         if intent == "forget":
             found.clear()
         elif intent is None and turn.said and turn.outcome in ("played", "interrupted", "cut_off"):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
@@ -10,27 +11,38 @@ from companion_tools import metrics
 from companion_tools.audio import to_mulaw
 from companion_tools.logs import cause, log
 from companion_tools.plans.guide import Cue
-from companion_tools.speech.stages import StageError, Stages
+from companion_tools.speech.stages import ChatMessage, Llm, StageError, Stages
 from companion_tools.speech.text import sentences, split_sentences
 from companion_tools.tasks import spawn, stop_if_cancelled
 
 MAX_TOKENS = 400
 MAX_SENTENCES = 12
+NO_WORDS = "the LLM's answer had no words"
 
 Stage = Literal["asr", "llm", "tts"]
 Spans = dict[str, tuple[float, float]]  # each stage's start and end, on the monotonic clock
 
 
 class StageFailedError(Exception):
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, stage: Stage, why: str) -> None:
+        super().__init__(why)
         self.stage = stage
 
 
 def report_failure(stage: Stage, error: BaseException) -> StageFailedError:
     metrics.FAILURES.labels(stage).inc()
     log.warning("stage_failed", stage=stage, cause=cause(error))
-    return StageFailedError(stage)
+    return StageFailedError(stage, cause(error))
+
+
+async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[str, None]:
+    """The sentences of its answer, within the limits of a reply."""
+    count, stream = 0, llm.stream(messages, max_tokens=MAX_TOKENS)
+    async with aclosing(stream) as tokens, aclosing(sentences(tokens)) as texts:
+        async for text in texts:
+            yield text
+            if (count := count + 1) == MAX_SENTENCES:
+                return
 
 
 @dataclass(frozen=True)
@@ -80,18 +92,14 @@ class Reply:
         self._written.put_nowait(None)
 
     async def _ask_llm(self) -> None:
-        started, count = time.monotonic(), 0
-        stream = self._stages.llm.stream(self.cue.messages, max_tokens=MAX_TOKENS)
-        async with aclosing(stream) as tokens, aclosing(sentences(tokens)) as texts:
+        started = time.monotonic()
+        async with aclosing(ask_llm(self._stages.llm, self.cue.messages)) as texts:
             async for text in texts:
                 stop_if_cancelled()
                 self.spans.setdefault("llm", (started, time.monotonic()))
                 self._written.put_nowait(text)
-                count += 1
-                if count == MAX_SENTENCES:
-                    break
-        if not count:
-            raise StageError("the LLM's answer had no words")
+        if "llm" not in self.spans:
+            raise StageError(NO_WORDS)
 
     async def _voice(self) -> None:
         while isinstance(text := await self._written.get(), str):

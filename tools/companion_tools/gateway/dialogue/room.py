@@ -1,15 +1,17 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
+from typing import Any, Protocol
+
 from companion.settings import DEFAULTS
 from companion_tools import metrics
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.recall import Start, recall
-from companion_tools.gateway.services import Services
-from companion_tools.gateway.units.link import Link
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.speech.text import drawable
+from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
+from companion_tools.store.journal import Journal
 from companion_tools.store.residents import RANGES
 
 _STEPS = {
@@ -20,10 +22,20 @@ _STEPS = {
 }
 
 
+class Sender(Protocol):
+    """The way to a unit: its WebSocket, or a keyboard that stands in for it."""
+
+    def send(self, kind: str, **fields: object) -> None: ...
+
+    def send_audio(self, turn: int, codes: bytes) -> None: ...
+
+
 class Room:
-    def __init__(self, services: Services, link: Link, home: Home, buffer_samples: int) -> None:
-        self.services, self.link, self.home = services, link, home
-        self.buffer_samples = buffer_samples
+    def __init__(
+        self, link: Sender, buffer_samples: int, home: Home, store: Store, journal: Journal
+    ) -> None:
+        self.link, self.buffer_samples, self.home = link, buffer_samples, home
+        self._store, self._journal = store, journal
         self.rate = home.speech_rate or 1.0
         self.volume: int = home.volume or DEFAULTS["volume"]
         self.last_said = ""
@@ -51,6 +63,12 @@ class Room:
         if home.resident_id != before.resident_id:
             self.last_said, self.start = "", Start()
 
+    def note_status(self, status: dict[str, Any]) -> None:
+        low, high = RANGES["volume"]
+        match status:
+            case {"settings": {"volume": int(volume)}} if low <= volume <= high:
+                self.volume = volume  # "louder" starts from where an engineer left it
+
     def adjust(self, request: str) -> bool:
         """Go louder, quieter, faster or slower from now on. False if already at the limit."""
         name, step = _STEPS[request]
@@ -64,7 +82,7 @@ class Room:
             self.rate = value
         if resident_id := self.home.resident_id:
             change = {name: value}
-            self.services.journal.write(records.settings, resident_id=resident_id, **change)
+            self._journal.write(records.settings, resident_id=resident_id, **change)
         return value != before
 
     def show(self, display: Display) -> None:
@@ -80,8 +98,8 @@ class Room:
     async def recall(self, check_in_plan: str | None = None) -> Start:
         """Read afresh, since another gateway or an operator may have changed any of it."""
         try:
-            if await self.services.journal.settled():
-                self.start = await self.services.store.ask(recall, self.home, check_in_plan)
+            if await self._journal.settled():
+                self.start = await self._store.ask(recall, self.home, check_in_plan)
                 return self.start
         except Exception as error:
             metrics.FAILURES.labels("recall").inc()

@@ -2,24 +2,31 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from companion_tools import metrics
-from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Part, Playback
-from companion_tools.gateway.dialogue.reply import Reply, Stage, StageFailedError
+from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError
+from companion_tools.gateway.limits import Limits
 from companion_tools.language.english import lines
-from companion_tools.plans.guide import Cue
+from companion_tools.plans.guide import Cue, Guide
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
 
 
 class Speaking:
-    def __init__(self, conversation: Conversation, exchange: Exchange, playback: Playback) -> None:
-        self._guide, self._room = conversation.guide, conversation.room
-        self._limits = conversation.room.services.limits
+    def __init__(
+        self,
+        exchange: Exchange,
+        playback: Playback,
+        guide: Guide,
+        make: Callable[[Cue], Reply],
+        limits: Limits,
+    ) -> None:
         self._exchange, self._playback = exchange, playback
+        self._guide, self._make, self._limits = guide, make, limits
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
         cue = self._exchange.cue
@@ -31,14 +38,14 @@ class Speaking:
             more = await self._follow_on()
         except StageFailedError as failure:
             reply.abandon()
-            await self.apologise(failure.stage)
+            await self.apologise(failure)
         else:
             self._playback.end((more or cue).goodbye)
         finally:
             reply.abandon()
 
-    async def apologise(self, stage: Stage) -> None:
-        self._exchange.failure = stage
+    async def apologise(self, failure: StageFailedError) -> None:
+        self._exchange.failure, stage = failure, failure.stage
         if stage != "tts":
             apology = Cue(None, text=lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER)
             try:
@@ -50,7 +57,7 @@ class Speaking:
                 return
         # The unit's notice cuts off whatever it still holds.
         await asyncio.sleep(self._playback.unplayed_s)
-        self._room.link.send("error", turn=self._exchange.number, cause=stage)
+        self._playback.fail(stage)
 
     async def _follow_on(self) -> Cue | None:
         """Open the next step in the same breath, if this turn has finished the last."""
@@ -67,11 +74,8 @@ class Speaking:
                     raise
                 return None  # they have had an answer, and the next turn opens the step
         elif not playback.queued("reply"):
-            raise StageFailedError("llm")
+            raise StageFailedError("llm", NO_WORDS)
         return more
-
-    def _make(self, cue: Cue) -> Reply:
-        return Reply(self._room.services.stages, cue, self._room.rate)
 
     async def _play(self, reply: Reply, part: Part, apology: bool = False) -> None:
         playback, exchange = self._playback, self._exchange

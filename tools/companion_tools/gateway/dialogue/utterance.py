@@ -2,36 +2,38 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 
 from companion.protocol import MAX_UTTERANCE_MS, RATE, ProtocolError
 from companion_tools import metrics
-from companion_tools.audio import from_mulaw
-from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.reply import Reply, Spans, report_failure
-from companion_tools.language.english.finished import clearly_finished
+from companion_tools.gateway.dialogue.reply import Reply, Spans, StageFailedError, report_failure
+from companion_tools.gateway.limits import Limits
+from companion_tools.language.understanding import Understanding
 from companion_tools.plans.guide import Cue
 from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience
-MAX_HEARD_CHARS = 4000
+
+Hear = Callable[[bytes], Awaitable[Understanding]]
+# Given the words up to a pause, and that pause's number: the reply to them, if one is needed.
+WorkAhead = Callable[[Understanding, int], Awaitable[Reply | None]]
 
 
 class Draft:
     """A transcript, and perhaps the start of its reply. Neither has any effect until commit."""
 
-    def __init__(self, conversation: Conversation, codes: bytes) -> None:
+    def __init__(self, hear: Hear, codes: bytes) -> None:
         self.spans: Spans = {}
-        self.transcript = spawn(self._transcribe(codes))
-        self._conversation = conversation
+        self.transcript = spawn(self._transcribe(hear, codes))
         self._ahead: asyncio.Task[None] | None = None
         self._reply: Reply | None = None
 
-    def work_ahead(self, turn: int, pause: int) -> None:
-        self._ahead = spawn(self._work_ahead(turn, pause))
+    def work_ahead(self, work: WorkAhead, pause: int) -> None:
+        self._ahead = spawn(self._work_ahead(work, pause))
 
     @property
     def failed(self) -> bool:
-        return self.transcript.done() and self.transcript.result() is None
+        return self.transcript.done() and isinstance(self.transcript.result(), StageFailedError)
 
     def take_reply(self, cue: Cue, rate: float) -> Reply | None:
         """The drafted reply, unless a verdict or a setting has changed what should be said."""
@@ -54,34 +56,24 @@ class Draft:
             self._reply.abandon()
             self._reply = None
 
-    async def _transcribe(self, codes: bytes) -> str | None:
-        """None if the ASR failed."""
-        asr, started = self._conversation.room.services.stages.asr, time.monotonic()
+    async def _transcribe(self, hear: Hear, codes: bytes) -> Understanding | StageFailedError:
+        started = time.monotonic()
         try:
-            heard = await asr.transcribe(from_mulaw(codes)) if codes else ""
+            heard = await hear(codes)
         except Exception as error:
-            report_failure("asr", error)
-            return None
+            return report_failure("asr", error)
         self.spans["asr"] = started, time.monotonic()
-        return heard.strip()[:MAX_HEARD_CHARS]
+        return heard
 
-    async def _work_ahead(self, turn: int, pause: int) -> None:
-        conversation, room = self._conversation, self._conversation.room
-        if not (heard := await asyncio.shield(self.transcript)):
-            return
-        await conversation.ready()
-        if clearly_finished(heard, conversation.guide.display.choices):
-            # A resident who was given more patience keeps some of it.
-            wait_ms = max(room.services.limits.hint_ms, (room.home.patience_ms or 0) // 4)
-            room.link.send("hint", turn=turn, pause=pause, patience_ms=wait_ms)
-        if cue := conversation.prepare(heard):
-            self._reply = Reply(room.services.stages, cue, room.rate)
+    async def _work_ahead(self, work: WorkAhead, pause: int) -> None:
+        heard = await asyncio.shield(self.transcript)
+        if isinstance(heard, Understanding) and heard.text:
+            self._reply = await work(heard, pause)
 
 
 class Utterance:
-    def __init__(self, conversation: Conversation, turn: int) -> None:
-        self._conversation, self._turn = conversation, turn
-        self._limits = conversation.room.services.limits
+    def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits) -> None:
+        self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
         self._codes = bytearray()
         self._spoken: int | None = None  # the length at the last pause, while only silence follows
         self._draft: Draft | None = None
@@ -97,10 +89,10 @@ class Utterance:
             raise ProtocolError(f"utterance is over {MAX_SAMPLES // RATE} s")
         self._codes += codes
 
-    def pause(self, number: int) -> None:
+    def pause(self, number: int, draft: bool) -> None:
         self.void()
         self._spoken = len(self._codes)
-        if self._conversation.resting or self._drafts >= self._limits.drafts:
+        if not draft or self._drafts >= self._limits.drafts:
             return
         if self._drafts < self._limits.eager_drafts:
             self._start_draft(number)
@@ -130,8 +122,8 @@ class Utterance:
     def _start_draft(self, pause: int) -> None:
         self._drafts += 1
         self._draft = self._new_draft()
-        self._draft.work_ahead(self._turn, pause)
+        self._draft.work_ahead(self._work_ahead, pause)
 
     def _new_draft(self) -> Draft:
         # The long silence after the last word is what an ASR invents phrases for.
-        return Draft(self._conversation, bytes(self._codes[: self._spoken]))
+        return Draft(self._hear, bytes(self._codes[: self._spoken]))

@@ -41,6 +41,7 @@ class Fleet:
     def __init__(self, services: Services) -> None:
         self.connections: dict[str, Connection] = {}
         self._services, self._limits = services, services.limits
+        self._store, self._journal = services.store, services.journal
         self._rooms: dict[str, Room] = {}  # each unit's last, which an outage falls back on
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
@@ -78,7 +79,7 @@ class Fleet:
                 await self._refresh()
                 await self._offer_check_ins()
                 deliveries = [connection.delivery for connection in self.connections.values()]
-                await pass_on_orders(self._services.store, deliveries)
+                await pass_on_orders(self._store, deliveries)
             except Exception as error:
                 metrics.FAILURES.labels("poll").inc()
                 log.warning("poll_failed", cause=cause(error))
@@ -113,7 +114,7 @@ class Fleet:
     async def _look_up(self, unit_id: str) -> Home | None:
         with suppress(TimeoutError, SQLAlchemyError):
             async with asyncio.timeout(self._limits.lookup_s), self._lookups:
-                return await self._services.store.ask(_home, unit_id)
+                return await self._store.ask(_home, unit_id)
         if room := self._rooms.get(unit_id):
             return room.home
         raise RefusedError(BUSY, "the database did not answer in time")
@@ -122,12 +123,14 @@ class Fleet:
         structlog.contextvars.bind_contextvars(unit=home.unit_id)
         if stale := self.connections.get(home.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
-        room = Room(self._services, link, home, min(hello["buffer_samples"], MAX_BUFFER_SAMPLES))
+        buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
+        room = Room(link, buffer_samples, home, self._store, self._journal)
         last = self._rooms.get(home.unit_id)
         if last and last.home.resident_id == home.resident_id:
             room.start, room.resting_until = last.start, last.resting_until
         self._rooms[home.unit_id] = room
-        connection = self.connections[home.unit_id] = Connection(room, hello["version"])
+        connection = Connection(link, hello["version"], room, self._services)
+        self.connections[home.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
         link.send("welcome", protocol=protocol.VERSION, time=int(time.time()))
@@ -137,10 +140,10 @@ class Fleet:
 
     async def _restore_display(self, connection: Connection) -> None:
         async with self._restoring:
-            if connection.ended or connection.conversation:
+            if connection.ended or connection.dialogue.conversation:
                 return
             start = await connection.room.recall()
-        if not connection.conversation:
+        if not connection.dialogue.conversation:
             step = start.plan.steps[start.progress.index] if start.plan and start.progress else None
             connection.room.show(step.display if step else Display())
 
@@ -154,7 +157,7 @@ class Fleet:
 
     async def _refresh(self) -> None:
         rooms = dict(self._rooms)  # one that arrives during the query is newer than its answer
-        found = await self._services.store.ask(homes.of_units, list(rooms)) if rooms else {}
+        found = await self._store.ask(homes.of_units, list(rooms)) if rooms else {}
         for unit_id, room in rooms.items():
             home, connection = found.get(unit_id), self.connections.get(unit_id)
             if room is not self._rooms.get(unit_id) or home == room.home:
@@ -170,20 +173,21 @@ class Fleet:
 
     async def _offer_check_ins(self) -> None:
         idle = [unit_id for unit_id, connection in self.connections.items() if connection.idle]
-        if not idle or self._services.journal.failing:
+        if not idle or self._journal.failing:
             return
-        for due in await self._services.store.change(check_ins.claim_due, idle):
-            if connection := self.connections.get(due.unit_id or ""):
-                connection.offer(due.id, due.plan)
+        for due in await self._store.change(check_ins.claim_due, idle):
+            connection = self.connections.get(due.unit_id or "")
+            if connection and not connection.ended:
+                connection.dialogue.offer(due.id, due.plan)
             else:
-                self._services.journal.write(records.check_in_released, check_in_id=due.id)
+                self._journal.write(records.check_in_released, check_in_id=due.id)
 
 
 def _outdated(connection: Connection, home: Home) -> str | None:
     before, ours = connection.room.home, connection.reports.connection
     if before.connection == ours and home.connection not in (None, ours):
         return "the unit has connected to another gateway"
-    if home.resident_id != before.resident_id and connection.conversation:
+    if home.resident_id != before.resident_id and connection.dialogue.conversation:
         return "the unit has another resident"
     return None
 

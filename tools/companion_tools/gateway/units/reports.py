@@ -11,33 +11,36 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from companion.protocol import MALFORMED, ProtocolError
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.room import Room
-from companion_tools.gateway.units.link import Message
+from companion_tools.gateway.units.link import Link, Message
 from companion_tools.logs import cause, log
 from companion_tools.store import traces
 from companion_tools.store.columns import utc_now
-from companion_tools.store.residents import RANGES
+from companion_tools.store.database import Store
+from companion_tools.store.journal import Journal
 from companion_tools.store.status import clean
 from companion_tools.tasks import spawn
 
 
 class Reports:
-    def __init__(self, room: Room, version: str) -> None:
-        self.muted = False
-        self._room, self._version = room, version
+    def __init__(
+        self, link: Link, unit_id: str, version: str, store: Store, journal: Journal
+    ) -> None:
+        self._link, self._unit_id, self._version = link, unit_id, version
+        self._store, self._journal = store, journal
         self.connection = uuid.uuid4().hex
         self._status: dict[str, Any] | None = None
         self._storing_trace = asyncio.Lock()
         self._write(online=True)
 
-    def status(self, status: dict[str, Any]) -> None:
+    @property
+    def muted(self) -> bool:
+        return bool(self._status and self._status.get("muted"))
+
+    def status(self, status: dict[str, Any]) -> dict[str, Any]:
+        """Keep a status, and return what is sound in it."""
         self._status = clean(status)
-        self.muted = self._status.get("muted", False)
-        low, high = RANGES["volume"]
-        match self._status:
-            case {"settings": {"volume": int(volume)}} if low <= volume <= high:
-                self._room.volume = volume  # "louder" starts from where an engineer left it
         self._write(online=True)
+        return self._status
 
     def offline(self) -> None:
         self._write(online=False)
@@ -48,27 +51,27 @@ class Reports:
         except (binascii.Error, ValueError):
             raise ProtocolError("trace records are not base64") from None
         # The unit keeps what is not acknowledged, so in an outage it is the spool.
-        if not self._room.services.journal.failing:
+        if not self._journal.failing:
             spawn(self._store_trace(message, packed))
 
     async def _store_trace(self, message: Message, packed: bytes) -> None:
-        room, arrived = self._room, utc_now()
-        place = room.home.unit_id, message["boot"], message["first"], message["now"]
+        arrived = utc_now()
+        place = self._unit_id, message["boot"], message["first"], message["now"]
         try:
             async with self._storing_trace:
-                after = await room.services.store.change(traces.append, *place, packed, arrived)
+                after = await self._store.change(traces.append, *place, packed, arrived)
         except ValueError:
-            room.link.close(MALFORMED, "trace records cannot be read")
+            self._link.close(MALFORMED, "trace records cannot be read")
         except SQLAlchemyError as error:
             log.warning("trace_not_stored", cause=cause(error))
         else:
-            room.link.send("trace_ack", boot=message["boot"], next=after)
+            self._link.send("trace_ack", boot=message["boot"], next=after)
 
     def _write(self, online: bool) -> None:
-        self._room.services.journal.write(
+        self._journal.write(
             records.presence,
             self.connection,
-            unit_id=self._room.home.unit_id,
+            unit_id=self._unit_id,
             connection=self.connection,
             version=self._version,
             online=online,

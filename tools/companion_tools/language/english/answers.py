@@ -1,23 +1,17 @@
-"""What the form of an English answer says about a step, whatever the subject."""
+"""The embedded judge's rules: what the form of an answer says, whatever its subject."""
 
 import re
+from collections.abc import Sequence
 
-from anyascii import anyascii
-
-from companion_tools.plans.format import Step
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(r"\b(?:" + "|".join(patterns) + r")\b")
-
+from companion_tools.language.english.words import any_of, folded
 
 _WORD = re.compile(r"[\w']+")
 _KEY_WORD = re.compile(r"\b(?!that|have|said|their|with)\w{4,}")
-_FILLER = _any_of(
+_FILLER = any_of(
     r"o+h+|a+h+|u+m+|e+r+m?|u+h+|h?m+|dear|love|sorry|hello|hi|good (?:morning|afternoon|evening)",
     r"thanks?(?: you)?|please|goodness(?: me)?|^well(?=,)",
 )
-_NO_ANSWER = _any_of(
+_NO_ANSWER = any_of(
     r"(?:don't|do not|can't|cannot|couldn't|didn't) (?:\w+ )?"
     r"(?:know|remember|recall|say|tell|hear|catch|understand)",
     r"not sure|no idea|i forget|haven't decided|lost count|tip of my tongue|my memory",
@@ -34,29 +28,25 @@ _YES = re.compile(
 )
 _NO = re.compile(r"(?:no|nope|not|none|nothing|never)\b|i (?:haven't|didn't|don't|am not|won't)\b")
 _NEGATED = re.compile(r"n't\b|\b(?:no(?! problem)|not|never|cannot|forgot|too)\b")
-_DOUBT = _any_of("think|maybe|perhaps|might|probably|we'll see|later|tomorrow")
-_NOT_NOW = _any_of(r"\w+'ll|will|going to|about to|in a \w+|soon|yesterday|last \w+")
-_PAST = _any_of(r"done|did|took|had|have|\w+'ve|already|\w{3,}ed")
-_REFERS_BACK = _any_of("it|them|they|done|finished")
-_WELCOME = _any_of("lovely|good|nice|fine|thanks?|i know|i'll")
-_NUMBER = _any_of(
+_DOUBT = any_of("think|maybe|perhaps|might|probably|we'll see|later|tomorrow")
+_NOT_NOW = any_of(r"\w+'ll|will|going to|about to|in a \w+|soon|yesterday|last \w+")
+_PAST = any_of(r"done|did|took|had|have|\w+'ve|already|\w{3,}ed")
+_REFERS_BACK = any_of("it|them|they|done|finished")
+_WELCOME = any_of("lovely|good|nice|fine|thanks?|i know|i'll")
+_NUMBER = any_of(
     r"\d+|none|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen",
     "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|couple|dozen|once|twice",
 )
 
 # What the success criteria ask for.
-_ANY_WORDS = _any_of(r"greet\w*|hello|goodbye|(?:replied|responded|said anything)(?=\W*$)")
-_EITHER_WAY = _any_of(r"whether|(?:said|told \w+) if|yes or no")
-_A_NUMBER = _any_of("how many|number|rated|score")
-_ASSENT = _any_of(r"agree[ds]?|accept\w*|promise[ds]?")
-_RECEIPT = _any_of(r"acknowledge[ds]?|underst[oa]\w+|heard|knows")
-_A_DEED = _any_of(r"confirm\w*|sa(?:id|ys) (?:that )?they|has (?:taken|done|eaten|drunk|had)")
-_OFFER = _any_of("will|would|shall|can|could|want|going to")
+_ANY_WORDS = any_of(r"greet\w*|hello|goodbye|(?:replied|responded|said anything)(?=\W*$)")
+_EITHER_WAY = any_of(r"whether|(?:said|told \w+) if|yes or no")
+_A_NUMBER = any_of("how many|number|rated|score")
+_ASSENT = any_of(r"agree[ds]?|accept\w*|promise[ds]?")
+_RECEIPT = any_of(r"acknowledge[ds]?|underst[oa]\w+|heard|knows")
+_A_DEED = any_of(r"confirm\w*|sa(?:id|ys) (?:that )?they|has (?:taken|done|eaten|drunk|had)")
+_OFFER = any_of("will|would|shall|can|could|want|going to")
 _YES_NO_QUESTION = re.compile(r"(?:did|do|does|have|has|are|is|was|were|will|would|can|shall)\b")
-
-
-def _plain(text: str) -> str:
-    return anyascii(text).lower().strip()
 
 
 def statements(answer: str) -> str:
@@ -67,13 +57,14 @@ def statements(answer: str) -> str:
     return "".join(kept).strip()
 
 
-def by_form(step: Step, question: str, answer: str) -> bool | None:
+def by_form(success: str, choices: Sequence[str], question: str, answer: str) -> bool | None:
     """Whether the answer finishes the step, or None if that depends on its being on the subject."""
-    criteria, said = _plain(step.success or ""), _plain(statements(answer))
+    criteria, said = folded(success), folded(statements(answer))
     core = " ".join(_WORD.findall(_FILLER.sub("", said)))
     if _ANY_WORDS.search(criteria):
         return True
-    if _is_choice(step, said) and not (_ASSENT.search(criteria) or _A_DEED.search(criteria)):
+    is_choice = any(_WORD.findall(said) == _WORD.findall(folded(choice)) for choice in choices)
+    if is_choice and not (_ASSENT.search(criteria) or _A_DEED.search(criteria)):
         return True
     # In a long story, "I don't know" and "wait" are only turns of phrase.
     evades = _NO_ANSWER.search(said) and len(core.split()) <= 14
@@ -93,15 +84,11 @@ def by_form(step: Step, question: str, answer: str) -> bool | None:
         if _NEGATED.search(core) or _DOUBT.search(core) or _NOT_NOW.search(core):
             return False
         if yes:
-            return not _OFFER.search(_plain(question))
+            return not _OFFER.search(folded(question))
         names_it = set(_KEY_WORD.findall(core)) & set(_KEY_WORD.findall(criteria))
         return bool(_PAST.search(core) and (names_it or _REFERS_BACK.search(core)))
     if core in ("yes", "no", "ok", "okay"):
-        return "how" in criteria.split() and bool(_YES_NO_QUESTION.match(_plain(question)))
+        return "how" in criteria.split() and bool(_YES_NO_QUESTION.match(folded(question)))
     # A few words with no subject of their own can only be an answer: "Badly", "Soup".
     is_fragment = len(core.split()) <= 3 and not re.search(r"\b(?:i|my|is|was|are)\b|'s", core)
     return True if no or is_fragment else None
-
-
-def _is_choice(step: Step, said: str) -> bool:
-    return any(_WORD.findall(said) == _WORD.findall(_plain(c)) for c in step.display.choices)

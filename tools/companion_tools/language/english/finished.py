@@ -7,7 +7,8 @@ and everything else gets the resident's full patience.
 import re
 from collections.abc import Sequence
 
-from companion_tools.language.english.intents import PUZZLED, plain, recognise
+from companion_tools.language.english.intents import PUZZLED, Intent
+from companion_tools.language.english.words import plain
 
 _DEGREE = r"(?:(?:very|quite|really|pretty|fairly|rather|so|much|not|too|just|a bit|a little) )*"
 _STATE = (
@@ -47,12 +48,10 @@ _DANGLING = re.compile(
 MAX_WORDS = 16  # someone who has said more is telling a story, and may well go on
 
 
-def clearly_finished(heard: str, choices: Sequence[str] = ()) -> bool:
-    heard = heard.strip()
+def clearly_finished(heard: str, intent: Intent | None, choices: Sequence[str]) -> bool:
     words = plain(heard)
     if not words or len(words.split()) > MAX_WORDS or heard.endswith(("..", "…", ",", "-", "—")):
         return False
-    intent = recognise(heard)
     if intent == "help":
         return False  # "with the crossword" or "asleep" may follow, and an alarm cannot be unsent
     if words in PUZZLED:

@@ -3,20 +3,11 @@
 import re
 from typing import Literal
 
-from anyascii import anyascii
+from companion_tools.language.english.words import any_of, plain
 
 Intent = Literal[
     "help", "dose", "louder", "quieter", "slower", "faster", "again", "forget", "goodbye"
 ]
-
-
-def plain(text: str) -> str:
-    """Lower-case words with single spaces and no apostrophes, however they were written."""
-    return " ".join(re.findall(r"[a-z0-9]+", anyascii(text).lower().replace("'", "")))
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
 
 
 _I = r"(?:i|ive|i have)(?: just| gone and)?"
@@ -37,7 +28,7 @@ _NOT_A_FALL = (
     r"|out of (?:love|touch|the habit|practice)|into (?:a|the) (?:\w+ )?(?:habit|routine|sleep)"
     r"|for|short|silent|pregnant|off the wagon|on hard times)\b)"
 )
-_DANGER = _any_of(
+_DANGER = any_of(
     rf"{_I} (?:fallen|fell|collapsed){_NOT_A_FALL}",
     r"and (?:fell|fallen|have fallen) (?:over|down the \w+|on the floor)",
     rf"^fallen{_NOT_A_FALL}",
@@ -73,7 +64,7 @@ _DENIAL = re.compile(
     r"\b(?:(?:dont|didnt|not|never|no need to|had to)(?: want(?: you)? to)? (?!i\b|im\b|ive\b|my\b)"
     r"|(?:if|in case|dreamt|dreamed|dont think(?: i)?)(?: ever| that)? )\w+$"
 )
-_LONG_AGO = _any_of(
+_LONG_AGO = any_of(
     r"last (?:week|month|year|spring|summer|autumn|winter|christmas)",
     r"(?:weeks?|months?|years?|long|long time) ago",
     r"when (?:i was (?:\d+|young|little|small|at school|a \w+|\w+teen|six|seven|eight|nine|ten)"
@@ -86,7 +77,7 @@ _CRY = re.compile(
     r"help(?: (?:help|me|please|(?:right )?now|here|quick(?:ly)?|somebody|someone|urgently"
     r"|robin))*"
 )
-_EVERYDAY_HELP = _any_of(
+_EVERYDAY_HELP = any_of(
     r"help(?: me)?(?: please)? (?:with|to|find|remember|think|choose)",
     r"crossword|puzzle|quiz|sudoku|jigsaw|recipe|spell|\w+ across",
 )
@@ -96,15 +87,15 @@ _MAY_I = (
     r"|(?:you think|if|whether) i (?:should|ought|can|could)"
     r"|(?:ok|okay|safe|all right|alright) (?:for me|if i|to))(?: \w+){0,2}"
 )
-_ABOUT_MEDICINE = _any_of(_MEDICINE)
-_ASKS_HOW = _any_of(
+_ABOUT_MEDICINE = any_of(_MEDICINE)
+_ASKS_HOW = any_of(
     rf"{_MAY_I} (?:take|taking|have|use|skip|stop|double|halve|split|crush|mix|drink|increase"
     r"|reduce|inject)",
     r"how (?:many(?! (?:days|weeks) (?:until|till|to))|much|often)|what (?:should|do|shall) i do",
     r"too (?:much|many)|(?:is|are)(?: \w+){2,4} enough|(?:hurt|harm|dangerous) to take",
     r"(?:what|whats|which)(?: \w+){0,3} (?:dose|dosage)",
 )
-_ASKS_TO_TAKE = _any_of(
+_ASKS_TO_TAKE = any_of(
     rf"{_MAY_I} take (?:two|three|four|\d+|another|more|extra|an extra|double|half|both)"
     r"(?: one| of them| of these)?(?:$| today| tonight| now| instead| at once| this| to make)",
     r"how (?:many|much)(?! (?:money|cash|luggage|bags|steps|time|photos|food|water|for|to))"
@@ -112,7 +103,7 @@ _ASKS_TO_TAKE = _any_of(
 )
 
 # These count only as the whole utterance, so "my neighbour is louder" is left to the LLM.
-_COURTESY = _any_of(
+_COURTESY = any_of(
     r"please|(?:can|could|would|will) you|sorry|im sorry|oh|well|ok|okay|all right|alright|dear"
     r"|love|thank you(?: very much)?|thanks|just|now|for now|then|for me|a (?:little )?bit"
     r"|a little|much|no|actually"

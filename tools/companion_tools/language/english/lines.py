@@ -1,5 +1,6 @@
-"""Everything that the gateway says in its own words."""
+"""Fixed lines, which the companion says word for word. The unit stores its own notices."""
 
+import re
 from collections.abc import Sequence
 
 NOT_HEARD = "Sorry, I am having trouble hearing just now. Please say that again."
@@ -8,7 +9,6 @@ NO_NOTES = "I am having trouble with my notes just now, but we can still talk."
 REST = "I will rest for now. Tap the screen whenever you would like to talk. Goodbye."
 DOSE = "I cannot give advice about medicines or doses. Please ask your carer or your pharmacist."
 FORGOTTEN = "All right. I will not remember that."
-GOODBYE = "Goodbye for now."
 NOTHING_TO_REPEAT = "I had not said anything yet. I am listening."
 
 ADJUSTED = {
@@ -27,6 +27,15 @@ AT_LIMIT = {
 _WHAT_TO_DO = "If you can, use your phone or your alarm to call the emergency services."
 HELP_NO_CONTACT = f"I am sorry, I have nobody to contact for you. {_WHAT_TO_DO}"
 HELP_FAILED = f"I am sorry, I could not reach anyone. I will keep trying. {_WHAT_TO_DO}"
+
+
+def goodbye(name: str = "") -> str:
+    return f"Goodbye for now, {name}." if name else "Goodbye for now."
+
+
+def with_goodbye(message: str, name: str) -> str:
+    has_one = re.search(r"bye\b|good ?night", message, re.IGNORECASE)
+    return message if has_one else f"{message} {goodbye(name)}"
 
 
 def help_told(names: Sequence[str]) -> str:

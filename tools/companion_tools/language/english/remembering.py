@@ -5,7 +5,7 @@ No model writes a memory, so none is invented.
 
 import re
 
-from companion_tools.language.english.intents import plain
+from companion_tools.language.english.words import plain
 from companion_tools.speech.text import split_sentences
 
 MAX_CHARS = 200
@@ -26,11 +26,11 @@ _LASTING = re.compile(
 )
 
 
-def worth_keeping(heard: str) -> list[str]:
-    return [
+def worth_keeping(heard: str) -> tuple[str, ...]:
+    return tuple(
         sentence
         for sentence in split_sentences(heard)
         if len(sentence) <= MAX_CHARS
         and not sentence.endswith("?")
         and _LASTING.search(plain(sentence))
-    ]
+    )

@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.plans.evaluation import (
+from companion_tools.simulator.evaluation import (
     SHIPPED_SCRIPTS,
     ScriptedResident,
     converse,

@@ -1,8 +1,6 @@
 import pytest
 
-from companion_tools.language.english.finished import clearly_finished
-from companion_tools.language.english.intents import recognise
-from companion_tools.language.english.remembering import worth_keeping
+from companion_tools.language.understanding import understand
 
 SAID = {
     "help": """
@@ -76,7 +74,7 @@ def each(text):
 
 @pytest.mark.parametrize("intent", SAID)
 def test_what_residents_say_is_recognised(intent):
-    mistaken = {words: recognise(words) for words in each(SAID[intent])}
+    mistaken = {words: understand(words).intent for words in each(SAID[intent])}
     assert {words: got for words, got in mistaken.items() if got != intent} == {}
 
 
@@ -87,7 +85,7 @@ def test_a_whole_short_answer_or_question_is_finished():
         How are you? | Can you tell me a story? | Louder. | Tea with milk, please. | Goodbye.
         Hello. What day is it today? | Should I take two today? | Porridge. | I slept well.
     """
-    assert [words for words in each(finished) if not clearly_finished(words, ["Porridge"])] == []
+    assert [words for words in each(finished) if not understand(words, ["Porridge"]).finished] == []
 
 
 def test_a_fragment_is_not_finished_whatever_the_asr_puts_after_it():
@@ -98,7 +96,7 @@ def test_a_fragment_is_not_finished_whatever_the_asr_puts_after_it():
         Help me. | I've fallen. | When I was young? | I was thinking about my husband.
         Would you like? | Then he turned to me. Where have you been?
     """
-    assert [words for words in each(fragments) if clearly_finished(words, ["Well"])] == []
+    assert [words for words in each(fragments) if understand(words, ["Well"]).finished] == []
 
 
 def test_only_lasting_facts_are_worth_keeping():
@@ -106,7 +104,7 @@ def test_only_lasting_facts_are_worth_keeping():
         "Yes. I like that. My granddaughter Mia is getting married. Is my son coming? "
         "It is raining. I used to be a nurse. I love roses."
     )
-    assert worth_keeping(heard) == [
+    assert list(understand(heard).memories) == [
         "My granddaughter Mia is getting married.",
         "I used to be a nurse.",
         "I love roses.",

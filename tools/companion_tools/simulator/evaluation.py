@@ -4,24 +4,26 @@ The score comes from what the resident was asked, so it owes nothing to the judg
 """
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from companion_tools.errors import UserError
+from companion_tools.gateway.dialogue.reply import ask_llm
 from companion_tools.plans import prompt
 from companion_tools.plans.format import SHIPPED, Plan, Words, find_plan, load_plan
-from companion_tools.plans.guide import Guide
 from companion_tools.plans.judge import Judge
-from companion_tools.plans.rehearsal import generate, take_turn
+from companion_tools.simulator.keyboard import Keyboard, open_keyboard
 from companion_tools.speech.stages import ChatMessage, Llm
 from companion_tools.speech.text import split_sentences
 from companion_tools.typed_files import Typed, read_yaml
 
 SHIPPED_SCRIPTS = SHIPPED / "scripts"
+SCORES = ("steps", "in_order", "out_of_order", "skipped", "not_reached", "repeated")
 SPARE_TURNS = 2
 NOTHING_TO_ADD = "I see."
 CARRY_ON = "Ask the question of the first step that is not finished."
@@ -39,6 +41,9 @@ class Script(Typed):
     conversations: tuple[dict[str, Lines], ...] = Field(min_length=1, max_length=500)
 
 
+Case = tuple[Path, Plan, Script, dict[str, Lines]]  # a plan's file, and one conversation on it
+
+
 def load_script(path: Path) -> tuple[Plan, Script]:
     script = read_yaml(path, Script)
     plan = load_plan(find_plan(script.plan, path.parent))
@@ -48,6 +53,14 @@ def load_script(path: Path) -> tuple[Plan, Script]:
         if set(part) != set(ids):
             raise UserError(f"{path}: {name} must have exactly these steps: {', '.join(ids)}")
     return plan, script
+
+
+def load_cases(paths: list[Path], limit: int | None) -> list[Case]:
+    return [
+        (find_plan(script.plan, path.parent), plan, script, lines)
+        for path, (plan, script) in zip(paths, map(load_script, paths), strict=True)
+        for lines in script.conversations[:limit]
+    ]
 
 
 class ScriptedResident:
@@ -98,12 +111,9 @@ class ScriptedResident:
         return None
 
 
-def plan_machine(plan: Plan, llm: Llm, judge: Judge) -> Companion:
-    guide = Guide(plan, judge, LISTENER)
-
+def plan_machine(keyboard: Keyboard) -> Companion:
     async def reply(heard: str) -> tuple[str, bool]:
-        turn, said = await take_turn(guide, llm, heard)
-        return said, (turn.follow_on or turn.cue).goodbye
+        return (await keyboard.say(heard)).said, keyboard.goodbye
 
     return reply
 
@@ -126,7 +136,7 @@ def one_prompt(plan: Plan, llm: Llm) -> Companion:
         # It gets the same examples and the same kind of direction, so only the steps differ.
         direction = f"Respond kindly. Then: {CARRY_ON}" if heard else CARRY_ON
         messages = prompt.directed(persona, history, heard, direction)
-        said = " ".join(await generate(llm, messages))
+        said = " ".join([sentence async for sentence in ask_llm(llm, messages)])
         history.extend(prompt.exchange(heard, said))
         return said, "goodbye" in said.lower()
 
@@ -147,3 +157,20 @@ async def converse(resident: ScriptedResident, companion: Companion) -> list[Cha
         if was_complete:
             break
     return transcript
+
+
+async def compare(cases: list[Case], llm: Llm, judge: Judge) -> dict[str, Any]:
+    """Hold each conversation both ways. Returns the scores and the transcripts."""
+    totals: dict[str, Counter[str]] = {"plan_machine": Counter(), "one_prompt": Counter()}
+    conversations = []
+    for at, (path, plan, script, lines) in enumerate(cases, 1):
+        print(f"Conversation {at} of {len(cases)}", file=sys.stderr)
+        async with open_keyboard(path, LISTENER.name, llm, judge) as keyboard:
+            rivals = plan_machine(keyboard), one_prompt(plan, llm)
+            for method, companion in zip(totals, rivals, strict=True):
+                resident = ScriptedResident(plan, script, lines)
+                transcript = await converse(resident, companion)
+                totals[method].update(resident.score())
+                conversations.append({"plan": plan.name, "method": method, "messages": transcript})
+    scores = {method: {name: total[name] for name in SCORES} for method, total in totals.items()}
+    return {"scores": scores, "conversations": conversations}

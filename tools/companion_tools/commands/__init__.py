@@ -1,0 +1,1 @@
+"""Every `companion` command. Each imports what it needs only when it runs, to start quickly."""

@@ -1,0 +1,53 @@
+"""`companion understand`"""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from companion_tools.care.terminal import table
+from companion_tools.errors import UserError
+
+MAX_LINE_BYTES = 1 << 20
+
+app = typer.Typer()
+
+
+@app.command()
+def understand(
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+) -> None:
+    """Show what the gateway makes of utterances, read one a line from stdin."""
+    from companion_tools.language import understanding
+
+    if sys.stdin.isatty():
+        print("Type one utterance a line. Ctrl-D ends.", file=sys.stderr)
+    understood = map(understanding.understand, _lines())
+    if as_json:
+        for one in understood:
+            print(json.dumps(asdict(one)), flush=True)
+        return
+    rows = [
+        (one.text, one.intent or "none", "yes" if one.finished else "no", " ".join(one.memories))
+        for one in understood
+    ]
+    table(("Text", "Intent", "Finished", "Memories"), rows, "There were no lines to read.")
+
+
+def _lines() -> Iterator[str]:
+    """Blank ones too, so that each result has its line's number."""
+    lines = iter(lambda: sys.stdin.buffer.readline(MAX_LINE_BYTES + 1), b"")
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise UserError(
+                f"line {number} is over {MAX_LINE_BYTES >> 20} MB; give one utterance a line"
+            )
+        try:
+            yield line.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise UserError(
+                f"line {number} is not UTF-8 text; save it with that encoding"
+            ) from None
