@@ -16,9 +16,9 @@ import pytest
 import trustme
 from typer.testing import CliRunner
 
+from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
-from companion_tools.gateway.cli import app
 from companion_tools.store import units
 from companion_tools.store.models import Turn
 from host_tests.fake_openai import FakeOpenAI
@@ -111,4 +111,4 @@ def test_a_mistake_in_the_options_is_named(certificate, tmp_path):
             (["--port", str(taken.getsockname()[1])], "already in use"),
         ]:
             with pytest.raises(UserError, match=cause):
-                CliRunner().invoke(app, options, catch_exceptions=False)
+                CliRunner().invoke(cli.build("serve"), ["serve", *options], catch_exceptions=False)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from companion.hearing import mulaw
 from companion.protocol import RATE
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 
 Samples = NDArray[np.int16]
 
@@ -47,13 +47,11 @@ def resample(samples: Samples, rate: int) -> Samples:
 def read_wav(path: Path) -> Samples:
     """Read a recording of any rate, sample width and channel count."""
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        with trying(f"read {path}"), path.open("rb") as file, soundfile.SoundFile(file) as sound:
             if sound.frames > MAX_FILE_SECONDS * sound.samplerate:
                 raise UserError(f"{path} is longer than {MAX_FILE_SECONDS // 60} minutes")
             mono = sound.read(dtype="float32", always_2d=True).mean(axis=1)
             return resample(_rounded(mono * 32768), sound.samplerate)
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from error
     except soundfile.LibsndfileError as error:
         raise UserError(f"{path} is not a WAV file: {error.error_string}") from error
 

@@ -1,7 +1,7 @@
-"""The `companion` command. Each package keeps its own commands; this only finds them."""
+"""The `companion` command. It only finds the one that was asked for, in `commands/`."""
 
-import importlib
 import io
+import pkgutil
 import sys
 from typing import Annotated
 
@@ -12,23 +12,23 @@ from companion_tools.errors import UserError
 
 # Only the module of the command that was asked for is imported, so commands start quickly.
 COMMANDS = {
-    "demo": "simulator.cli",
-    "talk": "talk.cli",
-    "simulate": "simulator.cli",
-    "serve": "gateway.cli",
-    "migrate": "store.cli",
-    "plan": "plans.cli",
-    "understand": "commands.understand",
-    "resident": "care.cli",
-    "contact": "care.cli",
-    "schedule": "care.cli",
-    "memory": "care.cli",
-    "operator": "care.cli",
-    "vad": "vad.cli",
-    "trace": "traces.cli",
-    "replay": "traces.cli",
-    "unit": "unit.cli",
-    "release": "releases.cli",
+    "demo": "simulator.cli:demo",
+    "simulate": "simulator.cli:simulate",
+    "talk": "talk.cli:talk",
+    "serve": "commands.gateway:serve",
+    "migrate": "commands.gateway:migrate",
+    "plan": "commands.plan:group",
+    "understand": "commands.understand:understand",
+    "resident": "commands.resident:group",
+    "contact": "commands.contact:group",
+    "schedule": "commands.care:schedule",
+    "memory": "commands.care:memory",
+    "operator": "commands.care:operator",
+    "vad": "vad.cli:vad",
+    "trace": "commands.trace:trace",
+    "replay": "commands.trace:replay",
+    "unit": "unit.cli:group",
+    "release": "releases.cli:group",
 }
 
 
@@ -49,9 +49,12 @@ def _overview(
 def build(command: str | None = None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_overview)
-    modules = [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values())
-    for module in modules:
-        app.add_typer(importlib.import_module(f"companion_tools.{module}").app)
+    for name in [command] if command in COMMANDS else COMMANDS:
+        found = pkgutil.resolve_name(f"companion_tools.{COMMANDS[name]}")
+        if isinstance(found, typer.Typer):
+            app.add_typer(found, name=name, no_args_is_help=True)
+        else:
+            app.command(name)(found)
     return app
 
 

@@ -1,5 +1,17 @@
 """The one error that the command line prints without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """A mistake that the user can mend. Its message names the cause and the next step."""
+
+
+@contextmanager
+def trying(action: str) -> Iterator[None]:
+    """Report what the system refuses, such as a missing file, as "cannot ACTION: CAUSE"."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"cannot {action}: {error.strerror}") from None

@@ -15,7 +15,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000  # counted after aliases, which can make a small file enormous
@@ -54,14 +54,12 @@ class Typed(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    with trying(f"read {path}"), path.open("rb") as file:
+        data = file.read(limit + 1)
+    _check_size(len(data), str(path), limit)
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        _check_size(len(data), str(path))
         return data.decode("utf-8-sig")
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text; save it again with that encoding") from None
 
@@ -102,9 +100,10 @@ def read_toml(path: Path, model: type[Model]) -> Model:
     return _validate(_parse_toml(rows, str(path)), model, lines, str(path))
 
 
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise UserError(f"{name} is over the limit of {MAX_BYTES // 1024} KB")
+def _check_size(size: int, name: str, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        most = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
+        raise UserError(f"{name} is over the limit of {most}")
 
 
 def _with_plain_spaces(text: str) -> str:

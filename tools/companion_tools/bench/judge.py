@@ -64,9 +64,5 @@ async def _report(judge: Judge) -> None:
         print(f"{name:10}" + "".join(f"{cell:>16}" for cell in cells) + f"{median_ms:7.1f} ms")
 
 
-def main() -> None:
-    asyncio.run(_report(choose_judge(load_judge())))
-
-
 if __name__ == "__main__":
-    main()
+    asyncio.run(_report(choose_judge(load_judge())))

@@ -104,9 +104,5 @@ async def measure() -> None:
         print("Set COMPANION_CORPUS to a folder of recordings to score the ASR.", file=sys.stderr)
 
 
-def main() -> None:
-    asyncio.run(measure())
-
-
 if __name__ == "__main__":
-    main()
+    asyncio.run(measure())

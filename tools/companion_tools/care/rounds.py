@@ -5,9 +5,8 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import partial
 
-import structlog
-
 from companion_tools.care import alerts, check_ins, help, retention
+from companion_tools.logs import log
 from companion_tools.releases import orders
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -46,4 +45,4 @@ async def _repeat(store: Store, name: str, job: Job) -> None:
         try:
             await asyncio.to_thread(job, store, utc_now())
         except Exception as error:
-            structlog.get_logger().error("round_failed", job=name, error=type(error).__name__)
+            log.error("round_failed", job=name, error=type(error).__name__)

@@ -10,19 +10,15 @@ import typer
 
 from companion_tools.care.terminal import table
 from companion_tools.errors import UserError
+from companion_tools.language import understanding
 
 MAX_LINE_BYTES = 1 << 20
 
-app = typer.Typer()
 
-
-@app.command()
 def understand(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
 ) -> None:
     """Show what the gateway makes of utterances, read one a line from stdin."""
-    from companion_tools.language import understanding
-
     if sys.stdin.isatty():
         print("Type one utterance a line. Ctrl-D ends.", file=sys.stderr)
     understood = map(understanding.understand, _lines())

@@ -107,7 +107,7 @@ def _save_settings(store: Store, resident_id: int, form: Fields) -> None:
         # Only what was edited: the resident may have said "louder" since the page was opened.
         edited = {
             name: form[name]
-            for name in _as_typed(residents.get(db, resident_id))
+            for name in residents.TYPED
             if name in form and form[name] != form.get(f"was_{name}")
         }
         residents.change(db, resident_id, **residents.from_typed(**edited))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import Any, Self
 
 from sqlalchemy import select
 
@@ -26,13 +26,9 @@ from companion_tools.store.database import open_store
 from companion_tools.store.models import Turn
 from companion_tools.typed_files import read_text
 
+TurnReport = dict[str, Any]  # heard, said and step
+
 UNNAMED = "my friend"  # a resident must have a name, and this is what they are then called
-
-
-class TurnReport(TypedDict):
-    heard: str
-    said: str
-    step: str | None
 
 
 class LocalGateway:

@@ -75,9 +75,7 @@ class EmbeddedJudge:
         return _unit(self._model.run(None, inputs)[0][0].mean(axis=0))
 
 
-@functools.cache
-def load() -> EmbeddedJudge:
-    return EmbeddedJudge()
+load = functools.cache(EmbeddedJudge)
 
 
 def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -7,6 +7,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -111,11 +112,8 @@ class ScriptedResident:
         return None
 
 
-def plan_machine(keyboard: Keyboard) -> Companion:
-    async def reply(heard: str) -> tuple[str, bool]:
-        return (await keyboard.say(heard)).said, keyboard.goodbye
-
-    return reply
+async def plan_machine(keyboard: Keyboard, heard: str) -> tuple[str, bool]:
+    return (await keyboard.say(heard)).said, keyboard.goodbye
 
 
 def one_prompt(plan: Plan, llm: Llm) -> Companion:
@@ -166,7 +164,7 @@ async def compare(cases: list[Case], llm: Llm, judge: Judge) -> dict[str, Any]:
     for at, (path, plan, script, lines) in enumerate(cases, 1):
         print(f"Conversation {at} of {len(cases)}", file=sys.stderr)
         async with open_keyboard(path, LISTENER.name, llm, judge) as keyboard:
-            rivals = plan_machine(keyboard), one_prompt(plan, llm)
+            rivals: list[Companion] = [partial(plan_machine, keyboard), one_prompt(plan, llm)]
             for method, companion in zip(totals, rivals, strict=True):
                 resident = ScriptedResident(plan, script, lines)
                 transcript = await converse(resident, companion)

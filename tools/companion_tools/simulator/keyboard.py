@@ -18,7 +18,8 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.services import Services
 from companion_tools.plans.format import load_plan
 from companion_tools.plans.guide import JUDGE_TIMEOUT_S, Guide
-from companion_tools.plans.judge import Judge
+from companion_tools.plans.judge import Judge, choose_judge
+from companion_tools.speech.loading import load_judge, load_llm
 from companion_tools.speech.stages import Llm, StageError, Stages
 from companion_tools.store import homes, plans, units
 from companion_tools.store.database import open_store
@@ -80,6 +81,10 @@ class Keyboard:
 
     def _tell(self, kind: str, **fields: object) -> None:
         self.dialogue.handle({"type": kind, "turn": self._number, **fields})
+
+
+def load_models() -> tuple[Llm, Judge]:
+    return load_llm(), choose_judge(load_judge())
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """Conversations and their turns. The gateway picks the ids, so any write is safe to repeat."""
 
 from datetime import datetime
-from typing import Any, TypedDict, Unpack
+from typing import Any
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -9,29 +9,6 @@ from sqlalchemy.orm import Session
 from companion_tools.store import units
 from companion_tools.store.columns import insert_once, upsert, utc_now
 from companion_tools.store.models import Conversation, Turn
-
-
-class ConversationFields(TypedDict, total=False):
-    plan: str | None
-    progress: dict[str, Any] | None  # None once there is nothing to resume
-    finished: list[str]
-    unfinished: list[str]
-    ended_at: datetime
-    ended_by: str
-
-
-class TurnFields(TypedDict, total=False):
-    at: datetime
-    number: int
-    heard: str
-    understanding: dict[str, Any]  # the other fields of its `Understanding`
-    said: str  # as much as was really played
-    step: str | None
-    prompt: list[Any]  # the messages that the LLM was given, each with a role and its content
-    verdict: str | None  # such as done, stay, late or failed
-    outcome: str | None  # such as played, interrupted or cancelled, or the cause of an error
-    # Each stage's start and end, in ms from the end of the utterance. A draft starts before 0.
-    timings: dict[str, tuple[float, float]]
 
 
 def begin(
@@ -54,13 +31,11 @@ def begin(
     )
 
 
-def change(db: Session, conversation_id: str, **fields: Unpack[ConversationFields]) -> None:
+def change(db: Session, conversation_id: str, **fields: Any) -> None:
     db.execute(update(Conversation).where(Conversation.id == conversation_id).values(**fields))
 
 
-def save_turn(
-    db: Session, conversation_id: str, turn_id: str, **fields: Unpack[TurnFields]
-) -> None:
+def save_turn(db: Session, conversation_id: str, turn_id: str, **fields: Any) -> None:
     """Add a turn, or change the given fields of it, as when its verdict comes later."""
     if db.get(Conversation, conversation_id) is None:
         return  # the resident was erased while they talked

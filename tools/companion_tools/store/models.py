@@ -150,11 +150,12 @@ class Turn(Base):
     number: Mapped[Big | None]  # the unit's own id for it, which wraps
     heard: Mapped[str] = mapped_column(default="")
     understanding: Mapped[dict[str, Any] | None]  # None in turns from before it was kept
-    said: Mapped[str] = mapped_column(default="")
+    said: Mapped[str] = mapped_column(default="")  # as much as was really played
     step: Mapped[str | None]
-    prompt: Mapped[list[Any]] = mapped_column(default=list)
+    prompt: Mapped[list[Any]] = mapped_column(default=list)  # the LLM's messages
     verdict: Mapped[str | None]
-    outcome: Mapped[str | None]
+    outcome: Mapped[str | None]  # such as played, interrupted, cancelled or llm_failed
+    # Each stage's start and end, in ms from the end of the utterance. A draft starts before 0.
     timings: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
 

@@ -16,6 +16,8 @@ from companion_tools.store.typed import clock_span, line, time_zone
 MAX_NAME = 80
 MAX_NOTES = 4000
 RANGES = {"patience_ms": (500, 5000), "volume": (1, 10), "speech_rate": (0.5, 1.5)}
+# The settings that an operator types, in a command or a form.
+TYPED = ("name", "notes", "time_zone", "quiet_hours", *RANGES, "plan")
 
 Number = TypeVar("Number", int, float)
 

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, Validation
 
 from companion import fsm, tracing
 from companion.facts import WAYS_OF_WAKING
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
+from companion_tools.typed_files import read_text
 
 FORMAT = 1
 MAX_BYTES = 64 << 20  # over a day of unbroken talk
@@ -88,10 +89,8 @@ _KINDS: dict[str, type[BaseModel]] = {
 def write(path: Path, records: Iterable[Record], **about: str) -> None:
     lines = [{"kind": "trace", "format": FORMAT, **about}, *records]
     text = "".join(json.dumps(line, default=_iso) + "\n" for line in lines)
-    try:
+    with trying(f"write {path}"):
         path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _iso(at: datetime) -> str:
@@ -100,18 +99,8 @@ def _iso(at: datetime) -> str:
 
 def read(path: Path) -> list[Record]:
     """The records, with what replay needs of each and its `line`."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise UserError(f"{path} is over the limit of {MAX_BYTES >> 20} MB; export less")
-        lines = data.decode("utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it again with that encoding") from None
     records = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             try:
                 records.append({**_parse(line), "line": number})

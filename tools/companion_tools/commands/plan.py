@@ -1,4 +1,4 @@
-"""`companion plan`: check, draft, try and evaluate plans."""
+"""`companion plan`: write, test and store plans."""
 
 import asyncio
 import json
@@ -10,17 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from companion_tools.care.plan_cli import commands as stored_plan_commands
 from companion_tools.errors import UserError
-from companion_tools.plans.format import find_plan, load_plan
+from companion_tools.plans.format import find_plan, load_plan, parse_plan, shipped_plans
+from companion_tools.typed_files import read_text
 
 if TYPE_CHECKING:
     from companion_tools.gateway.dialogue.exchange import Exchange
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Write and test plans for conversations.")
-group.add_typer(stored_plan_commands)
-app.add_typer(group, name="plan")
+group = typer.Typer(help="Write and test plans for conversations.")
 
 PlanName = Annotated[str, typer.Argument(help="A plan's file, or a shipped plan's name.")]
 Result = TypeVar("Result")
@@ -85,12 +82,10 @@ def try_(
     prompts: Annotated[bool, typer.Option("--prompts", help="Show each prompt.")] = False,
 ) -> None:
     """Hold the conversation by keyboard, and see its steps and verdicts."""
-    from companion_tools.plans.judge import choose_judge
-    from companion_tools.simulator.keyboard import open_keyboard
-    from companion_tools.speech.loading import load_judge, load_llm
+    from companion_tools.simulator.keyboard import load_models, open_keyboard
 
     load_plan(path := find_plan(plan))  # a mistake in it is reported before the models load
-    opening = open_keyboard(path, name, load_llm(), choose_judge(load_judge()))
+    opening = open_keyboard(path, name, *load_models())
 
     async def converse() -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's cannot stop `input`
@@ -141,13 +136,11 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print scores and transcripts.")] = False,
 ) -> None:
     """Compare the plan machine with one prompt that holds the whole plan."""
-    from companion_tools.plans.judge import choose_judge
-    from companion_tools.simulator import evaluation
-    from companion_tools.speech.loading import load_judge, load_llm
+    from companion_tools.simulator import evaluation, keyboard
 
     paths = scripts or sorted(evaluation.SHIPPED_SCRIPTS.glob("*.yaml"))
     cases = evaluation.load_cases(paths, limit)
-    results = _run(evaluation.compare(cases, load_llm(), choose_judge(load_judge())))
+    results = _run(evaluation.compare(cases, *keyboard.load_models()))
     scores = results["scores"]
     if as_json:
         print(json.dumps(results, indent=1))
@@ -157,3 +150,32 @@ def evaluate(
         *((method, *score.values()) for method, score in scores.items()),
     ]:
         print("".join(f"{cell:>13}" for cell in row).replace("_", " "))
+
+
+@group.command()
+def add(
+    plan: Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped plan.")],
+) -> None:
+    """Check a plan and store it, in place of any of the same name."""
+    from companion_tools.care.terminal import writing
+    from companion_tools.store import plans
+
+    path = find_plan(plan)
+    text = read_text(path)
+    name = parse_plan(text, str(path)).name
+    with writing() as db:
+        known = name in [stored.name for stored in plans.listed(db)]
+        plans.save(db, name, text)
+    print(f"{'Replaced' if known else 'Added'} the plan {name}.")
+
+
+@group.command("list")
+def list_all() -> None:
+    """List the stored plans, and the shipped ones that could be added."""
+    from companion_tools.care.terminal import reading, table
+    from companion_tools.store import plans
+
+    with reading() as db:
+        added = {plan.name: f"{plan.saved_at:%Y-%m-%d}" for plan in plans.listed(db)}
+    rows = dict.fromkeys(shipped_plans(), "not yet; it is shipped") | added
+    table(("Plan", "Added"), sorted(rows.items()))

@@ -10,7 +10,7 @@ import typer
 
 from companion_tools.care import notify, personal_data
 from companion_tools.care.terminal import Who, opened, reading, table, writing
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 from companion_tools.store import contacts, memories, residents, schedules, typed, units
 from companion_tools.store.columns import utc_now
 
@@ -32,8 +32,14 @@ Volume = Annotated[str | None, _option("From 1 to 10; or none.", "LEVEL")]
 Plan = Annotated[str | None, _option("The plan to follow when they speak first; or none.", "NAME")]
 
 
+def _settings(context: typer.Context) -> residents.Settings:
+    """Those of a command's parameters that are a resident's settings."""
+    return residents.from_typed(**{name: context.params[name] for name in residents.TYPED})
+
+
 @group.command()
 def add(
+    context: typer.Context,
     name: Annotated[str, typer.Argument(help="What the companion calls them.")],
     notes: Notes = None,
     time_zone: Zone = None,
@@ -47,16 +53,7 @@ def add(
     ] = False,
 ) -> None:
     """Add a resident."""
-    settings = residents.from_typed(
-        name=name,
-        notes=notes,
-        time_zone=time_zone,
-        quiet_hours=quiet_hours,
-        patience_ms=patience_ms,
-        speech_rate=speech_rate,
-        volume=volume,
-        plan=plan,
-    )
+    settings = _settings(context)
     with writing() as db:
         if residents.called(db, name) and not namesake:
             raise UserError(f"{name} is already a resident; for another of that name, --namesake")
@@ -68,6 +65,7 @@ def add(
 
 @group.command("set")
 def change(
+    context: typer.Context,
     resident: Who,
     name: Annotated[str | None, _option("What the companion calls them.", "TEXT")] = None,
     notes: Notes = None,
@@ -79,16 +77,7 @@ def change(
     plan: Plan = None,
 ) -> None:
     """Change a resident's settings. A connected unit follows within seconds."""
-    settings = residents.from_typed(
-        name=name,
-        notes=notes,
-        time_zone=time_zone,
-        quiet_hours=quiet_hours,
-        patience_ms=patience_ms,
-        speech_rate=speech_rate,
-        volume=volume,
-        plan=plan,
-    )
+    settings = _settings(context)
     if not settings:
         raise UserError("nothing to change; see `companion resident set --help`")
     with writing() as db:
@@ -179,11 +168,8 @@ def export(
     if out is None:
         print(text)
         return
-    try:
-        with open(out, "x", encoding="utf-8", opener=_for_its_owner) as file:
-            print(text, file=file)
-    except OSError as error:
-        raise UserError(f"cannot write {out}: {error.strerror}") from None
+    with trying(f"write {out}"), open(out, "x", encoding="utf-8", opener=_for_its_owner) as file:
+        print(text, file=file)
     print(f"Wrote {out}.")
 
 

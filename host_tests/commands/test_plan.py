@@ -3,16 +3,18 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from companion_tools import cli
 from companion_tools.errors import UserError
 from companion_tools.language.english import lines
-from companion_tools.plans.cli import app
 from companion_tools.plans.format import load_plan
 from host_tests.fake_openai import FakeOpenAI
 
 
 def plan(*arguments, typed=""):
     command = ["plan", *map(str, arguments)]
-    return CliRunner().invoke(app, command, input=typed, catch_exceptions=False).stdout
+    return (
+        CliRunner().invoke(cli.build("plan"), command, input=typed, catch_exceptions=False).stdout
+    )
 
 
 def obedient(request):

@@ -9,10 +9,7 @@ import typer
 
 from companion_tools.errors import UserError
 
-app = typer.Typer()
 
-
-@app.command()
 def trace(
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="The unit's hardware id.")],
     around: Annotated[
@@ -53,7 +50,6 @@ def trace(
         print(f"Exported {len(records)} records to {export}")
 
 
-@app.command()
 def replay(
     trace: Annotated[Path, typer.Argument(metavar="TRACE", help="An exported or simulated trace.")],
     typed: Annotated[

@@ -1,10 +1,9 @@
-"""The operator's commands: residents, contacts, schedules, memories and operators."""
+"""`companion schedule`, `memory` and `operator`."""
 
 from typing import Annotated
 
 import typer
 
-from companion_tools.care import contact_cli, resident_cli
 from companion_tools.care.terminal import Who, reading, secret, table, writing
 from companion_tools.errors import UserError
 from companion_tools.store import memories, operators, residents, schedules, typed, units
@@ -12,13 +11,6 @@ from companion_tools.store import memories, operators, residents, schedules, typ
 schedule = typer.Typer(help="Have the companion speak first, at set times.")
 memory = typer.Typer(help="See and erase what the companion remembers.")
 operator = typer.Typer(help="Choose who may log in to the dashboard.")
-
-app = typer.Typer()
-app.add_typer(resident_cli.group, name="resident", no_args_is_help=True)
-app.add_typer(contact_cli.group, name="contact", no_args_is_help=True)
-app.add_typer(schedule, name="schedule", no_args_is_help=True)
-app.add_typer(memory, name="memory", no_args_is_help=True)
-app.add_typer(operator, name="operator", no_args_is_help=True)
 
 
 @schedule.command("add")

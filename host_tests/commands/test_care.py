@@ -3,17 +3,14 @@ import shlex
 from datetime import time
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from companion_tools.care import cli, plan_cli
+from companion_tools import cli
 from companion_tools.errors import UserError
 from companion_tools.store import homes, memories, operators, units
 from host_tests.care.homes import move_in
 
-app = typer.Typer()
-app.add_typer(cli.app)
-app.add_typer(plan_cli.commands, name="plan")
+app = cli.build()
 
 
 def companion(command, typed=None):

@@ -6,7 +6,6 @@ from companion import VERSION
 from companion_tools import cli
 from companion_tools.store import units
 from host_tests.care.homes import move_in
-from host_tests.databases import *  # noqa: F403
 
 
 def companion(*words):

@@ -1,4 +1,4 @@
-"""`companion serve`"""
+"""`companion serve` and `migrate`."""
 
 import ipaddress
 from contextlib import closing, suppress
@@ -7,10 +7,7 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer()
 
-
-@app.command()
 def serve(
     host: Annotated[
         str, typer.Option(help="0.0.0.0 lets in units on other machines.")
@@ -44,3 +41,11 @@ def serve(
             logs.log.warning("unencrypted", advice="give --certfile and --keyfile, or add a proxy")
         with suppress(KeyboardInterrupt):
             server.build(gateway.app, tls).run([listener])
+
+
+def migrate() -> None:
+    """Bring the database up to this version. Older gateways cannot use it afterwards."""
+    from companion_tools.store.database import open_store
+
+    open_store(migrate_shared=True).close()
+    print("The database is up to date.")
