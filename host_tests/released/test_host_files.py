@@ -1,0 +1,182 @@
+"""What the released gateway and tools wrote opens whole today."""
+
+import json
+import shutil
+import sqlite3
+import tomllib
+from contextlib import closing
+
+import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, create_engine, make_url, select
+
+from companion_tools.plans.format import load_plan
+from companion_tools.simulator.evaluation import load_script
+from companion_tools.store import migrations, operators, spool
+from companion_tools.store.database import Store, open_store
+from companion_tools.store.models import (
+    Base,
+    CheckIn,
+    Conversation,
+    HelpRequest,
+    Memory,
+    Release,
+    Resident,
+    Turn,
+    Unit,
+)
+from companion_tools.unit import settings_file
+from host_tests.released.files import FILES, UNIT, companion, unpack_database
+
+
+def rows_by_table(engine):
+    tables = MetaData()
+    with engine.connect() as connection:
+        tables.reflect(connection)
+        return {
+            table: [dict(row) for row in connection.execute(select(table)).mappings()]
+            for table in tables.sorted_tables
+            if table.name != "alembic_version"
+        }
+
+
+def narrowed(today, then):
+    """Today's value without the keys that were added since, to compare with the released one."""
+    if isinstance(today, dict) and isinstance(then, dict):
+        return {key: narrowed(today[key], then[key]) for key in then if key in today}
+    if isinstance(today, list) and isinstance(then, list) and len(today) == len(then):
+        return [narrowed(*pair) for pair in zip(today, then, strict=True)]
+    return today
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def fill_postgresql(url, released):
+    engine = create_engine(make_url(url).set(drivername="postgresql+psycopg"))
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(migrations.FOLDER))
+        command.upgrade(config, "0001")
+        tables = MetaData()
+        tables.reflect(connection)
+        for table, rows in released.items():
+            for row in rows:
+                given = {name: value for name, value in row.items() if value is not None}
+                connection.execute(tables.tables[table.name].insert(), given)
+    engine.dispose()
+
+
+def test_every_row_and_column_of_the_database_outlives_every_migration(any_url, tmp_path):
+    released = rows_by_table(create_engine(f"sqlite:///{unpack_database(tmp_path / 'then.db')}"))
+    assert (len(released), all(released.values())) == (18, True)
+    if any_url.startswith("sqlite"):
+        unpack_database()
+    else:
+        fill_postgresql(any_url, released)
+
+    with closing(open_store(any_url, migrate_shared=True)) as store:
+        today = {table.name: rows for table, rows in rows_by_table(store.engine).items()}
+        for table, rows in released.items():
+            kept = [{name: row[name] for name in rows[0]} for row in today[table.name]]
+            assert [row for row in rows if row not in kept] == [], table.name
+        with store.read() as db:
+            for model in Base.registry.mappers:
+                assert len(db.scalars(select(model)).all()) == len(today[model.local_table.name])
+
+
+def test_no_migration_lets_a_number_be_used_again():
+    def last_numbers(engine):
+        with engine.connect() as connection:
+            return set(connection.exec_driver_sql("SELECT name, seq FROM sqlite_sequence"))
+
+    released = last_numbers(create_engine(f"sqlite:///{unpack_database()}"))
+    assert ("residents", 3) in released  # the third was erased
+    with closing(open_store()) as store:
+        assert released <= last_numbers(store.engine), "pass sqlite_autoincrement in table_kwargs"
+
+
+def test_an_operator_still_logs_in_and_exports_a_resident(tmp_path):
+    unpack_database()
+    companion("resident", "export", "Ada", "--out", tmp_path / "ada.json")
+    exported = json.loads((tmp_path / "ada.json").read_text())
+    assert exported["conversations"][0]["turns"][1]["heard"] == "My daughter Zoë lives in Leeds."
+    with closing(open_store()) as store, store.read() as db:
+        assert operators.is_password_of(operators.get(db, "Sam"), "correct horse")
+
+
+@pytest.mark.slow
+async def test_a_gateway_stores_all_that_is_in_the_spool(rig, capfd):
+    shutil.copytree(FILES / "spool", rig.spool)
+    spooled = [json.loads(path.read_text()) for path in sorted(rig.spool.iterdir())]
+    rig.start()
+
+    def stored(model, key="id"):
+        columns = model.__table__.columns.keys()
+        return {getattr(r, key): {c: getattr(r, c) for c in columns} for r in rig.rows(model)}
+
+    for operation, model in [("turn", Turn), ("conversation", Conversation)]:
+        for fields in [entry["fields"] for entry in spooled if entry["operation"] == operation]:
+            row = stored(model)[fields.pop(f"{operation}_id")]
+            times = {name: row[name].timestamp() for name in fields if name.endswith("at")}
+            assert times == pytest.approx({name: fields.pop(name) for name in times}, abs=0.001)
+            assert narrowed(row, fields) == fields
+    # "I like marmalade" is spooled too, and then "Forget that".
+    assert set(stored(Memory, "text")) == {
+        "My daughter Zoë lives in Leeds.",
+        "My son Tom keeps bees.",
+    }
+    assert stored(Resident)[1]["volume"] == 7
+    assert stored(HelpRequest, "spoken")[True]["told"] == ["Tom"]
+    assert [stored(CheckIn)[number]["outcome"] for number in (2, 3)] == ["answered", "due"]
+    assert [unit["connection"] for unit in stored(Unit).values()] == [None] * 3
+    await rig.stop()
+    assert (list(rig.spool.iterdir()), "dropped" in capfd.readouterr().err) == ([], False)
+
+
+def test_a_gateway_looks_for_the_spool_where_it_was_left():
+    store = Store(create_engine("sqlite:////srv/companion.db"))
+    assert spool.folder_of(store).parts[-3:] == ("companion", "spool", "950b77e315b20833")
+
+
+def test_the_stored_trace_reads_as_it_did(tmp_path):
+    unpack_database()
+    released = lines_of(FILES / "trace.jsonl")
+    companion("trace", UNIT, "--around", released[1]["at"], "--export", tmp_path / "trace.jsonl")
+    assert narrowed(lines_of(tmp_path / "trace.jsonl"), released) == released
+
+
+def test_the_exported_trace_replays():
+    transitions = [line for line in lines_of(FILES / "trace.jsonl") if line["kind"] == "transition"]
+    said = companion("replay", FILES / "trace.jsonl")
+    assert said.endswith(f"no difference in {len(transitions)} transitions.")
+
+
+@pytest.mark.parametrize("name", ["morning", "reminder"])
+def test_a_plan_means_what_it_did(name):
+    then = json.loads((FILES / f"{name}.json").read_text())
+    assert narrowed(load_plan(FILES / f"{name}.yaml").model_dump(mode="json"), then) == then
+
+
+def test_a_plans_script_opens():
+    plan, script = load_script(FILES / "script.yaml")
+    assert (plan.name, len(script.asks), len(script.conversations)) == ("morning", 4, 12)
+
+
+def test_the_installers_file_opens():
+    given, ca, key = settings_file.read(FILES / "installer.toml")
+    then = tomllib.loads((FILES / "installer.toml").read_text(encoding="utf-8"))
+    assert narrowed(given | {"ca": ca.name, "release_key": key.name}, then) == then
+
+
+def test_the_release_file_can_be_rolled_out_on_another_gateway(store, tmp_path):
+    with closing(sqlite3.connect(unpack_database(tmp_path / "then.db"))) as then:
+        [data] = then.execute("SELECT data FROM releases").fetchone()
+    (tmp_path / "then.release").write_bytes(data)
+    with store.write() as db:
+        db.add(Unit(id=UNIT, token_hash="enrolled"))
+    said = companion("release", "roll-out", tmp_path / "then.release", UNIT)
+    with store.read() as db:
+        assert (said, db.get(Release, "0.1.1").data) == ("Rolling 0.1.1 out to 1 unit.", data)

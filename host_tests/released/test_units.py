@@ -1,0 +1,167 @@
+"""Units in homes lag: the released firmware, flash and release meet today's code."""
+
+import json
+import re
+import shutil
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from companion_tools import paths
+from companion_tools.releases import keys
+from companion_tools.simulator import flash as flash_files
+from companion_tools.simulator.unit import VirtualUnit
+from companion_tools.store.models import HelpRequest, Order, TraceRun, Unit
+from host_tests.firmware.scripted_gateway import WORDS
+from host_tests.released.files import FILES, UNIT, companion
+from host_tests.releases.workshop import NEW, Home, OrderingGateway
+from host_tests.unit.certificates import Authority
+
+pytestmark = [pytest.mark.slow, pytest.mark.micropython]
+
+SETTINGS, BOOT, HELP, ALLOWANCE = (
+    json.loads((FILES / f"flash/{name}.json").read_text(encoding="utf-8"))
+    for name in ("settings", "boot", "help", "allowance")
+)
+QUICK_BOARD = {"step_ms": 20, "wifi_join_ms": 10, "flash_write_ms": 1}
+
+
+def as_version(source, version, folder):
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    path = folder / "companion/__init__.py"
+    path.write_text(re.sub('(?m)^VERSION = ".*?"', f'VERSION = "{version}"', path.read_text()))
+    return folder
+
+
+@pytest.fixture
+def flash(released_source, tmp_path):
+    """As the released unit left it, with that firmware installed over USB and in its slot."""
+    flash = shutil.copytree(released_source, tmp_path / "flash")
+    shutil.copytree(released_source / "companion", flash / "slots/a/companion")
+    return shutil.copytree(FILES / "flash", flash, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def updated_flash(tmp_path):
+    """The same files, with today's firmware in both places."""
+    flash = tmp_path / "flash"
+    flash_files.install_firmware(flash)
+    as_version(paths.FIRMWARE, NEW, flash / "slots/a")
+    return shutil.copytree(FILES / "flash", flash, dirs_exist_ok=True)
+
+
+def unit_on(flash, url):
+    settings = json.dumps(SETTINGS | {"gateway": url}, ensure_ascii=False)
+    (flash / "settings.json").write_text(settings, encoding="utf-8")
+    unit = VirtualUnit(runtime="micropython", flash=flash, parameters=QUICK_BOARD, speed=None)
+    unit.networks({one["ssid"]: one["password"] for one in SETTINGS["wifi"][1:]})
+    return unit
+
+
+@contextmanager
+def online(flash, rig):
+    """Over TLS. Its time races ahead, but crawls while it waits for the gateway's real time."""
+
+    def let_the_gateway_work(_):
+        if unit.state == "PROCESSING" or (unit.state and not unit.online):
+            time.sleep(0.02)
+
+    authority = Authority()  # the released one's key is gone
+    (flash / "ca/00.der").write_bytes(authority.der)
+    gateway = rig.start(tls=tuple(authority.issue(flash.parent).values()))
+    with unit_on(flash, f"wss://gateway.test:{gateway.port}") as unit:
+        unit.follow(let_the_gateway_work)
+        unit.wait_online()
+        yield unit
+
+
+def wait_for_gateway(unit, condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, companion("release", "status")
+        unit.run(500)
+        time.sleep(0.01)
+
+
+def converse(unit, rig, words, reply):
+    rig.asr.script, rig.llm.script = [words], [reply]
+    unit.wait_online()
+    start = unit.now
+    unit.tap()
+    unit.wait_for("LISTENING")
+    unit.play(WORDS)
+    unit.wait_for("SPEAKING")
+    unit.wait_for("IDLE", 60_000)
+    report = unit.report(start)
+    reasons = [transition["reason"] for transition in report["transitions"]]
+    assert reasons == ["tap", "vad_end", "tts_start", "tts_end", "no_speech"]
+    assert unit.speaker(start).any()
+    assert reply in [entry["text"] for entry in report["board"]["text"]]
+
+    def played():
+        return [turn["said"] for turn in rig.gateway.turns() if turn["heard"] == words]
+
+    wait_for_gateway(unit, lambda: played() == [reply])
+
+
+def take(unit, rig, release, version):
+    def over():
+        [order] = [order for order in rig.rows(Order) if order.id not in earlier]
+        return order.state in ("done", "failed") and (order.state, order.detail)
+
+    earlier = [order.id for order in rig.rows(Order)]
+    assert companion("release", "roll-out", release, UNIT).endswith("out to 1 unit.")
+    wait_for_gateway(unit, over)
+    assert (over(), unit.status()["version"]) == (("done", ""), version)
+
+
+async def test_the_released_firmware_converses_and_takes_todays_release(
+    flash, rig, tmp_path, inbox
+):
+    source, key = as_version(paths.FIRMWARE, NEW, tmp_path / "today"), tmp_path / "key.pem"
+    companion("release", "key", "--key", key)
+    companion("release", "build", "--firmware", source, "--key", key, "--out", tmp_path)
+    (flash / "release-key.json").write_bytes(keys.for_unit(keys.public_path(key)))
+    with online(flash, rig) as unit:
+        unit.sources[:] = [source]
+        wait_for_gateway(unit, lambda: inbox.messages)
+        assert str(HELP["id"]) in [request.key for request in rig.rows(HelpRequest)]
+        converse(unit, rig, "The roses are out.", "How lovely.")
+        status = unit.status()
+        assert status["version"] == "0.1.0"
+        wait_for_gateway(unit, lambda: status["boot"] in [run.boot for run in rig.rows(TraceRun)])
+        assert rig.rows(Unit, Unit.id)[0].status["boot"] == status["boot"]
+
+        take(unit, rig, tmp_path / f"companion-{NEW}.release", NEW)
+        before = len(unit.violations)  # the released firmware's are past mending
+        converse(unit, rig, "So are the lilies.", "Better still.")
+        assert unit.violations[before:] == []
+
+
+async def test_todays_firmware_can_go_back_to_the_released_release(
+    updated_flash, released_source, rig, tmp_path
+):
+    with online(updated_flash, rig) as unit:
+        unit.sources[:] = [as_version(released_source, "0.1.1", tmp_path / "then")]
+        wait_for_gateway(unit, lambda: rig.rows(Unit, Unit.id)[0].version == NEW)
+        take(unit, rig, "0.1.1", "0.1.1")
+
+
+def test_todays_firmware_reads_all_that_the_released_one_left_on_the_flash(updated_flash):
+    with closing(OrderingGateway()) as gateway, unit_on(updated_flash, gateway.url) as unit:
+        unit.follow(gateway.pump)
+        home = Home(unit, gateway)
+        hello, request = home.wait("hello"), home.wait("help")
+        assert hello["version"] == NEW  # which only the slot has
+        assert (request["id"], request["at"]) == (HELP["id"], HELP["at"])
+        assert home.outcome(BOOT["outcome"][0]) == ("done", "")
+
+        # A change of settings on the same day saves them all again, and counts on from then.
+        gateway.send("welcome", protocol=1, time=ALLOWANCE["day"] * 86_400)
+        gateway.give(1, settings={"mic_gain": 9})
+        assert home.outcome(1) == ("done", "")
+        wanted = SETTINGS | {"gateway": gateway.url, "mic_gain": 9}
+        assert {key: home.stored("settings.json")[key] for key in wanted} == wanted
+        assert home.stored("allowance.json")["booked"] > ALLOWANCE["booked"]
+        assert unit.violations == []
