@@ -26,7 +26,7 @@ THREADS = 128
 
 
 class Gateway:
-    """`likely` leads the kind of conversation that is expected first; by default, a chat."""
+    """A cold LLM is warmed up with the prompt of `likely`, or else with a plain chat's."""
 
     def __init__(
         self,

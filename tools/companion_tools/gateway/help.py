@@ -33,7 +33,7 @@ class CallForHelp:
     tried: asyncio.Event = field(default_factory=asyncio.Event)
     safe: asyncio.Event = field(default_factory=asyncio.Event)  # stored or delivered
 
-    async def news(self, wait_s: float) -> str:
+    async def what_to_say(self, wait_s: float) -> str:
         """What can truthfully be said, after waiting at most so long for the delivery."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self.tried.wait(), wait_s)
@@ -67,10 +67,10 @@ class HelpLine:
             await self._deliver(request)
         request.tried.set()
         if not request.safe.is_set():
-            spawn(self._pursue(request))
+            spawn(self._keep_trying(request))
 
     async def _store_now(self, request: CallForHelp) -> None:
-        """Only the database knows whether another gateway has delivered this already."""
+        """Store it before sending, since only the database knows if another gateway sent it."""
         if not self._journal.failing:
             asked = request.home.unit_id, request.key, records.instant(request.at), request.spoken
             with suppress(TimeoutError, SQLAlchemyError):
@@ -81,8 +81,8 @@ class HelpLine:
                 return
         self._write(request)
 
-    async def _pursue(self, request: CallForHelp) -> None:
-        """Keep trying until the database has it; from then on the care rounds do."""
+    async def _keep_trying(self, request: CallForHelp) -> None:
+        """Send it again until the database has it. From then on `care.help.retry` does."""
         while not request.told and not await self._journal.settled():
             await asyncio.sleep(self._limits.help_retry_s)
             await self._deliver(request)

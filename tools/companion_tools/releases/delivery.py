@@ -1,4 +1,4 @@
-"""The gateway's part: it passes orders on, serves pieces, and stores what units say of them."""
+"""Updates from afar: sending a unit its order and a release's pieces, and storing its news."""
 
 import asyncio
 import time

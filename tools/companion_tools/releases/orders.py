@@ -132,7 +132,7 @@ def piece(db: Session, unit_id: str, order_id: int, offset: int, count: int) -> 
 
 
 def record(db: Session, unit_id: str, order_id: int, state: str, percent: int, detail: str) -> bool:
-    """Take a unit's word on its own order. True if that erased settings."""
+    """Store what a unit reports of its order. True if the order's settings were then erased."""
     order = db.get(Order, order_id, with_for_update=True)
     if order is None or order.unit_id != unit_id or order.state in FINAL:
         return False

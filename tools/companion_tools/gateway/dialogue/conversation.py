@@ -67,7 +67,7 @@ class Conversation:
 
     def prepare(self, heard: Understanding) -> Cue | None:
         """The cue to draft from. Fixed answers are quick enough without a draft."""
-        return None if self._worn_out or heard.intent else self.guide.prepare(heard.text)
+        return None if self._at_limit or heard.intent else self.guide.prepare(heard.text)
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
@@ -78,13 +78,13 @@ class Conversation:
         heard, intent = exchange.heard, exchange.heard.intent
         if heard.text:
             self.note_answer()
-        if self._worn_out and not intent:
+        if self._at_limit and not intent:
             self._room.resting_until = time.monotonic() + self._limits.back_off_s
             exchange.kind = "rest"
             return Cue(self.step, text=lines.REST, goodbye=True)
         if intent:
             exchange.kind = intent
-            goodbye = intent == "goodbye" or self._worn_out
+            goodbye = intent == "goodbye" or self._at_limit
             return Cue(self.step, text=self._obey(intent, exchange), goodbye=goodbye)
         exchange.guided = self.guide.begin(heard.text, touched)
         exchange.heard = replace(
@@ -105,7 +105,7 @@ class Conversation:
         return lines.NO_NOTES
 
     def finish(self, exchange: Exchange, playback: Playback) -> None:
-        """Let the turn count, with as much of its reply as was heard."""
+        """Record the turn, with as much of its reply as was heard."""
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached and exchange.kind in ("reply", "dose", "help"):
             self._room.last_said = reached
@@ -138,7 +138,7 @@ class Conversation:
         return self.guide.step.id if self.guide.step else None
 
     @property
-    def _worn_out(self) -> bool:
+    def _at_limit(self) -> bool:
         limits = self._limits
         return (
             self._turns > limits.conversation_turns or self._speech_s > limits.conversation_speech_s

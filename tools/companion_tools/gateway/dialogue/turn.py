@@ -48,7 +48,7 @@ class Turn:
 
     @property
     def over(self) -> bool:
-        """Whether the unit has left it."""
+        """Whether the unit wants nothing more of this turn."""
         return self.phase in ("given_up", "over")
 
     def pause(self, number: int) -> None:
@@ -167,7 +167,7 @@ class Turn:
         conversation.note_answer()
         conversation.save(exchange)
         left_s = exchange.committed + limits.first_sentence_s - time.monotonic()
-        text = await request.news(min(limits.help_s, left_s))
+        text = await request.what_to_say(min(limits.help_s, left_s))
         exchange.cue = Cue(conversation.step, text=text)
         await self._speaking(exchange).reply()
 

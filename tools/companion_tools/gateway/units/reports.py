@@ -37,7 +37,7 @@ class Reports:
         return bool(self._status and self._status.get("muted"))
 
     def status(self, status: dict[str, Any]) -> dict[str, Any]:
-        """Keep a status, and return what is sound in it."""
+        """Store a status, and return it without its malformed fields."""
         self._status = clean(status)
         self._write(online=True)
         return self._status
