@@ -1,7 +1,7 @@
 import pytest
 
 from companion_tools.store import residents
-from companion_tools.store.models import Conversation, HelpRequest, Memory, Resident, Turn
+from companion_tools.store.models import ConversationRow, HelpRequest, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
 pytestmark = pytest.mark.slow
@@ -27,7 +27,7 @@ async def test_a_reply_is_drafted_in_the_silence_and_held_until_commit(rig):
     assert (await unit.answer()).said == "Here is something."
     assert [len(samples) for samples in rig.asr.calls] == [len(SPEECH)]
     await unit.sync()
-    assert rig.rows(Turn)[0].timings["tts"][1] < 0
+    assert rig.rows(TurnRow)[0].timings["tts"][1] < 0
 
 
 @pytest.mark.parametrize("stage", ["asr", "llm", "tts"])
@@ -45,7 +45,7 @@ async def test_three_pauses_and_a_provider_that_ignores_cancel_give_one_reply(ri
     await unit.sync()
     provider.held = False
     await until(lambda: provider.returned == 3)
-    assert rig.gateway.turns() == rig.rows(Conversation) == rig.rows(Memory) == []
+    assert rig.gateway.turns() == rig.rows(ConversationRow) == rig.rows(Memory) == []
     assert stage == "tts" or not rig.tts.calls
 
     rig.llm.script = ["How lovely."]

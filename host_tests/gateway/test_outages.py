@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from companion_tools.gateway import records
 from companion_tools.gateway.scripted_unit import ScriptedUnit
 from companion_tools.language.english import lines
-from companion_tools.store.models import HelpRequest, Memory, Resident, Turn
+from companion_tools.store.models import HelpRequest, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, until
 
 pytestmark = pytest.mark.slow
@@ -55,7 +55,8 @@ async def test_a_plan_goes_on_through_an_outage_and_no_turn_is_lost(rig):
     rig.verdict(True)
     answer = await rig.say(unit, "Well. I love my bed.", "I am glad that you slept so well.")
     assert answer.said.startswith(f"{lines.NO_NOTES} I am glad")
-    await unit.expect("display", lambda display: display["title"] == "Tablets")
+    while unit.latest("display")["title"] != "Tablets":  # it may have come during the reply
+        await unit.expect("display")
     await unit.send("close", reason="dismiss")
     await unit.send("open", reason="tap")
     assert "Your tablets" in (await rig.say(unit, "Hello?")).said
@@ -64,7 +65,7 @@ async def test_a_plan_goes_on_through_an_outage_and_no_turn_is_lost(rig):
     await database.recover()
     await unit.sync()
     heard = ["Good morning.", "Well. I love my bed.", "Hello?", "Pardon?"]
-    assert [(turn.heard, turn.outcome) for turn in rig.rows(Turn, Turn.at)] == [
+    assert [(turn.heard, turn.outcome) for turn in rig.rows(TurnRow, TurnRow.at)] == [
         (words, "played") for words in heard
     ]
     assert [memory.text for memory in rig.rows(Memory)] == ["I love my bed."]
@@ -140,11 +141,11 @@ async def test_a_resident_erased_in_mid_conversation_leaves_nothing_and_blocks_n
     unit = await rig.tap()
     await rig.say(unit, "Hello.")
     await unit.sync()
-    rig.rows(Turn)
+    rig.rows(TurnRow)
     rig.change(lambda db: db.delete(db.get(Resident, rig.resident)))
     await rig.say(unit, "I love roses.")
     await unit.sync()
-    assert rig.rows(Turn) == rig.rows(Memory) == []
+    assert rig.rows(TurnRow) == rig.rows(Memory) == []
     await rig.say(await rig.tap(), "Who is there?")
     assert [turn["heard"] for turn in rig.gateway.turns()] == ["Who is there?"]
 

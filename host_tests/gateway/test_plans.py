@@ -2,7 +2,7 @@ import pytest
 
 from companion_tools.language.english import lines
 from companion_tools.store import plans
-from companion_tools.store.models import Conversation, Turn
+from companion_tools.store.models import ConversationRow, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
 pytestmark = pytest.mark.slow
@@ -44,10 +44,10 @@ async def test_a_plan_is_followed_to_its_goodbye(rig):
 
     assert [turn["step"] for turn in rig.gateway.turns()] == ["sleep", "sleep", "tablets", "day"]
     assert unit.latest("display") == {"type": "display", "title": "", "choices": []}
-    [conversation] = rig.rows(Conversation)
+    [conversation] = rig.rows(ConversationRow)
     assert conversation.finished == ["sleep", "tablets", "day"]
     assert (conversation.progress, conversation.ended_by) == (None, "goodbye")
-    turns = rig.rows(Turn, Turn.at)
+    turns = rig.rows(TurnRow, TurnRow.at)
     assert [turn.verdict for turn in turns] == ["not_done", "done", "done", "done"]
     assert "Ask how they slept." in str(turns[1].prompt)
     assert "judge" in turns[1].timings
@@ -108,7 +108,7 @@ async def test_the_judge_finishes_just_as_the_resident_adds_hello(rig):
     await unit.sync()
     assert titles(unit) == ["Sleep", "Tablets"]
     assert [turn["step"] for turn in rig.gateway.turns()] == ["sleep", "sleep", "tablets"]
-    assert rig.rows(Conversation)[0].finished == ["sleep"]
+    assert rig.rows(ConversationRow)[0].finished == ["sleep"]
 
 
 async def test_a_judge_that_always_says_done_completes_nothing_for_a_silent_resident(rig):
@@ -118,7 +118,7 @@ async def test_a_judge_that_always_says_done_completes_nothing_for_a_silent_resi
         assert (await rig.say(unit, "")).last["type"] == "no_reply"
     await unit.send("close", reason="no_speech")
     await unit.sync()
-    assert (rig.rows(Conversation)[0].finished, titles(unit)) == ([], ["Sleep"])
+    assert (rig.rows(ConversationRow)[0].finished, titles(unit)) == ([], ["Sleep"])
 
 
 async def test_the_judge_sees_only_what_was_heard(rig):

@@ -20,7 +20,7 @@ from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
 from companion_tools.store import units
-from companion_tools.store.models import Turn
+from companion_tools.store.models import TurnRow
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.gateway.rig import UNIT, Unit, closed, until
 
@@ -69,7 +69,7 @@ async def test_a_conversation_over_a_units_tls_survives_the_gateway_being_killed
 
     def stored():
         with store.read() as db:
-            return [(turn.heard, turn.said) for turn in db.query(Turn).order_by(Turn.at)]
+            return [(turn.heard, turn.said) for turn in db.query(TurnRow).order_by(TurnRow.at)]
 
     with FakeOpenAI(heard, ["Marmalade is good."]) as provider:
         environment = provider.environment | {"COMPANION_LLM_API_KEY": "sk-private"}

@@ -4,7 +4,7 @@ import pytest
 
 from companion_tools.language.english import lines
 from companion_tools.speech.stages import StageError
-from companion_tools.store.models import Turn
+from companion_tools.store.models import TurnRow
 from host_tests.gateway.rig import SAMPLES_PER_CHAR, SPEECH, until
 
 pytestmark = pytest.mark.slow
@@ -30,7 +30,7 @@ async def test_an_utterance_is_answered_aloud_with_captions(rig):
     assert rig.gateway.turns() == [
         {"heard": "Is the café open?", "said": "The café is open. Enjoy it!", "step": None}
     ]
-    [turn] = rig.rows(Turn)
+    [turn] = rig.rows(TurnRow)
     assert (turn.outcome, turn.prompt) == ("played", rig.llm.calls[0])
     stages = [turn.timings[stage] for stage in ("asr", "llm", "tts")]
     assert stages == sorted(stages)
@@ -130,7 +130,7 @@ async def test_the_resident_hears_an_apology_when_a_stage_fails(rig, stage, apol
     setattr(getattr(rig, stage), fault, False)
     assert (await rig.say(unit, "Hello again.", "Hello.")).said == "Hello."
     assert "Sorry" not in rig.llm.prompt
-    assert rig.rows(Turn, Turn.at)[0].outcome == f"{stage}_failed"
+    assert rig.rows(TurnRow, TurnRow.at)[0].outcome == f"{stage}_failed"
 
 
 @pytest.mark.parametrize("fault", [StageError("gone"), threading.Event()], ids=["fails", "hangs"])

@@ -3,7 +3,7 @@ from sqlalchemy import update
 
 from companion_tools.language import understanding
 from companion_tools.language.english import lines
-from companion_tools.store.models import Memory, Turn
+from companion_tools.store.models import Memory, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
 pytestmark = pytest.mark.slow
@@ -28,7 +28,7 @@ async def test_a_transcript_is_understood_once_and_stored_so(rig, monkeypatch):
     await reopen(unit)
     await rig.say(unit, "Forget that.")
 
-    assert [turn.understanding for turn in rig.rows(Turn, Turn.at)] == [
+    assert [turn.understanding for turn in rig.rows(TurnRow, TurnRow.at)] == [
         {"intent": None, "finished": True, "memories": ["I love roses, thank you."]},
         {"intent": "forget", "finished": True, "memories": []},
     ]
@@ -40,7 +40,7 @@ async def test_a_touched_choice_is_never_taken_for_a_command(rig):
     unit = await rig.tap()
     await unit.send("choice", turn=unit.next_turn(), text="Louder")
     assert (await unit.answer()).said == "Here is something."
-    assert rig.rows(Turn)[0].understanding["intent"] is None
+    assert rig.rows(TurnRow)[0].understanding["intent"] is None
 
 
 async def test_turns_stored_without_understanding_stay_out_of_prompts_and_can_be_forgotten(rig):
@@ -50,7 +50,7 @@ async def test_turns_stored_without_understanding_stay_out_of_prompts_and_can_be
     await unit.send("close", reason="dismiss")
     await unit.sync()
     assert rig.rows(Memory)
-    rig.change(lambda db: db.execute(update(Turn).values(understanding=None)))
+    rig.change(lambda db: db.execute(update(TurnRow).values(understanding=None)))
 
     await unit.send("open", reason="tap")
     await unit.send("check_in", turn=unit.next_turn())

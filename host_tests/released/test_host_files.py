@@ -18,12 +18,12 @@ from companion_tools.store.database import Store, open_store
 from companion_tools.store.models import (
     Base,
     CheckIn,
-    Conversation,
+    ConversationRow,
     HelpRequest,
     Memory,
     Release,
     Resident,
-    Turn,
+    TurnRow,
     Unit,
 )
 from companion_tools.unit import settings_file
@@ -117,7 +117,7 @@ async def test_a_gateway_stores_all_that_is_in_the_spool(rig, capfd):
         columns = model.__table__.columns.keys()
         return {getattr(r, key): {c: getattr(r, c) for c in columns} for r in rig.rows(model)}
 
-    for operation, model in [("turn", Turn), ("conversation", Conversation)]:
+    for operation, model in [("turn", TurnRow), ("conversation", ConversationRow)]:
         for fields in [entry["fields"] for entry in spooled if entry["operation"] == operation]:
             row = stored(model)[fields.pop(f"{operation}_id")]
             times = {name: row[name].timestamp() for name in fields if name.endswith("at")}

@@ -20,7 +20,7 @@ from companion_tools.dashboard.pages import timeline_link
 from companion_tools.store import counts, operators, plans, residents, schedules, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store
-from companion_tools.store.models import Base, CheckIn, Conversation, Count, TraceRun, Turn
+from companion_tools.store.models import Base, CheckIn, ConversationRow, Count, TraceRun, TurnRow
 
 UNITS = 100
 DAYS = 365
@@ -74,7 +74,7 @@ def add_day(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) 
     midnight = counts.hour_of(now) - timedelta(days=DAYS - day)
     prompt = [{"role": "system", "content": "Ask how they slept. " * 40}]
     rows: dict[type[Base], list[dict[str, Any]]] = {
-        model: [] for model in (CheckIn, Conversation, Turn, TraceRun, Count)
+        model: [] for model in (CheckIn, ConversationRow, TurnRow, TraceRun, Count)
     }
     for unit, resident in homes:
         home = {"unit_id": unit, "resident_id": resident}
@@ -84,9 +84,9 @@ def add_day(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) 
         for index, hour in enumerate(sorted(dice.sample(range(24), CONVERSATIONS_A_DAY))):
             key, began = f"{unit}-{day}-{index}", midnight + timedelta(hours=hour)
             ended = began + timedelta(milliseconds=length_ms)
-            rows[Conversation].append({**home, "id": key, "began_at": began, "began_by": "tap"})
+            rows[ConversationRow].append({**home, "id": key, "began_at": began, "began_by": "tap"})
             said = {"conversation_id": key, "at": began, "heard": "Well.", "said": "I am glad."}
-            rows[Turn] += [
+            rows[TurnRow] += [
                 {**said, "id": f"{key}-{turn}", "prompt": prompt, "timings": TIMINGS}
                 for turn in range(TURNS)
             ]

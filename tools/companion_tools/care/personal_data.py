@@ -14,7 +14,7 @@ from companion_tools.store.models import (
     Base,
     CheckIn,
     Contact,
-    Conversation,
+    ConversationRow,
     HelpRequest,
     Memory,
     Schedule,
@@ -46,7 +46,7 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
         "help_requests": [_fields(row) for row in theirs(HelpRequest, HelpRequest.asked_at)],
         "conversations": [
             _fields(row) | {"turns": [_fields(turn) for turn in conversations.turns(db, row.id)]}
-            for row in theirs(Conversation, Conversation.began_at)
+            for row in theirs(ConversationRow, ConversationRow.began_at)
         ],
         "trace_runs": [
             {"unit_id": run.unit_id, "records": traces.unpack(run)}
@@ -67,7 +67,7 @@ def iso(value: date | time) -> str:
 def erase(store: Store, resident_id: int) -> None:
     """Their units stay enrolled, with no resident."""
     with store.write() as db:
-        theirs = select(Conversation.id).filter_by(resident_id=resident_id)
+        theirs = select(ConversationRow.id).filter_by(resident_id=resident_id)
         # A gateway that was stopped in an outage has left their words on this disk.
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
         db.delete(residents.get(db, resident_id))

@@ -11,7 +11,7 @@ from companion_tools.store.database import Store
 from companion_tools.store.models import (
     Base,
     CheckIn,
-    Conversation,
+    ConversationRow,
     Count,
     HelpRequest,
     TraceRun,
@@ -42,7 +42,7 @@ def _days(variable: str) -> timedelta:
 
 
 def expire(store: Store, now: datetime, keep: Periods) -> None:
-    _delete(store, Conversation, Conversation.began_at < now - keep.transcripts)
+    _delete(store, ConversationRow, ConversationRow.began_at < now - keep.transcripts)
     # Naming the units lets the index on unit and time serve.
     of_any_unit = TraceRun.unit_id.in_(select(Unit.id))
     _delete(store, TraceRun, of_any_unit & (TraceRun.last_at < now - keep.traces))

@@ -9,7 +9,7 @@ from companion_tools.dashboard import attention, drops, timeline
 from companion_tools.dashboard.pages import Number, TheStore, render, see, zone_of
 from companion_tools.store import conversations, help_requests, traces, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Conversation
+from companion_tools.store.models import ConversationRow
 
 VIEWS = {10: "10 minutes", 60: "1 hour", 360: "6 hours", 1440: "24 hours"}
 MAX_EPISODES = 50
@@ -59,7 +59,7 @@ def page(
         middle=middle,
         end=end,
         stays=stays,
-        episodes=[(episode, _conversation_of(episode, recent)) for episode in shown],
+        episodes=[(episode, _held_in(episode, recent)) for episode in shown],
         left_out=len(episodes) - len(shown),
         conversations=recent[:15],
     )
@@ -76,7 +76,7 @@ def _instant(text: str, zone: tzinfo) -> datetime:
     return at.replace(tzinfo=at.tzinfo or zone).astimezone(UTC)
 
 
-def _conversation_of(episode: timeline.Episode, recent: list[Conversation]) -> Conversation | None:
+def _held_in(episode: timeline.Episode, recent: list[ConversationRow]) -> ConversationRow | None:
     during = [c for c in recent if episode.start - SLACK <= c.began_at <= episode.end]
     return min(during, key=lambda c: abs(c.began_at - episode.start), default=None)
 

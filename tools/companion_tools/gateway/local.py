@@ -23,7 +23,7 @@ from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import ChatMessage, Stages
 from companion_tools.store import plans, residents, units
 from companion_tools.store.database import open_store
-from companion_tools.store.models import Turn
+from companion_tools.store.models import TurnRow
 from companion_tools.typed_files import read_text
 
 TurnReport = dict[str, Any]  # heard, said and step
@@ -132,7 +132,7 @@ class LocalGateway:
         with self.store.read() as db:
             return [
                 {"heard": turn.heard, "said": playing.get(turn.id, turn.said), "step": turn.step}
-                for turn in db.scalars(select(Turn).order_by(Turn.at))
+                for turn in db.scalars(select(TurnRow).order_by(TurnRow.at))
             ]
 
 

@@ -13,7 +13,7 @@ from companion_tools.care import check_ins
 from companion_tools.language.english.intents import COMMANDS
 from companion_tools.store import conversations, help_requests, memories, residents, units
 from companion_tools.store.journal import Operation
-from companion_tools.store.models import Conversation, Memory, Resident, Turn
+from companion_tools.store.models import ConversationRow, Memory, Resident, TurnRow
 
 
 def instant(at: float) -> datetime:
@@ -68,10 +68,11 @@ def memory(db: Session, resident_id: int, conversation_id: str, text: str) -> No
 def forget(db: Session, resident_id: int, at: float) -> None:
     """Erase what was kept of the conversation in which the resident last told us something."""
     query = (
-        select(Turn.conversation_id, Turn.understanding)
-        .join(Conversation)
-        .where(Conversation.resident_id == resident_id, Turn.at < instant(at), Turn.heard != "")
-        .order_by(Turn.at.desc())
+        select(TurnRow.conversation_id, TurnRow.understanding)
+        .join(ConversationRow)
+        .where(ConversationRow.resident_id == resident_id)
+        .where(TurnRow.at < instant(at), TurnRow.heard != "")
+        .order_by(TurnRow.at.desc())
         .limit(50)
     )
     turns = db.execute(query).all()

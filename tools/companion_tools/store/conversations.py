@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.store import units
 from companion_tools.store.columns import insert_once, upsert, utc_now
-from companion_tools.store.models import Conversation, Turn
+from companion_tools.store.models import ConversationRow, TurnRow
 
 
 def begin(
@@ -21,7 +21,7 @@ def begin(
 ) -> None:
     insert_once(
         db,
-        Conversation,
+        ConversationRow,
         id=conversation_id,
         unit_id=unit_id,
         resident_id=units.get(db, unit_id).resident_id,
@@ -32,55 +32,55 @@ def begin(
 
 
 def change(db: Session, conversation_id: str, **fields: Any) -> None:
-    db.execute(update(Conversation).where(Conversation.id == conversation_id).values(**fields))
+    db.execute(update(ConversationRow).filter_by(id=conversation_id).values(**fields))
 
 
 def save_turn(db: Session, conversation_id: str, turn_id: str, **fields: Any) -> None:
     """Add a turn, or change the given fields of it, as when its verdict comes later."""
-    if db.get(Conversation, conversation_id) is None:
+    if db.get(ConversationRow, conversation_id) is None:
         return  # the resident was erased while they talked
     values: dict[str, Any] = {"conversation_id": conversation_id, **fields}
     db.execute(
-        upsert(db, Turn)
+        upsert(db, TurnRow)
         .values(id=turn_id, **values)
         .on_conflict_do_update(index_elements=["id"], set_=values)
     )
 
 
-def get(db: Session, conversation_id: str) -> Conversation | None:
-    return db.get(Conversation, conversation_id)
+def get(db: Session, conversation_id: str) -> ConversationRow | None:
+    return db.get(ConversationRow, conversation_id)
 
 
-def turns(db: Session, conversation_id: str) -> list[Turn]:
-    query = select(Turn).where(Turn.conversation_id == conversation_id)
-    return list(db.scalars(query.order_by(Turn.at, Turn.number)))
+def turns(db: Session, conversation_id: str) -> list[TurnRow]:
+    query = select(TurnRow).where(TurnRow.conversation_id == conversation_id)
+    return list(db.scalars(query.order_by(TurnRow.at, TurnRow.number)))
 
 
 def latest(
     db: Session, unit_id: str, since: datetime, plan: str | None = None
-) -> Conversation | None:
+) -> ConversationRow | None:
     """The newest conversation of the unit's present resident that had a plan, or had this one.
 
     If it has `progress`, it was cut off and can be resumed.
     """
-    query = select(Conversation).where(
-        Conversation.unit_id == unit_id,
-        Conversation.resident_id == units.get(db, unit_id).resident_id,
-        Conversation.began_at >= since,
-        Conversation.plan == plan if plan else Conversation.plan.is_not(None),
+    query = select(ConversationRow).where(
+        ConversationRow.unit_id == unit_id,
+        ConversationRow.resident_id == units.get(db, unit_id).resident_id,
+        ConversationRow.began_at >= since,
+        ConversationRow.plan == plan if plan else ConversationRow.plan.is_not(None),
     )
-    return db.scalar(query.order_by(Conversation.began_at.desc()).limit(1))
+    return db.scalar(query.order_by(ConversationRow.began_at.desc()).limit(1))
 
 
-def of_unit(db: Session, unit_id: str, before: datetime, limit: int) -> list[Conversation]:
+def of_unit(db: Session, unit_id: str, before: datetime, limit: int) -> list[ConversationRow]:
     """Newest first."""
-    query = select(Conversation).where(
-        Conversation.unit_id == unit_id, Conversation.began_at <= before
+    query = select(ConversationRow).where(
+        ConversationRow.unit_id == unit_id, ConversationRow.began_at <= before
     )
-    return list(db.scalars(query.order_by(Conversation.began_at.desc()).limit(limit)))
+    return list(db.scalars(query.order_by(ConversationRow.began_at.desc()).limit(limit)))
 
 
-def of_resident(db: Session, resident_id: int, limit: int) -> list[Conversation]:
+def of_resident(db: Session, resident_id: int, limit: int) -> list[ConversationRow]:
     """Newest first."""
-    query = select(Conversation).where(Conversation.resident_id == resident_id)
-    return list(db.scalars(query.order_by(Conversation.began_at.desc()).limit(limit)))
+    query = select(ConversationRow).where(ConversationRow.resident_id == resident_id)
+    return list(db.scalars(query.order_by(ConversationRow.began_at.desc()).limit(limit)))

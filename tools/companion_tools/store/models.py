@@ -122,7 +122,7 @@ class Count(Base):
     count: Mapped[Big]
 
 
-class Conversation(Base):
+class ConversationRow(Base):
     __tablename__ = "conversations"
     __table_args__ = (Index(None, "unit_id", "began_at"),)
 
@@ -139,7 +139,7 @@ class Conversation(Base):
     unfinished: Mapped[list[Any]] = mapped_column(default=list)
 
 
-class Turn(Base):
+class TurnRow(Base):
     __tablename__ = "turns"
 
     id: Mapped[Key]
