@@ -1,6 +1,6 @@
 BIN := .venv/bin
 READY := .venv/ready
-NOT_FAST := micropython or models or browser or postgres or corpus or slow
+NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow
 BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py)))
 
 .PHONY: setup demo talk deploy test test-fast lint bench
@@ -33,7 +33,7 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware/mypy.ini
-	MYPYPATH=boards $(BIN)/mypy --explicit-package-bases --cache-dir .mypy_cache/boards boards/virtual
+	MYPYPATH=boards:tools $(BIN)/mypy --explicit-package-bases --cache-dir .mypy_cache/boards boards/virtual
 	$(BIN)/python -m companion_tools.unit.tree
 
 bench: setup

@@ -64,7 +64,7 @@ def choose() -> None:
     if slot:
         sys.path.insert(0, slot)
     if trial:
-        _thread.stack_size(16384)
+        _thread.stack_size(8192)
         _thread.start_new_thread(_time_the_trial, ())
 
 

@@ -11,7 +11,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 CORPUS = os.environ.get("COMPANION_CORPUS")
-PROGRAMS = {"micropython": "micropython", "browser": "chromium", "postgres": "initdb"}
+PROGRAMS = {
+    "micropython": "micropython",
+    "xtensa": "qemu-xtensa",
+    "browser": "chromium",
+    "postgres": "initdb",
+}
 
 
 def pytest_runtest_setup(item):

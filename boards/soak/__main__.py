@@ -12,6 +12,7 @@ from soak import vendor  # noqa: E402
 
 vendor.install()
 
+import companion.leaves  # noqa: E402, F401
 from soak.home import Home  # noqa: E402
 
 print(json.dumps(Home().live(int(sys.argv[2]), int(sys.argv[3]))))

@@ -41,6 +41,7 @@ FAULTS = (
 class Home:
     def __init__(self) -> None:
         Vad.score = lambda _, frame: 255 if frame[0] == vendor.SPEECH else 0
+        Vad.skip = lambda _, frame: None
         self._write, flash.write = flash.write, self._checked_write
         self.gateway = vendor.socket.gateway = Gateway()
         self.loop = Loop(settings.check(_SETTINGS), {"ring": {"pin": 5, "count": 1}})

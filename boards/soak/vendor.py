@@ -119,6 +119,7 @@ class M5:
 
     class Als:
         getProximitySensorData = staticmethod(lambda: 900 if world.during("hand") else 8)
+        getLightSensorData = staticmethod(lambda: 100)
 
     class Power:
         getVBUSVoltage = staticmethod(lambda: 5000)
@@ -172,14 +173,14 @@ class network:
         __init__ = active = config = _nothing
         joins_at: "int | None" = None
 
-        def connect(self, ssid: str, key: str) -> None:
+        def connect(self, ssid: str, key: str, bssid: bytes) -> None:
             self.joins_at = world.now + 1000
 
         def disconnect(self) -> None:
             self.joins_at = None
 
-        def scan(self) -> "list[tuple[bytes]]":
-            return [] if world.during("router off") else [(b"home",)]
+        def scan(self) -> "list[tuple[bytes, bytes, int, int]]":
+            return [] if world.during("router off") else [(b"home", bytes(6), 1, -55)]
 
         def isconnected(self) -> bool:
             if world.during("router off"):
@@ -255,9 +256,10 @@ class _thread:
 
 
 class gc:
-    """The real `mem_free` walks the whole heap, for each of a hundred thousand reports."""
+    """The real calls walk the whole heap, and a month has fifty thousand of each."""
 
     mem_free = staticmethod(lambda: 0)
+    collect = threshold = _nothing
 
 
 def install() -> None:

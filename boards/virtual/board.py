@@ -1,6 +1,6 @@
 """Ties the parts together, and meets the host each time the granted time runs out."""
 
-from virtual import clock, flash, host, mic, probe, repl
+from virtual import clock, flash, heap, host, mic, probe, repl
 from virtual.modules import M5, machine, network, socket
 
 TYPE_CHECKING = False
@@ -21,6 +21,7 @@ def _after_sleep() -> None:
     if _stall_us:
         stall, _stall_us = _stall_us, 0
         clock.spend(stall)
+    heap.collect_if_due()
     for one in mic.running:
         one.update()
     probe.watch()
@@ -41,6 +42,10 @@ def _obey(kind: str, value: "Any") -> None:
         probe.look()
     elif kind == "mic_fault":
         mic.fault = value
+    elif kind == "bad_proximity":
+        M5.Als.garbage = value
+    elif kind == "wifi_refusals":
+        network.refusals = value
     elif kind == "heap_lock":
         clock.heap_locked = value
     elif kind == "stall":

@@ -38,6 +38,8 @@ def claim_i2s(port: int, device: object) -> None:
         clock.crash("there is no I2S port %d" % port)
     if _i2s.setdefault(port, device) is not device:
         text = "the microphone and the speaker ran together on one I2S port"
+        if type(_i2s[port]) is type(device):
+            text = "a microphone that was never ended holds its I2S port until a hard reset"
         clock.violation(text)
         raise RuntimeError(text)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOREVER = 1 << 60
+_SMALL = 1 << 29
 
 now: int = host.start["now"]  # microseconds, on the host's clock
 booted = now
@@ -33,7 +34,8 @@ class Thread:
         self.wake = now
         self.turn = _thread.allocate_lock()
         self.turn.acquire()
-        self.depth = 0  # of calls into the board
+        self.stack_bytes = 0
+        self.depth = 1  # of calls into the board
         self.locked = False  # its heap, while it is outside the board
         self.interrupted = False
 
@@ -45,15 +47,30 @@ current = Thread()
 class _Inside:
     """Wraps each call into the board, which may allocate even where the firmware may not."""
 
+    def __init__(self) -> None:
+        self.allocated = self.unfreed = 0  # bytes, by the firmware since the last collection
+        self._allocated_before = self._unfreed_before = 0
+
     def __enter__(self) -> None:
-        if current.locked and not current.depth:
-            runtime.heap_unlock()
+        if not current.depth:
+            if current.locked:
+                runtime.heap_unlock()
+            allocated, unfreed = runtime.allocated(), runtime.unfreed()
+            self.allocated += _change(self._allocated_before, allocated)
+            self.unfreed += _change(self._unfreed_before, unfreed)
         current.depth += 1
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         current.depth -= 1
-        if current.locked and not current.depth:
-            runtime.heap_lock()
+        if not current.depth:
+            self._allocated_before, self._unfreed_before = runtime.allocated(), runtime.unfreed()
+            if current.locked:
+                runtime.heap_lock()
+
+
+def _change(before: int, after: int) -> int:
+    """The interpreter's counts may wrap at 31 bits."""
+    return (after - before + (1 << 28) & (1 << 29) - 1) - (1 << 28)
 
 
 inside = _Inside()
@@ -92,6 +109,10 @@ def spend(us: int) -> None:
     """Charge a call that holds the GIL."""
     global now
     if frozen:
+        return
+    if limit > _SMALL and not current.depth:  # sums of such times allocate at 31 bits
+        with inside:
+            spend(us)
         return
     end = now + us
     while end > limit:
@@ -148,6 +169,7 @@ def start(function: "Callable[[], object]") -> Thread:
 
 def _live(thread: Thread, function: "Callable[[], object]") -> None:
     thread.turn.acquire()
+    inside.__exit__(None, None, None)
     try:
         function()
     except SystemExit:

@@ -196,7 +196,8 @@ class Lcd(_Shapes):
     def setBrightness(self, brightness: int) -> None:
         with bus.call:
             self._brightness = brightness & 0xFF
-            clock.emit("draw", SCREEN, "brightness", self._brightness)
+            level = self._brightness and (self._brightness + 33) >> 5  # the vendor's nine steps
+            clock.emit("draw", SCREEN, "backlight", level)
 
     def getBrightness(self) -> int:
         return self._brightness

@@ -5,7 +5,7 @@ import errno
 import io
 import sys
 
-from virtual import clock, flash, host, runtime
+from virtual import clock, costs, flash, host, runtime
 from virtual.modules import (
     M5,
     _thread,
@@ -34,6 +34,10 @@ _PATH = ["", "/lib", "/system", "/flash/libs"]
 
 _print = print
 modules: "dict[str, Any]" = sys.modules if runtime.MICROPYTHON else {}
+importing: "list[tuple[str, bytes]]" = []  # each module's path and source, the innermost last
+
+if host.start["runtime"] == "xtensa":
+    from virtual import xtensa
 
 
 def exists(path: str) -> bool:
@@ -41,6 +45,16 @@ def exists(path: str) -> bool:
 
 
 def source(path: str) -> bytes:
+    """A module's, with a last line that tells the board when it has been imported."""
+    with clock.inside:
+        text = _read(path)
+        importing.append((path, text))
+        if len(importing) > host.parameters.max_import_depth:
+            clock.crash("imports nested too deep for the stack")
+        return text + ("\n__imported__(%r, globals())\n" % path).encode()
+
+
+def _read(path: str) -> bytes:
     """A `.py` file, or else the source that the host proves its `.mpy` was compiled from."""
     if flash.mode_of(path):
         return flash.read(path)
@@ -48,6 +62,16 @@ def source(path: str) -> bytes:
     if text is None:
         raise ValueError("incompatible .mpy file")
     return host.unpack(text)
+
+
+def _imported(path: str, scope: "dict[str, Any]") -> None:
+    with clock.inside:
+        text, finished = b"", ""
+        while importing and finished != path:  # those above it failed
+            finished, text = importing.pop()
+        if host.start["runtime"] == "xtensa":
+            xtensa.link(path, text, scope)
+        costs.charge(scope)
 
 
 def _console_print(*values: object, **options: "Any") -> None:
@@ -94,6 +118,7 @@ def _reset_micropython() -> "dict[str, Any]":
     sys.path[:] = _PATH
     builtins.open = flash.open_file  # type: ignore[assignment]
     builtins.print = _console_print
+    builtins.__imported__ = _imported  # type: ignore[attr-defined]
     return {"__name__": "__main__"}
 
 
@@ -106,5 +131,5 @@ def reset() -> "dict[str, Any]":
 
     modules.clear()
     modules.update(_MODULES)
-    replaced = {"open": flash.open_file, "print": _console_print}
+    replaced = {"open": flash.open_file, "print": _console_print, "__imported__": _imported}
     return cpython.Importer(modules, list(_PATH), replaced, exists, source).globals("__main__")

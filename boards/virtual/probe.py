@@ -1,4 +1,4 @@
-"""The only part of the board that knows the firmware. It reads, and only while the loop sleeps."""
+"""Tells the host the firmware's state, status and trace. It reads only while the loop sleeps."""
 
 from virtual import clock, host, loader
 from virtual.modules import time

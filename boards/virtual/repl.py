@@ -5,8 +5,8 @@ Output goes to standard output, where the host turns each newline into the unit'
 
 import sys
 
-from virtual import clock, flash, host, loader, runtime
-from virtual.modules import M5, _thread, esp32, machine, os, socket, time
+from virtual import clock, flash, heap, host, loader, runtime
+from virtual.modules import M5, _thread, esp32, machine, network, os, socket, time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ def _run(code: bytes, name: str, scope: "dict[str, Any]", mode: str = "exec") ->
         return runtime.describe(error)
     finally:
         _running = clock.threads[0].interrupted = False
+        loader.importing.clear()
     return ""
 
 
@@ -157,6 +158,7 @@ class _Launcher:
 
 def _session() -> None:
     scope = loader.reset()
+    heap.threshold = heap.VENDORS_THRESHOLD
     loader.modules["startup"] = _Launcher
     if flash.mode_of("main_ota_temp.py"):
         os.rename("main_ota_temp.py", "main.py")
@@ -175,6 +177,7 @@ def main() -> None:
             _write("MPY: soft reboot\n")
         # The other threads never get another turn. Audio, LEDs, Wi-Fi and the watchdog go on.
         clock.threads[1:] = []
+        network.scans = 0
         socket.close_all()
         _thread.stack_size(0)
         machine.cause = machine.SOFT_RESET

@@ -14,6 +14,10 @@ if MICROPYTHON:
     import uctypes  # type: ignore[import-not-found]
 
     heap_lock, heap_unlock = micropython.heap_lock, micropython.heap_unlock
+    # Bytes allocated so far; and the same, less those that were freed without the collector.
+    allocated, unfreed = micropython.mem_total, micropython.mem_current
+else:
+    allocated = unfreed = int
 
 # `json.dump` and `print` write only to a native stream on MicroPython.
 Stream: "Any" = io.IOBase if MICROPYTHON else object

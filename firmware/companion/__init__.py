@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from companion.runner import AnyLoop, Runner
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 _NEED_A_RESTART = ("gateway", "token", "wifi", "board", "allow_unencrypted")
 
@@ -29,7 +29,10 @@ def start() -> None:
         return
     try:
         config = settings.load()
-        _runner, _problem = runner.Runner(config, settings.load_board(config["board"])), ""
+        profile = settings.load_board(config["board"])
+        if runner.needs_a_hard_reset(profile):
+            companion_boot.restart()
+        _runner, _problem = runner.Runner(config, profile), ""
     except settings.SettingsError as error:
         _problem = str(error)
         companion_boot.needs_setting_up(error)

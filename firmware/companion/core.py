@@ -79,6 +79,11 @@ class Core:
         self._mark_rest(state, now)
         return used
 
+    def needs_scores(self) -> bool:
+        """To take a turn, or to tell and trace whether one was closed too soon."""
+        just_closed = self.conversation.reason == "vad_end"
+        return self.state == LISTENING or just_closed or self._listens_in()
+
     def tick(self, now: int) -> None:
         """Let time pass, for deadlines and for rows that wait for the microphone."""
         state, self.conversation.now = self.state, now

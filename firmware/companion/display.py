@@ -106,6 +106,7 @@ class Display:
             self._screen.show(self._picture)
             self.shown_choices = self.content.choices
         self.drawing = self._screen.draw()
+        self._ring.refresh(now)
 
 
 def park(board: "Settings | None", words: str, detail: str) -> None:

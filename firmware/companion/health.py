@@ -1,6 +1,5 @@
 """How the unit is: for the watchdog, the gateway and the REPL. No secrets, and nobody's words."""
 
-import gc
 import time
 
 import machine
@@ -77,7 +76,8 @@ class Health:
                 "rssi": link.wifi.rssi(),
                 "connections": link.connections,
             },
-            "heap": {"free": gc.mem_free()},
+            "heap": {"free": loop.heap.free},
+            "hearing_ok": loop.hearing_ok,
             "mic": {"frames": loop.audio.mic.frames, "restarts": loop.audio.mic_restarts},
             "camera": loop.face.working if loop.face else None,
             "mains": board.on_mains(),

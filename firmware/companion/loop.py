@@ -9,6 +9,8 @@ from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.fsm import IDLE, LISTENING
 from companion.health import Health
+from companion.heap import Heap
+from companion.hearing import known_answer
 from companion.hearing.vad import Vad
 from companion.help_request import HelpRequest
 from companion.net.clock import Clock
@@ -21,6 +23,8 @@ from companion.uplink import Uplink
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from array import array
+
     from companion.settings import Settings
 
 PROGRESS_SAMPLES = protocol.RATE
@@ -38,6 +42,10 @@ class Loop:
         self.help = HelpRequest(self.link, self.clock)
         self.health = Health(self)
         self.updater = Updater(self)
+        self.hearing_ok = known_answer.holds()
+        if not self.hearing_ok:
+            self.updater.reject_release("it failed the check of its own hearing")
+        self.heap = Heap()
         self.display = Display(profile)
         self.audio = Audio(profile.get("pdm"))
         self.playback = Playback(self.audio.speaker)
@@ -53,6 +61,7 @@ class Loop:
 
     def run_once(self) -> None:
         self._store()
+        self.heap.poll(self.now, self.at_rest(), self._may_stall())
         face = self._slow_work()
         self.now = time.ticks_ms()
         if self.core.online and not self.link.online:
@@ -71,6 +80,7 @@ class Loop:
         self.display.draw(self.now, help_pending=self.help.id != 0)
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
+        self.now = time.ticks_ms()  # each input takes milliseconds, and a pass may have many
         used = self.core.step(name, self.now, value, turn)
         self._carry_out()
         return used
@@ -176,13 +186,20 @@ class Loop:
             frame = self.audio.mic.read(self.now)
             if frame is None:
                 return
-            echo = self.audio.echo
-            talking_over = self.audio.speaker.running and not self._sending()
-            own_voice = echo and talking_over and echo.suppress(self.now, frame)
-            if self.step("mic", 0 if own_voice else self._vad.score(frame)):
+            if self.step("mic", self._score(frame)):
                 self._uplink.hold(frame)
             if self._sending():
                 self._uplink.send(self.core.facts.utterance.length_ms)
+
+    def _score(self, frame: "array[int]") -> int:
+        echo = self.audio.echo
+        talking_over = self.audio.speaker.running and not self._sending()
+        if echo and talking_over and echo.suppress(self.now, frame):
+            return 0
+        if self.core.needs_scores():
+            return self._vad.score(frame)
+        self._vad.skip(frame)
+        return 0
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started
@@ -190,7 +207,7 @@ class Loop:
     def _speak(self) -> None:
         audio, facts = self.audio, self.core.facts
         audio.route(self.now, not facts.muted, facts.sound is not None, self._gain)
-        self.now = time.ticks_ms()  # the VAD and the handover take long enough to upset `heard`
+        self.now = time.ticks_ms()  # the handover takes long enough to upset `heard`
         if audio.mic.settled != facts.mic_settled:
             self._vad.resume()
             self.step("mic_settled", audio.mic.settled)

@@ -2,7 +2,14 @@
 
 Use `ptr8`, `ptr16` and `ptr32` as annotations only: a cast would copy the buffer on CPython.
 Viper's loads are unsigned, so sign-extend them. It refuses `-> None`, so return a number.
-Only the unit wraps at 32 bits.
+Only the unit wraps at 32 bits. Never store at a constant index other than 0: the unit's compiler
+stores the wrong register there, so the build refuses it.
+
+For speed on the unit (`make bench BENCHES=vad` counts):
+- Only a function's first two variables get registers, and parameters come first. So the busiest
+  loop's variables are the first parameters, even where the caller has only a 0 to give them.
+- A literal or a `const` is cheaper than a variable, and far cheaper than a global.
+- `while` is cheaper than `range`.
 """
 
 from array import array
@@ -13,7 +20,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     Function = TypeVar("Function", bound=Callable[..., object])
-    ptr8 = bytearray
+    ptr8 = bytearray | memoryview
     ptr16 = array[int]
     ptr32 = array[int]
 else:
@@ -27,6 +34,11 @@ class micropython:  # noqa: N801
     @staticmethod
     def viper(function: "Function") -> "Function":
         return function
+
+
+def const(value: int) -> int:
+    """Likewise: the compiler puts the number in place of the name, but only within one file."""
+    return value
 
 
 @micropython.viper

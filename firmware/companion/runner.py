@@ -9,7 +9,10 @@ import io
 import sys
 import time
 
+import machine
+
 import companion
+import companion.leaves
 import companion_boot
 from companion import settings
 from companion.display import park
@@ -122,6 +125,11 @@ def after_soft_reset() -> None:
     except settings.SettingsError:
         profile = None
     stopped(profile)
+
+
+def needs_a_hard_reset(profile: "Settings") -> bool:
+    """A soft reset forgets the PDM microphone without ending it, so its port stays claimed."""
+    return "pdm" in profile and machine.reset_cause() == machine.SOFT_RESET
 
 
 def _describe(error: Exception) -> str:

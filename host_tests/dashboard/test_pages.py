@@ -35,6 +35,15 @@ def test_units_that_need_attention_come_first_with_the_reason(operator):
     assert re.findall(r"\b[a-f]\d\b", text(fleet, "units")) == ["e5", "b2", "c3", "d4", "a1", "f6"]
 
 
+def test_a_unit_that_failed_its_hearing_check_needs_attention(operator, store):
+    assert "Hearing check not made" in text(operator.get("/units/f6"), "status")
+    for passed, word in (False, "failed"), (True, "passed"):
+        with store.write() as db:
+            units.record_status(db, "f6", {"state": "IDLE", "hearing_ok": passed}, utc_now())
+        assert ("Cannot hear" in text(operator.get("/"), "attention")) is not passed
+        assert f"Hearing check {word}" in text(operator.get("/units/f6"), "status")
+
+
 def test_a_help_request_stays_until_it_is_dealt_with(operator):
     assert "nobody has been told" in text(operator.get("/"), "attention")
     operator.submit("/units/e5/help/1/close")

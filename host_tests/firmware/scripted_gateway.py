@@ -15,6 +15,7 @@ from companion import protocol
 from companion_tools import audio, paths
 from companion_tools.simulator.unit import VirtualUnit
 
+BOARDS = sorted(path.stem for path in paths.BOARDS.glob("cores3/*.json"))
 PER_MS = protocol.RATE // 1000
 SENTENCE = audio.from_mulaw((paths.FIRMWARE / "companion/clips/failed.ulaw").read_bytes())
 WORDS = SENTENCE[int(0.95 * protocol.RATE) : int(2.2 * protocol.RATE)]  # a shorter utterance
@@ -135,6 +136,12 @@ class Room:
         self.unit.wait_for("LISTENING")
         self.unit.play(speech)
         return self.wait("commit", commits + 1)["turn"]
+
+    def patch_firmware(self, source):
+        """Run these lines before the firmware starts, and restart it."""
+        main = self.unit.flash / "main.py"
+        main.write_text(source + "\n" + main.read_text())
+        self.unit.power_cycle()
 
     def transitions(self):
         return self.unit.report()["transitions"]

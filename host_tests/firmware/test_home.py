@@ -51,21 +51,45 @@ def test_the_unit_is_online_within_10_s_on_whichever_of_its_networks_is_there(de
 def test_a_wrong_wifi_password_is_named_on_the_screen():
     with scripted_gateway.room(online=False) as room:
         room.unit.networks({"home": "changed"})
-        room.unit.run(5000)
+        room.unit.run(17_000)  # two scans and two attempts, the second of which shows no end
         assert "password is wrong" in room.text()
 
 
-def patch_firmware(room, source):
-    """Inject a fault at the vendor's modules, before the firmware starts."""
-    main = room.unit.flash / "main.py"
-    main.write_text(source + "\n" + main.read_text())
-    room.unit.power_cycle()
+def test_one_refusal_by_a_busy_access_point_is_not_called_a_wrong_password():
+    with scripted_gateway.room({"muted": True}, online=False) as room:
+        room.unit.refuse_wifi(1)
+        problems = set()
+        while not room.unit.online:
+            room.unit.run(500)
+            problems.add(room.unit.status()["link"]["error"])
+        assert room.unit.now > 6000
+        assert not any("password" in problem for problem in problems)
+
+
+@pytest.mark.parametrize(("refusals", "signal"), [(0, -48), (1, -60)])
+def test_the_unit_joins_the_strongest_access_point_that_lets_it_in(refusals, signal):
+    with scripted_gateway.room({"muted": True}, online=False) as room:
+        room.unit.access_points({"home": [-85, -48, -60]})
+        room.unit.refuse_wifi(refusals)
+        room.unit.wait_online()
+        assert room.unit.status()["link"]["rssi"] == signal
+
+
+def test_a_loop_that_is_restarted_during_a_scan_does_not_connect_until_it_is_over():
+    options = {"online": False, "parameters": {"wifi_scan_ms": 5000}}
+    with scripted_gateway.room({"muted": True}, **options) as room:
+        room.unit.run(1000)
+        room.unit.type(b"companion.stop(); companion.start()\r")
+        room.unit.wait_online()
+        assert room.seen("resets") == []
 
 
 def test_a_network_that_hides_its_name_is_found():
     with scripted_gateway.room({"wifi": NETWORKS, "muted": True}, online=False) as room:
         room.unit.networks({"lounge": "lounge-key"})
-        patch_firmware(room, "import network\nnetwork.WLAN.scan = lambda self: [(b'',)]\n")
+        room.patch_firmware(
+            "import network\nnetwork.WLAN.scan = lambda self: [(b'', bytes(6), 1, -55)]\n"
+        )
         room.unit.wait_online(10_000)
 
 
@@ -77,8 +101,7 @@ def test_a_network_that_refuses_the_password_does_not_keep_the_unit_from_the_nex
 
 def test_the_loop_survives_a_connect_during_a_pending_attempt():
     with scripted_gateway.room(online=False) as room:
-        patch_firmware(
-            room,
+        room.patch_firmware(
             "import network\n"
             "wlan = network.WLAN(network.STA_IF)\n"
             "wlan.active(True)\n"
@@ -91,15 +114,13 @@ def test_the_loop_survives_a_connect_during_a_pending_attempt():
 
 def test_200_reconnects_some_without_memory_leak_neither_sockets_nor_heap():
     with scripted_gateway.room({"muted": True}, online=False) as room:
-        patch_firmware(
-            room,
-            "import gc\n"
+        room.patch_firmware(
+            "from companion import heap, leaves\n"
             "from companion.net import link, websocket\n"
-            "link._MAX_BACK_OFF_MS = 20\n"
+            "link._MAX_BACK_OFF_MS, heap._EVERY_MS = 20, 500\n"
             "real, calls = websocket.WebSocket.open, [0]\n"
             "def sometimes(*args):\n"
             "    calls[0] += 1\n"
-            "    gc.collect()\n"
             "    if calls[0] % 3 == 0:\n"
             "        raise MemoryError\n"
             "    real(*args)\n"
@@ -109,6 +130,7 @@ def test_200_reconnects_some_without_memory_leak_neither_sockets_nor_heap():
             room.wait("status", count)
             room.gateway.hang_up()
         free = [message["status"]["heap"]["free"] for message in room.gateway.got("status")]
+        assert len(set(free)) > 20
         assert max(free[20:50]) - max(free[-30:]) < 4000
         assert "exception" not in faults(room)
 
@@ -194,7 +216,7 @@ def test_a_power_cut_just_after_a_touch_of_help_does_not_lose_it(online):
 
 def test_help_and_a_mute_that_the_flash_refused_are_written_once_it_works_again():
     with scripted_gateway.room({"help_control": True}, online=False) as room:
-        patch_firmware(room, FAILING_FLASH)
+        room.patch_firmware(FAILING_FLASH)
         room.unit.wait_online()
         (room.unit.flash / "broken").touch()
         room.unit.tap(*MUTE)
@@ -213,7 +235,7 @@ def test_help_and_a_mute_that_the_flash_refused_are_written_once_it_works_again(
 
 def test_a_mute_is_saved_even_when_the_flash_budget_is_spent():
     with scripted_gateway.room(online=False) as room:
-        patch_firmware(room, "from companion import flash\nflash.Budget.BURST = 0\n")
+        room.patch_firmware("from companion import flash\nflash.Budget.BURST = 0\n")
         room.unit.wait_online()
         room.unit.tap(*MUTE)
         room.unit.run(500)
@@ -242,8 +264,7 @@ def test_a_day_of_ceaseless_changes_stays_within_the_flash_budget():
 
 def test_a_bug_in_the_loop_is_recorded_and_the_unit_recovers_to_idle():
     with scripted_gateway.room(online=False) as room:
-        patch_firmware(
-            room,
+        room.patch_firmware(
             "from companion import core\n"
             "states, names_a_turn, _ = core._INPUTS['stop']\n"
             "wrong = lambda self, _: self.conversation.fire('tts_end')\n"

@@ -9,7 +9,7 @@ from companion import protocol
 from companion.screen.look import RING
 from companion_tools import audio
 from host_tests.firmware import scripted_gateway
-from host_tests.firmware.scripted_gateway import PER_MS, SENTENCE, WORDS, tone
+from host_tests.firmware.scripted_gateway import BOARDS, PER_MS, SENTENCE, WORDS, tone
 
 pytestmark = pytest.mark.micropython
 
@@ -277,30 +277,36 @@ def test_a_tap_while_offline_is_answered_aloud_and_on_the_screen(room):
     assert room.unit.speaker().any()
 
 
-def test_the_steady_audio_path_allocates_nothing(room):
-    unit, gateway = room.unit, room.gateway
-    gateway.send("settings", settings={"patience_ms": 2000})
-    unit.tap()
-    unit.play(np.tile(WORDS[200 * PER_MS : 900 * PER_MS], 6), wait=False)
-    unit.run(600)
-    before = len(gateway.audio[1])
-    unit.heap_lock(True)
-    unit.run(3000)
-    unit.heap_lock(False)
-    assert len(gateway.audio[1]) - before == pytest.approx(3000 * PER_MS, abs=640)
+@pytest.mark.parametrize("board", BOARDS)
+def test_the_steady_audio_path_allocates_nothing(board):
+    with scripted_gateway.room({"patience_ms": 2000}, runtime="micropython", board=board) as room:
+        unit, gateway = room.unit, room.gateway
+        unit.run(1200)  # until the status and the trace have gone
+        unit.heap_lock(True)
+        unit.run(1000)
+        unit.heap_lock(False)
 
-    frames = gateway.reply_messages(room.wait("commit")["turn"], tone(6000))[1:-1]
-    for frame in frames[:15]:
-        gateway.send_raw(frame)
-    room.wait("progress")  # the control message that comes once a second does allocate
-    unit.heap_lock(True)
-    for frame in frames[15:]:
-        gateway.send_raw(frame)
-    unit.run(900)
-    unit.heap_lock(False)
-    gateway.send("end", turn=1, samples=6000 * PER_MS, goodbye=True)
-    assert room.wait("played")["samples"] == 6000 * PER_MS
-    assert (len(room.seen("speaker")), unit.status()["last_error"]) == (1, "")
+        unit.tap()
+        unit.play(np.tile(WORDS[200 * PER_MS : 900 * PER_MS], 6), wait=False)
+        unit.run(600)
+        before = len(gateway.audio[1])
+        unit.heap_lock(True)
+        unit.run(3000)
+        unit.heap_lock(False)
+        assert len(gateway.audio[1]) - before == pytest.approx(3000 * PER_MS, abs=640)
+
+        frames = gateway.reply_messages(room.wait("commit")["turn"], tone(6000))[1:-1]
+        for frame in frames[:15]:
+            gateway.send_raw(frame)
+        room.wait("progress")  # the control message that comes once a second does allocate
+        unit.heap_lock(True)
+        for frame in frames[15:]:
+            gateway.send_raw(frame)
+        unit.run(900)
+        unit.heap_lock(False)
+        gateway.send("end", turn=1, samples=6000 * PER_MS, goodbye=True)
+        assert room.wait("played")["samples"] == 6000 * PER_MS
+        assert (len(room.seen("speaker")), unit.status()["last_error"]) == (1, "")
 
 
 def act(room, action):

@@ -23,6 +23,7 @@ BAD = {
         {"loop": "import camera\nwhile True: camera.init()\n"},
         "hung",
     ),
+    "is deaf": ({"hearing/vad": "Vad.score = lambda *_: 0\n"}, "its own hearing"),
     "never connects": (NEVER_CONNECTS, "did not come online"),
 }
 

@@ -185,3 +185,44 @@ def test_the_ring_and_the_screen_show_what_was_sent(tmp_path, runtime):
         left, top, right, bottom = screen.getchannel("R").getbbox()
         assert 0 < left < right <= 43
         assert 100 <= top < bottom <= 142
+
+
+@pytest.mark.micropython
+@pytest.mark.parametrize(
+    ("threshold", "work", "collections"),
+    [
+        ("gc.threshold()", "bytearray(1000)", range(16, 21)),
+        ("gc.threshold()", "roomy()", range(1, 4)),
+        ("-1", "roomy()", range(1)),
+        ("-1", "bytearray(1000)", range(3, 5)),
+    ],
+)
+def test_the_collector_runs_by_the_threshold_or_a_full_heap(tmp_path, threshold, work, collections):
+    program = f"""
+        import gc
+        def roomy(a=0, b=0, c=0, d=0, e=0, f=0, g=0, h=0, i=0, j=0, k=0, l=0):
+            "Its frame comes from the heap, and is freed on return."
+        gc.threshold({threshold}); gc.collect(); began = time.ticks_ms()
+        for _ in range(1000):
+            {work}; time.sleep_ms(1)
+        show(time.ticks_diff(time.ticks_ms(), began))
+    """
+    with running(tmp_path, "micropython", program) as unit:
+        (took,) = finish(unit)
+        automatic = sum(one["automatic"] for one in unit.report()["board"]["collections"])
+        assert automatic in collections
+        assert took == pytest.approx(1000 + automatic * unit.parameters.gc_ms, abs=2)
+
+
+@pytest.mark.parametrize(("brightness", "seen"), [(0, False), (30, False), (31, True)])
+def test_nothing_is_seen_at_the_lowest_level_of_the_backlight(tmp_path, brightness, seen):
+    program = f"Lcd.fillScreen(0xFFFFFF); Lcd.setBrightness({brightness})"
+    with running(tmp_path, "cpython", program) as unit:
+        finish(unit)
+        assert bool(unit.screen().getbbox()) == seen
+
+
+def test_left_to_itself_the_wifi_joins_the_first_access_point(tmp_path):
+    with running(tmp_path, "cpython", "show(join().status('rssi'))") as unit:
+        unit.access_points({"home": [-85, -48]})
+        assert finish(unit) == [-85]

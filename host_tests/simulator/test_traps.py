@@ -39,6 +39,17 @@ TRAPS = {
         "camera.init(); pin = machine.Pin(2, machine.Pin.OUT)\n"
         "machine.bitstream(pin, 0, (400, 850, 800, 450), bytes(3))"
     ),
+    "never ended": ("for _ in 1, 2: m = M5.createMic(); m.config(i2s_port=0); m.begin()"),
+    "connect during a scan": (
+        "wlan = network.WLAN(); wlan.active(True); _thread.start_new_thread(wlan.scan, ())\n"
+        "time.sleep_ms(10); wlan.connect('home')"
+    ),
+    "nested too deep": (
+        "for i in range(13):\n"
+        "    with open('m%d.py' % i, 'w') as file: file.write('import m%d' % (i + 1))\n"
+        "import m0"
+    ),
+    "can't create thread": "for _ in range(9): _thread.start_new_thread(time.sleep, (1,))",
     "internal I2C": "machine.Pin(12)",
     "without a timezone": "machine.RTC().datetime((2030, 1, 1, 0, 0, 0, 0, 0))",
     "two threads": (

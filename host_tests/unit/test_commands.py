@@ -65,6 +65,22 @@ def test_a_soft_reset_in_mid_conversation_leaves_it_dark_and_silent(desk, unit):
     assert unit.report()["board"]["resets"] == []
 
 
+def test_after_a_soft_reset_a_pdm_microphone_hears_again(desk):
+    desk.serve()
+    desk.preinstall(board="cores3-pdm", patience_ms=600)
+    unit = desk.switch_on(board="cores3-pdm")
+    unit.wait_online()
+    desk.mpremote("exec", "pass")
+    assert "reset button" in desk.refused("record", desk.folder / "room.wav")
+    unit.type(b"import companion; companion.start()\r")
+    unit.wait_online()
+    unit.tap()
+    unit.wait_for("LISTENING")
+    unit.play(WORDS)
+    unit.wait_for("SPEAKING")
+    assert len(unit.resets) == 1
+
+
 @pytest.mark.parametrize(
     ("path", "contents", "cause"),
     [
@@ -120,6 +136,8 @@ def test_the_selftest_reports_what_the_board_does(desk):
     assert checks["throughput"]["echoed_bytes_per_s"] <= 57_600  # the TCP window's ceiling
     assert checks["camera"]["slowest_look_ms"] == pytest.approx(175, abs=5)
     assert checks["capture"]["with_camera"] and checks["capture"]["with_link"]
+    assert checks["hearing"]["ok"] and checks["memory"]["ok"]
+    assert checks["memory"]["free"] <= checks["unit"]["internal_ram"] - 24_576  # the loop's stack
     assert checks["pdm"]["ok"] and checks["ring"]["answer"] == "not asked"
     assert "gateway.test" not in report.read_text() and "Caf" not in report.read_text()
     desk.unit.wait_online()
@@ -129,16 +147,19 @@ def test_the_selftest_fails_a_board_that_falls_short(desk):
     desk.serve()
     desk.preinstall()
     poor = {"face_ms": 600, "round_trip_ms": 500, "tls_clock_error_s": 0}
-    unit = desk.switch_on(speed=20, **poor)
+    with (desk.flash / "companion/hearing/vad.py").open("a") as file:
+        file.write("Vad.score = lambda *_: 0\n")
+    unit = desk.switch_on(speed=20, internal_ram_bytes=36_000, **poor)
     unit.wait_online()
 
     def ask(question):
         if "0.5 m" in question:
             desk.meanwhile(lambda: unit.face(60_000))
-        return "0.5 m" in question or "hand" in question or "tones" in question
+        return any(word in question for word in ("0.5 m", "hand", "tones", "talk"))
 
     with running.firmware(desk.port) as repl:
         report = selftest.run(repl, 3, ask)
-    assert report["failed"] == ["ring", "hand", "throughput", "capture"]
+    failed = "memory hearing backlight ring speech hand throughput capture"
+    assert report["failed"] == failed.split()
     assert report["checks"]["tls"]["clock_accepted"] == "true"
     assert report["checks"]["face_at_0.5_m"]["saw_a_face"]

@@ -4,6 +4,7 @@ import re
 import stat
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -187,3 +188,22 @@ def test_the_base_image_goes_to_esptool_before_anything_else(desk, monkeypatch):
     image.write_bytes(b"\xe9" + bytes(2 << 20))
     assert "until the green light shows" in desk.refused(*command)
     assert called.read_text() == f"--chip esp32s3 --port {desk.port} write-flash 0x0 {image}"
+
+
+def test_after_the_base_image_the_unit_is_found_on_its_new_port(desk, monkeypatch):
+    desk.serve()
+    flash.install_factory(desk.flash)
+    desk.switch_on(speed=20)
+    desk.wait_for_text("UIFlow2")
+    ports, new_port, desk.port = {"loader", "another unit"}, desk.port, "loader"
+
+    def write(image, port):
+        ports.remove(port)
+        ports.add(new_port)
+
+    def comports():
+        return [SimpleNamespace(device=port, vid=repl.ESPRESSIF) for port in ports]
+
+    monkeypatch.setattr(deploy.base_image, "write", write)
+    monkeypatch.setattr(repl.list_ports, "comports", comports)
+    assert f"Unit {UNIT} is online" in desk.deploy("--base-image", "cores3.bin", "--wait")

@@ -3,7 +3,6 @@
 import ast
 import math
 import operator
-import platform
 import subprocess
 import sys
 from array import array
@@ -14,7 +13,7 @@ from types import FunctionType
 import numpy as np
 import pytest
 
-from companion.hearing import vad_features, vad_network, vad_pitch, vad_spectrum
+from companion.hearing import vad_features, vad_network, vad_pitch, vad_spectrum, vad_weights
 from companion.hearing.vad import Vad
 from companion.hearing.vad_spectrum import BIAS
 from companion_tools.paths import FIRMWARE
@@ -31,6 +30,7 @@ SUM = BIAS + 2 * 4095 * vad_features.COUNT + (32768 << 2)
 # The largest value that each function can form, whatever the sound and whatever the weights.
 BOUNDS = {
     "_append": BIAS + 17 * SAMPLE,
+    "_headroom": BIAS + SAMPLE,
     "_window": SCALED * 8192,
     "_fft": POINT * 4097,
     "_magnitudes": 2 * (BIAS + POINT),
@@ -38,11 +38,11 @@ BOUNDS = {
     "_take_logs": 8 * 2 * 119 * BIN + 8,
     "_compare": BIAS + 18 * 32 * 128,
     "_decimate": 1 << 29,
+    "_correlate": SQUARES,
     "_mismatch": ((SQUARES >> 6) + 1) << 8,
     "_describe": BIAS + 4095 + 20 * 256 * 2 * 63,
     "clamp": 2 * BIAS + 4095 + 20 * 256 * 2 * 63,
     "_layer": 255 * 4095 * vad_features.COUNT + (65535 << 8),
-    "_squash": 4 * (SUM - BIAS),
     "_recur": 1024 * (SUM - BIAS),
 }
 OPERATORS = {
@@ -126,7 +126,7 @@ def test_extreme_sounds_stay_within_the_bounds(watch):
 
 @pytest.mark.parametrize("byte", [0, 255])
 def test_extreme_weights_stay_within_the_bounds(watch, byte):
-    network = vad_network.Network(bytes([byte]) * len(Vad()._network._weights))
+    network = vad_network.Network(bytes([byte]) * len(vad_weights.WEIGHTS))
     for _ in range(2):
         network.log_odds(array("i", [4095] * vad_features.COUNT))
     assert {name: size for name, size in watch.largest.items() if size > BOUNDS[name]} == {}
@@ -149,7 +149,7 @@ def test_the_integer_tables_match_the_functions_they_stand_for():
 class TestOnMicroPython:
     SOUND = np.concatenate([in_room(NO, noise=1000, lead_s=0.2), extremes(), in_room(NO)])
 
-    def run(self, folder):
+    def test_nothing_is_allocated(self):
         program = """
 import micropython, sys
 from array import array
@@ -166,8 +166,9 @@ def listen(vad, frame, scores, read):
 listen(Vad(), array("h", bytes(640)), bytearray(int(sys.argv[2])), sys.stdin.buffer.readinto)
 """
         whole = frames(self.SOUND)
-        command = ["micropython", "-c", program, str(folder), str(len(whole))]
-        return list(subprocess.check_output(command, input=whole.tobytes()))
+        command = ["micropython", "-c", program, str(FIRMWARE), str(len(whole))]
+        scores = subprocess.check_output(command, input=whole.tobytes())
+        assert list(scores) == on_micropython(self.SOUND).tolist()
 
     def test_every_feature_and_the_odds_are_the_same_as_on_cpython(self):
         # Scores stop at 0 and 255, which would hide a difference, so look behind them.
@@ -188,25 +189,3 @@ while sys.stdin.buffer.readinto(frame):
         )
         assert unit == laptop
         assert len(set(unit)) > 100
-
-    def test_nothing_is_allocated(self):
-        assert self.run(FIRMWARE) == on_micropython(self.SOUND).tolist()
-
-    @pytest.mark.skipif(platform.machine() != "x86_64", reason="mpy-cross is asked for x64 code")
-    def test_the_units_own_compiler_gives_the_same_scores(self, tmp_path):
-        package = FIRMWARE / "companion"
-        for source in package / "native.py", *package.glob("hearing/vad*.py"):
-            target = tmp_path / source.relative_to(FIRMWARE).with_suffix(".mpy")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            for chip in "xtensawin", "x64":
-                command = [
-                    sys.executable,
-                    "-m",
-                    "mpy_cross",
-                    f"-march={chip}",
-                    "-o",
-                    target,
-                    source,
-                ]
-                assert subprocess.check_output(command, stderr=subprocess.STDOUT) == b""
-        assert self.run(tmp_path) == on_micropython(self.SOUND).tolist()

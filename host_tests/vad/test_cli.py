@@ -49,6 +49,17 @@ def test_the_result_is_the_same_without_micropython(word, monkeypatch):
     assert vad("--json", word) == usual
 
 
+@pytest.mark.xtensa
+def test_the_units_machine_code_gives_the_same_result(word):
+    assert vad("--json", "--runtime", "xtensa", word) == vad("--json", "--runtime", "cpython", word)
+
+
+def test_without_qemu_the_xtensa_runtime_says_what_to_install(word, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(UserError, match="install the qemu-user package"):
+        vad("--runtime", "xtensa", word)
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"cannot read .*gone\.wav"):
         vad(tmp_path / "gone.wav")

@@ -67,6 +67,23 @@ def test_speech_before_playback_does_not_spill_into_the_quiet_after_it():
     assert max(vad.score(array("h", frame)) for frame in heard[:5]) < THRESHOLD
 
 
+def test_the_noise_floor_follows_a_room_in_which_no_frame_is_scored():
+    rng = np.random.default_rng(0)
+    quiet, fan = (frames(rng.normal(0, rms, 8 * RATE).astype(np.int16)) for rms in (100, 200))
+
+    def above_the_floor(skipped):
+        vad = Vad()
+        for frame in quiet[:10]:
+            vad.score(array("h", frame))
+        for frame in skipped:
+            vad.skip(array("h", frame))
+        vad.score(array("h", fan[-1]))
+        return (vad._features._values[39] - 384) / 3 / 128 * 6  # in dB
+
+    assert above_the_floor([]) > 5
+    assert above_the_floor(fan[:-1]) < 2
+
+
 def test_a_frame_of_the_wrong_length_is_refused():
     with pytest.raises(ValueError, match="320 samples"):
         Vad().score(array("h", bytes(FRAME_SAMPLES)))

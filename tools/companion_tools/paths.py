@@ -8,6 +8,7 @@ import platformdirs
 _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "firmware").is_dir() else _PACKAGE.parents[1]
 
+TOOLS = _PACKAGE.parent  # from which this package can be imported
 FIRMWARE = _ROOT / "firmware"
 BOARDS = _ROOT / "boards"
 

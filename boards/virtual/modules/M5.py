@@ -44,10 +44,23 @@ class _Touch:
 
 
 class _Als:
+    """A read that fails gives 0 for light, and uninitialised bytes for proximity."""
+
+    garbage: "list[int]" = []  # what the next reads give, since they fail
+
     def getProximitySensorData(self) -> int:
         with bus.call:
             clock.spend(parameters.i2c_us)
+            if self.garbage:
+                return self.garbage.pop(0)
+            if not parameters.has_proximity:
+                return clock.now // 1_000_000 % 2 * 2047  # the worst: near and far by turns
             return int(parameters.proximity_near if world["hand"] else parameters.proximity_far)
+
+    def getLightSensorData(self) -> int:
+        with bus.call:
+            clock.spend(parameters.i2c_us)
+            return int(parameters.light * parameters.has_proximity)
 
 
 class _Power:

@@ -1,12 +1,14 @@
 """`_thread` in virtual time."""
 
 from virtual import clock
+from virtual.host import parameters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 _stack_bytes = 0
+least_internal_ram: int = parameters.internal_ram_bytes
 
 
 class LockType:
@@ -50,9 +52,20 @@ def stack_size(size: int = 0) -> int:
 
 
 def start_new_thread(function: "Callable[..., object]", args: "tuple[object, ...]") -> int:
+    global least_internal_ram
     if not _stack_bytes:
         clock.violation("a thread was started with the default stack of 5 KB")
-    return id(clock.start(lambda: function(*args)))
+    if _stack_bytes > internal_ram():
+        raise OSError("can't create thread")
+    thread = clock.start(lambda: function(*args))
+    thread.stack_bytes = _stack_bytes
+    least_internal_ram = min(least_internal_ram, internal_ram())
+    return id(thread)
+
+
+def internal_ram() -> int:
+    """What the threads' stacks leave free."""
+    return int(parameters.internal_ram_bytes) - sum([one.stack_bytes for one in clock.threads])
 
 
 def get_ident() -> int:

@@ -2,6 +2,7 @@
 
 from virtual import clock, flash, host, runtime
 from virtual.host import parameters
+from virtual.modules import _thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,5 +65,5 @@ def firmware_info() -> "tuple[str, ...]":
 
 
 def idf_heap_info(capabilities: int) -> "list[tuple[int, int, int, int]]":
-    free = parameters.internal_ram_bytes
-    return [(300_000, free, free, free)]
+    free = _thread.internal_ram()
+    return [(300_000, free, free, _thread.least_internal_ram)]

@@ -1,5 +1,7 @@
 """`network`: one Wi-Fi station, which retries for ever unless told otherwise."""
 
+import hashlib
+
 from virtual import clock
 from virtual.host import parameters, world
 
@@ -13,6 +15,16 @@ STAT_NO_AP_FOUND, STAT_WRONG_PASSWORD = 201, 202
 
 _RSSI = -55
 
+scans = 0  # under way
+refusals = 0  # attempts to come that a busy access point turns away, which looks like a wrong key
+
+
+def _access_points(ssid: str) -> "dict[bytes, int]":
+    """The signal of each by its address. The last byte is its place in the driver's search."""
+    signals = world["access_points"].get(ssid, [_RSSI])
+    maker = hashlib.sha256(ssid.encode()).digest()[:5]
+    return {maker + bytes((i,)): signal for i, signal in enumerate(signals)}
+
 
 class _Station:
     def __init__(self) -> None:
@@ -20,6 +32,7 @@ class _Station:
         self.state = STAT_IDLE
         self.failure = 0  # `status` repeats it during later attempts, until one succeeds
         self.ssid = self.key = ""
+        self.bssid = b""
         self.attempt_ends: "int | None" = None
         self.retries = 0
         self.config: "dict[str, Any]" = {"reconnects": -1, "pm": 1}
@@ -35,12 +48,14 @@ class _Station:
             self.failure = 0 if state == STAT_GOT_IP else state
 
     def in_reach(self) -> "dict[str, str]":
-        networks = {self.ssid: self.key} if world["networks"] is None else world["networks"]
+        networks = world["networks"]
+        if networks is None:  # any can be joined, and a scan shows one that hides its name
+            networks = {"": "", self.ssid: self.key}
         return networks if world["router"] else {}
 
     def outcome(self) -> int:
         networks = self.in_reach()
-        if self.ssid not in networks:
+        if self.ssid not in networks or self.bssid not in _access_points(self.ssid):
             return STAT_NO_AP_FOUND
         return STAT_GOT_IP if networks[self.ssid] == self.key else STAT_WRONG_PASSWORD
 
@@ -49,13 +64,17 @@ _station = _Station()
 
 
 def update() -> None:
+    global refusals
     station = _station
     if station.state == STAT_GOT_IP:
         if station.outcome() == STAT_GOT_IP:
             return
     elif station.attempt_ends is None or clock.now < station.attempt_ends:
         return
-    station.become(station.outcome())
+    outcome = station.outcome()
+    if outcome == STAT_GOT_IP and refusals:
+        outcome, refusals = STAT_WRONG_PASSWORD, refusals - 1
+    station.become(outcome)
     station.attempt_ends = None
     if station.state == STAT_GOT_IP:
         station.retries = 0
@@ -87,11 +106,14 @@ class WLAN:
             _station.on = bool(on)
         return _station.on
 
-    def connect(self, ssid: str, key: "str | None" = None) -> None:
+    def connect(self, ssid: str, key: "str | None" = None, *, bssid: "bytes | None" = None) -> None:
         with clock.inside:
             self._started()
+            if scans:
+                clock.crash("Wi-Fi was told to connect during a scan")
             self._not_connecting()
             _station.ssid, _station.key, _station.retries = ssid, key or "", 0
+            _station.bssid = bssid or min(_access_points(ssid))
             _station.become(STAT_CONNECTING)
             _station.attempt()
 
@@ -113,7 +135,8 @@ class WLAN:
             raise ValueError("unknown status param")
         if not joined():
             raise OSError("Wifi Not Connected")
-        return _RSSI
+        with clock.inside:
+            return _access_points(_station.ssid)[_station.bssid]
 
     def config(self, key: "str | None" = None, **changes: "Any") -> "Any":
         if changes:
@@ -131,13 +154,21 @@ class WLAN:
         return address, "255.0.0.0", address, address
 
     def scan(self) -> "list[tuple[bytes, bytes, int, int, int, bool]]":
+        global scans
         with clock.inside:
             self._started()
             if _station.attempt_ends is not None:
                 return []
-            clock.sleep(int(parameters.wifi_scan_ms * 1000))
-            names = _station.in_reach()
-            return [(name.encode(), bytes(6), 1, _RSSI, 3, False) for name in names]
+            scans += 1
+            try:
+                clock.sleep(int(parameters.wifi_scan_ms * 1000))
+            finally:
+                scans -= 1
+            return [
+                (name.encode(), bssid, 1, signal, 3, False)
+                for name in _station.in_reach()
+                for bssid, signal in _access_points(name).items()
+            ]
 
     def _not_connecting(self) -> None:
         if _station.attempt_ends is not None:

@@ -16,23 +16,27 @@ def ticks_at(us: int) -> int:
 
 
 def ticks_ms() -> int:
-    clock.spend(parameters.call_us)  # so that a busy wait ends
-    return ticks_at(clock.now)
+    with clock.inside:
+        clock.spend(parameters.call_us)  # so that a busy wait ends
+        return ticks_at(clock.now)
 
 
 def ticks_us() -> int:
-    clock.spend(parameters.call_us)
-    return int(clock.now - clock.booted - parameters.ticks_wrap_after_ms * 1000) & _MASK
+    with clock.inside:
+        clock.spend(parameters.call_us)
+        return int(clock.now - clock.booted - parameters.ticks_wrap_after_ms * 1000) & _MASK
 
 
 def ticks_add(ticks: int, delta: int) -> int:
     if not -_HALF < delta < _HALF:
         raise OverflowError("ticks interval overflow")
-    return (ticks + delta) & _MASK
+    with clock.inside:  # the sum may outgrow a small integer
+        return (ticks + delta) & _MASK
 
 
 def ticks_diff(end: int, start: int) -> int:
-    return ((end - start + _HALF) & _MASK) - _HALF
+    with clock.inside:
+        return ((end - start + _HALF) & _MASK) - _HALF
 
 
 def sleep_us(us: int) -> None:

@@ -2,16 +2,26 @@
 
 import machine
 
+from companion.ticks import elapsed
+
 _TIMING_NS = (400, 850, 800, 450)
+_REFRESH_MS = 1000
 
 
 class Ring:
     def __init__(self, pin: int, count: int) -> None:
         self._pin = machine.Pin(pin, machine.Pin.OUT)
         self._count = count
-        self._shown: tuple[int, int, int] | None = None
+        self._data = b""
+        self._refreshed_at = 0
 
     def show(self, rgb: "tuple[int, int, int]") -> None:
-        if rgb != self._shown:
-            self._shown = red, green, blue = rgb
-            machine.bitstream(self._pin, 0, _TIMING_NS, bytes((green, red, blue)) * self._count)
+        red, green, blue = rgb
+        self._data = bytes((green, red, blue)) * self._count
+        machine.bitstream(self._pin, 0, _TIMING_NS, self._data)
+
+    def refresh(self, now: int) -> None:
+        """An LED that took a glitch for data keeps the wrong colour until it is written again."""
+        if elapsed(now, self._refreshed_at) >= _REFRESH_MS:
+            self._refreshed_at = now
+            machine.bitstream(self._pin, 0, _TIMING_NS, self._data)

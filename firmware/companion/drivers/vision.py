@@ -8,21 +8,32 @@ _HAND_EVERY_MS = 50
 _FACE_EVERY_MS = 1000
 _NEAR = 300  # of 2047; an estimate until `companion unit selftest` has run on a board
 _FAR = 150
+_IN_A_ROW = 3  # readings, before a change is believed
 
 
 class Hand:
+    """A read that fails gives whatever was on the stack, and on a CoreS3 SE every read fails."""
+
     def __init__(self) -> None:
+        self.working = False  # the same chip has seen light, which a failed read gives as 0
         self.reading = 0  # the last one
         self._near = True  # whatever covers the sensor at start-up is not a wave
-        self._read_at = 0
+        self._read_at = self._contrary = 0
 
     def arrived(self, now: int) -> bool:
         if elapsed(now, self._read_at) < _HAND_EVERY_MS:
             return False
         self._read_at = now
-        was_near, self.reading = self._near, M5.Als.getProximitySensorData()
-        self._near = self.reading > (_FAR if was_near else _NEAR)
-        return self._near and not was_near
+        self.working = self.working or M5.Als.getLightSensorData() > 0
+        if not self.working:
+            return False
+        self.reading = M5.Als.getProximitySensorData()
+        near = self.reading > (_FAR if self._near else _NEAR)
+        self._contrary = 0 if near == self._near else self._contrary + 1
+        if self._contrary < _IN_A_ROW:
+            return False
+        self._near, self._contrary = near, 0
+        return near
 
 
 class Face:

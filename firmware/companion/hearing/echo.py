@@ -7,13 +7,13 @@ clearly louder than what was just played could have made it. Levels are in 16ths
 from array import array
 
 from companion.hearing.vad import FRAME_MS, FRAME_SAMPLES
-from companion.native import micropython, ptr16
-from companion.ticks import after, elapsed
+from companion.native import const, micropython, ptr16, ptr32
+from companion.ticks import MASK, after
 
-_BLOCKS = 45  # of 20 ms: what is queued to be played, and what still rings in the room
-_EARLY_MS = 50  # a block may be heard so much before it is due, or _LATE_MS after
-_LATE_MS = 110
-_FADE_MS = 8  # for each level: 60 dB in 1.3 s, which is slower than a furnished room
+_BLOCKS = const(45)  # of 20 ms: what is queued to be played, and what still rings in the room
+_EARLY_MS = const(50)  # a block may be heard so much before it is due, or _LATE_MS after
+_LATE_MS = const(110)
+_FADE_MS = const(8)  # for each level: 60 dB in 1.3 s, which is slower than a furnished room
 _MARGIN = 14  # 5 dB
 _STRONG = 140  # only so loud a sound says anything about the coupling
 _LEARN_FRAMES = 12
@@ -41,6 +41,21 @@ def _erase(samples: ptr16, count: int) -> int:
     return count
 
 
+@micropython.viper
+def _loudest(levels: ptr16, due: ptr32, now: int) -> int:
+    """The level of the loudest block that may be sounding now, or still ringing."""
+    mask = int(MASK)
+    loudest = 0
+    for i in range(_BLOCKS):
+        level = levels[i]
+        late = ((now - due[i]) & mask) - _LATE_MS
+        if late > 0 and (due[i] - now) & mask > _EARLY_MS:
+            level -= late // _FADE_MS
+        if level > loudest:
+            loudest = level
+    return loudest
+
+
 class Echo:
     def __init__(self) -> None:
         self._levels = array("h", bytes(2 * _BLOCKS))
@@ -54,14 +69,15 @@ class Echo:
         self._to_learn = _LEARN_FRAMES
 
     def playing(self, due: int, samples: "array[int]", count: int) -> None:
-        for start in range(0, count, FRAME_SAMPLES):
+        for block in range((count + FRAME_SAMPLES - 1) // FRAME_SAMPLES):  # a step would allocate
+            start = block * FRAME_SAMPLES
             self._levels[self._next] = _level(samples, start, min(start + FRAME_SAMPLES, count))
             self._due[self._next] = due
             self._next, due = (self._next + 1) % _BLOCKS, after(due, FRAME_MS)
 
     def suppress(self, now: int, frame: "array[int]") -> bool:
         """Erase the frame if it is only echo, so that the ASR does not get the unit's words."""
-        level, played = _level(frame, 0, FRAME_SAMPLES), self._played(now)
+        level, played = _level(frame, 0, FRAME_SAMPLES), _loudest(self._levels, self._due, now)
         excess = level - played - self._coupling
         # The VAD would take the step from erased echo to the room's own noise for a word's start.
         self._frames = (self._frames + 1) % 16
@@ -76,14 +92,6 @@ class Echo:
             _erase(frame, FRAME_SAMPLES)
             return True
         return False
-
-    def _played(self, now: int) -> int:
-        loudest = 0
-        for i in range(_BLOCKS):
-            early, late = elapsed(self._due[i], now), elapsed(now, self._due[i])
-            faded = 0 if early <= _EARLY_MS else max(late - _LATE_MS, 0) // _FADE_MS
-            loudest = max(loudest, self._levels[i] - faded)
-        return loudest
 
     def _learn(self, excess: int) -> None:
         """Follow the echo's peaks: up at once at first, then too slowly to follow a voice."""

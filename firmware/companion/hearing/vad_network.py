@@ -9,11 +9,11 @@ from array import array
 
 from companion.hearing.vad_features import COUNT, clamp
 from companion.hearing.vad_spectrum import BIAS
-from companion.native import micropython, ptr8, ptr32
+from companion.native import const, micropython, ptr8, ptr32
 
 FORMAT = 1
 DENSE = 32
-HIDDEN = 40
+HIDDEN = const(40)
 
 
 def _sigmoid() -> "array[int]":
@@ -30,73 +30,78 @@ def _sigmoid() -> "array[int]":
 _SIGMOID = _sigmoid()
 
 
+# fmt: off
 @micropython.viper
-def _layer(weights: ptr8, inputs: ptr32, at: int, width: int, outputs: ptr32, rows: int) -> int:
-    """Write each row's weighted sum plus BIAS, and return where the next layer's weights start."""
+def _layer(
+    at: int, row: int, inputs: ptr32, width: int, outputs: ptr32, rows: int,
+    w0: ptr8, w1: ptr8, w2: ptr8, w3: ptr8, w4: ptr8, w5: ptr8, w6: ptr8, w7: ptr8,
+) -> int:
+    """Write each row's weighted sum plus BIAS, and return where the next layer's weights start.
+
+    `w3` is the weights from the fourth on, because `w3[at]` costs half of `w0[at + 3]`.
+    """
+    start = at
     stride = width + 2
-    end = at + rows * stride
-    for row in range(rows):
-        outputs[row] = (weights[at + row * stride] | weights[at + row * stride + 1] << 8) << 8
+    while row < rows:
+        outputs[row] = (w0[at] | w1[at] << 8) << 8
+        at += stride
+        row += 1
+    end = at
+    offset = int(BIAS) - (32768 << 2)
     # Indexing is viper's dearest step, so eight inputs are fetched once and used by every row.
-    for block in range(width >> 3):
-        i = block << 3
-        x0 = inputs[i]
-        x1 = inputs[i + 1]
-        x2 = inputs[i + 2]
-        x3 = inputs[i + 3]
-        x4 = inputs[i + 4]
-        x5 = inputs[i + 5]
-        x6 = inputs[i + 6]
-        x7 = inputs[i + 7]
-        i += at + 2
+    for i in range(0, width - 7, 8):
+        at = i
+        x0 = inputs[at]
+        x1 = inputs[at + 1]
+        x2 = inputs[at + 2]
+        x3 = inputs[at + 3]
+        x4 = inputs[at + 4]
+        x5 = inputs[at + 5]
+        x6 = inputs[at + 6]
+        x7 = inputs[at + 7]
+        offset -= (x0 + x1 + x2 + x3 + x4 + x5 + x6 + x7) * 2  # the 128 that each weight has
+        at += start + 2
         row = 0
-        while i < end:
+        while row < rows:
             outputs[row] = (
-                weights[i] * x0
-                + weights[i + 1] * x1
-                + weights[i + 2] * x2
-                + weights[i + 3] * x3
-                + weights[i + 4] * x4
-                + weights[i + 5] * x5
-                + weights[i + 6] * x6
-                + weights[i + 7] * x7
+                w0[at] * x0 + w1[at] * x1 + w2[at] * x2 + w3[at] * x3
+                + w4[at] * x4 + w5[at] * x5 + w6[at] * x6 + w7[at] * x7
                 + outputs[row]
             )
-            i += stride
+            at += stride
             row += 1
     for i in range(width >> 3 << 3, width):
-        for row in range(rows):
-            outputs[row] += weights[at + 2 + row * stride + i] * inputs[i]
-    offset = int(BIAS) - (32768 << 2)
-    for i in range(width):
-        offset -= inputs[i] << 1  # takes the 128 off every weight of a row at once
-    for row in range(rows):
+        x0 = inputs[i]
+        offset -= x0 * 2
+        at = start + 2 + i
+        row = 0
+        while row < rows:
+            outputs[row] = w0[at] * x0 + outputs[row]
+            at += stride
+            row += 1
+    while row:
+        row -= 1
         outputs[row] = (outputs[row] >> 6) + offset
     return end
+# fmt: on
 
 
 @micropython.viper
-def _squash(value: int, table: ptr32) -> int:
-    index = (value >> 5) + 256
-    if index < 0:
-        return 0
-    if index > 511:
-        return 1024
-    return table[index]
-
-
-@micropython.viper
-def _recur(state: ptr32, new: ptr32, old: ptr32, table: ptr32) -> int:
+def _recur(i: int, step: int, state: ptr32, new: ptr32, old: ptr32, sigmoid: ptr32) -> int:
     """One step of the GRU. The state is stored plus 1024, and tanh(x) is 2 sigmoid(2x) - 1."""
     bias = int(BIAS)
-    size = int(HIDDEN)
-    for i in range(size):
-        reset = int(_squash(new[i] + old[i] - bias - bias, table))
-        keep = int(_squash(new[i + size] + old[i + size] - bias - bias, table))
-        at = i + size + size
-        drive = new[at] - bias + (reset * (old[at] - bias) >> 10)
-        candidate = int(_squash(drive << 1, table)) << 1
+    while i < 2 * HIDDEN:  # the reset gates and then the update gates, which replace their sums
+        step = ((new[i] + old[i] - bias - bias) >> 5) + 256
+        new[i] = 0 if step < 0 else 1024 if step > 511 else sigmoid[step]
+        i += 1
+    i = 0
+    while i < HIDDEN:
+        drive = new[i + 2 * HIDDEN] - bias + (new[i] * (old[i + 2 * HIDDEN] - bias) >> 10)
+        step = (drive >> 4) + 256
+        candidate = 0 if step < 0 else 2048 if step > 511 else sigmoid[step] * 2
+        keep = new[i + HIDDEN]
         state[i] = (keep * state[i] + (1024 - keep) * candidate + 512) >> 10
+        i += 1
     return 0
 
 
@@ -104,7 +109,7 @@ class Network:
     def __init__(self, weights: bytes) -> None:
         if len(weights) != DENSE * (COUNT + 2) + 3 * HIDDEN * (DENSE + HIDDEN + 4) + HIDDEN + 2:
             raise ValueError("the VAD's weights do not fit its network")
-        self._weights = bytearray(weights)
+        self._weights = [memoryview(weights)[skipped:] for skipped in range(8)]
         self._dense = array("i", bytes(4 * DENSE))
         self._new = array("i", bytes(4 * 3 * HIDDEN))
         self._old = array("i", self._new)
@@ -113,14 +118,18 @@ class Network:
 
     def log_odds(self, features: "array[int]") -> int:
         """That this frame is speech, given those before it."""
-        at = _layer(self._weights, features, 0, COUNT, self._dense, DENSE)
-        clamp(self._dense, DENSE)
-        at = _layer(self._weights, self._dense, at, DENSE, self._new, 3 * HIDDEN)
-        at = _layer(self._weights, self._state, at, HIDDEN, self._old, 3 * HIDDEN)
-        _recur(self._state, self._new, self._old, _SIGMOID)
-        _layer(self._weights, self._state, at, HIDDEN, self._new, 1)
+        at = self._apply(0, features, self._dense, DENSE)
+        clamp(0, self._dense, DENSE)
+        at = self._apply(at, self._dense, self._new, 3 * HIDDEN)
+        at = self._apply(at, self._state, self._old, 3 * HIDDEN)
+        _recur(0, 0, self._state, self._new, self._old, _SIGMOID)
+        self._apply(at, self._state, self._new, 1)
         return self._new[0] - BIAS
 
     def forget(self) -> None:
         for i in range(HIDDEN):
             self._state[i] = 1024
+
+    def _apply(self, at: int, inputs: "array[int]", outputs: "array[int]", rows: int) -> int:
+        w0, w1, w2, w3, w4, w5, w6, w7 = self._weights
+        return _layer(at, 0, inputs, len(inputs), outputs, rows, w0, w1, w2, w3, w4, w5, w6, w7)

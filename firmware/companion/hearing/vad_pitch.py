@@ -9,20 +9,19 @@ from companion.hearing.vad_spectrum import BIAS
 from companion.native import micropython, ptr32
 
 FEATURES = 5
-HISTORY_SAMPLES = 4 * (80 + 63) + 3
 
 
 @micropython.viper
-def _decimate(low: ptr32, samples: ptr32) -> int:
+def _decimate(i: int, at: int, low: ptr32, samples: ptr32) -> int:
     """Keep what lies below 2 kHz, newest first, scaled to span 0 to 2047 at most."""
     least = 1 << 29
     most = 0
-    for i in range(143):
+    while i < 143:
         at = 571 - (i << 2)
         value = (
             (samples[at] << 2)
             + (samples[at - 1] + samples[at + 1]) * 3
-            + ((samples[at - 2] + samples[at + 2]) << 1)
+            + (samples[at - 2] + samples[at + 2]) * 2
             + samples[at - 3]
             + samples[at + 3]
         )
@@ -31,63 +30,86 @@ def _decimate(low: ptr32, samples: ptr32) -> int:
             least = value
         if value > most:
             most = value
+        i += 1
     shift = 0
     while (most - least) >> shift > 2047:
         shift += 1
-    for i in range(143):
+    while i:
+        i -= 1
         low[i] = (low[i] - least) >> shift
     return 0
 
 
 @micropython.viper
-def _mismatch(low: ptr32, curve: ptr32) -> int:
-    """How badly the frame matches the sound each lag earlier: 0 is a perfect match, 256 usual."""
-    for lag in range(64):
+def _correlate(lag: int, i: int, low: ptr32, curve: ptr32) -> int:
+    """For each lag, the sum of the newest 80 samples times those that lag earlier."""
+    while lag < 64:
         curve[lag] = 0
-    # Indexing is viper's dearest step, so four samples at a time slide past four that stay.
-    for i in range(0, 80, 4):
-        x0 = low[i]
-        x1 = low[i + 1]
-        x2 = low[i + 2]
-        x3 = low[i + 3]
-        y0 = x1
-        y1 = x2
-        y2 = x3
-        last = i + 3
-        lag = 1
+        lag += 1
+    # Indexing is viper's dearest step, so eight samples at a time slide past eight that stay.
+    while i < 80:
+        x0 = y0 = low[i]
+        x1 = y1 = low[i + 1]
+        x2 = y2 = low[i + 2]
+        x3 = y3 = low[i + 3]
+        x4 = y4 = low[i + 4]
+        x5 = y5 = low[i + 5]
+        x6 = y6 = low[i + 6]
+        x7 = low[i + 7]
+        i += 7
+        lag = 0
         while lag < 64:
-            y3 = low[last + lag]
-            d0 = x0 - y0
-            d1 = x1 - y1
-            d2 = x2 - y2
-            d3 = x3 - y3
-            curve[lag] = d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3 + curve[lag]
+            y7 = low[i + lag]
+            curve[lag] = (
+                x0 * y0 + x1 * y1 + x2 * y2 + x3 * y3 + x4 * y4 + x5 * y5 + x6 * y6 + x7 * y7
+            ) + curve[lag]
             y0 = y1
             y1 = y2
             y2 = y3
+            y3 = y4
+            y4 = y5
+            y5 = y6
+            y6 = y7
             lag += 1
-    running = 0
-    for lag in range(1, 64):
-        total = (curve[lag] >> 6) + 1
-        running += total
-        curve[lag] = (total << 8) // (running // lag)
+        i += 1
     return 0
 
 
 @micropython.viper
-def _describe(features: ptr32, at: int, curve: ptr32, before: ptr32) -> int:
+def _mismatch(lag: int, running: int, low: ptr32, curve: ptr32) -> int:
+    """Turn correlations into how badly each lag matches: 0 is a perfect match, 256 usual.
+
+    The squared difference of two stretches is their energies less twice their correlation.
+    """
+    energies = curve[0] * 2
+    while lag < 64:
+        gained = low[lag + 79]
+        lost = low[lag - 1]
+        energies += gained * gained - lost * lost
+        total = ((energies - curve[lag] * 2) >> 6) + 1
+        running += total
+        curve[lag] = (total << 8) // (running // lag)
+        lag += 1
+    return 0
+
+
+@micropython.viper
+def _describe(lag: int, cost: int, features: ptr32, at: int, curve: ptr32, before: ptr32) -> int:
     """Find the best lag. `before` holds the last frame's curve, and its pitch in place of lag 0."""
     best = 5
     best_cost = 1 << 20
     lasting = 256
-    for lag in range(5, 63):
+    lag = best
+    while lag < 63:
         # Multiples of the period match as well as the period does, so shorter lags are favoured.
         cost = curve[lag] + (lag >> 1) + (before[lag] >> 3)
         if cost < best_cost:
             best = lag
             best_cost = cost
-        if (curve[lag] + before[lag]) >> 1 < lasting:
-            lasting = (curve[lag] + before[lag]) >> 1
+        cost = (curve[lag] + before[lag]) >> 1
+        if cost < lasting:
+            lasting = cost
+        lag += 1
 
     # A parabola through the neighbours gives the period in 64ths of a lag, and the true depth.
     period = best << 6
@@ -104,8 +126,9 @@ def _describe(features: ptr32, at: int, curve: ptr32, before: ptr32) -> int:
         octave += 1
     pitch = (octave << 8) + (period >> octave)
     glide = pitch - before[0]
-    for lag in range(1, 64):
+    while lag:
         before[lag] = curve[lag]
+        lag -= 1
     before[0] = pitch
 
     bias = int(BIAS)
@@ -133,9 +156,10 @@ class Pitch:
         self.resume()
 
     def measure(self, features: "array[int]", at: int, samples: "array[int]") -> None:
-        _decimate(self._low, samples)
-        _mismatch(self._low, self._curve)
-        _describe(features, at, self._curve, self._before)
+        _decimate(0, 0, self._low, samples)
+        _correlate(0, 0, self._low, self._curve)
+        _mismatch(1, 0, self._low, self._curve)
+        _describe(0, 0, features, at, self._curve, self._before)
 
     def resume(self) -> None:
         for lag in range(64):

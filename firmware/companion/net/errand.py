@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+STACK_BYTES = 8192  # of scarce internal RAM. An errand is a few calls deep, and makes no TLS
+
 
 class Errand:
     def __init__(self, call: "Callable[[], Any]") -> None:
@@ -17,7 +19,7 @@ class Errand:
     def start(self) -> None:
         """Unless it is still running."""
         if not self.busy:
-            _thread.stack_size(16384)
+            _thread.stack_size(STACK_BYTES)
             self.busy = True
             try:
                 _thread.start_new_thread(self._run, ())

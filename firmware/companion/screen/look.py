@@ -25,7 +25,7 @@ _GREY = 0xB0B0B0
 _QUIET = (WHITE, 0x404040)
 _CHOICE = (BLACK, WHITE)
 _URGENT = (WHITE, 0xA80000)
-_BRIGHT, _DIM = 200, 30
+_BRIGHT, _DIM = 200, 95  # the seventh and fourth of the backlight's nine levels
 _FOOTER = HEIGHT - 48
 
 

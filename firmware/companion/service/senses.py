@@ -1,4 +1,4 @@
-"""The self-test of the ring, the proximity sensor and the camera, with raw readings."""
+"""The self-test of the memory, screen, ring, proximity sensor and camera, with raw readings."""
 
 import gc
 import time
@@ -9,7 +9,11 @@ import companion
 from companion import service, settings
 from companion.drivers import board
 from companion.drivers.ring import Ring
+from companion.drivers.screen import Screen, measure
 from companion.drivers.vision import Face, Hand
+from companion.fsm import IDLE
+from companion.net.errand import STACK_BYTES
+from companion.screen import look
 from companion.ticks import elapsed
 
 TYPE_CHECKING = False
@@ -30,9 +34,36 @@ def identity() -> "Findings":
     }
 
 
+def memory() -> "Findings":
+    """Internal RAM, while the loop holds its share: its stack, the DMA buffers, Wi-Fi and TLS."""
+    if companion.status()["state"] in ("STOPPED", "SAFE_MODE"):
+        return {"skipped": "the loop is not running"}
+    largest = max(region[2] for region in _internal_regions())
+    return {
+        "ok": largest >= 2 * STACK_BYTES,  # a scan and a look-up may run at once
+        "free": internal_ram(),
+        "largest_block": largest,
+        "least_since_start": sum(region[3] for region in _internal_regions()),
+    }
+
+
 def internal_ram() -> int:
+    return sum(region[1] for region in _internal_regions())
+
+
+def _internal_regions() -> "list[tuple[int, ...]]":
+    """Each one's size, free bytes, largest free block, and least free bytes so far."""
     regions = esp32.idf_heap_info(esp32.HEAP_DATA)
-    return sum(region[1] for region in regions if region[0] < _LARGEST_INTERNAL_BYTES)
+    return [region for region in regions if region[0] < _LARGEST_INTERNAL_BYTES]
+
+
+def backlight() -> "Findings":
+    """The screen as a resident finds it at rest, which stays until the next check."""
+    content = look.Content()
+    content.help_control = True
+    picture = look.picture(IDLE, content, measure)
+    Screen().show_at_once(picture)
+    return {"brightness": picture.brightness}
 
 
 def ring() -> "Findings":
@@ -53,6 +84,8 @@ def hand() -> "Findings":
         waves += sensor.arrived(time.ticks_ms())
         readings.append(sensor.reading)
         time.sleep_ms(50)
+    if not sensor.working:
+        return {"skipped": "the sensor sees no light; a CoreS3 SE has none"}
     return {"ok": waves > 0, "waves": waves, "lowest": min(readings), "highest": max(readings)}
 
 

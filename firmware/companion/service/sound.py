@@ -8,7 +8,8 @@ from array import array
 from companion import protocol, service, settings
 from companion.drivers.speaker import CHUNK_SAMPLES
 from companion.drivers.vision import Face
-from companion.hearing import mulaw
+from companion.hearing import known_answer, mulaw
+from companion.hearing.utterance import MIN_VOICED_MS
 from companion.hearing.vad import FRAME_MS, THRESHOLD, Vad
 from companion.service import gateway, senses
 from companion.service.recording import Ear
@@ -24,8 +25,13 @@ _MOST_BACKLOG = 50  # frames; a VAD that is too slow for the board would never c
 _UNCERTAIN_MS = 2 * FRAME_MS  # the frames that are being filled when a count ends
 
 
-def level(request: str) -> "Findings":
-    service.show(request, "Self-test: the microphone is on")
+def hearing() -> "Findings":
+    voiced = known_answer.compute()[1]
+    return {"ok": known_answer.holds(), "frames": known_answer.FRAMES, "voiced": voiced}
+
+
+def level(speech: bool) -> "Findings":
+    service.show("Talk now" if speech else "Quiet, please", "Self-test: the microphone is on")
     vad, levels, voiced, slowest_us = Vad(), [], 0, 0
     with Ear() as ear:
         for _ in range(_LEVEL_FRAMES):
@@ -36,7 +42,7 @@ def level(request: str) -> "Findings":
             levels.append(_dbfs(frame))
     levels.sort()
     return {
-        "ok": slowest_us < FRAME_MS * 1000,
+        "ok": slowest_us < FRAME_MS * 1000 and (not speech or voiced * FRAME_MS >= MIN_VOICED_MS),
         "median_dbfs": levels[len(levels) // 2],
         "loudest_dbfs": levels[-1],
         "voiced_percent": 100 * voiced // _LEVEL_FRAMES,

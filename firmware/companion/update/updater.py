@@ -76,6 +76,12 @@ class Updater:
         if self._work and protocol.header_id(frame) == self._request:
             self._piece = bytes(frame[protocol.HEADER_BYTES : protocol.HEADER_BYTES + count])
 
+    def reject_release(self, cause: str) -> None:
+        """If this is a release on trial, go back to the one before."""
+        trial = companion_boot.trial
+        if trial and "slot" in trial:
+            companion_boot.restart(trial=None, outcome=[trial["order"], cause])
+
     def doubt(self) -> None:
         self._well_since = self._loop.now
 

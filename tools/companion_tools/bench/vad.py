@@ -1,124 +1,65 @@
-"""The VAD's cost for each frame: as viper, as bytecode, beside WebRTC's, and on the ESP32-S3."""
+"""The Xtensa instructions that each viper function runs for a frame, counted under qemu."""
 
-import ast
-import dis
-import inspect
-import resource
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
 from array import array
 from collections import Counter
-from pathlib import Path
-from types import CodeType, FrameType
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-import webrtcvad
 
-from companion.hearing.vad import FRAME_MS, Vad
-from companion.protocol import RATE
-from companion_tools.audio import Samples
+from companion.hearing import mulaw
+from companion.hearing.echo import Echo
+from companion.hearing.vad import FRAME_MS, FRAME_SAMPLES, Vad
+from companion_tools.audio import from_mulaw
 from companion_tools.paths import FIRMWARE
-from companion_tools.vad.scoring import frames, on_micropython
-from companion_tools.vad.training import throat
+from companion_tools.simulator.parameters import Parameters
+from companion_tools.vad.scoring import frames
+from companion_tools.xtensa import in_process
+from companion_tools.xtensa.emulator import Emulator
 
-CLOCK_HZ = 240e6
-BYTES_PER_INSTRUCTION = 2.5  # Xtensa's are 2 or 3 bytes long
-CYCLES_PER_INSTRUCTION = (1.2, 2.0)  # assumed: load stalls and branches; then PSRAM misses too
-
-
-def micropython_us(sound: Samples, firmware: Path) -> float:
-    """Processor time, less that of starting up, so that a busy machine matters little."""
-
-    def seconds(samples: Samples) -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        on_micropython(samples, firmware)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-    return (seconds(sound) - seconds(sound[:0])) / len(frames(sound)) * 1e6
+FRAMES = 8  # of each sound
 
 
-def webrtc_us(sound: Samples) -> float:
-    vad, pieces = webrtcvad.Vad(3), [frame.tobytes() for frame in frames(sound)]
-    start = time.process_time()
-    for piece in pieces:
-        vad.is_speech(piece, RATE)
-    return (time.process_time() - start) / len(pieces) * 1e6
+def sounds() -> list["array[int]"]:
+    """Speech, a quiet room and an overload, since a few branches depend on the sound."""
+    rng, size = np.random.default_rng(0), FRAMES * FRAME_SAMPLES
+    speech = from_mulaw((FIRMWARE / "companion/clips/failed.ulaw").read_bytes())[1600:][:size]
+    whole = np.concatenate([speech, rng.normal(0, 20, size), rng.uniform(-32768, 32767, size)])
+    return [array("h", frame.tobytes()) for frame in frames(whole.astype(np.int16))]
 
 
-def without_viper(folder: Path) -> Path:
-    shutil.copytree(FIRMWARE / "companion", folder / "companion")
-    for source in folder.glob("companion/hearing/vad*.py"):
-        source.write_text(source.read_text().replace("@micropython.viper\n", ""))
-    return folder
-
-
-def operations_run(frame: Samples) -> Counter[CodeType]:
-    """How many of CPython's bytecode operations each function runs for one frame."""
-    vad, samples = Vad(), array("h", frame.tobytes())
-    vad.score(samples)
-    counts: Counter[CodeType] = Counter()
-
-    def trace(running: FrameType, event: str, _: object) -> Any:
-        running.f_trace_opcodes = True
-        counts[running.f_code] += event == "opcode"
-        return trace
-
-    here = inspect.currentframe()
-    assert here
-    here.f_trace_opcodes = True  # Python 3.12 counts only if some frame has asked beforehand
-    sys.settrace(trace)
-    vad.score(samples)
-    sys.settrace(None)
-    return counts
-
-
-def instructions_per_operation(code: CodeType, folder: Path) -> float:
-    """By how much the unit's own compiler's Xtensa code grows when the body is written twice."""
-
-    def sizes(text: str) -> tuple[int, int]:
-        source = folder / "function.py"
-        source.write_text(text)
-        subprocess.run([sys.executable, "-m", "mpy_cross", "-march=xtensawin", source], check=True)
-        function = next(c for c in compile(text, source, "exec").co_consts if type(c) is CodeType)
-        return source.with_suffix(".mpy").stat().st_size, len(list(dis.get_instructions(function)))
-
-    tree = ast.parse(inspect.getsource(code)).body[0]
-    assert isinstance(tree, ast.FunctionDef)
-    once = sizes(ast.unparse(tree))
-    tree.body = tree.body[:-1] + tree.body
-    twice = sizes(ast.unparse(tree))
-    return (twice[0] - once[0]) / BYTES_PER_INSTRUCTION / (twice[1] - once[1])
+def counts(emulator: Emulator) -> dict[str, list[Counter[str]]]:
+    """For each job, each frame's instructions by function."""
+    vad, idle, echo, codes = Vad(), Vad(), Echo(), bytearray(FRAME_SAMPLES)
+    vad.score(sounds()[0])  # the first frame also fills the history
+    jobs: dict[str, Callable[[array[int]], object]] = {
+        "a scored frame": vad.score,
+        "a frame that is not scored": idle.skip,
+        "sending": lambda frame: mulaw.encode(codes, 0, frame, FRAME_SAMPLES),
+        "playing": lambda frame: mulaw.decode(frame, codes, FRAME_SAMPLES),
+        "noting what is played (PDM)": lambda frame: echo.playing(0, frame, FRAME_SAMPLES),
+        "telling echo from voice (PDM)": lambda frame: echo.suppress(500, frame),
+    }
+    found: dict[str, list[Counter[str]]] = {name: [] for name in jobs}
+    for name, job in jobs.items():
+        for frame in sounds():
+            emulator.instructions.clear()
+            job(frame)
+            found[name].append(emulator.instructions.copy())
+    return found
 
 
 def main() -> None:
-    if not shutil.which("micropython"):
-        sys.exit("this benchmark needs a micropython on PATH")
-    rng = np.random.default_rng(0)
-    voice = np.concatenate([throat.moan(rng) for _ in range(10)])
-    sound = np.resize(voice * 2000 + rng.normal(0, 15, len(voice)), 120 * RATE).astype(np.int16)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        print(f"{'on this machine':28}us a frame")
-        print(f"{'ours, viper':28}{micropython_us(sound, FIRMWARE):10.1f}")
-        bytecode = micropython_us(sound[: 10 * RATE], without_viper(folder))
-        print(f"{'ours, as bytecode':28}{bytecode:10.1f}")
-        print(f"{'WebRTC mode 3, in C':28}{webrtc_us(sound):10.1f}")
-        instructions = {
-            code.co_name: count * instructions_per_operation(code, folder)
-            for code, count in operations_run(frames(sound)[20]).most_common()
-            if "@micropython.viper" in inspect.getsource(code)
-        }
-    print(f"\n{'estimated for the ESP32-S3':28}instructions a frame")
-    for function, count in instructions.items():
-        print(f"{function:28}{count:10,.0f}")
-    total = sum(instructions.values())
-    low, high = (total * cycles / CLOCK_HZ * 1000 for cycles in CYCLES_PER_INSTRUCTION)
-    load = f"{low / FRAME_MS:.0%} to {high / FRAME_MS:.0%} of one core"
-    print(f"{'all':28}{total:10,.0f}  {low:.1f} to {high:.1f} ms, {load}")
+    with Emulator(counting=True) as emulator, in_process.replaced(in_process.twins(emulator)):
+        found = counts(emulator)
+    print(f"{'Xtensa instructions a frame':30}{'mean':>9}{'most':>9}  on the chip, estimated")
+    for job, each in found.items():
+        totals = [frame.total() for frame in each]
+        ms = np.mean(totals) * Parameters.instruction_ns / 1e6
+        load = f"{ms:.1f} ms, {ms / FRAME_MS:.0%} of a core"
+        print(f"{job:30}{np.mean(totals):9,.0f}{max(totals):9,}  {load}")
+        for function, total in sum(each, Counter[str]()).most_common():
+            most = max(frame[function] for frame in each)
+            print(f"  {function:28}{total / len(each):9,.0f}{most:9,}")
 
 
 if __name__ == "__main__":

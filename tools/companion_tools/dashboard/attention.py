@@ -16,7 +16,7 @@ CHECK_INS_WITHIN = timedelta(days=7)
 TOO_OFTEN = 3  # cut-offs or microphone restarts; one or two happen to anybody
 # A long reply keeps renewing its deadline.
 STUCK_MS = {state: 2 * limit for state, limit in DEADLINE_MS.items()} | {SPEAKING: 300_000}
-URGENCY = ("help", "offline", "stuck", "mains", "check_in", "cut_off", "microphone")
+URGENCY = ("help", "offline", "stuck", "deaf", "mains", "check_in", "cut_off", "microphone")
 _ENDINGS = ("answered", "unanswered", "missed")
 
 
@@ -74,6 +74,8 @@ def _of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
     elif state in STUCK_MS and state_ms > STUCK_MS[state]:
         stuck_for = duration(timedelta(milliseconds=state_ms))
         yield Concern("stuck", "Stuck", f"in {state} for {stuck_for}")
+    if unit.status.get("hearing_ok") is False:
+        yield Concern("deaf", "Cannot hear", "its firmware failed its own check; update it")
     if unit.mains_lost_at:
         yield Concern("mains", "No mains power", at=unit.mains_lost_at)
 

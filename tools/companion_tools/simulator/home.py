@@ -32,8 +32,6 @@ class Home:
         self.unit.wait_online()
         self.unit.run(_DRAWING_MS)
         self.start = self.unit.now
-        # The firmware stamps an input with the start of its pass, which must fall within the run.
-        self.unit.run(self.unit.parameters.step_ms)
 
     def report(self) -> Report:
         report = self.unit.report(self.start)

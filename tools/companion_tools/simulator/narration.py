@@ -5,7 +5,11 @@ from rich.text import Text
 
 from companion_tools.simulator.record import Entry, Report
 
-RUNTIME_NAMES = {"micropython": "MicroPython", "cpython": "CPython"}
+RUNTIME_NAMES = {
+    "micropython": "MicroPython",
+    "cpython": "CPython",
+    "xtensa": "CPython with the unit's own Xtensa machine code",
+}
 
 _LOOKS = {
     "IDLE": ("off", "dim"),

@@ -11,13 +11,18 @@ class Parameters:
     unique_id: str = "02c0ffee0001"
     uiflow_version: str = "V2.4.2"
     has_camera: bool = True
+    has_proximity: bool = True  # a CoreS3 SE has neither
     clock_is_set: bool = False  # whether the RTC chip holds the true time at first
     ticks_wrap_after_ms: int = 6000  # from each boot, which is within a first conversation
     boot_ms: float = 300
     internal_ram_bytes: int = 100_000
+    spare_heap_bytes: int = 250_000  # garbage beyond this forces a collection
+    max_import_depth: int = 12
     max_canvases: int = 8
 
     # What calls cost
+    instruction_ns: float = 5.4  # 1.3 cycles at 240 MHz
+    bytecode_ns: float = 1800
     call_us: int = 10
     update_us: int = 800  # M5.update()
     i2c_us: int = 400
@@ -25,7 +30,8 @@ class Parameters:
     canvas_pixel_us: float = 0.05
     push_pixel_us: float = 0.55
     led_setup_us: int = 1000
-    gc_ms: float = 15
+    gc_ms: float = 60
+    heap_walk_ms: float = 20  # gc.mem_free()
     flash_write_ms: float = 40
     flash_block_ms: float = 45  # for each whole 4 KB
     camera_init_ms: float = 650
@@ -35,6 +41,7 @@ class Parameters:
     touch_latency_ms: int = 10  # the panel's scan, before M5.update() can see a finger
     proximity_near: int = 900
     proximity_far: int = 8
+    light: int = 100
 
     # Audio
     audio_begin_ms: float = 10

@@ -1,9 +1,11 @@
 """The board's process, from one reset to the next. boards/virtual/host.py is the other end."""
 
+import contextlib
 import json
 import os
 import select
 import shutil
+import signal
 import struct
 import subprocess
 import sys
@@ -13,8 +15,9 @@ import psutil
 
 from companion_tools.errors import UserError
 from companion_tools.paths import BOARDS
+from companion_tools.xtensa.emulator import find_qemu
 
-Runtime = Literal["micropython", "cpython"]
+Runtime = Literal["micropython", "cpython", "xtensa"]
 
 _HEAP = "heapsize=8M"  # as much as the PSRAM
 _CPU_CHECK_S = 0.1
@@ -32,6 +35,8 @@ def choose_runtime(wanted: Runtime | None = None) -> Runtime:
     found = shutil.which("micropython")
     if wanted == "micropython" and not found:
         raise UserError("there is no micropython on PATH: install it, or use --runtime cpython")
+    if wanted == "xtensa":
+        find_qemu()
     return wanted or ("micropython" if found else "cpython")
 
 
@@ -75,7 +80,8 @@ class BoardProcess:
         return data.replace(b"\n", b"\r\n")
 
     def stop(self) -> None:
-        self._child.kill()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._child.pid, signal.SIGKILL)  # with its qemu, if it has one
         self._child.communicate()
         os.close(self._reports)
 

@@ -19,6 +19,7 @@ class BoardReport(TypedDict):
     text: list[Entry]
     mic_samples_lost: int
     flash_writes: list[Entry]
+    collections: list[Entry]
     resets: list[Entry]
     violations: list[str]
 
@@ -44,6 +45,7 @@ class Record:
     touches: list[Entry] = field(default_factory=list)
     played: list[Entry] = field(default_factory=list)
     flash_writes: list[Entry] = field(default_factory=list)
+    collections: list[Entry] = field(default_factory=list)
     resets: list[Entry] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
     mic_samples_lost: int = 0

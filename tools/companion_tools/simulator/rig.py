@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from companion_tools.paths import FIRMWARE
+from companion_tools.paths import FIRMWARE, TOOLS
 from companion_tools.simulator import flash, handshake
 from companion_tools.simulator.network import Network
 from companion_tools.simulator.parameters import Parameters
@@ -44,11 +44,13 @@ class Rig:
             "internet": True,
             "ntp": True,
             "networks": {},
+            "access_points": {},
             "lasting_mic_fault": None,
         }
         epoch = int(time.time())
         self._kept = {"nvs": {}, "rtc_memory": "", "rtc_offset_s": epoch * parameters.clock_is_set}
-        self._start = {"flash": str(folder), "ring": ring, "epoch": epoch}
+        self._start = {"flash": str(folder), "ring": ring, "epoch": epoch, "runtime": runtime}
+        self._start["tools"] = str(TOOLS)
         self._runtime = runtime
         self._orders: list[tuple[str, Any]] = []
         self._process: BoardProcess | None = None
@@ -147,6 +149,8 @@ class Rig:
                 self.network.power_save = on
             case "flash", [path]:
                 record.flash_writes.append({"ts": int(ms), "path": path})
+            case "collection", [automatic]:
+                record.collections.append({"ts": int(ms), "automatic": automatic})
             case "keep", [name, value]:
                 self._kept[name] = value
             case "watchdog", [timeout_ms]:

@@ -91,7 +91,7 @@ class Screen:
 
     def switch_off(self, ms: float) -> None:
         self.draw(ms, SCREEN, "rect", True, [0, 0, *SIZE, 0], 0)
-        self.draw(ms, SCREEN, "brightness", 127)
+        self.draw(ms, SCREEN, "backlight", 5)
 
     def image(self) -> Image.Image:
         self._catch_up()
@@ -125,8 +125,8 @@ class Screen:
             self._surfaces[surface] = Image.new("RGB", (details[0], details[1]))
         elif call == "delete":
             del self._surfaces[surface]
-        elif call == "brightness":
-            self._lit = details[0] > 0
+        elif call == "backlight":
+            self._lit = details[0] > 1  # at the lowest of its nine levels, nothing may be legible
         elif call == "push":
             self._surfaces[SCREEN].paste(self._surfaces[details[0]], (details[1], details[2]))
         elif call == "text":

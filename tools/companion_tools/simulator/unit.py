@@ -66,7 +66,7 @@ class VirtualUnit:
         self._exits = contextlib.ExitStack()
         self.flash = flash or Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
         if flash is None:
-            flash_files.install_firmware(self.flash)
+            flash_files.install_firmware(self.flash, compiled=self.runtime == "xtensa")
         if settings is not None:
             flash_files.write_settings(self.flash, {"board": board, "wifi": WIFI, **settings})
         self._rig = Rig(self.runtime, self.flash.resolve(), ring, self.parameters)
@@ -199,6 +199,23 @@ class VirtualUnit:
         """Set the Wi-Fi networks in range, by name. With None, any can be joined."""
         self._change(networks=passwords)
 
+    def access_points(self, signals: dict[str, list[int]]) -> None:
+        """Give these networks an access point for each signal in dBm, in the order of a search."""
+        self._change(access_points=signals)
+
+    def refuse_wifi(self, attempts: int) -> None:
+        """A busy access point turns the next so many away, which looks like a wrong password."""
+        self._order("wifi_refusals", attempts)
+
+    def bad_proximity(self, readings: list[int]) -> None:
+        """The sensor's next reads fail, and give these."""
+        self._order("bad_proximity", readings)
+
+    def glitch_ring(self, rgb: Rgb) -> None:
+        """The first LED takes noise on its wire for this colour."""
+        with self._lock:
+            self._record.light(self.now, bytes((rgb[1], rgb[0], rgb[2])))
+
     def ntp(self, up: bool) -> None:
         self._change(ntp=up)
 
@@ -311,6 +328,7 @@ class VirtualUnit:
                     "text": since(start, text),
                     "mic_samples_lost": record.mic_samples_lost,
                     "flash_writes": since(start, record.flash_writes),
+                    "collections": since(start, record.collections),
                     "resets": since(start, record.resets),
                     "violations": list(record.violations),
                 },

@@ -18,6 +18,7 @@ _TYPES = {
     "cut_off": int,
     "muted": bool,
     "mains": bool,
+    "hearing_ok": bool,
     "dropped": dict,
     "refused": dict,
     "link": dict,

@@ -41,7 +41,7 @@ def deploy(
     """Install the firmware and settings, and enrol the unit. It is safe to run again."""
     from companion_tools.unit import deploy
 
-    deploy.deploy(settings, port, base_image, token_file)
+    port = deploy.deploy(settings, port, base_image, token_file)
     if wait:
         deploy.wait_online(port)
 

@@ -1,5 +1,6 @@
 """From a unit in its box to one that talks."""
 
+import os
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,7 +10,7 @@ from companion_tools.care.terminal import opened
 from companion_tools.errors import UserError
 from companion_tools.releases import keys, over_usb
 from companion_tools.unit import authorities, base_image, enrolment, install, settings_file, tree
-from companion_tools.unit.repl import Repl, connect, find_port
+from companion_tools.unit.repl import Repl, connect, find_port, plugged_in
 from companion_tools.unit.settings_file import FROM_THE_FILE, Settings
 
 DEPLOYED = "deployed.json"  # on the unit: the tunable values that the settings file last gave
@@ -17,7 +18,8 @@ ONLINE_S = 60
 _RESTART_S = 120  # long enough for somebody to press the reset button
 
 
-def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | None) -> None:
+def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | None) -> str | None:
+    """Return the port at which to look for the unit now."""
     with ExitStack() as stack:
         # Every mistake that can be found without the unit is found before it is touched.
         given, ca, key_path = settings_file.read(path)
@@ -25,11 +27,16 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
         files = authorities.files(ca) | tree.build()
         issued = enrolment.read_token_file(token_file) if token_file else None
         store = None if issued else stack.enter_context(opened())
+        others: set[str] = set()
         if image:
-            base_image.write(image, find_port(port))
+            # The chip's loader and UIFlow2 are different USB devices, so the port may change.
+            loader = find_port(port)
+            others = plugged_in() - {loader, os.path.realpath(loader)}
+            base_image.write(image, loader)
             print("Wrote the base image. If the unit's screen stays dark, press its reset button")
 
-        repl = stack.enter_context(connect(port, _RESTART_S if image else 0, let_it_start=False))
+        wanted, retry_s = (None, _RESTART_S) if image else (port, 0)
+        repl = stack.enter_context(connect(wanted, retry_s, let_it_start=False, others=others))
         base_image.check_version(repl)
         unit_id = repl.unit_id()
         if issued and issued[0] != unit_id:
@@ -47,6 +54,7 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
         _write_settings(repl, given, on_unit, token)
         repl.reset()
         print("Installed. The unit is restarting", flush=True)
+        return repl.port if port else None
 
 
 def wait_online(port: str | None) -> None:

@@ -8,7 +8,7 @@ import base64
 import contextlib
 import io
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from mpremote.transport import TransportError
@@ -40,6 +40,7 @@ class RemoteError(UserError):
 class Repl:
     def __init__(self, transport: SerialTransport) -> None:
         self._transport = transport
+        self.port: str = transport.device_name
 
     def run(self, code: str, seconds: float = 0) -> str:
         """Return what it printed. `seconds` is how long it is meant to take."""
@@ -82,27 +83,33 @@ class Repl:
         time.sleep(0.5)
 
 
-def find_port(given: str | None) -> str:
-    """A bare number is a virtual unit's port."""
+def plugged_in() -> set[str]:
+    return {port.device for port in list_ports.comports() if port.vid == ESPRESSIF}
+
+
+def find_port(given: str | None, others: Collection[str] = ()) -> str:
+    """A bare number is a virtual unit's port. A search leaves out the ports of `others`."""
     if given:
         return f"socket://127.0.0.1:{given}" if given.isdecimal() else given
-    found = sorted(port.device for port in list_ports.comports() if port.vid == ESPRESSIF)
+    found = sorted(plugged_in().difference(others))
     if not found:
         raise UnreachableError(
             "no unit is plugged in; use a USB cable that carries data, or name the port with --port"
         )
     if len(found) > 1:
         raise UserError(f"several units are plugged in; choose with --port: {', '.join(found)}")
-    return str(found[0])
+    return found[0]
 
 
 @contextlib.contextmanager
-def connect(port: str | None, retry_s: float = 0, let_it_start: bool = True) -> Iterator[Repl]:
+def connect(
+    port: str | None, retry_s: float = 0, let_it_start: bool = True, others: Collection[str] = ()
+) -> Iterator[Repl]:
     """`retry_s` allows for a unit that has just been reset, whose port comes and goes."""
     deadline = time.monotonic() + retry_s
     while True:
         try:
-            transport = _attach(find_port(port), let_it_start)
+            transport = _attach(find_port(port, others), let_it_start)
             break
         except UnreachableError:
             if time.monotonic() >= deadline:

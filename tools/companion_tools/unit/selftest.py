@@ -46,14 +46,17 @@ class _Examination:
 
 def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
     test = _Examination(repl, ask)
+    repl.run("from companion.service import gateway, senses, sound")
+    test.measure("memory", "senses.memory()")
     with paused(repl):
-        repl.run("from companion.service import gateway, senses, sound")
         test.measure("unit", "senses.identity()")
+        test.measure("hearing", "sound.hearing()")
+        test.measure("backlight", "senses.backlight()", "Can you read Help and Mute from 2 m away?")
         test.measure("ring", "senses.ring()", "Did the ring show red, green and blue in turn?")
         test.measure("switch", "sound.switch()", "Were three tones loud and clear, with no clicks?")
-        test.measure("noise", "sound.level('Quiet, please')")
+        test.measure("noise", "sound.level(speech=False)")
         speak = "From a metre away, talk for 3 s when the screen says so."
-        test.with_person("speech", "sound.level('Talk now')", speak)
+        test.with_person("speech", "sound.level(speech=True)", speak)
         test.measure("pdm", "sound.duplex()")
         test.with_person("hand", "senses.hand()", "Wave a hand close to the screen for 3 s.")
         test.measure("camera", "senses.face()")

@@ -2,15 +2,18 @@
 
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-import mpy_cross  # type: ignore[import-untyped]
-
+from companion.hearing import known_answer
+from companion.hearing.utterance import MIN_VOICED_MS
+from companion.hearing.vad import FRAME_MS
 from companion_tools.errors import UserError
 from companion_tools.paths import BOARDS, FIRMWARE
+from companion_tools.xtensa.compiler import compile_module
 
 ENTRY_POINTS = ("companion_boot.py", "boot.py", "main.py")  # the unit runs these only as source
+
+_ASK_THE_SOURCE = "from companion.hearing import known_answer; print(*known_answer.compute())"
 
 
 def build(firmware: Path = FIRMWARE) -> dict[str, bytes]:
@@ -28,19 +31,21 @@ def build(firmware: Path = FIRMWARE) -> dict[str, bytes]:
             files[inner.with_suffix(".mpy").as_posix()] = compile_module(firmware, name)
         else:
             files[name] = path.read_bytes()
-    return dict(sorted(files.items()))
+    return dict(sorted((files | generated(firmware)).items()))
 
 
-def compile_module(firmware: Path, name: str) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "output.mpy")
-        arguments = "-march=xtensawin", "-s", name, "-o", str(output), str(firmware / name)
-        compiler = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        said = compiler.communicate()[0].decode(errors="replace").strip()
-        # It reports a jump that is out of range, and then exits with 0 and leaves broken code.
-        if compiler.returncode or said:
-            raise UserError(f"mpy-cross cannot compile {name}:\n{said}")
-        return output.read_bytes()
+def generated(firmware: Path) -> dict[str, bytes]:
+    """What the source makes of the sound with which a unit checks its own hearing."""
+    if not (firmware / "companion/hearing/known_answer.py").exists():  # 0.1 has no such check
+        return {}
+    command = [sys.executable, "-BES", "-c", _ASK_THE_SOURCE]
+    done = subprocess.run(command, cwd=firmware, capture_output=True, text=True)
+    if done.returncode:
+        raise UserError(f"the firmware cannot score its stored sound:\n{done.stderr.strip()}")
+    digest, voiced = done.stdout.split()
+    if int(voiced) * FRAME_MS < MIN_VOICED_MS:
+        raise UserError("the firmware's VAD does not hear the start of clips/failed.ulaw as speech")
+    return {f"companion/{known_answer.FILE}": digest.encode()}
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import typer
 
 from companion.hearing.utterance import Utterance
 from companion.hearing.vad import FRAME_MS, THRESHOLD
+from companion_tools.simulator.cli import RuntimeOption
+from companion_tools.simulator.process import choose_runtime
 
 app = typer.Typer()
 
@@ -16,19 +18,18 @@ app = typer.Typer()
 def vad(
     wavs: Annotated[list[Path], typer.Argument(metavar="WAV...", help="Recordings to listen to.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print each frame's score.")] = False,
+    runtime: RuntimeOption = None,
 ) -> None:
     """Run the unit's voice activity detector on recordings."""
     from companion_tools.audio import read_wav
-    from companion_tools.vad.scoring import score
+    from companion_tools.vad.scoring import scorer
 
-    for path in wavs:
-        scores = score(read_wav(path)).tolist()
-        voiced = "".join("01"[value >= THRESHOLD] for value in scores)
-        if as_json:
+    with scorer(choose_runtime(runtime)) as score:
+        for path in wavs:
+            scores = score(read_wav(path)).tolist()
+            voiced = "".join("01"[value >= THRESHOLD] for value in scores)
             line = {"file": str(path), "frame_ms": FRAME_MS, "voiced": voiced, "score": scores}
-            print(json.dumps(line))
-        else:
-            print(f"{path}: {_summary(scores)}")
+            print(json.dumps(line) if as_json else f"{path}: {_summary(scores)}")
 
 
 def _summary(scores: list[int]) -> str:

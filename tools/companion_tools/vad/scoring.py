@@ -1,9 +1,10 @@
 """Run the firmware's own VAD on recordings."""
 
+import contextlib
 import shutil
 import subprocess
 from array import array
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from companion.hearing.vad import FRAME_SAMPLES, Vad
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
 from companion_tools.paths import FIRMWARE
+from companion_tools.xtensa import in_process
+from companion_tools.xtensa.emulator import Emulator
 
 Scores = NDArray[np.uint8]
 
@@ -34,14 +37,24 @@ def score(samples: Samples) -> Scores:
     return on_micropython(samples) if shutil.which("micropython") else on_cpython(samples)
 
 
+@contextlib.contextmanager
+def scorer(runtime: str) -> Iterator[Callable[[Samples], Scores]]:
+    """As `score`, on one of the virtual board's runtimes."""
+    if runtime == "xtensa":
+        with Emulator() as emulator, in_process.replaced(in_process.twins(emulator)):
+            yield on_cpython
+    else:
+        yield on_micropython if runtime == "micropython" else on_cpython
+
+
 def on_cpython(samples: Samples) -> Scores:
     vad = Vad()
     return np.array([vad.score(array("h", row.tobytes())) for row in frames(samples)], np.uint8)
 
 
-def on_micropython(samples: Samples, firmware: Path = FIRMWARE) -> Scores:
+def on_micropython(samples: Samples) -> Scores:
     whole = frames(samples)
-    command = ["micropython", "-c", _PROGRAM, str(firmware), str(len(whole))]
+    command = ["micropython", "-c", _PROGRAM, str(FIRMWARE), str(len(whole))]
     done = subprocess.run(command, input=whole.tobytes(), capture_output=True)
     if done.returncode:
         cause = (done.stderr or done.stdout).decode(errors="replace").strip()

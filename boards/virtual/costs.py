@@ -1,0 +1,48 @@
+"""Charges the firmware the time that its own code would take on the chip.
+
+Instructions are counted exactly, and a test keeps them true. Bytecodes are estimates.
+"""
+
+from virtual import clock
+from virtual.host import parameters
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# fmt: off
+CALLS = (
+    # module                 function            arguments  instructions  bytecodes
+    ("loop",                 "Loop.run_once",         1,             0,      1250),
+    ("tracing",              "Trace.input",           7,             0,      1400),  # each input
+    ("screen.look",          "picture",               3,             0,      2000),
+    ("screen.captions",      "Captions.add",          5,             0,      2500),
+    ("hearing.vad_features", "_append",               5,        21_000,         0),
+    ("hearing.vad_spectrum", "Spectrum.measure",      3,       211_000,        70),
+    ("hearing.vad_pitch",    "Pitch.measure",         4,       105_000,        50),
+    ("hearing.vad_network",  "Network.log_odds",      2,       179_000,       200),
+    ("hearing.mulaw",        "encode",                4,        54_000,         0),
+    ("hearing.mulaw",        "decode",                3,       109_000,         0),
+    ("hearing.echo",         "Echo.suppress",         3,        27_000,       120),
+    ("hearing.echo",         "Echo.playing",          4,       78_000,       250),
+)
+# fmt: on
+
+
+def charge(scope: "dict[str, Any]") -> None:
+    """Make this module's functions take their time."""
+    for module, path, arguments, instructions, bytecodes in CALLS:
+        owner, _, name = path.rpartition(".")
+        if scope["__name__"] == "companion." + module and (owner or name) in scope:
+            ns = instructions * parameters.instruction_ns + bytecodes * parameters.bytecode_ns
+            if owner:
+                setattr(scope[owner], name, _slowed(getattr(scope[owner], name), arguments, ns))
+            else:
+                scope[name] = _slowed(scope[name], arguments, ns)
+
+
+def _slowed(function: "Any", arguments: int, ns: float) -> "Any":
+    """Written out, because `*arguments` or a closure would allocate where the firmware may not."""
+    names = ", ".join("abcdefgh"[:arguments])
+    scope = {"spend": clock.spend, "us": int(ns / 1000), "function": function}
+    return eval("lambda %s: spend(us) or function(%s)" % (names, names), scope)

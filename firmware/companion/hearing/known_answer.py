@@ -1,0 +1,35 @@
+"""Checks that the unit's machine code hears as its source does, by scoring a stored sound.
+
+The build runs `compute` on the laptop, as plain Python, and ships the digest in FILE.
+"""
+
+import binascii
+import hashlib
+from array import array
+
+from companion import flash
+from companion.hearing import mulaw
+from companion.hearing.vad import FRAME_SAMPLES, THRESHOLD, Vad
+
+FILE = "hearing/known_answer.txt"
+FRAMES = 20
+_PACKAGE = __file__[: __file__.rindex("hearing")]
+
+
+def compute() -> "tuple[str, int]":
+    """A digest of all that was made of the sound, and how many of its frames were voiced."""
+    vad, digest, voiced = Vad(), hashlib.sha256(), 0
+    codes, frame = bytearray(FRAME_SAMPLES), array("h", bytes(2 * FRAME_SAMPLES))
+    with open(_PACKAGE + "clips/failed.ulaw", "rb") as clip:
+        for _ in range(FRAMES):
+            clip.readinto(codes)
+            mulaw.decode(frame, codes, FRAME_SAMPLES)
+            score = vad.score(frame)
+            mulaw.encode(codes, 0, frame, FRAME_SAMPLES)
+            digest.update(codes + ("%d %d" % (score, vad.log_odds)).encode())
+            voiced += score >= THRESHOLD
+    return binascii.hexlify(digest.digest()).decode(), voiced
+
+
+def holds() -> bool:
+    return compute()[0].encode() == flash.read(_PACKAGE + FILE, 100)
