@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,13 @@ def anchors(page):
 
 def test_the_state_diagram_is_the_one_that_the_table_gives():
     assert diagram.mermaid() in (TOP / "docs/architecture.md").read_text()
+
+
+def test_the_hosts_layers_are_drawn_as_the_linter_holds_them():
+    linter = tomllib.loads((TOP / "pyproject.toml").read_text())["tool"]["importlinter"]
+    drawing = (TOP / "docs/architecture.md").read_text().split("```text\n")[1].split("```")[0]
+    drawn = [" | ".join(line[:27].split()) for line in drawing.splitlines()]
+    assert drawn == linter["contracts"][0]["layers"]
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from sqlalchemy import select
 from websockets.exceptions import ConnectionClosed
 
 from companion_tools.gateway.limits import Limits
-from companion_tools.gateway.local import LocalGateway
-from companion_tools.gateway.scripted_unit import ScriptedUnit
+from companion_tools.simulator.local_gateway import LocalGateway
+from companion_tools.simulator.scripted_unit import ScriptedUnit
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now

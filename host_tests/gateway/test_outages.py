@@ -8,8 +8,8 @@ from sqlalchemy import event
 from websockets.exceptions import ConnectionClosed
 
 from companion_tools.gateway import records
-from companion_tools.gateway.scripted_unit import ScriptedUnit
 from companion_tools.language.english import lines
+from companion_tools.simulator.scripted_unit import ScriptedUnit
 from companion_tools.store.models import HelpRequest, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, until
 

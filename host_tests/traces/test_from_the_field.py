@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from companion import tracing
 from companion_tools import audio, paths
 from companion_tools.cli import build
-from companion_tools.gateway.local import LocalGateway
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.store import operators, residents, traces

@@ -11,8 +11,8 @@ import pytest
 
 from companion_tools import cli
 from companion_tools.errors import UserError
-from companion_tools.gateway.local import LocalGateway
 from companion_tools.simulator import flash
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.serial_port import SerialPort
 from companion_tools.simulator.unit import VirtualUnit

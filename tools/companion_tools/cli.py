@@ -12,23 +12,23 @@ from companion_tools.errors import UserError
 
 # Only the module of the command that was asked for is imported, so commands start quickly.
 COMMANDS = {
-    "demo": "simulator.cli:demo",
-    "simulate": "simulator.cli:simulate",
-    "talk": "talk.cli:talk",
-    "serve": "commands.gateway:serve",
-    "migrate": "commands.gateway:migrate",
-    "plan": "commands.plan:group",
-    "understand": "commands.understand:understand",
-    "resident": "commands.resident:group",
-    "contact": "commands.contact:group",
-    "schedule": "commands.care:schedule",
-    "memory": "commands.care:memory",
-    "operator": "commands.care:operator",
-    "vad": "vad.cli:vad",
-    "trace": "commands.trace:trace",
-    "replay": "commands.trace:replay",
-    "unit": "unit.cli:group",
-    "release": "releases.cli:group",
+    "demo": "simulate:demo",
+    "simulate": "simulate:simulate",
+    "talk": "talk:talk",
+    "serve": "gateway:serve",
+    "migrate": "gateway:migrate",
+    "plan": "plan:group",
+    "understand": "understand:understand",
+    "resident": "resident:group",
+    "contact": "contact:group",
+    "schedule": "care:schedule",
+    "memory": "care:memory",
+    "operator": "care:operator",
+    "vad": "vad:vad",
+    "trace": "trace:trace",
+    "replay": "trace:replay",
+    "unit": "unit:group",
+    "release": "release:group",
 }
 
 
@@ -50,7 +50,7 @@ def build(command: str | None = None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_overview)
     for name in [command] if command in COMMANDS else COMMANDS:
-        found = pkgutil.resolve_name(f"companion_tools.{COMMANDS[name]}")
+        found = pkgutil.resolve_name(f"companion_tools.commands.{COMMANDS[name]}")
         if isinstance(found, typer.Typer):
             app.add_typer(found, name=name, no_args_is_help=True)
         else:

@@ -14,9 +14,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from companion_tools.audio import Samples
-from companion_tools.gateway.local import LocalGateway
-from companion_tools.simulator.home import synthesize
-from companion_tools.simulator.parameters import Parameters
+from companion_tools.simulator.home import open_home, synthesize
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.speech.stages import ChatMessage, Stages
 
@@ -59,17 +58,16 @@ class Talkative:
 @contextmanager
 def echoing_unit(speech: dict[str, Samples], coupling_db: int) -> Iterator[VirtualUnit]:
     providers = Talkative(speech)
-    with LocalGateway(Stages(providers, providers, providers)) as gateway:
-        token = gateway.enrol(Parameters.unique_id)
-        with VirtualUnit(
-            board="cores3-pdm",
-            settings={"gateway": gateway.url, "token": token, "patience_ms": 600, "volume": 10},
-            parameters={"echo_db": coupling_db + RESIDENT_DB},
-            speed=SPEED,
-        ) as unit:
-            unit.pause()
-            unit.wait_online()
-            yield unit
+    with open_home(
+        LocalGateway(Stages(providers, providers, providers)),
+        board="cores3-pdm",
+        settings={"patience_ms": 600, "volume": 10},
+        parameters={"echo_db": coupling_db + RESIDENT_DB},
+        speed=SPEED,
+    ) as home:
+        home.unit.pause()
+        home.unit.wait_online()
+        yield home.unit
 
 
 def begin_reply(unit: VirtualUnit, voice: Samples) -> None:

@@ -24,8 +24,8 @@ from companion.protocol import RATE
 from companion.tracing import Trace
 from companion_tools.bench._fixed_delay import STAGE_S, STAGES
 from companion_tools.gateway import server
-from companion_tools.gateway.local import LocalGateway
-from companion_tools.gateway.scripted_unit import ScriptedUnit
+from companion_tools.simulator.local_gateway import LocalGateway
+from companion_tools.simulator.scripted_unit import ScriptedUnit
 from companion_tools.store import residents, units
 
 UNITS, TALKING, TURNS = 1000, 50, 8

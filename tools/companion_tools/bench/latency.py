@@ -11,10 +11,8 @@ import numpy as np
 from companion_tools.audio import Samples
 from companion_tools.bench._fixed_delay import HEARD, STAGES
 from companion_tools.gateway.limits import Limits
-from companion_tools.gateway.local import LocalGateway
-from companion_tools.simulator.home import synthesize
-from companion_tools.simulator.parameters import Parameters
-from companion_tools.simulator.unit import VirtualUnit
+from companion_tools.simulator.home import open_home, synthesize
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import Stages
 
@@ -32,19 +30,18 @@ def waits(
     stages: Stages, answers: list[Samples], patience_ms: int, round_trip_ms: int, limits: Limits
 ) -> tuple[list[int], list[int]]:
     """From each commit, and from each last syllable, to the first sound."""
-    with LocalGateway(stages, limits=limits) as gateway:
-        token = gateway.enrol(Parameters.unique_id)
-        settings = {"gateway": gateway.url, "token": token, "patience_ms": patience_ms}
-        with VirtualUnit(settings=settings, parameters={"round_trip_ms": round_trip_ms}) as unit:
-            unit.wait_online()
-            for answer in itertools.islice(itertools.cycle(answers), TURNS):
-                unit.tap()
-                unit.wait_for("LISTENING")
-                unit.run(200)
-                unit.play(answer)
-                unit.wait_for("SPEAKING")
-                unit.run(300)
-            report = unit.report()
+    gateway, network = LocalGateway(stages, limits=limits), {"round_trip_ms": round_trip_ms}
+    with open_home(gateway, settings={"patience_ms": patience_ms}, parameters=network) as home:
+        unit = home.unit
+        unit.wait_online()
+        for answer in itertools.islice(itertools.cycle(answers), TURNS):
+            unit.tap()
+            unit.wait_for("LISTENING")
+            unit.run(200)
+            unit.play(answer)
+            unit.wait_for("SPEAKING")
+            unit.run(300)
+        report = unit.report()
     commits = [row["ts"] for row in report["transitions"] if row["reason"] == "vad_end"]
     syllables = [span["end"] for span in report["board"]["played"]]
     sounds = [span["start"] for span in report["board"]["speaker"]]

@@ -12,8 +12,8 @@ from typing import Any
 from companion.update.release import KEY_FILE, SIGNATURE_BYTES
 from companion_tools import audio
 from companion_tools.bench._fixed_delay import STAGES
-from companion_tools.gateway.local import LocalGateway
 from companion_tools.paths import BOARDS, FIRMWARE
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.process import choose_runtime
 from companion_tools.simulator.unit import NeverHappenedError, VirtualUnit

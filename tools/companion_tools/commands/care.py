@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care.terminal import Who, reading, secret, table, writing
+from companion_tools.commands.terminal import Who, secret, table
 from companion_tools.errors import UserError
 from companion_tools.store import memories, operators, residents, schedules, typed, units
+from companion_tools.store.database import reading, writing
 
 schedule = typer.Typer(help="Have the companion speak first, at set times.")
 memory = typer.Typer(help="See and erase what the companion remembers.")

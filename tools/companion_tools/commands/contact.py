@@ -6,9 +6,10 @@ import typer
 from sqlalchemy.orm import Session
 
 from companion_tools.care import contact_check, notify
-from companion_tools.care.terminal import opened, reading, secret, table, writing
+from companion_tools.commands.terminal import secret, table
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
+from companion_tools.store.database import opened, reading, writing
 
 group = typer.Typer(help="Choose who is told when a resident asks for help or a unit is down.")
 

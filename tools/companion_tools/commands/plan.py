@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError
 from companion_tools.plans.format import find_plan, load_plan, parse_plan, shipped_plans
 from companion_tools.typed_files import read_text
@@ -157,8 +158,8 @@ def add(
     plan: Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped plan.")],
 ) -> None:
     """Check a plan and store it, in place of any of the same name."""
-    from companion_tools.care.terminal import writing
     from companion_tools.store import plans
+    from companion_tools.store.database import writing
 
     path = find_plan(plan)
     text = read_text(path)
@@ -172,8 +173,8 @@ def add(
 @group.command("list")
 def list_all() -> None:
     """List the stored plans, and the shipped ones that could be added."""
-    from companion_tools.care.terminal import reading, table
     from companion_tools.store import plans
+    from companion_tools.store.database import reading
 
     with reading() as db:
         added = {plan.name: f"{plan.saved_at:%Y-%m-%d}" for plan in plans.listed(db)}

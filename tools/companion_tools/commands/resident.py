@@ -9,10 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from companion_tools.care import notify, personal_data
-from companion_tools.care.terminal import Who, opened, reading, table, writing
+from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError, trying
 from companion_tools.store import contacts, memories, residents, schedules, typed, units
 from companion_tools.store.columns import utc_now
+from companion_tools.store.database import opened, reading, writing
 
 group = typer.Typer(help="Add residents, give them units, and export or erase their data.")
 

@@ -25,8 +25,8 @@ def trace(
     ] = None,
 ) -> None:
     """Show what a unit did around some time."""
-    from companion_tools.care.terminal import reading
     from companion_tools.store import units
+    from companion_tools.store.database import reading
     from companion_tools.traces import excerpt, file, printing, times
 
     with reading() as db:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care.terminal import table
+from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError
 from companion_tools.language import understanding
 

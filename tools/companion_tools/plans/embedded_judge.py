@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import onnxruntime
@@ -15,7 +16,6 @@ from tokenizers import Tokenizer
 from companion_tools.errors import UserError
 from companion_tools.language.english import answers
 from companion_tools.plans.format import Step
-from companion_tools.plans.judge import Verdict
 from companion_tools.speech.embedded import cache
 from companion_tools.speech.stages import ChatMessage
 from companion_tools.speech.text import split_sentences
@@ -43,7 +43,9 @@ class EmbeddedJudge:
         self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         self._tokenizer.no_padding()
 
-    async def decide(self, step: Step, conversation: Sequence[ChatMessage]) -> Verdict:
+    async def decide(
+        self, step: Step, conversation: Sequence[ChatMessage]
+    ) -> Literal["done", "not_done"]:
         met = await asyncio.to_thread(self._is_met, step, conversation)
         return "done" if met else "not_done"
 

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from companion.update import release
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
 from companion_tools.unit import tree
 
@@ -55,11 +55,9 @@ def check(data: bytes) -> str:
 
 
 def read(path: Path) -> tuple[str, bytes]:
+    with trying(f"read {path}"), path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
         return check(data), data
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
     except release.ReleaseError as error:
         raise UserError(f"{path} cannot be rolled out: {error}") from None

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from companion_tools.audio import Samples, read_wav
-from companion_tools.gateway.local import LocalGateway
 from companion_tools.plans.format import Plan, load_plan, shipped_plans
 from companion_tools.simulator import narration
-from companion_tools.simulator.home import Home, make_folder, open_home, synthesize
+from companion_tools.simulator.home import VirtualHome, make_folder, open_home, synthesize
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.narration import RUNTIME_NAMES, say
 from companion_tools.simulator.process import Runtime
 from companion_tools.simulator.unit import NeverHappenedError
@@ -27,7 +27,7 @@ _BREATH_MS = 400
 
 
 class _Visit:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: VirtualHome) -> None:
         self._home, self._unit = home, home.unit
         self._transitions_told = self._turns_told = 0
         self._state_told: str | None = None

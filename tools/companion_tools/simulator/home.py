@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from companion_tools.audio import Samples, write_wav
-from companion_tools.errors import UserError
-from companion_tools.gateway.local import LocalGateway
+from companion_tools.errors import UserError, trying
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.process import Runtime
 from companion_tools.simulator.record import Report
@@ -23,7 +23,7 @@ _DRAWING_MS = 300  # the firmware draws a picture in strips, over several passes
 
 
 @dataclass
-class Home:
+class VirtualHome:
     unit: VirtualUnit
     gateway: LocalGateway
     start: int = 0  # the unit's time when the run began
@@ -55,15 +55,17 @@ class Home:
 @contextlib.contextmanager
 def open_home(
     gateway: LocalGateway,
-    runtime: Runtime,
+    runtime: Runtime | None = None,
     board: str = "cores3",
     settings: Mapping[str, Any] | None = None,
-) -> Iterator[Home]:
+    **options: Any,
+) -> Iterator[VirtualHome]:
+    """Any further options are the `VirtualUnit`'s."""
     with gateway:
         connection = {"gateway": gateway.url, "token": gateway.enrol(Parameters.unique_id)}
         settings = {**(settings or {}), **connection}
-        with VirtualUnit(runtime=runtime, board=board, settings=settings) as unit:
-            yield Home(unit, gateway)
+        with VirtualUnit(runtime=runtime, board=board, settings=settings, **options) as unit:
+            yield VirtualHome(unit, gateway)
 
 
 def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
@@ -90,8 +92,6 @@ def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
 
 
 def make_folder(folder: Path) -> None:
-    try:
+    with trying(f"write to {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "trace.jsonl").touch()
-    except OSError as error:
-        raise UserError(f"cannot write to {folder}: {error.strerror}") from error

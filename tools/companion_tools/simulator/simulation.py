@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from companion_tools.audio import Samples, read_wav
-from companion_tools.gateway.local import LocalGateway
 from companion_tools.plans.format import find_plan
 from companion_tools.simulator.home import make_folder, open_home, synthesize
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.process import Runtime
 from companion_tools.simulator.record import Report
 from companion_tools.simulator.scenario import Event, load_scenario

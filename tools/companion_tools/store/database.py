@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
@@ -102,6 +102,28 @@ def open_store(url: str | None = None, *, migrate_shared: bool = False) -> Store
         cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise UserError(f"cannot open the database {address.set(query={})}: {cause}") from error
     return Store(engine)
+
+
+@contextmanager
+def opened() -> Iterator[Store]:
+    """The store for the length of one command, with an outage as a UserError."""
+    with closing(open_store()) as store:
+        try:
+            yield store
+        except OperationalError as error:
+            raise UserError(f"the database failed: {error.orig}") from None
+
+
+@contextmanager
+def reading() -> Iterator[Session]:
+    with opened() as store, store.read() as db:
+        yield db
+
+
+@contextmanager
+def writing() -> Iterator[Session]:
+    with opened() as store, store.write() as db:
+        yield db
 
 
 def _address(url: str | None) -> URL:

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion.protocol import MALFORMED
 from companion_tools.errors import UserError
-from companion_tools.simulator.home import Home
+from companion_tools.simulator.home import VirtualHome
 from companion_tools.simulator.screen import SIZE
 from companion_tools.talk import diagram
 from companion_tools.talk.hardware import Hardware
@@ -132,7 +132,7 @@ class _Page:
             await asyncio.sleep(every_s)
 
 
-def create(hardware: Hardware, home: Home, steps: list[str], port: int) -> FastAPI:
+def create(hardware: Hardware, home: VirtualHome, steps: list[str], port: int) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(_OwnPageOnly, port=port)
     app.mount("/static", StaticFiles(directory=_STATIC))

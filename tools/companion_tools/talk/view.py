@@ -4,7 +4,7 @@ import base64
 import io
 from typing import Any
 
-from companion_tools.simulator.home import Home
+from companion_tools.simulator.home import VirtualHome
 from companion_tools.simulator.narration import RUNTIME_NAMES
 from companion_tools.store import conversations
 from companion_tools.store.columns import utc_now
@@ -18,7 +18,7 @@ Changes = dict[str, Any]
 
 
 class View:
-    def __init__(self, hardware: Hardware, home: Home, steps: list[str]) -> None:
+    def __init__(self, hardware: Hardware, home: VirtualHome, steps: list[str]) -> None:
         self._hardware, self._home, self._steps = hardware, home, steps
         self._told: Changes = {}
         self._screen_changes = -1

@@ -6,7 +6,7 @@ import certifi
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 
 # A unit holds every root in its scarce RAM, so it cannot take the whole of Mozilla's list.
 MAX_ROOTS = 16
@@ -40,15 +40,13 @@ def _public() -> list[bytes]:
 
 
 def _private(path: Path) -> list[bytes]:
+    with trying(f"read the CA {path}"), path.open("rb") as file:
+        data = file.read(_MAX_FILE_BYTES)
     try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_FILE_BYTES)
         if b"-----BEGIN" in data:
             found = x509.load_pem_x509_certificates(data)
         else:
             found = [x509.load_der_x509_certificate(data)]
-    except OSError as error:
-        raise UserError(f"cannot read the CA {path}: {error.strerror}") from None
     except ValueError:
         raise UserError(f"{path} holds no certificate; ca must name a PEM or DER file") from None
     roots = list(dict.fromkeys(one.public_bytes(Encoding.DER) for one in found))

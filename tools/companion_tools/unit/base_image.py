@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 from companion_tools.unit.repl import RemoteError, Repl
 
 VERSION = "2.4.2"
@@ -30,11 +30,8 @@ def check_version(repl: Repl) -> None:
 
 def write(image: Path, port: str) -> None:
     """It overwrites the whole flash, with the unit's settings."""
-    try:
-        with image.open("rb") as file:
-            plausible = file.read(1) == _MAGIC and image.stat().st_size in _SIZES
-    except OSError as error:
-        raise UserError(f"cannot read {image}: {error.strerror}") from None
+    with trying(f"read {image}"), image.open("rb") as file:
+        plausible = file.read(1) == _MAGIC and image.stat().st_size in _SIZES
     if not plausible:
         raise UserError(f"{image} is not a whole ESP32 image; take the cores3 .bin of {VERSION}")
     esptool = [sys.executable, "-m", "esptool", "--chip", "esp32s3", "--port", port]

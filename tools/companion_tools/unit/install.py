@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from companion import settings
+from companion.update.release import KEY_FILE
 from companion_tools.errors import UserError
 from companion_tools.paths import FIRMWARE
 from companion_tools.unit.repl import Repl
@@ -15,6 +16,8 @@ from companion_tools.unit.tree import ENTRY_POINTS
 OURS = ("companion", "boards", "ca", *ENTRY_POINTS, "main_ota_temp.py")
 
 _FOLDER = ""  # in place of a digest
+# The firmware's companion_boot.FILE: no slot, no trial, and the coming restart is no crash.
+_BOOT_FILE, _FRESH_START = "boot.json", b'{"format": 1, "expected": true}'
 _UNFINISHED_BOOT = b"""import M5
 M5.begin()
 M5.Lcd.drawCenterString("Install not finished", 160, 80, M5.Lcd.FONTS.DejaVu24)
@@ -76,6 +79,18 @@ def copy(repl: Repl, files: dict[str, bytes]) -> int:
     for path in ENTRY_POINTS:
         put(repl, path, files[path])
     return len(files.keys() & {*missing, *ENTRY_POINTS})
+
+
+def prepare_for_updates(repl: Repl, key: bytes | None) -> None:
+    """Have the unit run what was just copied, rather than a release, and trust this key."""
+    put(repl, _BOOT_FILE, _FRESH_START)
+    if key:
+        put(repl, KEY_FILE, key)
+    elif not read_json(repl, KEY_FILE):
+        print(
+            "Warning: this unit cannot be updated from afar. Run `companion release key`, "
+            "set release_key in the settings file, and deploy again"
+        )
 
 
 def _digests(repl: Repl) -> dict[str, str]:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
 
 from companion import settings
 from companion_tools.errors import UserError
@@ -17,6 +17,7 @@ TEMPLATE = Path(__file__).with_name("unit.example.toml")
 FROM_THE_FILE = ("gateway", "wifi", "allow_unencrypted")  # whatever the unit has
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_NETWORK_COUNT = Field(min_length=1, max_length=settings.MAX_NETWORKS)
 _STAND_IN = {"token": "-" * 200}  # as long as any that it will get
 
 
@@ -33,14 +34,10 @@ def known_board(name: str) -> str:
 
 
 def websocket_address(address: str) -> str:
-    """People know a gateway by its dashboard's address."""
+    """Accept the dashboard's http:// or https:// address for the gateway's."""
     scheme, separator, rest = address.partition("://")
     scheme = {"https": "wss", "http": "ws"}.get(scheme.lower(), scheme.lower())
     return scheme + separator + rest
-
-
-def one_or_more(networks: object) -> object:
-    return [networks] if isinstance(networks, dict) else networks
 
 
 class Network(Typed):
@@ -55,29 +52,23 @@ class Network(Typed):
         return password
 
 
+def one_or_more(networks: object) -> object:
+    return [networks] if isinstance(networks, dict) else networks
+
+
 class SettingsFile(Typed):
     format: Literal[1] = 1
-    gateway: _Word
+    gateway: Annotated[_Word, AfterValidator(websocket_address)]
     ca: _Word | None = None
     release_key: _Word | None = None
     allow_unencrypted: bool = False
-    wifi: Annotated[list[Network], Field(min_length=1, max_length=settings.MAX_NETWORKS)]
+    wifi: Annotated[list[Network], _NETWORK_COUNT, BeforeValidator(one_or_more)]
     board: Annotated[_Word, AfterValidator(known_board)] | None = None
     patience_ms: int | None = _within_limits("patience_ms")
     volume: int | None = _within_limits("volume")
     mic_gain: int | None = _within_limits("mic_gain")
     vad_sensitivity: int | None = _within_limits("vad_sensitivity")
     wake: list[str] | None = None
-
-    @field_validator("gateway")
-    @classmethod
-    def _websocket_address(cls, address: str) -> str:
-        return websocket_address(address)
-
-    @field_validator("wifi", mode="before")
-    @classmethod
-    def _one_network(cls, networks: object) -> object:
-        return one_or_more(networks)
 
 
 def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
@@ -104,7 +95,7 @@ def combine(given: Settings, given_before: Settings, on_unit: Settings) -> Setti
     combined = dict(given)
     for key in settings.DEFAULTS.keys() & on_unit.keys() - set(FROM_THE_FILE):
         changed = key in given and given[key] != given_before.get(key)
-        if not changed and _sound(given | {key: on_unit[key]}):
+        if not changed and _is_valid(given | {key: on_unit[key]}):
             combined[key] = on_unit[key]
     return combined
 
@@ -114,7 +105,7 @@ def encode(values: Settings) -> bytes:
     return json.dumps(values, ensure_ascii=False, sort_keys=True).encode()
 
 
-def _sound(values: Settings) -> bool:
+def _is_valid(values: Settings) -> bool:
     try:
         known_board(settings.check(values | _STAND_IN)["board"])
     except ValueError:

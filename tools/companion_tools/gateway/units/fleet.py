@@ -17,10 +17,10 @@ from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection
+from companion_tools.gateway.units.delivery import pass_on_orders
 from companion_tools.gateway.units.link import Link, LinkClosedError, Message
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
-from companion_tools.releases.delivery import pass_on_orders
 from companion_tools.store import homes
 from companion_tools.store.homes import Home
 from companion_tools.store.tokens import hash_token

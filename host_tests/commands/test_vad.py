@@ -6,14 +6,18 @@ import soundfile
 import soxr
 from typer.testing import CliRunner
 
+from companion_tools import cli
 from companion_tools.audio import write_wav
 from companion_tools.errors import UserError
-from companion_tools.vad.cli import app
 from host_tests.vad.sounds import NO, in_room
 
 
 def vad(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).output
+    return (
+        CliRunner()
+        .invoke(cli.build("vad"), ["vad", *map(str, arguments)], catch_exceptions=False)
+        .output
+    )
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""From a unit in its box to one that talks."""
+"""Installing the firmware, the settings and a token on a unit."""
 
 import os
 import time
@@ -6,10 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from companion import VERSION, settings
-from companion_tools.care.terminal import opened
 from companion_tools.errors import UserError
-from companion_tools.releases import keys, over_usb
-from companion_tools.unit import authorities, base_image, enrolment, install, settings_file, tree
+from companion_tools.provisioning import enrolment
+from companion_tools.releases import keys
+from companion_tools.store.database import opened
+from companion_tools.unit import authorities, base_image, install, settings_file, tree
 from companion_tools.unit.repl import Repl, connect, find_port, plugged_in
 from companion_tools.unit.settings_file import FROM_THE_FILE, Settings
 
@@ -44,7 +45,7 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
         print(f"Installing {VERSION} on unit {unit_id}", flush=True)
         install.take_over(repl)
         print(f"Copied {install.copy(repl, files)} of {len(files)} files, and verified them all")
-        over_usb.prepare(repl, key)
+        install.prepare_for_updates(repl, key)
 
         on_unit = install.read_json(repl, settings.FILE)
         token = issued[1] if issued else _token_of(on_unit)

@@ -7,8 +7,9 @@ import pytest
 from sqlalchemy import select
 from typer.testing import CliRunner
 
+from companion_tools import cli
 from companion_tools.errors import UserError
-from companion_tools.releases import bundle, cli, keys, orders
+from companion_tools.releases import bundle, keys, orders
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Order
@@ -18,7 +19,9 @@ WIFI = '[[wifi]]\nssid = "Café 🌷"\npassword = "hunter2-secret"\n'
 
 def companion(command):
     words = ["release", *shlex.split(command)]
-    return " ".join(CliRunner().invoke(cli.app, words, catch_exceptions=False).output.split())
+    return " ".join(
+        CliRunner().invoke(cli.build("release"), words, catch_exceptions=False).output.split()
+    )
 
 
 @pytest.fixture

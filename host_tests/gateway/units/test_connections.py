@@ -11,7 +11,7 @@ from sqlalchemy import event
 from websockets.exceptions import ConnectionClosed
 
 from companion import protocol, tracing
-from companion_tools.gateway.scripted_unit import open_socket
+from companion_tools.simulator.scripted_unit import open_socket
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Count, TraceRun

@@ -8,8 +8,11 @@ from typing import Annotated
 
 import typer
 
+from companion_tools.commands.terminal import table
+from companion_tools.commands.virtual import virtual
 from companion_tools.errors import UserError
-from companion_tools.simulator.virtual_command import virtual
+from companion_tools.unit import running
+from companion_tools.unit.repl import connect
 
 Port = Annotated[
     str | None,
@@ -19,9 +22,7 @@ UnitId = Annotated[
     str | None, typer.Argument(help="Its hardware id. By default, that of the unit on the port.")
 ]
 
-group = typer.Typer(no_args_is_help=True, help="Install, enrol and inspect units, real or virtual.")
-app = typer.Typer()
-app.add_typer(group, name="unit")
+group = typer.Typer(help="Install, enrol and inspect units, real or virtual.")
 
 
 @group.command()
@@ -39,7 +40,7 @@ def deploy(
     ] = False,
 ) -> None:
     """Install the firmware and settings, and enrol the unit. It is safe to run again."""
-    from companion_tools.unit import deploy
+    from companion_tools.provisioning import deploy
 
     port = deploy.deploy(settings, port, base_image, token_file)
     if wait:
@@ -49,9 +50,9 @@ def deploy(
 @group.command("list")
 def list_all() -> None:
     """List the units that are enrolled in the gateway's database."""
-    from companion_tools.care.terminal import reading, table
     from companion_tools.store import units
     from companion_tools.store.columns import utc_now
+    from companion_tools.store.database import reading
 
     with reading() as db:
         rows = [
@@ -72,8 +73,6 @@ def status(
     port: Port = None, as_json: Annotated[bool, typer.Option("--json", help="As JSON.")] = False
 ) -> None:
     """Show its state, link, counters and settings, without disturbing it."""
-    from companion_tools.unit import running
-
     with running.firmware(port) as repl:
         found = {"unit": repl.unit_id()} | repl.value("companion.status()")
     print(json.dumps(found) if as_json else "\n".join(running.lines(found)))
@@ -87,8 +86,6 @@ def trace(
     last: Annotated[int, typer.Option(min=1, max=10_000, help="How many records.")] = 50,
 ) -> None:
     """Print the end of its trace as JSON lines, without disturbing it."""
-    from companion_tools.unit import running
-
     with running.firmware(port) as repl:
         entries = repl.value(f"companion.trace({last})")
     for entry in entries:
@@ -101,8 +98,6 @@ def set_(
     port: Port = None,
 ) -> None:
     """Change its settings."""
-    from companion_tools.unit import running
-
     changes = running.parse_changes(assignments)
     with running.firmware(port) as repl:
         repl.run(f"companion.configure(**{changes!r})")
@@ -118,8 +113,8 @@ def enrol(
     ] = None,
 ) -> None:
     """Give it a new token, in place of any before."""
-    from companion_tools.care.terminal import opened
-    from companion_tools.unit import enrolment, running
+    from companion_tools.provisioning import enrolment
+    from companion_tools.store.database import opened
 
     if bool(unit) != bool(save_token):
         raise UserError("give both an id and --save-token FILE, or neither for the unit on USB")
@@ -135,9 +130,8 @@ def enrol(
 @group.command()
 def revoke(unit: UnitId = None, port: Port = None) -> None:
     """Make the gateway refuse it, until it is enrolled again."""
-    from companion_tools.care.terminal import writing
     from companion_tools.store import units
-    from companion_tools.unit.repl import connect
+    from companion_tools.store.database import writing
 
     if unit is None:
         with connect(port) as repl:
@@ -155,7 +149,7 @@ def record(
 ) -> None:
     """Record from its microphone, for tuning. Its screen says so, and a muted unit refuses."""
     from companion_tools.audio import write_wav
-    from companion_tools.unit import recording, running
+    from companion_tools.unit import recording
 
     _check_writable(wav)
     with running.firmware(port) as repl:
@@ -171,7 +165,7 @@ def selftest(
     seconds: Annotated[int, typer.Option(min=1, max=1200, help="Of the long capture.")] = 600,
 ) -> None:
     """Measure its hardware and its link, and write a report that you can send us."""
-    from companion_tools.unit import running, selftest
+    from companion_tools.unit import selftest
 
     def ask(question: str) -> bool:
         return typer.confirm(question, default=None)
@@ -189,6 +183,6 @@ group.command()(virtual)
 
 
 def _check_writable(path: Path) -> None:
-    """Before the work, which would be lost."""
+    """Checked first, so that a long measurement is not lost for want of a place to go."""
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UserError(f"cannot write {path}; check the folder's name and permissions")

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 from companion_tools.store import units
 from companion_tools.store.database import Store
 from companion_tools.typed_files import read_text
@@ -35,10 +35,8 @@ def keep_or_enrol(store: Store, unit_id: str, token: str, same_gateway: bool) ->
 
 def enrol_to_file(store: Store, unit_id: str, path: Path) -> None:
     """The file comes first, so that a mistake in its name does not cost the unit its token."""
-    try:
+    with trying(f"create {path}"):
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except OSError as error:
-        raise UserError(f"cannot create {path}: {error.strerror}") from None
     with open(descriptor, "w") as file:
         try:
             file.write(f"{unit_id} {enrol(store, unit_id)}\n")

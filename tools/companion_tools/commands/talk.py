@@ -6,13 +6,10 @@ from typing import Annotated
 
 import typer
 
+from companion_tools.commands.simulate import RuntimeOption
 from companion_tools.errors import UserError
-from companion_tools.simulator.cli import RuntimeOption
-
-app = typer.Typer()
 
 
-@app.command()
 def talk(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8770,
     plan: Annotated[
@@ -28,10 +25,10 @@ def talk(
     import webbrowser
 
     from companion_tools.gateway import server
-    from companion_tools.gateway.local import LocalGateway
     from companion_tools.plans.format import find_plan, load_plan
     from companion_tools.simulator import flash
     from companion_tools.simulator.home import open_home
+    from companion_tools.simulator.local_gateway import LocalGateway
     from companion_tools.simulator.process import choose_runtime
     from companion_tools.speech.loading import load_tts
     from companion_tools.talk.app import create

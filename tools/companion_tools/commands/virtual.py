@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from companion_tools.commands.simulate import RuntimeOption
 from companion_tools.paths import data_folder
-from companion_tools.simulator.cli import RuntimeOption
 from companion_tools.simulator.process import choose_runtime
 
 
@@ -26,8 +26,8 @@ def virtual(
     runtime: RuntimeOption = None,
 ) -> None:
     """Run a virtual CoreS3 that mpremote can drive, with a gateway of its own, until Ctrl-C."""
-    from companion_tools.gateway.local import LocalGateway
     from companion_tools.simulator import flash
+    from companion_tools.simulator.local_gateway import LocalGateway
     from companion_tools.simulator.narration import RUNTIME_NAMES, say
     from companion_tools.simulator.parameters import Parameters
     from companion_tools.simulator.serial_port import SerialPort

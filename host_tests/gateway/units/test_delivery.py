@@ -1,26 +1,19 @@
 """Orders through a real gateway."""
 
-from contextlib import AsyncExitStack
-
 import pytest
 
 from companion import protocol
-from companion_tools.gateway.local import LocalGateway
-from companion_tools.releases import delivery, orders, progress
+from companion_tools.gateway.units import delivery
+from companion_tools.releases import orders, progress
+from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.speech.stages import Stages
-from host_tests.gateway.rig import QUICK, UNIT, Asr, Llm, Rig, Tts, closed
-from host_tests.releases.test_commands import WIFI, companion
+from host_tests.commands.test_release import WIFI, companion
+from host_tests.gateway.rig import QUICK, UNIT, Asr, Llm, Tts, closed
 from host_tests.releases.workshop import NEW, contents, put, replace
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-async def rig(store, tmp_path):
-    async with AsyncExitStack() as stack:
-        yield Rig(stack, tmp_path)
 
 
 @pytest.mark.micropython

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.errors import UserError
+from companion_tools.commands.terminal import table
+from companion_tools.errors import UserError, trying
 from companion_tools.paths import FIRMWARE
+from companion_tools.releases import bundle, changes, keys, orders, progress
+from companion_tools.store.database import opened, reading, writing
 
 Key = Annotated[
     Path | None, typer.Option(help="The private key's file. By default, in your data folder.")
@@ -15,16 +18,12 @@ Units = Annotated[
     list[str] | None, typer.Argument(help="Hardware ids, from `companion unit list`.")
 ]
 
-group = typer.Typer(no_args_is_help=True, help="Update units' firmware and settings from afar.")
-app = typer.Typer()
-app.add_typer(group, name="release")
+group = typer.Typer(help="Update units' firmware and settings from afar.")
 
 
 @group.command("key")
 def make_key(key: Key = None) -> None:
     """Make the key that signs releases. Do this once, before you deploy any unit."""
-    from companion_tools.releases import keys
-
     path = key or keys.default_path()
     keys.create(path)
     print(f"Wrote {path}. Back it up, and keep it off the gateway.")
@@ -38,15 +37,11 @@ def build(
     firmware: Annotated[Path, typer.Option(help="The source.", show_default=False)] = FIRMWARE,
 ) -> None:
     """Compile and sign the firmware, as the VERSION in companion/__init__.py."""
-    from companion_tools.releases import bundle, keys
-
     version, data = bundle.build(firmware, keys.load_private(key or keys.default_path()))
     path = out / f"companion-{version}.release"
-    try:
+    with trying(f"write {path}"):
         out.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
     print(f"Wrote {path} ({len(data):,} bytes)")
 
 
@@ -59,9 +54,6 @@ def roll_out(
     ] = False,
 ) -> None:
     """Send a release to the units named. Once one has proved it, send it to the rest."""
-    from companion_tools.care.terminal import writing
-    from companion_tools.releases import bundle, orders
-
     if bool(units) == rest:
         raise UserError("name the units to try it on, or give --rest")
     path = Path(release)
@@ -86,9 +78,6 @@ def configure(
     everywhere: Annotated[bool, typer.Option("--all", help="On every unit.")] = False,
 ) -> None:
     """Change units' settings. A unit that the change takes offline goes back by itself."""
-    from companion_tools.care.terminal import writing
-    from companion_tools.releases import changes, orders
-
     if bool(units) == everywhere:
         raise UserError("name the units to change, or give --all")
     wanted = changes.read(file)
@@ -103,9 +92,6 @@ def status(
     version: Annotated[str | None, typer.Argument(help="By default, the newest.")] = None,
 ) -> None:
     """Show the releases, and how far one has come on each unit."""
-    from companion_tools.care.terminal import reading, table
-    from companion_tools.releases import orders, progress
-
     with reading() as db:
         if version:
             orders.get_release(db, version)
@@ -143,9 +129,6 @@ def withdraw(
     ] = False,
 ) -> None:
     """Stop sending a release, or settings, to the units that have not yet switched."""
-    from companion_tools.care.terminal import opened
-    from companion_tools.releases import orders
-
     if bool(version) == settings:
         raise UserError("name the version to withdraw, or give --settings")
     with opened() as store:

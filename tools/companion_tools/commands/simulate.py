@@ -9,8 +9,6 @@ import typer
 from companion_tools.errors import UserError
 from companion_tools.simulator.process import Runtime, choose_runtime
 
-app = typer.Typer()
-
 RuntimeOption = Annotated[
     Runtime | None,
     typer.Option(help="What runs the firmware. The default is MicroPython, if it is on PATH."),
@@ -18,7 +16,6 @@ RuntimeOption = Annotated[
 _OUT_HELP = "A folder for trace.jsonl, speaker.wav and a PNG of each screen."
 
 
-@app.command()
 def demo(
     more_audio: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="FILE")] = None,
     audio: Annotated[
@@ -34,7 +31,6 @@ def demo(
     _finish(demo.demo([*(audio or []), *(more_audio or [])], choose_runtime(runtime), out))
 
 
-@app.command()
 def simulate(
     scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A TOML file of events.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print only the report.")] = False,

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from companion_tools.errors import UserError
+from companion_tools.provisioning import deploy
 from companion_tools.simulator import flash
-from companion_tools.unit import deploy, repl
+from companion_tools.unit import repl
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.unit.desk import PASSWORD, REPLY, UNIT, WIFI, tree

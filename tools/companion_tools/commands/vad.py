@@ -8,13 +8,10 @@ import typer
 
 from companion.hearing.utterance import Utterance
 from companion.hearing.vad import FRAME_MS, THRESHOLD
-from companion_tools.simulator.cli import RuntimeOption
+from companion_tools.commands.simulate import RuntimeOption
 from companion_tools.simulator.process import choose_runtime
 
-app = typer.Typer()
 
-
-@app.command()
 def vad(
     wavs: Annotated[list[Path], typer.Argument(metavar="WAV...", help="Recordings to listen to.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print each frame's score.")] = False,

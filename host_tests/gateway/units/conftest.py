@@ -1,0 +1,1 @@
+from host_tests.releases.conftest import workshop  # noqa: F401

@@ -1,0 +1,1 @@
+from host_tests.unit.conftest import desk  # noqa: F401
