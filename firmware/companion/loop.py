@@ -63,7 +63,7 @@ class Loop:
         self._store()
         self.heap.poll(self.now, self.at_rest(), self._may_stall())
         face = self._slow_work()
-        self.now = time.ticks_ms()
+        self._read_clock()
         if self.core.online and not self.link.online:
             self.step("link", 0)
         wire.receive(self)
@@ -80,7 +80,7 @@ class Loop:
         self.display.draw(self.now, help_pending=self.help.id != 0)
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
-        self.now = time.ticks_ms()  # each input takes milliseconds, and a pass may have many
+        self._read_clock()  # each input takes milliseconds, and a pass may have many
         used = self.core.step(name, self.now, value, turn)
         self._carry_out()
         return used
@@ -127,6 +127,12 @@ class Loop:
         self.help.store()
         if self.settings is not self._saved:
             self.save()
+
+    def _read_clock(self) -> None:
+        """A replay ticks whenever the time moves on, so the unit must too."""
+        self.core.tick(self.now)
+        self._carry_out()
+        self.now = time.ticks_ms()
 
     def _apply_settings(self) -> None:
         config = self.settings
@@ -207,7 +213,7 @@ class Loop:
     def _speak(self) -> None:
         audio, facts = self.audio, self.core.facts
         audio.route(self.now, not facts.muted, facts.sound is not None, self._gain)
-        self.now = time.ticks_ms()  # the handover takes long enough to upset `heard`
+        self._read_clock()  # the handover takes long enough to upset `heard`
         if audio.mic.settled != facts.mic_settled:
             self._vad.resume()
             self.step("mic_settled", audio.mic.settled)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from companion_tools.traces.replay import replay
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import BOARDS, PER_MS, WORDS, tone
 
@@ -132,3 +133,12 @@ def test_frames_are_scored_at_rest_only_if_a_voice_may_wake_the_unit(wake, score
         room.unit.type(b"print('scored', len(scored) > 0)\r")
         room.unit.run(50)
         assert f"scored {scored}".encode() in room.unit.console
+
+
+def test_a_trace_replays_though_time_passes_within_a_pass():
+    with scripted_gateway.room(parameters={"step_ms": 50, "bytecode_ns": 3600}) as room:
+        for _ in range(3):
+            room.unit.tap()
+            room.unit.wait_for("IDLE")
+        outcome = replay(room.unit.trace())
+        assert (outcome.differences, outcome.matched) == ([], 6)
