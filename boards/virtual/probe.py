@@ -18,7 +18,9 @@ _trace_due = 0
 
 def watch() -> None:
     global _loop, _state, _online, _next_record
-    loop = getattr(loader.modules.get("companion"), "_loop", None)
+    package = loader.modules.get("companion")
+    # Firmware 0.1 keeps its loop in the package.
+    loop = getattr(getattr(package, "_runner", None), "loop", getattr(package, "_loop", None))
     if loop is not _loop:
         _read_trace()
         if loop is None or _loop is None or loop.trace is not _loop.trace:

@@ -15,7 +15,6 @@ VERSION = "0.2.0"
 _NEED_A_RESTART = ("gateway", "token", "wifi", "board", "allow_unencrypted")
 
 _runner: "Runner | None" = None
-_loop: "AnyLoop | None" = None
 _problem = ""
 
 
@@ -32,7 +31,7 @@ def start() -> None:
         profile = settings.load_board(config["board"])
         if runner.needs_a_hard_reset(profile):
             companion_boot.restart()
-        _runner, _problem = runner.Runner(config, profile), ""
+        _runner, _problem = runner.Runner(VERSION, config, profile), ""
     except settings.SettingsError as error:
         _problem = str(error)
         companion_boot.needs_setting_up(error)
@@ -76,9 +75,9 @@ def configure(**changes: "Any") -> None:
     from companion import settings
 
     def apply(loop: "AnyLoop") -> None:
-        loop.change(changes)
+        loop.config.change(changes)
         if loop.at_rest():
-            loop.save()
+            loop.config.save()
 
     running = _running()
     if running and not any(key in _NEED_A_RESTART for key in changes):

@@ -1,12 +1,11 @@
 """What each input means to the turn machine. No I/O and no clock, so replay runs this very code.
 
-The loop calls `step` for each input and then `tick`. It then sends the conversation's outbox,
+The loop calls `step` for each input and then `tick`. It then sends the machine's outbox,
 and makes the hardware match `state` and `facts`.
 """
 
-from companion.conversation import Conversation
-from companion.facts import REPLY, WAYS_OF_WAKING, Facts
-from companion.fsm import AWAKE, IDLE, LISTENING, PROCESSING, SPEAKING, STATES
+from companion import fsm
+from companion.fsm import AWAKE, IDLE, LISTENING, PROCESSING, REPLY, SPEAKING, STATES
 from companion.hearing.utterance import END, PAUSE, PRE_ROLL_MS, RESUME
 from companion.ticks import elapsed
 
@@ -27,20 +26,21 @@ CUT_OFF_MS = 1000  # a reply that is interrupted this early came too soon
 
 class Core:
     def __init__(self, trace: "Trace", now: int = 0) -> None:
-        self.facts = Facts()
-        self.conversation = Conversation(self.facts, trace, now)
+        self.machine = fsm.Machine(trace, now)
+        self.facts = self.machine.facts
         self.cut_off = 0  # turns that were closed while the resident had more to say
         self._trace = trace
         self._closed_turn = 0  # by the VAD, and not yet counted as cut off
         self._late_frames = 0
+        self._noticed_at = now  # when a voice or a face last tried to wake the unit
 
     @property
     def state(self) -> str:
-        return self.conversation.machine.state
+        return self.machine.state
 
     @property
     def turn(self) -> int:
-        return self.conversation.turn
+        return self.machine.turn
 
     @property
     def online(self) -> bool:
@@ -51,7 +51,7 @@ class Core:
     ) -> None:
         facts = self.facts
         facts.utterance.patience_ms, facts.utterance.threshold = patience_ms, threshold
-        facts.switched_off = tuple(way for way in WAYS_OF_WAKING if way not in wake)
+        facts.switched_off = tuple(way for way in fsm.WAYS_OF_WAKING if way not in wake)
         facts.duplex = duplex
         if self.state == IDLE:
             facts.utterance.reset()
@@ -59,9 +59,10 @@ class Core:
 
     def step(self, name: str, now: int, value: int = 0, turn: int = 0) -> bool:
         """Take one input. False means that it came in the wrong state, or for another turn."""
-        self.conversation.now = now
+        self.machine.now = now
         state = self.state
-        if state == IDLE and elapsed(now, self.conversation.stirred) >= CALM_MS:
+        quiet_ms = min(elapsed(now, self._noticed_at), elapsed(now, self.machine.entered))
+        if state == IDLE and quiet_ms >= CALM_MS:
             self.facts.wakes_in_a_row = 0
         states, names_a_turn, handle = _INPUTS[name]
         used = state in states and (turn == self.turn or not names_a_turn)
@@ -81,13 +82,13 @@ class Core:
 
     def needs_scores(self) -> bool:
         """To take a turn, or to tell and trace whether one was closed too soon."""
-        just_closed = self.conversation.reason == "vad_end"
+        just_closed = self.machine.reason == "vad_end"
         return self.state == LISTENING or just_closed or self._listens_in()
 
     def tick(self, now: int) -> None:
         """Let time pass, for deadlines and for rows that wait for the microphone."""
-        state, self.conversation.now = self.state, now
-        self.conversation.tick()
+        state, self.machine.now = self.state, now
+        self.machine.tick()
         self._mark_rest(state, now)
 
     def _mark_rest(self, before: str, now: int) -> None:
@@ -114,7 +115,7 @@ class Core:
         event = utterance.hear(score)
         if self.state == LISTENING:
             if event == PAUSE or event == RESUME:
-                self.conversation.send(event, utterance.pauses)
+                self.machine.send(event, utterance.pauses)
             elif event == END:
                 self._end_utterance()
         elif self.state == SPEAKING and utterance.voiced_ms >= BARGE_IN_MS:
@@ -126,11 +127,11 @@ class Core:
             utterance.reset(PRE_ROLL_MS)
 
     def _end_utterance(self) -> None:
-        if self.conversation.fire("vad_end"):
-            self.conversation.send("commit")
+        if self.machine.fire("vad_end"):
+            self.machine.send("commit")
             self._closed_turn, self._late_frames = self.turn, 0
         else:
-            self.conversation.end_turn()
+            self.machine.end_turn()
             self.facts.utterance.reset(PRE_ROLL_MS)
 
     def _on_vision(self, seen: int) -> None:
@@ -141,72 +142,59 @@ class Core:
             self._wake("hand")
 
     def _wake_untouched(self, way: str) -> bool:
-        self.conversation.stirred = self.conversation.now
-        woke = self.conversation.fire(way)
+        self._noticed_at = self.machine.now
+        woke = self.machine.fire(way)
         self.facts.wakes_in_a_row += woke
         return woke
 
     def _wake(self, way: str) -> bool:
         self.facts.wakes_in_a_row = 0
         self.facts.utterance.reset()
-        return self.conversation.listen(way)
+        return self.machine.listen(way)
 
     def _on_tap(self, _: int) -> None:
-        conversation = self.conversation
         if self.state == SPEAKING:
             self._interrupt(by_voice=False)
         elif self.state == IDLE:
             if not self._wake("tap") and not self.online and not self.facts.muted:
-                conversation.notify("offline")
+                self.machine.notify("offline")
         elif self.facts.muted:
-            conversation.rest("muted")
+            self.machine.rest("muted")
         else:
-            conversation.end_turn()
-            conversation.listen("cancel")
+            self.machine.end_turn()
+            self.machine.listen("cancel")
 
     def _interrupt(self, by_voice: bool) -> None:
-        conversation = self.conversation
         if self.facts.sound:
-            self._note_cut_off(elapsed(conversation.now, conversation.entered) < CUT_OFF_MS)
-            conversation.end_turn(keep_utterance=by_voice)
-            conversation.after_sound("barge_in")
+            self._note_cut_off(elapsed(self.machine.now, self.machine.entered) < CUT_OFF_MS)
+            self.machine.end_sound("barge_in", keep_utterance=by_voice)
 
     def _on_stop(self, _: int) -> None:
-        self.conversation.rest("dismiss")
+        self.machine.rest("dismiss")
 
     def _on_choice(self, index: int) -> None:
-        self.conversation.end_turn()
-        self.conversation.fire("choice")
-        self.conversation.send("choice", index)
+        self.machine.end_turn()
+        self.machine.fire("choice")
+        self.machine.send("choice", index)
 
     def _on_help(self, _: int) -> None:
-        """Unlike other touches this is never lost: in PROCESSING it replaces the turn."""
-        conversation = self.conversation
-        if self.facts.helping:
-            return
-        conversation.end_turn()
-        if self.state != PROCESSING:
-            conversation.fire("help")
-        self.facts.helping, conversation.deadline_from = True, conversation.now
-        conversation.send("help")
-        if not self.online:
-            conversation.notify("help_offline")
+        self.machine.ask_for_help()
 
     def _on_mute(self, muted: int) -> None:
         self.facts.muted = bool(muted)
         if muted and self.state != IDLE:
-            self.conversation.rest("muted")
+            self.machine.rest("muted")
 
     # The gateway
 
     def _on_link(self, online: int) -> None:
         self.facts.online = bool(online)
         if not online and self.state != IDLE and not self.facts.notice():
-            self.conversation.fail("link_lost", "offline")
+            self.machine.fail("link_lost", "offline")
 
     def _on_check_in(self, _: int) -> None:
-        if self.conversation.fire("check_in"):
-            self.conversation.send("check_in")
+        if self.machine.fire("check_in"):
+            self.machine.send("check_in")
 
     def _on_hint(self, patience_ms: int) -> None:
         self.facts.utterance.hint(patience_ms)
@@ -215,18 +203,11 @@ class Core:
         """Words are for the screen. It is enough that they are of this turn."""
 
     def _on_audio(self, samples: int) -> None:
-        facts, conversation = self.facts, self.conversation
-        facts.received += samples
-        if self.state == PROCESSING and conversation.machine.allows("tts_start"):
-            conversation.fire("tts_start")
-            facts.sound, facts.helping, facts.misses_in_a_row = REPLY, False, 0
-            facts.utterance.reset()
+        self.machine.receive(samples)
 
     def _on_end(self, goodbye: int) -> None:
-        self.facts.reply_complete, self.facts.goodbye = True, bool(goodbye)
-        if self.facts.received:
-            self._on_audio(0)
-        else:
+        self.machine.receive(0, complete=True, goodbye=bool(goodbye))
+        if not self.facts.received:
             self._on_error(0)
 
     def _on_no_reply(self, _: int) -> None:
@@ -234,13 +215,13 @@ class Core:
         if self.facts.helping:
             self._on_error(0)
             return
-        self.conversation.end_turn()
-        if not self.conversation.listen("no_reply"):
-            self.conversation.notify("unheard")
+        self.machine.end_turn()
+        if not self.machine.listen("no_reply"):
+            self.machine.notify("unheard")
 
     def _on_error(self, _: int) -> None:
         if self.state == PROCESSING:
-            self.conversation.notify("failed")
+            self.machine.notify("failed")
         else:
             self._on_fault(0)
 
@@ -252,17 +233,13 @@ class Core:
             self._on_fault(0)
 
     def _on_progress(self, _: int) -> None:
-        self.conversation.deadline_from = self.conversation.now
-        if self.facts.sound == REPLY:
-            self.conversation.send("progress")
+        self.machine.progress()
 
     def _on_played(self, _: int) -> None:
-        over = self.facts.goodbye or self.facts.notice()
-        self.conversation.end_turn()
-        self.conversation.after_sound("goodbye" if over else "tts_end")
+        self.machine.end_sound("tts_end")
 
     def _on_fault(self, _: int) -> None:
-        self.conversation.fail("fault", "failed")
+        self.machine.fail("fault", "failed")
 
 
 _REPLYING = (PROCESSING, SPEAKING)

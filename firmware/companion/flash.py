@@ -1,8 +1,12 @@
 """Small files on the unit's flash. A write stalls all code, so the loop prefers IDLE."""
 
+import json
 import os
 
-from companion.ticks import elapsed
+BUDGET_FILE = "allowance.json"
+WRITES_A_DAY = 1500
+WRITES_A_SAVE = 3  # to create, fill and rename
+_BATCH = 50  # writes are booked ahead, so that counting them costs only one in fifty
 
 
 def read(path: str, most: int) -> "bytes | None":
@@ -21,20 +25,31 @@ def write(path: str, data: bytes) -> None:
 
 
 class Budget:
-    """Spares the flash: a burst of 30 writes, then one every 10 minutes, so 174 a day at most."""
+    """Spares the flash: updates and settings share a day's writes. It outlives a power cut."""
 
-    BURST = 30
-    REFILL_MS = 600_000
+    def __init__(self) -> None:
+        self._day = self._booked = self._left = 0
+        try:
+            stored = json.loads(read(BUDGET_FILE, 200) or b"")
+            self._day, self._booked = int(stored["day"]), int(stored["booked"])
+        except (ValueError, KeyError, TypeError):
+            pass
 
-    def __init__(self, now: int) -> None:
-        self._left = self.BURST
-        self._refilled = now
-
-    def spend(self, now: int) -> bool:
-        earned = elapsed(now, self._refilled) // self.REFILL_MS
-        if earned:
-            self._left, self._refilled = min(self._left + earned, self.BURST), now
-        if not self._left:
+    def take(self, writes: int, seconds: "int | None") -> bool:
+        """If it is False, call `book` and ask again. With no clock, the day stays as it was."""
+        if seconds and seconds // 86_400 != self._day:
+            self._day, self._booked, self._left = seconds // 86_400, 0, 0
+        if self._left < writes:
             return False
-        self._left -= 1
+        self._left -= writes
+        return True
+
+    def book(self) -> bool:
+        """False when the day's writes are used up."""
+        if self._booked + _BATCH > WRITES_A_DAY:
+            return False
+        self._booked += _BATCH
+        with open(BUDGET_FILE, "w") as file:  # littlefs keeps the old contents until the close
+            file.write(json.dumps({"format": 1, "day": self._day, "booked": self._booked}))
+        self._left += _BATCH - 2  # less this write, and the file's creation
         return True

@@ -8,7 +8,7 @@ for _name in (
     "hearing.vad_pitch",
     "hearing.vad_network",
     "hearing.vad",
-    "facts",
+    "fsm",
     "settings",
     "net.link",
     "screen.look",

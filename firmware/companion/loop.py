@@ -2,24 +2,20 @@
 
 import time
 
-from companion import core, flash, protocol, settings, wire
+from companion import core, protocol, settings
 from companion.display import Display
 from companion.drivers.audio import Audio
 from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.fsm import IDLE, LISTENING
-from companion.health import Health
-from companion.heap import Heap
 from companion.hearing import known_answer
 from companion.hearing.vad import Vad
-from companion.help_request import HelpRequest
-from companion.net.clock import Clock
-from companion.net.link import Link
 from companion.playback import Playback
 from companion.ticks import elapsed
 from companion.tracing import Trace
-from companion.update.updater import Updater, link_settings
+from companion.upkeep import Upkeep
 from companion.uplink import Uplink
+from companion.wire import Wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,56 +24,49 @@ if TYPE_CHECKING:
     from companion.settings import Settings
 
 PROGRESS_SAMPLES = protocol.RATE
-_WRITE_AGAIN_MS = 10_000
 
 
 class Loop:
-    def __init__(self, config: "Settings", profile: "Settings") -> None:
+    def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
         self.now = time.ticks_ms()
-        self.settings = self._saved = config
+        self.config = settings.Current(config, self._apply_settings)
         self.trace = Trace()
         self.core = core.Core(self.trace, self.now)
-        self.clock = Clock()
-        self.link = Link(link_settings(config), self.clock, wire.hello())
-        self.help = HelpRequest(self.link, self.clock)
-        self.health = Health(self)
-        self.updater = Updater(self)
-        self.hearing_ok = known_answer.holds()
-        if not self.hearing_ok:
-            self.updater.reject_release("it failed the check of its own hearing")
-        self.heap = Heap()
+        self.upkeep = upkeep = Upkeep(version, self.config, self.trace, self.now, self.close)
+        self._hearing_ok = known_answer.holds()
+        if not self._hearing_ok:
+            upkeep.updater.reject_release("it failed the check of its own hearing")
         self.display = Display(profile)
         self.audio = Audio(profile.get("pdm"))
         self.playback = Playback(self.audio.speaker)
         self.face = Face() if "face" in config["wake"] else None  # before the microphone starts
-        self._uplink = Uplink(self.link)
+        link, utterance = upkeep.link, self.core.facts.utterance
+        self._wire = Wire(self.step, utterance, link, upkeep.help, self.display, self.playback)
+        self._uplink = Uplink(link)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
-        self._budget = flash.Budget(self.now)
-        self._turn = self._reported_samples = 0
-        self._write_failed_at: int | None = None
+        self._turn = self._reported_samples = self._mic_restarts = 0
         self._gain = config["mic_gain"]
+        self._status = self.status  # a bound method is allocated each time that it is named
         self._apply_settings()
-        self.step("mute", config["muted"])
 
     def run_once(self) -> None:
-        self._store()
-        self.heap.poll(self.now, self.at_rest(), self._may_stall())
+        upkeep, link = self.upkeep, self.upkeep.link
+        upkeep.store(self.now, self._may_stall(), self.core.state == LISTENING)
+        upkeep.health.heap.poll(self.now, self.at_rest(), self._may_stall())
         face = self._slow_work()
         self._read_clock()
-        if self.core.online and not self.link.online:
+        if self.core.online and not link.online:
             self.step("link", 0)
-        wire.receive(self)
+        upkeep.receive(self._wire)
         self._sense(face)
         self._hear()
         self._speak()
         self.core.tick(self.now)
         self._carry_out()
-        self.help.repeat(self.now)
-        self.health.poll()
-        self.updater.poll(self.at_rest())
-        self.link.poll(self.now, not self.at_rest())
-        self.display.set("link_problem", self.link.problem)
-        self.display.draw(self.now, help_pending=self.help.id != 0)
+        self._watch_audio()
+        upkeep.poll(self.now, self.core.state == IDLE, self.at_rest(), self._status)
+        self.display.set("link_problem", link.problem)
+        self.display.draw(self.now, help_pending=upkeep.help.id != 0)
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
         self._read_clock()  # each input takes milliseconds, and a pass may have many
@@ -86,9 +75,8 @@ class Loop:
         return used
 
     def recover(self, error: str) -> None:
-        self.health.last_error = error
+        self.upkeep.note_error(error)
         self.trace.fault(self.now, self.core.state, "exception")
-        self.updater.doubt()
         self.step("fault")
 
     def at_rest(self) -> bool:
@@ -96,37 +84,25 @@ class Loop:
         return self.core.state == IDLE and not self.audio.speaker.running
 
     def status(self) -> "dict[str, object]":
-        return self.health.status()
-
-    def change(self, changes: "Settings") -> None:
-        """Apply settings now. They are saved once the unit is at rest."""
-        self.settings = settings.check(dict(self.settings, **changes))
-        self._apply_settings()
-        if self.settings["muted"] != self.core.facts.muted:
-            self.step("mute", self.settings["muted"])
-
-    def try_setting(self, key: str, value: object) -> None:
-        try:
-            if value != self.settings[key]:
-                self.change({key: value})
-        except settings.SettingsError as error:
-            self.health.last_error = "from the gateway: %s" % error
-
-    def save(self) -> None:
-        settings.save(self.settings)
-        self._saved = self.settings
+        dropped = {name: _counted(counts) for name, counts in self.trace.dropped.items()}
+        return self.upkeep.status(
+            state=self.core.state,
+            state_ms=elapsed(self.now, self.core.machine.entered),
+            muted=self.core.facts.muted,
+            dropped={name: counts for name, counts in dropped.items() if counts},
+            refused=_counted(self.trace.refused),
+            cut_off=self.core.cut_off,
+            hearing_ok=self._hearing_ok,
+            mic={"frames": self.audio.mic.frames, "restarts": self.audio.mic_restarts},
+            camera=self.face.working if self.face else None,
+        )
 
     def close(self) -> None:
         self.audio.close()
         self.playback.clear()
-        self.link.drop("Stopped")
-        self.trace.close()
-        self.health.blackbox.save()
         if self.face:
             self.face.close()
-        self.help.store()
-        if self.settings is not self._saved:
-            self.save()
+        self.upkeep.close()
 
     def _read_clock(self) -> None:
         """A replay ticks whenever the time moves on, so the unit must too."""
@@ -135,40 +111,32 @@ class Loop:
         self.now = time.ticks_ms()
 
     def _apply_settings(self) -> None:
-        config = self.settings
+        config = self.config.values
         threshold = settings.threshold(config["vad_sensitivity"])
         wake, duplex = config["wake"], self.audio.duplex
         self.core.configure(self.now, config["patience_ms"], threshold, wake, duplex)
         self.audio.speaker.set_volume(config["volume"])
         self.display.set("help_control", config["help_control"])
         self.display.set("muted", config["muted"])
+        if config["muted"] != self.core.facts.muted:
+            self.step("mute", config["muted"])
 
     def _may_stall(self) -> bool:
         return self.at_rest() and not self.display.drawing
 
-    def _store(self) -> None:
-        """A call for help does not wait for IDLE, and neither it nor a mute for the budget."""
-        failed_at = self._write_failed_at
-        if failed_at is not None and elapsed(self.now, failed_at) < _WRITE_AGAIN_MS:
-            return
-        try:
-            if self._may_stall() or (self.help.id and self.core.state != LISTENING):
-                self.help.store()
-            if self.settings is not self._saved and self._may_stall():
-                newly_muted = self.settings["muted"] and not self._saved["muted"]
-                if newly_muted or self._budget.spend(self.now):
-                    self.save()
-            self._write_failed_at = None
-        except OSError as error:
-            self._write_failed_at = self.now
-            self.health.last_error = "the flash refused a write: %s" % error
+    def _watch_audio(self) -> None:
+        if self.audio.mic_restarts != self._mic_restarts:
+            self._mic_restarts = self.audio.mic_restarts
+            self.trace.fault(self.now, self.core.state, "microphone")
+        if self.audio.making_progress(self.now, not self.core.facts.muted):
+            self.upkeep.health.watchdog.feed()
 
     def _slow_work(self) -> bool:
         """What stalls everything else, and so waits for IDLE. True if a face has arrived."""
         if not self._may_stall():
             return False
-        self._gain = self.settings["mic_gain"]  # a new gain restarts the microphone
-        if "face" not in self.settings["wake"] or self.core.facts.muted:
+        self._gain = self.config.values["mic_gain"]  # a new gain restarts the microphone
+        if "face" not in self.config.values["wake"] or self.core.facts.muted:
             return False
         self.face = self.face or Face()
         return self.core.online and self.face.arrived(self.now)
@@ -179,7 +147,7 @@ class Loop:
         if meaning:
             name, value = meaning
             if name == "mute":
-                self.change({"muted": bool(value)})
+                self.config.change({"muted": bool(value)})
             else:
                 self.step(name, value)
         if self._hand.arrived(self.now):
@@ -227,15 +195,19 @@ class Loop:
                 self.step("progress", 0, self.core.turn)
 
     def _carry_out(self) -> None:
-        conversation = self.core.conversation
-        while conversation.outbox:
-            wire.send(self, *conversation.outbox.pop(0))
-        self.display.follow(self.core.state, conversation.reason, self.now)
-        if conversation.turn != self._turn:
-            self._turn, self._reported_samples = conversation.turn, 0
+        machine = self.core.machine
+        while machine.outbox:
+            self._wire.send(self.now, *machine.outbox.pop(0))
+        self.display.follow(self.core.state, machine.reason, self.now)
+        if machine.turn != self._turn:
+            self._turn, self._reported_samples = machine.turn, 0
             self.playback.clear()
             self._uplink.begin(self._turn)
             self.display.new_turn()
             notice = self.core.facts.notice()
             if notice:
                 self.display.notice(notice, self.playback.open_notice(notice))
+
+
+def _counted(counts: "dict[str, int]") -> "dict[str, int]":
+    return {key: count for key, count in counts.items() if count}

@@ -16,14 +16,14 @@ _CLIPS = __file__.rsplit("/", 1)[0] + "/clips/%s.ulaw"
 
 class Playback:
     def __init__(self, speaker: "Speaker") -> None:
-        self._speaker = speaker
+        self.speaker = speaker
         self._ring = bytearray(BUFFER_SAMPLES)
         self._chunk = bytearray(CHUNK_SAMPLES)
         self._clip: Any = None
         self._first = self._held = 0
 
     def clear(self) -> None:
-        self._speaker.forget()
+        self.speaker.forget()
         self._first = self._held = 0
         if self._clip:
             self._clip.close()
@@ -49,13 +49,13 @@ class Playback:
         """Keep the speaker's queue full. True once the last sample has been heard."""
         complete = complete or self._clip is not None
         while self._held:
-            room, count = self._speaker.room(), min(self._held, CHUNK_SAMPLES)
+            room, count = self.speaker.room(), min(self._held, CHUNK_SAMPLES)
             # A short chunk waits for more, unless the speaker would run dry.
             if room < (1 if complete or count == CHUNK_SAMPLES else 2):
                 break
             self._take(count)
-            self._speaker.play(now, self._chunk, count)
-        return self._speaker.silent(now) and complete and not self._held
+            self.speaker.play(now, self._chunk, count)
+        return self.speaker.silent(now) and complete and not self._held
 
     def _take(self, count: int) -> None:
         if self._clip:

@@ -11,15 +11,13 @@ import time
 
 import machine
 
-import companion
-import companion.leaves
 import companion_boot
 from companion import settings
 from companion.display import park
 from companion.drivers import board
 from companion.loop import Loop
+from companion.safe_mode import SafeLoop
 from companion.ticks import elapsed
-from companion.update.safe_mode import SafeLoop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +35,8 @@ _PATIENCE_MS = 10_000
 
 
 class Runner:
-    def __init__(self, config: "Settings", profile: "Settings") -> None:
+    def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
+        self.loop: AnyLoop | None = None
         self.running = True
         self.error = ""
         self._stopping = False
@@ -45,7 +44,7 @@ class Runner:
         self._question: Callable[[AnyLoop], Any] | None = None
         self._answer: tuple[Any, Exception | None] | None = None
         _thread.stack_size(_STACK_BYTES)
-        _thread.start_new_thread(self._run, (config, profile))
+        _thread.start_new_thread(self._run, (version, config, profile))
 
     def ask(self, question: "Callable[[AnyLoop], Any]") -> "Any":
         """Have the loop's thread call `question` between two passes."""
@@ -72,9 +71,9 @@ class Runner:
                 return
             time.sleep_ms(5)
 
-    def _run(self, config: "Settings", profile: "Settings") -> None:
+    def _run(self, version: str, config: "Settings", profile: "Settings") -> None:
         try:
-            loop = companion._loop = (SafeLoop if companion_boot.safe else Loop)(config, profile)
+            loop = self.loop = (SafeLoop if companion_boot.safe else Loop)(version, config, profile)
             try:
                 self._keep_going(loop)
             finally:
@@ -86,7 +85,7 @@ class Runner:
             companion_boot.crashed(error)
             park(profile, "Something went wrong", "Starting again in a moment")
         finally:
-            companion._loop, self.running = None, False
+            self.loop, self.running = None, False
 
     def _keep_going(self, loop: "AnyLoop") -> None:
         errors = last_error = 0

@@ -3,11 +3,12 @@
 import json
 
 from companion import flash
-from companion.facts import WAYS_OF_WAKING
+from companion.fsm import WAYS_OF_WAKING
 from companion.hearing.vad import THRESHOLD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     Settings = dict[str, Any]
@@ -41,6 +42,23 @@ class SettingsError(ValueError):
     """Names the setting and the cause, but never a value: some are secrets."""
 
 
+class Current:
+    """A running unit's settings. A change applies at once, and is saved when that suits."""
+
+    def __init__(self, values: "Settings", apply: "Callable[[], None]") -> None:
+        self.values = self.saved = values
+        self._apply = apply
+
+    def change(self, changes: "Settings") -> None:
+        self.values = check(dict(self.values, **changes))
+        self._apply()
+
+    def save(self) -> None:
+        if self.values is not self.saved:
+            save(self.values)
+            self.saved = self.values
+
+
 def check(given: "Settings") -> "Settings":
     """Return complete settings, or raise SettingsError."""
     settings: Settings = {"format": FORMAT}
@@ -61,9 +79,9 @@ def check(given: "Settings") -> "Settings":
     for key, (low, high) in RANGES.items():
         number = type(settings[key]) is int and low <= settings[key] <= high
         _require(number, key, "a whole number from %d to %d" % (low, high))
-    wake = settings["wake"]
+    wake, ways = settings["wake"], ", ".join(WAYS_OF_WAKING)
     known = isinstance(wake, list) and all(way in WAYS_OF_WAKING for way in wake)
-    _require(known and len(wake) <= 4, "wake", "a list out of " + ", ".join(WAYS_OF_WAKING))
+    _require(known and len(wake) <= len(WAYS_OF_WAKING), "wake", "a list out of " + ways)
     _check_networks(settings["wifi"])
     secure, host, _, _ = address(settings["gateway"])
     if not (secure or settings["allow_unencrypted"] or host in ("localhost", "127.0.0.1")):

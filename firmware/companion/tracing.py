@@ -5,15 +5,14 @@ Writing allocates nothing. Gateways store these bytes, so the tuples below only 
 
 import struct
 
-from companion.facts import WAYS_OF_WAKING
-from companion.fsm import IDLE, STATES, TRANSITIONS
+from companion.fsm import IDLE, STATES, TRANSITIONS, WAYS_OF_WAKING
 from companion.ticks import MASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from companion.facts import Facts
+    from companion.fsm import Facts
 
     Record = dict[str, Any]
 
@@ -32,6 +31,10 @@ INPUTS = (
 # fmt: on
 FAULTS = ("reset", "exception", "microphone", "speaker")
 _FLAGS = ("online", "muted", "mic_settled", "duplex")
+# A `facts` record's count has the flags, four bits for ways of waking that are off, four for
+# `wakes_in_a_row`, and four for later ways that are on, since older records have zeros there.
+_WAY_BITS = list(zip([r for r in REASONS if r in WAYS_OF_WAKING], (4, 5, 6, 7, 12, 13, 14, 15)))
+_SET_IF_OFF = 0xF0
 
 RECORD_BYTES = 32
 CAPACITY = 1024  # about five minutes of listening, or days of waiting
@@ -66,10 +69,9 @@ class Trace:
 
     def facts(self, now: int, state: str, turn: int, facts: "Facts") -> None:
         """All that a replay needs in order to begin here, if the state is IDLE."""
-        flags = [getattr(facts, name) for name in _FLAGS]
-        flags += [way in facts.switched_off for way in WAYS_OF_WAKING]
-        bits = sum(flag << i for i, flag in enumerate(flags)) | facts.wakes_in_a_row << 8
-        utterance = facts.utterance
+        bits = sum(1 << bit for way, bit in _WAY_BITS if way not in facts.switched_off)
+        bits ^= _SET_IF_OFF | sum(getattr(facts, name) << i for i, name in enumerate(_FLAGS))
+        bits, utterance = bits | facts.wakes_in_a_row << 8, facts.utterance
         self._add(now, "facts", utterance.threshold, state, utterance.patience_ms, turn, bits)
 
     def input(self, now: int, state: str, name: str, value: int, turn: int, used: bool) -> None:
@@ -154,9 +156,9 @@ def _fields(raw: bytes) -> "Record":
     elif kind == "fault":
         record.update(fault=FAULTS[code], value=value)
     elif kind == "facts":
-        record.update(turn=turn, patience_ms=value, threshold=code, wakes_in_a_row=count >> 8)
+        record.update(turn=turn, patience_ms=value, threshold=code, wakes_in_a_row=count >> 8 & 15)
         record.update({name: bool(count >> i & 1) for i, name in enumerate(_FLAGS)})
-        record["wake"] = [way for i, way in enumerate(WAYS_OF_WAKING) if not count >> 4 + i & 1]
+        record["wake"] = [way for way, bit in _WAY_BITS if (count ^ _SET_IF_OFF) >> bit & 1]
     elif INPUTS[code] != "mic":
         record.update(input=INPUTS[code], count=count, value=value, turn=turn)
     else:

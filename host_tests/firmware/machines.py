@@ -55,4 +55,4 @@ class Bench:
         return [record["reason"] for record in self.records("transition")]
 
     def sent(self):
-        return [kind for kind, _, _ in self.core.conversation.outbox]
+        return [kind for kind, _, _ in self.core.machine.outbox]

@@ -80,7 +80,7 @@ def test_imports_nest_at_most_five_deep(soft_reset):
         if soft_reset:
             room.unit.type(b"\x04")
             room.wait("hello", 2)
-        room.unit.type(b"from companion.service import gateway, recording, senses, sound\r")
+        room.unit.type(b"from companion.usb_commands import gateway, recording, senses, sound\r")
         room.unit.run(200)
         assert room.seen("resets") == []
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion import fsm, tracing
-from companion.facts import REPLY
+from companion.fsm import REPLY
 from host_tests.firmware.machines import QUIET, VOICE, Bench
 
 STAY, DROP = "stay", "drop"
@@ -58,7 +58,7 @@ def test_a_row_that_is_not_in_the_table_raises(state):
     illegal = [reason for reason, row in fsm.TRANSITIONS.items() if state not in row[0]]
     for reason in [*illegal, "nonsense"]:
         with pytest.raises(fsm.IllegalTransitionError):
-            bench.core.conversation.machine.fire(reason, 0)
+            bench.core.machine.fire(reason)
     assert bench.state == state
 
 

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from companion import flash
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import tone
 
@@ -235,7 +234,7 @@ def test_help_and_a_mute_that_the_flash_refused_are_written_once_it_works_again(
 
 def test_a_mute_is_saved_even_when_the_flash_budget_is_spent():
     with scripted_gateway.room(online=False) as room:
-        room.patch_firmware("from companion import flash\nflash.Budget.BURST = 0\n")
+        room.patch_firmware("from companion import flash\nflash.WRITES_A_DAY = 0\n")
         room.unit.wait_online()
         room.unit.tap(*MUTE)
         room.unit.run(500)
@@ -257,9 +256,15 @@ def test_settings_from_the_gateway_wait_for_idle_to_be_written(room):
     assert '"volume": 9' in (room.unit.flash / "settings.json").read_text()
 
 
-def test_a_day_of_ceaseless_changes_stays_within_the_flash_budget():
-    budget = flash.Budget(0)
-    assert 140 < sum(budget.spend(now) for now in range(0, 86_400_000, 1000)) <= 174
+def test_ceaseless_changes_stay_within_the_flash_budget():
+    with scripted_gateway.room(online=False) as room:
+        room.patch_firmware("from companion import flash\nflash.WRITES_A_DAY = 50\n")
+        room.unit.wait_online()
+        start = room.unit.now
+        for change in range(30):
+            room.gateway.send("settings", settings={"volume": 1 + change % 2})
+            room.unit.run(500)
+        assert 40 < len(room.unit.report(start)["board"]["flash_writes"]) <= 50
 
 
 def test_a_bug_in_the_loop_is_recorded_and_the_unit_recovers_to_idle():
@@ -267,7 +272,7 @@ def test_a_bug_in_the_loop_is_recorded_and_the_unit_recovers_to_idle():
         room.patch_firmware(
             "from companion import core\n"
             "states, names_a_turn, _ = core._INPUTS['stop']\n"
-            "wrong = lambda self, _: self.conversation.fire('tts_end')\n"
+            "wrong = lambda self, _: self.machine.fire('tts_end')\n"
             "core._INPUTS['stop'] = states, names_a_turn, wrong\n",
         )
         room.unit.wait_online()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from companion.update import allowance, download, release
+from companion.flash import WRITES_A_DAY, Budget
+from companion.update import download, release
 from companion_tools.releases import bundle
 from host_tests.releases.workshop import NEW, contents, put
 
@@ -71,12 +72,12 @@ def test_a_whole_release_is_fetched_about_once_and_thrice_fits_a_days_budget(wor
     assert fetched < len(data) * 0.7
     assert fill(data) == (release.HEAD_BYTES + release.manifest_bytes(data[:392]), 0)
     # The board counts the creation of a file as a write of its own.
-    assert 3 * (150 + writes + len(workshop.package)) < allowance.WRITES_A_DAY
+    assert 3 * (150 + writes + len(workshop.package)) < WRITES_A_DAY
 
 
-def test_the_allowance_holds_through_any_number_of_restarts():
+def test_the_flash_budget_holds_through_any_number_of_restarts():
     def spend(seconds, most):
-        left, made = allowance.Allowance(), 0
+        left, made = Budget(), 0
         while made < most:
             if left.take(1, seconds):
                 made += 1
@@ -84,6 +85,6 @@ def test_the_allowance_holds_through_any_number_of_restarts():
                 break
         return made
 
-    assert 1000 < sum(spend(100, 140) for _ in range(50)) <= allowance.WRITES_A_DAY
+    assert 1000 < sum(spend(100, 140) for _ in range(50)) <= WRITES_A_DAY
     assert spend(86_399, 1) == 0
     assert spend(86_400, 9999) == 1440

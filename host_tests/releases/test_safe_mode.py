@@ -24,8 +24,8 @@ def test_repeated_crashes_lead_to_safe_mode_which_says_why_and_can_be_updated(wo
     with workshop.home(tmp_path, parameters=COARSE) as home:
         start_with(
             tmp_path,
-            "import companion, companion.wire\n"
-            f"if companion.VERSION == {OLD!r}: companion.wire.receive = lambda loop: 1 / 0",
+            "import companion, companion.loop\n"
+            f"if companion.VERSION == {OLD!r}: companion.loop.Loop._hear = lambda _: 1 / 0",
         )
         assert "ZeroDivisionError" in safe_status(home)["safe_mode"]
         assert [reset["cause"] for reset in home.unit.resets] == [WATCHDOG] * 3
@@ -47,7 +47,7 @@ def test_repeated_crashes_lead_to_safe_mode_which_says_why_and_can_be_updated(wo
 def test_a_dead_microphone_is_named_and_tried_again_only_now_and_then(workshop, tmp_path):
     options = {"files": {"boot.json": b'{"crashes": 2, "expected": true}'}, "parameters": COARSE}
     with workshop.home(tmp_path, settings={"muted": False}, **options) as home:
-        start_with(tmp_path, "from companion.update import safe_mode\nsafe_mode.RETRY_MS = 25_000")
+        start_with(tmp_path, "from companion import safe_mode\nsafe_mode.RETRY_MS = 25_000")
         home.unit.mic_fault("zeros", lasting=True)
         assert safe_status(home)["safe_mode"] == "the microphone gives no sound"
 

@@ -19,7 +19,7 @@ def test_a_day_of_turns_and_faults_leaves_no_stuck_state_no_violation_and_a_flat
     ("module", "bug", "finding"),
     [
         ("uplink", "kept = []\nUplink.begin = lambda *_: kept.append(bytes(300))", "heap grew"),
-        ("conversation", "Conversation.tick = lambda _: None", "stuck"),
+        ("fsm", "Machine.tick = lambda _: None", "stuck"),
         ("net/dial", "Dialler.hang_up = lambda _: None", "socket was left open"),
     ],
 )

@@ -60,7 +60,7 @@ def test_a_trial_lasts_five_minutes(workshop, tmp_path):
     with workshop.home(tmp_path, parameters={"step_ms": 100}) as home:
         replace(tmp_path / "companion_boot.py", "TRIAL_S = 8", "TRIAL_S = 300")
         feeds_the_watchdog = (
-            "Loop.run_once = lambda s: (s.health._watchdog.feed(), time.sleep(1))\n"
+            "Loop.run_once = lambda s: (s.upkeep.health.watchdog.feed(), time.sleep(1))\n"
         )
         home.gateway.give(1, workshop.release(loop=feeds_the_watchdog))
         assert home.outcome(1, 330_000)[0] == "failed"

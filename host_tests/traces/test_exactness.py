@@ -6,7 +6,7 @@ import pytest
 
 from companion import fsm, tracing
 from companion.core import Core
-from companion.facts import WAYS_OF_WAKING
+from companion.fsm import WAYS_OF_WAKING
 from companion.ticks import MASK
 from companion_tools.traces.replay import at_rest, replay
 

@@ -104,7 +104,7 @@ def test_after_lost_records_it_begins_again_at_the_next_rest(lost):
     cut = next(at for at, record in enumerate(records) if record.get("reason") == "vad_end")
     last = max(at for at, record in enumerate(records) if record["kind"] == "facts")
     second = Bench(now=records[last]["ts"])
-    second.core.conversation.turn = records[last]["turn"]
+    second.core.machine.turn = records[last]["turn"]
     more = records_of(second.reach("SPEAKING"))[1:]
     both = [*records[:cut], {"ts": 0, **lost}, *records[cut + 1 :], *more]
     outcome = replay(both)

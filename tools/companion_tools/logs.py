@@ -8,16 +8,6 @@ import structlog
 
 from companion_tools.speech.stages import StageError
 
-
-class _Stderr:
-    """Whatever stderr is now. Stdout belongs to the program that embeds the gateway."""
-
-    def msg(self, line: str) -> None:
-        print(line, file=sys.stderr, flush=True)
-
-    info = warning = error = msg
-
-
 log = structlog.get_logger()
 
 
@@ -30,7 +20,8 @@ def configure(level: str) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: _Stderr(),
+        # Whatever stderr is at the time. Stdout belongs to the program that embeds the gateway.
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )
 
 

@@ -1,1 +1,1 @@
-"""The only importers of M5, camera, dl and the LED pin. Use them from one thread."""
+"""The screen, sound, sensors and ring, through the vendor's modules. Use them from one thread."""

@@ -3,21 +3,21 @@
 import time
 
 import companion_boot
-from companion import protocol, settings
+from companion import flash, protocol, settings
 from companion.ticks import elapsed
-from companion.update.allowance import Allowance
 from companion.update.download import AFTER_A_WRITE_MS, Download
 from companion.update.release import ReleaseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator
+    from collections.abc import Callable, Generator
 
-    from companion.loop import Loop
+    from companion.help_request import HelpRequest
+    from companion.net.clock import Clock
+    from companion.net.link import Link
     from companion.protocol import Message
     from companion.settings import Settings
     from companion.update.download import Work
-    from companion.update.safe_mode import SafeLoop
 
 PROOF_MS = 30_000  # online on one connection, with no error; longer than the watchdog waits
 STEADY_MS = 30 * 60_000  # of running, after which earlier crashes are forgotten
@@ -35,18 +35,26 @@ def link_settings(config: "Settings") -> "Settings":
 
 
 class Updater:
-    def __init__(self, loop: "Loop | SafeLoop") -> None:
-        self._loop = loop
-        self._allowance = Allowance()
+    def __init__(
+        self,
+        link: "Link",
+        clock: "Clock",
+        config: settings.Current,
+        budget: flash.Budget,
+        help_request: "HelpRequest",
+        shut_down: "Callable[[], None]",
+    ) -> None:
+        self._link, self._clock, self._config, self._budget = link, clock, config, budget
+        self._help, self._shut_down = help_request, shut_down
         self._order: Message | None = None
         self._work: Work | None = None
         self._piece: bytes | None = None
-        self._began = self._stirred = self._well_since = self._worked = loop.now
+        self._now = self._began = self._busy_at = self._well_since = self._worked = time.ticks_ms()
         self._pause_ms = self._request = self._connection = 0
         self._news = _NO_NEWS
         companion_boot.attended = False
         trial = companion_boot.trial
-        if trial and "settings" in trial and link_settings(loop.settings) == loop.settings:
+        if trial and "settings" in trial and link_settings(config.values) == config.values:
             companion_boot.trial = None  # it had passed, and the power failed just after
         if trial:
             self._tell(trial["order"], "trying")
@@ -82,22 +90,23 @@ class Updater:
         if trial and "slot" in trial:
             companion_boot.restart(trial=None, outcome=[trial["order"], cause])
 
-    def doubt(self) -> None:
-        self._well_since = self._loop.now
+    def restart_proof(self) -> None:
+        """Something went wrong, so what is on trial must prove itself from the beginning."""
+        self._well_since = self._now
 
-    def poll(self, at_rest: bool) -> None:
+    def poll(self, now: int, at_rest: bool) -> None:
         """It allocates nothing unless the unit is at rest or has just connected."""
-        link, now = self._loop.link, self._loop.now
+        link, self._now = self._link, now
         if not link.online:
-            self.doubt()
+            self.restart_proof()
         elif companion_boot.trial and elapsed(now, self._well_since) >= PROOF_MS:
             companion_boot.trial = None
         if link.online and self._news[0] and self._connection != link.connections:
             self._connection, (order, state, percent, detail) = link.connections, self._news
             link.send("order_status", id=order, state=state, percent=percent, detail=detail)
         if not at_rest:
-            self._stirred = now
-        elif elapsed(now, self._stirred) >= CALM_MS:
+            self._busy_at = now
+        elif elapsed(now, self._busy_at) >= CALM_MS:
             self._advance(now)
 
     def _advance(self, now: int) -> None:
@@ -157,22 +166,22 @@ class Updater:
         for key in changes:
             if key not in protocol.ORDERED_SETTINGS:
                 raise settings.SettingsError("%s cannot be changed from afar" % key)
-        current = self._loop.settings
+        current = self._config.values
         wanted = settings.check(dict(current, **changes))
         if wanted["gateway"] != current["gateway"] or wanted["wifi"] != current["wifi"]:
             yield from self._try({"order": order, "starts": 0, "settings": changes})
         else:  # nothing else can take the unit offline
-            yield from self._allow(3)
+            yield from self._allow(flash.WRITES_A_SAVE)
             self._adopt(changes)
             self._tell(order, "done")
 
     def _adopt(self, changes: "Settings") -> None:
-        self._loop.change(changes)
-        self._loop.save()
+        self._config.change(changes)
+        self._config.save()
 
     def _try(self, trial: "Settings") -> "Work":
         yield from self._allow(_TRIAL_WRITES)
-        while self._loop.help.id or not self._loop.link.online:
+        while self._help.id or not self._link.online:
             yield 0
         companion_boot.save(trial=trial)
         self._tell(trial["order"], "trying")
@@ -182,7 +191,7 @@ class Updater:
         if not trial["starts"]:
             yield 1000  # for the news to leave
             try:
-                self._loop.close()
+                self._shut_down()
             finally:
                 companion_boot.restart()
         while companion_boot.trial:
@@ -193,22 +202,22 @@ class Updater:
         self._tell_outcome()
 
     def _allow(self, writes: int) -> "Work":
-        while not self._allowance.take(writes, self._loop.clock.now() or 0):
-            if not self._allowance.book():
+        while not self._budget.take(writes, self._clock.now()):
+            if not self._budget.book():
                 self._tell(self._news[0], "waiting", self._news[2], "today's flash budget is spent")
             yield AFTER_A_WRITE_MS
 
     def _fetch(self, order: int, at: int, count: int, total: int) -> "Generator[int, None, bytes]":
-        loop, link = self._loop, self._loop.link
+        link = self._link
         if at + count > total:
             raise ReleaseError("it is cut short")
         self._tell(order, "downloading", at * 10 // total * 10)
         self._request, self._piece = self._request % 0xFFFF + 1, None
         asked_on = asked_at = 0
         while self._piece is None or len(self._piece) != count:
-            due = asked_on != link.connections or elapsed(loop.now, asked_at) >= _ASK_AGAIN_MS
+            due = asked_on != link.connections or elapsed(self._now, asked_at) >= _ASK_AGAIN_MS
             if link.online and due:
-                asked_on, asked_at = link.connections, loop.now
+                asked_on, asked_at = link.connections, self._now
                 link.send("fetch", id=order, request=self._request, offset=at, count=count)
             yield 0
         return self._piece

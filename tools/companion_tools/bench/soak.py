@@ -12,7 +12,7 @@ from typing import Any
 from companion.update.release import KEY_FILE, SIGNATURE_BYTES
 from companion_tools import audio
 from companion_tools.bench._fixed_delay import STAGES
-from companion_tools.paths import BOARDS, FIRMWARE
+from companion_tools.paths import FIRMWARE
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.process import choose_runtime
@@ -22,12 +22,13 @@ DAYS, TURNS, STRICT_MINUTES, SEED = 30, 10_000, 8, 1
 # The heap is scanned conservatively, so a stale word can hold on to a message or two.
 FLAT_BYTES = 8192
 _STRICT_SPEED = 5
+_MONTH = Path(__file__).with_name("month") / "__main__.py"
 
 
 def month(days: int, turns: int, seed: int, firmware: Path = FIRMWARE) -> dict[str, Any]:
-    """What boards/soak found. `problems` is empty if it passed."""
+    """What the program in month/ found. `problems` is empty if it passed."""
     choose_runtime("micropython")
-    command = ["micropython", "-X", "heapsize=2M", BOARDS / "soak/__main__.py", firmware]
+    command = ["micropython", "-X", "heapsize=2M", _MONTH, firmware]
     with tempfile.TemporaryDirectory() as flash:
         key = {"format": 1, "modulus": "ff" * SIGNATURE_BYTES}
         Path(flash, KEY_FILE).write_text(json.dumps(key))

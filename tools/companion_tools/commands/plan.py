@@ -137,19 +137,15 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print scores and transcripts.")] = False,
 ) -> None:
     """Compare the plan machine with one prompt that holds the whole plan."""
-    from companion_tools.simulator import evaluation, keyboard
+    from companion_tools.simulator import evaluation
 
     paths = scripts or sorted(evaluation.SHIPPED_SCRIPTS.glob("*.yaml"))
-    cases = evaluation.load_cases(paths, limit)
-    results = _run(evaluation.compare(cases, *keyboard.load_models()))
-    scores = results["scores"]
+    results = _run(evaluation.compare(paths, limit))
     if as_json:
         print(json.dumps(results, indent=1))
         return
-    for row in [
-        ("", *evaluation.SCORES),
-        *((method, *score.values()) for method, score in scores.items()),
-    ]:
+    rows = [(method, *score.values()) for method, score in results["scores"].items()]
+    for row in [("", *evaluation.SCORES), *rows]:
         print("".join(f"{cell:>13}" for cell in row).replace("_", " "))
 
 

@@ -95,7 +95,7 @@ def status(
     with reading() as db:
         if version:
             orders.get_release(db, version)
-        roll_outs, changes = progress.roll_outs(db), progress.settings_changes(db)
+        roll_outs, settings = progress.roll_outs(db), progress.settings_changes(db)
     rows = [
         (
             one.release.version + (" (withdrawn)" if one.release.withdrawn_at else ""),
@@ -114,7 +114,7 @@ def status(
             f"{order.changed_at:%Y-%m-%d %H:%M} UTC",
             order.detail,
         )
-        for order in shown + ([] if version else changes)
+        for order in shown + ([] if version else settings)
     ]
     if details:
         print()

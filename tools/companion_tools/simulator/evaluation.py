@@ -17,8 +17,7 @@ from companion_tools.errors import UserError
 from companion_tools.gateway.dialogue.reply import ask_llm
 from companion_tools.plans import prompt
 from companion_tools.plans.format import SHIPPED, Plan, Words, find_plan, load_plan
-from companion_tools.plans.judge import Judge
-from companion_tools.simulator.keyboard import Keyboard, open_keyboard
+from companion_tools.simulator.keyboard import Keyboard, load_models, open_keyboard
 from companion_tools.speech.stages import ChatMessage, Llm
 from companion_tools.speech.text import split_sentences
 from companion_tools.typed_files import Typed, read_yaml
@@ -42,26 +41,17 @@ class Script(Typed):
     conversations: tuple[dict[str, Lines], ...] = Field(min_length=1, max_length=500)
 
 
-Case = tuple[Path, Plan, Script, dict[str, Lines]]  # a plan's file, and one conversation on it
-
-
 def load_script(path: Path) -> tuple[Plan, Script]:
+    """The plan, and the script with that plan's path in place of its name."""
     script = read_yaml(path, Script)
-    plan = load_plan(find_plan(script.plan, path.parent))
+    script = script.model_copy(update={"plan": str(find_plan(script.plan, path.parent))})
+    plan = load_plan(Path(script.plan))
     ids = [step.id for step in plan.steps if step.success]
     parts = {f"conversation {at}": part for at, part in enumerate(script.conversations, 1)}
     for name, part in {"'asks'": script.asks, **parts}.items():
         if set(part) != set(ids):
             raise UserError(f"{path}: {name} must have exactly these steps: {', '.join(ids)}")
     return plan, script
-
-
-def load_cases(paths: list[Path], limit: int | None) -> list[Case]:
-    return [
-        (find_plan(script.plan, path.parent), plan, script, lines)
-        for path, (plan, script) in zip(paths, map(load_script, paths), strict=True)
-        for lines in script.conversations[:limit]
-    ]
 
 
 class ScriptedResident:
@@ -157,13 +147,16 @@ async def converse(resident: ScriptedResident, companion: Companion) -> list[Cha
     return transcript
 
 
-async def compare(cases: list[Case], llm: Llm, judge: Judge) -> dict[str, Any]:
+async def compare(paths: list[Path], limit: int | None) -> dict[str, Any]:
     """Hold each conversation both ways. Returns the scores and the transcripts."""
+    loaded = map(load_script, paths)
+    cases = [(plan, one, lines) for plan, one in loaded for lines in one.conversations[:limit]]
+    llm, judge = load_models()
     totals: dict[str, Counter[str]] = {"plan_machine": Counter(), "one_prompt": Counter()}
     conversations = []
-    for at, (path, plan, script, lines) in enumerate(cases, 1):
+    for at, (plan, script, lines) in enumerate(cases, 1):
         print(f"Conversation {at} of {len(cases)}", file=sys.stderr)
-        async with open_keyboard(path, LISTENER.name, llm, judge) as keyboard:
+        async with open_keyboard(Path(script.plan), LISTENER.name, llm, judge) as keyboard:
             rivals: list[Companion] = [partial(plan_machine, keyboard), one_prompt(plan, llm)]
             for method, companion in zip(totals, rivals, strict=True):
                 resident = ScriptedResident(plan, script, lines)

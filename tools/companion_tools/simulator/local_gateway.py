@@ -15,7 +15,7 @@ from companion_tools import logs
 from companion_tools.gateway import server
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
-from companion_tools.plans.format import Step, load_plan, parse_plan
+from companion_tools.plans.format import Step, load_plan
 from companion_tools.plans.guide import Guide
 from companion_tools.plans.judge import Judge, Verdict, choose_judge
 from companion_tools.plans.prompt import Listener
@@ -50,7 +50,8 @@ class LocalGateway:
     ) -> None:
         self.resident_id: int | None = None  # made by the first `enrol`
         self._stages, self._limits = stages, limits or Limits()
-        self._plan = (load_plan(plan).name, read_text(plan)) if plan else None
+        self._plan = load_plan(plan) if plan else None
+        self._plan_text = read_text(plan) if plan else ""
         self._name, self._notes = resident_name or UNNAMED, resident_notes
         self._tls = server.tls_context(certfile, keyfile)
         self._database_url, self._spool, self._port = database_url, spool, port
@@ -67,8 +68,7 @@ class LocalGateway:
             stages = self._stages or load_stages()
             judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()
             spool = self._spool or folder / "spool"
-            plan = parse_plan(self._plan[1]) if self._plan else None
-            likely = Guide(plan, judge, Listener(self._name, self._notes))
+            likely = Guide(self._plan, judge, Listener(self._name, self._notes))
             self.gateway = Gateway(stages, judge, self.store, spool, self._limits, likely)
             self._server = server.build(self.gateway.app, self._tls)
 
@@ -99,12 +99,10 @@ class LocalGateway:
             # A database that outlives this gateway must not gain a resident at each start.
             self.resident_id = self.resident_id or units.get(db, unit_id).resident_id
             if self.resident_id is None:
-                if self._plan:
-                    plans.save(db, *self._plan)
-                plan = self._plan[0] if self._plan else None
-                self.resident_id = residents.add(
-                    db, name=self._name, notes=self._notes, plan=plan
-                ).id
+                if plan := self._plan.name if self._plan else None:
+                    plans.save(db, plan, self._plan_text)
+                added = residents.add(db, name=self._name, notes=self._notes, plan=plan)
+                self.resident_id = added.id
             units.assign(db, unit_id, self.resident_id)
         return token
 

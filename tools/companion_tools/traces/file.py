@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError
 
 from companion import fsm, tracing
-from companion.facts import WAYS_OF_WAKING
+from companion.fsm import WAYS_OF_WAKING
 from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
 

@@ -53,7 +53,7 @@ class Follower:
         """Begin at the facts of a unit at rest, with `changes` to its settings."""
         self._transitions = _Transitions()
         self._core = Core(self._transitions, rest["ts"])
-        self._core.conversation.turn = rest["turn"]
+        self._core.machine.turn = rest["turn"]
         for name in ("online", "muted", "mic_settled", "wakes_in_a_row"):
             setattr(self._core.facts, name, rest[name])
         self._last = self._facts = rest

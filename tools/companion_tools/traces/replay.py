@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from companion import settings
-from companion.facts import WAYS_OF_WAKING
-from companion.fsm import IDLE, LISTENING
+from companion.fsm import IDLE, LISTENING, WAYS_OF_WAKING
 from companion_tools.errors import UserError
 from companion_tools.traces.file import Record
 from companion_tools.traces.follower import MOST_REPEATS, Difference, Follower

@@ -27,7 +27,7 @@ M5.Lcd.drawCenterString("Run the install again", 160, 130, M5.Lcd.FONTS.DejaVu18
 
 def take_over(repl: Repl) -> None:
     """Stop what the unit was doing and set its clock. The other functions need this first."""
-    repl.run((FIRMWARE / "companion/service/installer.py").read_text())
+    repl.run((FIRMWARE / "companion/usb_commands/installer.py").read_text())
     repl.run("take_over()")
     repl.run(f"set_clock({int(time.time())})")
 

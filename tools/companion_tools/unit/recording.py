@@ -7,7 +7,7 @@ import numpy as np
 from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.unit.repl import Repl
-from companion_tools.unit.running import paused
+from companion_tools.unit.running import import_commands, paused
 
 _CHUNK_BYTES = 6144
 _CLIPPED = 32_700  # the vendor's driver clamps a little short of full scale
@@ -15,7 +15,7 @@ _CLIPPED = 32_700  # the vendor's driver clamps a little short of full scale
 
 def record(repl: Repl, seconds: int) -> Samples:
     with paused(repl):
-        repl.run("from companion.service import recording")
+        import_commands(repl, "recording")
         print(f"Recording for {seconds} s, from when the unit's screen says so", flush=True)
         repl.run(f"recording.record({seconds})", seconds)
         pieces = range(0, 2 * RATE * seconds, _CHUNK_BYTES)

@@ -32,17 +32,26 @@ def firmware(port: str | None) -> Iterator[Repl]:
         yield repl
 
 
+def import_commands(repl: Repl, names: str) -> None:
+    """Import some of the firmware's `usb_commands` at the REPL."""
+    try:
+        repl.run(f"from companion.usb_commands import {names}")
+    except RemoteError:
+        repl.run(f"from companion.service import {names}")  # their name in firmware 0.1
+
+
 @contextlib.contextmanager
 def paused(repl: Repl) -> Iterator[None]:
     """Borrow the hardware from the loop. If the cable is pulled, the watchdog restarts it."""
     status = repl.value("companion.status()")
-    repl.run(f"from companion import service\nservice.check_allowed({status.get('muted')})")
+    import_commands(repl, "check_allowed, leave")
+    repl.run(f"check_allowed({status.get('muted')})")
     try:
         repl.run("companion.stop()")
         yield
     finally:
         repl.interrupt()
-        repl.run("service.leave()" if status["state"] == "STOPPED" else "companion.start()")
+        repl.run("leave()" if status["state"] == "STOPPED" else "companion.start()")
 
 
 def parse_changes(assignments: list[str]) -> dict[str, Any]:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from companion_tools.unit.repl import RemoteError, Repl
-from companion_tools.unit.running import lines, paused
+from companion_tools.unit.running import import_commands, lines, paused
 
 Ask = Callable[[str], bool]  # puts a yes-or-no question to whoever is at the unit
 Findings = dict[str, Any]
 
 FORMAT = 1
 _LONGEST_S = 120  # of any check but the capture
+_LEAST_VOICED_PERCENT = 7  # of 3 s of speech, which is as much as starts a turn
 
 
 class _Examination:
@@ -20,10 +21,16 @@ class _Examination:
 
     def measure(self, name: str, call: str, question: str = "", seconds: int = 0) -> None:
         """One check that fails is a finding, and the others still run."""
+        module, function = call.partition("(")[0].split(".")
+        if not self._repl.value(f"hasattr({module}, {function!r})"):
+            self._note(name, {"skipped": "the unit's firmware is too old for it"})
+            return
         try:
             findings: Findings = self._repl.value(call, _LONGEST_S + seconds)
         except RemoteError as error:
             findings = {"ok": False, "error": str(error)}
+        if name == "speech" and findings.get("voiced_percent", 0) < _LEAST_VOICED_PERCENT:
+            findings["ok"] = False
         if question:
             answer = self._ask(question) if self._ask else "not asked"
             findings |= {"question": question, "answer": answer}
@@ -46,7 +53,7 @@ class _Examination:
 
 def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
     test = _Examination(repl, ask)
-    repl.run("from companion.service import gateway, senses, sound")
+    import_commands(repl, "gateway, senses, sound")
     test.measure("memory", "senses.memory()")
     with paused(repl):
         test.measure("unit", "senses.identity()")
@@ -54,9 +61,9 @@ def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
         test.measure("backlight", "senses.backlight()", "Can you read Help and Mute from 2 m away?")
         test.measure("ring", "senses.ring()", "Did the ring show red, green and blue in turn?")
         test.measure("switch", "sound.switch()", "Were three tones loud and clear, with no clicks?")
-        test.measure("noise", "sound.level(speech=False)")
+        test.measure("noise", "sound.level('Quiet, please')")
         speak = "From a metre away, talk for 3 s when the screen says so."
-        test.with_person("speech", "sound.level(speech=True)", speak)
+        test.with_person("speech", "sound.level('Talk now')", speak)
         test.measure("pdm", "sound.duplex()")
         test.with_person("hand", "senses.hand()", "Wave a hand close to the screen for 3 s.")
         test.measure("camera", "senses.face()")

@@ -15,15 +15,12 @@ from companion_tools.plans.guide import Cue, Guide
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
 
+MakeReply = Callable[[Cue], Reply]
+
 
 class Speaking:
     def __init__(
-        self,
-        exchange: Exchange,
-        playback: Playback,
-        guide: Guide,
-        make: Callable[[Cue], Reply],
-        limits: Limits,
+        self, exchange: Exchange, playback: Playback, guide: Guide, make: MakeReply, limits: Limits
     ) -> None:
         self._exchange, self._playback = exchange, playback
         self._guide, self._make, self._limits = guide, make, limits

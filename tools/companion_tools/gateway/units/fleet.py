@@ -7,7 +7,6 @@ from contextlib import suppress
 import structlog
 from fastapi import WebSocket
 from sqlalchemy.exc import SQLAlchemyError
-from sqlalchemy.orm import Session
 
 from companion import protocol
 from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
@@ -114,7 +113,7 @@ class Fleet:
     async def _look_up(self, unit_id: str) -> Home | None:
         with suppress(TimeoutError, SQLAlchemyError):
             async with asyncio.timeout(self._limits.lookup_s), self._lookups:
-                return await self._store.ask(_home, unit_id)
+                return (await self._store.ask(homes.of_units, [unit_id])).get(unit_id)
         if room := self._rooms.get(unit_id):
             return room.home
         raise RefusedError(BUSY, "the database did not answer in time")
@@ -190,7 +189,3 @@ def _outdated(connection: Connection, home: Home) -> str | None:
     if home.resident_id != before.resident_id and connection.dialogue.conversation:
         return "the unit has another resident"
     return None
-
-
-def _home(db: Session, unit_id: str) -> Home | None:
-    return homes.of_units(db, [unit_id]).get(unit_id)

@@ -3,7 +3,7 @@
 import binascii
 import time
 
-from companion import service, settings
+from companion import settings, usb_commands
 from companion.drivers.audio import Audio
 from companion.hearing.vad import FRAME_MS, FRAME_SAMPLES
 
@@ -20,7 +20,7 @@ class Ear:
     """A context manager, which leaves the audio stopped whatever happens."""
 
     def __init__(self) -> None:
-        self.audio = Audio(service.profile().get("pdm"))
+        self.audio = Audio(usb_commands.profile().get("pdm"))
         self._gain: int = settings.load()["mic_gain"]
 
     def __enter__(self) -> "Ear":
@@ -48,12 +48,12 @@ def record(seconds: int) -> None:
     global _recorded
     size = 2 * FRAME_SAMPLES
     data = bytearray(seconds * 1000 // FRAME_MS * size)
-    service.show("Recording", "An engineer is recording this room for %d s" % seconds)
+    usb_commands.show("Recording", "An engineer is recording this room for %d s" % seconds)
     with Ear() as ear:
         for at in range(0, len(data), size):
             data[at : at + size] = bytes(ear.frame())
     _recorded = data
-    service.show("Recording finished", "The microphone is off")
+    usb_commands.show("Recording finished", "The microphone is off")
 
 
 def send(start: int, count: int) -> None:

@@ -5,19 +5,18 @@ import math
 import time
 from array import array
 
-from companion import protocol, service, settings
+from companion import protocol, settings, usb_commands
 from companion.drivers.speaker import CHUNK_SAMPLES
 from companion.drivers.vision import Face
 from companion.hearing import known_answer, mulaw
-from companion.hearing.utterance import MIN_VOICED_MS
 from companion.hearing.vad import FRAME_MS, THRESHOLD, Vad
-from companion.service import gateway, senses
-from companion.service.recording import Ear
 from companion.ticks import elapsed
+from companion.usb_commands import gateway, senses
+from companion.usb_commands.recording import Ear
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from companion.service.senses import Findings
+    from companion.usb_commands.senses import Findings
 
 _LEVEL_FRAMES = 150
 _STUCK_MS = 3000
@@ -30,8 +29,8 @@ def hearing() -> "Findings":
     return {"ok": known_answer.holds(), "frames": known_answer.FRAMES, "voiced": voiced}
 
 
-def level(speech: bool) -> "Findings":
-    service.show("Talk now" if speech else "Quiet, please", "Self-test: the microphone is on")
+def level(request: str) -> "Findings":
+    usb_commands.show(request, "Self-test: the microphone is on")
     vad, levels, voiced, slowest_us = Vad(), [], 0, 0
     with Ear() as ear:
         for _ in range(_LEVEL_FRAMES):
@@ -42,7 +41,7 @@ def level(speech: bool) -> "Findings":
             levels.append(_dbfs(frame))
     levels.sort()
     return {
-        "ok": slowest_us < FRAME_MS * 1000 and (not speech or voiced * FRAME_MS >= MIN_VOICED_MS),
+        "ok": slowest_us < FRAME_MS * 1000,
         "median_dbfs": levels[len(levels) // 2],
         "loudest_dbfs": levels[-1],
         "voiced_percent": 100 * voiced // _LEVEL_FRAMES,
@@ -53,7 +52,7 @@ def level(speech: bool) -> "Findings":
 
 def switch() -> "Findings":
     """From listening to a tone and back. The first frames show any click or echo that is left."""
-    service.show("Three tones", "Self-test: the microphone is on")
+    usb_commands.show("Three tones", "Self-test: the microphone is on")
     to_speaker, to_mic, tone = [], [], _tone()
     with Ear() as ear:
         ear.audio.speaker.set_volume(settings.load()["volume"])
@@ -77,9 +76,9 @@ def switch() -> "Findings":
 
 
 def duplex() -> "Findings":
-    if "pdm" not in service.profile():
+    if "pdm" not in usb_commands.profile():
         return {"skipped": "this board has no PDM microphone"}
-    service.show("One long tone", "Self-test: the microphone is on")
+    usb_commands.show("One long tone", "Self-test: the microphone is on")
     with Ear() as ear:
         ear.audio.speaker.set_volume(settings.load()["volume"])
         tone = _tone()
@@ -96,7 +95,7 @@ def duplex() -> "Findings":
 
 def capture(seconds: int) -> "Findings":
     """Counts samples against the clock, while the camera, the link and the collector run."""
-    service.show("Self-test", "The microphone and camera are on. Nothing is kept")
+    usb_commands.show("Self-test", "The microphone and camera are on. Nothing is kept")
     face = Face()
     try:
         with gateway.Call() as call, Ear() as ear:

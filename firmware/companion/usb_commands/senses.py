@@ -6,7 +6,7 @@ import time
 import esp32
 
 import companion
-from companion import service, settings
+from companion import settings, usb_commands
 from companion.drivers import board
 from companion.drivers.ring import Ring
 from companion.drivers.screen import Screen, measure
@@ -67,8 +67,8 @@ def backlight() -> "Findings":
 
 
 def ring() -> "Findings":
-    service.show("Watch the ring", "Red, green, blue")
-    wiring = service.profile()["ring"]
+    usb_commands.show("Watch the ring", "Red, green, blue")
+    wiring = usb_commands.profile()["ring"]
     leds = Ring(wiring["pin"], wiring["count"])
     for colour in ((90, 0, 0), (0, 90, 0), (0, 0, 90)):
         leds.show(colour)
@@ -78,7 +78,7 @@ def ring() -> "Findings":
 
 
 def hand() -> "Findings":
-    service.show("Wave a hand", "Close to the screen")
+    usb_commands.show("Wave a hand", "Close to the screen")
     sensor, readings, waves, began = Hand(), [], 0, time.ticks_ms()
     while elapsed(time.ticks_ms(), began) < _WATCH_MS:
         waves += sensor.arrived(time.ticks_ms())
@@ -90,7 +90,7 @@ def hand() -> "Findings":
 
 
 def face() -> "Findings":
-    service.show("Look at the unit", "Self-test: the camera is on")
+    usb_commands.show("Look at the unit", "Self-test: the camera is on")
     began = time.ticks_ms()
     camera = Face()
     try:

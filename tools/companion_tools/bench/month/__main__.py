@@ -8,11 +8,11 @@ sys.path.insert(0, sys.argv[0].rsplit("/", 2)[0])
 sys.path.insert(0, sys.argv[1])
 random.seed(int(sys.argv[4]))
 
-from soak import vendor  # noqa: E402
+from month import vendor  # noqa: E402
 
 vendor.install()
 
 import companion.leaves  # noqa: E402, F401
-from soak.home import Home  # noqa: E402
+from month.life import Life  # noqa: E402
 
-print(json.dumps(Home().live(int(sys.argv[2]), int(sys.argv[3]))))
+print(json.dumps(Life().live(int(sys.argv[2]), int(sys.argv[3]))))

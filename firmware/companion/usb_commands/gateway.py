@@ -2,7 +2,8 @@
 
 import time
 
-from companion import service, settings, wire
+import companion
+from companion import settings, usb_commands, wire
 from companion.net.clock import Clock
 from companion.net.dial import Dialler
 from companion.net.link import Link
@@ -11,7 +12,7 @@ from companion.ticks import elapsed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from companion.service.senses import Findings
+    from companion.usb_commands.senses import Findings
 
 _CONNECT_MS = 20_000
 _FLOOD_MS = 2000
@@ -25,7 +26,7 @@ class Call:
 
     def __init__(self) -> None:
         self.clock = Clock()
-        self.link = Link(settings.load(), self.clock, wire.hello())
+        self.link = Link(settings.load(), self.clock, wire.hello(companion.VERSION))
 
     def __enter__(self) -> "Call":
         return self
@@ -69,7 +70,7 @@ def handshake() -> "Findings":
     """The dialler tries the true clock first, and puts it back only if that is refused."""
     if not settings.address(settings.load()["gateway"])[0]:
         return {"skipped": "the gateway's address is not wss://"}
-    service.show("Self-test", "Connecting to the gateway")
+    usb_commands.show("Self-test", "Connecting to the gateway")
     with Call() as call:
         if not call.connect():
             return {"ok": False, "error": call.link.problem}
@@ -94,7 +95,7 @@ def handshake() -> "Findings":
 
 
 def throughput() -> "Findings":
-    service.show("Self-test", "Measuring the connection")
+    usb_commands.show("Self-test", "Measuring the connection")
     with Call() as call:
         if not call.connect():
             return {"ok": False, "error": call.link.problem}

@@ -1,4 +1,4 @@
-"""What the laptop's commands run on a unit, at the REPL and with the loop stopped."""
+"""The unit's half of the `companion unit` commands, which the laptop runs at the REPL over USB."""
 
 from companion import display, runner, settings
 from companion.drivers import board

@@ -5,7 +5,7 @@ import gc as host_gc  # noqa: F401  (the soak measures the heap with it)
 import sys
 import time as host_time
 
-from soak import world
+from month import world
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from companion import protocol
 from companion.native import micropython, ptr8
 from companion.net.websocket import BINARY, PING, PONG, TEXT
 from companion.tracing import RECORD_BYTES
-from soak import vendor, world
+from month import vendor, world
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

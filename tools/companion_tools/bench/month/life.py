@@ -8,9 +8,9 @@ from companion.hearing.vad import Vad
 from companion.loop import Loop
 from companion.net.websocket import TEXT
 from companion.screen.look import RING
-from soak import vendor, world
-from soak.gateway import Gateway
-from soak.vendor import Mic, machine
+from month import vendor, world
+from month.gateway import Gateway
+from month.vendor import Mic, machine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,13 +38,13 @@ FAULTS = (
 # fmt: on
 
 
-class Home:
+class Life:
     def __init__(self) -> None:
         Vad.score = lambda _, frame: 255 if frame[0] == vendor.SPEECH else 0
         Vad.skip = lambda _, frame: None
         self._write, flash.write = flash.write, self._checked_write
         self.gateway = vendor.socket.gateway = Gateway()
-        self.loop = Loop(settings.check(_SETTINGS), {"ring": {"pin": 5, "count": 1}})
+        self.loop = Loop("soak", settings.check(_SETTINGS), {"ring": {"pin": 5, "count": 1}})
         self.faults = dict.fromkeys(FAULTS, 0)
         self._passes = self._entered = self._day = self._writes = self._most_writes = 0
         self._fault_at: "int | None" = None
@@ -95,7 +95,7 @@ class Home:
         settled = world.now + 2000  # by when a dead microphone has been noticed
         self._wait(lambda: not Mic.fault or world.now > settled)
         self._expect(self._quiet, 60_000, "the unit did not come to rest online")
-        if loop.settings["muted"]:
+        if loop.config.values["muted"]:
             steady = world.now + 500  # a touch sooner than this can be taken for a tremor
             self._wait(lambda: world.now > steady)
             self._touch(_UNMUTE)
@@ -105,7 +105,7 @@ class Home:
     def _quiet(self) -> bool:
         loop, peers = self.loop, vendor.socket.opened
         linked = loop.core.online and peers and not peers[0].ended and not peers[0].incoming
-        return bool(linked and loop.at_rest() and not loop.help.id)
+        return bool(linked and loop.at_rest() and not loop.upkeep.help.id)
 
     def _rest_until(self, end: int) -> None:
         if world.chance(20):
@@ -116,7 +116,7 @@ class Home:
     def _nothing_is_happening(self) -> bool:
         loop = self.loop
         steady = (loop.audio.mic.settled and not Mic.fault) or loop.core.facts.muted
-        return steady and loop.link.online and loop.at_rest() and world.all_over()
+        return steady and loop.upkeep.link.online and loop.at_rest() and world.all_over()
 
     def _touch(self, point: "tuple[int, int]") -> None:
         world.touch = point
@@ -135,7 +135,7 @@ class Home:
 
     def _pass(self, ms: int = 0) -> None:
         loop, gateway = self.loop, self.gateway
-        waiting = not loop.link.online and loop.at_rest() and not world.during("touch")
+        waiting = not loop.upkeep.link.online and loop.at_rest() and not world.during("touch")
         world.now += ms or (250 if waiting else 4 + random.getrandbits(6))
         self._passes += 1
         if self._fault_at and world.now >= self._fault_at:
@@ -191,7 +191,9 @@ class Home:
 
     def _checked_write(self, path: str, data: bytes) -> None:
         # Only a call for help is worth a stall, and not even that may cost the resident's words.
-        urgent = path == "help.json" and self.loop.help.id and self.loop.core.state != "LISTENING"
+        urgent = (
+            path == "help.json" and self.loop.upkeep.help.id and self.loop.core.state != "LISTENING"
+        )
         if not (urgent or self.loop.at_rest()):
             world.problem("the flash was written in a turn")
         if world.now // DAY_MS != self._day:
