@@ -1,6 +1,7 @@
 """Charges the firmware the time that its own code would take on the chip.
 
-Instructions are counted exactly, and a test keeps them true. Bytecodes are estimates.
+Instructions are counted exactly, and a test keeps them true. Bytecodes are estimates. Released
+firmware runs here too, so a function in this table takes a new name if its arguments change.
 """
 
 from virtual import clock
@@ -17,7 +18,7 @@ CALLS = (
     ("tracing",              "Trace.input",           7,             0,      1400),  # each input
     ("screen.look",          "picture",               3,             0,      2000),
     ("screen.captions",      "Captions.add",          5,             0,      2500),
-    ("hearing.vad_features", "_append",               5,        21_000,         0),
+    ("hearing.vad_features", "_extend",               5,        21_000,         0),
     ("hearing.vad_spectrum", "Spectrum.measure",      3,       211_000,        70),
     ("hearing.vad_pitch",    "Pitch.measure",         4,       105_000,        50),
     ("hearing.vad_network",  "Network.log_odds",      2,       179_000,       200),

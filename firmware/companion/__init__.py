@@ -22,7 +22,7 @@ def start() -> None:
     """Start the unit, unless it is running. What is wrong with its settings goes on the screen."""
     global _runner, _problem
     import companion_boot
-    from companion import display, runner, settings
+    from companion import runner, settings
 
     if _running():
         return
@@ -34,8 +34,7 @@ def start() -> None:
         _runner, _problem = runner.Runner(VERSION, config, profile), ""
     except settings.SettingsError as error:
         _problem = str(error)
-        companion_boot.needs_setting_up(error)
-        display.park(None, "Needs setting up", _problem[0].upper() + _problem[1:])
+        runner.ask_for_setting_up(error)
 
 
 def stop() -> None:

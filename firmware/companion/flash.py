@@ -46,10 +46,11 @@ class Budget:
 
     def book(self) -> bool:
         """False when the day's writes are used up."""
-        if self._booked + _BATCH > WRITES_A_DAY:
+        booked = self._booked + _BATCH
+        if booked > WRITES_A_DAY:
             return False
-        self._booked += _BATCH
         with open(BUDGET_FILE, "w") as file:  # littlefs keeps the old contents until the close
-            file.write(json.dumps({"format": 1, "day": self._day, "booked": self._booked}))
+            file.write(json.dumps({"format": 1, "day": self._day, "booked": booked}))
+        self._booked = booked
         self._left += _BATCH - 2  # less this write, and the file's creation
         return True

@@ -11,6 +11,7 @@ for _name in (
     "fsm",
     "settings",
     "net.link",
+    "update.download",
     "screen.look",
     "drivers.audio",
 ):

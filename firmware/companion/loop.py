@@ -57,7 +57,8 @@ class Loop:
         self._read_clock()
         if self.core.online and not link.online:
             self.step("link", 0)
-        upkeep.receive(self._wire)
+        # A reply arrives much faster than it plays, and must not hold up its own captions.
+        upkeep.receive(1 if self.audio.speaker.running and self.display.drawing else 4, self._wire)
         self._sense(face)
         self._hear()
         self._speak()

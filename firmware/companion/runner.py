@@ -11,6 +11,7 @@ import time
 
 import machine
 
+import companion.leaves  # noqa: F401
 import companion_boot
 from companion import settings
 from companion.display import park
@@ -114,6 +115,12 @@ class Runner:
 def stopped(profile: "Settings | None") -> None:
     companion_boot.attend()
     park(profile, "Companion stopped", "It starts again by itself within 30 minutes")
+
+
+def ask_for_setting_up(error: settings.SettingsError) -> None:
+    companion_boot.needs_setting_up(error)
+    problem = str(error)
+    park(None, "Needs setting up", problem[0].upper() + problem[1:])
 
 
 def after_soft_reset() -> None:

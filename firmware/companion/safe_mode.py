@@ -26,6 +26,7 @@ class SafeLoop:
         self.trace = tracing.Trace()
         self.core = Core(self.trace, self.now)
         self.upkeep = Upkeep(version, self.config, self.trace, self.now, self.close)
+        self.upkeep.health.blackbox.frozen = True
         self._cause = self.upkeep.health.last_error = _cause()
         park(profile, "Safe mode", "I cannot talk just now. For help, use your phone or alarm.")
 
@@ -35,7 +36,7 @@ class SafeLoop:
         upkeep.health.watchdog.feed()
         upkeep.store(now, True, False)
         upkeep.health.heap.poll(now, True, True)
-        upkeep.receive(None)
+        upkeep.receive(4, None)
         if self.core.online != upkeep.link.online:
             self.core.step("link", now, upkeep.link.online)
         upkeep.poll(now, True, True, self.status)

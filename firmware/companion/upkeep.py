@@ -44,10 +44,10 @@ class Upkeep:
         self.updater = Updater(link, self.clock, config, self._budget, self.help, shut_down)
         self._write_failed_at: int | None = None
 
-    def receive(self, turns: "wire.Wire | None") -> None:
-        """Take what the gateway has sent. Without `turns`, all that is for a turn is ignored."""
+    def receive(self, most: int, turns: "wire.Wire | None") -> None:
+        """Take the gateway's messages. Without `turns`, all that is for a turn is ignored."""
         link, websocket = self.link, self.link.websocket
-        for _ in range(4):
+        for _ in range(most):
             kind = link.receive()
             if not kind:
                 return

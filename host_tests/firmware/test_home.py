@@ -232,6 +232,24 @@ def test_help_and_a_mute_that_the_flash_refused_are_written_once_it_works_again(
         assert (room.unit.status()["muted"], room.unit.status()["help_pending"]) == (True, True)
 
 
+def test_writes_that_the_flash_refused_do_not_spend_its_budget():
+    with scripted_gateway.room(online=False) as room:
+        room.patch_firmware(
+            "import os\n"
+            "from companion import flash\n"
+            "flash.WRITES_A_DAY = 50\n"
+            "flash.open = lambda path, how: open('no/' * ('broken' in os.listdir()) + path, how)\n"
+        )
+        room.unit.wait_online()
+        (room.unit.flash / "broken").touch()
+        room.gateway.send("settings", settings={"volume": 9})
+        room.unit.run(500)
+        assert "flash" in room.unit.status()["last_error"]
+        (room.unit.flash / "broken").unlink()
+        room.unit.run(11_000)
+        assert '"volume": 9' in (room.unit.flash / "settings.json").read_text()
+
+
 def test_a_mute_is_saved_even_when_the_flash_budget_is_spent():
     with scripted_gateway.room(online=False) as room:
         room.patch_firmware("from companion import flash\nflash.WRITES_A_DAY = 0\n")

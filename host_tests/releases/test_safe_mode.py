@@ -52,6 +52,9 @@ def test_a_dead_microphone_is_named_and_tried_again_only_now_and_then(workshop, 
         assert safe_status(home)["safe_mode"] == "the microphone gives no sound"
 
         home.wait("hello", 3)
+        home.unit.run(400)
+        after_safe_mode = home.gateway.got("trace")[-1]
+        assert after_safe_mode["boot"] == home.statuses()[0]["boot"]  # the crash's is still kept
         entered, retried = [reset["ts"] for reset in home.unit.resets]
         assert retried - entered > 25_000
         home.wait("hello", 4)

@@ -16,7 +16,7 @@ NEVER_CONNECTS = {"net/link": "Link.poll = lambda *_: None\n"}
 BAD = {
     "crashes at import": ({"loop": "1 / 0\n"}, "ZeroDivisionError"),
     "crashes in boot.py": ({"drivers/board": "import missing\n"}, "ImportError"),
-    "crashes in its loop": ({"wire": "receive = None\n"}, "TypeError"),
+    "crashes in its loop": ({"upkeep": "Upkeep.receive = None\n"}, "TypeError"),
     "cannot read the settings": ({"settings": "FORMAT = 2\n"}, "format"),
     "hangs at import": ({"loop": "time.sleep(9999)\n"}, "did not come online"),
     "hangs every thread": (

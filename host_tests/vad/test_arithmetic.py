@@ -29,7 +29,7 @@ SUM = BIAS + 2 * 4095 * vad_features.COUNT + (32768 << 2)
 
 # The largest value that each function can form, whatever the sound and whatever the weights.
 BOUNDS = {
-    "_append": BIAS + 17 * SAMPLE,
+    "_extend": BIAS + 17 * SAMPLE,
     "_headroom": BIAS + SAMPLE,
     "_window": SCALED * 8192,
     "_fft": POINT * 4097,

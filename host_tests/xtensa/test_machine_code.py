@@ -146,7 +146,7 @@ def test_a_frame_stays_within_520000_instructions_and_the_board_charges_what_is_
         vad, echo = Vad(), Echo()
         vad._features._fresh = 0
         assert counted(vad.score, frame) <= 520_000
-        parts = "_append", "Spectrum.measure", "Pitch.measure", "Network.log_odds"
+        parts = "_extend", "Spectrum.measure", "Pitch.measure", "Network.log_odds"
         found = {"vad": emulator.instructions.total()}
         charged["vad"] = sum(charged.pop(part) for part in parts)
         chunk, codes = frame * 5, bytearray(range(160)) * 10

@@ -38,6 +38,7 @@ class Blackbox:
         self._rtc = machine.RTC()
         self._data = bytearray(_HEAD_BYTES + RECORDS * RECORD_BYTES)
         self._saved = 0
+        self.frozen = False  # safe mode keeps the trace of the crash that led to it
         self.anchor(0, 0)
 
     def anchor(self, now: int, seconds: int) -> None:
@@ -46,7 +47,7 @@ class Blackbox:
 
     def save(self) -> None:
         end = self._trace.next
-        if end == self._saved:
+        if end == self._saved or self.frozen:
             return
         self._saved, first, at = end, max(end - RECORDS, 0), _HEAD_BYTES
         for seq in range(first, end):

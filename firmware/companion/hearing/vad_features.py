@@ -13,7 +13,7 @@ COUNT = vad_spectrum.FEATURES + vad_pitch.FEATURES
 
 
 @micropython.viper
-def _append(i: int, slow: int, samples: ptr32, frame: ptr16, fresh: int) -> int:
+def _extend(i: int, slow: int, samples: ptr32, frame: ptr16, fresh: int) -> int:
     """Add a frame to the history, less its offset and its rumble below 160 Hz.
 
     `slow` follows those two, and is returned for the next frame.
@@ -60,7 +60,7 @@ class Features:
 
     def measure(self, frame: "array[int]") -> "array[int]":
         """COUNT values from 0 to 4095, which the next call overwrites."""
-        self._drift = _append(0, self._drift, self._samples, frame, self._fresh)
+        self._drift = _extend(0, self._drift, self._samples, frame, self._fresh)
         self._fresh = 0
         self._spectrum.measure(self._values, self._samples)
         self._pitch.measure(self._values, vad_spectrum.FEATURES, self._samples)
@@ -69,7 +69,7 @@ class Features:
 
     def follow_floor(self, frame: "array[int]") -> None:
         """From a frame on its own. Call `resume` before the next `measure`."""
-        _append(0, 0, self._samples, frame, 1)
+        _extend(0, 0, self._samples, frame, 1)
         self._spectrum.measure(self._values, self._samples)
 
     def resume(self) -> None:

@@ -36,7 +36,9 @@ def import_commands(repl: Repl, names: str) -> None:
     """Import some of the firmware's `usb_commands` at the REPL."""
     try:
         repl.run(f"from companion.usb_commands import {names}")
-    except RemoteError:
+    except RemoteError as error:
+        if "companion.usb_commands" not in str(error):
+            raise
         repl.run(f"from companion.service import {names}")  # their name in firmware 0.1
 
 

@@ -1,0 +1,22 @@
+"""A `facts` record packs many values into 16 bits, and none may spill into another."""
+
+from itertools import combinations, product
+
+from companion import tracing
+from companion.fsm import IDLE, WAYS_OF_WAKING, Facts
+
+FLAGS = ("online", "muted", "mic_settled", "duplex")
+
+
+def test_every_way_of_waking_has_a_bit_of_its_own():
+    choices = [
+        set(c) for n in range(len(WAYS_OF_WAKING) + 1) for c in combinations(WAYS_OF_WAKING, n)
+    ]
+    for on, flag, wakes in product(choices, FLAGS, (0, 15)):
+        facts, trace = Facts(), tracing.Trace()
+        facts.switched_off, facts.wakes_in_a_row = tuple(set(WAYS_OF_WAKING) - on), wakes
+        setattr(facts, flag, True)
+        trace.facts(0, IDLE, 1, facts)
+        [record] = tracing.decode(bytes(trace.ring[: tracing.RECORD_BYTES]), 0)
+        assert (set(record["wake"]), record["wakes_in_a_row"]) == (on, wakes)
+        assert [name for name in FLAGS if record[name]] == [flag]
