@@ -298,7 +298,9 @@ def test_the_steady_audio_path_allocates_nothing(board):
         frames = gateway.reply_messages(room.wait("commit")["turn"], tone(6000))[1:-1]
         for frame in frames[:15]:
             gateway.send_raw(frame)
-        room.wait("progress")  # the control message that comes once a second does allocate
+        # Control messages do allocate: a batch of the trace, and the progress of each second.
+        gateway.send("trace_ack", boot=gateway.got("trace")[-1]["boot"], next=1_000_000)
+        room.wait("progress")
         unit.heap_lock(True)
         for frame in frames[15:]:
             gateway.send_raw(frame)
