@@ -31,6 +31,21 @@ def stop_if_cancelled() -> None:
         raise asyncio.CancelledError
 
 
+class Vitals:
+    """Tasks that should live as long as their gateway. Cancelling one is not a death."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, asyncio.Task[Any]] = {}
+
+    def spawn(self, name: str, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        self._tasks[name] = task = spawn(work)
+        return task
+
+    def dead(self) -> list[str]:
+        """The names of those that have raised or returned."""
+        return [name for name, task in self._tasks.items() if task.done() and not task.cancelled()]
+
+
 class Errands:
     """Tasks that a gateway sees through before it stops."""
 

@@ -17,7 +17,7 @@ def send_test(store: Store, contact_id: int) -> str:
             else "if a unit needs attention"
         )
     body = f"This is only a test, and nothing is wrong. You will be told this way {purpose}."
-    if not notify.send(contact.url, "A test from Companion", body):
+    if notify.send(contact.url, "A test from Companion", body, urgent=True) != "taken":
         raise UserError(
             f"the test did not reach {contact.name} ({notify.masked(contact.url)}): the service"
             " refused it or did not answer; check the URL, and that this machine can reach it"

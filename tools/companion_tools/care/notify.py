@@ -4,12 +4,24 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import suppress
+from typing import Literal
 
 import apprise
 
 from companion_tools.errors import UserError
 from companion_tools.store.homes import Recipient
 from companion_tools.store.models import Contact
+
+Outcome = Literal[
+    "taken",
+    "bad URL",
+    "unreachable",
+    "timed out",
+    "credentials refused",
+    "address refused",
+    "rate limited",
+    "refused",
+]
 
 MAX_URL = 2000
 DEADLINE_S = 12  # a resident may be waiting to hear whether anyone was told
@@ -39,14 +51,25 @@ def recipients(contacts: Sequence[Contact]) -> list[Recipient]:
     return [Recipient(contact.name, contact.url, bool(contact.tested_at)) for contact in contacts]
 
 
-def send(url: str, title: str, body: str) -> bool:
-    """True only if the service took the message."""
+def warm_up() -> None:
+    """Load Apprise's plugins, so that the first call for help does not wait for them."""
+    apprise.Apprise.instantiate("json://localhost")
+
+
+def addresses(url: str) -> list[str]:
+    """One URL for each recipient that this one names."""
+    return [url]
+
+
+def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
+    """Blocks until the service answers. The body must make sense without the title."""
     service = apprise.Apprise.instantiate(url)
     if service is None:
-        return False
-    service.optional = False  # or a URL could have its failures reported as success
+        return "bad URL"
+    kind = apprise.NotifyType.FAILURE if urgent else apprise.NotifyType.WARNING
     # Naming the format makes Apprise escape the text for services that take markup.
-    return bool(apprise.Apprise(service).notify(body, title, body_format=apprise.NotifyFormat.TEXT))
+    taken = service.notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT)
+    return "taken" if taken else "refused"
 
 
 def send_to_all(contacts: Sequence[Recipient], title: str, body: str) -> list[str]:
@@ -54,11 +77,11 @@ def send_to_all(contacts: Sequence[Recipient], title: str, body: str) -> list[st
     if not contacts:
         return []
     pool = ThreadPoolExecutor(len(contacts))
-    sends = {pool.submit(send, contact.url, title, body): contact.name for contact in contacts}
+    sends = {pool.submit(send, c.url, title, body, urgent=True): c.name for c in contacts}
     pool.shutdown(wait=False)
     with suppress(TimeoutError):
         for sent in as_completed(sends, DEADLINE_S):
-            if not sent.exception() and sent.result():
+            if sent.result() == "taken":
                 wait(sends, STRAGGLERS_S)
                 break
-    return [name for s, name in sends.items() if s.done() and not s.exception() and s.result()]
+    return [name for s, name in sends.items() if s.done() and s.result() == "taken"]
