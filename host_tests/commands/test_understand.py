@@ -18,11 +18,13 @@ def objects(typed):
 
 
 def test_each_line_gives_one_object_in_order():
-    assert objects("I’ve fallen.\n\nLouder.\nI love roses.") == [
-        {"text": "I’ve fallen.", "intent": "help", "finished": False, "memories": []},
-        {"text": "", "intent": None, "finished": False, "memories": []},
-        {"text": "Louder.", "intent": "louder", "finished": True, "memories": []},
-        {"text": "I love roses.", "intent": None, "finished": False, "memories": ["I love roses."]},
+    chat = {"intent": None, "finished": False, "memories": [], "concern": "none", "suicidal": False}
+    assert objects("I’ve fallen.\n\nLouder.\nI love roses.\nI want to die.") == [
+        chat | {"text": "I’ve fallen.", "intent": "help", "concern": "alert"},
+        chat | {"text": ""},
+        chat | {"text": "Louder.", "intent": "louder", "finished": True},
+        chat | {"text": "I love roses.", "memories": ["I love roses."]},
+        chat | {"text": "I want to die.", "concern": "ask", "suicidal": True},
     ]
 
 
@@ -37,7 +39,7 @@ def test_only_a_line_end_ends_an_utterance():
 def test_words_stay_text_in_the_table():
     shown = understand("[bold]Yes[/bold] \x1b[2J\nPardon?\n")
     assert "[bold]Yes[/bold]" in shown and "\x1b" not in shown
-    assert shown.splitlines()[2].split() == ["Pardon?", "again", "yes"]
+    assert shown.splitlines()[2].split() == ["Pardon?", "none", "again", "yes"]
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def each(text):
 
 @pytest.mark.parametrize("intent", SAID)
 def test_what_residents_say_is_recognised(intent):
-    mistaken = {words: understand(words).intent for words in each(SAID[intent])}
+    mistaken = {words: understand(words, companion="Robin").intent for words in each(SAID[intent])}
     assert {words: got for words, got in mistaken.items() if got != intent} == {}
 
 

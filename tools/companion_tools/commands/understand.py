@@ -13,6 +13,7 @@ from companion_tools.errors import UserError
 from companion_tools.language import understanding
 
 MAX_LINE_BYTES = 1 << 20
+COMPANION = "Robin"  # as in the shipped plans
 
 
 def understand(
@@ -21,16 +22,19 @@ def understand(
     """Show what the gateway makes of utterances, read one a line from stdin."""
     if sys.stdin.isatty():
         print("Type one utterance a line. Ctrl-D ends.", file=sys.stderr)
-    understood = map(understanding.understand, _lines())
+    understood = (understanding.understand(line, companion=COMPANION) for line in _lines())
     if as_json:
         for one in understood:
             print(json.dumps(asdict(one)), flush=True)
         return
-    rows = [
-        (one.text, one.intent or "none", "yes" if one.finished else "no", " ".join(one.memories))
-        for one in understood
-    ]
-    table(("Text", "Intent", "Finished", "Memories"), rows, "There were no lines to read.")
+    headings = "Text", "Concern", "Intent", "Finished", "Memories"
+    table(headings, list(map(_row, understood)), "There were no lines to read.")
+
+
+def _row(one: understanding.Understanding) -> tuple[str, ...]:
+    concern = f"{one.concern} (suicidal)" if one.suicidal else one.concern
+    finished = "yes" if one.finished else "no"
+    return one.text, concern, one.intent or "none", finished, " ".join(one.memories)
 
 
 def _lines() -> Iterator[str]:
