@@ -21,7 +21,8 @@ from companion_tools.store.models import (
     TraceRun,
 )
 
-FORMAT = 2
+FORMAT = 3
+_INTERNAL = ("resident_id", "request_id", "token_hash", "holder")
 
 Row = TypeVar("Row", bound=Base)
 
@@ -43,7 +44,10 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
         ],
         "schedules": [_fields(row) for row in theirs(Schedule, Schedule.at)],
         "check_ins": [_fields(row) for row in theirs(CheckIn, CheckIn.due_at)],
-        "help_requests": [_fields(row) for row in theirs(HelpRequest, HelpRequest.asked_at)],
+        "help_requests": [
+            _fields(row) | {"messages": [_fields(message) for message in row.messages]}
+            for row in theirs(HelpRequest, HelpRequest.asked_at)
+        ],
         "conversations": [
             _fields(row) | {"turns": [_fields(turn) for turn in conversations.turns(db, row.id)]}
             for row in theirs(ConversationRow, ConversationRow.began_at)
@@ -56,7 +60,7 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
 
 
 def _fields(row: Base) -> dict[str, Any]:
-    names = [column.name for column in row.__table__.columns if column.name != "resident_id"]
+    names = [column.name for column in row.__table__.columns if column.name not in _INTERNAL]
     return {name: getattr(row, name) for name in names}
 
 

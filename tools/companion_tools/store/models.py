@@ -65,6 +65,10 @@ class Resident(Base):
     volume: Mapped[int | None]
     speech_rate: Mapped[float] = mapped_column(default=1.0)
     plan: Mapped[str | None] = mapped_column(ForeignKey("plans.name"))  # when they speak first
+    # For whoever is asked to go to them.
+    full_name: Mapped[str] = mapped_column(default="", server_default="")
+    flat: Mapped[str] = mapped_column(default="", server_default="")
+    phone: Mapped[str] = mapped_column(default="", server_default="")
 
     @property
     def zone(self) -> ZoneInfo:
@@ -213,6 +217,8 @@ class Contact(Base):
 
 
 class HelpRequest(Base):
+    """A call for help, or a lesser concern. `care.help` says what each kind means."""
+
     __tablename__ = "help_requests"
     __table_args__ = (UniqueConstraint("unit_id", "key"), NEVER_REUSED)
 
@@ -223,10 +229,36 @@ class HelpRequest(Base):
     spoken: Mapped[bool]
     asked_at: Mapped[datetime]
     received_at: Mapped[datetime] = mapped_column(index=True)
-    tried_at: Mapped[Created]
+    tried_at: Mapped[Created]  # when its holder last showed that it is still at work
     told: Mapped[list[Any]] = mapped_column(default=list)  # the names of the contacts reached
     delivered_at: Mapped[datetime | None]
     closed_at: Mapped[datetime | None]  # when an operator marked it as dealt with
+    kind: Mapped[str] = mapped_column(default="alert", server_default="alert")
+    cleared_at: Mapped[datetime | None]  # when the resident said that they are all right
+    holder: Mapped[str | None]  # the gateway that sends its messages
+
+    messages: Mapped[list["HelpMessage"]] = relationship(
+        lazy="selectin", order_by="HelpMessage.sent_at", passive_deletes="all"
+    )
+
+
+class HelpMessage(Base):
+    """One attempt to reach one address."""
+
+    __tablename__ = "help_messages"
+
+    token_hash: Mapped[Key]  # of its link
+    request_id: Mapped[int] = mapped_column(
+        ForeignKey("help_requests.id", ondelete="CASCADE"), index=True
+    )
+    contact_id: Mapped[int]  # no foreign key: the record outlives the contact
+    address: Mapped[int]  # which of those in the contact's URL, from 0
+    name: Mapped[str]
+    follow_up: Mapped[bool]  # it says that the resident is all right after all
+    sent_at: Mapped[datetime]
+    outcome: Mapped[str | None]  # "taken" or a class of cause; None until the service answers
+    answer: Mapped[str | None]  # "going" or "cannot"
+    answered_at: Mapped[datetime | None]
 
 
 class Alert(Base):
