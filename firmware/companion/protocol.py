@@ -29,6 +29,14 @@ MAX_TURN = 0xFFFF
 PIECE_BYTES = 4000
 ORDERED_SETTINGS = ("gateway", "wifi", "mic_gain", "vad_sensitivity", "wake")
 
+# How a call for help stands: the optional `help` of a `display`. Without it, none is open.
+ASKING = "asking"  # whether to tell somebody. If the link is lost, the gateway does
+SENDING = "sending"
+TOLD = "told"
+UNREACHED = "unreached"
+HELP_STATES = (ASKING, SENDING, TOLD, UNREACHED)
+MAX_NEWS_CHARACTERS = 40
+
 # WebSocket close codes
 MALFORMED = 4400
 REFUSED = 4401  # the token is wrong or revoked

@@ -17,7 +17,8 @@ from companion_tools.simulator.unit import VirtualUnit
 
 BOARDS = sorted(path.stem for path in paths.BOARDS.glob("cores3/*.json"))
 PER_MS = protocol.RATE // 1000
-SENTENCE = audio.from_mulaw((paths.FIRMWARE / "companion/clips/failed.ulaw").read_bytes())
+_CLIP = (paths.FIRMWARE / "companion/clips/failed.ulaw").read_bytes()
+SENTENCE = audio.from_mulaw(_CLIP[: 4 * protocol.RATE])  # it ends before the mention of help
 WORDS = SENTENCE[int(0.95 * protocol.RATE) : int(2.2 * protocol.RATE)]  # a shorter utterance
 
 
