@@ -1,9 +1,9 @@
 BIN := .venv/bin
 READY := .venv/ready
-NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow
+NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
 BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py)))
 
-.PHONY: setup demo talk deploy test test-fast lint bench
+.PHONY: setup demo talk deploy test test-fast test-servers lint bench
 
 setup: $(READY)
 
@@ -23,10 +23,13 @@ deploy: setup
 	$(BIN)/companion unit deploy $(if $(SETTINGS),--settings '$(SETTINGS)') $(if $(PORT),--port '$(PORT)') $(ARGS)
 
 test: setup
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal -m 'not servers'
 
 test-fast: setup
 	$(BIN)/pytest -n 2 -m 'not ($(NOT_FAST))'
+
+test-servers: setup
+	$(BIN)/pytest -n 2 -m servers
 
 lint: setup
 	$(BIN)/ruff check

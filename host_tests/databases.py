@@ -4,32 +4,90 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from companion_tools.store.database import open_store
 
 
+class Postgres:
+    """A real PostgreSQL that listens on no port. Each method returns once it has taken effect."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.url = f"postgresql://companion@/postgres?host={folder}"
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        self._pid_file = folder / "data" / "postmaster.pid"
+        self._frozen = []
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=companion", "--encoding=UTF8")
+
+    def start(self):
+        options = f"-c listen_addresses='' -c fsync=off -k {self.folder}"
+        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
+
+    def stop(self):
+        """As in a crash: connections are cut, and what was committed is there after `start`."""
+        self.thaw()
+        if self._pid_file.exists():
+            self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def freeze(self):
+        """Connections stay open, new ones queue, and nothing is answered."""
+        postmaster = psutil.Process(int(self._pid_file.read_text().split()[0]))
+        self._suspend(postmaster)  # first, so that it starts no more children
+        for child in postmaster.children(recursive=True):
+            self._suspend(child)
+
+    def thaw(self):
+        while self._frozen:
+            with suppress(psutil.NoSuchProcess):
+                self._frozen.pop().resume()
+
+    def _suspend(self, process):
+        self._frozen.append(process)
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()
+            while process.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
+                time.sleep(0.001)
+
+    def _run(self, program, *arguments):
+        command = [shutil.which(program), "-D", self.folder / "data", *arguments]
+        subprocess.run(
+            command, user=self._user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL
+        )
+
+
+@contextmanager
+def _running_postgres():
+    # Not under tmp_path, which is too long for a socket's name and closed to "nobody".
+    with tempfile.TemporaryDirectory(prefix="companion-pg-") as folder:
+        server = Postgres(Path(folder))
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
-    """The socket folder of a real PostgreSQL that listens on no port."""
-    folder = Path(tempfile.mkdtemp(prefix="companion-pg-"))
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    if user:
-        shutil.chown(folder, user)
+    """The socket folder of the PostgreSQL that tests share."""
+    with _running_postgres() as server:
+        yield server.folder
 
-    def run(program, *arguments):
-        command = [shutil.which(program), "-D", folder / "data", *arguments]
-        subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-    run("initdb", "--no-sync", "--auth=trust", "--username=companion", "--encoding=UTF8")
-    options = f"-c listen_addresses='' -c fsync=off -k {folder}"
-    run("pg_ctl", "start", "--wait", "--log", folder / "log", "-o", options)
-    yield folder
-    run("pg_ctl", "stop", "--mode=immediate")
-    shutil.rmtree(folder)
+@pytest.fixture
+def own_postgres():
+    """A `Postgres` to stop or freeze, for tests marked `postgres` and `servers`."""
+    with _running_postgres() as server:
+        yield server
 
 
 @pytest.fixture
