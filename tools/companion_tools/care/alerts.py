@@ -18,7 +18,8 @@ RETRY_AFTER = timedelta(minutes=5)
 _WORDS = {
     "offline": ("is offline", "Until it is back, they cannot use it to ask for help."),
     "mains": ("has lost mains power", "It will stop when its battery is empty."),
-    "safe_mode": ("is out of order", "Until it is mended, they cannot use it to ask for help."),
+    # The help control works in safe mode from firmware 0.2.0, and not before.
+    "safe_mode": ("is out of order", "Until it is mended, it cannot hear a call for help."),
 }
 
 
@@ -28,14 +29,15 @@ def send_due(store: Store, now: datetime) -> None:
     for alert, resident in episodes:
         with store.write() as db:
             everyone = contacts.listed(db, resident.id) + contacts.listed(db, None)
-            listening = notify.recipients([contact for contact in everyone if contact.alerts])
+            listening = [contact.url for contact in everyone if contact.alerts]
             if not (listening and _claim(db, alert, now)):
                 continue
         what, consequence = _WORDS[alert.kind]
         title = f"{resident.name}'s companion {what}"
         since = alert.since.astimezone(resident.zone)
         body = f"{title}, since {since:%H:%M %Z on %A %d %B}. {consequence} (Unit {alert.unit_id})"
-        if notify.send_to_all(listening, title, body):
+        urls = [address for url in listening for address in notify.addresses(url)]
+        if "taken" in notify.send_each(urls, title, body, urgent=False):
             with store.write() as db:
                 db.execute(update(Alert).filter_by(**_key(alert)).values(delivered_at=now))
 

@@ -6,6 +6,19 @@ from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 
+_MISTYPED = "remove the contact, and add it again to see what is wrong"
+_NEXT_STEP: dict[notify.Outcome, str] = {
+    "bad URL": _MISTYPED,
+    "bad address": _MISTYPED,
+    "unreachable": "check the host and port in the URL, and that this machine can reach them",
+    "certificate refused": "check the host in the URL, and that this machine trusts its issuer",
+    "timed out": "it may still arrive; check that this machine can reach the service",
+    "credentials refused": "check the password or token in the URL",
+    "address refused": "check the recipient in the URL",
+    "rate limited": "try again later, and check the account's allowance",
+    "refused": "check the URL, and the account with the service",
+}
+
 
 def send_test(store: Store, contact_id: int) -> str:
     """Send a test message, and return the contact's name. Raises UserError if it failed."""
@@ -14,13 +27,20 @@ def send_test(store: Store, contact_id: int) -> str:
         purpose = (
             f"if {residents.get(db, contact.resident_id).name} asks for help"
             if contact.resident_id
-            else "if a unit needs attention"
+            else "if a resident asks for help or a unit needs attention"
         )
     body = f"This is only a test, and nothing is wrong. You will be told this way {purpose}."
-    if notify.send(contact.url, "A test from Companion", body, urgent=True) != "taken":
+    # As urgent as a call for help, or it would prove nothing about one.
+    urls = notify.addresses(contact.url)
+    outcomes = notify.send_each(urls, "A test from Companion", body, urgent=True)
+    if failed := {number: o for number, o in enumerate(outcomes, 1) if o != "taken"}:
+        causes = ", ".join(
+            f"{cause} for recipient {number} of {len(urls)}" if len(urls) > 1 else cause
+            for number, cause in failed.items()
+        )
         raise UserError(
-            f"the test did not reach {contact.name} ({notify.masked(contact.url)}): the service"
-            " refused it or did not answer; check the URL, and that this machine can reach it"
+            f"the test did not reach {contact.name} ({notify.masked(contact.url)}): {causes};"
+            f" {_NEXT_STEP[failed[min(failed)]]}"
         )
     with store.write() as db:
         contacts.get(db, contact_id).tested_at = utc_now()

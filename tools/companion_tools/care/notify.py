@@ -1,13 +1,19 @@
 """Sending plain text to contacts through Apprise. Their URLs hold secrets, so none is logged."""
 
-import logging
+import re
+import smtplib
+import ssl
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import suppress
 from typing import Literal
 
-import apprise
+from apprise import NotifyFormat, NotifyType
 
+from companion_tools.care import contact_urls
+from companion_tools.care.apprise_log import Heard, overheard
+from companion_tools.care.contact_urls import Fields
+from companion_tools.care.priorities import with_priority
 from companion_tools.errors import UserError
 from companion_tools.store.homes import Recipient
 from companion_tools.store.models import Contact
@@ -15,7 +21,9 @@ from companion_tools.store.models import Contact
 Outcome = Literal[
     "taken",
     "bad URL",
+    "bad address",  # Apprise would drop or change it, so nothing was sent
     "unreachable",
+    "certificate refused",
     "timed out",
     "credentials refused",
     "address refused",
@@ -24,22 +32,54 @@ Outcome = Literal[
 ]
 
 MAX_URL = 2000
+TIMEOUT_S = 30  # for connecting, and for each answer
+SMS_CHARACTERS = 160
 DEADLINE_S = 12  # a resident may be waiting to hear whether anyone was told
 STRAGGLERS_S = 1
 
-# Both quote URLs, whole or in part. Apprise's own masking misses a token in a path.
-logging.getLogger("apprise").disabled = True
-logging.getLogger("urllib3").setLevel(logging.CRITICAL)
+_ONE_OF = re.compile(r"(.*)#recipient=(\d{1,4})", re.DOTALL)
+_STATUSES: dict[int | None, Outcome] = {
+    401: "credentials refused",
+    403: "credentials refused",
+    404: "address refused",
+    408: "timed out",
+    410: "address refused",
+    429: "rate limited",
+    504: "timed out",
+}
+# The first that fits. All of these are OSErrors, and so are those of `requests`.
+_ERRORS: dict[type[BaseException], Outcome] = {
+    TimeoutError: "timed out",
+    ssl.SSLCertVerificationError: "certificate refused",
+    smtplib.SMTPAuthenticationError: "credentials refused",
+    smtplib.SMTPRecipientsRefused: "address refused",
+    smtplib.SMTPServerDisconnected: "unreachable",
+    smtplib.SMTPException: "refused",
+    OSError: "unreachable",
+}
+
+
+def warm_up() -> None:
+    """Load Apprise's plugins, so that the first call for help does not wait for them."""
+    contact_urls.recipients("json://localhost")
 
 
 def checked(url: str) -> str:
-    """The URL, if Apprise knows how to send to it."""
+    """The URL, if Apprise would send to everybody whom it names."""
     url = url.strip()
-    if len(url) > MAX_URL or apprise.Apprise.instantiate(url) is None:
+    each = contact_urls.recipients(url) if len(url) <= MAX_URL else []
+    if not each:
         raise UserError(
             "that is not an Apprise URL, or a part of it is missing; they look like"
             " mailtos://USER:PASSWORD@example.org?to=ADDRESS or ntfys://TOPIC"
         )
+    for number, fields in enumerate(each, 1):
+        if flaw := contact_urls.flaw(fields):
+            who = f"recipient {number} of {len(each)}" if len(each) > 1 else "the recipient"
+            raise UserError(
+                f"{who} in that URL {flaw}; write each in full, such as ?to=tom@example.org"
+                " or ?to=+447700900123, with commas between them"
+            )
     return url
 
 
@@ -47,29 +87,72 @@ def masked(url: str) -> str:
     return url.partition("://")[0] + "://…"
 
 
-def recipients(contacts: Sequence[Contact]) -> list[Recipient]:
-    return [Recipient(contact.name, contact.url, bool(contact.tested_at)) for contact in contacts]
-
-
-def warm_up() -> None:
-    """Load Apprise's plugins, so that the first call for help does not wait for them."""
-    apprise.Apprise.instantiate("json://localhost")
-
-
 def addresses(url: str) -> list[str]:
-    """One URL for each recipient that this one names."""
-    return [url]
+    """One URL for each recipient that this one names. Only `send` can tell them apart."""
+    count = len(_recipients(url))
+    return [f"{url}#recipient={n}" for n in range(1, count + 1)] if count > 1 else [url]
 
 
 def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
-    """Blocks until the service answers. The body must make sense without the title."""
-    service = apprise.Apprise.instantiate(url)
-    if service is None:
-        return "bad URL"
-    kind = apprise.NotifyType.FAILURE if urgent else apprise.NotifyType.WARNING
-    # Naming the format makes Apprise escape the text for services that take markup.
-    taken = service.notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT)
-    return "taken" if taken else "refused"
+    """Blocks until the service answers, and never raises. "taken" means for every recipient.
+
+    The body must make sense alone: a service that has no titles gets nothing else.
+    """
+    outcomes = [_send(fields, title, body, urgent) for fields in _recipients(url)]
+    return next((o for o in outcomes if o != "taken"), "taken") if outcomes else "bad URL"
+
+
+def send_each(urls: Sequence[str], title: str, body: str, *, urgent: bool) -> list[Outcome]:
+    """Side by side, so that one slow service does not hold up the others."""
+    with ThreadPoolExecutor(len(urls) or 1) as pool:
+        return list(pool.map(lambda url: send(url, title, body, urgent=urgent), urls))
+
+
+def _recipients(url: str) -> list[Fields]:
+    if one := _ONE_OF.fullmatch(url):
+        return contact_urls.recipients(one[1])[int(one[2]) - 1 : int(one[2])]
+    return contact_urls.recipients(url)
+
+
+def _send(fields: Fields, title: str, body: str, urgent: bool) -> Outcome:
+    try:
+        if contact_urls.flaw(fields) or (service := contact_urls.service(fields)) is None:
+            return "bad address"
+        fields = with_priority(fields, service, urgent) | {"cto": TIMEOUT_S, "rto": TIMEOUT_S}
+        if (service := contact_urls.service(fields)) is None:
+            return "bad URL"
+        if contact_urls.kind(service) == "Twilio":
+            body = re.sub(r"^[\s<]+", "", body)  # or a call would take it for TwiML
+        # Not through an `Apprise` object, which queues all sends for a few threads, and obeys a
+        # URL that asks for copies (retry=) or for failure to count as success (optional=).
+        with overheard() as heard:
+            taken = service.notify(
+                body=body,
+                title=title if service.title_maxlen > 0 else "",
+                notify_type=NotifyType.FAILURE if urgent else NotifyType.WARNING,
+                body_format=NotifyFormat.TEXT,  # so it is escaped for services that take markup
+                overflow="upstream" if len(body) <= SMS_CHARACTERS else None,
+            )
+        return "taken" if taken else _cause(heard)
+    except Exception as error:
+        return _cause(Heard(error=error))
+
+
+def _cause(heard: Heard) -> Outcome:
+    if heard.status in _STATUSES:
+        return _STATUSES[heard.status]
+    chain, error = [], heard.error
+    while error:
+        chain.append(error)
+        error = error.__context__
+    for kind, outcome in _ERRORS.items():
+        if any(isinstance(error, kind) for error in chain):
+            return outcome
+    return "refused"
+
+
+def recipients(contacts: Sequence[Contact]) -> list[Recipient]:
+    return [Recipient(contact.name, contact.url, bool(contact.tested_at)) for contact in contacts]
 
 
 def send_to_all(contacts: Sequence[Recipient], title: str, body: str) -> list[str]:
