@@ -5,8 +5,13 @@ import re
 from companion_tools.language.english.words import plain
 
 _SOUND_LABEL = re.compile(r"\[[^\]]*]|\([^)]*\)|\*[^*]*\*")
-_INTERJECTION = re.compile(r"a+h*|a+r+g+h*|o+h*|o+w+|ouch|u+g*h+|u+m+|h*m+|e+h+")
+# "Ha ha" is laughter, and "uh-huh", "mm-hmm" and "uh-uh" are answers, so they count as words.
+_ANSWER = re.compile(r"uh huh|m+ ?hm+|uh uh|nuh uh")
+_INTERJECTION = re.compile(
+    r"[aeou]+(?:r*g+)?h*|[aeo]+w+|[ae]+r+h*m*(?<!ear)|[uh]*m+|n+[ug]+h+|wa+[ah]h*|ouch|oof|hu+h"
+)
 
 
 def has_no_words(heard: str) -> bool:
-    return all(map(_INTERJECTION.fullmatch, plain(_SOUND_LABEL.sub(" ", heard)).split()))
+    words = plain(_SOUND_LABEL.sub(" ", heard))
+    return all(map(_INTERJECTION.fullmatch, words.split())) and not _ANSWER.fullmatch(words)
