@@ -19,6 +19,7 @@ _HELD_SHARE = 0.5  # of the voiced frames; speech holds a pitch too, but only no
 _PERIODIC = 0.6  # the correlation between one period and the next
 _WAVER = 0.002, 0.08  # of the pitch, between frames; more is a jump to another note
 _WAVERING_SHARE = 0.45
+_LEAST_RANGE = 0.02  # of the pitch
 _WINDOW = np.hanning(2 * FRAME)
 _LONGEST_PERIOD = RATE // 80
 
@@ -39,8 +40,15 @@ def is_long_cry(samples: Samples) -> bool:
     held = [periods[start:end] for start, end in edges if end - start >= _LEAST_HELD]
     if voiced.sum() < _LEAST_VOICED or sum(map(len, held)) < _HELD_SHARE * voiced.sum():
         return False
-    changes = np.concatenate([np.abs(np.diff(np.log(run))) for run in held])
-    return bool(np.mean((changes > _WAVER[0]) & (changes < _WAVER[1])) >= _WAVERING_SHARE)
+    return _wavers([np.log(run) for run in held])
+
+
+def _wavers(runs: list[NDArray[np.float64]]) -> bool:
+    changes = np.abs(np.concatenate([np.diff(run) for run in runs]))
+    gliding = np.mean((changes > _WAVER[0]) & (changes < _WAVER[1]))
+    # Noise makes a motor's pitch jitter from frame to frame too, but it goes nowhere.
+    reach = max(np.ptp(np.median(sliding_window_view(run, 5), axis=1)) for run in runs)
+    return bool(gliding >= _WAVERING_SHARE and reach >= _LEAST_RANGE)
 
 
 def _pitch(frames: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
