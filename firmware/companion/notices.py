@@ -15,6 +15,6 @@ NOTICES = {
     "help_unsure": "I cannot tell whether anyone has been told. " + _CALL,
     "help_told": (
         "I have told someone that you need help. "
-        "If it cannot wait, call the emergency services too."
+        "If it cannot wait, call the emergency services as well."
     ),
 }
