@@ -60,3 +60,11 @@ def test_a_revoked_unit_alarms_nobody(store, inbox):
         units.revoke(db, "a1")
     alerts.send_due(store, NOON + 60 * MINUTE)
     assert inbox.messages == []
+
+
+def test_an_alert_is_not_sent_as_urgently_as_a_call_for_help(store, inbox):
+    home_with_contacts(store, inbox)
+    with store.write() as db:
+        units.record_status(db, "a1", {"safe_mode": "it hung"}, NOON)
+    alerts.send_due(store, NOON + 20 * MINUTE)
+    assert {message["type"] for message in inbox.messages} == {"warning"}

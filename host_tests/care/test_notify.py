@@ -1,20 +1,345 @@
-import pytest
+import json
+import logging
+import socket
+import ssl
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
-from companion_tools.care import notify
+import pytest
+import requests
+import trustme
+from apprise.manager_plugins import NotificationManager
+
+from companion_tools.care import contact_check, notify, priorities
+from companion_tools.errors import UserError
+from companion_tools.store import contacts
 
 pytestmark = pytest.mark.slow
+
+TITLE, BODY = "Ada needs help", "Ada Byron, flat 12B, needs help. Please go now."
+TWILIO = f"twilio://AC{'a' * 32}:s3cret@+15550100000"
+PUSHOVER = f"pover://{'u' * 30}@{'t' * 30}"
+MAIL = "mailtos://gateway:s3cret@example.org"
+TOM, EVE = "tom@example.org", "eve@example.org"
+
+
+class Services(ThreadingHTTPServer):
+    """Stands in for every service that speaks HTTP."""
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.requests, self.status, self.before_answering = [], 200, lambda: None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        text = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        fields = json.loads(text) if text.startswith("{") else dict(parse_qsl(text))
+        self.server.requests.append({**self.headers, **fields})
+        self.server.before_answering()
+        self.send_response(self.server.status)
+        self.end_headers()
+        self.wfile.write(b'{"requestId": "1", "ok": true}')
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def services(monkeypatch):
+    """Every request for a host that is not loopback comes here instead."""
+
+    def send(adapter, request, real=requests.adapters.HTTPAdapter.send, **options):
+        if urlsplit(request.url).hostname != "127.0.0.1":
+            request.url = f"http://127.0.0.1:{server.server_port}{request.path_url}"
+        return real(adapter, request, **options | {"proxies": {}})
+
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", send)
+    with Services() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def send(url, body=BODY, urgent=True):
+    return notify.send(url, TITLE, body, urgent=urgent)
 
 
 def test_a_url_cannot_turn_failure_into_success(inbox):
     inbox.broken = {"tom"}
-    assert (
-        notify.send(inbox.url("tom") + "?optional=yes", "Help", "Ada asked for help", urgent=True)
-        != "taken"
-    )
+    assert send(inbox.url("tom") + "?optional=yes") == "refused"
+
+
+def test_a_url_cannot_ask_for_copies(services):
+    services.status = 500
+    assert send("json://example.org?retry=3") == "refused"
+    assert len(services.requests) == 1
 
 
 def test_a_name_stays_text_for_a_service_that_takes_html(inbox):
-    assert (
-        notify.send(inbox.url("tom") + "?format=html", "Help", "<b>Ada</b>", urgent=True) == "taken"
-    )
+    assert send(inbox.url("tom") + "?format=html", "<b>Ada</b>") == "taken"
     assert inbox.messages[0]["message"] == "&lt;b&gt;Ada&lt;/b&gt;"
+
+
+def test_a_name_stays_text_and_a_link_stays_whole_on_telegram(services):
+    link = "https://example.org/a/b_c-d_e"
+    assert send("tgram://123456789:s3cret/12345678", f"<b>Ada</b> & co {link}") == "taken"
+    assert services.requests[0]["text"] == f"&lt;b&gt;Ada&lt;/b&gt; &amp; co {link}"
+
+
+def test_a_name_cannot_script_a_telephone_call(services):
+    assert send(f"{TWILIO}/+447700900123?method=call", "<Hangup/> needs help") == "taken"
+    assert "<Hangup" not in services.requests[0]["Twiml"]
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome"),
+    [
+        (401, "credentials refused"),
+        (404, "address refused"),
+        (429, "rate limited"),
+        (500, "refused"),
+    ],
+)
+@pytest.mark.parametrize("url", ["json://example.org/s3cret", f"{TWILIO}/+447700900123"])
+def test_a_refusal_has_a_cause_and_leaves_no_secret_in_a_log(
+    services, caplog, capfd, url, status, outcome
+):
+    caplog.set_level(logging.DEBUG)
+    services.status = status
+    assert send(url) == outcome
+    assert caplog.text + "".join(capfd.readouterr()) == ""
+
+
+@pytest.mark.parametrize("url", ["json://127.0.0.1:{}", "mailto://127.0.0.1:{}?from=" + TOM])
+def test_a_service_that_is_down_is_told_from_one_that_hangs(url, monkeypatch):
+    monkeypatch.setattr(notify, "TIMEOUT_S", 0.2)
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        url = url.format(server.getsockname()[1])
+        assert send(url) == "unreachable"
+        server.listen()
+        assert send(url) == "timed out"
+
+
+def test_an_untrusted_certificate_is_named():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    with Services() as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        assert send(f"jsons://127.0.0.1:{server.server_port}") == "certificate refused"
+
+
+def test_the_cause_is_not_an_error_that_the_caller_was_handling(services):
+    services.status = 500
+    try:
+        raise TimeoutError
+    except TimeoutError:
+        assert send("json://example.org") == "refused"
+
+
+def test_a_service_that_answers_after_five_seconds_has_taken_it_once(services):
+    services.before_answering = lambda: time.sleep(5)
+    assert send("json://example.org?rto=1") == "taken"
+    assert len(services.requests) == 1
+
+
+def test_forty_sends_wait_side_by_side(services):
+    services.before_answering = threading.Barrier(40, timeout=25).wait
+    outcomes = notify.send_each(["json://example.org"] * 40, TITLE, BODY, urgent=True)
+    assert outcomes == ["taken"] * 40
+
+
+def test_sends_at_the_same_time_each_get_their_own_cause(services, inbox):
+    services.status, inbox.broken = 429, {"tom"}
+    meant = {"json://example.org": "rate limited", inbox.url("tom"): "refused"}
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(send, [*meant] * 10)) == [*meant.values()] * 10
+
+
+@pytest.mark.parametrize(
+    ("url", "field", "normal", "highest"),
+    [
+        ("json://example.org", "type", "warning", "failure"),
+        ("opsgenie://key", "priority", "P3", "P1"),
+        ("opsgenie://key?action=note&priority=emergency", "priority", "P3", "P1"),
+        ("jira://key", "priority", "P3", "P1"),
+        (PUSHOVER, "priority", "0", "2"),
+        ("ntfys://topic?priority=min", "X-Priority", None, "max"),
+        ("gotifys://example.org/token", "priority", 5, 10),
+        ("barks://example.org/key", "level", "active", "critical"),
+        ("prowl://" + "a" * 40, "priority", "0", "2"),
+        ("splunk://route@key", "message_type", "WARNING", "CRITICAL"),
+        (f"mailgun://gateway@example.org/key/{TOM}", "h:X-Priority", None, "1"),
+    ],
+)
+def test_both_kinds_are_really_sent_each_at_its_priority(services, url, field, normal, highest):
+    assert [send(url, urgent=False), send(url, urgent=True)] == ["taken", "taken"]
+    assert [request.get(field) for request in services.requests] == [normal, highest]
+
+
+def test_a_url_that_resolves_incidents_opens_one_all_the_same(services):
+    assert send("pagerduty://integration@key?action=resolve") == "taken"
+    [request] = services.requests
+    assert (request["event_action"], request["payload"]["severity"]) == ("trigger", "critical")
+
+
+def test_every_service_with_priorities_is_in_the_table():
+    """It fails when a newer Apprise has another such service, or has renamed an option."""
+    options = {"priority", "urgency", "severity", "level", "critical", "urgent"}
+    plugins = {p.__name__.removeprefix("Notify"): p for p in NotificationManager().plugins()}
+    ranked = {name for name, plugin in plugins.items() if options & plugin.template_args.keys()}
+    assert ranked - priorities.LEVELS.keys() == {"AMQP"}  # whose queues each have their own scale
+    for name, (option, *_) in priorities.LEVELS.items():
+        assert option in plugins[name].__init__.__code__.co_varnames, name
+
+
+def test_an_sms_is_the_body_alone_in_one_piece(services):
+    body = (BODY * 4)[:159] + "."
+    assert send(f"{TWILIO}/+447700900123?overflow=split", body) == "taken"
+    assert [(sms["To"], sms["Body"]) for sms in services.requests] == [("+447700900123", body)]
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "/+447700900123/+447700900456",
+        "/+447700900123?to=+447700900456",
+        "?to=+44 7700 900123, +44 7700 900456",
+        "?to=+447700900123,+447700900456,+447700900123",
+    ],
+)
+def test_each_number_has_a_url_of_its_own(services, tail):
+    urls = notify.addresses(notify.checked(TWILIO + tail))
+    assert [send(url, f"Link {n}") for n, url in enumerate(urls)] == ["taken", "taken"]
+    sent = [(sms["To"], sms["Body"]) for sms in services.requests]
+    assert sent == [("+447700900123", "Link 0"), ("+447700900456", "Link 1")]
+    assert [notify.addresses(url) for url in urls] == [[url] for url in urls]
+
+
+@pytest.mark.parametrize(
+    ("url", "count"),
+    [
+        ("json://example.org/a/b", 1),
+        (MAIL, 1),  # to one's own mailbox
+        (f"{MAIL}?to=Tom Smith <{TOM}>&reply=nobody", 1),
+        (f'{MAIL}?to="Smith, Tom" <{TOM}>', 1),
+        (f"{MAIL}/Tom:{TOM}/{EVE}", 2),
+        (f"{MAIL}?to={TOM} {EVE}", 2),
+        (f"{MAIL}?cc={TOM}", 2),
+        (f"{TWILIO}/w:+447700900123", 1),
+        (f"{TWILIO}?to=+1 (555) 010-0123", 1),
+        ("ntfys://topic", 1),
+        ("wxpusher://123?token=AT_abc1234", 1),
+        ("ntfys://example.org/ward12/office", 2),
+        (f"{PUSHOVER}/phone12345", 1),
+        ("tgram://123456789:abcdefg_hijklmnop/-1001234567890/12345678:42", 2),
+        ("matrixs://bot:s3cret@example.org/#ward123:example.org", 1),
+        ("signal://example.org/+447700900123", 1),  # a note to oneself
+        ("https://hooks.slack.com/services/T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7F", 1),
+    ],
+)
+def test_a_sound_url_is_accepted(url, count):
+    assert len(notify.addresses(notify.checked(url))) == count
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        (f"{TWILIO}/+4477009", "not an address or a number"),
+        (f"{TWILIO}/+4O7700900123", "not an address or a number"),
+        (f"{TWILIO}?to=+4O7700900123", "not an address or a number"),
+        (f"{TWILIO}?to=Tom", "not an address or a number"),
+        (f"{TWILIO}/07700900123", "without its country code"),
+        (TWILIO, "would go to its sender"),
+        ("vonage://key:s3cret@+15550100000/12345", "not an address or a number"),
+        (f"{PUSHOVER}/tom's", "not an address or a number"),
+        ("tgram://123456789:s3cret/tom!", "not an address or a number"),
+        ("sendgrid://s3cret:gateway@example.org/tom.example.org", "not an address or a number"),
+        ("{mail}&to=tom.example.org", "not an address or a number"),
+        ("{mail}&to=tom@example.co.u", "not an address or a number"),
+        ("{mail}&to=", "would go to its sender"),
+        ("{mail}&too=" + TOM, "would go to its sender"),
+    ],
+)
+def test_a_recipient_that_apprise_would_drop_or_replace_is_refused(services, url, cause):
+    url = url.format(mail=f"mailto://gateway:s3cret@127.0.0.1:{services.server_port}?from={EVE}")
+    with pytest.raises(UserError, match=cause) as refusal:
+        notify.checked(url)
+    assert "s3cret" not in str(refusal.value)
+    assert send(url) == "bad address"
+    assert services.requests == []
+
+
+@pytest.mark.parametrize("option", [",", "&cc=", "&bcc="])
+def test_a_mistyped_address_beside_a_good_one_is_pointed_out(option):
+    with pytest.raises(UserError, match="recipient 2 of 2"):
+        notify.checked(f"{MAIL}?to={TOM}{option}eve.example.org")
+
+
+def test_a_stored_url_with_one_mistyped_number_still_reaches_the_other(services):
+    urls = notify.addresses(f"{TWILIO}/+4477009/+447700900456")
+    assert [send(url) for url in urls] == ["bad address", "taken"]
+    assert [sms["To"] for sms in services.requests] == ["+447700900456"]
+
+
+@pytest.mark.parametrize("url", ["", "tom", "nothing://a", "twilio://", "json://[", "\0://\ud800"])
+def test_nonsense_raises_nothing_but_a_refusal(url):
+    assert (notify.addresses(url), send(url)) == ([url], "bad URL")
+    with pytest.raises(UserError, match="not an Apprise URL"):
+        notify.checked(url)
+
+
+def test_a_contacts_test_is_as_urgent_as_a_call_for_help(store, services):
+    with store.write() as db:
+        office = contacts.add(db, None, "Office", "opsgenie://key").id
+    contact_check.send_test(store, office)
+    assert [request["priority"] for request in services.requests] == ["P1"]
+
+
+@pytest.mark.servers
+def test_urgent_mail_is_marked_and_its_text_arrives_as_written(mail):
+    body = "Zoë <b>O’Neill</b> & co need help. https://example.org/a/b_c-d"
+    assert [send(mail.url(TOM), body, urgent) for urgent in (True, False)] == ["taken", "taken"]
+    assert [text.strip() for text in mail.bodies(TOM)] == [body, body]
+    assert mail.subjects() == [(TOM, TITLE)] * 2
+    assert [message["X-Priority"] for _, message in mail.messages] == ["1", None]
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("option", [",", "&cc=", "&bcc="])
+def test_two_mail_addresses_one_bad_have_a_result_each(mail, option):
+    mail.refused = {EVE}
+    url = mail.url(TOM) + option + EVE
+    assert [send(one) for one in notify.addresses(url)] == ["taken", "address refused"]
+    assert mail.subjects() == [(TOM, TITLE)]
+    assert send(url) == "address refused"
+
+
+@pytest.mark.servers
+def test_a_wrong_mail_password_is_named(mail):
+    assert send(mail.url(TOM, password="wrong")) == "credentials refused"
+
+
+@pytest.mark.servers
+def test_a_mail_server_that_answers_after_five_seconds_has_taken_it_once(mail):
+    mail.delay_s = 5
+    assert send(mail.url(TOM)) == "taken"
+    assert mail.subjects() == [(TOM, TITLE)]
+
+
+@pytest.mark.servers
+def test_a_contact_is_not_tested_until_each_of_its_addresses_is(store, mail):
+    with store.write() as db:
+        office = contacts.add(db, None, "Office", mail.url(TOM, EVE)).id
+    mail.refused = {EVE}
+    with pytest.raises(UserError, match="address refused for recipient 2 of 2; check"):
+        contact_check.send_test(store, office)
+    with store.read() as db:
+        assert contacts.get(db, office).tested_at is None

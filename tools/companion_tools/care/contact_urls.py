@@ -24,7 +24,7 @@ _DROPPED = re.compile(
 )
 _COPIES = ("cc", "bcc")
 # Their targets are parts of one message, or cannot be sent to side by side.
-_INDIVISIBLE = {"HomeAssistant", "IRC", "Mastodon"}
+_INDIVISIBLE = {"HomeAssistant", "IRC", "Mastodon", "Pingram"}
 # Given no number, these send to the one that is rented for sending, which nobody reads.
 _RENTED = {
     *("46Elks", "BulkVS", "Eight00com", "Exotel", "MessageBird", "Plivo", "RingCentral"),
@@ -78,11 +78,12 @@ def flaw(fields: Fields) -> str | None:
 
 
 def _entries(value: object) -> list[str]:
+    if isinstance(value, list | tuple | set):
+        return [entry for part in value for entry in _entries(part)]
     entries = []
-    for text in value if isinstance(value, list | tuple | set) else [value or ""]:
-        for entry in filter(None, map(str.strip, _ENTRY.findall(str(text)))):
-            found = _readable(entry)
-            entries += found if len(found) > 1 and not _has_more(entry, found) else [entry]
+    for entry in filter(None, map(str.strip, _ENTRY.findall(str(value or "")))):
+        found = _readable(entry)
+        entries += found if len(found) > 1 and not _has_more(entry, found) else [entry]
     return entries
 
 
@@ -118,7 +119,7 @@ def _trimmed(fields: Fields, built: NotifyBase, entry: str) -> bool:
 def _meant_somebody(fields: Fields, built: NotifyBase) -> bool:
     """Whether `to=` is there but empty, or is misspelt."""
     options: dict[str, str] = fields.get("qsd", {})
-    known = {*built.template_args, *built.template_tokens, "user", "pass", "password"}
+    known = {*built.template_args, *built.template_tokens, "name", "user", "pass", "password"}
     return "to" in built.template_args and (
         not options.get("to", "absent").strip(",; ")
         or any(

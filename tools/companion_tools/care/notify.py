@@ -4,19 +4,17 @@ import re
 import smtplib
 import ssl
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from apprise import NotifyFormat, NotifyType
+from apprise import NotifyBase, NotifyFormat, NotifyType
+from apprise.conversion import convert_between
 
 from companion_tools.care import contact_urls
 from companion_tools.care.apprise_log import Heard, overheard
 from companion_tools.care.contact_urls import Fields
 from companion_tools.care.priorities import with_priority
 from companion_tools.errors import UserError
-from companion_tools.store.homes import Recipient
-from companion_tools.store.models import Contact
 
 Outcome = Literal[
     "taken",
@@ -34,8 +32,6 @@ Outcome = Literal[
 MAX_URL = 2000
 TIMEOUT_S = 30  # for connecting, and for each answer
 SMS_CHARACTERS = 160
-DEADLINE_S = 12  # a resident may be waiting to hear whether anyone was told
-STRAGGLERS_S = 1
 
 _ONE_OF = re.compile(r"(.*)#recipient=(\d{1,4})", re.DOTALL)
 _STATUSES: dict[int | None, Outcome] = {
@@ -115,27 +111,34 @@ def _recipients(url: str) -> list[Fields]:
 
 
 def _send(fields: Fields, title: str, body: str, urgent: bool) -> Outcome:
+    fields = fields | {"cto": TIMEOUT_S, "rto": TIMEOUT_S}
     try:
         if contact_urls.flaw(fields) or (service := contact_urls.service(fields)) is None:
             return "bad address"
-        fields = with_priority(fields, service, urgent) | {"cto": TIMEOUT_S, "rto": TIMEOUT_S}
-        if (service := contact_urls.service(fields)) is None:
-            return "bad URL"
-        if contact_urls.kind(service) == "Twilio":
-            body = re.sub(r"^[\s<]+", "", body)  # or a call would take it for TwiML
-        # Not through an `Apprise` object, which queues all sends for a few threads, and obeys a
-        # URL that asks for copies (retry=) or for failure to count as success (optional=).
+        # Another option may rule out the priority, and the message matters more.
+        service = contact_urls.service(with_priority(fields, service, urgent)) or service
         with overheard() as heard:
-            taken = service.notify(
-                body=body,
-                title=title if service.title_maxlen > 0 else "",
-                notify_type=NotifyType.FAILURE if urgent else NotifyType.WARNING,
-                body_format=NotifyFormat.TEXT,  # so it is escaped for services that take markup
-                overflow="upstream" if len(body) <= SMS_CHARACTERS else None,
-            )
+            taken = _hand_over(service, title, body, urgent)
         return "taken" if taken else _cause(heard)
     except Exception as error:
         return _cause(Heard(error=error))
+
+
+def _hand_over(service: NotifyBase, title: str, body: str, urgent: bool) -> bool:
+    """Not through an `Apprise` object, which queues all sends for a few threads, and obeys a URL
+    that asks for copies (retry=) or for failure to count as success (optional=)."""
+    if contact_urls.kind(service) == "Twilio":
+        body = re.sub(r"^[\s<]+", "", body)  # or a call would take it for TwiML
+    markup = service.resolve_format(NotifyFormat.TEXT)
+    return service.notify(
+        # Escaped here, since some plugins, such as Telegram's, take it as already done.
+        body=convert_between(NotifyFormat.TEXT, markup, body),  # type: ignore[no-untyped-call]
+        body_format=markup,
+        body_passthrough=False,
+        title=title if service.title_maxlen > 0 else "",
+        notify_type=NotifyType.FAILURE if urgent else NotifyType.WARNING,
+        overflow="upstream" if len(body) <= SMS_CHARACTERS else None,
+    )
 
 
 def _cause(heard: Heard) -> Outcome:
@@ -149,22 +152,3 @@ def _cause(heard: Heard) -> Outcome:
         if any(isinstance(error, kind) for error in chain):
             return outcome
     return "refused"
-
-
-def recipients(contacts: Sequence[Contact]) -> list[Recipient]:
-    return [Recipient(contact.name, contact.url, bool(contact.tested_at)) for contact in contacts]
-
-
-def send_to_all(contacts: Sequence[Recipient], title: str, body: str) -> list[str]:
-    """The names of those reached. One slow service holds up neither the others nor the answer."""
-    if not contacts:
-        return []
-    pool = ThreadPoolExecutor(len(contacts))
-    sends = {pool.submit(send, c.url, title, body, urgent=True): c.name for c in contacts}
-    pool.shutdown(wait=False)
-    with suppress(TimeoutError):
-        for sent in as_completed(sends, DEADLINE_S):
-            if sent.result() == "taken":
-                wait(sends, STRAGGLERS_S)
-                break
-    return [name for s, name in sends.items() if s.done() and s.result() == "taken"]
