@@ -1,7 +1,9 @@
 """Structured logs that hold no resident's words and no secret."""
 
+import logging
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -11,7 +13,20 @@ from companion_tools.speech.stages import StageError
 log = structlog.get_logger()
 
 
+class _Stderr:
+    """Whatever stderr is at the time. Stdout belongs to the program that embeds the gateway."""
+
+    def msg(self, line: str) -> None:
+        # A full disk or a closed pipe costs the line, and not the work that it was about.
+        with suppress(Exception):
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
+
+
 def configure(level: str) -> None:
+    logging.raiseExceptions = False  # or uvicorn's log reports its failure to the same stderr
     structlog.configure(
         processors=[
             structlog.contextvars.merge_contextvars,
@@ -20,8 +35,7 @@ def configure(level: str) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        # Whatever stderr is at the time. Stdout belongs to the program that embeds the gateway.
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
     )
 
 

@@ -2,6 +2,8 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from companion import protocol
+
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16)
 
 UNITS = Gauge("companion_units_connected", "Units that are online at this gateway.")
@@ -14,3 +16,14 @@ UNSAVED = Gauge("companion_unsaved_writes", "Writes that wait for the database."
 FIRST_AUDIO = Histogram(
     "companion_first_audio_seconds", "From commit to the first audio sent.", buckets=_SECONDS
 )
+
+# Prometheus sees no increase in a series that first appears at 1, so no alert would fire.
+for _outcome in ("delivered", "failed", "no_contact"):
+    HELP.labels(_outcome)
+for _stage in ("asr", "llm", "tts", "database", "spool", "recall", "poll"):
+    FAILURES.labels(_stage)
+for _code in (protocol.MALFORMED, protocol.REFUSED, protocol.BUSY, 1011):  # 1011: our own fault
+    REFUSALS.labels(_code)
+for _kind in ("reply", "help"):
+    for _outcome in ("played", "cut_off", "asr_failed", "llm_failed", "tts_failed"):
+        TURNS.labels(_kind, _outcome)

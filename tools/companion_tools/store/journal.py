@@ -20,7 +20,7 @@ from companion_tools.logs import cause, log
 from companion_tools.store import spool
 from companion_tools.store.database import Store
 from companion_tools.store.spool import Entry
-from companion_tools.tasks import spawn
+from companion_tools.tasks import Vitals, spawn
 
 Operation = Callable[..., None]
 
@@ -40,6 +40,7 @@ class Journal:
         self, store: Store, operations: Mapping[str, Operation], folder: Path, retry_s: float
     ) -> None:
         self.failing = False
+        self.vitals = Vitals()
         self._store, self._operations = store, operations
         self._folder, self._retry_s = folder, retry_s
         self._on_disk = {entry.name: entry for entry in spool.load(folder)}
@@ -50,7 +51,8 @@ class Journal:
         self._closing = asyncio.Event()
 
     def start(self) -> None:
-        self._storing, self._spooling = spawn(self._keep_storing()), spawn(self._keep_spooling())
+        self._storing = self.vitals.spawn("journal", self._keep_storing())
+        self._spooling = self.vitals.spawn("spool", self._keep_spooling())
 
     def write(self, operation: Operation, key: str | None = None, /, **fields: Any) -> None:
         """A write takes the place of a waiting one with the same key. Fields must suit JSON."""
@@ -80,7 +82,7 @@ class Journal:
         await asyncio.wait([spawn(self.settled())], timeout=timeout_s)
         self._storing.cancel()
         self._closing.set()
-        await self._spooling
+        await asyncio.wait([self._spooling])  # if it has died, what is waiting must still be saved
         await self._mirror()
         if lost := len(self._not_on_disk()):
             log.error("writes_lost", count=lost)
