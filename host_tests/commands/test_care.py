@@ -67,6 +67,23 @@ def test_a_setting_changes_alone_and_none_gives_it_back_to_the_unit(store, ada):
     assert now.time_zone == "Europe/London"
 
 
+def test_a_resident_has_a_full_name_a_flat_and_a_number_until_they_are_taken_away(store):
+    assert "--flat FLAT" in companion("resident add Bea")
+    companion("resident add Ada --full-name ' Ada  O’Neill' --flat 12B --phone '020 7946 0123'")
+    shown = companion("resident show Ada")
+    assert "Full name Ada O’Neill Flat 12B Telephone 020 7946 0123" in shown
+    companion("resident set Ada --flat 'Rose Cottage' --phone none")
+    shown = companion("resident show Ada")
+    assert "Full name Ada O’Neill Flat Rose Cottage Telephone none" in shown
+
+
+@pytest.mark.parametrize(("option", "limit"), [("full-name", 80), ("flat", 40), ("phone", 30)])
+def test_what_goes_into_a_message_for_help_has_a_limit(store, ada, option, limit):
+    companion(f"resident set Ada --{option} {'1' * limit}")
+    with pytest.raises(UserError, match=f"{limit} characters"):
+        companion(f"resident set Ada --{option} {'1' * (limit + 1)}")
+
+
 def test_memories_are_shown_as_text_and_erased(store, ada):
     with store.write() as db:
         for text in ("Likes [bold]roses[/]", "Has a cat", "Was a nurse"):

@@ -94,6 +94,22 @@ def test_saving_settings_keeps_a_volume_that_the_resident_changed_meanwhile(oper
     assert (ada.name, ada.patience_ms, ada.volume) == ("Ada", 3000, 9)
 
 
+def test_a_mistyped_number_is_shown_again_and_nothing_is_saved_until_it_is_mended(operator, store):
+    def saved():
+        with store.read() as db:
+            ada = residents.get(db, 1)
+        return ada.full_name, ada.flat, ada.phone
+
+    before, fields = saved(), {"full_name": MARKUP, "flat": " 14C "}
+    refused = operator.submit("/residents/1/settings", **fields, phone="O20 7946 0123")
+    assert "not a telephone number" in text(refused, "settings")
+    assert 'value="O20 7946 0123"' in refused.text and "<script>alert" not in refused.text
+    assert saved() == before
+    operator.submit("/residents/1/settings", **fields, phone="020 7946 0123")
+    assert saved() == (MARKUP, "14C", "020 7946 0123")
+    assert 'name="flat" value="14C"' in operator.get("/residents/1").text
+
+
 def test_one_residents_form_cannot_remove_what_is_anothers(operator):
     for edit in ("erase-memory", "remove-contact"):
         assert operator.submit(f"/residents/2/{edit}", id=1).status_code == 400

@@ -26,3 +26,19 @@ def test_days_mean_what_their_writer_meant():
 def test_a_doubtful_day_is_refused(text):
     with pytest.raises(UserError, match="not a day"):
         typed.weekdays(text)
+
+
+def test_a_telephone_number_is_kept_as_its_writer_grouped_it():
+    kept = ["020 7946 0123", "+44 (0)20 7946 0123", "(555) 010-0123 x12", "01.99.00.12.34", "214"]
+    kept += ["Ext. 214", "030/23125 012", "07700 900123 (mobile)", "(+44) 20 7946 0123, ext 4"]
+    meant = {text: text for text in kept}
+    meant |= {"\u202a+44\xa07700\xa0900123\u202c": "+44 7700 900123", "555\u20110123": "555-0123"}
+    meant |= {"Tel: 020  7946 0123\r\n": "020 7946 0123", "'07700900123": "07700900123"}
+    meant |= {"０３－１２３４": "03-1234"}
+    assert {text: typed.phone(text, 30) for text in meant} == meant
+
+
+@pytest.mark.parametrize("text", ["O7700 900123", "07700 9OO", "07700 90012O", "4.477E+11", "Tom"])
+def test_a_number_that_cannot_be_rung_is_refused(text):
+    with pytest.raises(UserError, match="not a telephone number"):
+        typed.phone(text, 30)

@@ -22,6 +22,9 @@ def _option(meaning: str, metavar: str) -> Any:
     return typer.Option(help=meaning, metavar=metavar, show_default=False)
 
 
+FullName = Annotated[str | None, _option("Who needs help, in a message; or none.", "TEXT")]
+Flat = Annotated[str | None, _option("Where to go, such as 12B or 'Room 4'; or none.", "TEXT")]
+Phone = Annotated[str | None, _option("The number to ring them on; or none.", "NUMBER")]
 Notes = Annotated[str | None, _option("What the companion should know about them.", "TEXT")]
 Zone = Annotated[str | None, _option("Such as Europe/London.", "ZONE")]
 Quiet = Annotated[str | None, _option("No check-ins then, such as 21:00-08:00; or none.", "SPAN")]
@@ -42,6 +45,9 @@ def _settings(context: typer.Context) -> residents.Settings:
 def add(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="What the companion calls them.")],
+    full_name: FullName = None,
+    flat: Flat = None,
+    phone: Phone = None,
     notes: Notes = None,
     time_zone: Zone = None,
     quiet_hours: Quiet = None,
@@ -62,6 +68,8 @@ def add(
     print(f"Added {resident.name} as resident {resident.id}, in time zone {resident.time_zone}.")
     if not time_zone:
         print(f"If they live elsewhere: companion resident set {resident.id} --time-zone ZONE")
+    if not resident.flat:
+        print(f"So that help knows where to go: companion resident set {resident.id} --flat FLAT")
 
 
 @group.command("set")
@@ -69,6 +77,9 @@ def change(
     context: typer.Context,
     resident: Who,
     name: Annotated[str | None, _option("What the companion calls them.", "TEXT")] = None,
+    full_name: FullName = None,
+    flat: Flat = None,
+    phone: Phone = None,
     notes: Notes = None,
     time_zone: Zone = None,
     quiet_hours: Quiet = None,
@@ -105,6 +116,9 @@ def show(resident: Who) -> None:
     with reading() as db:
         found = residents.find(db, resident)
         facts = {
+            "Full name": [found.full_name],
+            "Flat": [found.flat],
+            "Telephone": [found.phone],
             "Notes": [found.notes],
             "Time zone": [found.time_zone],
             "Quiet hours": [residents.quiet_hours(found)],

@@ -92,6 +92,9 @@ def _render(
 def _as_typed(resident: Resident) -> Fields:
     return {
         "name": resident.name,
+        "full_name": resident.full_name,
+        "flat": resident.flat,
+        "phone": resident.phone,
         "notes": resident.notes,
         "time_zone": resident.time_zone,
         "quiet_hours": residents.quiet_hours(resident),

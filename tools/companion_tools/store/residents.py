@@ -11,19 +11,24 @@ from companion_tools.errors import UserError
 from companion_tools.store import plans
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Resident, Schedule
-from companion_tools.store.typed import clock_span, line, time_zone
+from companion_tools.store.typed import clock_span, line, phone, time_zone
 
 MAX_NAME = 80
+MAX_FLAT = 40
+MAX_PHONE = 30
 MAX_NOTES = 4000
 RANGES = {"patience_ms": (500, 5000), "volume": (1, 10), "speech_rate": (0.5, 1.5)}
 # The settings that an operator types, in a command or a form.
-TYPED = ("name", "notes", "time_zone", "quiet_hours", *RANGES, "plan")
+TYPED = ("name", "full_name", "flat", "phone", "notes", "time_zone", "quiet_hours", *RANGES, "plan")
 
 Number = TypeVar("Number", int, float)
 
 
 class Settings(TypedDict, total=False):
     name: str
+    full_name: str
+    flat: str
+    phone: str
     notes: str
     time_zone: str
     quiet_from: time | None
@@ -44,6 +49,8 @@ def from_typed(**typed: str | None) -> Settings:
         match name:
             case "name" | "notes" | "time_zone":
                 settings[name] = text.replace("\r\n", "\n").strip()
+            case "full_name" | "flat" | "phone":
+                settings[name] = given or ""
             case "quiet_hours":
                 span = clock_span(given) if given else (None, None)
                 settings["quiet_from"], settings["quiet_until"] = span
@@ -99,6 +106,12 @@ def _checked(db: Session, settings: Settings) -> Settings:
         settings["name"] = line(settings["name"], "a resident's name", MAX_NAME)
         if settings["name"].isdecimal():
             raise UserError("a name cannot be a number, since commands take either")
+    if settings.get("full_name"):
+        settings["full_name"] = line(settings["full_name"], "a full name", MAX_NAME)
+    if settings.get("flat"):
+        settings["flat"] = line(settings["flat"], "a flat", MAX_FLAT)
+    if settings.get("phone"):
+        settings["phone"] = phone(settings["phone"], MAX_PHONE)
     if len(settings.get("notes", "")) > MAX_NOTES:
         raise UserError(f"notes go into every prompt, so keep them to {MAX_NOTES} characters")
     if "time_zone" in settings:

@@ -13,6 +13,13 @@ from companion_tools.store.columns import storable
 DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.h](\d\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?")
+_PHONE = re.compile(
+    r"(?:(?:tel|phone|mobile)[.:]* ?|')?"  # a label, or the mark that keeps a spreadsheet's zero
+    r"(?P<number>(?:(?:extension|ext|x)[.: ]*)?[+(]*\d[\d ()./-]*\d\)?"
+    r"(?:,? ?(?:extension|ext|x|#)[.: ]*\d+)?"
+    r"(?: \(?[^\W\d]{3}[^\d]*)?)",  # a remark, such as (mobile)
+    re.IGNORECASE,
+)
 _TO = re.compile(r"\s*(?:-|–|\bto\b)\s*")
 
 
@@ -26,6 +33,20 @@ def line(text: str, what: str, limit: int) -> str:
     if text != storable(text):
         raise UserError(f"{what} is not valid UTF-8; check the terminal's encoding")
     return text
+
+
+def phone(text: str, limit: int) -> str:
+    """A number for a person to ring, so an extension will do, and its grouping is kept."""
+    # An address book pastes invisible marks and typographic dashes, which treble an SMS's size.
+    plain = {"Cf": "", "Pd": "-"}
+    text = "".join(plain.get(unicodedata.category(c), c) for c in text)
+    match = _PHONE.fullmatch(" ".join(unicodedata.normalize("NFKC", text).split()))
+    if not match:
+        raise UserError(
+            f"{text!r} is not a telephone number; write one like 020 7946 0123,"
+            " +44 20 7946 0123 or ext. 214"
+        )
+    return line(match["number"], "a telephone number", limit)
 
 
 @functools.cache
