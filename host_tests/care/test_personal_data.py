@@ -10,7 +10,6 @@ from companion_tools.errors import UserError
 from companion_tools.store import (
     contacts,
     conversations,
-    help_requests,
     memories,
     schedules,
     spool,
@@ -19,7 +18,7 @@ from companion_tools.store import (
 )
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Base
-from host_tests.care.homes import move_in
+from host_tests.care.homes import ask_for_help, message_to, move_in
 
 DAY = timedelta(days=1)
 
@@ -40,7 +39,8 @@ def live(db, name, unit):
     contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
     schedules.add(db, resident, "morning", time(9), now=now - 2 * DAY)
     check_ins.keep_time(db, now)
-    help_requests.record(db, unit, 1)
+    request = ask_for_help(db, unit, now)
+    request.messages.append(message_to(f"{name}'s daughter", now))
     talk(db, unit, f"{name} slept well", now)
     return resident
 
@@ -58,6 +58,7 @@ def test_an_export_has_all_of_one_residents_data_and_nobody_elses(store):
     assert [name for name in theirs if not data.get(name)] == []
     text = json.dumps(data, default=personal_data.iso)
     assert all(words in text for words in ("Ada gardens", "Ada has a cat", "Ada slept well"))
+    assert data["help_requests"][0]["messages"][0]["name"] == "Ada's daughter"
     assert "Bertha" not in text and "s3cret" not in text
 
 

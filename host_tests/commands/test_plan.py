@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from companion_tools import cli
 from companion_tools.errors import UserError
-from companion_tools.language.english import lines
+from companion_tools.language.english import help_lines, lines
 from companion_tools.plans.format import load_plan
 from host_tests.fake_openai import FakeOpenAI
 
@@ -46,7 +46,8 @@ def test_try_gives_the_gateways_fixed_answers_and_tells_nobody(monkeypatch):
         shown = plan("try", "morning", typed="Should I take two?\nI've fallen.\nBye.\nNever read\n")
     said = [line for line in shown.splitlines() if line.startswith("Companion: ")]
     assert said[1:] == [
-        f"Companion: {line}" for line in (lines.DOSE, lines.HELP_NO_CONTACT, lines.goodbye())
+        f"Companion: {line}"
+        for line in (lines.DOSE, help_lines.standing("no_contact"), lines.goodbye())
     ]
     assert "[fixed answer: dose]" in shown
     assert (len(provider.requests["llm"]), provider.requests["judge"]) == (1, [])

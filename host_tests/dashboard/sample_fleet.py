@@ -11,7 +11,6 @@ from companion_tools.care import check_ins
 from companion_tools.store import (
     contacts,
     conversations,
-    help_requests,
     memories,
     operators,
     schedules,
@@ -19,7 +18,7 @@ from companion_tools.store import (
     units,
 )
 from companion_tools.store.columns import utc_now
-from host_tests.care.homes import move_in
+from host_tests.care.homes import ask_for_help, move_in
 
 PASSWORD = "correct horse"
 QUICK_HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
@@ -78,7 +77,7 @@ def populate(db):
         seen = now - 3 * HOUR if unit == "b2" else now
         units.record_presence(db, unit, "link", "0.1.0", seen)
         _report(db, unit, seen, troubles.get(unit, {}), hours=20 if unit == "a1" else 1)
-    help_requests.record(db, "e5", 1, now - HOUR / 10)
+    ask_for_help(db, "e5", now - HOUR / 10)
     schedules.add(db, ids["Dot"], "morning", (now - 2 * HOUR).time(), now=now - 3 * HOUR)
     check_ins.keep_time(db, now)
 

@@ -128,6 +128,21 @@ class Unit(ScriptedUnit):
         await self.send("trace", boot=0, first=0, now=0, records="")
         await self.expect("trace_ack")
 
+    async def touch(self, choice):
+        await self.send("choice", turn=self.next_turn(), text=choice)
+        return await self.answer()
+
+    async def wake(self):
+        """Wait for the gateway to speak first."""
+        await self.expect("check_in")
+        await self.send("open", reason="check_in")
+        await self.send("check_in", turn=self.next_turn())
+        return await self.answer()
+
+    async def screen(self):
+        await self.sync()
+        return self.latest("display")
+
     def latest(self, kind):
         return [message for message in self.received if message["type"] == kind][-1]
 
@@ -136,6 +151,7 @@ class Rig:
     def __init__(self, stack, folder):
         self.asr, self.llm = Asr("Tell me something."), Llm("Here is something.")
         self.tts, self.judge = Tts(None), Llm('{"done": false}')
+        self.opinion = self.spare_asr = None
         self.database_url = os.environ["COMPANION_DATABASE_URL"]
         self.spool = folder / "spool"
         self.gateway = self.token = None
@@ -148,7 +164,9 @@ class Rig:
         self._running = self._stack.enter_context(ExitStack())
         self.gateway = self._running.enter_context(
             LocalGateway(
-                Stages(self.asr, self.llm, self.tts, self.judge, cold),
+                Stages(
+                    self.asr, self.llm, self.tts, self.judge, cold, self.opinion, self.spare_asr
+                ),
                 path if plan else None,
                 "Ada",
                 "Likes gardening.",
@@ -203,9 +221,10 @@ class Rig:
         with self.gateway.store.read() as db:
             return list(db.scalars(select(model).order_by(*order)))
 
-    def add_contact(self, inbox, tested=True):
+    def add_contact(self, inbox, name="Sue", *, staff=False, tested=True, url=None):
         if not self.gateway:
             self.start()
         with self.gateway.store.write() as db:
-            contact = contacts.add(db, self.resident, "Sue", inbox.url("sue"))
+            url = url or inbox.url(name.lower())
+            contact = contacts.add(db, None if staff else self.resident, name, url)
             contact.tested_at = utc_now() if tested else None

@@ -2,14 +2,14 @@ import time
 
 import pytest
 
-from companion_tools.language.english import lines
+from companion_tools.language.english import help_lines
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Contact, HelpRequest
 from host_tests.gateway.rig import PLAN, until
 
 pytestmark = pytest.mark.slow
 
-TOLD = lines.help_told(["Sue"])
+TOLD = help_lines.standing("told", ["Sue"])
 
 
 async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbox):
@@ -25,7 +25,7 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
     inbox.released.set()
 
     assert (await unit.answer()).said == TOLD
-    assert "Ada asked aloud for help" in inbox.messages[0]["message"]
+    assert inbox.messages[0]["message"].startswith("Ada needs help")
     assert not rig.llm.calls
     assert [(request.spoken, request.told) for request in rig.rows(HelpRequest)] == [
         (True, ["Sue"])
@@ -35,7 +35,7 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
 async def test_a_delivery_that_fails_is_owned_up_to_and_kept_for_another_try(rig, inbox):
     rig.add_contact(inbox)
     inbox.broken.add("sue")
-    assert (await rig.say(await rig.tap(), "Help!")).said == lines.HELP_FAILED
+    assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.standing("unreached")
     assert [request.delivered_at for request in rig.rows(HelpRequest)] == [None]
 
 
@@ -43,13 +43,15 @@ async def test_a_delivery_that_hangs_is_not_claimed_and_still_arrives(rig, inbox
     rig.start(help_s=0.05)
     rig.add_contact(inbox)
     inbox.stalled.add("sue")
-    assert (await rig.say(await rig.tap(), "Help!")).said == lines.HELP_FAILED
+    assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.standing("unreached")
     inbox.released.set()
     await until(lambda: [request for request in rig.rows(HelpRequest) if request.delivered_at])
 
 
 async def test_without_a_contact_the_resident_is_told_what_to_do_instead(rig):
-    assert (await rig.say(await rig.tap(), "I've fallen.")).said == lines.HELP_NO_CONTACT
+    assert (await rig.say(await rig.tap(), "I've fallen.")).said == help_lines.standing(
+        "no_contact"
+    )
 
 
 @pytest.mark.parametrize("ending", ["cancel", "link loss", "shutdown"])
@@ -109,9 +111,9 @@ async def test_a_request_from_a_unit_whose_clock_is_unset_is_delivered_as_of_now
     unit = await rig.connect()
     await unit.send("help", id=1, at=90)
     await until(lambda: inbox.messages)
-    assert (
-        f"{rig.rows(HelpRequest)[0].asked_at:%H:%M UTC on %A %d %B}" in inbox.messages[0]["message"]
-    )
+    [request] = rig.rows(HelpRequest)
+    assert request.asked_at == request.received_at
+    assert f"({request.asked_at:%H:%M} UTC" in inbox.messages[0]["message"]
 
 
 async def test_the_control_shows_only_once_a_contact_is_tested(rig, inbox):

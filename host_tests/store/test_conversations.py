@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 from companion_tools.store import conversations, help_requests, memories, residents, units
+from host_tests.care.homes import ask_for_help
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -32,10 +33,8 @@ def test_a_plan_resumes_for_its_resident_and_not_for_the_units_next_one(store):
 def test_a_help_request_that_is_sent_again_is_kept_once(any_store):
     with any_store.write() as db:
         units.enrol(db, "a1")
-        unset_clock = datetime(2000, 1, 1, tzinfo=UTC)
-        first, again = (help_requests.record(db, "a1", 5, unset_clock) for _ in range(2))
+        first, again = (ask_for_help(db, "a1", NOON) for _ in range(2))
         assert help_requests.still_open(db) == [first] == [again]
-        assert first.asked_at == first.received_at
 
 
 def test_memories_are_not_repeated_and_the_oldest_makes_room(store):

@@ -18,10 +18,7 @@ def make_due(rig):
 
 async def accept(rig, unit):
     rig.llm.script = ["Good morning. How did you sleep?"]
-    await unit.expect("check_in")
-    await unit.send("open", reason="check_in")
-    await unit.send("check_in", turn=unit.next_turn())
-    return await unit.answer()
+    return await unit.wake()
 
 
 def outcomes(rig):

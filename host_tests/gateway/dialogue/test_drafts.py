@@ -1,5 +1,6 @@
 import pytest
 
+from companion_tools.gateway.dialogue import hearing
 from companion_tools.store import residents
 from companion_tools.store.models import ConversationRow, HelpRequest, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
@@ -59,7 +60,8 @@ async def test_three_pauses_and_a_provider_that_ignores_cancel_give_one_reply(ri
     ]
 
 
-async def test_drafts_are_limited_in_number(rig):
+async def test_drafts_are_limited_in_number(rig, monkeypatch):
+    monkeypatch.setattr(hearing, "LISTEN_EVERY", 1 << 30)  # which is no draft
     rig.start(late_draft_s=0)
     unit = await rig.tap()
     for number in range(1, 21):
@@ -68,7 +70,7 @@ async def test_drafts_are_limited_in_number(rig):
         await unit.send("resume", turn=unit.turn)
     await unit.send("commit", turn=unit.turn)
     await unit.answer()
-    assert len(rig.asr.calls) == 5 + 1
+    assert [len(samples) // len(SPEECH) for samples in rig.asr.calls] == [1, 2, 3, 4, 5, 20]
 
 
 async def test_breaths_in_a_long_story_do_not_use_up_the_drafts(rig):

@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.language.english import lines
+from companion_tools.language.english import help_lines, lines
 from companion_tools.store import memories, residents, units
 from companion_tools.store.models import Memory, Resident
 from host_tests.gateway.rig import PLAN, SPEECH, UNIT, until
@@ -107,14 +107,16 @@ async def test_a_television_is_given_up_on(rig, seconds, turns):
     assert len(rig.llm.calls) == turns - 1
 
     await next_conversation(unit, "voice")
+    transcribed = len(rig.asr.calls)
     unit.next_turn()
     await unit.send_audio(SPEECH)
     await unit.send("pause", turn=unit.turn, pause=1)
     await unit.sync()
-    assert len(rig.asr.calls) == turns
+    assert len(rig.asr.calls) == transcribed
     await unit.send("commit", turn=unit.turn)
     assert (await unit.answer()).last["type"] == "no_reply"
-    assert (await rig.say(unit, "I've fallen.")).said == lines.HELP_NO_CONTACT
+    assert (await rig.say(unit, "I've fallen.")).said == help_lines.standing("no_contact")
+    await rig.say(unit, "I'm all right.")
 
     await next_conversation(unit, "tap")
     assert (await rig.say(unit, "Hello.")).said == "Here is something."

@@ -28,9 +28,10 @@ async def test_a_transcript_is_understood_once_and_stored_so(rig, monkeypatch):
     await reopen(unit)
     await rig.say(unit, "Forget that.")
 
+    calm = {"concern": "none", "suicidal": False}
     assert [turn.understanding for turn in rig.rows(TurnRow, TurnRow.at)] == [
-        {"intent": None, "finished": True, "memories": ["I love roses, thank you."]},
-        {"intent": "forget", "finished": True, "memories": []},
+        {"intent": None, "finished": True, "memories": ["I love roses, thank you."]} | calm,
+        {"intent": "forget", "finished": True, "memories": []} | calm,
     ]
     assert parsed == ["I love roses, thank you.", "Forget that."]
 

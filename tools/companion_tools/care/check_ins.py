@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.store import units
+from companion_tools.plans.format import parse_plan
+from companion_tools.store import plans, units
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import CheckIn, Resident, Schedule
 from companion_tools.store.schedules import is_quiet
@@ -45,8 +46,13 @@ def _is_quiet(resident: Resident, at: datetime) -> bool:
     return is_quiet(resident, at.astimezone(resident.zone).time())
 
 
-def claim_due(db: Session, unit_ids: Collection[str], now: datetime | None = None) -> list[CheckIn]:
-    """Claim what these connected, idle units should begin now: at most one check-in each."""
+def claim_due(
+    db: Session, unit_ids: Collection[str], now: datetime | None = None, held: Collection[str] = ()
+) -> list[CheckIn]:
+    """Claim what these connected, idle units should begin now: at most one check-in each.
+
+    Those that are `held`, as their residents wait for help, take only reminders.
+    """
     now = now or utc_now()
     keep_time(db, now)
     query = select(CheckIn).where(CheckIn.outcome == "due").order_by(CheckIn.due_at)
@@ -60,10 +66,16 @@ def claim_due(db: Session, unit_ids: Collection[str], now: datetime | None = Non
     }
     claimed = []
     for check_in in due:
+        if free.get(check_in.resident_id) in held and not _is_reminder(db, check_in.plan):
+            continue
         if unit_id := free.pop(check_in.resident_id, None):
             check_in.outcome, check_in.unit_id = "asked", unit_id
             claimed.append(check_in)
     return claimed
+
+
+def _is_reminder(db: Session, plan: str) -> bool:
+    return parse_plan(plans.get(db, plan).text, plan).is_reminder
 
 
 def release(db: Session, check_in_id: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import partial
 
-from companion_tools.care import alerts, check_ins, help, retention
+from companion_tools.care import alerts, check_ins, retention
 from companion_tools.logs import log
 from companion_tools.releases import orders
 from companion_tools.store.columns import utc_now
@@ -19,7 +19,6 @@ Job = Callable[[Store, datetime], None]
 def keep_doing(store: Store) -> Coroutine[None, None, None]:
     """Run the result as a task. A wrong retention period raises UserError here and now."""
     jobs: dict[str, Job] = {
-        "help": help.retry,
         "check_ins": _keep_time,
         "alerts": alerts.send_due,
         "orders": orders.expire,
@@ -27,7 +26,7 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
     }
 
     async def forever() -> None:
-        # Each has its own loop, so a long clear-out never holds up a request for help.
+        # Each has its own loop, so a long clear-out never holds up a check-in.
         await asyncio.gather(*(_repeat(store, name, job) for name, job in jobs.items()))
 
     return forever()

@@ -18,6 +18,7 @@ def serve(
 ) -> None:
     """Run the gateway that units connect to."""
     from companion_tools import logs
+    from companion_tools.care import help_settings
     from companion_tools.gateway import server
     from companion_tools.gateway.app import Gateway
     from companion_tools.gateway.limits import Limits
@@ -30,6 +31,7 @@ def serve(
     server.allow_many_sockets()
     # Each of these can be a mistake, so they come before the models, which can take minutes.
     tls = server.tls_context(certfile, keyfile)
+    settings = help_settings.from_environment()
     with server.bind(host, port) as listener, closing(open_store(migrate_shared=True)) as store:
         stages = load_stages()
         gateway = Gateway(
@@ -39,6 +41,8 @@ def serve(
         logs.log.info("serving", url=server.url(listener, tls))
         if not tls and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             logs.log.warning("unencrypted", advice="give --certfile and --keyfile, or add a proxy")
+        for advice in settings.warnings():
+            logs.log.warning("help_setting_missing", advice=advice)
         with suppress(KeyboardInterrupt):
             server.build(gateway.app, tls).run([listener])
 

@@ -1,9 +1,9 @@
 """The dashboard, put together. A page that is listed in PAGES needs a login."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import SQLAlchemyError
@@ -28,15 +28,16 @@ HEADERS = {
 }
 
 
-def create(store: Store) -> FastAPI:
-    """To be mounted at the root."""
+def create(store: Store, public: Sequence[APIRouter] = (), warnings: Sequence[str] = ()) -> FastAPI:
+    """To be mounted at the root. `public` has the pages for contacts, who have no login."""
     app = FastAPI(openapi_url=None)
-    app.state.store = store
+    app.state.store, app.state.warnings = store, warnings
     app.middleware("http")(_guard)
     for kind in (HTTPException, RequestValidationError, UserError, SQLAlchemyError):
         app.add_exception_handler(kind, _explain)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.include_router(access.router)
+    for router in access.router, *public:
+        app.include_router(router)
     for page in PAGES:
         app.include_router(page.router, dependencies=[Depends(access.require_operator)])
     return app

@@ -17,13 +17,16 @@ router = APIRouter()
 def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
     now = utc_now()
     with store.read() as db:
-        fleet = attention.assess(db, units.listed(db), now)
+        assessed = attention.assess(db, units.listed(db), now)
         chart = drops.chart(db, now, days)
+    fleet = [row for row in assessed if not row.moved]
     enrolled = [row.unit for row in fleet if not row.unit.revoked]
     return render(
         request,
         "fleet.html",
         fleet=fleet,
+        troubled=[row for row in assessed if row.concerns],
+        warnings=request.app.state.warnings,
         enrolled=len(enrolled),
         online=sum(unit.online(now) for unit in enrolled),
         versions=Counter(unit.version for unit in enrolled if unit.version).most_common(),

@@ -40,7 +40,7 @@ def page(
         start, end = middle - half, middle + half
         records = traces.read(db, unit_id, start, end)
         recent = conversations.of_unit(db, unit_id, end, 2 * MAX_EPISODES)
-        [assessed] = attention.assess(db, [unit], now)
+        assessed, *earlier = sorted(attention.assess(db, [unit], now), key=lambda row: row.moved)
         chart = drops.chart(db, now, days, unit_id)
     stays = timeline.stays(records, start, min(end, unit.seen_at or start))
     episodes = timeline.episodes(stays)
@@ -52,6 +52,7 @@ def page(
         unit=unit,
         zone=zone,
         assessed=assessed,
+        earlier=earlier,
         chart=chart,
         views=dict(sorted(({minutes: f"{minutes} minutes"} | VIEWS).items())),
         minutes=minutes,

@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from companion import protocol
 from companion_tools.care import rounds
 from companion_tools.dashboard import app as dashboard
+from companion_tools.gateway import answers
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
@@ -19,9 +20,8 @@ from companion_tools.plans.guide import Guide
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store.database import Store
-from companion_tools.tasks import spawn
 
-# A database that hangs holds each caller's thread, and help must still find one.
+# A database that hangs holds each caller's thread, and a turn must still find one.
 THREADS = 128
 
 
@@ -46,11 +46,17 @@ class Gateway:
         app.websocket(protocol.PATH)(self.fleet.serve)
         app.get("/healthz")(self._health)
         app.get("/metrics")(_metrics)
-        app.mount("/", dashboard.create(store))
+        help_line = self.services.help_line
+        for_contacts = [answers.router(help_line)]
+        app.mount("/", dashboard.create(store, for_contacts, help_line.settings.warnings()))
 
-    async def _health(self) -> dict[str, str]:
+    async def _health(self, response: Response) -> dict[str, str]:
         """200 in a database outage too, since units must stay connected for help to work."""
-        return {"database": "failing" if self.services.journal.failing else "ok"}
+        services = self.services
+        health = {"database": "failing" if services.journal.failing else "ok"}
+        if dead := services.journal.vitals.dead() + services.vitals.dead():
+            response.status_code, health["dead"] = 503, ", ".join(dead)
+        return health
 
     async def _warm_up(self) -> None:
         """Have a cold LLM read the start of its prompts before a resident is waiting for it."""
@@ -65,7 +71,8 @@ class Gateway:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         await self._warm_up()
         async with self.services.running():
-            chores = spawn(self.fleet.watch()), spawn(self._rounds)
+            spawn = self.services.vitals.spawn
+            chores = spawn("fleet", self.fleet.watch()), spawn("rounds", self._rounds)
             yield
             for chore in chores:
                 chore.cancel()

@@ -11,6 +11,10 @@ class Limits:
     next_sentence_s: float = 5.0
     apology_s: float = 2.5
     help_s: float = 10.0
+    stragglers_s: float = 1.0  # for the other contacts, once one is reached
+    # Another ASR listens for trouble once the first has failed or taken this long.
+    spare_after_s: float = 5.0
+    spare_s: float = 6.0
     # A reply waits no longer than this for the plan's position and the memories.
     recall_s: float = 2.0
 
@@ -36,5 +40,10 @@ class Limits:
     poll_s: float = 2.0
     offer_s: float = 10.0
     retry_s: float = 2.0
-    help_retry_s: float = 30.0
     shutdown_s: float = 10.0
+
+    # The first waits before a message about help goes again, which then double five times.
+    help_retry_s: float = 30.0
+    help_resend_s: float = 120.0
+    help_hold_s: float = 30.0  # until another gateway takes over from one that has died
+    question_s: float = 180.0  # room for two answers of the greatest length

@@ -12,8 +12,16 @@ from sqlalchemy.orm import Session
 from companion_tools.care import check_ins
 from companion_tools.language.english.intents import COMMANDS
 from companion_tools.store import conversations, help_requests, memories, residents, units
+from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.journal import Operation
-from companion_tools.store.models import ConversationRow, Memory, Resident, TurnRow
+from companion_tools.store.models import (
+    ConversationRow,
+    HelpMessage,
+    HelpRequest,
+    Memory,
+    Resident,
+    TurnRow,
+)
 
 
 def instant(at: float) -> datetime:
@@ -85,8 +93,52 @@ def forget(db: Session, resident_id: int, at: float) -> None:
 def help_request(
     db: Session, unit_id: str, key: str, at: float, spoken: bool, told: list[str]
 ) -> None:
-    help_requests.record(db, unit_id, key, instant(at), spoken)
-    help_requests.delivered(db, unit_id, key, told)
+    """Only spools of formats 1 and 2 hold this."""
+    now, resident_id = utc_now(), units.get(db, unit_id).resident_id
+    first = {"resident_id": resident_id, "spoken": spoken, "asked_at": instant(at)}
+    request = help_requests.record(db, unit_id, key, received_at=now, **first)
+    if told and not request.told:
+        request.told, request.delivered_at = told, now
+
+
+def help_state(
+    db: Session,
+    unit_id: str,
+    key: str,
+    kind: str,
+    asked_at: float,
+    received_at: float,
+    cleared_at: float | None,
+    **first: Any,
+) -> None:
+    first |= {"asked_at": instant(asked_at), "received_at": instant(received_at)}
+    request = help_requests.record(db, unit_id, key, kind=kind, **first)
+    if request.kind != "alert":  # which another gateway may have made of it
+        request.kind = kind
+    if cleared_at:
+        request.cleared_at = instant(cleared_at)
+
+
+def help_message(
+    db: Session, unit_id: str, key: str, resident_id: int | None, sent_at: float, **fields: Any
+) -> None:
+    """`resident_id` is there so that erasing them finds this in a spool."""
+    if request := help_requests.find(db, unit_id, key):
+        insert_once(db, HelpMessage, request_id=request.id, sent_at=instant(sent_at), **fields)
+
+
+def help_outcome(db: Session, token_hash: str, outcome: str) -> None:
+    if message := db.get(HelpMessage, token_hash):
+        help_requests.note_outcome(db.get_one(HelpRequest, message.request_id), message, outcome)
+
+
+def help_answer(db: Session, token_hash: str, answer: str, at: float) -> None:
+    if message := db.get(HelpMessage, token_hash):
+        message.answer, message.answered_at = answer, instant(at)
+
+
+def help_let_go(db: Session, holder: str) -> None:
+    help_requests.let_go(db, holder)
 
 
 def check_in(db: Session, check_in_id: int, conversation_id: str, answered: bool) -> None:
@@ -105,6 +157,11 @@ OPERATIONS: dict[str, Operation] = {
     "memory": memory,
     "forget": forget,
     "help_request": help_request,
+    "help_state": help_state,
+    "help_message": help_message,
+    "help_outcome": help_outcome,
+    "help_answer": help_answer,
+    "help_let_go": help_let_go,
     "check_in": check_in,
     "check_in_released": check_in_released,
 }

@@ -5,14 +5,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from companion_tools.care import help_settings, notify
 from companion_tools.gateway import records
 from companion_tools.gateway.help import HelpLine
 from companion_tools.gateway.limits import Limits
+from companion_tools.language import concern
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
-from companion_tools.tasks import Errands
+from companion_tools.tasks import Errands, Vitals
 
 
 class Services:
@@ -20,16 +22,27 @@ class Services:
         self, stages: Stages, judge: Judge, store: Store, spool: Path, limits: Limits
     ) -> None:
         self.stages, self.judge, self.store, self.limits = stages, judge, store, limits
-        self.errands = Errands()
+        self.errands, self.vitals = Errands(), Vitals()
         self.journal = Journal(store, records.OPERATIONS, spool, limits.retry_s)
-        self.help_line = HelpLine(store, self.journal, self.errands, limits)
+        settings = help_settings.from_environment()
+        self.help_line = HelpLine(store, self.journal, self.errands, limits, settings)
+        # So that the first call for help waits for neither.
+        concern.load()
+        notify.warm_up()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self.journal.start()
+        chores = (
+            self.vitals.spawn("help_sending", self.help_line.keep_sending()),
+            self.vitals.spawn("help_mirror", self.help_line.keep_mirroring()),
+        )
         try:
             yield
         finally:
+            for chore in chores:
+                chore.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.errands.finish(), self.limits.shutdown_s)
+            self.help_line.let_go()
             await self.journal.close(self.limits.shutdown_s)

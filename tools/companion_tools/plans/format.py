@@ -1,5 +1,6 @@
 """What a plan file holds, and where plans are found."""
 
+import re
 import unicodedata
 from pathlib import Path
 from typing import Annotated, Self
@@ -79,6 +80,11 @@ class Plan(Typed):
     background: Words | None = None
     steps: tuple[Step, ...] = Field(min_length=1, max_length=100)
 
+    @property
+    def is_reminder(self) -> bool:
+        """Whether it passes on a carer's own words, other than a closing line."""
+        return any(step.say for step in self.steps[:-1] or self.steps)
+
     @field_validator("format")
     @classmethod
     def _is_known(cls, number: int) -> int:
@@ -95,6 +101,13 @@ class Plan(Typed):
                 first = ids.index(name) + 1
                 raise ValueError(f"steps {first} and {at + 1} have the same id, '{name}'")
         return steps
+
+
+def companion_name(plan: Plan | None) -> str:
+    """Empty if the plan's character has none."""
+    character = plan.character if plan else DEFAULT_CHARACTER
+    found = re.search(r"(?i:you are|you['’]re|name is|called|named) ([^\W\da-z]\w+)", character)
+    return found[1] if found else ""
 
 
 def parse_plan(text: str, name: str = "the plan") -> Plan:

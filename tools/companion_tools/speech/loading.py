@@ -4,10 +4,12 @@ These functions block, for minutes if a model must be downloaded. What they retu
 used from any one event loop. Each imports only the back end that it needs.
 """
 
+import asyncio
 import os
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from companion_tools.audio import Samples
 from companion_tools.errors import UserError
 from companion_tools.speech.stages import Asr, Llm, Stages, Tts
 
@@ -22,7 +24,8 @@ def load_stages() -> Stages:
     for stage in _PROVIDER_MODELS:
         _url(stage)  # a mistyped one is reported before any download, not after
     judge = load_judge()
-    return Stages(load_asr(), load_llm(), load_tts(), judge, cold=not _url("LLM"))
+    spare = _SpareAsr() if _url("ASR") else None
+    return Stages(load_asr(), load_llm(), load_tts(), judge, not _url("LLM"), judge, spare)
 
 
 def load_asr() -> Asr:
@@ -30,9 +33,26 @@ def load_asr() -> Asr:
         from companion_tools.speech.openai_api import OpenAiAsr
 
         return OpenAiAsr(_endpoint("ASR", _provider_model("ASR")))
+    return _embedded_asr(_setting("ASR_MODEL"))
+
+
+def _embedded_asr(model: str = "") -> Asr:
     from companion_tools.speech.embedded.asr import WhisperAsr
 
-    return WhisperAsr(_setting("ASR_MODEL") or "openai/whisper-base", _threads())
+    return WhisperAsr(model or "openai/whisper-base", _threads())
+
+
+class _SpareAsr:
+    """The embedded one, loaded only once a provider has failed."""
+
+    def __init__(self) -> None:
+        self._asr: Asr | None = None
+        self._loading = asyncio.Lock()
+
+    async def transcribe(self, samples: Samples) -> str:
+        async with self._loading:
+            self._asr = self._asr or await asyncio.to_thread(_embedded_asr)
+        return await self._asr.transcribe(samples)
 
 
 def load_llm() -> Llm:

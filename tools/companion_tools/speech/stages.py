@@ -47,3 +47,5 @@ class Stages:
     tts: Tts
     judge: Llm | None = None  # None where no endpoint is configured for it
     cold: bool = False  # the LLM takes seconds over a prompt whose start it has not read before
+    opinion: Llm | None = None  # gives a second opinion on whether a resident is in trouble
+    spare_asr: Asr | None = None  # listens for trouble when `asr` fails

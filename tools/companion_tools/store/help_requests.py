@@ -1,49 +1,62 @@
-"""Requests for help. `care.help` delivers them."""
+"""Requests for help, and the messages sent about them. `care.help` has the rules."""
 
-from datetime import datetime, timedelta
+from collections.abc import Collection
+from datetime import datetime
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.store import units
 from companion_tools.store.columns import insert_once, utc_now
-from companion_tools.store.models import HelpRequest
-
-_PLAUSIBLE = timedelta(days=365)
+from companion_tools.store.models import HelpMessage, HelpRequest
 
 
-def record(
-    db: Session,
-    unit_id: str,
-    key: int | str,
-    asked_at: datetime | None = None,
-    spoken: bool = False,
-) -> HelpRequest:
-    """Keep a request once, however often it is sent.
+def record(db: Session, unit_id: str, key: str, **fields: object) -> HelpRequest:
+    """Keep a request once. The key is the unit's id for a touch, or else the turn's id."""
+    insert_once(db, HelpRequest, unit_id=unit_id, key=key, **fields)
+    return db.scalars(select(HelpRequest).filter_by(unit_id=unit_id, key=key)).one()
 
-    The key is the unit's id for a touch, or the turn's id for a spoken one.
-    """
-    now = utc_now()
-    if asked_at is None or not now - _PLAUSIBLE < asked_at < now:
-        asked_at = now  # the unit's clock was unset or wrong
-    insert_once(
-        db,
-        HelpRequest,
-        unit_id=unit_id,
-        key=str(key),
-        resident_id=units.get(db, unit_id).resident_id,
-        spoken=spoken,
-        asked_at=asked_at,
-        received_at=now,
+
+def find(db: Session, unit_id: str, key: str) -> HelpRequest | None:
+    return db.scalar(select(HelpRequest).filter_by(unit_id=unit_id, key=key))
+
+
+def note_outcome(request: HelpRequest, message: HelpMessage, outcome: str) -> None:
+    message.outcome = outcome
+    if outcome == "taken" and not message.follow_up and message.name not in request.told:
+        request.told = [*request.told, message.name]
+        request.delivered_at = request.delivered_at or utc_now()
+
+
+def recent(db: Session, since: datetime) -> list[HelpRequest]:
+    """All since then, oldest first, of each unit that has one still open."""
+    lately = HelpRequest.received_at > since
+    troubled = select(HelpRequest.unit_id).where(lately, HelpRequest.closed_at.is_(None))
+    query = select(HelpRequest).where(lately, HelpRequest.unit_id.in_(troubled))
+    return list(db.scalars(query.order_by(HelpRequest.received_at, HelpRequest.id)))
+
+
+def hold(db: Session, holder: str, ids: Collection[int], lapsed: datetime) -> None:
+    """Renew a gateway's hold on these, and take over any that nobody has held since `lapsed`."""
+    free = HelpRequest.holder.is_(None) | (HelpRequest.tried_at < lapsed)
+    wanted = select(HelpRequest).where(
+        HelpRequest.id.in_(ids), free | (HelpRequest.holder == holder)
     )
-    return db.scalars(select(HelpRequest).filter_by(unit_id=unit_id, key=str(key))).one()
+    for request in db.scalars(wanted.with_for_update(skip_locked=True)):
+        if request.holder != holder:
+            _take_over(request)
+        request.holder, request.tried_at = holder, utc_now()
 
 
-def delivered(db: Session, unit_id: str, key: int | str, told: list[str]) -> None:
-    """Note which contacts were reached. Until one is, the request is sent again each minute."""
-    if told:
-        which = {"unit_id": unit_id, "key": str(key), "delivered_at": None}
-        db.execute(update(HelpRequest).filter_by(**which).values(told=told, delivered_at=utc_now()))
+def _take_over(request: HelpRequest) -> None:
+    """Its gateway is gone, and with it any answer to its question or its messages."""
+    if request.kind == "asking":
+        request.kind = "alert"
+    for message in request.messages:
+        message.outcome = message.outcome or "interrupted"
+
+
+def let_go(db: Session, holder: str) -> None:
+    db.execute(update(HelpRequest).filter_by(holder=holder).values(holder=None))
 
 
 def still_open(db: Session) -> list[HelpRequest]:

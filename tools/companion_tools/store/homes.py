@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.models import Contact, Resident, Unit
 
 
 class Recipient(NamedTuple):
+    id: int
     name: str
     url: str
     tested: bool
@@ -20,13 +21,16 @@ class Recipient(NamedTuple):
 
 
 class Home(NamedTuple):
-    """A unit and its resident. Without a resident, all from `resident_id` on is empty."""
+    """A unit and its resident. Without a resident, `resident_id` to `contacts` are empty."""
 
     unit_id: str
     token_hash: str | None  # None once revoked
     connection: str | None
     resident_id: int | None
     name: str | None
+    full_name: str | None
+    flat: str | None
+    phone: str | None
     notes: str | None
     time_zone: str | None
     patience_ms: int | None
@@ -34,26 +38,36 @@ class Home(NamedTuple):
     speech_rate: float | None
     plan: str | None
     contacts: tuple[Recipient, ...]
+    staff: tuple[Recipient, ...]
 
     @property
     def help_control(self) -> bool:
-        return any(contact.tested for contact in self.contacts)
+        return any(contact.tested for contact in self.contacts + self.staff)
 
 
 def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
-    asked_for = Unit.id.in_(unit_ids)
-    contacts: dict[str, tuple[Recipient, ...]] = defaultdict(tuple)
-    for unit_id, name, url, tested in db.execute(
-        select(Unit.id, Contact.name, Contact.url, Contact.tested_at.is_not(None))
-        .join(Contact, Contact.resident_id == Unit.resident_id)
-        .where(asked_for)
-        .order_by(Contact.id)
-    ):
-        contacts[unit_id] += (Recipient(name, url, tested),)
-    settings = [getattr(Resident, name) for name in Home._fields[4:-1]]
+    return _homes(db, unit_ids, Resident.id == Unit.resident_id)
+
+
+def of_resident(db: Session, unit_id: str, resident_id: int | None) -> Home:
+    """As if the unit were theirs, which it may no longer be."""
+    return _homes(db, [unit_id], Resident.id == resident_id)[unit_id]
+
+
+def _homes(
+    db: Session, unit_ids: Collection[str], lives_there: ColumnElement[bool]
+) -> dict[str, Home]:
+    settings = [getattr(Resident, name) for name in Home._fields[4:-2]]
     rows = db.execute(
-        select(Unit.id, Unit.token_hash, Unit.connection, Unit.resident_id, *settings)
-        .outerjoin(Resident)
-        .where(asked_for)
-    )
-    return {row[0]: Home._make((*row, contacts[row[0]])) for row in rows}
+        select(Unit.id, Unit.token_hash, Unit.connection, Resident.id, *settings)
+        .outerjoin_from(Unit, Resident, lives_there)
+        .where(Unit.id.in_(unit_ids))
+    ).all()
+    wanted = Contact.resident_id.in_([row[3] for row in rows]) | Contact.resident_id.is_(None)
+    fields = Contact.id, Contact.name, Contact.url, Contact.tested_at.is_not(None)
+    contacts: dict[int | None, tuple[Recipient, ...]] = defaultdict(tuple)
+    query = select(Contact.resident_id, *fields).where(wanted).order_by(Contact.id)
+    for resident_id, *contact in db.execute(query):
+        contacts[resident_id] += (Recipient._make(contact),)
+    staff = contacts.pop(None, ())
+    return {row[0]: Home._make((*row, contacts[row[3]], staff)) for row in rows}

@@ -12,7 +12,7 @@ from companion_tools.logs import cause, log
 from companion_tools.paths import data_folder
 from companion_tools.store.database import Store
 
-FORMAT = 2  # the same as 1, but that a turn has its understanding
+FORMAT = 3  # each has only added operations and fields to the one before
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def load(folder: Path) -> list[Entry]:
     for path in sorted(folder.glob("*.json")):
         try:
             saved = json.loads(path.read_bytes())
-            if saved.pop("format") not in (1, FORMAT):
+            if saved.pop("format") not in range(1, FORMAT + 1):
                 raise ValueError("another version wrote it")
             entries.append(Entry(name=f"{int(path.stem):020}", **saved))
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:

@@ -14,14 +14,14 @@ from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Playback
 from companion_tools.gateway.dialogue.recall import Start
 from companion_tools.gateway.dialogue.room import Room
-from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.dialogue.watch import Watch
+from companion_tools.gateway.services import Services
 from companion_tools.language.english import lines
 from companion_tools.language.english.intents import Intent
 from companion_tools.language.understanding import Understanding
+from companion_tools.plans.format import companion_name
 from companion_tools.plans.guide import Cue, Guidance, Guide
-from companion_tools.plans.judge import Judge
 from companion_tools.plans.prompt import Listener
-from companion_tools.store.journal import Journal
 from companion_tools.tasks import spawn
 
 TOUCHED = ("tap", "hand", "help")
@@ -34,13 +34,13 @@ class Conversation:
         reason: str,
         check_in: Offer | None,
         room: Room,
-        judge: Judge,
-        journal: Journal,
-        limits: Limits,
+        watch: Watch,
+        services: Services,
     ) -> None:
-        self.id = uuid.uuid4().hex
+        self.id, self.watch, self.scheduled = uuid.uuid4().hex, watch, check_in is not None
         self._unanswered = check_in
-        self._room, self._judge, self._journal, self._limits = room, judge, journal, limits
+        self._room, self._judge = room, services.judge
+        self._journal, self._limits = services.journal, services.limits
         self._resident_id = room.home.resident_id
         self._began = reason, time.time()
         self._ended: tuple[str, float] | None = None
@@ -67,7 +67,8 @@ class Conversation:
 
     def prepare(self, heard: Understanding) -> Cue | None:
         """The cue to draft from. Fixed answers are quick enough without a draft."""
-        return None if self._at_limit or heard.intent else self.guide.prepare(heard.text)
+        watched = heard.concern != "none" or self.watch.asking or self._held
+        return None if self._at_limit or heard.intent or watched else self.guide.prepare(heard.text)
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
@@ -86,6 +87,9 @@ class Conversation:
             exchange.kind = intent
             goodbye = intent == "goodbye" or self._at_limit
             return Cue(self.step, text=self._obey(intent, exchange), goodbye=goodbye)
+        if self._held:
+            exchange.kind = "help"
+            return Cue(self.step, text=self.watch.reassure())
         exchange.guided = self.guide.begin(heard.text, touched)
         exchange.heard = replace(
             heard, text=exchange.guided.heard
@@ -138,6 +142,14 @@ class Conversation:
         return self.guide.step.id if self.guide.step else None
 
     @property
+    def companion(self) -> str:
+        return companion_name(self.guide.plan)
+
+    @property
+    def _held(self) -> bool:
+        return self.watch.holding and not self._room.reminding
+
+    @property
     def _at_limit(self) -> bool:
         limits = self._limits
         return (
@@ -149,9 +161,10 @@ class Conversation:
 
     def _start_from(self, start: Start) -> None:
         self._loading = None
-        if self._began[0] == "help":
-            start = Start(memories=start.memories)  # no time for the morning's questions
         if not self._ended:
+            self._room.reminding = bool(self.scheduled and start.plan and start.plan.is_reminder)
+            if self._held or self._began[0] == "help":
+                start = Start(memories=start.memories)  # no time for the morning's questions
             self.guide = self._new_guide(start)
             self._room.show_again(self.guide.display)
 
@@ -201,7 +214,7 @@ class Conversation:
 
     def _save_place(self) -> None:
         plan, progress = self.guide.plan, self.guide.progress
-        resumable = progress if self.guide.step else None
+        resumable = progress if self.guide.step and not self._held else None
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
         if plan and self._resident_id == self._room.home.resident_id:
             self._room.start = Start(plan, resumable, memories=self._room.start.memories)

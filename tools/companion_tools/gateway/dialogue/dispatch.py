@@ -1,5 +1,7 @@
 """Hands each of a unit's messages about talking to its conversation or its turn."""
 
+import asyncio
+import time
 from typing import Any
 
 from companion.protocol import ProtocolError
@@ -7,12 +9,13 @@ from companion_tools.gateway.dialogue.check_in import Offer
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.turn import Turn
-from companion_tools.gateway.help import CallForHelp
+from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
 from companion_tools.tasks import spawn
 
 MAX_REASON_CHARS = 32
 MAX_CHOICE_CHARS = 100
+ACKNOWLEDGE_S = 30  # the unit repeats its request sooner than that
 
 
 class Dialogue:
@@ -21,9 +24,15 @@ class Dialogue:
         self.turn: Turn | None = None
         self._room, self._link, self._services = room, room.link, services
         self._offer: Offer | None = None
+        self.watch = Watch(room, services.help_line, services.limits)
+        self._wake_again_at = 0.0
 
     @property
     def idle(self) -> bool:
+        return self._at_rest and not self.watch.has_something_to_say
+
+    @property
+    def _at_rest(self) -> bool:
         return not (self.conversation or (self._offer and self._offer.waiting))
 
     def handle(self, message: dict[str, Any]) -> None:
@@ -32,6 +41,7 @@ class Dialogue:
                 self._open(message["reason"][:MAX_REASON_CHARS])
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
+                self.follow_help()
             case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
                 self._listen(message)
             case "progress" | "played" | "cancel":
@@ -44,20 +54,34 @@ class Dialogue:
         self._offer = Offer(check_in_id, plan, services.journal, services.limits.offer_s)
         self._link.send("check_in")
 
+    def follow_help(self) -> None:
+        """Show how a request stands, and wake a resting unit if there is something to say."""
+        watch, now = self.watch, time.monotonic()
+        watch.follow()
+        if not self._at_rest:
+            return
+        if self._room.muted:
+            watch.conversation_closed("muted")
+        elif watch.has_something_to_say and now >= self._wake_again_at:
+            # A unit that is playing a notice drops this.
+            self._wake_again_at = now + self._services.limits.offer_s
+            self._link.send("check_in")
+
     def end(self) -> None:
+        if self.turn:
+            self.turn.lose_link()
         self._close("link_lost")
+        self.watch.lose_link()
         if self._offer:
             self._offer.withdraw()
 
     def _open(self, reason: str) -> Conversation:
         self._close("reopened")
-        offer, services = None, self._services
+        offer, self._room.muted, self._wake_again_at = None, False, 0.0
         if reason == "check_in" and self._offer:
             offer, self._offer = self._offer, None
             offer.accept()
-        self.conversation = Conversation(
-            reason, offer, self._room, services.judge, services.journal, services.limits
-        )
+        self.conversation = Conversation(reason, offer, self._room, self.watch, self._services)
         return self.conversation
 
     def _close(self, reason: str) -> None:
@@ -65,6 +89,9 @@ class Dialogue:
             self.turn.finish("cut_off")
         if self.conversation:
             self.conversation.close(reason)
+            self._room.came_to_rest()
+            self._room.muted = reason == "muted"
+            self.watch.conversation_closed(reason)
         self.conversation = self.turn = None
 
     def _turn(self, number: int, opened_by: str) -> Turn:
@@ -83,7 +110,7 @@ class Dialogue:
             return
         match kind:
             case "audio":
-                turn.utterance.add(message["codes"])
+                turn.add(message["codes"])
             case "pause":
                 turn.pause(message["pause"])
             case "resume":
@@ -109,14 +136,18 @@ class Dialogue:
             turn.finish("interrupted")
 
     def _help(self, message: dict[str, Any]) -> None:
-        home, key = self._room.home, str(message["id"])
-        request = self._services.help_line.ask(home, key, spoken=False, at=message.get("at"))
-        spawn(self._acknowledge(request, message["id"]))
-        if message.get("turn") is not None:
+        just_now = message.get("turn") is not None
+        touching = self.watch.touch(str(message["id"]), message.get("at") or 0, just_now)
+        touch = self._services.errands.spawn(touching)
+        spawn(self._acknowledge(touch, message["id"]))
+        if just_now:
             turn = self._turn(message["turn"], "help")
             if turn.phase == "listening":
-                turn.report_help(request)
+                turn.report_help(touch)
 
-    async def _acknowledge(self, request: CallForHelp, help_id: int) -> None:
-        await request.safe.wait()
-        self._link.send("help_ack", id=help_id)
+    async def _acknowledge(self, touch: asyncio.Task[None], help_id: int) -> None:
+        help_line, home = self._services.help_line, self._room.home
+        await touch
+        if await help_line.until(lambda: help_line.is_safe(home, str(help_id)), ACKNOWLEDGE_S):
+            self._link.send("help_ack", id=help_id)
+            self._room.draw_again()  # a unit takes earlier news to be of an earlier request

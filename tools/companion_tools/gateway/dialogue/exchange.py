@@ -1,7 +1,6 @@
 """What is recorded of a committed turn."""
 
 import time
-import uuid
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -15,7 +14,7 @@ from companion_tools.speech.stages import ChatMessage
 class Exchange:
     number: int
     cue: Cue  # only its step, until the reply is chosen
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    id: str
     at: float = field(default_factory=time.time)
     committed: float = field(default_factory=time.monotonic)
     kind: str = "reply"  # or an intent, or "rest"

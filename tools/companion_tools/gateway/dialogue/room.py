@@ -1,11 +1,12 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from companion.settings import DEFAULTS
 from companion_tools import metrics
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.recall import Start, recall
+from companion_tools.language.english import help_lines
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.speech.text import drawable
@@ -20,6 +21,7 @@ _STEPS = {
     "faster": ("speech_rate", 0.15),
     "slower": ("speech_rate", -0.15),
 }
+_BLANK: dict[str, object] = {"title": "", "choices": []}
 
 
 class Sender(Protocol):
@@ -28,6 +30,12 @@ class Sender(Protocol):
     def send(self, kind: str, **fields: object) -> None: ...
 
     def send_audio(self, turn: int, codes: bytes) -> None: ...
+
+
+class HelpScreen(NamedTuple):
+    state: str  # as the wire names it
+    news: str
+    question: str = ""
 
 
 class Room:
@@ -41,7 +49,11 @@ class Room:
         self.last_said = ""
         self.resting_until = 0.0
         self.start = Start()  # as last known, for when the database is away
-        self._shown: Display | None = None
+        self.muted = False  # as far as is known
+        self.reminding = False  # a carer's reminder is under way, which help does not hold back
+        self.announced: tuple[str, ...] = ()  # the last news of help that was spoken
+        self._step, self._shown = Display(), _BLANK
+        self._help: HelpScreen | None = None
 
     def push_settings(self, before: Home | None = None) -> None:
         """Send only what somebody has set and the unit has not been sent; the rest is its own."""
@@ -64,6 +76,7 @@ class Room:
             self.last_said, self.start = "", Start()
 
     def note_status(self, status: dict[str, Any]) -> None:
+        self.muted = bool(status.get("muted"))
         low, high = RANGES["volume"]
         match status:
             case {"settings": {"volume": int(volume)}} if low <= volume <= high:
@@ -86,14 +99,41 @@ class Room:
         return value != before
 
     def show(self, display: Display) -> None:
-        if display != self._shown:
-            choices = [drawable(choice) for choice in display.choices]
-            self.link.send("display", title=drawable(display.title), choices=choices)
-        self._shown = display
+        self._step = display
+        self._draw()
 
     def show_again(self, display: Display) -> None:
-        self._shown = None
-        self.show(display)
+        self._step = display
+        self.draw_again()
+
+    def draw_again(self) -> None:
+        self._shown = {}
+        self._draw()
+
+    def show_help(self, screen: HelpScreen | None) -> None:
+        self._help = screen
+        self._draw()
+
+    def came_to_rest(self) -> None:
+        """The unit has cleared its screen."""
+        self.reminding, self._step, self._shown = False, Display(), _BLANK
+
+    def _draw(self) -> None:
+        title, choices, screen = self._step.title, self._step.choices, self._help
+        if screen and screen.question:
+            title, choices = screen.question, (help_lines.YES, help_lines.NO)
+        elif screen and not (self.reminding and title):
+            # A released unit shows only the title.
+            title, choices = screen.news, choices if self.reminding else ()
+        fields: dict[str, object] = {
+            "title": drawable(title),
+            "choices": [drawable(choice) for choice in choices],
+        }
+        if screen:
+            fields |= {"help": screen.state, "news": screen.news}
+        if fields != self._shown:
+            self.link.send("display", **fields)
+        self._shown = fields
 
     async def recall(self, check_in_plan: str | None = None) -> Start:
         """Read afresh, since another gateway or an operator may have changed any of it."""

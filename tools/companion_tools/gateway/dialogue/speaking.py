@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable
 
 from companion_tools import metrics
+from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Part, Playback
 from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.english import lines
-from companion_tools.plans.guide import Cue, Guide
+from companion_tools.plans.guide import Cue
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
@@ -20,10 +21,16 @@ MakeReply = Callable[[Cue], Reply]
 
 class Speaking:
     def __init__(
-        self, exchange: Exchange, playback: Playback, guide: Guide, make: MakeReply, limits: Limits
+        self,
+        exchange: Exchange,
+        playback: Playback,
+        conversation: Conversation,
+        make: MakeReply,
+        limits: Limits,
     ) -> None:
         self._exchange, self._playback = exchange, playback
-        self._guide, self._make, self._limits = guide, make, limits
+        self._guide, self._watch = conversation.guide, conversation.watch
+        self._make, self._limits = make, limits
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
         cue = self._exchange.cue
@@ -37,7 +44,8 @@ class Speaking:
             reply.abandon()
             await self.apologise(failure)
         else:
-            self._playback.end((more or cue).goodbye)
+            # From rest, the unit can be woken at once for what has come up meanwhile.
+            self._playback.end((more or cue).goodbye or self._watch.owes)
         finally:
             reply.abandon()
 
@@ -52,6 +60,10 @@ class Speaking:
             else:
                 self._playback.end(goodbye=False)
                 return
+        if stored := self._watch.stored_words():
+            await self._playback.play(stored, "aside")
+            self._playback.end(goodbye=False)
+            return
         # The unit's notice cuts off whatever it still holds.
         await asyncio.sleep(self._playback.unplayed_s)
         self._playback.fail(stage)

@@ -2,21 +2,21 @@
 
 import asyncio
 import time
+import uuid
 from collections.abc import Coroutine
 from typing import Any, Literal
 
 from companion_tools import metrics
-from companion_tools.audio import from_mulaw
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.hearing import Hearing
 from companion_tools.gateway.dialogue.playback import Playback, for_screen
-from companion_tools.gateway.dialogue.reply import Reply, StageFailedError, report_failure
+from companion_tools.gateway.dialogue.reply import Reply, StageFailedError
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.speaking import Speaking
 from companion_tools.gateway.dialogue.utterance import Draft, Utterance
-from companion_tools.gateway.help import CallForHelp
 from companion_tools.gateway.services import Services
-from companion_tools.language.understanding import Understanding, understand, understand_touch
+from companion_tools.language.understanding import Understanding, understand_touch
 from companion_tools.logs import log
 from companion_tools.plans.guide import Cue
 from companion_tools.tasks import spawn
@@ -38,9 +38,11 @@ class Turn:
     ) -> None:
         self.number, self._conversation, self._room = number, conversation, room
         self._stages, self._limits = services.stages, services.limits
-        self._help_line, self._errands = services.help_line, services.errands
+        self._watch, self._errands = conversation.watch, services.errands
+        self._id = uuid.uuid4().hex
+        self._hearing = Hearing(self._id, conversation, room, services)
         self.phase: Phase = "listening"
-        self.utterance = Utterance(self._hear, self._work_ahead, self._limits)
+        self.utterance = Utterance(self._hearing.hear, self._work_ahead, self._limits)
         self.playback = Playback(room.link, number, room.buffer_samples)
         self.exchange: Exchange | None = None  # from commit on
         self._answering: asyncio.Task[None] | None = None
@@ -51,8 +53,15 @@ class Turn:
         """Whether the unit wants nothing more of this turn."""
         return self.phase in ("given_up", "over")
 
+    def add(self, codes: bytes) -> None:
+        self.utterance.add(codes)
+        if not self.utterance.paused:
+            self._hearing.listen_in(self.utterance.codes)
+
     def pause(self, number: int) -> None:
         self.utterance.pause(number, draft=not self._conversation.resting)
+        if self._hearing.called:
+            self._send("hint", pause=number, patience_ms=self._limits.hint_ms)
 
     def commit(self) -> None:
         self._fire("commit")
@@ -64,13 +73,22 @@ class Turn:
     def choose(self, text: str) -> None:
         exchange = self._commit()
         exchange.heard = understand_touch(text)
-        self._start(self._answer(exchange, touched=True))
+        if self._watch.asking:
+            self._watch.hear(exchange.heard, self._id, self._conversation.companion)
+        owed = self._watch.owes
+        self._start(self._look_after(exchange) if owed else self._answer(exchange, touched=True))
 
     def speak_first(self) -> None:
-        self._start(self._answer(self._commit()))
+        exchange = self._commit()
+        for_help = self._watch.has_something_to_say and not self._conversation.scheduled
+        self._start(self._look_after(exchange) if for_help else self._answer(exchange))
 
-    def report_help(self, request: CallForHelp) -> None:
-        self._start(self._report_help(self._commit(), request))
+    def report_help(self, touch: asyncio.Task[None]) -> None:
+        self._start(self._look_after(self._commit(), touch))
+
+    def lose_link(self) -> None:
+        if self.phase == "listening" and self.utterance.codes and not self._hearing.called:
+            self._hearing.hear_out(bytes(self.utterance.codes))
 
     def progress(self, samples: int) -> None:
         """The screen moves on to the next step as the voice does."""
@@ -85,6 +103,7 @@ class Turn:
             return
         self._fire("finish")
         self.utterance.void()
+        self._hearing.stop_listening_in()
         if self._draft:
             self._draft.drop_reply()
         if self._answering:
@@ -99,16 +118,14 @@ class Turn:
 
     def _commit(self, speech_s: float = 0) -> Exchange:
         self._conversation.count(speech_s)
-        self.exchange = Exchange(self.number, Cue(self._conversation.step))
+        self._hearing.stop_listening_in()
+        self.exchange = Exchange(self.number, Cue(self._conversation.step), self._id)
         return self.exchange
-
-    async def _hear(self, codes: bytes) -> Understanding:
-        transcript = await self._stages.asr.transcribe(from_mulaw(codes)) if codes else ""
-        return understand(transcript, self._conversation.guide.display.choices)
 
     async def _work_ahead(self, heard: Understanding, pause: int) -> Reply | None:
         await self._conversation.ready()
-        if heard.finished:
+        # "No" may go on with "I can't get up".
+        if heard.finished and not self._watch.asking:
             # A resident who was given more patience keeps some of it.
             wait_ms = max(self._limits.hint_ms, (self._room.home.patience_ms or 0) // 4)
             self._send("hint", pause=pause, patience_ms=wait_ms)
@@ -117,29 +134,28 @@ class Turn:
 
     async def _respond(self, exchange: Exchange, draft: Draft) -> None:
         """This outlives a cancel or a lost link, since the words may be a call for help."""
-        done, _ = await asyncio.wait([draft.transcript], timeout=self._limits.first_sentence_s)
-        draft.transcript.cancel()
-        heard = draft.transcript.result() if done else report_failure("asr", TimeoutError())
+        heard, watch = await self._hearing.outcome(draft), self._watch
         failure = heard if isinstance(heard, StageFailedError) else None
         exchange.heard = heard if isinstance(heard, Understanding) else Understanding()
         exchange.spans |= draft.spans
-        request = None
-        if exchange.heard.intent == "help":
+        watch.hear(exchange.heard, self._id, self._conversation.companion)
+        if watch.owes:
             exchange.kind = "help"
-            request = self._help_line.ask(self._room.home, exchange.id, spoken=True)
         elif not (exchange.heard.text or failure) or self._conversation.resting:
             if self.phase == "transcribing":
                 self._send("no_reply")
             self._fire("no_reply")
             return
+        elif not watch.holding:
+            self._hearing.seek_opinion(exchange.heard)
         if self.phase == "given_up":
             self._fire("no_reply")
             self._record(exchange)
-        elif failure:
+        elif failure and not watch.owes:
             self._start(self._speaking(exchange).apologise(failure))
         else:
             self._send("heard", text=for_screen(exchange.heard.text))
-            self._start(self._report_help(exchange, request) if request else self._answer(exchange))
+            self._start(self._look_after(exchange) if watch.owes else self._answer(exchange))
 
     def _start(self, answering: Coroutine[Any, Any, None]) -> None:
         self._fire("answer")
@@ -161,18 +177,21 @@ class Turn:
         drafted = self._draft.take_reply(cue, self._room.rate) if self._draft else None
         await self._speaking(exchange).reply(drafted, conversation.warning())
 
-    async def _report_help(self, exchange: Exchange, request: CallForHelp) -> None:
+    async def _look_after(
+        self, exchange: Exchange, touch: asyncio.Task[None] | None = None
+    ) -> None:
         conversation, limits = self._conversation, self._limits
         exchange.kind = "help"
         conversation.note_answer()
         conversation.save(exchange)
+        if touch:
+            await asyncio.shield(touch)
         left_s = exchange.committed + limits.first_sentence_s - time.monotonic()
-        text = await request.what_to_say(min(limits.help_s, left_s))
-        exchange.cue = Cue(conversation.step, text=text)
+        exchange.cue = await self._watch.speak(conversation.step, min(limits.help_s, left_s))
         await self._speaking(exchange).reply()
 
     def _speaking(self, exchange: Exchange) -> Speaking:
-        return Speaking(exchange, self.playback, self._conversation.guide, self._make, self._limits)
+        return Speaking(exchange, self.playback, self._conversation, self._make, self._limits)
 
     def _make(self, cue: Cue) -> Reply:
         return Reply(self._stages, cue, self._room.rate)
@@ -183,6 +202,8 @@ class Turn:
         exchange.said = playback.heard("reply", "follow_on", "aside")
         if playback.began_at:
             exchange.spans["first_audio"] = exchange.committed, playback.began_at
+        if exchange.kind == "help" and exchange.ending == "cancelled" and not playback.played:
+            self._watch.not_heard()
         self._conversation.finish(exchange, playback)
         metrics.TURNS.labels(exchange.kind, exchange.outcome).inc()
         log.info("turn", turn=self.number, kind=exchange.kind, outcome=exchange.outcome)

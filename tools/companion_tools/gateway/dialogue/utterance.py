@@ -23,6 +23,7 @@ class Draft:
     """A transcript, and perhaps the start of its reply. Neither has any effect until commit."""
 
     def __init__(self, hear: Hear, codes: bytes) -> None:
+        self.codes = codes
         self.spans: Spans = {}
         self.transcript = spawn(self._transcribe(hear, codes))
         self._ahead: asyncio.Task[None] | None = None
@@ -74,7 +75,7 @@ class Draft:
 class Utterance:
     def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits) -> None:
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
-        self._codes = bytearray()
+        self.codes = bytearray()
         self._spoken: int | None = None  # the length at the last pause, while only silence follows
         self._draft: Draft | None = None
         self._drafts = 0
@@ -82,16 +83,20 @@ class Utterance:
 
     @property
     def seconds(self) -> float:
-        return len(self._codes) / RATE
+        return len(self.codes) / RATE
+
+    @property
+    def paused(self) -> bool:
+        return self._spoken is not None
 
     def add(self, codes: bytes) -> None:
-        if len(self._codes) + len(codes) > MAX_SAMPLES:
+        if len(self.codes) + len(codes) > MAX_SAMPLES:
             raise ProtocolError(f"utterance is over {MAX_SAMPLES // RATE} s")
-        self._codes += codes
+        self.codes += codes
 
     def pause(self, number: int, draft: bool) -> None:
         self.void()
-        self._spoken = len(self._codes)
+        self._spoken = len(self.codes)
         if not draft or self._drafts >= self._limits.drafts:
             return
         if self._drafts < self._limits.eager_drafts:
@@ -115,7 +120,7 @@ class Utterance:
             draft = self._new_draft()
         draft.stop_working_ahead()
         self._draft = None
-        self._codes.clear()
+        self.codes.clear()
         self.void()
         return draft
 
@@ -126,4 +131,4 @@ class Utterance:
 
     def _new_draft(self) -> Draft:
         # The long silence after the last word is what an ASR invents phrases for.
-        return Draft(self._hear, bytes(self._codes[: self._spoken]))
+        return Draft(self._hear, bytes(self.codes[: self._spoken]))

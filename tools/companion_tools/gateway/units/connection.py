@@ -19,7 +19,7 @@ class Connection:
 
     @property
     def idle(self) -> bool:
-        return self.dialogue.idle and not (self.reports.muted or self.ended)
+        return self.dialogue.idle and not (self.room.muted or self.ended)
 
     def handle(self, message: Message) -> None:
         match message["type"]:

@@ -127,6 +127,7 @@ class Fleet:
         last = self._rooms.get(home.unit_id)
         if last and last.home.resident_id == home.resident_id:
             room.start, room.resting_until = last.start, last.resting_until
+            room.announced = last.announced
         self._rooms[home.unit_id] = room
         connection = Connection(link, hello["version"], room, self._services)
         self.connections[home.unit_id] = connection
@@ -134,6 +135,8 @@ class Fleet:
         log.info("connected")
         link.send("welcome", protocol=protocol.VERSION, time=int(time.time()))
         room.push_settings()
+        self._services.help_line.followers[home.unit_id] = connection.dialogue.follow_help
+        connection.dialogue.follow_help()
         spawn(self._restore_display(connection))
         return connection
 
@@ -144,13 +147,13 @@ class Fleet:
             start = await connection.room.recall()
         if not connection.dialogue.conversation:
             step = start.plan.steps[start.progress.index] if start.plan and start.progress else None
-            connection.room.show(step.display if step else Display())
+            connection.room.show_again(step.display if step else Display())
 
     def _leave(self, connection: Connection) -> None:
         connection.end()
         unit_id = connection.room.home.unit_id
         if self.connections.get(unit_id) is connection:
-            del self.connections[unit_id]
+            del self.connections[unit_id], self._services.help_line.followers[unit_id]
         metrics.UNITS.set(len(self.connections))
         log.info("disconnected")
 
@@ -169,12 +172,15 @@ class Fleet:
                 connection.dismiss(REPLACED, reason)
             else:
                 room.update(home)
+                if connection:
+                    connection.dialogue.follow_help()  # the last resident's news is not theirs
 
     async def _offer_check_ins(self) -> None:
         idle = [unit_id for unit_id, connection in self.connections.items() if connection.idle]
         if not idle or self._journal.failing:
             return
-        for due in await self._store.change(check_ins.claim_due, idle):
+        held = [unit_id for unit_id in idle if self.connections[unit_id].dialogue.watch.holding]
+        for due in await self._store.change(check_ins.claim_due, idle, held=held):
             connection = self.connections.get(due.unit_id or "")
             if connection and not connection.ended:
                 connection.dialogue.offer(due.id, due.plan)

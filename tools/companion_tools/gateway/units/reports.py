@@ -32,10 +32,6 @@ class Reports:
         self._storing_trace = asyncio.Lock()
         self._write(online=True)
 
-    @property
-    def muted(self) -> bool:
-        return bool(self._status and self._status.get("muted"))
-
     def status(self, status: dict[str, Any]) -> dict[str, Any]:
         """Store a status, and return it without its malformed fields."""
         self._status = clean(status)

@@ -1,7 +1,6 @@
 """Fixed lines, which the companion says word for word. The unit stores its own notices."""
 
 import re
-from collections.abc import Sequence
 
 NOT_HEARD = "Sorry, I am having trouble hearing just now. Please say that again."
 NO_ANSWER = "Sorry, I am having trouble answering just now. Please try again."
@@ -24,10 +23,6 @@ AT_LIMIT = {
     "faster": "This is as fast as I can go.",
 }
 
-_WHAT_TO_DO = "If you can, use your phone or your alarm to call the emergency services."
-HELP_NO_CONTACT = f"I am sorry, I have nobody to contact for you. {_WHAT_TO_DO}"
-HELP_FAILED = f"I am sorry, I could not reach anyone. I will keep trying. {_WHAT_TO_DO}"
-
 
 def goodbye(name: str = "") -> str:
     return f"Goodbye for now, {name}." if name else "Goodbye for now."
@@ -36,10 +31,3 @@ def goodbye(name: str = "") -> str:
 def with_goodbye(message: str, name: str) -> str:
     has_one = re.search(r"bye\b|good ?night", message, re.IGNORECASE)
     return message if has_one else f"{message} {goodbye(name)}"
-
-
-def help_told(names: Sequence[str]) -> str:
-    return (
-        f"I have told {' and '.join(names)} that you need help. "
-        "If it cannot wait, call the emergency services too."
-    )

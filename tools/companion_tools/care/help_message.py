@@ -1,0 +1,45 @@
+"""What contacts read: who, where and what to do, in one SMS. Never what the resident said."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from companion_tools.care.help import is_withdrawn
+from companion_tools.store.homes import Home
+from companion_tools.store.models import HelpRequest
+
+_NEWS = {
+    "alert": ("needs help", "Please go now"),
+    "distress": ("needs someone with them", "Please go now"),
+    "unresolved": ("may need help", "Please look in"),
+}
+_ALL_RIGHT = "now says they are all right", "You may still wish to look in"
+
+
+class Wording(NamedTuple):
+    title: str
+    body: str
+
+
+def compose(request: HelpRequest, home: Home, now: datetime, again: bool = False) -> Wording:
+    withdrawn_at = request.cleared_at if is_withdrawn(request) else None
+    news, action = _ALL_RIGHT if withdrawn_at else _NEWS[request.kind]
+    news = f"still {news}" if again and not withdrawn_at else news
+    name = home.full_name or home.name or f"Someone at unit {home.unit_id}"
+    when = _when(withdrawn_at or request.asked_at, now, home)
+    ring = f", or ring {home.phone}" if home.phone else ""
+    return Wording(f"{name} {news}", f"{name}{_where(home)} {news} ({when}). {action}{ring}.")
+
+
+def _where(home: Home) -> str:
+    if not home.flat:
+        return ""
+    # "12B" is a flat, but "Room 4" and "Rose Cottage" say what they are.
+    return f", {home.flat}," if " " in home.flat or len(home.flat) > 4 else f", flat {home.flat},"
+
+
+def _when(at: datetime, now: datetime, home: Home) -> str:
+    zone = ZoneInfo(home.time_zone) if home.time_zone else UTC
+    local = at.astimezone(zone)
+    today = local.date() == now.astimezone(zone).date()
+    return f"{local:%H:%M %Z}" if today else f"{local:%H:%M %Z on %a %d %b}"

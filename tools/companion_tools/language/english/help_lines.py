@@ -1,0 +1,99 @@
+"""Fixed lines about help. None claims more than is known of who was told."""
+
+from collections.abc import Sequence
+
+from companion_tools.speech.text import drawable
+
+MAX_NAMES = 3
+SCREEN_CHARS = 40
+STAFF = "the staff"
+YES, NO = "Yes", "No"
+
+_WHAT_TO_DO = "If you can, use your phone or your alarm to call the emergency services."
+_CANNOT_WAIT = "If it cannot wait, call the emergency services too."
+_FAILED = f"I am sorry, I could not reach anyone. I will keep trying. {_WHAT_TO_DO}"
+_NOBODY = "Nobody reached. Use your phone or alarm."
+
+# How a request stands: what is said, and what the screen shows
+_STANDING = {
+    "no_contact": (f"I am sorry, I have nobody to contact for you. {_WHAT_TO_DO}", _NOBODY),
+    "sending": (_FAILED, "Calling for help"),
+    "unreached": (_FAILED, _NOBODY),
+    "told": (f"I have told {{names}} that you need help. {_CANNOT_WAIT}", "I have told {names}"),
+    "nobody_can": (
+        f"I am sorry, nobody has said that they can come. {_WHAT_TO_DO}",
+        "Nobody can come. Use phone or alarm.",
+    ),
+    "coming": ("I have heard from {names}. They say they are coming.", "{names} {are} coming"),
+}
+_TOLD_STAFF = "I have told the staff that you need someone with you."
+_TRYING_STAFF = "I am trying to reach the staff for you, but have not yet."
+_OF_STAFF = {
+    "no_contact": "I have no way to reach any staff.",
+    "sending": _TRYING_STAFF,
+    "unreached": _TRYING_STAFF,
+}
+
+SERIOUS = "That sounds serious."
+UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen and say help."
+OVER = "Your call for help is over. Tell me if you need help again."
+IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = [*names[: MAX_NAMES - 1], "others"] if len(names) > MAX_NAMES else names
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def standing(state: str, names: Sequence[str] = ()) -> str:
+    return _STANDING[state][0].format(names=listed(names))
+
+
+def news(state: str, names: Sequence[str]) -> str:
+    return _fitted(_STANDING[state][1], names)
+
+
+def question(names: Sequence[str]) -> str:
+    return f"Shall I tell {listed(names)}?"
+
+
+def question_title(names: Sequence[str]) -> str:
+    return _fitted("Shall I tell {names}?", names)
+
+
+def question_again(names: Sequence[str]) -> str:
+    return f"Please say yes or no. {question(names)}"
+
+
+def declined(names: Sequence[str]) -> str:
+    return f"All right, I will not call {listed(names)}. I have made a note. Tell me if it changes."
+
+
+def comfort(staff_state: str, helpline: str) -> str:
+    """For somebody who talks of suicide."""
+    sentences = (
+        "I am so sorry that you feel this way. I am glad that you told me.",
+        _OF_STAFF.get(staff_state, _TOLD_STAFF),
+        f"To talk to a person, you can ring {helpline}." if helpline else "",
+        "If you are in danger now, please call the emergency services.",
+    )
+    return " ".join(filter(None, sentences))
+
+
+def all_clear(told: Sequence[str], not_yet: Sequence[str]) -> str:
+    sentences = (
+        "I am glad to hear it.",
+        f"I have told {listed(told)} that you are all right." if told else "",
+        f"I have not been able to tell {listed(not_yet)} yet." if not_yet else "",
+    )
+    return " ".join(filter(None, sentences))
+
+
+def _fitted(words: str, names: Sequence[str]) -> str:
+    def shown(some: Sequence[str]) -> str:
+        text = drawable(words.format(names=listed(some), are="are" if len(some) > 1 else "is"))
+        return text[:1].upper() + text[1:]
+
+    drawn = [name for name in names if drawable(name)] or ["somebody"]
+    choices = shown(drawn), shown([drawn[0], "others"]), shown(["somebody"])
+    return next(text for text in choices if len(text) <= SCREEN_CHARS)

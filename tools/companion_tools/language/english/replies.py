@@ -1,0 +1,69 @@
+"""What a resident says to "Shall I tell Tom?", and to say that all is well again."""
+
+import re
+from typing import Literal
+
+from companion_tools.language.english.words import any_of, plain
+
+Reply = Literal["yes", "no", "unrelated", "unclear"]
+
+FLUENT_WORDS = 4  # different ones
+FLUENT_SHARE = 0.8  # of them that are real words
+MAX_WORDS = 30  # of a refusal or an all-clear
+
+_FILLER = any_of(
+    r"oh|ah|um|er|well|dear|love|really|honestly|quite|perfectly|just|only|now|all(?! right)|and",
+    r"(?:im |i am )?(?:so )?sorry(?: about that| to (?:bother|trouble|worry) you)?",
+    r"thanks?(?: you)?(?: very much)?|goodness|actually|after all",
+)
+_WELL = (
+    r"(?:im|i am|i feel|im feeling|i am feeling|everythings|everything is|were|we are) "
+    r"(?:fine|ok|okay|all right|alright|(?:much )?better|not hurt|safe|back on my feet)(?: again)?"
+    r"|(?:(?:it|that) was |its |thats )?(?:an? |my )?(?:mistake|false alarm)"
+    r"|i (?:made a mistake|didnt mean (?:it|to(?: press it| call)?))"
+    r"|i (?:pressed|touched|hit|said|called)(?: it| that| the button)? by (?:mistake|accident)"
+    r"|(?:i dont need|i do not need|i no longer need) (?:any )?help(?: any ?more)?"
+    r"|nothings (?:wrong|the matter)|nothing is (?:wrong|the matter)"
+    r"|(?:theres )?no need (?:for anyone )?to come"
+    r"|cancel(?: it| that| the (?:alarm|call|alert|help))?"
+)
+_REFUSAL = (
+    r"no|nope|nah|not (?:yet|at)|(?:certainly |id rather |better )?not|stop|never mind|leave it"
+    r"|forget (?:it|that)|(?:its|thats|it is) (?:fine|ok|okay|all right|alright|nothing)"
+    r"|(?:theres |there is )?no need(?: (?:to|for) \w+(?: \w+)?)?|i was joking"
+    r"|(?:please )?(?:dont|do not)(?: (?:tell|call|ring|bother|worry|trouble|do)(?: \w+)?)?"
+)
+_ALL_CLEAR = re.compile(rf"(?:(?:no|yes|its ok|its all right|dont worry) )*(?:(?:{_WELL}) )+")
+_ONLY_REFUSES = re.compile(rf"(?:(?:{_REFUSAL}|{_WELL}) )+")
+_BEGINS_NO = re.compile(r"(?:no|nope)\b(?! (?:one|body|idea|air|breath|feeling|time|strength)\b)")
+_YES = any_of(
+    r"^(?:ok|okay|all right|alright|aye|sure|please|go (?:on|ahead)|do|tell|call|ring|get)",
+    r"yes|yeah|yep|please do|hurry|quick(?:ly)?|youd better|you had better|i (?:think|suppose) so",
+)
+
+
+def is_all_clear(heard: str, name: str) -> bool:
+    """Only as the whole utterance, so that "I'm all right, but I can't move" is not one."""
+    return _is_made_of(_ALL_CLEAR, heard, name)
+
+
+def read_reply(heard: str, name: str, worrying: bool, known_share: float) -> Reply:
+    """`name` is the companion's. In doubt it is never "no"."""
+    words = _bare(heard, name)
+    if _is_made_of(_ONLY_REFUSES, heard, name):
+        return "no"
+    if worrying or _YES.search(words):
+        return "yes"
+    if _BEGINS_NO.match(words):
+        return "no"
+    fluent = len(set(words.split())) >= FLUENT_WORDS and known_share >= FLUENT_SHARE
+    return "unrelated" if fluent else "unclear"
+
+
+def _bare(heard: str, name: str) -> str:
+    return " ".join(word for word in _FILLER.sub("", plain(heard)).split() if word != plain(name))
+
+
+def _is_made_of(phrases: re.Pattern[str], heard: str, name: str) -> bool:
+    words = _bare(heard, name)
+    return len(words.split()) <= MAX_WORDS and bool(phrases.fullmatch(f"{words} "))
