@@ -22,6 +22,7 @@ CALLS = (
     ("hearing.vad_spectrum", "Spectrum.measure",      3,       211_000,        70),
     ("hearing.vad_pitch",    "Pitch.measure",         4,       105_000,        50),
     ("hearing.vad_network",  "Network.log_odds",      2,       179_000,       200),
+    ("hearing.far_voice",    "FarVoice.hear",         3,             0,        80),
     ("hearing.mulaw",        "encode",                4,        54_000,         0),
     ("hearing.mulaw",        "decode",                3,       109_000,         0),
     ("hearing.echo",         "Echo.suppress",         3,        27_000,       120),

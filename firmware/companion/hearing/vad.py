@@ -34,6 +34,10 @@ class Vad:
         self.log_odds = self._network.log_odds(self._features.measure(frame))
         return max(0, min(THRESHOLD + (self.log_odds >> 5), 255))
 
+    def level(self) -> int:
+        """How loud the frame just scored was, at 128 to a doubling (6 dB)."""
+        return self._features.spectrum.level()
+
     def skip(self, frame: "array[int]") -> None:
         """Nobody needs this frame's score, but a later one must know how noisy the room is."""
         self._skipped = self._skipped % _FOLLOW_EVERY + 1

@@ -55,14 +55,14 @@ class Features:
         self._samples = array("i", bytes(4 * HISTORY_SAMPLES))
         self._drift = 0
         self._fresh = 1
-        self._spectrum = vad_spectrum.Spectrum()
+        self.spectrum = vad_spectrum.Spectrum()
         self._pitch = vad_pitch.Pitch()
 
     def measure(self, frame: "array[int]") -> "array[int]":
         """COUNT values from 0 to 4095, which the next call overwrites."""
         self._drift = _extend(0, self._drift, self._samples, frame, self._fresh)
         self._fresh = 0
-        self._spectrum.measure(self._values, self._samples)
+        self.spectrum.measure(self._values, self._samples)
         self._pitch.measure(self._values, vad_spectrum.FEATURES, self._samples)
         clamp(0, self._values, COUNT)
         return self._values
@@ -70,10 +70,10 @@ class Features:
     def follow_floor(self, frame: "array[int]") -> None:
         """From a frame on its own. Call `resume` before the next `measure`."""
         _extend(0, 0, self._samples, frame, 1)
-        self._spectrum.measure(self._values, self._samples)
+        self.spectrum.measure(self._values, self._samples)
 
     def resume(self) -> None:
         """Forget everything but the noise floor."""
         self._fresh = 1
-        self._spectrum.resume()
+        self.spectrum.resume()
         self._pitch.resume()

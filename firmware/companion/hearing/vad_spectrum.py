@@ -211,6 +211,10 @@ class Spectrum:
         _take_logs(self._levels, gain)
         _compare(features, self._levels, self._floors, self._before, gain >> 4)
 
+    def level(self) -> int:
+        """Of the whole of the last frame."""
+        return self._levels[BANDS]
+
     def resume(self) -> None:
         for band in range(BANDS + 1):
             self._before[band] = 0

@@ -24,11 +24,12 @@ from array import array
 sys.path.insert(0, sys.argv[1])
 from companion.hearing.vad import FRAME_SAMPLES, Vad
 vad, frame = Vad(), array("h", bytes(2 * FRAME_SAMPLES))
-scores = bytearray(int(sys.argv[2]))
-for i in range(len(scores)):
+heard = array("h", bytes(4 * int(sys.argv[2])))
+for i in range(0, len(heard), 2):
     sys.stdin.buffer.readinto(frame)
-    scores[i] = vad.score(frame)
-sys.stdout.buffer.write(scores)
+    heard[i] = vad.score(frame)
+    heard[i + 1] = vad.level()
+sys.stdout.buffer.write(heard)
 """
 
 
@@ -53,13 +54,18 @@ def on_cpython(samples: Samples) -> Scores:
 
 
 def on_micropython(samples: Samples) -> Scores:
+    return scores_and_levels(samples)[:, 0].astype(np.uint8)
+
+
+def scores_and_levels(samples: Samples) -> NDArray[np.int16]:
+    """A row for each whole frame. It needs MicroPython."""
     whole = frames(samples)
     command = ["micropython", "-c", _PROGRAM, str(FIRMWARE), str(len(whole))]
     done = subprocess.run(command, input=whole.tobytes(), capture_output=True)
     if done.returncode:
         cause = (done.stderr or done.stdout).decode(errors="replace").strip()
         raise UserError(f"the micropython on PATH cannot run the VAD: {cause}")
-    return np.frombuffer(done.stdout, np.uint8)
+    return np.frombuffer(done.stdout, np.int16).reshape(-1, 2)
 
 
 def frames(samples: Samples) -> Samples:
