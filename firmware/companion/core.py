@@ -8,6 +8,7 @@ from companion import fsm
 from companion.fsm import AWAKE, IDLE, LISTENING, PROCESSING, REPLY, SPEAKING, STATES
 from companion.hearing.utterance import END, PAUSE, PRE_ROLL_MS, RESUME
 from companion.ticks import elapsed
+from companion.tracing import HELP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Core:
             if event == PAUSE or event == RESUME:
                 self.machine.send(event, utterance.pauses)
             elif event == END:
-                self._end_utterance()
+                self._end_utterance("vad_end")
         elif self.state == SPEAKING and utterance.voiced_ms >= BARGE_IN_MS:
             self._interrupt(by_voice=True)
         elif utterance.counts:
@@ -126,13 +127,17 @@ class Core:
         elif utterance.started and not utterance.under_way():
             utterance.reset(PRE_ROLL_MS)
 
-    def _end_utterance(self) -> None:
-        if self.machine.fire("vad_end"):
+    def _end_utterance(self, reason: str) -> None:
+        if self.machine.fire(reason):
             self.machine.send("commit")
-            self._closed_turn, self._late_frames = self.turn, 0
+            if reason == "vad_end":  # a far voice goes on, which is no sign of a cut-off
+                self._closed_turn, self._late_frames = self.turn, 0
         else:
             self.machine.end_turn()
             self.facts.utterance.reset(PRE_ROLL_MS)
+
+    def _on_far_voice(self, _: int) -> None:
+        self._end_utterance("far_voice")
 
     def _on_vision(self, seen: int) -> None:
         self.facts.utterance.reset()
@@ -192,6 +197,9 @@ class Core:
         if not online and self.state != IDLE and not self.facts.notice():
             self.machine.fail("link_lost", "offline")
 
+    def _on_help_state(self, index: int) -> None:
+        self.facts.help = HELP[index]
+
     def _on_check_in(self, _: int) -> None:
         if self.machine.fire("check_in"):
             self.machine.send("check_in")
@@ -247,6 +255,7 @@ _REPLYING = (PROCESSING, SPEAKING)
 _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" = {
     # input         used in                       names a turn
     "mic":         ((LISTENING,),                 False, Core._on_mic),
+    "far_voice":   ((LISTENING,),                 False, Core._on_far_voice),
     "vision":      ((IDLE,),                      False, Core._on_vision),
     "tap":         ((IDLE, PROCESSING, SPEAKING), False, Core._on_tap),
     "stop":        ((LISTENING,),                 False, Core._on_stop),
@@ -254,6 +263,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "help":        (STATES,                       False, Core._on_help),
     "mute":        (STATES,                       False, Core._on_mute),
     "link":        (STATES,                       False, Core._on_link),
+    "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
     "hint":        ((LISTENING,),                 True,  Core._on_hint),
     "phase":       (_REPLYING,                    True,  Core._on_words),

@@ -18,15 +18,21 @@ MAX_CHOICES = 4
 TREMOR_MS = 500
 TREMOR_PIXELS = 40
 
+_IN_CASE = "If you need help, use your phone or alarm."
+_WENT_WRONG = "Something went wrong. " + _IN_CASE
 # What stays on the screen after a notice, or after a turn that ended unusually
 _MESSAGES = {
-    "failed": "Something went wrong",
-    "fault": "Something went wrong",
-    "timeout": "Something went wrong",
+    "offline": "I can't connect. " + _IN_CASE,
+    "failed": _WENT_WRONG,
+    "fault": _WENT_WRONG,
+    "timeout": _WENT_WRONG,
     "unheard": "I could not hear you",
     "no_reply": "Please say that again",
     "no_speech": "I stopped listening",
-    "help_offline": "Nobody was reached. Use your phone or your alarm.",
+    # The news of the call takes the place of these, which stay true when it is gone.
+    "help_offline": _IN_CASE,
+    "help_unsure": _IN_CASE,
+    "help_told": _IN_CASE,
 }
 
 
@@ -74,12 +80,13 @@ class Display:
         self.set("heard", "")
 
     def caption(self, text: str, start: int, samples: int) -> None:
-        self._captions.add(text, start, samples, 3 if self.content.title else 4)
+        footer = self.content.title or self.content.news
+        self._captions.add(text, start, samples, 3 if footer else 4)
 
     def notice(self, name: str, samples: int) -> None:
         self._notice = name
         self.step("", [])
-        self.caption(NOTICES[name], 0, samples)
+        self._captions.add(NOTICES[name], 0, samples, 3)  # news may be about to appear
 
     def turn_page(self, heard: int) -> None:
         if self._captions.turn_page(heard):
@@ -96,10 +103,8 @@ class Display:
         self._last_touch = x, y, now, meaning
         return meaning
 
-    def draw(self, now: int, help_pending: bool) -> None:
-        if help_pending and self._state == IDLE:
-            self.set("message", _MESSAGES["help_offline"])
-        elif self.content.message and elapsed(now, self._message_at) > MESSAGE_MS:
+    def draw(self, now: int) -> None:
+        if self.content.message and elapsed(now, self._message_at) > MESSAGE_MS:
             self.set("message", "")
         if self._stale:
             self._stale, self._picture = False, look.picture(self._state, self.content, measure)

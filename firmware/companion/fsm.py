@@ -5,7 +5,7 @@ and what the gateway is told of each move. `core.py` says which input asks for w
 """
 
 from companion.hearing.utterance import Utterance
-from companion.protocol import MAX_TURN
+from companion.protocol import ASKING, MAX_TURN, SENDING, TOLD, UNREACHED
 from companion.ticks import elapsed
 
 TYPE_CHECKING = False
@@ -30,6 +30,16 @@ SETTLE_DEADLINE_MS = 2000  # for the microphone, while a row waits for it
 DEADLINE_MS = {LISTENING: 80_000, PROCESSING: 20_000, SPEAKING: 10_000}
 REPLY = "reply"
 
+TOUCHED = "touched"  # the help control, and the gateway has not acknowledged it
+# While a call for help is open, the one notice that is true of it replaces every other.
+HELP_NOTICES = {
+    TOUCHED: "help_offline",
+    UNREACHED: "help_offline",
+    ASKING: "help_unsure",
+    SENDING: "help_unsure",
+    TOLD: "help_told",
+}
+
 
 class Facts:
     """None of this is a state: only `Machine.state` says who may talk."""
@@ -41,6 +51,7 @@ class Facts:
         self.online = self.muted = self.mic_settled = False
         self.wakes_in_a_row = 0  # by voice or face, with no calm between them
         self.misses_in_a_row = 0  # turns in which the gateway heard no words
+        self.help = ""  # how a call for help stands: a key of HELP_NOTICES, if one is open
         self.utterance = Utterance()
         self.forget_turn()
 
@@ -70,8 +81,12 @@ def can_wake_untouched(facts: Facts) -> bool:
     return can_converse(facts) and facts.wakes_in_a_row < 2
 
 
+def spoke(facts: Facts) -> bool:
+    return facts.utterance.counts
+
+
 def spoke_and_finished(facts: Facts) -> bool:
-    return facts.utterance.ended and facts.utterance.counts
+    return spoke(facts) and facts.utterance.ended
 
 
 def nobody_is_speaking(facts: Facts) -> bool:
@@ -107,6 +122,7 @@ TRANSITIONS = {
     "voice":     ((IDLE,),             LISTENING,  can_wake_untouched),
     "check_in":  ((IDLE,),             PROCESSING, can_converse),
     "vad_end":   ((LISTENING,),        PROCESSING, spoke_and_finished),
+    "far_voice": ((LISTENING,),        PROCESSING, spoke),
     "choice":    ((LISTENING,),        PROCESSING, always),
     "no_speech": ((LISTENING,),        IDLE,       nobody_is_speaking),
     "dismiss":   ((LISTENING,),        IDLE,       always),
@@ -194,7 +210,7 @@ class Machine:
             return
         self.end_turn()
         self.fire("help")
-        self.facts.helping = True
+        self.facts.helping, self.facts.help = True, TOUCHED
         self.send("help")
         if not self.facts.online:
             self.notify("help_offline")
@@ -268,5 +284,5 @@ class Machine:
         return self.state != IDLE and self.reason != "notice"
 
     def _explanation(self, notice: str) -> str:
-        """Whatever went wrong, someone who asked for help must hear that nobody was reached."""
-        return "help_offline" if self.facts.helping else notice
+        """Whatever went wrong, someone who asked for help must hear how that stands."""
+        return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)

@@ -37,15 +37,18 @@ class HelpRequest:
             pass
         self._stored_id = self.id
 
-    def ask(self, now: int, turn: int) -> None:
-        """While one is pending, a further touch keeps the first one's time."""
+    def ask(self, now: int, turn: int = 0) -> None:
+        """With a turn, an answer is awaited. A touch keeps the time of one that is pending."""
         if not self.id:
             self.id, self._at, self._touched = random_id(), self._clock.now(), now
-        self._send(now, {"turn": turn})
+        self._send(now, {"turn": turn} if turn else {})
 
-    def acknowledged(self, number: int) -> None:
-        if number == self.id:
-            self.id = 0
+    def acknowledged(self, number: int) -> bool:
+        """Whether that was the one pending."""
+        if not self.id or number != self.id:
+            return False
+        self.id = 0
+        return True
 
     def repeat(self, now: int) -> None:
         reconnected = self._connection != self._link.connections

@@ -9,6 +9,7 @@ from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.fsm import IDLE, LISTENING
 from companion.hearing import known_answer
+from companion.hearing.far_voice import FarVoice
 from companion.hearing.vad import Vad
 from companion.playback import Playback
 from companion.ticks import elapsed
@@ -40,10 +41,18 @@ class Loop:
         self.audio = Audio(profile.get("pdm"))
         self.playback = Playback(self.audio.speaker)
         self.face = Face() if "face" in config["wake"] else None  # before the microphone starts
-        link, utterance = upkeep.link, self.core.facts.utterance
-        self._wire = Wire(self.step, utterance, link, upkeep.help, self.display, self.playback)
-        self._uplink = Uplink(link)
+        self._wire = Wire(
+            self.step,
+            self.core.facts,
+            upkeep.link,
+            upkeep.help,
+            upkeep.news,
+            self.display,
+            self.playback,
+        )
+        self._uplink = Uplink(upkeep.link)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
+        self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
         self._gain = config["mic_gain"]
         self._status = self.status  # a bound method is allocated each time that it is named
@@ -57,6 +66,8 @@ class Loop:
         self._read_clock()
         if self.core.online and not link.online:
             self.step("link", 0)
+            if self.core.facts.help:
+                self.display.step("", [])  # it may be a question that nobody now waits on
         # A reply arrives much faster than it plays, and must not hold up its own captions.
         upkeep.receive(1 if self.audio.speaker.running and self.display.drawing else 4, self._wire)
         self._sense(face)
@@ -67,7 +78,8 @@ class Loop:
         self._watch_audio()
         upkeep.poll(self.now, self.core.state == IDLE, self.at_rest(), self._status)
         self.display.set("link_problem", link.problem)
-        self.display.draw(self.now, help_pending=upkeep.help.id != 0)
+        self._wire.follow_help()
+        self.display.draw(self.now)
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
         self._read_clock()  # each input takes milliseconds, and a pass may have many
@@ -161,10 +173,14 @@ class Loop:
             frame = self.audio.mic.read(self.now)
             if frame is None:
                 return
-            if self.step("mic", self._score(frame)):
+            score = self._score(frame)
+            far = self._far_voice.hear(score, self._vad.level())
+            if self.step("mic", score):
                 self._uplink.hold(frame)
             if self._sending():
                 self._uplink.send(self.core.facts.utterance.length_ms)
+                if far:
+                    self.step("far_voice")
 
     def _score(self, frame: "array[int]") -> int:
         echo = self.audio.echo

@@ -5,7 +5,8 @@ Writing allocates nothing. Gateways store these bytes, so the tuples below only 
 
 import struct
 
-from companion.fsm import IDLE, STATES, TRANSITIONS, WAYS_OF_WAKING
+from companion.fsm import IDLE, STATES, TOUCHED, TRANSITIONS, WAYS_OF_WAKING
+from companion.protocol import ASKING, SENDING, TOLD, UNREACHED
 from companion.ticks import MASK
 
 TYPE_CHECKING = False
@@ -21,15 +22,17 @@ KINDS = ("transition", "refusal", "input", "drop", "facts", "fault")
 REASONS = (
     "tap", "hand", "face", "voice", "check_in", "vad_end", "choice", "no_speech", "dismiss",
     "tts_start", "no_reply", "cancel", "notice", "tts_end", "barge_in", "goodbye", "help",
-    "timeout", "link_lost", "muted", "fault",
+    "timeout", "link_lost", "muted", "fault", "far_voice",
 )
 INPUTS = (
     "mic", "vision", "tap", "stop", "choice", "help", "mute", "link", "mic_settled", "check_in",
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
-    "played", "fault",
+    "played", "fault", "help_state", "far_voice",
 )
 # fmt: on
 FAULTS = ("reset", "exception", "microphone", "speaker")
+# By the value of a `help_state` input, and by the upper four bits of a `facts` record's state.
+HELP = ("", TOUCHED, ASKING, SENDING, TOLD, UNREACHED)
 _FLAGS = ("online", "muted", "mic_settled", "duplex")
 # A `facts` record's count has the flags, four bits for ways of waking that are off, four for
 # `wakes_in_a_row`, and four for later ways that are on, since older records have zeros there.
@@ -40,6 +43,7 @@ RECORD_BYTES = 32
 CAPACITY = 1024  # about five minutes of listening, or days of waiting
 _HEAD = "<IiHHBBB"  # ts, value, turn, count, kind, code, state; VAD scores fill the rest
 _HEAD_BYTES = 15
+_STATE_AT = 14
 _MAX_SCORES = RECORD_BYTES - _HEAD_BYTES
 _MAX_COUNT = 0xFFFF
 _MAX_COUNT_AWAKE = 50  # a record each second lets a replay see that a deadline has moved
@@ -73,6 +77,8 @@ class Trace:
         bits ^= _SET_IF_OFF | sum(getattr(facts, name) << i for i, name in enumerate(_FLAGS))
         bits, utterance = bits | facts.wakes_in_a_row << 8, facts.utterance
         self._add(now, "facts", utterance.threshold, state, utterance.patience_ms, turn, bits)
+        at = (self.next - 1) % CAPACITY * RECORD_BYTES
+        self.ring[at + _STATE_AT] |= HELP.index(facts.help) << 4
 
     def input(self, now: int, state: str, name: str, value: int, turn: int, used: bool) -> None:
         """Record an input, and count it if it is dropped. A mic frame's value is its score."""
@@ -150,7 +156,7 @@ def _fields(raw: bytes) -> "Record":
     kind = KINDS[tag]
     if kind == "transition":
         return {"kind": kind, "from": STATES[state], "to": STATES[value], "reason": REASONS[code]}
-    record: Record = {"kind": kind, "state": STATES[state]}
+    record: Record = {"kind": kind, "state": STATES[state & 15]}
     if kind == "refusal":
         record["reason"] = REASONS[code]
     elif kind == "fault":
@@ -159,6 +165,8 @@ def _fields(raw: bytes) -> "Record":
         record.update(turn=turn, patience_ms=value, threshold=code, wakes_in_a_row=count >> 8 & 15)
         record.update({name: bool(count >> i & 1) for i, name in enumerate(_FLAGS)})
         record["wake"] = [way for way, bit in _WAY_BITS if (count ^ _SET_IF_OFF) >> bit & 1]
+        if state >> 4:
+            record["help"] = HELP[state >> 4]
     elif INPUTS[code] != "mic":
         record.update(input=INPUTS[code], count=count, value=value, turn=turn)
     else:

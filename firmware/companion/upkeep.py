@@ -2,6 +2,7 @@
 
 from companion import flash, protocol, wire
 from companion.health import Health
+from companion.help_news import HelpNews
 from companion.help_request import HelpRequest
 from companion.net.clock import Clock
 from companion.net.link import Link
@@ -26,7 +27,7 @@ _WRITE_AGAIN_MS = 10_000
 
 
 class Upkeep:
-    """The link, the clock, reports, updates, saved settings, and a call for help until it is in."""
+    """The link, the clock, reports, updates, saved settings, and a call for help with its news."""
 
     def __init__(
         self,
@@ -40,6 +41,7 @@ class Upkeep:
         self._budget, self.clock = flash.Budget(), Clock()
         self.link = link = Link(link_settings(config.values), self.clock, wire.hello(version))
         self.help = HelpRequest(link, self.clock)
+        self.news = HelpNews(self.help)
         self.health = Health(link, self.clock, trace, now)
         self.updater = Updater(link, self.clock, config, self._budget, self.help, shut_down)
         self._write_failed_at: int | None = None
@@ -90,6 +92,7 @@ class Upkeep:
         self.health.poll(now, idle, status)
         self.updater.poll(now, at_rest)
         self.link.poll(now, not at_rest)
+        self.news.poll(now, self.link.online)
 
     def note_error(self, error: str) -> None:
         self.health.last_error = error
@@ -113,7 +116,9 @@ class Upkeep:
             self.clock.set(message["time"])
             self.link.welcomed()
         elif kind == "help_ack":
-            self.help.acknowledged(message["id"])
+            self.news.acknowledged(message["id"])
+        elif kind == "display":
+            self.news.take(message)
         elif kind == "trace_ack":
             self.health.upload.acknowledged(message["boot"], message["next"])
         elif kind == "order":

@@ -4,13 +4,15 @@ from companion import protocol
 from companion.drivers import board
 from companion.playback import BUFFER_SAMPLES
 from companion.screen.text import drawable
+from companion.tracing import HELP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from companion.display import Display
-    from companion.hearing.utterance import Utterance
+    from companion.fsm import Facts
+    from companion.help_news import HelpNews
     from companion.help_request import HelpRequest
     from companion.net.link import Link
     from companion.playback import Playback
@@ -33,13 +35,14 @@ class Wire:
     def __init__(
         self,
         step: "Callable[[str, int, int], bool]",
-        utterance: "Utterance",
+        facts: "Facts",
         link: "Link",
         help_request: "HelpRequest",
+        news: "HelpNews",
         display: "Display",
         playback: "Playback",
     ) -> None:
-        self._step, self._utterance, self._link = step, utterance, link
+        self._step, self._facts, self._link, self._news = step, facts, link, news
         self._help, self._display, self._playback = help_request, display, playback
 
     def send(self, now: int, kind: str, turn: int, detail: "str | int") -> None:
@@ -61,14 +64,23 @@ class Wire:
         if self._step("audio", count, protocol.header_id(frame)):
             self._playback.add(frame, protocol.HEADER_BYTES, count)
 
+    def follow_help(self) -> None:
+        """Tell the core and the screen how a call for help stands."""
+        if self._news.state() != self._facts.help:
+            self._step("help_state", HELP.index(self._news.state()), _NO_TURN)
+        self._display.set("news", self._news.words(self._facts.helping))
+
     def take(self, message: "Message") -> None:
+        self.follow_help()  # at once, since the next message may be an error
         kind = message["type"]
         if "turn" in protocol.FROM_GATEWAY[kind]:
             self._of_a_turn(kind, message)
         elif kind == "welcome":
             self._step("link", 1, _NO_TURN)
         elif kind == "display":
-            self._display.step(message["title"], message["choices"])
+            # For older units the title repeats the news, and must not outlive it here.
+            title = "" if message["title"] == message.get("news") else message["title"]
+            self._display.step(title, message["choices"])
         elif kind == "check_in":
             self._step(kind, 0, _NO_TURN)
 
@@ -78,7 +90,7 @@ class Wire:
             raise protocol.ProtocolError("there is no such turn")
         if kind == "hint":
             value = min(message["patience_ms"], protocol.MAX_UTTERANCE_MS)
-            if message["pause"] != self._utterance.pauses:
+            if message["pause"] != self._facts.utterance.pauses:
                 turn = _NO_TURN  # the resident has spoken since
         elif kind == "end":
             value = int(message["goodbye"])

@@ -156,6 +156,18 @@ class Room:
     def text(self):
         return " ".join(entry["text"] for entry in self.seen("text"))
 
+    def showing(self):
+        """The words that have not been painted over. Taking a picture forgets them."""
+        lines = []
+        for _, _, call, details in self.unit._rig.screen._pending:
+            if call == "text":
+                lines.append(tuple(details[:3]))
+            elif call == "rect":
+                left, top, width, height = details[1][:4]
+                across, down = range(left, left + width), range(top, top + height)
+                lines = [(text, x, y) for text, x, y in lines if not (x in across and y in down)]
+        return " ".join(text for text, _, _ in sorted(lines, key=lambda line: line[:0:-1]))
+
 
 @contextlib.contextmanager
 def room(settings=None, online=True, **options):

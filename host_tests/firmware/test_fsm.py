@@ -11,6 +11,7 @@ STAY, DROP = "stay", "drop"
 OUTCOMES = {
     # input, value:      IDLE        LISTENING    PROCESSING   SPEAKING
     ("mic", VOICE):     (DROP,       STAY,        DROP,        DROP),
+    ("far_voice", 0):   (DROP,       STAY,        DROP,        DROP),
     ("vision", 0):      ("hand",     DROP,        DROP,        DROP),
     ("tap", 0):         ("tap",      DROP,        "cancel",    "barge_in"),
     ("stop", 0):        (DROP,       "dismiss",   DROP,        DROP),
@@ -19,6 +20,7 @@ OUTCOMES = {
     ("mute", 1):        (STAY,       "muted",     "muted",     "muted"),
     ("link", 0):        (STAY,       "link_lost notice", "link_lost notice", "link_lost notice"),
     ("mic_settled", 0): (STAY,       "fault notice", STAY,     STAY),
+    ("help_state", 4):  (STAY,       STAY,        STAY,        STAY),
     ("check_in", 0):    ("check_in", DROP,        DROP,        DROP),
     ("hint", 500):      (DROP,       STAY,        DROP,        DROP),
     ("phase", 0):       (DROP,       DROP,        STAY,        STAY),
@@ -76,6 +78,17 @@ def test_a_turn_needs_200_ms_of_voice(voiced_ms, state):
     bench.hear(QUIET, 2020)
     assert bench.state == state
     assert bench.trace.refused["vad_end"] == ("cancel" in bench.sent()) == (voiced_ms < 200)
+
+
+@pytest.mark.parametrize(("voiced_ms", "last"), [(180, "cancel"), (200, "commit")])
+def test_a_far_voice_ends_only_an_utterance_that_makes_a_turn(voiced_ms, last):
+    bench = Bench().reach("LISTENING")
+    bench.hear(VOICE, voiced_ms)
+    bench.step("far_voice")
+    bench.hear(VOICE, 100)
+    assert bench.sent() == ["open", last]
+    assert bench.reasons()[1:] == ["far_voice"] * (last == "commit")
+    assert (bench.trace.refused["far_voice"], bench.core.cut_off) == (last == "cancel", 0)
 
 
 def test_a_silence_as_long_as_the_patience_does_not_end_a_turn():

@@ -19,11 +19,15 @@ def luminance(colour):
 
 
 WORDS = st.text(" abW.", max_size=120)
+CHOICES = st.lists(WORDS, max_size=4)
 
 
-@given(st.sampled_from(STATES), WORDS, st.lists(WORDS, max_size=4), st.booleans(), st.booleans())
-def test_all_text_is_on_the_screen_with_a_contrast_of_7_to_1(state, words, choices, muted, control):
+@given(st.sampled_from(STATES), WORDS, WORDS, CHOICES, st.booleans(), st.booleans())
+def test_all_text_is_on_the_screen_with_a_contrast_of_7_to_1(
+    state, words, news, choices, muted, control
+):
     content = look.Content()
+    content.news = news
     content.title = content.heard = content.link_problem = words
     content.choices, content.muted, content.help_control = choices, muted, control
     picture = look.picture(state, content, measure)

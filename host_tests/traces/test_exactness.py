@@ -15,6 +15,7 @@ VALUES = {
     "mute": (0, 0, 0, 0, 1),
     "link": (1, 1, 1, 1, 0),
     "mic_settled": (1, 1, 1, 0),
+    "help_state": range(len(tracing.HELP)),
     "hint": (100, 700),
     "audio": (800, 1600, 1600),
 }

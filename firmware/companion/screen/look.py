@@ -9,7 +9,7 @@ from companion.screen.picture import BLACK, HEADER, HEIGHT, WHITE, WIDTH, Pictur
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from companion.screen.picture import Stroke
+    from companion.screen.picture import Box, Stroke
     from companion.screen.text import Measure
 
 # Dim, because a white LED at full power draws 60 mA.
@@ -27,6 +27,7 @@ _CHOICE = (BLACK, WHITE)
 _URGENT = (WHITE, 0xA80000)
 _BRIGHT, _DIM = 200, 95  # the seventh and fourth of the backlight's nine levels
 _FOOTER = HEIGHT - 48
+_NEWS_HEIGHT = 54  # a rule, and two lines that hold 40 characters
 
 
 class Content:
@@ -37,6 +38,7 @@ class Content:
         self.muted = False
         self.link_problem = ""
         self.message = ""  # why the last turn ended, for a while
+        self.news = ""  # of a call for help
         self.title = ""
         self.choices: list[str] = []
         self.heard = ""
@@ -45,12 +47,12 @@ class Content:
 
 def picture(state: str, content: Content, measure: "Measure") -> Picture:
     if state == IDLE:
-        result = Picture(measure, BLACK, _BRIGHT if content.message else _DIM)
+        result = Picture(measure, BLACK, _BRIGHT if content.message or content.news else _DIM)
     else:
         result = Picture(measure, BANNER[state][2], _BRIGHT)
         _banner(result, state, 246 if content.help_control else WIDTH)
     if content.help_control:
-        result.button("Help", (246, 0, 74, HEADER), _URGENT, "help")
+        _help_control(result)
     _BODY[state](result, content)
     return result
 
@@ -63,6 +65,34 @@ def plain(words: str, detail: str, measure: "Measure") -> Picture:
     return result
 
 
+def safe_mode(help_control: bool, news: str, measure: "Measure") -> Picture:
+    result = Picture(measure, BLACK, _BRIGHT)
+    result.text("Safe mode", (0, 0, 246 if help_control else WIDTH, HEADER), _GREY, sizes=(24,))
+    if help_control:
+        _help_control(result)
+    if news:
+        result.text(news, (0, HEADER, WIDTH, 126))
+        result.text("I cannot talk just now", (0, _FOOTER, WIDTH, 48), _GREY, sizes=(24,))
+    else:
+        how = "touch the red button, or use" if help_control else "use"
+        advice = "I cannot talk just now. For help, %s your phone or alarm." % how
+        result.text(advice, (0, HEADER, WIDTH, HEIGHT - HEADER), sizes=(24,))
+    return result
+
+
+def _help_control(result: Picture) -> None:
+    result.button("Help", (246, 0, 74, HEADER), _URGENT, "help")
+
+
+def _above_news(result: Picture, news: str, bottom: int) -> "Box":
+    """Put any news just above `bottom`, and return the room that is left."""
+    if news:
+        bottom -= _NEWS_HEIGHT
+        result.add(bottom, ("fillRect", 20, bottom, WIDTH - 40, 1, _GREY))
+        result.text(news, (0, bottom + 2, WIDTH, _NEWS_HEIGHT - 2), sizes=(24, 18))
+    return 0, HEADER, WIDTH, bottom - HEADER
+
+
 def _banner(result: Picture, state: str, width: int) -> None:
     word, ink, paper = BANNER[state]
     x = (width - 48 - result.measure(word, 40)) // 2
@@ -71,18 +101,20 @@ def _banner(result: Picture, state: str, width: int) -> None:
 
 
 def _idle(result: Picture, content: Content) -> None:
-    middle = (0, HEADER, WIDTH, _FOOTER - HEADER)
+    middle, words = (0, HEADER, WIDTH, _FOOTER - HEADER), content.news or content.message
     if content.muted:
         result.add(0, *_microphone(140, 8, WHITE, BLACK))
         slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
         result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
-        result.text(content.message or "Microphone is off", middle)
+        result.text(words or "Microphone is off", middle)
         result.button("Turn microphone on", (20, _FOOTER, 280, 48), _QUIET, "mute", 0)
         return
-    if content.message or content.title:
-        result.text(content.message or content.title, (0, HEADER, WIDTH, 88))
+    if content.news and content.title:
+        result.text(content.title, _above_news(result, content.news, _FOOTER))
+    elif words or content.title:
+        result.text(words or content.title, (0, HEADER, WIDTH, 102))
         hint = "Not connected" if content.link_problem else "Tap to talk"
-        result.text(hint, (0, HEADER + 88, WIDTH, 44), _GREY, sizes=(24,))
+        result.text(hint, (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     elif content.link_problem:
         result.text("Not connected", (0, HEADER, WIDTH, 50), _GREY)
         result.text(content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
@@ -96,24 +128,28 @@ def _listening(result: Picture, content: Content) -> None:
     if choices:
         rows = (len(choices) + 1) // 2
         top = HEADER + (54 if rows == 1 else 38)
-        result.text(title, (0, HEADER, WIDTH, top - HEADER))
+        result.text(title or content.news, (0, HEADER, WIDTH, top - HEADER))
         height = (_FOOTER - top) // rows
         large = rows == 1 and all(result.measure(choice, 40) <= 148 for choice in choices)
         for i, choice in enumerate(choices):
             box = (i % 2 * 164, top + i // 2 * height, 156, height - 6)
             result.button(choice, box, _CHOICE, "choice", i, 40 if large else 24)
     else:
-        result.text(title or "Go ahead", (0, HEADER, WIDTH, _FOOTER - HEADER))
+        result.text(title or "Go ahead", _above_news(result, content.news, _FOOTER))
     result.button("Stop", (0, _FOOTER, 120, 48), _QUIET, "stop")
     result.button("Mute", (200, _FOOTER, 120, 48), _QUIET, "mute", 1)
 
 
 def _processing(result: Picture, content: Content) -> None:
     words = '"%s"' % content.heard if content.heard else "One moment"
-    result.text(words, (0, HEADER, WIDTH, HEIGHT - HEADER), sizes=(40, 24))
+    result.text(words, _above_news(result, content.news, HEIGHT), sizes=(40, 24))
 
 
 def _speaking(result: Picture, content: Content) -> None:
+    if content.news and not content.title:
+        size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
+        result.lines(content.caption, size, _above_news(result, content.news, HEIGHT), WHITE, BLACK)
+        return
     titled = content.title and len(content.caption) <= 3
     bottom = _FOOTER if titled else HEIGHT
     result.lines(content.caption, SIZE, (0, HEADER, WIDTH, bottom - HEADER), WHITE, BLACK)

@@ -13,7 +13,8 @@ from companion.fsm import WAYS_OF_WAKING
 from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
 
-FORMAT = 1
+FORMAT = 2  # adds the fact `help`, and these inputs and reasons
+_NAMES_SINCE_2 = ("help_state", "far_voice")
 MAX_BYTES = 64 << 20  # over a day of unbroken talk
 
 Record = dict[str, Any]
@@ -33,7 +34,7 @@ Byte = Annotated[int, Field(ge=0, le=255)]
 
 
 class _Heading(BaseModel):
-    format: Literal[1]
+    format: Literal[1, 2]
 
 
 class _Record(BaseModel):
@@ -67,6 +68,7 @@ class _Facts(_Record):
     muted: bool
     mic_settled: bool
     duplex: bool
+    help: Annotated[str, _one_of(tracing.HELP[1:])] | None = None
 
 
 class _Fault(_Record):
@@ -87,7 +89,12 @@ _KINDS: dict[str, type[BaseModel]] = {
 
 
 def write(path: Path, records: Iterable[Record], **about: str) -> None:
-    lines = [{"kind": "trace", "format": FORMAT, **about}, *records]
+    """In the oldest format that holds these records, so that older tools read what they can."""
+    records = list(records)
+    newer = any(
+        "help" in one or one.get("input", one.get("reason")) in _NAMES_SINCE_2 for one in records
+    )
+    lines = [{"kind": "trace", "format": FORMAT if newer else 1, **about}, *records]
     text = "".join(json.dumps(line, default=_iso) + "\n" for line in lines)
     with trying(f"write {path}"):
         path.write_text(text, encoding="utf-8")
@@ -123,11 +130,13 @@ def _parse(line: str) -> Record:
         record = _KINDS[kind].model_validate(given).model_dump(by_alias=True, exclude_none=True)
     except ValidationError as error:
         if kind == "trace":
-            raise ValueError(f"this version reads only traces of format {FORMAT}") from None
+            raise ValueError(f"this version reads only traces of formats 1 to {FORMAT}") from None
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         cause = "is missing" if problem["type"] == "missing" else cause
         raise ValueError(f"'{problem['loc'][0]}' {cause}") from None
     if "scores" in record and len(record["scores"]) != record["count"]:
         raise ValueError("'count' should be the number of 'scores'")
+    if record.get("input") == "help_state" and not 0 <= record["value"] < len(tracing.HELP):
+        raise ValueError(f"'value' should be from 0 to {len(tracing.HELP) - 1}")
     return {"kind": kind, **record}

@@ -56,6 +56,7 @@ class Follower:
         self._core.machine.turn = rest["turn"]
         for name in ("online", "muted", "mic_settled", "wakes_in_a_row"):
             setattr(self._core.facts, name, rest[name])
+        self._core.facts.help = rest.get("help", "")
         self._last = self._facts = rest
         self.change(changes)
 

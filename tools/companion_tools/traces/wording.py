@@ -23,6 +23,15 @@ _INPUTS = {
     "check_in": ("gateway: check-in",),
     "no_reply": ("gateway: no words heard",),
     "error": ("gateway: error",),
+    "help_state": (
+        "help: no request is open",
+        "help: the touch is not acknowledged yet",
+        "help: asking whether to tell somebody",
+        "help: not known yet whether anybody was reached",
+        "help: somebody was told",
+        "help: nobody was reached",
+    ),
+    "far_voice": ("only a far quieter voice, such as a television, was keeping the turn open",),
     "played": ("sound played to its end",),
 }
 _ROUTINE = ("progress", "caption")
