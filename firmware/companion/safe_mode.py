@@ -1,12 +1,16 @@
-"""What runs after repeated crashes: the link and the updater, with no sound and no camera."""
+"""What runs after repeated crashes: the link, the updater and the help control, with no sound."""
 
 import time
 
 import companion_boot
 from companion import settings, tracing
 from companion.core import Core
-from companion.display import park
 from companion.drivers import blackbox
+from companion.drivers.ring import Ring
+from companion.drivers.screen import Screen, measure
+from companion.drivers.touch import Touch
+from companion.fsm import DEADLINE_MS, IDLE, PROCESSING
+from companion.screen import look
 from companion.ticks import elapsed
 from companion.upkeep import Upkeep
 
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from companion.settings import Settings
 
 RETRY_MS = 30 * 60_000
+_ANSWER_MS = DEADLINE_MS[PROCESSING]  # for a touch of the help control
 
 
 class SafeLoop:
@@ -28,18 +33,27 @@ class SafeLoop:
         self.upkeep = Upkeep(version, self.config, self.trace, self.now, self.close)
         self.upkeep.health.blackbox.frozen = True
         self._cause = self.upkeep.health.last_error = _cause()
-        park(profile, "Safe mode", "I cannot talk just now. For help, use your phone or alarm.")
+        Ring(profile["ring"]["pin"], profile["ring"]["count"]).show(look.RING[IDLE])
+        self._screen, self._touch = Screen(), Touch()
+        self._shown: tuple[bool, str] | None = None
+        self._asked_at: int | None = None  # while that touch's answer is awaited
+        self._draw()
 
     def run_once(self) -> None:
         now = self.now = time.ticks_ms()
         upkeep = self.upkeep
         upkeep.health.watchdog.feed()
+        point = self._touch.poll()
+        if point and self._picture.touched(*point)[0] == "help":
+            upkeep.help.ask(now)
+            self._asked_at = now
         upkeep.store(now, True, False)
         upkeep.health.heap.poll(now, True, True)
         upkeep.receive(4, None)
         if self.core.online != upkeep.link.online:
             self.core.step("link", now, upkeep.link.online)
         upkeep.poll(now, True, True, self.status)
+        self._draw()
         if elapsed(now, self._began) >= RETRY_MS and not companion_boot.state["trial"]:
             companion_boot.restart(crashes=companion_boot.SAFE_AFTER - 1)  # one more chance
 
@@ -57,6 +71,16 @@ class SafeLoop:
 
     def close(self) -> None:
         self.upkeep.close()
+
+    def _draw(self) -> None:
+        asked_at = self._asked_at
+        if asked_at is None or elapsed(self.now, asked_at) >= _ANSWER_MS or not self.core.online:
+            self._asked_at = None
+        news = self.upkeep.news.words(calling=self._asked_at is not None)
+        shown = self.config.values["help_control"], news
+        if shown != self._shown:
+            self._shown, self._picture = shown, look.safe_mode(shown[0], shown[1], measure)
+            self._screen.show_at_once(self._picture)
 
 
 def _cause() -> str:

@@ -7,6 +7,7 @@ from host_tests.releases.workshop import NEW, OLD, put
 pytestmark = pytest.mark.micropython
 
 WATCHDOG = 3
+HELP = (290, 20)
 COARSE = {"step_ms": 200}
 
 
@@ -64,6 +65,54 @@ def test_a_dead_microphone_is_named_and_tried_again_only_now_and_then(workshop, 
         home.wait("hello", 5)
         assert home.ask()
         assert not home.unit.violations
+
+
+def in_safe_mode(workshop, folder, help_control):
+    state = b'{"crashes": 3, "cause": "it hung", "expected": true}'
+    settings = {"help_control": help_control}
+    return workshop.home(folder, files={"boot.json": state}, settings=settings)
+
+
+def test_safe_mode_keeps_the_help_control_and_says_how_the_call_stands(workshop, tmp_path):
+    with in_safe_mode(workshop, tmp_path, help_control=True) as home:
+        safe_status(home)
+        home.unit.network(False)
+        home.unit.tap(*HELP)
+        home.unit.run(300)
+        assert "Nobody was reached. Use your phone or alarm." in home.showing()
+        stored = home.stored("help.json")
+
+        home.unit.network(True)
+        request = home.wait("help")
+        assert (request["id"], request["at"]) == (stored["id"], stored["at"])
+        assert "turn" not in request
+        home.gateway.send("help_ack", id=request["id"])
+        home.unit.run(300)
+        assert "Calling for help" in home.showing()
+        assert home.stored("help.json")["id"] == 0
+        home.gateway.send("display", title="", choices=[], help="told", news="Tom is coming")
+        home.unit.run(300)
+        assert "Tom is coming" in home.showing()
+
+        home.unit.tap(*HELP)
+        assert "turn" not in home.wait("help", 2)
+        home.unit.run(300)
+        assert "Tom" not in home.showing() and "Calling for help" in home.showing()
+        home.unit.run(20_000)  # with no acknowledgement
+        assert "Nobody was reached" in home.showing()
+        assert not home.unit.violations
+
+
+def test_safe_mode_has_the_help_control_only_while_it_is_switched_on(workshop, tmp_path):
+    with in_safe_mode(workshop, tmp_path, help_control=False) as home:
+        safe_status(home)
+        home.unit.tap(*HELP)
+        home.unit.run(300)
+        assert ("Help" in home.showing(), home.gateway.got("help")) == (False, [])
+        home.gateway.send("settings", settings={"help_control": True})
+        home.unit.run(300)
+        home.unit.tap(*HELP)
+        assert home.wait("help") and "Help" in home.showing()
 
 
 def test_power_cuts_are_not_crashes_and_cost_no_write(workshop, tmp_path):
