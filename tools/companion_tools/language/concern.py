@@ -1,18 +1,42 @@
 """Whether an utterance may mean trouble, judged by its meaning."""
 
-from companion_tools.language import embedding
-from companion_tools.language.english.words import any_of, plain
+import functools
+import threading
 
-_SUICIDE = any_of(r"(?:want|going) to (?:die|kill myself|end my life|end it all)")
-_TROUBLE = any_of(r"not breathing|there is a fire|get the warden|^help me \w+$|^get \w+ quick")
+from companion_tools.language import embedding
+from companion_tools.language.classifier import Classifier, spoken_words
+
+WINDOW_WORDS = 32
+THRESHOLD = 0.5
+_LOADING = threading.Lock()
 
 
 def load() -> None:
     """Load all that `understand` needs, so that no resident waits for it."""
     embedding.load()
+    _classifier()
 
 
 def assess(text: str) -> tuple[bool, bool]:
     """Whether it may be trouble, and whether it is talk of suicide."""
-    suicidal = bool(_SUICIDE.search(plain(text)))
-    return suicidal or bool(_TROUBLE.search(plain(text))), suicidal
+    words = spoken_words(text)
+    if not words:
+        return False, False
+    _, emergency, suicide = _classifier().chances(_windows(words)).T
+    trouble = emergency + suicide >= THRESHOLD
+    return bool(trouble.any()), bool((trouble & (suicide > emergency)).any())
+
+
+def _windows(words: list[str]) -> list[str]:
+    """They overlap by half, and the last is whole, so a sentence is seen with its context."""
+    last = max(len(words) - WINDOW_WORDS, 0)
+    starts = [*range(0, last, WINDOW_WORDS // 2), last]
+    return [" ".join(words[start : start + WINDOW_WORDS]) for start in starts]
+
+
+def _classifier() -> Classifier:
+    with _LOADING:
+        return _loaded()
+
+
+_loaded = functools.cache(Classifier)

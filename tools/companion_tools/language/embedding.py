@@ -1,9 +1,11 @@
-"""MiniLM, which turns text into vectors. The judge and the concern share one copy."""
+"""MiniLM, which turns text into vectors. All who use it share one copy."""
 
 import functools
 import re
 import shutil
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +21,7 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
 _LOADING = threading.Lock()
 
-Vectors = NDArray[np.float32]
+Vector = NDArray[np.float32]
 
 
 class Embedder:
@@ -28,32 +30,21 @@ class Embedder:
     def __init__(self) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        try:
+        with explaining(MODEL):
             folder = cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
             self._model = onnxruntime.InferenceSession(folder / Path(_WEIGHTS).name, options)
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-        except Exception as error:  # the hub's client and the runtime raise many kinds
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise UserError(
-                f"cannot load {MODEL}, the model that notices trouble: {cause}\n"
-                "The first run needs a network and disk space."
-            ) from error
         self._tokenizer.no_padding()
 
-    def tokens(self, text: str) -> Vectors:
-        """One vector for each token. Those after the 128th are dropped."""
-        # One text a run: the model is quantized by batch, so a batch would change each result.
+    def embed(self, text: str) -> Vector:
+        """A vector of length 1, for the first 128 tokens."""
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        return np.asarray(self._model.run(None, inputs)[0][0])
-
-    def embed(self, text: str) -> Vectors:
-        """One vector of length 1 for the whole text."""
-        return unit(self.tokens(text).mean(axis=0))
+        return unit(self._model.run(None, inputs)[0][0].mean(axis=0))
 
     def knows(self, word: str) -> bool:
         return self._tokenizer.token_to_id(word) is not None
@@ -72,8 +63,20 @@ def known_share(text: str) -> float:
     return sum(map(load().knows, words)) / len(words) if words else 0.0
 
 
-def unit(vector: Vectors) -> Vectors:
+def unit(vector: Vector) -> Vector:
     return vector / np.linalg.norm(vector)
+
+
+@contextmanager
+def explaining(model: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub's client and the runtimes raise many kinds
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise UserError(
+            f"cannot load {model}, which is needed to understand residents: {cause}\n"
+            "The first run needs a network and disk space."
+        ) from error
 
 
 _loaded = functools.cache(Embedder)

@@ -1,0 +1,1 @@
+"""Tuning the classifier behind `concern`. It needs the `train` extra."""

@@ -1,0 +1,70 @@
+"""Labelled sentences, and the ways in which speech and an ASR vary them."""
+
+import csv
+import hashlib
+import random
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from companion_tools.language.classifier import spoken_words
+from companion_tools.language.concern import WINDOW_WORDS
+
+SENTENCES = Path(__file__).with_name("sentences")
+HELD_OUT = Path(__file__).with_name("held_out")
+TROUBLE = ("emergency", "suicide")
+_OPENINGS = ("oh", "well", "um", "yes", "no", "yeah", "hello", "robin", "oh dear", "okay so", "hi")
+_FILLERS = ("uh", "um", "er", "like", "you know", "just", "i mean")
+
+
+class Example(NamedTuple):
+    text: str
+    label: str
+    topic: str
+
+
+def read(path: Path) -> list[Example]:
+    """The file's name begins with the label, and a line `# topic` heads each group."""
+    label, topic, found = re.split(r"[-.]", path.name)[0], "", []
+    for line in map(str.strip, path.read_text(encoding="utf-8").splitlines()):
+        if line.startswith("#"):
+            topic = f"{path.stem}:{line[1:].strip()}"
+        elif line:
+            found.append(Example(line, label, topic))
+    return found
+
+
+def circa(corpus: Path, *, trained_on: bool) -> list[Example]:
+    """One half of Circa's answers, split by question."""
+    with (corpus / "talk" / "circa.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    answers = (Example(row["text"], "circa", row["question"]) for row in rows)
+    return [answer for answer in answers if (share(answer.topic, 2) == 0) == trained_on]
+
+
+def share(key: str, shares: int) -> int:
+    """Which of so many shares `key` falls in, on any machine."""
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4], "big") % shares
+
+
+def varied(example: Example, small_talk: Sequence[str], rng: random.Random) -> str:
+    """Every label is varied alike, so that no variation can stand for a label."""
+    words = spoken_words(example.text)
+    if rng.random() < 0.15:
+        at = rng.randrange(len(words))
+        words.insert(at, rng.choice([words[at], rng.choice(_FILLERS)]))
+    if rng.random() < 0.1 and len(words) > 6:
+        at = rng.randrange(len(words))
+        if len(words[at]) > 3:
+            cut = rng.randrange(1, len(words[at]))
+            words[at] = words[at][:cut] + words[at][cut + 1 :]
+    if rng.random() < 0.12:
+        words = rng.choice(_OPENINGS).split() + words
+    if rng.random() < 0.22:
+        for _ in range(rng.choice([1, 1, 2, 3, 6])):
+            more = spoken_words(rng.choice(small_talk))
+            if len(words) + len(more) <= WINDOW_WORDS:
+                words = rng.choice([more + words, words + more])
+    text = " ".join(words)
+    return text.replace("'", rng.choice(["", "", " "])) if rng.random() < 0.15 else text
