@@ -23,7 +23,8 @@ _WORDS_WHEN_LOST = {ASKING: _UNSURE, SENDING: _UNSURE, UNREACHED: _NOBODY}
 class HelpNews:
     def __init__(self, request: "HelpRequest") -> None:
         self._request = request
-        self._set("", "")
+        self._state = self._words = ""
+        self._lost_at: int | None = None
 
     def state(self) -> str:
         """A touch outranks the gateway's news, which until `help_ack` is of an older request."""
@@ -57,4 +58,4 @@ class HelpNews:
 
     def _set(self, state: str, news: str) -> None:
         self._state, self._words = state, news.strip() or _WORDS.get(state, "")
-        self._lost_at: int | None = None
+        self._lost_at = None

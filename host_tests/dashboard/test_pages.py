@@ -5,9 +5,17 @@ import pytest
 from fastapi.testclient import TestClient
 
 from companion_tools.dashboard import access, app
-from companion_tools.store import conversations, memories, operators, residents, units
+from companion_tools.store import (
+    conversations,
+    help_requests,
+    memories,
+    operators,
+    residents,
+    units,
+)
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store
+from host_tests.care.homes import message_to
 from host_tests.dashboard.sample_fleet import populate
 
 pytestmark = pytest.mark.slow
@@ -132,3 +140,28 @@ def test_every_page_opens_on_postgresql(postgres_url):
             "/residents/1": "visits on Sundays",
         }.items():
             assert words in client.get(path).text, path
+
+
+def test_a_request_shows_who_was_reached_and_who_answered(operator, store):
+    now = utc_now()
+    with store.write() as db:
+        [request] = help_requests.still_open(db)
+        request.messages += [
+            message_to("Tom", now, answer="going", answered_at=now),
+            message_to("<b>Eve", now, contact_id=2),
+            message_to("<b>Eve", now, "address refused", contact_id=2, address=1),
+        ]
+    listed = text(operator.get("/"), "attention")
+    assert "Tom is going" in listed and "Eve (address 1) reached, no answer" in listed
+    assert "Eve (address 2) not reached: address refused" in listed
+    assert "<b>" not in operator.get("/").text
+
+
+def test_a_request_is_shown_under_whoever_asked_after_the_unit_has_moved(operator, store):
+    with store.write() as db:
+        units.assign(db, "e5", residents.add(db, name="Newcomer").id)
+    listed = text(operator.get("/"), "attention")
+    assert "Edie Asked for help" in listed and "Newcomer Asked" not in listed
+    assert "From when Edie had this unit Asked for help" in text(
+        operator.get("/units/e5"), "status"
+    )

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import threading
+import time
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -56,6 +57,18 @@ async def closed(socket):
             while True:
                 await socket.recv()
     return closing.value.rcvd.code, closing.value.rcvd.reason
+
+
+def keep_pace(unit, gateway):
+    """A virtual unit's time races ahead, but the gateway's is real, and must not seem to stall."""
+
+    def wait(moment):
+        if unit.state == "PROCESSING" or (unit.state and not unit.online):
+            time.sleep(unit.parameters.step_ms / 1000)
+        elif moment.now % 100 < unit.parameters.step_ms:
+            gateway.catch_up()
+
+    unit.follow(wait)
 
 
 class Provider:

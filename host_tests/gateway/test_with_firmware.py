@@ -1,6 +1,5 @@
 """What a resident's room does to the real firmware and the real gateway together."""
 
-import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -12,6 +11,7 @@ from companion_tools.language.english import lines
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.unit import VirtualUnit
 from host_tests.firmware.scripted_gateway import SENTENCE, WORDS
+from host_tests.gateway.rig import keep_pace
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
@@ -22,15 +22,9 @@ def silence(seconds):
 
 @contextmanager
 def unit_of(gateway, **settings):
-    """Its time races ahead, but crawls while it waits for the gateway, whose time is real."""
-
-    def let_the_gateway_work(_):
-        if unit.state == "PROCESSING" or (unit.state and not unit.online):
-            time.sleep(0.01)
-
     settings |= {"gateway": gateway.url, "token": gateway.enrol(Parameters.unique_id)}
     with VirtualUnit(runtime="micropython", settings=settings, speed=None) as unit:
-        unit.follow(let_the_gateway_work)
+        keep_pace(unit, gateway)
         unit.wait_online()
         yield unit
         assert not unit.violations

@@ -14,6 +14,7 @@ from companion_tools.simulator import flash as flash_files
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.store.models import HelpRequest, Order, TraceRun, Unit
 from host_tests.firmware.scripted_gateway import WORDS
+from host_tests.gateway.rig import keep_pace
 from host_tests.released.files import FILES, UNIT, companion
 from host_tests.releases.workshop import NEW, Home, OrderingGateway
 from host_tests.unit.certificates import Authority
@@ -61,17 +62,12 @@ def unit_on(flash, url):
 
 @contextmanager
 def online(flash, rig):
-    """Over TLS. Its time races ahead, but crawls while it waits for the gateway's real time."""
-
-    def let_the_gateway_work(_):
-        if unit.state == "PROCESSING" or (unit.state and not unit.online):
-            time.sleep(0.02)
-
+    """Over TLS."""
     authority = Authority()  # the released one's key is gone
     (flash / "ca/00.der").write_bytes(authority.der)
     gateway = rig.start(tls=tuple(authority.issue(flash.parent).values()))
     with unit_on(flash, f"wss://gateway.test:{gateway.port}") as unit:
-        unit.follow(let_the_gateway_work)
+        keep_pace(unit, gateway)
         unit.wait_online()
         yield unit
 
@@ -82,6 +78,10 @@ def wait_for_gateway(unit, condition):
         assert time.monotonic() < deadline, companion("release", "status")
         unit.run(500)
         time.sleep(0.01)
+
+
+def shown(unit):
+    return " ".join(entry["text"] for entry in unit.report()["board"]["text"])
 
 
 def converse(unit, rig, words, reply):
@@ -127,6 +127,11 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
         unit.sources[:] = [source]
         wait_for_gateway(unit, lambda: inbox.messages)
         assert str(HELP["id"]) in [request.key for request in rig.rows(HelpRequest)]
+        wait_for_gateway(unit, lambda: "I have told" in shown(unit))
+        wait_for_gateway(unit, lambda: unit.state == "LISTENING")
+        rig.asr.script = ["I'm all right, it was a mistake."]
+        unit.play(WORDS)
+        wait_for_gateway(unit, lambda: "all right" in inbox.messages[-1]["title"])
         converse(unit, rig, "The roses are out.", "How lovely.")
         status = unit.status()
         assert status["version"] == "0.1.0"

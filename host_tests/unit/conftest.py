@@ -13,4 +13,5 @@ def desk(tmp_path, capsys, monkeypatch):
         desk = Desk(stack, tmp_path, os.environ["COMPANION_DATABASE_URL"], capsys)
         yield desk
         if hasattr(desk, "unit"):
+            desk.unit.run(1)  # which raises whatever has stopped its clock
             assert desk.unit.violations == []

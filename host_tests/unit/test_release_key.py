@@ -12,7 +12,7 @@ def test_an_install_takes_over_from_a_release_and_brings_the_key_for_the_next(de
     desk.serve()
     desk.preinstall(compiled=True)
     (desk.flash / "boot.json").write_text('{"format": 1, "slot": "/flash/slots/b"}')
-    desk.switch_on()
+    desk.switch_on().wait_online()
     assert "cannot be updated from afar" in desk.deploy()
     assert not json.loads((desk.flash / "boot.json").read_text()).get("slot")
     desk.unit.wait_online()

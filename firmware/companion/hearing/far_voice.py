@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from companion.hearing.utterance import Utterance
 
-HOLD_MS = 4500  # or the resident's patience, if that is longer
-_MARGIN = 276  # 13 dB
+HOLD_MS = 5000  # or the resident's patience, if that is longer
+_MARGIN = 298  # 14 dB
 _GAP_MS = 400  # so much of a gap is part of the talk; a resident's long pause must not count
 _OPENING_MS = 1000  # of voice, in which the loudest level is taken at once
 _RISE = 16  # a frame after that: a louder voice takes over in half a second, but a cough cannot

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from companion_tools.language.concern import assess
-from companion_tools.language.english.calls import is_plain_call
+from companion_tools.language.english.calls import is_plain_call, is_summons
 from companion_tools.language.english.finished import clearly_finished
 from companion_tools.language.english.intents import Intent, recognise
 from companion_tools.language.english.interjections import has_no_words
@@ -44,7 +44,7 @@ def understand(
     # Neither is ever finished: what follows may change its meaning, and an alarm cannot be unsent.
     if is_plain_call(text, [companion, *contacts]):
         return Understanding(text, "help", concern="alert", suicidal=suicidal)
-    if trouble:
+    if trouble or is_summons(text, contacts):
         return Understanding(text, intent, concern="ask", suicidal=suicidal)
     return Understanding(text, intent, clearly_finished(text, intent, choices), worth_keeping(text))
 

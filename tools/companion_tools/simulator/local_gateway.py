@@ -106,6 +106,10 @@ class LocalGateway:
             units.assign(db, unit_id, self.resident_id)
         return token
 
+    def catch_up(self) -> None:
+        """Wait until it has had time to read and answer, for a unit whose time races ahead."""
+        asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop).result()
+
     def turns(self) -> list[TurnReport]:
         """Every committed turn, in order. It can still be called after the gateway has stopped.
 

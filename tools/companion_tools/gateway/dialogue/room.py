@@ -115,8 +115,8 @@ class Room:
         self._draw()
 
     def came_to_rest(self) -> None:
-        """The unit has cleared its screen."""
-        self.reminding, self._step, self._shown = False, Display(), _BLANK
+        """The unit has cleared its screen, but keeps what it knows of a request for help."""
+        self.reminding, self._step, self._shown = False, Display(), self._shown | _BLANK
 
     def _draw(self) -> None:
         title, choices, screen = self._step.title, self._step.choices, self._help
