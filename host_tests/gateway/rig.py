@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 
+import httpx
 import numpy as np
 import pytest
 from sqlalchemy import select
@@ -59,6 +60,14 @@ async def closed(socket):
     return closing.value.rcvd.code, closing.value.rcvd.reason
 
 
+async def visit(gateway, message, method="GET", answer=None):
+    """Follow the link in a message about help."""
+    path = re.search(r"https://care\.example\.org(/a/\w+)$", message["message"])[1]
+    async with httpx.AsyncClient(follow_redirects=True, trust_env=False) as client:
+        url = f"http://127.0.0.1:{gateway.port}{path}"
+        return await client.request(method, url, data=answer and {"answer": answer})
+
+
 def keep_pace(unit, gateway):
     """A virtual unit's time races ahead, but the gateway's is real, and must not seem to stall."""
 
@@ -69,6 +78,11 @@ def keep_pace(unit, gateway):
             gateway.catch_up()
 
     unit.follow(wait)
+
+
+def shown(unit):
+    """The words on a virtual unit's screen."""
+    return " ".join(entry["text"] for entry in unit.report()["board"]["text"])
 
 
 class Provider:

@@ -1,7 +1,6 @@
 """From the alert until a person answers, or the resident is all right."""
 
 import asyncio
-import re
 from datetime import timedelta
 
 import httpx
@@ -15,7 +14,7 @@ from companion_tools.store import help_requests, plans, residents, schedules, un
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import CheckIn, ConversationRow, HelpMessage, HelpRequest
 from host_tests.care.homes import ask_for_help
-from host_tests.gateway.rig import PLAN, UNIT, until
+from host_tests.gateway.rig import PLAN, UNIT, until, visit
 
 pytestmark = pytest.mark.slow
 
@@ -26,13 +25,6 @@ CHAT = "name: chat\nsteps: [{id: day, instructions: Ask about the day., success:
 @pytest.fixture(autouse=True)
 def public_address(clean_environment, monkeypatch):
     monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://care.example.org/")
-
-
-async def visit(gateway, message, method="GET", answer=None):
-    path = re.search(r"https://care\.example\.org(/a/\w+)$", message["message"])[1]
-    async with httpx.AsyncClient(follow_redirects=True, trust_env=False) as client:
-        url = f"http://127.0.0.1:{gateway.port}{path}"
-        return await client.request(method, url, data=answer and {"answer": answer})
 
 
 async def fall(rig, inbox, plan=None, **limits):

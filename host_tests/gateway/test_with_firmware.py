@@ -7,11 +7,11 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools.audio import read_wav
-from companion_tools.language.english import lines
+from companion_tools.language.english import help_lines, lines
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.unit import VirtualUnit
 from host_tests.firmware.scripted_gateway import SENTENCE, WORDS
-from host_tests.gateway.rig import keep_pace
+from host_tests.gateway.rig import keep_pace, shown, until, visit
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
@@ -97,3 +97,26 @@ async def test_a_television_gets_a_few_turns_and_then_none(rig):
         assert (unit.state, len(rig.asr.calls), len(rig.llm.calls)) == ("IDLE", heard, asked)
         # Only by now has the gateway surely learnt how much of its goodbye was played.
         assert [turn["said"] for turn in gateway.turns()] == ["Oh.", "Oh.", lines.REST]
+
+
+async def test_silence_after_trouble_brings_somebody_and_the_unit_says_so(rig, inbox, monkeypatch):
+    monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://care.example.org")
+    rig.asr.script = ["There is a fire."]
+    rig.add_contact(inbox)
+    with unit_of(rig.gateway) as unit:
+        unit.tap()
+        unit.play(WORDS)
+        unit.wait_for("SPEAKING")
+        unit.wait_for("LISTENING")
+        unit.run(500)
+        assert "Shall I tell Sue?" in shown(unit) and not inbox.messages
+        unit.wait_for("IDLE")
+        await until(lambda: inbox.messages)
+        unit.wait_for("SPEAKING")
+        unit.wait_for("IDLE", 60_000)
+        await visit(rig.gateway, inbox.messages[0], "POST", "going")
+        unit.wait_for("SPEAKING")
+        unit.wait_for("IDLE", 60_000)
+        unit.run(500)
+        assert "Sue is coming" in shown(unit)
+    assert rig.gateway.turns()[-1]["said"] == help_lines.standing("coming", ["Sue"])

@@ -14,7 +14,7 @@ from companion_tools.simulator import flash as flash_files
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.store.models import HelpRequest, Order, TraceRun, Unit
 from host_tests.firmware.scripted_gateway import WORDS
-from host_tests.gateway.rig import keep_pace
+from host_tests.gateway.rig import keep_pace, shown
 from host_tests.released.files import FILES, UNIT, companion
 from host_tests.releases.workshop import NEW, Home, OrderingGateway
 from host_tests.unit.certificates import Authority
@@ -78,10 +78,6 @@ def wait_for_gateway(unit, condition):
         assert time.monotonic() < deadline, companion("release", "status")
         unit.run(500)
         time.sleep(0.01)
-
-
-def shown(unit):
-    return " ".join(entry["text"] for entry in unit.report()["board"]["text"])
 
 
 def converse(unit, rig, words, reply):
