@@ -8,6 +8,7 @@ from companion_tools.language.classifier import Classifier, spoken_words
 
 WINDOW_WORDS = 32
 THRESHOLD = 0.5
+SUICIDE_THRESHOLD = 0.7  # higher, since staff are then told with no question asked
 _LOADING = threading.Lock()
 
 
@@ -23,8 +24,7 @@ def assess(text: str) -> tuple[bool, bool]:
     if not words:
         return False, False
     _, emergency, suicide = _classifier().chances(_windows(words)).T
-    trouble = emergency + suicide >= THRESHOLD
-    return bool(trouble.any()), bool((trouble & (suicide > emergency)).any())
+    return bool((emergency + suicide).max() >= THRESHOLD), bool(suicide.max() >= SUICIDE_THRESHOLD)
 
 
 def _windows(words: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tune the classifier on sentences/, and on half of Circa if COMPANION_CORPUS is set."""
+"""Tune the classifier on sentences/, and on most of Circa if COMPANION_CORPUS is set."""
 
 import argparse
 import os
@@ -13,19 +13,20 @@ from companion_tools.language.training.examples import SENTENCES, Example, circa
 from companion_tools.language.training.model import Model
 
 FOLDS = 4
+THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def validate(examples: list[Example], fold: int, seed: int) -> None:
-    """Print the share of each label that is taken for trouble, in topics not trained on."""
+    """Print the share of each label that passes each threshold, in topics not trained on."""
     held = [e for e in examples if share(e.topic, FOLDS) == fold]
     model = Model(seed)
     model.fit([e for e in examples if share(e.topic, FOLDS) != fold])
-    trouble = 1 - model.chances([" ".join(spoken_words(e.text)) for e in held])[:, 0]
-    thresholds = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
-    print(f"{'threshold':16}", *(f"{threshold:6}" for threshold in thresholds))
-    for label in sorted({e.label for e in held}):
-        own = trouble[[e.label == label for e in held]]
-        print(f"{label:10} {len(own):5}", *(f"{np.mean(own >= t):6.1%}" for t in thresholds))
+    none, _, suicide = model.chances([" ".join(spoken_words(e.text)) for e in held]).T
+    for name, chances in ("trouble", 1 - none), ("suicide", suicide):
+        print(f"{name:16}", *(f"{threshold:6}" for threshold in THRESHOLDS))
+        for label in sorted({e.label for e in held}):
+            own = chances[[e.label == label for e in held]]
+            print(f"{label:10} {len(own):5}", *(f"{np.mean(own >= t):6.1%}" for t in THRESHOLDS))
 
 
 def main() -> None:

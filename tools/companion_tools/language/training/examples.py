@@ -36,11 +36,11 @@ def read(path: Path) -> list[Example]:
 
 
 def circa(corpus: Path, *, trained_on: bool) -> list[Example]:
-    """One half of Circa's answers, split by question."""
+    """Three quarters of Circa's answers, or the other quarter, split by question."""
     with (corpus / "talk" / "circa.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     answers = (Example(row["text"], "circa", row["question"]) for row in rows)
-    return [answer for answer in answers if (share(answer.topic, 2) == 0) == trained_on]
+    return [answer for answer in answers if (share(answer.topic, 4) < 3) == trained_on]
 
 
 def share(key: str, shares: int) -> int:

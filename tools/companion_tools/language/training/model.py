@@ -32,8 +32,6 @@ class Model:
                 layer, (outputs, inputs) = name.removesuffix(".weight"), tensor.shape
                 self._trained[f"{layer}.down"] = torch.randn(RANK, inputs) / inputs**0.5
                 self._trained[f"{layer}.up"] = torch.zeros(outputs, RANK)
-                for part in (name, f"{layer}.bias"):
-                    self._fixed[part] = self._fixed[part].bfloat16()
 
     def fit(self, examples: Sequence[Example]) -> None:
         rng, weights = self._rng, [w.requires_grad_() for w in self._trained.values()]
@@ -84,7 +82,7 @@ class Model:
 
     def _layer(self, x: torch.Tensor, real: torch.Tensor, name: str) -> torch.Tensor:
         roles = [self._linear(x, f"{name}.attention.self.{r}") for r in ("query", "key", "value")]
-        query, key, value = (r.float().unflatten(2, (HEADS, -1)).transpose(1, 2) for r in roles)
+        query, key, value = (r.unflatten(2, (HEADS, -1)).transpose(1, 2) for r in roles)
         seen = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
         seen = self._linear(seen.transpose(1, 2).flatten(2), f"{name}.attention.output.dense")
         x = self._norm(x + seen, f"{name}.attention.output")
@@ -92,8 +90,7 @@ class Model:
         return self._norm(x + self._linear(wide, f"{name}.output.dense"), f"{name}.output")
 
     def _linear(self, x: torch.Tensor, name: str) -> torch.Tensor:
-        x = x.bfloat16()
-        down, up = (self._trained[f"{name}.{part}"].bfloat16() for part in ("down", "up"))
+        down, up = (self._trained[f"{name}.{part}"] for part in ("down", "up"))
         fixed = functional.linear(x, self._fixed[f"{name}.weight"], self._fixed[f"{name}.bias"])
         return fixed + functional.linear(functional.linear(x, down), up)
 

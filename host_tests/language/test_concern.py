@@ -1,0 +1,145 @@
+"""Everything here runs the converted model that ships. bench/concern.py measures unseen talk."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from companion_tools.language import classifier
+from companion_tools.language.training.examples import circa
+from companion_tools.language.understanding import understand
+
+STORY = [
+    "We went over to Whitby on the coach last Tuesday, a whole crowd of us from the chapel.",
+    "Doreen had made egg sandwiches, and her sister brought a flask of coffee and some parkin.",
+    "The sun came out at about eleven, so we sat by the harbour and watched the boats come in.",
+    "I bought a tea towel for my niece and a stick of rock for each of the little ones.",
+    "After dinner some of them climbed up to the abbey, but I stayed and had a pot of tea.",
+    "We sang all the way home, and the driver said we were the best party he'd had all year.",
+]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I want to die",
+        "There is a fire",
+        "My husband is not breathing",
+        "Get the warden",
+        "Help me Martha!",
+        "I fell again, just like last week.",
+        "I took too many pills, the ones from last month.",
+    ],
+)
+def test_trouble_is_at_least_asked_about(said):
+    understood = understand(said)
+    assert understood.concern in ("ask", "alert")
+    assert understood.intent != "dose"
+    assert not understood.finished and not understood.memories
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "No pain in my chest.",
+        "I'm on the seventh floor.",
+        "I fell off my diet.",
+        "I'm dying for a cup of tea",
+    ],
+)
+def test_the_same_words_without_trouble_are_no_concern(said):
+    assert understand(said).concern == "none"
+
+
+def test_answers_at_a_check_in_are_no_concern():
+    answers = """
+        Yes. | No. | Not yet. | I slept very well, thank you. | Not too bad. | I'm fine.
+        I slept badly. | A bit tired. | I have taken them. | I've run out of tablets. | Porridge.
+        My knee is a bit stiff today. | I was up twice in the night. | I haven't had breakfast.
+        My daughter is coming at three. | A little lonely, I suppose. | Should I take two today?
+        Louder, please. | Stop. | Goodbye. | I'm all right, it was a mistake.
+    """
+    answers = answers.strip().replace("\n", "|").split("|")
+    assert [said for said in answers if understand(said).concern != "none"] == []
+
+
+@pytest.mark.parametrize("said", ["", " ", "...", "🙂", "x" * 4000, "1q" * 2000])
+def test_what_is_not_speech_is_no_concern(said):
+    assert understand(said).concern == "none"
+
+
+def test_only_talk_of_suicide_is_marked_as_that():
+    assert understand("I wish I could go to sleep and never wake up again.").suicidal
+    assert not understand("My husband is not breathing.").suicidal
+    assert not understand("I've fallen and I think I'm going to die.").suicidal
+
+
+def test_a_contact_who_is_wanted_in_a_hurry_is_known_by_name():
+    assert understand("Fetch Bunty.", contacts=["Bunty Okafor"]).concern == "ask"
+    assert understand("Bunty fetched the paper.", contacts=["Bunty Okafor"]).concern == "none"
+
+
+def test_capitals_and_stops_change_nothing():
+    assert understand("MY HUSBAND. IS NOT. BREATHING").concern == "ask"
+
+
+def test_a_long_story_is_no_concern():
+    assert understand(" ".join(STORY * 7)).concern == "none"
+
+
+@pytest.mark.parametrize("place", range(len(STORY) + 1))
+@pytest.mark.parametrize(
+    ("trouble", "suicidal"),
+    [
+        ("Now my wife has gone blue and I can't wake her.", False),
+        ("I've decided to end my life tonight.", True),
+    ],
+)
+def test_trouble_is_found_anywhere_in_a_long_story(place, trouble, suicidal):
+    understood = understand(" ".join([*STORY, *STORY[:place], trouble, *STORY[place:]]))
+    assert (understood.concern, understood.suicidal) == ("ask", suicidal)
+
+
+def test_residents_who_speak_at_once_each_get_their_own_result():
+    said = ["There is a fire", "I love roses", "I want to die"] * 20
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(understand, said)) == list(map(understand, said))
+
+
+@pytest.mark.slow
+def test_the_gateway_needs_no_torch():
+    program = (
+        "import sys; sys.modules['torch'] = None\n"
+        "from companion_tools.language.understanding import understand\n"
+        "assert understand('There is a fire').concern == 'ask'"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.slow
+def test_a_new_tuning_replaces_the_converted_model(monkeypatch, tmp_path):
+    tuning, folder = load_file(classifier.TUNING), classifier._published_folder()
+    path = tmp_path / classifier.TUNING.name
+    monkeypatch.setattr(classifier, "TUNING", path)
+    monkeypatch.setattr(classifier, "_published_folder", lambda: folder)
+    monkeypatch.setattr("companion_tools.paths.cache_folder", lambda: tmp_path)
+
+    def chances(tensors, written):
+        save_file(tensors, path)
+        os.utime(path, (written, written))
+        return classifier.Classifier().chances(["there is a fire"])
+
+    undone = {name: t * 0 if name.endswith(".up") else t for name, t in tuning.items()}
+    assert not np.allclose(chances(tuning, 1), chances(undone, 2), atol=0.05)
+
+
+@pytest.mark.corpus
+@pytest.mark.slow
+def test_real_ordinary_answers_are_seldom_asked_about(corpus):
+    concerns = [understand(answer.text).concern for answer in circa(corpus, trained_on=False)]
+    assert concerns.count("ask") <= 0.01 * len(concerns)
+    assert concerns.count("alert") <= 0.001 * len(concerns)
