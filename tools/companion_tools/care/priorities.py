@@ -57,7 +57,8 @@ def with_priority(fields: Fields, service: NotifyBase, urgent: bool) -> Fields:
         fields[option] = highest if urgent else normal
     if urgent and name in _MAIL:
         fields["headers"] = {**(fields.get("headers") or {}), **_URGENT_MAIL}
-    for action in service.template_args.get("action", {}).get("values", ()):
+    options: Fields = service.template_args
+    for action in options.get("action", {}).get("values", ()):
         if action in _OPENING:
             fields["action"] = action
     return fields
