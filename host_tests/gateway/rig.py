@@ -204,9 +204,14 @@ class Rig:
                 limits=replace(QUICK, **limits),
             )
         )
+        self._running.callback(self._let_go)
         if self.token is None:
             self.token, self.resident = self.gateway.enrol(UNIT), self.gateway.resident_id
         return self.gateway
+
+    def _let_go(self):
+        """Or a test that fails would never end."""
+        self.asr.ignores_cancel = self.llm.ignores_cancel = self.tts.ignores_cancel = False
 
     async def stop(self):
         await asyncio.to_thread(self._running.close)

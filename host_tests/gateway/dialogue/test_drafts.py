@@ -36,7 +36,7 @@ async def test_three_pauses_and_a_provider_that_ignores_cancel_give_one_reply(ri
     rig.start(PLAN)
     provider = getattr(rig, stage)
     provider.held = provider.ignores_cancel = True
-    rig.asr.script = ["My son.", "My son came.", "My son came to.", "My son came to tea."]
+    rig.asr.script = ["My son.", "My son had.", "My son had some.", "My son had some tea."]
     rig.llm.script = ["A draft."]
     unit = await rig.tap()
     for number in 1, 2, 3:
@@ -56,7 +56,7 @@ async def test_three_pauses_and_a_provider_that_ignores_cancel_give_one_reply(ri
     await unit.sync()
     assert len(rig.asr.calls[-1]) == 4 * len(SPEECH)
     assert rig.gateway.turns() == [
-        {"heard": "My son came to tea.", "said": "How lovely.", "step": "sleep"}
+        {"heard": "My son had some tea.", "said": "How lovely.", "step": "sleep"}
     ]
 
 

@@ -47,7 +47,7 @@ async def test_a_touched_choice_is_never_taken_for_a_command(rig):
 async def test_turns_stored_without_understanding_stay_out_of_prompts_and_can_be_forgotten(rig):
     rig.start(PLAN)
     unit = await rig.tap()
-    await rig.say(unit, "It is raining. My son is in prison.")
+    await rig.say(unit, "It is raining. My son is a vicar.")
     await unit.send("close", reason="dismiss")
     await unit.sync()
     assert rig.rows(Memory)
