@@ -40,5 +40,8 @@ lint: setup
 	MYPYPATH=boards:tools $(BIN)/mypy --explicit-package-bases --cache-dir .mypy_cache/boards boards/virtual
 	$(BIN)/python -m companion_tools.unit.tree
 
-bench: setup
+.venv/smart-turn: | setup
+	$(BIN)/pip install --quiet --no-deps --target $@ 'pipecat-ai==1.19.0'
+
+bench: setup $(if $(filter waiting,$(BENCHES)),.venv/smart-turn)
 	set -e; for name in $(BENCHES); do echo "== $$name"; $(BIN)/python -m companion_tools.bench.$$name; done

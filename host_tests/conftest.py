@@ -16,6 +16,7 @@ PROGRAMS = {
     "xtensa": "qemu-xtensa",
     "browser": "chromium",
     "postgres": "initdb",
+    "llama": "llama-server",
 }
 
 

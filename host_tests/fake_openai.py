@@ -23,6 +23,7 @@ import select
 import socket
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -40,15 +41,18 @@ PCM_RATE = 24000
 
 @dataclass
 class Raw:
-    body: bytes = b""
+    body: bytes | list = b""  # or its pieces, among which a `threading.Event` holds it
     status: int = 200
     content_type: str = "application/json"
+    retry_after_ms: int = 1  # so that tests do not sit out the SDK's back-off
 
 
 @dataclass
 class Request:
     headers: dict[str, str]  # with lower-case names
     body: bytes
+    query: str
+    port: int  # the client's, which tells its connections apart
     abandoned: bool = False  # the client hung up before the answer was complete
 
     @property
@@ -78,8 +82,9 @@ class FakeOpenAI:
         self.transcripts, self.replies = list(transcripts), list(replies)
         self.verdicts = list(verdicts)
         self.delays = dict(delays or {})  # by stage: seconds, or an Event to wait for
-        self.failures = dict(failures or {})  # by stage: an HTTP status, or a Raw, until removed
+        self.failures = dict(failures or {})  # by stage: an HTTP status, a Raw or a function
         self.seconds_per_char = seconds_per_char
+        self.shutdown_dates = {}  # by model
         self.requests = {stage: [] for stage in PATHS}
         self.closed = threading.Event()
 
@@ -109,7 +114,8 @@ class FakeOpenAI:
         return [request.json["input"] for request in self.requests["tts"]]
 
     def answer(self, stage, request):
-        if failure := self.failures.get(stage):
+        failure = self.failures.get(stage)
+        if failure := failure(request) if callable(failure) else failure:
             error = b'{"error": {"message": "scripted failure"}}'
             return failure if isinstance(failure, Raw) else Raw(error, failure)
         if stage == "tts":
@@ -129,44 +135,64 @@ class FakeOpenAI:
         return re.findall(r"\s*\S+|\s+", entry)
 
 
+def streamed(tokens, finish_reason=None):
+    """A token is text, a whole delta, or a `threading.Event`."""
+
+    def event(**choice):
+        return f"data: {json.dumps({'choices': [{'index': 0, **choice}]})}\n\n".encode()
+
+    deltas = [{"content": token} if isinstance(token, str) else token for token in tokens]
+    pieces = [event(delta=delta) if isinstance(delta, dict) else delta for delta in deltas]
+    end = event(delta={}, finish_reason=finish_reason or "stop") + b"data: [DONE]\n\n"
+    return Raw([*pieces, end], content_type="text/event-stream")
+
+
+def complaint(status, message):
+    return Raw(json.dumps({"error": {"message": message}}).encode(), status)
+
+
 class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
+    protocol_version = "HTTP/1.1"
+
+    def handle(self):
+        with suppress(ConnectionError):  # between requests
+            super().handle()
+
+    def do_GET(self):
+        date = self.server.provider.shutdown_dates.get(self.path.rpartition("/models/")[2])
+        self._send(Raw(json.dumps({"shutdown_date": date}).encode(), 200 if date else 404))
 
     def do_POST(self):
         provider = self.server.provider
         body = self.rfile.read(int(self.headers["content-length"]))
-        stage = next((stage for stage, path in PATHS.items() if path == self.path), None)
+        asked, _, query = self.path.partition("?")
+        stage = next((stage for stage, path in PATHS.items() if path == asked), None)
         if stage is None:
             self.send_error(404)
             return
-        request = Request({name.lower(): value for name, value in self.headers.items()}, body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(headers, body, query, self.client_address[1])
         answer = provider.answer(stage, request)
         provider.requests[stage].append(request)
         try:
             self._wait(provider.delays.get(stage, 0))
-            if isinstance(answer, Raw):
-                self._begin(answer.status, answer.content_type)
-                self.wfile.write(answer.body)
-            else:
-                self._stream(answer)
+            self._send(answer if isinstance(answer, Raw) else streamed(answer))
         except OSError:
-            request.abandoned = True
+            request.abandoned = self.close_connection = True
 
-    def _begin(self, status, content_type):
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Retry-After-Ms", "1")  # so that tests do not sit out the SDK's back-off
+    def _send(self, answer):
+        self.send_response(answer.status)
+        self.send_header("Content-Type", answer.content_type)
+        self.send_header("Retry-After-Ms", str(answer.retry_after_ms))
+        self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-
-    def _stream(self, tokens):
-        self._begin(200, "text/event-stream")
-        for token in tokens:
-            if isinstance(token, str):
-                chunk = {"choices": [{"index": 0, "delta": {"content": token}}]}
-                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-            else:
-                self._wait(token)
-        self.wfile.write(b"data: [DONE]\n\n")
+        for piece in answer.body if isinstance(answer.body, list) else [answer.body]:
+            if not isinstance(piece, bytes):
+                self._wait(piece)
+            elif piece:
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
+        self.wfile.write(b"0\r\n\r\n")
 
     def _wait(self, delay):
         """Wait for an Event or so many seconds, and notice if the client hangs up meanwhile."""

@@ -21,7 +21,6 @@ FACE = 1
 
 CALM_MS = 30_000  # so long without a voice or a face, and they may wake the unit again
 BARGE_IN_MS = 140  # of voice. Less than a turn needs, because the room must go quiet in 400
-CUT_OFF_FRAMES = 5  # of voice just after the turn was closed
 CUT_OFF_MS = 1000  # a reply that is interrupted this early came too soon
 
 
@@ -32,7 +31,6 @@ class Core:
         self.cut_off = 0  # turns that were closed while the resident had more to say
         self._trace = trace
         self._closed_turn = 0  # by the VAD, and not yet counted as cut off
-        self._late_frames = 0
         self._noticed_at = now  # when a voice or a face last tried to wake the unit
 
     @property
@@ -69,15 +67,12 @@ class Core:
         used = state in states and (turn == self.turn or not names_a_turn)
         voiced = name == "mic" and value >= self.facts.utterance.threshold
         if name == "mic":
-            used = used or self._listens_in()
+            used = used or self._listens_in() or self._hear_late(voiced)
             if state == IDLE and not (used and voiced):
                 value = 0  # the trace is no record of life in the room
         self._trace.input(now, state, name, value, turn, used)
         if used:
             handle(self, value)
-        elif voiced:
-            self._late_frames += 1
-            self._note_cut_off(self._late_frames >= CUT_OFF_FRAMES)
         self._mark_rest(state, now)
         return used
 
@@ -111,7 +106,24 @@ class Core:
             return facts.duplex and facts.sound == REPLY and not facts.muted
         return self.state == IDLE and not facts.muted and "voice" not in facts.switched_off
 
+    def _hear_late(self, voiced: bool) -> bool:
+        """True for the one frame that takes the turn back. All others are dropped."""
+        if self.state == IDLE:
+            return False
+        self.facts.utterance.hear_late(voiced)
+        self._note_cut_off(self.facts.utterance.was_cut_off())
+        return self.state == PROCESSING and self.machine.allows("take_back")
+
+    def _take_back(self) -> None:
+        if self.machine.fire("take_back"):
+            self.machine.end_turn()
+            self.machine.send("take_back")
+            self.facts.utterance.carry_on()
+
     def _on_mic(self, score: int) -> None:
+        if self.state == PROCESSING:
+            self._take_back()
+            return
         utterance = self.facts.utterance
         event = utterance.hear(score)
         if self.state == LISTENING:
@@ -131,7 +143,7 @@ class Core:
         if self.machine.fire(reason):
             self.machine.send("commit")
             if reason == "vad_end":  # a far voice goes on, which is no sign of a cut-off
-                self._closed_turn, self._late_frames = self.turn, 0
+                self._closed_turn = self.turn
         else:
             self.machine.end_turn()
             self.facts.utterance.reset(PRE_ROLL_MS)
@@ -207,6 +219,10 @@ class Core:
     def _on_hint(self, patience_ms: int) -> None:
         self.facts.utterance.hint(patience_ms)
 
+    def _on_guess(self, patience_ms: int) -> None:
+        """A hint from a gateway that will join the two parts if the turn is taken back."""
+        self.facts.utterance.hint(patience_ms, guess=True)
+
     def _on_words(self, _: int) -> None:
         """Words are for the screen. It is enough that they are of this turn."""
 
@@ -266,6 +282,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
     "hint":        ((LISTENING,),                 True,  Core._on_hint),
+    "guess":       ((LISTENING,),                 True,  Core._on_guess),
     "phase":       (_REPLYING,                    True,  Core._on_words),
     "heard":       (_REPLYING,                    True,  Core._on_words),
     "caption":     (_REPLYING,                    True,  Core._on_words),

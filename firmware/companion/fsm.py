@@ -89,6 +89,10 @@ def spoke_and_finished(facts: Facts) -> bool:
     return spoke(facts) and facts.utterance.ended
 
 
+def went_on_after_a_guess(facts: Facts) -> bool:
+    return facts.utterance.may_go_on() and facts.utterance.was_cut_off() and can_converse(facts)
+
+
 def nobody_is_speaking(facts: Facts) -> bool:
     return not facts.utterance.under_way()
 
@@ -129,6 +133,7 @@ TRANSITIONS = {
     "tts_start": ((PROCESSING,),       SPEAKING,   reply_is_buffered),
     "no_reply":  ((PROCESSING,),       LISTENING,  may_try_again),
     "cancel":    ((PROCESSING,),       LISTENING,  can_converse),
+    "take_back": ((PROCESSING,),       LISTENING,  went_on_after_a_guess),
     "notice":    ((IDLE, PROCESSING),  SPEAKING,   always),
     "tts_end":   ((SPEAKING,),         LISTENING,  can_converse_after_sound),
     "barge_in":  ((SPEAKING,),         LISTENING,  can_converse_after_sound),

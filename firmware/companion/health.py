@@ -33,10 +33,15 @@ class Health:
         self.upload = TraceUpload(trace, link, self._boot, now, clock.now() or 0)
         self.blackbox = Blackbox(trace, self._boot)
         self.watchdog = board.watchdog(board.WATCHDOG_MS)
-        self._passes = self._uptime_s = self._reported_on = 0
+        self._passes = self._uptime_s = self._reported_on = self._cut_offs = 0
         self._second = self._reported_at = now
         self._reported_idle = True
         trace.fault(now, IDLE, "reset", machine.reset_cause())
+
+    def note_cut_offs(self, count: int) -> None:
+        """A new one is reported at once, so that the resident's next turn gets more patience."""
+        if count != self._cut_offs:
+            self._cut_offs, self._reported_on = count, -1
 
     def poll(self, now: int, idle: bool, whole_status: "Callable[[], Status]") -> None:
         link = self._link

@@ -76,6 +76,7 @@ class Loop:
         self.core.tick(self.now)
         self._carry_out()
         self._watch_audio()
+        upkeep.health.note_cut_offs(self.core.cut_off)
         upkeep.poll(self.now, self.core.state == IDLE, self.at_rest(), self._status)
         self.display.set("link_problem", link.problem)
         self._wire.follow_help()
@@ -175,7 +176,8 @@ class Loop:
                 return
             score = self._score(frame)
             far = self._far_voice.hear(score, self._vad.level())
-            if self.step("mic", score):
+            # A dropped frame may yet be the pre-roll of a turn that is taken back.
+            if self.step("mic", score) or self.core.facts.utterance.may_go_on():
                 self._uplink.hold(frame)
             if self._sending():
                 self._uplink.send(self.core.facts.utterance.length_ms)

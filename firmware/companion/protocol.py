@@ -49,6 +49,7 @@ FROM_UNIT: "Schema" = {
     "pause": {"turn": int, "pause": int},
     "resume": {"turn": int},
     "commit": {"turn": int},
+    "take_back": {"turn": int},
     "choice": {"turn": int, "text": str},
     "check_in": {"turn": int},
     "help": {"id": int},

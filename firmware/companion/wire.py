@@ -28,6 +28,7 @@ def hello(version: str) -> str:
         unit=board.unit_id(),
         version=version,
         buffer_samples=BUFFER_SAMPLES,
+        takes_back=True,
     )
 
 
@@ -89,6 +90,7 @@ class Wire:
         if turn > protocol.MAX_TURN:
             raise protocol.ProtocolError("there is no such turn")
         if kind == "hint":
+            kind = "guess" if message.get("guess") is True else kind
             value = min(message["patience_ms"], protocol.MAX_UTTERANCE_MS)
             if message["pause"] != self._facts.utterance.pauses:
                 turn = _NO_TURN  # the resident has spoken since

@@ -27,6 +27,16 @@ def test_check_shows_the_plan_as_it_was_understood():
     assert "screen: Had breakfast? [Yes] [Not yet]" in plan("check", "morning")
 
 
+@pytest.mark.parametrize("command", ["check", "add"])
+def test_a_date_with_two_meanings_is_refused_yet_a_stored_one_opens(tmp_path, command):
+    file = tmp_path / "nurse.yaml"
+    file.write_text("name: nurse\nsteps:\n  - {id: tell, say: The nurse comes on 3/4/2027.}")
+    with pytest.raises(UserError, match="step 'tell': the date 3/4/2027 could be 3 April or 4 Ma"):
+        plan(command, file)
+    assert "nurse" not in plan("list")
+    assert load_plan(file).is_reminder
+
+
 @pytest.mark.slow
 def test_try_shows_steps_and_verdicts_up_to_the_goodbye(monkeypatch):
     with FakeOpenAI(replies=[obedient], verdicts=[False, True]) as provider:

@@ -59,7 +59,12 @@ async def test_a_conversation_over_a_units_tls_survives_the_gateway_being_killed
     tls = ssl.create_default_context(cadata=AUTHORITY.cert_pem.bytes().decode())
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
     tls.set_ecdh_curve("prime256v1")
-    heard = ["Subtitles by the Amara.org community", "I like marmalade.", "And toast."]
+    heard = [
+        "The check.",
+        "Subtitles by the Amara.org community",
+        "I like marmalade.",
+        "And toast.",
+    ]
     files = "--certfile", certificate[0], "--keyfile", certificate[1]
 
     async def say(unit):
@@ -76,6 +81,7 @@ async def test_a_conversation_over_a_units_tls_survives_the_gateway_being_killed
         with serving(environment, *files) as (process, url):
             health = url.replace("wss", "https") + "/healthz"
             assert httpx.get(health, verify=tls, trust_env=False, timeout=30).status_code == 200
+            await until(lambda: provider.requests["judge"])  # the last of the check at its start
             unit = await Unit.connect(url, UNIT, token, tls=tls)
             assert not unit.socket.protocol.extensions
 

@@ -95,13 +95,13 @@ def test_a_state_that_never_comes_is_a_failure_with_a_report(tmp_path, monkeypat
 @pytest.mark.parametrize("broken", [False, True])
 def test_the_resident_has_a_voice_when_the_tts_gives_tones_or_fails(provider, monkeypatch, broken):
     class Embedded:
-        async def speak(self, text):
+        async def speak(self, text, rate):
             return NO
 
     monkeypatch.setattr(home, "load_embedded_tts", Embedded)
     if broken:
         provider.failures["tts"] = Raw(status=404)
-    assert home.synthesize(["No."])["No."] is NO
+    assert np.array_equal(home.synthesize(["No."])["No."], NO)
 
 
 def test_the_demo_answers_a_users_own_recording_on_cpython(tmp_path, question):

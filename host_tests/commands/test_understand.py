@@ -19,7 +19,10 @@ def objects(typed):
 
 def test_each_line_gives_one_object_in_order():
     chat = {"intent": None, "finished": False, "memories": [], "concern": "none", "suicidal": False}
-    assert objects("I’ve fallen.\n\nLouder.\nI love roses.\nI want to die.") == [
+    found = objects("I’ve fallen.\n\nLouder.\nI love roses.\nI want to die.")
+    fallen, blank, louder, roses, die = (one.pop("wait_ms") for one in found)
+    assert louder < roses < fallen == blank == die == 2000
+    assert found == [
         chat | {"text": "I’ve fallen.", "intent": "help", "concern": "alert"},
         chat | {"text": ""},
         chat | {"text": "Louder.", "intent": "louder", "finished": True},
@@ -39,7 +42,7 @@ def test_only_a_line_end_ends_an_utterance():
 def test_words_stay_text_in_the_table():
     shown = understand("[bold]Yes[/bold] \x1b[2J\nPardon?\n")
     assert "[bold]Yes[/bold]" in shown and "\x1b" not in shown
-    assert shown.splitlines()[2].split() == ["Pardon?", "none", "again", "yes"]
+    assert shown.splitlines()[2].split()[:3] == ["Pardon?", "none", "again"]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ OUTCOMES = {
     ("help_state", 4):  (STAY,       STAY,        STAY,        STAY),
     ("check_in", 0):    ("check_in", DROP,        DROP,        DROP),
     ("hint", 500):      (DROP,       STAY,        DROP,        DROP),
+    ("guess", 500):     (DROP,       STAY,        DROP,        DROP),
     ("phase", 0):       (DROP,       DROP,        STAY,        STAY),
     ("heard", 0):       (DROP,       DROP,        STAY,        STAY),
     ("caption", 0):     (DROP,       DROP,        STAY,        STAY),
@@ -109,6 +110,43 @@ def test_a_hint_shortens_only_the_pause_that_it_is_about():
         bench.step("hint", 500)
     bench.hear(QUIET, 20)
     assert bench.state == "PROCESSING"
+
+
+def closed_by(kind):
+    bench = Bench().reach("LISTENING")
+    bench.hear(VOICE, 400)
+    bench.hear(QUIET, 300)
+    bench.step(kind, 500)
+    bench.hear(QUIET, 220)
+    assert bench.state == "PROCESSING"
+    return bench
+
+
+def test_a_voice_takes_back_a_turn_that_a_guess_closed_and_every_other_frame_is_dropped():
+    bench = closed_by("guess")
+    bench.hear(QUIET, 700)
+    bench.hear(VOICE, 100)
+    assert (bench.reasons()[-1], bench.sent()[-2:]) == ("take_back", ["cancel", "take_back"])
+    assert (bench.trace.dropped["mic"]["PROCESSING"], bench.core.cut_off) == (39, 1)
+    bench.hear(QUIET, 2020)
+    assert bench.sent()[-2:] == ["pause", "commit"], "the first part must not be lost to a cough"
+
+
+@pytest.mark.parametrize(
+    ("kind", "quiet_ms", "voice_ms"), [("hint", 0, 400), ("guess", 1500, 400), ("guess", 0, 80)]
+)
+def test_nothing_else_takes_a_turn_back(kind, quiet_ms, voice_ms):
+    bench = closed_by(kind)
+    bench.hear(QUIET, quiet_ms)
+    bench.hear(VOICE, voice_ms)
+    assert bench.state == "PROCESSING"
+
+
+def test_a_turn_whose_reply_has_begun_is_not_taken_back():
+    bench = closed_by("guess")
+    bench.step("audio", 3200)
+    bench.hear(VOICE, 400)
+    assert bench.state == "SPEAKING"
 
 
 def test_short_noises_neither_add_up_nor_keep_the_unit_listening():

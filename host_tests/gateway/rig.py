@@ -178,13 +178,13 @@ class Rig:
     def __init__(self, stack, folder):
         self.asr, self.llm = Asr("Tell me something."), Llm("Here is something.")
         self.tts, self.judge = Tts(None), Llm('{"done": false}')
-        self.opinion = self.spare_asr = None
+        self.opinion = self.spare_asr = self.spare_tts = None
         self.database_url = os.environ["COMPANION_DATABASE_URL"]
         self.spool = folder / "spool"
         self.gateway = self.token = None
         self._stack, self._folder, self._volume = stack, folder, 0
 
-    def start(self, plan=None, *, tls=(None, None), cold=False, **limits):
+    def start(self, plan=None, *, tls=(None, None), cold=False, checks=False, **limits):
         """Start a gateway on the rig's database. The first enrols the unit."""
         path = self._folder / "plan.yaml"
         path.write_text(plan or "")
@@ -192,7 +192,14 @@ class Rig:
         self.gateway = self._running.enter_context(
             LocalGateway(
                 Stages(
-                    self.asr, self.llm, self.tts, self.judge, cold, self.opinion, self.spare_asr
+                    self.asr,
+                    self.llm,
+                    self.tts,
+                    self.judge,
+                    cold,
+                    self.opinion,
+                    self.spare_asr,
+                    self.spare_tts,
                 ),
                 path if plan else None,
                 "Ada",
@@ -202,6 +209,7 @@ class Rig:
                 database_url=self.database_url,
                 spool=self.spool,
                 limits=replace(QUICK, **limits),
+                checks=checks,
             )
         )
         self._running.callback(self._let_go)

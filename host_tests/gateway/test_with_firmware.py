@@ -120,3 +120,21 @@ async def test_silence_after_trouble_brings_somebody_and_the_unit_says_so(rig, i
         unit.run(500)
         assert "Sue is coming" in shown(unit)
     assert rig.gateway.turns()[-1]["said"] == help_lines.standing("coming", ["Sue"])
+
+
+async def test_words_after_a_hint_take_the_turn_back_and_are_heard_with_the_first(rig, inbox):
+    async def transcribe(samples):
+        return "No. I have fallen." if len(samples) > 2 * len(WORDS) + RATE // 2 else "No."
+
+    rig.asr.transcribe, rig.llm.held = transcribe, True
+    rig.add_contact(inbox)
+    with unit_of(rig.gateway) as unit:
+        unit.tap()
+        unit.play(np.concatenate([WORDS, silence(0.4)]))
+        await until(lambda: rig.llm.calls)
+        unit.wait_for("PROCESSING")
+        unit.play(WORDS)
+        unit.wait_for("SPEAKING")
+        assert reasons(unit) == ["tap", "vad_end", "take_back", "vad_end", "tts_start"]
+    assert [turn["heard"] for turn in rig.gateway.turns()] == ["No. I have fallen."]
+    assert len(inbox.messages) == 1

@@ -78,25 +78,26 @@ def test_what_residents_say_is_recognised(intent):
     assert {words: got for words, got in mistaken.items() if got != intent} == {}
 
 
-def test_a_whole_short_answer_or_question_is_finished():
-    finished = """
+def test_a_whole_answer_waits_less_than_most():
+    whole = """
         Yes, please. | No, thank you. | Yes. | I slept very well, thank you. | Not too bad.
-        I'm fine. | I have taken them. | What time is it? | What is the weather like today?
-        How are you? | Can you tell me a story? | Louder. | Tea with milk, please. | Goodbye.
-        Hello. What day is it today? | Should I take two today? | Porridge. | I slept well.
+        I'm fine. | I had porridge for breakfast. | My daughter is coming this afternoon.
+        What is the weather like today? | Tea with milk, please.
     """
-    assert [words for words in each(finished) if not understand(words, ["Porridge"]).finished] == []
+    assert [words for words in each(whole) if understand(words).wait_ms > 1150] == []
 
 
-def test_a_fragment_is_not_finished_whatever_the_asr_puts_after_it():
+def test_a_command_or_a_choice_is_finished():
+    assert all(understand(w, ["Porridge"]).finished for w in ("Louder.", "Goodbye.", "Porridge."))
+
+
+def test_a_fragment_waits_long_whatever_the_asr_puts_after_it():
     fragments = """
-        I went to the. | Well. | I slept. | My daughter came yesterday. | Yes, but. | Yes, | No...
-        What is the? | Can you tell me? | Do you know where? | Could you please.
-        I wanted to thank you.
-        Help me. | I've fallen. | When I was young? | I was thinking about my husband.
-        Would you like? | Then he turned to me. Where have you been?
+        I went to the. | Well. | I slept. | Yes, but. | Yes, | No... | What is the? | Um.
+        I was going to. | It was nice and. | Help me. | I've fallen. | Forget that.
     """
-    assert [words for words in each(fragments) if understand(words, ["Well"]).finished] == []
+    waits = {words: understand(words, ["Well"]).wait_ms for words in each(fragments)}
+    assert {words: ms for words, ms in waits.items() if ms < 1300} == {}
 
 
 def test_only_lasting_facts_are_worth_keeping():

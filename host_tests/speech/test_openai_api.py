@@ -9,24 +9,17 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools import audio, paths
-from companion_tools.speech.endpoint import MAX_RESPONSE_BYTES, Endpoint
+from companion_tools.speech.chat import OpenAiLlm
+from companion_tools.speech.endpoint import Endpoint
 from companion_tools.speech.loading import load_asr, load_judge, load_llm, load_tts
-from companion_tools.speech.openai_api import OpenAiLlm
-from companion_tools.speech.stages import StageError
-from host_tests.fake_openai import FakeOpenAI, Raw
+from companion_tools.speech.stages import MAX_RESPONSE_BYTES, StageError
+from host_tests.fake_openai import Raw
 
 pytestmark = pytest.mark.slow
 
 VOICE = audio.from_mulaw((paths.FIRMWARE / "companion/clips/failed.ulaw").read_bytes())
 MESSAGES = [{"role": "user", "content": "My hip aches."}]
 SCHEMA = {"type": "object", "properties": {"done": {"type": "boolean"}}}
-
-
-@pytest.fixture
-def provider(monkeypatch):
-    with FakeOpenAI() as provider:
-        provider.export(monkeypatch)
-        yield provider
 
 
 async def answer(llm, schema=None):
@@ -71,7 +64,6 @@ async def test_speech_comes_back_at_the_units_rate_and_the_residents_pace(provid
     tts = load_tts()
     assert len(await tts.speak("x" * 50)) == RATE
     assert len(await tts.speak("x" * 50, rate=0.5)) == 2 * RATE
-    assert provider.requests["tts"][0].json["response_format"] == "pcm"
 
 
 async def test_tokens_arrive_as_they_are_made_and_leaving_early_hangs_up(provider):
@@ -150,7 +142,7 @@ async def test_one_passing_failure_is_not_noticed(provider):
 async def test_a_stream_that_stalls_is_given_up(provider):
     provider.replies = [["Good", threading.Event()]]
     url = provider.environment["COMPANION_LLM_URL"]
-    llm = OpenAiLlm(Endpoint("LLM", url, "any", timeout_seconds=0.1))
+    llm = OpenAiLlm(Endpoint("LLM", url, ("any",), timeout_seconds=0.1))
     with pytest.raises(StageError, match="did not answer within"):
         [piece async for piece in llm.stream(MESSAGES, max_tokens=1)]
 

@@ -17,11 +17,12 @@ VALUES = {
     "mic_settled": (1, 1, 1, 0),
     "help_state": range(len(tracing.HELP)),
     "hint": (100, 700),
+    "guess": (100, 700),
     "audio": (800, 1600, 1600),
 }
 LIKELY = {
     "IDLE": ("tap", "vision", "link", "mic_settled", "mute"),
-    "LISTENING": ("hint",),
+    "LISTENING": ("hint", "guess"),
     "PROCESSING": ("audio", "audio", "no_reply", "end"),
     "SPEAKING": ("played", "progress", "mic_settled"),
 }
@@ -39,6 +40,7 @@ class Life:
         self.duplex = self.random.random() < 0.5
         self.configure()
         acts = [self.inputs] * 12 + [self.sound] * 6 + [self.wait] * 2 + [self.configure, self.repl]
+        acts.append(self.go_on_after_a_guess)
         for _ in range(120):
             self.random.choice(acts)()
             self.drain()
@@ -80,6 +82,13 @@ class Life:
         for _ in range(pick.choice((2, 15, 60))):
             frames = [("mic", pick.choice(scores), 0) for _ in range(pick.choice((0, 1, 1, 1, 4)))]
             self.one_pass(pick.randint(4, 30), *frames)
+
+    def go_on_after_a_guess(self):
+        frames = [255] * 12 + [0] * 13, [0] * self.random.choice((5, 30, 99)) + [255] * 6
+        for scores in frames:
+            for score in scores:
+                self.one_pass(20, ("mic", score, 0))
+            self.one_pass(5, ("guess", 100, self.core.turn))
 
     def wait(self):
         for _ in range(self.random.choice((3, 15, 35, 90))):

@@ -34,7 +34,7 @@ ZONE = ZoneInfo("Pacific/Auckland")
 SPEECH = audio.from_mulaw((paths.FIRMWARE / "companion/clips/unheard.ulaw").read_bytes())[:22_000]
 STOP = 60, 216
 PASSWORD = "correct horse battery"
-WORDS = "I was thinking about my sister"
+WORDS = "I was thinking about my sister..."  # which gets no hint
 
 
 def companion(*arguments):

@@ -44,6 +44,22 @@ def resample(samples: Samples, rate: int) -> Samples:
     return _rounded(soxr.resample(samples.astype(np.float32), rate, RATE))
 
 
+class Resampler:
+    """`resample` for sound that comes in pieces, which would click at each join if done apart."""
+
+    def __init__(self, rate: int, to: int = RATE) -> None:
+        self._stream = None if rate == to else soxr.ResampleStream(rate, to, 1)
+
+    def add(self, samples: Samples, last: bool = False) -> Samples:
+        """Some tens of milliseconds are held back until the `last` piece."""
+        if self._stream is None:
+            return samples
+        return _rounded(self._stream.resample_chunk(samples.astype(np.float32), last))
+
+    def finish(self) -> Samples:
+        return self.add(np.zeros(0, np.int16), last=True)
+
+
 def read_wav(path: Path) -> Samples:
     """Read a recording of any rate, sample width and channel count."""
     try:

@@ -17,6 +17,7 @@ COMMANDS = {
     "talk": "talk:talk",
     "serve": "gateway:serve",
     "migrate": "gateway:migrate",
+    "provider": "provider:group",
     "plan": "plan:group",
     "understand": "understand:understand",
     "resident": "resident:group",

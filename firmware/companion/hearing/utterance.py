@@ -10,6 +10,7 @@ MIN_VOICED_MS = 200
 BURST_GAP_MS = 600  # sounds further apart than this, such as a clock's ticks, do not add up
 PRE_ROLL_MS = 500
 PAUSE_MS = 240
+LATE_VOICE_MS = 100  # after the end, which shows that there was more to say
 
 START = "start"
 PAUSE = "pause"
@@ -32,16 +33,36 @@ class Utterance:
         self.pauses = 0
         self.length_ms = pre_roll_ms  # from the start of the pre-roll
         self.voiced_ms = 0
+        self.late_ms = 0  # of voice since the end
         self._silent_ms = 0
         self._hint_ms = 0
+        self._guessed = False
+
+    def carry_on(self) -> None:
+        """Begin in mid-speech. The part before was a turn already, so this counts however short."""
+        self.reset(PRE_ROLL_MS)
+        self.started = self.counts = True
 
     def under_way(self) -> bool:
         return self.counts or self.voiced_ms > 0
 
-    def hint(self, patience_ms: int) -> None:
+    def hint(self, patience_ms: int, guess: bool = False) -> None:
         """Wait less in this pause alone: the gateway found the words so far finished."""
         if self.paused:
-            self._hint_ms = patience_ms
+            self._hint_ms, self._guessed = patience_ms, guess
+
+    def may_go_on(self) -> bool:
+        """It ended on a guess, and the full patience has not yet passed."""
+        return self.ended and self._guessed and self._silent_ms <= self.patience_ms
+
+    def hear_late(self, voiced: bool) -> None:
+        if voiced:
+            self.late_ms = min(self.late_ms + FRAME_MS, LATE_VOICE_MS)
+        elif self.may_go_on():
+            self._silent_ms += FRAME_MS
+
+    def was_cut_off(self) -> bool:
+        return self.late_ms == LATE_VOICE_MS
 
     def hear(self, score: int) -> "str | None":
         """Take one frame's score. Return START, PAUSE, RESUME or END if one happened."""
@@ -58,7 +79,7 @@ class Utterance:
 
     def _voice(self) -> "str | None":
         event = RESUME if self.paused else None if self.started else START
-        self.started, self.paused = True, False
+        self.started, self.paused, self._guessed = True, False, False
         self._silent_ms = self._hint_ms = 0
         self.voiced_ms += FRAME_MS
         self.counts = self.counts or self.voiced_ms >= MIN_VOICED_MS

@@ -1,7 +1,6 @@
 import pytest
 
 from companion_tools.gateway.dialogue import hearing
-from companion_tools.store import residents
 from companion_tools.store.models import ConversationRow, HelpRequest, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
@@ -99,24 +98,6 @@ async def test_a_draft_obeys_nothing(rig, inbox, words):
         [],
         None,
     )
-
-
-async def test_only_clearly_finished_words_shorten_the_wait(rig):
-    rig.asr.script = ["I slept very.", "I slept very well, thank you."]
-    unit = await rig.tap()
-    await pause(unit, 1)
-    await until(lambda: rig.llm.calls)
-    await unit.send("resume", turn=unit.turn)
-    await pause(unit, 2)
-    assert await unit.expect("hint") == {"type": "hint", "turn": 0, "pause": 2, "patience_ms": 500}
-
-
-async def test_a_resident_who_was_given_more_patience_gets_a_longer_hint(rig):
-    rig.start()
-    rig.change(residents.change, rig.resident, patience_ms=4000)
-    rig.asr.script = ["Yes, please."]
-    await pause(unit := await rig.tap(), 1)
-    assert (await unit.expect("hint"))["patience_ms"] == 1000
 
 
 @pytest.mark.parametrize("stage", ["asr", "llm", "tts"])

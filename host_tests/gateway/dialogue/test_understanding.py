@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import pytest
 from sqlalchemy import update
 
@@ -30,8 +32,8 @@ async def test_a_transcript_is_understood_once_and_stored_so(rig, monkeypatch):
 
     calm = {"concern": "none", "suicidal": False}
     assert [turn.understanding for turn in rig.rows(TurnRow, TurnRow.at)] == [
-        {"intent": None, "finished": True, "memories": ["I love roses, thank you."]} | calm,
-        {"intent": "forget", "finished": True, "memories": []} | calm,
+        {"intent": None, "wait_ms": ANY, "memories": ["I love roses, thank you."]} | calm,
+        {"intent": "forget", "wait_ms": 2000, "memories": []} | calm,
     ]
     assert parsed == ["I love roses, thank you.", "Forget that."]
 

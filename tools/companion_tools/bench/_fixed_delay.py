@@ -10,13 +10,14 @@ from companion_tools.audio import Samples
 from companion_tools.speech.stages import ChatMessage, Stages
 
 STAGE_S = 0.05
-HEARD = "I slept very well, thank you."
 
 
 class _Providers:
+    heard = "I slept very well, thank you."
+
     async def transcribe(self, samples: Samples) -> str:
         await asyncio.sleep(STAGE_S)
-        return HEARD
+        return self.heard
 
     async def stream(
         self, messages: Sequence[ChatMessage], **_: object
@@ -30,4 +31,5 @@ class _Providers:
         return np.full(RATE * 3 // 2, 1000, np.int16)
 
 
-STAGES = Stages(_Providers(), _Providers(), _Providers())
+PROVIDERS = _Providers()
+STAGES = Stages(PROVIDERS, PROVIDERS, PROVIDERS)

@@ -8,16 +8,24 @@ import itertools
 
 import numpy as np
 
+from companion.core import CUT_OFF_MS
 from companion_tools.audio import Samples
-from companion_tools.bench._fixed_delay import HEARD, STAGES
+from companion_tools.bench._fixed_delay import PROVIDERS, STAGES
+from companion_tools.bench.speech import ANSWERS
 from companion_tools.gateway.limits import Limits
 from companion_tools.simulator.home import open_home, synthesize
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import Stages
 
-ANSWERS = [HEARD, "Yes, please.", "I am feeling much better today."]
-TURNS = 12
+TURNS = 10
+ROWS = (  # providers, patience, round trip, reply
+    ("150 ms", 2000, 0, "drafted"),
+    ("150 ms", 2000, 150, "drafted"),
+    ("150 ms", 2000, 0, "in sequence"),
+    ("150 ms", 300, 0, "drafted"),
+    ("embedded", 2000, 0, "drafted"),
+)
 
 
 def to_last_syllable(samples: Samples) -> Samples:
@@ -27,20 +35,25 @@ def to_last_syllable(samples: Samples) -> Samples:
 
 
 def waits(
-    stages: Stages, answers: list[Samples], patience_ms: int, round_trip_ms: int, limits: Limits
+    stages: Stages,
+    answers: dict[str, Samples],
+    patience_ms: int,
+    round_trip_ms: int,
+    limits: Limits,
 ) -> tuple[list[int], list[int]]:
     """From each commit, and from each last syllable, to the first sound."""
     gateway, network = LocalGateway(stages, limits=limits), {"round_trip_ms": round_trip_ms}
     with open_home(gateway, settings={"patience_ms": patience_ms}, parameters=network) as home:
         unit = home.unit
         unit.wait_online()
-        for answer in itertools.islice(itertools.cycle(answers), TURNS):
+        for text, answer in itertools.islice(itertools.cycle(answers.items()), TURNS):
+            PROVIDERS.heard = text
             unit.tap()
             unit.wait_for("LISTENING")
             unit.run(200)
             unit.play(answer)
             unit.wait_for("SPEAKING")
-            unit.run(300)
+            unit.run(CUT_OFF_MS + 100)  # an earlier tap would teach the gateway more patience
         report = unit.report()
     commits = [row["ts"] for row in report["transitions"] if row["reason"] == "vad_end"]
     syllables = [span["end"] for span in report["board"]["played"]]
@@ -52,20 +65,18 @@ def waits(
 
 
 def main() -> None:
-    answers = [to_last_syllable(samples) for samples in synthesize(ANSWERS).values()]
+    answers = {text: to_last_syllable(sound) for text, sound in synthesize(ANSWERS).items()}
     print(f"median / p95 of {TURNS} turns, in ms")
     print("providers  patience  round trip  reply        from commit  from last syllable")
-    for name, patiences in ("150 ms", (300, 2000)), ("embedded", (2000,)):
-        for patience_ms, round_trip_ms, drafts in itertools.product(patiences, (0, 150), (1, 0)):
-            stages = load_stages() if name == "embedded" else STAGES
-            limits = Limits() if drafts else Limits(drafts=0)
-            clocks = [
-                "{:.0f} / {:.0f}".format(*np.percentile(clock, [50, 95]))
-                for clock in waits(stages, answers, patience_ms, round_trip_ms, limits)
-            ]
-            how = "drafted" if drafts else "in sequence"
-            setting = f"{name:9}  {patience_ms:8}  {round_trip_ms:10}  {how:11}"
-            print(f"{setting}  {clocks[0]:>11}  {clocks[1]:>18}", flush=True)
+    for name, patience_ms, round_trip_ms, how in ROWS:
+        stages = load_stages() if name == "embedded" else STAGES
+        limits = Limits() if how == "drafted" else Limits(drafts=0)
+        clocks = [
+            "{:.0f} / {:.0f}".format(*np.percentile(clock, [50, 95]))
+            for clock in waits(stages, answers, patience_ms, round_trip_ms, limits)
+        ]
+        setting = f"{name:9}  {patience_ms:8}  {round_trip_ms:10}  {how:11}"
+        print(f"{setting}  {clocks[0]:>11}  {clocks[1]:>18}", flush=True)
 
 
 if __name__ == "__main__":

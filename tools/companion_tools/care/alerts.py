@@ -1,4 +1,4 @@
-"""Telling contacts and operators, once an episode, that a unit is offline, on battery or broken."""
+"""Telling contacts and operators, once an episode, that something is out of order."""
 
 from datetime import datetime, timedelta
 
@@ -36,10 +36,21 @@ def send_due(store: Store, now: datetime) -> None:
         title = f"{resident.name}'s companion {what}"
         since = alert.since.astimezone(resident.zone)
         body = f"{title}, since {since:%H:%M %Z on %A %d %B}. {consequence} (Unit {alert.unit_id})"
-        urls = [address for url in listening for address in notify.addresses(url)]
-        if "taken" in notify.send_each(urls, title, body, urgent=False):
+        if _send(listening, title, body):
             with store.write() as db:
                 db.execute(update(Alert).filter_by(**_key(alert)).values(delivered_at=now))
+
+
+def tell_staff(store: Store, title: str, body: str) -> bool:
+    """Of trouble that is no one resident's. Returns whether anybody was reached."""
+    with store.read() as db:
+        listening = [contact.url for contact in contacts.listed(db, None) if contact.alerts]
+    return _send(listening, title, body)
+
+
+def _send(listening: list[str], title: str, body: str) -> bool:
+    urls = [address for url in listening for address in notify.addresses(url)]
+    return "taken" in notify.send_each(urls, title, body, urgent=False)
 
 
 def _untold(db: Session, now: datetime) -> list[tuple[Alert, Resident]]:

@@ -21,7 +21,7 @@ from companion_tools.store.models import (
     TraceRun,
 )
 
-FORMAT = 3
+FORMAT = 4
 _INTERNAL = ("resident_id", "request_id", "token_hash", "holder")
 
 Row = TypeVar("Row", bound=Base)

@@ -8,6 +8,7 @@ from functools import partial
 from companion_tools.care import alerts, check_ins, retention
 from companion_tools.logs import log
 from companion_tools.releases import orders
+from companion_tools.store import patience
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 
@@ -21,6 +22,7 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
     jobs: dict[str, Job] = {
         "check_ins": _keep_time,
         "alerts": alerts.send_due,
+        "patience": _ease_patience,
         "orders": orders.expire,
         "retention": partial(retention.expire, keep=retention.periods()),
     }
@@ -35,6 +37,11 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
 def _keep_time(store: Store, now: datetime) -> None:
     with store.write() as db:
         check_ins.keep_time(db, now)
+
+
+def _ease_patience(store: Store, now: datetime) -> None:
+    with store.write() as db:
+        patience.ease(db, now)
 
 
 async def _repeat(store: Store, name: str, job: Job) -> None:

@@ -34,9 +34,8 @@ def serve(
     settings = help_settings.from_environment()
     with server.bind(host, port) as listener, closing(open_store(migrate_shared=True)) as store:
         stages = load_stages()
-        gateway = Gateway(
-            stages, choose_judge(stages.judge), store, spool.folder_of(store), Limits()
-        )
+        judge = choose_judge(stages.judge)
+        gateway = Gateway(stages, judge, store, spool.folder_of(store), Limits(), checks=True)
         listener.listen(server.BACKLOG)
         logs.log.info("serving", url=server.url(listener, tls))
         if not tls and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:

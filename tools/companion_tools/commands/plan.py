@@ -12,7 +12,13 @@ import typer
 
 from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError
-from companion_tools.plans.format import find_plan, load_plan, parse_plan, shipped_plans
+from companion_tools.plans.format import (
+    find_plan,
+    load_plan,
+    parse_plan,
+    refuse_doubtful_dates,
+    shipped_plans,
+)
 from companion_tools.typed_files import read_text
 
 if TYPE_CHECKING:
@@ -38,7 +44,8 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
 @group.command()
 def check(plan: PlanName) -> None:
     """Check a plan, and show it as it was understood."""
-    loaded = load_plan(find_plan(plan))
+    loaded = load_plan(path := find_plan(plan))
+    refuse_doubtful_dates(loaded, str(path))
     print(f"{loaded.name} is a valid plan.")
     for at, step in enumerate(loaded.steps, 1):
         print(f"{at}. {step.id} (at most {step.max_turns} turns)")
@@ -159,7 +166,9 @@ def add(
 
     path = find_plan(plan)
     text = read_text(path)
-    name = parse_plan(text, str(path)).name
+    loaded = parse_plan(text, str(path))
+    refuse_doubtful_dates(loaded, str(path))
+    name = loaded.name
     with writing() as db:
         known = name in [stored.name for stored in plans.listed(db)]
         plans.save(db, name, text)

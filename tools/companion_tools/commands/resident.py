@@ -11,7 +11,7 @@ import typer
 from companion_tools.care import notify, personal_data
 from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError, trying
-from companion_tools.store import contacts, memories, residents, schedules, typed, units
+from companion_tools.store import contacts, memories, patience, residents, schedules, typed, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import opened, reading, writing
 
@@ -29,7 +29,8 @@ Notes = Annotated[str | None, _option("What the companion should know about them
 Zone = Annotated[str | None, _option("Such as Europe/London.", "ZONE")]
 Quiet = Annotated[str | None, _option("No check-ins then, such as 21:00-08:00; or none.", "SPAN")]
 Patience = Annotated[
-    str | None, _option("The longest silence within a turn, 500 to 5000; or none.", "MS")
+    str | None,
+    _option("The longest silence within a turn, 500 to 5000; or none, to learn it.", "MS"),
 ]
 Rate = Annotated[str | None, _option("From 0.5, slow, to 1.5. Normal is 1.", "RATE")]
 Volume = Annotated[str | None, _option("From 1 to 10; or none.", "LEVEL")]
@@ -122,7 +123,7 @@ def show(resident: Who) -> None:
             "Notes": [found.notes],
             "Time zone": [found.time_zone],
             "Quiet hours": [residents.quiet_hours(found)],
-            "Patience": [f"{found.patience_ms} ms" if found.patience_ms else "the unit's own"],
+            "Patience": [patience.described(found)],
             "Speech rate": [f"{found.speech_rate:g}"],
             "Volume": [str(found.volume or "the unit's own")],
             "Plan": [found.plan or ""],

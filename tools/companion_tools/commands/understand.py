@@ -25,16 +25,15 @@ def understand(
     understood = (understanding.understand(line, companion=COMPANION) for line in _lines())
     if as_json:
         for one in understood:
-            print(json.dumps(asdict(one)), flush=True)
+            print(json.dumps(asdict(one) | {"finished": one.finished}), flush=True)
         return
-    headings = "Text", "Concern", "Intent", "Finished", "Memories"
+    headings = "Text", "Concern", "Intent", "Wait", "Memories"
     table(headings, list(map(_row, understood)), "There were no lines to read.")
 
 
 def _row(one: understanding.Understanding) -> tuple[str, ...]:
     concern = f"{one.concern} (suicidal)" if one.suicidal else one.concern
-    finished = "yes" if one.finished else "no"
-    return one.text, concern, one.intent or "none", finished, " ".join(one.memories)
+    return one.text, concern, one.intent or "none", f"{one.wait_ms} ms", " ".join(one.memories)
 
 
 def _lines() -> Iterator[str]:

@@ -28,7 +28,9 @@ HEADERS = {
 }
 
 
-def create(store: Store, public: Sequence[APIRouter] = (), warnings: Sequence[str] = ()) -> FastAPI:
+def create(
+    store: Store, public: Sequence[APIRouter] = (), warnings: Callable[[], list[str]] = list
+) -> FastAPI:
     """To be mounted at the root. `public` has the pages for contacts, who have no login."""
     app = FastAPI(openapi_url=None)
     app.state.store, app.state.warnings = store, warnings

@@ -125,6 +125,6 @@ def _of_resident(check_in: CheckIn | None, lately: dict[str, int]) -> Iterator[C
     if check_in and check_in.outcome != "answered":
         yield Concern("check_in", f"Check-in {check_in.outcome}", check_in.plan, check_in.due_at)
     if (cut_off := lately.get("cut_off", 0)) >= TOO_OFTEN:
-        yield Concern("cut_off", "Being cut off", f"{cut_off} times in 24 h; try more patience")
+        yield Concern("cut_off", "Being cut off", f"{cut_off} times in 24 h; see their patience")
     if (restarts := lately.get("mic_restarts", 0)) >= TOO_OFTEN:
         yield Concern("microphone", "Microphone failing", f"restarted {restarts} times in 24 h")

@@ -26,7 +26,7 @@ def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
         "fleet.html",
         fleet=fleet,
         troubled=[row for row in assessed if row.concerns],
-        warnings=request.app.state.warnings,
+        warnings=request.app.state.warnings(),
         enrolled=len(enrolled),
         online=sum(unit.online(now) for unit in enrolled),
         versions=Counter(unit.version for unit in enrolled if unit.version).most_common(),

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from companion.core import CUT_OFF_FRAMES, CUT_OFF_MS
+from companion.core import CUT_OFF_MS
 from companion.fsm import IDLE, PROCESSING, SPEAKING
-from companion.hearing.vad import THRESHOLD
+from companion.hearing.utterance import LATE_VOICE_MS
+from companion.hearing.vad import FRAME_MS, THRESHOLD
 from companion_tools.store.traces import Record
 from companion_tools.traces.wording import Narrator
 
@@ -37,7 +38,8 @@ class Stay:
     def cut_off(self) -> bool:
         """The signs that the unit itself counts as a resident who had more to say."""
         if self.after_vad and self.state == PROCESSING:
-            return sum(event.voiced for event in self.events) >= CUT_OFF_FRAMES
+            voiced_ms = sum(event.voiced for event in self.events) * FRAME_MS
+            return voiced_ms >= LATE_VOICE_MS or self.left_by == "take_back"
         early = self.end - self.start < timedelta(milliseconds=CUT_OFF_MS)
         return self.after_vad and self.left_by == "barge_in" and early
 

@@ -26,7 +26,10 @@ THREADS = 128
 
 
 class Gateway:
-    """A cold LLM is warmed up with the prompt of `likely`, or else with a plain chat's."""
+    """A cold LLM is warmed up with the prompt of `likely`, or else with a plain chat's.
+
+    With `checks`, it makes requests of its own to the stages, and tells staff of one that fails.
+    """
 
     def __init__(
         self,
@@ -36,7 +39,9 @@ class Gateway:
         spool: Path,
         limits: Limits,
         likely: Guide | None = None,
+        checks: bool = False,
     ) -> None:
+        self._checks = checks
         self._likely = likely or Guide(None, judge)
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
@@ -48,12 +53,16 @@ class Gateway:
         app.get("/metrics")(_metrics)
         help_line = self.services.help_line
         for_contacts = [answers.router(help_line)]
-        app.mount("/", dashboard.create(store, for_contacts, help_line.settings.warnings()))
+        app.mount("/", dashboard.create(store, for_contacts, self._warnings))
+
+    def _warnings(self) -> list[str]:
+        return [*self.services.oversight.warnings(), *self.services.help_line.settings.warnings()]
 
     async def _health(self, response: Response) -> dict[str, str]:
-        """200 in a database outage too, since units must stay connected for help to work."""
+        """200 while a database or a stage fails, since help needs units to stay connected."""
         services = self.services
         health = {"database": "failing" if services.journal.failing else "ok"}
+        health |= dict.fromkeys(services.health.failing(), "failing")
         if dead := services.journal.vitals.dead() + services.vitals.dead():
             response.status_code, health["dead"] = 503, ", ".join(dead)
         return health
@@ -72,7 +81,9 @@ class Gateway:
         await self._warm_up()
         async with self.services.running():
             spawn = self.services.vitals.spawn
-            chores = spawn("fleet", self.fleet.watch()), spawn("rounds", self._rounds)
+            chores = [spawn("fleet", self.fleet.watch()), spawn("rounds", self._rounds)]
+            if self._checks:
+                chores.append(spawn("checks", self.services.oversight.keep_checking()))
             yield
             for chore in chores:
                 chore.cancel()

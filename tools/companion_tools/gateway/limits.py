@@ -12,9 +12,10 @@ class Limits:
     apology_s: float = 2.5
     help_s: float = 10.0
     stragglers_s: float = 1.0  # for the other contacts, once one is reached
-    # Another ASR listens for trouble once the first has failed or taken this long.
+    # A spare is asked once the ASR or TTS has failed or taken this long, and then for a while.
     spare_after_s: float = 5.0
-    spare_s: float = 6.0
+    spare_voice_after_s: float = 3.0
+    spare_for_s: float = 30.0
     # A reply waits no longer than this for the plan's position and the memories.
     recall_s: float = 2.0
 
@@ -22,7 +23,10 @@ class Limits:
     drafts: int = 5
     eager_drafts: int = 3
     late_draft_s: float = 0.5
-    hint_ms: int = 500
+    hint_ms: int = (
+        400  # the shortest; any less, and the pre-roll of a turn taken back repeats words
+    )
+    hint_within_s: float = 30.0  # of an utterance, so that its parts cannot be joined without end
 
     # A television never stops, so a conversation does.
     conversation_turns: int = 25
@@ -36,6 +40,11 @@ class Limits:
     units: int = 2000
     hellos_at_once: int = 200
     lookup_s: float = 3.0
+
+    # Between checks of a stage whose last call failed, and of one that keeps failing.
+    recheck_s: float = 2.0
+    recheck_failing_s: float = 30.0
+    tell_again_s: float = 3600.0
 
     poll_s: float = 2.0
     offer_s: float = 10.0

@@ -9,6 +9,9 @@ from companion_tools.care import help_settings, notify
 from companion_tools.gateway import records
 from companion_tools.gateway.help import HelpLine
 from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.providers.guarding import guarded
+from companion_tools.gateway.providers.health import Health, WatchedJudge
+from companion_tools.gateway.providers.oversight import Oversight
 from companion_tools.language import concern
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import Stages
@@ -21,7 +24,10 @@ class Services:
     def __init__(
         self, stages: Stages, judge: Judge, store: Store, spool: Path, limits: Limits
     ) -> None:
-        self.stages, self.judge, self.store, self.limits = stages, judge, store, limits
+        self.store, self.limits, self.health = store, limits, Health()
+        self.stages = guarded(stages, self.health, limits)
+        self.judge: Judge = WatchedJudge(judge, self.health)
+        self.oversight = Oversight(stages, judge, self.health, store, limits)
         self.errands, self.vitals = Errands(), Vitals()
         self.journal = Journal(store, records.OPERATIONS, spool, limits.retry_s)
         settings = help_settings.from_environment()

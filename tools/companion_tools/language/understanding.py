@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from companion.settings import DEFAULTS
 from companion_tools.language.concern import assess
 from companion_tools.language.english.calls import is_plain_call, is_summons
-from companion_tools.language.english.finished import clearly_finished
-from companion_tools.language.english.intents import Intent, recognise
+from companion_tools.language.english.intents import PUZZLED, Intent, recognise
 from companion_tools.language.english.interjections import has_no_words
 from companion_tools.language.english.remembering import worth_keeping
+from companion_tools.language.english.words import plain
+from companion_tools.language.waiting import share_of_patience
 
 MAX_CHARS = 4000  # of a transcript; the rest is ignored
+PATIENCE_MS: int = DEFAULTS["patience_ms"]
+SURE_MS = 600  # a wait this short means that the words are clearly finished
 
 Concern = Literal["none", "ask", "alert"]
 
@@ -20,10 +24,14 @@ Concern = Literal["none", "ask", "alert"]
 class Understanding:
     text: str = ""
     intent: Intent | None = None  # what code answers, in place of the LLM
-    finished: bool = False  # clearly a whole answer, so the unit need not wait long for more
     memories: tuple[str, ...] = ()  # its sentences that are worth keeping
     concern: Concern = "none"  # "alert" exactly when the intent is "help"
     suicidal: bool = False  # never without a concern
+    wait_ms: int = PATIENCE_MS  # the silence that ends the turn, at the default patience
+
+    @property
+    def finished(self) -> bool:
+        return self.wait_ms <= SURE_MS
 
     @property
     def wordless(self) -> bool:
@@ -41,14 +49,29 @@ def understand(
     text = transcript.strip()[:MAX_CHARS]
     intent = recognise(text)
     trouble, suicidal = assess(text)
-    # Neither is ever finished: what follows may change its meaning, and an alarm cannot be unsent.
+    # These two get the full wait: what follows may change them, and a message cannot be unsent.
     if is_plain_call(text, [companion, *contacts]):
         return Understanding(text, "help", concern="alert", suicidal=suicidal)
+    if suicidal:
+        return Understanding(text, intent, concern="ask", suicidal=True)
+    wait_ms = _wait_ms(text, intent, choices)
     if trouble or is_summons(text, contacts):
-        return Understanding(text, intent, concern="ask", suicidal=suicidal)
-    return Understanding(text, intent, clearly_finished(text, intent, choices), worth_keeping(text))
+        return Understanding(text, intent, concern="ask", wait_ms=wait_ms)
+    return Understanding(text, intent, worth_keeping(text), wait_ms=wait_ms)
 
 
 def understand_touch(choice: str) -> Understanding:
     """A touched choice answers its step, even if its words would be a command when spoken."""
-    return Understanding(choice, finished=True, memories=worth_keeping(choice))
+    return Understanding(choice, memories=worth_keeping(choice), wait_ms=0)
+
+
+def _wait_ms(text: str, intent: Intent | None, choices: Sequence[str]) -> int:
+    if intent == "forget":  # which cannot be undone
+        return PATIENCE_MS
+    share, words = share_of_patience(text), plain(text)
+    wait_ms = round(share * PATIENCE_MS / 10) * 10
+    expected = intent not in (None, "dose") or words in map(plain, choices)
+    # "Sorry" and "Well" may be whole answers, but as often begin one.
+    if expected and share < 1 and words not in (*PUZZLED, "well"):
+        return min(wait_ms, SURE_MS)
+    return wait_ms

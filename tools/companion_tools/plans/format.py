@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
 from companion_tools.errors import UserError
+from companion_tools.speech import dates
 from companion_tools.speech.text import drawable
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
 
@@ -116,6 +117,18 @@ def parse_plan(text: str, name: str = "the plan") -> Plan:
 
 def load_plan(path: Path) -> Plan:
     return read_yaml(path, Plan)
+
+
+def refuse_doubtful_dates(plan: Plan, name: str) -> None:
+    """Not a part of `Plan`'s own checks, because a plan that is already stored must still open."""
+    texts = [("background", plan.background)] + [
+        (f"step '{step.id}'", text)
+        for step in plan.steps
+        for text in (step.say, step.instructions, step.success, str(step.display))
+    ]
+    for place, text in texts:
+        if doubt := dates.doubt(text or ""):
+            raise UserError(f"{name}, {place}: {doubt}")
 
 
 def shipped_plans() -> dict[str, Path]:

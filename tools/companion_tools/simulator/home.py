@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +16,14 @@ from companion_tools.simulator.process import Runtime
 from companion_tools.simulator.record import Report
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.speech.loading import load_embedded_tts, load_tts
+from companion_tools.speech.spares import SpareTts
 from companion_tools.speech.stages import StageError, Tts
+from companion_tools.speech.takeover import Takeover, TtsWithSpare
 from companion_tools.speech.transcripts import LEAST_VOICE, voice_likelihood
 from companion_tools.traces import file as trace_file
 
 _DRAWING_MS = 300  # the firmware draws a picture in strips, over several passes
+_TTS_WAIT_S = 60  # nobody is listening yet
 
 
 @dataclass
@@ -68,6 +72,20 @@ def open_home(
             yield VirtualHome(unit, gateway)
 
 
+class _OnlySpeech:
+    """Fails unless its first line sounds like a voice, which a very short one may not."""
+
+    def __init__(self, tts: Tts) -> None:
+        self._tts, self._proven = tts, False
+
+    async def speak(self, text: str, rate: float = 1.0) -> Samples:
+        samples = await self._tts.speak(text, rate)
+        if not (self._proven or (len(samples) and voice_likelihood(samples) >= LEAST_VOICE)):
+            raise StageError("the TTS gave no speech")
+        self._proven = True
+        return samples
+
+
 def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
     """A resident's lines in the configured voice, made before the run so as not to delay it.
 
@@ -78,15 +96,14 @@ def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
     if not wanted:
         return {}
 
-    async def speak(tts: Tts) -> dict[str, Samples]:
-        return {text: await tts.speak(text) for text in wanted}
+    takeover = Takeover(wait_s=_TTS_WAIT_S, rest_s=math.inf)
+    tts = TtsWithSpare(_OnlySpeech(load_tts()), SpareTts(load_embedded_tts), takeover)
 
-    with contextlib.suppress(StageError):
-        lines = asyncio.run(speak(load_tts()))
-        if voice_likelihood(max(lines.values(), key=len)) >= LEAST_VOICE:
-            return lines
+    async def speak() -> dict[str, Samples]:
+        return {text: await tts.speak(text) for text in sorted(wanted, key=len, reverse=True)}
+
     try:
-        return asyncio.run(speak(load_embedded_tts()))
+        return asyncio.run(speak())
     except StageError as error:
         raise UserError(f"cannot synthesize the resident's words: {error}") from error
 

@@ -47,9 +47,11 @@ class LocalGateway:
         spool: Path | None = None,
         port: int = 0,
         limits: Limits | None = None,
+        checks: bool = False,
     ) -> None:
         self.resident_id: int | None = None  # made by the first `enrol`
         self._stages, self._limits = stages, limits or Limits()
+        self._checks = checks
         self._plan = load_plan(plan) if plan else None
         self._plan_text = read_text(plan) if plan else ""
         self._name, self._notes = resident_name or UNNAMED, resident_notes
@@ -69,7 +71,9 @@ class LocalGateway:
             judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()
             spool = self._spool or folder / "spool"
             likely = Guide(self._plan, judge, Listener(self._name, self._notes))
-            self.gateway = Gateway(stages, judge, self.store, spool, self._limits, likely)
+            self.gateway = Gateway(
+                stages, judge, self.store, spool, self._limits, likely, self._checks
+            )
             self._server = server.build(self.gateway.app, self._tls)
 
             async def serve() -> None:

@@ -44,6 +44,7 @@ class ScriptedUnit:
         token: str,
         buffer_samples: int = 4 * protocol.RATE,
         tls: ssl.SSLContext | None = None,
+        **more: object,
     ) -> "ScriptedUnit":
         """Say hello and wait for the welcome. A refusal raises `ConnectionClosed`."""
         self = cls(await open_socket(url, token, tls))
@@ -53,6 +54,7 @@ class ScriptedUnit:
             unit=unit,
             version="scripted",
             buffer_samples=buffer_samples,
+            **more,
         )
         await self.expect("welcome")
         return self

@@ -1,46 +1,75 @@
 """A connection to one OpenAI-compatible server: its key, its limits and its failures."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl
 
 import httpx2
 import openai
+from websockets.exceptions import WebSocketException
 
-from companion_tools.speech.stages import StageError
+from companion_tools.speech.causes import Cause, diagnosed
+from companion_tools.speech.stages import (
+    MAX_RESPONSE_BYTES,
+    TIMEOUT_SECONDS,
+    RateLimitedError,
+    RefusedError,
+    StageError,
+)
 
-# The unit gives up after 20 s, and an apology must reach it before that.
-TIMEOUT_SECONDS = 12.0
-MAX_RESPONSE_BYTES = 8 << 20
+WARM_SECONDS = 300  # for which an unused connection is kept
+_LONGEST_RETRY_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 120
+_USUAL_PAUSE_SECONDS = 10
 
 # The SDK adds keys and headers from the OPENAI_* variables, which were meant for another server.
 _HEADERS = {"host", "accept", "user-agent", "content-type", "content-length", "transfer-encoding"}
 _HEADERS.add("x-stainless-raw-response")  # which the SDK reads back from its own request
-_HINTS = {401: "; check its API key", 403: "; check its API key", 404: "; check its URL and model"}
+
+
+class NoSuchModelError(StageError):
+    pass
 
 
 @dataclass
 class Endpoint:
     stage: str  # as it is named in errors
     url: str = field(repr=False)
-    model: str
+    models: tuple[str, ...]  # the first that the server has is used
     api_key: str = field(default="", repr=False)
     timeout_seconds: float = TIMEOUT_SECONDS
     use_proxy: bool = True
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    extra_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
+        base, _, query = self.url.partition("?")
         self.client = openai.AsyncOpenAI(
-            base_url=self.url,
+            base_url=base,
+            default_query=dict(parse_qsl(query)),
             api_key="unused",
             max_retries=1,
             timeout=httpx2.Timeout(None, connect=3),
             http_client=openai.DefaultAsyncHttpxClient(
                 follow_redirects=False,
                 trust_env=self.use_proxy,
+                limits=httpx2.Limits(max_connections=1000, keepalive_expiry=WARM_SECONDS),
                 event_hooks={"request": [self._set_headers], "response": [_bound]},
             ),
         )
+
+    @property
+    def headers(self) -> dict[str, str]:
+        key = {"authorization": f"Bearer {self.api_key}"} if self.api_key else {}
+        return key | {name.lower(): value for name, value in self.extra_headers.items()}
+
+    def with_extra(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """The operator's options win, and a null among them removes one of ours."""
+        merged = {**fields, **self.extra}
+        return {name: value for name, value in merged.items() if value is not None}
 
     @asynccontextmanager
     async def answering(self, seconds: float = 0) -> AsyncIterator[None]:
@@ -55,24 +84,36 @@ class Endpoint:
         except TimeoutError:
             raise self.failure(f"did not answer within {seconds:g} s") from None
         except openai.APIStatusError as error:
-            status = error.status_code
-            raise self.failure(f"answered with HTTP {status}{_HINTS.get(status, '')}") from None
-        except (openai.APIConnectionError, httpx2.HTTPError, OSError):
+            raise self.refusal(str(error.body), error.response) from None
+        except (openai.APIConnectionError, httpx2.HTTPError, WebSocketException, OSError):
             raise self.failure("could not be reached, or broke off") from None
+        except openai.APIError as error:
+            raise self.refusal(str(error.body)) from None
         except _TooLargeError:
             raise self.failure(f"sent more than {MAX_RESPONSE_BYTES >> 20} MB") from None
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
             raise self.failure("sent an error or an answer of the wrong shape") from None
 
-    def failure(self, what: str) -> StageError:
-        return StageError(f"the {self.stage} {what}")
+    def failure(self, what: str, kind: type[StageError] = StageError) -> StageError:
+        return kind(f"the {self.stage} {what}")
+
+    def refusal(self, complaint: str, response: httpx2.Response | None = None) -> StageError:
+        """An error inside a stream has no response of its own."""
+        status = response.status_code if response else None
+        cause = diagnosed(status, complaint)
+        what = f"answered with HTTP {status}" if status else "sent an error"
+        what += f": {cause.value}" if cause else ""
+        if cause is Cause.RATE:
+            seconds = min(_retry_after(response) or _USUAL_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+            return RateLimitedError(str(self.failure(what)), seconds)
+        kinds = {Cause.FILTER: RefusedError, Cause.MODEL: NoSuchModelError}
+        return self.failure(what, kinds.get(cause, StageError) if cause else StageError)
 
     async def _set_headers(self, request: httpx2.Request) -> None:
         for name in set(request.headers) - _HEADERS:
             del request.headers[name]
+        request.headers.update(self.headers)
         request.headers["accept-encoding"] = "identity"  # so that the size limit means what it says
-        if self.api_key:
-            request.headers["authorization"] = f"Bearer {self.api_key}"
 
 
 class _TooLargeError(Exception):
@@ -96,5 +137,18 @@ class _BoundedBody(httpx2.AsyncByteStream):
 
 
 async def _bound(response: httpx2.Response) -> None:
+    """In size, and in how long the SDK may wait to try again."""
     assert isinstance(response.stream, httpx2.AsyncByteStream)
     response.stream = _BoundedBody(response.stream)
+    if _retry_after(response) > _LONGEST_RETRY_SECONDS:
+        response.headers["x-should-retry"] = "false"
+
+
+def _retry_after(response: httpx2.Response | None) -> float:
+    """Seconds, or 0 if the server names none."""
+    for name, per_second in ("retry-after-ms", 1000), ("retry-after", 1):
+        if response and (value := response.headers.get(name)):
+            with suppress(ValueError):
+                return float(value) / per_second
+            return _USUAL_PAUSE_SECONDS  # it is a date
+    return 0

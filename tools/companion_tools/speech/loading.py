@@ -4,137 +4,149 @@ These functions block, for minutes if a model must be downloaded. What they retu
 used from any one event loop. Each imports only the back end that it needs.
 """
 
-import asyncio
-import os
+import re
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from companion_tools.audio import Samples
-from companion_tools.errors import UserError
+from companion_tools.speech import settings
+from companion_tools.speech.spares import SpareAsr, SpareTts
 from companion_tools.speech.stages import Asr, Llm, Stages, Tts
 
 if TYPE_CHECKING:
     from companion_tools.speech.endpoint import Endpoint
+    from companion_tools.speech.wyoming_api import Server
 
-MAX_THREADS = 256
-_PROVIDER_MODELS = {"ASR": "whisper-1", "LLM": "gpt-4o-mini", "TTS": "tts-1"}
+OPENAI = "api.openai.com"
+# OpenAI shuts the old ones down early in 2027, but many other servers answer to those names.
+_OLD_AND_NEW = {
+    "ASR": ("whisper-1", "gpt-transcribe"),
+    "LLM": ("gpt-4o-mini", "gpt-6-luna"),
+    "TTS": ("tts-1", "gpt-realtime-2.1-mini"),
+}
+_LIVE_ASR = "gpt-live-transcribe"
+_REALTIME_MODEL = re.compile(r"gpt-(4o-(mini-)?)?(realtime|live)")
 
 
 def load_stages() -> Stages:
-    for stage in _PROVIDER_MODELS:
-        _url(stage)  # a mistyped one is reported before any download, not after
-    judge = load_judge()
-    spare = _SpareAsr() if _url("ASR") else None
-    return Stages(load_asr(), load_llm(), load_tts(), judge, not _url("LLM"), judge, spare)
+    for stage in _OLD_AND_NEW:  # a mistake is reported before any download, not after
+        settings.url(stage), settings.extra(stage), settings.headers(stage)
+    judge, takeover = load_judge(), settings.takeover()
+    return Stages(
+        load_asr(),
+        load_llm(),
+        load_tts(),
+        judge,
+        cold=not settings.url("LLM"),
+        opinion=judge,
+        spare_asr=SpareAsr(_embedded_asr) if takeover and settings.url("ASR") else None,
+        spare_tts=SpareTts(load_embedded_tts) if takeover and settings.url("TTS") else None,
+    )
 
 
 def load_asr() -> Asr:
-    if _url("ASR"):
-        from companion_tools.speech.openai_api import OpenAiAsr
+    named = settings.text("ASR_MODEL")
+    if not settings.url("ASR"):
+        return _embedded_asr(named)
+    if server := _wyoming("ASR"):
+        from companion_tools.speech.wyoming_api import WyomingAsr
 
-        return OpenAiAsr(_endpoint("ASR", _provider_model("ASR")))
-    return _embedded_asr(_setting("ASR_MODEL"))
+        return WyomingAsr(server, named)
+    from companion_tools.speech.openai_api import OpenAiAsr
+    from companion_tools.speech.realtime import RealtimeAsr
+
+    if _is_realtime("ASR", named):
+        return RealtimeAsr(_endpoint("ASR", named or _LIVE_ASR))
+    return OpenAiAsr(_endpoint("ASR", *_models("ASR", "ASR", named)))
 
 
 def _embedded_asr(model: str = "") -> Asr:
     from companion_tools.speech.embedded.asr import WhisperAsr
 
-    return WhisperAsr(model or "openai/whisper-base", _threads())
-
-
-class _SpareAsr:
-    """The embedded one, loaded only once a provider has failed."""
-
-    def __init__(self) -> None:
-        self._asr: Asr | None = None
-        self._loading = asyncio.Lock()
-
-    async def transcribe(self, samples: Samples) -> str:
-        async with self._loading:
-            self._asr = self._asr or await asyncio.to_thread(_embedded_asr)
-        return await self._asr.transcribe(samples)
+    return WhisperAsr(model or "openai/whisper-base", settings.threads())
 
 
 def load_llm() -> Llm:
-    from companion_tools.speech.openai_api import OpenAiLlm
+    from companion_tools.speech.chat import OpenAiLlm
 
-    if _url("LLM"):
-        return OpenAiLlm(_endpoint("LLM", _provider_model("LLM")))
+    named = settings.text("LLM_MODEL")
+    if settings.url("LLM"):
+        return OpenAiLlm(_endpoint("LLM", *_models("LLM", "LLM", named)))
     from companion_tools.speech.embedded.llm import serve
 
-    model = _setting("LLM_MODEL") or "HuggingFaceTB/SmolLM2-360M-Instruct"
-    return OpenAiLlm(serve(model, _threads()))
+    return OpenAiLlm(serve(named or "HuggingFaceTB/SmolLM2-360M-Instruct", settings.threads()))
 
 
 def load_judge() -> Llm | None:
-    if not (_url("JUDGE") or _url("LLM")):
+    url, llm_url, named = settings.url("JUDGE"), settings.url("LLM"), settings.text("JUDGE_MODEL")
+    if not (url or llm_url):
         return None
-    from companion_tools.speech.openai_api import OpenAiLlm
+    from companion_tools.speech.chat import OpenAiLlm
 
-    if _url("JUDGE") not in ("", _url("LLM")):
-        return OpenAiLlm(_endpoint("JUDGE", _setting("JUDGE_MODEL") or _PROVIDER_MODELS["LLM"]))
-    # The LLM's key and model carry over only because the server is the same.
-    source = "JUDGE" if _url("JUDGE") and _setting("JUDGE_API_KEY") else "LLM"
-    return OpenAiLlm(_endpoint(source, _setting("JUDGE_MODEL") or _provider_model("LLM")))
+    if url not in ("", llm_url):
+        return OpenAiLlm(_endpoint("JUDGE", *_models("JUDGE", "LLM", named)))
+    # The LLM's key, model and options carry over only because the server is the same.
+    source = "JUDGE" if url and settings.key("JUDGE") else "LLM"
+    endpoint = _endpoint(source, *_models("LLM", "LLM", named or settings.text("LLM_MODEL")))
+    endpoint.extra = settings.extra("LLM") | settings.extra("JUDGE")
+    endpoint.extra_headers = settings.headers("LLM") | settings.headers("JUDGE")
+    return OpenAiLlm(endpoint)
 
 
 def load_tts() -> Tts:
-    if _url("TTS"):
-        from companion_tools.speech.openai_api import OpenAiTts
+    named, voice = settings.text("TTS_MODEL"), settings.text("TTS_VOICE")
+    if not settings.url("TTS"):
+        return load_embedded_tts(named)
+    if server := _wyoming("TTS"):
+        from companion_tools.speech.wyoming_api import WyomingTts
 
-        voice = _setting("TTS_VOICE") or "alloy"
-        return OpenAiTts(_endpoint("TTS", _provider_model("TTS")), voice)
-    return load_embedded_tts(_setting("TTS_MODEL"))
+        return WyomingTts(server, voice)
+    from companion_tools.speech.openai_api import OpenAiTts
+    from companion_tools.speech.realtime import RealtimeTts, SpeechOrRealtime
+
+    voice, (first, *later) = voice or "alloy", _models("TTS", "TTS", named)
+    if _is_realtime("TTS", first):
+        return RealtimeTts(_endpoint("TTS", later[0] if later else first), voice)
+    speech = OpenAiTts(_endpoint("TTS", first), voice)
+    if later:
+        return SpeechOrRealtime(speech, RealtimeTts(_endpoint("TTS", *later), voice))
+    return speech
 
 
 def load_embedded_tts(voice: str = "") -> Tts:
     from companion_tools.speech.embedded.tts import DEFAULT_VOICE, PiperTts
 
-    return PiperTts(voice or DEFAULT_VOICE, _threads())
+    return PiperTts(voice or DEFAULT_VOICE, settings.threads())
 
 
-def _setting(name: str) -> str:
-    return os.environ.get(f"COMPANION_{name}", "").strip()
+def _models(stage: str, kind: str, named: str) -> tuple[str, ...]:
+    if named:
+        return (named,)
+    return _OLD_AND_NEW[kind][urlsplit(settings.url(stage)).hostname == OPENAI :]
 
 
-def _provider_model(stage: str) -> str:
-    return _setting(f"{stage}_MODEL") or _PROVIDER_MODELS[stage]
+def _is_realtime(stage: str, model: str) -> bool:
+    return settings.url(stage).startswith("ws") or bool(_REALTIME_MODEL.match(model))
 
 
-def _url(stage: str) -> str:
-    url = _setting(f"{stage}_URL").rstrip("/")
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if url and not (usable and url.isprintable() and "@" not in parts.netloc):
-        raise UserError(
-            f"COMPANION_{stage}_URL must look like https://HOST/v1 or http://HOST:PORT/v1,"
-            f" with any key in COMPANION_{stage}_API_KEY"
-        )
-    return url
-
-
-def _endpoint(stage: str, model: str) -> "Endpoint":
+def _endpoint(stage: str, *models: str) -> "Endpoint":
     from companion_tools.speech.endpoint import Endpoint
 
-    key = _setting(f"{stage}_API_KEY")
-    if not (key.isascii() and key.isprintable()):
-        raise UserError(
-            f"COMPANION_{stage}_API_KEY holds a character that no key has; copy it again"
-        )
-    return Endpoint(f"server at COMPANION_{stage}_URL", _url(stage), model, key)
+    # The SDK makes a WebSocket's address from the base URL.
+    url = re.sub(r"^ws(s?://.*?)(?:/realtime)?(?=\?|$)", r"http\1", settings.url(stage))
+    return Endpoint(
+        f"server at COMPANION_{stage}_URL",
+        url,
+        models,
+        settings.key(stage),
+        extra=settings.extra(stage),
+        extra_headers=settings.headers(stage),
+    )
 
 
-def _threads() -> int:
-    if not (value := _setting("THREADS")):
-        # A model's threads spin while they wait for each other, so one that must share its core
-        # stalls them all. Half of the cores leaves room for the gateway and the other stages.
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return max(1, min(4, (cores or 1) // 2))
-    if not (value.isdecimal() and 1 <= int(value) <= MAX_THREADS):
-        raise UserError(
-            f"COMPANION_THREADS must be a number from 1 to {MAX_THREADS}, not {value!r}"
-        )
-    return int(value)
+def _wyoming(stage: str) -> "Server | None":
+    parts = urlsplit(settings.url(stage))
+    if not (parts.scheme == "tcp" and parts.hostname and parts.port):
+        return None
+    from companion_tools.speech.wyoming_api import Server
+
+    return Server(f"server at COMPANION_{stage}_URL", parts.hostname, parts.port)

@@ -1,17 +1,38 @@
-"""The three stages of a reply. Each has an OpenAI-compatible back end and an embedded one.
+"""The three stages of a reply. Each runs on a server or on an embedded model.
 
 Cancelling the task that awaits a stage stops its work.
 """
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol, TypedDict
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from contextlib import aclosing, closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypedDict, runtime_checkable
+
+import numpy as np
 
 from companion_tools.audio import Samples
+
+# For any server. The unit gives up after 20 s, and an apology must reach it before that.
+TIMEOUT_SECONDS = 12.0
+MAX_RESPONSE_BYTES = 8 << 20
 
 
 class StageError(Exception):
     """A provider failed. The message holds no secret and nobody's words, so it may be logged."""
+
+
+class RateLimitedError(StageError):
+    """The provider is well, and wants fewer requests."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class RefusedError(StageError):
+    """The provider is well, and its model or content filter will not answer these words."""
 
 
 class ChatMessage(TypedDict):
@@ -22,6 +43,55 @@ class ChatMessage(TypedDict):
 class Asr(Protocol):
     async def transcribe(self, samples: Samples) -> str:
         """The words that were spoken, or "" if there were none."""
+
+
+class Transcription(Protocol):
+    """One utterance, on its way to an ASR while it is spoken."""
+
+    def add(self, samples: Samples) -> None:
+        """The next of its sound."""
+
+    async def words(self, samples: Samples) -> str:
+        """The words so far. `samples` is all that was added, and perhaps more, from the start.
+
+        It may be asked again when the resident has gone on, or after it has failed.
+        """
+
+    def close(self) -> None: ...
+
+
+class StreamingAsr(ABC):
+    """An `Asr` that can work while the resident speaks."""
+
+    @abstractmethod
+    def listen(self) -> Transcription: ...
+
+    async def transcribe(self, samples: Samples) -> str:
+        with closing(self.listen()) as transcription:
+            return await transcription.words(samples)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    asr: Asr
+
+    def add(self, samples: Samples) -> None:
+        pass
+
+    async def words(self, samples: Samples) -> str:
+        return await self.asr.transcribe(samples)
+
+    def close(self) -> None:
+        pass
+
+
+def listening(asr: Asr) -> Transcription:
+    """A new utterance, for either kind of ASR."""
+    return asr.listen() if isinstance(asr, StreamingAsr) else _Batch(asr)
+
+
+class CutShort(str):
+    """The empty last piece of an answer that ran out of tokens, perhaps in mid-sentence."""
 
 
 class Llm(Protocol):
@@ -40,6 +110,55 @@ class Tts(Protocol):
         """One sentence. A `rate` below 1 is slower."""
 
 
+class StreamingTts(ABC):
+    """A `Tts` whose sound can be played before its sentence is complete."""
+
+    @abstractmethod
+    def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
+        """One sentence, in pieces of any length."""
+
+    async def speak(self, text: str, rate: float = 1.0) -> Samples:
+        async with aclosing(self.stream(text, rate)) as pieces:
+            return np.concatenate([np.zeros(0, np.int16), *[piece async for piece in pieces]])
+
+
+async def voiced(tts: Tts, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
+    """A sentence from either kind of TTS, as its sound arrives. No piece is empty."""
+    if not isinstance(tts, StreamingTts):
+        if len(whole := await tts.speak(text, rate)):
+            yield whole
+        return
+    async with aclosing(tts.stream(text, rate)) as pieces:
+        async for piece in pieces:
+            if len(piece):
+                yield piece
+
+
+@runtime_checkable
+class Remarking(Protocol):
+    async def remarks(self) -> list[str]:
+        """What an operator should know of a stage that has just been tried."""
+
+
+class RateLimit:
+    """Whether a provider has lately asked for fewer requests."""
+
+    def __init__(self) -> None:
+        self._until = 0.0
+
+    @property
+    def reached(self) -> bool:
+        return time.monotonic() < self._until
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        try:
+            yield
+        except RateLimitedError as error:
+            self._until = max(self._until, time.monotonic() + error.seconds)
+            raise
+
+
 @dataclass(frozen=True)
 class Stages:
     asr: Asr
@@ -48,4 +167,7 @@ class Stages:
     judge: Llm | None = None  # None where no endpoint is configured for it
     cold: bool = False  # the LLM takes seconds over a prompt whose start it has not read before
     opinion: Llm | None = None  # gives a second opinion on whether a resident is in trouble
-    spare_asr: Asr | None = None  # listens for trouble when `asr` fails
+    # These take over when `asr` or `tts` fails.
+    spare_asr: Asr | None = None
+    spare_tts: Tts | None = None
+    rate_limit: RateLimit = field(default_factory=RateLimit)

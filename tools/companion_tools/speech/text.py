@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterable
 from anyascii import anyascii
 
 from companion_tools.speech import markup
+from companion_tools.speech.stages import CutShort
 
 MAX_SENTENCE_CHARS = 240
 
@@ -35,6 +36,10 @@ async def sentences(tokens: AsyncIterable[str]) -> AsyncGenerator[str, None]:
     """
     reply = _Reply()
     async for token in tokens:
+        if isinstance(token, CutShort):
+            for sentence in reply.cut_short():
+                yield sentence
+            return
         # One character at a time, so that where the tokens were cut cannot matter.
         for char in token:
             for sentence in reply.add(char):
@@ -91,6 +96,10 @@ class _Reply:
 
     def finish(self) -> list[str]:
         return self._take(len(self._pending))
+
+    def cut_short(self) -> list[str]:
+        """Half a sentence may say the opposite of the whole, and "2." may have been "2.5"."""
+        return [] if re.search(r"\d\.$", self._pending) else self.add(" ")
 
     def _take(self, end: int) -> list[str]:
         text, self._pending = self._pending[:end], self._pending[end:]

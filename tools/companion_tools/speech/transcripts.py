@@ -1,5 +1,6 @@
 """Keeping an ASR honest: it invents words for silence and noise, mostly from film subtitles."""
 
+import asyncio
 import re
 
 import numpy as np
@@ -7,9 +8,11 @@ from numpy.typing import NDArray
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
+from companion_tools.speech.stages import StageError
 
 FRAME = RATE // 50
 LEAST_VOICE = 0.5  # of `voice_likelihood`; most single words score over 0.8
+MAX_CHARS = 4000  # a minute of fast speech has about 1,200
 _MARGIN = RATE * 2 // 5  # kept on each side, for a start or end too soft to measure
 _SILENT = 8  # RMS, which is one step of mu-law
 
@@ -51,6 +54,16 @@ def believed(transcript: str) -> str:
     words = _plain(kept)
     sign_off = kept != text and is_stock_phrase(kept)
     return "" if not words or sign_off or _NOISE.fullmatch(words) else kept
+
+
+async def checked(transcript: str, samples: Samples) -> str:
+    """A server's transcript as it is `believed`. A stock phrase also needs a voice."""
+    if len(transcript) > MAX_CHARS:
+        raise StageError("the ASR sent a transcript far longer than the utterance")
+    text = believed(transcript)
+    if is_stock_phrase(text) and await asyncio.to_thread(voice_likelihood, samples) < LEAST_VOICE:
+        return ""
+    return text
 
 
 def is_stock_phrase(transcript: str) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.models import Contact, Resident, Unit
@@ -33,7 +33,7 @@ class Home(NamedTuple):
     phone: str | None
     notes: str | None
     time_zone: str | None
-    patience_ms: int | None
+    patience_ms: int | None  # fixed or learnt
     volume: int | None
     speech_rate: float | None
     plan: str | None
@@ -57,7 +57,9 @@ def of_resident(db: Session, unit_id: str, resident_id: int | None) -> Home:
 def _homes(
     db: Session, unit_ids: Collection[str], lives_there: ColumnElement[bool]
 ) -> dict[str, Home]:
-    settings = [getattr(Resident, name) for name in Home._fields[4:-2]]
+    patience = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
+    names = Home._fields[4:-2]
+    settings = [patience if name == "patience_ms" else getattr(Resident, name) for name in names]
     rows = db.execute(
         select(Unit.id, Unit.token_hash, Unit.connection, Resident.id, *settings)
         .outerjoin_from(Unit, Resident, lives_there)

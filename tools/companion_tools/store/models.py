@@ -63,6 +63,10 @@ class Resident(Base):
     quiet_until: Mapped[time | None]
     patience_ms: Mapped[int | None]  # None, here and for the volume, leaves the unit's own
     volume: Mapped[int | None]
+    # While `patience_ms` is None: what has been learnt, what it returns to, and when it changed.
+    learnt_patience_ms: Mapped[int | None]
+    first_patience_ms: Mapped[int | None]
+    learnt_at: Mapped[datetime | None]
     speech_rate: Mapped[float] = mapped_column(default=1.0)
     plan: Mapped[str | None] = mapped_column(ForeignKey("plans.name"))  # when they speak first
     # For whoever is asked to go to them.

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
-from companion_tools.store import plans
+from companion_tools.store import patience, plans
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Resident, Schedule
 from companion_tools.store.typed import clock_span, line, phone, time_zone
@@ -95,6 +95,8 @@ def change(db: Session, resident_id: int, **settings: Unpack[Settings]) -> Resid
     old_zone = resident.time_zone
     for name, value in _checked(db, settings).items():
         setattr(resident, name, value)
+    if resident.patience_ms:
+        patience.forget(resident)
     if resident.time_zone != old_zone:
         for schedule in db.scalars(select(Schedule).filter_by(resident_id=resident_id)):
             schedule.move_past(utc_now())

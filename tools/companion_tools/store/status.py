@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from companion.protocol import MAX_UTTERANCE_MS
 from companion_tools.store.columns import storable
 
 MAX_COUNTERS = 64
@@ -44,6 +45,13 @@ def _plain(value: object, depth: int) -> Any:
         return {name: _plain(v, depth - 1) for name, v in value.items() if _NAME.fullmatch(name)}
     if isinstance(value, list) and depth:
         return [_plain(item, depth - 1) for item in value]
+    return None
+
+
+def patience_ms(status: dict[str, Any]) -> int | None:
+    match status:
+        case {"settings": {"patience_ms": int(ms)}} if 0 < ms <= MAX_UTTERANCE_MS:
+            return ms
     return None
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
-from companion_tools.store import counts, status
+from companion_tools.store import counts, patience, status
 from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Resident, Unit
 from companion_tools.store.tokens import hash_token, new_token
@@ -98,7 +98,10 @@ def record_status(
     same_boot = "boot" in new and new["boot"] == old.get("boot")
     if same_boot and new.get("uptime_s", 0) < old.get("uptime_s", 0):
         return unit  # it was overtaken on the way, by a newer connection's
-    counts.add(db, unit_id, status.rises(old, new), at)
+    counts.add(db, unit_id, rises := status.rises(old, new), at)
+    cut_offs, units_own = rises.get(("cut_off", "", "")), status.patience_ms(new)
+    if cut_offs and units_own and unit.resident:
+        patience.learn(unit.resident, cut_offs, units_own, at)
     unit.status = new
     unit.mains_lost_at = (unit.mains_lost_at or at) if new.get("mains") is False else None
     if "safe_mode" in new:

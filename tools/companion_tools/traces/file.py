@@ -13,8 +13,9 @@ from companion.fsm import WAYS_OF_WAKING
 from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
 
-FORMAT = 2  # adds the fact `help`, and these inputs and reasons
-_NAMES_SINCE_2 = ("help_state", "far_voice")
+FORMAT = 3
+# The format that added each input and reason. The fact `help` came with 2.
+_SINCE = {"help_state": 2, "far_voice": 2, "guess": 3, "take_back": 3}
 MAX_BYTES = 64 << 20  # over a day of unbroken talk
 
 Record = dict[str, Any]
@@ -34,7 +35,7 @@ Byte = Annotated[int, Field(ge=0, le=255)]
 
 
 class _Heading(BaseModel):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
 
 
 class _Record(BaseModel):
@@ -91,10 +92,9 @@ _KINDS: dict[str, type[BaseModel]] = {
 def write(path: Path, records: Iterable[Record], **about: str) -> None:
     """In the oldest format that holds these records, so that older tools read what they can."""
     records = list(records)
-    newer = any(
-        "help" in one or one.get("input", one.get("reason")) in _NAMES_SINCE_2 for one in records
-    )
-    lines = [{"kind": "trace", "format": FORMAT if newer else 1, **about}, *records]
+    names = {"help_state" if "help" in r else r.get("input", r.get("reason")) for r in records}
+    needed = max((since for name, since in _SINCE.items() if name in names), default=1)
+    lines = [{"kind": "trace", "format": needed, **about}, *records]
     text = "".join(json.dumps(line, default=_iso) + "\n" for line in lines)
     with trying(f"write {path}"):
         path.write_text(text, encoding="utf-8")

@@ -31,6 +31,7 @@ _INPUTS = {
         "help: somebody was told",
         "help: nobody was reached",
     ),
+    "take_back": ("the resident went on after a hint had closed the turn",),
     "far_voice": ("only a far quieter voice, such as a television, was keeping the turn open",),
     "played": ("sound played to its end",),
 }

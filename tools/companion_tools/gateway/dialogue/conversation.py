@@ -18,6 +18,7 @@ from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
 from companion_tools.language.english import lines
 from companion_tools.language.english.intents import Intent
+from companion_tools.language.english.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import companion_name
 from companion_tools.plans.guide import Cue, Guidance, Guide
@@ -46,6 +47,8 @@ class Conversation:
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
+        self._weighty = False  # the question that the resident is answering
+        self._adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self._unsettled: list[Exchange] = []
         if reason in TOUCHED:
             room.resting_until = 0
@@ -111,6 +114,8 @@ class Conversation:
     def finish(self, exchange: Exchange, playback: Playback) -> None:
         """Record the turn, with as much of its reply as was heard."""
         reached = playback.played and playback.begun("reply", "follow_on")
+        if reached:
+            self._weighty = asks_something_weighty(reached)
         if reached and exchange.kind in ("reply", "dose", "help"):
             self._room.last_said = reached
         if exchange.guided and reached:
@@ -140,6 +145,11 @@ class Conversation:
     @property
     def step(self) -> str | None:
         return self.guide.step.id if self.guide.step else None
+
+    @property
+    def may_hurry(self) -> bool:
+        """Once a reply sounds the microphone is off, and "No" may go on with "I can't get up"."""
+        return not (self._weighty or self.watch.asking or self.watch.holding)
 
     @property
     def companion(self) -> str:
@@ -194,7 +204,9 @@ class Conversation:
             case "forget":
                 self._forget(exchange.at)
                 return lines.FORGOTTEN
-        answer = (lines.ADJUSTED if room.adjust(intent) else lines.AT_LIMIT)[intent]
+        done = self._adjusted == (exchange.id, intent)  # before the turn was taken back
+        self._adjusted = exchange.id, intent
+        answer = (lines.ADJUSTED if done or room.adjust(intent) else lines.AT_LIMIT)[intent]
         # Whoever asks for louder or slower has most likely missed the last reply.
         return f"{answer} {room.last_said}" if intent in ("louder", "slower") else answer
 

@@ -44,6 +44,8 @@ class Dialogue:
                 self.follow_help()
             case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
                 self._listen(message)
+            case "take_back":
+                self._turn(message["turn"], "tap", continues=self.turn)
             case "progress" | "played" | "cancel":
                 self._follow(message)
             case "help":
@@ -94,13 +96,13 @@ class Dialogue:
             self.watch.conversation_closed(reason)
         self.conversation = self.turn = None
 
-    def _turn(self, number: int, opened_by: str) -> Turn:
+    def _turn(self, number: int, opened_by: str, continues: Turn | None = None) -> Turn:
         """A message of a new turn ends the one before, and implies `open` if that was missed."""
         conversation = self.conversation or self._open(opened_by)
         if self.turn is None or self.turn.number != number:
             if self.turn:
                 self.turn.finish("cut_off")
-            self.turn = Turn(number, conversation, self._room, self._services)
+            self.turn = Turn(number, conversation, self._room, self._services, continues)
         return self.turn
 
     def _listen(self, message: dict[str, Any]) -> None:

@@ -3,14 +3,17 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 from companion.protocol import RATE
-from companion_tools.gateway.dialogue.reply import Sentence
 from companion_tools.gateway.dialogue.room import Sender
+from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.speech.text import drawable
 
 FRAME_SAMPLES = RATE // 10  # a unit must hold a whole TLS record before it can play any of it
+# Gathered once a TTS has fallen behind the speaker: one gap is easier to follow than a stutter.
+CATCH_UP_SAMPLES = RATE
 MAX_SCREEN_CHARS = 1000
 
 # An aside is the gateway's own word, such as an apology, and no part of the conversation.
@@ -19,10 +22,9 @@ Part = Literal["reply", "follow_on", "aside"]
 
 @dataclass(frozen=True)
 class _Placed:
-    text: str
+    sentence: Sentence
     part: Part
     start: int
-    samples: int
 
 
 class Playback:
@@ -36,24 +38,33 @@ class Playback:
         self._progressed = asyncio.Event()
         self._drains_at = 0.0
 
-    async def play(self, sentence: Sentence, part: Part) -> None:
-        """Returns once the sentence is sent, which waits for room in the unit's buffer."""
-        start, samples = self.sent, len(sentence.codes)
-        self._sentences.append(_Placed(sentence.text, part, start, samples))
-        text = for_screen(sentence.text)
-        self._link.send("caption", turn=self._turn, text=text, start=start, samples=samples)
-        while (offset := self.sent - start) < samples:
-            room = self.played + self._buffer - self.sent
-            if not room:
+    async def play(self, sentence: Sentence, part: Part, stall_s: float = 0) -> None:
+        """Returns once the sentence is sent, which waits for room in the unit's buffer.
+
+        Raises what broke its sound off, or `TimeoutError` if that is `stall_s` too late.
+        """
+        start, text = self.sent, for_screen(sentence.text)
+        self._sentences.append(_Placed(sentence, part, start))
+        self._link.send(
+            "caption", turn=self._turn, text=text, start=start, samples=sentence.samples
+        )
+        while (offset := self.sent - start) < sentence.samples:
+            if not sentence.complete and len(sentence.codes) < offset + FRAME_SAMPLES:
+                await sentence.wait_for(offset + FRAME_SAMPLES, self.unplayed_s + stall_s)
+                if offset and not self.unplayed_s:
+                    await sentence.wait_for(offset + CATCH_UP_SAMPLES, stall_s / 2)
+            elif room := self.played + self._buffer - self.sent:
+                self._send(bytes(sentence.codes[offset : offset + min(room, FRAME_SAMPLES)]))
+            else:
                 self._progressed.clear()
                 await self._progressed.wait()
-                continue
-            frame = sentence.codes[offset : offset + min(room, FRAME_SAMPLES)]
-            self._link.send_audio(self._turn, frame)
-            now = time.monotonic()
-            self.sent += len(frame)
-            self.began_at = self.began_at or now
-            self._drains_at = max(self._drains_at, now) + len(frame) / RATE
+
+    def _send(self, frame: bytes) -> None:
+        self._link.send_audio(self._turn, frame)
+        now = time.monotonic()
+        self.sent += len(frame)
+        self.began_at = self.began_at or now
+        self._drains_at = max(self._drains_at, now) + len(frame) / RATE
 
     def end(self, goodbye: bool) -> None:
         self._ended = True
@@ -78,12 +89,12 @@ class Playback:
         return self._ended and self.played == self.sent
 
     def queued(self, part: Part) -> str:
-        return " ".join(placed.text for placed in self._sentences if placed.part == part)
+        return " ".join(placed.sentence.text for placed in self._sentences if placed.part == part)
 
     def begun(self, *parts: Part) -> str:
         """The whole of each sentence that the speaker has reached."""
         return " ".join(
-            placed.text
+            placed.sentence.text
             for placed in self._sentences
             if placed.part in parts and placed.start < max(self.played, 1)
         )
@@ -91,10 +102,13 @@ class Playback:
     def heard(self, *parts: Part) -> str:
         """The words that were played. In a cut sentence, they are taken to be evenly spread."""
         words: list[str] = []
-        for placed in self._sentences:
+        for placed, following in zip_longest(self._sentences, self._sentences[1:]):
             if placed.part in parts and self.played > placed.start:
-                share = len(placed.text) * (self.played - placed.start) // placed.samples
-                words += (placed.text + " ")[: share + 1].rpartition(" ")[0].split()
+                # One that broke off is followed sooner than its length says.
+                end = min(self.played, following.start) if following else self.played
+                text = placed.sentence.text
+                share = len(text) * (end - placed.start) // placed.sentence.samples
+                words += (text + " ")[: share + 1].rpartition(" ")[0].split()
         return " ".join(words)
 
 

@@ -4,19 +4,20 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
 from typing import Literal
 
 from companion_tools import metrics
 from companion_tools.audio import to_mulaw
+from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.logs import cause, log
 from companion_tools.plans.guide import Cue
-from companion_tools.speech.stages import ChatMessage, Llm, StageError, Stages
+from companion_tools.speech.stages import ChatMessage, Llm, RefusedError, StageError, Stages, voiced
 from companion_tools.speech.text import sentences, split_sentences
 from companion_tools.tasks import spawn, stop_if_cancelled
 
 MAX_TOKENS = 400
 MAX_SENTENCES = 12
+SENTENCES_AHEAD = 2
 NO_WORDS = "the LLM's answer had no words"
 
 Stage = Literal["asr", "llm", "tts"]
@@ -24,15 +25,15 @@ Spans = dict[str, tuple[float, float]]  # each stage's start and end, on the mon
 
 
 class StageFailedError(Exception):
-    def __init__(self, stage: Stage, why: str) -> None:
+    def __init__(self, stage: Stage, why: str, refused: bool = False) -> None:
         super().__init__(why)
-        self.stage = stage
+        self.stage, self.refused = stage, refused
 
 
 def report_failure(stage: Stage, error: BaseException) -> StageFailedError:
     metrics.FAILURES.labels(stage).inc()
     log.warning("stage_failed", stage=stage, cause=cause(error))
-    return StageFailedError(stage, cause(error))
+    return StageFailedError(stage, cause(error), isinstance(error, RefusedError))
 
 
 async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[str, None]:
@@ -45,27 +46,22 @@ async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[s
                 return
 
 
-@dataclass(frozen=True)
-class Sentence:
-    text: str
-    codes: bytes
-
-
 class Reply:
     """Work starts at once, and the TTS keeps two sentences ahead of whoever takes them."""
 
     def __init__(self, stages: Stages, cue: Cue, rate: float) -> None:
         self.cue, self.rate = cue, rate
-        self.spans: Spans = {}  # up to the first sentence, which is what a resident waits for
+        self.spans: Spans = {}  # up to the first sound, which is what a resident waits for
         self.failed = False
         self._stages = stages
         self._waiting_for: Stage = "llm"
         self._written: asyncio.Queue[str | StageFailedError | None] = asyncio.Queue()
-        self._voiced: asyncio.Queue[Sentence | StageFailedError | None] = asyncio.Queue(1)
+        self._voiced: asyncio.Queue[Sentence | StageFailedError | None] = asyncio.Queue()
+        self._room = asyncio.Semaphore(SENTENCES_AHEAD)
         self._tasks = spawn(self._write()), spawn(self._voice())
 
     async def next(self, timeout_s: float) -> Sentence | None:
-        """The next sentence, or None after the last. Raises `StageFailedError`."""
+        """The next sentence once its sound has begun, or None. Raises `StageFailedError`."""
         try:
             async with asyncio.timeout(timeout_s):
                 item = await self._voiced.get()
@@ -73,6 +69,7 @@ class Reply:
             raise report_failure(self._waiting_for, error) from None
         if isinstance(item, StageFailedError):
             raise item
+        self._room.release()
         return item
 
     def abandon(self) -> None:
@@ -82,7 +79,8 @@ class Reply:
     async def _write(self) -> None:
         try:
             if self.cue.text is None:
-                await self._ask_llm()
+                with self._stages.rate_limit.watching():
+                    await self._ask_llm()
             else:
                 for text in split_sentences(self.cue.text):
                     self._written.put_nowait(text)
@@ -103,18 +101,30 @@ class Reply:
 
     async def _voice(self) -> None:
         while isinstance(text := await self._written.get(), str):
-            self._waiting_for, started = "tts", time.monotonic()
+            await self._room.acquire()
+            self._waiting_for, sentence = "tts", Sentence(text, rate=self.rate)
             try:
-                samples = await self._stages.tts.speak(text, self.rate)
-                if not len(samples):
-                    raise StageError("the TTS gave no audio")
+                with self._stages.rate_limit.watching():
+                    await self._ask_tts(sentence)
             except Exception as error:
                 stop_if_cancelled()
-                self.failed = True
-                await self._voiced.put(report_failure("tts", error))
+                self.failed, failure = True, report_failure("tts", error)
+                sentence.break_off(failure)
+                self._voiced.put_nowait(failure)
                 return
-            stop_if_cancelled()
             self._waiting_for = "llm"
-            self.spans.setdefault("tts", (started, time.monotonic()))
-            await self._voiced.put(Sentence(text, to_mulaw(samples)))
-        await self._voiced.put(text)
+        self._voiced.put_nowait(text)
+
+    async def _ask_tts(self, sentence: Sentence) -> None:
+        started = time.monotonic()
+        async with aclosing(voiced(self._stages.tts, sentence.text, self.rate)) as pieces:
+            async for samples in pieces:
+                stop_if_cancelled()
+                if not sentence.codes:
+                    self.spans.setdefault("tts", (started, time.monotonic()))
+                    self._voiced.put_nowait(sentence)
+                sentence.add(to_mulaw(samples))
+        stop_if_cancelled()
+        if not sentence.codes:
+            raise StageError("the TTS gave no audio")
+        sentence.finish()

@@ -14,6 +14,7 @@ from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
 from companion_tools.store.residents import RANGES
+from companion_tools.store.status import patience_ms
 
 _STEPS = {
     "louder": ("volume", 2),
@@ -46,6 +47,8 @@ class Room:
         self._store, self._journal = store, journal
         self.rate = home.speech_rate or 1.0
         self.volume: int = home.volume or DEFAULTS["volume"]
+        self.patience_ms: int = home.patience_ms or DEFAULTS["patience_ms"]
+        self.takes_back = False  # the unit can reopen a turn that a hint closed
         self.last_said = ""
         self.resting_until = 0.0
         self.start = Start()  # as last known, for when the database is away
@@ -64,6 +67,7 @@ class Room:
             and (before is None or value != getattr(before, name))
         }
         self.volume = settings.get("volume", self.volume)
+        self.patience_ms = settings.get("patience_ms", self.patience_ms)
         if settings:
             self.link.send("settings", settings=settings)
 
@@ -77,6 +81,7 @@ class Room:
 
     def note_status(self, status: dict[str, Any]) -> None:
         self.muted = bool(status.get("muted"))
+        self.patience_ms = patience_ms(status) or self.patience_ms
         low, high = RANGES["volume"]
         match status:
             case {"settings": {"volume": int(volume)}} if low <= volume <= high:

@@ -8,7 +8,7 @@ from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Part, Playback
-from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError
+from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError, report_failure
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.english import lines
 from companion_tools.plans.guide import Cue
@@ -52,7 +52,8 @@ class Speaking:
     async def apologise(self, failure: StageFailedError) -> None:
         self._exchange.failure, stage = failure, failure.stage
         if stage != "tts":
-            apology = Cue(None, text=lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER)
+            trouble = lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER
+            apology = Cue(None, text=lines.REFUSED if failure.refused else trouble)
             try:
                 await self._play(self._make(apology), "aside", apology=True)
             except StageFailedError:
@@ -88,6 +89,7 @@ class Speaking:
 
     async def _play(self, reply: Reply, part: Part, apology: bool = False) -> None:
         playback, exchange = self._playback, self._exchange
+        stall_s = self._limits.apology_s if apology else self._limits.next_sentence_s
         try:
             while sentence := await reply.next(self._time_left(apology)):
                 if part == "reply" and not await self._still_wanted(sentence.text):
@@ -95,7 +97,9 @@ class Speaking:
                 if not playback.sent:
                     metrics.FIRST_AUDIO.observe(time.monotonic() - exchange.committed)
                     exchange.spans |= reply.spans
-                await playback.play(sentence, part)
+                await playback.play(sentence, part, stall_s)
+        except TimeoutError as error:
+            raise report_failure("tts", error) from None
         finally:
             reply.abandon()
 

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Coroutine
 from typing import Any, Literal
 
+from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
@@ -16,7 +17,7 @@ from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.speaking import Speaking
 from companion_tools.gateway.dialogue.utterance import Draft, Utterance
 from companion_tools.gateway.services import Services
-from companion_tools.language.understanding import Understanding, understand_touch
+from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
 from companion_tools.logs import log
 from companion_tools.plans.guide import Cue
 from companion_tools.tasks import spawn
@@ -34,19 +35,27 @@ TRANSITIONS: dict[Phase, dict[str, Phase]] = {
 
 class Turn:
     def __init__(
-        self, number: int, conversation: Conversation, room: Room, services: Services
+        self,
+        number: int,
+        conversation: Conversation,
+        room: Room,
+        services: Services,
+        continues: "Turn | None" = None,
     ) -> None:
+        """One that `continues` a turn that was taken back takes over its sound and its record."""
         self.number, self._conversation, self._room = number, conversation, room
         self._stages, self._limits = services.stages, services.limits
         self._watch, self._errands = conversation.watch, services.errands
-        self._id = uuid.uuid4().hex
+        start = continues._hand_over() if continues else b""
+        self._id: str = continues._id if continues and start else uuid.uuid4().hex
         self._hearing = Hearing(self._id, conversation, room, services)
         self.phase: Phase = "listening"
-        self.utterance = Utterance(self._hearing.hear, self._work_ahead, self._limits)
+        self.utterance = Utterance(self._hearing.hear, self._work_ahead, self._limits, start)
         self.playback = Playback(room.link, number, room.buffer_samples)
         self.exchange: Exchange | None = None  # from commit on
         self._answering: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
+        self._joined = False  # to the turn after it
 
     @property
     def over(self) -> bool:
@@ -56,10 +65,11 @@ class Turn:
     def add(self, codes: bytes) -> None:
         self.utterance.add(codes)
         if not self.utterance.paused:
-            self._hearing.listen_in(self.utterance.codes)
+            self._hearing.follow(self.utterance.codes)
 
     def pause(self, number: int) -> None:
-        self.utterance.pause(number, draft=not self._conversation.resting)
+        wasteful = self._conversation.resting or self._stages.rate_limit.reached
+        self.utterance.pause(number, draft=not wasteful)
         if self._hearing.called:
             self._send("hint", pause=number, patience_ms=self._limits.hint_ms)
 
@@ -115,6 +125,8 @@ class Turn:
 
     def _fire(self, event: str) -> None:
         self.phase = TRANSITIONS[self.phase][event]
+        if self.phase in ("answering", "over"):
+            self._hearing.close()
 
     def _commit(self, speech_s: float = 0) -> Exchange:
         self._conversation.count(speech_s)
@@ -124,13 +136,23 @@ class Turn:
 
     async def _work_ahead(self, heard: Understanding, pause: int) -> Reply | None:
         await self._conversation.ready()
-        # "No" may go on with "I can't get up".
-        if heard.finished and not self._watch.asking:
-            # A resident who was given more patience keeps some of it.
-            wait_ms = max(self._limits.hint_ms, (self._room.home.patience_ms or 0) // 4)
-            self._send("hint", pause=pause, patience_ms=wait_ms)
+        if self._conversation.may_hurry and self.utterance.seconds < self._limits.hint_within_s:
+            self._hint(heard, pause)
         cue = self._conversation.prepare(heard)
         return self._make(cue) if cue else None
+
+    def _hint(self, heard: Understanding, pause: int) -> None:
+        room = self._room
+        wait_ms = max(self._limits.hint_ms, heard.wait_ms * room.patience_ms // PATIENCE_MS)
+        if room.takes_back and wait_ms < room.patience_ms:
+            self._send("hint", pause=pause, patience_ms=wait_ms, guess=True)
+        elif heard.finished and heard.concern == "none":
+            self._send("hint", pause=pause, patience_ms=wait_ms)
+
+    def _hand_over(self) -> bytes:
+        codes = self._draft.codes if self._draft and not self.playback.played else b""
+        self._joined = 0 < len(codes) < self._limits.hint_within_s * RATE
+        return codes if self._joined else b""
 
     async def _respond(self, exchange: Exchange, draft: Draft) -> None:
         """This outlives a cancel or a lost link, since the words may be a call for help."""
@@ -150,7 +172,8 @@ class Turn:
             self._hearing.seek_opinion(exchange.heard)
         if self.phase == "given_up":
             self._fire("no_reply")
-            self._record(exchange)
+            if not self._joined:
+                self._record(exchange)
         elif failure and not watch.owes:
             self._start(self._speaking(exchange).apologise(failure))
         else:

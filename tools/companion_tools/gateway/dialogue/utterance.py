@@ -73,9 +73,10 @@ class Draft:
 
 
 class Utterance:
-    def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits) -> None:
+    def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits, start: bytes) -> None:
+        """`start` is the part that was spoken before the turn was taken back."""
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
-        self.codes = bytearray()
+        self.codes, self._most = bytearray(start), len(start) + MAX_SAMPLES
         self._spoken: int | None = None  # the length at the last pause, while only silence follows
         self._draft: Draft | None = None
         self._drafts = 0
@@ -90,7 +91,7 @@ class Utterance:
         return self._spoken is not None
 
     def add(self, codes: bytes) -> None:
-        if len(self.codes) + len(codes) > MAX_SAMPLES:
+        if len(self.codes) + len(codes) > self._most:
             raise ProtocolError(f"utterance is over {MAX_SAMPLES // RATE} s")
         self.codes += codes
 

@@ -12,8 +12,8 @@ from typing import Literal
 
 from companion.notices import NOTICES
 from companion_tools.care.help import URGENT, Case, Kind, Standing
-from companion_tools.gateway.dialogue.reply import Sentence
 from companion_tools.gateway.dialogue.room import HelpScreen, Room
+from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.gateway.help import HelpLine
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.embedding import known_share

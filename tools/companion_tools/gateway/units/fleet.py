@@ -124,6 +124,7 @@ class Fleet:
             stale.dismiss(REPLACED, "the unit has connected again")
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
         room = Room(link, buffer_samples, home, self._store, self._journal)
+        room.takes_back = hello.get("takes_back") is True
         last = self._rooms.get(home.unit_id)
         if last and last.home.resident_id == home.resident_id:
             room.start, room.resting_until = last.start, last.resting_until

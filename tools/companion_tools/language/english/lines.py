@@ -4,6 +4,11 @@ import re
 
 NOT_HEARD = "Sorry, I am having trouble hearing just now. Please say that again."
 NO_ANSWER = "Sorry, I am having trouble answering just now. Please try again."
+# A provider's filter stops talk of self-harm too, so this neither scolds nor asks for a repeat.
+REFUSED = (
+    "I am sorry, I am not able to answer that, but I am glad that you spoke to me. "
+    "If you are upset or do not feel safe, please tell someone you trust, or ask me to get help."
+)
 NO_NOTES = "I am having trouble with my notes just now, but we can still talk."
 REST = "I will rest for now. Tap the screen whenever you would like to talk. Goodbye."
 DOSE = "I cannot give advice about medicines or doses. Please ask your carer or your pharmacist."

@@ -30,15 +30,17 @@ def serve(model: str, threads: int) -> Endpoint:
     params.sampling.temp, params.sampling.penalty_repeat = 0.3, 1.1
     expected = "a .gguf file, or a SmolLM2 repository or folder"
     with cache.explaining("COMPANION_LLM_MODEL", model, expected):
-        params.model.path = str(_gguf_file(model))
+        params.model.path = str(gguf_file(model))
         server = xllamacpp.Server(params)
     url = f"{server.listening_address}/v1"
-    endpoint = _OwnEndpoint("embedded LLM", url, "embedded", key, _TIMEOUT_SECONDS, use_proxy=False)
+    endpoint = _OwnEndpoint(
+        "embedded LLM", url, ("embedded",), key, _TIMEOUT_SECONDS, use_proxy=False
+    )
     endpoint.server = server
     return endpoint
 
 
-def _gguf_file(model: str) -> Path:
+def gguf_file(model: str) -> Path:
     if model.lower().endswith(".gguf"):
         return Path(model).expanduser().resolve(strict=True)
     return cache.prepared(model, smollm.FILES, smollm.convert) / smollm.GGUF

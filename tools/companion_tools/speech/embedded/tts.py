@@ -13,6 +13,7 @@ from companion_tools import audio
 from companion_tools.audio import Samples
 from companion_tools.speech.embedded import cache
 from companion_tools.speech.embedded.worker import Worker
+from companion_tools.speech.reading import as_read
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 _PEAK = 0.8 * 32767  # resampling overshoots a little
@@ -26,7 +27,7 @@ class PiperTts:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4  # or it reports each cancel as an error
         with cache.explaining("COMPANION_TTS_MODEL", voice, "a piper voice or its .onnx file"):
-            file = _voice_file(voice)
+            file = voice_file(voice)
             config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
             session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
             self._voice = PiperVoice(session, config)
@@ -47,7 +48,8 @@ class PiperTts:
         pause = np.zeros(int(config.sample_rate * _PAUSE_SECONDS / rate), np.int16)
         parts = []
         # Piper would read what is in double square brackets as phonemes.
-        for phonemes in filter(None, self._voice.phonemize(re.sub(r"[\[\]\0]", " ", text))):
+        words = as_read(re.sub(r"[\[\]\0]", " ", text))
+        for phonemes in filter(None, self._voice.phonemize(words)):
             ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
             lengths = np.array([ids.shape[1]], np.int64)
             inputs = {"input": ids, "input_lengths": lengths, "scales": scales}
@@ -58,7 +60,7 @@ class PiperTts:
         return audio.resample(np.concatenate(parts or [pause]), config.sample_rate)
 
 
-def _voice_file(voice: str) -> Path:
+def voice_file(voice: str) -> Path:
     if not (match := re.fullmatch(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)", voice)):
         return Path(voice).expanduser()
     locale, language, speaker, quality = match.groups()

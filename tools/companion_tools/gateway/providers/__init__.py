@@ -1,0 +1,1 @@
+"""Checking the stages, knowing which of them fail, and carrying on without them."""

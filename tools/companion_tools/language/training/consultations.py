@@ -1,0 +1,36 @@
+"""Timed turns from PriMock57's mock visits to a doctor. A quarter of the visits is held out."""
+
+import csv
+from itertools import groupby, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from companion_tools.language.training.examples import share
+
+
+class Turn(NamedTuple):
+    visit: str
+    pauses: list[tuple[str, float]]  # the words before each, and its seconds
+    text: str
+
+
+def turns(corpus: Path, speaker: str, *, held_out: bool) -> list[Turn]:
+    """A gap is a pause if the other speaker says nothing in it. Any other ends the turn."""
+    with (corpus / "talk" / "consultations.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    found = []
+    for visit, group in groupby(rows, lambda row: row["visit"]):
+        if (share(visit, 4) == 0) != held_out:
+            continue
+        timed = sorted((float(r["start"]), float(r["end"]), r["label"], r["text"]) for r in group)
+        own = [row for row in timed if row[2] == speaker]
+        others = [row[:2] for row in timed if row[2] != speaker]
+        text, pauses = "", []
+        for (_, stop, _, words), following in zip_longest(own, own[1:]):
+            text = f"{text} {words}".strip()
+            if following and not any(start < following[0] and end > stop for start, end in others):
+                pauses.append((text, following[0] - stop))
+            else:
+                found.append(Turn(visit, pauses, text))
+                text, pauses = "", []
+    return found
