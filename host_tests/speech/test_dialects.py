@@ -1,4 +1,4 @@
-"""The ways in which real servers differ from OpenAI's, each as its documentation has it."""
+"""Known ways in which other servers differ from OpenAI's, played by a stand-in."""
 
 import io
 import threading

@@ -3,7 +3,6 @@
 The held-out sentences are model-labelled. Real talk and real cries come from COMPANION_CORPUS.
 """
 
-import csv
 import os
 import time
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import numpy as np
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
 from companion_tools.language import concern
-from companion_tools.language.training.examples import HELD_OUT, circa, read
+from companion_tools.language.training.examples import HELD_OUT, circa, read, talk_rows
 from companion_tools.language.understanding import MAX_CHARS, understand
 from companion_tools.speech.cry import is_long_cry
 
@@ -23,9 +22,8 @@ def talk(corpus: Path | None) -> dict[str, list[str]]:
     sets = {path.stem: [e.text for e in read(path)] for path in sorted(HELD_OUT.glob("*.txt"))}
     if corpus:
         sets["Circa, untrained"] = [e.text for e in circa(corpus, trained_on=False)]
-        with (corpus / "talk" / "consultations.tsv").open(encoding="utf-8") as file:
-            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-                sets.setdefault(f"consultations, {row['label']}", []).append(row["text"])
+        for row in talk_rows(corpus, "consultations"):
+            sets.setdefault(f"consultations, {row['label']}", []).append(row["text"])
     return sets
 
 

@@ -47,6 +47,9 @@ class Classifier:
         odds = np.exp([self._head @ self._meaning(text) + self._bias for text in texts])
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
+    def knows(self, word: str) -> bool:
+        return self._tokenizer.token_to_id(word) is not None
+
     def _meaning(self, text: str) -> NDArray[np.float32]:
         output = self._model.forward_batch([self._tokenizer.encode(text).ids])
         return np.asarray(np.array(output.last_hidden_state)[0].mean(axis=0))

@@ -1,10 +1,11 @@
 """Whether an utterance may mean trouble, judged by its meaning."""
 
 import functools
+import re
 import threading
 
-from companion_tools.language import embedding
 from companion_tools.language.classifier import Classifier, spoken_words
+from companion_tools.language.english.words import folded
 
 WINDOW_WORDS = 32
 THRESHOLD = 0.5
@@ -14,7 +15,6 @@ _LOADING = threading.Lock()
 
 def load() -> None:
     """Load all that `understand` needs, so that no resident waits for it."""
-    embedding.load()
     _classifier()
 
 
@@ -25,6 +25,13 @@ def assess(text: str) -> tuple[bool, bool]:
         return False, False
     _, emergency, suicide = _classifier().chances(_windows(words)).T
     return bool((emergency + suicide).max() >= THRESHOLD), bool(suicide.max() >= SUICIDE_THRESHOLD)
+
+
+def known_share(text: str) -> float:
+    """The share of its words that the model has whole, which is low for garbled speech."""
+    # The vocabulary has "didn" and "t", but not "didn't".
+    words = re.findall(r"[a-z0-9]+", re.sub(r"'(?:s|t|d|m|re|ve|ll)\b", "", folded(text)))
+    return sum(map(_classifier().knows, words)) / len(words) if words else 0.0
 
 
 def _windows(words: list[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """MiniLM, which turns text into vectors. All who use it share one copy."""
 
 import functools
-import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from companion_tools.errors import UserError
-from companion_tools.language.english.words import folded
 from companion_tools.speech.embedded import cache
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -46,21 +44,11 @@ class Embedder:
         }
         return unit(self._model.run(None, inputs)[0][0].mean(axis=0))
 
-    def knows(self, word: str) -> bool:
-        return self._tokenizer.token_to_id(word) is not None
-
 
 def load() -> Embedder:
     """The first call blocks while the model loads."""
     with _LOADING:
         return _loaded()
-
-
-def known_share(text: str) -> float:
-    """The share of its words that the model has whole, which is low for garbled speech."""
-    # The vocabulary has "didn" and "t", but not "didn't".
-    words = re.findall(r"[a-z0-9]+", re.sub(r"'(?:s|t|d|m|re|ve|ll)\b", "", folded(text)))
-    return sum(map(load().knows, words)) / len(words) if words else 0.0
 
 
 def unit(vector: Vector) -> Vector:

@@ -51,11 +51,12 @@ def load_asr() -> Asr:
         from companion_tools.speech.wyoming_api import WyomingAsr
 
         return WyomingAsr(server, named)
-    from companion_tools.speech.openai_api import OpenAiAsr
-    from companion_tools.speech.realtime import RealtimeAsr
-
     if _is_realtime("ASR", named):
+        from companion_tools.speech.realtime import RealtimeAsr
+
         return RealtimeAsr(_endpoint("ASR", named or _LIVE_ASR))
+    from companion_tools.speech.openai_api import OpenAiAsr
+
     return OpenAiAsr(_endpoint("ASR", *_models("ASR", "ASR", named)))
 
 
@@ -101,15 +102,17 @@ def load_tts() -> Tts:
 
         return WyomingTts(server, voice)
     from companion_tools.speech.openai_api import OpenAiTts
+
+    voice, models = voice or "alloy", _models("TTS", "TTS", named)
+    only_realtime = _is_realtime("TTS", models[0])
+    if named and not only_realtime:
+        return OpenAiTts(_endpoint("TTS", named), voice)
     from companion_tools.speech.realtime import RealtimeTts, SpeechOrRealtime
 
-    voice, (first, *later) = voice or "alloy", _models("TTS", "TTS", named)
-    if _is_realtime("TTS", first):
-        return RealtimeTts(_endpoint("TTS", later[0] if later else first), voice)
-    speech = OpenAiTts(_endpoint("TTS", first), voice)
-    if later:
-        return SpeechOrRealtime(speech, RealtimeTts(_endpoint("TTS", *later), voice))
-    return speech
+    realtime = RealtimeTts(_endpoint("TTS", models[-1]), voice)
+    if only_realtime:
+        return realtime
+    return SpeechOrRealtime(OpenAiTts(_endpoint("TTS", models[0]), voice), realtime)
 
 
 def load_embedded_tts(voice: str = "") -> Tts:

@@ -91,11 +91,7 @@ class Hearing:
             spawn(self._ask_opinion(self._stages.opinion, heard))
 
     async def _listen(self, codes: bytes, end: int) -> None:
-        try:
-            heard = await self._understand(codes, self._stages.asr.transcribe)
-        except Exception as error:
-            report_failure("asr", error)
-            heard = Understanding()
+        heard = await self._hear_apart(codes) or Understanding()
         if heard.concern != "alert":
             self._listen_from, self._listen_at = max(end - OVERLAP, 0), end + LISTEN_EVERY
         elif self._suspected:
@@ -107,13 +103,17 @@ class Hearing:
 
     async def _hear_late(self, codes: bytes) -> None:
         """A spare may still be loading its model, and a call for help must not be lost."""
+        heard, watch = await self._hear_apart(codes), self._conversation.watch
+        if heard and not watch.asking:
+            watch.overhear(heard, self._key)
+
+    async def _hear_apart(self, codes: bytes) -> Understanding | None:
+        """Outside the turn's own transcription. None if the ASR fails."""
         try:
-            heard = await self._understand(codes, self._stages.asr.transcribe)
+            return await self._understand(codes, self._stages.asr.transcribe)
         except Exception as error:
             report_failure("asr", error)
-        else:
-            if not self._conversation.watch.asking:
-                self._conversation.watch.overhear(heard, self._key)
+            return None
 
     async def _ask_opinion(self, llm: Llm, heard: Understanding) -> None:
         try:

@@ -16,7 +16,7 @@ from companion_tools.gateway.dialogue.room import HelpScreen, Room
 from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.gateway.help import HelpLine
 from companion_tools.gateway.limits import Limits
-from companion_tools.language.embedding import known_share
+from companion_tools.language.concern import known_share
 from companion_tools.language.english import help_lines, replies
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.guide import Cue

@@ -1,11 +1,10 @@
 """Timed turns from PriMock57's mock visits to a doctor. A quarter of the visits is held out."""
 
-import csv
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from companion_tools.language.training.examples import share
+from companion_tools.language.training.examples import share, talk_rows
 
 
 class Turn(NamedTuple):
@@ -16,10 +15,8 @@ class Turn(NamedTuple):
 
 def turns(corpus: Path, speaker: str, *, held_out: bool) -> list[Turn]:
     """A gap is a pause if the other speaker says nothing in it. Any other ends the turn."""
-    with (corpus / "talk" / "consultations.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     found = []
-    for visit, group in groupby(rows, lambda row: row["visit"]):
+    for visit, group in groupby(talk_rows(corpus, "consultations"), lambda row: row["visit"]):
         if (share(visit, 4) == 0) != held_out:
             continue
         timed = sorted((float(r["start"]), float(r["end"]), r["label"], r["text"]) for r in group)

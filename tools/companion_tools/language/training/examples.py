@@ -35,11 +35,14 @@ def read(path: Path) -> list[Example]:
     return found
 
 
+def talk_rows(corpus: Path, name: str) -> list[dict[str, str]]:
+    with (corpus / "talk" / f"{name}.tsv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 def circa(corpus: Path, *, trained_on: bool) -> list[Example]:
     """Three quarters of Circa's answers, or the other quarter, split by question."""
-    with (corpus / "talk" / "circa.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    answers = (Example(row["text"], "circa", row["question"]) for row in rows)
+    answers = (Example(row["text"], "circa", row["question"]) for row in talk_rows(corpus, "circa"))
     return [answer for answer in answers if (share(answer.topic, 4) < 3) == trained_on]
 
 
