@@ -43,5 +43,14 @@ lint: setup
 .venv/smart-turn: | setup
 	$(BIN)/pip install --quiet --no-deps --target $@ 'pipecat-ai==1.19.0'
 
-bench: setup $(if $(filter waiting,$(BENCHES)),.venv/smart-turn)
+.venv/micro-wake-word: | setup
+	$(BIN)/pip install --quiet --target $@ 'pymicro-wakeword==2.5.0'
+
+.venv/wake/%.wake: $(wildcard tools/companion_tools/wake/training/*.py) | setup
+	$(BIN)/companion wake train $* --out $@
+
+FOR_waiting := .venv/smart-turn
+FOR_wake := .venv/micro-wake-word .venv/wake/alexa.wake .venv/wake/jarvis.wake
+
+bench: setup $(foreach name,$(BENCHES),$(FOR_$(name)))
 	set -e; for name in $(BENCHES); do echo "== $$name"; $(BIN)/python -m companion_tools.bench.$$name; done

@@ -1,5 +1,7 @@
 """Charges the firmware the time that its own code would take on the chip.
 
+`Ear.hear` is charged what its larger network takes beyond the VAD's.
+
 Instructions are counted exactly, and a test keeps them true. Bytecodes are estimates. Released
 firmware runs here too, so a function in this table takes a new name if its arguments change.
 """
@@ -22,6 +24,8 @@ CALLS = (
     ("hearing.vad_spectrum", "Spectrum.measure",      3,       211_000,        70),
     ("hearing.vad_pitch",    "Pitch.measure",         4,       105_000,        50),
     ("hearing.vad_network",  "Network.log_odds",      2,       179_000,       200),
+    ("hearing.spotter",      "Spotter.hear",          5,        18_000,       150),
+    ("hearing.spotter",      "Ear.hear",              2,       360_000,        20),
     ("hearing.far_voice",    "FarVoice.hear",         3,             0,        80),
     ("hearing.mulaw",        "encode",                4,        54_000,         0),
     ("hearing.mulaw",        "decode",                3,       109_000,         0),

@@ -158,6 +158,21 @@ class Core:
         else:
             self._wake("hand")
 
+    def _on_name(self, pre_roll_ms: int) -> None:
+        self._wake_by_phrase("name", pre_roll_ms)
+
+    def _on_cry(self, pre_roll_ms: int) -> None:
+        self._wake_by_phrase("cry", pre_roll_ms)
+
+    def _on_lone_cry(self, _: int) -> None:
+        """A cry that no gateway can judge."""
+        if not self.facts.muted and "cry" not in self.facts.switched_off:
+            self.machine.notify("offline")
+
+    def _wake_by_phrase(self, way: str, pre_roll_ms: int) -> None:
+        if self.machine.fire(way):
+            self.facts.utterance.carry_on(pre_roll_ms)
+
     def _wake_untouched(self, way: str) -> bool:
         self._noticed_at = self.machine.now
         woke = self.machine.fire(way)
@@ -216,6 +231,12 @@ class Core:
         if self.machine.fire("check_in"):
             self.machine.send("check_in")
 
+    def _on_called(self, right: int) -> None:
+        if right:
+            self.facts.candidate = ""
+        elif self.machine.allows("uncalled"):
+            self.machine.rest("uncalled")
+
     def _on_hint(self, patience_ms: int) -> None:
         self.facts.utterance.hint(patience_ms)
 
@@ -273,6 +294,9 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "mic":         ((LISTENING,),                 False, Core._on_mic),
     "far_voice":   ((LISTENING,),                 False, Core._on_far_voice),
     "vision":      ((IDLE,),                      False, Core._on_vision),
+    "name":        ((IDLE,),                      False, Core._on_name),
+    "cry":         ((IDLE,),                      False, Core._on_cry),
+    "lone_cry":    ((IDLE,),                      False, Core._on_lone_cry),
     "tap":         ((IDLE, PROCESSING, SPEAKING), False, Core._on_tap),
     "stop":        ((LISTENING,),                 False, Core._on_stop),
     "choice":      ((LISTENING,),                 False, Core._on_choice),
@@ -281,6 +305,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "link":        (STATES,                       False, Core._on_link),
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
+    "called":      ((LISTENING, PROCESSING),      True,  Core._on_called),
     "hint":        ((LISTENING,),                 True,  Core._on_hint),
     "guess":       ((LISTENING,),                 True,  Core._on_guess),
     "phase":       (_REPLYING,                    True,  Core._on_words),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from companion.settings import Settings
 
 MESSAGE_MS = 30_000
+HELP_OFFERED_MS = 30 * 60_000  # somebody on the floor may take long to reach the screen
 MAX_CHOICES = 4
 TREMOR_MS = 500
 TREMOR_PIXELS = 40
@@ -48,7 +49,7 @@ class Display:
         self.shown_choices: list[str] = []  # as in the picture that a touch landed on
         self._stale = True
         self._notice = ""
-        self._message_at = 0
+        self._message_at = self._offered_at = 0
         self._last_touch: tuple[int, int, int, tuple[str, int]] | None = None
         self._ring.show(look.RING[IDLE])
 
@@ -74,6 +75,9 @@ class Display:
         self.set("title", drawable(title))
         self.set("choices", [drawable(str(choice)) for choice in choices[:MAX_CHOICES]])
 
+    def invite(self, name: str) -> None:
+        self.set("name", drawable(name))
+
     def new_turn(self) -> None:
         """The page that is showing stays until the state changes."""
         self._captions.clear()
@@ -87,6 +91,11 @@ class Display:
         self._notice = name
         self.step("", [])
         self._captions.add(NOTICES[name], 0, samples, 3)  # news may be about to appear
+
+    def offer_help(self, now: int) -> None:
+        """Show the help control for a while, even on a unit that otherwise has none."""
+        self._offered_at = now
+        self.set("help_offered", True)
 
     def turn_page(self, heard: int) -> None:
         if self._captions.turn_page(heard):
@@ -106,6 +115,8 @@ class Display:
     def draw(self, now: int) -> None:
         if self.content.message and elapsed(now, self._message_at) > MESSAGE_MS:
             self.set("message", "")
+        if self.content.help_offered and elapsed(now, self._offered_at) > HELP_OFFERED_MS:
+            self.set("help_offered", False)
         if self._stale:
             self._stale, self._picture = False, look.picture(self._state, self.content, measure)
             self._screen.show(self._picture)

@@ -5,7 +5,7 @@ and what the gateway is told of each move. `core.py` says which input asks for w
 """
 
 from companion.hearing.utterance import Utterance
-from companion.protocol import ASKING, MAX_TURN, SENDING, TOLD, UNREACHED
+from companion.protocol import ASKING, MAX_TURN, PHRASES, SENDING, TOLD, UNREACHED
 from companion.ticks import elapsed
 
 TYPE_CHECKING = False
@@ -50,6 +50,7 @@ class Facts:
         self.duplex = False  # the board can listen while it plays
         self.online = self.muted = self.mic_settled = False
         self.wakes_in_a_row = 0  # by voice or face, with no calm between them
+        self.candidate = ""  # the one of PHRASES that woke the unit, until the gateway confirms it
         self.misses_in_a_row = 0  # turns in which the gateway heard no words
         self.help = ""  # how a call for help stands: a key of HELP_NOTICES, if one is open
         self.utterance = Utterance()
@@ -113,6 +114,10 @@ def can_converse_after_sound(facts: Facts) -> bool:
     return sound_is_over(facts) and can_converse(facts)
 
 
+def is_unconfirmed(facts: Facts) -> bool:
+    return bool(facts.candidate)
+
+
 def not_yet_helping(facts: Facts) -> bool:
     return not facts.helping
 
@@ -124,12 +129,15 @@ TRANSITIONS = {
     "hand":      ((IDLE,),             LISTENING,  can_converse),
     "face":      ((IDLE,),             LISTENING,  can_wake_untouched),
     "voice":     ((IDLE,),             LISTENING,  can_wake_untouched),
+    "name":      ((IDLE,),             LISTENING,  can_converse),
+    "cry":       ((IDLE,),             LISTENING,  can_converse),
     "check_in":  ((IDLE,),             PROCESSING, can_converse),
     "vad_end":   ((LISTENING,),        PROCESSING, spoke_and_finished),
     "far_voice": ((LISTENING,),        PROCESSING, spoke),
     "choice":    ((LISTENING,),        PROCESSING, always),
     "no_speech": ((LISTENING,),        IDLE,       nobody_is_speaking),
     "dismiss":   ((LISTENING,),        IDLE,       always),
+    "uncalled":  ((LISTENING, PROCESSING), IDLE,   is_unconfirmed),
     "tts_start": ((PROCESSING,),       SPEAKING,   reply_is_buffered),
     "no_reply":  ((PROCESSING,),       LISTENING,  may_try_again),
     "cancel":    ((PROCESSING,),       LISTENING,  can_converse),
@@ -146,6 +154,7 @@ TRANSITIONS = {
 }
 # fmt: on
 WAYS_OF_WAKING = sorted(way for way, row in TRANSITIONS.items() if row[:2] == ((IDLE,), LISTENING))
+_SAME_UTTERANCE = ("vad_end", "far_voice", "take_back")
 
 
 class IllegalTransitionError(Exception):
@@ -176,6 +185,8 @@ class Machine:
         source, was_open = self.state, self._is_open()
         self.state, self.reason, self.facts.waiting = TRANSITIONS[reason][1], reason, None
         self._deadline_from = self.now
+        if reason not in _SAME_UTTERANCE:
+            self.facts.candidate = reason if reason in PHRASES else ""
         if self.state != source:
             self.entered = self.now
             self._trace.transition(self.now, source, self.state, reason)
@@ -252,11 +263,12 @@ class Machine:
         self.facts.misses_in_a_row = 0
 
     def fail(self, reason: str, notice: str) -> None:
-        """Go to IDLE and then say why, unless it is a notice itself that failed."""
-        in_notice, notice = self.facts.notice(), self._explanation(notice)
+        """Go to IDLE and then say why, unless a notice failed or nobody may have called."""
+        silent = self.facts.notice() or self.facts.candidate == "name"
+        notice = self._explanation(notice)
         if self.state != IDLE:
             self.rest(reason)
-        if not in_notice:
+        if not silent:
             self.notify(notice)
 
     def notify(self, notice: str) -> None:

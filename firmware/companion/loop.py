@@ -8,8 +8,9 @@ from companion.drivers.audio import Audio
 from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.fsm import IDLE, LISTENING
-from companion.hearing import known_answer
+from companion.hearing import known_answer, wake_model
 from companion.hearing.far_voice import FarVoice
+from companion.hearing.spotter import Spotter
 from companion.hearing.vad import Vad
 from companion.playback import Playback
 from companion.ticks import elapsed
@@ -41,6 +42,7 @@ class Loop:
         self.audio = Audio(profile.get("pdm"))
         self.playback = Playback(self.audio.speaker)
         self.face = Face() if "face" in config["wake"] else None  # before the microphone starts
+        self._spotter = Spotter({way: wake_model.load(way) for way in protocol.PHRASES})
         self._wire = Wire(
             self.step,
             self.core.facts,
@@ -49,6 +51,7 @@ class Loop:
             upkeep.news,
             self.display,
             self.playback,
+            self._spotter,
         )
         self._uplink = Uplink(upkeep.link)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
@@ -85,6 +88,8 @@ class Loop:
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
         self._read_clock()  # each input takes milliseconds, and a pass may have many
         used = self.core.step(name, self.now, value, turn)
+        if used and name == "called":
+            self._spotter.judged(self.now, bool(value))
         self._carry_out()
         return used
 
@@ -108,6 +113,7 @@ class Loop:
             cut_off=self.core.cut_off,
             hearing_ok=self._hearing_ok,
             mic={"frames": self.audio.mic.frames, "restarts": self.audio.mic_restarts},
+            listens_for=self._spotter.phrases(),
             camera=self.face.working if self.face else None,
         )
 
@@ -129,8 +135,10 @@ class Loop:
         threshold = settings.threshold(config["vad_sensitivity"])
         wake, duplex = config["wake"], self.audio.duplex
         self.core.configure(self.now, config["patience_ms"], threshold, wake, duplex)
+        self._spotter.listen_for(wake)
         self.audio.speaker.set_volume(config["volume"])
         self.display.set("help_control", config["help_control"])
+        self.display.invite(self._spotter.phrases().get("name", [""])[0])
         self.display.set("muted", config["muted"])
         if config["muted"] != self.core.facts.muted:
             self.step("mute", config["muted"])
@@ -176,9 +184,10 @@ class Loop:
                 return
             score = self._score(frame)
             far = self._far_voice.hear(score, self._vad.level())
-            # A dropped frame may yet be the pre-roll of a turn that is taken back.
-            if self.step("mic", score) or self.core.facts.utterance.may_go_on():
+            # A dropped frame may yet be the pre-roll of a phrase, or of a turn that is taken back.
+            if self.step("mic", score) or self._spotting() or self.core.facts.utterance.may_go_on():
                 self._uplink.hold(frame)
+            self._spot(score)
             if self._sending():
                 self._uplink.send(self.core.facts.utterance.length_ms)
                 if far:
@@ -189,10 +198,26 @@ class Loop:
         talking_over = self.audio.speaker.running and not self._sending()
         if echo and talking_over and echo.suppress(self.now, frame):
             return 0
-        if self.core.needs_scores():
+        if self.core.needs_scores() or self._spotting():
             return self._vad.score(frame)
         self._vad.skip(frame)
         return 0
+
+    def _spotting(self) -> bool:
+        facts = self.core.facts
+        return self._spotter.on and self.at_rest() and facts.mic_settled and not facts.muted
+
+    def _spot(self, score: int) -> None:
+        spotter, alone = self._spotter, not self._wire.can_confirm()
+        if not self._spotting():
+            spotter.resume()
+            return
+        way = spotter.hear(self.now, self._vad.features, score, alone)
+        if way and not alone:
+            self.step(way, spotter.pre_roll_ms)
+        elif way == "cry":
+            self.step("lone_cry")
+            self.display.offer_help(self.now)
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started
@@ -203,6 +228,7 @@ class Loop:
         self._read_clock()  # the handover takes long enough to upset `heard`
         if audio.mic.settled != facts.mic_settled:
             self._vad.resume()
+            self._spotter.resume()
             self.step("mic_settled", audio.mic.settled)
         if facts.sound and self.playback.feed(self.now, facts.reply_complete):
             self.step("played", 0, self.core.turn)

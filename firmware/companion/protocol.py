@@ -37,6 +37,9 @@ UNREACHED = "unreached"
 HELP_STATES = (ASKING, SENDING, TOLD, UNREACHED)
 MAX_NEWS_CHARACTERS = 40
 
+# Ways of waking by a phrase. What an `open` for one of them begins is only a candidate.
+PHRASES = ("name", "cry")
+
 # WebSocket close codes
 MALFORMED = 4400
 REFUSED = 4401  # the token is wrong or revoked
@@ -68,6 +71,7 @@ FROM_GATEWAY: "Schema" = {
     "display": {"title": str, "choices": list},
     "check_in": {},
     "hint": {"turn": int, "pause": int, "patience_ms": int},
+    "called": {"turn": int, "right": bool},
     "phase": {"turn": int, "phase": str},
     "heard": {"turn": int, "text": str},
     "caption": {"turn": int, "text": str, "start": int, "samples": int},

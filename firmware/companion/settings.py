@@ -5,6 +5,7 @@ import json
 from companion import flash
 from companion.fsm import WAYS_OF_WAKING
 from companion.hearing.vad import THRESHOLD
+from companion.protocol import PHRASES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 FILE = "settings.json"
+# 0.1 refuses settings with these ways of waking, and a unit that crashes may fall back on 0.1.
+PHRASES_FILE = "phrases.json"
 MAX_BYTES = 4096
 MAX_NETWORKS = 8
 
@@ -121,11 +124,35 @@ def load() -> "Settings":
     data = flash.read(FILE, MAX_BYTES + 1)
     if data is None:
         raise SettingsError("this unit has no settings yet")
-    return parse(data)
+    try:
+        phrases = json.loads(flash.read(PHRASES_FILE, 100) or b"")
+    except ValueError:
+        phrases = None
+    return joined(parse(data), phrases)
 
 
 def save(settings: "Settings") -> None:
-    flash.write(FILE, json.dumps(settings).encode())
+    rest, phrases = split(settings)
+    data = json.dumps(phrases).encode()
+    before = flash.read(PHRASES_FILE, 100)
+    if data != before and (before or phrases["wake"]):
+        flash.write(PHRASES_FILE, data)
+    flash.write(FILE, json.dumps(rest).encode())
+
+
+def split(settings: "Settings") -> "tuple[Settings, Settings]":
+    """What goes into FILE, and into PHRASES_FILE."""
+    rest = dict(settings, wake=[way for way in settings["wake"] if way not in PHRASES])
+    return rest, {"format": 1, "wake": [way for way in PHRASES if way in settings["wake"]]}
+
+
+def joined(rest: "Settings", phrases: object) -> "Settings":
+    """A damaged PHRASES_FILE turns the phrases off, and no more."""
+    on = phrases.get("wake") if isinstance(phrases, dict) else None
+    if not (isinstance(on, list) and isinstance(rest.get("wake"), list)):
+        return rest
+    more = [way for way in PHRASES if way in on and way not in rest["wake"]]
+    return dict(rest, wake=rest["wake"] + more)
 
 
 def load_board(name: str) -> "Settings":

@@ -22,12 +22,12 @@ KINDS = ("transition", "refusal", "input", "drop", "facts", "fault")
 REASONS = (
     "tap", "hand", "face", "voice", "check_in", "vad_end", "choice", "no_speech", "dismiss",
     "tts_start", "no_reply", "cancel", "notice", "tts_end", "barge_in", "goodbye", "help",
-    "timeout", "link_lost", "muted", "fault", "far_voice", "take_back",
+    "timeout", "link_lost", "muted", "fault", "far_voice", "take_back", "name", "cry", "uncalled",
 )
 INPUTS = (
     "mic", "vision", "tap", "stop", "choice", "help", "mute", "link", "mic_settled", "check_in",
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
-    "played", "fault", "help_state", "far_voice", "guess",
+    "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
 )
 # fmt: on
 FAULTS = ("reset", "exception", "microphone", "speaker")

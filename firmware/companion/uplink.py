@@ -1,7 +1,7 @@
-"""Holds the last two seconds that were heard, so that an utterance is sent from its pre-roll on."""
+"""Holds the last seconds that were heard, so that an utterance is sent from its pre-roll on."""
 
 from companion import protocol
-from companion.hearing import mulaw
+from companion.hearing import mulaw, spotter
 from companion.hearing.vad import FRAME_MS, FRAME_SAMPLES
 from companion.native import copy
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from companion.net.link import Link
 
-_HELD_FRAMES = 100
+_HELD_FRAMES = spotter.PRE_ROLL_MS // FRAME_MS + 2
 _FRAMES_A_MESSAGE = 2
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from companion.display import Display
     from companion.fsm import Facts
+    from companion.hearing.spotter import Spotter
     from companion.help_news import HelpNews
     from companion.help_request import HelpRequest
     from companion.net.link import Link
@@ -42,14 +43,23 @@ class Wire:
         news: "HelpNews",
         display: "Display",
         playback: "Playback",
+        spotter: "Spotter",
     ) -> None:
+        self._spotter, self._confirms = spotter, False
         self._step, self._facts, self._link, self._news = step, facts, link, news
         self._help, self._display, self._playback = help_request, display, playback
+
+    def can_confirm(self) -> bool:
+        """An older gateway would take a candidate for a tap, and answer the television."""
+        return self._facts.online and self._confirms
 
     def send(self, now: int, kind: str, turn: int, detail: "str | int") -> None:
         link = self._link
         if kind == "help":
             self._help.ask(now, turn)
+        elif kind == "open" and detail in protocol.PHRASES:
+            phrases, pre_roll_ms = self._spotter.phrases(), self._spotter.pre_roll_ms
+            link.send(kind, reason=detail, turn=turn, phrases=phrases, pre_roll_ms=pre_roll_ms)
         elif kind in ("open", "close"):
             link.send(kind, reason=detail)
         elif kind in ("progress", "played"):
@@ -77,6 +87,7 @@ class Wire:
         if "turn" in protocol.FROM_GATEWAY[kind]:
             self._of_a_turn(kind, message)
         elif kind == "welcome":
+            self._confirms = message.get("confirms") is True
             self._step("link", 1, _NO_TURN)
         elif kind == "display":
             # For older units the title repeats the news, and must not outlive it here.
@@ -96,6 +107,8 @@ class Wire:
                 turn = _NO_TURN  # the resident has spoken since
         elif kind == "end":
             value = int(message["goodbye"])
+        elif kind == "called":
+            value = int(message["right"])
         elif kind == "phase":
             value = int(message["phase"] == "thinking")
         if not self._step(kind, value, turn):

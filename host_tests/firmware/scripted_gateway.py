@@ -35,6 +35,7 @@ class ScriptedGateway:
         self.audio_times = []
         self.connections = 0
         self.deaf = False  # the socket stays open, but nothing is read or answered
+        self.welcome = {"confirms": True}  # which a released gateway does not say
         self.now = 0
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
@@ -113,7 +114,7 @@ class ScriptedGateway:
             message = json.loads(bytes(event.data))
             self.messages.append({**message, "at_ms": self.now})
             if message["type"] == "hello":
-                self.send("welcome", protocol=1, time=int(time.time()))
+                self.send("welcome", protocol=1, time=int(time.time()), **self.welcome)
             elif message["type"] == "trace":
                 count = len(message["records"].rstrip("=")) * 3 // 4 // 32
                 self.send("trace_ack", boot=message["boot"], next=message["first"] + count)

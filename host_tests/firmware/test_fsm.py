@@ -13,6 +13,10 @@ OUTCOMES = {
     ("mic", VOICE):     (DROP,       STAY,        DROP,        DROP),
     ("far_voice", 0):   (DROP,       STAY,        DROP,        DROP),
     ("vision", 0):      ("hand",     DROP,        DROP,        DROP),
+    ("name", 900):      ("name",     DROP,        DROP,        DROP),
+    ("cry", 900):       ("cry",      DROP,        DROP,        DROP),
+    ("lone_cry", 0):    ("notice",   DROP,        DROP,        DROP),
+    ("called", 0):      (DROP,       STAY,        STAY,        DROP),
     ("tap", 0):         ("tap",      DROP,        "cancel",    "barge_in"),
     ("stop", 0):        (DROP,       "dismiss",   DROP,        DROP),
     ("choice", 0):      (DROP,       "choice",    DROP,        DROP),
@@ -188,11 +192,12 @@ def test_after_three_turns_without_words_the_unit_says_so():
 
 @pytest.mark.parametrize("fact", [("mute", 1), ("link", 0)])
 def test_nothing_wakes_a_muted_or_offline_unit(fact):
-    bench = Bench(wake=("tap", "hand", "face", "voice"))
+    bench = Bench(wake=fsm.WAYS_OF_WAKING)
     bench.step(*fact)
     bench.hear(VOICE, 400)
-    for name, value in [("vision", 0), ("vision", 1), ("check_in", 0), ("tap", 0)]:
+    for name, value in [("vision", 0), ("vision", 1), ("name", 900), ("cry", 900), ("check_in", 0)]:
         bench.step(name, value)
+    bench.step("tap")
     assert bench.reasons() == (["notice"] if fact[0] == "link" else [])
 
 
@@ -262,7 +267,7 @@ class Watched(Bench):
 @settings(max_examples=150)
 @given(st.sampled_from(fsm.STATES), st.lists(ACTIONS, max_size=40), st.booleans())
 def test_invariants_hold_and_every_state_is_left_whatever_happens(start, actions, duplex):
-    bench = Watched(300, ("tap", "hand", "face", "voice"), duplex, now=(1 << 30) - 3000)
+    bench = Watched(300, fsm.WAYS_OF_WAKING, duplex, now=(1 << 30) - 3000)
     bench.reach(start)
     for method, *arguments in actions:
         getattr(bench, method)(*arguments)

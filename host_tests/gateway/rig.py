@@ -118,6 +118,13 @@ class Asr(Provider):
         return await self.call(samples)
 
 
+class Scorer(Provider):
+    """An answer is the phrase that was said."""
+
+    async def score(self, samples, spellings):
+        return 0.0 if await self.call(samples) in spellings else -30.0
+
+
 class Llm(Provider):
     """An answer is text, or a list of tokens, errors to raise and events to wait for."""
 
@@ -178,6 +185,7 @@ class Rig:
     def __init__(self, stack, folder):
         self.asr, self.llm = Asr("Tell me something."), Llm("Here is something.")
         self.tts, self.judge = Tts(None), Llm('{"done": false}')
+        self.scorer = Scorer("Hello Robin")
         self.opinion = self.spare_asr = self.spare_tts = None
         self.database_url = os.environ["COMPANION_DATABASE_URL"]
         self.spool = folder / "spool"
@@ -200,6 +208,7 @@ class Rig:
                     self.opinion,
                     self.spare_asr,
                     self.spare_tts,
+                    scorer=self.scorer,
                 ),
                 path if plan else None,
                 "Ada",

@@ -15,6 +15,7 @@ from companion_tools.unit import repl
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.unit.desk import PASSWORD, REPLY, UNIT, WIFI, tree
+from host_tests.wake.models import steady
 
 pytestmark = pytest.mark.slow
 
@@ -96,6 +97,20 @@ def test_a_second_install_keeps_what_is_the_units_own_and_takes_what_changed(des
     assert desk.files() == files
     written = {write["path"] for write in desk.unit.report(began)["board"]["flash_writes"]}
     assert not written & {f"/flash/{path}" for path in [*tree(), "settings.json"]}
+
+
+def test_a_chosen_name_comes_and_goes_with_the_file_and_is_kept_apart_from_the_settings(desk):
+    desk.serve()
+    desk.preinstall(compiled=True)
+    (desk.folder / "jasper.wake").write_bytes(steady(-1, "Hello Jasper").encode())
+    unit = desk.switch_on()
+    unit.wait_online()
+    for given, name in ({"wake_model": "jasper.wake"}, "Hello Jasper"), ({}, "Hello Robin"):
+        desk.write_file(wake=["tap", "name"], **given)
+        desk.deploy()
+        unit.wait_online()
+        assert unit.status()["listens_for"] == {"name": [name]}
+        assert desk.settings()["wake"] == ["tap"], "the released firmware knows no other"
 
 
 def test_an_interrupted_install_says_so_and_can_be_run_again(desk, monkeypatch):

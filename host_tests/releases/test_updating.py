@@ -9,6 +9,7 @@ from companion.update.release import KEY_FILE
 from companion_tools.releases import bundle
 from host_tests.firmware.scripted_gateway import tone
 from host_tests.releases.workshop import NEW, OLD, contents, replace
+from host_tests.wake.models import steady
 
 pytestmark = pytest.mark.micropython
 
@@ -54,6 +55,15 @@ def test_a_bad_release_leaves_the_unit_on_its_old_version(workshop, tmp_path, fa
         home.gateway.give(1, home.gateway.release)  # as a gateway that missed the news would
         home.unit.run(1000)
         assert (len(home.gateway.got("fetch")), home.gateway.order) == (fetches, None)
+
+
+def test_a_signed_release_brings_another_name(workshop, tmp_path):
+    version, data = bundle.build_named(workshop.source, workshop.key, steady(-1, "Hello Jasper"))
+    assert version.startswith(OLD + "+")
+    with workshop.home(tmp_path, settings={"wake": ["tap", "name"]}) as home:
+        home.gateway.give(1, data)
+        assert (home.outcome(1), home.versions()[-1]) == (("done", ""), version)
+        assert home.unit.status()["listens_for"] == {"name": ["Hello Jasper"]}
 
 
 def test_a_trial_lasts_five_minutes(workshop, tmp_path):

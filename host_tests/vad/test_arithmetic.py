@@ -1,4 +1,4 @@
-"""The VAD as the chip runs it: 32 bits, no allocation, and a budget of multiplications."""
+"""The VAD and the spotter as the chip runs them: 32 bits, no allocation, and a budget."""
 
 import ast
 import math
@@ -13,7 +13,14 @@ from types import FunctionType
 import numpy as np
 import pytest
 
-from companion.hearing import vad_features, vad_network, vad_pitch, vad_spectrum, vad_weights
+from companion.hearing import (
+    spotter,
+    vad_features,
+    vad_network,
+    vad_pitch,
+    vad_spectrum,
+    wake_model,
+)
 from companion.hearing.vad import Vad
 from companion.hearing.vad_spectrum import BIAS
 from companion_tools.paths import FIRMWARE
@@ -25,7 +32,9 @@ SCALED = 1 << 17  # `_window` doubles the peak only until it reaches 2**16
 POINT = math.ceil(SCALED * math.sqrt(2) * 1.002) + 16  # eight stages' rounding included
 BIN = 2 * POINT * 11 // 8
 SQUARES = 80 * 2047**2
-SUM = BIAS + 2 * 4095 * vad_features.COUNT + (32768 << 2)
+VAD_SHAPE = vad_features.COUNT, vad_network.DENSE, vad_network.HIDDEN
+WIDEST = max(*VAD_SHAPE, *wake_model.SHAPE)
+SUM = BIAS + 2 * 4095 * WIDEST + (32768 << 2)
 
 # The largest value that each function can form, whatever the sound and whatever the weights.
 BOUNDS = {
@@ -42,8 +51,9 @@ BOUNDS = {
     "_mismatch": ((SQUARES >> 6) + 1) << 8,
     "_describe": BIAS + 4095 + 20 * 256 * 2 * 63,
     "clamp": 2 * BIAS + 4095 + 20 * 256 * 2 * 63,
-    "_layer": 255 * 4095 * vad_features.COUNT + (65535 << 8),
+    "_layer": 255 * 4095 * WIDEST + (65535 << 8),
     "_recur": 1024 * (SUM - BIAS),
+    "_delay": 10 * wake_model.FEATURES,
 }
 OPERATORS = {
     "Add": operator.add,
@@ -100,7 +110,7 @@ class Watch(ast.NodeTransformer):
 @pytest.fixture
 def watch(monkeypatch):
     watch = Watch()
-    for module in vad_spectrum, vad_pitch, vad_features, vad_network:
+    for module in vad_spectrum, vad_pitch, vad_features, vad_network, spotter:
         monkeypatch.setitem(vars(module), "operate", watch.operate)
         monkeypatch.setitem(vars(module), "unsigned", watch.unsigned)
         for node in ast.parse(Path(module.__file__).read_text()).body:
@@ -120,15 +130,17 @@ def test_no_bound_passes_32_bits():
 @pytest.mark.slow
 def test_extreme_sounds_stay_within_the_bounds(watch):
     on_cpython(extremes())
+    spotter.Spotter({}).hear(0, array("i", [4095] * vad_features.COUNT), 255, False)
     assert watch.largest.keys() == BOUNDS.keys()
     assert {name: size for name, size in watch.largest.items() if size > BOUNDS[name]} == {}
 
 
+@pytest.mark.parametrize("shape", [VAD_SHAPE, wake_model.SHAPE])
 @pytest.mark.parametrize("byte", [0, 255])
-def test_extreme_weights_stay_within_the_bounds(watch, byte):
-    network = vad_network.Network(bytes([byte]) * len(vad_weights.WEIGHTS))
+def test_extreme_weights_stay_within_the_bounds(watch, byte, shape):
+    network = vad_network.Network(bytes([byte]) * vad_network.weight_bytes(*shape), *shape)
     for _ in range(2):
-        network.log_odds(array("i", [4095] * vad_features.COUNT))
+        network.log_odds(array("i", [4095] * shape[0]))
     assert {name: size for name, size in watch.largest.items() if size > BOUNDS[name]} == {}
 
 
@@ -154,14 +166,20 @@ class TestOnMicroPython:
 import micropython, sys
 from array import array
 sys.path.insert(0, sys.argv[1])
+from companion.hearing import wake_model
+from companion.hearing.spotter import Spotter
 from companion.hearing.vad import Vad
+spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
+spotter.ears[0].model.threshold = -30_000  # so that candidates are made as well
 def listen(vad, frame, scores, read):
     micropython.heap_lock()
     vad.resume()
     for i in range(len(scores)):
         read(frame)
         scores[i] = vad.score(frame)
+        spotter.hear(i, vad.features, scores[i], False)
     micropython.heap_unlock()
+    assert spotter.pre_roll_ms
     sys.stdout.buffer.write(scores)
 listen(Vad(), array("h", bytes(640)), bytearray(int(sys.argv[2])), sys.stdin.buffer.readinto)
 """
@@ -176,11 +194,15 @@ listen(Vad(), array("h", bytes(640)), bytearray(int(sys.argv[2])), sys.stdin.buf
 import sys
 from array import array
 sys.path.insert(0, sys.argv[1])
+from companion.hearing import wake_model
+from companion.hearing.spotter import Spotter
 from companion.hearing.vad import Vad
 vad, frame = Vad(), array("h", bytes(640))
+spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
 while sys.stdin.buffer.readinto(frame):
     features = vad._features.measure(frame)
-    print(list(features), vad._network.log_odds(features))
+    spotter.hear(0, features, 255, False)
+    print(list(features), vad._network.log_odds(features), [ear.log_odds for ear in spotter.ears])
 """
         sound = frames(self.SOUND).tobytes()
         unit, laptop = (

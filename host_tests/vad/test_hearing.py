@@ -78,7 +78,7 @@ def test_the_noise_floor_follows_a_room_in_which_no_frame_is_scored():
         for frame in skipped:
             vad.skip(array("h", frame))
         vad.score(array("h", fan[-1]))
-        return (vad._features._values[39] - 384) / 3 / 128 * 6  # in dB
+        return (vad.features[39] - 384) / 3 / 128 * 6  # in dB
 
     assert above_the_floor([]) > 5
     assert above_the_floor(fan[:-1]) < 2

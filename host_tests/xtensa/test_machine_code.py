@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from companion import native
-from companion.hearing import mulaw, vad_features, vad_network, vad_weights
+from companion.hearing import mulaw, vad_features, vad_network, vad_weights, wake_model
 from companion.hearing.echo import Echo
+from companion.hearing.spotter import Spotter
 from companion.hearing.vad import FRAME_SAMPLES, Vad
 from companion.net import websocket
 from companion.ticks import MASK, after
@@ -55,10 +56,14 @@ class Comparison:
 def listen(sound):
     """As a unit would, on a clock that wraps meanwhile."""
     vad, echo, now = Vad(), Echo(), MASK - 300
+    spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
     codes, played = bytearray(FRAME_SAMPLES), array("h", bytes(2 * FRAME_SAMPLES))
     for i, row in enumerate(frames(sound)):
         frame, now = array("h", row.tobytes()), after(now, 20)
-        (vad.skip if i % 50 > 45 else vad.score)(frame)
+        if i % 50 > 45:
+            vad.skip(frame)
+        else:
+            spotter.hear(now, vad.features, vad.score(frame), False)
         mulaw.encode(codes, 0, frame, FRAME_SAMPLES)
         mulaw.decode(played, codes, FRAME_SAMPLES)
         if i % 20 < 10:
@@ -74,6 +79,8 @@ def go_to_extremes():
     for byte, feature in itertools.product((0, 255), (0, 4095)):
         network = vad_network.Network(bytes([byte]) * len(vad_weights.WEIGHTS))
         network.log_odds(array("i", [feature] * vad_features.COUNT))
+        weights = bytes([byte]) * vad_network.weight_bytes(*wake_model.SHAPE)
+        vad_network.Network(weights, *wake_model.SHAPE).log_odds(array("i", [feature] * 88))
     for at, start, count in [(0, 0, 0), (3, 1000, 60_000), (1000, 999, 300)]:
         native.copy(codes, at, codes, start, count)
         websocket._mask(bytearray(codes), at + 4, codes, count)
@@ -132,7 +139,7 @@ def test_machine_code_that_needs_more_of_micropython_is_named(emulator):
 
 
 @pytest.mark.slow
-def test_a_frame_stays_within_520000_instructions_and_the_board_charges_what_is_counted():
+def test_a_frame_stays_within_its_instructions_and_the_board_charges_what_is_counted():
     table = (BOARDS / "virtual/costs.py").read_text().partition("CALLS = ")[2].partition("\n)")[0]
     charged = {row[1]: row[3] for row in ast.literal_eval(table + "\n)")}
     frame = array("h", frames(NO.astype(np.int16))[5].tobytes())
@@ -148,7 +155,13 @@ def test_a_frame_stays_within_520000_instructions_and_the_board_charges_what_is_
         assert counted(vad.score, frame) <= 520_000
         parts = "_extend", "Spectrum.measure", "Pitch.measure", "Network.log_odds"
         found = {"vad": emulator.instructions.total()}
+        charged["Ear.hear"] += charged["Network.log_odds"]
         charged["vad"] = sum(charged.pop(part) for part in parts)
+        spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
+        found["Spotter.hear"] = counted(spotter.hear, 0, vad.features, 0, False)
+        found["Ear.hear"] = counted(spotter.ears[0].hear, array("i", [2000] * 88))
+        most = max(counted(spotter.hear, 0, vad.features, 255, False) for _ in range(14))
+        assert found["Ear.hear"] / 2 < most <= 1_100_000 - found["vad"]
         chunk, codes = frame * 5, bytearray(range(160)) * 10
         found["decode"] = counted(mulaw.decode, chunk, codes, 1600)
         found["encode"] = counted(mulaw.encode, codes, 0, frame, FRAME_SAMPLES)

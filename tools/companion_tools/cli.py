@@ -26,6 +26,7 @@ COMMANDS = {
     "memory": "care:memory",
     "operator": "care:operator",
     "vad": "vad:vad",
+    "wake": "wake:group",
     "trace": "trace:trace",
     "replay": "trace:replay",
     "unit": "unit:group",

@@ -8,7 +8,8 @@ import hashlib
 from array import array
 
 from companion import flash
-from companion.hearing import mulaw
+from companion.hearing import mulaw, wake_model
+from companion.hearing.spotter import Spotter
 from companion.hearing.vad import FRAME_SAMPLES, THRESHOLD, Vad
 
 FILE = "hearing/known_answer.txt"
@@ -19,14 +20,17 @@ _PACKAGE = __file__[: __file__.rindex("hearing")]
 def compute() -> "tuple[str, int]":
     """A digest of all that was made of the sound, and how many of its frames were voiced."""
     vad, digest, voiced = Vad(), hashlib.sha256(), 0
+    spotter = Spotter({"cry": wake_model.load("cry")})  # the name may be the unit's own
     codes, frame = bytearray(FRAME_SAMPLES), array("h", bytes(2 * FRAME_SAMPLES))
     with open(_PACKAGE + "clips/failed.ulaw", "rb") as clip:
         for _ in range(FRAMES):
             clip.readinto(codes)
             mulaw.decode(frame, codes, FRAME_SAMPLES)
             score = vad.score(frame)
+            spotter.hear(0, vad.features, score, False)
             mulaw.encode(codes, 0, frame, FRAME_SAMPLES)
-            digest.update(codes + ("%d %d" % (score, vad.log_odds)).encode())
+            odds = "%d %d %d" % (score, vad.log_odds, spotter.ears[0].log_odds)
+            digest.update(codes + odds.encode())
             voiced += score >= THRESHOLD
     return binascii.hexlify(digest.digest()).decode(), voiced
 

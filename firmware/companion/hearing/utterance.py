@@ -38,9 +38,9 @@ class Utterance:
         self._hint_ms = 0
         self._guessed = False
 
-    def carry_on(self) -> None:
-        """Begin in mid-speech. The part before was a turn already, so this counts however short."""
-        self.reset(PRE_ROLL_MS)
+    def carry_on(self, pre_roll_ms: int = PRE_ROLL_MS) -> None:
+        """Begin in mid-speech. The part before was words already, so this counts however short."""
+        self.reset(pre_roll_ms)
         self.started = self.counts = True
 
     def under_way(self) -> bool:

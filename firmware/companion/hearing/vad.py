@@ -23,6 +23,7 @@ class Vad:
         self._features = Features()
         self._network = vad_network.Network(vad_weights.WEIGHTS)
         self._skipped = 0
+        self.features = self._features.values  # of the frame last scored
         self.log_odds = 0  # of the last score, with no limits
 
     def score(self, frame: "array[int]") -> int:

@@ -51,7 +51,7 @@ def clamp(i: int, values: ptr32, count: int) -> int:
 
 class Features:
     def __init__(self) -> None:
-        self._values = array("i", bytes(4 * COUNT))
+        self.values = array("i", bytes(4 * COUNT))
         self._samples = array("i", bytes(4 * HISTORY_SAMPLES))
         self._drift = 0
         self._fresh = 1
@@ -62,15 +62,15 @@ class Features:
         """COUNT values from 0 to 4095, which the next call overwrites."""
         self._drift = _extend(0, self._drift, self._samples, frame, self._fresh)
         self._fresh = 0
-        self.spectrum.measure(self._values, self._samples)
-        self._pitch.measure(self._values, vad_spectrum.FEATURES, self._samples)
-        clamp(0, self._values, COUNT)
-        return self._values
+        self.spectrum.measure(self.values, self._samples)
+        self._pitch.measure(self.values, vad_spectrum.FEATURES, self._samples)
+        clamp(0, self.values, COUNT)
+        return self.values
 
     def follow_floor(self, frame: "array[int]") -> None:
         """From a frame on its own. Call `resume` before the next `measure`."""
         _extend(0, 0, self._samples, frame, 1)
-        self.spectrum.measure(self._values, self._samples)
+        self.spectrum.measure(self.values, self._samples)
 
     def resume(self) -> None:
         """Forget everything but the noise floor."""

@@ -1,4 +1,6 @@
-"""The VAD's network in integers: a dense layer, a GRU and one output. 1024 stands for 1.0.
+"""A network in integers: a dense layer, a GRU and one output. 1024 stands for 1.0.
+
+It has the VAD's shape unless it is given another, as for a wake phrase.
 
 Format 1 of the weights is the layers' rows in that order, the GRU's as PyTorch orders them. A row
 is a bias (two bytes, low first, 256ths plus 32768) and its weights (a byte each, 64ths plus 128).
@@ -9,11 +11,11 @@ from array import array
 
 from companion.hearing.vad_features import COUNT, clamp
 from companion.hearing.vad_spectrum import BIAS
-from companion.native import const, micropython, ptr8, ptr32
+from companion.native import micropython, ptr8, ptr32
 
 FORMAT = 1
 DENSE = 32
-HIDDEN = const(40)
+HIDDEN = 40
 
 
 def _sigmoid() -> "array[int]":
@@ -87,49 +89,62 @@ def _layer(
 
 
 @micropython.viper
-def _recur(i: int, step: int, state: ptr32, new: ptr32, old: ptr32, sigmoid: ptr32) -> int:
+def _recur(
+    i: int, step: int, state: ptr32, new: ptr32, old: ptr32, sigmoid: ptr32, size: int
+) -> int:
     """One step of the GRU. The state is stored plus 1024, and tanh(x) is 2 sigmoid(2x) - 1."""
     bias = int(BIAS)
-    while i < 2 * HIDDEN:  # the reset gates and then the update gates, which replace their sums
+    gates = 2 * size
+    while i < gates:  # the reset gates and then the update gates, which replace their sums
         step = ((new[i] + old[i] - bias - bias) >> 5) + 256
         new[i] = 0 if step < 0 else 1024 if step > 511 else sigmoid[step]
         i += 1
     i = 0
-    while i < HIDDEN:
-        drive = new[i + 2 * HIDDEN] - bias + (new[i] * (old[i + 2 * HIDDEN] - bias) >> 10)
+    while i < size:
+        drive = new[i + gates] - bias + (new[i] * (old[i + gates] - bias) >> 10)
         step = (drive >> 4) + 256
         candidate = 0 if step < 0 else 2048 if step > 511 else sigmoid[step] * 2
-        keep = new[i + HIDDEN]
+        keep = new[i + size]
         state[i] = (keep * state[i] + (1024 - keep) * candidate + 512) >> 10
         i += 1
     return 0
 
 
+def weight_bytes(inputs: int, dense: int, hidden: int) -> int:
+    return dense * (inputs + 2) + 3 * hidden * (dense + hidden + 4) + hidden + 2
+
+
 class Network:
-    def __init__(self, weights: bytes) -> None:
-        if len(weights) != DENSE * (COUNT + 2) + 3 * HIDDEN * (DENSE + HIDDEN + 4) + HIDDEN + 2:
-            raise ValueError("the VAD's weights do not fit its network")
+    def __init__(
+        self, weights: bytes, inputs: int = COUNT, dense: int = DENSE, hidden: int = HIDDEN
+    ) -> None:
+        if len(weights) != weight_bytes(inputs, dense, hidden):
+            raise ValueError("the weights do not fit their network")
         self._weights = [memoryview(weights)[skipped:] for skipped in range(8)]
-        self._dense = array("i", bytes(4 * DENSE))
-        self._new = array("i", bytes(4 * 3 * HIDDEN))
+        self._inputs = inputs
+        self._dense = array("i", bytes(4 * dense))
+        self._new = array("i", bytes(4 * 3 * hidden))
         self._old = array("i", self._new)
-        self._state = array("i", bytes(4 * HIDDEN))
+        self._state = array("i", bytes(4 * hidden))
         self.forget()
 
     def log_odds(self, features: "array[int]") -> int:
-        """That this frame is speech, given those before it."""
-        at = self._apply(0, features, self._dense, DENSE)
-        clamp(0, self._dense, DENSE)
-        at = self._apply(at, self._dense, self._new, 3 * HIDDEN)
-        at = self._apply(at, self._state, self._old, 3 * HIDDEN)
-        _recur(0, 0, self._state, self._new, self._old, _SIGMOID)
-        self._apply(at, self._state, self._new, 1)
+        """Given these features and those before. Any beyond the network's inputs are ignored."""
+        dense, hidden = len(self._dense), len(self._state)
+        at = self._apply(0, features, self._inputs, self._dense, dense)
+        clamp(0, self._dense, dense)
+        at = self._apply(at, self._dense, dense, self._new, 3 * hidden)
+        at = self._apply(at, self._state, hidden, self._old, 3 * hidden)
+        _recur(0, 0, self._state, self._new, self._old, _SIGMOID, hidden)
+        self._apply(at, self._state, hidden, self._new, 1)
         return self._new[0] - BIAS
 
     def forget(self) -> None:
-        for i in range(HIDDEN):
+        for i in range(len(self._state)):
             self._state[i] = 1024
 
-    def _apply(self, at: int, inputs: "array[int]", outputs: "array[int]", rows: int) -> int:
+    def _apply(
+        self, at: int, inputs: "array[int]", width: int, outputs: "array[int]", rows: int
+    ) -> int:
         w0, w1, w2, w3, w4, w5, w6, w7 = self._weights
-        return _layer(at, 0, inputs, len(inputs), outputs, rows, w0, w1, w2, w3, w4, w5, w6, w7)
+        return _layer(at, 0, inputs, width, outputs, rows, w0, w1, w2, w3, w4, w5, w6, w7)

@@ -35,6 +35,8 @@ class Content:
 
     def __init__(self) -> None:
         self.help_control = False
+        self.help_offered = False  # after a cry that reached nobody
+        self.name = ""  # that wakes the unit
         self.muted = False
         self.link_problem = ""
         self.message = ""  # why the last turn ended, for a while
@@ -46,12 +48,13 @@ class Content:
 
 
 def picture(state: str, content: Content, measure: "Measure") -> Picture:
+    with_help = content.help_control or content.help_offered
     if state == IDLE:
         result = Picture(measure, BLACK, _BRIGHT if content.message or content.news else _DIM)
     else:
         result = Picture(measure, BANNER[state][2], _BRIGHT)
-        _banner(result, state, 246 if content.help_control else WIDTH)
-    if content.help_control:
+        _banner(result, state, 246 if with_help else WIDTH)
+    if with_help:
         _help_control(result)
     _BODY[state](result, content)
     return result
@@ -118,6 +121,9 @@ def _idle(result: Picture, content: Content) -> None:
     elif content.link_problem:
         result.text("Not connected", (0, HEADER, WIDTH, 50), _GREY)
         result.text(content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+    elif content.name:
+        result.text('Say "%s"' % content.name, (0, HEADER, WIDTH, 102), _GREY, sizes=(40, 24))
+        result.text("or tap to talk", (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     else:
         result.text("Tap to talk", middle, _GREY)
     result.button("Mute", (200, _FOOTER, 120, 48), _QUIET, "mute", 1)

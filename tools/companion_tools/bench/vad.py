@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from companion.hearing import mulaw
+from companion.hearing import mulaw, wake_model
 from companion.hearing.echo import Echo
+from companion.hearing.spotter import Spotter
 from companion.hearing.vad import FRAME_MS, FRAME_SAMPLES, Vad
 from companion_tools.audio import from_mulaw
 from companion_tools.paths import FIRMWARE
@@ -31,8 +32,12 @@ def counts(emulator: Emulator) -> dict[str, list[Counter[str]]]:
     """For each job, each frame's instructions by function."""
     vad, idle, echo, codes = Vad(), Vad(), Echo(), bytearray(FRAME_SAMPLES)
     vad.score(sounds()[0])  # the first frame also fills the history
+    spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
     jobs: dict[str, Callable[[array[int]], object]] = {
         "a scored frame": vad.score,
+        "scored, and heard for a phrase": lambda frame: spotter.hear(
+            0, vad.features, vad.score(frame) | 255, False
+        ),
         "a frame that is not scored": idle.skip,
         "sending": lambda frame: mulaw.encode(codes, 0, frame, FRAME_SAMPLES),
         "playing": lambda frame: mulaw.decode(frame, codes, FRAME_SAMPLES),

@@ -10,6 +10,7 @@ from companion_tools.errors import UserError, trying
 from companion_tools.paths import FIRMWARE
 from companion_tools.releases import bundle, changes, keys, orders, progress
 from companion_tools.store.database import opened, reading, writing
+from companion_tools.wake import model_file
 
 Key = Annotated[
     Path | None, typer.Option(help="The private key's file. By default, in your data folder.")
@@ -35,9 +36,16 @@ def build(
     out: Annotated[Path, typer.Option(help="The folder to write it to.")] = Path("build"),
     key: Key = None,
     firmware: Annotated[Path, typer.Option(help="The source.", show_default=False)] = FIRMWARE,
+    wake_model: Annotated[
+        Path | None, typer.Option(help="A name from `companion wake train`, for units to wake by.")
+    ] = None,
 ) -> None:
     """Compile and sign the firmware, as the VERSION in companion/__init__.py."""
-    version, data = bundle.build(firmware, keys.load_private(key or keys.default_path()))
+    private = keys.load_private(key or keys.default_path())
+    if wake_model:
+        version, data = bundle.build_named(firmware, private, model_file.read(wake_model))
+    else:
+        version, data = bundle.build(firmware, private)
     path = out / f"companion-{version}.release"
     with trying(f"write {path}"):
         out.mkdir(parents=True, exist_ok=True)

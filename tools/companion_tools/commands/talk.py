@@ -9,6 +9,8 @@ import typer
 from companion_tools.commands.simulate import RuntimeOption
 from companion_tools.errors import UserError
 
+_SETTINGS = {"wake": ["tap", "hand", "name", "cry"]}
+
 
 def talk(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8770,
@@ -46,7 +48,7 @@ def talk(
         port = listener.getsockname()[1]
         print("Starting. Embedded models are downloaded the first time...", flush=True)
         voice = load_tts()
-        with open_home(LocalGateway(None, path, name), runtime, board) as home:
+        with open_home(LocalGateway(None, path, name), runtime, board, _SETTINGS) as home:
             home.begin()
             page = create(Hardware(home.unit, voice, duplex), home, steps, port)
             url = f"http://127.0.0.1:{port}/"

@@ -16,6 +16,7 @@ class Limits:
     spare_after_s: float = 5.0
     spare_voice_after_s: float = 3.0
     spare_for_s: float = 30.0
+    confirm_s: float = 5.0  # for a wake phrase to be scored
     # A reply waits no longer than this for the plan's position and the memories.
     recall_s: float = 2.0
 

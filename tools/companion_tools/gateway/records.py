@@ -84,7 +84,7 @@ def forget(db: Session, resident_id: int, at: float) -> None:
         .limit(50)
     )
     turns = db.execute(query).all()
-    told = (key for key, meant in turns if not meant or meant["intent"] not in COMMANDS)
+    told = (key for key, meant in turns if not meant or meant["intent"] not in (*COMMANDS, "name"))
     last = next(told, "")
     kept = db.scalars(select(Memory.id).where(Memory.conversation_id == last))
     memories.erase(db, resident_id, set(kept))

@@ -14,6 +14,8 @@ from companion_tools.gateway.providers.health import Health, WatchedJudge
 from companion_tools.gateway.providers.oversight import Oversight
 from companion_tools.language import concern
 from companion_tools.plans.judge import Judge
+from companion_tools.speech.loading import load_scorer
+from companion_tools.speech.spares import LateScorer
 from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
@@ -26,6 +28,7 @@ class Services:
     ) -> None:
         self.store, self.limits, self.health = store, limits, Health()
         self.stages = guarded(stages, self.health, limits)
+        self.scorer = stages.scorer or LateScorer(load_scorer)
         self.judge: Judge = WatchedJudge(judge, self.health)
         self.oversight = Oversight(stages, judge, self.health, store, limits)
         self.errands, self.vitals = Errands(), Vitals()
@@ -35,6 +38,11 @@ class Services:
         # So that the first call for help waits for neither.
         concern.load()
         notify.warm_up()
+
+    def expect_candidates(self) -> None:
+        """A gateway whose units wake by no phrase needs no model to score one."""
+        if isinstance(self.scorer, LateScorer):
+            self.scorer.prepare()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

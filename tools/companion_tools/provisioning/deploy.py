@@ -25,7 +25,7 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
         # Every mistake that can be found without the unit is found before it is touched.
         given, ca, key_path = settings_file.read(path)
         key = keys.for_unit(key_path) if key_path else None
-        files = authorities.files(ca) | tree.build()
+        files = authorities.files(ca) | settings_file.chosen_name(path) | tree.build()
         issued = enrolment.read_token_file(token_file) if token_file else None
         store = None if issued else stack.enter_context(opened())
         others: set[str] = set()
@@ -47,7 +47,8 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
         print(f"Copied {install.copy(repl, files)} of {len(files)} files, and verified them all")
         install.prepare_for_updates(repl, key)
 
-        on_unit = install.read_json(repl, settings.FILE)
+        stored = (install.read_json(repl, name) for name in (settings.FILE, settings.PHRASES_FILE))
+        on_unit = settings.joined(*stored)
         token = issued[1] if issued else _token_of(on_unit)
         if store:
             same_gateway = on_unit.get("gateway") == given["gateway"]
@@ -88,7 +89,8 @@ def _write_settings(repl: Repl, given: Settings, on_unit: Settings, token: str) 
     for key in given:
         if combined[key] != given[key]:
             print(f"Kept its own {key} of {combined[key]}, where the file has {given[key]}")
-    complete = settings.check(combined | {"token": token})
-    install.put(repl, settings.FILE, settings_file.encode(complete))
+    rest, phrases = settings.split(settings.check(combined | {"token": token}))
+    install.put(repl, settings.FILE, settings_file.encode(rest))
+    install.put(repl, settings.PHRASES_FILE, settings_file.encode(phrases))
     tunable = {key: value for key, value in given.items() if key not in FROM_THE_FILE}
     install.put(repl, DEPLOYED, settings_file.encode({"format": 1, **tunable}))

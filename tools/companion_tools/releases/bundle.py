@@ -3,11 +3,14 @@
 import hashlib
 import json
 import re
+import shutil
+import tempfile
 from pathlib import Path
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
+from companion.hearing import wake_model
 from companion.update import release
 from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
@@ -18,18 +21,36 @@ MAX_BYTES = release.HEAD_BYTES + release.MAX_MANIFEST_BYTES + release.MAX_BYTES
 
 def build(firmware: Path, key: rsa.RSAPrivateKey) -> tuple[str, bytes]:
     """The version and the release. The same source and key always give the same bytes."""
-    source = firmware / "companion" / "__init__.py"
-    found = re.search(r"^VERSION = [\"'](.*?)[\"']", read_text(source), re.MULTILINE)
-    if not found:
-        raise UserError(f"{source} does not set VERSION")
     files = {
         path: data for path, data in tree.build(firmware).items() if path.startswith("companion/")
     }
-    data = pack(found[1], files, key)
+    data = pack(_version(firmware)[1], files, key)
     try:
         return check(data), data
     except release.ReleaseError as error:
         raise UserError(f"units would refuse this release: {error}") from None
+
+
+def build_named(
+    firmware: Path, key: rsa.RSAPrivateKey, name: wake_model.Model
+) -> tuple[str, bytes]:
+    """A version stands for one content, so the model's digest is added to it."""
+    found, model = _version(firmware), name.encode()
+    source, end = found.string, found.end(1)
+    marked = f"{source[:end]}+{hashlib.sha256(model).hexdigest()[:6]}{source[end:]}"
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(firmware, Path(folder, "firmware"))
+        (copy / "companion/__init__.py").write_text(marked, encoding="utf-8")
+        (copy / "companion" / wake_model.CHOSEN).write_bytes(model)
+        return build(copy, key)
+
+
+def _version(firmware: Path) -> re.Match[str]:
+    source = firmware / "companion" / "__init__.py"
+    found = re.search(r"^VERSION = [\"'](.*?)[\"']", read_text(source), re.MULTILINE)
+    if not found:
+        raise UserError(f"{source} does not set VERSION")
+    return found
 
 
 def pack(version: str, files: dict[str, bytes], key: rsa.RSAPrivateKey) -> bytes:

@@ -13,7 +13,7 @@ from companion_tools.simulator.process import Runtime
 from companion_tools.simulator.unit import NeverHappenedError
 
 RESIDENT = "Ada"
-GREETING = "Good morning, Robin."
+GREETING = "Hello Robin, good morning."
 # For each step of the morning plan. She answers the one whose title is on the screen.
 ANSWERS = {
     "sleep": "I slept very well, thank you.",
@@ -32,16 +32,18 @@ class _Visit:
         self._transitions_told = self._turns_told = 0
         self._state_told: str | None = None
 
-    def speak(self, name: str, samples: Samples) -> bool:
+    def speak(self, name: str, samples: Samples, by_name: bool = False) -> bool:
         """Return whether the unit replied."""
         unit = self._unit
-        if unit.state == "IDLE":
-            unit.tap()
-        self._wait(lambda: unit.state == "LISTENING", "LISTENING")
+        if not by_name:
+            if unit.state == "IDLE":
+                unit.tap()
+            self._wait(lambda: unit.state == "LISTENING", "LISTENING")
         unit.run(_BREATH_MS)
         say(("           (" + name + ")", "italic"))
         end = unit.now + len(samples) // 16
         unit.play(samples, wait=False)
+        self._wait(lambda: unit.state != "IDLE" or unit.now >= end, "its name")
         self._wait(lambda: unit.state != "LISTENING", "the utterance to end")
         self._wait(lambda: unit.now >= end, "the recording to end", end - unit.now)
         self._wait(lambda: unit.state in ("LISTENING", "IDLE"), "the reply")
@@ -58,9 +60,10 @@ class _Visit:
         answers = {step.display.title: ANSWERS[step.id] for step in plan.steps}
         line = GREETING
         for _ in range(_MAX_TURNS):
-            name = f"{RESIDENT} speaks"
+            name, resting = f"{RESIDENT} speaks", self._unit.state == "IDLE"
+            called = f"{RESIDENT} calls it by name" if resting else name
             # On a busy computer a cold model can miss its deadline, so she tries once more.
-            replied = self.speak(name, lines[line]) or self.speak(name, lines[line])
+            replied = self.speak(called, lines[line], resting) or self.speak(name, lines[line])
             if not replied or self._unit.state == "IDLE":
                 return
             self._unit.run(_BREATH_MS)
@@ -90,7 +93,7 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
     lines = synthesize([GREETING, *ANSWERS.values()] if plan else [])
     gateway = LocalGateway(None, plan, RESIDENT if plan else None)
     failures = []
-    with open_home(gateway, runtime) as home:
+    with open_home(gateway, runtime, settings={"wake": ["tap", "name"]}) as home:
         say(f"Starting the firmware on {RUNTIME_NAMES[runtime]}, on a virtual CoreS3.\n")
         try:
             home.begin()

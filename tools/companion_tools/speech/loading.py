@@ -4,15 +4,17 @@ These functions block, for minutes if a model must be downloaded. What they retu
 used from any one event loop. Each imports only the back end that it needs.
 """
 
+import functools
 import re
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from companion_tools.speech import settings
-from companion_tools.speech.spares import SpareAsr, SpareTts
-from companion_tools.speech.stages import Asr, Llm, Stages, Tts
+from companion_tools.speech.spares import LateScorer, SpareAsr, SpareTts
+from companion_tools.speech.stages import Asr, Llm, Scorer, Stages, Tts
 
 if TYPE_CHECKING:
+    from companion_tools.speech.embedded.asr import WhisperAsr
     from companion_tools.speech.endpoint import Endpoint
     from companion_tools.speech.wyoming_api import Server
 
@@ -31,22 +33,24 @@ def load_stages() -> Stages:
     for stage in _OLD_AND_NEW:  # a mistake is reported before any download, not after
         settings.url(stage), settings.extra(stage), settings.headers(stage)
     judge, takeover = load_judge(), settings.takeover()
+    asr, whisper = load_asr(), functools.cache(load_whisper)
     return Stages(
-        load_asr(),
+        asr,
         load_llm(),
         load_tts(),
         judge,
         cold=not settings.url("LLM"),
         opinion=judge,
-        spare_asr=SpareAsr(_embedded_asr) if takeover and settings.url("ASR") else None,
+        spare_asr=SpareAsr(whisper) if takeover and settings.url("ASR") else None,
         spare_tts=SpareTts(load_embedded_tts) if takeover and settings.url("TTS") else None,
+        scorer=asr if isinstance(asr, Scorer) else LateScorer(whisper),
     )
 
 
 def load_asr() -> Asr:
     named = settings.text("ASR_MODEL")
     if not settings.url("ASR"):
-        return _embedded_asr(named)
+        return load_whisper(named)
     if server := _wyoming("ASR"):
         from companion_tools.speech.wyoming_api import WyomingAsr
 
@@ -60,7 +64,12 @@ def load_asr() -> Asr:
     return OpenAiAsr(_endpoint("ASR", *_models("ASR", "ASR", named)))
 
 
-def _embedded_asr(model: str = "") -> Asr:
+def load_scorer() -> Scorer:
+    """It is always embedded, so that a wrong candidate reaches no provider."""
+    return load_whisper("" if settings.url("ASR") else settings.text("ASR_MODEL"))
+
+
+def load_whisper(model: str = "") -> "WhisperAsr":
     from companion_tools.speech.embedded.asr import WhisperAsr
 
     return WhisperAsr(model or "openai/whisper-base", settings.threads())

@@ -1,13 +1,13 @@
 """Embedded stages that are loaded only once they are needed."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
-from companion_tools.speech.stages import Asr, StageError, Tts
+from companion_tools.speech.stages import Asr, Scorer, StageError, Tts
 
 Stage = TypeVar("Stage")
 
@@ -17,12 +17,15 @@ class _Spare(Generic[Stage]):
         self._load, self._thread = load, ThreadPoolExecutor(1, thread_name_prefix="spare")
         self._loading: Future[Stage] | None = None
 
-    async def _loaded(self) -> Stage:
+    def prepare(self) -> Future[Stage]:
         """Loading outlasts a turn that gives up on it, and is tried again if it fails."""
         if not self._loading or (self._loading.done() and self._loading.exception()):
             self._loading = self._thread.submit(self._load)
+        return self._loading
+
+    async def _loaded(self) -> Stage:
         try:
-            return await asyncio.shield(asyncio.wrap_future(self._loading))
+            return await asyncio.shield(asyncio.wrap_future(self.prepare()))
         except UserError as error:
             raise StageError(str(error).partition("\n")[0]) from None
 
@@ -30,6 +33,11 @@ class _Spare(Generic[Stage]):
 class SpareAsr(_Spare[Asr]):
     async def transcribe(self, samples: Samples) -> str:
         return await (await self._loaded()).transcribe(samples)
+
+
+class LateScorer(_Spare[Scorer]):
+    async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
+        return await (await self._loaded()).score(samples, spellings)
 
 
 class SpareTts(_Spare[Tts]):

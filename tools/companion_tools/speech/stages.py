@@ -45,6 +45,12 @@ class Asr(Protocol):
         """The words that were spoken, or "" if there were none."""
 
 
+@runtime_checkable
+class Scorer(Protocol):
+    async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
+        """The log of the chance that a few seconds hold a phrase, which may be spelt many ways."""
+
+
 class Transcription(Protocol):
     """One utterance, on its way to an ASR while it is spoken."""
 
@@ -171,3 +177,4 @@ class Stages:
     spare_asr: Asr | None = None
     spare_tts: Tts | None = None
     rate_limit: RateLimit = field(default_factory=RateLimit)
+    scorer: Scorer | None = None  # of wake phrases. Without one, an embedded model is loaded

@@ -13,9 +13,10 @@ from companion.fsm import WAYS_OF_WAKING
 from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
 
-FORMAT = 3
-# The format that added each input and reason. The fact `help` came with 2.
+FORMAT = 4
+# The format that added each input, reason and way of waking. The fact `help` came with 2.
 _SINCE = {"help_state": 2, "far_voice": 2, "guess": 3, "take_back": 3}
+_SINCE |= dict.fromkeys(("name", "cry", "lone_cry", "called", "uncalled"), 4)
 MAX_BYTES = 64 << 20  # over a day of unbroken talk
 
 Record = dict[str, Any]
@@ -35,7 +36,7 @@ Byte = Annotated[int, Field(ge=0, le=255)]
 
 
 class _Heading(BaseModel):
-    format: Literal[1, 2, 3]
+    format: Literal[1, 2, 3, 4]
 
 
 class _Record(BaseModel):
@@ -93,6 +94,7 @@ def write(path: Path, records: Iterable[Record], **about: str) -> None:
     """In the oldest format that holds these records, so that older tools read what they can."""
     records = list(records)
     names = {"help_state" if "help" in r else r.get("input", r.get("reason")) for r in records}
+    names |= {way for record in records for way in record.get("wake", ())}
     needed = max((since for name, since in _SINCE.items() if name in names), default=1)
     lines = [{"kind": "trace", "format": needed, **about}, *records]
     text = "".join(json.dumps(line, default=_iso) + "\n" for line in lines)

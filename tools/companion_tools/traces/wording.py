@@ -33,6 +33,10 @@ _INPUTS = {
     ),
     "take_back": ("the resident went on after a hint had closed the turn",),
     "far_voice": ("only a far quieter voice, such as a television, was keeping the turn open",),
+    "name": ("something that sounded like its name",),
+    "cry": ("something that sounded like a cry for help",),
+    "lone_cry": ("a cry for help, with no gateway to judge it",),
+    "called": ("gateway: nobody called", "gateway: it was called by name"),
     "played": ("sound played to its end",),
 }
 _ROUTINE = ("progress", "caption")

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from companion import settings
+from companion.hearing.wake_model import CHOSEN
 from companion.update.release import KEY_FILE
 from companion_tools.errors import UserError
 from companion_tools.paths import FIRMWARE
@@ -13,7 +14,7 @@ from companion_tools.unit.repl import Repl
 from companion_tools.unit.tree import ENTRY_POINTS
 
 # All else on the flash is left alone. The vendor's start-up renames the last one to main.py.
-OURS = ("companion", "boards", "ca", *ENTRY_POINTS, "main_ota_temp.py")
+OURS = ("companion", "boards", "ca", CHOSEN, *ENTRY_POINTS, "main_ota_temp.py")
 
 _FOLDER = ""  # in place of a digest
 # The firmware's companion_boot.FILE: no slot, no trial, and the coming restart is no crash.

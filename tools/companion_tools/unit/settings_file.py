@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
 
 from companion import settings
+from companion.hearing import wake_model
 from companion_tools.errors import UserError
 from companion_tools.paths import BOARDS
 from companion_tools.typed_files import Typed, read_toml
+from companion_tools.wake import model_file
 
 Settings = dict[str, Any]
 
@@ -61,6 +63,7 @@ class SettingsFile(Typed):
     gateway: Annotated[_Word, AfterValidator(websocket_address)]
     ca: _Word | None = None
     release_key: _Word | None = None
+    wake_model: _Word | None = None
     allow_unencrypted: bool = False
     wifi: Annotated[list[Network], _NETWORK_COUNT, BeforeValidator(one_or_more)]
     board: Annotated[_Word, AfterValidator(known_board)] | None = None
@@ -76,18 +79,26 @@ def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
     if not path.exists():
         raise UserError(f"there is no {path}; copy {TEMPLATE} to it and fill it in")
     typed = read_toml(path, SettingsFile)
-    given = typed.model_dump(exclude={"format", "ca", "release_key"}, exclude_none=True)
+    given = typed.model_dump(
+        exclude={"format", "ca", "release_key", "wake_model"}, exclude_none=True
+    )
     try:
         complete = settings.check(given | _STAND_IN)
     except settings.SettingsError as error:
         raise UserError(f"{path}: {error}") from None
     if len(encode(complete)) > settings.MAX_BYTES:
         raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
-    ca, key = (
-        path.parent / Path(name).expanduser() if name else None
-        for name in (typed.ca, typed.release_key)
-    )
-    return given, ca, key
+    return given, _beside(path, typed.ca), _beside(path, typed.release_key)
+
+
+def chosen_name(path: Path) -> dict[str, bytes]:
+    """The wake model that the file names, if any, by its path on the flash."""
+    model = _beside(path, read_toml(path, SettingsFile).wake_model)
+    return {wake_model.CHOSEN: model_file.read(model).encode()} if model else {}
+
+
+def _beside(path: Path, name: str | None) -> Path | None:
+    return path.parent / Path(name).expanduser() if name else None
 
 
 def combine(given: Settings, given_before: Settings, on_unit: Settings) -> Settings:

@@ -25,7 +25,7 @@ from companion_tools.plans.guide import Cue, Guidance, Guide
 from companion_tools.plans.prompt import Listener
 from companion_tools.tasks import spawn
 
-TOUCHED = ("tap", "hand", "help")
+DELIBERATE = ("tap", "hand", "help", "name")
 UNTOUCHED = ("voice", "face")  # a television can open these
 
 
@@ -50,7 +50,7 @@ class Conversation:
         self._weighty = False  # the question that the resident is answering
         self._adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self._unsettled: list[Exchange] = []
-        if reason in TOUCHED:
+        if reason in DELIBERATE:
             room.resting_until = 0
         # After a capped conversation, whatever opens the next untouched is taken for a television.
         self.resting = reason in UNTOUCHED and time.monotonic() < room.resting_until
@@ -173,7 +173,7 @@ class Conversation:
         self._loading = None
         if not self._ended:
             self._room.reminding = bool(self.scheduled and start.plan and start.plan.is_reminder)
-            if self._held or self._began[0] == "help":
+            if self._held or self._began[0] in ("help", "cry"):
                 start = Start(memories=start.memories)  # no time for the morning's questions
             self.guide = self._new_guide(start)
             self._room.show_again(self.guide.display)
@@ -197,6 +197,8 @@ class Conversation:
         match intent:
             case "dose":
                 return lines.DOSE
+            case "name":
+                return lines.CALLED
             case "goodbye":
                 return lines.goodbye()
             case "again":

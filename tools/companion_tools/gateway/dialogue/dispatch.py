@@ -4,7 +4,8 @@ import asyncio
 import time
 from typing import Any
 
-from companion.protocol import ProtocolError
+from companion.protocol import PHRASES, ProtocolError
+from companion_tools.gateway.dialogue.candidate import Call, Candidate
 from companion_tools.gateway.dialogue.check_in import Offer
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.room import Room
@@ -24,6 +25,7 @@ class Dialogue:
         self.turn: Turn | None = None
         self._room, self._link, self._services = room, room.link, services
         self._offer: Offer | None = None
+        self._candidate: Candidate | None = None
         self.watch = Watch(room, services.help_line, services.limits)
         self._wake_again_at = 0.0
 
@@ -33,10 +35,15 @@ class Dialogue:
 
     @property
     def _at_rest(self) -> bool:
-        return not (self.conversation or (self._offer and self._offer.waiting))
+        return not (self.conversation or self._candidate or (self._offer and self._offer.waiting))
 
     def handle(self, message: dict[str, Any]) -> None:
+        if self._candidate and self._candidate.holds(message):
+            return
         match message["type"]:
+            case "open" if message["reason"] in PHRASES:
+                self._close("reopened")
+                self._candidate = Candidate(message, self._services, self._settle)
             case "open":
                 self._open(message["reason"][:MAX_REASON_CHARS])
             case "close":
@@ -86,15 +93,31 @@ class Dialogue:
         self.conversation = Conversation(reason, offer, self._room, self.watch, self._services)
         return self.conversation
 
+    def _settle(self, call: Call | None) -> None:
+        """A confirmed candidate begins a conversation, as if its messages had only now come."""
+        candidate, room = self._candidate, self._room
+        assert candidate
+        # Whether a cry is a call for help is known only from the whole utterance.
+        if not call or call.way == "name":
+            self._link.send("called", turn=candidate.turn, right=call is not None)
+        if call:
+            self.turn = Turn(candidate.turn, self._open(call.way), room, self._services, call=call)
+            for message in candidate.held:
+                self.handle(message)
+
     def _close(self, reason: str) -> None:
+        if self._candidate:
+            self._candidate.drop()
         if self.turn:
             self.turn.finish("cut_off")
         if self.conversation:
             self.conversation.close(reason)
+        if self.conversation or self._candidate:
             self._room.came_to_rest()
             self._room.muted = reason == "muted"
+        if self.conversation:
             self.watch.conversation_closed(reason)
-        self.conversation = self.turn = None
+        self.conversation = self.turn = self._candidate = None
 
     def _turn(self, number: int, opened_by: str, continues: Turn | None = None) -> Turn:
         """A message of a new turn ends the one before, and implies `open` if that was missed."""

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
+from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.opinion import second_opinion
 from companion_tools.gateway.dialogue.reply import StageFailedError, report_failure
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.utterance import Draft
 from companion_tools.gateway.services import Services
+from companion_tools.language import woken
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
 from companion_tools.logs import cause, log
 from companion_tools.speech.cry import is_long_cry
@@ -27,8 +29,15 @@ OVERLAP = 5 * RATE
 
 class Hearing:
     def __init__(
-        self, key: str, conversation: Conversation, room: Room, services: Services
+        self,
+        key: str,
+        conversation: Conversation,
+        room: Room,
+        services: Services,
+        call: Call | None,
     ) -> None:
+        """`call` is what woke the unit, if it was a phrase in this very utterance."""
+        self._call, self.cried = call, call is not None and call.way == "cry"
         self.called = False  # for help, while the turn was still open
         self._key, self._conversation, self._room = key, conversation, room
         self._stages, self._limits = services.stages, services.limits
@@ -45,7 +54,11 @@ class Hearing:
 
     async def hear(self, codes: bytes) -> Understanding:
         """The utterance from its start."""
-        return await self._understand(codes, self._transcription.words)
+        return self._tempered(await self._understand(codes, self._transcription.words))
+
+    def unheard(self) -> Understanding:
+        """What is known of the utterance when the ASR has failed."""
+        return self._tempered(Understanding())
 
     def close(self) -> None:
         self._transcription.close()
@@ -58,10 +71,22 @@ class Hearing:
             transcript = await transcribe(samples) if codes else ""
         names = conversation.companion, [contact.name for contact in home.contacts + home.staff]
         choices = conversation.guide.display.choices
-        heard = await asyncio.to_thread(understand, transcript, choices, *names)
+
+        def read(text: str) -> Understanding:
+            return understand(text, choices, *names)
+
+        if self._call and not self.cried:
+            return await asyncio.to_thread(woken.by_name, transcript, self._call.phrases, read)
+        if self.cried:
+            heard = await asyncio.to_thread(woken.read_cry, transcript, read)
+        else:
+            heard = await asyncio.to_thread(read, transcript)
         if heard.wordless and await asyncio.to_thread(is_long_cry, samples):
             return replace(heard, concern="ask", wait_ms=PATIENCE_MS)
         return heard
+
+    def _tempered(self, heard: Understanding) -> Understanding:
+        return woken.by_cry(heard, self._call.scored) if self._call and self.cried else heard
 
     async def outcome(self, draft: Draft) -> Understanding | StageFailedError:
         transcript = draft.transcript
@@ -96,7 +121,7 @@ class Hearing:
             self._listen_from, self._listen_at = max(end - OVERLAP, 0), end + LISTEN_EVERY
         elif self._suspected:
             self.called = True
-            self._conversation.watch.overhear(heard, self._key)
+            self._conversation.watch.overhear(self._tempered(heard), self._key)
         else:
             self._listen_at = end + CONFIRM_AFTER
         self._suspected = heard.concern == "alert"
@@ -105,7 +130,7 @@ class Hearing:
         """A spare may still be loading its model, and a call for help must not be lost."""
         heard, watch = await self._hear_apart(codes), self._conversation.watch
         if heard and not watch.asking:
-            watch.overhear(heard, self._key)
+            watch.overhear(self._tempered(heard), self._key)
 
     async def _hear_apart(self, codes: bytes) -> Understanding | None:
         """Outside the turn's own transcription. None if the ASR fails."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from companion.protocol import RATE
 from companion_tools import metrics
+from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.hearing import Hearing
@@ -41,6 +42,7 @@ class Turn:
         room: Room,
         services: Services,
         continues: "Turn | None" = None,
+        call: Call | None = None,
     ) -> None:
         """One that `continues` a turn that was taken back takes over its sound and its record."""
         self.number, self._conversation, self._room = number, conversation, room
@@ -48,7 +50,8 @@ class Turn:
         self._watch, self._errands = conversation.watch, services.errands
         start = continues._hand_over() if continues else b""
         self._id: str = continues._id if continues and start else uuid.uuid4().hex
-        self._hearing = Hearing(self._id, conversation, room, services)
+        self._call: Call | None = continues._call if continues and start else call
+        self._hearing = Hearing(self._id, conversation, room, services, self._call)
         self.phase: Phase = "listening"
         self.utterance = Utterance(self._hearing.hear, self._work_ahead, self._limits, start)
         self.playback = Playback(room.link, number, room.buffer_samples)
@@ -135,6 +138,8 @@ class Turn:
         return self.exchange
 
     async def _work_ahead(self, heard: Understanding, pause: int) -> Reply | None:
+        if self._hearing.cried:
+            return None
         await self._conversation.ready()
         if self._conversation.may_hurry and self.utterance.seconds < self._limits.hint_within_s:
             self._hint(heard, pause)
@@ -158,8 +163,12 @@ class Turn:
         """This outlives a cancel or a lost link, since the words may be a call for help."""
         heard, watch = await self._hearing.outcome(draft), self._watch
         failure = heard if isinstance(heard, StageFailedError) else None
-        exchange.heard = heard if isinstance(heard, Understanding) else Understanding()
+        exchange.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
         exchange.spans |= draft.spans
+        if self._hearing.cried and exchange.heard.concern == "none" and not watch.owes:
+            self._send("called", right=False)
+            self._fire("no_reply")
+            return
         watch.hear(exchange.heard, self._id, self._conversation.companion)
         if watch.owes:
             exchange.kind = "help"

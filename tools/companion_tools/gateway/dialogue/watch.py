@@ -31,7 +31,7 @@ SETTLED_BY: dict[str, Kind] = {
     "muted": "unresolved",
 }
 # A question that has not been put yet outlasts these, and the unit is woken to ask it.
-GENTLE_ENDINGS = ("goodbye", "no_speech", "dismiss", "reopened")
+GENTLE_ENDINGS = ("goodbye", "no_speech", "dismiss", "reopened", "uncalled")
 ASKS_TO_HEAR_IT = ("again", "louder", "slower")
 ON_THE_WIRE = {"sending": "sending", "no_contact": "unreached", "unreached": "unreached"}
 
@@ -46,6 +46,7 @@ _SAID_OF: dict[Kind, Line] = {
 @dataclass
 class Question:
     key: str
+    after_cry: bool  # which woke the unit, so nobody is known to be there
     put: bool = False
     repeated: bool = False
     opened: float = field(default_factory=time.monotonic)
@@ -114,7 +115,7 @@ class Watch:
         elif heard.concern == "ask" and self._case.holding(now, ["alert"]):
             self._owed.line = "standing"
         elif heard.concern == "ask" and worth_asking and not self._question:
-            self._ask(key)
+            self._ask(key, heard.intent == "cry")
         self.follow()
 
     async def touch(self, key: str, at: int, just_now: bool) -> None:
@@ -205,13 +206,13 @@ class Watch:
     def _standing(self, kind: str | None = None) -> Standing | None:
         return self._case.standing(utc_now(), [kind] if kind else URGENT)
 
-    def _ask(self, key: str) -> None:
+    def _ask(self, key: str, after_cry: bool) -> None:
         if not self._case.addresses("alert"):
             self._help_line.record(self._room.home, key, "unresolved")
             self._owed.line = "no_contact"
             return
         self._help_line.record(self._room.home, key, "asking")
-        self._question, self._owed.line = Question(key), "question"
+        self._question, self._owed.line = Question(key, after_cry), "question"
         if self._link_lost:
             self._settle("alert")
 
@@ -223,6 +224,8 @@ class Watch:
         reply = replies.read_reply(
             heard.text, companion, heard.concern != "none", known_share(heard.text)
         )
+        if question.after_cry and heard.concern != "alert" and replies.is_broadcast(heard.text):
+            reply, heard = "unrelated", Understanding(heard.text)
         if reply == "unrelated" and not question.repeated:
             question.repeated, self._owed.line = True, "question"
             return

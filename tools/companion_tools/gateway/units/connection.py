@@ -12,6 +12,7 @@ from companion_tools.gateway.units.reports import Reports
 class Connection:
     def __init__(self, link: Link, version: str, room: Room, services: Services) -> None:
         self.room, self._link, self.ended = room, link, False
+        self._services = services
         unit_id, store = room.home.unit_id, services.store
         self.reports = Reports(link, unit_id, version, store, services.journal)
         self.delivery = Delivery(store, link, unit_id)
@@ -25,6 +26,8 @@ class Connection:
         match message["type"]:
             case "status":
                 self.room.note_status(self.reports.status(message["status"]))
+                if message["status"].get("listens_for"):
+                    self._services.expect_candidates()
             case "trace":
                 self.reports.trace(message)
             case "fetch" | "order_status":

@@ -134,7 +134,7 @@ class Fleet:
         self.connections[home.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
-        link.send("welcome", protocol=protocol.VERSION, time=int(time.time()))
+        link.send("welcome", protocol=protocol.VERSION, time=int(time.time()), confirms=True)
         room.push_settings()
         self._services.help_line.followers[home.unit_id] = connection.dialogue.follow_help
         connection.dialogue.follow_help()

@@ -6,7 +6,17 @@ from typing import Literal
 from companion_tools.language.english.words import any_of, plain
 
 Intent = Literal[
-    "help", "dose", "louder", "quieter", "slower", "faster", "again", "forget", "goodbye"
+    "help",
+    "dose",
+    "louder",
+    "quieter",
+    "slower",
+    "faster",
+    "again",
+    "forget",
+    "goodbye",
+    "name",
+    "cry",
 ]
 
 
@@ -72,7 +82,7 @@ _ADDRESSED = re.compile(r"^[A-Z][a-z]+, "), re.compile(r" [A-Z][a-z]+\W*$")
 
 
 def recognise(heard: str) -> Intent | None:
-    """Any intent but "help", which `calls` finds."""
+    """Any intent but "help", which `calls` finds, and "name" and "cry", which only waking gives."""
     words = plain(heard)
     if _ASKS_TO_TAKE.search(words) or (_ABOUT_MEDICINE.search(words) and _ASKS_HOW.search(words)):
         return "dose"

@@ -12,6 +12,7 @@ REFUSED = (
 NO_NOTES = "I am having trouble with my notes just now, but we can still talk."
 REST = "I will rest for now. Tap the screen whenever you would like to talk. Goodbye."
 DOSE = "I cannot give advice about medicines or doses. Please ask your carer or your pharmacist."
+CALLED = "Yes? I am listening."
 FORGOTTEN = "All right. I will not remember that."
 NOTHING_TO_REPEAT = "I had not said anything yet. I am listening."
 

@@ -10,6 +10,7 @@ Reply = Literal["yes", "no", "unrelated", "unclear"]
 FLUENT_WORDS = 4  # different ones
 FLUENT_SHARE = 0.8  # of them that are real words
 MAX_WORDS = 30  # of a refusal or an all-clear
+BROADCAST_WORDS = 60  # with no pause that ends a turn: more than somebody in trouble says
 
 _FILLER = any_of(
     r"oh|ah|um|er|well|dear|love|really|honestly|quite|perfectly|just|only|now|all(?! right)|and",
@@ -40,6 +41,7 @@ _YES = any_of(
     r"^(?:ok|okay|all right|alright|aye|sure|please|go (?:on|ahead)|do|tell|call|ring|get)",
     r"yes|yeah|yep|please do|hurry|quick(?:ly)?|youd better|you had better|i (?:think|suppose) so",
 )
+_PLAIN_YES = ("yes", "yes please", "please")
 
 
 def is_all_clear(heard: str, name: str) -> bool:
@@ -58,6 +60,13 @@ def read_reply(heard: str, name: str, worrying: bool, known_share: float) -> Rep
         return "no"
     fluent = len(set(words.split())) >= FLUENT_WORDS and known_share >= FLUENT_SHARE
     return "unrelated" if fluent else "unclear"
+
+
+def is_broadcast(heard: str) -> bool:
+    """Too long to be an answer, and with no yes of its own near its start."""
+    words = heard.split()
+    opening = re.split(r"[.!?]", " ".join(words[:12]))[:-1]
+    return len(words) > BROADCAST_WORDS and not any(plain(one) in _PLAIN_YES for one in opening)
 
 
 def _bare(heard: str, name: str) -> str:

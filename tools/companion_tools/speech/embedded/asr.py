@@ -1,9 +1,11 @@
 """Whisper, on CTranslate2."""
 
+import json
 import re
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ import numpy as np
 import tokenizers
 from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
+from numpy.typing import NDArray
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
@@ -23,6 +26,8 @@ from companion_tools.speech.embedded.worker import Worker
 # Whisper was trained on 30 s windows. One of 10 s is three times as quick, but now and then loops.
 _SHORT_WINDOW, _FULL_WINDOW = 10 * RATE, 30 * RATE
 _TOKENS_PER_SECOND = 7  # about twice that of brisk speech
+_PLAIN = -3  # a phrase that scores this as the first words is not looked for after others
+_MOST_WORDS_BEFORE = 7
 _STARTS_AGAIN = re.compile(r"(\w.{14,}?)\W+\1\W*$", re.I)
 
 
@@ -40,9 +45,7 @@ class WhisperAsr:
             folder = Path(model).expanduser()
             if not (folder / "model.bin").is_file():
                 folder = cache.prepared(model, whisper.FILES, whisper.convert)
-            self._model = ctranslate2.models.Whisper(
-                str(folder), compute_type="int8", intra_threads=threads
-            )
+            self._model = _loaded(folder, threads)
             vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
             self._tokenizer = Tokenizer(vocabulary, self._model.is_multilingual, "transcribe", "en")
             self._features = FeatureExtractor(feature_size=self._model.n_mels)
@@ -54,6 +57,33 @@ class WhisperAsr:
     async def transcribe(self, samples: Samples) -> str:
         stopped = threading.Event()
         return await self._worker.run(lambda: self._transcribe(samples, stopped), stopped.set)
+
+    async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
+        return await self._worker.run(lambda: self._score(samples, spellings), lambda: None)
+
+    def meanings(self, samples: Samples) -> NDArray[np.float32]:
+        """What the encoder makes of each frame of up to 30 s: more the sound than the speaker."""
+        encoded = self._encode(samples, min(len(samples) + 2 * RATE, _FULL_WINDOW))
+        return np.array(encoded)[0, : len(samples) // transcripts.FRAME]
+
+    def _score(self, samples: Samples, spellings: Sequence[str]) -> float:
+        encoded = self._encode(samples, _SHORT_WINDOW)
+
+        def after(words: list[str]) -> float:
+            before = self._tokenizer.encode("".join(f" {word}" for word in words))
+            sums = []
+            for spelling in spellings:
+                tokens = before + self._tokenizer.encode(f" {spelling}")
+                start, frames = self._tokenizer.sot_sequence, len(samples) // 160
+                (result,) = self._model.align(encoded, start, [tokens], frames)
+                sums.append(np.log(np.array(result.text_token_probs[len(before) :]) + 1e-30).sum())
+            return float(np.logaddexp.reduce(sums))
+
+        first = after([])
+        if first > _PLAIN:
+            return first
+        words = self._decode(encoded, len(samples)).text.split()[:_MOST_WORDS_BEFORE]
+        return max([first, *(after(words[:count]) for count in range(1, len(words)))])
 
     def _transcribe(self, samples: Samples, stopped: threading.Event) -> str:
         texts = [self._words(piece, stopped) for piece in _pieces(transcripts.trimmed(samples))]
@@ -76,12 +106,18 @@ class WhisperAsr:
     def _read(self, samples: Samples, window: int, stopped: threading.Event) -> _Reading:
         # CTranslate2 cannot be stopped within a pass, so a cancel takes effect between them.
         _raise_if(stopped)
+        encoded = self._encode(samples, window)
+        _raise_if(stopped)
+        return self._decode(encoded, len(samples))
+
+    def _encode(self, samples: Samples, window: int) -> ctranslate2.StorageView:
         padded = np.pad(transcripts.levelled(samples), (0, window - len(samples)))
         features = np.ascontiguousarray(self._features(padded, padding=0)[None])
-        encoded = self._model.encode(ctranslate2.StorageView.from_array(features))
-        _raise_if(stopped)
+        return self._model.encode(ctranslate2.StorageView.from_array(features))
+
+    def _decode(self, encoded: ctranslate2.StorageView, length: int) -> _Reading:
         prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
-        limit = 10 + _TOKENS_PER_SECOND * len(samples) // RATE
+        limit = 10 + _TOKENS_PER_SECOND * length // RATE
         (result,) = self._model.generate(
             encoded,
             [prompt],
@@ -95,6 +131,20 @@ class WhisperAsr:
         repetitive = len(text) > 2.4 * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= limit or bool(_STARTS_AGAIN.match(text))
         return _Reading(text, result.no_speech_prob, result.scores[0], looped)
+
+
+def _loaded(folder: Path, threads: int) -> ctranslate2.models.Whisper:
+    # Scoring insists on knowing which heads tell the time, though it makes no use of times.
+    config = json.loads((folder / "config.json").read_bytes()) | {"alignment_heads": [[0, 0]]}
+    with ExitStack() as stack:
+        paths = [folder / "model.bin", *folder.glob("vocabulary.*")]
+        files = {path.name: stack.enter_context(path.open("rb")) for path in paths}
+        return ctranslate2.models.Whisper(
+            folder.name,
+            compute_type="int8",
+            intra_threads=threads,
+            files=files | {"config.json": json.dumps(config).encode()},
+        )
 
 
 def _raise_if(stopped: threading.Event) -> None:

@@ -2,7 +2,7 @@
 
 const MAX_LINES = 300;
 const ADVICE = {
-  IDLE: "Click the screen to wake it.",
+  IDLE: 'Say "Hello Robin", or click the screen to wake it.',
   LISTENING: "Speak now. It waits through your pauses.",
   PROCESSING: "Click the screen to take that back.",
   SPEAKING: "Click the screen to interrupt.",

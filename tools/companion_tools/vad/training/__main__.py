@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-import torch
 import typer
 from rich.progress import track
 
-from companion.hearing.vad_network import FORMAT
+from companion.hearing.vad_features import COUNT
+from companion.hearing.vad_network import DENSE, FORMAT, HIDDEN
 from companion_tools.paths import FIRMWARE
-from companion_tools.vad.training import examples, library, model, recordings
+from companion_tools.vad.training import examples, learning, library, recordings
+from companion_tools.vad.training.network import Network
 
 WEIGHTS = FIRMWARE / "companion" / "hearing" / "vad_weights.py"
+CAUTION = 0.45  # taken off the log odds; it evens out the margins on the held-out recordings
 
 _MODULE = '''"""Written by companion_tools.vad.training. docs/hearing.md credits the recordings."""
 
@@ -39,18 +41,16 @@ def main(
     output: Path = WEIGHTS,
 ) -> None:
     """Train the VAD on the corpus's openly licensed recordings and on synthesized sounds."""
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    training, _ = recordings.split(corpus)
+    (clips, _), (readings, _) = recordings.split(corpus), recordings.readings(corpus)
     print("Making voices and scenes")
-    sounds = library.recorded(training) | library.synthesized()
-    examples.compile_features()
-    inputs, labels = examples.examples(np.random.default_rng(0), sounds, scenes)
-    network = model.Model()
-    losses = list(track(model.fit(network, inputs, labels, steps), "Training", steps))
-    output.write_text(weights_module(model.packed(network)))
-    print(f"Wrote {output}; the loss ended at {np.mean(losses[-200:]):.3f}")
+    sounds = library.recorded(clips, readings) | library.synthesized()
+    rng = np.random.default_rng(0)
+    inputs, labels = examples.examples(rng, sounds, scenes)
+    network = Network(rng, COUNT, DENSE, HIDDEN)
+    for _ in track(learning.fit(rng, network, inputs, labels, steps), "Training", steps):
+        pass
+    output.write_text(weights_module(network.packed(CAUTION)))
+    print(f"Wrote {output}")
 
 
 if __name__ == "__main__":

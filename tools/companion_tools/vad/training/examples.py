@@ -1,40 +1,23 @@
 """Scenes as the network meets them: through the firmware's own feature code."""
 
-from array import array
-from types import FunctionType
-
-import numba
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from companion.hearing import vad_features, vad_pitch, vad_spectrum
-from companion_tools.vad.scoring import frames
+from companion.hearing import vad_features
+from companion.hearing.vad import FRAME_SAMPLES
 from companion_tools.vad.training import scenes
-
-
-def compile_features() -> None:
-    """Numba does for the viper functions on a laptop what MicroPython does on the unit."""
-    for module in vad_features, vad_pitch, vad_spectrum:
-        for name, value in list(vars(module).items()):
-            if isinstance(value, FunctionType):
-                setattr(module, name, numba.njit(value))
+from companion_tools.vad.training.features import measured
 
 
 def examples(
     rng: Generator, library: scenes.Library, count: int
 ) -> tuple[NDArray[np.int16], scenes.Labels]:
-    beds = scenes.backgrounds(rng, library, 300)
+    beds = scenes.backgrounds(rng, library["noise"], 300)
     inputs = np.zeros((count, scenes.FRAMES, vad_features.COUNT), np.int16)
     labels = np.zeros((count, scenes.FRAMES), np.uint8)
     for index in range(count):
         samples, labels[index] = scenes.scene(rng, library, beds)
-        rows = [array("h", row.tobytes()) for row in frames(samples)]
-        features = vad_features.Features()
-        if rng.random() < 0.8:
-            for row in rows[: scenes.WARM_UP_FRAMES]:
-                features.measure(row)
-            features.resume()
-        for at, row in enumerate(rows[scenes.WARM_UP_FRAMES :]):
-            inputs[index, at] = features.measure(row)
+        warm_up, rest = np.split(samples, [scenes.WARM_UP_FRAMES * FRAME_SAMPLES])
+        inputs[index] = measured(rest, warm_up if rng.random() < 0.8 else None)
     return inputs, labels

@@ -123,4 +123,4 @@ def music(rng: Generator, count: int) -> Signal:
     return normalised(sound[:count])
 
 
-SOUNDS = (knock, slam, clatter, rustle, scrape, ring)
+SOUNDS = (knock, slam, clatter, rustle, scrape, ring, ring, ring)

@@ -18,3 +18,10 @@ def split(corpus: Path) -> tuple[list[Path], list[Path]]:
             trained = path.name.startswith(OPEN_SOURCES) and zlib.crc32(row["group"].encode()) % 5
             (training if trained else held_out).append(path)
     return training, held_out
+
+
+def readings(corpus: Path) -> tuple[list[Path], list[Path]]:
+    """Likewise for the long recordings of readers, of which every sixth is held out."""
+    paths = sorted((corpus / "reading").glob("*.*"))
+    held_out = paths[3::6]
+    return [path for path in paths if path not in held_out], held_out

@@ -32,38 +32,38 @@ HANGOVER_FRAMES = 2  # wanted after the last syllable; two more are tolerated
 SHORTEST_FRAMES = 13  # a shorter word is held for this long, so that it still makes a turn
 
 _SPOKEN = {
-    "word": 0.27,
-    "revoiced word": 0.15,
-    "synthesized word": 0.12,
-    "sentence": 0.14,
-    "revoiced sentence": 0.1,
-    "synthesized sentence": 0.15,
-    "cry": 0.07,
+    "word": 0.45,
+    "revoiced word": 0.1,
+    "synthesized word": 0.06,
+    "sentence": 0.16,
+    "revoiced sentence": 0.05,
+    "synthesized sentence": 0.05,
+    "cry": 0.13,
 }
 _UNSPOKEN = {
-    "cough": 0.24,
+    "cough": 0.21,
     "revoiced cough": 0.07,
     "other": 0.07,
     "revoiced other": 0.02,
-    "spliced": 0.13,
-    "reflex": 0.31,
-    "household": 0.16,
+    "spliced": 0.12,
+    "reflex": 0.33,
+    "household": 0.18,
 }
 _MAKERS = {"cry": throat.CRIES, "reflex": throat.REFLEXES, "household": household.SOUNDS}
 _LENGTH = (WARM_UP_FRAMES + FRAMES) * FRAME_SAMPLES
 
 
-def _any(rng: Generator, sounds: list[Signal]) -> Signal:
+def any_of(rng: Generator, sounds: list[Signal]) -> Signal:
     return sounds[rng.integers(len(sounds))]
 
 
-def backgrounds(rng: Generator, library: Library, count: int) -> list[Signal]:
+def backgrounds(rng: Generator, noises: list[Signal], count: int) -> list[Signal]:
     def one() -> Signal:
-        if rng.random() < 0.55:
+        if rng.random() < 0.55 or not noises:
             return household.ambience(rng, 2 * _LENGTH)
         if rng.random() < 0.2:
             return household.music(rng, 2 * _LENGTH)
-        noise = _any(rng, library["noise"])
+        noise = any_of(rng, noises)
         noise = soxr.resample(noise, RATE, RATE * between(rng, 0.7, 1.4))
         return normalised(filtered(np.resize(noise, 2 * _LENGTH), colour(rng, 4, 0)))
 
@@ -75,9 +75,9 @@ def _pick(rng: Generator, library: Library, shares: dict[str, float]) -> tuple[s
     if kind in _MAKERS:
         return kind, _MAKERS[kind][rng.integers(len(_MAKERS[kind]))](rng)
     if kind == "spliced":
-        cough, word = (_any(rng, library[name]) for name in ("cough", "word"))
+        cough, word = (any_of(rng, library[name]) for name in ("cough", "word"))
         return kind, splices.spliced(rng, cough, word)
-    sound = _any(rng, library[kind])
+    sound = any_of(rng, library[kind])
     start = int(rng.integers(max(1, len(sound) - 2 * RATE))) * (rng.random() < 0.7)
     speed = between(rng, 0.84, 1.2)
     return kind, soxr.resample(sound[start : start + _LENGTH], RATE * speed, RATE, "LQ")
@@ -120,7 +120,7 @@ def _speech_labels(spoken: NDArray[np.bool_], echo_frames: int) -> Labels:
     return labels
 
 
-def _room(rng: Generator, reverberation_s: float) -> Signal:
+def room(rng: Generator, reverberation_s: float) -> Signal:
     """The response of a room and a microphone together."""
     time = np.arange(int(reverberation_s * RATE * 0.7) + 512) / RATE
     response = np.zeros(len(time))
@@ -153,7 +153,7 @@ def _event(rng: Generator, library: Library, speech: bool, echo_s: float) -> tup
         sound = sound * np.interp(
             np.arange(len(sound)) / FRAME_SAMPLES - 0.5, range(len(level)), level
         )
-    sound = convolved(sound, _room(rng, echo_s))
+    sound = convolved(sound, room(rng, echo_s))
     power = frame_power(sound)
     return sound / np.sqrt(power[power >= power.max() / 100].mean()), labels
 
@@ -175,7 +175,7 @@ def scene(rng: Generator, library: Library, beds: list[Signal]) -> tuple[Samples
         at += len(marks) + int(rng.integers(20))
         speech = rng.random() < 0.5
 
-    bed = _any(rng, beds)[rng.integers(_LENGTH) :][:_LENGTH]
+    bed = any_of(rng, beds)[rng.integers(_LENGTH) :][:_LENGTH]
     bed = bed * gain(-rng.uniform(0, 22) if rng.random() < 0.45 else -rng.uniform(22, 65))
     if rng.random() < 0.12:
         start = int(rng.integers(WARM_UP_FRAMES, WARM_UP_FRAMES + 60)) * FRAME_SAMPLES

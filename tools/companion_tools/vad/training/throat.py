@@ -82,6 +82,16 @@ def sigh(rng: Generator) -> Signal:
     return added(air, voice * _swell(voiced, 0.3) * between(rng, 0.2, 2.5), int(rng.integers(1500)))
 
 
+def yawn(rng: Generator) -> Signal:
+    """A long breath in, and then a breathy note that falls much further than a moan's."""
+    count, drawn, mouth = len(lasting(rng, 0.5, 1.6)), len(lasting(rng, 0.4, 1.2)), _open(rng)
+    tune = np.array([1, 1, 0.75, 0.55]) * np.exp(rng.normal(0, 0.06, 4)) * between(rng, 170, 450)
+    out = _voice(rng, count, tune, mouth, between(rng, 0.01, 0.08))
+    out += _air(rng, count, mouth) * np.linspace(0.3, 1, count) * between(rng, 0.3, 1.5)
+    breath_in = _air(rng, drawn, mouth) * _swell(drawn, 0.7, 0.7) * between(rng, 0.1, 0.8)
+    return added(breath_in, out * _swell(count, rng.uniform(0.1, 0.4), 1), drawn)
+
+
 def throat_clearing(rng: Generator) -> Signal:
     pitch = between(rng, 100, 330)
 
@@ -177,9 +187,41 @@ def moan(rng: Generator) -> Signal:
     return _held(rng, len(lasting(rng, 0.5, 2.2)), between(rng, 85, 300), mouth)
 
 
+def groan(rng: Generator) -> Signal:
+    """Half breath, but unlike a sigh it is voiced to the end."""
+    pitch, mouth = between(rng, 110, 380), (_open, _open, _closed)[rng.integers(3)](rng)
+
+    def one() -> Signal:
+        count = len(lasting(rng, 0.42, 1.1))
+        tune = pitch * np.exp(rng.normal(0, 0.05, 3)) * [1.1, 1, rng.uniform(0.7, 1)]
+        sound = _voice(rng, count, tune, mouth, between(rng, 0.01, 0.08))
+        sound += _air(rng, count, mouth) * between(rng, 0.1, 0.8)
+        return np.asarray(sound * _swell(count, between(rng, 0.05, 0.5), 0.6))
+
+    return _in_turn(rng, [one() for _ in range(rng.integers(1, 4))], 0.25, 0.7)
+
+
 def cry(rng: Generator) -> Signal:
-    """A wail or a scream."""
     return _held(rng, len(lasting(rng, 0.5, 2)), between(rng, 250, 900), _open(rng))
+
+
+def scream(rng: Generator) -> Signal:
+    """A note that is slid up to, held unsteadily and let fall. A bell's note is exact."""
+    time = lasting(rng, 0.5, 2.5)
+    count, left = len(time), time[::-1]
+    slides = rng.uniform(0, 0.5) * np.exp(-time / between(rng, 0.02, 0.15))
+    slides += rng.uniform(0.05, 0.6) * np.exp(-left / between(rng, 0.04, 0.25))
+    drift = sum(between(rng, 0.004, 0.04) * wander(rng, count, hertz) for hertz in (2, 12, 200))
+    pitch = between(rng, 330, 2000)
+    phase = 2 * np.pi * np.cumsum(pitch * np.exp(drift - slides)) / RATE
+    sound, fall_db = np.zeros(count), rng.uniform(3, 14)
+    for harmonic in range(1, int(7600 / pitch) + 1):
+        level = -fall_db * abs(np.log2(harmonic * pitch / 1200)) + rng.normal(0, 4)
+        sound += np.sin(harmonic * phase) * gain(level + 2 * wander(rng, count, 8))
+    sound = normalised(sound) * gain(between(rng, 0.2, 5) * wander(rng, count, 120))
+    sound += _air(rng, count, (between(rng, 800, 1500), 1900)) * between(rng, 0.02, 0.7)
+    edges = np.minimum(time / between(rng, 0.02, 0.2), left / between(rng, 0.05, 0.4)).clip(0, 1)
+    return np.asarray(np.tanh(sound * edges * between(rng, 0.1, 2)))  # a microphone overloads
 
 
 def sob(rng: Generator) -> Signal:
@@ -188,5 +230,18 @@ def sob(rng: Generator) -> Signal:
     return _in_turn(rng, parts, 0.05, 0.25)
 
 
-REFLEXES = (breath, sigh, throat_clearing, ahem, ahem, sneeze, laugh, laugh, snort, bark)
-CRIES = (moan, moan, cry, sob)
+REFLEXES = (
+    breath,
+    sigh,
+    sigh,
+    yawn,
+    throat_clearing,
+    ahem,
+    ahem,
+    sneeze,
+    laugh,
+    laugh,
+    snort,
+    bark,
+)
+CRIES = (moan, groan, cry, scream, scream, sob)

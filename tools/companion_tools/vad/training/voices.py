@@ -1,11 +1,11 @@
-"""More speakers than the corpus has: synthesized speech, and recordings given other voices."""
+"""Synthesized speakers. Each says a text differently every time."""
 
+import functools
 import io
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
-import pyworld
 import soundfile
 import soxr
 from huggingface_hub import hf_hub_download
@@ -13,15 +13,18 @@ from numpy.random import Generator
 from piper import PiperVoice, SynthesisConfig
 
 from companion.protocol import RATE
-from companion_tools.vad.training.signals import Signal, between, gain, through
+from companion_tools.vad.training.signals import Signal, between
 
-PIPER_VOICES = {
-    "en_US/ljspeech/medium/en_US-ljspeech-medium": 1.0,
-    "en_US/john/medium/en_US-john-medium": 1.0,
-    "en_GB/cori/high/en_GB-cori-high": 0.3,  # its share of the takes, as it is slow
+Speaker = Callable[[Generator, str], Signal]
+
+_PIPER_VOICES = {  # each with its share of the takes; the last is slow
+    "en_US/ljspeech/medium/en_US-ljspeech-medium": 0.4,
+    "en_US/john/medium/en_US-john-medium": 0.4,
+    "en_GB/cori/high/en_GB-cori-high": 0.2,
 }
-ESPEAK_ACCENTS = ("en-us", "en-gb", "en-gb-scotland", "en-029", "de", "es", "fr", "it", "cmn")
-ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "grandma")
+_ESPEAK_ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029")
+_ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "grandma")
+_FLITE_VOICES = ("kal16", "awb", "rms", "slt", "slt")
 
 ANSWERS = """yes no well yeah yep nope okay sure fine good help stop please thanks what who why
     when how hello hi bye sorry pardon maybe right wait ouch again louder slower tea coffee water
@@ -33,53 +36,42 @@ WORDS = """I you we she they it my your the a of to and in on with for that this
     quite really about after before home years ago knee chair shopping""".split()  # noqa: SIM905
 
 
-def _text(rng: Generator, sentence: bool) -> str:
-    words = rng.choice(WORDS + ANSWERS, rng.integers(5, 13)) if sentence else [rng.choice(ANSWERS)]
+def chatter(rng: Generator, fewest: int, most: int) -> str:
+    """Words that mean nothing together. A word alone is an answer."""
+    words = rng.choice(ANSWERS + WORDS * (most > 1), rng.integers(fewest, most + 1))
     return " ".join(words).capitalize() + str(rng.choice(list("...?!")))
 
 
-def piper_takes(rng: Generator, count: int, sentence: bool) -> Iterator[Signal]:
-    for name, share in PIPER_VOICES.items():
-        hf_hub_download("rhasspy/piper-voices", f"en/{name}.onnx.json")
-        voice = PiperVoice.load(hf_hub_download("rhasspy/piper-voices", f"en/{name}.onnx"))
-        for _ in range(int(count * share)):
-            config = SynthesisConfig(length_scale=between(rng, 0.8, 1.4))
-            chunk = next(iter(voice.synthesize(_text(rng, sentence), config)))
-            yield soxr.resample(chunk.audio_float_array.astype(np.float64), chunk.sample_rate, RATE)
+@functools.cache
+def _piper_voice(name: str) -> PiperVoice:
+    hf_hub_download("rhasspy/piper-voices", f"en/{name}.onnx.json")
+    return PiperVoice.load(hf_hub_download("rhasspy/piper-voices", f"en/{name}.onnx"))
 
 
-def espeak_takes(rng: Generator, count: int, sentence: bool) -> Iterator[Signal]:
-    for _ in range(count):
-        voice = f"{rng.choice(ESPEAK_ACCENTS)}+{rng.choice(ESPEAK_VARIANTS)}"
-        style = ["-v", voice, "-s", str(rng.integers(110, 200)), "-p", str(rng.integers(25, 80))]
-        wav = subprocess.check_output(["espeak-ng", "--stdout", *style, _text(rng, sentence)])
-        sound, rate = soundfile.read(io.BytesIO(wav))
-        yield soxr.resample(sound, rate, RATE)
+def piper(rng: Generator, text: str) -> Signal:
+    voice = _piper_voice(rng.choice(list(_PIPER_VOICES), p=list(_PIPER_VOICES.values())))
+    config = SynthesisConfig(
+        length_scale=between(rng, 0.8, 1.5),
+        noise_scale=rng.uniform(0.4, 0.9),
+        noise_w_scale=rng.uniform(0.5, 1.1),
+    )
+    sound = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, config)])
+    return np.asarray(soxr.resample(sound.astype(np.float64), voice.config.sample_rate, RATE))
 
 
-def revoiced(rng: Generator, sound: Signal, count: int) -> Iterator[Signal]:
-    """The same sound with another pitch, tune, throat and pace; often shaky or breathy."""
-    pitch, times = pyworld.dio(sound, RATE, frame_period=5, allowed_range=0.2)
-    pitch = pyworld.stonemask(sound, pitch, times, RATE)
-    envelope = pyworld.cheaptrick(sound, pitch, times, RATE)
-    noisiness = pyworld.d4c(sound, pitch, times, RATE, threshold=0.5)
-    usual = np.median(pitch[pitch > 0]) if pitch.any() else 150
-    bins = np.arange(envelope.shape[1])
-    for _ in range(count):
-        steps = int(len(pitch) * between(rng, 0.75, 1.5))
-        rows = np.linspace(0, len(pitch) - 1, steps).astype(int)
-        columns = np.minimum(bins * between(rng, 0.87, 1.15), bins[-1]).astype(int)
-        tune = through(rng.normal(0, 0.1, 2 + steps // 70), steps)
-        tremor = np.sin(np.arange(steps) * rng.uniform(0.12, 0.22)) * between(rng, 0.003, 0.05)
-        jitter = rng.normal(0, between(rng, 0.003, 0.04), steps)
-        centre = np.clip(usual * between(rng, 0.6, 1.6), 75, 300)
-        new_pitch = (pitch[rows] / usual) ** rng.uniform(0.3, 1.3) * centre
-        breath = between(rng, 0.01, 0.5) * (0.4 + 3 * bins / bins[-1])
-        weak = gain(-2 * rng.uniform(-1, 3) * np.log2(1 + bins / 32))
-        yield pyworld.synthesize(
-            new_pitch * np.exp(tune + tremor + jitter),
-            np.ascontiguousarray(envelope[rows][:, columns] * weak),
-            np.ascontiguousarray(np.minimum(noisiness[rows] + breath, 0.999999)),
-            RATE,
-            5,
-        )
+def _output(command: list[str], text: str) -> Signal:
+    sound, rate = soundfile.read(io.BytesIO(subprocess.check_output(command, input=text.encode())))
+    return np.asarray(soxr.resample(sound, rate, RATE))
+
+
+def espeak(rng: Generator, text: str) -> Signal:
+    voice = f"{rng.choice(_ESPEAK_ACCENTS)}+{rng.choice(_ESPEAK_VARIANTS)}"
+    style = ["-v", voice, "-s", str(rng.integers(100, 190)), "-p", str(rng.integers(25, 100))]
+    return _output(["espeak-ng", "--stdout", *style], text)
+
+
+def flite(rng: Generator, text: str) -> Signal:
+    pace, pitch = between(rng, 0.85, 1.5), between(rng, 90, 320)
+    style = ["--setf", f"duration_stretch={pace}", "--setf", f"int_f0_target_mean={pitch}"]
+    voice = ["-voice", str(rng.choice(_FLITE_VOICES))]
+    return _output(["flite", *voice, *style, "-t", text, "-o", "/dev/stdout"], "")

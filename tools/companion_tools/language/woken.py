@@ -1,0 +1,72 @@
+"""What an utterance means when it is the one that woke the unit."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from companion_tools.language.english.interjections import has_no_words
+from companion_tools.language.english.replies import BROADCAST_WORDS
+from companion_tools.language.understanding import PATIENCE_MS, Understanding
+
+NAME_ALONE_MS = 1000  # the wait for a question, before the name gets its short answer
+
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_MOST_WORDS_BEFORE = 8  # that the pre-roll can hold
+_LEAST_LIKENESS = 0.6
+_WORDS_OF_A_CRY = 2
+
+
+def by_name(
+    transcript: str, phrases: Sequence[str], understand: Callable[[str], Understanding]
+) -> Understanding:
+    """What follows the name. What went before it may be a television's, and counts only as trouble.
+
+    The name was confirmed by its sound, so the transcript may spell it in any way, or not have it.
+    """
+    start, end = _place(transcript, phrases)
+    rest = transcript[end:].lstrip(" ,.!?;:…-–—")
+    if _WORD.search(transcript[:start]) and (whole := understand(transcript)).concern != "none":
+        return whole
+    if has_no_words(rest):
+        return Understanding(transcript.strip() or phrases[0], "name", wait_ms=NAME_ALONE_MS)
+    return replace(understand(rest), text=transcript[start:].strip())
+
+
+def by_cry(heard: Understanding, scored: bool) -> Understanding:
+    """A television cries for help too, so this is at most a reason to ask.
+
+    If the cry was `scored`, a word or two that are not a call are taken to be misheard.
+    """
+    misheard = scored and len(_WORD.findall(heard.text)) <= _WORDS_OF_A_CRY
+    called = heard.concern != "none" or misheard
+    return Understanding(
+        heard.text, "cry", concern="ask" if called else "none", wait_ms=PATIENCE_MS
+    )
+
+
+def read_cry(transcript: str, understand: Callable[[str], Understanding]) -> Understanding:
+    """Somewhere in a minute of drama there is always trouble, so that does not count.
+
+    In so much talk only a plain call does, or the sentence with the cry.
+    """
+    whole = understand(transcript)
+    if whole.concern != "ask" or len(transcript.split()) <= BROADCAST_WORDS:
+        return whole
+    first = re.match(r".*?\bhelp\b[^.!?]*", transcript, re.IGNORECASE | re.DOTALL)
+    return replace(whole, concern=understand(first[0]).concern) if first else whole
+
+
+def _place(transcript: str, phrases: Sequence[str]) -> tuple[int, int]:
+    """Where the early words that are most like a phrase start and end, or (0, 0)."""
+    wanted = [_WORD.findall(phrase.lower()) for phrase in phrases]
+    longest = max(map(len, wanted)) + 1
+    words = list(_WORD.finditer(transcript))[: _MOST_WORDS_BEFORE + longest]
+    best, place = _LEAST_LIKENESS, (0, 0)
+    for first in range(len(words)):
+        for last in range(first, min(first + longest, len(words))):
+            said = "".join(word[0].lower() for word in words[first : last + 1])
+            likeness = max(SequenceMatcher(None, said, "".join(one)).ratio() for one in wanted)
+            if likeness > best:
+                best, place = likeness, (words[first].start(), words[last].end())
+    return place

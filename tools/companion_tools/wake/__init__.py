@@ -1,0 +1,1 @@
+"""Wake phrases on the host: their files, the second opinion, and training."""

@@ -1,0 +1,1 @@
+"""Makes a model for a phrase of which there is no recording."""

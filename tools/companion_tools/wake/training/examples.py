@@ -1,0 +1,67 @@
+"""Everything that a wake network is shown: the phrase in many voices, and what is not it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+from rich.progress import track
+
+from companion.protocol import RATE
+from companion_tools.errors import UserError
+from companion_tools.speech.embedded.asr import WhisperAsr
+from companion_tools.vad.training.scenes import any_of, backgrounds
+from companion_tools.vad.training.signals import Signal
+from companion_tools.wake.training import takes
+from companion_tools.wake.training.corpus import Corpus
+from companion_tools.wake.training.learning import Examples
+from companion_tools.wake.training.mimics import Mimics
+from companion_tools.wake.training.scenes import LONGEST_TAKE, Stage
+
+_MOST_MIMICS = 20
+_MIMICKED = 160 * RATE  # of each reader
+
+
+class Maker:
+    """`size` scales every count, from 1 for a real model."""
+
+    def __init__(self, rng: Generator, corpus: Corpus, whisper: WhisperAsr, size: float) -> None:
+        self._rng, self._size = rng, size
+        self._stage = Stage(corpus.readers, backgrounds(rng, corpus.noises, self._many(200)))
+        self._mimics = Mimics(whisper)
+        for reader in track(corpus.readers[-_MOST_MIMICS:], "1/6 Studying the readers "):
+            self._mimics.add(reader[:_MIMICKED])
+
+    def examples(self, phrases: Sequence[str], rivals: Sequence[str] = ()) -> Examples:
+        """`rivals` are phrases that another network listens for."""
+        rng, stage = self._rng, self._stage
+        said: list[Signal] = []
+        copies: list[Signal] = []
+        others: list[Signal] = []
+        for _ in track(range(self._many(300)), "2/6 Saying the phrase    "):
+            take = takes.of_phrase(rng, str(rng.choice(phrases)))
+            if len(take) <= LONGEST_TAKE:
+                said.append(take)
+                copies += self._mimics.copies(rng, take, 12)
+        if len(said) < self._many(300) / 2:
+            raise UserError(f"{phrases[0]!r} takes too long to say; choose a shorter name")
+        for _ in track(range(self._many(400)), "3/6 Saying other things  "):
+            take = self._other(str(rng.choice(phrases)), rivals)
+            others += [take, take, *self._mimics.copies(rng, take, 4)]
+        positives, negatives = [], []
+        for _ in track(range(self._many(1000)), "4/6 Putting them in rooms"):
+            for among in [said] * 4 + [copies] * 6:
+                positives.append(stage.with_take(rng, any_of(rng, among)))
+            near = [any_of(rng, others) for _ in range(5)]
+            near.append(takes.part(rng, any_of(rng, said if rng.random() < 0.4 else copies)))
+            negatives += [stage.with_take(rng, take)[0] for take in near]
+            negatives += [stage.with_talk(rng) for _ in range(20)]
+        scenes, ends = zip(*positives, strict=True)
+        return Examples(np.stack(scenes), np.array(ends), np.stack(negatives))
+
+    def _other(self, phrase: str, rivals: Sequence[str]) -> Signal:
+        if rivals and self._rng.random() < 0.15:
+            return takes.of_phrase(self._rng, str(self._rng.choice(rivals)))
+        return takes.of_other_words(self._rng, phrase)
+
+    def _many(self, count: int) -> int:
+        return max(1, round(count * self._size))
