@@ -16,6 +16,7 @@ import companion_boot
 from companion import settings
 from companion.display import park
 from companion.drivers import board
+from companion.hearing import wake_model
 from companion.loop import Loop
 from companion.safe_mode import SafeLoop
 from companion.ticks import elapsed
@@ -45,7 +46,7 @@ class Runner:
         self._question: Callable[[AnyLoop], Any] | None = None
         self._answer: tuple[Any, Exception | None] | None = None
         _thread.stack_size(_STACK_BYTES)
-        _thread.start_new_thread(self._run, (version, config, profile))
+        _thread.start_new_thread(self._run, (wake_model.running(version), config, profile))
 
     def ask(self, question: "Callable[[AnyLoop], Any]") -> "Any":
         """Have the loop's thread call `question` between two passes."""

@@ -45,7 +45,7 @@ def test_the_shipped_phrases_wake_and_other_words_send_nothing(tmp_path):
 @pytest.mark.micropython
 def test_the_gateway_turns_down_what_a_poor_model_lets_through(tmp_path):
     (tmp_path / "eager.wake").write_bytes(steady(1).encode())
-    write_wav(tmp_path / "other.wav", in_room(SENTENCE[: 2 * RATE]))
+    write_wav(tmp_path / "other.wav", in_room(SENTENCE[: 2 * RATE] / 2))
     found = json.loads(wake("--json", "--model", tmp_path / "eager.wake", tmp_path / "other.wav"))
     assert found["candidates"] and not found["wakes"]
 

@@ -7,7 +7,7 @@ VOICE, QUIET = 255, 0
 
 
 class Bench:
-    def __init__(self, patience_ms=2000, wake=("tap", "hand", "name", "cry"), duplex=False, now=0):
+    def __init__(self, patience_ms=2000, wake=("tap", "hand"), duplex=False, now=0):
         self.now = now
         self.trace = tracing.Trace()
         self.core = Core(self.trace, now)

@@ -58,7 +58,7 @@ def test_a_bad_release_leaves_the_unit_on_its_old_version(workshop, tmp_path, fa
 
 
 def test_a_signed_release_brings_another_name(workshop, tmp_path):
-    version, data = bundle.build_named(workshop.source, workshop.key, steady(-1, "Hello Jasper"))
+    version, data = bundle.build(workshop.source, workshop.key, steady(-1, "Hello Jasper"))
     assert version.startswith(OLD + "+")
     with workshop.home(tmp_path, settings={"wake": ["tap", "name"]}) as home:
         home.gateway.give(1, data)

@@ -146,7 +146,7 @@ def test_a_file_as_a_person_saves_it_gives_the_same_result(path):
     [
         ('{"kind": "input", "ts": 1', "one JSON object"),
         ("[" * 100_000, "one JSON object"),
-        ({"kind": "trace", "format": 4}, "only traces of formats 1 to 3"),
+        ({"kind": "trace", "format": 99}, f"only traces of formats 1 to {file.FORMAT}"),
         ({"kind": "input", "input": "help_state", "ts": 1, "value": 6}, "'value' should be from"),
         ({"kind": "transiton", "ts": 1}, "'kind' should be one of"),
         ({"from": "IDLE", "to": "LISTENING", "reason": "tap"}, "'ts' is missing"),

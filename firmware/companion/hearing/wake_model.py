@@ -3,6 +3,8 @@
 The tools that train and install one import this file too.
 """
 
+import binascii
+import hashlib
 import json
 
 from companion import flash
@@ -54,6 +56,16 @@ def parse(data: bytes) -> Model:
     if not (numbers and are_phrases(head.get("phrases")) and len(weights) == weight_bytes(*SHAPE)):
         raise ValueError("the wake model is damaged or cut short")
     return Model(head["phrases"], head["threshold"], head["sure"], weights)
+
+
+def marked(version: str, model: "bytes | None") -> str:
+    """A version stands for one content, so that of a release with a name has the model's digest."""
+    digest = binascii.hexlify(hashlib.sha256(model or b"").digest()[:3]).decode()
+    return version + "+" + digest if model else version
+
+
+def running(version: str) -> str:
+    return marked(version, flash.read(_PACKAGE + CHOSEN, MAX_BYTES))
 
 
 def load(way: str) -> Model:

@@ -41,11 +41,8 @@ def build(
     ] = None,
 ) -> None:
     """Compile and sign the firmware, as the VERSION in companion/__init__.py."""
-    private = keys.load_private(key or keys.default_path())
-    if wake_model:
-        version, data = bundle.build_named(firmware, private, model_file.read(wake_model))
-    else:
-        version, data = bundle.build(firmware, private)
+    name = model_file.read(wake_model) if wake_model else None
+    version, data = bundle.build(firmware, keys.load_private(key or keys.default_path()), name)
     path = out / f"companion-{version}.release"
     with trying(f"write {path}"):
         out.mkdir(parents=True, exist_ok=True)

@@ -3,8 +3,6 @@
 import hashlib
 import json
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
 from cryptography.hazmat.primitives import hashes
@@ -19,38 +17,24 @@ from companion_tools.unit import tree
 MAX_BYTES = release.HEAD_BYTES + release.MAX_MANIFEST_BYTES + release.MAX_BYTES
 
 
-def build(firmware: Path, key: rsa.RSAPrivateKey) -> tuple[str, bytes]:
-    """The version and the release. The same source and key always give the same bytes."""
-    files = {
-        path: data for path, data in tree.build(firmware).items() if path.startswith("companion/")
-    }
-    data = pack(_version(firmware)[1], files, key)
-    try:
-        return check(data), data
-    except release.ReleaseError as error:
-        raise UserError(f"units would refuse this release: {error}") from None
-
-
-def build_named(
-    firmware: Path, key: rsa.RSAPrivateKey, name: wake_model.Model
+def build(
+    firmware: Path, key: rsa.RSAPrivateKey, name: wake_model.Model | None = None
 ) -> tuple[str, bytes]:
-    """A version stands for one content, so the model's digest is added to it."""
-    found, model = _version(firmware), name.encode()
-    source, end = found.string, found.end(1)
-    marked = f"{source[:end]}+{hashlib.sha256(model).hexdigest()[:6]}{source[end:]}"
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(firmware, Path(folder, "firmware"))
-        (copy / "companion/__init__.py").write_text(marked, encoding="utf-8")
-        (copy / "companion" / wake_model.CHOSEN).write_bytes(model)
-        return build(copy, key)
-
-
-def _version(firmware: Path) -> re.Match[str]:
+    """The version and the release. The same source and key always give the same bytes."""
     source = firmware / "companion" / "__init__.py"
     found = re.search(r"^VERSION = [\"'](.*?)[\"']", read_text(source), re.MULTILINE)
     if not found:
         raise UserError(f"{source} does not set VERSION")
-    return found
+    files = {
+        path: data for path, data in tree.build(firmware).items() if path.startswith("companion/")
+    }
+    chosen = f"companion/{wake_model.CHOSEN}"
+    files |= {chosen: name.encode()} if name else {}
+    data = pack(wake_model.marked(found[1], files.get(chosen)), files, key)
+    try:
+        return check(data), data
+    except release.ReleaseError as error:
+        raise UserError(f"units would refuse this release: {error}") from None
 
 
 def pack(version: str, files: dict[str, bytes], key: rsa.RSAPrivateKey) -> bytes:
