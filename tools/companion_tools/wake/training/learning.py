@@ -67,7 +67,7 @@ def _masked(rng: Generator, frames: Floats) -> Floats:
 
 def _lifted(rng: Generator, frames: Floats) -> Floats:
     """As if the noise floor were lower than the room, which it is when a noise has just begun."""
-    count = frames.shape[1]
+    count = len(frames[0])
     lift = rng.uniform(0, _LIFT, count) * (rng.random(count) < 0.3)
     slope = 1 + np.outer(rng.uniform(-1, 1, count), np.linspace(-0.7, 0.7, BANDS))
     frames[..., :BANDS] = np.minimum(frames[..., :BANDS] + lift[:, None] * slope, 4095)
