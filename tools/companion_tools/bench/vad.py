@@ -56,15 +56,15 @@ def counts(emulator: Emulator) -> dict[str, list[Counter[str]]]:
 def main() -> None:
     with Emulator(counting=True) as emulator, in_process.replaced(in_process.twins(emulator)):
         found = counts(emulator)
-    print(f"{'Xtensa instructions a frame':30}{'mean':>9}{'most':>9}  on the chip, estimated")
+    print(f"{'Xtensa instructions a frame':30}{'mean':>11}{'most':>11}  on the chip, estimated")
     for job, each in found.items():
         totals = [frame.total() for frame in each]
         ms = np.mean(totals) * Parameters.instruction_ns / 1e6
         load = f"{ms:.1f} ms, {ms / FRAME_MS:.0%} of a core"
-        print(f"{job:30}{np.mean(totals):9,.0f}{max(totals):9,}  {load}")
+        print(f"{job:30}{np.mean(totals):11,.0f}{max(totals):11,}  {load}")
         for function, total in sum(each, Counter[str]()).most_common():
             most = max(frame[function] for frame in each)
-            print(f"  {function:28}{total / len(each):9,.0f}{most:9,}")
+            print(f"  {function:28}{total / len(each):11,.0f}{most:11,}")
 
 
 if __name__ == "__main__":
