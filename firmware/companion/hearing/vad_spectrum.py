@@ -53,10 +53,10 @@ def _window(
 ) -> int:
     """Load two 16 ms Hann windows, 10 ms apart, as the real and imaginary parts of one FFT."""
     while i < 256:
-        weight = 8192 - cosines[i]
+        weight = (8192 - cosines[i]) << gain
         at = order[i]
-        real[at] = (((samples[i + _START] - BIAS) << gain) * weight >> 13) + BIAS
-        imaginary[at] = (((samples[i + (_START + 160)] - BIAS) << gain) * weight >> 13) + BIAS
+        real[at] = ((samples[i + _START] - BIAS) * weight >> 13) + BIAS
+        imaginary[at] = ((samples[i + (_START + 160)] - BIAS) * weight >> 13) + BIAS
         i += 1
     return 0
 # fmt: on
