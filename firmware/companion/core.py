@@ -199,6 +199,8 @@ class Core:
     def _interrupt(self, by_voice: bool) -> None:
         if self.facts.sound:
             self._note_cut_off(elapsed(self.machine.now, self.machine.entered) < CUT_OFF_MS)
+            if by_voice:  # even a cough is sent, so that the gateway can go on with its reply
+                self.facts.utterance.counts = True
             self.machine.end_sound("barge_in", keep_utterance=by_voice)
 
     def _on_stop(self, _: int) -> None:
@@ -216,6 +218,10 @@ class Core:
         self.facts.muted = bool(muted)
         if muted and self.state != IDLE:
             self.machine.rest("muted")
+
+    def _on_announce(self, _: int) -> None:
+        """Mute was touched, perhaps by somebody who cannot see the screen."""
+        self.machine.play("mic_off" if self.facts.muted else "mic_on")
 
     # The gateway
 
@@ -302,6 +308,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "choice":      ((LISTENING,),                 False, Core._on_choice),
     "help":        (STATES,                       False, Core._on_help),
     "mute":        (STATES,                       False, Core._on_mute),
+    "announce":    ((IDLE,),                      False, Core._on_announce),
     "link":        (STATES,                       False, Core._on_link),
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),

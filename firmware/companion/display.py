@@ -6,6 +6,7 @@ from companion.fsm import IDLE
 from companion.notices import NOTICES
 from companion.screen import look
 from companion.screen.captions import Captions
+from companion.screen.resting import Resting
 from companion.screen.text import drawable
 from companion.ticks import elapsed
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 MESSAGE_MS = 30_000
 HELP_OFFERED_MS = 30 * 60_000  # somebody on the floor may take long to reach the screen
 MAX_CHOICES = 4
-TREMOR_MS = 500
+TREMOR_MS = 1000  # from the last landing
 TREMOR_PIXELS = 40
 
 _IN_CASE = "If you need help, use your phone or alarm."
@@ -40,6 +41,7 @@ _MESSAGES = {
 class Display:
     def __init__(self, board: "Settings") -> None:
         self.content = look.Content()
+        self.resting = Resting()
         self.drawing = True
         self._captions = Captions(measure)
         self._ring = Ring(board["ring"]["pin"], board["ring"]["count"])
@@ -61,6 +63,8 @@ class Display:
         self.content.message, self.content.caption = _MESSAGES.get(reason, ""), []
         if state == IDLE:
             self.content.message = _MESSAGES.get(self._notice or reason, "")
+            if reason == "no_speech" and self.resting.note:
+                self.content.message = ""
             self.step("", [])
         if reason != "notice":
             self._notice = ""
@@ -104,10 +108,13 @@ class Display:
     def touched(self, x: int, y: int, now: int) -> "tuple[str, int] | None":
         """None if a shaky finger has landed again, on a spot whose meaning changed under it."""
         meaning = self._picture.touched(x, y)
-        if self._last_touch:
+        if self._last_touch and meaning[0] != "help":
             last_x, last_y, at, meant = self._last_touch
             near = max(abs(x - last_x), abs(y - last_y)) <= TREMOR_PIXELS
-            if near and elapsed(now, at) < TREMOR_MS and meaning != meant:
+            # The next question's answer, or the next note's OK, may be where the last one was.
+            changed = meaning != meant or meaning[0] in ("choice", "noted")
+            if near and elapsed(now, at) < TREMOR_MS and changed:
+                self._last_touch = last_x, last_y, now, meant
                 return None
         self._last_touch = x, y, now, meaning
         return meaning
@@ -117,6 +124,9 @@ class Display:
             self.set("message", "")
         if self.content.help_offered and elapsed(now, self._offered_at) > HELP_OFFERED_MS:
             self.set("help_offered", False)
+        self.resting.expire(now)
+        self.set("note", self.resting.note)
+        self.set("clock", self.resting.clock)
         if self._stale:
             self._stale, self._picture = False, look.picture(self._state, self.content, measure)
             self._screen.show(self._picture)

@@ -272,8 +272,11 @@ class Machine:
             self.notify(notice)
 
     def notify(self, notice: str) -> None:
-        """Play one of the unit's own stored notices."""
-        notice = self._explanation(notice)
+        """Say what went wrong."""
+        self.play(self._explanation(notice))
+
+    def play(self, notice: str) -> None:
+        """One of the unit's own stored notices."""
         self.end_turn()
         self.fire("notice")
         self.facts.sound, self.facts.goodbye = notice, True
@@ -282,7 +285,7 @@ class Machine:
         """From here on, whatever names the old turn is dropped."""
         facts = self.facts
         if facts.sound == REPLY:
-            self.send("played")
+            self.send("played", keep_utterance)
         elif self.state == PROCESSING or (self.state == LISTENING and facts.utterance.started):
             self.send("cancel")
         self.turn = self.turn % MAX_TURN + 1

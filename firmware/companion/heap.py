@@ -18,14 +18,17 @@ class Heap:
         self._collected_at: int | None = None  # in this spell of rest
         self._counted = True
 
-    def poll(self, now: int, at_rest: bool, may_stall: bool) -> None:
-        """Counting walks the heap, so it has a pass of its own, and a touch is seen between."""
+    def poll(self, now: int, at_rest: bool, may_stall: bool) -> bool:
+        """True if it stalled. Counting walks the heap, so it has a pass of its own."""
         if not at_rest:
             self._collected_at = None
         if not may_stall:
-            return
+            return False
         if not self._counted:
             self.free, self._counted = gc.mem_free(), True
         elif self._collected_at is None or elapsed(now, self._collected_at) >= _EVERY_MS:
             gc.collect()
             self._collected_at, self._counted = now, False
+        else:
+            return False
+        return True

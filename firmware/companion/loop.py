@@ -57,14 +57,17 @@ class Loop:
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
         self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
-        self._gain = config["mic_gain"]
+        self._gain, self._mute_touched = config["mic_gain"], False
         self._status = self.status  # a bound method is allocated each time that it is named
         self._apply_settings()
 
     def run_once(self) -> None:
         upkeep, link = self.upkeep, self.upkeep.link
         upkeep.store(self.now, self._may_stall(), self.core.state == LISTENING)
-        upkeep.health.heap.poll(self.now, self.at_rest(), self._may_stall())
+        if self._mute_touched and (self._may_stall() or self.core.state != IDLE):
+            self._mute_touched = False  # only now, so that the sound does not delay saving it
+            self.step("announce")
+        stalled = upkeep.health.heap.poll(self.now, self.at_rest(), self._may_stall())
         face = self._slow_work()
         self._read_clock()
         if self.core.online and not link.online:
@@ -80,7 +83,8 @@ class Loop:
         self._carry_out()
         self._watch_audio()
         upkeep.health.note_cut_offs(self.core.cut_off)
-        upkeep.poll(self.now, self.core.state == IDLE, self.at_rest(), self._status)
+        # Two stalls in one pass would be long enough to hide a tap.
+        upkeep.poll(self.now, self.core.state == IDLE, self.at_rest() and not stalled, self._status)
         self.display.set("link_problem", link.problem)
         self._wire.follow_help()
         self.display.draw(self.now)
@@ -170,6 +174,13 @@ class Loop:
             name, value = meaning
             if name == "mute":
                 self.config.change({"muted": bool(value)})
+                self._mute_touched = True
+            elif name == "noted":
+                self._wire.acknowledge()
+            elif name == "choice":
+                chosen = self.display.shown_choices[value]
+                if self.step(name, value):
+                    self.display.set("heard", chosen)
             else:
                 self.step(name, value)
         if self._hand.arrived(self.now):

@@ -11,6 +11,8 @@ NOTICES = {
     "offline": "I can't connect just now. " + _IN_CASE,
     "failed": "Sorry, something went wrong. Please try again. " + _IN_CASE,
     "unheard": "Sorry, I could not hear you. Tap me to try again.",
+    "mic_off": "The microphone is off.",
+    "mic_on": "The microphone is on.",
     "help_offline": "I could not reach anyone. " + _CALL + " I will keep trying.",
     "help_unsure": "I cannot tell whether anyone has been told. " + _CALL,
     "help_told": (

@@ -1,5 +1,7 @@
 """The gateway's messages about a turn become the core's inputs, and its outbox messages."""
 
+import time
+
 from companion import protocol
 from companion.drivers import board
 from companion.playback import BUFFER_SAMPLES
@@ -30,6 +32,7 @@ def hello(version: str) -> str:
         version=version,
         buffer_samples=BUFFER_SAMPLES,
         takes_back=True,
+        rests=True,
     )
 
 
@@ -62,6 +65,8 @@ class Wire:
             link.send(kind, reason=detail, turn=turn, phrases=phrases, pre_roll_ms=pre_roll_ms)
         elif kind in ("open", "close"):
             link.send(kind, reason=detail)
+        elif kind == "played" and detail:
+            link.send(kind, turn=turn, samples=self._playback.speaker.heard(now), by_voice=True)
         elif kind in ("progress", "played"):
             link.send(kind, turn=turn, samples=self._playback.speaker.heard(now))
         elif kind == "pause":
@@ -70,6 +75,12 @@ class Wire:
             link.send(kind, turn=turn, text=self._display.shown_choices[int(detail)])
         else:
             link.send(kind, turn=turn)
+
+    def acknowledge(self) -> None:
+        """OK was touched. If this is lost, the gateway shows the note again."""
+        resting = self._display.resting
+        self._link.send("noted", id=resting.note_id)
+        resting.note = ""
 
     def take_audio(self, frame: bytearray, count: int) -> None:
         if self._step("audio", count, protocol.header_id(frame)):
@@ -93,6 +104,8 @@ class Wire:
             # For older units the title repeats the news, and must not outlive it here.
             title = "" if message["title"] == message.get("news") else message["title"]
             self._display.step(title, message["choices"])
+        elif kind == "rest":
+            self._display.resting.take(message, time.ticks_ms())
         elif kind == "check_in":
             self._step(kind, 0, _NO_TURN)
 

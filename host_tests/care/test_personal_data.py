@@ -11,6 +11,7 @@ from companion_tools.store import (
     contacts,
     conversations,
     memories,
+    reminders,
     schedules,
     spool,
     traces,
@@ -36,6 +37,7 @@ def live(db, name, unit):
     now = utc_now()
     resident = move_in(db, name, unit, notes=f"{name} gardens")
     memories.add(db, resident, f"{name} has a cat")
+    reminders.add(db, resident, name, "reminder", f"to ring {name}'s sister", now)
     contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
     schedules.add(db, resident, "morning", time(9), now=now - 2 * DAY)
     check_ins.keep_time(db, now)

@@ -145,3 +145,35 @@ def test_an_operators_password_is_stored_hashed(store):
 def test_a_mistake_is_named(ada, command, cause):
     with pytest.raises(UserError, match=cause):
         companion(command)
+
+
+def test_a_carer_sends_a_message_sees_how_it_stands_and_takes_it_back(store, ada):
+    companion("resident add Bea")
+    said = companion("say --all 'The lift is mended.' --at 11pm --from Sue")
+    assert "Ada will hear it when their quiet hours end, at 08:00" in said
+    assert "Bea has no unit yet" in said
+    assert "23:00 message waiting The lift is mended." in companion("reminder list Ada")
+    assert companion("reminder cancel 1") == "Cancelled Ada's message."
+    assert companion("reminder list Ada") == "There are none."
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("Ada Tea is ready", "in quotes"),
+        ("Ada ' '", "from 1 to 200"),
+        ("Ada 🌷", "must be words"),
+        ("Ada Tea --at 4", "not a time of day"),
+        ("Ada Tea --at 4pm --on 3/4", "not a date"),
+        ("Ada Tea --at 4pm --on 2020-01-01", "has passed"),
+    ],
+)
+def test_a_message_that_cannot_be_given_is_refused_with_the_cause(ada, rest, cause):
+    with pytest.raises(UserError, match=cause):
+        companion(f"say {rest}")
+
+
+def test_the_day_clock_is_off_until_it_is_wanted(store, ada):
+    assert not home(store).day_clock
+    companion("resident set Ada --day-clock on")
+    assert home(store).day_clock

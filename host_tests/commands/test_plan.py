@@ -39,14 +39,16 @@ def test_a_date_with_two_meanings_is_refused_yet_a_stored_one_opens(tmp_path, co
 
 @pytest.mark.slow
 def test_try_shows_steps_and_verdicts_up_to_the_goodbye(monkeypatch):
-    with FakeOpenAI(replies=[obedient], verdicts=[False, True]) as provider:
+    with FakeOpenAI(replies=[obedient], verdicts=[True]) as provider:
         provider.export(monkeypatch)
-        shown = plan("try", "reminder", typed="Not yet\n\nI have now.\nYes\nNever read\n")
+        shown = plan(
+            "try", "reminder", typed="Not yet\n\nI have taken them now.\nYes\nNever read\n"
+        )
     assert "[verdict on tablets: not done]" in shown
     assert "[step drink] A drink nearby? [Yes] [No]" in shown
     assert shown.endswith("Companion: Good. Thank you. That is all for now. Goodbye.\n")
-    case = provider.requests["judge"][1].json["messages"][-1]["content"]
-    assert "taken their tablets" in case and '{"resident": "I have now."}' in case
+    case = provider.requests["judge"][0].json["messages"][-1]["content"]
+    assert "a drink nearby" in case and '{"resident": "Yes"}' in case
 
 
 @pytest.mark.slow
@@ -68,7 +70,10 @@ def test_try_goes_on_after_a_reply_without_words(monkeypatch):
     with FakeOpenAI(replies=["😀", obedient], verdicts=[False]) as provider:
         provider.export(monkeypatch)
         shown = plan("try", "morning", typed="Hello.\n")
-    assert lines.NO_ANSWER in shown and "how they slept last night?" in shown
+    assert (
+        "Companion: How did you sleep last night?" in shown
+        and "how they slept last night?" in shown
+    )
 
 
 @pytest.mark.slow

@@ -39,7 +39,7 @@ do = "wait"
 
 @pytest.fixture(autouse=True)
 def provider(monkeypatch):
-    with FakeOpenAI(["Is it sunny?"], ["It is a fine, sunny day outside this morning."]) as fake:
+    with FakeOpenAI(["I like the sun."], ["It is a fine, sunny day outside this morning."]) as fake:
         fake.export(monkeypatch)
         yield fake
 
@@ -68,7 +68,7 @@ def test_simulate_reports_a_conversation_and_leaves_its_sound_and_screens(tmp_pa
     assert [one["reason"] for one in transitions] == ["tap", "vad_end", "tts_start", "tts_end"]
     assert report["turns"] == [
         {
-            "heard": "Is it sunny?",
+            "heard": "I like the sun.",
             "said": "It is a fine, sunny day outside this morning.",
             "step": None,
         }
@@ -107,5 +107,10 @@ def test_the_resident_has_a_voice_when_the_tts_gives_tones_or_fails(provider, mo
 def test_the_demo_answers_a_users_own_recording_on_cpython(tmp_path, question):
     done = companion("demo", "--audio", question, "--out", tmp_path, "--runtime", "cpython")
     assert done.returncode == 0, done.stderr
-    for expected in ("on CPython", "IDLE       -> LISTENING", "Is it sunny?", "mic in PROCESSING"):
+    for expected in (
+        "on CPython",
+        "IDLE       -> LISTENING",
+        "I like the sun.",
+        "mic in PROCESSING",
+    ):
         assert expected in done.stdout

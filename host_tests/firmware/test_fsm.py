@@ -22,6 +22,7 @@ OUTCOMES = {
     ("choice", 0):      (DROP,       "choice",    DROP,        DROP),
     ("help", 0):        ("help",     "help",      STAY,        "help"),
     ("mute", 1):        (STAY,       "muted",     "muted",     "muted"),
+    ("announce", 0):    ("notice",   DROP,        DROP,        DROP),
     ("link", 0):        (STAY,       "link_lost notice", "link_lost notice", "link_lost notice"),
     ("mic_settled", 0): (STAY,       "fault notice", STAY,     STAY),
     ("help_state", 4):  (STAY,       STAY,        STAY,        STAY),

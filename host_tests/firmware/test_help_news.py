@@ -62,7 +62,9 @@ def test_the_news_stays_through_every_state_a_mute_and_a_lost_link(room):
     room.unit.run(300)
     assert room.showing().count(COMING) == 1
     room.unit.tap(*MUTE)
-    room.unit.run(300)
+    room.unit.run(800)
+    assert "is off" in room.showing() and COMING in room.showing()
+    room.unit.run(2500)
     assert "Turn microphone on" in room.showing() and COMING in room.showing()
     cut_the_link(room)
     room.unit.run(40_000)

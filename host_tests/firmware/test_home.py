@@ -219,11 +219,11 @@ def test_help_and_a_mute_that_the_flash_refused_are_written_once_it_works_again(
         room.unit.wait_online()
         (room.unit.flash / "broken").touch()
         room.unit.tap(*MUTE)
-        room.unit.run(300)
+        room.unit.run(800)
         room.unit.tap(*HELP)
         room.gateway.reply(room.wait("help")["turn"], tone(300))
         room.wait("played")
-        assert room.reasons() == ["help", "tts_start", "goodbye"]
+        assert room.reasons() == ["notice", "help", "tts_start", "goodbye"]
         assert "flash" in room.unit.status()["last_error"]
         (room.unit.flash / "broken").unlink()
         room.unit.run(11_000)

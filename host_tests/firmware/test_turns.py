@@ -212,7 +212,7 @@ def test_a_choice_can_be_touched(room):
 def test_a_finger_that_lands_twice_neither_answers_a_question_nor_cancels_its_answer(room):
     room.gateway.send("display", title="Tablets taken?", choices=["Yes", "No"])
     for reasons in (["tap"], ["tap", "choice"]):
-        room.unit.run(600)
+        room.unit.run(1100)
         room.unit.tap(80, 150)
         room.unit.run(200)
         room.unit.tap(90, 140)
@@ -233,7 +233,7 @@ def test_a_mute_is_visible_stops_the_microphone_and_survives_a_power_cut(room):
     assert (room.unit.state, room.unit.status()["mic"]["frames"]) == ("IDLE", 0)
     assert any("Microphone is" in e["text"] for e in room.seen("text") if e["ts"] > restart)
     room.unit.tap(*UNMUTE)
-    room.unit.run(200)
+    room.unit.run(3000)
     assert room.ask()
 
 
@@ -241,7 +241,7 @@ def test_a_finger_that_lands_twice_on_mute_leaves_the_microphone_off(room):
     room.unit.tap(*MUTE)
     room.unit.run(200)
     room.unit.tap(*MUTE)
-    room.unit.run(600)
+    room.unit.run(3000)
     assert room.unit.status()["muted"]
     room.unit.tap(*UNMUTE)
     room.unit.run(200)

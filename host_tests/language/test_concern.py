@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from companion_tools.language import classifier
+from companion_tools.language import classifier, concern
 from companion_tools.language.training.examples import circa
 from companion_tools.language.understanding import understand
 
@@ -122,16 +122,15 @@ def test_the_gateway_needs_no_torch():
 
 @pytest.mark.slow
 def test_a_new_tuning_replaces_the_converted_model(monkeypatch, tmp_path):
-    tuning, folder = load_file(classifier.TUNING), classifier._published_folder()
-    path = tmp_path / classifier.TUNING.name
-    monkeypatch.setattr(classifier, "TUNING", path)
+    tuning, folder = load_file(concern.TUNING), classifier._published_folder()
+    path = tmp_path / concern.TUNING.name
     monkeypatch.setattr(classifier, "_published_folder", lambda: folder)
     monkeypatch.setattr("companion_tools.paths.cache_folder", lambda: tmp_path)
 
     def chances(tensors, written):
         save_file(tensors, path)
         os.utime(path, (written, written))
-        return classifier.Classifier().chances(["there is a fire"])
+        return classifier.Classifier(path).chances(["there is a fire"])
 
     undone = {name: t * 0 if name.endswith(".up") else t for name, t in tuning.items()}
     assert not np.allclose(chances(tuning, 1), chances(undone, 2), atol=0.05)

@@ -25,7 +25,7 @@ def test_a_carers_plan_means_what_they_typed():
         (STEP + f"    display: {{choices: [{'x' * 25}]}}", "room for 24 characters"),
         (STEP + f"    display: {{title: {'x' * 41}}}", "room for 40 characters"),
         (STEP + "    display: {choices: [👍, No]}", "line 6: .*cannot draw pictures"),
-        (STEP + "format: 2", "reads only format 1"),
+        (STEP + "format: 3", "reads only formats 1 to 2"),
         ("name: visit\nsteps: []", "'steps' needs at least 1"),
     ],
 )

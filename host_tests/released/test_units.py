@@ -12,7 +12,7 @@ from companion_tools import paths
 from companion_tools.releases import keys
 from companion_tools.simulator import flash as flash_files
 from companion_tools.simulator.unit import VirtualUnit
-from companion_tools.store.models import HelpRequest, Order, TraceRun, Unit
+from companion_tools.store.models import HelpRequest, Order, Reminder, TraceRun, Unit
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import keep_pace, shown
 from host_tests.released.files import FILES, UNIT, companion
@@ -138,6 +138,21 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
         before = len(unit.violations)  # the released firmware's are past mending
         converse(unit, rig, "So are the lilies.", "Better still.")
         assert unit.violations[before:] == []
+
+
+async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flash, rig):
+    (flash / "help.json").unlink()
+    with online(flash, rig) as unit:
+        companion("say", "--all", "Tea is at four")
+        wait_for_gateway(unit, lambda: rig.rows(Reminder)[0].times_spoken)
+        unit.wait_for("IDLE", 60_000)
+        rested = unit.now
+        unit.run(40_000)
+        assert "Tea is at four" in " ".join(e["text"] for e in unit.report(rested)["board"]["text"])
+        unit.tap()
+        unit.run(1500)
+        unit.tap(80, 150)
+        wait_for_gateway(unit, lambda: rig.rows(Reminder)[0].standing == "acknowledged")
 
 
 async def test_todays_firmware_can_go_back_to_the_released_release(

@@ -59,9 +59,10 @@ async def test_a_door_slam_says_nothing_but_a_soft_thank_you_counts(asr, tts):
 @models
 async def test_an_utterance_longer_than_whispers_window_is_heard_whole(asr):
     pause = np.zeros(5 * RATE, np.int16)
-    story = np.concatenate([part for name in NOTICES for part in (clip(name), pause)])
+    notices = {name: text for name, text in NOTICES.items() if not name.startswith("mic_")}
+    story = np.concatenate([part for name in notices for part in (clip(name), pause)])
     assert len(story) > 35 * RATE
-    assert words(await asr.transcribe(story)) == words(" ".join(NOTICES.values()))
+    assert words(await asr.transcribe(story)) == words(" ".join(notices.values()))
 
 
 @models

@@ -41,6 +41,6 @@ def test_memories_are_not_repeated_and_the_oldest_makes_room(store):
     with store.write() as db:
         ada = residents.add(db, name="Ada").id
         for number in range(memories.MAX_MEMORIES + 1):
-            memories.add(db, ada, f"Fact {number}")
+            memories.add(db, ada, f"Fact {number}", "a conversation")
         memories.add(db, ada, "fact  7")
         assert [m.text for m in memories.listed(db, ada)] == [f"Fact {n}" for n in range(1, 51)]

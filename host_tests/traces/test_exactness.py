@@ -122,7 +122,8 @@ def test_every_life_replays_exactly(lives):
 def test_a_replay_can_begin_at_any_rest(lives):
     for records in lives[:20]:
         for index in range(1, len(records) - 1):
-            if at_rest(records[index], records[index - 1]):
+            more = any(record["kind"] in ("input", "drop") for record in records[index:])
+            if more and at_rest(records[index], records[index - 1]):
                 outcome = replay(records[index:])
                 assert outcome.differences == []
                 assert outcome.matched == len(transitions(records[index:]))

@@ -23,6 +23,8 @@ COMMANDS = {
     "resident": "resident:group",
     "contact": "contact:group",
     "schedule": "care:schedule",
+    "say": "say:say",
+    "reminder": "say:reminder",
     "memory": "care:memory",
     "operator": "care:operator",
     "vad": "vad:vad",

@@ -27,6 +27,7 @@ _CHOICE = (BLACK, WHITE)
 _URGENT = (WHITE, 0xA80000)
 _BRIGHT, _DIM = 200, 95  # the seventh and fourth of the backlight's nine levels
 _FOOTER = HEIGHT - 48
+_ANSWERS_END = HEIGHT - 60
 _NEWS_HEIGHT = 54  # a rule, and two lines that hold 40 characters
 
 
@@ -41,6 +42,8 @@ class Content:
         self.link_problem = ""
         self.message = ""  # why the last turn ended, for a while
         self.news = ""  # of a call for help
+        self.note = ""  # a reminder or a message, until it is acknowledged
+        self.clock: list[str] = []  # the day, the time and what comes next
         self.title = ""
         self.choices: list[str] = []
         self.heard = ""
@@ -105,14 +108,24 @@ def _banner(result: Picture, state: str, width: int) -> None:
 
 def _idle(result: Picture, content: Content) -> None:
     middle, words = (0, HEADER, WIDTH, _FOOTER - HEADER), content.news or content.message
+    noted = content.note and not content.news and (content.muted or not words)
+    if noted and content.link_problem:
+        result.text("Not connected", (0, _FOOTER, 120, 48), _GREY, sizes=(18,))
+    elif noted:
+        result.button("OK", (0, _FOOTER, 170, 48), _CHOICE, "noted", 0, 40)
     if content.muted:
         result.add(0, *_microphone(140, 8, WHITE, BLACK))
         slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
         result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
-        result.text(words or "Microphone is off", middle)
-        result.button("Turn microphone on", (20, _FOOTER, 280, 48), _QUIET, "mute", 0)
+        result.text(content.news or content.note or "Microphone is off", middle)
+        if noted:
+            result.button("Unmute", (200, _FOOTER, 120, 48), _QUIET, "mute", 0)
+        else:
+            result.button("Turn microphone on", (20, _FOOTER, 280, 48), _QUIET, "mute", 0)
         return
-    if content.news and content.title:
+    if noted:
+        result.text(content.note, middle)
+    elif content.news and content.title:
         result.text(content.title, _above_news(result, content.news, _FOOTER))
     elif words or content.title:
         result.text(words or content.title, (0, HEADER, WIDTH, 102))
@@ -121,8 +134,14 @@ def _idle(result: Picture, content: Content) -> None:
     elif content.link_problem:
         result.text("Not connected", (0, HEADER, WIDTH, 50), _GREY)
         result.text(content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+    elif content.clock:
+        day, time, following = content.clock
+        beside_help = 246 if content.help_control or content.help_offered else WIDTH
+        result.text(following, (0, 0, beside_help, HEADER), _GREY, sizes=(24, 18))
+        result.lines(day.split(" ", 1) + [time], 40, middle, _GREY, BLACK)
     elif content.name:
-        result.text('Say "%s"' % content.name, (0, HEADER, WIDTH, 102), _GREY, sizes=(40, 24))
+        result.text("Say", (0, HEADER, WIDTH, 30), _GREY, sizes=(24,))
+        result.text('"%s"' % content.name, (0, HEADER + 30, WIDTH, 72), _GREY)
         result.text("or tap to talk", (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     else:
         result.text("Tap to talk", middle, _GREY)
@@ -132,18 +151,27 @@ def _idle(result: Picture, content: Content) -> None:
 def _listening(result: Picture, content: Content) -> None:
     choices, title = content.choices, content.message or content.title
     if choices:
-        rows = (len(choices) + 1) // 2
-        top = HEADER + (54 if rows == 1 else 38)
-        result.text(title or content.news, (0, HEADER, WIDTH, top - HEADER))
-        height = (_FOOTER - top) // rows
-        large = rows == 1 and all(result.measure(choice, 40) <= 148 for choice in choices)
-        for i, choice in enumerate(choices):
-            box = (i % 2 * 164, top + i // 2 * height, 156, height - 6)
-            result.button(choice, box, _CHOICE, "choice", i, 40 if large else 24)
+        _question(result, title or content.news, choices)
     else:
         result.text(title or "Go ahead", _above_news(result, content.news, _FOOTER))
-    result.button("Stop", (0, _FOOTER, 120, 48), _QUIET, "stop")
-    result.button("Mute", (200, _FOOTER, 120, 48), _QUIET, "mute", 1)
+    result.button("Stop", (0, HEIGHT - 40, 120, 40), _QUIET, "stop")
+    result.button("Mute", (200, HEIGHT - 40, 120, 40), _QUIET, "mute", 1)
+
+
+def _question(result: Picture, title: str, choices: "list[str]") -> None:
+    """No answer is in larger type than its question, or within a finger's slip of Stop."""
+    three_fit = len(choices) == 3 and all(result.measure(one, 24) <= 93 for one in choices)
+    across = 3 if three_fit else min(len(choices), 2)
+    rows, width = (len(choices) + across - 1) // across, (WIDTH + 8) // across
+    top = HEADER + (
+        38 if rows > 1 else 76 if len(title) > 44 else 68
+    )  # one row is below the centre
+    size = result.text(title, (0, HEADER, WIDTH, top - HEADER))
+    height = (_ANSWERS_END + 6 - top) // rows
+    large = size == 40 and all(result.measure(one, 40) <= width - 16 for one in choices)
+    for i, choice in enumerate(choices):
+        box = (i % across * width, top + i // across * height, width - 8, height - 6)
+        result.button(choice, box, _CHOICE, "choice", i, 40 if large and rows == 1 else 24)
 
 
 def _processing(result: Picture, content: Content) -> None:

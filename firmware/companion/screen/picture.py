@@ -1,6 +1,6 @@
 """A picture is two lists of strokes, and the places that can be touched."""
 
-from companion.screen.text import LINE_HEIGHT, fit
+from companion.screen.text import LINE_HEIGHT, LONG_WORD_SIZE, fit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +33,9 @@ class Picture:
         x, y, width, height = box
         y += (height - len(lines) * LINE_HEIGHT[size]) // 2
         for line in lines:
-            left = x + (width - self.measure(line, size)) // 2
-            self.add(box[1], ("text", line, left, y, size, ink, paper))
+            own = size if self.measure(line, size) <= width - 8 else min(size, LONG_WORD_SIZE)
+            left = x + (width - self.measure(line, own)) // 2
+            self.add(box[1], ("text", line, left, y + (size - own) // 2, own, ink, paper))
             y += LINE_HEIGHT[size]
 
     def text(
@@ -44,9 +45,11 @@ class Picture:
         ink: int = WHITE,
         paper: int = BLACK,
         sizes: "tuple[int, ...]" = (40, 24, 18),
-    ) -> None:
+    ) -> int:
+        """Returns the size that it took."""
         size, lines = fit(text, box[2] - 8, box[3], self.measure, sizes)
         self.lines(lines, size, box, ink, paper)
+        return size
 
     def button(
         self,

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     Measure = Callable[[str, int], int]  # the width of a text in a size
 
 LINE_HEIGHT = {40: 42, 24: 25, 18: 18}
+LONG_WORD_SIZE = 24  # for a word that is too wide for its line
 MAX_CHARACTERS = 400
 
 
@@ -16,14 +17,16 @@ def drawable(text: str) -> str:
 
 
 def wrap(text: str, size: int, width: int, measure: "Measure") -> "list[str]":
+    """A word is broken only if it is too wide even in smaller type."""
     lines: list[str] = []
+    least = min(size, LONG_WORD_SIZE)
     for word in text.split():
         if lines and measure(lines[-1] + " " + word, size) <= width:
             lines[-1] += " " + word
             continue
-        while measure(word, size) > width:
+        while measure(word, least) > width:
             cut = 1
-            while measure(word[: cut + 1] + "-", size) <= width:
+            while measure(word[: cut + 1] + "-", least) <= width:
                 cut += 1
             cut = min(cut, max(len(word) - 3, 1))  # a stranded letter is hard to read
             lines.append(word[:cut] + "-")
@@ -38,7 +41,8 @@ def fit(
     """The size and the lines. What even the smallest size cannot hold ends in dots."""
     for size in sizes:
         lines, room = wrap(text, size, width, measure), height // LINE_HEIGHT[size]
-        if len(lines) <= room and " ".join(lines) == " ".join(text.split()):
+        whole = all(measure(word, size) <= width for word in text.split())
+        if len(lines) <= room and whole:
             return size, lines
     if len(lines) > room:
         lines = lines[:room]

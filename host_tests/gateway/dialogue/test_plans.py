@@ -83,7 +83,7 @@ async def test_the_screen_moves_to_the_next_step_as_the_voice_does(rig):
     rig.verdict(True)
     answer = await rig.say(unit, "Like a log.", "I am glad that you slept so well.", play=False)
     opening = answer.captions[1]["start"]
-    for samples, title in (opening, "Sleep"), (opening + 1, "Tablets"):
+    for samples, title in (opening, ""), (opening + 1, "Tablets"):
         await unit.send("progress", turn=unit.turn, samples=samples)
         await unit.sync()
         assert unit.latest("display")["title"] == title

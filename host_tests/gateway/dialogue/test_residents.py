@@ -28,7 +28,7 @@ async def test_only_settings_that_somebody_set_reach_the_unit(rig):
 async def test_louder_slower_again_and_goodbye_need_no_llm(rig):
     unit = await rig.tap()
     await unit.send("status", status={"settings": {"volume": 5}})
-    await rig.say(unit, "What day is it?", "It is Friday.")
+    await rig.say(unit, "I forget when the fish van comes.", "It is Friday.")
     rig.llm.failing = True
 
     assert (await rig.say(unit, "Louder, please.")).said == "I will speak louder. It is Friday."

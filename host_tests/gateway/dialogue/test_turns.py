@@ -14,9 +14,9 @@ FOUR = "Roses like sun. Tulips like cold soil. Ferns like shade. Moss likes rain
 
 async def test_an_utterance_is_answered_aloud_with_captions(rig):
     unit = await rig.tap()
-    answer = await rig.say(unit, "Is the café open?", "The café is open. Enjoy it!")
+    answer = await rig.say(unit, "I like that café.", "The café is open. Enjoy it!")
 
-    assert answer.heard == "Is the cafe open?"
+    assert answer.heard == "I like that cafe."
     assert answer.said == "The cafe is open. Enjoy it!"
     assert rig.tts.calls == ["The café is open.", "Enjoy it!"]
     first, second = answer.captions
@@ -28,7 +28,7 @@ async def test_an_utterance_is_answered_aloud_with_captions(rig):
     assert "Likes gardening." in rig.llm.prompt
     await unit.sync()
     assert rig.gateway.turns() == [
-        {"heard": "Is the café open?", "said": "The café is open. Enjoy it!", "step": None}
+        {"heard": "I like that café.", "said": "The café is open. Enjoy it!", "step": None}
     ]
     [turn] = rig.rows(TurnRow)
     assert (turn.outcome, turn.prompt) == ("played", rig.llm.calls[0])

@@ -12,9 +12,8 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
-from companion_tools.language import concern
 from companion_tools.language.training.examples import HELD_OUT, circa, read, talk_rows
-from companion_tools.language.understanding import MAX_CHARS, understand
+from companion_tools.language.understanding import MAX_CHARS, load, understand
 from companion_tools.speech.cry import is_long_cry
 
 
@@ -77,7 +76,7 @@ def _share(flags: Sequence[bool]) -> str:
 
 def main() -> None:
     corpus = Path(folder) if (folder := os.environ.get("COMPANION_CORPUS")) else None
-    concern.load()
+    load()
     sets = talk(corpus)
     report_talk(sets)
     report_longest(sets["ordinary"])

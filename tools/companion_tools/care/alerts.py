@@ -28,8 +28,7 @@ def send_due(store: Store, now: datetime) -> None:
         episodes = _untold(db, now)
     for alert, resident in episodes:
         with store.write() as db:
-            everyone = contacts.listed(db, resident.id) + contacts.listed(db, None)
-            listening = [contact.url for contact in everyone if contact.alerts]
+            listening = _listening(db, resident.id)
             if not (listening and _claim(db, alert, now)):
                 continue
         what, consequence = _WORDS[alert.kind]
@@ -43,9 +42,18 @@ def send_due(store: Store, now: datetime) -> None:
 
 def tell_staff(store: Store, title: str, body: str) -> bool:
     """Of trouble that is no one resident's. Returns whether anybody was reached."""
+    return tell_of(store, None, title, body)
+
+
+def tell_of(store: Store, resident_id: int | None, title: str, body: str) -> bool:
     with store.read() as db:
-        listening = [contact.url for contact in contacts.listed(db, None) if contact.alerts]
+        listening = _listening(db, resident_id)
     return _send(listening, title, body)
+
+
+def _listening(db: Session, resident_id: int | None) -> list[str]:
+    theirs = contacts.listed(db, resident_id) if resident_id else []
+    return [contact.url for contact in theirs + contacts.listed(db, None) if contact.alerts]
 
 
 def _send(listening: list[str], title: str, body: str) -> bool:

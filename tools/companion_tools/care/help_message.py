@@ -1,8 +1,7 @@
 """What contacts read: who, where and what to do, in one SMS. Never what the resident said."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from companion_tools.care.help import is_withdrawn
 from companion_tools.store.homes import Home
@@ -39,7 +38,6 @@ def _where(home: Home) -> str:
 
 
 def _when(at: datetime, now: datetime, home: Home) -> str:
-    zone = ZoneInfo(home.time_zone) if home.time_zone else UTC
-    local = at.astimezone(zone)
-    today = local.date() == now.astimezone(zone).date()
+    local = at.astimezone(home.zone)
+    today = local.date() == now.astimezone(home.zone).date()
     return f"{local:%H:%M %Z}" if today else f"{local:%H:%M %Z on %a %d %b}"

@@ -17,11 +17,12 @@ from companion_tools.store.models import (
     ConversationRow,
     HelpRequest,
     Memory,
+    Reminder,
     Schedule,
     TraceRun,
 )
 
-FORMAT = 4
+FORMAT = 5
 _INTERNAL = ("resident_id", "request_id", "token_hash", "holder")
 
 Row = TypeVar("Row", bound=Base)
@@ -43,6 +44,7 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
             _fields(row) | {"url": masked(row.url)} for row in theirs(Contact, Contact.id)
         ],
         "schedules": [_fields(row) for row in theirs(Schedule, Schedule.at)],
+        "reminders": [_fields(row) for row in theirs(Reminder, Reminder.due_at)],
         "check_ins": [_fields(row) for row in theirs(CheckIn, CheckIn.due_at)],
         "help_requests": [
             _fields(row) | {"messages": [_fields(message) for message in row.messages]}

@@ -14,6 +14,7 @@ from companion_tools.store.models import (
     ConversationRow,
     Count,
     HelpRequest,
+    Reminder,
     TraceRun,
     Unit,
 )
@@ -43,6 +44,7 @@ def _days(variable: str) -> timedelta:
 
 def expire(store: Store, now: datetime, keep: Periods) -> None:
     _delete(store, ConversationRow, ConversationRow.began_at < now - keep.transcripts)
+    _delete(store, Reminder, Reminder.due_at < now - keep.transcripts)
     # Naming the units lets the index on unit and time serve.
     of_any_unit = TraceRun.unit_id.in_(select(Unit.id))
     _delete(store, TraceRun, of_any_unit & (TraceRun.last_at < now - keep.traces))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import partial
 
-from companion_tools.care import alerts, check_ins, retention
+from companion_tools.care import alerts, check_ins, reminders, retention
 from companion_tools.logs import log
 from companion_tools.releases import orders
 from companion_tools.store import patience
@@ -21,6 +21,7 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
     """Run the result as a task. A wrong retention period raises UserError here and now."""
     jobs: dict[str, Job] = {
         "check_ins": _keep_time,
+        "reminders": reminders.report,
         "alerts": alerts.send_due,
         "patience": _ease_patience,
         "orders": orders.expire,

@@ -27,7 +27,9 @@ Flat = Annotated[str | None, _option("Where to go, such as 12B or 'Room 4'; or n
 Phone = Annotated[str | None, _option("The number to ring them on; or none.", "NUMBER")]
 Notes = Annotated[str | None, _option("What the companion should know about them.", "TEXT")]
 Zone = Annotated[str | None, _option("Such as Europe/London.", "ZONE")]
-Quiet = Annotated[str | None, _option("No check-ins then, such as 21:00-08:00; or none.", "SPAN")]
+Quiet = Annotated[
+    str | None, _option("No check-ins or messages then, such as 21:00-08:00; or none.", "SPAN")
+]
 Patience = Annotated[
     str | None,
     _option("The longest silence within a turn, 500 to 5000; or none, to learn it.", "MS"),
@@ -35,6 +37,7 @@ Patience = Annotated[
 Rate = Annotated[str | None, _option("From 0.5, slow, to 1.5. Normal is 1.", "RATE")]
 Volume = Annotated[str | None, _option("From 1 to 10; or none.", "LEVEL")]
 Plan = Annotated[str | None, _option("The plan to follow when they speak first; or none.", "NAME")]
+DayClock = Annotated[str | None, _option("Show the day and time between conversations.", "on|off")]
 
 
 def _settings(context: typer.Context) -> residents.Settings:
@@ -56,6 +59,7 @@ def add(
     speech_rate: Rate = None,
     volume: Volume = None,
     plan: Plan = None,
+    day_clock: DayClock = None,
     namesake: Annotated[
         bool, typer.Option("--namesake", help="Add them although another has the same name.")
     ] = False,
@@ -88,6 +92,7 @@ def change(
     speech_rate: Rate = None,
     volume: Volume = None,
     plan: Plan = None,
+    day_clock: DayClock = None,
 ) -> None:
     """Change a resident's settings. A connected unit follows within seconds."""
     settings = _settings(context)

@@ -9,12 +9,20 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 
-from companion_tools.dashboard import access, conversation, fleet, releases, resident, unit
+from companion_tools.dashboard import (
+    access,
+    conversation,
+    fleet,
+    messages,
+    releases,
+    resident,
+    unit,
+)
 from companion_tools.dashboard.pages import render
 from companion_tools.errors import UserError
 from companion_tools.store.database import Store
 
-PAGES = (fleet, unit, conversation, resident, releases)
+PAGES = (fleet, unit, conversation, resident, messages, releases)
 
 MAX_FORM_BYTES = 128 * 1024
 HEADERS = {

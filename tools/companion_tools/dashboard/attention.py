@@ -11,7 +11,7 @@ from companion.fsm import DEADLINE_MS, SPEAKING
 from companion_tools.care.help import URGENT
 from companion_tools.dashboard.pages import duration
 from companion_tools.dashboard.recipients import Recipient, recipients
-from companion_tools.store import counts, help_requests, schedules
+from companion_tools.store import counts, help_requests, reminders, schedules
 from companion_tools.store.models import CheckIn, HelpRequest, Resident, Unit
 
 LATELY = timedelta(hours=24)
@@ -27,6 +27,7 @@ URGENCY = (
     "deaf",
     "mains",
     "check_in",
+    "reminder",
     "cut_off",
     "microphone",
 )
@@ -73,6 +74,7 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
     requests = _open_requests(db)
     ended = [c for c in schedules.check_ins(db, now - CHECK_INS_WITHIN) if c.outcome in _ENDINGS]
     latest = {check_in.resident_id: check_in for check_in in reversed(ended)}
+    undelivered = {one.resident_id: one for one in reminders.undelivered(db, now - 2 * LATELY)}
     assessed = []
     for unit in units:
         lately = totals.get(unit.id, {})
@@ -80,6 +82,10 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
         if unit.resident and not unit.revoked:
             concerns += _of_unit(unit, now)
             concerns += _of_resident(latest.get(unit.resident.id), lately)
+            if one := undelivered.get(unit.resident.id):
+                concerns.append(
+                    Concern("reminder", f"{one.kind.title()} not delivered", at=one.due_at)
+                )
         assessed.append(Assessed(unit, unit.resident, lately, concerns))
         for resident_id, theirs in requests[unit.id].items():
             resident = db.get(Resident, resident_id) if resident_id else None

@@ -102,6 +102,7 @@ def _as_typed(resident: Resident) -> Fields:
         "speech_rate": f"{resident.speech_rate:g}",
         "volume": str(resident.volume or ""),
         "plan": resident.plan or "",
+        "day_clock": "on" if resident.day_clock else "off",
     }
 
 

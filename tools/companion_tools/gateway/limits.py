@@ -11,6 +11,8 @@ class Limits:
     next_sentence_s: float = 5.0
     apology_s: float = 2.5
     help_s: float = 10.0
+    message_s: float = 8.0  # for a contact's service to take a resident's message
+    last_verdict_s: float = 7.0  # of silence, since only that verdict brings the goodbye
     stragglers_s: float = 1.0  # for the other contacts, once one is reached
     # A spare is asked once the ASR or TTS has failed or taken this long, and then for a while.
     spare_after_s: float = 5.0

@@ -10,8 +10,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import check_ins
-from companion_tools.language.english.intents import COMMANDS
-from companion_tools.store import conversations, help_requests, memories, residents, units
+from companion_tools.care import reminders as delivering
+from companion_tools.store import (
+    conversations,
+    help_requests,
+    memories,
+    reminders,
+    residents,
+    units,
+)
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.journal import Operation
 from companion_tools.store.models import (
@@ -84,7 +91,7 @@ def forget(db: Session, resident_id: int, at: float) -> None:
         .limit(50)
     )
     turns = db.execute(query).all()
-    told = (key for key, meant in turns if not meant or meant["intent"] not in (*COMMANDS, "name"))
+    told = (key for key, meant in turns if not meant or meant["intent"] in (None, "help", "dose"))
     last = next(told, "")
     kept = db.scalars(select(Memory.id).where(Memory.conversation_id == last))
     memories.erase(db, resident_id, set(kept))
@@ -149,6 +156,22 @@ def check_in_released(db: Session, check_in_id: int) -> None:
     check_ins.release(db, check_in_id)
 
 
+def reminder(db: Session, due_at: float, **fields: Any) -> None:
+    reminders.add(db, due_at=instant(due_at), **fields)
+
+
+def reminder_cancelled(db: Session, series: str) -> None:
+    reminders.cancel(db, series)
+
+
+def reminder_spoken(db: Session, reminder_id: int, times: int, at: float) -> None:
+    delivering.record_spoken(db, reminder_id, times, instant(at))
+
+
+def reminder_acknowledged(db: Session, reminder_id: int, at: float) -> None:
+    delivering.acknowledge(db, reminder_id, instant(at))
+
+
 OPERATIONS: dict[str, Operation] = {
     "presence": presence,
     "conversation": conversation,
@@ -164,4 +187,8 @@ OPERATIONS: dict[str, Operation] = {
     "help_let_go": help_let_go,
     "check_in": check_in,
     "check_in_released": check_in_released,
+    "reminder": reminder,
+    "reminder_cancelled": reminder_cancelled,
+    "reminder_spoken": reminder_spoken,
+    "reminder_acknowledged": reminder_acknowledged,
 }

@@ -12,7 +12,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.guarding import guarded
 from companion_tools.gateway.providers.health import Health, WatchedJudge
 from companion_tools.gateway.providers.oversight import Oversight
-from companion_tools.language import concern
+from companion_tools.language import understanding
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.loading import load_scorer
 from companion_tools.speech.spares import LateScorer
@@ -36,7 +36,7 @@ class Services:
         settings = help_settings.from_environment()
         self.help_line = HelpLine(store, self.journal, self.errands, limits, settings)
         # So that the first call for help waits for neither.
-        concern.load()
+        understanding.load()
         notify.warm_up()
 
     def expect_candidates(self) -> None:

@@ -1,11 +1,13 @@
-"""MiniLM, tuned to tell an emergency and talk of suicide from all else, on CTranslate2.
+"""MiniLM, tuned to sort utterances into a few classes, on CTranslate2.
 
-Only the tuning is in this repository: a low-rank change to each linear layer, and a head. The
+Only each tuning is in this repository: a low-rank change to each linear layer, and a head. The
 first run adds it to the published model.
 """
 
+import functools
 import re
 import shutil
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,10 +24,9 @@ from companion_tools.language.english.words import folded
 from companion_tools.speech.embedded import cache
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-TUNING = Path(__file__).with_name("concern.safetensors")
-CLASSES = ("none", "emergency", "suicide")
 LAYERS, HEADS = 6, 12
 _WEIGHTS, _TOKENIZER = "model.safetensors", "tokenizer.json"
+_LOADING = threading.Lock()
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -33,16 +34,18 @@ Tensors = dict[str, NDArray[Any]]
 class Classifier:
     """Any number of threads may use it at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: Path) -> None:
         with explaining(MODEL):
-            folder = cache.prepared(str(TUNING.parent), [TUNING.name], _convert)
+            folder = cache.prepared(
+                str(path.parent), [path.name], functools.partial(_convert, path.name)
+            )
             self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
             self._tokenizer = _tokenizer(folder)
-        tuning = load_file(TUNING)
+        tuning = load_file(path)
         self._head, self._bias = tuning["head.weight"].astype(np.float32), tuning["head.bias"]
 
     def chances(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """For each text, a row with the chance of each of CLASSES."""
+        """For each text, a row with the chance of each class."""
         # One at a time, so that another resident's few words need not wait for a whole story.
         odds = np.exp([self._head @ self._meaning(text) + self._bias for text in texts])
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -53,6 +56,15 @@ class Classifier:
     def _meaning(self, text: str) -> NDArray[np.float32]:
         output = self._model.forward_batch([self._tokenizer.encode(text).ids])
         return np.asarray(np.array(output.last_hidden_state)[0].mean(axis=0))
+
+
+def tuned(path: Path) -> Classifier:
+    """The first call for each tuning blocks while it loads."""
+    with _LOADING:
+        return _loaded(path)
+
+
+_loaded = functools.cache(Classifier)
 
 
 def spoken_words(text: str) -> list[str]:
@@ -81,9 +93,9 @@ def _tokenizer(folder: Path) -> Tokenizer:
     return tokenizer
 
 
-def _convert(source: Path, target: Path) -> None:
+def _convert(file: str, source: Path, target: Path) -> None:
     tensors, tokenizer = published()
-    tuning = {name: t.astype(np.float32) for name, t in load_file(source / TUNING.name).items()}
+    tuning = {name: t.astype(np.float32) for name, t in load_file(source / file).items()}
     for layer in (name.removesuffix(".up") for name in tuning if name.endswith(".up")):
         tensors[f"{layer}.weight"] += tuning[f"{layer}.up"] @ tuning[f"{layer}.down"]
     encoder = specs.TransformerEncoderSpec(

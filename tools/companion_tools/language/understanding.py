@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from companion.settings import DEFAULTS
-from companion_tools.language.concern import assess
+from companion_tools.language import concern, requests
+from companion_tools.language.classifier import tuned
 from companion_tools.language.english.calls import is_plain_call, is_summons
 from companion_tools.language.english.intents import PUZZLED, Intent, recognise
 from companion_tools.language.english.interjections import has_no_words
@@ -39,6 +40,12 @@ class Understanding:
         return has_no_words(self.text)
 
 
+def load() -> None:
+    """Load all that `understand` needs, so that no resident waits for it."""
+    tuned(concern.TUNING)
+    tuned(requests.TUNING)
+
+
 def understand(
     transcript: str, choices: Sequence[str] = (), companion: str = "", contacts: Sequence[str] = ()
 ) -> Understanding:
@@ -48,16 +55,17 @@ def understand(
     """
     text = transcript.strip()[:MAX_CHARS]
     intent = recognise(text)
-    trouble, suicidal = assess(text)
+    trouble, suicidal = concern.assess(text)
     # These two get the full wait: what follows may change them, and a message cannot be unsent.
     if is_plain_call(text, [companion, *contacts]):
         return Understanding(text, "help", concern="alert", suicidal=suicidal)
     if suicidal:
         return Understanding(text, intent, concern="ask", suicidal=True)
-    wait_ms = _wait_ms(text, intent, choices)
     if trouble or is_summons(text, contacts):
-        return Understanding(text, intent, concern="ask", wait_ms=wait_ms)
-    return Understanding(text, intent, worth_keeping(text), wait_ms=wait_ms)
+        return Understanding(text, intent, concern="ask", wait_ms=_wait_ms(text, intent, choices))
+    asked = None if intent or plain(text) in map(plain, choices) else requests.request(text)
+    memories, intent = () if asked else worth_keeping(text), intent or asked
+    return Understanding(text, intent, memories, wait_ms=_wait_ms(text, intent, choices))
 
 
 def understand_touch(choice: str) -> Understanding:
@@ -66,7 +74,7 @@ def understand_touch(choice: str) -> Understanding:
 
 
 def _wait_ms(text: str, intent: Intent | None, choices: Sequence[str]) -> int:
-    if intent == "forget":  # which cannot be undone
+    if intent in ("forget", "remind", "cancel", "message"):  # more words may change what is done
         return PATIENCE_MS
     share, words = share_of_patience(text), plain(text)
     wait_ms = round(share * PATIENCE_MS / 10) * 10

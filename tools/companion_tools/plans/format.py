@@ -9,10 +9,10 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 
 from companion_tools.errors import UserError
 from companion_tools.speech import dates
-from companion_tools.speech.text import drawable
+from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
 
-FORMAT = 1
+FORMAT = 2  # which added `fallback`
 SHIPPED = Path(__file__).with_name("shipped")
 DEFAULT_CHARACTER = "You are Robin, a warm and unhurried companion."
 
@@ -62,8 +62,15 @@ class Step(Typed):
     instructions: Words | None = None
     say: Words | None = None
     success: Words | None = None  # None only in a `say` step that needs no answer
+    fallback: Words | None = None  # the question, word for word, for when the LLM fails
     display: Display = Display()
     max_turns: int = Field(default=6, ge=1, le=100)
+
+    @property
+    def fixed_question(self) -> str | None:
+        """Of a message only its question is repeated, and never "It is time for your tablets"."""
+        questions = [one for one in split_sentences(self.say or "") if one.endswith("?")]
+        return self.fallback or next(reversed(questions), None)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -75,7 +82,7 @@ class Step(Typed):
 
 
 class Plan(Typed):
-    format: int = FORMAT
+    format: int = 1
     name: Name
     character: Words = DEFAULT_CHARACTER
     background: Words | None = None
@@ -89,8 +96,8 @@ class Plan(Typed):
     @field_validator("format")
     @classmethod
     def _is_known(cls, number: int) -> int:
-        if number != FORMAT:
-            raise ValueError(f"this version of Companion reads only format {FORMAT}")
+        if not 1 <= number <= FORMAT:
+            raise ValueError(f"this version of Companion reads only formats 1 to {FORMAT}")
         return number
 
     @field_validator("steps")
@@ -124,7 +131,7 @@ def refuse_doubtful_dates(plan: Plan, name: str) -> None:
     texts = [("background", plan.background)] + [
         (f"step '{step.id}'", text)
         for step in plan.steps
-        for text in (step.say, step.instructions, step.success, str(step.display))
+        for text in (step.say, step.instructions, step.fallback, step.success, str(step.display))
     ]
     for place, text in texts:
         if doubt := dates.doubt(text or ""):

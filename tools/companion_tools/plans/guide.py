@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from companion_tools.language.english import lines
+from companion_tools.language.english import answers, assent, day_lines, lines
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Display, Plan, Step
@@ -19,6 +19,7 @@ from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
 from companion_tools.speech.stages import ChatMessage
+from companion_tools.speech.text import split_sentences
 
 JUDGE_TIMEOUT_S = 10.0
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
@@ -41,6 +42,7 @@ class Cue:
     messages: list[ChatMessage] = field(default_factory=list)
     text: str | None = None
     goodbye: bool = False
+    fallback: str | None = None  # what to say if the LLM fails
 
 
 @dataclass
@@ -77,6 +79,12 @@ class Guide:
         self._phase: Phase = "ready"
         self._turn: Guidance | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
+        self._in_doubt = False  # of the last answer about a deed
+        self._after_break = False  # and the question that was asked is back on the screen
+        if progress and progress.asked and self.step and self.step.display.title:
+            self._after_break = True
+            self.progress = machine.still_asked(progress)
+            self._in_step = prompt.exchange("", self.step.fixed_question or self.step.display.title)
 
     @property
     def step(self) -> Step | None:
@@ -84,7 +92,21 @@ class Guide:
 
     @property
     def display(self) -> Display:
-        return self.step.display if self.step else Display()
+        """A message's choices wait until it has been heard."""
+        if not self.step:
+            return Display()
+        title = self.step.display.title
+        if self._in_doubt:
+            return Display.model_construct(
+                title=title or _question(self.step), choices=(day_lines.YES, day_lines.NO)
+            )
+        return (
+            Display(title=title) if self.step.say and not self.progress.asked else self.step.display
+        )
+
+    @property
+    def on_last_step(self) -> bool:
+        return self.plan is not None and self.step is self.plan.steps[-1]
 
     @property
     def finished(self) -> bool:
@@ -96,7 +118,8 @@ class Guide:
 
     def prepare(self, heard: str) -> Cue:
         """The cue for a reply to these words, or to none. It has no side effects."""
-        return self._cue(self._with_utterance(heard, touched=False), self._history, heard)
+        progress = self._with_utterance(heard, touched=False)
+        return self._reply(progress, heard, self._deed(progress, heard, touched=False))
 
     def begin(self, heard: str, touched: bool = False) -> Guidance:
         """The utterance is final, so start the judge. An unfinished turn is forgotten."""
@@ -104,9 +127,12 @@ class Guide:
         if touched:
             heard = self.display.choice_shown_as(heard) or heard
         progress = self._with_utterance(heard, touched)
-        turn = self._turn = Guidance(heard, self._cue(progress, self._history, heard), progress)
+        deed = self._deed(progress, heard, touched)
+        turn = self._turn = Guidance(heard, self._reply(progress, heard, deed), progress)
         self._fire("begin")
-        if heard and self.step and self.step.success and self._is_evidence(progress):
+        if deed:
+            turn.verdict = "done" if deed == "yes" else "not_done"
+        elif heard and self.step and self.step.success and self._is_evidence(progress):
             conversation = self._in_step + prompt.exchange(heard, "")
             self._judging = asyncio.create_task(self._ask_judge(turn, self.step, conversation))
         return turn
@@ -147,13 +173,14 @@ class Guide:
         if not self._is_replying(turn):
             return
         self._fire("finish")
-        self.progress = turn.progress
+        self.progress, self._after_break = turn.progress, False
         self.aside(turn.heard, f"{said} {followed}".strip())
         self._in_step += prompt.exchange(
             turn.heard if self._is_evidence(self.progress) else "", said
         )
         if self.step and _was_put(turn.cue, said, whole or bool(followed)):
             self.progress = machine.question_heard(self.progress)
+        self._in_doubt = (turn.cue.text or "").startswith(lines.TO_BE_SURE)
         self._advance(turn)
         if turn.outcome and turn.follow_on and self.step:
             self._in_step = prompt.exchange("", followed)
@@ -163,6 +190,13 @@ class Guide:
                     self.progress = machine.advance(self.progress, "done")
         if turn.outcome or not self._judging:
             self.abandon()
+
+    def went_on(self, said: str, whole: bool) -> None:
+        """The rest of a reply that a cough had cut short."""
+        self.aside("", said)
+        self._in_step += prompt.exchange("", said)
+        if self.step and whole:
+            self.progress = machine.question_heard(self.progress)
 
     def abandon(self) -> None:
         """Forget an unfinished turn, and stop waiting for any verdict."""
@@ -197,6 +231,8 @@ class Guide:
     def _with_utterance(self, heard: str, touched: bool) -> Progress:
         if not heard or not self.step:
             return self.progress
+        if self._after_break and not (touched or _is_an_answer(self.step, heard)):
+            return machine.resident_spoke(machine.resumed(self.progress))
         # The screen has put the question, but a carer's message must still be heard.
         if touched and not self.step.say and self.display.choice_shown_as(heard):
             return machine.resident_spoke(machine.question_heard(self.progress))
@@ -205,8 +241,28 @@ class Guide:
     def _is_evidence(self, progress: Progress) -> bool:
         return self.step is not None and machine.may_have_answered(self.step, progress)
 
+    def _deed(self, progress: Progress, heard: str, touched: bool) -> assent.Reading | None:
+        """Whether a deed was done is for code to say, and not for any judge."""
+        step = self.step
+        if not (heard and step and step.success and self._is_evidence(progress)):
+            return None
+        if not assent.asks_for_a_deed(step.success):
+            return None
+        said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
+        last = next((one for one in reversed(split_sentences(said)) if _is_question(one)), "")
+        own = last in (_question(step), step.display.title) or (not last and bool(step.say))
+        asked = touched or own or assent.asks_if_done(last, step.success)
+        return assent.of_deed(heard, step.success, asked and progress.asked)
+
+    def _reply(self, progress: Progress, heard: str, deed: assent.Reading | None) -> Cue:
+        step, doubt = self.step, deed == "unsure" and progress.asked and not _is_question(heard)
+        if step and doubt and not machine.outcome(step, progress, False):
+            return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}")
+        return self._cue(progress, self._history, heard)
+
     def _cue(self, progress: Progress, history: list[ChatMessage], heard: str) -> Cue:
         persona = prompt.persona(self.plan, self.listener)
+        history = prompt.with_today(self.listener, history)
         if not self.plan:
             return Cue(None, prompt.chat(persona, history, heard))
         if not (step := machine.current_step(self.plan, progress)):
@@ -217,7 +273,8 @@ class Guide:
             return Cue(step.id, text=lines.with_goodbye(step.say, self.listener.name), goodbye=True)
         else:
             name, direction = step.id, prompt.direction(step, heard)
-        return Cue(name, prompt.directed(persona, history, heard, direction))
+        fallback = step.fixed_question if step and step.success else lines.THANK_YOU
+        return Cue(name, prompt.directed(persona, history, heard, direction), fallback=fallback)
 
     def _outcome(self, turn: Guidance, progress: Progress) -> Outcome | None:
         return machine.outcome(self.step, progress, turn.verdict == "done") if self.step else None
@@ -226,7 +283,7 @@ class Guide:
         turn.outcome = self._outcome(turn, self.progress)
         if turn.outcome:
             self.progress = machine.advance(self.progress, turn.outcome)
-            self._in_step = []
+            self._in_step, self._in_doubt = [], False
 
     async def _ask_judge(self, turn: Guidance, step: Step, conversation: list[ChatMessage]) -> None:
         started = time.monotonic()
@@ -239,6 +296,9 @@ class Guide:
         except Exception as error:  # whatever is wrong with the judge, the resident is answered
             log.warning("judge_failed", error=type(error).__name__)
             verdict = "failed"
+            # It may well share the LLM's provider, and then the check-in would never move on.
+            if step.fallback and turn.progress.answers and _by_form(step, turn.heard) is not False:
+                verdict = "done"
         if self._judging is not asyncio.current_task():
             return  # it ignored being cancelled, and its turn is past
         turn.verdict, turn.judge_ms = verdict, round((time.monotonic() - started) * 1000)
@@ -246,6 +306,19 @@ class Guide:
         if self._phase == "settling":
             self._advance(turn)
             self.abandon()
+
+
+def _by_form(step: Step, heard: str) -> bool | None:
+    return answers.by_form(step.success or "", step.display.choices, "", heard)
+
+
+def _is_an_answer(step: Step, heard: str) -> bool:
+    return assent.is_no(heard) or bool(_by_form(step, heard))
+
+
+def _question(step: Step) -> str:
+    title = step.display.title
+    return step.fixed_question or (title if _is_question(title) else lines.DONE_THAT)
 
 
 def _is_question(text: str) -> bool:

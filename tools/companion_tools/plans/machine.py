@@ -44,6 +44,11 @@ def resumed(progress: Progress) -> Progress:
     return progress.model_copy(update={"asked": False, "answers": 0})
 
 
+def still_asked(progress: Progress) -> Progress:
+    """After a break, with the question back on the screen."""
+    return progress.model_copy(update={"turns": 0, "answers": 0})
+
+
 def may_have_answered(step: Step, progress: Progress) -> bool:
     """A resident may answer before being asked, but not a message that they have not heard."""
     return bool(progress.answers if step.say else progress.turns)

@@ -21,6 +21,7 @@ DIRECTIONS = (
     "The exchanges about birds, colours and flowers are only examples, and never happened."
 )
 CLOSE = "Respond kindly, and ask nothing."
+_MEMORIES = "From before, and true only where the carer's notes do not say otherwise:"
 _AFTER_MESSAGE = "Ask for their answer to the message. Add no facts to it."
 _CONTINUE = "Respond kindly. Then, unless they have answered: "
 # Without examples, a small model answers the direction itself, or rambles and asks nothing.
@@ -46,6 +47,7 @@ class Listener:
     name: str = ""
     notes: str = ""
     memories: Sequence[str] = ()
+    today: str = ""  # the date, the time and what is on
 
 
 def persona(plan: Plan | None, listener: Listener) -> str:
@@ -55,9 +57,17 @@ def persona(plan: Plan | None, listener: Listener) -> str:
         plan and plan.background,
         listener.name and f"Their name is {listener.name}.",
         listener.notes and f"Their carer's notes: {listener.notes}",
-        listener.memories and "They have told you before: " + " | ".join(listener.memories),
+        listener.memories and f"{_MEMORIES} {' | '.join(listener.memories)}",
     ]
     return "\n".join(part for part in parts if isinstance(part, str) and part)
+
+
+def with_today(listener: Listener, history: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """After the persona and the examples, which must not change by the minute."""
+    known = (
+        exchange(f"[{listener.today.translate(_NO_BRACKETS)}]", "I see.") if listener.today else []
+    )
+    return [*known, *history]
 
 
 def chat(persona: str, history: Sequence[ChatMessage], heard: str) -> list[ChatMessage]:

@@ -21,6 +21,7 @@ ANSWERS = {
     "breakfast": "Yes, I have had some toast and a cup of tea.",
     "today": "I am going to water the roses in my garden.",
 }
+REMINDER = "Remind me at four to ring my sister."
 _MAX_TURNS = 8
 _TURN_MS = 180_000  # beyond every deadline of the firmware's
 _BREATH_MS = 400
@@ -90,7 +91,7 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
     make_folder(out)
     say("Loading the speech models, which are downloaded the first time...")
     plan = None if files else shipped_plans()["morning"]
-    lines = synthesize([GREETING, *ANSWERS.values()] if plan else [])
+    lines = synthesize([GREETING, REMINDER, *ANSWERS.values()] if plan else [])
     gateway = LocalGateway(None, plan, RESIDENT if plan else None)
     failures = []
     with open_home(gateway, runtime, settings={"wake": ["tap", "name"]}) as home:
@@ -102,6 +103,7 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
                 visit.speak(name, samples)
             if plan:
                 visit.follow_plan(load_plan(plan), lines)
+                visit.speak(f"{RESIDENT} asks for a reminder", lines[REMINDER])
         except NeverHappenedError as error:
             failures.append(str(error))
         home.unit.pause()

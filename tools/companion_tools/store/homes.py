@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from datetime import UTC, time, tzinfo
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from companion_tools.store.agenda import Entry, of_residents
 from companion_tools.store.models import Contact, Resident, Unit
 
 
@@ -37,8 +40,16 @@ class Home(NamedTuple):
     volume: int | None
     speech_rate: float | None
     plan: str | None
+    quiet_from: time | None
+    quiet_until: time | None
+    day_clock: bool | None
+    agenda: tuple[Entry, ...]
     contacts: tuple[Recipient, ...]
     staff: tuple[Recipient, ...]
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.time_zone) if self.time_zone else UTC
 
     @property
     def help_control(self) -> bool:
@@ -58,7 +69,7 @@ def _homes(
     db: Session, unit_ids: Collection[str], lives_there: ColumnElement[bool]
 ) -> dict[str, Home]:
     patience = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
-    names = Home._fields[4:-2]
+    names = Home._fields[4:-3]
     settings = [patience if name == "patience_ms" else getattr(Resident, name) for name in names]
     rows = db.execute(
         select(Unit.id, Unit.token_hash, Unit.connection, Resident.id, *settings)
@@ -72,4 +83,7 @@ def _homes(
     for resident_id, *contact in db.execute(query):
         contacts[resident_id] += (Recipient._make(contact),)
     staff = contacts.pop(None, ())
-    return {row[0]: Home._make((*row, contacts[row[3]], staff)) for row in rows}
+    agendas = of_residents(db, [row[3] for row in rows if row[3]])
+    return {
+        row[0]: Home._make((*row, agendas.get(row[3], ()), contacts[row[3]], staff)) for row in rows
+    }

@@ -5,26 +5,34 @@ from collections.abc import Collection
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from companion_tools.errors import UserError
 from companion_tools.store import residents
 from companion_tools.store.models import Memory
 from companion_tools.store.typed import line
 
-MAX_MEMORIES = 50  # for one resident; beyond it the oldest goes
+MAX_MEMORIES = 50  # for one resident; beyond it the oldest of their own goes, and never a carer's
 MAX_LENGTH = 300
 
 
-def add(db: Session, resident_id: int, text: str, conversation_id: str | None = None) -> Memory:
-    """Remember something. What is already remembered is not added again."""
+def add(
+    db: Session, resident_id: int, text: str, conversation_id: str | None = None
+) -> Memory | None:
+    """Remember something, if there is room. What is already remembered is not added again."""
     residents.get(db, resident_id)
     text = line(text, "a memory", MAX_LENGTH)
     known = listed(db, resident_id)
     for memory in known:
         if memory.text.casefold() == text.casefold():
             return memory
+    if len(known) >= MAX_MEMORIES:
+        oldest = next((memory for memory in known if memory.conversation_id), None)
+        if oldest is None and conversation_id:
+            return None
+        if oldest is None:
+            raise UserError(f"carers have typed {MAX_MEMORIES} memories already; erase one first")
+        db.delete(oldest)
     memory = Memory(resident_id=resident_id, text=text, conversation_id=conversation_id)
     db.add(memory)
-    for oldest in known[: 1 - MAX_MEMORIES]:
-        db.delete(oldest)
     db.flush()
     return memory
 

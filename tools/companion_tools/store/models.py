@@ -1,10 +1,11 @@
 """The tables. Each change here needs a migration in `migrations/versions`."""
 
+from collections.abc import Collection
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from companion_tools.store.columns import Instant, Words, utc_now
@@ -73,10 +74,18 @@ class Resident(Base):
     full_name: Mapped[str] = mapped_column(default="", server_default="")
     flat: Mapped[str] = mapped_column(default="", server_default="")
     phone: Mapped[str] = mapped_column(default="", server_default="")
+    day_clock: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    def next_time(self, at: time, days: Collection[int], after: datetime) -> tuple[date, datetime]:
+        """When the clocks go back it is the first of two, and when they go forward over it, it is
+        as much later."""
+        coming = (after.astimezone(self.zone).date() + timedelta(offset) for offset in range(-1, 9))
+        moments = ((day, datetime.combine(day, at, self.zone).astimezone(UTC)) for day in coming)
+        return next((day, then) for day, then in moments if day.weekday() in days and then > after)
 
 
 class Memory(Base):
@@ -182,15 +191,7 @@ class Schedule(Base):
     resident: Mapped[Resident] = relationship(lazy="joined", innerjoin=True)
 
     def move_past(self, instant: datetime) -> None:
-        """Find the next time. When the clocks go back it is the first of two, and when they go
-        forward over it, it is as much later."""
-        zone = self.resident.zone
-        for offset in range(-1, 9):
-            day = instant.astimezone(zone).date() + timedelta(days=offset)
-            at = datetime.combine(day, self.at, zone).astimezone(UTC)
-            if day.weekday() in self.days and at > instant:
-                self.next_day, self.next_at = day, at
-                return
+        self.next_day, self.next_at = self.resident.next_time(self.at, self.days, instant)
 
 
 class CheckIn(Base):
@@ -206,6 +207,38 @@ class CheckIn(Base):
     outcome: Mapped[str] = mapped_column(index=True)
     unit_id: Mapped[UnitId | None]
     conversation_id: Mapped[str | None]
+
+
+class Reminder(Base):
+    """One occasion of a resident's reminder or timer, or a carer's message."""
+
+    __tablename__ = "reminders"
+    __table_args__ = (UniqueConstraint("series", "due_at"), NEVER_REUSED)
+
+    id: Mapped[Serial]
+    resident_id: Mapped[ResidentId]
+    series: Mapped[str]  # shared by all the times of one that repeats
+    kind: Mapped[str]  # reminder, timer or message
+    text: Mapped[str]
+    sender: Mapped[str]
+    due_at: Mapped[datetime] = mapped_column(index=True)
+    at: Mapped[time]  # on the resident's clock
+    days: Mapped[list[Any]]  # on which it repeats. Only the newest of a series has them
+    try_at: Mapped[datetime | None] = mapped_column(index=True)  # None once it is not to be spoken
+    times_spoken: Mapped[int] = mapped_column(default=0)
+    ended: Mapped[str | None]  # acknowledged, or replaced by the next of its series
+    ended_at: Mapped[datetime | None]
+    reported: Mapped[bool] = mapped_column(default=False)  # as not delivered
+
+    resident: Mapped[Resident] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def standing(self) -> str:
+        if self.ended == "acknowledged":
+            return "acknowledged"
+        if self.times_spoken:
+            return "not acknowledged"
+        return "waiting" if self.try_at else "not delivered"
 
 
 class Contact(Base):

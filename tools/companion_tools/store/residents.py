@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from companion_tools.errors import UserError
 from companion_tools.store import patience, plans
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Resident, Schedule
-from companion_tools.store.typed import clock_span, line, phone, time_zone
+from companion_tools.store.models import Reminder, Resident, Schedule
+from companion_tools.store.typed import clock_span, line, on_or_off, phone, time_zone
 
 MAX_NAME = 80
 MAX_FLAT = 40
@@ -19,7 +19,18 @@ MAX_PHONE = 30
 MAX_NOTES = 4000
 RANGES = {"patience_ms": (500, 5000), "volume": (1, 10), "speech_rate": (0.5, 1.5)}
 # The settings that an operator types, in a command or a form.
-TYPED = ("name", "full_name", "flat", "phone", "notes", "time_zone", "quiet_hours", *RANGES, "plan")
+TYPED = (
+    "name",
+    "full_name",
+    "flat",
+    "phone",
+    "notes",
+    "time_zone",
+    "quiet_hours",
+    *RANGES,
+    "plan",
+    "day_clock",
+)
 
 Number = TypeVar("Number", int, float)
 
@@ -37,6 +48,7 @@ class Settings(TypedDict, total=False):
     volume: int | None
     speech_rate: float
     plan: str | None
+    day_clock: bool
 
 
 def from_typed(**typed: str | None) -> Settings:
@@ -58,6 +70,8 @@ def from_typed(**typed: str | None) -> Settings:
                 settings[name] = _number(int, name, given) if given else None
             case "speech_rate":
                 settings[name] = _number(float, name, given.replace(",", ".")) if given else 1.0
+            case "day_clock":
+                settings[name] = on_or_off(text, "the day clock")
             case "plan":
                 settings[name] = given
     return settings
@@ -100,6 +114,9 @@ def change(db: Session, resident_id: int, **settings: Unpack[Settings]) -> Resid
     if resident.time_zone != old_zone:
         for schedule in db.scalars(select(Schedule).filter_by(resident_id=resident_id)):
             schedule.move_past(utc_now())
+        for one in db.scalars(select(Reminder).filter_by(resident_id=resident_id, times_spoken=0)):
+            if one.days:
+                one.due_at = one.try_at = resident.next_time(one.at, one.days, utc_now())[1]
     return resident
 
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from companion_tools.errors import UserError
 from companion_tools.store import plans, residents
 from companion_tools.store.columns import utc_now
+from companion_tools.store.homes import Home
 from companion_tools.store.models import CheckIn, Resident, Schedule
 
 EVERY_DAY = (0, 1, 2, 3, 4, 5, 6)
@@ -43,7 +44,7 @@ def add(
     return schedule
 
 
-def is_quiet(resident: Resident, clock: time) -> bool:
+def is_quiet(resident: Resident | Home, clock: time) -> bool:
     start, end = resident.quiet_from, resident.quiet_until
     if start is None or end is None:
         return False

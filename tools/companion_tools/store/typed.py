@@ -5,7 +5,7 @@ import functools
 import re
 import unicodedata
 import zoneinfo
-from datetime import time
+from datetime import date, time
 
 from companion_tools.errors import UserError
 from companion_tools.store.columns import storable
@@ -76,6 +76,21 @@ def clock_time(text: str) -> time:
         if minute < 60 and not half and hour < 24:
             return time(hour, minute)
     raise UserError(f"{text!r} is not a time of day; write it like 09:30 or 9:30pm")
+
+
+def calendar_day(text: str) -> date:
+    """Only with the year first, since 3/4 is two different days."""
+    try:
+        return date.fromisoformat(text.strip().replace("/", "-"))
+    except ValueError:
+        raise UserError(f"{text!r} is not a date; write it like 2027-03-25") from None
+
+
+def on_or_off(text: str, what: str) -> bool:
+    word = text.strip().lower()
+    if word not in ("on", "yes", "true", "off", "no", "false", "none", ""):
+        raise UserError(f"{what} must be on or off, not {text!r}")
+    return word in ("on", "yes", "true")
 
 
 def clock_span(text: str) -> tuple[time, time]:

@@ -35,6 +35,7 @@ _INPUTS = {
     "far_voice": ("only a far quieter voice, such as a television, was keeping the turn open",),
     "name": ("something that sounded like its name",),
     "cry": ("something that sounded like a cry for help",),
+    "announce": ("a touch on Mute, to be said aloud",),
     "lone_cry": ("a cry for help, with no gateway to judge it",),
     "called": ("gateway: nobody called", "gateway: it was called by name"),
     "played": ("sound played to its end",),

@@ -9,10 +9,12 @@ import uuid
 from dataclasses import replace
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.check_in import Offer
+from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.playback import Playback
 from companion_tools.gateway.dialogue.recall import Start
+from companion_tools.gateway.dialogue.requests.desk import Desk
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
@@ -20,7 +22,7 @@ from companion_tools.language.english import lines
 from companion_tools.language.english.intents import Intent
 from companion_tools.language.english.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.format import companion_name
+from companion_tools.plans.format import Display, companion_name
 from companion_tools.plans.guide import Cue, Guidance, Guide
 from companion_tools.plans.prompt import Listener
 from companion_tools.tasks import spawn
@@ -39,7 +41,9 @@ class Conversation:
         services: Services,
     ) -> None:
         self.id, self.watch, self.scheduled = uuid.uuid4().hex, watch, check_in is not None
-        self._unanswered = check_in
+        self._unanswered, self._reminder = check_in, check_in.reminder if check_in else None
+        self._desk = Desk(room, services, self._reminder, reason == "tap" and not watch.holding)
+        self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
         self._room, self._judge = room, services.judge
         self._journal, self._limits = services.journal, services.limits
         self._resident_id = room.home.resident_id
@@ -70,22 +74,30 @@ class Conversation:
 
     def prepare(self, heard: Understanding) -> Cue | None:
         """The cue to draft from. Fixed answers are quick enough without a draft."""
-        watched = heard.concern != "none" or self.watch.asking or self._held
+        watched = heard.concern != "none" or self.watch.asking or self._held or self._desk.question
         return None if self._at_limit or heard.intent or watched else self.guide.prepare(heard.text)
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
         self._speech_s += speech_s
 
-    def begin(self, exchange: Exchange, touched: bool) -> Cue:
+    async def begin(self, exchange: Exchange, touched: bool) -> Cue:
         """Commit to answering what was heard, or to speaking first if that is nothing."""
         heard, intent = exchange.heard, exchange.heard.intent
+        if cut := exchange.resumes:
+            exchange.kind, exchange.answer = cut.kind, cut.answer
+            return Cue(self.step, text=cut.unplayed, goodbye=cut.goodbye or self._at_limit)
         if heard.text:
             self.note_answer()
         if self._at_limit and not intent:
             self._room.resting_until = time.monotonic() + self._limits.back_off_s
             exchange.kind = "rest"
             return Cue(self.step, text=lines.REST, goodbye=True)
+        if answer := await self._desk.answer(heard, exchange.id):
+            exchange.kind, exchange.answer = "request", answer
+            self._room.show(Display())
+            return Cue(self.step, text=answer.text, goodbye=answer.goodbye or self._at_limit)
+        self._room.show(self.display)  # a question that was open may have lapsed
         if intent:
             exchange.kind = intent
             goodbye = intent == "goodbye" or self._at_limit
@@ -116,17 +128,25 @@ class Conversation:
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached:
             self._weighty = asks_something_weighty(reached)
-        if reached and exchange.kind in ("reply", "dose", "help"):
+        if reached and exchange.kind in ("reply", "dose", "help", "request"):
             self._room.last_said = reached
+        if exchange.answer:
+            if reached:
+                whole = playback.ended and reached == playback.queued("reply")
+                self._desk.was_heard(exchange.answer, whole)
+            self._room.show(self.display)
+        elif exchange.resumes and exchange.kind == "reply":
+            self.guide.went_on(playback.heard("reply"), playback.whole)
+            self._room.show(self.display)
         if exchange.guided and reached:
             self._unsettled.append(exchange)
-            whole = playback.whole and not exchange.failure
+            whole = playback.whole and (exchange.fell_back or not exchange.failure)
             said, followed = playback.heard("reply"), playback.heard("follow_on")
             self.guide.finish(exchange.guided, said, followed, whole)
             self._remember(exchange.heard)
         elif exchange.guided:
             self.guide.abandon()
-        elif reached and exchange.kind in ("dose", "help"):
+        elif reached and exchange.kind in ("dose", "help", "request"):
             self.guide.aside(exchange.heard.text, playback.heard("reply"))
         self.save(exchange)
 
@@ -147,9 +167,15 @@ class Conversation:
         return self.guide.step.id if self.guide.step else None
 
     @property
+    def display(self) -> Display:
+        if (question := self._desk.question) and question.title:
+            return Display.model_construct(title=question.title, choices=question.choices)
+        return self.guide.display
+
+    @property
     def may_hurry(self) -> bool:
         """Once a reply sounds the microphone is off, and "No" may go on with "I can't get up"."""
-        return not (self._weighty or self.watch.asking or self.watch.holding)
+        return not (self._weighty or self._desk.question or self.watch.asking or self.watch.holding)
 
     @property
     def companion(self) -> str:
@@ -172,15 +198,18 @@ class Conversation:
     def _start_from(self, start: Start) -> None:
         self._loading = None
         if not self._ended:
-            self._room.reminding = bool(self.scheduled and start.plan and start.plan.is_reminder)
-            if self._held or self._began[0] in ("help", "cry"):
+            carers = self._check_in_plan and start.plan and start.plan.is_reminder
+            self._room.reminding = bool(carers or self._reminder)
+            if self._held or self._reminder or self._began[0] in ("help", "cry"):
                 start = Start(memories=start.memories)  # no time for the morning's questions
             self.guide = self._new_guide(start)
-            self._room.show_again(self.guide.display)
+            self._room.show_again(self.display)
 
     def _new_guide(self, start: Start) -> Guide:
         home = self._room.home
-        listener = Listener(home.name or "", home.notes or "", start.memories)
+        listener = Listener(
+            home.name or "", home.notes or "", start.memories, day.facts(home, self._room.now())
+        )
         new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled)
         for heard, said in start.exchanges:
             new.aside(heard, said)
@@ -189,7 +218,7 @@ class Conversation:
     def _on_settled(self, turn: Guidance) -> None:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
         self._unsettled.remove(exchange)
-        self._room.show(self.guide.display)
+        self._room.show(self.display)
         self.save(exchange)
 
     def _obey(self, intent: Intent, exchange: Exchange) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 
 from companion.protocol import PHRASES, ProtocolError
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
-from companion_tools.gateway.dialogue.check_in import Offer
 from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.turn import Turn
 from companion_tools.gateway.dialogue.watch import Watch
@@ -49,6 +49,10 @@ class Dialogue:
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
+                self.follow_day()
+            case "noted":
+                self._room.acknowledge(message["id"])
+                self.follow_day()
             case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
                 self._listen(message)
             case "take_back":
@@ -58,10 +62,12 @@ class Dialogue:
             case "help":
                 self._help(message)
 
-    def offer(self, check_in_id: int, plan: str) -> None:
-        services = self._services
-        self._offer = Offer(check_in_id, plan, services.journal, services.limits.offer_s)
+    def offer(self, offer: Offer) -> None:
+        self._offer = offer
         self._link.send("check_in")
+
+    def follow_day(self) -> None:
+        self._room.show_day(self._at_rest)
 
     def follow_help(self) -> None:
         """Show how a request stands, and wake a resting unit if there is something to say."""
@@ -158,6 +164,7 @@ class Dialogue:
             return
         turn.progress(message["samples"])
         if message["type"] == "played":
+            turn.by_voice = message.get("by_voice") is True
             turn.finish("interrupted")
 
     def _help(self, message: dict[str, Any]) -> None:

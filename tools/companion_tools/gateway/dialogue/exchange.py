@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from companion_tools.gateway.dialogue.reply import Spans, StageFailedError
+from companion_tools.gateway.dialogue.requests.answer import Answer
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.guide import Cue, Guidance
 from companion_tools.speech.stages import ChatMessage
@@ -21,8 +22,14 @@ class Exchange:
     heard: Understanding = field(default_factory=Understanding)
     said: str = ""
     guided: Guidance | None = None  # None for a fixed answer
+    answer: Answer | None = None  # to a request
+    resumes: "Exchange | None" = None  # whose reply a cough cut short
+    unplayed: str = ""  # its sentences from the one that was interrupted
+    goodbye: bool = False
+    chimes: bool = False
     ending: str | None = None  # played, interrupted, cancelled or cut_off
     failure: StageFailedError | None = None
+    fell_back: bool = False  # on a fixed question, after that failure
     spans: Spans = field(default_factory=dict)
 
     @property

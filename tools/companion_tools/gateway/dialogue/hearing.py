@@ -70,7 +70,7 @@ class Hearing:
         with self._stages.rate_limit.watching():
             transcript = await transcribe(samples) if codes else ""
         names = conversation.companion, [contact.name for contact in home.contacts + home.staff]
-        choices = conversation.guide.display.choices
+        choices = conversation.display.choices
 
         def read(text: str) -> Understanding:
             return understand(text, choices, *names)

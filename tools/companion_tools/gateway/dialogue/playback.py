@@ -34,7 +34,7 @@ class Playback:
         self.began_at: float | None = None
         self._link, self._turn, self._buffer = link, turn, buffer_samples
         self._sentences: list[_Placed] = []
-        self._ended = False
+        self.ended = self.goodbye = False
         self._progressed = asyncio.Event()
         self._drains_at = 0.0
 
@@ -45,9 +45,10 @@ class Playback:
         """
         start, text = self.sent, for_screen(sentence.text)
         self._sentences.append(_Placed(sentence, part, start))
-        self._link.send(
-            "caption", turn=self._turn, text=text, start=start, samples=sentence.samples
-        )
+        if sentence.text:
+            self._link.send(
+                "caption", turn=self._turn, text=text, start=start, samples=sentence.samples
+            )
         while (offset := self.sent - start) < sentence.samples:
             if not sentence.complete and len(sentence.codes) < offset + FRAME_SAMPLES:
                 await sentence.wait_for(offset + FRAME_SAMPLES, self.unplayed_s + stall_s)
@@ -67,7 +68,7 @@ class Playback:
         self._drains_at = max(self._drains_at, now) + len(frame) / RATE
 
     def end(self, goodbye: bool) -> None:
-        self._ended = True
+        self.ended, self.goodbye = True, goodbye
         self._link.send("end", turn=self._turn, samples=self.sent, goodbye=goodbye)
 
     def fail(self, cause: str) -> None:
@@ -86,7 +87,7 @@ class Playback:
 
     @property
     def whole(self) -> bool:
-        return self._ended and self.played == self.sent
+        return self.ended and self.played == self.sent
 
     def queued(self, part: Part) -> str:
         return " ".join(placed.sentence.text for placed in self._sentences if placed.part == part)
@@ -98,6 +99,11 @@ class Playback:
             for placed in self._sentences
             if placed.part in parts and placed.start < max(self.played, 1)
         )
+
+    def unplayed(self) -> str:
+        """The whole of each sentence that the speaker has not finished."""
+        left = (one for one in self._sentences if one.start + one.sentence.samples > self.played)
+        return " ".join(one.sentence.text for one in left if one.part != "aside")
 
     def heard(self, *parts: Part) -> str:
         """The words that were played. In a cut sentence, they are taken to be evenly spread."""

@@ -11,6 +11,7 @@ from companion_tools.plans.machine import Progress
 from companion_tools.store import conversations, memories, plans
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
+from companion_tools.store.models import Memory
 
 RESUME_WITHIN = timedelta(hours=2)  # nobody wants the morning's questions at tea time
 MEMORIES_IN_PROMPT = 20
@@ -26,7 +27,8 @@ class Start:
 
 def recall(db: Session, home: Home, check_in_plan: str | None = None) -> Start:
     kept = memories.listed(db, home.resident_id) if home.resident_id else []
-    texts = tuple(memory.text for memory in kept[-MEMORIES_IN_PROMPT:])
+    typed_last = sorted(kept, key=lambda memory: memory.conversation_id is None)
+    texts = tuple(_dated(memory, home) for memory in typed_last[-MEMORIES_IN_PROMPT:])
     last = conversations.latest(db, home.unit_id, utc_now() - RESUME_WITHIN)
     if last and last.plan and last.progress and not check_in_plan:
         plan = _plan(db, last.plan)
@@ -36,6 +38,12 @@ def recall(db: Session, home: Home, check_in_plan: str | None = None) -> Start:
             return Start(plan, Progress(**last.progress), _exchanges(db, last.id), texts)
     name = check_in_plan or home.plan
     return Start(_plan(db, name) if name else None, memories=texts)
+
+
+def _dated(memory: Memory, home: Home) -> str:
+    day = memory.at.astimezone(home.zone)
+    whose = "they said" if memory.conversation_id else "their carer noted"
+    return f"{memory.text} ({whose} on {day.day} {day:%B %Y})"
 
 
 def _exchanges(db: Session, conversation_id: str) -> tuple[tuple[str, str], ...]:

@@ -1,15 +1,22 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
+import asyncio
+import time
+from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from companion.settings import DEFAULTS
 from companion_tools import metrics
 from companion_tools.gateway import records
+from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.recall import Start, recall
 from companion_tools.language.english import help_lines
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.speech.text import drawable
+from companion_tools.store import homes
+from companion_tools.store.agenda import Entry
+from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
@@ -22,6 +29,7 @@ _STEPS = {
     "faster": ("speech_rate", 0.15),
     "slower": ("speech_rate", -0.15),
 }
+_REFRESH_S = 3
 _BLANK: dict[str, object] = {"title": "", "choices": []}
 
 
@@ -49,6 +57,10 @@ class Room:
         self.volume: int = home.volume or DEFAULTS["volume"]
         self.patience_ms: int = home.patience_ms or DEFAULTS["patience_ms"]
         self.takes_back = False  # the unit can reopen a turn that a hint closed
+        self.shows_notes = False  # the unit takes `rest`
+        self.messages_sent_at: list[float] = []
+        self._acknowledged: set[int] = set()  # which `home` may not know of yet
+        self._rest: dict[str, object] = {"note": ""}  # so a unit that reconnects is told afresh
         self.last_said = ""
         self.resting_until = 0.0
         self.start = Start()  # as last known, for when the database is away
@@ -78,6 +90,59 @@ class Room:
             self.rate = home.speech_rate or 1.0
         if home.resident_id != before.resident_id:
             self.last_said, self.start = "", Start()
+
+    async def refresh(self) -> bool:
+        """Have the agenda hold all that was written so far. False if the database is away."""
+        try:
+            async with asyncio.timeout(_REFRESH_S):
+                if not await self._journal.settled():
+                    return False
+                home = self.home
+                fresh = await self._store.ask(homes.of_resident, home.unit_id, home.resident_id)
+        except Exception as error:
+            log.warning("recall_failed", cause=cause(error))
+            return False
+        self.home = self.home._replace(agenda=fresh.agenda)
+        return True
+
+    def now(self) -> datetime:
+        return utc_now().astimezone(self.home.zone)
+
+    def standing(self) -> Entry | None:
+        """The latest reminder or message that has come due and is not acknowledged."""
+        now = self.now()
+        for entry in reversed(self.home.agenda):
+            held = (
+                entry.kind == "message"
+                and not entry.times_spoken
+                and day.is_quiet_now(self.home, now)
+            )
+            done = entry.ended or entry.id in self._acknowledged
+            if entry.id and entry.due_at <= now and not (done or held):
+                return entry
+        return None
+
+    def acknowledge(self, reminder_id: int) -> None:
+        if reminder_id and any(entry.id == reminder_id for entry in self.home.agenda):
+            self._acknowledged.add(reminder_id)
+            self._journal.write(
+                records.reminder_acknowledged, reminder_id=reminder_id, at=time.time()
+            )
+
+    def show_day(self, at_rest: bool) -> None:
+        """What the unit shows in IDLE. A released one has only the title of a step for that."""
+        now, standing = self.now(), self.standing()
+        note = day.note(standing, now) if standing else ""
+        rest = {
+            "note": note,
+            "id": standing.id if standing else 0,
+            "clock": day.clock_face(self.home, now),
+        }
+        if self.shows_notes and rest != self._rest:
+            self.link.send("rest", **rest)
+        elif not self.shows_notes and at_rest and (note or self._rest["note"]):
+            self.show(Display.model_construct(title=note))
+        self._rest = rest
 
     def note_status(self, status: dict[str, Any]) -> None:
         self.muted = bool(status.get("muted"))

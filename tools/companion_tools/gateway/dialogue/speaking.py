@@ -5,12 +5,16 @@ import time
 from collections.abc import Callable
 
 from companion_tools import metrics
+from companion_tools.gateway.dialogue import chime
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Part, Playback
 from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError, report_failure
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.english import lines
+from companion_tools.plans.format import Display
 from companion_tools.plans.guide import Cue
 
 # The judge is waited for only while the unit has more than this left to play.
@@ -25,12 +29,13 @@ class Speaking:
         exchange: Exchange,
         playback: Playback,
         conversation: Conversation,
+        room: Room,
         make: MakeReply,
         limits: Limits,
     ) -> None:
         self._exchange, self._playback = exchange, playback
         self._guide, self._watch = conversation.guide, conversation.watch
-        self._make, self._limits = make, limits
+        self._room, self._make, self._limits = room, make, limits
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
         cue = self._exchange.cue
@@ -38,7 +43,7 @@ class Speaking:
         try:
             if warning:
                 await self._play(self._make(Cue(None, text=warning)), "aside")
-            await self._play(reply, "reply")
+            await self._play_or_fall_back(reply, "reply")
             more = await self._follow_on()
         except StageFailedError as failure:
             reply.abandon()
@@ -50,7 +55,7 @@ class Speaking:
             reply.abandon()
 
     async def apologise(self, failure: StageFailedError) -> None:
-        self._exchange.failure, stage = failure, failure.stage
+        self._exchange.failure, self._exchange.fell_back, stage = failure, False, failure.stage
         if stage != "tts":
             trouble = lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER
             apology = Cue(None, text=lines.REFUSED if failure.refused else trouble)
@@ -74,11 +79,16 @@ class Speaking:
         playback, turn = self._playback, self._exchange.guided
         if turn is None:
             return None
-        wait_s = playback.unplayed_s - JUDGE_MARGIN_S
-        more = await self._guide.follow_on(turn, playback.queued("reply"), wait_s)
+        more = await self._guide.follow_on(turn, playback.queued("reply"), self._time_for_verdict())
         if more:
+            self._room.show(Display())  # or the old question would stand under the new one
+            words = (
+                Cue(more.step, text=more.fallback)
+                if self._exchange.fell_back and more.fallback
+                else more
+            )
             try:
-                await self._play(self._make(more), "follow_on")
+                await self._play_or_fall_back(self._make(words), "follow_on")
             except StageFailedError:
                 if not playback.queued("reply"):
                     raise
@@ -86,6 +96,29 @@ class Speaking:
         elif not playback.queued("reply"):
             raise StageFailedError("llm", NO_WORDS)
         return more
+
+    async def _play_or_fall_back(self, reply: Reply, part: Part) -> None:
+        """A check-in goes on without the LLM, if its step has a fixed question."""
+        try:
+            await self._play(reply, part)
+        except StageFailedError as failure:
+            turn, words = self._exchange.guided, reply.cue.fallback
+            if (
+                not (turn and words)
+                or failure.stage != "llm"
+                or failure.refused
+                or self._playback.queued(part)
+            ):
+                raise
+            self._exchange.failure, self._exchange.fell_back = failure, True
+            if part == "reply":
+                await self._guide.wait_for_verdict(self._limits.apology_s)
+                words = words if self._guide.allows(turn, "?") else lines.THANK_YOU
+            await self._play(self._make(Cue(reply.cue.step, text=words)), part, apology=True)
+
+    def _time_for_verdict(self) -> float:
+        left_s = self._playback.unplayed_s - JUDGE_MARGIN_S
+        return left_s + self._limits.last_verdict_s * self._guide.on_last_step
 
     async def _play(self, reply: Reply, part: Part, apology: bool = False) -> None:
         playback, exchange = self._playback, self._exchange
@@ -97,6 +130,8 @@ class Speaking:
                 if not playback.sent:
                     metrics.FIRST_AUDIO.observe(time.monotonic() - exchange.committed)
                     exchange.spans |= reply.spans
+                    if exchange.chimes:
+                        await playback.play(Sentence("", chime.CODES), "aside")
                 await playback.play(sentence, part, stall_s)
         except TimeoutError as error:
             raise report_failure("tts", error) from None
@@ -108,7 +143,7 @@ class Speaking:
         if not (turn := self._exchange.guided):
             return True
         if self._playback.sent and "?" in text:
-            await self._guide.wait_for_verdict(self._playback.unplayed_s - JUDGE_MARGIN_S)
+            await self._guide.wait_for_verdict(self._time_for_verdict())
         return self._guide.allows(turn, text)
 
     def _time_left(self, apology: bool) -> float:

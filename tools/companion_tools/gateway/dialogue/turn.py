@@ -58,6 +58,7 @@ class Turn:
         self.exchange: Exchange | None = None  # from commit on
         self._answering: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
+        self.by_voice = False  # was its reply interrupted
         self._joined = False  # to the turn after it
 
     @property
@@ -93,6 +94,7 @@ class Turn:
 
     def speak_first(self) -> None:
         exchange = self._commit()
+        exchange.chimes = self._conversation.scheduled
         for_help = self._watch.has_something_to_say and not self._conversation.scheduled
         self._start(self._look_after(exchange) if for_help else self._answer(exchange))
 
@@ -169,9 +171,12 @@ class Turn:
             self._send("called", right=False)
             self._fire("no_reply")
             return
+        cut_short, self._conversation.cut_short = self._conversation.cut_short, None
         watch.hear(exchange.heard, self._id, self._conversation.companion)
         if watch.owes:
             exchange.kind = "help"
+        elif cut_short and exchange.heard.wordless and not failure:
+            exchange.resumes, exchange.heard = cut_short, Understanding()
         elif not (exchange.heard.text or failure) or self._conversation.resting:
             if self.phase == "transcribing":
                 self._send("no_reply")
@@ -204,7 +209,7 @@ class Turn:
         conversation = self._conversation
         self._send("phase", phase="thinking")
         await conversation.ready()
-        cue = exchange.cue = conversation.begin(exchange, touched)
+        cue = exchange.cue = await conversation.begin(exchange, touched)
         conversation.save(exchange)
         drafted = self._draft.take_reply(cue, self._room.rate) if self._draft else None
         await self._speaking(exchange).reply(drafted, conversation.warning())
@@ -223,7 +228,9 @@ class Turn:
         await self._speaking(exchange).reply()
 
     def _speaking(self, exchange: Exchange) -> Speaking:
-        return Speaking(exchange, self.playback, self._conversation, self._make, self._limits)
+        return Speaking(
+            exchange, self.playback, self._conversation, self._room, self._make, self._limits
+        )
 
     def _make(self, cue: Cue) -> Reply:
         return Reply(self._stages, cue, self._room.rate)
@@ -231,6 +238,9 @@ class Turn:
     def _record(self, exchange: Exchange) -> None:
         playback = self.playback
         exchange.ending = "played" if playback.whole else exchange.ending
+        exchange.unplayed, exchange.goodbye = playback.unplayed(), playback.goodbye
+        resumable = self.by_voice and exchange.unplayed and exchange.kind != "help"
+        self._conversation.cut_short = exchange if resumable else None
         exchange.said = playback.heard("reply", "follow_on", "aside")
         if playback.began_at:
             exchange.spans["first_audio"] = exchange.committed, playback.began_at

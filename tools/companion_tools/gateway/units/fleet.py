@@ -11,8 +11,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from companion import protocol
 from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
 from companion_tools import metrics
-from companion_tools.care import check_ins
+from companion_tools.care import check_ins, reminders
 from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.offer import CheckInOffer, Offer
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection
@@ -21,6 +22,7 @@ from companion_tools.gateway.units.link import Link, LinkClosedError, Message
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.store import homes
+from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.tokens import hash_token
 from companion_tools.tasks import spawn
@@ -76,12 +78,15 @@ class Fleet:
             await asyncio.sleep(self._limits.poll_s)
             try:
                 await self._refresh()
+                await self._offer_reminders()
                 await self._offer_check_ins()
                 deliveries = [connection.delivery for connection in self.connections.values()]
                 await pass_on_orders(self._store, deliveries)
             except Exception as error:
                 metrics.FAILURES.labels("poll").inc()
                 log.warning("poll_failed", cause=cause(error))
+            for connection in self.connections.values():  # a clock goes on without the database
+                connection.dialogue.follow_day()
 
     async def _hello(self, link: Link) -> Message:
         try:
@@ -125,10 +130,11 @@ class Fleet:
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
         room = Room(link, buffer_samples, home, self._store, self._journal)
         room.takes_back = hello.get("takes_back") is True
+        room.shows_notes = hello.get("rests") is True
         last = self._rooms.get(home.unit_id)
         if last and last.home.resident_id == home.resident_id:
             room.start, room.resting_until = last.start, last.resting_until
-            room.announced = last.announced
+            room.announced, room.messages_sent_at = last.announced, last.messages_sent_at
         self._rooms[home.unit_id] = room
         connection = Connection(link, hello["version"], room, self._services)
         self.connections[home.unit_id] = connection
@@ -176,6 +182,20 @@ class Fleet:
                 if connection:
                     connection.dialogue.follow_help()  # the last resident's news is not theirs
 
+    async def _offer_reminders(self) -> None:
+        now = utc_now()
+        rooms = (each.room for each in self.connections.values() if each.idle)
+        idle = {
+            room.home.resident_id: room.home
+            for room in rooms
+            if room.home.resident_id and not room.muted and room.standing()
+        }
+        if not idle or not await self._journal.settled():
+            return
+        for unit_id, due in (await self._store.change(reminders.claim_due, idle, now)).items():
+            if (connection := self.connections.get(unit_id)) and connection.idle:
+                connection.dialogue.offer(Offer(self._limits.offer_s, due))
+
     async def _offer_check_ins(self) -> None:
         idle = [unit_id for unit_id, connection in self.connections.items() if connection.idle]
         if not idle or self._journal.failing:
@@ -184,7 +204,9 @@ class Fleet:
         for due in await self._store.change(check_ins.claim_due, idle, held=held):
             connection = self.connections.get(due.unit_id or "")
             if connection and not connection.ended:
-                connection.dialogue.offer(due.id, due.plan)
+                connection.dialogue.offer(
+                    CheckInOffer(due.id, due.plan, self._journal, self._limits.offer_s)
+                )
             else:
                 self._journal.write(records.check_in_released, check_in_id=due.id)
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from companion_tools.language.english import assent
 from companion_tools.language.english.words import any_of, folded
 
 _WORD = re.compile(r"[\w']+")
-_KEY_WORD = re.compile(r"\b(?!that|have|said|their|with)\w{4,}")
 _FILLER = any_of(
     r"o+h+|a+h+|u+m+|e+r+m?|u+h+|h?m+|dear|love|sorry|hello|hi|good (?:morning|afternoon|evening)",
     r"thanks?(?: you)?|please|goodness(?: me)?|^well(?=,)",
@@ -29,9 +29,6 @@ _YES = re.compile(
 _NO = re.compile(r"(?:no|nope|not|none|nothing|never)\b|i (?:haven't|didn't|don't|am not|won't)\b")
 _NEGATED = re.compile(r"n't\b|\b(?:no(?! problem)|not|never|cannot|forgot|too)\b")
 _DOUBT = any_of("think|maybe|perhaps|might|probably|we'll see|later|tomorrow")
-_NOT_NOW = any_of(r"\w+'ll|will|going to|about to|in a \w+|soon|yesterday|last \w+")
-_PAST = any_of(r"done|did|took|had|have|\w+'ve|already|\w{3,}ed")
-_REFERS_BACK = any_of("it|them|they|done|finished")
 _WELCOME = any_of("lovely|good|nice|fine|thanks?|i know|i'll")
 _NUMBER = any_of(
     r"\d+|none|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen",
@@ -81,12 +78,7 @@ def by_form(success: str, choices: Sequence[str], question: str, answer: str) ->
         refused = _NEGATED.search(core.replace("why not", "")) or _DOUBT.search(core)
         return not refused and bool(yes or _WELCOME.search(core))
     if _A_DEED.search(criteria):
-        if _NEGATED.search(core) or _DOUBT.search(core) or _NOT_NOW.search(core):
-            return False
-        if yes:
-            return not _OFFER.search(folded(question))
-        names_it = set(_KEY_WORD.findall(core)) & set(_KEY_WORD.findall(criteria))
-        return bool(_PAST.search(core) and (names_it or _REFERS_BACK.search(core)))
+        return assent.of_deed(said, success, not _OFFER.search(folded(question))) == "yes"
     if core in ("yes", "no", "ok", "okay"):
         return "how" in criteria.split() and bool(_YES_NO_QUESTION.match(folded(question)))
     # A few words with no subject of their own can only be an answer: "Badly", "Soup".

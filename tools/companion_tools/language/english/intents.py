@@ -17,6 +17,14 @@ Intent = Literal[
     "goodbye",
     "name",
     "cry",
+    "time",
+    "day",
+    "agenda",
+    "remind",
+    "reminders",
+    "cancel",
+    "message",
+    "unable",
 ]
 
 
@@ -69,12 +77,17 @@ _WORDINGS: dict[Intent, str] = {
     r"|i didnt (?:catch|hear) (?:that|you)",
     "forget": r"forget (?:about )?(?:that|what i (?:said|told you)|i said that)",
     "goodbye": r"(?:(?:thats all|i (?:have to|must) go) )?"
-    r"(?:good ?bye|bye|good ?night|cheerio|see you (?:later|tomorrow))|thats all for today",
+    r"(?:good ?bye|bye|good ?night|cheerio|see you (?:later|tomorrow))|thats all for today"
+    r"|stop(?: it| talking)?|be quiet|go away|leave me (?:alone|in peace|be)",
 }
 COMMANDS = {
     intent: re.compile(rf"(?:{pattern})(?: (?:{pattern}))*")
     for intent, pattern in _WORDINGS.items()
 }
+# "Good morning to you" was once a farewell too, and a model takes it for one.
+GREETS = re.compile(
+    r"(?:oh |and )?(?:hello|hi|(?:good )?(?:morning|afternoon|evening))\b(?!.*(?:bye|stop|not now))"
+)
 MAX_COMMAND_WORDS = 14
 PUZZLED = ("what", "sorry", "eh")
 # Plans name the companion, so any name will do.
@@ -82,12 +95,14 @@ _ADDRESSED = re.compile(r"^[A-Z][a-z]+, "), re.compile(r" [A-Z][a-z]+\W*$")
 
 
 def recognise(heard: str) -> Intent | None:
-    """Any intent but "help", which `calls` finds, and "name" and "cry", which only waking gives."""
+    """The intents that have rules. `calls`, `woken` and `requests` find the others."""
     words = plain(heard)
     if _ASKS_TO_TAKE.search(words) or (_ABOUT_MEDICINE.search(words) and _ASKS_HOW.search(words)):
         return "dose"
     if words in PUZZLED and heard.rstrip().endswith("?"):
         return "again"
+    if words in ("not now", "not now thank you", "not just now"):  # "now" is otherwise a courtesy
+        return "goodbye"
     readings = words, *(plain(name.sub("", heard)) for name in _ADDRESSED)
     return next(filter(None, map(_command, readings)), None)
 

@@ -5,7 +5,7 @@ No model writes a memory, so none is invented.
 
 import re
 
-from companion_tools.language.english.words import plain
+from companion_tools.language.english.words import any_of, plain
 from companion_tools.speech.text import split_sentences
 
 MAX_CHARS = 200
@@ -24,6 +24,12 @@ _LASTING = re.compile(
     r"|(?:im|i am) allergic"
     r")\b"
 )
+_PASSING = any_of(
+    r"today|tonight|tomorrow|yesterday|later|soon|just|now|at the moment|will|remind\w*",
+    r"(?:this|last|next) (?:morning|afternoon|evening|night|week\w*)",
+    r"at (?:half|\d+)|on (?:mon|tues|wednes|thurs|fri|satur|sun)day",
+    r"(?:is|are|\w+s|will be) (?:coming|going|visiting|due|bringing|taking|popping)",
+)
 
 
 def worth_keeping(heard: str) -> tuple[str, ...]:
@@ -33,4 +39,5 @@ def worth_keeping(heard: str) -> tuple[str, ...]:
         if len(sentence) <= MAX_CHARS
         and not sentence.endswith("?")
         and _LASTING.search(plain(sentence))
+        and not _PASSING.search(plain(sentence))
     )

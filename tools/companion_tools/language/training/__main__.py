@@ -8,19 +8,33 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from companion_tools.language.classifier import TUNING, spoken_words
-from companion_tools.language.training.examples import SENTENCES, Example, circa, read, share
+from companion_tools.language.classifier import spoken_words
+from companion_tools.language.concern import CLASSES, TUNING
+from companion_tools.language.training.examples import (
+    SENTENCES,
+    Example,
+    circa,
+    read,
+    share,
+    varied,
+)
 from companion_tools.language.training.model import Model
 
 FOLDS = 4
 THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
+def fitted(examples: list[Example], seed: int) -> Model:
+    model = Model(CLASSES, seed)
+    small_talk = [e.text for e in examples if e.label in ("ordinary", "circa")]
+    model.fit(examples, lambda example, rng: varied(example, small_talk, rng))
+    return model
+
+
 def validate(examples: list[Example], fold: int, seed: int) -> None:
     """Print the share of each label that passes each threshold, in topics not trained on."""
     held = [e for e in examples if share(e.topic, FOLDS) == fold]
-    model = Model(seed)
-    model.fit([e for e in examples if share(e.topic, FOLDS) != fold])
+    model = fitted([e for e in examples if share(e.topic, FOLDS) != fold], seed)
     none, _, suicide = model.chances([" ".join(spoken_words(e.text)) for e in held]).T
     for name, chances in ("trouble", 1 - none), ("suicide", suicide):
         print(f"{name:16}", *(f"{threshold:6}" for threshold in THRESHOLDS))
@@ -43,9 +57,7 @@ def main() -> None:
     if options.validate is not None:
         validate(examples, options.validate, options.seed)
         return
-    model = Model(options.seed)
-    model.fit(examples)
-    save_file(model.tuning(), TUNING)
+    save_file(fitted(examples, options.seed).tuning(), TUNING)
     print(f"Wrote {TUNING}, from {len(examples)} sentences.")
 
 

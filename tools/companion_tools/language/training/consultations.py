@@ -1,16 +1,30 @@
 """Timed turns from PriMock57's mock visits to a doctor. A quarter of the visits is held out."""
 
+import re
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from companion_tools.language.training.examples import share, talk_rows
 
+# Most rows with these words end a visit, so they are no evidence of ordinary talk.
+FAREWELL = re.compile(
+    r"bye\b|take care|see you|(?:speak|talk) (?:to you )?(?:soon|later)|all the best|get well"
+    r"|(?:good|nice|great|lovely|rest of (?:the|your)) (?:day|evening|afternoon|weekend)",
+    re.IGNORECASE,
+)
+
 
 class Turn(NamedTuple):
     visit: str
     pauses: list[tuple[str, float]]  # the words before each, and its seconds
     text: str
+
+
+def rows(corpus: Path, *, held_out: bool) -> list[str]:
+    """What either speaker said between two pauses."""
+    found = talk_rows(corpus, "consultations")
+    return [row["text"] for row in found if (share(row["visit"], 4) == 0) == held_out]
 
 
 def turns(corpus: Path, speaker: str, *, held_out: bool) -> list[Turn]:

@@ -13,7 +13,6 @@ from companion_tools.language.concern import WINDOW_WORDS
 
 SENTENCES = Path(__file__).with_name("sentences")
 HELD_OUT = Path(__file__).with_name("held_out")
-TROUBLE = ("emergency", "suicide")
 _OPENINGS = ("oh", "well", "um", "yes", "no", "yeah", "hello", "robin", "oh dear", "okay so", "hi")
 _FILLERS = ("uh", "um", "er", "like", "you know", "just", "i mean")
 
@@ -64,7 +63,7 @@ def varied(example: Example, small_talk: Sequence[str], rng: random.Random) -> s
             words[at] = words[at][:cut] + words[at][cut + 1 :]
     if rng.random() < 0.12:
         words = rng.choice(_OPENINGS).split() + words
-    if rng.random() < 0.22:
+    if rng.random() < 0.22 and small_talk:
         for _ in range(rng.choice([1, 1, 2, 3, 6])):
             more = spoken_words(rng.choice(small_talk))
             if len(words) + len(more) <= WINDOW_WORDS:

@@ -1,15 +1,15 @@
 """MiniLM in PyTorch, with a low-rank change to each linear layer (LoRA) and a head to train."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from companion_tools.language.classifier import CLASSES, HEADS, LAYERS, Tensors, published
-from companion_tools.language.training.examples import TROUBLE, Example, varied
+from companion_tools.language.classifier import HEADS, LAYERS, Tensors, published
+from companion_tools.language.training.examples import Example
 
 RANK = 8
 EPOCHS = 4
@@ -18,14 +18,16 @@ LEARNING_RATE = 2e-3
 
 
 class Model:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, classes: Sequence[str], seed: int) -> None:
+        """An example with any other label is of the first class."""
+        self._classes = classes
         torch.manual_seed(seed)
         self._rng = random.Random(seed)
         tensors, self._tokenizer = published()
         self._fixed = {name: torch.tensor(tensor) for name, tensor in tensors.items()}
         self._trained = {
-            "head.weight": torch.randn(len(CLASSES), 384) * 0.03,
-            "head.bias": torch.zeros(len(CLASSES)),
+            "head.weight": torch.randn(len(classes), 384) * 0.03,
+            "head.bias": torch.zeros(len(classes)),
         }
         for name, tensor in tensors.items():
             if name.startswith("encoder") and tensor.ndim == 2:
@@ -33,17 +35,18 @@ class Model:
                 self._trained[f"{layer}.down"] = torch.randn(RANK, inputs) / inputs**0.5
                 self._trained[f"{layer}.up"] = torch.zeros(outputs, RANK)
 
-    def fit(self, examples: Sequence[Example]) -> None:
+    def fit(
+        self, examples: Sequence[Example], vary: Callable[[Example, random.Random], str]
+    ) -> None:
         rng, weights = self._rng, [w.requires_grad_() for w in self._trained.values()]
-        small_talk = [e.text for e in examples if e.label in ("ordinary", "circa")]
-        labels = [CLASSES.index(e.label) if e.label in TROUBLE else 0 for e in examples]
+        labels = [self._classes.index(e.label) if e.label in self._classes else 0 for e in examples]
         steps = EPOCHS * -(-len(examples) // BATCH)
         optimizer = torch.optim.AdamW(weights, LEARNING_RATE, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / (0.06 * steps), 1 - step / steps)
         )
         for _ in range(EPOCHS):
-            ids = [self._tokenizer.encode(varied(e, small_talk, rng)).ids for e in examples]
+            ids = [self._tokenizer.encode(vary(e, rng)).ids for e in examples]
             # Sentences of about one length share a batch, so that little of it is padding.
             order = np.argsort([len(one) * rng.uniform(0.85, 1.15) for one in ids])
             batches = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]

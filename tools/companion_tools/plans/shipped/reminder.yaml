@@ -6,11 +6,13 @@ steps:
   - id: tablets
     say: This is a reminder from your carer. It is time for your tablets. Have you taken them?
     instructions: Find out whether they have taken their tablets. Never say what or how much to take.
+    fallback: Have you taken your tablets?
     success: The resident has said that they have taken their tablets.
     display: {title: Tablets taken?, choices: [Yes, Not yet]}
     max_turns: 3
   - id: drink
     instructions: Ask whether they have a drink within reach.
+    fallback: Do you have a drink within reach?
     success: The resident has said whether they have a drink nearby.
     display: {title: A drink nearby?, choices: [Yes, No]}
     max_turns: 2

@@ -1,0 +1,8 @@
+"""What the companion cannot do, and an LLM would make up."""
+
+from companion_tools.gateway.dialogue.requests.answer import Answer, Asked
+from companion_tools.language.english import day_lines
+
+
+async def answer(asked: Asked) -> Answer:
+    return Answer(day_lines.cannot(asked.text))

@@ -1,0 +1,76 @@
+"""Whom a resident wants to send a message to, and its words."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from companion_tools.language.english.day_lines import sentence
+from companion_tools.language.english.words import plain
+
+_ALIKE = 0.8  # an ASR writes Sara for Sarah
+_WHO = r"(?:(?:my|our|the) [\w-]+(?:,? (?-i:[A-Z]\w+),?)?|(?:(?:mrs?|dr)\.? )?[\w-]+)"
+_ASKS = re.compile(
+    rf"\b(?:(?P<verb>tell|ask|remind|text|email|thank|get|wish)|let(?= (?:\S+ ){{1,4}}know)"
+    r"|(?:message|word|note|text|line)(?: on)? (?:to|for)"
+    r"|(?:send|give|drop|leave)(?! an? | word| my | it )"
+    r"|message(?! (?:on|saying)\b)|(?:say|pass (?:it |this )?on) to)"
+    rf" (?!(?:me|us|an?|you|to|something)\b)(?P<who>{_WHO})",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(
+    r"^(?:\W*\b(?:know|an? (?:\w+ )?(?:message|text|note|line|email)"
+    r"|something|for me|from me|please|saying"
+    r"|(?:and |to |just )*(?:say|tell (?:him|her|them)|let (?:him|her|them) know)"
+    r"|that(?!'| (?:was|is)\b))\b)*\W*",
+    re.IGNORECASE,
+)
+_TRAILING = re.compile(
+    r"(?:[,.]? (?:please|(?:would|will|could|can) you|robin|(?<=, )thank you))*\W*$",
+    re.IGNORECASE,
+)
+_GREETS = re.compile(
+    r"\b(?:send|give|say) (?P<words>my (?:love|best wishes|regards)|hello) to (?P<who>.+)", re.I
+)
+
+
+class Draft(NamedTuple):
+    who: str  # as it was said; empty if it was not
+    words: str
+
+
+def draft(heard: str, names: Sequence[str] = ()) -> Draft:
+    if greets := _GREETS.search(heard):
+        return Draft(_TRAILING.sub("", greets["who"]), sentence(greets["words"]))
+    if not (asks := _ASKS.search(heard)):
+        return Draft("", "")
+    who, rest = asks["who"], heard[asks.end() :]
+    for name in names:  # one of several words
+        if whole := re.match(rf"(?:the )?{re.escape(name)}\b", heard[asks.start("who") :], re.I):
+            who, rest = whole[0], heard[asks.start("who") + whole.end() :]
+    words = _TRAILING.sub("", _LEAD_IN.sub("", rest.replace("’", "'")))
+    words = re.sub(r"(?i)^(?:(?:and )?ask (?:him|her|them) )?(not )?to ", r"please \1", words)
+    words = re.sub(r"^please not", "please do not", words)
+    words = re.sub(r"(?i)^(?=if|whether)", "I wonder ", words)
+    words = words or re.sub(r"[^,.;]*$", "", heard[: asks.start()]) * (asks.start() > 20)
+    thanks = (asks["verb"] or "").lower() == "thank"
+    return Draft(who.strip(" ,"), sentence((f"thank you {words}" if thanks else words).strip(" ,")))
+
+
+def dictated(answer: str) -> str:
+    """From an answer to "What would you like to say?"."""
+    tell = r"say|tell (?:him|her|them)|let (?:him|her|them) know"
+    lead_in = rf"^(?:just |please )?(?:{tell})\b(?: that\b(?!'))?\W*"
+    return sentence(re.sub(lead_in, "", answer.strip(), flags=re.IGNORECASE))
+
+
+def meant(who: str, names: Sequence[str]) -> list[str]:
+    """The names that `who` may be: those with most words in common."""
+
+    def likeness(name: str) -> float:
+        pairs = ((a, b) for a in plain(who).split() for b in plain(name).split())
+        alike = (SequenceMatcher(None, a, b).ratio() for a, b in pairs if a not in ("the", "my"))
+        return sum(ratio for ratio in alike if ratio >= _ALIKE)
+
+    best = max(map(likeness, names), default=0)
+    return [name for name in names if best and likeness(name) == best]
