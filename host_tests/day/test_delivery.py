@@ -76,6 +76,13 @@ async def test_a_tablet_reminder_never_invites_a_second_dose(rig, unit):
     assert rig.rows(Reminder)[0].standing == "not acknowledged"
 
 
+async def test_a_later_pardon_does_not_bring_back_the_instruction(rig, unit):
+    remind(rig, "to take your tablets")
+    await unit.wake()
+    await unit.send("open", reason="hand")
+    assert "tablets" not in (await rig.say(unit, "Pardon?")).said
+
+
 async def test_in_quiet_hours_a_timer_sounds_and_a_message_waits(rig):
     rig.start()
     be_quiet(rig)

@@ -71,11 +71,20 @@ async def test_it_asks_for_what_is_missing(rig, unit):
 
 
 @pytest.mark.parametrize(
-    ("answer", "hours"), [("No, at five.", [17]), ("No.", []), ("No, thank you.", [16])]
+    ("answer", "hours"),
+    [
+        ("No, at five.", [17]),
+        ("No.", []),
+        ("No, thank you.", [16]),
+        ("No, that's all for today.", [16]),
+        ("Actually, remind me tomorrow at five to feed the cat.", [16, 17]),
+    ],
 )
 async def test_a_read_back_can_be_corrected(rig, unit, answer, hours):
     await said(rig, unit, "Remind me tomorrow at four to ring my sister.", answer)
-    assert [one.due_at.astimezone(ZoneInfo(ZONE)).hour for one in rig.rows(Reminder)] == hours
+    assert [
+        one.due_at.astimezone(ZoneInfo(ZONE)).hour for one in rig.rows(Reminder, Reminder.id)
+    ] == hours
 
 
 @pytest.mark.parametrize(
@@ -89,6 +98,11 @@ async def test_a_read_back_can_be_corrected(rig, unit, answer, hours):
 async def test_nothing_is_promised_that_is_not_kept(rig, unit, utterances):
     assert "I will remind" not in await said(rig, unit, *utterances)
     assert rig.rows(Reminder) == []
+
+
+async def test_a_repeat_that_it_cannot_keep_is_refused_in_so_many_words(rig, unit):
+    answer = await said(rig, unit, "Remind me at 8am and 8pm every day to take my tablets.")
+    assert answer.startswith("I am sorry, I have not set that.")
 
 
 async def test_cancelling_takes_the_one_that_was_meant_after_a_yes(rig, unit):
@@ -124,6 +138,18 @@ async def test_a_yes_to_a_read_back_that_was_not_heard_sends_nothing(rig, unit, 
     await unit.send("played", turn=unit.turn, samples=100)
     await said(rig, unit, "Yes.")
     assert inbox.messages == []
+
+
+@pytest.mark.parametrize(
+    "aside", [["How many tablets should I take?"], ["I feel dizzy and faint.", "No."]]
+)
+async def test_a_yes_to_something_else_sends_nothing(rig, unit, inbox, aside):
+    await said(rig, unit, "Tell Sarah I'm fine.", *aside, "Okay.")
+    assert inbox.messages == []
+
+
+async def test_whoever_waits_for_help_is_not_read_their_diary(rig, unit):
+    assert "I have told" in await said(rig, unit, "Help!", "Is anyone coming?")
 
 
 async def test_it_asks_who_and_what(rig, unit, inbox):

@@ -52,6 +52,11 @@ def due(text, now=WEDNESDAY):
         (10, "in ten minutes", "Wed 30 10:10"),
         (10, "in an hour and a half", "Wed 30 11:30"),
         (10, "in three quarters of an hour", "Wed 30 10:45"),
+        (10, "at three on the 30th of December", "Wed 30 15:00"),
+        (10, "at three a week on Friday", "Fri 08 15:00"),
+        (10, "at three next week on Monday", "Mon 04 15:00"),
+        (10, "at 8am and 8pm every day", None),
+        (10, "at nine every day except Sunday", None),
         (10, "today at 9 am", None),
         (10, "on the 31st of February at two", None),
         (10, "tomorrow", None),
@@ -60,6 +65,38 @@ def due(text, now=WEDNESDAY):
 def test_a_spoken_time_is_the_next_sensible_one(hour, said, expected):
     found = due(f"Remind me {said} to ring my sister.", WEDNESDAY.replace(hour=hour))
     assert (found and f"{found:%a %d %H:%M}") == expected
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Good morning, remind me at four to ring my sister.",
+        "Remind me at 4 to put out the night light.",
+        "Remind me at four to get tomorrow's dinner out.",
+        "Remind me at four to book the taxi for Friday.",
+        "Set a reminder for today at four.",
+    ],
+)
+def test_words_in_passing_do_not_move_a_reminder(said):
+    assert due(said) == WEDNESDAY.replace(hour=16)
+
+
+def test_a_range_of_days_is_all_of_them():
+    wish = reminding.wish("Wake me at seven every Monday to Friday", WEDNESDAY.date())
+    assert wish.when.every == (0, 1, 2, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("subject", "thing"),
+    [
+        ("to take your blood thinner and ring Sarah", "your blood thinner"),
+        ("about your insulin", "your insulin"),
+        ("not to take your tablets", ""),
+        ("to collect your tablets", ""),
+    ],
+)
+def test_whatever_is_to_be_taken_is_only_asked_about_the_second_time(subject, thing):
+    assert reminding.to_be_taken(subject) == thing
 
 
 def test_an_hour_is_an_hour_when_the_clocks_change_and_four_is_still_four():
@@ -122,6 +159,8 @@ def test_a_plain_yes_is_a_deed_done(answer):
     [
         *("Okay.", "I've lost them.", "I've run out of tablets.", "Yes, I will.", "I think so."),
         *("Yes, but not the white one.", "I took them yesterday.", "I've had my breakfast."),
+        *("I've used all my tablets.", "I've had it with these tablets.", "I took them on Monday."),
+        *("Yes, just a minute.", "Yes, they're on the table.", "Of course I can take them."),
         *("I have them here.", "Yes?", "I've had enough of them.", "Not yet."),
     ],
 )

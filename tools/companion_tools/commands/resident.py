@@ -131,6 +131,7 @@ def show(resident: Who) -> None:
             "Patience": [patience.described(found)],
             "Speech rate": [f"{found.speech_rate:g}"],
             "Volume": [str(found.volume or "the unit's own")],
+            "Day clock": ["on" if found.day_clock else "off"],
             "Plan": [found.plan or ""],
             "Units": [
                 f"{unit.id}, {'online' if unit.online(now) else 'offline'}"

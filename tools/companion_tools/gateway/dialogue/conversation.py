@@ -29,6 +29,8 @@ from companion_tools.tasks import spawn
 
 DELIBERATE = ("tap", "hand", "help", "name")
 UNTOUCHED = ("voice", "face")  # a television can open these
+# While help is awaited, "Is anyone coming?" and "Ring my son" are about that.
+_ABOUT_HELP = ("agenda", "reminders", "unable")
 
 
 class Conversation:
@@ -51,6 +53,7 @@ class Conversation:
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
+        self._goes_stale = False  # what was last said: the time, or to take a tablet
         self._weighty = False  # the question that the resident is answering
         self._adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self._unsettled: list[Exchange] = []
@@ -89,6 +92,8 @@ class Conversation:
             return Cue(self.step, text=cut.unplayed, goodbye=cut.goodbye or self._at_limit)
         if heard.text:
             self.note_answer()
+        if self._held and intent in _ABOUT_HELP:
+            heard, intent = replace(heard, intent=None), None
         if self._at_limit and not intent:
             self._room.resting_until = time.monotonic() + self._limits.back_off_s
             exchange.kind = "rest"
@@ -129,7 +134,9 @@ class Conversation:
         if reached:
             self._weighty = asks_something_weighty(reached)
         if reached and exchange.kind in ("reply", "dose", "help", "request"):
-            self._room.last_said = reached
+            self._room.last_said, self._goes_stale = reached, exchange.kind == "request"
+        if exchange.kind == "help":
+            self._desk.question = None  # or a yes to the news would answer it
         if exchange.answer:
             if reached:
                 whole = playback.ended and reached == playback.queued("reply")
@@ -152,6 +159,8 @@ class Conversation:
 
     def close(self, reason: str) -> None:
         self._ended = reason, time.time()
+        if self._goes_stale:
+            self._room.last_said = ""
         self.guide.abandon()
         if self._stored:
             self._save_place()

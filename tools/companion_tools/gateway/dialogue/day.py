@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from companion_tools.language.english import day_lines
-from companion_tools.language.english.reminding import medicine_in
+from companion_tools.language.english.reminding import to_be_taken
 from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry
 from companion_tools.store.homes import Home
@@ -61,14 +61,16 @@ def note(entry: Entry, now: datetime) -> str:
     """What stays on the screen. It may be read many times, so it never says to take a medicine."""
     if entry.kind == "message":
         return drawable(entry.text)
-    medicine = medicine_in(entry.text)
-    what = f"Have you taken your {medicine}?" if medicine else _label(entry)
+    thing = to_be_taken(entry.text)
+    what = f"Have you taken {thing}?" if thing else _label(entry)
     return drawable(
         f"{day_lines.shown_time(entry.due_at.astimezone(now.tzinfo), now.date())}: {what}"
     )
 
 
 def _label(entry: Entry) -> str:
+    if to_be_taken(entry.text):
+        return "A reminder"
     words = entry.text.removeprefix("to ").removeprefix("that ").removeprefix("about ")
     return words[:1].upper() + words[1:] or ("Check-in" if entry.kind == "check_in" else "Timer")
 

@@ -95,6 +95,9 @@ class Dialogue:
         offer, self._room.muted, self._wake_again_at = None, False, 0.0
         if reason == "check_in" and self._offer:
             offer, self._offer = self._offer, None
+            # A reminder whose offer ran out may have been acknowledged since.
+            offer = offer if offer.waiting or not offer.reminder else None
+        if offer:
             offer.accept()
         self.conversation = Conversation(reason, offer, self._room, self.watch, self._services)
         return self.conversation

@@ -18,10 +18,18 @@ _NO = re.compile(
 _TURNS_IT_ROUND = any_of(
     r"no|not|never|nothing|none|\w+nt|cannot|but|except|only|half|some|one of|nearly|almost|if",
     r"think|suppose|believe|expect|maybe|perhaps|might|may|probably|should|must|wait|hang on",
-    r"ill|will|shall|going|about to|in a|soon|later|tomorrow|yesterday|last|need|want|to (?!be)\w+",
+    r"ill|will|shall|going|about to|in a|soon|later|tomorrow|\w*(?<!to)day",
+    r"last|need|want|to (?!be)\w+",
     r"forg[eo]t\w*|lost|r[au]n out|dropped|thr[eo]wn?|away|out|spat|stopped|missed|wrong|enough",
 )
-_DONE = r"taken|took|had|done|did|swallowed|eaten|ate|drunk|drank|finished|used"
+_TAKEN = r"taken|took|had|done|did|swallowed|eaten|ate|drunk|drank"
+_DONE = rf"{_TAKEN}|finished|used"
+_HARMLESS = (
+    r"(?:with|after|before|at) (?:my |a |some )?(?:cup of |glass of )?"
+    r"(?:tea|coffee|water|milk|juice|breakfast|lunch|dinner|supper|porridge|toast)"
+    r"|this (?:morning|afternoon|evening)|today|earlier(?: on)?|first thing|(?:\w+ ){1,3}ago"
+    r"|at \w+(?: oclock)?|(?:all|both)(?: of them)?|okay|ok|and|as usual"
+)
 _DEED = any_of(
     rf"(?:said|says|confirm(?:ed|s)) (?:that )?they (?:have |had |already )*(?:{_DONE}|\w+ed)",
     rf"(?:has|have) (?:already )?(?:{_DONE})",
@@ -85,17 +93,19 @@ def of_deed(answer: str, criteria: str, was_asked: bool = True) -> Reading:
         return "no"
     if _TURNS_IT_ROUND.search(words) or answer.rstrip().endswith("?"):
         return "unsure"
-    verbs = "|".join([_DONE, *re.findall(r"\b\w{2,}ed\b(?<!confirmed)", plain(criteria))])
+    verbs = "|".join([_TAKEN, *re.findall(r"\b\w{2,}ed\b(?<!confirmed)", plain(criteria))])
     things = "|".join(["them", "it", "that", "em", "both", *_things(criteria)])
     says_so = (
-        rf"(?:i|ive|i have) (?:{verbs}) (?:all )?(?:(?:my|the|those) (?:\w+ )?)?(?:{things})\b"
+        rf"(?:(?:i|ive|i have) )?(?:{verbs}) (?:all )?(?:(?:my|the|those) (?:\w+ )?)?(?:{things})"
     )
-    plain_yes = rf"(?:{_YES})\b|(?:i (?:have|did)|(?:all )?(?:done|taken)|(?:{verbs}) (?:them|it))$"
-    return (
-        "yes"
-        if re.search(says_so, words) or (was_asked and re.match(plain_yes, words))
-        else "unsure"
-    )
+    plain_yes = rf"{_YES}|i (?:have|did)|(?:all )?(?:done|taken)"
+    # Whatever else is in the answer may be the reason why not: "Yes, they're on the table".
+    parts = rf"{says_so}|{plain_yes}|{_HARMLESS}"
+    if re.match(_YES, words):
+        parts += r"|(?:i|ive|i have) (?:had|ate|eaten|drank|drunk)(?: \w+){1,8}"
+    whole = len(words) < 100 and re.fullmatch(rf"(?:(?:{parts}) ){{1,6}}", f"{words} ")
+    said = any_of(says_so).search(words) or (was_asked and any_of(plain_yes).match(words))
+    return "yes" if whole and said else "unsure"
 
 
 def _things(criteria: str) -> set[str]:

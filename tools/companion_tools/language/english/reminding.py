@@ -64,20 +64,19 @@ def wish(heard: str, today: date) -> Wish:
     return Wish(when, subject, timer, to_wake)
 
 
-def corrects(heard: str, has_time: bool) -> bool:
-    """Whether an answer to a read-back says that it was wrong. "No, thank you" does not."""
-    words = plain(heard)
-    if has_time:
-        return bool(
-            re.match(
-                r"(?:oh |sorry )?(?:no|not|make (?:it|that)|i (?:said|meant)|actually|change)\b",
-                words,
-            )
-        )
+def correction(heard: str, today: date) -> When | None:
+    """The new time, if any, of an answer that only says that a read-back was wrong."""
+    when, rest = spoken_times.read(spoken_times.digits(heard), today)
     wrong = (
         r"no|(?:thats|that is) (?:wrong|not (?:right|it|what i said))|(?:cancel|forget) (?:it|that)"
     )
-    return bool(re.fullmatch(rf"(?:oh )?(?:no ){{0,3}}(?:{wrong})", words))
+    if when != When():
+        wrong += (
+            r"|not(?: at)?(?: \d+)*|(?:make|change) (?:it|that)(?: to)?|i (?:said|meant)|actually"
+        )
+    with_it = r"oh|sorry|robin|please|instead|its|remind me"
+    only_that = re.fullmatch(rf"(?:(?:{wrong}|{with_it}) ){{1,8}}", f"{plain(rest)} ")
+    return when if only_that and any_of(wrong).search(plain(rest)) else None
 
 
 def subject_of(answer: str) -> str:
@@ -111,16 +110,16 @@ def _tidy(words: str) -> str:
     )
 
 
-def medicine_in(subject: str) -> str:
-    """The word for it, if the reminder may be about taking a medicine."""
+def to_be_taken(subject: str) -> str:
+    """What is to be taken, such as "your tablets". Anything may be a medicine by another name."""
     words = plain(subject)
-    fetching = re.search(r"\b(?:collect|order|fetch|buy|pick up|ring|phone|ask)\b", words)
     named = re.search(rf"\b(?:{MEDICINE}|drops|injection|puffer|vitamins?|patch)\b", words)
-    if fetching or not (
-        named or re.match(r"to take (?:your|them|one|another|\d)(?: \w+)?$", words)
-    ):
+    if re.search(r"\b(?:not|never|dont)(?: to)? take\b", words):
         return ""
-    return named[0] if named and not re.match("mg|milli|dos", named[0]) else "medicine"
+    if taken := re.search(r"\btake (.+?)(?:,| and | because |$)", subject, re.IGNORECASE):
+        return taken[1]
+    errand = re.search(r"\b(?:collect|order|fetch|buy|pick up|ring|phone|ask|pack|bag)\b", words)
+    return f"your {named[0]}" if named and not errand else ""
 
 
 def key_words(text: str) -> set[str]:

@@ -23,7 +23,7 @@ class When:
     weekday: int | None = None  # which may be today's
     every: tuple[int, ...] = ()  # Monday is 0
     weekly: bool = False
-    odd_repeat: bool = False  # such as every four hours
+    odd_repeat: bool = False  # such as every four hours, or twice a day
 
     def over(self, earlier: "When") -> "When":
         """What is said later corrects what was said before."""
@@ -80,6 +80,14 @@ _CLOCKS = (
     rf"(?:for |about |around |(?<=it's )|^\W*(?:no,? )?(?:make it |i said )?){_HOUR}{_NOT_A_COUNT}",
     rf"{_AT}(?:12 )?(?P<named>noon|midday|midnight)\b",
 )
+_SEVERAL = (
+    r"every (?:other|\d+|few|half|hour|month|year|fortnight)|hourly|monthly",
+    rf"twice|times a day|(?:except|apart from|but not)(?: on)? (?:{_DAY})",
+    rf"(?:{_PART}) and (?:{_PART})",
+    r"at \d[\d:.]*(?: ?[ap]\.?m\.?| o'?clock| in the \w+)?,? and (?:again )?(?:at )?\d",
+)
+# "The taxi for Friday" says what, and not when.
+_FOR = r"(?:(?:(?<=reminder )|(?<=alarm )|(?<= in )|(?<=  )|^)for |(?<!for ))"
 _REPEATS = {"weekday": range(5), "weekend": range(5, 7)}
 
 
@@ -106,7 +114,7 @@ class _Reader:
 def read(text: str, today: date, start: int = 0) -> tuple[When, str]:
     """When `text`, which has `digits`, says; and the text with spaces in place of that."""
     reader = _Reader(text, start)
-    if reader.take(r"every (?:other|\d+|few|half|hour|month|year|fortnight)|hourly|monthly"):
+    if reader.take(*_SEVERAL) is not None:
         return When(odd_repeat=True), reader.text
     any_length = [rf"(?:(?:for|of) )?{_LENGTH}"] if TIMES_IT.search(text) else []
     if found := reader.take(*_AFTER, *any_length):
@@ -114,13 +122,13 @@ def read(text: str, today: date, start: int = 0) -> tuple[When, str]:
     when = _clock(reader.take(*_CLOCKS))
     daily = reader.take(rf"(?:every|each) (?:single )?(?P<unit>day|weekday|weekend|{_PART})\b")
     daily = daily or reader.take(r"(?:(?:on|at) )?(?P<unit>daily|nightly|weekdays|weekends)\b")
-    days = rf"(?:{_DAY})s?(?:(?:,| and|, and) (?:{_DAY})s?)*"
+    days = rf"(?:{_DAY})s?(?:(?:,| and|, and| to) (?:{_DAY})s?)*"
     named = reader.take(
-        rf"(?:every|each) (?P<days>{days})", rf"(?:on )?(?=\w+days)(?P<days>{days})"
+        rf"(?:every|each) (?P<days>{days})",
+        rf"(?:on )?(?=\w+days|\w+day to \w+day)(?P<days>{days})",
     )
     if named:
-        every = (at for at, name in enumerate(WEEKDAYS) if name in named["days"])
-        when = replace(when, every=tuple(every))
+        when = replace(when, every=_weekdays(named["days"]))
     elif daily:
         when = replace(when, every=tuple(_REPEATS.get(daily["unit"].rstrip("s"), range(7))))
     else:
@@ -130,11 +138,20 @@ def read(text: str, today: date, start: int = 0) -> tuple[When, str]:
     tonight = reader.take(r"(?P<part>tonight)\b")
     # "My morning tablets" keeps its word, but says which eight o'clock is meant.
     part = tonight or reader.take(rf"(?:in the |at |this |(?<=  ))(?P<part>{_PART})s?\b")
-    hint = re.search(_PART, part["part"] if part else (daily or {}).get("unit", "") + text.lower())
+    in_passing = text.lower() if when.clock and 7 <= when.clock.hour < 11 else ""
+    words = part["part"] if part else f"{(daily or {}).get('unit', '')} {in_passing}"
+    hint = re.search(rf"(?<!good )(?:{_PART})", words)
     if hint and not when.half:
         small_hours = hint[0] == "night" and when.clock and when.clock.hour % 12 < 5
         when = replace(when, half="am" if hint[0] == "morning" or small_hours else "pm")
     return when, reader.text
+
+
+def _weekdays(words: str) -> tuple[int, ...]:
+    days = [WEEKDAYS.index(name) for name in re.findall(_DAY, words)]
+    if " to " in words:
+        days += [(days[0] + ahead) % 7 for ahead in range((days[1] - days[0]) % 7)]
+    return tuple(sorted(set(days)))
 
 
 def _length(words: str) -> timedelta:
@@ -165,15 +182,24 @@ def _clock(found: dict[str, str] | None) -> When:
 def _day(reader: _Reader, when: When, today: date) -> When:
     import dateparser  # which is slow to import
 
+    said = reader.text.lower()
     nth = r"(?:the )?\d\d?(?:st|nd|rd|th)"
-    on = rf"(?:(?:on|for) )?(?:(?:{_DAY}),? )?"
+    next_week = reader.take(rf"(?:a week (?:on |from )?|next week,? (?:on )?)(?P<day>{_DAY})\b")
+    if next_week:
+        ahead = WEEKDAYS.index(next_week["day"]) - today.weekday()
+        return replace(
+            when, day=today + timedelta(7 + (ahead if "next week" in said else ahead % 7))
+        )
+    on = rf"(?:on |{_FOR})(?:(?:{_DAY}),? )?"
     dated = reader.take(
         rf"{on}(?P<date>{nth}?(?: of)? (?:{_MONTH})|(?:{_MONTH}) {nth}?)\b",
-        r"(?:for )?(?:the )?(?P<date>day after tomorrow|tomorrow|today|next week\b(?! on))\b",
+        rf"{_FOR}(?:the )?(?P<date>day after tomorrow|tomorrow|today|next week)\b(?!')",
         r"(?P<date>in (?:\d+|a) (?:day|week)s?)\b'?s?(?: time)?",
     )
     if dated:
-        settings = {"RELATIVE_BASE": datetime.combine(today, time()), "PREFER_DATES_FROM": "future"}
+        # It takes today's own date for next year's.
+        base = today - timedelta(bool(re.search(_MONTH, dated["date"])))
+        settings = {"RELATIVE_BASE": datetime.combine(base, time()), "PREFER_DATES_FROM": "future"}
         found = dateparser.parse(dated["date"], languages=["en"], settings=settings)
         return replace(when, day=found.date() if found else date.min)
     if dated := reader.take(rf"on (?:(?:{_DAY}),? )?the (?P<number>\d\d?)(?:st|nd|rd|th)\b"):
@@ -181,7 +207,7 @@ def _day(reader: _Reader, when: When, today: date) -> When:
         return replace(
             when, day=next((d for d in coming if d.day == int(dated["number"])), date.min)
         )
-    if named := reader.take(rf"(?:(?:on|for|this) )*(?P<next>next )?(?P<day>{_DAY})\b(?!')"):
+    if named := reader.take(rf"(?:on |{_FOR})(?:this )?(?P<next>next )?(?P<day>{_DAY})\b(?!')"):
         weekday = WEEKDAYS.index(named["day"])
         if named["next"] and weekday == today.weekday():
             return replace(when, day=today + timedelta(7))

@@ -27,7 +27,7 @@ REQUESTS: dict[str, Handler] = {
     "unable": unable.answer,
 }
 # These leave a question open.
-_ASIDES = ("again", "louder", "quieter", "slower", "faster", "name", "dose")
+_ASIDES = ("again", "louder", "quieter", "slower", "faster")
 
 
 class Desk:
@@ -45,7 +45,7 @@ class Desk:
         if heard.intent in _ASIDES:
             return None
         question, self.question = self.question, None
-        if question and (answer := await question.take(asked)):
+        if question and heard.intent != "dose" and (answer := await question.take(asked)):
             return answer
         handler = REQUESTS.get(heard.intent or "")
         return await handler(asked) if handler else None

@@ -1,5 +1,6 @@
 """Setting a reminder or a timer: ask for what is missing, and read it back."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -11,7 +12,10 @@ from companion_tools.language.english.reminding import Wish
 from companion_tools.language.english.spoken_times import When
 from companion_tools.store.reminders import MAX_OPEN, MAX_TEXT
 
-_ODD_REPEAT = "I am sorry, I can only repeat a reminder every day, or on days of the week."
+_ODD_REPEAT = (
+    "I am sorry, I have not set that. "
+    "Please ask for one time at once: every day, or on the days that you name."
+)
 _TOO_MANY = f"I am sorry, I can keep only {MAX_OPEN} reminders. Please ask me to cancel one first."
 _GIVE_UP = "I am sorry, I did not follow that, so I have not set a reminder."
 _TOO_LONG = "That is too long for me to keep. What shall I remind you about, in a few words?"
@@ -88,10 +92,10 @@ async def _set(wish: Wish, due: datetime, asked: Asked) -> Answer:
 
 async def _take_correction(wish: Wish, series: str, asked: Asked) -> Answer | None:
     """A read-back is of no use unless "No, at five" mends it."""
-    when = reminding.wish(asked.text, asked.now.date()).when
-    if not reminding.corrects(asked.text, has_time=when != When()):
+    if (when := reminding.correction(asked.text, asked.now.date())) is None:
         return Answer("You are welcome.") if assent.is_noted(asked.text) else None
     asked.services.journal.write(records.reminder_cancelled, series=series)
-    if when != When():
-        return await _go_on(wish._replace(when=when.over(wish.when)), asked)
-    return Answer("I have cancelled that reminder. Please tell me again if you want one.")
+    if when == When():
+        return Answer("I have cancelled that reminder. Please tell me again if you want one.")
+    instead = await _go_on(wish._replace(when=when.over(wish.when)), asked)
+    return replace(instead, text=f"I have cancelled that one. {instead.text}")
