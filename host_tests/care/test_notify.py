@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import requests
 import trustme
 from apprise.manager_plugins import NotificationManager
 
-import requests
 from companion_tools.care import contact_check, notify, priorities
 from companion_tools.errors import UserError
 from companion_tools.store import contacts
