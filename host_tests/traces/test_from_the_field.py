@@ -62,6 +62,7 @@ class Field:
         self.unit.tap()
         self.unit.wait_for("LISTENING")
         self.stop()
+        self.unit.run(300)  # no finger crosses the screen in the 20 ms between two `tap`s
 
     def stop(self):
         self.unit.run(200)
