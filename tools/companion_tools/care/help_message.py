@@ -24,7 +24,7 @@ def compose(request: HelpRequest, home: Home, now: datetime, again: bool = False
     withdrawn_at = request.cleared_at if is_withdrawn(request) else None
     news, action = _ALL_RIGHT if withdrawn_at else _NEWS[request.kind]
     news = f"still {news}" if again and not withdrawn_at else news
-    name = home.full_name or home.name or f"Someone at unit {home.unit_id}"
+    name = home.name_for_contacts
     when = _when(withdrawn_at or request.asked_at, now, home)
     ring = f", or ring {home.phone}" if home.phone else ""
     return Wording(f"{name} {news}", f"{name}{_where(home)} {news} ({when}). {action}{ring}.")

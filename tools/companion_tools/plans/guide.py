@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from companion_tools.language.english import answers, assent, day_lines, lines
+from companion_tools.language.english import answers, assent, help_lines, lines
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Display, Plan, Step
@@ -98,7 +98,7 @@ class Guide:
         title = self.step.display.title
         if self._in_doubt:
             return Display.model_construct(
-                title=title or _question(self.step), choices=(day_lines.YES, day_lines.NO)
+                title=title or _question(self.step), choices=(help_lines.YES, help_lines.NO)
             )
         return (
             Display(title=title) if self.step.say and not self.progress.asked else self.step.display

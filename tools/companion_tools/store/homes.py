@@ -48,6 +48,10 @@ class Home(NamedTuple):
     staff: tuple[Recipient, ...]
 
     @property
+    def name_for_contacts(self) -> str:
+        return self.full_name or self.name or f"Someone at unit {self.unit_id}"
+
+    @property
     def zone(self) -> tzinfo:
         return ZoneInfo(self.time_zone) if self.time_zone else UTC
 

@@ -12,10 +12,6 @@ from companion_tools.store.schedules import is_quiet
 _MOST_SPOKEN = 6
 
 
-def is_quiet_now(home: Home, now: datetime) -> bool:
-    return is_quiet(home, now.time())
-
-
 def _ahead(home: Home, now: datetime, day: date) -> list[tuple[datetime, Entry]]:
     """A message is not given away before its time."""
     timed = ((entry.on(day, home.zone), entry) for entry in home.agenda if entry.kind != "message")
@@ -77,7 +73,7 @@ def _label(entry: Entry) -> str:
 
 def clock_face(home: Home, now: datetime) -> list[str]:
     """The day, the time and what comes next; or nothing, if the screen is to be dark."""
-    if not home.day_clock or is_quiet_now(home, now):
+    if not home.day_clock or is_quiet(home, now.time()):
         return []
     today = now.date()
     coming = [*_ahead(home, now, today), *_ahead(home, now, today + timedelta(1))][:1]

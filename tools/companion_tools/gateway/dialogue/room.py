@@ -21,6 +21,7 @@ from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
 from companion_tools.store.residents import RANGES
+from companion_tools.store.schedules import is_quiet
 from companion_tools.store.status import patience_ms
 
 _STEPS = {
@@ -115,7 +116,7 @@ class Room:
             held = (
                 entry.kind == "message"
                 and not entry.times_spoken
-                and day.is_quiet_now(self.home, now)
+                and is_quiet(self.home, now.time())
             )
             done = entry.ended or entry.id in self._acknowledged
             if entry.id and entry.due_at <= now and not (done or held):

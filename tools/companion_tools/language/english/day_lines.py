@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from companion_tools.language.english.spoken_times import WEEKDAYS
-from companion_tools.language.english.words import any_of, plain
+from companion_tools.language.english.words import any_of, listing, plain
 
-OK, YES, NO, NOT_YET = "OK", "Yes", "No", "Not yet"
+OK, NOT_YET = "OK", "Not yet"
 NO_RESIDENT = "I am sorry, I have not been set up for that yet. Please ask your carer."
 NOT_NOW = "I am sorry, I cannot get at my notes just now. Please ask me again later."
 NEVER_MIND = "All right, I will leave it."
@@ -86,7 +86,3 @@ def sentence(words: str) -> str:
 def with_subject(opening: str, subject: str) -> str:
     linked = not subject or subject.startswith(("to ", "that ", "about "))
     return ended(f"{opening}{'' if linked else ':'} {subject}".strip())
-
-
-def listing(names: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)

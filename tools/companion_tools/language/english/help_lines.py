@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from companion_tools.language.english.words import listing
 from companion_tools.speech.text import drawable
 
 MAX_NAMES = 3
@@ -42,7 +43,7 @@ IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
 
 def listed(names: Sequence[str]) -> str:
     shown = [*names[: MAX_NAMES - 1], "others"] if len(names) > MAX_NAMES else names
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+    return listing(shown)
 
 
 def standing(state: str, names: Sequence[str] = ()) -> str:

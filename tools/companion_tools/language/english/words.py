@@ -1,6 +1,7 @@
-"""The one way in which text is made comparable, and patterns that match whole words in it."""
+"""The one way in which text is made comparable, patterns for its words, and lists of them."""
 
 import re
+from collections.abc import Sequence
 
 from anyascii import anyascii
 
@@ -13,6 +14,10 @@ def folded(text: str) -> str:
 def plain(text: str) -> str:
     """Only the folded words, with single spaces and no apostrophes."""
     return " ".join(re.findall(r"[a-z0-9]+", folded(text).replace("'", "")))
+
+
+def listing(names: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

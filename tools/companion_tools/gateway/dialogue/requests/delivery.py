@@ -6,7 +6,8 @@ from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Question
 from companion_tools.language.english import assent, day_lines
-from companion_tools.language.english.day_lines import NOT_YET, OK, YES
+from companion_tools.language.english.day_lines import NOT_YET, OK
+from companion_tools.language.english.help_lines import YES
 from companion_tools.language.english.reminding import to_be_taken
 from companion_tools.store.agenda import Entry
 

@@ -7,8 +7,9 @@ from functools import partial
 from companion_tools.care import notify
 from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Question
 from companion_tools.language.english import assent, day_lines, messaging
-from companion_tools.language.english.day_lines import NO, YES
+from companion_tools.language.english.help_lines import NO, YES
 from companion_tools.language.english.messaging import Draft
+from companion_tools.language.english.words import listing
 from companion_tools.logs import log
 from companion_tools.store.homes import Recipient
 
@@ -37,7 +38,7 @@ def _go_on(draft: Draft, asked: Asked) -> Answer:
     if len(likely) != 1:
         offered = likely or names
         question = Question(partial(_take_name, draft), "Send it to whom?", tuple(offered[:4]))
-        whom = day_lines.listing(offered, "or")
+        whom = listing(offered, "or")
         return Answer(f"I can send a message to {whom}. Who shall I send it to?", question)
     draft = draft._replace(who=likely[0])
     if not 0 < len(draft.words) <= MAX_CHARS:
@@ -73,8 +74,9 @@ async def _take_yes(draft: Draft, again: bool, asked: Asked) -> Answer:
     if assent.is_go_ahead(asked.text, also="send(?: it| that)?"):
         return Answer(await _send(draft, asked))
     if asked.heard.intent == "message":  # "No, tell her that I will be late"
-        other = messaging.draft(asked.text, list(_people(asked)))
-        known = messaging.meant(other.who, list(_people(asked)))
+        names = list(_people(asked))
+        other = messaging.draft(asked.text, names)
+        known = messaging.meant(other.who, names)
         return _go_on(Draft(other.who if known else draft.who, other.words or draft.words), asked)
     if again or assent.is_no(asked.text) or assent.is_called_off(asked.text):
         return Answer(_NOT_SENT)
@@ -93,7 +95,7 @@ async def _send(draft: Draft, asked: Asked) -> str:
     sent_at.append(time.monotonic())
     contacts = _people(asked).get(draft.who, [])
     urls = [address for contact in contacts for address in notify.addresses(contact.url)]
-    name = home.full_name or home.name or f"Someone at unit {home.unit_id}"
+    name = home.name_for_contacts
     body = f'{name} says: "{draft.words}" (Spoken to their companion, which cannot take a reply.)'
     work = asyncio.to_thread(notify.send_each, urls, f"A message from {name}", body, urgent=False)
     sending = asked.services.errands.spawn(work)

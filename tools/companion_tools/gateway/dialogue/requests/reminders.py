@@ -6,7 +6,7 @@ from functools import partial
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Question
 from companion_tools.language.english import assent, day_lines, reminding, spoken_times
-from companion_tools.language.english.day_lines import NO, YES
+from companion_tools.language.english.help_lines import NO, YES
 from companion_tools.language.english.words import plain
 from companion_tools.store.agenda import Entry
 
@@ -31,7 +31,8 @@ async def cancel(asked: Asked) -> Answer:
         return Answer(day_lines.NOT_NOW)
     if not (own := _own(asked)):
         return Answer(_NONE)
-    fits = [_fit(entry, asked) for entry in own]
+    when, rest = spoken_times.read(spoken_times.digits(asked.text), asked.now.date())
+    fits = [_fit(entry, when, reminding.key_words(rest), asked) for entry in own]
     if own[1:] and not max(fits) and reminding.EVERY_ONE.search(plain(asked.text)):
         question = Question(partial(_take_answer, own, []), "Cancel them all?", (YES, NO))
         return Answer(f"Shall I cancel all {len(own)} of your reminders?", question)
@@ -44,8 +45,7 @@ def _own(asked: Asked) -> list[Entry]:
     return sorted({entry.series: entry for entry in own}.values(), key=lambda entry: entry.due_at)
 
 
-def _fit(entry: Entry, asked: Asked) -> int:
-    when, rest = spoken_times.read(spoken_times.digits(asked.text), asked.now.date())
+def _fit(entry: Entry, when: spoken_times.When, said: set[str], asked: Asked) -> int:
     due = entry.due_at.astimezone(asked.now.tzinfo)
     same_time = when.clock and (when.clock.hour % 12, when.clock.minute) == (
         due.hour % 12,
@@ -53,7 +53,7 @@ def _fit(entry: Entry, asked: Asked) -> int:
     )
     same_day = when.day == due.date() or {when.weekday, *when.every} & {due.weekday(), *entry.days}
     words = reminding.key_words(f"{entry.text} {'timer alarm' * (entry.kind == 'timer')}")
-    return len(words & reminding.key_words(rest)) + bool(same_time) + bool(same_day)
+    return len(words & said) + bool(same_time) + bool(same_day)
 
 
 def _described(entry: Entry, asked: Asked) -> str:
