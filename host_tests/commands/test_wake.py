@@ -24,9 +24,9 @@ def wake(*arguments):
     return CliRunner().invoke(cli.build("wake"), words, catch_exceptions=False).output
 
 
-def spoken(folder, text):
-    path = folder / f"{text}.wav"
-    write_wav(path, in_room(asyncio.run(load_embedded_tts().speak(text)) / 4, noise=30))
+def spoken(folder, text, peak=8000, noise=30):
+    path = folder / f"{text} {peak} {noise}.wav"
+    write_wav(path, in_room(asyncio.run(load_embedded_tts().speak(text)) / 4, peak, noise))
     return path
 
 
@@ -39,6 +39,14 @@ def test_the_shipped_phrases_wake_and_other_words_send_nothing(tmp_path):
     assert (name["file"], len(name["wakes"]), len(cry["wakes"])) == (str(paths[0]), 1, 1)
     assert (other["candidates"], other["wakes"]) == ([], [])
     assert "(help me or help, help)" in wake(paths[1])
+
+
+@pytest.mark.models
+@pytest.mark.micropython
+@pytest.mark.parametrize("text", ["Hello Robin, what day is it?", "Help me, I have fallen!"])
+def test_a_phrase_that_runs_straight_on_wakes_from_near_and_far(tmp_path, text):
+    paths = [spoken(tmp_path, text, *room) for room in [(32000, 3), (32000, 30), (2000, 10)]]
+    assert all(json.loads(line)["wakes"] for line in wake("--json", *paths).splitlines())
 
 
 @pytest.mark.models

@@ -23,6 +23,7 @@ from companion_tools.wake.training.takes import of_phrase
 Listener = Callable[[Samples], tuple[int, int]]  # how many candidates, and how many wakes
 
 WORDS = "alexa", "jarvis"
+_IN_ONE_BREATH = ["what day is it?", "I have fallen.", "please.", "are you there?", "it hurts."]
 
 
 def placed(take: Samples, seed: int, noises: list[Signal]) -> Samples:
@@ -64,12 +65,20 @@ def micro_wake_word() -> Listener:
     return listen
 
 
-def _takes(folder: Path, phrase: str) -> list[Samples]:
+def _takes(folder: Path, phrase: str) -> dict[str, list[Samples]]:
     """Real ones, of which the other half guided the recipe. Or else fresh synthesized ones."""
     if phrase in WORDS:
-        return [read_wav(path) for path in sorted((folder / "wake" / phrase).iterdir())[1::2]]
+        paths = sorted((folder / "wake" / phrase).iterdir())[1::2]
+        return {phrase: [read_wav(path) for path in paths]}
+    return {
+        phrase: _synthesized(phrase, [""]),
+        f"{phrase}...": _synthesized(phrase, _IN_ONE_BREATH),
+    }
+
+
+def _synthesized(phrase: str, endings: list[str]) -> list[Samples]:
     rng = np.random.default_rng(1)
-    sounds = (of_phrase(rng, phrase) for _ in range(50))
+    sounds = (of_phrase(rng, phrase, endings[at % len(endings)]) for at in range(50))
     return [(sound * 8000 / np.abs(sound).max()).astype(np.int16) for sound in sounds]
 
 
@@ -96,9 +105,9 @@ def main() -> None:
     for title, phrases, listen in listeners:
         print(title)
         for phrase in phrases:
-            said = _takes(folder, phrase)
-            print(f"  {phrase}, clean: {_recall(listen, said, [])}")
-            print(f"  {phrase}, in a noisy room: {_recall(listen, said, speech.noises)}")
+            for words, said in _takes(folder, phrase).items():
+                print(f"  {words}, clean: {_recall(listen, said, [])}")
+                print(f"  {words}, in a noisy room: {_recall(listen, said, speech.noises)}")
         print(f"  held-out readers: {_an_hour(listen, speech.held_out)}")
         print(f"  other readers:    {_an_hour(listen, speech.readers)}", flush=True)
 

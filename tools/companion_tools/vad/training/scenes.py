@@ -1,5 +1,7 @@
 """Training examples: a few seconds in a random room, with a label for each frame."""
 
+from typing import TypeVar
+
 import numpy as np
 import soxr
 from numpy.random import Generator
@@ -23,6 +25,7 @@ from companion_tools.vad.training.signals import (
 
 Library = dict[str, list[Signal]]
 Labels = NDArray[np.uint8]
+T = TypeVar("T")
 
 # EDGE is the start and end of speech, where either answer will do.
 QUIET, OTHER_SOUND, EDGE, SPEECH = range(4)
@@ -53,7 +56,7 @@ _MAKERS = {"cry": throat.CRIES, "reflex": throat.REFLEXES, "household": househol
 _LENGTH = (WARM_UP_FRAMES + FRAMES) * FRAME_SAMPLES
 
 
-def any_of(rng: Generator, sounds: list[Signal]) -> Signal:
+def any_of(rng: Generator, sounds: list[T]) -> T:
     return sounds[rng.integers(len(sounds))]
 
 

@@ -10,15 +10,16 @@ from companion.protocol import RATE
 from companion_tools.errors import UserError
 from companion_tools.speech.embedded.asr import WhisperAsr
 from companion_tools.vad.training.scenes import any_of, backgrounds
-from companion_tools.vad.training.signals import Signal
 from companion_tools.wake.training import takes
 from companion_tools.wake.training.corpus import Corpus
 from companion_tools.wake.training.learning import Examples
 from companion_tools.wake.training.mimics import Mimics
 from companion_tools.wake.training.scenes import LONGEST_TAKE, Stage
+from companion_tools.wake.training.takes import Take
 
 _MOST_MIMICS = 20
 _MIMICKED = 160 * RATE  # of each reader
+_RUNNING_ON = 0.35  # of takes. Without them, a network waits for a silence after the phrase
 
 
 class Maker:
@@ -34,34 +35,48 @@ class Maker:
     def examples(self, phrases: Sequence[str], rivals: Sequence[str] = ()) -> Examples:
         """`rivals` are phrases that another network listens for."""
         rng, stage = self._rng, self._stage
-        said: list[Signal] = []
-        copies: list[Signal] = []
-        others: list[Signal] = []
+        said: list[Take] = []
+        copies: list[Take] = []
+        others: list[Take] = []
         for _ in track(range(self._many(300)), "2/6 Saying the phrase    "):
-            take = takes.of_phrase(rng, str(rng.choice(phrases)))
-            if len(take) <= LONGEST_TAKE:
+            take = self._said(str(rng.choice(phrases)))
+            if take.end <= LONGEST_TAKE:
                 said.append(take)
-                copies += self._mimics.copies(rng, take, 12)
+                copies += self._copies(take, 12)
         if len(said) < self._many(300) / 2:
             raise UserError(f"{phrases[0]!r} takes too long to say; choose a shorter name")
         for _ in track(range(self._many(400)), "3/6 Saying other things  "):
             take = self._other(str(rng.choice(phrases)), rivals)
-            others += [take, take, *self._mimics.copies(rng, take, 4)]
+            others += [take, take, *self._copies(take, 4)]
         positives, negatives = [], []
         for _ in track(range(self._many(1000)), "4/6 Putting them in rooms"):
             for among in [said] * 4 + [copies] * 6:
                 positives.append(stage.with_take(rng, any_of(rng, among)))
             near = [any_of(rng, others) for _ in range(5)]
-            near.append(takes.part(rng, any_of(rng, said if rng.random() < 0.4 else copies)))
+            part = takes.part(rng, any_of(rng, said if rng.random() < 0.4 else copies))
+            near.append(Take(part, len(part)))
             negatives += [stage.with_take(rng, take)[0] for take in near]
             negatives += [stage.with_talk(rng) for _ in range(20)]
         scenes, ends = zip(*positives, strict=True)
         return Examples(np.stack(scenes), np.array(ends), np.stack(negatives))
 
-    def _other(self, phrase: str, rivals: Sequence[str]) -> Signal:
+    def _said(self, phrase: str) -> Take:
+        alone = takes.of_phrase(self._rng, phrase)
+        if self._rng.random() < _RUNNING_ON:
+            return takes.running_on(self._rng, phrase, alone, self._mimics.likeness)
+        return Take(alone, len(alone))
+
+    def _other(self, phrase: str, rivals: Sequence[str]) -> Take:
         if rivals and self._rng.random() < 0.15:
-            return takes.of_phrase(self._rng, str(self._rng.choice(rivals)))
-        return takes.of_other_words(self._rng, phrase)
+            return self._said(str(self._rng.choice(rivals)))
+        sound = takes.of_other_words(self._rng, phrase)
+        return Take(sound, len(sound))
+
+    def _copies(self, take: Take, count: int) -> list[Take]:
+        """A copy keeps the take's timing."""
+        sounds = self._mimics.copies(self._rng, take.sound, count)
+        runs_on = take.end < len(take.sound)
+        return [Take(sound, take.end if runs_on else len(sound)) for sound in sounds]
 
     def _many(self, count: int) -> int:
         return max(1, round(count * self._size))

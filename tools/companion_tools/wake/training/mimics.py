@@ -38,11 +38,18 @@ class Mimics:
         self._readers.append((reader, self._directions(meanings)))
 
     def copies(self, rng: Generator, take: Signal, count: int) -> Iterator[Signal]:
-        padded = np.pad(take, _MARGIN_FRAMES * FRAME_SAMPLES)
-        wanted = self._directions(self._meanings(padded)[_MARGIN_FRAMES:-_MARGIN_FRAMES])
+        wanted = self._frames(take)
         for _ in range(count):
             reader, held = self._readers[rng.integers(len(self._readers))]
             yield _joined(rng, take, reader, wanted @ held.T)
+
+    def likeness(self, one: Signal, other: Signal) -> Floats:
+        """A row for each frame of one take, and a column for each of the other."""
+        return self._frames(one) @ self._frames(other).T
+
+    def _frames(self, take: Signal) -> Floats:
+        padded = np.pad(take, _MARGIN_FRAMES * FRAME_SAMPLES)
+        return self._directions(self._meanings(padded)[_MARGIN_FRAMES:-_MARGIN_FRAMES])
 
     def _meanings(self, sound: Signal) -> Floats:
         return self._whisper.meanings((sound * 20_000 / np.abs(sound).max()).astype(np.int16))

@@ -12,6 +12,7 @@ from companion.protocol import RATE
 from companion_tools.vad.training.features import measured
 from companion_tools.vad.training.scenes import any_of, room
 from companion_tools.vad.training.signals import Signal, between, convolved, frame_power, gain
+from companion_tools.wake.training.takes import Take
 
 FRAMES = 112
 LONGEST_TAKE = 80 * FRAME_SAMPLES
@@ -35,17 +36,19 @@ class Stage:
     readers: list[Signal]
     beds: list[Signal]
 
-    def with_take(self, rng: Generator, take: Signal) -> tuple[NDArray[np.int16], int]:
-        """The features, and the frame in which the take ends. Talk may lead up to it or run on."""
-        take = _at_any_speed(rng, take)
+    def with_take(self, rng: Generator, take: Take) -> tuple[NDArray[np.int16], int]:
+        """The features, and the frame in which the phrase ends. Talk may come before or after."""
+        sound = _at_any_speed(rng, take.sound)
+        said = take.end * len(sound) // len(take.sound)
         latest = _LENGTH - _AFTER_FRAMES * FRAME_SAMPLES
-        end = int(rng.integers(min(_WARM_UP + len(take), latest), latest + 1))
-        mix = np.pad(take[-end:], (max(0, end - len(take)), _LENGTH - end))
-        before = max(0, end - len(take) - int(between(rng, 0.02, 0.4) * RATE))
-        after = end + int(between(rng, 0.01, 0.25) * RATE)
+        end = int(rng.integers(min(_WARM_UP + said, latest), latest + 1))
+        mix = np.pad(sound, _LENGTH)[_LENGTH + said - end :][:_LENGTH]
+        before = max(0, end - said - int(between(rng, 0.02, 0.4) * RATE))
+        runs_on = len(sound) - said
+        after = end + (runs_on or int(between(rng, 0.01, 0.25) * RATE))
         if rng.random() < 0.2:
             mix[:before] = self._talk(rng)[:before]
-        if rng.random() < 0.3:
+        if runs_on or rng.random() < 0.15:
             mix[after:] = self._talk(rng)[after:]
         return self.heard(rng, mix), (end - _WARM_UP) // FRAME_SAMPLES
 

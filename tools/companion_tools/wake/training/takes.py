@@ -1,15 +1,25 @@
 """Synthesized takes of a phrase, and of things that come near it."""
 
 import shutil
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from companion.hearing.vad import FRAME_SAMPLES
 from companion_tools.vad.training import voices
+from companion_tools.vad.training.network import Floats
 from companion_tools.vad.training.signals import Signal, frame_power
 
 _PROGRAMS: dict[str, voices.Speaker] = {"flite": voices.flite, "espeak-ng": voices.espeak}
+_RUN_ON_FRAMES = 20  # of the words after a phrase, which is as long as a network may wait
+_OPENINGS = "what when where who why how is are can could will do please I tell my remind"
+
+
+class Take(NamedTuple):
+    sound: Signal
+    end: int  # the sample at which the phrase ends, and any other words begin
 
 
 def missing_programs() -> list[str]:
@@ -26,10 +36,30 @@ def _said(rng: Generator, text: str) -> Signal:
     return sound[max(0, loud[0] - 1) * FRAME_SAMPLES : (loud[-1] + 1) * FRAME_SAMPLES]
 
 
-def of_phrase(rng: Generator, phrase: str) -> Signal:
+def of_phrase(rng: Generator, phrase: str, then: str = "") -> Signal:
     first, *rest = phrase.replace(",", " ").split()
     gap = "," if rest and rng.random() < (0.6 if "," in phrase else 0.25) else ""
-    return _said(rng, " ".join([first + gap, *rest]) + rng.choice(list("..,!?")))
+    ending = rng.choice([" ", ", "]) + then if then else rng.choice(list("..,!?"))
+    return _said(rng, " ".join([first + gap, *rest]) + ending)
+
+
+def running_on(
+    rng: Generator, phrase: str, alone: Signal, likeness: Callable[[Signal, Signal], Floats]
+) -> Take:
+    """The start of a sentence that opens with the phrase, as when a question follows in one breath.
+
+    The phrase ends where the last frame of `alone` falls, once that is stretched to fit.
+    """
+    sentence = of_phrase(
+        rng, phrase, f"{rng.choice(_OPENINGS.split())} {voices.chatter(rng, 2, 3).lower()}"
+    )
+    first, *rest = likeness(alone, sentence)
+    fit = np.where(np.arange(len(first)) < 4, first, -np.inf)
+    for row in rest:
+        before = np.pad(fit, (3, 0), constant_values=-np.inf)
+        fit = row + np.max([before[skip:][: len(fit)] for skip in range(4)], axis=0)
+    end = (int(fit.argmax()) + 1) * FRAME_SAMPLES
+    return Take(sentence[: end + _RUN_ON_FRAMES * FRAME_SAMPLES], end)
 
 
 def of_other_words(rng: Generator, phrase: str) -> Signal:
@@ -42,8 +72,9 @@ def of_other_words(rng: Generator, phrase: str) -> Signal:
     return of_other_words(rng, phrase) if said_it else _said(rng, text)
 
 
-def part(rng: Generator, take: Signal) -> Signal:
-    """Too little of a take to count: its start or its end."""
+def part(rng: Generator, whole: Take) -> Signal:
+    """Too little of the phrase to count: its start or its end."""
+    take = whole.sound[: whole.end]
     count = int(len(take) * rng.uniform(0.3, 0.55))
     fade = np.minimum(np.arange(count, 0, -1) / 300, 1)
     return np.asarray(take[:count] * fade if rng.random() < 0.5 else take[-count:] * fade[::-1])
