@@ -4,7 +4,7 @@ import pytest
 
 from companion_tools.care import alerts
 from companion_tools.store import contacts, units
-from host_tests.care.homes import move_in
+from host_tests.care.homes import at_work, minutes, move_in
 
 pytestmark = pytest.mark.slow
 
@@ -26,10 +26,11 @@ def test_each_spell_offline_is_reported_once_to_those_who_asked(any_store, inbox
     for spells, seen in enumerate([NOON, NOON + 100 * MINUTE]):
         with any_store.write() as db:
             units.record_presence(db, "a1", "link", "1.0", seen)
+            at_work(db, seen, 14)
         alerts.send_due(any_store, seen + 14 * MINUTE)
         assert inbox.titles() == sorted(expected * spells)
-        for minutes in (15, 16, 60):
-            alerts.send_due(any_store, seen + minutes * MINUTE)
+        for now in minutes(seen + 15 * MINUTE, 45):
+            alerts.send_due(any_store, now)
         assert inbox.titles() == sorted(expected * (spells + 1))
 
 
@@ -58,6 +59,7 @@ def test_a_revoked_unit_alarms_nobody(store, inbox):
     with store.write() as db:
         units.record_presence(db, "a1", "link", "1.0", NOON)
         units.revoke(db, "a1")
+        at_work(db, NOON, 60)
     alerts.send_due(store, NOON + 60 * MINUTE)
     assert inbox.messages == []
 

@@ -82,8 +82,8 @@ def test_a_unit_that_was_busy_or_offline_gets_it_a_little_late(db, schedule):
     [claimed] = check_ins.claim_due(db, ["a1"], NINE + MINUTE)
     check_ins.release(db, claimed.id)
     assert check_ins.claim_due(db, ["a1"], NINE + 20 * MINUTE) == [claimed]
-    check_ins.record(db, claimed.id, answered=True)
-    check_ins.record(db, claimed.id, answered=False)
+    check_ins.record(db, claimed.id, "answered", "c1", NINE)
+    check_ins.record(db, claimed.id, "unanswered", "c1", NINE)
     assert outcomes(db) == ["answered"]
 
 
@@ -101,7 +101,7 @@ def test_a_check_in_whose_gateway_died_is_recorded_as_unanswered(db, schedule):
 def test_only_the_chosen_days_have_one(db):
     schedules.add(db, move_in(db), "morning", time(9), [1, 5], now=MONDAY)
     check_ins.keep_time(db, MONDAY + timedelta(days=9))
-    assert [f"{c.day:%a %d}" for c in schedules.check_ins(db, MONDAY)] == [
+    assert [f"{c.due_at:%a %d}" for c in schedules.check_ins(db, MONDAY)] == [
         "Tue 13",
         "Sat 10",
         "Tue 06",

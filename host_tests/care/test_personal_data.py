@@ -5,12 +5,15 @@ import pytest
 from sqlalchemy import func, select
 
 from companion.tracing import Trace
-from companion_tools.care import check_ins, personal_data, retention
+from companion_tools.care import check_ins, personal_data, retention, scheduling
 from companion_tools.errors import UserError
 from companion_tools.store import (
+    actions,
+    answers,
     contacts,
     conversations,
     memories,
+    operators,
     reminders,
     schedules,
     spool,
@@ -19,7 +22,7 @@ from companion_tools.store import (
 )
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Base
-from host_tests.care.homes import ask_for_help, message_to, move_in
+from host_tests.care.homes import answer, ask_for_help, message_to, move_in
 
 DAY = timedelta(days=1)
 
@@ -44,6 +47,10 @@ def live(db, name, unit):
     request = ask_for_help(db, unit, now)
     request.messages.append(message_to(f"{name}'s daughter", now))
     talk(db, unit, f"{name} slept well", now)
+    answer(db, resident, now, unit=unit)
+    scheduling.add_reminder(db, resident, f"Feed {name}'s cat", "done", time(10), [0])
+    operators.add(db, f"{name}'s niece", "s3cret", "relative", resident)
+    actions.note(db, "sam", resident, f"added the contact {name}'s son")
     return resident
 
 
@@ -59,7 +66,9 @@ def test_an_export_has_all_of_one_residents_data_and_nobody_elses(store):
     theirs = [table.name for table in Base.metadata.tables.values() if "resident_id" in table.c]
     assert [name for name in theirs if not data.get(name)] == []
     text = json.dumps(data, default=personal_data.iso)
-    assert all(words in text for words in ("Ada gardens", "Ada has a cat", "Ada slept well"))
+    assert all(
+        words in text for words in ("Ada gardens", "Ada has a cat", "Ada slept well", "Feed Ada")
+    )
     assert data["help_requests"][0]["messages"][0]["name"] == "Ada's daughter"
     assert "Bertha" not in text and "s3cret" not in text
 
@@ -118,6 +127,20 @@ def test_transcripts_and_traces_go_when_their_periods_end(any_store, monkeypatch
     with any_store.read() as db:
         left = rows(db)
     assert (left["turns"], left["trace_runs"], left["memories"]) == (3, 1, 1)
+
+
+def test_a_choice_outlives_the_words_beside_it(store):
+    then = utc_now() - 31 * DAY
+    with store.write() as db:
+        ada = move_in(db)
+        talk(db, "a1", "I could not eat", then)
+        answer(db, ada, then, turn="a1-1")
+    for now, kept in [(then, "I could not eat"), (utc_now(), None)]:
+        retention.expire(store, now, retention.periods())
+        with store.read() as db:
+            assert [(one.choice, one.words) for one in answers.since(db, then)] == [
+                ("Poorly", kept)
+            ]
 
 
 @pytest.mark.parametrize("days", ["0", "-1", "a month", "99999999999"])

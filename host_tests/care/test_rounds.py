@@ -6,7 +6,7 @@ import pytest
 from companion_tools.care import rounds
 from companion_tools.store import contacts, units
 from companion_tools.store.columns import utc_now
-from host_tests.care.homes import move_in
+from host_tests.care.homes import at_work, move_in
 
 pytestmark = pytest.mark.slow
 
@@ -24,6 +24,7 @@ def home_with_contacts(store, inbox, name="Ada"):
 async def test_the_rounds_go_on_after_the_database_fails(store, inbox, monkeypatch):
     home_with_contacts(store, inbox)
     await store.change(units.record_presence, "a1", "link", "1.0", utc_now() - 20 * MINUTE)
+    await store.change(at_work, utc_now() - 20 * MINUTE, 20)
     outages = [OSError(), OSError()]
 
     def read(working=store.read):

@@ -139,7 +139,9 @@ def test_an_operators_password_is_stored_hashed(store):
         ("memory erase Ada 4", "has no memory 4"),
         ("memory erase Ada", "or --all"),
         ("operator add Sam", "a password must have from 10"),
-        pytest.param("contact add Ada Tom 555-0100", "not an Apprise URL", marks=pytest.mark.slow),
+        pytest.param(
+            "contact add Ada Tom nowhere://x", "not an Apprise URL", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_mistake_is_named(ada, command, cause):
@@ -177,3 +179,54 @@ def test_the_day_clock_is_off_until_it_is_wanted(store, ada):
     assert not home(store).day_clock
     companion("resident set Ada --day-clock on")
     assert home(store).day_clock
+
+
+def test_every_wrong_setting_is_named_at_once(ada):
+    with pytest.raises(UserError, match=r"(?s)telephone.*span of hours.*volume"):
+        companion("resident set Ada --volume 11 --quiet-hours bedtime --phone Tom")
+
+
+def test_a_setting_that_is_probably_not_meant_is_saved_with_a_warning(ada):
+    companion("schedule add Ada reminder 9am --tries 1")
+    assert "reminder 09:00 daily 1" in companion("schedule list")
+    assert "09:00 is in Ada's quiet hours" in companion("resident set Ada --quiet-hours 9pm-10am")
+    companion("resident add Bea")
+    assert "resident 1 is also called Ada" in companion("resident set Bea --name ada")
+
+
+def test_a_plan_that_tells_nobody_says_so_when_it_is_scheduled(ada):
+    assert "nobody is told" in companion("schedule add Ada reminiscing 3pm")
+
+
+def test_a_name_is_found_without_its_accents(store):
+    companion("resident add José")
+    assert "José" in companion("resident show jose")
+    companion("resident add Jose")
+    assert "Resident 2 Jose" in companion("resident show jose")
+
+
+@pytest.mark.parametrize(
+    ("typed", "city"),
+    [("GMT+1", "London"), ("BST", "London"), ("GMT", "London"), ("EST", "New_York")],
+)
+def test_an_abbreviation_is_no_time_zone_and_a_city_is_offered(store, typed, city):
+    with pytest.raises(UserError, match=rf"did you mean \w+/{city} \(where it is \d\d:\d\d\)"):
+        companion(f"resident add Ada --time-zone {typed}")
+
+
+def test_being_away_always_has_an_end(ada):
+    assert "begin again on Saturday" in companion("resident away Ada Friday")
+    assert "Away until Friday" in companion("resident show Ada")
+    with pytest.raises(UserError, match="90 days"):
+        companion("resident away Ada 2999-01-01")
+    assert companion("resident away Ada none") == "Ada is at home."
+
+
+def test_consent_is_to_one_residents_answers(store, ada):
+    companion("resident add Bea")
+    companion("operator add Tom --role relative --resident Ada", typed="correct horse\n")
+    companion("operator consent Tom yes")
+    companion("operator role Tom relative --resident Bea")
+    assert "tom relative Bea" in companion("operator list")
+    with store.read() as db:
+        assert operators.get(db, "Tom").consent_at is None

@@ -8,14 +8,15 @@ from fastapi.testclient import TestClient
 from companion_tools.dashboard import app
 from companion_tools.store import models, operators
 from companion_tools.store.database import open_store
+from host_tests.dashboard.browser import chromium, page  # noqa: F401
 from host_tests.dashboard.sample_fleet import HOUR, PASSWORD, QUICK_HASHER, populate
 from host_tests.databases import *  # noqa: F403
 from host_tests.inbox import inbox  # noqa: F401
 
 
 class Visitor(TestClient):
-    def submit(self, action, page="/login", **fields):
-        csrf = re.search(r'name="csrf" value="(\w+)"', self.get(page).text)[1]
+    def submit(self, action, shown_on="/login", **fields):
+        csrf = re.search(r'name="csrf" value="(\w+)"', self.get(shown_on).text)[1]
         return self.post(action, data={"csrf": csrf, **fields})
 
     def log_in(self, name="Sam", password=PASSWORD, **fields):
@@ -49,6 +50,21 @@ def dashboard(store, monkeypatch):
 def stranger(dashboard):
     with Visitor(dashboard, follow_redirects=False) as client:
         yield client
+
+
+@pytest.fixture
+def log_in_as(dashboard, store):
+    """A relative is Ada's."""
+
+    def log_in_as(role):
+        with store.write() as db:
+            whose = 1 if role == "relative" else None
+            operators.add(db, role, QUICK_HASHER.hash(PASSWORD), role, whose)
+        client = Visitor(dashboard, follow_redirects=False)
+        client.log_in(role)
+        return client
+
+    return log_in_as
 
 
 @pytest.fixture

@@ -1,12 +1,14 @@
+import base64
 import re
 from datetime import timedelta
 
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from companion_tools.dashboard import access, app, resident
-from companion_tools.store import memories, operators
+from companion_tools.dashboard import access, app, edits, staff
+from companion_tools.store import memories, operators, reminders, residents
 from companion_tools.store.columns import utc_now
+from host_tests.care.homes import answer
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +19,7 @@ ROUTES = sorted(
         for page in app.PAGES
         for route in page.router.routes
         for method in route.methods
-        for edit in resident.EDITS
+        for edit in (*(staff if page is staff else edits).EDITS, "test-contact")
     }
 )
 
@@ -28,6 +30,72 @@ def test_nothing_is_served_or_changed_without_a_login(stranger):
         response = stranger.submit(path) if method == "POST" else stranger.get(path)
         assert (response.status_code, response.headers["location"][:6]) == (303, "/login"), path
         assert "Ada" not in response.text
+
+
+# Written out, so that a new page must be given its roles here too.
+ONLY_ADMINISTRATORS = ("/releases", "/staff", "/log")
+
+
+@pytest.mark.parametrize("role", operators.ROLES)
+def test_every_route_answers_only_the_roles_that_it_is_for(log_in_as, role):
+    visitor = log_in_as(role)
+    for method, ours in ROUTES:
+        for path in {ours, ours.replace("/1", "/2").replace("a1", "b2")}:
+            theirs = path.startswith("/family") == (role == "relative")
+            theirs &= role == "administrator" or not path.startswith(ONLY_ADMINISTRATORS)
+            response = visitor.submit(path, id=1) if method == "POST" else visitor.get(path)
+            if path == "/" and not theirs:
+                assert response.headers["location"] == "/family"
+            else:
+                assert response.status_code < 500 and (response.status_code != 403) == theirs, path
+            assert theirs or not re.search("Ada|Bert", response.text), path
+
+
+def test_a_relative_sees_answers_only_with_consent_and_never_words_or_others(log_in_as, store):
+    with store.write() as db:
+        residents.change(db, 1, notes="Hard of hearing")
+        answer(db, 1, utc_now(), turn="t1")
+        answer(db, 2, utc_now(), "So-so", unit="b2")
+        reminders.send(db, [residents.get(db, 1)], "The nurse comes at ten", "Relative")
+    relative, carer = log_in_as("relative"), log_in_as("carer")
+    assert "My hip" in carer.get("/residents/1").text
+    assert carer.submit("/residents/2/consent", id="relative", given="yes").status_code == 400
+    for given in "no", "yes", "no":
+        carer.submit("/residents/1/consent", id="relative", given=given)
+        page = relative.get("/family?resident=2").text
+        assert ("Poorly" in page) == (given == "yes")
+        assert not re.search("My hip|of hearing|Sundays|nurse|Bert|So-so|/conversations", page)
+
+
+def test_a_relatives_message_goes_to_their_resident_under_their_own_name(log_in_as, store):
+    relative = log_in_as("relative")
+    for to in "2", "all":
+        relative.submit("/family", text="See you on Sunday", to=to, sender="The doctor")
+    with store.read() as db:
+        assert {(one.resident_id, one.sender) for one in reminders.listed(db)} == {(1, "Relative")}
+    assert "See you on Sunday" in relative.get("/family").text
+
+
+def test_only_an_administrator_enters_a_url_by_form_or_by_spreadsheet(log_in_as):
+    listed = base64.urlsafe_b64encode(b"name,contact,contact email\nZed,Eve,ntfys://topic").decode()
+    for role, refused in ("carer", True), ("administrator", False):
+        visitor = log_in_as(role)
+        for response in (
+            visitor.submit("/residents/2/add-contact", name="Eve", url="ntfys://topic"),
+            visitor.submit("/residents/import", file=listed),
+        ):
+            assert ("Only an administrator" in response.text.replace("only", "Only")) == refused
+
+
+def test_the_log_says_who_read_a_transcript_and_who_changed_what_without_the_words(log_in_as):
+    carer = log_in_as("carer")
+    carer.get("/conversations/c1")
+    carer.submit("/residents/1/settings", notes="A private matter")
+    carer.submit("/residents/1/settings", volume="99")
+    carer.submit("/units/e5/help/1/close")
+    log = log_in_as("administrator").get("/log").text
+    assert log.count("<td>carer</td>") == 3 and "private" not in log
+    assert re.search("(?s)Edie.*dealt with.*Ada.*change to notes.*Ada.*read the conversation", log)
 
 
 def test_no_form_works_without_its_token_or_from_another_site(operator, store):
@@ -50,7 +118,7 @@ def test_a_login_leads_to_the_page_that_was_wanted_and_never_to_another_site(str
 
 def test_a_login_gets_a_fresh_cookie_that_scripts_and_plain_http_never_see(stranger):
     stranger.base_url = "https://testserver"
-    before = stranger.get("/login").cookies[access.COOKIE]
+    before = stranger.get("/login").cookies[access.BROWSER]
     cookie = stranger.log_in().headers["set-cookie"]
     assert before not in cookie and "HttpOnly" in cookie and "Secure" in cookie
 

@@ -1,62 +1,28 @@
-import shutil
-import socket
-import threading
+import re
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from sqlalchemy.exc import OperationalError
 
-from companion_tools.store import homes, residents
+from companion_tools.releases import orders
+from companion_tools.store import contacts, homes, operators, residents, units
+from companion_tools.store.columns import utc_now
+from host_tests.care.homes import ask_for_help
+from host_tests.commands.test_care import companion
+from host_tests.dashboard.browser import confirm, log_in, press, visit
 from host_tests.dashboard.sample_fleet import PASSWORD, TALKED_AT
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
-PATIENCE_MS = 60_000
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]
-        )
-
-
-@pytest.fixture
-def page(chromium, dashboard):
-    """Logged in, on the fleet. It fails the test if a page breaks its policy or leaves the site."""
-    listener = socket.create_server(("127.0.0.1", 0))
-    site = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    server = uvicorn.Server(uvicorn.Config(dashboard, log_config=None))
-    serving = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    serving.start()
-    page, requests, console = chromium.new_page(), [], []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: console.append(message.text))
-    page.goto(site)
-    page.get_by_label("Name").fill("Sam")
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Log in")
-    yield page
-    page.close()
-    server.should_exit = True
-    serving.join()
-    assert [url for url in requests if not url.startswith((site, "data:"))] == []
-    assert [line for line in console if "Content Security Policy" in line] == []
-
-
-def press(page, button, within="main"):
-    with page.expect_navigation():
-        page.locator(within).get_by_role("button", name=button).last.click()
+PHONE = {"width": 360, "height": 800}
 
 
 def test_a_report_of_a_time_leads_to_the_transition_and_the_turn_at_fault(page, store):
     with store.write() as db:
         residents.change(db, 1, time_zone="Asia/Tokyo")
+    visit(page, "/fleet")
     page.locator("#attention").get_by_role("link", name="Ada").click()
     for hours_off, episodes in ((3, 0), (0, 1)):
         reported = (TALKED_AT - timedelta(hours=hours_off)).astimezone(ZoneInfo("Asia/Tokyo"))
@@ -93,7 +59,7 @@ def test_a_report_of_a_time_leads_to_the_transition_and_the_turn_at_fault(page, 
 
 def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox):
     page.set_viewport_size({"width": 390, "height": 800})
-    page.locator("#units").get_by_role("link", name="Bert").click()
+    page.get_by_role("link", name="Bert").click()
     page.get_by_label("Patience").fill("3500")
     page.get_by_label("Notes").fill("Was a pilot.\nHard of hearing.")
     page.get_by_label("Quiet hours").fill("bedtime")
@@ -102,12 +68,12 @@ def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox
     page.get_by_label("Quiet hours").fill("9pm-8am")
     press(page, "Save settings")
 
-    page.get_by_label("At, on their clock").fill("10:15")
-    page.get_by_label("Sat", exact=True).uncheck()
-    page.get_by_label("Sun", exact=True).uncheck()
+    page.get_by_label("At, on their clock").first.fill("10:15")
+    page.get_by_label("Sat", exact=True).first.uncheck()
+    page.get_by_label("Sun", exact=True).first.uncheck()
     press(page, "Add check-in")
-    expect(page.locator("#schedule table")).to_contain_text("10:15 morning, weekdays")
-    press(page, "Remove", "#schedule")
+    expect(page.locator("#schedule .rows")).to_contain_text("10:15 morning, weekdays")
+    confirm(page, "Remove", "#schedule")
     expect(page.locator("#schedule")).to_contain_text("Nothing is scheduled")
 
     page.get_by_label("Contact’s name").fill("Zoë")
@@ -118,8 +84,8 @@ def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox
 
     page.get_by_label("Something to remember").fill("<b>Flew</b> to Malta")
     press(page, "Add memory")
-    expect(page.locator("#memories table")).to_contain_text("<b>Flew</b> to Malta")
-    press(page, "Erase")
+    expect(page.locator("#memories .rows")).to_contain_text("<b>Flew</b> to Malta")
+    confirm(page, "Erase", "#memories")
     expect(page.locator("#memories")).to_contain_text("Nothing is remembered")
 
     with store.read() as db:
@@ -127,3 +93,197 @@ def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox
     assert (home.patience_ms, home.notes) == (3500, "Was a pilot.\nHard of hearing.")
     assert home.help_control
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_manager_goes_from_a_spreadsheet_to_the_first_morning_with_no_shell(
+    page, store, inbox, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("COMPANION_MAIL_URL", inbox.url("mail"))
+    listed = tmp_path / "flats.csv"
+    visit(page, "/residents")
+    for time, answer in ("9", "Row 2: '9' is not a time"), ("9am", "Gus, 007: added"):
+        listed.write_text(f"Name;Flat;Check-in\nGus;007;{time}\n")
+        page.get_by_label("Spreadsheet").set_input_files(listed)
+        press(page, "Check the file")
+        expect(page.locator("main")).to_contain_text(answer)
+    press(page, "Import")
+    page.get_by_role("link", name="Gus").click()
+    press(page, "Assign unit")
+    page.get_by_label("Contact’s name").fill("Sue")
+    page.get_by_label("E-mail address").fill("sue@example.org")
+    press(page, "Add contact")
+    page.get_by_label("Its words").fill("It is time for your blue tablet")
+    page.get_by_label("At, on their clock").last.fill("20:00")
+    press(page, "Add reminder")
+    expect(page.locator("#schedule .rows")).to_contain_text(
+        re.compile("09:00 morning.*blue tablet", re.DOTALL)
+    )
+    page.get_by_label("Away until").fill(f"{utc_now() + timedelta(2):%Y-%m-%d}")
+    press(page, "Pause check-ins")
+    visit(page, "/")
+    expect(page.get_by_role("row", name="Gus")).to_contain_text("away until")
+    with store.read() as db:
+        home = homes.of_units(db, ["spare"])["spare"]
+    assert (home.flat, home.contacts[0].url) == ("007", "mail:sue@example.org")
+
+    visit(page, "/staff")
+    page.get_by_label("Name; a relative").fill("Sue")
+    page.get_by_label("Password, of").fill(PASSWORD)
+    page.get_by_label("Role").select_option("relative")
+    page.get_by_label("Whose relative").select_option(label="Gus, 007")
+    press(page, "Add login")
+    press(page, "Log out", ".bar")
+    log_in(page, "Sue")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Gus")
+
+
+@pytest.mark.parametrize("path", ["/", "/fleet"])
+def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, path):
+    visit(page, path)
+    if path == "/fleet":
+        page.get_by_role("link", name="7 days").click()
+        page.wait_for_url("**days=7**")
+    with store.write() as db:
+        ask_for_help(db, "f6", utc_now())
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_role("row", name="Flo").first).to_contain_text("Asked for help")
+    for offline in True, False:
+        page.context.set_offline(offline)
+        page.clock.fast_forward(10_000)
+        expect(page.get_by_role("alert")).to_be_visible(visible=offline)
+    with store.write() as db:
+        operators.set_password(db, "Sam", "another")
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_role("alert")).to_contain_text("Not live: your session has ended")
+
+
+def test_a_double_click_removes_one_named_row_after_a_confirmation(page, store):
+    with store.write() as db:
+        contacts.add(db, 1, "Eve", "ntfys://other")
+    visit(page, "/residents/1")
+    page.locator("#contacts").get_by_role("button", name="Remove").first.dblclick()
+    expect(page.get_by_role("dialog")).to_contain_text("Remove the contact Tom?")
+    page.get_by_role("button", name="Yes, remove").dblclick()
+    expect(page.get_by_role("status")).to_have_text("Removed the contact Tom.")
+    with store.read() as db:
+        assert [contact.name for contact in contacts.listed(db, 1)] == ["Eve"]
+
+
+def test_a_contact_whose_last_test_failed_is_failing(page, store, inbox):
+    with store.write() as db:
+        contacts.add(db, 2, "Eve", inbox.url("eve"))
+    visit(page, "/residents/2")
+    for inbox.broken, standing in (set(), "Tested"), ({"eve"}, "Failing"):
+        press(page, "Send a test")
+        expect(page.locator("#contacts .rows .tag")).to_have_text(
+            f"{standing} on {utc_now():%d %b %Y}"
+        )
+
+
+@pytest.mark.parametrize("mishap", ["another form", "the session", "the database"])
+def test_typing_is_kept(page, store, monkeypatch, mishap):
+    visit(page, "/residents/1")
+    page.get_by_label("Notes").fill("Was a pilot.")
+    if mishap == "another form":
+        page.get_by_label("Something to remember").fill("Flew to Malta")
+        press(page, "Add memory")
+        expect(page.get_by_label("Something to remember")).to_have_value("")
+        expect(page.locator("#details").get_by_text("Not saved yet")).to_be_visible()
+    elif mishap == "the session":
+        page.context.clear_cookies(name="companion_session")
+        press(page, "Save settings")
+        log_in(page)
+    else:
+        with monkeypatch.context() as busy:
+            busy.setattr(store, "write", locked)
+            press(page, "Save settings")
+        expect(page.get_by_role("alert")).to_contain_text("busy")
+    expect(page.get_by_label("Notes")).to_have_value("Was a pilot.")
+    press(page, "Save settings")
+    with store.write() as db:
+        assert residents.get(db, 1).notes == "Was a pilot."
+        residents.change(db, 1, notes="Later")
+    visit(page, "/residents/1")
+    expect(page.get_by_label("Notes")).to_have_value("Later")
+
+
+def test_the_next_newcomer_does_not_inherit_the_last_ones_flat(page):
+    for name, flat in ("Gus", "7"), ("Hal", ""):
+        visit(page, "/residents")
+        expect(page.get_by_label("Flat")).to_have_value("")
+        page.get_by_label("What the companion calls").fill(name)
+        page.get_by_label("Flat").fill(flat)
+        press(page, "Add resident")
+
+
+def locked():
+    raise OperationalError("", None, OSError())
+
+
+def test_the_second_of_two_carers_is_warned_and_every_mistake_is_marked_at_once(page, store):
+    visit(page, "/residents/1")
+    with store.write() as db:
+        residents.change(db, 1, notes="Allergic to nuts.")
+    typed = {"Notes": "Likes jazz.", "Volume": "11", "Quiet hours": "bed", "Telephone": "Tom"}
+    for label, words in typed.items():
+        page.get_by_label(label).fill(words)
+    press(page, "Save settings")
+    expect(page.get_by_role("alert")).to_contain_text("Allergic to nuts")
+    expect(page.locator("[aria-invalid=true]")).to_have_count(4)
+    for label, words in {"Volume": "9", "Quiet hours": "9pm-10am", "Telephone": ""}.items():
+        page.get_by_label(label).fill(words)
+    page.get_by_label("Name", exact=True).fill("Bert")
+    press(page, "Save settings")
+    expect(page.get_by_label("Notes")).to_have_value("Likes jazz.")
+    for warning in "09:30 is in Bert's quiet hours", "Resident 2 is also called Bert":
+        expect(page.locator("main > .warn", has_text=warning)).to_be_visible()
+
+
+def test_a_refused_saves_address_and_a_second_login_tab_both_work(page):
+    visit(page, "/residents/1/settings")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Ada")
+    press(page, "Log out", ".bar")
+    second = page.context.new_page()
+    second.goto(page.url)
+    for tab in page, second:
+        log_in(tab)
+        expect(tab.get_by_role("heading", level=1)).to_have_text("Today")
+
+
+def test_the_timeline_knows_what_lay_before_it_and_its_command_replays(
+    page, store, monkeypatch, tmp_path
+):
+    late = (TALKED_AT + timedelta(seconds=40)).replace(tzinfo=None).isoformat()
+    visit(page, f"/units/a1?at={late}&minutes=1")
+    expect(page.locator(".episode h3")).to_have_text(f"{TALKED_AT:%H:%M:%S}")
+    expect(page.get_by_role("link", name="Read the conversation")).to_be_visible()
+    page.get_by_role("link", name="7 days").click()
+    page.wait_for_url("**days=7**")
+    expect(page.get_by_label("around")).to_have_value(late[:16])
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COMPANION_DATABASE_URL", str(store.engine.url))
+    commands = page.locator("#timeline .hint code").all_inner_texts()
+    assert "no difference" in [companion(each.partition(" ")[2]) for each in commands][-1]
+
+    quiet = (TALKED_AT + timedelta(minutes=30)).replace(tzinfo=None).isoformat()
+    visit(page, f"/units/a1?at={quiet}&minutes=10")
+    expect(page.locator(".stays rect")).to_have_attribute("data-state", "IDLE")
+
+
+def test_on_a_phone_nothing_is_off_the_side_and_a_unit_is_done_with_one_release(page, store):
+    with store.write() as db:
+        for version in "2.0", "1.9":
+            orders.add_release(db, version, b"release")
+            orders.roll_out(db, version, ["a1", "f6"])
+            due = orders.due(db, ["a1", "f6"])
+            orders.record(db, "a1", due["a1"].id, "done", 100, "")
+            orders.record(db, "f6", due["f6"].id, "failed", 0, "it crashed three times " * 3)
+            units.record_presence(db, "a1", "link", version)
+    page.set_viewport_size(PHONE)
+    for path in "/", "/residents", "/residents/1", "/messages", "/staff", "/log", "/releases":
+        visit(page, path)
+        edges = "all => Math.max(...all.map(one => one.getBoundingClientRect().right))"
+        assert page.locator("section, button, td.text, .tag").evaluate_all(edges) <= 360, path
+    expect(page.locator("header .tag", has_text="done")).to_have_count(1)
+    expect(page.locator("header .tag", has_text="replaced")).to_have_count(1)

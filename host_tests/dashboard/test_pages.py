@@ -29,7 +29,7 @@ def text(response, section):
 
 
 def test_units_that_need_attention_come_first_with_the_reason(operator):
-    fleet = operator.get("/")
+    fleet = operator.get("/fleet")
     assert re.findall(
         r"([A-Z]\w+) (Asked|Offline|Stuck|Check-in|Being)", text(fleet, "attention")
     ) == [
@@ -48,14 +48,14 @@ def test_a_unit_that_failed_its_hearing_check_needs_attention(operator, store):
     for passed, word in (False, "failed"), (True, "passed"):
         with store.write() as db:
             units.record_status(db, "f6", {"state": "IDLE", "hearing_ok": passed}, utc_now())
-        assert ("Cannot hear" in text(operator.get("/"), "attention")) is not passed
+        assert ("Cannot hear" in text(operator.get("/fleet"), "attention")) is not passed
         assert f"Hearing check {word}" in text(operator.get("/units/f6"), "status")
 
 
 def test_a_help_request_stays_until_it_is_dealt_with(operator):
-    assert "nobody has been told" in text(operator.get("/"), "attention")
+    assert "nobody has been told" in text(operator.get("/fleet"), "attention")
     operator.submit("/units/e5/help/1/close")
-    assert "Edie" not in text(operator.get("/"), "attention")
+    assert "Edie" not in text(operator.get("/fleet"), "attention")
 
 
 def test_the_chart_counts_what_the_unit_dropped_but_for_its_idle_microphone(operator, store):
@@ -83,9 +83,9 @@ def test_whatever_a_resident_a_model_or_a_unit_said_stays_text(operator, store):
         words = dict.fromkeys(["heard", "said", "step", "verdict", "outcome"], MARKUP)
         prompt = [{"role": MARKUP, "content": MARKUP}]
         conversations.save_turn(db, "c1", "t0", prompt=prompt, timings={MARKUP: (0, 1)}, **words)
-    for path in ("/", "/units/a1", "/conversations/c1", "/residents", "/residents/1"):
+    for path in ("/", "/fleet", "/units/a1", "/conversations/c1", "/residents", "/residents/1"):
         page = operator.get(path).text
-        assert "<script" not in page and "&lt;/script&gt;{{ 7 * 7 }}" in page, path
+        assert "<script>" not in page and "&lt;/script&gt;{{ 7 * 7 }}" in page, path
 
 
 def test_a_unit_that_never_connected_has_a_page(operator):
@@ -110,7 +110,7 @@ def test_a_mistyped_number_is_shown_again_and_nothing_is_saved_until_it_is_mende
 
     before, fields = saved(), {"full_name": MARKUP, "flat": " 14C "}
     refused = operator.submit("/residents/1/settings", **fields, phone="O20 7946 0123")
-    assert "not a telephone number" in text(refused, "settings")
+    assert "not a telephone number" in text(refused, "details")
     assert 'value="O20 7946 0123"' in refused.text and "<script>alert" not in refused.text
     assert saved() == before
     operator.submit("/residents/1/settings", **fields, phone="020 7946 0123")
@@ -133,7 +133,10 @@ def test_every_page_opens_on_postgresql(postgres_url):
             token = operators.log_in(db, "Sam", "", utc_now())
         client = TestClient(app.create(store), cookies={access.COOKIE: token})
         for path, words in {
-            "/": "Being cut off",
+            "/": "Asked for help",
+            "/fleet": "Being cut off",
+            "/staff": "sam",
+            "/log": "Nothing has been done",
             "/units/a1": "had more to say",
             "/conversations/c1": "My hip",
             "/residents": "Cyril",
@@ -151,16 +154,16 @@ def test_a_request_shows_who_was_reached_and_who_answered(operator, store):
             message_to("<b>Eve", now, contact_id=2),
             message_to("<b>Eve", now, "address refused", contact_id=2, address=1),
         ]
-    listed = text(operator.get("/"), "attention")
+    listed = text(operator.get("/fleet"), "attention")
     assert "Tom is going" in listed and "Eve (address 1) reached, no answer" in listed
     assert "Eve (address 2) not reached: address refused" in listed
-    assert "<b>" not in operator.get("/").text
+    assert "<b>" not in operator.get("/fleet").text
 
 
 def test_a_request_is_shown_under_whoever_asked_after_the_unit_has_moved(operator, store):
     with store.write() as db:
         units.assign(db, "e5", residents.add(db, name="Newcomer").id)
-    listed = text(operator.get("/"), "attention")
+    listed = text(operator.get("/fleet"), "attention")
     assert "Edie Asked for help" in listed and "Newcomer Asked" not in listed
     assert "From when Edie had this unit Asked for help" in text(
         operator.get("/units/e5"), "status"

@@ -40,6 +40,29 @@ def test_a_reply_that_is_interrupted_at_once_is_a_cut_off_too():
     assert (cut_off(2.5), cut_off(6)) == (["SPEAKING"], [])
 
 
+def test_an_outage_is_not_drawn_as_rest():
+    def link(second, seq, value):
+        return record(second, seq, kind="input", input="link", value=value, state="IDLE")
+
+    stays = timeline.stays(
+        [move(2, 4, "SPEAKING", "goodbye", "IDLE"), link(10, 5, 0), link(30, 6, 1)],
+        NOON,
+        NOON + 50 * SECOND,
+    )
+    drawn = [(s.state, s.start.second) for s in stays if s.end > s.start]
+    assert drawn[-2:] == [("OFFLINE", 10), ("IDLE", 30)]
+
+
+def test_a_failure_is_not_called_a_goodbye():
+    records = [
+        move(1, 5, "LISTENING", "vad_end", "PROCESSING"),
+        move(2, 6, "PROCESSING", "notice", "SPEAKING"),
+        move(5, 7, "SPEAKING", "goodbye", "IDLE"),
+    ]
+    [episode] = timeline.episodes(timeline.stays(records, NOON, NOON))
+    assert episode.ended_by == "a failure"
+
+
 def test_no_colour_is_claimed_across_a_gap_or_a_reboot():
     records = [
         move(10, 5, "IDLE", "tap", "LISTENING"),

@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import timedelta
 
 import httpx
 import numpy as np
@@ -19,7 +20,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.scripted_unit import ScriptedUnit
 from companion_tools.speech.stages import StageError, Stages
-from companion_tools.store import contacts, residents
+from companion_tools.store import contacts, plans, residents, schedules
 from companion_tools.store.columns import utc_now
 
 UNIT = "a1b2c3"
@@ -258,6 +259,12 @@ class Rig:
             self.change(residents.change, self.resident, volume=self._volume)
             await unit.expect("settings", lambda m: m["settings"].get("volume") == self._volume)
 
+    def make_due(self, plan=PLAN, resident=None, tries=1):
+        due, earlier = (utc_now() - timedelta(minutes=minutes) for minutes in (1, 2))
+        self.change(plans.save, "morning", plan)
+        when = {"at": due.time(), "now": earlier, "tries": tries}
+        self.change(schedules.add, resident or self.resident, "morning", **when)
+
     def verdict(self, done):
         self.judge.script = [json.dumps({"done": done})]
 
@@ -270,10 +277,10 @@ class Rig:
         with self.gateway.store.read() as db:
             return list(db.scalars(select(model).order_by(*order)))
 
-    def add_contact(self, inbox, name="Sue", *, staff=False, tested=True, url=None):
+    def add_contact(self, inbox, name="Sue", *, staff=False, tested=True, url=None, alerts=False):
         if not self.gateway:
             self.start()
         with self.gateway.store.write() as db:
             url = url or inbox.url(name.lower())
-            contact = contacts.add(db, None if staff else self.resident, name, url)
+            contact = contacts.add(db, None if staff else self.resident, name, url, alerts)
             contact.tested_at = utc_now() if tested else None

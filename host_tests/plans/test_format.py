@@ -25,7 +25,12 @@ def test_a_carers_plan_means_what_they_typed():
         (STEP + f"    display: {{choices: [{'x' * 25}]}}", "room for 24 characters"),
         (STEP + f"    display: {{title: {'x' * 41}}}", "room for 40 characters"),
         (STEP + "    display: {choices: [👍, No]}", "line 6: .*cannot draw pictures"),
-        (STEP + "format: 3", "reads only formats 1 to 2"),
+        (STEP + "format: 4", "reads only formats 1 to 3"),
+        (STEP + "    record: mood", "needs 'choices' and 'success'"),
+        (
+            STEP + "    display: {choices: [Good]}\n    record: {as: mood, tell_staff: [Ill]}",
+            "has no 'Ill', only Good, Unclear",
+        ),
         ("name: visit\nsteps: []", "'steps' needs at least 1"),
     ],
 )

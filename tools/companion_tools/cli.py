@@ -26,7 +26,7 @@ COMMANDS = {
     "say": "say:say",
     "reminder": "say:reminder",
     "memory": "care:memory",
-    "operator": "care:operator",
+    "operator": "operator:group",
     "vad": "vad:vad",
     "wake": "wake:group",
     "trace": "trace:trace",

@@ -8,6 +8,14 @@ class UserError(Exception):
     """A mistake that the user can mend. Its message names the cause and the next step."""
 
 
+class FieldsError(UserError):
+    """Every mistake in a form or a row at once, by the name of its field."""
+
+    def __init__(self, mistakes: dict[str, str]) -> None:
+        super().__init__("\n".join(mistakes.values()))
+        self.mistakes = mistakes
+
+
 @contextmanager
 def trying(action: str) -> Iterator[None]:
     """Report what the system refuses, such as a missing file, as "cannot ACTION: CAUSE"."""

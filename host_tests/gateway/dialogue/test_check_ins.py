@@ -1,19 +1,9 @@
-from datetime import timedelta
-
 import pytest
 
-from companion_tools.store import plans, schedules
-from companion_tools.store.columns import utc_now
 from companion_tools.store.models import CheckIn
-from host_tests.gateway.rig import PLAN, UNIT, until
+from host_tests.gateway.rig import UNIT, until
 
 pytestmark = pytest.mark.slow
-
-
-def make_due(rig):
-    due = utc_now() - timedelta(minutes=1)
-    rig.change(plans.save, "morning", PLAN)
-    rig.change(schedules.add, rig.resident, "morning", due.time(), now=due - timedelta(minutes=1))
 
 
 async def accept(rig, unit):
@@ -28,7 +18,7 @@ def outcomes(rig):
 @pytest.mark.parametrize(("words", "outcome"), [("Well.", "answered"), ("", "unanswered")])
 async def test_a_check_in_speaks_first_and_only_once(rig, words, outcome):
     unit = await rig.connect()
-    make_due(rig)
+    rig.make_due()
     assert (await accept(rig, unit)).said == "Good morning. How did you sleep?"
     assert "Ask how they slept." in rig.llm.prompt
     assert unit.latest("display")["title"] == "Sleep"
@@ -48,7 +38,7 @@ async def test_a_check_in_waits_for_a_unit_that_is_talking_or_muted(rig):
     unit = await rig.tap()
     await unit.send("status", status={"muted": True})
     await unit.sync()
-    make_due(rig)
+    rig.make_due()
     await rig.polled(unit)
     await unit.send("close", reason="muted")
     await rig.polled(unit)
@@ -60,7 +50,7 @@ async def test_a_check_in_waits_for_a_unit_that_is_talking_or_muted(rig):
 async def test_a_check_in_that_was_not_accepted_is_offered_again(rig):
     rig.start(offer_s=0.05)
     unit = await rig.connect()
-    make_due(rig)
+    rig.make_due()
     await unit.expect("check_in")
     assert (await accept(rig, unit)).audio
 
@@ -70,7 +60,7 @@ async def test_two_gateways_share_a_unit_its_plan_and_its_check_in(rig, postgres
     rig.database_url = postgres_url
     first = rig.start()
     left_behind = await rig.connect()  # the first gateway never learns that this link is dead
-    make_due(rig)
+    rig.make_due()
     await accept(rig, left_behind)
     rig.verdict(True)
     await rig.say(left_behind, "Like a log.", "I am glad to hear that you slept so well.")

@@ -1,5 +1,9 @@
-"""How long the dashboard's pages take, with a made-up year of data for 100 units and no expiry."""
+"""How long the dashboard's pages take, with a made-up year of data and no expiry.
 
+Every resident has the year's check-ins, answers and concerns. The first 100 also have its talk.
+"""
+
+import gc
 import random
 import tempfile
 import time
@@ -10,7 +14,7 @@ from statistics import median
 from typing import Any
 
 from fastapi.testclient import TestClient
-from sqlalchemy import insert
+from sqlalchemy import insert, update
 from sqlalchemy.orm import Session
 
 from companion import tracing
@@ -20,14 +24,26 @@ from companion_tools.dashboard.pages import timeline_link
 from companion_tools.store import counts, operators, plans, residents, schedules, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store
-from companion_tools.store.models import Base, CheckIn, ConversationRow, Count, TraceRun, TurnRow
+from companion_tools.store.models import (
+    Answer,
+    Base,
+    CheckIn,
+    ConversationRow,
+    Count,
+    HelpRequest,
+    TraceRun,
+    TurnRow,
+    Unit,
+)
 
-UNITS = 100
+UNITS = 2000
+TALKERS = 100
 DAYS = 365
 CONVERSATIONS_A_DAY = 3
 TURNS = 4
 RUNS = 5
 DROPS = [("mic", "PROCESSING"), ("vision", "LISTENING"), ("vision", "SPEAKING"), ("audio", "IDLE")]
+ANSWERS = {"sleep": "Well", "mood": "Good", "breakfast": "Yes", "tablets": "Yes"}
 TIMINGS = {"asr": [-900, -400], "llm": [-400, 300], "tts": [300, 450], "first_audio": [0, 460]}
 
 
@@ -68,19 +84,39 @@ def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
     return homes
 
 
-def add_day(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
+def add_check_ins(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
+    """Two a day, of which one in forty has no answer. The last day's concerns are still open."""
+    dice, at = random.Random(day), now - timedelta(days=DAYS - 1 - day)
+    rows: dict[type[Base], list[dict[str, Any]]] = {CheckIn: [], Answer: [], HelpRequest: []}
+    for unit, resident in homes:
+        whose = {"resident_id": resident, "day": at.date()}
+        for plan in "morning", "reminder":
+            outcome = dice.choices(["answered", "unanswered"], [39, 1])[0]
+            ended = {"outcome": outcome, "raised": outcome == "unanswered"}
+            rows[CheckIn].append({**whose, **ended, "due_at": at, "plan": plan})
+            if outcome == "unanswered":
+                home = {"unit_id": unit, "resident_id": resident, "key": f"{day}-{plan}"}
+                times = {"asked_at": at, "received_at": at, "closed_at": at if at < now else None}
+                rows[HelpRequest].append({**home, **times, "kind": "silence", "spoken": False})
+        for topic, choice in ANSWERS.items():
+            key = f"{unit}-{day}-0"
+            where = {"conversation_id": key, "turn_id": f"{key}-0", "step": topic, "topic": topic}
+            what = {"question": "", "choice": choice, "wording": choice, "worrying": False}
+            rows[Answer].append({**whose, **where, **what, "at": at})
+    for model, values in rows.items():
+        db.connection().execute(insert(model), values)
+
+
+def add_talk(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
     records, length_ms = recorded_conversation()
     size, dice = len(records) // tracing.RECORD_BYTES, random.Random(day)
     midnight = counts.hour_of(now) - timedelta(days=DAYS - day)
     prompt = [{"role": "system", "content": "Ask how they slept. " * 40}]
     rows: dict[type[Base], list[dict[str, Any]]] = {
-        model: [] for model in (CheckIn, ConversationRow, TurnRow, TraceRun, Count)
+        model: [] for model in (ConversationRow, TurnRow, TraceRun, Count)
     }
     for unit, resident in homes:
         home = {"unit_id": unit, "resident_id": resident}
-        outcome = dice.choices(["answered", "missed"], [20, 1])[0]
-        due = {"day": midnight.date(), "due_at": midnight, "plan": "morning"}
-        rows[CheckIn].append({**home, **due, "outcome": outcome})
         for index, hour in enumerate(sorted(dice.sample(range(24), CONVERSATIONS_A_DAY))):
             key, began = f"{unit}-{day}-{index}", midnight + timedelta(hours=hour)
             ended = began + timedelta(milliseconds=length_ms)
@@ -107,8 +143,9 @@ def main() -> None:
     now = utc_now()
     half_a_year_ago = now - timedelta(days=DAYS // 2)
     pages = {
-        "fleet": "/",
-        "fleet, 30 days of drops": "/?days=30",
+        "today": "/",
+        "fleet": "/fleet",
+        "fleet, 30 days of drops": "/fleet?days=30",
         "unit": "/units/unit-50",
         "unit, 24 hours, half a year ago": timeline_link("unit-50", half_a_year_ago, 1440),
         "conversation": "/conversations/unit-50-0-0",
@@ -124,11 +161,15 @@ def main() -> None:
             token = operators.log_in(db, "bench", "", now)
         for day in range(DAYS):
             with store.write() as db:
-                add_day(db, homes, day, now)
-        turns = UNITS * DAYS * CONVERSATIONS_A_DAY * TURNS
+                add_check_ins(db, homes, day, now)
+                add_talk(db, homes[:TALKERS], day, now)
+        turns = TALKERS * DAYS * CONVERSATIONS_A_DAY * TURNS
         print(f"{UNITS} units, {DAYS} days, {turns:,} turns, {path.stat().st_size >> 20} MB")
         print(f"{'page':34}{'median ms':>10}{'worst ms':>10}")
+        with store.write() as db:
+            db.execute(update(Unit).values(seen_at=utc_now()))
         with TestClient(app.create(store), cookies={access.COOKIE: token}) as client:
+            gc.freeze()  # as `companion serve` does
             for name, address in pages.items():
                 taken = []
                 for _ in range(RUNS):

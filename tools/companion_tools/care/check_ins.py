@@ -1,7 +1,14 @@
-"""Scheduled check-ins. Each is offered to one unit, once, however many gateways there are.
+"""Scheduled check-ins. Each try is offered to one unit, once, however many gateways there are.
 
-A check-in is `due`, then `asked` once a gateway has claimed it, and ends as `answered` or
-`unanswered`. It is `missed` if no unit could take it in time, and `quiet` in quiet hours.
+outcome      meaning
+due          it waits for its unit, or for its next try
+asked        a gateway has claimed this try
+answered     the resident replied
+delivered    it asked nothing, and was heard to its end
+declined     somebody touched Stop or Mute
+unanswered   it was spoken, and nobody replied
+missed       it was never spoken
+quiet, away  it was not to be made
 """
 
 from collections.abc import Collection
@@ -10,86 +17,203 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.plans.format import parse_plan
-from companion_tools.store import plans, units
+from companion_tools.care import outages
+from companion_tools.plans.format import Plan, stored_plan
+from companion_tools.store import help_requests, plans, units
 from companion_tools.store.columns import insert_once, utc_now
-from companion_tools.store.models import CheckIn, Resident, Schedule
+from companion_tools.store.models import CheckIn, HelpRequest, Resident, Schedule
 from companion_tools.store.schedules import is_quiet
 
-GRACE = timedelta(minutes=30)  # for a unit that is offline, muted or in a conversation
-ABANDONED = timedelta(hours=1)  # the gateway that claimed it never reported back
+BETWEEN_TRIES = timedelta(minutes=10)  # of one that is about welfare
+GRACE = timedelta(minutes=30)  # for the one try of any other, and for any after an outage
+ABANDONED = timedelta(minutes=5)  # past its time, the gateway that claimed it will not report back
+LATE_ANSWER = timedelta(hours=3)
+# Before one that could not be spoken is offered again. It grows as the check-in gets later.
+LEAST_PAUSE, LONGEST_PAUSE = timedelta(seconds=15), timedelta(minutes=4)
+OPEN = ("due", "asked")
+_SILENCES = {
+    "unanswered": "has not answered the {at} check-in",
+    "missed": "could not be asked at the {at} check-in, as the unit was offline, muted or busy",
+}
 
 
 def keep_time(db: Session, now: datetime) -> None:
-    """Open the check-ins whose time has come, and close those whose time has gone."""
+    """Open the check-ins whose time has come, and end the tries whose time has gone."""
+    served_since = outages.note(db, now)
     come = select(Schedule).where(Schedule.next_at <= now)
     for schedule in db.scalars(come.with_for_update(of=Schedule, skip_locked=True)).all():
         while schedule.next_at <= now:
-            insert_once(
-                db,
-                CheckIn,
-                resident_id=schedule.resident_id,
-                schedule_id=schedule.id,
-                day=schedule.next_day,
-                due_at=schedule.next_at,
-                plan=schedule.plan,
-                outcome="quiet" if _is_quiet(schedule.resident, schedule.next_at) else "due",
-            )
+            _open(db, schedule)
             schedule.move_past(schedule.next_at)
-    for waiting, limit, outcome in (("due", GRACE, "missed"), ("asked", ABANDONED, "unanswered")):
-        late = select(CheckIn).where(CheckIn.outcome == waiting, CheckIn.due_at < now - limit)
-        for check_in in db.scalars(late.with_for_update(skip_locked=True)):
-            check_in.outcome = outcome
+    late = select(CheckIn).where(
+        ((CheckIn.outcome == "due") & (CheckIn.late_at <= now))
+        | ((CheckIn.outcome == "asked") & (CheckIn.late_at <= now - ABANDONED))
+    )
+    for check_in in db.scalars(late.with_for_update(skip_locked=True)).all():
+        assert check_in.late_at
+        began = check_in.late_at - _window(check_in.welfare)
+        if began >= served_since:
+            _end_try(db, check_in, now)
+        elif now - check_in.due_at < GRACE:  # an outage uses up no try
+            _begin_try(check_in, now)
+        else:
+            check_in.outcome, check_in.untold = _silence(check_in), check_in.welfare
+
+
+def _open(db: Session, schedule: Schedule) -> None:
+    resident, at = schedule.resident, schedule.next_at
+    welfare = _plan(db, schedule.plan).is_about_welfare
+    insert_once(
+        db,
+        CheckIn,
+        resident_id=resident.id,
+        schedule_id=schedule.id,
+        day=schedule.next_day,
+        due_at=at,
+        plan=schedule.plan,
+        outcome="away" if resident.is_away(at) else "quiet" if _is_quiet(resident, at) else "due",
+        welfare=welfare,
+        tries_left=schedule.tries - 1 if welfare else 0,
+        try_at=at,
+        late_at=at + _window(welfare),
+    )
+
+
+def _window(welfare: bool) -> timedelta:
+    return BETWEEN_TRIES if welfare else GRACE
+
+
+def _begin_try(check_in: CheckIn, at: datetime) -> None:
+    check_in.outcome = "due"
+    check_in.try_at, check_in.late_at = at, at + _window(check_in.welfare)
+
+
+def _silence(check_in: CheckIn) -> str:
+    return "unanswered" if check_in.conversation_id or check_in.outcome == "asked" else "missed"
+
+
+def _end_try(db: Session, check_in: CheckIn, now: datetime) -> None:
+    resident = db.get_one(Resident, check_in.resident_id)
+    if resident.is_away(now):
+        check_in.outcome = "away"
+    elif check_in.tries_left:
+        check_in.tries_left -= 1
+        _begin_try(check_in, check_in.late_at or now)
+    else:
+        check_in.outcome = _silence(check_in)
+        check_in.untold &= check_in.outcome == "missed"  # for want of a provider, as every flat's
+        if check_in.welfare and not check_in.untold:
+            _raise_concern(db, check_in, resident, now)
+
+
+def _raise_concern(db: Session, check_in: CheckIn, resident: Resident, now: datetime) -> None:
+    """Somebody whose unit is yet to come was not expected to answer."""
+    if theirs := [unit.id for unit in units.of_resident(db, resident.id) if not unit.revoked]:
+        at = f"{check_in.due_at.astimezone(resident.zone):%H:%M}"
+        unit_id = check_in.unit_id if check_in.unit_id in theirs else theirs[0]
+        detail = _SILENCES[check_in.outcome].format(at=at)
+        help_requests.concern(db, unit_id, resident.id, _key(check_in), "silence", detail, now)
+        check_in.raised = True
+
+
+def _key(check_in: CheckIn) -> str:
+    return f"check-in-{check_in.id}"
 
 
 def _is_quiet(resident: Resident, at: datetime) -> bool:
     return is_quiet(resident, at.astimezone(resident.zone).time())
 
 
+def _plan(db: Session, name: str) -> Plan:
+    return stored_plan(plans.get(db, name).text, name)
+
+
 def claim_due(
-    db: Session, unit_ids: Collection[str], now: datetime | None = None, held: Collection[str] = ()
+    db: Session,
+    unit_ids: Collection[str],
+    now: datetime | None = None,
+    held: Collection[str] = (),
+    most: int = 1 << 30,
 ) -> list[CheckIn]:
-    """Claim what these connected, idle units should begin now: at most one check-in each.
+    """Claim what these connected, idle units should begin now: one each, and `most` in all.
 
     Those that are `held`, as their residents wait for help, take only reminders.
     """
     now = now or utc_now()
     keep_time(db, now)
-    query = select(CheckIn).where(CheckIn.outcome == "due").order_by(CheckIn.due_at)
-    due = db.scalars(query.with_for_update(skip_locked=True)).all()
-    if not due:
+    query = select(CheckIn).where(CheckIn.outcome == "due", CheckIn.try_at <= now)
+    # Units that have ignored an offer go last, or a few could keep all the others waiting.
+    query = query.order_by(CheckIn.unit_id.is_not(None), CheckIn.due_at)
+    if not (due := db.scalars(query.with_for_update(skip_locked=True)).all()):
         return []
     free = {
         unit.resident.id: unit.id
         for unit in units.listed(db, unit_ids)
         if unit.resident and not _is_quiet(unit.resident, now)
     }
-    claimed = []
+    claimed: list[CheckIn] = []
     for check_in in due:
-        if free.get(check_in.resident_id) in held and not _is_reminder(db, check_in.plan):
+        unit_id = free.get(check_in.resident_id)
+        if not unit_id or (unit_id in held and not _plan(db, check_in.plan).is_reminder):
             continue
-        if unit_id := free.pop(check_in.resident_id, None):
+        if len(claimed) < most:
+            del free[check_in.resident_id]
             check_in.outcome, check_in.unit_id = "asked", unit_id
             claimed.append(check_in)
+        elif check_in.late_at and check_in.late_at - now < BETWEEN_TRIES / 2:
+            _begin_try(check_in, now)  # waiting for its turn is not missing it
     return claimed
 
 
-def _is_reminder(db: Session, plan: str) -> bool:
-    return parse_plan(plans.get(db, plan).text, plan).is_reminder
-
-
-def release(db: Session, check_in_id: int) -> None:
-    """The unit did not accept, so nothing was said and the check-in may be claimed again."""
-    asked = update(CheckIn).filter_by(id=check_in_id, outcome="asked")
-    db.execute(asked.values(outcome="due", unit_id=None))
+def release(
+    db: Session, check_in_id: int, failed_at: datetime | None = None, by_a_stage: bool = False
+) -> None:
+    """Nothing was said, as the unit did not accept or a stage failed. It is still this try."""
+    check_in = db.get(CheckIn, check_in_id, with_for_update=True)
+    if check_in and check_in.outcome == "asked":
+        check_in.outcome = "due"
+        check_in.untold |= by_a_stage and check_in.welfare
+        if failed_at:
+            pause = min(max(failed_at - check_in.due_at, LEAST_PAUSE), LONGEST_PAUSE)
+            check_in.try_at = failed_at + pause
 
 
 def record(
-    db: Session, check_in_id: int, answered: bool, conversation_id: str | None = None
+    db: Session,
+    check_in_id: int,
+    outcome: str,
+    conversation_id: str,
+    at: datetime,
+    tries_left: int | None = None,
 ) -> None:
-    """Note what came of it. Once answered, it stays so."""
-    db.execute(
-        update(CheckIn)
-        .where(CheckIn.id == check_in_id, CheckIn.outcome != "answered")
-        .values(outcome="answered" if answered else "unanswered", conversation_id=conversation_id)
-    )
+    """What came of the try that had `tries_left`, and was spoken. Once answered, it stays so."""
+    check_in = db.get(CheckIn, check_in_id, with_for_update=True)
+    if not check_in or check_in.outcome == "answered":
+        return
+    if outcome == "answered":
+        _answer(db, check_in, conversation_id, at)
+    elif check_in.outcome == "asked" and tries_left in (None, check_in.tries_left):
+        check_in.untold = False
+        check_in.conversation_id, check_in.late_at = conversation_id, at + BETWEEN_TRIES
+        if outcome == "unanswered":
+            _end_try(db, check_in, at)
+        else:
+            check_in.outcome = outcome
+
+
+def record_late_answer(
+    db: Session, resident_id: int, plan: str, conversation_id: str, at: datetime
+) -> None:
+    """The resident has come to the unit since, and taken up the question on its screen."""
+    query = select(CheckIn).filter_by(resident_id=resident_id, plan=plan)
+    query = query.where(CheckIn.due_at.between(at - LATE_ANSWER, at))
+    latest = db.scalar(query.order_by(CheckIn.due_at.desc()).limit(1).with_for_update())
+    if latest and latest.outcome in (*OPEN, *_SILENCES, "declined"):
+        _answer(db, latest, conversation_id, at)
+
+
+def _answer(db: Session, check_in: CheckIn, conversation_id: str, at: datetime) -> None:
+    check_in.outcome, check_in.answered_at, check_in.untold = "answered", at, False
+    check_in.conversation_id = conversation_id
+    raised = update(HelpRequest).filter_by(resident_id=check_in.resident_id, key=_key(check_in))
+    db.execute(raised.values(cleared_at=at))

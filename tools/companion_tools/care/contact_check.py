@@ -9,6 +9,7 @@ from companion_tools.store.database import Store
 _MISTYPED = "remove the contact, and add it again to see what is wrong"
 _NEXT_STEP: dict[notify.Outcome, str] = {
     "bad URL": _MISTYPED,
+    "no account": "set COMPANION_MAIL_URL or COMPANION_SMS_URL",
     "bad address": _MISTYPED,
     "unreachable": "check the host and port in the URL, and that this machine can reach them",
     "certificate refused": "check the host in the URL, and that this machine trusts its issuer",
@@ -33,7 +34,12 @@ def send_test(store: Store, contact_id: int) -> str:
     # As urgent as a call for help, or it would prove nothing about one.
     urls = notify.addresses(contact.url)
     outcomes = notify.send_each(urls, "A test from Companion", body, urgent=True)
-    if failed := {number: o for number, o in enumerate(outcomes, 1) if o != "taken"}:
+    failed = {number: o for number, o in enumerate(outcomes, 1) if o != "taken"}
+    with store.write() as db:
+        tested = contacts.get(db, contact_id)
+        tested.failed_at = utc_now() if failed else None
+        tested.tested_at = tested.tested_at if failed else utc_now()
+    if failed:
         causes = ", ".join(
             f"{cause} for recipient {number} of {len(urls)}" if len(urls) > 1 else cause
             for number, cause in failed.items()
@@ -42,6 +48,4 @@ def send_test(store: Store, contact_id: int) -> str:
             f"the test did not reach {contact.name} ({notify.masked(contact.url)}): {causes};"
             f" {_NEXT_STEP[failed[min(failed)]]}"
         )
-    with store.write() as db:
-        contacts.get(db, contact_id).tested_at = utc_now()
     return contact.name

@@ -70,6 +70,8 @@ def flaw(fields: Fields) -> str | None:
         or any(_trimmed(fields, built, entry) for entry in targets)
     ):
         return "is not an address or a number that this service takes"
+    if any(re.search(r"\w'[^\s<]*@", entry) for entry in targets):
+        return "has an apostrophe, at which Apprise would cut it and send to somebody else"
     if "'+0" in repr(getattr(built, "targets", "")):
         return "is a number without its country code"
     if not targets and (kind(built) in _RENTED or _meant_somebody(fields, built)):

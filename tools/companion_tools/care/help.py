@@ -22,8 +22,11 @@ from companion_tools.store.models import HelpMessage, HelpRequest
 # unresolved   a question that got no clear answer          staff, at normal priority
 # declined     a question answered with No or Stop          nobody; the dashboard lists it
 # asking       a question that is still open                nobody yet
+# silence      a check-in about welfare had no answer       staff and `--alerts` contacts, normally
+# answer       an answer that its plan tells staff of       staff, at normal priority
 Kind = Literal["alert", "distress", "unresolved", "declined", "asking"]
 URGENT = ("alert", "distress")
+OF_CHECK_INS = ("silence", "answer")  # each says something else, so none speaks for another
 
 GIVE_UP_AFTER = timedelta(days=1)
 HOLD = timedelta(hours=1)  # in which there is no plan and no small talk
@@ -108,7 +111,8 @@ class Case:
         return next((m.answer for m in theirs), None)
 
     def due(self, now: datetime, pace: Pace) -> Iterator[tuple[HelpRequest, Address]]:
-        for request in filter(None, map(self.newest, (*URGENT, "unresolved"))):
+        calls = filter(None, map(self.newest, (*URGENT, "unresolved")))
+        for request in *calls, *(r for r in self.requests if r.kind in OF_CHECK_INS):
             # One that was told without messages was delivered by an earlier Companion.
             delivered_before = request.told and not request.messages
             expired = now - request.received_at > GIVE_UP_AFTER
@@ -118,9 +122,11 @@ class Case:
                         yield request, address
 
     def addresses(self, kind: str) -> list[Address]:
-        contacts = (self.home.contacts if kind == "alert" else ()) + self.home.staff
+        family = (
+            c for c in self.home.contacts if kind == "alert" or (kind == "silence" and c.alerts)
+        )
         found: dict[str, Address] = {}  # somebody who is both family and staff is told once
-        for contact in contacts:
+        for contact in *family, *self.home.staff:
             for number, url in enumerate(_addresses(contact.url)):
                 found.setdefault(url, Address(contact, number, url))
         return list(found.values())
@@ -131,6 +137,8 @@ class Case:
 
     def _episode(self, request: HelpRequest) -> list[HelpMessage]:
         """Its messages, and those of earlier calls with no all-clear between them and it."""
+        if request.kind in OF_CHECK_INS:
+            return request.messages
         alike = request.kind, request.cleared_at, None
         calls = [r for r in self.requests if (r.kind, r.cleared_at, r.closed_at) == alike]
         return [message for call in calls for message in call.messages]
@@ -175,7 +183,7 @@ class Case:
 
 def is_withdrawn(request: HelpRequest) -> bool:
     """Talk of suicide reaches staff even if the resident then says that all is well."""
-    return request.kind == "alert" and request.cleared_at is not None
+    return request.kind in ("alert", "silence") and request.cleared_at is not None
 
 
 def latest_answers(messages: Sequence[HelpMessage], since: datetime) -> list[HelpMessage]:

@@ -1,4 +1,4 @@
-"""What contacts read: who, where and what to do, in one SMS. Never what the resident said."""
+"""What contacts read: who, where and what to do, in one SMS. Never the resident's words."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -11,8 +11,13 @@ _NEWS = {
     "alert": ("needs help", "Please go now"),
     "distress": ("needs someone with them", "Please go now"),
     "unresolved": ("may need help", "Please look in"),
+    "silence": ("has not answered a check-in", "Please look in"),
+    "answer": ("gave an answer that needs a look", "Please look in"),
 }
-_ALL_RIGHT = "now says they are all right", "You may still wish to look in"
+_WITHDRAWN = {
+    "alert": ("now says they are all right", "You may still wish to look in"),
+    "silence": ("has now answered the check-in", "You may still wish to look in"),
+}
 
 
 class Wording(NamedTuple):
@@ -22,12 +27,13 @@ class Wording(NamedTuple):
 
 def compose(request: HelpRequest, home: Home, now: datetime, again: bool = False) -> Wording:
     withdrawn_at = request.cleared_at if is_withdrawn(request) else None
-    news, action = _ALL_RIGHT if withdrawn_at else _NEWS[request.kind]
+    news, action = (_WITHDRAWN if withdrawn_at else _NEWS)[request.kind]
     news = f"still {news}" if again and not withdrawn_at else news
     name = home.name_for_contacts
     when = _when(withdrawn_at or request.asked_at, now, home)
     ring = f", or ring {home.phone}" if home.phone else ""
-    return Wording(f"{name} {news}", f"{name}{_where(home)} {news} ({when}). {action}{ring}.")
+    detail = news if withdrawn_at else request.detail or news
+    return Wording(f"{name} {news}", f"{name}{_where(home)} {detail} ({when}). {action}{ring}.")
 
 
 def _where(home: Home) -> str:

@@ -10,7 +10,7 @@ from typing import Literal
 from apprise import NotifyBase, NotifyFormat, NotifyType
 from apprise.conversion import convert_between
 
-from companion_tools.care import contact_urls
+from companion_tools.care import accounts, contact_urls
 from companion_tools.care.apprise_log import Heard, overheard
 from companion_tools.care.contact_urls import Fields
 from companion_tools.care.priorities import with_priority
@@ -19,6 +19,7 @@ from companion_tools.errors import UserError
 Outcome = Literal[
     "taken",
     "bad URL",
+    "no account",
     "bad address",  # Apprise would drop or change it, so nothing was sent
     "unreachable",
     "certificate refused",
@@ -79,8 +80,17 @@ def checked(url: str) -> str:
     return url
 
 
+def from_typed(text: str, time_zone: str = "UTC", urls: bool = True) -> str:
+    """An e-mail address, a telephone number or, if `urls` are allowed, an Apprise URL."""
+    if "://" not in text:
+        return accounts.stored_form(text[:MAX_URL], time_zone)
+    if not urls:
+        raise UserError("only an administrator can enter a URL; give an e-mail address or a number")
+    return checked(text)
+
+
 def masked(url: str) -> str:
-    return url.partition("://")[0] + "://…"
+    return accounts.address(url) or url.partition("://")[0] + "://…"
 
 
 def addresses(url: str) -> list[str]:
@@ -95,7 +105,9 @@ def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
     The body must make sense alone: a service that has no titles gets nothing else.
     """
     outcomes = [_send(fields, title, body, urgent) for fields in _recipients(url)]
-    return next((o for o in outcomes if o != "taken"), "taken") if outcomes else "bad URL"
+    if not outcomes:
+        return "no account" if accounts.address(url) else "bad URL"
+    return next((outcome for outcome in outcomes if outcome != "taken"), "taken")
 
 
 def send_each(urls: Sequence[str], title: str, body: str, *, urgent: bool) -> list[Outcome]:
@@ -105,6 +117,8 @@ def send_each(urls: Sequence[str], title: str, body: str, *, urgent: bool) -> li
 
 
 def _recipients(url: str) -> list[Fields]:
+    if accounts.address(url):
+        return accounts.recipient(url)
     if one := _ONE_OF.fullmatch(url):
         return contact_urls.recipients(one[1])[int(one[2]) - 1 : int(one[2])]
     return contact_urls.recipients(url)

@@ -3,27 +3,31 @@
 from datetime import date, time
 from typing import Any, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.notify import masked
-from companion_tools.store import conversations, residents, spool, traces, units
+from companion_tools.store import conversations, plans, residents, spool, traces, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import (
+    Action,
+    Answer,
     Base,
     CheckIn,
     Contact,
     ConversationRow,
     HelpRequest,
     Memory,
+    Operator,
+    Plan,
     Reminder,
     Schedule,
     TraceRun,
 )
 
-FORMAT = 5
-_INTERNAL = ("resident_id", "request_id", "token_hash", "holder")
+FORMAT = 6
+_INTERNAL = ("resident_id", "request_id", "token_hash", "holder", "owner_id", "password_hash")
 
 Row = TypeVar("Row", bound=Base)
 
@@ -46,6 +50,10 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
         "schedules": [_fields(row) for row in theirs(Schedule, Schedule.at)],
         "reminders": [_fields(row) for row in theirs(Reminder, Reminder.due_at)],
         "check_ins": [_fields(row) for row in theirs(CheckIn, CheckIn.due_at)],
+        "answers": [_fields(row) for row in theirs(Answer, Answer.at)],
+        "plans": [_fields(row) for row in plans.listed(db, resident_id)],
+        "operators": [_fields(row) for row in theirs(Operator, Operator.name)],
+        "actions": [_fields(row) for row in theirs(Action, Action.id)],
         "help_requests": [
             _fields(row) | {"messages": [_fields(message) for message in row.messages]}
             for row in theirs(HelpRequest, HelpRequest.asked_at)
@@ -77,5 +85,7 @@ def erase(store: Store, resident_id: int) -> None:
         # A gateway that was stopped in an outage has left their words on this disk.
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
         db.delete(residents.get(db, resident_id))
+        db.flush()
+        db.execute(delete(Plan).filter_by(owner_id=resident_id))
     store.scrub()
     store.delete_copy()

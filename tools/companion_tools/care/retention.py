@@ -9,6 +9,8 @@ from sqlalchemy import ColumnElement, delete, select, tuple_
 from companion_tools.errors import UserError
 from companion_tools.store.database import Store
 from companion_tools.store.models import (
+    Action,
+    Answer,
     Base,
     CheckIn,
     ConversationRow,
@@ -21,7 +23,7 @@ from companion_tools.store.models import (
 
 DEFAULT_DAYS = 30
 MAX_DAYS = 3650
-HISTORY = timedelta(days=400)  # counts, check-ins and help requests, which hold no words
+HISTORY = timedelta(days=400)  # of what holds none of a resident's words
 COPY = timedelta(days=7)  # of a SQLite file, from before its migration
 BATCH = 200  # rows in one transaction, so that turns being saved never wait long
 
@@ -51,6 +53,8 @@ def expire(store: Store, now: datetime, keep: Periods) -> None:
     _delete(store, Count, Count.hour < now - HISTORY)
     _delete(store, CheckIn, CheckIn.due_at < now - HISTORY)
     _delete(store, HelpRequest, HelpRequest.received_at < now - HISTORY)
+    _delete(store, Answer, Answer.at < now - HISTORY)
+    _delete(store, Action, Action.at < now - HISTORY)
     store.delete_copy(made_before=now - COPY)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import partial
 
-from companion_tools.care import alerts, check_ins, reminders, retention
+from companion_tools.care import alerts, check_ins, daily_notes, reminders, retention
 from companion_tools.logs import log
 from companion_tools.releases import orders
 from companion_tools.store import patience
@@ -23,6 +23,7 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
         "check_ins": _keep_time,
         "reminders": reminders.report,
         "alerts": alerts.send_due,
+        "daily_notes": daily_notes.send_due,
         "patience": _ease_patience,
         "orders": orders.expire,
         "retention": partial(retention.expire, keep=retention.periods()),
@@ -38,6 +39,7 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
 def _keep_time(store: Store, now: datetime) -> None:
     with store.write() as db:
         check_ins.keep_time(db, now)
+    alerts.report_outage(store, now)
 
 
 def _ease_patience(store: Store, now: datetime) -> None:

@@ -1,17 +1,17 @@
-"""`companion schedule`, `memory` and `operator`."""
+"""`companion schedule` and `memory`."""
 
 from typing import Annotated
 
 import typer
 
-from companion_tools.commands.terminal import Who, secret, table
+from companion_tools.care import scheduling
+from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError
-from companion_tools.store import memories, operators, residents, schedules, typed, units
+from companion_tools.store import memories, residents, schedules, typed, units
 from companion_tools.store.database import reading, writing
 
 schedule = typer.Typer(help="Have the companion speak first, at set times.")
 memory = typer.Typer(help="See and erase what the companion remembers.")
-operator = typer.Typer(help="Choose who may log in to the dashboard.")
 
 
 @schedule.command("add")
@@ -20,14 +20,21 @@ def add_schedule(
     plan: Annotated[str, typer.Argument(help="A plan from `companion plan list`.")],
     at: Annotated[str, typer.Argument(help="On the resident's clock, such as 09:30 or 2pm.")],
     days: Annotated[str, typer.Option(help="Such as weekdays, mon-sat or mon,thu.")] = "daily",
+    tries: Annotated[
+        int, typer.Option(help="Ten minutes apart, if it is about welfare. Then people are told.")
+    ] = schedules.TRIES,
 ) -> None:
     """Schedule a check-in."""
     with writing() as db:
         found = residents.find(db, resident)
-        added = schedules.add(db, found.id, plan, typed.clock_time(at), typed.weekdays(days))
+        when = typed.clock_time(at), typed.weekdays(days)
+        added = scheduling.add(db, found.id, plan, *when, tries)
+        welfare = scheduling.plan(db, plan).is_about_welfare
         has_unit = bool(units.of_resident(db, found.id))
     first = added.next_at.astimezone(found.zone)
     print(f"Scheduled. The first is on {first:%A %d %B at %H:%M}, {found.time_zone} time.")
+    if not welfare:
+        print(f"{plan} does not say `welfare: yes`, so it is tried once and nobody is told.")
     if not has_unit:
         print(f"{found.name} has no unit yet: companion resident assign {found.id} UNIT")
 
@@ -39,10 +46,15 @@ def list_schedules(
     """List the scheduled check-ins."""
     with reading() as db:
         found = schedules.listed(db, residents.find(db, resident).id if resident else None)
-    rows = [
-        (s.id, s.resident.name, s.plan, f"{s.at:%H:%M}", typed.days_in_words(s.days)) for s in found
-    ]
-    table(("Number", "Resident", "Plan", "At", "Days"), rows, "Nothing is scheduled.")
+        rows = [
+            (
+                *(one.id, one.resident.name, one.plan, f"{one.at:%H:%M}"),
+                typed.days_in_words(one.days),
+                one.tries if scheduling.plan(db, one.plan).is_about_welfare else 1,
+            )
+            for one in found
+        ]
+    table(("Number", "Resident", "Plan", "At", "Days", "Tries"), rows, "Nothing is scheduled.")
 
 
 @schedule.command("remove")
@@ -84,36 +96,3 @@ def erase_memories(
             raise UserError(f"{found.name} has no memory {min(unknown)}, so nothing was erased")
         count = memories.erase(db, found.id, None if everything else numbers)
     print(f"Erased {count} of {found.name}'s memories.")
-
-
-@operator.command("add")
-def add_operator(name: str) -> None:
-    """Add an operator. The password is asked for, or read from a pipe."""
-    password_hash = operators.hash_password(secret("Password", twice=True))
-    with writing() as db:
-        operators.add(db, name, password_hash)
-    print(f"{name} can now log in to the dashboard.")
-
-
-@operator.command("password")
-def set_password(name: str) -> None:
-    """Give an operator a new password, and log them out everywhere."""
-    password_hash = operators.hash_password(secret("New password", twice=True))
-    with writing() as db:
-        operators.set_password(db, name, password_hash)
-    print(f"Changed {name}'s password.")
-
-
-@operator.command("list")
-def list_operators() -> None:
-    """List the operators."""
-    with reading() as db:
-        table(("Name",), [(found.name,) for found in operators.listed(db)], "No operators yet.")
-
-
-@operator.command("remove")
-def remove_operator(name: str) -> None:
-    """Remove an operator, and log them out everywhere."""
-    with writing() as db:
-        operators.remove(db, name)
-    print(f"Removed {name}.")

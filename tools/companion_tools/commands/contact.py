@@ -41,16 +41,29 @@ def add(
     resident: Whose,
     name: Annotated[str, typer.Argument(help="What the resident calls them.")],
     url: Annotated[
-        str | None, typer.Argument(help="An Apprise URL. Leave it out to type or pipe it unseen.")
+        str | None,
+        typer.Argument(
+            help="An e-mail address, a mobile number or an Apprise URL."
+            " Leave it out to type or pipe it unseen."
+        ),
     ] = None,
     alerts: Annotated[
-        bool, typer.Option("--alerts", help="Also tell them if the unit is offline or unplugged.")
+        bool,
+        typer.Option(
+            "--alerts", help="Also tell them of a check-in with no answer, or a dead unit."
+        ),
+    ] = False,
+    daily_note: Annotated[
+        bool, typer.Option("--daily-note", help="Tell them each day whether it was answered.")
     ] = False,
 ) -> None:
     """Add a contact."""
-    url = notify.checked(url or secret("Apprise URL"))
+    address = url or secret("E-mail address, mobile number or Apprise URL")
     with writing() as db:
-        contact = contacts.add(db, _resident_id(db, resident), name, url, alerts)
+        resident_id = _resident_id(db, resident)
+        zone = residents.get(db, resident_id).time_zone if resident_id else residents.usual_zone(db)
+        url = notify.from_typed(address, zone)
+        contact = contacts.add(db, resident_id, name, url, alerts, daily_note)
     whose = contact.resident_id or OPERATORS
     print(f"Added {contact.name}. Now test it: companion contact test {whose} {contact.id}")
 
@@ -74,12 +87,13 @@ def list_all(resident: Whose) -> None:
                 contact.id,
                 contact.name,
                 notify.masked(contact.url),
-                f"{contact.tested_at:%Y-%m-%d}" if contact.tested_at else "not yet",
+                contact.standing,
                 "yes" if contact.alerts else "no",
+                "yes" if contact.daily_note else "no",
             )
             for contact in contacts.listed(db, _resident_id(db, resident))
         ]
-    table(("Number", "Name", "Service", "Tested", "Alerts"), rows, "No contacts yet.")
+    table(("Number", "Name", "Service", "Test", "Alerts", "Daily note"), rows, "No contacts yet.")
 
 
 @group.command()

@@ -1,5 +1,6 @@
 """`companion serve` and `migrate`."""
 
+import gc
 import ipaddress
 from contextlib import closing, suppress
 from pathlib import Path
@@ -36,6 +37,7 @@ def serve(
         stages = load_stages()
         judge = choose_judge(stages.judge)
         gateway = Gateway(stages, judge, store, spool.folder_of(store), Limits(), checks=True)
+        gc.freeze()  # or every full collection walks all that was just loaded, and units wait
         listener.listen(server.BACKLOG)
         logs.log.info("serving", url=server.url(listener, tls))
         if not tls and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:

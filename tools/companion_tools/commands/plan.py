@@ -13,6 +13,7 @@ import typer
 from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError
 from companion_tools.plans.format import (
+    as_followed,
     find_plan,
     load_plan,
     parse_plan,
@@ -44,16 +45,23 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
 @group.command()
 def check(plan: PlanName) -> None:
     """Check a plan, and show it as it was understood."""
-    loaded = load_plan(path := find_plan(plan))
+    loaded = as_followed(load_plan(path := find_plan(plan)))
     refuse_doubtful_dates(loaded, str(path))
     print(f"{loaded.name} is a valid plan.")
+    if loaded.is_about_welfare:
+        print("It is about welfare: with no answer it is tried again, and then people are told.")
     for at, step in enumerate(loaded.steps, 1):
+        told = step.record.tell_staff if step.record else {}
         print(f"{at}. {step.id} (at most {step.max_turns} turns)")
         parts = {
             "say": step.say,
             "instructions": step.instructions,
             "success": step.success,
             "screen": str(step.display),
+            "recorded as": step.record and step.record.topic,
+            "tells staff": ", ".join(
+                choice + f" ({days} days running)" * (days > 1) for choice, days in told.items()
+            ),
         }
         for name, text in parts.items():
             if text:

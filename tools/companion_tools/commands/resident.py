@@ -7,11 +7,22 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from sqlalchemy.orm import Session
 
-from companion_tools.care import notify, personal_data
-from companion_tools.commands.terminal import Who, table
+from companion_tools.care import notify, personal_data, scheduling
+from companion_tools.commands.terminal import Who, printable, table
 from companion_tools.errors import UserError, trying
-from companion_tools.store import contacts, memories, patience, residents, schedules, typed, units
+from companion_tools.store import (
+    answers,
+    contacts,
+    memories,
+    patience,
+    residents,
+    schedules,
+    typed,
+    units,
+    zones,
+)
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import opened, reading, writing
 
@@ -40,9 +51,9 @@ Plan = Annotated[str | None, _option("The plan to follow when they speak first; 
 DayClock = Annotated[str | None, _option("Show the day and time between conversations.", "on|off")]
 
 
-def _settings(context: typer.Context) -> residents.Settings:
+def _settings(db: Session, context: typer.Context) -> residents.Settings:
     """Those of a command's parameters that are a resident's settings."""
-    return residents.from_typed(**{name: context.params[name] for name in residents.TYPED})
+    return residents.from_typed(db, **{name: context.params[name] for name in residents.TYPED})
 
 
 @group.command()
@@ -65,12 +76,14 @@ def add(
     ] = False,
 ) -> None:
     """Add a resident."""
-    settings = _settings(context)
     with writing() as db:
-        if residents.called(db, name) and not namesake:
+        settings = _settings(db, context)
+        taken = [other.name.casefold() for other in residents.called(db, name)]
+        if settings["name"].casefold() in taken and not namesake:
             raise UserError(f"{name} is already a resident; for another of that name, --namesake")
         resident = residents.add(db, **settings)
-    print(f"Added {resident.name} as resident {resident.id}, in time zone {resident.time_zone}.")
+    zone = zones.with_time(resident.time_zone)
+    print(f"Added {resident.name} as resident {resident.id}, in time zone {zone}.")
     if not time_zone:
         print(f"If they live elsewhere: companion resident set {resident.id} --time-zone ZONE")
     if not resident.flat:
@@ -95,21 +108,73 @@ def change(
     day_clock: DayClock = None,
 ) -> None:
     """Change a resident's settings. A connected unit follows within seconds."""
-    settings = _settings(context)
-    if not settings:
-        raise UserError("nothing to change; see `companion resident set --help`")
     with writing() as db:
+        if not (settings := _settings(db, context)):
+            raise UserError("nothing to change; see `companion resident set --help`")
         changed = residents.change(db, residents.find(db, resident).id, **settings)
+        warnings = schedules.warnings(db, changed)
     print(f"Saved {changed.name}'s settings.")
+    if time_zone:
+        print(f"Their time zone is {zones.with_time(changed.time_zone)}.")
+    for warning in warnings:
+        print(f"Warning: {warning}.")
+
+
+@group.command()
+def away(
+    resident: Who,
+    until: Annotated[
+        str, typer.Argument(help="Their last day away, such as friday or 2027-03-25; or none.")
+    ],
+) -> None:
+    """Pause a resident's check-ins while they are away."""
+    with writing() as db:
+        found = residents.find(db, resident)
+        schedules.set_away(db, found, until)
+    if found.away_until:
+        print(
+            f"{found.name}'s check-ins begin again on {found.away_until + timedelta(1):%A %d %B}."
+        )
+    else:
+        print(f"{found.name} is at home.")
+
+
+@group.command("import")
+def import_all(
+    file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a column headed Name.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
+    time_zone: Annotated[
+        str | None, _option("For new residents without one. Else the most usual.", "ZONE")
+    ] = None,
+) -> None:
+    """Add or update residents, with their units, contacts and check-ins, from a spreadsheet."""
+    from companion_tools.roster import importing, sheet
+
+    with trying(f"read {file}"), file.open("rb") as source:
+        rows = sheet.read(source.read(sheet.MAX_BYTES + 1))
+    with writing() as db:
+        zone = zones.checked(time_zone) if time_zone else residents.usual_zone(db)
+        report = importing.apply(db, rows, zone)
+        lines = report.lines
+        if report.mistakes:
+            raise UserError(
+                printable("\n".join([f"nothing was imported from {file}", *report.mistakes]))
+            )
+        if dry_run:
+            db.rollback()
+    for line in *lines, *(f"Note: {remark}." for remark in report.remarks):
+        print(printable(line))
+    done = "would be added or changed" if dry_run else "added or changed"
+    print(f"Residents in the file: {len(report.changes)}. Of those, {len(lines)} {done}.")
 
 
 @group.command("list")
 def list_all() -> None:
     """List the residents."""
     with reading() as db:
-        fleet = units.listed(db)
+        fleet = units.by_resident(db)
         rows = [
-            (r.id, r.name, r.time_zone, " ".join(u.id for u in fleet if u.resident_id == r.id))
+            (r.id, r.name, r.time_zone, " ".join(unit.id for unit in fleet[r.id]))
             for r in residents.listed(db)
         ]
     table(("Number", "Name", "Time zone", "Units"), rows, "No residents yet.")
@@ -126,7 +191,8 @@ def show(resident: Who) -> None:
             "Flat": [found.flat],
             "Telephone": [found.phone],
             "Notes": [found.notes],
-            "Time zone": [found.time_zone],
+            "Time zone": [zones.with_time(found.time_zone)],
+            "Away until": [f"{found.away_until:%A %d %B}"] if found.is_away(now) else [],
             "Quiet hours": [residents.quiet_hours(found)],
             "Patience": [patience.described(found)],
             "Speech rate": [f"{found.speech_rate:g}"],
@@ -138,16 +204,20 @@ def show(resident: Who) -> None:
                 for unit in units.of_resident(db, found.id)
             ],
             "Contacts": [
-                f"{c.name}, {notify.masked(c.url)}, {'tested' if c.tested_at else 'not tested'}"
+                f"{c.name}, {notify.masked(c.url)}, {c.standing}"
                 for c in contacts.listed(db, found.id)
             ],
             "Schedule": [
-                f"{s.plan} at {s.at:%H:%M}, {typed.days_in_words(s.days)}"
+                f"{scheduling.label(db, s)} at {s.at:%H:%M}, {typed.days_in_words(s.days)}"
                 for s in schedules.listed(db, found.id)
             ],
             "Check-ins": [
                 f"{c.due_at.astimezone(found.zone):%a %d %b %H:%M} {c.plan}: {c.outcome}"
                 for c in schedules.check_ins(db, now - timedelta(days=7), found.id)
+            ],
+            "Answers": [
+                f"{a.at.astimezone(found.zone):%a %d %b %H:%M} {a.topic}: {a.wording}"
+                for a in reversed(answers.since(db, now - timedelta(days=7), found.id))
             ],
             "Memories": [str(len(memories.listed(db, found.id)))],
         }
@@ -161,12 +231,8 @@ def assign(
 ) -> None:
     """Give a unit to a resident."""
     with writing() as db:
-        found, former = residents.find(db, resident), units.get(db, unit).resident
-        if former and former.id != found.id:
-            raise UserError(
-                f"unit {unit} is {former.name}'s; free it with `companion resident unassign {unit}`"
-            )
-        units.assign(db, unit, found.id)
+        found = residents.find(db, resident)
+        units.give(db, unit, found.id)
     print(f"Unit {unit} is now {found.name}'s.")
 
 

@@ -11,6 +11,11 @@ Who = Annotated[str, typer.Argument(help="The resident's name or number.")]
 _CONTROLS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], " ")
 
 
+def printable(text: str) -> str:
+    """Without the escapes that a terminal would obey."""
+    return text.translate(_CONTROLS)
+
+
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:
     """Cells stay text: neither Rich's markup nor a terminal's escapes take effect."""
     from rich.console import Console
@@ -23,7 +28,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: s
     columns = [Column(Text(heading), overflow="fold") for heading in headings]
     grid = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        grid.add_row(*(Text(str(cell).translate(_CONTROLS)) for cell in row))
+        grid.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 1000).print(grid)
 
 

@@ -19,7 +19,7 @@ def trace(
             help="In the resident's time zone: 10:00, 'yesterday 9:30pm' or '2026-03-14 10:00'.",
         ),
     ] = "now",
-    minutes: Annotated[int, typer.Option(min=1, max=720, help="How far to each side.")] = 15,
+    minutes: Annotated[int, typer.Option(min=1, max=721, help="How far to each side.")] = 15,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write it for `companion replay`.")
     ] = None,

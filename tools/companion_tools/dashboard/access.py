@@ -2,8 +2,9 @@
 
 import hmac
 import re
+from collections.abc import Callable
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
@@ -14,22 +15,53 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.tokens import hash_token, new_token
 
 COOKIE = "companion_session"
+# Forms are tied to this one, which outlasts a login, so that one tab does not outdate another's.
+BROWSER = "companion_browser"
 _OWN_PAGE = re.compile(r"/(\w[\w/?&=%.:+-]*)?", re.ASCII)
 
 router = APIRouter()
 
 
-def require_operator(request: Request, store: TheStore, form: Form) -> None:
-    token = request.cookies.get(COOKIE, "")
-    with store.read() as db:
-        operator = operators.logged_in(db, token, utc_now())
-    if operator is None:
-        wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
-        query = f"?{urlencode({'next': wanted})}" if request.method == "GET" else ""
-        raise HTTPException(303, "please log in", {"Location": f"/login{query}"})
-    request.state.operator, request.state.csrf = operator, _csrf(token)
-    if request.method != "GET":
-        _check_csrf(request, form)
+def require(*roles: str) -> Callable[..., None]:
+    def check(request: Request, store: TheStore, form: Form) -> None:
+        with store.read() as db:
+            operator = operators.logged_in(db, request.cookies.get(COOKIE, ""), utc_now())
+        if operator is None:
+            here = f"{request.url.path}?{request.url.query}".rstrip("?")
+            query = urlencode({"next": here if request.method == "GET" else came_from(request)})
+            raise HTTPException(303, "please log in", {"Location": f"/login?{query}"})
+        request.state.operator, request.state.csrf = operator, _csrf(_browser(request))
+        if operator.role not in roles:
+            if request.url.path == "/":
+                raise HTTPException(303, "your page is elsewhere", {"Location": "/family"})
+            raise HTTPException(403, f"a {operator.role}'s login cannot open this page")
+        if request.method != "GET":
+            _check_csrf(request, form)
+
+    return check
+
+
+def page_of(path: str) -> str:
+    """The page that has the form with this address."""
+    found = re.match(
+        r"/(?:(?:residents/\d+|units/[\w.:-]+|residents|messages|staff|family)\b)?", path
+    )
+    return found[0] if found else "/"
+
+
+def came_from(request: Request) -> str:
+    """The page to go back to, which is always one of ours."""
+    referrer = urlsplit(request.headers.get("referer", "").replace("[", "").replace("]", ""))
+    return own_page(f"{referrer.path}?{referrer.query}".rstrip("?"))
+
+
+def own_page(address: str) -> str:
+    return address if _OWN_PAGE.fullmatch(address) else "/"
+
+
+def _browser(request: Request) -> str:
+    """A session from before there were two cookies has only the one."""
+    return request.cookies.get(BROWSER) or request.cookies.get(COOKIE, "")
 
 
 def _csrf(token: str) -> str:
@@ -38,26 +70,25 @@ def _csrf(token: str) -> str:
 
 
 def _check_csrf(request: Request, form: dict[str, str]) -> None:
-    token = request.cookies.get(COOKIE, "")
+    token = _browser(request)
     from_here = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
     sent = form["csrf"].encode(errors="replace")
     if not (token and from_here and hmac.compare_digest(sent, _csrf(token).encode())):
         raise HTTPException(403, "this form is out of date; go back, reload it and try again")
 
 
-def _with_cookie(request: Request, response: Response, token: str) -> Response:
+def _with_cookie(request: Request, response: Response, name: str, token: str) -> Response:
     secure = request.url.scheme == "https"
-    response.set_cookie(COOKIE, token, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(name, token, httponly=True, samesite="lax", secure=secure)
     return response
 
 
 @router.get("/login")
 def login_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
-    # Until the login this cookie is no session. It only ties the form to this browser.
-    token = request.cookies.get(COOKIE, "")
+    token = request.cookies.get(BROWSER, "")
     token = token if token.isascii() and token.isalnum() else new_token()
     page = render(request, "login.html", csrf=_csrf(token), wanted=wanted)
-    return _with_cookie(request, page, token)
+    return _with_cookie(request, page, BROWSER, token)
 
 
 @router.post("/login")
@@ -82,11 +113,10 @@ def log_in(request: Request, store: TheStore, form: Form) -> Response:
         return refused(401, "the name or the password is wrong")
     with store.write() as db:
         token = operators.log_in(db, name, address, utc_now())
-    wanted = form["next"] if _OWN_PAGE.fullmatch(form["next"]) else "/"
-    return _with_cookie(request, see(wanted), token)
+    return _with_cookie(request, see(own_page(form["next"])), COOKIE, token)
 
 
-@router.post("/logout", dependencies=[Depends(require_operator)])
+@router.post("/logout", dependencies=[Depends(require(*operators.ROLES))])
 def log_out(request: Request, store: TheStore) -> Response:
     with store.write() as db:
         operators.log_out(db, request.cookies[COOKIE])

@@ -1,4 +1,4 @@
-"""The dashboard, put together. A page that is listed in PAGES needs a login."""
+"""The dashboard, put together. A page in PAGES needs a login with one of its roles."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -12,23 +12,37 @@ from starlette.exceptions import HTTPException
 from companion_tools.dashboard import (
     access,
     conversation,
+    family,
     fleet,
     messages,
+    newcomers,
     releases,
     resident,
+    staff,
+    today,
     unit,
 )
-from companion_tools.dashboard.pages import render
+from companion_tools.dashboard.pages import render, see
 from companion_tools.errors import UserError
+from companion_tools.roster import sheet
 from companion_tools.store.database import Store
+from companion_tools.store.operators import ADMINISTRATOR, CARER, RELATIVE
 
-PAGES = (fleet, unit, conversation, resident, messages, releases)
+PAGES = {
+    **dict.fromkeys(
+        (today, fleet, unit, conversation, newcomers, resident, messages), (ADMINISTRATOR, CARER)
+    ),
+    releases: (ADMINISTRATOR,),
+    staff: (ADMINISTRATOR,),
+    family: (RELATIVE,),
+}
 
 MAX_FORM_BYTES = 128 * 1024
+MAX_UPLOAD_BYTES = 3 * sheet.MAX_BYTES  # room for the copy that a preview sends back
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
-        " base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self';"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -48,15 +62,16 @@ def create(
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for router in access.router, *public:
         app.include_router(router)
-    for page in PAGES:
-        app.include_router(page.router, dependencies=[Depends(access.require_operator)])
+    for page, roles in PAGES.items():
+        app.include_router(page.router, dependencies=[Depends(access.require(*roles))])
     return app
 
 
 async def _guard(request: Request, serve: Callable[[Request], Awaitable[Response]]) -> Response:
     length = int(request.headers.get("content-length", 0))
-    if length > MAX_FORM_BYTES or "transfer-encoding" in request.headers:
-        refusal = f"a form must state its length, and the most is {MAX_FORM_BYTES} bytes"
+    most = MAX_UPLOAD_BYTES if request.url.path == newcomers.IMPORT else MAX_FORM_BYTES
+    if length > most or "transfer-encoding" in request.headers:
+        refusal = f"a form must state its length, and the most is {most} bytes"
         response = _explain(request, HTTPException(413, refusal))
     else:
         response = await serve(request)
@@ -67,6 +82,8 @@ async def _guard(request: Request, serve: Callable[[Request], Awaitable[Response
 def _explain(request: Request, error: Exception) -> Response:
     headers = None
     if isinstance(error, HTTPException):
+        if error.status_code == 405 and request.method == "GET":  # the address of a refused form
+            return see(access.page_of(request.url.path))
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         status, message = 400, f"this address has no valid {error.errors()[0]['loc'][-1]}"
@@ -74,6 +91,8 @@ def _explain(request: Request, error: Exception) -> Response:
         status, message = 404, str(error)
     else:
         status, message = 503, "the database is not answering; try again in a moment"
-    response = render(request, "error.html", status, message=message)
+    response = render(
+        request, "error.html", status, message=message, back=access.came_from(request)
+    )
     response.headers.update(headers or {})
     return response

@@ -1,4 +1,4 @@
-"""Which units need somebody to look at them, and why."""
+"""Which residents and units need somebody to look at them, and why."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,20 +8,22 @@ from datetime import datetime, timedelta
 from sqlalchemy.orm import Session
 
 from companion.fsm import DEADLINE_MS, SPEAKING
-from companion_tools.care.help import URGENT
 from companion_tools.dashboard.pages import duration
 from companion_tools.dashboard.recipients import Recipient, recipients
 from companion_tools.store import counts, help_requests, reminders, schedules
-from companion_tools.store.models import CheckIn, HelpRequest, Resident, Unit
+from companion_tools.store.models import HelpRequest, Resident, Unit
+from companion_tools.store.schedules import Occasion
 
 LATELY = timedelta(hours=24)
-CHECK_INS_WITHIN = timedelta(days=7)
+CHECK_INS_WITHIN = timedelta(days=2)
 TOO_OFTEN = 3  # cut-offs or microphone restarts; one or two happen to anybody
 # A long reply keeps renewing its deadline.
 STUCK_MS = {state: 2 * limit for state, limit in DEADLINE_MS.items()} | {SPEAKING: 300_000}
 URGENCY = (
     "help",
     "worry",
+    "silence",
+    "answer",
     "offline",
     "stuck",
     "deaf",
@@ -36,8 +38,10 @@ _REQUESTS = {
     "distress": ("help", "Needs someone with them"),
     "unresolved": ("worry", "May need help"),
     "declined": ("worry", "Sounded serious, but said no"),
+    "silence": ("silence", "No answer"),
+    "answer": ("answer", "Worrying answer"),
 }
-_ENDINGS = ("answered", "unanswered", "missed")
+_TONES = {"help": "urgent", **dict.fromkeys(("silence", "offline", "stuck", "deaf"), "bad")}
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,17 @@ class Concern:
     title: str
     detail: str = ""
     at: datetime | None = None
-    help_request: int | None = None
+    request: HelpRequest | None = None
     recipients: Sequence[Recipient] = ()
+
+    @property
+    def urgency(self) -> int:
+        return URGENCY.index(self.kind)
+
+    @property
+    def tone(self) -> str:
+        """A class of the style sheet."""
+        return "" if self.request and self.request.closed_at else _TONES.get(self.kind, "warn")
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,7 @@ class Assessed:
         return self.resident is not self.unit.resident
 
     def order(self) -> tuple[int, bool, str]:
-        urgency = URGENCY.index(self.concerns[0].kind) if self.concerns else len(URGENCY)
+        urgency = self.concerns[0].urgency if self.concerns else len(URGENCY)
         resident = self.resident
         return urgency, resident is None, resident.name.casefold() if resident else self.unit.id
 
@@ -72,20 +85,13 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
     """The units, those that need attention first."""
     totals = counts.by_unit(db, now - LATELY)
     requests = _open_requests(db)
-    ended = [c for c in schedules.check_ins(db, now - CHECK_INS_WITHIN) if c.outcome in _ENDINGS]
-    latest = {check_in.resident_id: check_in for check_in in reversed(ended)}
-    undelivered = {one.resident_id: one for one in reminders.undelivered(db, now - 2 * LATELY)}
+    lapses = of_lapses(db, schedules.check_ins(db, now - CHECK_INS_WITHIN), now)
     assessed = []
     for unit in units:
         lately = totals.get(unit.id, {})
         concerns = requests[unit.id].pop(unit.resident_id, [])
         if unit.resident and not unit.revoked:
-            concerns += _of_unit(unit, now)
-            concerns += _of_resident(latest.get(unit.resident.id), lately)
-            if one := undelivered.get(unit.resident.id):
-                concerns.append(
-                    Concern("reminder", f"{one.kind.title()} not delivered", at=one.due_at)
-                )
+            concerns += [*of_unit(unit, now), *lapses[unit.resident.id], *_of_counts(lately)]
         assessed.append(Assessed(unit, unit.resident, lately, concerns))
         for resident_id, theirs in requests[unit.id].items():
             resident = db.get(Resident, resident_id) if resident_id else None
@@ -96,21 +102,44 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
 def _open_requests(db: Session) -> dict[str, dict[int | None, list[Concern]]]:
     """By unit, and then by the resident who had it at the time."""
     found: dict[str, dict[int | None, list[Concern]]] = defaultdict(dict)
-    listed = [request for request in help_requests.still_open(db) if request.kind in _REQUESTS]
-    for request in sorted(listed, key=lambda request: request.kind not in URGENT):
-        found[request.unit_id].setdefault(request.resident_id, []).append(_help(request))
+    for concern in of_requests(help_requests.still_open(db)):
+        assert concern.request
+        found[concern.request.unit_id].setdefault(concern.request.resident_id, []).append(concern)
+    return found
+
+
+def of_requests(requests: list[HelpRequest]) -> list[Concern]:
+    """Those that are open come first, by urgency. The rest keep their order."""
+    found = [_help(request) for request in requests if request.kind in _REQUESTS]
+    return sorted(found, key=lambda one: one.urgency if one.tone else len(URGENCY))
+
+
+def of_lapses(db: Session, recent: list[Occasion], now: datetime) -> dict[int, list[Concern]]:
+    """By resident, what was to be said and was not, or had no answer, and has no request for it."""
+    found: dict[int, list[Concern]] = defaultdict(list)
+    ended = (one for one in reversed(recent) if one.outcome in ("answered", "unanswered", "missed"))
+    # Only an answer to the same plan makes up for one: the morning's says nothing of the tablets.
+    for one in {(one.resident_id, one.plan): one for one in ended}.values():
+        if one.outcome != "answered" and not one.raised:
+            concern = Concern("check_in", f"Check-in {one.outcome}", one.plan, one.due_at)
+            found[one.resident_id].append(concern)
+    for lost in {r.resident_id: r for r in reminders.undelivered(db, now - 2 * LATELY)}.values():
+        title = f"{lost.kind.title()} not delivered"
+        found[lost.resident_id].append(Concern("reminder", title, at=lost.due_at))
     return found
 
 
 def _help(request: HelpRequest) -> Concern:
     detail = f"told {', '.join(request.told)}" if request.told else "nobody has been told"
+    detail = f"{request.detail}; {detail}" if request.detail else detail
     if request.cleared_at:
-        detail += "; has since said that they are all right"
+        since = "answered" if request.kind == "silence" else "said that they are all right"
+        detail += f"; has since {since}"
     kind, title = _REQUESTS[request.kind]
-    return Concern(kind, title, detail, request.asked_at, request.id, recipients(request))
+    return Concern(kind, title, detail, request.asked_at, request, recipients(request))
 
 
-def _of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
+def of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
     state, state_ms = unit.status.get("state", ""), unit.status.get("state_ms", 0)
     if unit.seen_at is None:
         yield Concern("offline", "Offline", "it has never connected")
@@ -127,9 +156,7 @@ def _of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
         yield Concern("mains", "No mains power", at=unit.mains_lost_at)
 
 
-def _of_resident(check_in: CheckIn | None, lately: dict[str, int]) -> Iterator[Concern]:
-    if check_in and check_in.outcome != "answered":
-        yield Concern("check_in", f"Check-in {check_in.outcome}", check_in.plan, check_in.due_at)
+def _of_counts(lately: dict[str, int]) -> Iterator[Concern]:
     if (cut_off := lately.get("cut_off", 0)) >= TOO_OFTEN:
         yield Concern("cut_off", "Being cut off", f"{cut_off} times in 24 h; see their patience")
     if (restarts := lately.get("mic_restarts", 0)) >= TOO_OFTEN:

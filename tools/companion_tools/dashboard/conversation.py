@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from companion_tools.dashboard.pages import TheStore, render, zone_of
-from companion_tools.store import conversations, residents
+from companion_tools.dashboard.pages import Me, TheStore, render, zone_of
+from companion_tools.store import actions, conversations, residents
 
 STAGES = {
     "asr": "Transcribing",
@@ -17,13 +17,16 @@ router = APIRouter()
 
 
 @router.get("/conversations/{conversation_id}")
-def page(request: Request, store: TheStore, conversation_id: str) -> Response:
-    with store.read() as db:
+def page(request: Request, store: TheStore, me: Me, conversation_id: str) -> Response:
+    with store.write() as db:  # it is not shown unless that can be logged
         conversation = conversations.get(db, conversation_id)
         if conversation is None:
             raise HTTPException(404, "there is no such conversation, or it is no longer kept")
         turns = conversations.turns(db, conversation_id)
         resident = residents.get(db, conversation.resident_id) if conversation.resident_id else None
+        began = conversation.began_at.astimezone(zone_of(resident))
+        read = f"read the conversation of {began:%d %b %Y, %H:%M} on unit {conversation.unit_id}"
+        actions.note(db, me.name, conversation.resident_id, read)
     # One scale for all the waterfalls, so that the slow turn stands out.
     moments = [0, *(ms for turn in turns for span in turn.timings.values() for ms in span)]
     return render(

@@ -13,7 +13,7 @@ from companion_tools.store.columns import utc_now
 router = APIRouter()
 
 
-@router.get("/")
+@router.get("/fleet")
 def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
     now = utc_now()
     with store.read() as db:

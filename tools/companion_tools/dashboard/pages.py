@@ -8,10 +8,12 @@ from urllib.parse import urlencode
 import jinja2
 from fastapi import Depends, Path, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import FormData
 
+from companion_tools.dashboard.fortnight import tone
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.models import Resident
+from companion_tools.store.models import Operator, Resident
 
 
 async def _store(request: Request) -> Store:
@@ -19,13 +21,24 @@ async def _store(request: Request) -> Store:
     return store
 
 
+async def _operator(request: Request) -> Operator:
+    operator: Operator = request.state.operator
+    return operator
+
+
+async def submitted(request: Request) -> FormData:
+    """Its size has been checked."""
+    return await request.form(max_files=1, max_fields=50, max_part_size=1 << 30)
+
+
 async def _form(request: Request) -> dict[str, str]:
     """A field that was not sent is empty."""
-    form = await request.form(max_files=0, max_fields=50)
+    form = await submitted(request)
     return defaultdict(str, {name: ",".join(map(str, form.getlist(name))) for name in form})
 
 
 TheStore = Annotated[Store, Depends(_store)]
+Me = Annotated[Operator, Depends(_operator)]
 Form = Annotated[dict[str, str], Depends(_form)]
 Number = Annotated[int, Path(gt=0, lt=1 << 31)]
 
@@ -65,6 +78,7 @@ _TEMPLATES.filters |= {
     "local": _local,
     "duration": duration,
     "sentence": _sentence,
+    "tone": tone,
     "count": "{:,}".format,
     "percent": "{:.3%}".format,
 }

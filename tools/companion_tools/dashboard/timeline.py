@@ -12,6 +12,8 @@ from companion_tools.store.traces import Record
 from companion_tools.traces.wording import Narrator
 
 UNKNOWN = "UNKNOWN"  # between two boots, and where records are missing
+OFFLINE = "OFFLINE"  # in IDLE, with no link to a gateway
+AT_REST = (IDLE, OFFLINE, UNKNOWN)
 TOGETHER = timedelta(minutes=1)  # like events within it are shown as one, with a count
 
 
@@ -56,12 +58,15 @@ class Stay:
 
 def stays(records: list[Record], start: datetime, until: datetime) -> list[Stay]:
     """`start` is where the view begins, and `until` the last moment that anything is known of."""
+    start = min([start, *(record["at"] for record in records[:1])])
     found = [Stay(UNKNOWN, "", start, start)]
     # The unit states its threshold each time it comes to rest.
     threshold = next((r["threshold"] for r in records if r["kind"] == "facts"), THRESHOLD)
 
+    online = True
+
     def enter(state: str, reason: str, at: datetime) -> None:
-        last = found[-1]
+        last, state = found[-1], OFFLINE if state == IDLE and not online else state
         last.end, last.left_by = max(at, last.start), reason
         after_vad = reason == "vad_end" or (last.after_vad and state == SPEAKING)
         found.append(Stay(state, reason, last.end, last.end, after_vad=after_vad))
@@ -71,6 +76,10 @@ def stays(records: list[Record], start: datetime, until: datetime) -> list[Stay]
         kind, at = record["kind"], record["at"]
         if previous and (kind == "gap" or record["boot"] != previous["boot"]):
             enter(UNKNOWN, "", previous["at"])
+        if kind == "facts" or record.get("input") == "link":
+            online = bool(record["online" if kind == "facts" else "value"])
+            if found[-1].state == (OFFLINE if online else IDLE):
+                enter(IDLE, "", at)
         if found[-1].state == UNKNOWN and (state := record.get("from", record.get("state"))):
             booted = record["seq"] == 0
             enter(state, "boot" if booted else "", at if previous or booted else start)
@@ -84,6 +93,19 @@ def stays(records: list[Record], start: datetime, until: datetime) -> list[Stay]
     if previous:
         found[-1].end = max(until if found[-1].state == IDLE else previous["at"], found[-1].start)
     return found
+
+
+def within(all_stays: list[Stay], start: datetime, end: datetime) -> list[Stay]:
+    return [
+        replace(
+            stay,
+            start=max(stay.start, start),
+            end=min(stay.end, end),
+            events=[event for event in stay.events if start <= event.at <= end],
+        )
+        for stay in all_stays
+        if stay.end >= start and stay.start <= end
+    ]
 
 
 def _event(record: Record, threshold: int) -> Event | None:
@@ -108,7 +130,7 @@ class Episode:
 
     @property
     def awake(self) -> bool:
-        return self.stays[0].state not in (IDLE, UNKNOWN)
+        return self.stays[0].state not in AT_REST
 
     @property
     def start(self) -> datetime:
@@ -116,12 +138,20 @@ class Episode:
 
     @property
     def end(self) -> datetime:
-        return self.stays[-1].end
+        return self.stays[-1].end if self.awake else self.start
+
+    @property
+    def ended_by(self) -> str:
+        """A stored notice ends by the row `goodbye`, although nobody said one."""
+        last = self.stays[-1]
+        if last.reason == "notice" and last.left_by == "goodbye":
+            return "a failure" if len(self.stays) > 1 else "the end of its notice"
+        return last.left_by
 
 
 def episodes(all_stays: list[Stay]) -> list[Episode]:
     found = []
-    for resting, group in groupby(all_stays, lambda stay: stay.state in (IDLE, UNKNOWN)):
+    for resting, group in groupby(all_stays, lambda stay: stay.state in AT_REST):
         if resting:
             found += [Episode([replace(s, events=[event])]) for s in group for event in s.events]
         else:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from companion_tools.dashboard import attention, drops, timeline
-from companion_tools.dashboard.pages import Number, TheStore, render, see, zone_of
-from companion_tools.store import conversations, help_requests, traces, units
+from companion_tools.dashboard import access, attention, drops, timeline
+from companion_tools.dashboard.pages import Me, Number, TheStore, render, see, zone_of
+from companion_tools.store import actions, conversations, help_requests, traces, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import ConversationRow
 
@@ -38,12 +38,12 @@ def page(
             middle = latest[0].began_at + timedelta(minutes=1) if latest else now
             middle = min(middle, now - half)
         start, end = middle - half, middle + half
-        records = traces.read(db, unit_id, start, end)
+        records = traces.read_around(db, unit_id, start, end)
         recent = conversations.of_unit(db, unit_id, end, 2 * MAX_EPISODES)
         assessed, *earlier = sorted(attention.assess(db, [unit], now), key=lambda row: row.moved)
         chart = drops.chart(db, now, days, unit_id)
-    stays = timeline.stays(records, start, min(end, unit.seen_at or start))
-    episodes = timeline.episodes(stays)
+    stays = timeline.stays(records, start, unit.seen_at or start)
+    episodes = [one for one in timeline.episodes(stays) if one.end >= start and one.start <= end]
     nearest = sorted(episodes, key=lambda episode: abs(episode.start - middle))[:MAX_EPISODES]
     shown = sorted(nearest, key=lambda episode: episode.start)
     return render(
@@ -59,7 +59,8 @@ def page(
         start=start,
         middle=middle,
         end=end,
-        stays=stays,
+        stays=timeline.within(stays, start, end),
+        at=at,
         episodes=[(episode, _held_in(episode, recent)) for episode in shown],
         left_out=len(episodes) - len(shown),
         conversations=recent[:15],
@@ -83,7 +84,9 @@ def _held_in(episode: timeline.Episode, recent: list[ConversationRow]) -> Conver
 
 
 @router.post("/units/{unit_id}/help/{number}/close")
-def close_help(store: TheStore, unit_id: str, number: Number) -> Response:
+def close_help(request: Request, store: TheStore, me: Me, unit_id: str, number: Number) -> Response:
     with store.write() as db:
-        help_requests.close(db, units.get(db, unit_id).id, number)
-    return see(f"/units/{unit_id}")
+        if closed := help_requests.close(db, units.get(db, unit_id).id, number):
+            what = f"marked the request of {closed.asked_at:%d %b %Y, %H:%M} UTC as dealt with"
+            actions.note(db, me.name, closed.resident_id, what)
+    return see(access.came_from(request))

@@ -49,6 +49,8 @@ class Limits:
     recheck_failing_s: float = 30.0
     tell_again_s: float = 3600.0
 
+    # That wait for a reply. A whole scheme is due at 09:00, and an LLM serves only so many.
+    check_ins_at_once: int = 4
     poll_s: float = 2.0
     offer_s: float = 10.0
     retry_s: float = 2.0

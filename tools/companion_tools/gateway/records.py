@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import check_ins
+from companion_tools.care import answers, check_ins
 from companion_tools.care import reminders as delivering
 from companion_tools.store import (
     conversations,
@@ -149,11 +149,27 @@ def help_let_go(db: Session, holder: str) -> None:
 
 
 def check_in(db: Session, check_in_id: int, conversation_id: str, answered: bool) -> None:
-    check_ins.record(db, check_in_id, answered, conversation_id)
+    """Only spools of formats 1 to 4 hold this."""
+    outcome = "answered" if answered else "unanswered"
+    check_ins.record(db, check_in_id, outcome, conversation_id, utc_now())
 
 
-def check_in_released(db: Session, check_in_id: int) -> None:
-    check_ins.release(db, check_in_id)
+def check_in_tried(db: Session, at: float, **fields: Any) -> None:
+    check_ins.record(db, at=instant(at), **fields)
+
+
+def check_in_released(
+    db: Session, check_in_id: int, failed_at: float = 0, by_a_stage: bool = False
+) -> None:
+    check_ins.release(db, check_in_id, instant(failed_at) if failed_at else None, by_a_stage)
+
+
+def late_answer(db: Session, at: float, **fields: Any) -> None:
+    check_ins.record_late_answer(db, at=instant(at), **fields)
+
+
+def answer(db: Session, at: float, **fields: Any) -> None:
+    answers.record(db, at=instant(at), **fields)
 
 
 def reminder(db: Session, due_at: float, **fields: Any) -> None:
@@ -186,7 +202,10 @@ OPERATIONS: dict[str, Operation] = {
     "help_answer": help_answer,
     "help_let_go": help_let_go,
     "check_in": check_in,
+    "check_in_tried": check_in_tried,
     "check_in_released": check_in_released,
+    "late_answer": late_answer,
+    "answer": answer,
     "reminder": reminder,
     "reminder_cancelled": reminder_cancelled,
     "reminder_spoken": reminder_spoken,

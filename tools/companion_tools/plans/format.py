@@ -2,17 +2,27 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from companion_tools.errors import UserError
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
 
-FORMAT = 2  # which added `fallback`
+FORMAT = 3
+UNCLEAR = "Unclear"  # what is recorded of an answer that is none of the choices
+MAX_DAYS_RUNNING = 14
 SHIPPED = Path(__file__).with_name("shipped")
 DEFAULT_CHARACTER = "You are Robin, a warm and unhurried companion."
 
@@ -57,6 +67,31 @@ class Display(Typed):
         return next((c for c in self.choices if drawable(c) == drawable(text)), None)
 
 
+def _each_at_once(choices: object) -> object:
+    listed = [choices] if isinstance(choices, str) else choices
+    return dict.fromkeys(map(str, listed), 1) if isinstance(listed, list) else listed
+
+
+class Record(Typed):
+    topic: Annotated[Name, AfterValidator(str.lower)] = Field(alias="as")
+    said: dict[Name, Name] = Field(default_factory=dict)
+    # Each answer that tells staff, and on how many days running.
+    tell_staff: Annotated[
+        dict[Name, Annotated[int, Field(ge=1, le=MAX_DAYS_RUNNING)]], BeforeValidator(_each_at_once)
+    ] = Field(default_factory=dict)
+
+    def wording(self, choice: str) -> str:
+        """Only ever what they said, since nobody saw what they did."""
+        if choice == UNCLEAR:
+            return "gave no clear answer"
+        said = self.said.get(choice, "").removeprefix("said ")
+        return f"said {said}" if said else f"answered {choice}"
+
+
+def _topic_alone(record: object) -> object:
+    return {"as": record} if isinstance(record, str) else record
+
+
 class Step(Typed):
     id: Name
     instructions: Words | None = None
@@ -65,6 +100,7 @@ class Step(Typed):
     fallback: Words | None = None  # the question, word for word, for when the LLM fails
     display: Display = Display()
     max_turns: int = Field(default=6, ge=1, le=100)
+    record: Annotated[Record | None, BeforeValidator(_topic_alone)] = None
 
     @property
     def fixed_question(self) -> str | None:
@@ -80,13 +116,35 @@ class Step(Typed):
             raise ValueError(f"step '{self.id}' needs 'success', to tell when it is finished")
         return self
 
+    @model_validator(mode="after")
+    def _records_its_choices(self) -> Self:
+        if not self.record:
+            return self
+        if not (self.display.choices and self.success):
+            raise ValueError(f"step '{self.id}' needs 'choices' and 'success', to record an answer")
+        known = (*self.display.choices, UNCLEAR)
+        for choice in *self.record.said, *self.record.tell_staff:
+            if choice not in known:
+                raise ValueError(f"step '{self.id}' has no '{choice}', only {', '.join(known)}")
+        return self
+
 
 class Plan(Typed):
     format: int = 1
     name: Name
     character: Words = DEFAULT_CHARACTER
     background: Words | None = None
+    welfare: bool | None = None
     steps: tuple[Step, ...] = Field(min_length=1, max_length=100)
+
+    @property
+    def is_about_welfare(self) -> bool:
+        """The two shipped plans may have been stored before a plan could say so."""
+        return self.name in ("morning", "reminder") if self.welfare is None else self.welfare
+
+    @property
+    def asks_nothing(self) -> bool:
+        return not any(step.success for step in self.steps)
 
     @property
     def is_reminder(self) -> bool:
@@ -120,6 +178,25 @@ def companion_name(plan: Plan | None) -> str:
 
 def parse_plan(text: str, name: str = "the plan") -> Plan:
     return parse_yaml(text, Plan, name)
+
+
+@lru_cache(maxsize=4096)  # each resident may have reminders of their own
+def stored_plan(text: str, name: str) -> Plan:
+    return as_followed(parse_plan(text, name).model_copy(update={"name": name}))
+
+
+def as_followed(plan: Plan) -> Plan:
+    """A plan from before `welfare` and `record` gains them, for steps copied from a shipped one."""
+    if plan.welfare is not None or any(step.record for step in plan.steps):
+        return plan
+    shipped = [step for path in shipped_plans().values() for step in load_plan(path).steps]
+    records = {(step.success, step.display.choices): step.record for step in shipped}
+    steps = tuple(
+        step.model_copy(update={"record": records.get((step.success, step.display.choices))})
+        for step in plan.steps
+    )
+    welfare = any(step.record for step in steps) or None
+    return plan.model_copy(update={"steps": steps, "welfare": welfare})
 
 
 def load_plan(path: Path) -> Plan:

@@ -18,17 +18,26 @@ class RollOut:
     running: int  # units, by their last hello
     enrolled: int
     orders: list[Order]
+    versions: dict[str, str]  # that each unit runs now
+
+    def state(self, order: Order) -> str:
+        """A unit is done with only the one release that it runs."""
+        moved_on = self.versions.get(order.unit_id, order.version) != order.version
+        return "replaced" if order.state == "done" and moved_on else order.state
 
     @property
     def counts(self) -> dict[str, int]:
-        return Counter(order.state for order in self.orders)
+        return Counter(map(self.state, self.orders))
 
 
 def roll_outs(db: Session) -> list[RollOut]:
     """The newest first."""
-    running = Counter(unit.version for unit in orders.enrolled(db))
+    versions = {unit.id: unit.version for unit in orders.enrolled(db)}
+    running = Counter(versions.values())
     return [
-        RollOut(release, running[release.version], running.total(), _listed(db, release.version))
+        RollOut(
+            release, running[release.version], len(versions), _listed(db, release.version), versions
+        )
         for release in db.scalars(select(Release).order_by(Release.added_at.desc()))
     ]
 

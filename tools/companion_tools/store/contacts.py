@@ -10,7 +10,14 @@ from companion_tools.store.typed import line
 MAX_CONTACTS = 20  # for one resident, or for the operators
 
 
-def add(db: Session, resident_id: int | None, name: str, url: str, alerts: bool = False) -> Contact:
+def add(
+    db: Session,
+    resident_id: int | None,
+    name: str,
+    url: str,
+    alerts: bool = False,
+    daily_note: bool = False,
+) -> Contact:
     """Add a resident's contact, or with None the operators'. The caller has checked the URL."""
     others = listed(db, resident_id)
     if len(others) >= MAX_CONTACTS:
@@ -19,7 +26,10 @@ def add(db: Session, resident_id: int | None, name: str, url: str, alerts: bool 
         if other.url == url:
             raise UserError(f"contact {other.id}, {other.name}, already has that address")
     name = line(name, "a contact's name", 80)
-    contact = Contact(resident_id=resident_id, name=name, url=url, alerts=alerts or not resident_id)
+    if daily_note and not resident_id:
+        raise UserError("a daily note is about one resident, so add it to a contact of theirs")
+    wishes = {"alerts": alerts or not resident_id, "daily_note": daily_note}
+    contact = Contact(resident_id=resident_id, name=name, url=url, **wishes)
     db.add(contact)
     db.flush()
     return contact

@@ -16,6 +16,14 @@ def record(db: Session, unit_id: str, key: str, **fields: object) -> HelpRequest
     return db.scalars(select(HelpRequest).filter_by(unit_id=unit_id, key=key)).one()
 
 
+def concern(
+    db: Session, unit_id: str, resident_id: int, key: str, kind: str, detail: str, at: datetime
+) -> None:
+    """What a check-in found. No gateway holds it yet, so the first to see it sends it."""
+    fields = {"resident_id": resident_id, "spoken": False, "asked_at": at, "received_at": utc_now()}
+    record(db, unit_id, key, kind=kind, detail=detail, **fields)
+
+
 def find(db: Session, unit_id: str, key: str) -> HelpRequest | None:
     return db.scalar(select(HelpRequest).filter_by(unit_id=unit_id, key=key))
 
@@ -65,6 +73,16 @@ def still_open(db: Session) -> list[HelpRequest]:
     return list(db.scalars(query.order_by(HelpRequest.asked_at.desc())))
 
 
-def close(db: Session, unit_id: str, request_id: int) -> None:
+def of_resident(db: Session, resident_id: int, since: datetime) -> list[HelpRequest]:
+    """Those that are open or recent, newest first."""
+    shown = HelpRequest.closed_at.is_(None) | (HelpRequest.asked_at >= since)
+    query = select(HelpRequest).filter_by(resident_id=resident_id).where(shown)
+    return list(db.scalars(query.order_by(HelpRequest.asked_at.desc())))
+
+
+def close(db: Session, unit_id: str, request_id: int) -> HelpRequest | None:
+    """None if it was not open."""
     which = {"unit_id": unit_id, "id": request_id, "closed_at": None}
-    db.execute(update(HelpRequest).filter_by(**which).values(closed_at=utc_now()))
+    if request := db.scalar(select(HelpRequest).filter_by(**which)):
+        request.closed_at = utc_now()
+    return request

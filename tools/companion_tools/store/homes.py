@@ -18,6 +18,7 @@ class Recipient(NamedTuple):
     name: str
     url: str
     tested: bool
+    alerts: bool = False
 
     def __repr__(self) -> str:
         return f"Recipient({self.name!r})"  # the URL holds a secret
@@ -81,7 +82,7 @@ def _homes(
         .where(Unit.id.in_(unit_ids))
     ).all()
     wanted = Contact.resident_id.in_([row[3] for row in rows]) | Contact.resident_id.is_(None)
-    fields = Contact.id, Contact.name, Contact.url, Contact.tested_at.is_not(None)
+    fields = Contact.id, Contact.name, Contact.url, Contact.tested_at.is_not(None), Contact.alerts
     contacts: dict[int | None, tuple[Recipient, ...]] = defaultdict(tuple)
     query = select(Contact.resident_id, *fields).where(wanted).order_by(Contact.id)
     for resident_id, *contact in db.execute(query):

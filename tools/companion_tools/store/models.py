@@ -16,6 +16,7 @@ SILENCE = timedelta(seconds=100)
 Serial = Annotated[int, mapped_column(primary_key=True)]
 Key = Annotated[str, mapped_column(primary_key=True)]
 Big = Annotated[int, mapped_column(BigInteger)]
+Flag = Annotated[bool, mapped_column(default=False, server_default=false())]
 Created = Annotated[datetime, mapped_column(default=utc_now)]
 UnitId = Annotated[str, mapped_column(ForeignKey("units.id"))]
 # Erasing a resident erases every row that has this column.
@@ -50,6 +51,8 @@ class Plan(Base):
     name: Mapped[Key]
     text: Mapped[str]  # YAML, as its writer typed it
     saved_at: Mapped[Created]
+    # Of a reminder that was written for one resident. They refer to plans, so no foreign key.
+    owner_id: Mapped[int | None]
 
 
 class Resident(Base):
@@ -74,16 +77,23 @@ class Resident(Base):
     full_name: Mapped[str] = mapped_column(default="", server_default="")
     flat: Mapped[str] = mapped_column(default="", server_default="")
     phone: Mapped[str] = mapped_column(default="", server_default="")
-    day_clock: Mapped[bool] = mapped_column(default=False, server_default=false())
+    day_clock: Mapped[Flag]
+    away_until: Mapped[date | None]  # the last day without check-ins
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
+    def day(self, at: datetime) -> date:
+        return at.astimezone(self.zone).date()
+
+    def is_away(self, at: datetime) -> bool:
+        return self.away_until is not None and self.day(at) <= self.away_until
+
     def next_time(self, at: time, days: Collection[int], after: datetime) -> tuple[date, datetime]:
         """When the clocks go back it is the first of two, and when they go forward over it, it is
         as much later."""
-        coming = (after.astimezone(self.zone).date() + timedelta(offset) for offset in range(-1, 9))
+        coming = (self.day(after) + timedelta(offset) for offset in range(-1, 9))
         moments = ((day, datetime.combine(day, at, self.zone).astimezone(UTC)) for day in coming)
         return next((day, then) for day, then in moments if day.weekday() in days and then > after)
 
@@ -187,6 +197,7 @@ class Schedule(Base):
     days: Mapped[list[Any]]  # Monday is 0
     next_day: Mapped[date]
     next_at: Mapped[datetime] = mapped_column(index=True)
+    tries: Mapped[int] = mapped_column(default=3, server_default="3")  # if it is about welfare
 
     resident: Mapped[Resident] = relationship(lazy="joined", innerjoin=True)
 
@@ -195,6 +206,8 @@ class Schedule(Base):
 
 
 class CheckIn(Base):
+    """One day's occasion of a schedule. `care.check_ins` says what each outcome means."""
+
     __tablename__ = "check_ins"
     __table_args__ = (UniqueConstraint("schedule_id", "day"), NEVER_REUSED)
 
@@ -206,7 +219,47 @@ class CheckIn(Base):
     plan: Mapped[str]
     outcome: Mapped[str] = mapped_column(index=True)
     unit_id: Mapped[UnitId | None]
-    conversation_id: Mapped[str | None]
+    conversation_id: Mapped[str | None]  # of the last try that was spoken
+    welfare: Mapped[Flag]
+    tries_left: Mapped[int] = mapped_column(default=0, server_default="0")  # after this one
+    # This try may be made between these two times.
+    try_at: Mapped[datetime | None]
+    late_at: Mapped[datetime | None]
+    answered_at: Mapped[datetime | None]
+    raised: Mapped[Flag]  # its silence has become a request
+    untold: Mapped[Flag] = mapped_column(index=True)  # lost to an outage that staff must hear of
+
+
+class Answer(Base):
+    """The choice that a resident made at one step. Their words stay in the turn, and go with it."""
+
+    __tablename__ = "answers"
+    __table_args__ = (UniqueConstraint("conversation_id", "step"),)
+
+    id: Mapped[Serial]
+    resident_id: Mapped[ResidentId]
+    conversation_id: Mapped[str]  # no foreign keys: it outlives its transcript
+    turn_id: Mapped[str]
+    step: Mapped[str]
+    at: Mapped[datetime] = mapped_column(index=True)
+    day: Mapped[date]  # on the resident's calendar
+    topic: Mapped[str]
+    question: Mapped[str]
+    choice: Mapped[str]
+    wording: Mapped[str]  # for staff: "said that they took them"
+    worrying: Mapped[bool]  # the plan tells staff of it, at once or if it goes on
+
+
+class Upkeep(Base):
+    """One row, in which gateways note that they are at work. `care.outages` reads it."""
+
+    __tablename__ = "upkeep"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    noted_at: Mapped[datetime]
+    since: Mapped[datetime]  # the end of the last outage
+    tell_at: Mapped[datetime | None]  # staff are told of none before this
+    told_of: Mapped[datetime | None]  # when the units fell silent, in the last that they heard of
 
 
 class Reminder(Base):
@@ -248,9 +301,18 @@ class Contact(Base):
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]  # None for the operators, who watch every unit
     name: Mapped[str]
-    url: Mapped[str]  # Apprise's; it holds a secret
-    alerts: Mapped[bool]  # also told when a unit stays offline or loses mains power
-    tested_at: Mapped[datetime | None]
+    url: Mapped[str]  # Apprise's, which holds a secret; or one of `care.accounts`
+    alerts: Mapped[bool]  # also told of a check-in with no answer, and of a unit's troubles
+    tested_at: Mapped[datetime | None]  # the last test that went through
+    failed_at: Mapped[datetime | None]  # the last test, if that one did not
+    daily_note: Mapped[Flag]
+    noted_on: Mapped[date | None]  # the day of the last note, on the resident's calendar
+
+    @property
+    def standing(self) -> str:
+        if self.failed_at:
+            return f"failing on {self.failed_at:%d %b %Y}"
+        return f"tested on {self.tested_at:%d %b %Y}" if self.tested_at else "not tested"
 
 
 class HelpRequest(Base):
@@ -273,6 +335,7 @@ class HelpRequest(Base):
     kind: Mapped[str] = mapped_column(default="alert", server_default="alert")
     cleared_at: Mapped[datetime | None]  # when the resident said that they are all right
     holder: Mapped[str | None]  # the gateway that sends its messages
+    detail: Mapped[str] = mapped_column(default="", server_default="")  # what a check-in found
 
     messages: Mapped[list["HelpMessage"]] = relationship(
         lazy="selectin", order_by="HelpMessage.sent_at", passive_deletes="all"
@@ -360,6 +423,24 @@ class Operator(Base):
 
     name: Mapped[Key]
     password_hash: Mapped[str]
+    role: Mapped[str] = mapped_column(default="administrator", server_default="administrator")
+    resident_id: Mapped[ResidentId | None]  # whose relative they are
+    consent_at: Mapped[datetime | None]  # when that resident agreed to their seeing the answers
+
+
+class Action(Base):
+    """What an operator read or changed. It names settings, and never holds what they say."""
+
+    __tablename__ = "actions"
+    __table_args__ = NEVER_REUSED
+
+    id: Mapped[Serial]
+    at: Mapped[Created] = mapped_column(index=True)
+    operator: Mapped[str]  # no foreign key: the record outlives the login
+    resident_id: Mapped[ResidentId | None]
+    what: Mapped[str]
+
+    resident: Mapped[Resident | None] = relationship(lazy="joined")
 
 
 class Login(Base):

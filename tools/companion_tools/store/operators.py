@@ -1,4 +1,4 @@
-"""Operators, their passwords and their sessions."""
+"""Operators, their roles, their passwords and their sessions."""
 
 import functools
 import threading
@@ -10,11 +10,12 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
-from companion_tools.store.columns import storable
+from companion_tools.store.columns import storable, utc_now
 from companion_tools.store.models import Login, LoginAttempt, Operator
 from companion_tools.store.tokens import hash_token, new_token
 from companion_tools.store.typed import line
 
+ROLES = ADMINISTRATOR, CARER, RELATIVE = "administrator", "carer", "relative"
 PASSWORD_LENGTHS = range(10, 257)
 SESSION = timedelta(hours=12)
 ATTEMPTS_WINDOW = timedelta(minutes=15)
@@ -26,7 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()  # each check takes 64 MB, and anybody can ask
 
 
 def hash_password(password: str) -> str:
-    """Slow on purpose, so call it outside a transaction."""
+    """Slow on purpose."""
     if len(password) not in PASSWORD_LENGTHS:
         raise UserError(
             f"a password must have from {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
@@ -53,10 +54,36 @@ def _key(name: str) -> str:
     return line(name, "an operator's name", 80).casefold()
 
 
-def add(db: Session, name: str, password_hash: str) -> None:
+def add(
+    db: Session,
+    name: str,
+    password_hash: str,
+    role: str = ADMINISTRATOR,
+    resident_id: int | None = None,
+) -> Operator:
     if find(db, name):
         raise UserError(f"{name} is already an operator; `companion operator password` resets it")
-    db.add(Operator(name=_key(name), password_hash=password_hash))
+    operator = Operator(name=_key(name), password_hash=password_hash)
+    set_role(operator, role, resident_id)
+    db.add(operator)
+    return operator
+
+
+def set_role(operator: Operator, role: str, resident_id: int | None) -> None:
+    role = role.strip().lower()
+    if role not in ROLES:
+        raise UserError(f"a role is {', '.join(ROLES[:-1])} or {ROLES[-1]}, not {role!r}")
+    if (role == RELATIVE) != (resident_id is not None):
+        raise UserError("a relative's login needs a resident, and no other has one")
+    if resident_id != operator.resident_id:
+        operator.consent_at = None
+    operator.role, operator.resident_id = role, resident_id
+
+
+def set_consent(operator: Operator, given: bool) -> None:
+    if operator.role != RELATIVE:
+        raise UserError(f"{operator.name} is not a relative, so needs no consent")
+    operator.consent_at = (operator.consent_at or utc_now()) if given else None
 
 
 def find(db: Session, name: str) -> Operator | None:
@@ -71,6 +98,11 @@ def get(db: Session, name: str) -> Operator:
 
 def listed(db: Session) -> list[Operator]:
     return list(db.scalars(select(Operator).order_by(Operator.name)))
+
+
+def relatives(db: Session, resident_id: int) -> list[Operator]:
+    query = select(Operator).filter_by(resident_id=resident_id)
+    return list(db.scalars(query.order_by(Operator.name)))
 
 
 def set_password(db: Session, name: str, password_hash: str) -> None:
@@ -104,10 +136,10 @@ def log_in(db: Session, name: str, address: str, now: datetime) -> str:
     return token
 
 
-def logged_in(db: Session, token: str, now: datetime) -> str | None:
-    """The name of the operator whose session this is."""
+def logged_in(db: Session, token: str, now: datetime) -> Operator | None:
+    """The operator whose session this is."""
     login = db.get(Login, hash_token(token))
-    return login.operator if login and now < login.expires_at else None
+    return db.get(Operator, login.operator) if login and now < login.expires_at else None
 
 
 def log_out(db: Session, token: str) -> None:

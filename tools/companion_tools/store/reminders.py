@@ -41,7 +41,13 @@ def add(
 
 
 def send(
-    db: Session, to: Sequence[Resident], text: str, sender: str = "", at: str = "", on: str = ""
+    db: Session,
+    to: Sequence[Resident],
+    text: str,
+    sender: str = "",
+    at: str = "",
+    on: str = "",
+    relative: str = "",
 ) -> list[datetime]:
     """A carer's message, as it was typed. Returns when it is due for each, on their clock."""
     text = line(text, "a message", MAX_TEXT)
@@ -57,8 +63,15 @@ def send(
         unread = select(Reminder.id).filter_by(resident_id=resident.id, kind="message", ended=None)
         if len(db.scalars(unread).all()) >= MAX_OPEN:
             raise UserError(f"{resident.name} has {MAX_OPEN} messages waiting; cancel some first")
-        add(db, resident.id, uuid.uuid4().hex, "message", text, due_at, sender=sender)
+        add(
+            db, resident.id, f"{uuid.uuid4().hex}{relative}", "message", text, due_at, sender=sender
+        )
     return moments
+
+
+def sent_by(db: Session, resident_id: int, relative: str) -> list[Reminder]:
+    """Their login ends the name of the series, since anybody can be typed in as the sender."""
+    return [one for one in listed(db, resident_id) if one.series[32:] == relative]
 
 
 def _moment(resident: Resident, at: str, on: str) -> datetime:

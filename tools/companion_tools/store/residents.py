@@ -1,17 +1,17 @@
 """Residents and their settings."""
 
-import unicodedata
 from datetime import time
 from typing import TypedDict, TypeVar, Unpack
 
+from anyascii import anyascii
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from companion_tools.errors import UserError
-from companion_tools.store import patience, plans
+from companion_tools.errors import FieldsError, UserError
+from companion_tools.store import patience, plans, zones
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Reminder, Resident, Schedule
-from companion_tools.store.typed import clock_span, line, on_or_off, phone, time_zone
+from companion_tools.store.typed import clock_span, line, on_or_off, phone
 
 MAX_NAME = 80
 MAX_FLAT = 40
@@ -51,30 +51,48 @@ class Settings(TypedDict, total=False):
     day_clock: bool
 
 
-def from_typed(**typed: str | None) -> Settings:
-    """Settings from the text of a command or a form. None leaves a setting as it is."""
+def from_typed(db: Session, **typed: str | None) -> Settings:
+    """Settings from a command, a form or a spreadsheet. None leaves a setting as it is."""
     settings: Settings = {}
+    mistakes = {}
     for name, text in typed.items():
-        if text is None:
-            continue
-        given = None if text.strip().lower() in ("", "none") else text.strip()
-        match name:
-            case "name" | "notes" | "time_zone":
-                settings[name] = text.replace("\r\n", "\n").strip()
-            case "full_name" | "flat" | "phone":
-                settings[name] = given or ""
-            case "quiet_hours":
-                span = clock_span(given) if given else (None, None)
-                settings["quiet_from"], settings["quiet_until"] = span
-            case "patience_ms" | "volume":
-                settings[name] = _number(int, name, given) if given else None
-            case "speech_rate":
-                settings[name] = _number(float, name, given.replace(",", ".")) if given else 1.0
-            case "day_clock":
-                settings[name] = on_or_off(text, "the day clock")
-            case "plan":
-                settings[name] = given
+        try:
+            settings |= {} if text is None else _checked(db, _setting(name, text))
+        except UserError as error:
+            mistakes[name] = str(error)
+    if mistakes:
+        raise FieldsError(mistakes)
     return settings
+
+
+def _setting(name: str, text: str) -> Settings:
+    settings: Settings = {}
+    given = None if text.strip().lower() in ("", "none") else text.strip()
+    match name:
+        case "name" | "notes" | "time_zone":
+            settings[name] = text.replace("\r\n", "\n").strip()
+        case "full_name" | "flat" | "phone":
+            settings[name] = given or ""
+        case "quiet_hours":
+            span = clock_span(given) if given else (None, None)
+            settings["quiet_from"], settings["quiet_until"] = span
+        case "patience_ms" | "volume":
+            settings[name] = _number(int, name, given) if given else None
+        case "speech_rate":
+            settings[name] = _number(float, name, given.replace(",", ".")) if given else 1.0
+        case "day_clock":
+            settings[name] = on_or_off(text, "the day clock")
+        case "plan":
+            settings[name] = given
+    return settings
+
+
+def as_typed(resident: Resident) -> dict[str, str]:
+    return {name: str(getattr(resident, name, None) or "") for name in TYPED} | {
+        "quiet_hours": quiet_hours(resident),
+        "speech_rate": f"{resident.speech_rate:g}",
+        "day_clock": "on" if resident.day_clock else "off",
+    }
 
 
 def _number(kind: type[Number], name: str, text: str) -> Number:
@@ -134,9 +152,9 @@ def _checked(db: Session, settings: Settings) -> Settings:
     if len(settings.get("notes", "")) > MAX_NOTES:
         raise UserError(f"notes go into every prompt, so keep them to {MAX_NOTES} characters")
     if "time_zone" in settings:
-        settings["time_zone"] = time_zone(settings["time_zone"])
-    if plan := settings.get("plan"):
-        plans.get(db, plan)
+        settings["time_zone"] = zones.checked(settings["time_zone"])
+    if (plan := settings.get("plan")) and plans.get(db, plan).owner_id:
+        raise UserError(f"{plan} is a reminder that was written for one resident")
     for name, (low, high) in RANGES.items():
         value = settings.get(name)
         if isinstance(value, int | float) and not low <= value <= high:
@@ -154,9 +172,21 @@ def listed(db: Session) -> list[Resident]:
     return list(db.scalars(select(Resident).order_by(func.lower(Resident.name), Resident.id)))
 
 
+def folded(name: str) -> str:
+    """So that Jose is José."""
+    return " ".join(anyascii(name).lower().split())
+
+
 def called(db: Session, name: str) -> list[Resident]:
-    wanted = unicodedata.normalize("NFC", " ".join(name.split())).casefold()
-    return [resident for resident in listed(db) if resident.name.casefold() == wanted]
+    """Whatever the case; and whatever the accents, unless somebody has just these."""
+    names, wanted = db.execute(select(Resident.id, Resident.name)).all(), folded(name)
+    alike = [get(db, number) for number, theirs in names if folded(theirs) == wanted]
+    return [one for one in alike if one.name.casefold() == name.strip().casefold()] or alike
+
+
+def usual_zone(db: Session) -> str:
+    each = select(Resident.time_zone).group_by(Resident.time_zone)
+    return db.scalar(each.order_by(func.count().desc(), Resident.time_zone).limit(1)) or "UTC"
 
 
 def find(db: Session, name_or_number: str) -> Resident:

@@ -6,7 +6,7 @@ Records stay packed in the runs that they arrived in, since a talking unit makes
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from companion import tracing
@@ -110,6 +110,15 @@ def read(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Reco
         inside = [index for index, record in enumerate(records) if start <= record["at"] <= end]
         found += records[inside[0] : inside[-1] + 1] if inside else []
     return found
+
+
+def read_around(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Record]:
+    """With an hour to each side, and the nearest run beyond that, to show how things stood."""
+    start, end = start - timedelta(hours=1), end + timedelta(hours=1)
+    theirs = TraceRun.unit_id == unit_id
+    before = db.scalar(select(func.max(TraceRun.last_at)).where(theirs, TraceRun.last_at < start))
+    after = db.scalar(select(func.min(TraceRun.last_at)).where(theirs, TraceRun.last_at > end))
+    return read(db, unit_id, before - timedelta(minutes=1) if before else start, after or end)
 
 
 def _with_gaps(db: Session, runs: list[TraceRun]) -> list[Record]:

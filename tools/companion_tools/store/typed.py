@@ -1,11 +1,8 @@
 """Values as an operator types them, in a command or a form."""
 
-import difflib
-import functools
 import re
 import unicodedata
-import zoneinfo
-from datetime import date, time
+from datetime import date, time, timedelta
 
 from companion_tools.errors import UserError
 from companion_tools.store.columns import storable
@@ -20,7 +17,8 @@ _PHONE = re.compile(
     r"(?: \(?[^\W\d]{3}[^\d]*)?)",  # a remark, such as (mobile)
     re.IGNORECASE,
 )
-_TO = re.compile(r"\s*(?:-|–|\bto\b)\s*")
+_ON = ("on", "yes", "y", "true", "1", "x")
+_TO = re.compile(r" ?(?:-|–|\bto\b) ?")
 
 
 def line(text: str, what: str, limit: int) -> str:
@@ -49,26 +47,9 @@ def phone(text: str, limit: int) -> str:
     return line(match["number"], "a telephone number", limit)
 
 
-@functools.cache
-def time_zones() -> dict[str, str]:
-    names = zoneinfo.available_timezones() - {"localtime", "Factory"}
-    return {name.lower(): name for name in sorted(names)}
-
-
-def time_zone(text: str) -> str:
-    wanted = text.strip().lower().replace(" ", "_")
-    zones = time_zones()
-    if wanted in zones:
-        return zones[wanted]
-    near = [name for name in zones if name.endswith(f"/{wanted}")]
-    near = near or difflib.get_close_matches(wanted, zones, n=1)
-    hint = f"did you mean {zones[near[0]]}?" if near else "give one such as Europe/London"
-    raise UserError(f"{text!r} is not a time zone; {hint}")
-
-
 def clock_time(text: str) -> time:
     """09:30, 9.30, 9am or 9:30 pm. A bare 9 could be either, and is refused."""
-    match = _CLOCK.fullmatch(text.strip().lower())
+    match = _CLOCK.fullmatch(" ".join(text.lower().split()))
     if match and (match[2] or match[3]):
         hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
         if minute < 60 and half and 1 <= hour <= 12:
@@ -86,15 +67,25 @@ def calendar_day(text: str) -> date:
         raise UserError(f"{text!r} is not a date; write it like 2027-03-25") from None
 
 
+def coming_day(text: str, today: date) -> date:
+    """A date, or today, tomorrow or Friday."""
+    word = text.strip().lower()
+    if word in ("today", "tomorrow"):
+        return today + timedelta(word == "tomorrow")
+    if word.isalpha():
+        return today + timedelta((_weekday(word) - today.weekday()) % 7)
+    return calendar_day(text)
+
+
 def on_or_off(text: str, what: str) -> bool:
     word = text.strip().lower()
-    if word not in ("on", "yes", "true", "off", "no", "false", "none", ""):
-        raise UserError(f"{what} must be on or off, not {text!r}")
-    return word in ("on", "yes", "true")
+    if word not in (*_ON, "off", "no", "n", "false", "0", "none", ""):
+        raise UserError(f"{what} must be on or off, or yes or no, not {text!r}")
+    return word in _ON
 
 
 def clock_span(text: str) -> tuple[time, time]:
-    ends = _TO.split(text.strip())
+    ends = _TO.split(" ".join(text.split()))
     if len(ends) != 2:
         raise UserError(f"{text!r} is not a span of hours; write it like 21:00-08:00")
     start, end = map(clock_time, ends)
@@ -106,7 +97,10 @@ def clock_span(text: str) -> tuple[time, time]:
 def weekdays(text: str) -> list[int]:
     """daily, weekdays, weekends, mon-fri or mon,wed. Monday is 0."""
     days: set[int] = set()
-    for part in re.split(r"[,;\s]+", _TO.sub("-", text.lower()).strip(",; ")):
+    for part in re.split(
+        r"[,;\s]+",
+        _TO.sub("-", " ".join(text.lower().replace("every day", "daily").split())).strip(",;. "),
+    ):
         first, _, last = _GROUPS.get(part, part).partition("-")
         start, end = _weekday(first), _weekday(last or first)
         days |= {(start + offset) % 7 for offset in range((end - start) % 7 + 1)}

@@ -1,6 +1,7 @@
 """Units: their tokens, their homes and their last sign of life."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
@@ -48,19 +49,43 @@ def get(db: Session, unit_id: str) -> Unit:
     raise UserError(f"no unit {unit_id!r} is enrolled; `companion unit list` shows those that are")
 
 
+def find(db: Session, typed_id: str) -> Unit:
+    """A hardware id is in lower case, however it was copied from a label."""
+    return db.get(Unit, typed_id) or db.get(Unit, typed_id.lower()) or get(db, typed_id)
+
+
 def listed(db: Session, ids: Collection[str] | None = None) -> list[Unit]:
     """All units, or those named, each with its resident."""
     query = select(Unit).order_by(Unit.id)
     return list(db.scalars(query if ids is None else query.where(Unit.id.in_(ids))))
 
 
-def of_resident(db: Session, resident_id: int) -> list[Unit]:
+def by_resident(db: Session) -> dict[int | None, list[Unit]]:
+    """Spare units are under None."""
+    found = defaultdict(list)
+    for unit in listed(db):
+        found[unit.resident_id].append(unit)
+    return found
+
+
+def of_resident(db: Session, resident_id: int | None) -> list[Unit]:
     return list(db.scalars(select(Unit).where(Unit.resident_id == resident_id).order_by(Unit.id)))
 
 
 def assign(db: Session, unit_id: str, resident_id: int | None) -> None:
     get(db, unit_id).resident = db.get_one(Resident, resident_id) if resident_id else None
     db.flush()
+
+
+def give(db: Session, unit_id: str, resident_id: int) -> None:
+    """Unlike `assign`, it never takes a unit from somebody else."""
+    former = get(db, unit_id).resident
+    if former and former.id != resident_id:
+        raise UserError(
+            f"unit {unit_id} is {former.name}'s; take it back on their page, or with"
+            f" `companion resident unassign {unit_id}`"
+        )
+    assign(db, unit_id, resident_id)
 
 
 def record_presence(

@@ -16,6 +16,7 @@ from companion_tools.gateway.dialogue.playback import Playback
 from companion_tools.gateway.dialogue.recall import Start
 from companion_tools.gateway.dialogue.requests.desk import Desk
 from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.tally import Tally
 from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
 from companion_tools.language.english import lines
@@ -43,7 +44,8 @@ class Conversation:
         services: Services,
     ) -> None:
         self.id, self.watch, self.scheduled = uuid.uuid4().hex, watch, check_in is not None
-        self._unanswered, self._reminder = check_in, check_in.reminder if check_in else None
+        self.tally = Tally(self.id, check_in, room.home, services.journal)
+        self._reminder = check_in.reminder if check_in else None
         self._desk = Desk(room, services, self._reminder, reason == "tap" and not watch.holding)
         self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
         self._room, self._judge = room, services.judge
@@ -91,7 +93,7 @@ class Conversation:
             exchange.kind, exchange.answer = cut.kind, cut.answer
             return Cue(self.step, text=cut.unplayed, goodbye=cut.goodbye or self._at_limit)
         if heard.text:
-            self.note_answer()
+            self.tally.replied()
         if self._held and intent in _ABOUT_HELP:
             heard, intent = replace(heard, intent=None), None
         if self._at_limit and not intent:
@@ -116,11 +118,6 @@ class Conversation:
         )  # a choice as the plan spells it
         return exchange.guided.cue
 
-    def note_answer(self, answered: bool = True) -> None:
-        if self._unanswered:
-            self._unanswered.record(self.id, answered)
-            self._unanswered = None
-
     def warning(self) -> str | None:
         """Once in a conversation, the news that the database is failing."""
         if self._warned or not self._journal.failing:
@@ -135,6 +132,7 @@ class Conversation:
             self._weighty = asks_something_weighty(reached)
         if reached and exchange.kind in ("reply", "dose", "help", "request"):
             self._room.last_said, self._goes_stale = reached, exchange.kind == "request"
+        self.tally.turn(exchange, self.guide, bool(reached))
         if exchange.kind == "help":
             self._desk.question = None  # or a yes to the news would answer it
         if exchange.answer:
@@ -164,7 +162,7 @@ class Conversation:
         self.guide.abandon()
         if self._stored:
             self._save_place()
-        self.note_answer(False)
+        self.tally.close(reason, self.guide)
 
     def save(self, exchange: Exchange) -> None:
         self._save_place()
@@ -227,6 +225,9 @@ class Conversation:
     def _on_settled(self, turn: Guidance) -> None:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
         self._unsettled.remove(exchange)
+        if turn.outcome and self.guide.plan:
+            step = self.guide.plan.steps[turn.progress.index]
+            self.tally.leave(step, exchange, done=turn.outcome == "done")
         self._room.show(self.display)
         self.save(exchange)
 

@@ -34,6 +34,13 @@ class Dialogue:
         return self._at_rest and not self.watch.has_something_to_say
 
     @property
+    def checking_in(self) -> bool:
+        """Whether a check-in is waiting for the providers, or is about to."""
+        if not (self.conversation and self.conversation.scheduled):
+            return bool(self._offer and self._offer.waiting)
+        return not self.turn or (self.turn.phase == "answering" and not self.turn.playback.sent)
+
+    @property
     def _at_rest(self) -> bool:
         return not (self.conversation or self._candidate or (self._offer and self._offer.waiting))
 

@@ -1,10 +1,12 @@
 """An offer to speak first, which this gateway has claimed, and its outcome."""
 
 import asyncio
+import time
 
 from companion_tools.gateway import records
 from companion_tools.store.agenda import Entry
 from companion_tools.store.journal import Journal
+from companion_tools.store.models import CheckIn
 
 
 class Offer:
@@ -24,14 +26,18 @@ class Offer:
     def withdraw(self) -> None:
         self.accept()
 
-    def record(self, conversation_id: str, answered: bool) -> None:
+    def record(self, conversation_id: str, outcome: str) -> None:
         """A reminder's outcome is its acknowledgement, which may come hours later."""
+
+    def not_spoken(self, by_a_stage: bool) -> None:
+        """Its claim runs out, and it is offered again."""
 
 
 class CheckInOffer(Offer):
-    def __init__(self, check_in_id: int, plan: str, journal: Journal, wait_s: float) -> None:
+    def __init__(self, check_in: CheckIn, journal: Journal, wait_s: float) -> None:
         super().__init__(wait_s)
-        self.plan, self._id, self._journal = plan, check_in_id, journal
+        self.plan, self._id, self._journal = check_in.plan, check_in.id, journal
+        self._which = {"check_in_id": check_in.id, "tries_left": check_in.tries_left}
 
     def withdraw(self) -> None:
         """Let it be offered again, by whichever gateway then has the unit."""
@@ -39,6 +45,10 @@ class CheckInOffer(Offer):
             self.accept()
             self._journal.write(records.check_in_released, check_in_id=self._id)
 
-    def record(self, conversation_id: str, answered: bool) -> None:
-        outcome = {"conversation_id": conversation_id, "answered": answered}
-        self._journal.write(records.check_in, check_in_id=self._id, **outcome)
+    def record(self, conversation_id: str, outcome: str) -> None:
+        tried = {"conversation_id": conversation_id, "outcome": outcome, "at": time.time()}
+        self._journal.write(records.check_in_tried, **self._which, **tried)
+
+    def not_spoken(self, by_a_stage: bool) -> None:
+        failed = {"failed_at": time.time(), "by_a_stage": by_a_stage}
+        self._journal.write(records.check_in_released, check_in_id=self._id, **failed)

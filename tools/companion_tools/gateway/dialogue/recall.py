@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
 
 from sqlalchemy.orm import Session
 
-from companion_tools.plans.format import Plan, parse_plan
+from companion_tools.plans.format import Plan, stored_plan
 from companion_tools.plans.machine import Progress
 from companion_tools.store import conversations, memories, plans
 from companion_tools.store.columns import utc_now
@@ -59,9 +58,4 @@ def _exchanges(db: Session, conversation_id: str) -> tuple[tuple[str, str], ...]
 
 
 def _plan(db: Session, name: str) -> Plan:
-    return _parsed(plans.get(db, name).text, name)
-
-
-@lru_cache(maxsize=256)
-def _parsed(text: str, name: str) -> Plan:
-    return parse_plan(text, name).model_copy(update={"name": name})
+    return stored_plan(plans.get(db, name).text, name)

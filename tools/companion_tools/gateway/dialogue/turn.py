@@ -219,7 +219,7 @@ class Turn:
     ) -> None:
         conversation, limits = self._conversation, self._limits
         exchange.kind = "help"
-        conversation.note_answer()
+        conversation.tally.replied()
         conversation.save(exchange)
         if touch:
             await asyncio.shield(touch)

@@ -201,12 +201,12 @@ class Fleet:
         if not idle or self._journal.failing:
             return
         held = [unit_id for unit_id in idle if self.connections[unit_id].dialogue.watch.holding]
-        for due in await self._store.change(check_ins.claim_due, idle, held=held):
+        busy = sum(each.dialogue.checking_in for each in self.connections.values())
+        most = self._limits.check_ins_at_once - busy
+        for due in await self._store.change(check_ins.claim_due, idle, held=held, most=most):
             connection = self.connections.get(due.unit_id or "")
             if connection and not connection.ended:
-                connection.dialogue.offer(
-                    CheckInOffer(due.id, due.plan, self._journal, self._limits.offer_s)
-                )
+                connection.dialogue.offer(CheckInOffer(due, self._journal, self._limits.offer_s))
             else:
                 self._journal.write(records.check_in_released, check_in_id=due.id)
 

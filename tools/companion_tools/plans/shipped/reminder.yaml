@@ -2,6 +2,7 @@
 name: reminder
 character: You are Robin, a calm and friendly companion.
 background: You are passing on a reminder from their carer. Never press them.
+welfare: yes
 steps:
   - id: tablets
     say: This is a reminder from your carer. It is time for your tablets. Have you taken them?
@@ -9,6 +10,10 @@ steps:
     fallback: Have you taken your tablets?
     success: The resident has said that they have taken their tablets.
     display: {title: Tablets taken?, choices: [Yes, Not yet]}
+    record:
+      as: tablets
+      said: {Yes: that they took them, Not yet: that they had not taken them yet}
+      tell_staff: [Not yet, Unclear]
     max_turns: 3
   - id: drink
     instructions: Ask whether they have a drink within reach.

@@ -9,7 +9,7 @@ from companion.hearing.wake_model import SHIPPED
 from companion_tools.wake.training import recipe
 
 PHRASES = {"name": ["Hello Robin"], "cry": ["help me", "help, help"]}
-_CANDIDATES_AN_HOUR = {"name": 2, "cry": 5.5}  # a unit has both, and the shorter phrase needs more
+_CANDIDATES_AN_HOUR = {"name": 3, "cry": 9}  # a unit has both, and the shorter phrase needs more
 
 
 def main(

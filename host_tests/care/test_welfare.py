@@ -1,0 +1,181 @@
+"""Silence and worrying answers reach a person, and an outage reaches staff once."""
+
+from datetime import UTC, datetime, time, timedelta
+
+import pytest
+
+from companion_tools.care import alerts, check_ins, daily_notes, scheduling
+from companion_tools.store import contacts, help_requests, plans, residents, schedules, units
+from host_tests.care.homes import answer, at_work, minutes, move_in
+from host_tests.released.files import FILES
+
+NINE = datetime(2026, 1, 5, 9, tzinfo=UTC)
+MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
+
+
+@pytest.fixture
+def db(store):
+    with store.write() as db:
+        yield db
+
+
+def expect_at_nine(db, name="Ada", unit="a1", plan="morning", **options):
+    resident = move_in(db, name, unit)
+    scheduling.plan(db, plan)
+    schedules.add(db, resident, plan, time(9), now=NINE - MINUTE, **options)
+    at_work(db, NINE - 2 * MINUTE, 1)
+    return resident
+
+
+def morning(db, *outcomes, online=("a1",)):
+    """An hour of a gateway's work. Returns the minutes past nine at which the unit spoke."""
+    spoke, outcomes = [], iter(outcomes)
+    for now in minutes(NINE, 59):
+        for claimed in check_ins.claim_due(db, online, now):
+            spoke.append(now.minute)
+            check_ins.record(db, claimed.id, next(outcomes, "unanswered"), f"c{now.minute}", now)
+    return spoke
+
+
+def raised(db):
+    return [(r.kind, r.asked_at.minute, r.detail) for r in help_requests.still_open(db)]
+
+
+@pytest.mark.parametrize(("tries", "spoke"), [(3, [0, 10, 20]), (1, [0])])
+def test_silence_is_tried_again_ten_minutes_apart_and_then_becomes_a_concern(db, tries, spoke):
+    expect_at_nine(db, tries=tries)
+    assert morning(db) == spoke
+    assert raised(db) == [("silence", spoke[-1], "has not answered the 09:00 check-in")]
+
+
+@pytest.mark.parametrize("outcome", ["answered", "declined", "delivered"])
+def test_a_sign_of_life_ends_the_tries(db, outcome):
+    expect_at_nine(db)
+    assert (morning(db, "unanswered", outcome), raised(db)) == ([0, 10], [])
+
+
+def test_a_unit_that_cannot_ask_is_a_concern_too_and_is_not_called_unanswered(db):
+    expect_at_nine(db)
+    morning(db, online=())
+    [(_, minute, detail)] = raised(db)
+    assert minute == 30 and detail.startswith("could not be asked")
+
+
+def test_a_plan_that_is_not_about_welfare_is_tried_once_and_tells_nobody(db):
+    expect_at_nine(db, plan="reminiscing")
+    assert (morning(db), raised(db)) == ([0], [])
+
+
+@pytest.mark.parametrize(("name", "topic"), [("morning", "mood"), ("reminder", "tablets")])
+def test_a_released_plan_under_any_name_is_about_welfare_and_records(db, name, topic):
+    plans.save(db, "a copy", (FILES / f"{name}.yaml").read_text())
+    expect_at_nine(db, plan="a copy")
+    assert morning(db) == [0, 10, 20]
+    assert topic in [s.record.topic for s in scheduling.plan(db, "a copy").steps if s.record]
+
+
+def test_a_provider_that_is_down_is_an_outage_and_no_flats_concern(db):
+    expect_at_nine(db)
+    for now in minutes(NINE, 40):
+        for claimed in check_ins.claim_due(db, ["a1"], now):
+            check_ins.release(db, claimed.id, now, by_a_stage=True)
+    assert (claimed.outcome, claimed.untold, raised(db)) == ("missed", True, [])
+
+
+def test_a_write_that_is_repeated_does_not_end_the_next_try(db):
+    expect_at_nine(db, tries=2)
+    for now in minutes(NINE, 11):
+        for claimed in check_ins.claim_due(db, ["a1"], now):
+            check_ins.record(db, claimed.id, "unanswered", "c", NINE, tries_left=1)
+    assert (claimed.outcome, raised(db)) == ("asked", [])
+
+
+def test_nobody_is_told_of_somebody_who_is_away_or_has_no_unit_yet(db):
+    ada = residents.get(db, expect_at_nine(db))
+    ada.away_until = NINE.date()
+    expect_at_nine(db, "Bea", "b2")
+    units.assign(db, "b2", None)
+    assert (morning(db), raised(db)) == ([], [])
+    assert len(check_ins.claim_due(db, ["a1"], NINE + DAY)) == 1
+
+
+def test_a_crowd_that_waits_for_its_turn_misses_nothing(db):
+    fleet = [f"u{number}" for number in range(45)]
+    for unit in fleet:
+        expect_at_nine(db, unit, unit, tries=1)
+    for now in minutes(NINE, 44):
+        [claimed] = check_ins.claim_due(db, fleet, now, most=1)
+        check_ins.record(db, claimed.id, "answered", "c", now)
+    assert raised(db) == []
+
+
+def test_an_answer_tells_staff_at_once_or_after_so_many_days_running(db):
+    ada = move_in(db)
+    for day in (0, 1, 3, 4, 5, 6):
+        for _ in range(2):  # a write may be repeated
+            answer(db, ada, NINE + day * DAY, "So-so", tell_after=3)
+    answer(db, ada, NINE + 7 * DAY, tell_after=1)
+    assert [(r.asked_at.day, r.detail) for r in help_requests.still_open(db)] == [
+        (12, 'answered Poorly when asked "How are you?"'),
+        (10, 'answered So-so 3 days running when asked "How are you?"'),
+    ]
+
+
+def scheme(store, inbox):
+    with store.write() as db:
+        contacts.add(db, None, "Office", inbox.url("office"))
+        for name in "Ada", "Bea", "Cyril", "Dot":
+            resident = expect_at_nine(db, name, name)
+            contacts.add(db, resident, "Tom", inbox.url("family"), alerts=True)
+            units.record_presence(db, name, "link", "1.0", NINE - MINUTE)
+
+
+def make_rounds(store, start, count, online=()):
+    for now in minutes(start, count):
+        with store.write() as db:
+            for unit in online:
+                units.record_presence(db, unit, "link", "1.0", now)
+            check_ins.keep_time(db, now)
+        alerts.report_outage(store, now)
+        alerts.send_due(store, now)
+
+
+@pytest.mark.slow
+def test_a_gateway_that_was_down_sends_staff_one_message_and_families_none(any_store, inbox):
+    scheme(any_store, inbox)
+    make_rounds(any_store, NINE + 120 * MINUTE, 1)
+    make_rounds(any_store, NINE + 122 * MINUTE, 70, online=["Ada", "Bea", "Cyril", "Dot"])
+    assert inbox.titles() == [("office", "Companion has had an outage")]
+    assert "Ada, Bea, Cyril, Dot" in inbox.messages[0]["message"]
+    with any_store.read() as db:
+        assert raised(db) == []
+
+
+@pytest.mark.slow
+def test_a_gateway_that_no_unit_can_reach_alarms_no_family(store, inbox):
+    scheme(store, inbox)
+    make_rounds(store, NINE, 200)
+    first, second = inbox.messages
+    assert (first["to"], second["to"]) == ("office", "office")
+    assert "for 15 minutes" in first["message"] and "Ada, Bea" in first["message"]
+
+
+def test_a_short_outage_uses_up_no_try(db):
+    expect_at_nine(db, tries=1)
+    check_ins.keep_time(db, NINE + 12 * MINUTE)
+    assert len(check_ins.claim_due(db, ["a1"], NINE + 13 * MINUTE)) == 1
+
+
+@pytest.mark.slow
+def test_the_daily_note_goes_once_to_whoever_wants_it_even_if_it_fails_at_first(any_store, inbox):
+    with any_store.write() as db:
+        ada = expect_at_nine(db)
+        contacts.add(db, ada, "Tom", inbox.url("tom"), daily_note=True)
+        contacts.add(db, ada, "Eve", inbox.url("eve"), alerts=True)
+        [claimed] = check_ins.claim_due(db, ["a1"], NINE)
+    daily_notes.send_due(any_store, NINE)
+    with any_store.write() as db:
+        check_ins.record(db, claimed.id, "answered", "c", NINE + 32 * MINUTE)
+    for inbox.broken in {"tom"}, set(), set():
+        daily_notes.send_due(any_store, NINE + 33 * MINUTE)
+    assert [(m["to"], m["message"]) for m in inbox.messages] == [("tom", "Ada answered at 9:32.")]

@@ -1,0 +1,34 @@
+"""Keeping the answers that steps record, and telling staff of those that the plan names."""
+
+from datetime import datetime, timedelta
+from itertools import count
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from companion_tools.store import help_requests
+from companion_tools.store.columns import upsert
+from companion_tools.store.models import Answer, Resident
+
+
+def record(
+    db: Session, resident_id: int, unit_id: str, at: datetime, tell_after: int, **fields: object
+) -> None:
+    """It replaces the step's earlier answer. `tell_after` is in days running, and 0 for not now."""
+    if (resident := db.get(Resident, resident_id)) is None:
+        return  # they were erased while this waited
+    values = {"resident_id": resident_id, "at": at, "day": resident.day(at), **fields}
+    keep = upsert(db, Answer).values(values)
+    keep = keep.on_conflict_do_update(index_elements=["conversation_id", "step"], set_=values)
+    answer = db.scalars(keep.returning(Answer).execution_options(populate_existing=True)).one()
+    if tell_after and (days := _days_running(db, answer)) % tell_after == 0:
+        detail = f"{answer.wording}{f' {days} days running' * (days > 1)}"
+        detail += f' when asked "{answer.question}"'
+        key = f"answer-{answer.conversation_id}-{answer.step}"
+        help_requests.concern(db, unit_id, resident_id, key, "answer", detail, at)
+
+
+def _days_running(db: Session, answer: Answer) -> int:
+    alike = {"resident_id": answer.resident_id, "topic": answer.topic, "choice": answer.choice}
+    days = set(db.scalars(select(Answer.day).filter_by(**alike)))
+    return next(back for back in count(1) if answer.day - timedelta(back) not in days)

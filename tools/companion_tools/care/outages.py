@@ -1,0 +1,37 @@
+"""Telling a gateway's outage from trouble in the flats, so that nobody is alarmed for it.
+
+It is an outage while no gateway notes that it is at work, or while none can hear from any unit.
+"""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from companion_tools.store.columns import insert_once
+from companion_tools.store.models import SILENCE, Unit, Upkeep
+
+NOTE_EVERY = timedelta(seconds=20)
+GAP = timedelta(minutes=3)  # between notes, of which an idle gateway makes one a minute
+FEWEST_UNITS = 3  # one or two may well fail on their own
+
+
+def note(db: Session, now: datetime) -> datetime:
+    """Record that a gateway is at work, and return when the last outage ended."""
+    row = db.get(Upkeep, 1)
+    if row is None:
+        insert_once(db, Upkeep, id=1, noted_at=now, since=now)
+        return now
+    if abs(now - row.noted_at) >= NOTE_EVERY:
+        if abs(now - row.noted_at) > GAP or cut_off_at(db, now):
+            row.since = now
+        row.noted_at = now
+    return row.since
+
+
+def cut_off_at(db: Session, now: datetime) -> datetime | None:
+    """When the last unit fell silent, if they all have."""
+    in_homes = Unit.resident_id.is_not(None), Unit.token_hash.is_not(None)
+    query = select(func.count(Unit.seen_at), func.max(Unit.seen_at)).where(*in_homes)
+    count, last = db.execute(query).one()
+    return last if last and count >= FEWEST_UNITS and now - last > SILENCE else None

@@ -1,0 +1,97 @@
+"""`companion operator ...`"""
+
+from typing import Annotated
+
+import typer
+from sqlalchemy.orm import Session
+
+from companion_tools.commands.terminal import secret, table
+from companion_tools.store import actions, operators, residents, typed
+from companion_tools.store.database import reading, writing
+
+group = typer.Typer(help="Choose who may log in to the dashboard, and see what they did.")
+
+_ROLES = "administrator, carer or relative."
+Whose = Annotated[str | None, typer.Option(help="Whose relative they are, by name or number.")]
+
+
+def _resident_id(db: Session, resident: str | None) -> int | None:
+    return residents.find(db, resident).id if resident else None
+
+
+@group.command()
+def add(
+    name: str,
+    role: Annotated[str, typer.Option(help=_ROLES)] = operators.ADMINISTRATOR,
+    resident: Whose = None,
+) -> None:
+    """Add an operator. The password is asked for, or read from a pipe."""
+    password_hash = operators.hash_password(secret("Password", twice=True))
+    with writing() as db:
+        operators.add(db, name, password_hash, role, _resident_id(db, resident))
+    print(f"{name} can now log in to the dashboard.")
+
+
+@group.command()
+def role(
+    name: str, role: Annotated[str, typer.Argument(help=_ROLES)], resident: Whose = None
+) -> None:
+    """Give an operator another role."""
+    with writing() as db:
+        operators.set_role(operators.get(db, name), role, _resident_id(db, resident))
+    print(f"Changed {name}'s role.")
+
+
+@group.command()
+def consent(name: str, given: Annotated[str, typer.Argument(help="yes or no.")]) -> None:
+    """Record whether the resident agrees to this relative seeing their answers."""
+    with writing() as db:
+        operators.set_consent(operators.get(db, name), agreed := typed.on_or_off(given, "consent"))
+    print(f"{name} {'sees' if agreed else 'does not see'} the answers that are recorded.")
+
+
+@group.command()
+def password(name: str) -> None:
+    """Give an operator a new password, and log them out everywhere."""
+    password_hash = operators.hash_password(secret("New password", twice=True))
+    with writing() as db:
+        operators.set_password(db, name, password_hash)
+    print(f"Changed {name}'s password.")
+
+
+@group.command("list")
+def list_all() -> None:
+    """List the operators."""
+    with reading() as db:
+        rows = [
+            (one.name, one.role, residents.get(db, one.resident_id).name if one.resident_id else "")
+            for one in operators.listed(db)
+        ]
+    table(("Name", "Role", "Of"), rows, "No operators yet.")
+
+
+@group.command()
+def remove(name: str) -> None:
+    """Remove an operator, and log them out everywhere."""
+    with writing() as db:
+        operators.remove(db, name)
+    print(f"Removed {name}.")
+
+
+@group.command()
+def log(
+    resident: Annotated[str | None, typer.Option(help="Only what concerns them.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 100,
+) -> None:
+    """List who read a transcript or changed what, the latest first."""
+    with reading() as db:
+        rows = [
+            (
+                f"{one.at:%Y-%m-%d %H:%M}",
+                one.operator,
+                one.resident.name if one.resident else "",
+                one.what,
+            )
+            for one in actions.listed(db, limit, _resident_id(db, resident))
+        ]
+    table(("UTC", "Operator", "Resident", "What"), rows, "Nothing has been done yet.")

@@ -1,0 +1,75 @@
+"""What every form that changes something does: one transaction, with its entry in the log."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from companion_tools.errors import FieldsError, UserError
+from companion_tools.store import actions
+from companion_tools.store.database import Store
+from companion_tools.store.models import Action, Contact, Memory, Operator, Reminder, Schedule, Unit
+
+Fields = dict[str, str]
+Row = TypeVar("Row", Contact, Memory, Reminder, Schedule, Unit)
+
+_BUSY = "the database is busy, so nothing was saved; press the button again"
+
+
+@dataclass
+class Outcome:
+    """What a page says of the form that was last sent. The default is for none."""
+
+    form: str = ""
+    done: str = ""
+    action_id: int = 0
+    errors: list[str] = field(default_factory=list)
+    marked: dict[str, str] = field(default_factory=dict)  # the mistakes in single fields
+    typed: Fields = field(default_factory=lambda: defaultdict(str))  # to be shown again
+
+    @property
+    def status(self) -> int:
+        return 503 if _BUSY in self.errors else 400 if self.errors else 200
+
+    @property
+    def query(self) -> str:
+        return f"?form={self.form}&done={self.action_id}#{self.form}"
+
+
+def attempt(
+    store: Store,
+    me: Operator,
+    name: str,
+    typed: Fields,
+    change: Callable[[Session], tuple[int | None, str]],
+) -> Outcome:
+    """`change` returns whom it concerned, and what it did in words that the log may keep."""
+    try:
+        with store.write() as db:
+            action = actions.note(db, me.name, *change(db))
+    except (UserError, SQLAlchemyError) as error:
+        return refusal(name, typed, error)
+    return Outcome(name, action.what, action.id)
+
+
+def refusal(name: str, typed: Fields, error: Exception) -> Outcome:
+    errors = str(error).splitlines() if isinstance(error, UserError) else [_BUSY]
+    marked = error.mistakes if isinstance(error, FieldsError) else {}
+    return Outcome(name, errors=errors, marked=marked, typed=typed)
+
+
+def chosen(rows: Sequence[Row], form: Fields) -> Row:
+    """Only among this page's own, whatever id was sent."""
+    for row in rows:
+        if str(row.id) == form["id"]:
+            return row
+    raise UserError("that has already been removed")
+
+
+def recalled(db: Session, me: Operator, name: str, done: str) -> Outcome:
+    """After the redirect that follows a change, from the address's `form` and `done`."""
+    action = db.get(Action, int(done)) if done.isdecimal() and len(done) < 10 else None
+    return Outcome(name, action.what) if action and action.operator == me.name else Outcome()

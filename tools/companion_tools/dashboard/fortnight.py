@@ -1,0 +1,43 @@
+"""A resident's last fortnight: a row for their check-ins, and one for each thing that was asked."""
+
+from collections import defaultdict
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
+
+from companion_tools.plans.format import UNCLEAR
+from companion_tools.store import answers as stored
+from companion_tools.store import schedules
+from companion_tools.store.answers import Given
+from companion_tools.store.models import Resident
+from companion_tools.store.schedules import Occasion
+
+LENGTH = timedelta(days=14)
+_TONES = {"answered": "good", "unanswered": "bad", "missed": "bad", "declined": "warn"}
+
+
+class Fortnight(NamedTuple):
+    days: list[date]
+    check_ins: dict[date, list[Occasion]]
+    answers: dict[str, dict[date, list[Given]]]  # by topic
+    latest: list[Given]  # the same, newest first
+
+
+def of(db: Session, resident: Resident, now: datetime, answers: bool) -> Fortnight:
+    days = [resident.day(now) - timedelta(back) for back in reversed(range(LENGTH.days))]
+    found = Fortnight(days, defaultdict(list), defaultdict(lambda: defaultdict(list)), [])
+    for check_in in reversed(schedules.check_ins(db, now - LENGTH, resident.id)):
+        found.check_ins[resident.day(check_in.due_at)].append(check_in)
+    for answer in stored.since(db, now - LENGTH, resident.id) if answers else []:
+        found.answers[answer.topic][resident.day(answer.at)].append(answer)
+        found.latest.insert(0, answer)
+    return found
+
+
+def tone(one: Occasion | Given) -> str:
+    """A class of the style sheet."""
+    if isinstance(one, Given):
+        return "warn" if one.worrying else "" if one.choice == UNCLEAR else "good"
+    found = _TONES.get(one.outcome, "")
+    return "warn" if found == "bad" and not one.welfare else found

@@ -1,0 +1,132 @@
+"""What one conversation tells staff: whether a check-in was answered, and the answers to record."""
+
+import re
+import time
+from typing import NamedTuple
+
+from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.offer import Offer
+from companion_tools.language.english import assent, choices
+from companion_tools.plans.format import UNCLEAR, Plan, Step
+from companion_tools.plans.guide import Guide
+from companion_tools.store.homes import Home
+from companion_tools.store.journal import Journal
+
+_BY_A_TOUCH = ("dismiss", "muted")
+
+
+class Noted(NamedTuple):
+    step: Step
+    choice: str
+    turn_id: str
+    at: float
+
+
+class Tally:
+    def __init__(
+        self, conversation_id: str, offer: Offer | None, home: Home, journal: Journal
+    ) -> None:
+        self._id, self._offer, self._home, self._journal = conversation_id, offer, home, journal
+        self._scheduled = offer is not None
+        self._spoken = self._failed = self._replied = False
+        self._diverted = False  # from the plan, so what they say next is about something else
+        self._last_turn_id = ""
+        self._noted: dict[str, Noted] = {}
+
+    def replied(self) -> None:
+        if self._offer:
+            self._offer.record(self._id, "answered")
+            self._offer, self._replied = None, True
+
+    def turn(self, exchange: Exchange, guide: Guide, reached: bool) -> None:
+        """Before the guide moves on. A reply that has `reached` them will not be taken back."""
+        step, guided, heard = guide.step, exchange.guided, exchange.heard
+        self._spoken |= reached and guided is not None
+        self._failed |= exchange.failure is not None
+        if not (guide.plan and step and heard.text) or exchange.ending == "cancelled":
+            return
+        self._last_turn_id = exchange.id
+        if guided and guided.progress.answers:
+            self._answer_late(guide.plan)
+            self._note(step, exchange, _read(step, exchange, heard.text), reached)
+        elif not guided and guide.progress.asked and not self._diverted:
+            # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
+            words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
+            if (choice := _read(step, exchange, words)) != UNCLEAR:
+                self._note(step, exchange, choice, reached)
+        self._diverted = not guided
+
+    def leave(self, step: Step, exchange: Exchange, done: bool) -> None:
+        """The step is over. It may have been `done` before its question was asked."""
+        if done and exchange.heard.text:
+            self._note(step, exchange, _read(step, exchange, exchange.heard.text), sure=False)
+        if noted := self._noted.pop(step.id, None):
+            self._write(noted, tell=True)
+
+    def close(self, reason: str, guide: Guide) -> None:
+        step, touched = guide.step, reason in _BY_A_TOUCH
+        # "Not now" is a sign of life, and leaves the tablets in doubt.
+        if self._scheduled and (self._replied or touched) and step and _is_deed(step):
+            self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, time.time()))
+        for noted in self._noted.values():
+            self._write(noted, tell=True)
+        if not self._offer:
+            return
+        if guide.plan and guide.plan.asks_nothing and guide.finished:
+            self._offer.record(self._id, "delivered")
+        elif touched or self._spoken:
+            self._offer.record(self._id, "declined" if touched else "unanswered")
+        else:
+            self._offer.not_spoken(self._failed)
+
+    def _answer_late(self, plan: Plan) -> None:
+        """They may have come to the unit after a check-in gave up."""
+        if self._home.resident_id and not self._replied:
+            whose = {"resident_id": self._home.resident_id, "conversation_id": self._id}
+            self._journal.write(records.late_answer, plan=plan.name, at=time.time(), **whose)
+        self._replied = True
+
+    def _note(self, step: Step, exchange: Exchange, choice: str, sure: bool) -> None:
+        earlier = self._noted.get(step.id)
+        # What follows a clear answer is about something else, unless a deed was asked for again.
+        stands = earlier and earlier.choice != UNCLEAR and earlier.turn_id != exchange.id
+        again = _is_deed(step) and choice != UNCLEAR
+        if not stands or again or exchange.heard.text in step.display.choices:
+            noted = self._noted[step.id] = Noted(step, choice, exchange.id, exchange.at)
+            self._write(noted, tell=sure and choice != UNCLEAR and not _is_deed(step))
+
+    def _write(self, noted: Noted, tell: bool) -> None:
+        step, choice, turn_id, at = noted
+        if step.record and self._home.resident_id:
+            self._journal.write(
+                records.answer,
+                resident_id=self._home.resident_id,
+                unit_id=self._home.unit_id,
+                conversation_id=self._id,
+                turn_id=turn_id,
+                step=step.id,
+                at=at,
+                topic=step.record.topic,
+                question=step.fixed_question or step.display.title or step.record.topic,
+                choice=choice,
+                wording=step.record.wording(choice),
+                worrying=choice in step.record.tell_staff,
+                tell_after=step.record.tell_staff.get(choice, 0) * tell,
+            )
+
+
+def _is_deed(step: Step) -> bool:
+    return assent.asks_for_a_deed(step.success or "")
+
+
+def _read(step: Step, exchange: Exchange, words: str) -> str:
+    """That a deed was done is the guide's verdict, which knows whether it had just asked."""
+    offered = step.display.choices
+    choice = choices.meant(words, offered, step.fixed_question or step.display.title)
+    if _is_deed(step):
+        yes = choices.meant("yes", offered, "")
+        if exchange.guided and exchange.guided.verdict == "done":
+            return yes or choice or UNCLEAR
+        return UNCLEAR if choice == yes else choice or UNCLEAR
+    return choice or UNCLEAR

@@ -1,0 +1,1 @@
+"""Residents by the spreadsheet."""

@@ -1,0 +1,23 @@
+"""The log of what operators read and changed in the dashboard."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from companion_tools.store.models import Action
+
+
+def note(db: Session, operator: str, resident_id: int | None, what: str) -> Action:
+    """In the transaction that makes the change, so that neither is stored without the other."""
+    action = Action(operator=operator, resident_id=resident_id, what=what)
+    db.add(action)
+    db.flush()
+    return action
+
+
+def listed(
+    db: Session, limit: int, resident_id: int | None = None, before: int | None = None
+) -> list[Action]:
+    """Newest first. `before` is the id of the last one on the page before."""
+    query = select(Action).order_by(Action.id.desc()).limit(limit)
+    query = query.filter_by(resident_id=resident_id) if resident_id else query
+    return list(db.scalars(query.where(Action.id < before) if before else query))
