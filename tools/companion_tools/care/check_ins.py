@@ -17,9 +17,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import outages
-from companion_tools.plans.format import Plan, stored_plan
-from companion_tools.store import help_requests, plans, units
+from companion_tools.care import outages, scheduling
+from companion_tools.store import help_requests, units
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import CheckIn, HelpRequest, Resident, Schedule
 from companion_tools.store.schedules import is_quiet
@@ -62,7 +61,7 @@ def keep_time(db: Session, now: datetime) -> None:
 
 def _open(db: Session, schedule: Schedule) -> None:
     resident, at = schedule.resident, schedule.next_at
-    welfare = _plan(db, schedule.plan).is_about_welfare
+    welfare = scheduling.stored(db, schedule.plan).is_about_welfare
     insert_once(
         db,
         CheckIn,
@@ -124,10 +123,6 @@ def _is_quiet(resident: Resident, at: datetime) -> bool:
     return is_quiet(resident, at.astimezone(resident.zone).time())
 
 
-def _plan(db: Session, name: str) -> Plan:
-    return stored_plan(plans.get(db, name).text, name)
-
-
 def claim_due(
     db: Session,
     unit_ids: Collection[str],
@@ -154,7 +149,9 @@ def claim_due(
     claimed: list[CheckIn] = []
     for check_in in due:
         unit_id = free.get(check_in.resident_id)
-        if not unit_id or (unit_id in held and not _plan(db, check_in.plan).is_reminder):
+        if not unit_id or (
+            unit_id in held and not scheduling.stored(db, check_in.plan).is_reminder
+        ):
             continue
         if len(claimed) < most:
             del free[check_in.resident_id]

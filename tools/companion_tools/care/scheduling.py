@@ -38,6 +38,10 @@ def plan(db: Session, name: str) -> format.Plan:
     """A shipped plan is stored the first time that it is wanted."""
     if name in format.shipped_plans() and db.get(Plan, name) is None:
         plans.save(db, name, read_text(format.shipped_plans()[name]))
+    return stored(db, name)
+
+
+def stored(db: Session, name: str) -> format.Plan:
     return format.stored_plan(plans.get(db, name).text, name)
 
 
@@ -81,5 +85,5 @@ def add_reminder(
 def label(db: Session, schedule: Schedule) -> str:
     """A plan's name, or a reminder's words."""
     if plans.get(db, schedule.plan).owner_id:
-        return f"“{plan(db, schedule.plan).steps[0].say}”"
+        return f"“{stored(db, schedule.plan).steps[0].say}”"
     return schedule.plan

@@ -29,7 +29,7 @@ def add_schedule(
         found = residents.find(db, resident)
         when = typed.clock_time(at), typed.weekdays(days)
         added = scheduling.add(db, found.id, plan, *when, tries)
-        welfare = scheduling.plan(db, plan).is_about_welfare
+        welfare = scheduling.stored(db, plan).is_about_welfare
         has_unit = bool(units.of_resident(db, found.id))
     first = added.next_at.astimezone(found.zone)
     print(f"Scheduled. The first is on {first:%A %d %B at %H:%M}, {found.time_zone} time.")
@@ -50,7 +50,7 @@ def list_schedules(
             (
                 *(one.id, one.resident.name, one.plan, f"{one.at:%H:%M}"),
                 typed.days_in_words(one.days),
-                one.tries if scheduling.plan(db, one.plan).is_about_welfare else 1,
+                one.tries if scheduling.stored(db, one.plan).is_about_welfare else 1,
             )
             for one in found
         ]

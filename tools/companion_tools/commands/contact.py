@@ -61,7 +61,7 @@ def add(
     address = url or secret("E-mail address, mobile number or Apprise URL")
     with writing() as db:
         resident_id = _resident_id(db, resident)
-        zone = residents.get(db, resident_id).time_zone if resident_id else residents.usual_zone(db)
+        zone = residents.zone_name(db, resident_id)
         url = notify.from_typed(address, zone)
         contact = contacts.add(db, resident_id, name, url, alerts, daily_note)
     whose = contact.resident_id or OPERATORS

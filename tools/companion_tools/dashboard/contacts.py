@@ -17,7 +17,7 @@ def listed(db: Session, resident_id: int | None) -> list[tuple[Contact, str]]:
 
 
 def add(db: Session, resident_id: int | None, form: Fields, me: Operator) -> str:
-    zone = residents.get(db, resident_id).time_zone if resident_id else residents.usual_zone(db)
+    zone = residents.zone_name(db, resident_id)
     url = notify.from_typed(form["url"], zone, urls=me.role == ADMINISTRATOR)
     wishes = bool(form["alerts"]), bool(form["daily_note"])
     return f"added the contact {contacts.add(db, resident_id, form['name'], url, *wishes).name}"

@@ -1,16 +1,37 @@
-"""What each form on a resident's page does. Each returns its entry for the log."""
+"""Carrying out a page's named forms, and what each on a resident's page does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import time, timedelta
+from typing import TypeVar
 
+from fastapi import HTTPException
 from sqlalchemy.orm import Session
 
 from companion_tools.care import scheduling
 from companion_tools.dashboard import contacts
-from companion_tools.dashboard.forms import Fields, chosen
+from companion_tools.dashboard.forms import Fields, Outcome, attempt, chosen
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import memories, operators, residents, schedules, typed, units
+from companion_tools.store.database import Store
 from companion_tools.store.models import Operator
+
+Whose = TypeVar("Whose", bound=int | None)  # a resident's number, or None for the staff
+Edit = Callable[[Session, Whose, Fields, Operator], str]  # it returns its entry for the log
+
+
+def apply(
+    store: Store,
+    me: Operator,
+    edits: Mapping[str, Edit[Whose]],
+    name: str,
+    whose: Whose,
+    form: Fields,
+) -> Outcome:
+    if name == "test-contact":
+        return contacts.test(store, whose, form, me)
+    if name not in edits:
+        raise HTTPException(404)
+    return attempt(store, me, name, form, lambda db: (whose, edits[name](db, whose, form, me)))
 
 
 def _save_settings(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
@@ -71,10 +92,7 @@ def _when(form: Fields) -> tuple[time, list[int]]:
 
 
 def _add_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    tries = form["tries"] or str(schedules.TRIES)
-    if tries not in map(str, range(1, schedules.MAX_TRIES + 1)):
-        raise UserError(f"a check-in has from 1 to {schedules.MAX_TRIES} tries")
-    added = scheduling.add(db, resident_id, form["plan"], *_when(form), int(tries))
+    added = scheduling.add(db, resident_id, form["plan"], *_when(form))
     return f"scheduled {added.plan} at {added.at:%H:%M}"
 
 
@@ -107,7 +125,7 @@ def _record_consent(db: Session, resident_id: int, form: Fields, me: Operator) -
     return f"recorded that the resident {agrees} to {relative.name} seeing their answers"
 
 
-EDITS: dict[str, Callable[[Session, int, Fields, Operator], str]] = {
+EDITS: dict[str, Edit[int]] = {
     "settings": _save_settings,
     "away": _set_away,
     "assign-unit": _assign_unit,

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.dashboard import forms, fortnight
-from companion_tools.dashboard.forms import Outcome
+from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
 from companion_tools.errors import UserError
 from companion_tools.store import reminders, residents
@@ -18,9 +18,8 @@ router = APIRouter()
 
 
 @router.get("/family")
-def page(request: Request, store: TheStore, me: Me, form: str = "", done: str = "") -> Response:
-    with store.read() as db:
-        return _render(request, store, me, forms.recalled(db, me, form, done))
+def page(request: Request, store: TheStore, me: Me, outcome: Recalled) -> Response:
+    return _render(request, store, me, outcome)
 
 
 @router.post("/family")

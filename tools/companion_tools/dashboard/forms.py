@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
+from fastapi import Depends
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from companion_tools.dashboard.pages import Me, TheStore
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import actions
 from companion_tools.store.database import Store
@@ -69,7 +71,13 @@ def chosen(rows: Sequence[Row], form: Fields) -> Row:
     raise UserError("that has already been removed")
 
 
-def recalled(db: Session, me: Operator, name: str, done: str) -> Outcome:
+def _recalled(store: TheStore, me: Me, form: str = "", done: str = "") -> Outcome:
     """After the redirect that follows a change, from the address's `form` and `done`."""
-    action = db.get(Action, int(done)) if done.isdecimal() and len(done) < 10 else None
-    return Outcome(name, action.what) if action and action.operator == me.name else Outcome()
+    if not (done.isdecimal() and len(done) < 10):
+        return Outcome()
+    with store.read() as db:
+        action = db.get(Action, int(done))
+    return Outcome(form, action.what) if action and action.operator == me.name else Outcome()
+
+
+Recalled = Annotated[Outcome, Depends(_recalled)]

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Outcome
+from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
 from companion_tools.errors import UserError
 from companion_tools.store import reminders, residents, typed
@@ -16,11 +16,8 @@ router = APIRouter()
 
 
 @router.get("/messages")
-def page(
-    request: Request, store: TheStore, me: Me, form: str = "", done: str = "", to: str = ""
-) -> Response:
-    with store.read() as db:
-        return _render(request, store, forms.recalled(db, me, form, done), to)
+def page(request: Request, store: TheStore, outcome: Recalled, to: str = "") -> Response:
+    return _render(request, store, outcome, to)
 
 
 @router.post("/messages")

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from starlette.datastructures import UploadFile
 
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Outcome
+from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, submitted
 from companion_tools.errors import UserError
 from companion_tools.roster import importing, sheet
@@ -37,9 +37,7 @@ async def _file(request: Request) -> bytes:
 
 
 @router.get("/residents")
-def page(request: Request, store: TheStore, me: Me, form: str = "", done: str = "") -> Response:
-    with store.read() as db:
-        outcome = forms.recalled(db, me, form, done)
+def page(request: Request, store: TheStore, outcome: Recalled) -> Response:
     return _render(request, store, outcome)
 
 

@@ -1,11 +1,10 @@
 """One resident's page."""
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from companion_tools.care import scheduling
-from companion_tools.dashboard import attention, contacts, forms, fortnight
-from companion_tools.dashboard.edits import EDITS
-from companion_tools.dashboard.forms import Outcome
+from companion_tools.dashboard import attention, contacts, edits, fortnight
+from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
 from companion_tools.store import (
     conversations,
@@ -26,11 +25,7 @@ router = APIRouter()
 
 
 @router.get("/residents/{resident_id}")
-def page(
-    request: Request, store: TheStore, me: Me, resident_id: Number, form: str = "", done: str = ""
-) -> Response:
-    with store.read() as db:
-        outcome = forms.recalled(db, me, form, done)
+def page(request: Request, store: TheStore, resident_id: Number, outcome: Recalled) -> Response:
     return _render(request, store, resident_id, outcome)
 
 
@@ -38,14 +33,7 @@ def page(
 def submit(
     request: Request, store: TheStore, me: Me, form: Form, resident_id: Number, edit: str
 ) -> Response:
-    if edit == "test-contact":
-        outcome = contacts.test(store, resident_id, form, me)
-    elif edit in EDITS:
-        outcome = forms.attempt(
-            store, me, edit, form, lambda db: (resident_id, EDITS[edit](db, resident_id, form, me))
-        )
-    else:
-        raise HTTPException(404)
+    outcome = edits.apply(store, me, edits.EDITS, edit, resident_id, form)
     if outcome.errors:
         return _render(request, store, resident_id, outcome)
     return see(f"/residents/{resident_id}{outcome.query}")

@@ -1,14 +1,13 @@
 """The administrators' pages: staff contacts, logins, and the log of who did what."""
 
-from collections.abc import Callable
 from datetime import UTC
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.dashboard import contacts, forms
-from companion_tools.dashboard.forms import Fields, Outcome
+from companion_tools.dashboard import contacts, edits
+from companion_tools.dashboard.forms import Fields, Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
 from companion_tools.errors import UserError
 from companion_tools.store import actions, operators, residents
@@ -23,21 +22,13 @@ router = APIRouter()
 
 
 @router.get("/staff")
-def page(request: Request, store: TheStore, me: Me, form: str = "", done: str = "") -> Response:
-    with store.read() as db:
-        return _render(request, store, forms.recalled(db, me, form, done))
+def page(request: Request, store: TheStore, outcome: Recalled) -> Response:
+    return _render(request, store, outcome)
 
 
 @router.post("/staff/{edit}")
 def submit(request: Request, store: TheStore, me: Me, form: Form, edit: str) -> Response:
-    if edit == "test-contact":
-        outcome = contacts.test(store, None, form, me)
-    elif edit in EDITS:
-        outcome = forms.attempt(
-            store, me, edit, form, lambda db: (None, EDITS[edit](db, None, form, me))
-        )
-    else:
-        raise HTTPException(404)
+    outcome = edits.apply(store, me, EDITS, edit, None, form)
     return _render(request, store, outcome) if outcome.errors else see(f"/staff{outcome.query}")
 
 
@@ -83,7 +74,7 @@ def _remove_login(db: Session, _: None, form: Fields, me: Operator) -> str:
     return f"removed the login {name}"
 
 
-EDITS: dict[str, Callable[[Session, None, Fields, Operator], str]] = {
+EDITS: dict[str, edits.Edit[None]] = {
     "add-contact": contacts.add,
     "remove-contact": contacts.remove,
     "add-login": _add_login,

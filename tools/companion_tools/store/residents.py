@@ -184,6 +184,11 @@ def called(db: Session, name: str) -> list[Resident]:
     return [one for one in alike if one.name.casefold() == name.strip().casefold()] or alike
 
 
+def zone_name(db: Session, resident_id: int | None) -> str:
+    """A resident's, or with None the staff's."""
+    return get(db, resident_id).time_zone if resident_id else usual_zone(db)
+
+
 def usual_zone(db: Session) -> str:
     each = select(Resident.time_zone).group_by(Resident.time_zone)
     return db.scalar(each.order_by(func.count().desc(), Resident.time_zone).limit(1)) or "UTC"

@@ -27,7 +27,6 @@ class Occasion(NamedTuple):
     plan: str
     outcome: str
     answered_at: datetime | None
-    conversation_id: str | None
     welfare: bool
     raised: bool
 

@@ -37,7 +37,7 @@ class CheckInOffer(Offer):
     def __init__(self, check_in: CheckIn, journal: Journal, wait_s: float) -> None:
         super().__init__(wait_s)
         self.plan, self._id, self._journal = check_in.plan, check_in.id, journal
-        self._which = {"check_in_id": check_in.id, "tries_left": check_in.tries_left}
+        self._tries_left = check_in.tries_left
 
     def withdraw(self) -> None:
         """Let it be offered again, by whichever gateway then has the unit."""
@@ -47,7 +47,9 @@ class CheckInOffer(Offer):
 
     def record(self, conversation_id: str, outcome: str) -> None:
         tried = {"conversation_id": conversation_id, "outcome": outcome, "at": time.time()}
-        self._journal.write(records.check_in_tried, **self._which, **tried)
+        self._journal.write(
+            records.check_in_tried, check_in_id=self._id, tries_left=self._tries_left, **tried
+        )
 
     def not_spoken(self, by_a_stage: bool) -> None:
         failed = {"failed_at": time.time(), "by_a_stage": by_a_stage}

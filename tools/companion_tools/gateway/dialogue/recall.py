@@ -5,9 +5,10 @@ from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
-from companion_tools.plans.format import Plan, stored_plan
+from companion_tools.care import scheduling
+from companion_tools.plans.format import Plan
 from companion_tools.plans.machine import Progress
-from companion_tools.store import conversations, memories, plans
+from companion_tools.store import conversations, memories
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.models import Memory
@@ -30,13 +31,13 @@ def recall(db: Session, home: Home, check_in_plan: str | None = None) -> Start:
     texts = tuple(_dated(memory, home) for memory in typed_last[-MEMORIES_IN_PROMPT:])
     last = conversations.latest(db, home.unit_id, utc_now() - RESUME_WITHIN)
     if last and last.plan and last.progress and not check_in_plan:
-        plan = _plan(db, last.plan)
+        plan = scheduling.stored(db, last.plan)
         left = {*last.finished, *last.unfinished}
         # Only while the plan, which may have been edited since, still begins with those steps.
         if left == {step.id for step in plan.steps[: len(left)]} and len(left) < len(plan.steps):
             return Start(plan, Progress(**last.progress), _exchanges(db, last.id), texts)
     name = check_in_plan or home.plan
-    return Start(_plan(db, name) if name else None, memories=texts)
+    return Start(scheduling.stored(db, name) if name else None, memories=texts)
 
 
 def _dated(memory: Memory, home: Home) -> str:
@@ -55,7 +56,3 @@ def _exchanges(db: Session, conversation_id: str) -> tuple[tuple[str, str], ...]
         elif intent is None and turn.said and turn.outcome in ("played", "interrupted", "cut_off"):
             found.append((turn.heard, turn.said))
     return tuple(found)
-
-
-def _plan(db: Session, name: str) -> Plan:
-    return stored_plan(plans.get(db, name).text, name)
