@@ -9,8 +9,9 @@ from companion.hearing import vad_network
 from companion.hearing.wake_model import FEATURES, SHAPE
 from companion_tools.errors import UserError
 from companion_tools.vad.training.network import Network
-from companion_tools.wake.training import learning, recipe
-from companion_tools.wake.training.scenes import FRAMES
+from companion_tools.wake.training import examples, learning, recipe
+from companion_tools.wake.training.scenes import FRAMES, LONGEST_TAKE
+from companion_tools.wake.training.takes import Take
 
 
 def test_the_gradients_are_those_found_by_nudging_each_layer():
@@ -56,6 +57,14 @@ def test_it_learns_the_order_of_two_sounds():
     list(learning.fit(rng, network, examples, 60))
     right, wrong = (learning.peaks(network, scenes(*two)) for two in [(low, high), (high, low)])
     assert right.min() > 0 > wrong.max()
+
+
+def test_a_few_slow_takes_do_not_refuse_a_name_but_ten_running_do():
+    slow, brisk = Take(np.zeros(1), LONGEST_TAKE + 1), Take(np.zeros(1), LONGEST_TAKE)
+    voices = iter([slow] * 9 + [brisk] + [slow] * 10)
+    assert examples.short_enough("Hello Jasper", lambda phrase: next(voices)) is brisk
+    with pytest.raises(UserError, match="too long to say"):
+        examples.short_enough("Hello Jasper", lambda phrase: next(voices))
 
 
 @pytest.mark.parametrize(

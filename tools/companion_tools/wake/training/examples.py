@@ -1,6 +1,6 @@
 """Everything that a wake network is shown: the phrase in many voices, and what is not it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +19,17 @@ from companion_tools.wake.training.takes import Take
 
 _MOST_MIMICS = 20
 _MIMICKED = 160 * RATE  # of each reader
+_TRIES = 10  # in 300 takes, this refuses a phrase that is too long in about 55% of its takes
 _RUNNING_ON = 0.35  # of takes. Without them, a network waits for a silence after the phrase
+
+
+def short_enough(phrase: str, say: Callable[[str], Take]) -> Take:
+    """Voices vary from take to take, so one slow take says little about the phrase."""
+    for _ in range(_TRIES):
+        take = say(phrase)
+        if take.end <= LONGEST_TAKE:
+            return take
+    raise UserError(f"{phrase!r} takes too long to say; choose a shorter name")
 
 
 class Maker:
@@ -39,12 +49,8 @@ class Maker:
         copies: list[Take] = []
         others: list[Take] = []
         for _ in track(range(self._many(300)), "2/6 Saying the phrase    "):
-            take = self._said(str(rng.choice(phrases)))
-            if take.end <= LONGEST_TAKE:
-                said.append(take)
-                copies += self._copies(take, 12)
-        if len(said) < self._many(300) / 2:
-            raise UserError(f"{phrases[0]!r} takes too long to say; choose a shorter name")
+            said.append(short_enough(str(rng.choice(phrases)), self._said))
+            copies += self._copies(said[-1], 12)
         for _ in track(range(self._many(400)), "3/6 Saying other things  "):
             take = self._other(str(rng.choice(phrases)), rivals)
             others += [take, take, *self._copies(take, 4)]
