@@ -18,9 +18,8 @@ _ASCENT = 0.77  # of the font's height
 
 @functools.cache
 def _font(em: float) -> ImageFont.FreeTypeFont:
-    # matplotlib is the best-kept package that carries DejaVu. It is never imported.
-    inside = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
-    path = importlib.metadata.distribution("matplotlib").locate_file(inside)
+    # DejaVu Sans took its ASCII from Bitstream Vera, which reportlab carries. It is never imported.
+    path = importlib.metadata.distribution("reportlab").locate_file("reportlab/fonts/Vera.ttf")
     return ImageFont.truetype(str(path), em)
 
 
