@@ -1,5 +1,6 @@
 """The `companion` command as a whole."""
 
+import pytest
 from typer.testing import CliRunner
 
 from companion import VERSION
@@ -15,6 +16,15 @@ def companion(*words):
 
 def test_it_tells_its_version():
     assert companion("--version") == f"companion {VERSION}"
+
+
+@pytest.mark.parametrize("words", [["vad"], ["unit", "deploy"]])
+def test_help_does_not_show_a_flag_as_taking_a_value(words, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["companion", *words, "--help"])
+    with pytest.raises(SystemExit, match="0"):
+        cli.main()
+    shown = capsys.readouterr().out
+    assert "Show this message" in shown and "bool" not in shown.lower()
 
 
 def test_an_operator_finds_the_ids_that_other_commands_ask_for(store):

@@ -3,7 +3,7 @@
 import io
 import pkgutil
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -62,10 +62,21 @@ def build(command: str | None = None) -> typer.Typer:
     return app
 
 
+def _hide_types_of_flags(command: Any) -> None:
+    """Typer's help puts <bool> after a flag, as if it took a value."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _hide_types_of_flags(inner)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an accent must not crash an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build(sys.argv[1] if sys.argv[1:] else None)()
+        command = typer.main.get_command(build(sys.argv[1] if sys.argv[1:] else None))
+        _hide_types_of_flags(command)
+        command()
     except UserError as error:
         sys.exit(f"companion: {error}")
