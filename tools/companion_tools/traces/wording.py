@@ -114,11 +114,14 @@ class Narrator:
 
     def _new_settings(self, facts: Record) -> tuple[str, str] | None:
         wake = ", ".join(facts["wake"]) or "nothing"
-        text = f"settings: patience {seconds(facts['patience_ms'])}, wakes by {wake}"
-        if (text, facts["threshold"]) == (self._settings, self._threshold):
+        text = (
+            f"settings: patience {seconds(facts['patience_ms'])}; "
+            f"speech threshold {facts['threshold']}; wakes by {wake}"
+        )
+        if text == self._settings:
             return None
         self._settings, self._threshold = text, facts["threshold"]
-        return "quiet", f"{text}, voice from score {self._threshold}"
+        return "quiet", text
 
 
 def _input(record: Record) -> str:
