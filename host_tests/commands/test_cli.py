@@ -1,10 +1,13 @@
 """The `companion` command as a whole."""
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from companion import VERSION
 from companion_tools import cli
+from companion_tools.audio import write_wav
+from companion_tools.errors import UserError
 from companion_tools.store import units
 from host_tests.care.homes import move_in
 
@@ -25,6 +28,15 @@ def test_help_does_not_show_a_flag_as_taking_a_value(words, monkeypatch, capsys)
         cli.main()
     shown = capsys.readouterr().out
     assert "Show this message" in shown and "bool" not in shown.lower()
+
+
+def test_on_windows_what_needs_the_virtual_board_says_to_use_wsl(monkeypatch, tmp_path):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    for command in ("demo", "simulate talk.toml", "talk", "unit virtual"):
+        with pytest.raises(UserError, match="run this in WSL"):
+            companion(*command.split())
+    write_wav(tmp_path / "quiet.wav", np.zeros(320, np.int16))
+    assert "makes no turn" in companion("vad", str(tmp_path / "quiet.wav"))
 
 
 def test_an_operator_finds_the_ids_that_other_commands_ask_for(store):

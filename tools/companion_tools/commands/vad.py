@@ -9,7 +9,7 @@ import typer
 from companion.hearing.utterance import Utterance
 from companion.hearing.vad import FRAME_MS, THRESHOLD
 from companion_tools.commands.simulate import RuntimeOption
-from companion_tools.simulator.process import choose_runtime
+from companion_tools.simulator.process import installed_runtime
 
 
 def vad(
@@ -21,7 +21,7 @@ def vad(
     from companion_tools.audio import read_wav
     from companion_tools.vad.scoring import scorer
 
-    with scorer(choose_runtime(runtime)) as score:
+    with scorer(installed_runtime(runtime)) as score:
         for path in wavs:
             scores = score(read_wav(path)).tolist()
             voiced = "".join("01"[value >= THRESHOLD] for value in scores)

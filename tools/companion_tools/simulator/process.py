@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import platform
 import select
 import shutil
 import signal
@@ -32,6 +33,13 @@ class BoardHangError(BoardError):
 
 
 def choose_runtime(wanted: Runtime | None = None) -> Runtime:
+    """For the virtual board, whose pipes and process group Windows does not have."""
+    if platform.system() == "Windows":
+        raise UserError("the virtual board needs Linux or macOS; on Windows, run this in WSL")
+    return installed_runtime(wanted)
+
+
+def installed_runtime(wanted: Runtime | None) -> Runtime:
     found = shutil.which("micropython")
     if wanted == "micropython" and not found:
         raise UserError("there is no micropython on PATH: install it, or use --runtime cpython")
