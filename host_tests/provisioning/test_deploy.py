@@ -67,7 +67,9 @@ def test_a_virtual_units_own_gateway_enrols_it(desk, provider, monkeypatch):
             desk.port = re.search(r"socket://\S+", virtual.stdout.readline())[0]
             desk.url = re.search(r"ws://\S+", virtual.stdout.readline())[0]
             desk.write_file()
-            assert "is online" in desk.deploy("--wait")
+            _database, unit_id = virtual.stdout.readline(), virtual.stdout.readline().split()[-1]
+            assert unit_id.endswith(f"{int(desk.port.rpartition(':')[2]):04x}")
+            assert f"Unit {unit_id} is online" in desk.deploy("--wait")
         finally:
             virtual.terminate()
 

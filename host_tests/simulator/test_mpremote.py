@@ -75,6 +75,14 @@ def test_files_go_to_and_from_the_flash(tmp_path, runtime):
     assert "No such file" in listing
 
 
+def test_units_that_run_at_once_have_different_ids_and_one_that_starts_again_keeps_its_own():
+    with contextlib.closing(SerialPort()) as first, contextlib.closing(SerialPort()) as second:
+        assert first.unit_id != second.unit_id
+        # Neither listens yet, so the port can be bound again without being given up to others.
+        with contextlib.closing(SerialPort(int(first.url.rpartition(":")[2]))) as again:
+            assert again.unit_id == first.unit_id
+
+
 def test_a_new_unit_falls_back_into_the_launcher_until_its_boot_option_is_set(tmp_path):
     flash.install_factory(tmp_path)
     with VirtualUnit(flash=tmp_path, speed=None) as unit:

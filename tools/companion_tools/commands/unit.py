@@ -200,7 +200,6 @@ def virtual(
     from companion_tools.simulator import flash
     from companion_tools.simulator.local_gateway import LocalGateway
     from companion_tools.simulator.narration import RUNTIME_NAMES, say
-    from companion_tools.simulator.parameters import Parameters
     from companion_tools.simulator.serial_port import SerialPort
     from companion_tools.simulator.unit import VirtualUnit
 
@@ -213,14 +212,17 @@ def virtual(
         usual = f"sqlite:///{data_folder() / 'companion.db'}" if blank else None
         database_url = os.environ.get("COMPANION_DATABASE_URL") or usual
         gateway = stack.enter_context(LocalGateway(database_url=database_url))
+        parameters = {"unique_id": serial.unit_id}
         if blank:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             flash.install_factory(folder)
-            unit = VirtualUnit(runtime=runtime, board=board, flash=folder)
+            unit = VirtualUnit(runtime=runtime, board=board, flash=folder, parameters=parameters)
             unit.networks(None)
         else:
-            settings = {"gateway": gateway.url, "token": gateway.enrol(Parameters.unique_id)}
-            unit = VirtualUnit(runtime=runtime, board=board, settings=settings)
+            settings = {"gateway": gateway.url, "token": gateway.enrol(serial.unit_id)}
+            unit = VirtualUnit(
+                runtime=runtime, board=board, settings=settings, parameters=parameters
+            )
         stack.enter_context(unit)
         if blank:
             unit.run(2 * unit.parameters.boot_ms)  # until the launcher is up
@@ -230,6 +232,7 @@ def virtual(
         say(f"A virtual CoreS3 on {RUNTIME_NAMES[runtime]}: mpremote connect {serial.url} resume")
         say(f"Its gateway: {gateway.url}")
         say(f"The gateway's database: {gateway.store.engine.url}")
+        say(f"Its hardware id: {serial.unit_id}")
         told = 0
         while True:
             unit.run(100)

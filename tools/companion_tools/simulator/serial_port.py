@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import zlib
 
 from companion_tools.errors import UserError
 from companion_tools.simulator.unit import Moment, VirtualUnit
@@ -21,7 +22,10 @@ class SerialPort:
             self._listener.close()
             raise UserError(f"cannot listen on port {port}: {error.strerror}") from error
         self._listener.setblocking(False)
-        self.url = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
+        port = self._listener.getsockname()[1]
+        self.url = f"socket://127.0.0.1:{port}"
+        # Units that run at once differ, and one that starts again on its port is the same unit.
+        self.unit_id = f"02{zlib.crc32(socket.gethostname().encode()) >> 8:06x}{port:04x}"
         self._client: socket.socket | None = None
         self._unsent = b""
 
