@@ -108,6 +108,21 @@ def test_a_password_leaves_the_database_once_it_is_not_needed(fleet, ending):
         assert list(db.scalars(select(Order.settings))) == [None]
 
 
+def test_the_operator_is_told_which_units_are_offline_and_must_wait(fleet):
+    with fleet.write() as db:
+        units.record_presence(db, "a", "link", "0")
+    assert companion("configure change.toml a") == "Changing wifi on 1 unit."
+    told = companion("configure change.toml --all")
+    assert "Offline now: 2 units (b, c)" in told and "given these on site" in told
+    assert "must wait until a unit connects, for at most 7 days" in told
+    assert "Offline now: 1 unit (b). The update must wait" in companion("roll-out 1.release a b")
+
+
+def test_a_pasted_space_in_a_change_of_wifi_is_named(fleet, tmp_path):
+    (tmp_path / "change.toml").write_text(WIFI.replace("é ", "é\xa0"), encoding="utf-8")
+    assert "holds a no-break space" in companion("configure change.toml a")
+
+
 def test_settings_go_ahead_of_a_download_but_not_of_a_trial(fleet):
     companion("roll-out 1.release a b")
     report(fleet, "b", "trying")
@@ -132,6 +147,7 @@ def test_settings_go_ahead_of_a_download_but_not_of_a_trial(fleet):
         ("configure typed a", "mic_gain = 99", "1 to 32"),
         ("configure typed a", "muted = false", "muted"),
         ("configure typed a", 'gateway = "gateway.example.org"', "such as wss://"),
+        ("configure typed a", 'gateway = "https://care.test/login?next=/"', "address of a page"),
         ("build", "", "`companion release key` makes one"),
         ("build --key typed", "text", "not a private key"),
         ("key --key typed", "text", "exists already"),

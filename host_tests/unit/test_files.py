@@ -42,6 +42,9 @@ def test_a_file_as_people_type_it_is_understood(tmp_path):
     [
         ('gateway = "ws://gateway.test"\n' + WIFI, "not encrypted"),
         ('gateway = "wss://me:sesame@gateway.test"\n' + WIFI, "gateway must be an address"),
+        ('gateway = "https://gateway.test/login?next=%2F"\n' + WIFI, "line 1: .*leave out /login"),
+        ('gateway = "https://gateway.test/login"\n' + WIFI, "address of a page"),
+        ('gateway = "https://gateway.test/#today"\n' + WIFI, "address of a page"),
         (GATEWAY, "'wifi' is missing"),
         (GATEWAY + WIFI * 9, "the most is 8"),
         (GATEWAY + WIFI.replace("open ", ""), "line 4: .*8 to 64"),
@@ -55,6 +58,24 @@ def test_a_mistake_is_named_and_the_password_is_not(tmp_path, text, cause):
     with pytest.raises(UserError, match=cause) as refusal:
         read(tmp_path, text)
     assert "sesame" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("clean", "pasted", "doubt"),
+    [
+        ("Home", "Our\xa0Home", "the ssid of Wi-Fi network 1 holds a no-break space"),
+        ("Home", "Home\u200b", "holds a zero width space"),
+        ("sesame", "sesame ", "the password of Wi-Fi network 1 starts or ends with a space"),
+        (".test", ".test/fleet", "gateway has a path"),
+    ],
+)
+def test_what_pasting_leaves_behind_is_named_and_kept(tmp_path, capsys, clean, pasted, doubt):
+    read(tmp_path, GATEWAY + WIFI.replace("Home", "Zoë’s Home"))
+    assert not capsys.readouterr().err
+    given = read(tmp_path, (GATEWAY + WIFI).replace(clean, pasted))
+    said = capsys.readouterr().err
+    assert doubt in said and "sesame" not in said
+    assert pasted in " ".join([given["gateway"], *given["wifi"][0].values()])
 
 
 def test_a_units_own_values_stay_unless_they_are_unusable_or_the_file_changed(tmp_path):
@@ -130,6 +151,7 @@ def test_the_port_is_found_only_when_there_is_one_unit(monkeypatch):
         ("token=sesame", "never goes on a command line"),
         ("volume=loud", "a whole number"),
         ("mic_gian=3", "try mic_gain"),
+        ("gateway=https://care.test/login?next=/", "address of a page"),
         ("volume", "NAME=VALUE"),
         ("board=core3", "choose among cores3, "),
     ],

@@ -19,6 +19,8 @@ Units = Annotated[
     list[str] | None, typer.Argument(help="Hardware ids, from `companion unit list`.")
 ]
 
+_MAX_NAMED = 10
+
 group = typer.Typer(help="Update units' firmware and settings from afar.")
 
 
@@ -70,8 +72,10 @@ def roll_out(
         if orders.get_release(db, version).withdrawn_at and rest:
             raise UserError(f"{version} was withdrawn; to take that back, roll it out by name")
         ordered = orders.roll_out(db, version, units or orders.the_rest(db, version))
+        offline = orders.offline(db, ordered)
     if ordered:
         print(f"Rolling {version} out to {_units(len(ordered))}.")
+        _tell_who_waits(offline, "")
     else:
         print(f"No further unit needs {version}.")
 
@@ -89,7 +93,11 @@ def configure(
     with writing() as db:
         chosen = [unit.id for unit in orders.enrolled(db, units or None)]
         orders.change_settings(db, wanted, chosen)
+        offline = orders.offline(db, chosen)
     print(f"Changing {', '.join(wanted)} on {_units(len(chosen))}.")
+    _tell_who_waits(offline, f", for at most {orders.SETTINGS_WAIT.days} days")
+    if offline and wanted.keys() & {"wifi", "gateway"}:
+        print("A unit that cannot connect with its present settings must be given these on site.")
 
 
 @group.command()
@@ -145,6 +153,13 @@ def withdraw(
     print(f"Withdrew {count} {'order' if count == 1 else 'orders'}.")
     if version:
         print("Units that have switched keep it, until you roll out another version.")
+
+
+def _tell_who_waits(offline: list[str], how_long: str) -> None:
+    if offline:
+        named = ", ".join(offline[:_MAX_NAMED]) + (", ..." if offline[_MAX_NAMED:] else "")
+        print(f"Offline now: {_units(len(offline))} ({named}).")
+        print(f"The update must wait until a unit connects{how_long}.")
 
 
 def _units(count: int) -> str:

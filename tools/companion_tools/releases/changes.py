@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from companion import protocol, settings
 from companion_tools.errors import UserError
 from companion_tools.typed_files import Typed, read_toml
-from companion_tools.unit.settings_file import Network, one_or_more, websocket_address
+from companion_tools.unit.settings_file import Address, Network, mention_doubts, one_or_more
 
 # The unit checks again, with its own settings in place of these.
 _STAND_INS = {
@@ -22,7 +22,7 @@ _MAX_BYTES = settings.MAX_BYTES - 1000  # the rest is for the unit's other setti
 
 
 class Changes(Typed):
-    gateway: str | None = None
+    gateway: Address | None = None
     wifi: Annotated[list[Network], BeforeValidator(one_or_more), Field(min_length=1)] | None = None
     mic_gain: int | None = None
     vad_sensitivity: int | None = None
@@ -35,12 +35,11 @@ def read(path: Path) -> dict[str, Any]:
         raise UserError(
             f"{path} changes nothing; it may set {', '.join(protocol.ORDERED_SETTINGS)}"
         )
-    if "gateway" in changes:
-        changes["gateway"] = websocket_address(changes["gateway"].strip())
     try:
         settings.check(_STAND_INS | changes)
     except settings.SettingsError as error:
         raise UserError(f"{path}: {error}") from None
     if len(json.dumps(changes)) > _MAX_BYTES:
         raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
+    mention_doubts(path, changes)
     return changes

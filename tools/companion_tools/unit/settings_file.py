@@ -1,6 +1,9 @@
 """The engineer's settings file, and how it combines with what a unit already has."""
 
 import json
+import re
+import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -38,8 +41,13 @@ def known_board(name: str) -> str:
 def websocket_address(address: str) -> str:
     """Accept the dashboard's http:// or https:// address for the gateway's."""
     scheme, separator, rest = address.partition("://")
+    if re.search(r"[?#]|/login/?$", rest):
+        raise ValueError("this is the address of a page; leave out /login, and all from a ? or #")
     scheme = {"https": "wss", "http": "ws"}.get(scheme.lower(), scheme.lower())
     return scheme + separator + rest
+
+
+Address = Annotated[_Word, AfterValidator(websocket_address)]
 
 
 class Network(Typed):
@@ -60,7 +68,7 @@ def one_or_more(networks: object) -> object:
 
 class SettingsFile(Typed):
     format: Literal[1] = 1
-    gateway: Annotated[_Word, AfterValidator(websocket_address)]
+    gateway: Address
     ca: _Word | None = None
     release_key: _Word | None = None
     wake_model: _Word | None = None
@@ -88,7 +96,29 @@ def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
         raise UserError(f"{path}: {error}") from None
     if len(encode(complete)) > settings.MAX_BYTES:
         raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
+    mention_doubts(path, given)
     return given, _beside(path, typed.ca), _beside(path, typed.release_key)
+
+
+def mention_doubts(path: Path, given: Settings) -> None:
+    """Name what copying and pasting leaves behind. It is kept, since it may be meant."""
+    doubts = [
+        f"the {key} of Wi-Fi network {number} {doubt}; unless the router's does too, type it again"
+        for number, network in enumerate(given.get("wifi", []), 1)
+        for key, text in network.items()
+        if (doubt := _unseen(text))
+    ]
+    if "gateway" in given and settings.address(given["gateway"])[3]:
+        doubts.append("gateway has a path; unless a proxy serves it there, end it at host and port")
+    for doubt in doubts:
+        print(f"Check {path}: {doubt}", file=sys.stderr)
+
+
+def _unseen(text: str) -> str | None:
+    for character in text:
+        if not character.isprintable():
+            return f"holds a {unicodedata.name(character, 'control character').lower()}"
+    return "starts or ends with a space" if text != text.strip() else None
 
 
 def chosen_name(path: Path) -> dict[str, bytes]:
