@@ -90,16 +90,57 @@ def own_postgres():
         yield server
 
 
+def new_database(folder, encoding=None):
+    import psycopg
+
+    options = f"ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0" if encoding else ""
+    name = f"test_{uuid.uuid4().hex}"
+    server = {"host": str(folder), "user": "companion", "dbname": "postgres"}
+    with psycopg.connect(**server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} {options}")
+    return f"postgresql://companion@/{name}?host={folder}"
+
+
 @pytest.fixture
 def postgres_url(postgres_server):
     """For tests marked `postgres`."""
-    import psycopg
+    return new_database(postgres_server)
 
-    name = f"test_{uuid.uuid4().hex}"
-    server = {"host": str(postgres_server), "user": "companion", "dbname": "postgres"}
-    with psycopg.connect(**server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return f"postgresql://companion@/{name}?host={postgres_server}"
+
+PASSWORD = "p@ss/w:rd?@tail"
+_PGBOUNCER = """
+[databases]
+* = host={server}
+[pgbouncer]
+unix_socket_dir = {folder}
+auth_type = scram-sha-256
+auth_file = {folder}/users
+pool_mode = transaction
+default_pool_size = 2
+server_round_robin = 1
+"""
+
+
+@pytest.fixture
+def pgbouncer_url(postgres_server, postgres_url):
+    """An empty database behind a real PgBouncer, which asks for `PASSWORD`."""
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="companion-pgbouncer-") as name:
+        folder = Path(name)
+        if user:
+            shutil.chown(folder, user)
+        (folder / "users").write_text(f'"companion" "{PASSWORD}"\n')
+        (folder / "ini").write_text(_PGBOUNCER.format(server=postgres_server, folder=folder))
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        with subprocess.Popen([program, "--quiet", folder / "ini"], user=user) as process:
+            try:
+                while not (folder / ".s.PGSQL.6432").exists():
+                    assert process.poll() is None
+                    time.sleep(0.01)
+                url = postgres_url.replace("companion@", f"companion:{PASSWORD}@")
+                yield url.replace(str(postgres_server), f"{folder}&port=6432")
+            finally:
+                process.kill()
 
 
 @pytest.fixture(

@@ -1,15 +1,16 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import make_url, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from companion_tools.errors import UserError
-from companion_tools.store import residents, units
+from companion_tools.store import engines, residents, units
 from companion_tools.store.database import open_store
 from companion_tools.store.models import Base, Memory
 
@@ -44,7 +45,7 @@ def test_a_database_from_a_newer_release_is_refused(store):
 
 def test_only_its_owner_can_read_the_default_database(monkeypatch, tmp_path):
     monkeypatch.delenv("COMPANION_DATABASE_URL")
-    monkeypatch.setattr("companion_tools.store.database.data_folder", lambda: tmp_path)
+    monkeypatch.setattr("companion_tools.store.engines.data_folder", lambda: tmp_path)
     store = open_store()
     with store.write() as db:
         residents.add(db, name="Ada")
@@ -61,6 +62,8 @@ def test_only_its_owner_can_read_the_default_database(monkeypatch, tmp_path):
         ("sqlite:///{tmp}/missing/companion.db", "No such file"),
         ("sqlite:///{tmp}/letter.txt", "not a database"),
         ("postgresql://ann:secret@/companion?host={tmp}", "cannot open the database"),
+        ("postgresql://ann:top@secret@/companion?host={tmp}", "start PostgreSQL"),
+        ("postgresql://ann@/companion?host={tmp}&password=secret", "start PostgreSQL"),
     ],
 )
 def test_a_database_that_cannot_be_opened_is_explained_without_its_password(url, cause, tmp_path):
@@ -68,6 +71,15 @@ def test_a_database_that_cannot_be_opened_is_explained_without_its_password(url,
     with pytest.raises(UserError, match=cause) as refusal:
         open_store(url.format(tmp=tmp_path))
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("password", ["a@b", "@", "a@b@c/d", "a@b:c#d?e", "100%", "a b"])
+@pytest.mark.parametrize("rest", ["db/care", "db:6432/care?application_name=a@b/c", "[::1]/care"])
+def test_a_password_may_be_typed_as_it_is_or_escaped(password, rest):
+    escaped = make_url(f"postgresql+psycopg://ann:{quote(password, safe='')}@{rest}")
+    assert escaped.password == password
+    for typed in password, quote(password, safe=""):
+        assert engines.address(f"postgres://ann:{typed}@{rest}\n") == escaped
 
 
 def test_a_database_error_does_not_quote_the_resident(store):

@@ -1,28 +1,27 @@
 """Opening the store, and its transactions."""
 
 import asyncio
-import os
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy import Connection, Engine, text
+from sqlalchemy.exc import DBAPIError, OperationalError, SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
-from companion_tools.paths import data_folder
+from companion_tools.store import engines
 from companion_tools.store.migrations import copy_of, upgrade
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-WAIT_S = 10  # for a lock or a connection
+TRIES = 5
+_COLLISIONS = ("40001", "40P01")  # PostgreSQL has undone one of two transactions, to free the other
 
 
 class Store:
@@ -35,6 +34,8 @@ class Store:
         self._queue: AbstractContextManager[object] = (
             threading.RLock() if engine.dialect.name == "sqlite" else nullcontext()
         )
+        self._prober = ThreadPoolExecutor(1)
+        self._probe: Future[bool] | None = None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -59,16 +60,47 @@ class Store:
     async def change(
         self, function: Callable[Concatenate[Session, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Call a function that writes, off the event loop."""
-        return await asyncio.to_thread(
-            _within, self.write(), lambda db: function(db, *args, **kwargs)
-        )
+        """`transact`, off the event loop."""
+        return await asyncio.to_thread(self.transact, function, *args, **kwargs)
 
-    def scrub(self) -> None:
-        """Empty SQLite's journal, which still holds copies of the rows that were just deleted."""
-        if self.engine.dialect.name == "sqlite":
-            with self._queue, closing(self.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def transact(
+        self, function: Callable[Concatenate[Session, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Call a function that writes, and call it again if it collides with another gateway."""
+        for _ in range(TRIES - 1):
+            try:
+                return _within(self.write(), lambda db: function(db, *args, **kwargs))
+            except DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) not in _COLLISIONS:
+                    raise
+        return _within(self.write(), lambda db: function(db, *args, **kwargs))
+
+    async def answers(self, within_s: float) -> bool:
+        """Whether the database can be read just now. However many ask, one thread waits for it."""
+        if self._probe is None or self._probe.done():
+            self._probe = self._prober.submit(self._is_readable)
+        answered, _ = await asyncio.wait([asyncio.wrap_future(self._probe)], timeout=within_s)
+        return any(probe.result() for probe in answered)
+
+    def _is_readable(self) -> bool:
+        with suppress(SQLAlchemyError), self.read() as db:
+            return db.scalar(text("SELECT version_num FROM alembic_version")) is not None
+        return False
+
+    def scrub(self, wait_s: float = 0) -> bool:
+        """Empty SQLite's journal, which still holds copies of the rows that were just deleted.
+
+        False if it is still being read after `wait_s`, as by a backup.
+        """
+        deadline = time.monotonic() + wait_s
+        while self.engine.dialect.name == "sqlite":
+            with self._queue:
+                if engines.empty_journal(self.engine.url):
+                    break
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.1)
+        return True
 
     def delete_copy(self, made_before: datetime | None = None) -> None:
         """Delete the copy of a SQLite file that its last migration kept, if there is one."""
@@ -79,6 +111,7 @@ class Store:
                     copy.unlink()
 
     def close(self) -> None:
+        self._prober.shutdown(wait=False)
         self.engine.dispose()
 
 
@@ -92,16 +125,26 @@ def open_store(url: str | None = None, *, migrate_shared: bool = False) -> Store
 
     Older gateways may be using a PostgreSQL, so one is migrated only with `migrate_shared`.
     """
-    address = _address(url or os.environ.get("COMPANION_DATABASE_URL"))
-    try:
-        engine = _sqlite(address) if address.drivername == "sqlite" else _postgresql(address)
-        with engine.execution_options(writes=True, migrates=True).begin() as connection:
-            connection.detach()  # its foreign keys are off, so nothing else may use it
-            upgrade(connection, migrate_shared)
-    except (DBAPIError, OSError) as error:
-        cause = str(getattr(error, "orig", error)).splitlines()[0]
-        raise UserError(f"cannot open the database {address.set(query={})}: {cause}") from error
-    return Store(engine)
+    address = engines.address(url)
+    with (
+        engines.explaining(f"open the database {engines.shown(address)}"),
+        engines.whole(address, writes=True, migrates=True) as connection,
+    ):
+        require_unicode(connection)
+        upgrade(connection, migrate_shared)
+    return Store(engines.create(address))
+
+
+def require_unicode(connection: Connection) -> None:
+    """SQL_ASCII will do, since it keeps whatever bytes it is given."""
+    if connection.dialect.name == "postgresql":
+        encoding = connection.scalar(text("SHOW server_encoding"))
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            raise UserError(
+                f"the database's encoding is {encoding}, which cannot hold all names and words;"
+                " make one with `createdb --encoding=UTF8 --template=template0 --locale=C NAME`,"
+                " and move any data to it with `companion backup` and `companion restore`"
+            )
 
 
 @contextmanager
@@ -124,74 +167,3 @@ def reading() -> Iterator[Session]:
 def writing() -> Iterator[Session]:
     with opened() as store, store.write() as db:
         yield db
-
-
-def _address(url: str | None) -> URL:
-    if not url:
-        return URL.create("sqlite", database=str(data_folder() / "companion.db"))
-    try:
-        address = make_url(url)
-    except (ArgumentError, ValueError):
-        address = URL.create("unreadable")
-    if address.get_backend_name() in ("postgres", "postgresql"):
-        return address.set(drivername="postgresql+psycopg")
-    if address.get_backend_name() == "sqlite" and address.database not in (None, "", ":memory:"):
-        return address.set(drivername="sqlite")
-    raise UserError(
-        "COMPANION_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
-    )
-
-
-# Both engines hide parameters, or an error in a log would quote what a resident said.
-
-
-def _postgresql(address: URL) -> Engine:
-    try:
-        return create_engine(
-            address,
-            hide_parameters=True,
-            pool_pre_ping=True,
-            pool_timeout=WAIT_S,
-            connect_args={"connect_timeout": WAIT_S, "tcp_user_timeout": WAIT_S * 1000},
-        )
-    except ImportError as error:
-        raise UserError('PostgreSQL needs its driver: pip install ".[postgres]"') from error
-
-
-def _sqlite(address: URL) -> Engine:
-    path = Path(str(address.database)).expanduser()
-    if not path.exists():
-        path.touch(mode=0o600)  # SQLite gives its side files the same mode
-    engine = create_engine(
-        address.set(database=str(path)),
-        hide_parameters=True,
-        max_overflow=-1,
-        connect_args={"timeout": WAIT_S, "isolation_level": None},
-    )
-    event.listen(engine, "connect", _prepare)
-    event.listen(engine, "begin", _begin)
-    return engine
-
-
-def _prepare(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
-        connection.execute(f"PRAGMA {pragma}")
-    # The switch to WAL fails at once, rather than wait, if another process is making it too.
-    deadline = time.monotonic() + WAIT_S
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-
-
-def _begin(connection: Connection) -> None:
-    options = connection.get_execution_options()
-    # SQLite alters a table by dropping it, which would cascade. Within a transaction is too late.
-    if options.get("migrates"):
-        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-    # A transaction that starts by reading cannot wait for the write lock later, so take it first.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools import metrics
 from companion_tools.logs import cause, log
-from companion_tools.store import spool
+from companion_tools.store import spool, units
 from companion_tools.store.database import Store
 from companion_tools.store.spool import Entry
 from companion_tools.tasks import Vitals, spawn
@@ -124,6 +124,7 @@ class Journal:
                 del self._waiting[key]
 
     def _apply(self, db: Session, entries: list[Entry]) -> None:
+        units.lock(db, {entry.fields["unit_id"] for entry in entries if "unit_id" in entry.fields})
         for entry in entries:
             self._operations[entry.operation](db, **entry.fields)
 

@@ -60,6 +60,13 @@ def listed(db: Session, ids: Collection[str] | None = None) -> list[Unit]:
     return list(db.scalars(query if ids is None else query.where(Unit.id.in_(ids))))
 
 
+def lock(db: Session, ids: Collection[str]) -> None:
+    """Whoever changes several units locks them first, in one order, or gateways would deadlock."""
+    if ids:
+        query = select(Unit.id).where(Unit.id.in_(ids)).order_by(Unit.id)
+        db.execute(query.with_for_update(key_share=True))
+
+
 def by_resident(db: Session) -> dict[int | None, list[Unit]]:
     """Spare units are under None."""
     found = defaultdict(list)

@@ -1,0 +1,138 @@
+"""From COMPANION_DATABASE_URL to connections that are set up alike for every caller."""
+
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from companion_tools.errors import UserError
+from companion_tools.paths import data_folder
+
+WAIT_S = 10  # for a lock or a connection
+
+# It ends at the last @ before the host, and the query may have others.
+_PASSWORD = re.compile(r"^(postgres[\w+]*://[^:/]*:)(.*(?=@[^@/]*/)|.*(?=@))")
+_QUERY = re.compile(r"\?\w+=[^?]*$|$")
+_UNANSWERED = re.compile(r"connection (failed|is bad|timeout)(?!.*FATAL)")
+
+
+def address(url: str | None = None) -> URL:
+    url = (url or os.environ.get("COMPANION_DATABASE_URL", "")).strip()
+    if not url:
+        return URL.create("sqlite", database=str(data_folder() / "companion.db"))
+    try:
+        found = make_url(_escape_password(url))
+    except (ArgumentError, ValueError):
+        found = URL.create("unreadable")
+    if found.get_backend_name() in ("postgres", "postgresql"):
+        return found.set(drivername="postgresql+psycopg")
+    if found.get_backend_name() == "sqlite" and found.database not in (None, "", ":memory:"):
+        return found.set(drivername="sqlite", database=str(Path(str(found.database)).expanduser()))
+    raise UserError(
+        "COMPANION_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
+    )
+
+
+def _escape_password(url: str) -> str:
+    """Or all of it after a bare @ would be taken for the host, and be shown in an error."""
+    before_query = _QUERY.split(url)[0]
+    escaped = _PASSWORD.sub(lambda found: found[1] + found[2].replace("@", "%40"), before_query)
+    return escaped + url.removeprefix(before_query)
+
+
+def shown(address: URL) -> str:
+    """Without a password, which the query may hold too."""
+    if address.drivername == "sqlite":
+        return str(address.database)
+    return address.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+
+
+@contextmanager
+def explaining(action: str) -> Iterator[None]:
+    """Report what a database refuses as "cannot ACTION: CAUSE". Later lines may quote a row."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error, OSError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        if _UNANSWERED.search(cause):
+            cause += "; start PostgreSQL or check COMPANION_DATABASE_URL, and try again"
+        raise UserError(f"cannot {action}: {cause}") from error
+
+
+# Both engines hide parameters, or an error in a log would quote what a resident said.
+
+
+def create(address: URL, *, patient: bool = False) -> Engine:
+    """A `patient` one is for work on whole tables, whose statements may take any time."""
+    if address.drivername == "sqlite":
+        return _sqlite(address)
+    try:
+        from companion_tools.store import postgresql
+    except ImportError as error:
+        raise UserError('PostgreSQL needs its driver: pip install ".[postgres]"') from error
+    return postgresql.engine(address, WAIT_S, patient)
+
+
+@contextmanager
+def whole(address: URL, **options: object) -> Iterator[Connection]:
+    """One transaction for work on whole tables, on a connection that nothing else will use."""
+    engine = create(address, patient=True)
+    try:
+        with engine.execution_options(**options).begin() as connection:
+            yield connection
+    finally:
+        engine.dispose()
+
+
+def _sqlite(address: URL) -> Engine:
+    path = Path(str(address.database))
+    if not path.exists():
+        path.touch(mode=0o600)  # SQLite gives its side files the same mode
+    engine = create_engine(
+        address,
+        hide_parameters=True,
+        max_overflow=-1,
+        connect_args={"timeout": WAIT_S, "isolation_level": None},
+    )
+    event.listen(engine, "connect", _prepare)
+    event.listen(engine, "begin", _begin)
+    return engine
+
+
+def _prepare(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+    # The switch to WAL fails at once, rather than wait, if another process is making it too.
+    deadline = time.monotonic() + WAIT_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _begin(connection: Connection) -> None:
+    options = connection.get_execution_options()
+    # SQLite alters a table by dropping it, which would cascade. Within a transaction is too late.
+    if options.get("migrates"):
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+    # A transaction that starts by reading cannot wait for the write lock later, so take it first.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
+
+
+def empty_journal(address: URL) -> bool:
+    """False if it is in use. SQLite would keep every writer out for as long as it waited."""
+    with closing(sqlite3.connect(str(address.database), timeout=0.05)) as connection:
+        try:
+            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.OperationalError:
+            return False
