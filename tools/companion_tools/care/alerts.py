@@ -7,7 +7,7 @@ from sqlalchemy import Row, delete, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import notify, outages
-from companion_tools.store import contacts
+from companion_tools.store import contacts, units
 from companion_tools.store.columns import upsert
 from companion_tools.store.database import Store
 from companion_tools.store.models import Alert, CheckIn, Resident, Unit, Upkeep
@@ -103,7 +103,7 @@ def _send(listening: list[str], title: str, body: str) -> bool:
 
 
 def _untold(db: Session, now: datetime, served_since: datetime) -> list[tuple[Alert, Resident]]:
-    """Spare and revoked units are left out: nobody relies on them."""
+    """Spare, revoked and rehearsing units are left out: nobody relies on them."""
     delivered = select(Alert).where(Alert.delivered_at.is_not(None))
     told = {(alert.unit_id, alert.kind, alert.since) for alert in db.scalars(delivered)}
     episodes = []
@@ -115,6 +115,7 @@ def _untold(db: Session, now: datetime, served_since: datetime) -> list[tuple[Al
         if kind == "offline" and now - served_since < patience:
             continue  # it has not had time to come back from an outage of ours
         query = select(Unit.id, since, Resident).join(Resident)
+        query = query.where(~Unit.id.startswith(units.REHEARSAL))
         for unit_id, began, resident in db.execute(
             query.where(since <= now - patience, Unit.token_hash.is_not(None))
         ):

@@ -15,6 +15,7 @@ from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Resident, Unit
 from companion_tools.store.tokens import hash_token, new_token
 
+REHEARSAL = "rehearsal"  # how the id of a unit in `companion talk --gateway` begins
 _HARDWARE_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}", re.ASCII)
 
 
@@ -77,6 +78,13 @@ def by_resident(db: Session) -> dict[int | None, list[Unit]]:
 
 def of_resident(db: Session, resident_id: int | None) -> list[Unit]:
     return list(db.scalars(select(Unit).where(Unit.resident_id == resident_id).order_by(Unit.id)))
+
+
+def understudies(db: Session) -> set[str]:
+    """Rehearsals beside a resident's real unit, which alone is to speak first."""
+    rehearsing = Unit.id.startswith(REHEARSAL)
+    served = select(Unit.resident_id).where(~rehearsing, Unit.token_hash.is_not(None))
+    return set(db.scalars(select(Unit.id).where(rehearsing, Unit.resident_id.in_(served))))
 
 
 def assign(db: Session, unit_id: str, resident_id: int | None) -> None:

@@ -21,7 +21,7 @@ from companion_tools.gateway.units.delivery import pass_on_orders
 from companion_tools.gateway.units.link import Link, LinkClosedError, Message
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
-from companion_tools.store import homes
+from companion_tools.store import homes, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.tokens import hash_token
@@ -182,9 +182,17 @@ class Fleet:
                 if connection:
                     connection.dialogue.follow_help()  # the last resident's news is not theirs
 
+    async def _idle(self) -> dict[str, Connection]:
+        """Those that may be asked to speak first."""
+        rehearsing = any(unit_id.startswith(units.REHEARSAL) for unit_id in self.connections)
+        aside = await self._store.ask(units.understudies) if rehearsing else set()
+        return {
+            key: each for key, each in self.connections.items() if each.idle and key not in aside
+        }
+
     async def _offer_reminders(self) -> None:
         now = utc_now()
-        rooms = (each.room for each in self.connections.values() if each.idle)
+        rooms = (each.room for each in (await self._idle()).values())
         idle = {
             room.home.resident_id: room.home
             for room in rooms
@@ -197,10 +205,10 @@ class Fleet:
                 connection.dialogue.offer(Offer(self._limits.offer_s, due))
 
     async def _offer_check_ins(self) -> None:
-        idle = [unit_id for unit_id, connection in self.connections.items() if connection.idle]
+        idle = await self._idle()
         if not idle or self._journal.failing:
             return
-        held = [unit_id for unit_id in idle if self.connections[unit_id].dialogue.watch.holding]
+        held = [unit_id for unit_id, each in idle.items() if each.dialogue.watch.holding]
         busy = sum(each.dialogue.checking_in for each in self.connections.values())
         most = self._limits.check_ins_at_once - busy
         for due in await self._store.change(check_ins.claim_due, idle, held=held, most=most):
