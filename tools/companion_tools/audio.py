@@ -1,6 +1,7 @@
 """Audio on the host, which is 16 kHz mono 16-bit wherever it is not in a file."""
 
 from array import array
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,8 +15,13 @@ from companion.protocol import RATE
 from companion_tools.errors import UserError, trying
 
 Samples = NDArray[np.int16]
+Blocks = Iterator[tuple[int, NDArray[np.float32]]]  # a rate, and frames with a column a channel
 
 MAX_FILE_SECONDS = 3600
+FILE_RATES = range(4000, 384_001)
+_BLOCK_FRAMES = 1 << 16
+# Not playlists, which would have FFmpeg open other files and addresses.
+_FFMPEG_FORMATS = "wav,mov,aac,matroska,amr,caf,asf"
 
 
 def _mulaw_tables() -> tuple[NDArray[np.uint8], Samples]:
@@ -61,15 +67,49 @@ class Resampler:
 
 
 def read_wav(path: Path) -> Samples:
-    """Read a recording of any rate, sample width and channel count."""
+    """Read a recording in any usual format. Only the result is ever held whole."""
+    pieces, seconds, resampler = [], 0.0, None
+    with trying(f"read {path}"), path.open("rb") as file:
+        for rate, frames in _blocks(file, path):
+            if rate not in FILE_RATES:
+                limits = f"{FILE_RATES[0]:,} to {FILE_RATES[-1]:,} Hz"
+                raise UserError(f"{path} is sampled at {rate:,} Hz; save it again at {limits}")
+            if (seconds := seconds + len(frames) / rate) > MAX_FILE_SECONDS + 1:
+                raise UserError(f"{path} is longer than {MAX_FILE_SECONDS // 60} minutes; split it")
+            resampler = resampler or Resampler(rate)
+            pieces.append(resampler.add(_rounded(np.nan_to_num(frames.mean(axis=1)) * 32768)))
+    return np.concatenate([*pieces, resampler.finish()]) if resampler else np.zeros(0, np.int16)
+
+
+def _blocks(file: BinaryIO, path: Path) -> Blocks:
+    """libsndfile knows no m4a, and finds nothing in a WAV whose recorder never wrote its length."""
+    found = False
     try:
-        with trying(f"read {path}"), path.open("rb") as file, soundfile.SoundFile(file) as sound:
-            if sound.frames > MAX_FILE_SECONDS * sound.samplerate:
-                raise UserError(f"{path} is longer than {MAX_FILE_SECONDS // 60} minutes")
-            mono = sound.read(dtype="float32", always_2d=True).mean(axis=1)
-            return resample(_rounded(mono * 32768), sound.samplerate)
-    except soundfile.LibsndfileError as error:
-        raise UserError(f"{path} is not a WAV file: {error.error_string}") from error
+        with soundfile.SoundFile(file) as sound:
+            while len(frames := sound.read(_BLOCK_FRAMES, "float32", always_2d=True)):
+                found = True
+                yield sound.samplerate, frames
+    except soundfile.LibsndfileError:
+        if found:
+            raise UserError(f"{path} is damaged part of the way through; copy it again") from None
+    if not found:
+        file.seek(0)
+        yield from _ffmpeg_blocks(file, path)
+
+
+def _ffmpeg_blocks(file: BinaryIO, path: Path) -> Blocks:
+    import av
+
+    try:
+        with av.open(file, "r", options={"format_whitelist": _FFMPEG_FORMATS}) as container:
+            floats = av.AudioResampler("fltp")
+            for frame in container.decode(audio=0):
+                for block in floats.resample(frame):
+                    yield block.sample_rate, np.asarray(block.to_ndarray().T, np.float32)
+    except (av.FFmpegError, IndexError, OSError, ValueError):
+        raise UserError(
+            f"{path} is damaged, or is not a recording; give a WAV, FLAC, MP3, Ogg or m4a file"
+        ) from None
 
 
 def write_wav(target: Path | BinaryIO, samples: Samples) -> None:
