@@ -128,3 +128,30 @@ def test_any_text_gives_a_model_or_a_user_error(pieces):
         assert isinstance(parse_yaml("".join(pieces), Settings, "typed"), Settings)
     except UserError as error:
         assert str(error).startswith("typed")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [
+        ("yaml", f"event:\n- &e\n  ? {'k' * 200_000}\n  : 1\n" + "- *e\n" * 3000, "by aliases"),
+        ("yaml", f"name: &n {'k' * 200_000}\nevent:\n" + "- {do: *n}\n" * 2000, "by aliases"),
+        ("yaml", 'name: "\\UFFFFFFFF"', "no character"),
+        ("toml", "".join(f"k{n} = 01\n" for n in range(2001)), r"line \d+: too many values lack"),
+        ("toml", "a." * 20_000 + "a = 1", "nested too deeply"),
+    ],
+    ids=["aliased key", "aliased value", "escape", "bare values", "dotted key"],
+)
+def test_a_small_file_that_would_be_endless_work_is_refused(read, kind, text, cause):
+    with pytest.raises(UserError, match=cause):
+        read(kind, text)
+
+
+def test_a_long_scenario_may_leave_out_quotes(read):
+    text = "muted = yes\n" + '[[event]]\ndo = "tap"\nafter = 01\n' * 200
+    assert read("toml", text).event == (Event(do="tap", after=1),) * 200
+
+
+def test_escapes_give_only_text_that_can_be_stored_and_printed(read):
+    assert read("yaml", r'name: "A\ud83c\udf37\ud83d\0\e"').name == "A🌷  "
+    with pytest.raises(UserError, match=r"unknown key ' \[2J'"):
+        read("toml", r'"\u001b[2J" = 1')

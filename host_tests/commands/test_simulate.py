@@ -12,7 +12,7 @@ import soxr
 
 from companion_tools.audio import from_mulaw, read_wav
 from companion_tools.paths import FIRMWARE
-from companion_tools.simulator import home, simulation
+from companion_tools.simulator import home, narration, simulation
 from host_tests.fake_openai import FakeOpenAI, Raw
 from host_tests.vad.sounds import NO
 
@@ -82,6 +82,13 @@ def test_simulate_reports_a_conversation_and_leaves_its_sound_and_screens(tmp_pa
     assert first <= sounding[0] < sounding[-1] <= last
     assert len(list(out.glob("screen-*.png"))) >= 4
     assert '"vad_end"' in (out / "trace.jsonl").read_text()
+
+
+def test_a_terminal_is_given_no_escape_that_was_heard_or_said(capsys):
+    narration.tell_turn({"heard": "Hello\x1b[2J", "said": "Hi\x9b2J\ud83d", "step": "\x1b]0;"})
+    assert capsys.readouterr().out.split() == [
+        *("heard:", "Hello", "[2J", "said:", "Hi", "2J", "(step:", "]0;)")
+    ]
 
 
 def test_a_state_that_never_comes_is_a_failure_with_a_report(tmp_path, monkeypatch):

@@ -46,6 +46,13 @@ async def test_a_minute_of_speech_goes_up_whole(provider):
     assert np.array_equal(provider.requests["asr"][0].samples, minute)
 
 
+async def test_half_a_surrogate_pair_and_control_characters_are_cleaned_away(provider):
+    provider.transcripts = ["Zoë is \ud83d here\0 \x1b now."]
+    provider.replies = [["Good\ud83d", "\udc00", " morning,\0Zoë. 🌷"]]
+    assert await load_asr().transcribe(VOICE) == "Zoë is here now."
+    assert await answer(load_llm()) == "Good morning, Zoë. 🌷"
+
+
 async def test_silence_is_not_sent(provider):
     assert await load_asr().transcribe(np.zeros(RATE, np.int16)) == ""
     assert not provider.requests["asr"]

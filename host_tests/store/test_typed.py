@@ -16,6 +16,13 @@ def test_a_doubtful_time_is_refused(text):
         typed.clock_time(text)
 
 
+def test_any_run_of_spaces_in_quiet_hours_is_one_space():
+    gap = " " * 1_000_000  # a pattern that tried each of them in turn would never end
+    assert typed.clock_span(f"9pm{gap}to{gap}8am") == typed.clock_span("21:00-08:00")
+    with pytest.raises(UserError, match="not a span of hours"):
+        typed.clock_span(f"1{gap}x")
+
+
 def test_days_mean_what_their_writer_meant():
     meant = {"Mon, Thurs": "Mon, Thu", "fri to mon": "Mon, Fri, Sat, Sun", "Sundays": "Sun"}
     meant |= {"mon-fri": "weekdays", "weekdays,weekends": "daily", "sat sun": "weekends"}

@@ -16,10 +16,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from companion_tools.errors import UserError, trying
+from companion_tools.plain_text import printable
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000  # counted after aliases, which can make a small file enormous
+MAX_CHARACTERS = 4 * MAX_BYTES  # likewise
 MAX_PROBLEMS = 8
+_MAX_REREAD = 8 * MAX_BYTES  # TOML is read again after each value that is given its quotes
+_MAX_DOTS = 500  # in a line of TOML, since tomllib's work grows as the square of a key's depth
+_KEY_SHOWN = 60
 
 Model = TypeVar("Model", bound=BaseModel)
 Place = tuple[str | int, ...]
@@ -82,6 +87,8 @@ def parse_yaml(text: str, model: type[Model], name: str) -> Model:
         raise UserError(_yaml_mistake(error, text, name)) from None
     except RecursionError:
         raise UserError(f"{name} is nested too deeply") from None
+    except (ValueError, OverflowError):
+        raise UserError(f"{name} has a \\U that is no character; use 'single quotes'") from None
     return _validate(data, model, tree.lines, name)
 
 
@@ -133,6 +140,7 @@ class _YamlTree:
     def __init__(self, text: str, name: str) -> None:
         self.text, self.name = text, name
         self.lines: Lines = {}
+        self._characters = 0
 
     def value(self, node: yaml.Node, place: Place) -> object:
         self.lines.setdefault(place, node.start_mark.line + 1)
@@ -143,24 +151,31 @@ class _YamlTree:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
         if node.style:  # type: ignore[attr-defined]
-            return node.value
+            return self._text(node)
         if re.match(r" #\w", self.text[node.end_mark.index : node.end_mark.index + 3]):
             raise self._mistake(node, "a # starts a comment; to keep it, put the text in quotes")
-        return None if node.value in ("", "~", "null") else node.value
+        return None if node.value in ("", "~", "null") else self._text(node)
+
+    def _text(self, node: yaml.Node) -> str:
+        self._characters += len(node.value)
+        if self._characters > MAX_CHARACTERS:
+            raise UserError(f"{self.name} repeats over {MAX_CHARACTERS:,} characters by aliases")
+        return printable(node.value)
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, object]:
         values = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._mistake(key, "text with brackets or braces needs quotes around it")
-            here = (*place, key.value)
+            word = self._text(key)
+            here = (*place, word)
             if here in self.lines:
                 raise self._mistake(
-                    key, f"'{key.value}' was already given on line {self.lines[here]}"
+                    key, f"'{word[:_KEY_SHOWN]}' was already given on line {self.lines[here]}"
                 )
             self.lines[here] = key.start_mark.line + 1
             if (given := self.value(value, here)) is not None:
-                values[key.value] = given
+                values[word] = given
         return values
 
     def _mistake(self, node: yaml.Node, cause: str) -> UserError:
@@ -190,6 +205,9 @@ def _yaml_mistake(error: yaml.YAMLError, text: str, name: str) -> str:
 
 
 def _parse_toml(rows: list[str], name: str) -> dict[str, Any]:
+    if any(row.count(".") > _MAX_DOTS for row in rows):
+        raise UserError(f"{name} is nested too deeply")
+    rereads = _MAX_REREAD // (sum(map(len, rows)) + len(rows))
     while True:
         try:
             return tomllib.loads("\n".join(rows) + "\n")
@@ -200,7 +218,9 @@ def _parse_toml(rows: list[str], name: str) -> dict[str, Any]:
             if str(error).startswith(("Cannot overwrite", "Cannot declare")):
                 cause = f"'{key[1]}' is given twice" if key else "this section is given twice"
             elif _quote(rows, line):
-                continue
+                if rereads := rereads - 1:
+                    continue
+                cause = 'too many values lack their quotes; write each as key = "text"'
             elif "\\" in rows[line - 1]:
                 cause = "this is not valid TOML: put text that holds a \\ in 'single quotes'"
             else:
@@ -238,25 +258,27 @@ def _validate(data: object, model: type[Model], lines: Lines, name: str) -> Mode
     except ValidationError as error:
         problems = error.errors()
     # A misspelt key also leaves the right one missing, and a bad entry leaves its list short.
-    places = [problem["loc"] for problem in problems]
+    around = {p["loc"][:depth] for p in problems for depth in range(len(p["loc"]))}
     misspelt = {p["loc"][:-1] for p in problems if p["type"] == "extra_forbidden"}
     messages = []
     for problem in problems:
         place = problem["loc"]
         if problem["type"] == "missing" and place[:-1] in misspelt:
             continue
-        if problem["type"] == "too_short" and any(p[: len(place)] == place != p for p in places):
+        if problem["type"] == "too_short" and place in around:
             continue
         while place and place not in lines:
             place = place[:-1]
         where = f"{name}, line {lines[place]}" if place else name
         messages.append(f"{where}: {_describe(problem, model)}")
-    raise UserError("\n".join(messages[:MAX_PROBLEMS]))
+        if len(messages) == MAX_PROBLEMS:
+            break
+    raise UserError(printable("\n".join(messages)))
 
 
 def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
-    keys = [part for part in problem["loc"] if isinstance(part, str)]
-    subject = f"'{keys[-1][:60]}'" if keys else "the file"
+    keys = [part[:_KEY_SHOWN] for part in problem["loc"] if isinstance(part, str)]
+    subject = f"'{keys[-1]}'" if keys else "the file"
     if problem["loc"] and isinstance(problem["loc"][-1], int):
         subject = f"entry {problem['loc'][-1] + 1} of {subject}"
     if problem["type"] == "extra_forbidden":

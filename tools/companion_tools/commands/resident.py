@@ -10,8 +10,9 @@ import typer
 from sqlalchemy.orm import Session
 
 from companion_tools.care import notify, personal_data, scheduling
-from companion_tools.commands.terminal import Who, printable, table
+from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError, trying
+from companion_tools.plain_text import printable
 from companion_tools.store import (
     answers,
     contacts,

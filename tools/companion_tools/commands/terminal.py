@@ -6,14 +6,9 @@ from typing import Annotated
 
 import typer
 
+from companion_tools.plain_text import printable
+
 Who = Annotated[str, typer.Argument(help="The resident's name or number.")]
-
-_CONTROLS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], " ")
-
-
-def printable(text: str) -> str:
-    """Without the escapes that a terminal would obey."""
-    return text.translate(_CONTROLS)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:

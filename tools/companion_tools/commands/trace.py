@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from companion_tools.errors import UserError
+from companion_tools.plain_text import printable
 
 
 def trace(
@@ -68,7 +69,7 @@ def replay(
     other = f"with {' '.join(typed)}" if typed else "today's core"
     if outcome.differences:
         for difference in outcome.differences if typed else outcome.differences[:1]:
-            print(*wording.difference(difference, other), sep="\n")
+            print(printable("\n".join(wording.difference(difference, other))))
         print(f"Differences: {len(outcome.differences)}. Same transitions: {outcome.matched}.")
         raise typer.Exit(1)
     transitions = "transition" if outcome.matched == 1 else "transitions"

@@ -3,6 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
+from companion_tools.plain_text import printable
 from companion_tools.simulator.record import Entry, Report
 
 RUNTIME_NAMES = {
@@ -20,7 +21,11 @@ _LOOKS = {
 
 
 def say(*parts: str | tuple[str, str]) -> None:
-    Console(soft_wrap=True).print(Text.assemble(*parts))
+    text = Text()
+    for part in parts:
+        words, style = (part, "") if isinstance(part, str) else part
+        text.append(printable(words), style)
+    Console(soft_wrap=True).print(text)
 
 
 def tell_transition(entry: Entry) -> None:

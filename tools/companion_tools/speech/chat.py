@@ -8,6 +8,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
+from companion_tools.plain_text import printable
 from companion_tools.speech.dialect import Choice
 from companion_tools.speech.endpoint import Endpoint
 from companion_tools.speech.hosted import Hosted
@@ -105,7 +106,8 @@ class OpenAiLlm(Hosted):
         refused = message.get("refusal") or any(part["type"] == "refusal" for part in parts)
         if refused or finish_reason == "content_filter":
             raise self.endpoint.failure("refused to answer", RefusedError)
-        texts = [part["text"] for part in parts if part["type"] == "text" and part["text"]]
+        given = (part["text"] for part in parts if part["type"] == "text" and part["text"])
+        texts = [text for text in map(printable, given) if text]
         return [*texts, CutShort()] if finish_reason in ("length", "model_length") else texts
 
     async def _send(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
+from companion_tools.plain_text import printable
 from companion_tools.speech.stages import StageError
 
 FRAME = RATE // 50
@@ -47,7 +48,7 @@ def trimmed(samples: Samples) -> Samples:
 
 def believed(transcript: str) -> str:
     """The transcript without sound labels and subtitle credits, or "" if no word is left."""
-    text = " ".join(_SOUND_LABEL.sub(" ", transcript).split())
+    text = " ".join(_SOUND_LABEL.sub(" ", printable(transcript)).split())
     # An initial, as in "Subtitles by J. Smith", does not end a sentence.
     parts = re.split(r"(?<=[.!?])(?<!\b[A-Z]\.) ", text)
     kept = " ".join(part for part in parts if not _CREDIT.fullmatch(_plain(part)))

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from companion.fsm import STATES
+from companion_tools.plain_text import printable
 from companion_tools.traces import wording
 from companion_tools.traces.file import Record
 
@@ -29,6 +30,6 @@ def print_trace(records: Iterable[Record], day: date) -> None:
         if line.record["at"].date() != day:
             day = line.record["at"].date()
             print(f"{day:%A %Y-%m-%d}")
-        text = line.text if line.kind in STATES else f"    {line.text}"
+        text = printable(line.text if line.kind in STATES else f"    {line.text}")
         text = f"-- {line.text} --" if line.kind == "break" else text
         console.print(Text.assemble(f"{wording.when(line.record)}  ", (text, _STYLES[line.kind])))
