@@ -8,8 +8,9 @@ from fastapi.testclient import TestClient
 from companion_tools.dashboard import app
 from companion_tools.store import models, operators
 from companion_tools.store.database import open_store
+from host_tests.dashboard import sample_fleet
 from host_tests.dashboard.browser import chromium, page  # noqa: F401
-from host_tests.dashboard.sample_fleet import HOUR, PASSWORD, QUICK_HASHER, populate
+from host_tests.dashboard.sample_fleet import HOUR, QUICK_HASHER, populate
 from host_tests.databases import *  # noqa: F403
 from host_tests.inbox import inbox  # noqa: F401
 
@@ -19,7 +20,7 @@ class Visitor(TestClient):
         csrf = re.search(r'name="csrf" value="(\w+)"', self.get(shown_on).text)[1]
         return self.post(action, data={"csrf": csrf, **fields})
 
-    def log_in(self, name="Sam", password=PASSWORD, **fields):
+    def log_in(self, name="Sam", password=sample_fleet.PASSWORD, **fields):
         return self.submit("/login", name=name, password=password, **fields)
 
 
@@ -59,7 +60,7 @@ def log_in_as(dashboard, store):
     def log_in_as(role):
         with store.write() as db:
             whose = 1 if role == "relative" else None
-            operators.add(db, role, QUICK_HASHER.hash(PASSWORD), role, whose)
+            operators.add(db, role, QUICK_HASHER.hash(sample_fleet.PASSWORD), role, whose)
         client = Visitor(dashboard, follow_redirects=False)
         client.log_in(role)
         return client
