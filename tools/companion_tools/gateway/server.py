@@ -9,11 +9,13 @@ import uvicorn
 from fastapi import FastAPI
 
 from companion_tools.errors import UserError
+from companion_tools.logs import log
 
 # Past the protocol's limit, so that a message somewhat over it is refused in the protocol's words.
 MAX_FRAME_BYTES = 1 << 16
 BACKLOG = 2048
 MAX_FILES = 10_000
+PING_S = 20  # which also keeps a proxy from closing a quiet unit's connection
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -51,11 +53,48 @@ def tls_context(certfile: Path | None, keyfile: Path | None) -> ssl.SSLContext |
         return None
     if certfile is None or keyfile is None:
         raise UserError("TLS needs both --certfile and --keyfile")
+    return _Certificate(certfile, keyfile).listening
+
+
+class _Certificate:
+    """Each handshake gets the newest sound pair, and connections that are open keep theirs.
+
+    A pair is loaded into a context of its own, since a failed load spoils the one that it was for.
+    """
+
+    def __init__(self, certfile: Path, keyfile: Path) -> None:
+        self._files = certfile, keyfile
+        self._loaded = self._tried = self._stamps()
+        self.listening = self._newest = _load(*self._files)
+        self.listening.sni_callback = self._greet  # called even if the client names no host
+
+    def _greet(self, connection: ssl.SSLSocket | ssl.SSLObject, *_: object) -> None:
+        if (stamps := self._stamps()) != self._loaded:
+            try:
+                self._newest, self._loaded = _load(*self._files), stamps
+                log.info("certificate_renewed")
+            except UserError as error:
+                if stamps != self._tried:
+                    log.error("certificate_not_renewed", cause=str(error))
+            self._tried = stamps
+        connection.context = self._newest
+
+    def _stamps(self) -> list[tuple[int, ...]]:
+        try:
+            stats = [file.stat() for file in self._files]
+        except OSError:
+            return []
+        return [(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
+
+
+def _load(certfile: Path, keyfile: Path) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.minimum_version = ssl.TLSVersion.TLSv1_2  # a unit has nothing newer
     try:
         context.load_cert_chain(certfile, keyfile, password="")
     except ssl.SSLError as error:
+        if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
+            raise UserError(f"{keyfile} is not the key of {certfile}") from error
         raise UserError(
             f"{certfile} and {keyfile} are not a PEM certificate and its unencrypted key"
         ) from error
@@ -70,6 +109,7 @@ def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
         ssl_context_factory=(lambda *_: tls) if tls else None,
         ws="websockets-sansio",
         ws_max_size=MAX_FRAME_BYTES,
+        ws_ping_interval=PING_S,
         ws_per_message_deflate=False,
         backlog=BACKLOG,
         log_config=None,
