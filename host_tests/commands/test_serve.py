@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
+from companion_tools.speech import loading
 from companion_tools.store import units
 from companion_tools.store.models import TurnRow
 from host_tests.fake_openai import FakeOpenAI
@@ -105,6 +106,13 @@ async def test_stopping_tells_units_that_the_gateway_is_restarting(rig):
     unit = await rig.connect()
     await rig.stop()
     assert (await closed(unit.socket))[0] == 1012
+
+
+def test_a_bad_heartbeat_url_is_named_before_the_models_load(monkeypatch):
+    monkeypatch.setenv("COMPANION_HEARTBEAT_URL", "monitor.example.org")
+    monkeypatch.setattr(loading, "load_stages", None)
+    with pytest.raises(UserError, match="COMPANION_HEARTBEAT_URL must be a web address"):
+        CliRunner().invoke(cli.build("serve"), ["serve", "--port", "0"], catch_exceptions=False)
 
 
 def test_a_mistake_in_the_options_is_named(certificate, tmp_path):

@@ -23,6 +23,7 @@ def serve(
     from companion_tools.gateway import server
     from companion_tools.gateway.app import Gateway
     from companion_tools.gateway.limits import Limits
+    from companion_tools.gateway.monitoring import Monitoring
     from companion_tools.plans.judge import choose_judge
     from companion_tools.speech.loading import load_stages
     from companion_tools.store import spool
@@ -33,6 +34,7 @@ def serve(
     # Each of these can be a mistake, so they come before the models, which can take minutes.
     tls = server.tls_context(certfile, keyfile)
     settings = help_settings.from_environment()
+    Monitoring.from_environment()
     with server.bind(host, port) as listener, closing(open_store(migrate_shared=True)) as store:
         stages = load_stages()
         judge = choose_judge(stages.judge)

@@ -7,7 +7,9 @@ from typing import Annotated
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from starlette.requests import cookie_parser
 
+from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.pages import Form, TheStore, render, see
 from companion_tools.errors import UserError
 from companion_tools.store import operators
@@ -25,7 +27,7 @@ router = APIRouter()
 def require(*roles: str) -> Callable[..., None]:
     def check(request: Request, store: TheStore, form: Form) -> None:
         with store.read() as db:
-            operator = operators.logged_in(db, request.cookies.get(COOKIE, ""), utc_now())
+            operator = operators.logged_in(db, _cookie(request, COOKIE), utc_now())
         if operator is None:
             here = f"{request.url.path}?{request.url.query}".rstrip("?")
             query = urlencode({"next": here if request.method == "GET" else came_from(request)})
@@ -52,16 +54,22 @@ def page_of(path: str) -> str:
 def came_from(request: Request) -> str:
     """The page to go back to, which is always one of ours."""
     referrer = urlsplit(request.headers.get("referer", "").replace("[", "").replace("]", ""))
-    return own_page(f"{referrer.path}?{referrer.query}".rstrip("?"))
+    return own_page(f"{address_of(request).inward(referrer.path)}?{referrer.query}".rstrip("?"))
 
 
 def own_page(address: str) -> str:
     return address if _OWN_PAGE.fullmatch(address) else "/"
 
 
+def _cookie(request: Request, name: str) -> str:
+    """The first of that name: one that was set for the whole host comes after the prefix's own."""
+    pairs = ";".join(request.headers.getlist("cookie")).split(";")
+    return cookie_parser(";".join(reversed(pairs))).get(name, "")
+
+
 def _browser(request: Request) -> str:
     """A session from before there were two cookies has only the one."""
-    return request.cookies.get(BROWSER) or request.cookies.get(COOKIE, "")
+    return _cookie(request, BROWSER) or _cookie(request, COOKIE)
 
 
 def _csrf(token: str) -> str:
@@ -78,14 +86,15 @@ def _check_csrf(request: Request, form: dict[str, str]) -> None:
 
 
 def _with_cookie(request: Request, response: Response, name: str, token: str) -> Response:
-    secure = request.url.scheme == "https"
-    response.set_cookie(name, token, httponly=True, samesite="lax", secure=secure)
+    address = address_of(request)
+    path, secure = address.root or "/", address.is_encrypted(request)
+    response.set_cookie(name, token, path=path, httponly=True, samesite="lax", secure=secure)
     return response
 
 
 @router.get("/login")
 def login_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
-    token = request.cookies.get(BROWSER, "")
+    token = _cookie(request, BROWSER)
     token = token if token.isascii() and token.isalnum() else new_token()
     page = render(request, "login.html", csrf=_csrf(token), wanted=wanted)
     return _with_cookie(request, page, BROWSER, token)
@@ -113,11 +122,15 @@ def log_in(request: Request, store: TheStore, form: Form) -> Response:
         return refused(401, "the name or the password is wrong")
     with store.write() as db:
         token = operators.log_in(db, name, address, utc_now())
-    return _with_cookie(request, see(own_page(form["next"])), COOKIE, token)
+    response = _with_cookie(request, see(own_page(form["next"])), COOKIE, token)
+    if request.url.scheme == "http" and address_of(request).is_encrypted(request):
+        # The login page was fetched with no Origin, so its cookie may not be Secure yet.
+        _with_cookie(request, response, BROWSER, _browser(request))
+    return response
 
 
 @router.post("/logout", dependencies=[Depends(require(*operators.ROLES))])
 def log_out(request: Request, store: TheStore) -> Response:
     with store.write() as db:
-        operators.log_out(db, request.cookies[COOKIE])
+        operators.log_out(db, _cookie(request, COOKIE))
     return see("/login")

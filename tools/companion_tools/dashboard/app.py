@@ -22,6 +22,7 @@ from companion_tools.dashboard import (
     today,
     unit,
 )
+from companion_tools.dashboard.address import Address, address_of
 from companion_tools.dashboard.pages import render, see
 from companion_tools.errors import UserError
 from companion_tools.roster import sheet
@@ -45,17 +46,19 @@ HEADERS = {
         " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
 
 
 def create(
-    store: Store, public: Sequence[APIRouter] = (), warnings: Callable[[], list[str]] = list
+    store: Store,
+    public: Sequence[APIRouter] = (),
+    warnings: Callable[[], list[str]] = list,
+    public_url: str = "",
 ) -> FastAPI:
     """To be mounted at the root. `public` has the pages for contacts, who have no login."""
     app = FastAPI(openapi_url=None)
-    app.state.store, app.state.warnings = store, warnings
+    app.state.store, app.state.warnings, app.state.address = store, warnings, Address(public_url)
     app.middleware("http")(_guard)
     for kind in (HTTPException, RequestValidationError, UserError, SQLAlchemyError):
         app.add_exception_handler(kind, _explain)
@@ -76,6 +79,11 @@ async def _guard(request: Request, serve: Callable[[Request], Awaitable[Response
     else:
         response = await serve(request)
     response.headers.update(HEADERS)
+    # A contact's link is a secret, which a Referer would carry into a proxy's log.
+    logged_in = hasattr(request.state, "operator")
+    response.headers["Referrer-Policy"] = "same-origin" if logged_in else "strict-origin"
+    if location := response.headers.get("location"):
+        response.headers["location"] = address_of(request).outward(location)
     return response
 
 

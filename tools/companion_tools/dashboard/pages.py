@@ -10,6 +10,7 @@ from fastapi import Depends, Path, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData
 
+from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.fortnight import tone
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -88,6 +89,7 @@ _TEMPLATES.globals["timeline_link"] = timeline_link
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     shared = {
         "now": utc_now(),
+        "root": address_of(request).root,
         "operator": getattr(request.state, "operator", None),
         "csrf": getattr(request.state, "csrf", ""),
     }

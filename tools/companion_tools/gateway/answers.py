@@ -33,7 +33,7 @@ def router(help_line: HelpLine) -> APIRouter:
             return render(request, "answer.html", 404, trouble="expired")
         if answer:
             help_line.answer(link, answer)
-            return see(token)
+            return see(ANSWER_PATH + token)
         wording = help_message.compose(link.request, link.case.home, utc_now())
         given = link.case.answer_of(link.request, link.message)
         withdrawn = help.is_withdrawn(link.request)

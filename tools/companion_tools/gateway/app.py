@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import FastAPI, Response
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion import protocol
 from companion_tools.care import rounds
 from companion_tools.dashboard import app as dashboard
+from companion_tools.dashboard.address import Address
 from companion_tools.gateway import answers
 from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.monitoring import Monitoring
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
 from companion_tools.plans.guide import Guide
@@ -28,7 +30,8 @@ THREADS = 128
 class Gateway:
     """A cold LLM is warmed up with the prompt of `likely`, or else with a plain chat's.
 
-    With `checks`, it makes requests of its own to the stages, and tells staff of one that fails.
+    With `checks`, it makes requests of its own to the stages, tells staff of one that fails, and
+    calls the operator's heartbeat URL.
     """
 
     def __init__(
@@ -41,7 +44,7 @@ class Gateway:
         likely: Guide | None = None,
         checks: bool = False,
     ) -> None:
-        self._checks = checks
+        self._checks, self._monitoring = checks, Monitoring.from_environment()
         self._likely = likely or Guide(None, judge)
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
@@ -49,23 +52,35 @@ class Gateway:
 
         self.app = app = FastAPI(lifespan=self._running, openapi_url=None)
         app.websocket(protocol.PATH)(self.fleet.serve)
-        app.get("/healthz")(self._health)
-        app.get("/metrics")(_metrics)
+        app.api_route("/healthz", methods=["GET", "HEAD"])(self._healthz)
+        app.get("/metrics")(self._monitoring.metrics)
         help_line = self.services.help_line
-        for_contacts = [answers.router(help_line)]
-        app.mount("/", dashboard.create(store, for_contacts, self._warnings))
+        for_contacts, public_url = [answers.router(help_line)], help_line.settings.public_url
+        app.mount("/", dashboard.create(store, for_contacts, self._warnings, public_url))
+        if prefix := Address(public_url).prefix:
+            app.add_middleware(_WithoutPrefix, prefix, bool(self._monitoring.token))
 
     def _warnings(self) -> list[str]:
         return [*self.services.oversight.warnings(), *self.services.help_line.settings.warnings()]
 
-    async def _health(self, response: Response) -> dict[str, str]:
-        """200 while a database or a stage fails, since help needs units to stay connected."""
+    async def _health(self) -> dict[str, str]:
         services = self.services
-        health = {"database": "failing" if services.journal.failing else "ok"}
+        # One that is frozen fails no write, and one that is full still answers.
+        answering = await services.store.answers(services.limits.lookup_s)
+        health = {"database": "ok" if answering and not services.journal.failing else "failing"}
         health |= dict.fromkeys(services.health.failing(), "failing")
         if dead := services.journal.vitals.dead() + services.vitals.dead():
-            response.status_code, health["dead"] = 503, ", ".join(dead)
+            health["dead"] = ", ".join(dead)
         return health
+
+    async def _healthz(self, response: Response) -> dict[str, str]:
+        """200 while a database or a stage fails, since help needs units to stay connected."""
+        health = await self._health()
+        response.status_code = 503 if "dead" in health else 200
+        return health
+
+    async def _troubles(self) -> list[str]:
+        return [part for part, state in (await self._health()).items() if state != "ok"]
 
     async def _warm_up(self) -> None:
         """Have a cold LLM read the start of its prompts before a resident is waiting for it."""
@@ -84,10 +99,26 @@ class Gateway:
             chores = [spawn("fleet", self.fleet.watch()), spawn("rounds", self._rounds)]
             if self._checks:
                 chores.append(spawn("checks", self.services.oversight.keep_checking()))
+            if self._checks and self._monitoring.heartbeat_url:
+                beating = self._monitoring.keep_beating(self._troubles, self.services.limits)
+                chores.append(spawn("heartbeat", beating))
             yield
             for chore in chores:
                 chore.cancel()
 
 
-def _metrics() -> Response:
-    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+class _WithoutPrefix:
+    """Takes the public address's path off a request, if the proxy has not.
+
+    Metrics without a token get no second address, which a proxy's rule against them would miss.
+    """
+
+    def __init__(self, app: ASGIApp, prefix: str, metrics_too: bool) -> None:
+        self._app, self._prefix, self._metrics_too = app, prefix, metrics_too
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if f"{scope.get('path')}/".startswith(f"{self._prefix}/"):
+            path = scope["path"].removeprefix(self._prefix) or "/"
+            if self._metrics_too or not path.startswith("/metrics"):
+                scope = {**scope, "path": path}
+        await self._app(scope, receive, send)

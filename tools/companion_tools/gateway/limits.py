@@ -55,6 +55,8 @@ class Limits:
     offer_s: float = 10.0
     retry_s: float = 2.0
     shutdown_s: float = 10.0
+    heartbeat_s: float = 60.0
+    heartbeat_answer_s: float = 10.0
 
     # The first waits before a message about help goes again, which then double five times.
     help_retry_s: float = 30.0

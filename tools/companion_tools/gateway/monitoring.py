@@ -1,0 +1,89 @@
+"""How an operator watches a gateway: who may read its metrics, and the dead man's switch."""
+
+import asyncio
+import hmac
+import os
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+import httpx2
+from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from companion import VERSION
+from companion_tools.errors import UserError
+from companion_tools.gateway.limits import Limits
+from companion_tools.logs import cause, log
+
+MAX_CHARS = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Monitoring:
+    """Both of its settings are secrets, so no error or log quotes them."""
+
+    token: str
+    heartbeat_url: str
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        token = _setting("COMPANION_METRICS_TOKEN", "what `openssl rand -hex 24` prints")
+        return cls(token, _web_address("COMPANION_HEARTBEAT_URL"))
+
+    def metrics(self, request: Request) -> Response:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.strip().encode(), self.token.encode())
+        if self.token and not (matches and scheme.lower() == "bearer"):
+            advice = "Send COMPANION_METRICS_TOKEN as a bearer token.\n"
+            return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    async def keep_beating(
+        self, troubles: Callable[[], Awaitable[list[str]]], limits: Limits
+    ) -> None:
+        """Call the URL whenever there are no troubles. Its owner raises the alarm at a silence."""
+        while True:
+            if found := await troubles():
+                log.warning("heartbeat_withheld", failing=found)
+            elif failure := await self._beat(limits.heartbeat_answer_s):
+                log.warning("heartbeat_failed", cause=failure)
+            await asyncio.sleep(limits.heartbeat_s)
+
+    async def _beat(self, patience_s: float) -> str | None:
+        """Why the call failed, if it did. The answer's body is not read."""
+        headers = {"User-Agent": f"companion/{VERSION}"}
+        try:
+            # Making a client reads every CA from the disk, which units must not wait for.
+            client = await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=None)
+            call = client.stream("GET", self.heartbeat_url, follow_redirects=False)
+            async with asyncio.timeout(patience_s), client, call as answer:
+                return None if answer.is_success else f"HTTP {answer.status_code}"
+        except Exception as error:  # a monitor's fault must not count as the gateway's
+            return cause(error)
+
+
+def _setting(name: str, example: str) -> str:
+    text = os.environ.get(name, "").strip()
+    if len(text) > MAX_CHARS or not re.fullmatch(r"[!#-&(-~]*", text):
+        raise UserError(
+            f"{name} must be at most {MAX_CHARS} ASCII characters, with no space or quotation mark,"
+            f" like {example}"
+        )
+    return text
+
+
+def _web_address(name: str) -> str:
+    example = "https://monitor.example.org/ping/KEY"
+    text = _setting(name, example)
+    try:
+        url = urlsplit(text)
+        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        usable = False
+    if text and not usable:
+        raise UserError(f"{name} must be a web address, like {example}")
+    return text
