@@ -1,11 +1,12 @@
 """What every test shares: markers that skip at home but never in CI, and a clean environment."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from host_tests.installed import need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,9 +23,8 @@ PROGRAMS = {
 
 def pytest_runtest_setup(item):
     for marker, program in PROGRAMS.items():
-        if item.get_closest_marker(marker) and not shutil.which(program):
-            stop = pytest.fail if os.environ.get("CI") else pytest.skip
-            stop(f"{program} is not on PATH; .ci/run shows how to get it")
+        if item.get_closest_marker(marker):
+            need(program)
     if item.get_closest_marker("corpus") and not CORPUS:
         pytest.skip("set COMPANION_CORPUS to a folder of recordings")
 
