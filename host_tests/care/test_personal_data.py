@@ -1,57 +1,23 @@
 import json
-from datetime import time, timedelta
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import func, select
 
-from companion.tracing import Trace
-from companion_tools.care import check_ins, personal_data, retention, scheduling
+from companion_tools.care import personal_data, retention
 from companion_tools.errors import UserError
 from companion_tools.store import (
-    actions,
     answers,
-    contacts,
     conversations,
     memories,
-    operators,
-    reminders,
-    schedules,
     spool,
-    traces,
     units,
 )
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Base
-from host_tests.care.homes import answer, ask_for_help, message_to, move_in
+from host_tests.care.homes import answer, live, move_in, talk
 
 DAY = timedelta(days=1)
-
-
-def talk(db, unit, words, at, boot=1):
-    conversations.begin(db, f"{unit}-{boot}", unit, "tap", at=at)
-    conversations.save_turn(db, f"{unit}-{boot}", f"{unit}-{boot}", heard=words)
-    trace = Trace()
-    trace.transition(5, "IDLE", "LISTENING", "tap")
-    traces.append(db, unit, boot, 0, 5, trace.read(0)[1], at)
-
-
-def live(db, name, unit):
-    """Fill every table that a resident has rows in."""
-    now = utc_now()
-    resident = move_in(db, name, unit, notes=f"{name} gardens")
-    memories.add(db, resident, f"{name} has a cat")
-    reminders.add(db, resident, name, "reminder", f"to ring {name}'s sister", now)
-    contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
-    schedules.add(db, resident, "morning", time(9), now=now - 2 * DAY)
-    check_ins.keep_time(db, now)
-    request = ask_for_help(db, unit, now)
-    request.messages.append(message_to(f"{name}'s daughter", now))
-    talk(db, unit, f"{name} slept well", now)
-    answer(db, resident, now, unit=unit)
-    scheduling.add_reminder(db, resident, f"Feed {name}'s cat", "done", time(10), [0])
-    operators.add(db, f"{name}'s niece", "s3cret", "relative", resident)
-    actions.note(db, "sam", resident, f"added the contact {name}'s son")
-    return resident
 
 
 def rows(db):

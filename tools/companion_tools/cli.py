@@ -17,6 +17,8 @@ COMMANDS = {
     "talk": "talk:talk",
     "serve": "gateway:serve",
     "migrate": "gateway:migrate",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
     "provider": "provider:group",
     "plan": "plan:group",
     "understand": "understand:understand",

@@ -27,6 +27,7 @@ from companion_tools.store.models import (
 )
 
 FORMAT = 6
+SCRUB_S = 3  # for a page of the dashboard to be read; a backup may take far longer
 _INTERNAL = ("resident_id", "request_id", "token_hash", "holder", "owner_id", "password_hash")
 
 Row = TypeVar("Row", bound=Base)
@@ -78,14 +79,18 @@ def iso(value: date | time) -> str:
     return value.isoformat()
 
 
-def erase(store: Store, resident_id: int) -> None:
-    """Their units stay enrolled, with no resident."""
-    with store.write() as db:
+def erase(store: Store, resident_id: int) -> bool:
+    """Their units stay enrolled, with no resident. False if SQLite has yet to be scrubbed."""
+
+    def delete_rows(db: Session) -> None:
+        units.lock(db, [unit.id for unit in units.of_resident(db, resident_id)])
         theirs = select(ConversationRow.id).filter_by(resident_id=resident_id)
         # A gateway that was stopped in an outage has left their words on this disk.
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
         db.delete(residents.get(db, resident_id))
         db.flush()
         db.execute(delete(Plan).filter_by(owner_id=resident_id))
-    store.scrub()
+
+    store.transact(delete_rows)
     store.delete_copy()
+    return store.scrub(SCRUB_S)

@@ -26,6 +26,7 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
         "daily_notes": daily_notes.send_due,
         "patience": _ease_patience,
         "orders": orders.expire,
+        "scrub": _scrub,
         "retention": partial(retention.expire, keep=retention.periods()),
     }
 
@@ -45,6 +46,11 @@ def _keep_time(store: Store, now: datetime) -> None:
 def _ease_patience(store: Store, now: datetime) -> None:
     with store.write() as db:
         patience.ease(db, now)
+
+
+def _scrub(store: Store, _now: datetime) -> None:
+    """Whoever deleted something may have found the journal in use."""
+    store.scrub()
 
 
 async def _repeat(store: Store, name: str, job: Job) -> None:

@@ -276,5 +276,13 @@ def erase(
             found = residents.find(db, resident)
         if not yes:
             typer.confirm(f"Erase {found.name} (resident {found.id}) for good?", abort=True)
-        personal_data.erase(store, found.id)
-    print(f"Erased {found.name}.")
+        scrubbed = personal_data.erase(store, found.id)
+    if scrubbed:
+        print(f"Erased {found.name}.")
+    else:
+        print(
+            f"Removed {found.name}, but their words are still in the database's files, which a"
+            " backup or another program is reading. They are overwritten when that ends, or within"
+            " a minute of it if a gateway is running."
+        )
+    print("Any backup that was begun before now still holds them.")

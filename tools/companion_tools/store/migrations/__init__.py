@@ -24,25 +24,43 @@ def upgrade(connection: Connection, migrate_shared: bool) -> None:
     shared = connection.dialect.name == "postgresql"
     if shared:
         connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+    current, latest = revision_of(connection), known()[0]
+    if current == latest:
+        return
+    if current:
+        refuse_newer(current, "the database")
+    if current and shared and not migrate_shared:
+        raise UserError(
+            f"the database's schema is {current}, and this Companion needs {latest}; use the"
+            " gateways' version here, or upgrade them all and run `companion migrate`"
+        )
+    with _guarding_sqlite(connection) if current and not shared else nullcontext():
+        run(connection, latest)
+
+
+def run(connection: Connection, revision: str) -> None:
+    """Migrate as far as this, with no precautions."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     with _ALEMBIC:
-        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-        current = MigrationContext.configure(connection).get_current_revision()
-        if current == known[0]:
-            return
-        if current and current not in known:
-            raise UserError(
-                f"the database was written by a newer Companion (its schema is {current}, and this"
-                f" one knows up to {known[0]}); upgrade Companion here"
-            )
-        if current and shared and not migrate_shared:
-            raise UserError(
-                f"the database's schema is {current}, and this Companion needs {known[0]}; use the"
-                " gateways' version here, or upgrade them all and run `companion migrate`"
-            )
-        with _guarding_sqlite(connection) if current and not shared else nullcontext():
-            command.upgrade(config, "head")
+        command.upgrade(config, revision)
+
+
+def revision_of(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def known() -> list[str]:
+    """The latest first."""
+    return [script.revision for script in ScriptDirectory(str(FOLDER)).walk_revisions()]
+
+
+def refuse_newer(revision: str, what: str) -> None:
+    if revision not in known():
+        raise UserError(
+            f"{what} was written by a newer Companion (its schema is {revision}, and this one"
+            f" knows up to {known()[0]}); upgrade Companion here"
+        )
 
 
 def copy_of(url: URL) -> Path:
@@ -53,18 +71,18 @@ def copy_of(url: URL) -> Path:
 @contextmanager
 def _guarding_sqlite(connection: Connection) -> Iterator[None]:
     _keep_copy(connection.engine.url)
-    run = connection.exec_driver_sql
-    orphans = len(run("PRAGMA foreign_key_check").all())  # an edit by hand may have left some
-    last_ids = run("SELECT seq, name FROM sqlite_sequence").all()
+    sql = connection.exec_driver_sql
+    orphans = len(sql("PRAGMA foreign_key_check").all())  # an edit by hand may have left some
+    last_ids = sql("SELECT seq, name FROM sqlite_sequence").all()
     yield
-    if len(found := run("PRAGMA foreign_key_check").all()) > orphans:
+    if len(found := sql("PRAGMA foreign_key_check").all()) > orphans:
         raise UserError(
             f"migrating would leave rows of {found[0].table} without their {found[0].parent}, so"
             " the database is unchanged; go back to the earlier Companion, and report this"
         )
     # A rebuilt table counts on from its highest row, and would reuse an erased resident's number.
     for last_id in last_ids:
-        run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", tuple(last_id))
+        sql("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", tuple(last_id))
 
 
 def _keep_copy(url: URL) -> None:

@@ -1,0 +1,43 @@
+"""`companion backup` and `restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from companion_tools.store import backups, engines, spool
+from companion_tools.store.database import Store
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file, or an earlier backup to replace.")],
+) -> None:
+    """Save the whole database to a file, even while the gateway runs."""
+    address, file = engines.address(), file.expanduser()
+    counts = backups.save(address, file)
+    print(f"Saved {engines.shown(address)} to {file}: {_summary(counts)}.")
+    print("It holds residents' words. It does not hold the gateway's environment or any key.")
+    if waiting := len(spool.load(spool.folder_of(Store(engines.create(address))))):
+        print(f"Warning: it lacks {_counted(waiting, 'write')} that a gateway has yet to store.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="From `companion backup`, of either database.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace all the data that is there now.")
+    ] = False,
+) -> None:
+    """Load a backup into the database. Stop the gateways first."""
+    address, file = engines.address(), file.expanduser()
+    counts = backups.restore(address, file, overwrite)
+    print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
+    print("Any resident erased since the backup is back, and so is any unit or operator removed.")
+
+
+def _summary(counts: dict[str, int]) -> str:
+    named = [_counted(counts[f"{noun}s"], noun) for noun in ("resident", "unit", "turn")]
+    return f"{', '.join(named)}, {_counted(sum(counts.values()), 'row')} in all"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

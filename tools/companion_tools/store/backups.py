@@ -1,0 +1,209 @@
+"""Backups. One is a SQLite file with the schema of its day, whichever database it came from."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, text
+from sqlalchemy.pool import NullPool
+
+from companion_tools.errors import UserError, trying
+from companion_tools.store import copying, engines, migrations
+from companion_tools.store.database import require_unicode
+
+_MAGIC = b"SQLite format 3\0"
+_SIDE_FILES = ("-wal", "-shm", "-journal")
+
+
+def save(address: URL, file: Path) -> dict[str, int]:
+    """Returns the count of rows in each table. The database is neither created nor migrated."""
+    name = engines.shown(address)
+    with trying(f"write {file}"):
+        file = file.resolve()
+        _refuse_the_database_itself(address, file)
+        _refuse_to_replace_other_data(file)
+        # Only its owner can look into the folder. Being beside the file, it is on the same disk.
+        with tempfile.TemporaryDirectory(".partial", f".{file.name}.", file.parent) as folder:
+            partial = Path(folder, "backup")
+            partial.touch(mode=0o600)
+            with engines.explaining(f"back up {name}"):
+                take = _from_sqlite if address.drivername == "sqlite" else _from_postgresql
+                take(address, partial)
+                with _opened(partial) as backup:
+                    counts = copying.counts(backup)
+            if not any(counts.values()):
+                raise _nothing_in(address)
+            _flush(partial)
+            partial.replace(file)
+        with suppress(OSError):  # Windows, and some shared drives, cannot flush a folder
+            _flush(file.parent, os.O_RDONLY)
+    return counts
+
+
+def _from_sqlite(address: URL, backup: Path) -> None:
+    live = Path(str(address.database))
+    if not live.exists():
+        raise _nothing_in(address)
+    _snapshot(live, "mode=rw", backup)
+    engines.empty_journal(address)  # which an erasure could not do while this was reading it
+
+
+def _from_postgresql(address: URL, backup: Path) -> None:
+    one_instant = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
+    with engines.whole(address, **one_instant) as live, _opened(backup) as copy:
+        if not (revision := migrations.revision_of(live)):
+            raise _nothing_in(address)
+        migrations.refuse_newer(revision, "the database")
+        migrations.run(copy, revision)
+        copying.replace_rows(live, copy)
+
+
+def _nothing_in(address: URL) -> UserError:
+    return UserError(
+        f"there is nothing to back up in {engines.shown(address)}; run this as the gateway's user,"
+        " with its COMPANION_DATABASE_URL"
+    )
+
+
+def _refuse_to_replace_other_data(file: Path) -> None:
+    if file.is_dir():
+        raise UserError(f"{file} is a folder; name a file, such as {file / 'backup.db'}")
+    if file.exists() and not (file.is_file() and _MAGIC.startswith(_header(file)[:16])):
+        raise UserError(f"{file} is not an earlier backup, so it was kept; choose another name")
+    if Path(f"{file}-wal").exists():  # SQLite would read it as part of the new backup
+        raise UserError(f"{file}-wal belongs to a database of that name; choose another name")
+
+
+def restore(address: URL, file: Path, overwrite: bool) -> dict[str, int]:
+    """Returns the count of rows in each table. After any failure, nothing has changed."""
+    name = engines.shown(address)
+    with trying(f"read {file}"):
+        _refuse_the_database_itself(address, file.resolve())
+        access = _access(file)
+    with _up_to_date_copy(file, access) as backup, engines.explaining(f"restore into {name}"):
+        _refuse_damaged(address)
+        with engines.whole(address, writes=True, migrates=True) as live:
+            require_unicode(live)
+            _make_ready(live, name, overwrite)
+            copying.replace_rows(backup, live)
+        if address.drivername == "sqlite":
+            engines.empty_journal(address)
+        return copying.counts(backup)
+
+
+def _access(file: Path) -> str:
+    """How SQLite is to open a file without changing it."""
+    header = _header(file) if file.is_file() or not file.exists() else b""
+    if not header.startswith(_MAGIC):
+        raise UserError(f"{file} is not a backup; give a file from `companion backup`, unpacked")
+    page_bytes = int.from_bytes(header[16:18])
+    if file.stat().st_size % max(page_bytes, 512):  # SQLite would fill the last page with zeros
+        raise _damaged(file, "it is cut short")
+    # A gateway's own file has its latest rows in a journal. One beside a backup is somebody else's.
+    journalled = header[18] == 2 and Path(f"{file.resolve()}-wal").exists()
+    return "mode=ro" if journalled else "immutable=1"
+
+
+@contextmanager
+def _up_to_date_copy(file: Path, access: str) -> Iterator[Connection]:
+    with tempfile.TemporaryDirectory(prefix="companion-restore-") as folder:
+        path = Path(folder, "backup")
+        with engines.explaining(f"copy {file} to {tempfile.gettempdir()}"):
+            if damage := _damage(file, access):
+                raise _damaged(file, damage)
+            _snapshot(file, access, path)
+        copy = URL.create("sqlite", database=str(path))
+        with (
+            engines.explaining(f"read {file}"),
+            engines.whole(copy, writes=True, migrates=True) as connection,
+        ):
+            revision = migrations.revision_of(connection)
+            if not (revision and any(copying.counts(connection).values())):
+                raise UserError(
+                    f"{file} holds none of Companion's data; give a file from `companion backup`"
+                )
+            migrations.refuse_newer(revision, str(file))
+            migrations.upgrade(connection, migrate_shared=False)
+            yield connection
+
+
+def _damaged(file: Path, how: str) -> UserError:
+    return UserError(f"{file} is damaged ({how}); copy it again, or restore an earlier backup")
+
+
+def _refuse_damaged(address: URL) -> None:
+    live = Path(str(address.database))
+    if address.drivername == "sqlite" and live.exists() and (damage := _damage(live, "mode=rw")):
+        raise UserError(
+            f"{live} is damaged ({damage}); move it aside, with any {live.name}-wal and"
+            f" {live.name}-shm, and restore again"
+        )
+
+
+def _make_ready(live: Connection, name: str, overwrite: bool) -> None:
+    if (revision := migrations.revision_of(live)) and revision not in migrations.known():
+        raise UserError(f"a newer Companion has migrated {name}; restore into an empty database")
+    if live.dialect.name == "postgresql" and (present := copying.counts(live)):
+        live.execute(text(f"LOCK {', '.join(sorted(present))} IN EXCLUSIVE MODE"))
+    if not overwrite and any(copying.counts(live).values()):
+        raise UserError(
+            f"{name} already holds data, so nothing was restored; to replace all of it, stop the"
+            " gateways and add --overwrite"
+        )
+    migrations.upgrade(live, migrate_shared=True)
+
+
+def _refuse_the_database_itself(address: URL, file: Path) -> None:
+    if address.drivername == "sqlite":
+        live = Path(str(address.database)).resolve()
+        linked = file.exists() and live.exists() and file.samefile(live)
+        if linked or str(file) in [f"{live}{side}" for side in ("", *_SIDE_FILES)]:
+            raise UserError(
+                f"{file} is the database that COMPANION_DATABASE_URL names, not a backup"
+            )
+
+
+def _header(file: Path) -> bytes:
+    with file.open("rb") as opened:
+        return opened.read(100)
+
+
+def _connect(file: Path, access: str) -> closing[sqlite3.Connection]:
+    uri = f"{file.resolve().as_uri()}?{access}"
+    return closing(sqlite3.connect(uri, timeout=engines.WAIT_S, uri=True))
+
+
+def _snapshot(file: Path, access: str, copy: Path) -> None:
+    """All that was committed at one instant, and no trace of what had been deleted."""
+    with _connect(file, access) as source:
+        source.execute("VACUUM INTO ?", [str(copy)])
+
+
+def _damage(file: Path, access: str) -> str | None:
+    try:
+        with _connect(file, access) as connection:
+            [[found]] = connection.execute("PRAGMA integrity_check(1)")
+    except sqlite3.OperationalError:
+        raise  # it could not be read, which says nothing of what is in it
+    except sqlite3.DatabaseError as error:
+        return str(error)
+    return None if found == "ok" else str(found).splitlines()[-1]
+
+
+@contextmanager
+def _opened(backup: Path) -> Iterator[Connection]:
+    """Unlike a gateway's file it has no side files, and its foreign keys are not enforced."""
+    url = URL.create("sqlite", database=str(backup))
+    with create_engine(url, poolclass=NullPool, hide_parameters=True).begin() as connection:
+        yield connection
+
+
+def _flush(path: Path, flags: int = os.O_RDWR) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

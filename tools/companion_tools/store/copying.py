@@ -1,0 +1,68 @@
+"""Copying every row between two databases of one schema, each of them SQLite or PostgreSQL."""
+
+from sqlalchemy import JSON, Connection, MetaData, Table, Text, cast, func, inspect, select, text
+from sqlalchemy.types import NullType
+
+from companion_tools.store.engines import explaining
+from companion_tools.store.models import Base
+
+BATCH = 500
+
+
+def tables(connection: Connection) -> list[Table]:
+    """Companion's, as this database has them. None comes before one that it refers to."""
+    found = MetaData()
+    found.reflect(connection, only=lambda name, _: name in Base.metadata.tables)
+    return found.sorted_tables
+
+
+def counts(connection: Connection) -> dict[str, int]:
+    """Of rows, by table. A gateway writes `upkeep` by merely running, so that is no data."""
+    names = set(inspect(connection).get_table_names()) & Base.metadata.tables.keys() - {"upkeep"}
+    counting = {name: select(func.count()).select_from(text(name)) for name in names}
+    return {name: connection.scalar(query) or 0 for name, query in counting.items()}
+
+
+def replace_rows(source: Connection, target: Connection) -> None:
+    originals, copies = {table.name: table for table in tables(source)}, tables(target)
+    for table in reversed(copies):
+        target.execute(table.delete())
+    for table in copies:
+        with explaining(f"copy the table {table.name}"):
+            _copy(source, originals[table.name], target, table)
+    # Last, since PostgreSQL does not roll a sequence back.
+    for table in copies:
+        if Base.metadata.tables[table.name].autoincrement_column is not None:
+            highest = target.scalar(select(func.max(table.c.id))) or 0
+            if last := max(highest, _last_id(source, table.name), _last_id(target, table.name)):
+                _set_last_id(target, table.name, last)
+
+
+def _copy(source: Connection, original: Table, target: Connection, table: Table) -> None:
+    # JSON goes as the text that it is, so that its null and SQL's stay apart.
+    columns = [cast(c, Text).label(c.name) if isinstance(c.type, JSON) else c for c in original.c]
+    for column in table.c:
+        if isinstance(column.type, JSON):
+            column.type = NullType()
+    with source.execute(select(*columns).execution_options(yield_per=BATCH)) as rows:
+        for batch in rows.partitions():
+            target.execute(table.insert(), [row._asdict() for row in batch])
+
+
+def _last_id(connection: Connection, table: str) -> int:
+    """It may be that of an erased resident, which must never be given out again."""
+    query = "SELECT seq FROM sqlite_sequence WHERE name = :table"
+    if connection.dialect.name == "postgresql":
+        query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))"
+    return connection.scalar(text(query), {"table": table}) or 0
+
+
+def _set_last_id(connection: Connection, table: str, last: int) -> None:
+    values = {"table": table, "last": last}
+    if connection.dialect.name == "postgresql":
+        connection.execute(
+            text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)"), values
+        )
+    elif Base.metadata.tables[table].dialect_options["sqlite"]["autoincrement"]:
+        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :table"), values)
+        connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), values)
