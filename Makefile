@@ -1,25 +1,38 @@
 BIN := .venv/bin
-READY := .venv/ready
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
 BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py)))
 
 .PHONY: setup demo talk deploy test test-fast test-servers lint bench
+.NOTPARALLEL:
 
-setup: $(READY)
+setup: .venv/ready
 
-$(READY): pyproject.toml
+# There is one .venv, and each target adds to it what it needs. The developers' holds everything.
+.venv/ready-to-deploy: pyproject.toml
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --no-warn-conflicts --group deploy
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/ready-to-run: pyproject.toml
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/ready: pyproject.toml
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(BIN)/pip install --quiet --upgrade --target .venv/micropython-stubs 'micropython-esp32-stubs==1.25.0.*'
-	touch $@
+	touch .venv/ready-to-deploy .venv/ready-to-run $@
 
-demo: setup
+demo: .venv/ready-to-run
 	$(BIN)/companion demo --out build/demo
 
-talk: setup
+talk: .venv/ready-to-run
 	$(BIN)/companion talk $(ARGS)
 
-deploy: setup
+deploy: .venv/ready-to-deploy
 	$(BIN)/companion unit deploy $(if $(SETTINGS),--settings '$(SETTINGS)') $(if $(PORT),--port '$(PORT)') $(ARGS)
 
 test: setup

@@ -82,3 +82,5 @@ def main() -> None:
         command()
     except UserError as error:
         sys.exit(f"companion: {error}")
+    except ModuleNotFoundError as error:  # `make deploy` installs only what it needs
+        sys.exit(f"companion: {error.name} is not installed; run `make setup`, or `pip install .`")

@@ -4,13 +4,15 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError
-from companion_tools.language import understanding
+
+if TYPE_CHECKING:
+    from companion_tools.language.understanding import Understanding
 
 MAX_LINE_BYTES = 1 << 20
 COMPANION = "Robin"  # as in the shipped plans
@@ -20,6 +22,8 @@ def understand(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
 ) -> None:
     """Show what the gateway makes of utterances, read one a line from stdin."""
+    from companion_tools.language import understanding
+
     if sys.stdin.isatty():
         print("Type one utterance a line. Ctrl-D ends.", file=sys.stderr)
     understood = (understanding.understand(line, companion=COMPANION) for line in _lines())
@@ -31,7 +35,7 @@ def understand(
     table(headings, list(map(_row, understood)), "There were no lines to read.")
 
 
-def _row(one: understanding.Understanding) -> tuple[str, ...]:
+def _row(one: "Understanding") -> tuple[str, ...]:
     concern = f"{one.concern} (suicidal)" if one.suicidal else one.concern
     return one.text, concern, one.intent or "none", f"{one.wait_ms} ms", " ".join(one.memories)
 
