@@ -230,6 +230,9 @@ class Core:
         if not online and self.state != IDLE and not self.facts.notice():
             self.machine.fail("link_lost", "offline")
 
+    def _on_delay(self, _: int) -> None:
+        self.machine.delay()
+
     def _on_help_state(self, index: int) -> None:
         self.facts.help = HELP[index]
 
@@ -310,6 +313,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "mute":        (STATES,                       False, Core._on_mute),
     "announce":    ((IDLE,),                      False, Core._on_announce),
     "link":        (STATES,                       False, Core._on_link),
+    "delay":       (_REPLYING,                    False, Core._on_delay),
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
     "called":      ((LISTENING, PROCESSING),      True,  Core._on_called),

@@ -28,6 +28,7 @@ NO_SPEECH_MS = 12_000
 SETTLE_DEADLINE_MS = 2000  # for the microphone, while a row waits for it
 # IDLE is where the deadlines lead. SPEAKING's starts afresh with each second of sound.
 DEADLINE_MS = {LISTENING: 80_000, PROCESSING: 20_000, SPEAKING: 10_000}
+MAX_DELAYS = 40  # so many times in a turn, a second apart, a slow line may restart its deadline
 REPLY = "reply"
 
 TOUCHED = "touched"  # the help control, and the gateway has not acknowledged it
@@ -61,6 +62,7 @@ class Facts:
         self.waiting: str | None = None  # a row into LISTENING, until the microphone has settled
         self.helping = False  # the reply that is awaited answers the help control
         self.received = 0  # samples of the reply
+        self.delays = 0
         self.reply_complete = False
         self.goodbye = False  # the conversation ends with this sound
         self.sound: str | None = None  # REPLY or a notice's name, until heard or interrupted
@@ -246,6 +248,12 @@ class Machine:
         self._deadline_from = self.now
         if self.facts.sound == REPLY:
             self.send("progress")
+
+    def delay(self) -> None:
+        """The line is holding the turn up, which is no reason to think that no reply is coming."""
+        if self.facts.delays < MAX_DELAYS and not self.facts.waiting:
+            self.facts.delays += 1
+            self._deadline_from = self.now
 
     def end_sound(self, reason: str, keep_utterance: bool = False) -> None:
         """It was heard to its end, or interrupted. Listen again if that is wanted and allowed."""

@@ -12,6 +12,8 @@ from companion.hearing import known_answer, wake_model
 from companion.hearing.far_voice import FarVoice
 from companion.hearing.spotter import Spotter
 from companion.hearing.vad import Vad
+from companion.line import Line
+from companion.net.link import AT_REST
 from companion.playback import Playback
 from companion.ticks import elapsed
 from companion.tracing import Trace
@@ -53,7 +55,7 @@ class Loop:
             self.playback,
             self._spotter,
         )
-        self._uplink = Uplink(upkeep.link)
+        self._uplink, self._line = Uplink(upkeep.link), Line(upkeep.link, self.core.machine)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
         self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
@@ -70,10 +72,7 @@ class Loop:
         stalled = upkeep.health.heap.poll(self.now, self.at_rest(), self._may_stall())
         face = self._slow_work()
         self._read_clock()
-        if self.core.online and not link.online:
-            self.step("link", 0)
-            if self.core.facts.help:
-                self.display.step("", [])  # it may be a question that nobody now waits on
+        self._watch_line()
         # A reply arrives much faster than it plays, and must not hold up its own captions.
         upkeep.receive(1 if self.audio.speaker.running and self.display.drawing else 4, self._wire)
         self._sense(face)
@@ -84,7 +83,8 @@ class Loop:
         self._watch_audio()
         upkeep.health.note_cut_offs(self.core.cut_off)
         # Two stalls in one pass would be long enough to hide a tap.
-        upkeep.poll(self.now, self.core.state == IDLE, self.at_rest() and not stalled, self._status)
+        doing = AT_REST if self.at_rest() and not stalled else self._line.doing()
+        upkeep.poll(self.now, self.core.state == IDLE, doing, self._status)
         self.display.set("link_problem", link.problem)
         self._wire.follow_help()
         self.display.draw(self.now)
@@ -149,6 +149,15 @@ class Loop:
 
     def _may_stall(self) -> bool:
         return self.at_rest() and not self.display.drawing
+
+    def _watch_line(self) -> None:
+        if self._line.beyond_saving(self.now):
+            self.step("link", 0)
+            if self.core.facts.help:
+                self.display.step("", [])  # it may be a question that nobody now waits on
+        elif self._line.delays(self.now):
+            self.step("delay")
+        self.display.set("slow_line", self._line.slow(self.now))
 
     def _watch_audio(self) -> None:
         if self.audio.mic_restarts != self._mic_restarts:
@@ -252,6 +261,8 @@ class Loop:
 
     def _carry_out(self) -> None:
         machine = self.core.machine
+        if machine.turn != self._turn:
+            self._wire.begin_turn(machine.reason)
         while machine.outbox:
             self._wire.send(self.now, *machine.outbox.pop(0))
         self.display.follow(self.core.state, machine.reason, self.now)

@@ -2,6 +2,7 @@
 
 from companion.drivers.speaker import CHUNK_SAMPLES
 from companion.native import copy
+from companion.pacing import Pacing
 from companion.protocol import RATE, ProtocolError
 
 TYPE_CHECKING = False
@@ -16,7 +17,7 @@ _CLIPS = __file__.rsplit("/", 1)[0] + "/clips/%s.ulaw"
 
 class Playback:
     def __init__(self, speaker: "Speaker") -> None:
-        self.speaker = speaker
+        self.speaker, self.pacing = speaker, Pacing()
         self._ring = bytearray(BUFFER_SAMPLES)
         self._chunk = bytearray(CHUNK_SAMPLES)
         self._clip: Any = None
@@ -24,6 +25,7 @@ class Playback:
 
     def clear(self) -> None:
         self.speaker.forget()
+        self.pacing.clear()
         self._first = self._held = 0
         if self._clip:
             self._clip.close()
@@ -48,14 +50,17 @@ class Playback:
     def feed(self, now: int, complete: bool) -> bool:
         """Keep the speaker's queue full. True once the last sample has been heard."""
         complete = complete or self._clip is not None
-        while self._held:
-            room, count = self.speaker.room(), min(self._held, CHUNK_SAMPLES)
+        while ready := self._held - self.pacing.withheld():
+            room, count = self.speaker.room(), min(ready, CHUNK_SAMPLES)
             # A short chunk waits for more, unless the speaker would run dry.
             if room < (1 if complete or count == CHUNK_SAMPLES else 2):
                 break
             self._take(count)
             self.speaker.play(now, self._chunk, count)
-        return self.speaker.silent(now) and complete and not self._held
+        dry = self.speaker.silent(now) and not self._held
+        if dry:
+            self.pacing.hold()
+        return dry and complete
 
     def _take(self, count: int) -> None:
         if self._clip:

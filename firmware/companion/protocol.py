@@ -65,6 +65,7 @@ FROM_UNIT: "Schema" = {
     "trace": {"boot": int, "first": int, "now": int, "records": str},
     "fetch": {"id": int, "request": int, "offset": int, "count": int},
     "order_status": {"id": int, "state": str, "percent": int, "detail": str},
+    "order_check": {"id": int},
 }
 FROM_GATEWAY: "Schema" = {
     "welcome": {"protocol": int, "time": int},

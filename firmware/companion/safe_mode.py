@@ -10,6 +10,7 @@ from companion.drivers.ring import Ring
 from companion.drivers.screen import Screen, measure
 from companion.drivers.touch import Touch
 from companion.fsm import DEADLINE_MS, IDLE, PROCESSING
+from companion.net.link import AT_REST
 from companion.screen import look
 from companion.ticks import elapsed
 from companion.upkeep import Upkeep
@@ -52,7 +53,7 @@ class SafeLoop:
         upkeep.receive(4, None)
         if self.core.online != upkeep.link.online:
             self.core.step("link", now, upkeep.link.online)
-        upkeep.poll(now, True, True, self.status)
+        upkeep.poll(now, True, AT_REST, self.status)
         self._draw()
         if elapsed(now, self._began) >= RETRY_MS and not companion_boot.state["trial"]:
             companion_boot.restart(crashes=companion_boot.SAFE_AFTER - 1)  # one more chance

@@ -5,7 +5,7 @@ from companion.health import Health
 from companion.help_news import HelpNews
 from companion.help_request import HelpRequest
 from companion.net.clock import Clock
-from companion.net.link import Link
+from companion.net.link import AT_REST, Link
 from companion.net.websocket import TEXT
 from companion.settings import SettingsError
 from companion.ticks import elapsed
@@ -87,11 +87,14 @@ class Upkeep:
             self._write_failed_at = now
             self.health.last_error = "the flash refused a write: %s" % error
 
-    def poll(self, now: int, idle: bool, at_rest: bool, status: "Callable[[], Status]") -> None:
+    def poll(
+        self, now: int, idle: bool, doing: "tuple[int, int]", status: "Callable[[], Status]"
+    ) -> None:
+        """`doing` is as for `Link.poll`."""
         self.help.repeat(now)
         self.health.poll(now, idle, status)
-        self.updater.poll(now, at_rest)
-        self.link.poll(now, not at_rest)
+        self.updater.poll(now, doing is AT_REST)
+        self.link.poll(now, doing)
         self.news.poll(now, self.link.online)
 
     def note_error(self, error: str) -> None:

@@ -40,4 +40,4 @@ class Uplink:
                 slot = (self._next - frames + self._sent) % _HELD_FRAMES
                 at = copy(self._message, at, self._held, slot * FRAME_SAMPLES, FRAME_SAMPLES)
                 self._sent += 1
-            self._link.send_binary(self._message)
+            self._link.send_audio(self._message)

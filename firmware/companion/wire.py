@@ -1,5 +1,7 @@
 """The gateway's messages about a turn become the core's inputs, and its outbox messages."""
 
+import binascii
+import os
 import time
 
 from companion import protocol
@@ -49,6 +51,7 @@ class Wire:
         spotter: "Spotter",
     ) -> None:
         self._spotter, self._confirms = spotter, False
+        self._opening: Message = {}  # the fields of the conversation's `open`
         self._step, self._facts, self._link, self._news = step, facts, link, news
         self._help, self._display, self._playback = help_request, display, playback
 
@@ -60,21 +63,33 @@ class Wire:
         link = self._link
         if kind == "help":
             self._help.ask(now, turn)
-        elif kind == "open" and detail in protocol.PHRASES:
-            phrases, pre_roll_ms = self._spotter.phrases(), self._spotter.pre_roll_ms
-            link.send(kind, reason=detail, turn=turn, phrases=phrases, pre_roll_ms=pre_roll_ms)
-        elif kind in ("open", "close"):
+        elif kind == "open":
+            self._open(turn, str(detail))
+        elif kind == "close":
             link.send(kind, reason=detail)
         elif kind == "played" and detail:
             link.send(kind, turn=turn, samples=self._playback.speaker.heard(now), by_voice=True)
         elif kind in ("progress", "played"):
             link.send(kind, turn=turn, samples=self._playback.speaker.heard(now))
         elif kind == "pause":
-            link.send(kind, turn=turn, pause=detail)
+            link.send_spoken(kind, turn=turn, pause=detail)
         elif kind == "choice":
-            link.send(kind, turn=turn, text=self._display.shown_choices[int(detail)])
+            link.send_spoken(kind, turn=turn, text=self._display.shown_choices[int(detail)])
+        elif kind in ("resume", "commit", "take_back"):
+            link.send_spoken(kind, turn=turn)
         else:
             link.send(kind, turn=turn)
+
+    def begin_turn(self, reason: str) -> None:
+        """Before anything of the new turn is sent. `reason` is that of the last row taken."""
+        if reason == "take_back":  # the two parts are one utterance
+            return
+        if reason == "cancel":  # an impatient tap, after what may have been a call for help
+            self._link.backlog.let_go()
+        else:
+            self._link.backlog.withdraw()
+        if self._opening.get("reason") in protocol.PHRASES:  # the phrase was in the last turn
+            self._opening = {"reason": "tap", "key": self._opening["key"]}
 
     def acknowledge(self) -> None:
         """OK was touched. If this is lost, the gateway shows the note again."""
@@ -83,8 +98,14 @@ class Wire:
         resting.note = ""
 
     def take_audio(self, frame: bytearray, count: int) -> None:
-        if self._step("audio", count, protocol.header_id(frame)):
+        """The core counts no sound until the first may be played, so the ring stays amber."""
+        turn, pacing = protocol.header_id(frame), self._playback.pacing
+        waiting = pacing.held_at == 0
+        if self._step("audio", 0 if waiting else count, turn):
             self._playback.add(frame, protocol.HEADER_BYTES, count)
+            pacing.arrived(time.ticks_ms(), count, self._link.round_trip_ms)
+            if waiting and pacing.held_at < 0:
+                self._step("audio", pacing.received, turn)
 
     def follow_help(self) -> None:
         """Tell the core and the screen how a call for help stands."""
@@ -99,7 +120,10 @@ class Wire:
             self._of_a_turn(kind, message)
         elif kind == "welcome":
             self._confirms = message.get("confirms") is True
-            self._step("link", 1, _NO_TURN)
+            if self._facts.online:  # the core was never told that the last connection was lost
+                self._resume()
+            else:
+                self._step("link", 1, _NO_TURN)
         elif kind == "display":
             # For older units the title repeats the news, and must not outlive it here.
             title = "" if message["title"] == message.get("news") else message["title"]
@@ -109,8 +133,23 @@ class Wire:
         elif kind == "check_in":
             self._step(kind, 0, _NO_TURN)
 
+    def _open(self, turn: int, reason: str) -> None:
+        """By its key the gateway knows a conversation that comes again on a new connection."""
+        self._opening = {"reason": reason, "key": binascii.hexlify(os.urandom(8)).decode()}
+        if reason in protocol.PHRASES:
+            phrases, pre_roll_ms = self._spotter.phrases(), self._spotter.pre_roll_ms
+            self._opening.update(turn=turn, phrases=phrases, pre_roll_ms=pre_roll_ms)
+        self._link.send("open", **self._opening)
+
+    def _resume(self) -> None:
+        """The utterance is about to go again, and any reply to it will come from its start."""
+        self._link.send_first("open", **self._opening)
+        if not self._facts.sound:
+            self._playback.clear()
+            self._display.new_turn()
+
     def _of_a_turn(self, kind: str, message: "Message") -> None:
-        turn, value = message["turn"], 0
+        turn, value, pacing = message["turn"], 0, self._playback.pacing
         if turn > protocol.MAX_TURN:
             raise protocol.ProtocolError("there is no such turn")
         if kind == "hint":
@@ -120,6 +159,8 @@ class Wire:
                 turn = _NO_TURN  # the resident has spoken since
         elif kind == "end":
             value = int(message["goodbye"])
+            if pacing.received and not self._facts.received:  # its first sentence broke off
+                self._step("audio", pacing.received, turn)
         elif kind == "called":
             value = int(message["right"])
         elif kind == "phase":
@@ -130,3 +171,6 @@ class Wire:
             self._display.set("heard", drawable(message["text"]))
         elif kind == "caption":
             self._display.caption(message["text"], message["start"], message["samples"])
+            pacing.sentence(message["start"], message["samples"])
+        elif kind == "end":
+            pacing.release()

@@ -24,6 +24,7 @@ OUTCOMES = {
     ("mute", 1):        (STAY,       "muted",     "muted",     "muted"),
     ("announce", 0):    ("notice",   DROP,        DROP,        DROP),
     ("link", 0):        (STAY,       "link_lost notice", "link_lost notice", "link_lost notice"),
+    ("delay", 0):       (DROP,       DROP,        STAY,        STAY),
     ("mic_settled", 0): (STAY,       "fault notice", STAY,     STAY),
     ("help_state", 4):  (STAY,       STAY,        STAY,        STAY),
     ("check_in", 0):    ("check_in", DROP,        DROP,        DROP),

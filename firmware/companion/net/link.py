@@ -3,6 +3,7 @@
 import random
 
 from companion import protocol
+from companion.net.backlog import Backlog
 from companion.net.dial import DialError, Dialler
 from companion.net.websocket import BINARY, PING, TEXT, WebSocket, WebSocketError
 from companion.net.wifi import Wifi
@@ -16,9 +17,15 @@ if TYPE_CHECKING:
     from companion.net.dial import Stage
     from companion.settings import Settings
 
-# Silence before a ping, and then the wait for any answer
-_IDLE_HEARTBEAT_MS = (5000, 8000)
-_TURN_HEARTBEAT_MS = (1000, 3500)
+# What the unit is doing, and so the silence before a ping and then the wait for any answer
+AT_REST = (5000, 8000)
+IN_A_TURN = (1000, 11_500)  # a stall of 10 s is sat out
+CALLING_HELP = (1000, 3500)  # they must soon hear that they should use the telephone
+REDIALLING = (0, 0)  # in a turn that has no connection, at a time when nobody is talking
+
+_LATE_MS = 1500  # a pong that takes longer is a sign of trouble
+_BEHIND_BYTES = protocol.RATE  # as is a second of speech that waits for that long
+_REDIAL_BACK_OFF_MS = 500
 _MAX_BACK_OFF_MS = 4000  # short, so that the unit is online soon after the network's return
 _REFUSED_MS = 30_000
 _BUSY_MS = 15_000
@@ -34,33 +41,39 @@ class Link:
         self.online = False
         self.problem = "Connecting"  # for the screen; empty while online
         self.connections = 0
+        self.round_trip_ms = 0
         self.wifi = Wifi(settings["wifi"])
-        self.websocket = WebSocket()
+        self.websocket, self.backlog = WebSocket(), Backlog()
         self._dialler = Dialler(settings["gateway"], settings["token"], clock)
         self._hello = hello
         self._attempt: Iterator[Stage] | None = None
-        self._open = self._pinged = False
+        self._open = self._pinged = self._dropped = False
+        self._heard_at = self._pinged_at = self._behind_since = self._pongs = 0
         self._stage = (0, _LOST)
         self._now = self._since = self._wait_ms = self._failures = self._frames = 0
 
-    def poll(self, now: int, in_turn: bool) -> None:
-        """Connect or stay connected. A TLS handshake stalls all code, so never in a turn."""
-        self._now = now
+    def poll(self, now: int, doing: "tuple[int, int]") -> None:
+        """Connect or stay connected. A TLS handshake stalls all code, so never in mid-speech."""
+        self._now, may_dial = now, doing is AT_REST or doing is REDIALLING
+        if doing is REDIALLING and not self._dropped:
+            self._wait_ms = min(self._wait_ms, _REDIAL_BACK_OFF_MS)
         if not self.wifi.connected(now):
             if self._open or self._attempt:
-                self.drop(_LOST)
+                self._lose(_LOST)
             self.problem, self._wait_ms, self._failures = self.wifi.problem, 0, 0
             return
         try:
             if self.online:
-                self._beat(_TURN_HEARTBEAT_MS if in_turn else _IDLE_HEARTBEAT_MS)
-            elif self._attempt and in_turn and not self._open:
+                self._beat(doing)
+            elif self._attempt and not (may_dial or self._open):
                 self._since = now
             elif self._attempt:
                 self._advance(self._attempt)
-            elif elapsed(now, self._since) >= self._wait_ms and not in_turn:
+            elif elapsed(now, self._since) >= self._wait_ms and may_dial:
                 self._attempt, self._since = self._connect(), now
-            if self._open:
+            if self.online:
+                self.backlog.send(self.websocket)
+            elif self._open:
                 self.websocket.flush()
         except _FAILURES as error:
             self._failed(error)
@@ -75,17 +88,47 @@ class Link:
 
     def welcomed(self) -> None:
         self.online, self.problem, self._attempt, self._stage = True, "", None, (0, _LOST)
-        self._since, self._pinged = self._now, False
+        self.round_trip_ms = elapsed(self._now, self._since)  # since the hello
+        self._since, self._pinged, self._dropped = self._now, False, False
         self.connections += 1
+        self.backlog.rewind()
+
+    def silent_ms(self, now: int) -> int:
+        return elapsed(now, self._heard_at)
+
+    def struggling(self, now: int) -> bool:
+        unanswered = self._pinged and elapsed(now, self._since) >= _LATE_MS
+        return not self.online or unanswered or elapsed(now, self._behind_since) >= _LATE_MS
+
+    def may_resume(self) -> bool:
+        """Whether the utterance can be given to a new connection, with any hope."""
+        return self.backlog.whole and not self._dropped
 
     def send(self, kind: str, **fields: object) -> None:
-        data = bytearray(protocol.encode(kind, **fields).encode())
-        self._queue(TEXT, data)
+        """While offline there is nobody to tell."""
+        if self.online:
+            self._queue(TEXT, _encoded(kind, fields), False)
 
-    def send_binary(self, frame: bytearray) -> None:
-        self._queue(BINARY, frame)
+    def send_spoken(self, kind: str, **fields: object) -> None:
+        """A part of the utterance, which waits for a connection, and goes again on a new one."""
+        self._queue(TEXT, _encoded(kind, fields), True)
+
+    def send_audio(self, frame: bytearray) -> None:
+        self._queue(BINARY, frame, True)
+
+    def send_first(self, kind: str, **fields: object) -> None:
+        """Ahead of the backlog, on a connection that has just been welcomed."""
+        data = _encoded(kind, fields)
+        self.websocket.send(TEXT, data, len(data))
 
     def drop(self, problem: str, least_ms: int = 0) -> None:
+        """For a cause other than the line, so that trying again at once would not help."""
+        self._lose(problem, least_ms)
+        self._dropped = True
+
+    def _lose(self, problem: str, least_ms: int = 0) -> None:
+        if self._open:
+            self.websocket.close()
         self._dialler.hang_up()
         self.online, self._open, self._attempt, self.problem = False, False, None, problem
         # Spread out, so that a fleet does not come back all at once.
@@ -93,11 +136,9 @@ class Link:
         half = max(least_ms, min(250 << self._failures, _MAX_BACK_OFF_MS)) // 2
         self._since, self._wait_ms = self._now, half + random.getrandbits(16) % half
 
-    def _queue(self, kind: int, data: bytearray) -> None:
-        """While offline there is nobody to tell, and the turn has been ended anyway."""
+    def _queue(self, kind: int, data: bytearray, spoken: bool) -> None:
         try:
-            if self.online:
-                self.websocket.send(kind, data, len(data))
+            self.backlog.add(kind, data, spoken)
         except WebSocketError as error:
             self._failed(error)
 
@@ -113,27 +154,41 @@ class Link:
         if stage is not self._stage:
             self._stage, self._since = stage, self._now
         elif elapsed(self._now, self._since) > stage[0]:
-            self.drop(stage[1])
+            self._lose(stage[1])
 
     def _beat(self, limits_ms: "tuple[int, int]") -> None:
-        if self.websocket.frames != self._frames:
+        websocket, now = self.websocket, self._now
+        if self.backlog.waiting() < _BEHIND_BYTES:
+            self._behind_since = now
+        if websocket.pongs != self._pongs:
+            self._pongs, self.round_trip_ms = websocket.pongs, elapsed(now, self._pinged_at)
+        if websocket.frames != self._frames:
             if self._pinged:  # the link has lasted, so the back-off starts afresh
                 self._failures = 0
-            self._frames, self._since, self._pinged = self.websocket.frames, self._now, False
-        elif elapsed(self._now, self._since) >= limits_ms[self._pinged]:
+            self._frames, self._pinged = websocket.frames, False
+            self._since = self._heard_at = now
+        elif elapsed(now, self._since) >= limits_ms[self._pinged]:
             if self._pinged:
-                self.drop(_LOST)
+                self._lose(_LOST)
             else:
-                self._since, self._pinged = self._now, True
-                self._queue(PING, _NOTHING)
+                self._since, self._pinged_at, self._pinged = now, now, True
+                websocket.send(PING, _NOTHING, 0)
 
     def _failed(self, error: Exception) -> None:
         code = error.code if isinstance(error, WebSocketError) else 0
         if isinstance(error, DialError):
             self.drop(str(error), _REFUSED_MS)
-        elif code in (protocol.REFUSED, 401, 403):
+        elif code == protocol.REFUSED:
             self.drop("The gateway refused this unit's token", _REFUSED_MS)
+        elif code in (401, 403, 404):  # a gateway refuses a token only after the upgrade
+            self.drop("The gateway's address is wrong or blocked (HTTP %d)" % code, _REFUSED_MS)
         elif code in (protocol.BUSY, 429):
             self.drop("The gateway is busy", _BUSY_MS)
-        else:
+        elif code == protocol.MALFORMED:
             self.drop(self._stage[1])
+        else:
+            self._lose(self._stage[1])
+
+
+def _encoded(kind: str, fields: "dict[str, object]") -> bytearray:
+    return bytearray(protocol.encode(kind, **fields).encode())

@@ -8,6 +8,7 @@ import hashlib
 import os
 import random
 
+from companion import VERSION
 from companion.native import copy, micropython, ptr8
 from companion.protocol import MAX_MESSAGE_BYTES
 
@@ -22,7 +23,12 @@ CLOSE = 8
 PING = 9
 PONG = 10
 
-SEND_BYTES = 64_000  # about four seconds of audio
+# Close codes
+_GOING_AWAY = 1001
+_PROTOCOL_ERROR = 1002
+_TOO_BIG = 1009
+
+SEND_BYTES = 16_000  # room for the longest message, and for control frames behind it
 _WRITE_BYTES = 1400  # one TCP segment, and so a small TLS record
 _MAX_RESPONSE_BYTES = 2048
 _GUID = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
@@ -47,6 +53,7 @@ class WebSocket:
         self.message = bytearray(MAX_MESSAGE_BYTES)
         self.length = 0
         self.frames = 0  # received, of any kind: a sign of life
+        self.pongs = 0
         self._control = bytearray(125)
         self._head = bytearray(10)
         self._scratch = bytearray(1024)
@@ -57,13 +64,15 @@ class WebSocket:
         self._stream = stream
         self._sent = self._retry = self._have = self._kind = self._filled = 0
         self._size = -1  # of the frame's payload, once its head is complete
+        self._close_code = _GOING_AWAY
         key = binascii.b2a_base64(os.urandom(16)).strip()
         self._accept = binascii.b2a_base64(hashlib.sha1(key + _GUID).digest()).strip()
         self._response = b""
         request = (
             "GET %s HTTP/1.1\r\nHost: %s\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-            "Sec-WebSocket-Key: %s\r\nSec-WebSocket-Version: 13\r\nAuthorization: Bearer %s\r\n\r\n"
-        ) % (path, host, key.decode(), token)
+            "Sec-WebSocket-Key: %s\r\nSec-WebSocket-Version: 13\r\nAuthorization: Bearer %s\r\n"
+            "User-Agent: companion/%s\r\n\r\n"
+        ) % (path, host, key.decode(), token, VERSION)
         self._end = copy(self._out, 0, bytearray(request.encode()), 0, len(request))
 
     def upgraded(self) -> bool:
@@ -112,6 +121,15 @@ class WebSocket:
                 return
         self._sent = self._end = 0
 
+    def close(self) -> None:
+        """Send a Close, or answer one, if the stream takes it at once. The caller hangs up."""
+        code = self._close_code
+        try:
+            self.send(CLOSE, bytearray((code >> 8, code & 0xFF)), 2 if code else 0)
+            self.flush()
+        except (OSError, MemoryError, WebSocketError):
+            pass
+
     def receive(self) -> int:
         """TEXT or BINARY when `message[:length]` is whole, and 0 until then."""
         for _ in range(8):  # a flood of small frames must not hold up the loop
@@ -124,8 +142,11 @@ class WebSocket:
                 self.send(PONG, self._control, size)
             elif kind == CLOSE:
                 code = self._control[0] << 8 | self._control[1] if size >= 2 else 0
+                self._close_code = code
                 raise WebSocketError("the gateway closed the link", code)
-            elif kind != PONG:
+            elif kind == PONG:
+                self.pongs = self.pongs % 0xFFFF + 1
+            else:
                 self._kind = kind or self._kind
                 self._filled += size
                 if final:
@@ -141,7 +162,7 @@ class WebSocket:
                 return False
             short = head[1] & 0x7F
             if short == 127:  # only for more than 65,535 bytes
-                raise WebSocketError("a message is too long")
+                raise self._refusal("a message is too long", _TOO_BIG)
             if short == 126 and not self._fill(head, 0, 4):
                 return False
             self._size, self._have = head[2] << 8 | head[3] if short == 126 else short, 0
@@ -157,9 +178,13 @@ class WebSocket:
         else:
             valid = kind <= BINARY and (kind == _CONTINUATION) == (self._kind != 0)
             if self._filled + self._size > MAX_MESSAGE_BYTES:
-                raise WebSocketError("a message is too long")
+                raise self._refusal("a message is too long", _TOO_BIG)
         if not valid or first & 0x70 or self._head[1] & 0x80:
-            raise WebSocketError("a frame is malformed")
+            raise self._refusal("a frame is malformed", _PROTOCOL_ERROR)
+
+    def _refusal(self, cause: str, close_code: int) -> WebSocketError:
+        self._close_code = close_code
+        return WebSocketError(cause)
 
     def _fill(self, target: bytearray, at: int, count: int) -> bool:
         while self._have < count:

@@ -29,6 +29,8 @@ _BRIGHT, _DIM = 200, 95  # the seventh and fourth of the backlight's nine levels
 _FOOTER = HEIGHT - 48
 _ANSWERS_END = HEIGHT - 60
 _NEWS_HEIGHT = 54  # a rule, and two lines that hold 40 characters
+_STILL_LISTENING = "Slow connection. I am still listening."
+_PLEASE_WAIT = "Slow connection. Please wait."
 
 
 class Content:
@@ -40,6 +42,7 @@ class Content:
         self.name = ""  # that wakes the unit
         self.muted = False
         self.link_problem = ""
+        self.slow_line = False  # in a turn
         self.message = ""  # why the last turn ended, for a while
         self.news = ""  # of a call for help
         self.note = ""  # a reminder or a message, until it is acknowledged
@@ -153,7 +156,8 @@ def _listening(result: Picture, content: Content) -> None:
     if choices:
         _question(result, title or content.news, choices)
     else:
-        result.text(title or "Go ahead", _above_news(result, content.news, _FOOTER))
+        news = content.news or (_STILL_LISTENING if content.slow_line else "")
+        result.text(title or "Go ahead", _above_news(result, news, _FOOTER))
     result.button("Stop", (0, HEIGHT - 40, 120, 40), _QUIET, "stop")
     result.button("Mute", (200, HEIGHT - 40, 120, 40), _QUIET, "mute", 1)
 
@@ -176,13 +180,16 @@ def _question(result: Picture, title: str, choices: "list[str]") -> None:
 
 def _processing(result: Picture, content: Content) -> None:
     words = '"%s"' % content.heard if content.heard else "One moment"
-    result.text(words, _above_news(result, content.news, HEIGHT), sizes=(40, 24))
+    news = content.news or (_PLEASE_WAIT if content.slow_line else "")
+    result.text(words, _above_news(result, news, HEIGHT), sizes=(40, 24))
 
 
 def _speaking(result: Picture, content: Content) -> None:
-    if content.news and not content.title:
+    news = content.news if not content.title else ""
+    news = news or (_PLEASE_WAIT if content.slow_line else "")
+    if news:
         size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
-        result.lines(content.caption, size, _above_news(result, content.news, HEIGHT), WHITE, BLACK)
+        result.lines(content.caption, size, _above_news(result, news, HEIGHT), WHITE, BLACK)
         return
     titled = content.title and len(content.caption) <= 3
     bottom = _FOOTER if titled else HEIGHT

@@ -52,6 +52,7 @@ class Updater:
         self._now = self._began = self._busy_at = self._well_since = self._worked = time.ticks_ms()
         self._pause_ms = self._request = self._connection = 0
         self._news = _NO_NEWS
+        self._order_stands = False  # the gateway has said so since it was last asked
         companion_boot.attended = False
         trial = companion_boot.trial
         if trial and "settings" in trial and link_settings(config.values) == config.values:
@@ -66,6 +67,7 @@ class Updater:
         number, state = message["id"], companion_boot.state
         self._connection = 0  # it may have missed the last news
         if self._order and self._order["id"] == number:
+            self._order_stands = True
             return
         self._order = None
         if self._news[1] in ("waiting", "downloading"):
@@ -172,6 +174,7 @@ class Updater:
             yield from self._try({"order": order, "starts": 0, "settings": changes})
         else:  # nothing else can take the unit offline
             yield from self._allow(flash.WRITES_A_SAVE)
+            yield from self._check_order()
             self._adopt(changes)
             self._tell(order, "done")
 
@@ -183,8 +186,16 @@ class Updater:
         yield from self._allow(_TRIAL_WRITES)
         while self._help.id or not self._link.online:
             yield 0
+        yield from self._check_order()
         companion_boot.save(trial=trial)
         self._tell(trial["order"], "trying")
+
+    def _check_order(self) -> "Work":
+        """It may have been withdrawn while the line was down. If so, the answer ends this work."""
+        order = self._order
+        if order and order.get("checks") is True:  # an older gateway would never answer
+            self._order_stands = False
+            yield from self._ask(lambda: self._order_stands, "order_check", id=order["id"])
 
     def _see_trial_through(self) -> "Work":
         trial = companion_boot.state["trial"]
@@ -208,16 +219,19 @@ class Updater:
             yield AFTER_A_WRITE_MS
 
     def _fetch(self, order: int, at: int, count: int, total: int) -> "Generator[int, None, bytes]":
-        link = self._link
         if at + count > total:
             raise ReleaseError("it is cut short")
         self._tell(order, "downloading", at * 10 // total * 10)
         self._request, self._piece = self._request % 0xFFFF + 1, None
-        asked_on = asked_at = 0
-        while self._piece is None or len(self._piece) != count:
+        place = {"id": order, "request": self._request, "offset": at, "count": count}
+        yield from self._ask(lambda: len(self._piece or b"") == count, "fetch", **place)
+        return self._piece or b""
+
+    def _ask(self, answered: "Callable[[], bool]", kind: str, **fields: int) -> "Work":
+        link, asked_on, asked_at = self._link, 0, 0
+        while not answered():
             due = asked_on != link.connections or elapsed(self._now, asked_at) >= _ASK_AGAIN_MS
             if link.online and due:
                 asked_on, asked_at = link.connections, self._now
-                link.send("fetch", id=order, request=self._request, offset=at, count=count)
+                link.send(kind, **fields)
             yield 0
-        return self._piece

@@ -26,6 +26,7 @@ from companion_tools.store.models import (
     HelpMessage,
     HelpRequest,
     Memory,
+    Reminder,
     Resident,
     TurnRow,
 )
@@ -173,7 +174,11 @@ def answer(db: Session, at: float, **fields: Any) -> None:
 
 
 def reminder(db: Session, due_at: float, **fields: Any) -> None:
-    reminders.add(db, due_at=instant(due_at), **fields)
+    """A turn that is heard again, after a lost link or with more words, replaces its reminder."""
+    due, series = instant(due_at), fields["series"]
+    if not db.scalar(select(Reminder.id).filter_by(series=series, due_at=due)):
+        reminders.cancel(db, series)
+        reminders.add(db, due_at=due, **fields)
 
 
 def reminder_cancelled(db: Session, series: str) -> None:

@@ -12,8 +12,28 @@ from companion_tools.simulator.parameters import Parameters
 
 _WOULD_BLOCK = BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError
 _CONNECT_TIMEOUT_S = 5
+_SEGMENT_BYTES, _HEADER_BYTES = 1440, 40
 
 News = tuple[int, str, Any]
+
+
+class _Wire:
+    """One direction of the home's line, which carries a segment at a time."""
+
+    def __init__(self, kbit_s: float | None) -> None:
+        self._kbit_s, self._free_at = kbit_s, 0.0
+
+    def carry(self, ms: float, what: str, value: Any) -> list[tuple[float, str, Any]]:
+        """When each part of it has passed. What has no bytes only keeps its place."""
+        if not self._kbit_s or what not in ("write", "data"):
+            return [(ms, what, value)]
+        data, parts = base64.b64decode(value), []
+        for at in range(0, len(data), _SEGMENT_BYTES):
+            segment = data[at : at + _SEGMENT_BYTES]
+            takes_ms = (len(segment) + _HEADER_BYTES) * 8 / self._kbit_s
+            self._free_at = max(self._free_at, ms) + takes_ms
+            parts.append((self._free_at, what, base64.b64encode(segment).decode()))
+        return parts
 
 
 class _Connection:
@@ -105,13 +125,14 @@ class Network:
         self._abandoned: list[_Connection] = []
         self._news: list[News] = []
         self._joined = False
+        self._up, self._down = _Wire(parameters.line_kbit_s), _Wire(parameters.line_kbit_s)
         self.power_save = True
 
     def hear(self, ms: float, number: int, what: str, value: Any) -> None:
         if what == "connect":
             self._connections[number] = _Connection(self._parameters.tcp_window_bytes)
         if connection := self._connections.get(number):
-            connection.up.append((ms + self._parameters.round_trip_ms / 2, what, value))
+            connection.up += self._up.carry(ms + self._parameters.round_trip_ms / 2, what, value)
 
     def join(self, joined: bool) -> None:
         """A server learns that a unit lost its connections only once the unit is back."""
@@ -137,7 +158,8 @@ class Network:
             answers = []
             while connection.up and connection.up[0][0] <= ms:
                 answers += connection.arrive(*connection.up.popleft()[1:])
-            connection.down += [(due, *answer) for answer in answers + connection.carry()]
+            for answer in answers + connection.carry():
+                connection.down += self._down.carry(due, *answer)
             while connection.down and connection.down[0][0] <= ms:
                 news.append((number, *connection.down.popleft()[1:]))
             if connection.closed:

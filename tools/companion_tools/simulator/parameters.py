@@ -59,6 +59,7 @@ class Parameters:
     wifi_scan_ms: float = 2200
     power_save_ms: float = 200  # added to the downlink unless the firmware asks for PM_NONE
     round_trip_ms: float = 0
+    line_kbit_s: float | None = None  # each way, with TCP/IP's headers. None is no limit
     tcp_window_bytes: int = 5760
     max_sockets: int = 10
     socket_us: int = 50

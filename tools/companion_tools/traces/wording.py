@@ -16,6 +16,7 @@ _FAULTS = {"exception": "the loop raised an exception", "microphone": "microphon
 _INPUTS = {
     "mute": ("unmuted", "muted"),
     "link": ("gateway lost", "gateway connected"),
+    "delay": ("waiting for a slow line",),
     "mic_settled": ("microphone off", "microphone on"),
     "phase": ("gateway: transcribing", "gateway: thinking"),
     "end": ("gateway: reply complete", "gateway: reply complete, with goodbye"),

@@ -33,6 +33,7 @@ class Candidate:
         self, opened: Message, services: Services, settle: Callable[[Call | None], None]
     ) -> None:
         self.turn, self._way, self._phrases, pre_roll_ms = _checked(opened)
+        self.key: object = opened.get("key")
         self.held: list[Message] = []
         self._services, self._settle = services, settle
         self._codes, self._enough = bytearray(), pre_roll_ms * RATE // 1000 + confirming.AFTER

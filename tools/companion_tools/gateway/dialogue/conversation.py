@@ -5,7 +5,6 @@
 
 import asyncio
 import time
-import uuid
 from dataclasses import replace
 
 from companion_tools.gateway import records
@@ -37,13 +36,14 @@ _ABOUT_HELP = ("agenda", "reminders", "unable")
 class Conversation:
     def __init__(
         self,
+        key: str,
         reason: str,
         check_in: Offer | None,
         room: Room,
         watch: Watch,
         services: Services,
     ) -> None:
-        self.id, self.watch, self.scheduled = uuid.uuid4().hex, watch, check_in is not None
+        self.id, self.watch, self.scheduled = key, watch, check_in is not None
         self.tally = Tally(self.id, check_in, room.home, services.journal)
         self._reminder = check_in.reminder if check_in else None
         self._desk = Desk(room, services, self._reminder, reason == "tap" and not watch.holding)
@@ -66,6 +66,12 @@ class Conversation:
         self.guide = self._new_guide(Start())
         self._check_in_plan = check_in.plan if check_in else None
         self._loading: asyncio.Task[None] | None = spawn(self._load())
+
+    def go_on_from(self, cut_off: "Conversation") -> None:
+        """It is the same conversation, on a new connection. Its place in the plan was stored."""
+        self._desk.go_on_from(cut_off._desk)
+        self._turns, self._speech_s = cut_off._turns, cut_off._speech_s
+        self._adjusted, self._room.last_said = cut_off._adjusted, cut_off._room.last_said
 
     async def ready(self) -> None:
         """Returns once the plan's position is known, which is usually long before any reply."""
@@ -100,7 +106,7 @@ class Conversation:
             self._room.resting_until = time.monotonic() + self._limits.back_off_s
             exchange.kind = "rest"
             return Cue(self.step, text=lines.REST, goodbye=True)
-        if answer := await self._desk.answer(heard, exchange.id):
+        if answer := await self._desk.answer(heard, exchange.id, exchange.number):
             exchange.kind, exchange.answer = "request", answer
             self._room.show(Display())
             return Cue(self.step, text=answer.text, goodbye=answer.goodbye or self._at_limit)

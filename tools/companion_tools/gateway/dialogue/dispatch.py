@@ -1,7 +1,9 @@
 """Hands each of a unit's messages about talking to its conversation or its turn."""
 
 import asyncio
+import re
 import time
+import uuid
 from typing import Any
 
 from companion.protocol import PHRASES, ProtocolError
@@ -16,6 +18,7 @@ from companion_tools.tasks import spawn
 
 MAX_REASON_CHARS = 32
 MAX_CHOICE_CHARS = 100
+_KEY = re.compile("[0-9a-f]{16,32}")
 ACKNOWLEDGE_S = 30  # the unit repeats its request sooner than that
 
 
@@ -23,6 +26,7 @@ class Dialogue:
     def __init__(self, room: Room, services: Services) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
+        self.cut_off: Conversation | None = None  # by a lost link, on this connection or the last
         self._room, self._link, self._services = room, room.link, services
         self._offer: Offer | None = None
         self._candidate: Candidate | None = None
@@ -52,7 +56,7 @@ class Dialogue:
                 self._close("reopened")
                 self._candidate = Candidate(message, self._services, self._settle)
             case "open":
-                self._open(message["reason"][:MAX_REASON_CHARS])
+                self._open(message["reason"][:MAX_REASON_CHARS], message.get("key"))
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
@@ -92,13 +96,15 @@ class Dialogue:
     def end(self) -> None:
         if self.turn:
             self.turn.lose_link()
+        self.cut_off = self.conversation or self.cut_off
         self._close("link_lost")
         self.watch.lose_link()
         if self._offer:
             self._offer.withdraw()
 
-    def _open(self, reason: str) -> Conversation:
+    def _open(self, reason: str, key: object = None) -> Conversation:
         self._close("reopened")
+        conversation_id, cut_off, self.cut_off = self._id_for(key), self.cut_off, None
         offer, self._room.muted, self._wake_again_at = None, False, 0.0
         if reason == "check_in" and self._offer:
             offer, self._offer = self._offer, None
@@ -106,8 +112,19 @@ class Dialogue:
             offer = offer if offer.waiting or not offer.reminder else None
         if offer:
             offer.accept()
-        self.conversation = Conversation(reason, offer, self._room, self.watch, self._services)
+        self.conversation = Conversation(
+            conversation_id, reason, offer, self._room, self.watch, self._services
+        )
+        if cut_off and cut_off.id == conversation_id:
+            self.conversation.go_on_from(cut_off)
         return self.conversation
+
+    def _id_for(self, key: object) -> str:
+        """Any gateway makes the same id of the same key, and no unit can name another's."""
+        if not (isinstance(key, str) and _KEY.fullmatch(key)):
+            return uuid.uuid4().hex
+        home = self._room.home
+        return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {home.resident_id} {home.unit_id}").hex
 
     def _settle(self, call: Call | None) -> None:
         """A confirmed candidate begins a conversation, as if its messages had only now come."""
@@ -117,7 +134,8 @@ class Dialogue:
         if not call or call.way == "name":
             self._link.send("called", turn=candidate.turn, right=call is not None)
         if call:
-            self.turn = Turn(candidate.turn, self._open(call.way), room, self._services, call=call)
+            conversation = self._open(call.way, candidate.key)
+            self.turn = Turn(candidate.turn, conversation, room, self._services, call=call)
             for message in candidate.held:
                 self.handle(message)
 

@@ -49,7 +49,9 @@ class Turn:
         self._stages, self._limits = services.stages, services.limits
         self._watch, self._errands = conversation.watch, services.errands
         start = continues._hand_over() if continues else b""
-        self._id: str = continues._id if continues and start else uuid.uuid4().hex
+        # A turn that comes again after a lost link has the same id, and so is recorded once.
+        own_id = uuid.uuid5(uuid.UUID(conversation.id), str(number)).hex
+        self._id: str = continues._id if continues and start else own_id
         self._call: Call | None = continues._call if continues and start else call
         self._hearing = Hearing(self._id, conversation, room, services, self._call)
         self.phase: Phase = "listening"

@@ -30,7 +30,7 @@ class Connection:
                     self._services.expect_candidates()
             case "trace":
                 self.reports.trace(message)
-            case "fetch" | "order_status":
+            case "fetch" | "order_status" | "order_check":
                 self.delivery.handle(message)
             case "hello":
                 raise ProtocolError("hello was sent twice")

@@ -39,7 +39,7 @@ class Delivery:
         self.told = due.id
         self._place_until = time.monotonic() + PLACE_KEPT_S if due.release_bytes else 0
         fields = {name: value for name, value in due._asdict().items() if value is not None}
-        self._link.send_unescaped("order", **fields)
+        self._link.send_unescaped("order", checks=True, **fields)
 
     def handle(self, message: Message) -> None:
         if message["id"] > _MAX_ID:
@@ -48,6 +48,8 @@ class Delivery:
             if message["state"] in orders.NOT_TAKEN and not self.told:
                 self.told = message["id"]  # from before this connection, and maybe withdrawn since
             spawn(self._record(message))
+        elif message["type"] == "order_check":
+            spawn(self._check(message["id"]))
         elif not (
             0 < message["count"] <= protocol.PIECE_BYTES
             and message["offset"] < MAX_BYTES
@@ -69,6 +71,15 @@ class Delivery:
             log.warning("piece_not_read", cause=cause(error))
         finally:
             self._serving = False
+
+    async def _check(self, order_id: int) -> None:
+        """The unit is about to switch. With no answer it waits, and asks again."""
+        try:
+            due = (await self._store.ask(orders.due, [self.unit_id])).get(self.unit_id, _NOTHING)
+        except SQLAlchemyError as error:
+            log.warning("order_not_checked", cause=cause(error))
+        else:
+            self.tell(due if due.id == order_id else _NOTHING)
 
     async def _record(self, news: Message) -> None:
         fields = [news[name] for name in ("id", "state", "percent", "detail")]

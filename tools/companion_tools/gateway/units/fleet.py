@@ -13,6 +13,7 @@ from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
 from companion_tools import metrics
 from companion_tools.care import check_ins, reminders
 from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.offer import CheckInOffer, Offer
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
@@ -44,6 +45,7 @@ class Fleet:
         self._services, self._limits = services, services.limits
         self._store, self._journal = services.store, services.journal
         self._rooms: dict[str, Room] = {}  # each unit's last, which an outage falls back on
+        self._dialogues: dict[str, Dialogue] = {}  # and its last of these, which a turn may resume
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
         self._restoring = asyncio.Semaphore(LOOKUPS_AT_ONCE)
@@ -137,6 +139,9 @@ class Fleet:
             room.announced, room.messages_sent_at = last.announced, last.messages_sent_at
         self._rooms[home.unit_id] = room
         connection = Connection(link, hello["version"], room, self._services)
+        if before := self._dialogues.get(home.unit_id):
+            connection.dialogue.cut_off = before.cut_off
+        self._dialogues[home.unit_id] = connection.dialogue
         self.connections[home.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
@@ -172,7 +177,7 @@ class Fleet:
             if room is not self._rooms.get(unit_id) or home == room.home:
                 continue
             if home is None or home.token_hash != room.home.token_hash:
-                del self._rooms[unit_id]
+                del self._rooms[unit_id], self._dialogues[unit_id]
                 if connection:
                     connection.dismiss(REFUSED, WRONG_TOKEN)
             elif connection and not connection.ended and (reason := _outdated(connection, home)):

@@ -1,5 +1,7 @@
 """Hands an utterance to the question that is open, or else to the request that it makes."""
 
+import asyncio
+
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.requests import (
     agenda,
@@ -15,6 +17,7 @@ from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import Understanding
 from companion_tools.store.agenda import Entry
+from companion_tools.tasks import spawn
 
 REQUESTS: dict[str, Handler] = {
     "time": clock.time,
@@ -35,10 +38,20 @@ class Desk:
         """A tap on a note puts its OK on the screen, which a released unit has no other way to."""
         self._room, self._services, self._to_say = room, services, to_say
         self.question: Question | None = None
+        self._latest: tuple[int, asyncio.Task[Answer | None]] | None = None  # by turn number
         if tapped and (standing := room.standing()):
             self.question = delivery.question(standing, day.note(standing, room.now()))
 
-    async def answer(self, heard: Understanding, key: str) -> Answer | None:
+    def go_on_from(self, cut_off: "Desk") -> None:
+        self.question, self._latest = cut_off.question, cut_off._latest
+
+    async def answer(self, heard: Understanding, key: str, number: int) -> Answer | None:
+        """A turn that comes again after a lost link gets the same answer, and no second effect."""
+        if not self._latest or self._latest[0] != number:
+            self._latest = number, spawn(self._answer(heard, key))
+        return await asyncio.shield(self._latest[1])
+
+    async def _answer(self, heard: Understanding, key: str) -> Answer | None:
         asked = Asked(heard, key, self._room.now(), self._room, self._services)
         if not heard.text:
             return delivery.say(self._to_say, asked) if self._to_say else None

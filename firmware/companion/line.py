@@ -1,0 +1,62 @@
+"""Sees a turn through a poor line: says when the line is holding it up, and when to give up.
+
+A connection that is lost while the resident's words can still be sent again is kept from the core
+for a while. To the core, `link` going down means that the turn is beyond saving.
+"""
+
+from companion.fsm import LISTENING, PROCESSING, REPLY, SPEAKING
+from companion.net.link import CALLING_HELP, IN_A_TURN, REDIALLING
+from companion.ticks import elapsed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.fsm import Machine
+    from companion.net.link import Link
+
+UNSPOKEN_MS = 4000  # for the resident to begin, since until then there is nothing to save
+SILENCE_MS = 20_000  # from the gateway: a stall of 10 s, and then Wi-Fi, TCP and TLS anew
+REDIAL_MS = 6000  # after the end of an utterance, however long the silence has been
+_DELAY_MS = 1000
+_SPOKEN = ("vad_end", "far_voice", "choice")
+
+
+class Line:
+    def __init__(self, link: "Link", machine: "Machine") -> None:
+        self._link, self._machine, self._facts = link, machine, machine.facts
+        self._delayed_at = self._listening_since = 0
+
+    def doing(self) -> "tuple[int, int]":
+        """For `Link.poll`, when the unit is not at rest."""
+        if self._machine.state == PROCESSING and not self._link.online:
+            return REDIALLING
+        return CALLING_HELP if self._facts.helping else IN_A_TURN
+
+    def slow(self, now: int) -> bool:
+        """Whether the resident is being kept waiting by the line, or soon will be."""
+        facts, state = self._facts, self._machine.state
+        wanted = state == LISTENING or state == PROCESSING or facts.sound == REPLY
+        return wanted and not facts.reply_complete and self._link.struggling(now)
+
+    def delays(self, now: int) -> bool:
+        """True once a second while a reply is held up."""
+        due = elapsed(now, self._delayed_at) >= _DELAY_MS
+        if not (due and self._machine.state != LISTENING and self.slow(now)):
+            return False
+        self._delayed_at = now
+        return True
+
+    def beyond_saving(self, now: int) -> bool:
+        link, machine, facts = self._link, self._machine, self._facts
+        if link.online or machine.state != LISTENING or facts.utterance.under_way():
+            self._listening_since = now
+        if link.online or not facts.online:
+            return False
+        if machine.state == SPEAKING:  # what was heard of a reply must not be heard again
+            return bool(facts.sound and not facts.reply_complete)
+        if not link.may_resume():
+            return True
+        if machine.state == LISTENING:
+            return elapsed(now, self._listening_since) >= UNSPOKEN_MS
+        if machine.state != PROCESSING or machine.reason not in _SPOKEN or facts.received:
+            return True
+        return link.silent_ms(now) >= SILENCE_MS and elapsed(now, machine.entered) >= REDIAL_MS
