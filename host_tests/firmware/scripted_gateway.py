@@ -65,6 +65,9 @@ class ScriptedGateway:
             else:
                 self._server.send_binary(data)
 
+    def send_close(self, code):
+        self._server.send_close(code)
+
     def reply_messages(self, turn, samples, text="Hello there.", goodbye=False):
         codes, head = audio.to_mulaw(samples), protocol.header(protocol.AUDIO, turn)
         return [

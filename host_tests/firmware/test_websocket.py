@@ -8,14 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from websockets.asyncio.server import serve
 from websockets.frames import Frame, Opcode
+from websockets.server import ServerProtocol
 
+from companion import VERSION
 from companion.net.websocket import BINARY, SEND_BYTES, WebSocket, WebSocketError
 from companion_tools import paths
 
 
 @pytest.mark.micropython
 async def test_on_micropython_it_talks_to_the_real_server_through_short_writes_and_fragments():
-    headers = {}
+    headers, answered = {}, []
 
     async def echo(connection):
         headers.update(connection.request.headers)
@@ -30,6 +32,7 @@ async def test_on_micropython_it_talks_to_the_real_server_through_short_writes_a
             await connection.send(fragments())
         await (await connection.ping(b"answer me"))
         await connection.close(4401)
+        answered.append(connection.close_code)
 
     async with serve(echo, "127.0.0.1", 0, close_timeout=1) as server:
         client = await asyncio.create_subprocess_exec(
@@ -42,13 +45,16 @@ async def test_on_micropython_it_talks_to_the_real_server_through_short_writes_a
         output, _ = await client.communicate()
     assert output.split() == [b"True", b"True", b"4401"]
     assert headers["authorization"] == "Bearer t0ken"
+    assert (headers["user-agent"], answered) == (f"companion/{VERSION}", [4401])
 
 
 class Stream:
     def __init__(self, data=b"", step=1024, accepts=True):
         self.data, self.step, self.accepts = data, step, accepts
+        self.written = b""
 
-    def write(self, _, __, count):
+    def write(self, data, at, count):
+        self.written += data[at : at + count] * self.accepts
         return count if self.accepts else None
 
     def readinto(self, buffer, count):
@@ -108,6 +114,23 @@ def test_an_oversized_message_is_refused_from_its_head(head):
 def test_a_bad_answer_to_the_upgrade_is_named(response, cause):
     with pytest.raises(WebSocketError, match=cause):
         opened(Stream(response)).upgraded()
+
+
+@pytest.mark.parametrize(
+    ("received", "code"),
+    [(b"", 1001), (b"\x88\x02\x03\xf4", 1012), (b"\x83\x00", 1002), (b"\x82\x7f", 1009)],
+)
+def test_it_says_why_it_closes_and_answers_a_close_with_its_code(received, code):
+    stream = Stream(received)
+    websocket, server = opened(stream), ServerProtocol()
+    with contextlib.suppress(WebSocketError):
+        websocket.receive()
+    websocket.close()
+    request, _, frames = stream.written.partition(b"\r\n\r\n")
+    server.receive_data(request + b"\r\n\r\n")
+    server.send_response(server.accept(server.events_received()[0]))
+    server.receive_data(frames)
+    assert server.close_rcvd.code == code
 
 
 def test_a_link_that_takes_nothing_is_given_up_rather_than_buffered_without_end():

@@ -55,4 +55,6 @@ try:
         if kind:
             echoed.append((kind, websocket.message[: websocket.length]))
 except WebSocketError as error:
+    stream.write = lambda data, at, count: stream.socket.write(data[at : at + count])
+    websocket.close()
     print(echoed == sent, stream.short_writes > 10, error.code)

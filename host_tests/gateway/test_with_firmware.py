@@ -138,3 +138,18 @@ async def test_words_after_a_hint_take_the_turn_back_and_are_heard_with_the_firs
         assert reasons(unit) == ["tap", "vad_end", "take_back", "vad_end", "tts_start"]
     assert [turn["heard"] for turn in rig.gateway.turns()] == ["No. I have fallen."]
     assert len(inbox.messages) == 1
+
+
+async def test_a_call_for_help_made_while_the_router_is_off_brings_somebody(rig, inbox):
+    rig.asr.script = ["Help, I have fallen and I can't get up."]
+    rig.add_contact(inbox)
+    with unit_of(rig.gateway, patience_ms=600) as unit:
+        unit.tap()
+        unit.wait_for("LISTENING")
+        unit.network(False)
+        unit.play(WORDS)
+        unit.wait_for("PROCESSING")
+        unit.network(True)
+        unit.wait_for("SPEAKING")
+        assert reasons(unit) == ["tap", "vad_end", "tts_start"]
+    assert len(inbox.messages) == len(rig.gateway.turns()) == 1

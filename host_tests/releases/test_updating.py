@@ -166,3 +166,20 @@ def test_updates_wait_for_tomorrow_once_the_days_writes_are_spent(workshop, tmp_
         fetches = len(home.gateway.got("fetch"))
         home.gateway.send("welcome", protocol=1, time=(today + 1) * 86_400)
         home.wait("fetch", fetches + 5)
+
+
+@pytest.mark.parametrize(("answer", "versions"), [(0, {OLD}), (1, {OLD, NEW})])
+def test_a_unit_with_all_the_pieces_asks_before_it_switches(workshop, tmp_path, answer, versions):
+    with workshop.home(tmp_path) as home:
+        gateway = home.gateway
+        gateway.release = workshop.release()
+        order = {"id": 1, "release_bytes": len(gateway.release), "checks": True}
+        home.unit.wait_online()
+        gateway.send("order", **order)
+        home.wait("order_check")
+        gateway.hang_up()
+        home.wait("order_check", 2)
+        assert not home.seen("resets")
+        gateway.send("order", **order | {"id": answer})
+        home.unit.run(6000)
+        assert set(home.versions()) == versions

@@ -76,3 +76,17 @@ async def test_a_fetch_past_the_limits_is_refused(rig):
     unit = await rig.connect()
     await unit.send("fetch", id=1, request=1, offset=0, count=protocol.PIECE_BYTES + 1)
     assert (await closed(unit.socket))[0] == protocol.MALFORMED
+
+
+async def test_a_unit_that_asks_is_told_whether_its_order_still_stands(rig):
+    unit = await rig.connect()
+    rig.change(orders.add_release, "1", bytes(5000))
+    rig.change(orders.roll_out, "1", [UNIT])
+    order = await unit.expect("order")
+    await unit.send("order_check", id=order["id"])
+    assert order["checks"] and await unit.expect("order") == order
+    await unit.socket.close()
+    rig.change(orders.withdraw_release, "1")
+    unit = await rig.connect()
+    await unit.send("order_check", id=order["id"])
+    assert (await unit.expect("order"))["id"] == 0

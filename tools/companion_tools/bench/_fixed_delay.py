@@ -14,9 +14,12 @@ STAGE_S = 0.05
 
 class _Providers:
     heard = "I slept very well, thank you."
+    sentence_s = 1.5
+    longest_heard = 0  # in samples
 
     async def transcribe(self, samples: Samples) -> str:
         await asyncio.sleep(STAGE_S)
+        self.longest_heard = max(self.longest_heard, len(samples))
         return self.heard
 
     async def stream(
@@ -28,7 +31,7 @@ class _Providers:
 
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
         await asyncio.sleep(STAGE_S)
-        return np.full(RATE * 3 // 2, 1000, np.int16)
+        return np.full(int(RATE * self.sentence_s), 1000, np.int16)
 
 
 PROVIDERS = _Providers()
