@@ -23,7 +23,10 @@ class Socket:
         self.room -= 1
 
 
-@given(st.lists(st.sampled_from("spoken spoken other send let_go withdraw rewind".split())))
+STEPS = ["spoken", "spoken", "other", "send", "let_go", "withdraw", "rewind"]
+
+
+@given(st.lists(st.sampled_from(STEPS)))
 def test_what_is_sent_is_what_two_plain_lists_would_send(steps):
     queue, socket = backlog.Backlog(), Socket()
     sent, waiting, kept = [], [], []

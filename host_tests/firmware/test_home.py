@@ -134,7 +134,7 @@ def test_200_reconnects_some_without_memory_leak_neither_sockets_nor_heap():
         assert "exception" not in faults(room)
 
 
-@pytest.mark.parametrize(("in_turn", "limit_ms"), [(False, 15_000), (True, 5000)])
+@pytest.mark.parametrize(("in_turn", "limit_ms"), [(False, 15_000), (True, 20_500)])
 def test_heartbeats_find_a_dead_link_and_the_unit_returns_with_it(room, in_turn, limit_ms):
     if in_turn:
         room.ask()

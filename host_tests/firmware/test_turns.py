@@ -29,8 +29,12 @@ def check_promises(room):
     for sound in room.seen("speaker"):
         for ms in range(sound["start"], sound["end"], 10):
             assert any(start <= ms <= end + TAIL_MS for start, end in speaking)
+    hellos = [hello["at_ms"] for hello in room.gateway.got("hello")]
+    sent_again = [
+        (at, to) for at in hellos for fro, to in spans(room, "PROCESSING") if fro < at < to
+    ]
     for ms in room.gateway.audio_times:
-        assert any(start <= ms <= end + 40 for start, end in listening)
+        assert any(start <= ms <= end + 40 for start, end in listening + sent_again)
     ring = room.seen("ring")
     for state in RING:
         for start, end in spans(room, state):

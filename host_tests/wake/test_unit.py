@@ -68,9 +68,18 @@ def test_a_wrong_candidate_goes_back_to_rest_without_a_sound(state):
 def test_a_link_that_is_lost_before_the_verdict_is_explained_only_after_a_cry(way, spoken):
     with listening(**{way: 1}) as room:
         room.unit.play(WORDS)
+        room.unit.network(False)
+        room.unit.wait_until(lambda: not room.unit.online)
+        assert room.reasons() == [way, "vad_end", "link_lost", *["notice"] * spoken]
+
+
+def test_a_cry_that_is_sent_again_is_a_candidate_again():
+    with listening(cry=1) as room:
+        room.unit.play(WORDS)
         room.gateway.hang_up()
-        room.unit.run(1000)
-        assert room.reasons() == [way, "link_lost", *["notice"] * spoken]
+        room.wait("commit")
+        first, second = ({**opened, "at_ms": 0} for opened in room.gateway.got("open"))
+        assert first == second and second["reason"] == "cry"
 
 
 @pytest.mark.parametrize("settings", [{"muted": True}, {"wake": ["tap", "hand"]}])

@@ -51,7 +51,8 @@ class Backlog:
         if self._end + _HEAD + count > SIZE or count > MAX_MESSAGE_BYTES:
             raise WebSocketError("the link is too slow")
         at = self._end
-        held[at], held[at + 1], held[at + 2], held[at + 3] = kind, spoken, count >> 8, count & 0xFF
+        held[at], held[at + 1] = kind, spoken
+        held[at + 2], held[at + 3] = count >> 8, count & 0xFF
         self._end = copy(held, at + _HEAD, data, 0, count)
         if spoken and self.whole and self._kept_from < 0:
             self._kept_from = at

@@ -85,7 +85,15 @@ async def test_what_a_newer_unit_adds_is_ignored(rig):
     assert (await rig.say(unit, "Hello.")).audio
 
 
-VALUES = {int: st.integers(0, 2), str: st.sampled_from(["tap", "check_in", "Well", "\0\ud800"])}
+async def test_half_a_surrogate_pair_or_a_nul_from_a_unit_goes_no_further(rig):
+    unit = await rig.tap()
+    choice = {"type": "choice", "turn": unit.next_turn(), "text": "Very\0well\ud83d"}
+    await unit.socket.send(json.dumps(choice))
+    await unit.answer()
+    assert rig.llm.calls[-1][-1]["content"] == "Very well"
+
+
+VALUES = {int: st.integers(0, 2), str: st.sampled_from(["tap", "check_in", "Well", "a\0\ud800"])}
 MESSAGES = st.one_of(
     st.fixed_dictionaries({"type": st.just(kind)} | {n: VALUES[t] for n, t in fields.items()})
     for kind, fields in protocol.FROM_UNIT.items()

@@ -13,6 +13,7 @@ from companion.protocol import ProtocolError
 from companion_tools import metrics
 from companion_tools.gateway.limits import Limits
 from companion_tools.logs import log
+from companion_tools.plain_text import printable
 from companion_tools.tasks import spawn
 
 Message = dict[str, Any]
@@ -112,7 +113,7 @@ def _control(text: str) -> Message | None:
         value = message.get(name)
         if value is not None and not (type(value) is int and 0 <= value <= limit):
             raise ProtocolError(f"{message['type']} has no valid {name}")
-    return message
+    return {name: printable(v) if isinstance(v, str) else v for name, v in message.items()}
 
 
 def _binary(frame: bytes) -> Message | None:
