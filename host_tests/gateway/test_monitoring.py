@@ -1,6 +1,7 @@
 """What an operator's monitors see: /healthz, /metrics and the heartbeat."""
 
 import json
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -109,6 +110,20 @@ async def test_a_monitors_faults_are_logged_without_its_address(rig, switch, log
     await logged(event="heartbeat_failed", cause="HTTP 404")
     switch.answering.clear()
     await logged(event="heartbeat_failed", cause="no answer came in time")
+
+
+async def test_a_monitor_that_cannot_be_reached_is_no_fault_of_the_gateway(
+    rig, logged, monkeypatch
+):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"https://127.0.0.1:{deaf.getsockname()[1]}/s3cret"
+        monkeypatch.setenv("COMPANION_HEARTBEAT_URL", url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        rig.start(**OFTEN)
+        await logged(cause="it cannot be reached; check its name, its port and its certificate")
+        assert ask(rig, "/healthz").json() == {"database": "ok"}
+        await rig.stop()
 
 
 async def test_a_demos_gateway_does_not_beat_for_the_real_one(rig, switch):

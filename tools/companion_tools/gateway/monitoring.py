@@ -62,6 +62,8 @@ class Monitoring:
             call = client.stream("GET", self.heartbeat_url, follow_redirects=False)
             async with asyncio.timeout(patience_s), client, call as answer:
                 return None if answer.is_success else f"HTTP {answer.status_code}"
+        except httpx2.ConnectError:
+            return "it cannot be reached; check its name, its port and its certificate"
         except Exception as error:  # a monitor's fault must not count as the gateway's
             return cause(error)
 
