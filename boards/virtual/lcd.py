@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 SCREEN = 0
 
+_QR_BYTES = (17, 32, 53, 78, 106, 134)  # that each version holds, with the least error correction
+
 
 class _Surface:
     FONTS = fonts.FONTS
@@ -85,6 +87,21 @@ class _Surface:
 
     def drawRightString(self, text: str, x: int, y: int, font: "fonts.Font | None" = None) -> None:
         self.drawString(text, x - self.textWidth(text, font), y)
+
+    def drawQR(self, text: str, x: int, y: int, w: int, version: int = 1) -> None:
+        """A white square with the code at its centre, and no margin but what is left over."""
+        with bus.call:
+            _whole((x, y, w, version))
+            if not 1 <= version <= len(_QR_BYTES):
+                raise NotImplementedError("the virtual screen has QR codes of versions 1 to 6")
+            modules = 17 + 4 * version
+            if len(text.encode()) > _QR_BYTES[version - 1]:
+                clock.violation("the text is too long for a QR code of version %d" % version)
+            elif w < modules or not (0 <= x <= self._width - w and 0 <= y <= self._height - w):
+                clock.violation("a QR code did not fit")
+            else:
+                clock.emit("draw", self._number, "qr", text, x, y, w, version)
+            clock.spend(int(w * w * self._pixel_us) + modules * modules * parameters.qr_module_us)
 
     def _advances(self, text: str, font: "fonts.Font | None") -> "list[int]":
         if font is not None:

@@ -12,6 +12,8 @@ for _name in (
     "settings",
     "net.link",
     "update.download",
+    "hotspot.visit",
+    "screen.picture",
     "screen.look",
     "drivers.audio",
 ):

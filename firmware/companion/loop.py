@@ -86,6 +86,8 @@ class Loop:
         doing = AT_REST if self.at_rest() and not stalled else self._line.doing()
         upkeep.poll(self.now, self.core.state == IDLE, doing, self._status)
         self.display.set("link_problem", link.problem)
+        self.display.set("wifi_offered", upkeep.wifi_setup.stands())
+        self.display.set("wifi_panel", upkeep.wifi_setup.panel)
         self._wire.follow_help()
         self.display.draw(self.now)
 
@@ -179,9 +181,14 @@ class Loop:
     def _sense(self, face: bool) -> None:
         point = self._touch.poll()
         meaning = self.display.touched(point[0], point[1], self.now) if point else None
+        wifi_setup = self.upkeep.wifi_setup
         if meaning:
             name, value = meaning
-            if name == "mute":
+            if name == "help":
+                wifi_setup.step_aside()
+            if name == "wifi" or name == "wifi_close":
+                wifi_setup.touched(name, self.now)
+            elif name == "mute":
                 self.config.change({"muted": bool(value)})
                 self._mute_touched = True
             elif name == "noted":
@@ -192,7 +199,7 @@ class Loop:
                     self.display.set("heard", chosen)
             else:
                 self.step(name, value)
-        if self._hand.arrived(self.now):
+        if self._hand.arrived(self.now) and not wifi_setup.panel:  # or it is the phone
             self.step("vision", core.HAND)
         if face:
             self.step("vision", core.FACE)
@@ -238,6 +245,7 @@ class Loop:
         elif way == "cry":
             self.step("lone_cry")
             self.display.offer_help(self.now)
+            self.upkeep.wifi_setup.step_aside()
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started

@@ -17,6 +17,7 @@ from companion import settings
 from companion.display import park
 from companion.drivers import board
 from companion.hearing import wake_model
+from companion.hotspot import server
 from companion.loop import Loop
 from companion.safe_mode import SafeLoop
 from companion.ticks import elapsed
@@ -125,8 +126,9 @@ def ask_for_setting_up(error: settings.SettingsError) -> None:
 
 
 def after_soft_reset() -> None:
-    """The loop's thread is gone, but the audio, the ring and the watchdog are not."""
+    """The loop's thread is gone, but the audio, the ring, a hotspot and the watchdog are not."""
     board.silence()
+    server.switch_off()
     try:
         profile = settings.load_board(settings.load()["board"])
     except settings.SettingsError:

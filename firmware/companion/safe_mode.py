@@ -17,6 +17,7 @@ from companion.upkeep import Upkeep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from companion.screen.wifi_panel import Panel
     from companion.settings import Settings
 
 RETRY_MS = 30 * 60_000
@@ -36,7 +37,7 @@ class SafeLoop:
         self._cause = self.upkeep.health.last_error = _cause()
         Ring(profile["ring"]["pin"], profile["ring"]["count"]).show(look.RING[IDLE])
         self._screen, self._touch = Screen(), Touch()
-        self._shown: tuple[bool, str] | None = None
+        self._shown: tuple[bool, str, bool, Panel | None] | None = None
         self._asked_at: int | None = None  # while that touch's answer is awaited
         self._draw()
 
@@ -45,9 +46,13 @@ class SafeLoop:
         upkeep = self.upkeep
         upkeep.health.watchdog.feed()
         point = self._touch.poll()
-        if point and self._picture.touched(*point)[0] == "help":
+        button = self._picture.touched(*point)[0] if point else ""
+        if button == "help":
             upkeep.help.ask(now)
+            upkeep.wifi_setup.step_aside()
             self._asked_at = now
+        elif button.startswith("wifi"):
+            upkeep.wifi_setup.touched(button, now)
         upkeep.store(now, True, False)
         upkeep.health.heap.poll(now, True, True)
         upkeep.receive(4, None)
@@ -55,7 +60,8 @@ class SafeLoop:
             self.core.step("link", now, upkeep.link.online)
         upkeep.poll(now, True, AT_REST, self.status)
         self._draw()
-        if elapsed(now, self._began) >= RETRY_MS and not companion_boot.state["trial"]:
+        busy = companion_boot.state["trial"] or upkeep.wifi_setup.visit
+        if elapsed(now, self._began) >= RETRY_MS and not busy:
             companion_boot.restart(crashes=companion_boot.SAFE_AFTER - 1)  # one more chance
 
     def step(self, name: str) -> bool:
@@ -78,9 +84,10 @@ class SafeLoop:
         if asked_at is None or elapsed(self.now, asked_at) >= _ANSWER_MS or not self.core.online:
             self._asked_at = None
         news = self.upkeep.news.words(calling=self._asked_at is not None)
-        shown = self.config.values["help_control"], news
+        setup = self.upkeep.wifi_setup
+        shown = self.config.values["help_control"], news, setup.stands(), setup.panel
         if shown != self._shown:
-            self._shown, self._picture = shown, look.safe_mode(shown[0], shown[1], measure)
+            self._shown, self._picture = shown, look.safe_mode(*shown, measure=measure)
             self._screen.show_at_once(self._picture)
 
 

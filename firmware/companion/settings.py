@@ -73,7 +73,7 @@ def check(given: "Settings") -> "Settings":
             raise SettingsError("there is no setting called %s" % key)
         settings[key] = value
     for key in REQUIRED:
-        if not settings.get(key):
+        if not settings.get(key) and (key, settings.get(key)) != ("wifi", []):  # to be posted
             raise SettingsError("%s is not set" % key)
     for key in ("gateway", "token", "board"):
         _require(is_word(settings[key]), key, "up to 200 letters, digits and signs, with no space")

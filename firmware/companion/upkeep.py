@@ -4,6 +4,7 @@ from companion import flash, protocol, wire
 from companion.health import Health
 from companion.help_news import HelpNews
 from companion.help_request import HelpRequest
+from companion.hotspot.offer import Offer
 from companion.net.clock import Clock
 from companion.net.link import AT_REST, Link
 from companion.net.websocket import TEXT
@@ -27,7 +28,7 @@ _WRITE_AGAIN_MS = 10_000
 
 
 class Upkeep:
-    """The link, the clock, reports, updates, saved settings, and a call for help with its news."""
+    """The link and its Wi-Fi, the clock, reports, updates, saved settings, and a call for help."""
 
     def __init__(
         self,
@@ -44,6 +45,7 @@ class Upkeep:
         self.news = HelpNews(self.help)
         self.health = Health(link, self.clock, trace, now)
         self.updater = Updater(link, self.clock, config, self._budget, self.help, shut_down)
+        self.wifi_setup = Offer(link, config)
         self._write_failed_at: int | None = None
 
     def receive(self, most: int, turns: "wire.Wire | None") -> None:
@@ -93,8 +95,10 @@ class Upkeep:
         """`doing` is as for `Link.poll`."""
         self.help.repeat(now)
         self.health.poll(now, idle, status)
-        self.updater.poll(now, doing is AT_REST)
+        self.updater.poll(now, doing is AT_REST and not self.wifi_setup.visit)
         self.link.poll(now, doing)
+        if doing is AT_REST:
+            self.wifi_setup.poll(now, self.news.words(calling=False))
         self.news.poll(now, self.link.online)
 
     def note_error(self, error: str) -> None:
@@ -112,6 +116,7 @@ class Upkeep:
         self.health.blackbox.save()
         self.help.store()
         self._config.save()
+        self.wifi_setup.close()
 
     def _take(self, message: "Message", turns: "wire.Wire | None") -> None:
         kind = message["type"]

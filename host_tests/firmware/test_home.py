@@ -31,7 +31,7 @@ def test_the_unit_comes_online_when_the_router_returns_four_minutes_after_it():
     with scripted_gateway.room({"muted": True}, **options) as room:
         room.unit.network(False)
         room.unit.run(240_000)
-        assert "Looking for Wi-Fi" in room.unit.status()["link"]["error"]
+        assert "off or out of range" in room.unit.status()["link"]["error"]
         room.unit.network(True)
         room.unit.wait_online(10_000)
         assert room.seen("resets") == []

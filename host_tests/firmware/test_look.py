@@ -20,6 +20,7 @@ def luminance(colour):
 
 WORDS = st.text(" abW.", max_size=120)
 CHOICES = st.lists(WORDS, max_size=4)
+CODE = "Companion 01C4", "hkzb-tcxn-pfds"
 
 
 @given(st.sampled_from(STATES), WORDS, WORDS, CHOICES, st.booleans(), st.booleans())
@@ -30,6 +31,8 @@ def test_all_text_is_on_the_screen_with_a_contrast_of_7_to_1(
     content.news = news
     content.title = content.heard = content.link_problem = words
     content.choices, content.muted, content.help_control = choices, muted, control
+    content.wifi_offered = bool(choices)
+    content.wifi_panel = (words, CODE, True) if len(choices) == 1 else None
     picture = look.picture(state, content, measure)
     for stroke in picture.header + picture.body:
         if stroke[0] == "text":

@@ -101,6 +101,22 @@ def test_a_second_install_keeps_what_is_the_units_own_and_takes_what_changed(des
     assert not written & {f"/flash/{path}" for path in [*tree(), "settings.json"]}
 
 
+def test_a_unit_to_be_posted_has_no_wifi_and_says_what_was_not_checked(desk):
+    desk.serve()
+    desk.preinstall(compiled=True)
+    desk.write_file(wifi=[])
+    desk.switch_on(speed=20).wait_online()
+    printed = desk.deploy("--wait")
+    assert "Forgot 1 of its Wi-Fi networks" in printed and "token were not checked" in printed
+    assert desk.settings()["wifi"] == []
+    desk.wait_for_text("Set up Wi-Fi")
+
+    desk.run("selftest", desk.folder / "report.json", "--seconds", 1)
+    checks = json.loads((desk.folder / "report.json").read_text())["checks"]
+    assert "gateway was not checked" in checks["tls"]["skipped"] == checks["throughput"]["skipped"]
+    assert checks["capture"]["with_link"] is False
+
+
 def test_a_chosen_name_comes_and_goes_with_the_file_and_is_kept_apart_from_the_settings(desk):
     desk.serve()
     desk.preinstall(compiled=True)

@@ -44,6 +44,9 @@ TRAPS = {
         "wlan = network.WLAN(); wlan.active(True); _thread.start_new_thread(wlan.scan, ())\n"
         "time.sleep_ms(10); wlan.connect('home')"
     ),
+    "hotspot has no password": "network.WLAN(network.AP_IF).active(True)",
+    "open to the home's network": "socket.socket().bind(('0.0.0.0', 80))",
+    "too long for a QR code": "Lcd.drawQR('x' * 54, 0, 0, 145, 3)",
     "nested too deep": (
         "for i in range(13):\n"
         "    with open('m%d.py' % i, 'w') as file: file.write('import m%d' % (i + 1))\n"

@@ -45,7 +45,6 @@ def test_a_file_as_people_type_it_is_understood(tmp_path):
         ('gateway = "https://gateway.test/login?next=%2F"\n' + WIFI, "line 1: .*leave out /login"),
         ('gateway = "https://gateway.test/login"\n' + WIFI, "address of a page"),
         ('gateway = "https://gateway.test/#today"\n' + WIFI, "address of a page"),
-        (GATEWAY, "'wifi' is missing"),
         (GATEWAY + WIFI * 9, "the most is 8"),
         (GATEWAY + WIFI.replace("open ", ""), "line 4: .*8 to 64"),
         (GATEWAY + WIFI.replace('"open sesame"', "open sesame"), "line 4: "),

@@ -1,8 +1,11 @@
-"""TCP with lwIP's small window. The host carries the bytes, and only ever to loopback."""
+"""lwIP's sockets, with its small window. The host carries the bytes.
+
+Connections go out only to loopback, and come in only from phones on the hotspot.
+"""
 
 import errno
 
-from virtual import clock, host, runtime
+from virtual import clock, host, runtime, soft_ap
 from virtual.host import parameters
 from virtual.modules import network
 
@@ -11,12 +14,17 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-AF_INET, SOCK_STREAM, IPPROTO_TCP, TCP_NODELAY = 2, 1, 6, 1
+AF_INET, SOCK_STREAM, SOCK_DGRAM, IPPROTO_TCP, TCP_NODELAY = 2, 1, 2, 6, 1
 SOL_SOCKET, SO_REUSEADDR = 0xFFF, 4
 
 _NO_SUCH_HOST = -202
+_ENFILE = 23
+_MAX_DATAGRAMS = 6  # that wait to be read
+_TIME_WAIT_US = 120_000_000
 
 _open: "dict[int, socket]" = {}
+_callers: "dict[int, socket]" = {}  # connected, but not yet accepted
+_last_hung_up: "dict[int, int]" = {}  # by port
 
 
 def ask_dns() -> None:
@@ -41,7 +49,10 @@ def getaddrinfo(
 
 def deliver(number: int, what: str, value: "Any") -> None:
     """Take the host's news of one connection."""
-    one = _open.get(number)
+    if what in ("call", "datagram"):
+        _come_in(number, what, tuple(value[0]), tuple(value[1]), host.unpack(value[2]))
+        return
+    one = _open.get(number) or _callers.get(number)
     if one is None:
         return
     if what == "data":
@@ -54,6 +65,22 @@ def deliver(number: int, what: str, value: "Any") -> None:
         setattr(one, what, value)  # connected, ended or handshake
 
 
+def _come_in(number: int, what: str, source: "Any", target: "Any", data: bytes) -> None:
+    """The host numbers the phones' connections and datagrams, from -1 down."""
+    kind = SOCK_STREAM if what == "call" else SOCK_DGRAM
+    servers = [one for one in _open.values() if one.kind == kind and one.serves(target)]
+    if what == "datagram":
+        if servers and len(servers[0].waiting) < _MAX_DATAGRAMS:
+            servers[0].waiting.append((data, source))
+    elif servers:
+        caller = _callers[number] = object.__new__(socket)
+        caller.set_up(number, kind)
+        caller.connected, caller.received, caller.port = True, data, target[1]
+        servers[0].waiting.append((caller, source))
+    else:
+        clock.emit("socket", number, "reset", None)
+
+
 def close_all() -> None:
     for one in list(_open.values()):
         one.close()
@@ -63,14 +90,20 @@ class socket:
     made = 0
 
     def __init__(self, af: int = AF_INET, type: int = SOCK_STREAM, proto: int = 0) -> None:
-        if type != SOCK_STREAM:
-            raise NotImplementedError("the virtual network carries only TCP")
+        if type not in (SOCK_STREAM, SOCK_DGRAM):
+            raise NotImplementedError("the virtual network carries only TCP and UDP")
         if len(_open) >= parameters.max_sockets:
             clock.violation("sockets are leaking: %d are open" % len(_open))
             raise runtime.os_error(errno.ENOBUFS)
         socket.made += 1
-        self.number = socket.made
+        self.set_up(socket.made, type)
         _open[self.number] = self
+
+    def set_up(self, number: int, kind: int) -> None:
+        self.number, self.kind = number, kind
+        self.address, self.port = "", 0  # its own
+        self.listening = self._reuses = False
+        self.waiting: "list[Any]" = []  # callers or datagrams, each with its source
         self.timeout_us: "int | None" = None
         self.connected = self.ended = False
         self.handshake: "Any" = None
@@ -87,6 +120,56 @@ class socket:
     def setsockopt(self, level: int, option: int, value: int) -> None:
         if (level, option) not in ((IPPROTO_TCP, TCP_NODELAY), (SOL_SOCKET, SO_REUSEADDR)):
             clock.violation("the unit ignores socket option %d, and prints a warning" % option)
+        self._reuses |= option == SO_REUSEADDR and bool(value)
+
+    def bind(self, address: "tuple[str, int]") -> None:
+        with clock.inside:
+            name, port = address
+            if name in ("", "0.0.0.0"):
+                clock.violation("port %d is open to the home's network" % port)
+            taken = any(one.kind == self.kind and one.serves(address) for one in _open.values())
+            lingers = clock.now - _last_hung_up.get(port, -_TIME_WAIT_US) < _TIME_WAIT_US
+            if taken or (lingers and self.kind == SOCK_STREAM and not self._reuses):
+                raise runtime.os_error(errno.EADDRINUSE)
+            self.address, self.port = name or "0.0.0.0", port
+            self.listening = self.kind == SOCK_DGRAM
+
+    def listen(self, backlog: int = 2) -> None:
+        """Callers beyond the backlog try again until there is room, which comes to the same."""
+        self.listening = True
+
+    def serves(self, target: "tuple[str, int]") -> bool:
+        return self.listening and self.port == target[1] and self.address in (target[0], "0.0.0.0")
+
+    def accept(self) -> "tuple[socket, tuple[str, int]]":
+        """The new socket blocks, whether or not this one does."""
+        with clock.inside:
+            if not self.wait(socket.readable):
+                raise runtime.os_error(errno.EAGAIN)
+            caller, source = self.waiting.pop(0)
+            _open[caller.number] = _callers.pop(caller.number)
+            if len(_open) > parameters.max_sockets:
+                clock.violation("sockets are leaking: %d are open" % (len(_open) - 1))
+                caller.close()
+                raise runtime.os_error(_ENFILE)
+            return caller, source
+
+    def recvfrom(self, size: int) -> "tuple[bytes, tuple[str, int]]":
+        """MicroPython takes an empty datagram for the end of the stream, and reads no more."""
+        with clock.inside:
+            if not self.wait(socket.readable):
+                raise runtime.os_error(errno.EAGAIN)
+            data, source = (b"", ("0.0.0.0", 0)) if self.ended else self.waiting.pop(0)
+            self.ended = not data
+            return data[:size], source
+
+    def sendto(self, data: bytes, address: "tuple[str, int]") -> int:
+        with clock.inside:
+            clock.spend(parameters.socket_us)
+            if not soft_ap.on:
+                raise runtime.os_error(errno.EHOSTUNREACH)
+            clock.emit("datagram", address, host.pack(data))
+            return len(data)
 
     def connect(self, address: "tuple[str, int]") -> None:
         with clock.inside:
@@ -99,12 +182,21 @@ class socket:
 
     def close(self) -> None:
         with clock.inside:
-            if _open.pop(self.number, None):
-                self.error = errno.EBADF
-                clock.emit("socket", self.number, "close", None)
+            if not _open.pop(self.number, None):
+                return
+            self.error, called = errno.EBADF, self.number < 0
+            if called:
+                _last_hung_up[self.port] = clock.now
+            # With bytes left unread lwIP resets a connection, and the caller loses its answer.
+            clock.emit(
+                "socket", self.number, "reset" if called and self.received else "close", None
+            )
+            for caller, _ in self.waiting if self.kind == SOCK_STREAM else ():
+                del _callers[caller.number]
+                clock.emit("socket", caller.number, "reset", None)
 
     def readable(self) -> bool:
-        return bool(self.received) or self.ended
+        return bool(self.received or self.waiting) or self.ended
 
     def writable(self) -> bool:
         return self.connected and self.unacked < parameters.tcp_window_bytes

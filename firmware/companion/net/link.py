@@ -91,6 +91,7 @@ class Link:
         self.round_trip_ms = elapsed(self._now, self._since)  # since the hello
         self._since, self._pinged, self._dropped = self._now, False, False
         self.connections += 1
+        self.wifi.led_to_the_gateway()
         self.backlog.rewind()
 
     def silent_ms(self, now: int) -> int:

@@ -1,4 +1,4 @@
-"""Joins whichever of the unit's networks is there, for ever.
+"""Joins whichever of the unit's networks is there, for ever, and says why when it cannot.
 
 After a failure, status() repeats it all through later attempts, until one succeeds. So the end of
 an attempt cannot always be seen, and it is a scan that says which network is worth the wait. The
@@ -6,91 +6,188 @@ scan also finds the strongest access point: left to itself, the driver takes the
 """
 
 import network
-
 from companion.net.errand import Errand
+from companion.net.ssid import is_called
 from companion.ticks import elapsed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Generator, Iterator
+    from typing import Any
+
+    Network = dict[str, str]
+    Point = tuple[bytes, bytes | None]  # a name as it is on the air, and an access point's address
+
+LOOKING = "Looking for Wi-Fi"
+NO_NETWORK = "No Wi-Fi is set up"
+# How an attempt can fail
+ABSENT = "The Wi-Fi is off or out of range"
+WRONG_PASSWORD = "The Wi-Fi password is wrong"
+WRONG_SECURITY = "The Wi-Fi's security does not match"
+NO_ADDRESS = "The Wi-Fi router gave no address"
+FAILED = "The Wi-Fi does not let me join"
 
 _NO_FAILURE = (1000, 1001, 1010)  # idle, connecting, got an address
-_REFUSALS = (202, 204, 15)  # ESP-IDF's "auth fail" and its two handshake time-outs
+# By ESP-IDF's reason. A wrong password may show as "auth fail" or as either handshake time-out.
+_FAILURES = {
+    15: WRONG_PASSWORD,
+    201: ABSENT,
+    202: WRONG_PASSWORD,
+    204: WRONG_PASSWORD,
+    210: WRONG_SECURITY,
+    211: WRONG_SECURITY,
+}
 _ATTEMPT_MS = 10_000
 _LEAST_SCAN_MS = 1000  # one that the driver refuses ends at once
+_DEAD_END_MS = 120_000  # on a network that has never led to the gateway
 _HIDDEN = b""
-_LOOKING = "Looking for Wi-Fi"
 
 # Connecting during a scan can crash the board, and a scan may outlive the Wifi that began it.
 _SCAN = Errand(lambda: network.WLAN(network.STA_IF).scan())
 
 
 class Wifi:
-    def __init__(self, networks: "list[dict[str, str]]") -> None:
-        self.problem = _LOOKING
-        self._networks = list(networks)  # the one tried longest ago is first
-        self._now = 0
+    def __init__(self, networks: "list[Network]") -> None:
+        self.name = ""  # of the network that was tried last
+        self.seen: list[Any] = []  # by the last scan, the strongest first
+        self._now = self._joined_at = 0
         self._wlan = network.WLAN(network.STA_IF)
         self._wlan.active(True)
         self._search: Iterator[None] | None = None
+        self._held = self._joined = self._dead_end = False
+        self._proven: str | None = None  # the network that last led to the gateway
+        self._tries: dict[Point, int] = {}
+        self._failures: dict[str, str] = {}  # by network, at its last attempt
+        self._verdicts: dict[str, str] = {}  # by network, once it has failed twice in a row
+        self.use(networks)
+
+    def use(self, networks: "list[Network]") -> None:
+        self._networks = list(networks)  # the one tried longest ago is first
+        self._forget_failures()
+
+    def stuck(self) -> bool:
+        """Whether it is time to offer another network, or another password."""
+        return self.problem != LOOKING or self._dead_end
+
+    def led_to_the_gateway(self) -> None:
+        self._proven, self._dead_end = self.name, False
+
+    def hold(self, held: bool) -> None:
+        """While held it does not search, and the holder may `scan` and `attempt`."""
+        if held and self._search:
+            self._search = None
+            self.leave()
+        self._held = held
 
     def connected(self, now: int) -> bool:
         self._now = now
         if self._wlan.isconnected():
-            self._search, self.problem = None, _LOOKING
+            self._stay_or_move_on()
             return True
-        search, self._search = self._search or self._look(), None
-        try:
-            next(search)
-            self._search = search
-        except (OSError, MemoryError):  # the driver is busy, or there is no room for a thread
-            pass
+        self._joined = False
+        if self._networks and not self._held:
+            search, self._search = self._search or self._look(), None
+            try:
+                next(search)
+                self._search = search
+            except (OSError, MemoryError):  # the driver is busy, or there is no room for a thread
+                pass
         return False
 
     def rssi(self) -> "int | None":
         return self._wlan.status("rssi") if self._wlan.isconnected() else None
 
-    def _look(self) -> "Iterator[None]":
-        tries: dict[bytes | None, int] = {}  # by access point
-        refused = set()  # networks, at their last attempt
-        while True:
-            self._wlan.disconnect()  # the driver does not scan during an attempt
-            began, _SCAN.result = self._now, []
-            _SCAN.start()
-            while _SCAN.busy or elapsed(self._now, began) < _LEAST_SCAN_MS:
-                yield
-            chosen, points = self._choose()
-            if not chosen:
-                continue
-            point = min(points, key=lambda point: tries.get(point, 0))
-            tries[point] = tries.get(point, 0) + 1
-            yield from self._attempt(chosen, point)
-            # A busy access point gets the same status as a wrong password, so once proves nothing.
-            if self._wlan.status() not in _REFUSALS:
-                refused.discard(chosen["ssid"])
-            elif chosen["ssid"] in refused:
-                self.problem = "The Wi-Fi password is wrong"
-            else:
-                refused.add(chosen["ssid"])
+    def leave(self) -> None:
+        try:
+            self._wlan.disconnect()
+        except OSError:  # the driver is busy, and the next scan asks again
+            pass
 
-    def _choose(self) -> "tuple[dict[str, str] | None, list[bytes | None]]":
-        """A network, and its access points with the strongest first. A hidden one's are unknown."""
-        seen = sorted(_SCAN.result, key=lambda found: -found[3])
-        for candidate in self._networks:
-            points = [found[1] for found in seen if found[0] == candidate["ssid"].encode()]
-            if points:
-                return candidate, points
-        return self._networks[0] if any(found[0] == _HIDDEN for found in seen) else None, [None]
+    def scan(self) -> "Iterator[None]":
+        if not self._wlan.isconnected():
+            self.leave()  # the driver does not scan during an attempt
+        began, _SCAN.result = self._now, []
+        _SCAN.start()
+        while _SCAN.busy or elapsed(self._now, began) < _LEAST_SCAN_MS:
+            yield
+        self.seen = sorted(_SCAN.result, key=lambda found: -found[3])
 
-    def _attempt(self, chosen: "dict[str, str]", point: "bytes | None") -> "Iterator[None]":
-        wlan, began = self._wlan, self._now
-        self._networks.remove(chosen)
-        self._networks.append(chosen)
+    def sees(self, name: str) -> bool:
+        return any(is_called(found[0], name) for found in self.seen)
+
+    def attempt(self, name: str, password: str) -> "Generator[None, None, str]":
+        """Returns how it failed, or nothing. It goes by the last scan."""
+        wlan, began, points = self._wlan, self._now, self._points(name)
+        if not points:
+            return ABSENT
+        point = min(points, key=lambda point: self._tries.get(point, 0))
+        self.name, self._tries[point] = name, self._tries.get(point, 0) + 1
         # It would retry one network for ever, and power saving delays replies by 100-300 ms.
         wlan.config(reconnects=0, pm=wlan.PM_NONE)
-        wlan.connect(chosen["ssid"], chosen["password"], bssid=point)
+        wlan.connect(point[0], password, bssid=point[1])  # type: ignore[arg-type]
         stale = wlan.status()
         while elapsed(self._now, began) < _ATTEMPT_MS:
             yield
+            if wlan.isconnected():
+                return ""
             if wlan.status() != stale and wlan.status() not in _NO_FAILURE:
                 break
+        try:
+            wlan.status("rssi")  # which works only once an access point has let the unit in
+            return NO_ADDRESS
+        except OSError:
+            return _FAILURES.get(wlan.status(), FAILED)
+
+    def _stay_or_move_on(self) -> None:
+        """A network with a sign-in page, or with no line, can be joined and leads nowhere."""
+        if not self._joined:
+            self._joined, self._joined_at, self._search = True, self._now, None
+            self._forget_failures()
+        elif self.name != self._proven and elapsed(self._now, self._joined_at) >= _DEAD_END_MS:
+            self._dead_end, self._joined_at = True, self._now
+            if len(self._networks) > 1 and not self._held:
+                self._verdicts[self.name] = ""  # so that any other comes first
+                self.leave()
+
+    def _forget_failures(self) -> None:
+        self.problem = LOOKING if self._networks else NO_NETWORK
+        for memory in (self._tries, self._failures, self._verdicts):
+            memory.clear()
+
+    def _look(self) -> "Iterator[None]":
+        while True:
+            yield from self.scan()
+            possible = [one for one in self._networks if self._points(one["ssid"])]
+            for one in self._networks:
+                if one not in possible:
+                    self._note(one["ssid"], ABSENT)
+            if possible:
+                chosen = min(possible, key=self._is_a_long_shot)
+                self._networks.remove(chosen)
+                self._networks.append(chosen)
+                failure = yield from self.attempt(chosen["ssid"], chosen["password"])
+                if failure:
+                    self._note(chosen["ssid"], failure)
+
+    def _is_a_long_shot(self, one: "Network") -> bool:
+        return not self.sees(one["ssid"]) or self._verdicts.get(one["ssid"], ABSENT) != ABSENT
+
+    def _points(self, name: str) -> "list[Point]":
+        """The strongest first. Any network that hides its name may be this one."""
+        points: list[Point] = [found[:2] for found in self.seen if is_called(found[0], name)]
+        if not points and any(found[0] == _HIDDEN for found in self.seen):
+            return [(name.encode(), None)]
+        return points
+
+    def _note(self, name: str, failure: str) -> None:
+        """A busy access point gets the same status as a wrong password, so once proves nothing."""
+        before, self._failures[name] = self._failures.get(name), failure
+        if before == failure:
+            self._verdicts[name] = failure
+        elif before == ABSENT:  # it has just come back
+            self._verdicts.pop(name, "")
+        elif before:
+            self._verdicts[name] = FAILED
+        verdicts = [self._verdicts.get(one["ssid"]) for one in self._networks]
+        nearby = [verdict for verdict in verdicts if verdict and verdict != ABSENT]
+        self.problem = min(nearby) if nearby else ABSENT if all(verdicts) else LOOKING

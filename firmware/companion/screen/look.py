@@ -4,6 +4,7 @@ All text has a contrast of 7:1 or more.
 """
 
 from companion.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
+from companion.screen import wifi_panel
 from companion.screen.captions import SIZE
 from companion.screen.picture import BLACK, HEADER, HEIGHT, WHITE, WIDTH, Picture
 
@@ -43,6 +44,8 @@ class Content:
         self.muted = False
         self.link_problem = ""
         self.slow_line = False  # in a turn
+        self.wifi_offered = False  # whether it can be set up from a phone
+        self.wifi_panel: wifi_panel.Panel | None = None
         self.message = ""  # why the last turn ended, for a while
         self.news = ""  # of a call for help
         self.note = ""  # a reminder or a message, until it is acknowledged
@@ -56,7 +59,8 @@ class Content:
 def picture(state: str, content: Content, measure: "Measure") -> Picture:
     with_help = content.help_control or content.help_offered
     if state == IDLE:
-        result = Picture(measure, BLACK, _BRIGHT if content.message or content.news else _DIM)
+        to_be_read = content.message or content.news or content.wifi_panel
+        result = Picture(measure, BLACK, _BRIGHT if to_be_read else _DIM)
     else:
         result = Picture(measure, BANNER[state][2], _BRIGHT)
         _banner(result, state, 246 if with_help else WIDTH)
@@ -74,23 +78,45 @@ def plain(words: str, detail: str, measure: "Measure") -> Picture:
     return result
 
 
-def safe_mode(help_control: bool, news: str, measure: "Measure") -> Picture:
+def safe_mode(
+    help_control: bool,
+    news: str,
+    wifi_offered: bool,
+    panel: "wifi_panel.Panel | None",
+    measure: "Measure",
+) -> Picture:
     result = Picture(measure, BLACK, _BRIGHT)
-    result.text("Safe mode", (0, 0, 246 if help_control else WIDTH, HEADER), _GREY, sizes=(24,))
     if help_control:
         _help_control(result)
+    if panel:
+        wifi_panel.draw(result, panel, _QUIET)
+        return result
+    result.text("Safe mode", (0, 0, 246 if help_control else WIDTH, HEADER), _GREY, sizes=(24,))
+    if wifi_offered:
+        _wifi_offer(result)
+    elif news:
+        result.text("I cannot talk just now", (0, _FOOTER, WIDTH, 48), _GREY, sizes=(24,))
     if news:
         result.text(news, (0, HEADER, WIDTH, 126))
-        result.text("I cannot talk just now", (0, _FOOTER, WIDTH, 48), _GREY, sizes=(24,))
     else:
         how = "touch the red button, or use" if help_control else "use"
         advice = "I cannot talk just now. For help, %s your phone or alarm." % how
-        result.text(advice, (0, HEADER, WIDTH, HEIGHT - HEADER), sizes=(24,))
+        bottom = _FOOTER if wifi_offered else HEIGHT
+        result.text(advice, (0, HEADER, WIDTH, bottom - HEADER), sizes=(24,))
     return result
 
 
 def _help_control(result: Picture) -> None:
     result.button("Help", (246, 0, 74, HEADER), _URGENT, "help")
+
+
+def _wifi_offer(result: Picture) -> None:
+    result.button("Set up Wi-Fi", (0, _FOOTER, 184, 48), _CHOICE, "wifi")
+
+
+def _mute_switch(result: Picture, muted: bool) -> None:
+    label = "Unmute" if muted else "Mute"
+    result.button(label, (200, _FOOTER, 120, 48), _QUIET, "mute", int(not muted))
 
 
 def _above_news(result: Picture, news: str, bottom: int) -> "Box":
@@ -110,9 +136,15 @@ def _banner(result: Picture, state: str, width: int) -> None:
 
 
 def _idle(result: Picture, content: Content) -> None:
+    if content.wifi_panel:
+        wifi_panel.draw(result, content.wifi_panel, _QUIET)
+        _mute_switch(result, content.muted)
+        return
     middle, words = (0, HEADER, WIDTH, _FOOTER - HEADER), content.news or content.message
     noted = content.note and not content.news and (content.muted or not words)
-    if noted and content.link_problem:
+    if content.wifi_offered:
+        _wifi_offer(result)
+    elif noted and content.link_problem:
         result.text("Not connected", (0, _FOOTER, 120, 48), _GREY, sizes=(18,))
     elif noted:
         result.button("OK", (0, _FOOTER, 170, 48), _CHOICE, "noted", 0, 40)
@@ -120,9 +152,13 @@ def _idle(result: Picture, content: Content) -> None:
         result.add(0, *_microphone(140, 8, WHITE, BLACK))
         slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
         result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
-        result.text(content.news or content.note or "Microphone is off", middle)
-        if noted:
-            result.button("Unmute", (200, _FOOTER, 120, 48), _QUIET, "mute", 0)
+        if content.wifi_offered and not (content.news or content.note):
+            result.text("Microphone is off", (0, HEADER, WIDTH, 50), sizes=(24,))
+            result.text(content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+        else:
+            result.text(content.news or content.note or "Microphone is off", middle)
+        if noted or content.wifi_offered:
+            _mute_switch(result, True)
         else:
             result.button("Turn microphone on", (20, _FOOTER, 280, 48), _QUIET, "mute", 0)
         return
@@ -148,7 +184,7 @@ def _idle(result: Picture, content: Content) -> None:
         result.text("or tap to talk", (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     else:
         result.text("Tap to talk", middle, _GREY)
-    result.button("Mute", (200, _FOOTER, 120, 48), _QUIET, "mute", 1)
+    _mute_switch(result, False)
 
 
 def _listening(result: Picture, content: Content) -> None:

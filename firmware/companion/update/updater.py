@@ -170,6 +170,8 @@ class Updater:
                 raise settings.SettingsError("%s cannot be changed from afar" % key)
         current = self._config.values
         wanted = settings.check(dict(current, **changes))
+        if not wanted["wifi"]:  # which only an install may ask for
+            raise settings.SettingsError("wifi is not set")
         if wanted["gateway"] != current["gateway"] or wanted["wifi"] != current["wifi"]:
             yield from self._try({"order": order, "starts": 0, "settings": changes})
         else:  # nothing else can take the unit offline

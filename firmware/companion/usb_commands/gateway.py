@@ -19,6 +19,7 @@ _FLOOD_MS = 2000
 _PING = bytearray(125)  # the largest there is
 _IN_FLIGHT = 100  # pings: over twice the TCP window
 _NEEDED_BYTES_PER_S = 17_000  # mu-law at 16 kHz, with its framing
+_NO_WIFI = "the unit has no Wi-Fi set up, so the way to the gateway was not checked"
 
 
 class Call:
@@ -35,8 +36,8 @@ class Call:
         self.link.drop("Stopped")
 
     def connect(self) -> bool:
-        began = time.ticks_ms()
-        while not self.link.online and elapsed(time.ticks_ms(), began) < _CONNECT_MS:
+        began, limit_ms = time.ticks_ms(), _CONNECT_MS if settings.load()["wifi"] else 0
+        while not self.link.online and elapsed(time.ticks_ms(), began) < limit_ms:
             self.poll(False)
             time.sleep_ms(2)
         return self.link.online
@@ -68,6 +69,8 @@ class Call:
 
 def handshake() -> "Findings":
     """The dialler tries the true clock first, and puts it back only if that is refused."""
+    if not settings.load()["wifi"]:
+        return {"skipped": _NO_WIFI}
     if not settings.address(settings.load()["gateway"])[0]:
         return {"skipped": "the gateway's address is not wss://"}
     usb_commands.show("Self-test", "Connecting to the gateway")
@@ -95,6 +98,8 @@ def handshake() -> "Findings":
 
 
 def throughput() -> "Findings":
+    if not settings.load()["wifi"]:
+        return {"skipped": _NO_WIFI}
     usb_commands.show("Self-test", "Measuring the connection")
     with Call() as call:
         if not call.connect():

@@ -17,6 +17,10 @@ from companion_tools.unit.settings_file import FROM_THE_FILE, Settings
 DEPLOYED = "deployed.json"  # on the unit: the tunable values that the settings file last gave
 ONLINE_S = 60
 _RESTART_S = 120  # long enough for somebody to press the reset button
+_NO_NETWORK = "No Wi-Fi is set up"  # as the unit puts it
+_NOT_CHECKED = (
+    "Without Wi-Fi, the gateway's address, its certificate and the token were not checked"
+)
 
 
 def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | None) -> str | None:
@@ -56,6 +60,8 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
         _write_settings(repl, given, on_unit, token)
         repl.reset()
         print("Installed. The unit is restarting", flush=True)
+        if not given["wifi"]:
+            print('It has no Wi-Fi. In the home, touch "Set up Wi-Fi" and use a phone', flush=True)
         return repl.port if port else None
 
 
@@ -70,6 +76,9 @@ def wait_online(port: str | None) -> None:
             if link["state"] == "online":
                 print(f"Unit {status['unit']} is online")
                 return
+            if link["error"] == _NO_NETWORK:
+                print(f"Unit {status['unit']} has started. {_NOT_CHECKED}")
+                return
             if time.monotonic() > deadline:
                 raise UserError(f"the unit is installed, but not online: {link['error']}")
             if link["error"] != told:
@@ -83,12 +92,21 @@ def _token_of(on_unit: Settings) -> str:
     return token if isinstance(token, str) and settings.is_word(token) else ""
 
 
+def _names(values: Settings) -> set[str]:
+    """Those of its networks. What a unit has stored may be damaged."""
+    networks = values.get("wifi")
+    listed = networks if isinstance(networks, list) else []
+    return {str(one.get("ssid")) for one in listed if isinstance(one, dict)}
+
+
 def _write_settings(repl: Repl, given: Settings, on_unit: Settings, token: str) -> None:
     before = install.read_json(repl, DEPLOYED)
     combined = settings_file.combine(given, before, on_unit)
     for key in given:
         if combined[key] != given[key]:
             print(f"Kept its own {key} of {combined[key]}, where the file has {given[key]}")
+    if forgotten := len(_names(on_unit) - _names(given)):
+        print(f"Forgot {forgotten} of its Wi-Fi networks, which the file does not list")
     rest, phrases = settings.split(settings.check(combined | {"token": token}))
     install.put(repl, settings.FILE, settings_file.encode(rest))
     install.put(repl, settings.PHRASES_FILE, settings_file.encode(phrases))

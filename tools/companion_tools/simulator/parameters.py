@@ -27,6 +27,7 @@ class Parameters:
     update_us: int = 800  # M5.update()
     i2c_us: int = 400
     glyph_us: int = 100
+    qr_module_us: int = 30  # to encode one square of a QR code, and to start drawing it
     canvas_pixel_us: float = 0.05
     push_pixel_us: float = 0.55
     led_setup_us: int = 1000
@@ -57,6 +58,7 @@ class Parameters:
     # Network
     wifi_join_ms: float = 1000
     wifi_scan_ms: float = 2200
+    hotspot_switch_ms: float = 100  # on or off
     power_save_ms: float = 200  # added to the downlink unless the firmware asks for PM_NONE
     round_trip_ms: float = 0
     line_kbit_s: float | None = None  # each way, with TCP/IP's headers. None is no limit

@@ -10,6 +10,7 @@ import numpy as np
 
 from companion_tools.paths import FIRMWARE, TOOLS
 from companion_tools.simulator import flash, handshake
+from companion_tools.simulator.hotspot import Hotspot
 from companion_tools.simulator.network import Network
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.process import BoardHangError, BoardProcess, Runtime
@@ -31,6 +32,7 @@ class Rig:
         self.now = 0  # milliseconds
         self.parameters = parameters
         self.room, self.screen, self.network = Room(parameters), Screen(), Network(parameters)
+        self.hotspot = Hotspot()
         self.record = Record(ring=[(0, 0, 0)] * ring["count"])
         self.sources = [FIRMWARE]  # where the source of a .mpy file may be
         self.status: list[dict[str, Any] | None] = []  # answers to "look"
@@ -45,6 +47,8 @@ class Rig:
             "ntp": True,
             "networks": {},
             "access_points": {},
+            "routers": {},
+            "phones": {},
             "lasting_mic_fault": None,
         }
         epoch = int(time.time())
@@ -69,7 +73,7 @@ class Rig:
         process = self._process or self._boot()
         orders, self._orders = self._orders, []
         if ms:
-            news = self.network.step(self.now, self.world["internet"])
+            news = self.network.step(self.now, self.world["internet"]) + self.hotspot.step()
             orders += [("socket", one) for one in news]
             self.now += ms
             orders.append(("air", pack(self.room.air(self.now * PER_MS).tobytes())))
@@ -96,6 +100,7 @@ class Rig:
         self.record.resets.append({"ts": self.now, "cause": cause})
         self.record.enter(None, False)
         self.network.reset()
+        self.hotspot.change(None)
         self.room.cut_speaker(self.now * PER_MS)
         self.screen.switch_off(self.now)
         if cause == POWER_ON:
@@ -141,6 +146,14 @@ class Rig:
                 record.light(ms, base64.b64decode(packed))
             case "seen", _:
                 record.faces_seen += 1
+            case "socket", [number, *_] if number < 0:
+                self.hotspot.hear(*details)
+            case "datagram", [target, packed]:
+                self.hotspot.hear(-target[1], "datagram", packed)
+            case "hotspot", [state]:
+                self.hotspot.change(state)
+            case "radio", [call, ssid]:
+                self.hotspot.radio.append({"ts": int(ms), "call": call, "ssid": ssid})
             case "socket", _:
                 self.network.hear(ms, *details)
             case "wifi", [joined]:

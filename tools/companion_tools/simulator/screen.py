@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
+import segno
 from PIL import Image, ImageDraw, ImageFont
 
 SIZE = 320, 240
@@ -64,6 +65,17 @@ def _shape(pen: ImageDraw.ImageDraw, shape: str, fill: bool, at: list[int], colo
         bands = [(max(a, b), abs(a - b) + 1)] if fill else [(a, 1), (b, 1)]
         for r, width in bands:
             pen.arc((x - r, y - r, x + r, y + r), rest[0], rest[1], rgb, width)
+
+
+def _qr(pen: ImageDraw.ImageDraw, text: str, x: int, y: int, width: int, version: int) -> None:
+    rows = segno.make_qr(text, error="L", version=version, boost_error=False).matrix
+    module = width // len(rows)
+    margin = (width - module * len(rows)) // 2
+    pen.rectangle((x, y, x + width - 1, y + width - 1), "white")
+    for down, row in enumerate(rows):
+        for across in (across for across, dark in enumerate(row) if dark):
+            left, top = x + margin + across * module, y + margin + down * module
+            pen.rectangle((left, top, left + module - 1, top + module - 1), "black")
 
 
 class Screen:
@@ -130,5 +142,7 @@ class Screen:
             self._surfaces[SCREEN].paste(self._surfaces[details[0]], (details[1], details[2]))
         elif call == "text":
             _text(ImageDraw.Draw(self._surfaces[surface]), *details)
+        elif call == "qr":
+            _qr(ImageDraw.Draw(self._surfaces[surface]), *details)
         else:
             _shape(ImageDraw.Draw(self._surfaces[surface]), call, *details)

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,6 +13,7 @@ from PIL.Image import Image
 
 from companion_tools.audio import Samples
 from companion_tools.simulator import flash as flash_files
+from companion_tools.simulator.hotspot import Exchange, Hotspot
 from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.process import Runtime, choose_runtime
 from companion_tools.simulator.record import Entry, Report, Rgb, shift, since
@@ -38,6 +39,18 @@ class Moment:
     ring: list[Rgb]
     screen_changes: int  # ask for `screen()` when this has grown
     printed: bytes
+
+
+@dataclass(frozen=True)
+class Router:
+    """How a network differs from an ordinary one."""
+
+    hidden: bool = False
+    broadcast: str | None = None  # its name on the air, in hex, if that is not UTF-8
+    security: int | None = None  # as `scan` numbers it. Otherwise WPA2, or open with no password
+    channel: int | None = None  # otherwise 6, and the hotspot begins on 1
+    gives_addresses: bool = True
+    internet: bool = True
 
 
 class VirtualUnit:
@@ -185,6 +198,17 @@ class VirtualUnit:
         """Send bytes to the USB serial port. What comes back is added to `console`."""
         self._order("serial", pack(data))
 
+    def ask_to_join(self, phone: str, name_and_password: tuple[str, str] | None) -> None:
+        """This phone joins the unit's hotspot whenever it can. None makes it leave."""
+        with self._lock:
+            phones = self._rig.world["phones"] | {phone: name_and_password}
+            self._rig.change(phones={one: asks for one, asks in phones.items() if asks})
+
+    def send_from(self, phone: str, port: int, data: bytes, udp: bool = False) -> Exchange:
+        """Open a connection to the hotspot's address, or send it a datagram."""
+        with self._lock:
+            return self._rig.hotspot.begin(phone, port, data, udp)
+
     # What goes wrong
 
     def network(self, up: bool) -> None:
@@ -202,6 +226,9 @@ class VirtualUnit:
     def access_points(self, signals: dict[str, list[int]]) -> None:
         """Give these networks an access point for each signal in dBm, in the order of a search."""
         self._change(access_points=signals)
+
+    def routers(self, unusual: dict[str, Router]) -> None:
+        self._change(routers={name: asdict(router) for name, router in unusual.items()})
 
     def refuse_wifi(self, attempts: int) -> None:
         """A busy access point turns the next so many away, which looks like a wrong password."""
@@ -259,6 +286,15 @@ class VirtualUnit:
     @property
     def ring(self) -> list[Rgb]:
         return self._record.ring
+
+    @property
+    def hotspot(self) -> Hotspot:
+        return self._rig.hotspot
+
+    @property
+    def in_range(self) -> dict[str, str]:
+        """The home's networks, each with its password."""
+        return dict(self._rig.world["networks"] or {})
 
     @property
     def violations(self) -> list[str]:

@@ -22,7 +22,7 @@ TEMPLATE = Path(__file__).with_name("unit.example.toml")
 FROM_THE_FILE = ("gateway", "wifi", "allow_unencrypted")  # whatever the unit has
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_NETWORK_COUNT = Field(min_length=1, max_length=settings.MAX_NETWORKS)
+_NETWORK_COUNT = Field(max_length=settings.MAX_NETWORKS)
 _STAND_IN = {"token": "-" * 200}  # as long as any that it will get
 
 
@@ -73,7 +73,7 @@ class SettingsFile(Typed):
     release_key: _Word | None = None
     wake_model: _Word | None = None
     allow_unencrypted: bool = False
-    wifi: Annotated[list[Network], _NETWORK_COUNT, BeforeValidator(one_or_more)]
+    wifi: Annotated[list[Network], _NETWORK_COUNT, BeforeValidator(one_or_more)] = Field([])
     board: Annotated[_Word, AfterValidator(known_board)] | None = None
     patience_ms: int | None = _within_limits("patience_ms")
     volume: int | None = _within_limits("volume")

@@ -173,7 +173,7 @@ class network:
         __init__ = active = config = _nothing
         joins_at: "int | None" = None
 
-        def connect(self, ssid: str, key: str, bssid: bytes) -> None:
+        def connect(self, ssid: bytes, key: str, bssid: bytes) -> None:
             self.joins_at = world.now + 1000
 
         def disconnect(self) -> None:

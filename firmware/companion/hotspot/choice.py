@@ -1,0 +1,75 @@
+"""The networks that are offered, the one that the form chooses, and those that the unit keeps."""
+
+from companion.net.ssid import readable
+from companion.settings import MAX_NETWORKS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from companion.net.wifi import Network
+
+    Listed = tuple[str, int, str]  # a name, its signal in dBm, and its kind
+
+MAX_LISTED = 20
+OPEN, LOCKED, UNUSABLE = "open", "locked", "unusable"
+
+# By the scan's number. The driver refuses WEP and the first WPA, and has no 802.1X login.
+_KINDS = {0: OPEN, 3: LOCKED, 4: LOCKED, 6: LOCKED, 7: LOCKED, 9: OPEN}
+
+
+class ChoiceError(ValueError):
+    """Says to the person at the phone what to change, and repeats nothing that was typed."""
+
+
+def listing(seen: "list[Any]") -> "list[Listed]":
+    """Each name once, from a scan that has the strongest first."""
+    listed: list[Listed] = []
+    for found in seen:
+        name = readable(found[0])
+        if name and not any(one[0] == name for one in listed):
+            listed.append((name, found[3], _KINDS.get(found[4], UNUSABLE)))
+        if len(listed) == MAX_LISTED:
+            break
+    return listed
+
+
+def name_in(form: "dict[bytes, bytes]", listed: "list[Listed]") -> str:
+    """One from the list is exact. A phone's keyboard may add a space to one that is typed."""
+    name = form.get(b"network") or form.get(b"name", b"")
+    if not any(one[0].encode() == name for one in listed):
+        name = name.strip()
+    if not name:
+        raise ChoiceError("Choose a network, or type its name.")
+    if len(name) > 32 or readable(name).encode() != name:
+        raise ChoiceError("That cannot be a network's name. Check it against the router's label.")
+    return name.decode()
+
+
+def passwords_in(form: "dict[bytes, bytes]", name: str, listed: "list[Listed]") -> "list[str]":
+    """What to try, in order. A space at either end is seldom meant, but may be."""
+    typed = form.get(b"password", b"")
+    kinds = [one[2] for one in listed if one[0] == name]
+    if kinds == [OPEN] or not (kinds or typed.strip()):
+        return [""]
+    forms = [typed.strip()] if typed == typed.strip() else [typed.strip(), typed]
+    possible = [one.decode() for one in forms if _can_be_a_password(one)]
+    if not possible:
+        raise ChoiceError("Type this network's password. It has from 8 to 63 characters.")
+    return possible
+
+
+def kept(
+    networks: "list[Network]", new: "Network", sees: "Callable[[str], bool]"
+) -> "list[Network]":
+    """The new one goes first. To make room, the last that is out of range is forgotten."""
+    others = [one for one in networks if one["ssid"] != new["ssid"]]
+    if len(others) >= MAX_NETWORKS:
+        others.remove(([one for one in others if not sees(one["ssid"])] or others)[-1])
+    return [new] + others
+
+
+def _can_be_a_password(typed: bytes) -> bool:
+    key_in_hex = len(typed) == 64 and not typed.lower().strip(b"0123456789abcdef")
+    return key_in_hex or (8 <= len(typed) <= 63 and readable(typed).encode() == typed)

@@ -1,0 +1,210 @@
+"""One opening of the hotspot: what the phone asks for, the try, and the words for each outcome."""
+
+import binascii
+import os
+
+from companion.drivers import board
+from companion.hotspot import choice, http, page
+from companion.hotspot.server import ADDRESS, Server
+from companion.net import wifi
+from companion.settings import MAX_NETWORKS
+from companion.ticks import elapsed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator, Iterator
+
+    from companion.net.link import Link
+    from companion.settings import Current
+
+UNUSED_MS = 10 * 60_000  # since it opened, or since the last form
+LONGEST_MS = 30 * 60_000
+FAREWELL_MS = 20_000  # for a phone that was dropped to come back and read the result
+# A search takes the radio away from a phone that is trying to join, so the two take turns.
+FOR_PHONES_MS, FOR_SEARCHING_MS = 30_000, 15_000
+GATEWAY_MS = 45_000
+_BETWEEN_ATTEMPTS_MS = 500  # the driver refuses one until it has left the last
+
+# Sixteen, so that four random bits pick one. None looks like a digit, and they spell no word.
+_LETTERS = "bcdfghjknpstvxyz"
+_PHONE_JOINED = "Now use the phone. If no page opens, go to " + ADDRESS
+# What went wrong, for both screens, and what to do about it, for the phone's
+_FAILURES = {
+    wifi.WRONG_PASSWORD: ('The password for "%s" is wrong.', "Capital letters matter."),
+    wifi.ABSENT: ('"%s" was not found.', "Check its name, and move the unit nearer the router."),
+    wifi.WRONG_SECURITY: (
+        'The security of "%s" does not match.',
+        "Give a password only if it has one. The unit can use WPA2 and WPA3, but no user name.",
+    ),
+    wifi.NO_ADDRESS: ('"%s" gave the unit no address.', "Switch the router off and on again."),
+    wifi.FAILED: ('"%s" did not let the unit join.', "Move the unit nearer the router."),
+}
+_UNREACHED = (
+    'Joined "%s", but the service does not answer.',
+    "The network is saved, and the unit keeps trying. If it has a sign-in page or no internet,"
+    " choose another.",
+)
+
+
+class Visit:
+    """`words` are for the unit's screen. While there are none, it shows `code`."""
+
+    def __init__(self, link: "Link", config: "Current", now: int) -> None:
+        self.words, self.over = "Opening a hotspot", False
+        self.code = ("", "")  # the hotspot's name and password
+        self._link, self._wifi, self._config = link, link.wifi, config
+        self._server = Server(self._serve)
+        self._now = self._began = self._used_at = self._busy_at = now
+        self._lasts_ms = UNUSED_MS
+        self._listed: list[choice.Listed] = []
+        self._chosen = self._problem = self._token = ""
+        self._phone = self._done = False
+        self._job: Iterator[None] | None = self._open()
+
+    def can_show_the_code(self) -> bool:
+        return not (self._job or self._done)
+
+    def show_the_code(self) -> None:
+        if self.can_show_the_code():
+            self.words = ""
+
+    def close(self) -> None:
+        if self._job:
+            self._job.close()  # type: ignore[attr-defined]
+        self._wifi.hold(False)
+        self._server.stop()
+
+    def poll(self, now: int) -> None:
+        self._now, phone = now, self._server.has_a_phone()
+        if phone != self._phone and self.words in ("", _PHONE_JOINED):
+            self.words = _PHONE_JOINED if phone else ""
+        self._phone = phone
+        if phone or self._job:
+            self._busy_at = now
+        turn_ms = elapsed(now, self._busy_at) % (FOR_PHONES_MS + FOR_SEARCHING_MS)
+        self._wifi.hold(turn_ms < FOR_PHONES_MS)
+        if self._job:
+            self._advance(self._job)
+        elif self._link.online and not self._done:
+            self._end('Connected to "%s".' % self._wifi.name + self._problem_with_saving())
+        unused = elapsed(now, self._used_at) >= self._lasts_ms
+        self.over = unused or elapsed(now, self._began) >= LONGEST_MS
+        self._server.poll(now)
+
+    def _advance(self, job: "Iterator[None]") -> None:
+        try:
+            next(job)
+            return
+        except StopIteration:
+            pass
+        except (OSError, MemoryError):  # the driver is busy, or there is no room
+            self._tell("The unit could not do that.", "Please try again.")
+        self._job = None
+
+    def _end(self, words: str) -> None:
+        self.words, self._done, self._used_at, self._lasts_ms = words, True, self._now, FAREWELL_MS
+
+    def _tell(self, what: str, advice: str) -> None:
+        self.words, self._problem = what, what + " " + advice
+
+    def _problem_with_saving(self) -> str:
+        saved = self._config.saved["wifi"] == self._config.values["wifi"]
+        return "" if saved else " It could not be saved."
+
+    # Jobs, of which one runs at a time
+
+    def _open(self) -> "Iterator[None]":
+        try:
+            yield from self._look()  # first, as a scan would disturb the phone
+            self.code = "Companion " + board.unit_id()[-4:].upper(), _new_password()
+            self._token = binascii.hexlify(os.urandom(8)).decode()
+            self._server.start(*self.code)
+        except (OSError, MemoryError):
+            self._server.stop()
+            self._end("The hotspot did not open. Please try again.")
+
+    def _look(self) -> "Iterator[None]":
+        yield from self._wifi.scan()
+        self._listed = choice.listing(self._wifi.seen)
+        self.words = _PHONE_JOINED if self._phone else ""
+
+    def _try(self, name: str, passwords: "list[str]") -> "Iterator[None]":
+        self._wifi.leave()
+        yield from self._wifi.scan()
+        failure, password = yield from self._join(name, passwords)
+        if failure:
+            what, advice = _FAILURES[failure]
+            self._tell(what % name, advice + " Nothing was changed.")
+            return
+        self._keep(name, password)
+        self.words, joined_at = 'Joined "%s". Calling the service.' % name, self._now
+        while not self._link.online:
+            if elapsed(self._now, joined_at) >= GATEWAY_MS:
+                self._tell(_UNREACHED[0] % name + self._problem_with_saving(), _UNREACHED[1])
+                return
+            yield
+
+    def _join(self, name: str, passwords: "list[str]") -> "Generator[None, None, tuple[str, str]]":
+        """The likeliest password has two attempts, since a busy router refuses the right one."""
+        failure = password = ""
+        try:
+            for password in passwords + passwords[:1]:
+                failure = yield from self._wifi.attempt(name, password)
+                if not failure:
+                    return "", password
+                self._wifi.leave()
+                left_at = self._now
+                while elapsed(self._now, left_at) < _BETWEEN_ATTEMPTS_MS:
+                    yield
+        except GeneratorExit:  # or it might join, unsaved, after the hotspot has closed
+            self._wifi.leave()
+            raise
+        return failure, password
+
+    def _keep(self, name: str, password: str) -> None:
+        new = {"ssid": name, "password": password}
+        networks = choice.kept(self._config.values["wifi"], new, self._wifi.sees)
+        self._config.change({"wifi": networks})
+        self._wifi.use(networks)
+        try:
+            self._config.save()
+        except OSError:  # upkeep tries again, and reports it
+            pass
+
+    # The phone's requests
+
+    def _serve(self, request: http.Request) -> bytes:
+        """Each make of phone asks for a page of its own, and opens ours if it is sent there."""
+        if request.host != ADDRESS.encode() or request.path != b"/":
+            return http.response("302 Found", location="http://%s/" % ADDRESS)
+        if request.posted:
+            self._take(http.form(request.body))
+            return http.response("303 See Other", location="/")
+        if self._done or self._job:
+            return http.response("200 OK", (page.done if self._done else page.wait)(self.words))
+        full = len(self._config.values["wifi"]) >= MAX_NETWORKS
+        form = page.choose(self._listed, self._chosen, self._problem, self._token, full)
+        return http.response("200 OK", form)
+
+    def _take(self, form: "dict[bytes, bytes]") -> None:
+        """The token keeps out the forms of any other site that is open on the phone."""
+        if self._job or self._done:
+            return
+        if form.get(b"visit") != self._token.encode():
+            self._problem = "That page was out of date. Please choose again."
+            return
+        self._used_at, self._problem = self._now, ""
+        if b"again" in form:
+            self.words, self._job = "Looking for networks.", self._look()
+            return
+        try:
+            name = self._chosen = choice.name_in(form, self._listed)
+            self._job = self._try(name, choice.passwords_in(form, name, self._listed))
+            self.words = 'Trying "%s".' % name
+        except choice.ChoiceError as error:
+            self._problem = str(error)
+
+
+def _new_password() -> str:
+    """Such as "hkzb-tcxn-pfds". The chip's numbers are truly random while its radio is on."""
+    return "-".join(["".join([_LETTERS[byte & 15] for byte in os.urandom(4)]) for _ in range(3)])
