@@ -22,7 +22,7 @@ from companion_tools.store import (
     migrations,
     spool,
 )
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import Document, utc_now
 from companion_tools.store.database import open_store
 from companion_tools.store.models import (
     Alert,
@@ -83,7 +83,7 @@ def everything(url):
         return {
             table.name: sorted(
                 db.execute(
-                    select(*(cast(c, Text) if isinstance(c.type, JSON) else c for c in table.c))
+                    select(*(cast(c, Text) if isinstance(c.type, Document) else c for c in table.c))
                 ),
                 key=repr,
             )

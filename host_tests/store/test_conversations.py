@@ -44,3 +44,12 @@ def test_memories_are_not_repeated_and_the_oldest_makes_room(store):
             memories.add(db, ada, f"Fact {number}", "a conversation")
         memories.add(db, ada, "fact  7")
         assert [m.text for m in memories.listed(db, ada)] == [f"Fact {n}" for n in range(1, 51)]
+
+
+def test_half_a_surrogate_pair_that_was_stored_can_be_shown_and_exported(any_store):
+    with any_store.write() as db:
+        units.enrol(db, "a1")
+        conversations.begin(db, "c1", "a1", "tap", at=NOON)
+        conversations.save_turn(db, "c1", "t1", prompt=[{"content": "Zoë 🌷\ud83d"}])
+    with any_store.read() as db:
+        assert conversations.turns(db, "c1")[0].prompt == [{"content": "Zoë 🌷?"}]

@@ -1,8 +1,10 @@
 """Column types and statements that behave alike in SQLite and PostgreSQL."""
 
+import json
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import DateTime, Dialect, Text, TypeDecorator
+from sqlalchemy import JSON, DateTime, Dialect, Text, TypeDecorator
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
@@ -22,6 +24,16 @@ class Words(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return None if value is None else storable(value)
+
+
+class Document(TypeDecorator[Any]):
+    """JSON, read without the halves of surrogate pairs that an earlier release could store."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return json.loads(storable(json.dumps(value, ensure_ascii=False)))
 
 
 class Instant(TypeDecorator[datetime]):

@@ -5,10 +5,10 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false
+from sqlalchemy import BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from companion_tools.store.columns import Instant, Words, utc_now
+from companion_tools.store.columns import Document, Instant, Words, utc_now
 
 # A unit reports every 30 s. After three missed reports its gateway has died without a word.
 SILENCE = timedelta(seconds=100)
@@ -40,8 +40,8 @@ class Base(DeclarativeBase):
     type_annotation_map: ClassVar = {
         str: Words,
         datetime: Instant,
-        dict[str, Any]: JSON(none_as_null=True),
-        list[Any]: JSON(none_as_null=True),
+        dict[str, Any]: Document,
+        list[Any]: Document,
     }
 
 
