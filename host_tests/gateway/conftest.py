@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from host_tests.databases import *  # noqa: F403
+from host_tests.gateway.clocks import wall_clock  # noqa: F401
 from host_tests.gateway.rig import Rig
 from host_tests.inbox import inbox  # noqa: F401
 from host_tests.mail import mail  # noqa: F401

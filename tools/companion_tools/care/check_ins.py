@@ -14,7 +14,7 @@ quiet, away  it was not to be made
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import outages, scheduling
@@ -26,6 +26,7 @@ from companion_tools.store.schedules import is_quiet
 BETWEEN_TRIES = timedelta(minutes=10)  # of one that is about welfare
 GRACE = timedelta(minutes=30)  # for the one try of any other, and for any after an outage
 ABANDONED = timedelta(minutes=5)  # past its time, the gateway that claimed it will not report back
+CATCH_UP = timedelta(days=14)  # of a longer gap, only this much is recorded as missed
 LATE_ANSWER = timedelta(hours=3)
 # Before one that could not be spoken is offered again. It grows as the check-in gets later.
 LEAST_PAUSE, LONGEST_PAUSE = timedelta(seconds=15), timedelta(minutes=4)
@@ -41,8 +42,10 @@ def keep_time(db: Session, now: datetime) -> None:
     served_since = outages.note(db, now)
     come = select(Schedule).where(Schedule.next_at <= now)
     for schedule in db.scalars(come.with_for_update(of=Schedule, skip_locked=True)).all():
+        if schedule.next_at < now - CATCH_UP:
+            schedule.move_past(now - CATCH_UP)
         while schedule.next_at <= now:
-            _open(db, schedule)
+            _open(db, schedule, now)
             schedule.move_past(schedule.next_at)
     late = select(CheckIn).where(
         ((CheckIn.outcome == "due") & (CheckIn.late_at <= now))
@@ -59,8 +62,19 @@ def keep_time(db: Session, now: datetime) -> None:
             check_in.outcome, check_in.untold = _silence(check_in), check_in.welfare
 
 
-def _open(db: Session, schedule: Schedule) -> None:
+def rewind(db: Session, start: datetime, done_until: datetime) -> None:
+    """The clock has gone back to `start`. What was spoken and due by `done_until` stays done."""
+    spoken = select(CheckIn.schedule_id, func.max(CheckIn.due_at)).group_by(CheckIn.schedule_id)
+    spoken = spoken.where(CheckIn.conversation_id.is_not(None))
+    done = dict(db.execute(spoken.where(CheckIn.due_at.between(start, done_until))).tuples().all())
+    for schedule in db.scalars(select(Schedule)):
+        schedule.move_past(done.get(schedule.id, start))
+
+
+def _open(db: Session, schedule: Schedule, now: datetime) -> None:
     resident, at = schedule.resident, schedule.next_at
+    if now - at < GRACE:  # a clock that was ahead may have opened it before
+        db.execute(delete(CheckIn).filter_by(schedule_id=schedule.id, due_at=at))
     welfare = scheduling.stored(db, schedule.plan).is_about_welfare
     insert_once(
         db,

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy.orm import Session
 
 from companion_tools.care import notify
-from companion_tools.store import help_requests, homes
+from companion_tools.store import clock, help_requests, homes
 from companion_tools.store.homes import Home, Recipient
 from companion_tools.store.models import HelpMessage, HelpRequest
 
@@ -199,7 +199,8 @@ def _after(last: HelpMessage, first_wait: timedelta, attempts: int) -> datetime:
 
 def cases(db: Session, now: datetime) -> list[Case]:
     found: dict[tuple[str, int | None], Case] = {}
-    for request in help_requests.recent(db, now - GIVE_UP_AFTER):
+    # One from a clock that was ahead would pass for the newest, and speak for every later call.
+    for request in help_requests.recent(db, now - GIVE_UP_AFTER, now + clock.LEAP):
         whose = request.unit_id, request.resident_id
         if whose not in found:
             found[whose] = Case(homes.of_resident(db, *whose))

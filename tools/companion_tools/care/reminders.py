@@ -4,10 +4,11 @@ A resident's own are spoken up to three times, even in quiet hours. A message is
 never in them. All stay on the screen until they are acknowledged.
 """
 
+import uuid
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import alerts
@@ -48,6 +49,24 @@ def _continue_series(db: Session, one: Reminder, now: datetime) -> None:
     _, due_at = one.resident.next_time(one.at, one.days, max(now, one.due_at))
     reminders.add(db, one.resident_id, one.series, one.kind, one.text, due_at, one.days, at=one.at)
     one.days = []
+
+
+def rewind(db: Session, start: datetime, done_until: datetime) -> None:
+    """The clock has gone back to `start`. What was spoken and due by `done_until` stays done."""
+    ahead = select(Reminder).where(Reminder.due_at > start, Reminder.ended.is_(None))
+    for one in db.scalars(ahead).all():
+        if not one.times_spoken:
+            one.try_at, one.reported = one.due_at, False
+    for newest in [one for one in db.scalars(ahead) if one.days]:
+        heard = (Reminder.times_spoken > 0) | (Reminder.ended == "acknowledged")
+        last = select(func.max(Reminder.due_at)).filter_by(series=newest.series).where(heard)
+        done = db.scalar(last.where(Reminder.due_at.between(start, done_until)))
+        _, due_at = newest.resident.next_time(newest.at, newest.days, done or start)
+        if due_at < newest.due_at:
+            passed_over = delete(Reminder).filter_by(series=newest.series, ended=None)
+            db.execute(passed_over.where(Reminder.due_at >= due_at, Reminder.id != newest.id))
+            # A series has each time only once, and this one may have had those that are to come.
+            newest.series, newest.due_at, newest.try_at = uuid.uuid4().hex, due_at, due_at
 
 
 def claim_due(db: Session, idle: Mapping[int, Home], now: datetime) -> dict[str, Entry]:

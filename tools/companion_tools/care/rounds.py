@@ -5,7 +5,9 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import partial
 
-from companion_tools.care import alerts, check_ins, daily_notes, reminders, retention
+from sqlalchemy.orm import Session
+
+from companion_tools.care import alerts, check_ins, daily_notes, reminders, retention, timekeeping
 from companion_tools.logs import log
 from companion_tools.releases import orders
 from companion_tools.store import patience
@@ -13,28 +15,46 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 
 INTERVAL_S = 60
+CLOCK_S = 5
 
 Job = Callable[[Store, datetime], None]
+Condition = Callable[[Session, datetime], bool]
 
 
 def keep_doing(store: Store) -> Coroutine[None, None, None]:
     """Run the result as a task. A wrong retention period raises UserError here and now."""
+    expire = partial(retention.expire, keep=retention.periods())
     jobs: dict[str, Job] = {
-        "check_ins": _keep_time,
-        "reminders": reminders.report,
-        "alerts": alerts.send_due,
-        "daily_notes": daily_notes.send_due,
-        "patience": _ease_patience,
-        "orders": orders.expire,
+        "check_ins": _only_if(timekeeping.is_agreed, _keep_time),
+        "reminders": _only_if(timekeeping.is_agreed, reminders.report),
+        "alerts": _only_if(timekeeping.is_agreed, alerts.send_due),
+        "daily_notes": _only_if(timekeeping.is_agreed, daily_notes.send_due),
+        "patience": _only_if(timekeeping.is_agreed, _ease_patience),
+        "orders": _only_if(timekeeping.may_delete, orders.expire),
+        "retention": _only_if(timekeeping.may_delete, expire),
         "scrub": _scrub,
-        "retention": partial(retention.expire, keep=retention.periods()),
     }
+    timekeeper = timekeeping.Timekeeper()
+
+    def note_time(store: Store, now: datetime) -> None:
+        store.transact(timekeeper.note, now)
 
     async def forever() -> None:
         # Each has its own loop, so a long clear-out never holds up a check-in.
-        await asyncio.gather(*(_repeat(store, name, job) for name, job in jobs.items()))
+        loops = (_repeat(store, name, job, INTERVAL_S) for name, job in jobs.items())
+        await asyncio.gather(_repeat(store, "clock", note_time, CLOCK_S), *loops)
 
     return forever()
+
+
+def _only_if(allowed: Condition, job: Job) -> Job:
+    def guarded(store: Store, now: datetime) -> None:
+        with store.read() as db:
+            if not allowed(db, now):
+                return
+        job(store, now)
+
+    return guarded
 
 
 def _keep_time(store: Store, now: datetime) -> None:
@@ -53,10 +73,10 @@ def _scrub(store: Store, _now: datetime) -> None:
     store.scrub()
 
 
-async def _repeat(store: Store, name: str, job: Job) -> None:
+async def _repeat(store: Store, name: str, job: Job, interval_s: float) -> None:
     while True:
         # Waiting first lets units reconnect to a restarted gateway before any is called offline.
-        await asyncio.sleep(INTERVAL_S)
+        await asyncio.sleep(interval_s)
         try:
             await asyncio.to_thread(job, store, utc_now())
         except Exception as error:

@@ -5,6 +5,7 @@ messages, and another gateway takes over if the holder stops renewing its hold.
 """
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,7 @@ from companion_tools.tasks import Errands
 
 ANSWER_PATH = "/a/"  # short, since the link must fit in an SMS
 SENDERS = 512  # threads of their own, so that no hanging service or database holds up a message
+STEP_S = 60  # of the clock. A smaller one delays no message by much
 PLAUSIBLE = timedelta(days=365)
 _OF_A_MESSAGE = ("token_hash", "contact_id", "address", "name", "follow_up")
 
@@ -65,13 +67,14 @@ class HelpLine:
         self._begun = self._mirrored = self._wanted = 0  # rounds of mirroring
         self._changed = asyncio.Event()
         self._senders = ThreadPoolExecutor(SENDERS)
+        self._clock_offset = utc_now().timestamp() - time.monotonic()
 
     def case(self, home: Home) -> Case:
         return self._cases.get(_whose(home)) or Case(home)
 
     def record(self, home: Home, key: str, kind: Kind, spoken: bool = True, at: int = 0) -> None:
         """Open a request, or change its kind. `at` is by a unit's clock, which may be unset."""
-        case, now = self._cases.setdefault(_whose(home), Case(home)), utc_now()
+        case, now = self._cases.setdefault(_whose(home), Case(home)), self._now()
         case.home = home
         if not (request := case.find(key)):
             asked_at = records.instant(at)
@@ -104,7 +107,7 @@ class HelpLine:
 
     def clear(self, home: Home) -> None:
         """The resident says that they are all right."""
-        case, now = self.case(home), utc_now()
+        case, now = self.case(home), self._now()
         for request in case.requests:
             if request.kind in help.URGENT and not request.cleared_at:
                 request.cleared_at = now
@@ -120,7 +123,7 @@ class HelpLine:
         return None
 
     def answer(self, link: Linked, answer: str) -> None:
-        message, now = link.message, utc_now()
+        message, now = link.message, self._now()
         message.answer, message.answered_at = answer, now
         fields = {"token_hash": message.token_hash, "answer": answer, "at": now.timestamp()}
         self._write(link.case, records.help_answer, **fields)
@@ -164,7 +167,7 @@ class HelpLine:
         self._begun += 1
         if not await self._journal.settled():
             return
-        now, hold = utc_now(), timedelta(seconds=self._limits.help_hold_s)
+        now, hold = self._now(), timedelta(seconds=self._limits.help_hold_s)
         stored = await self._store.ask(help.cases, now)
         if wanted := [r.id for c in stored for r in c.requests if self._needs_hold(r, now, hold)]:
             await self._store.change(help_requests.hold, self._holder, wanted, now - hold)
@@ -178,12 +181,26 @@ class HelpLine:
             self._spread_news(unit_id)
         self._wake_waiters()
 
+    def _now(self) -> datetime:
+        """When the clock is set, requests move with it, or they would expire or wait for days."""
+        now = utc_now()
+        by_s = round(now.timestamp() - time.monotonic() - self._clock_offset)
+        if abs(by_s) > STEP_S:
+            self._clock_offset += by_s
+            for case in self._cases.values():
+                for request in [r for r in case.requests if r.holder == self._holder]:
+                    which = {"unit_id": case.home.unit_id, "key": request.key}
+                    was = request.received_at.timestamp()
+                    self._write(case, records.help_redated, received_at=was, by_s=by_s, **which)
+                    help_requests.redate(request, timedelta(seconds=by_s))
+        return now
+
     def _needs_hold(self, request: HelpRequest, now: datetime, hold: timedelta) -> bool:
         margin = hold / 3 if request.holder == self._holder else hold
         return not request.closed_at and (not request.holder or request.tried_at < now - margin)
 
     def _act(self, case: Case) -> None:
-        for request, address in list(case.due(utc_now(), self._pace)):
+        for request, address in list(case.due(self._now(), self._pace)):
             if request.holder == self._holder:
                 self._send(case, request, address)
         self._spread_news(case.home.unit_id)
@@ -198,7 +215,7 @@ class HelpLine:
         self._changed.clear()
 
     def _send(self, case: Case, request: HelpRequest, to: Address) -> None:
-        token, now, follow_up = new_link_token(), utc_now(), help.is_withdrawn(request)
+        token, now, follow_up = new_link_token(), self._now(), help.is_withdrawn(request)
         again = any(to.got(message) and message.outcome == "taken" for message in request.messages)
         title, body = help_message.compose(request, case.home, now, again)
         if self.settings.public_url and not follow_up:

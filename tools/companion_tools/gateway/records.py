@@ -3,7 +3,7 @@
 Times are Unix times.
 """
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import select
@@ -145,6 +145,13 @@ def help_answer(db: Session, token_hash: str, answer: str, at: float) -> None:
         message.answer, message.answered_at = answer, instant(at)
 
 
+def help_redated(db: Session, unit_id: str, key: str, received_at: float, by_s: float) -> None:
+    """`received_at` is as it was before, so that a write that is repeated moves it only once."""
+    request = help_requests.find(db, unit_id, key)
+    if request and abs(request.received_at.timestamp() - received_at) < abs(by_s) / 2:
+        help_requests.redate(request, timedelta(seconds=by_s))
+
+
 def help_let_go(db: Session, holder: str) -> None:
     help_requests.let_go(db, holder)
 
@@ -205,6 +212,7 @@ OPERATIONS: dict[str, Operation] = {
     "help_message": help_message,
     "help_outcome": help_outcome,
     "help_answer": help_answer,
+    "help_redated": help_redated,
     "help_let_go": help_let_go,
     "check_in": check_in,
     "check_in_tried": check_in_tried,

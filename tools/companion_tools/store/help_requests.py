@@ -1,7 +1,7 @@
 """Requests for help, and the messages sent about them. `care.help` has the rules."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -35,12 +35,21 @@ def note_outcome(request: HelpRequest, message: HelpMessage, outcome: str) -> No
         request.delivered_at = request.delivered_at or utc_now()
 
 
-def recent(db: Session, since: datetime) -> list[HelpRequest]:
-    """All since then, oldest first, of each unit that has one still open."""
-    lately = HelpRequest.received_at > since
+def recent(db: Session, since: datetime, until: datetime) -> list[HelpRequest]:
+    """All of that time, oldest first, of each unit that has one still open."""
+    lately = HelpRequest.received_at.between(since, until)
     troubled = select(HelpRequest.unit_id).where(lately, HelpRequest.closed_at.is_(None))
     query = select(HelpRequest).where(lately, HelpRequest.unit_id.in_(troubled))
     return list(db.scalars(query.order_by(HelpRequest.received_at, HelpRequest.id)))
+
+
+def redate(request: HelpRequest, by: timedelta) -> None:
+    """Move the times from which its waits are counted."""
+    request.received_at += by
+    request.tried_at = utc_now()
+    for message in request.messages:
+        message.sent_at += by
+        message.answered_at = message.answered_at and message.answered_at + by
 
 
 def hold(db: Session, holder: str, ids: Collection[int], lapsed: datetime) -> None:

@@ -260,6 +260,7 @@ class Upkeep(Base):
     since: Mapped[datetime]  # the end of the last outage
     tell_at: Mapped[datetime | None]  # staff are told of none before this
     told_of: Mapped[datetime | None]  # when the units fell silent, in the last that they heard of
+    keep_until: Mapped[datetime | None]  # nothing expires, in case a gap was a wrong clock
 
 
 class Reminder(Base):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
@@ -101,6 +101,13 @@ def give(db: Session, unit_id: str, resident_id: int) -> None:
             f" `companion resident unassign {unit_id}`"
         )
     assign(db, unit_id, resident_id)
+
+
+def rewind(db: Session, now: datetime) -> None:
+    """The clock has gone back. A unit last seen in the future would never be called offline."""
+    lock(db, db.scalars(select(Unit.id)).all())
+    for moment in Unit.seen_at, Unit.mains_lost_at, Unit.safe_mode_at:
+        db.execute(update(Unit).where(moment > now).values({moment: now}))
 
 
 def record_presence(

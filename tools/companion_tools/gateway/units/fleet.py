@@ -1,8 +1,8 @@
 """The units at this gateway: letting them in, and passing on what changes in the store."""
 
 import asyncio
-import time
 from contextlib import suppress
+from datetime import datetime
 
 import structlog
 from fastapi import WebSocket
@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from companion import protocol
 from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
 from companion_tools import metrics
-from companion_tools.care import check_ins, reminders
+from companion_tools.care import check_ins, reminders, timekeeping
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.offer import CheckInOffer, Offer
@@ -22,7 +22,7 @@ from companion_tools.gateway.units.delivery import pass_on_orders
 from companion_tools.gateway.units.link import Link, LinkClosedError, Message
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
-from companion_tools.store import homes, units
+from companion_tools.store import clock, homes, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.tokens import hash_token
@@ -80,8 +80,7 @@ class Fleet:
             await asyncio.sleep(self._limits.poll_s)
             try:
                 await self._refresh()
-                await self._offer_reminders()
-                await self._offer_check_ins()
+                await self._speak_first(utc_now())
                 deliveries = [connection.delivery for connection in self.connections.values()]
                 await pass_on_orders(self._store, deliveries)
             except Exception as error:
@@ -145,7 +144,7 @@ class Fleet:
         self.connections[home.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
-        link.send("welcome", protocol=protocol.VERSION, time=int(time.time()), confirms=True)
+        link.send("welcome", protocol=protocol.VERSION, time=int(clock.now()), confirms=True)
         room.push_settings()
         self._services.help_line.followers[home.unit_id] = connection.dialogue.follow_help
         connection.dialogue.follow_help()
@@ -187,6 +186,11 @@ class Fleet:
                 if connection:
                     connection.dialogue.follow_help()  # the last resident's news is not theirs
 
+    async def _speak_first(self, now: datetime) -> None:
+        if self.connections and await self._store.ask(timekeeping.is_agreed, now):
+            await self._offer_reminders(now)
+            await self._offer_check_ins(now)
+
     async def _idle(self) -> dict[str, Connection]:
         """Those that may be asked to speak first."""
         rehearsing = any(unit_id.startswith(units.REHEARSAL) for unit_id in self.connections)
@@ -195,8 +199,7 @@ class Fleet:
             key: each for key, each in self.connections.items() if each.idle and key not in aside
         }
 
-    async def _offer_reminders(self) -> None:
-        now = utc_now()
+    async def _offer_reminders(self, now: datetime) -> None:
         rooms = (each.room for each in (await self._idle()).values())
         idle = {
             room.home.resident_id: room.home
@@ -209,14 +212,14 @@ class Fleet:
             if (connection := self.connections.get(unit_id)) and connection.idle:
                 connection.dialogue.offer(Offer(self._limits.offer_s, due))
 
-    async def _offer_check_ins(self) -> None:
+    async def _offer_check_ins(self, now: datetime) -> None:
         idle = await self._idle()
         if not idle or self._journal.failing:
             return
         held = [unit_id for unit_id, each in idle.items() if each.dialogue.watch.holding]
         busy = sum(each.dialogue.checking_in for each in self.connections.values())
         most = self._limits.check_ins_at_once - busy
-        for due in await self._store.change(check_ins.claim_due, idle, held=held, most=most):
+        for due in await self._store.change(check_ins.claim_due, idle, now, held, most):
             connection = self.connections.get(due.unit_id or "")
             if connection and not connection.ended:
                 connection.dialogue.offer(CheckInOffer(due, self._journal, self._limits.offer_s))

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import binascii
-import time
 import uuid
 from typing import Any
 
@@ -13,7 +12,7 @@ from companion.protocol import MALFORMED, ProtocolError
 from companion_tools.gateway import records
 from companion_tools.gateway.units.link import Link, Message
 from companion_tools.logs import cause, log
-from companion_tools.store import traces
+from companion_tools.store import clock, traces
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
@@ -72,5 +71,5 @@ class Reports:
             version=self._version,
             online=online,
             status=self._status,
-            at=time.time(),
+            at=clock.now(),
         )

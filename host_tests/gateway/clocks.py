@@ -1,0 +1,42 @@
+"""Setting the machine's clock under a running gateway."""
+
+import time
+from collections import Counter
+
+import pytest
+
+from companion_tools.care import rounds
+from companion_tools.store import clock
+from host_tests.gateway.rig import until
+
+
+class WallClock:
+    def __init__(self, monkeypatch):
+        self.ahead_s, self.rounds = 0, Counter()
+        true, only_if = time.time, rounds._only_if
+
+        def counted(allowed, job):
+            guarded = only_if(allowed, job)
+            self.rounds[guarded] = 0
+            return lambda *arguments: (guarded(*arguments), self.rounds.update([guarded]))
+
+        monkeypatch.setattr(time, "time", lambda: true() + self.ahead_s)
+        monkeypatch.setattr(clock, "_clock", clock.Clock())
+        monkeypatch.setattr(rounds, "_only_if", counted)
+        monkeypatch.setattr(rounds, "INTERVAL_S", 0.2)
+        monkeypatch.setattr(rounds, "CLOCK_S", 0.1)
+
+    def stay(self, ahead_s):
+        """The process has come to believe this time, or has started with it."""
+        self.ahead_s = ahead_s
+        clock._clock = clock.Clock()
+
+    async def round(self):
+        """Returns once every gateway has done each of its jobs from start to end."""
+        before = dict(self.rounds)
+        await until(lambda: all(self.rounds[job] > count + 1 for job, count in before.items()))
+
+
+@pytest.fixture
+def wall_clock(monkeypatch):
+    return WallClock(monkeypatch)

@@ -1,0 +1,109 @@
+"""A real gateway, whose machine's clock is set while it runs."""
+
+from datetime import time, timedelta
+
+import pytest
+
+from companion_tools.care import scheduling
+from companion_tools.language.english import help_lines
+from companion_tools.store import clock, help_requests
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import (
+    CheckIn,
+    HelpMessage,
+    HelpRequest,
+    Schedule,
+    TurnRow,
+    Upkeep,
+)
+from host_tests.gateway.rig import UNIT, until
+
+pytestmark = pytest.mark.slow
+
+DAY_S = 86400
+
+
+@pytest.mark.parametrize("believed", [False, True])
+async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
+    rig, wall_clock, monkeypatch, believed
+):
+    def noted_at():
+        return [row.noted_at for row in rig.rows(Upkeep)]
+
+    async def at_work():
+        await wall_clock.round()
+        await rig.polled(unit)
+
+    unit = await rig.tap()
+    await rig.say(unit, "Hello.")
+    await unit.send("close", reason="dismiss")
+    later = (utc_now() + timedelta(hours=6)).time()
+    due = rig.change(scheduling.add, rig.resident, "morning", later, range(7)).next_at
+    await until(noted_at)
+
+    for ahead_s in 400 * DAY_S, 0:
+        monkeypatch.setattr(clock, "DOUBT_S", 3600)
+        wall_clock.ahead_s = ahead_s
+        if believed:
+            wall_clock.stay(ahead_s)
+            await at_work()
+            monkeypatch.setattr(clock, "DOUBT_S", 0)
+            await until(lambda: abs(noted_at()[0] - utc_now()) < clock.LEAP)
+        await at_work()
+    assert [turn.heard for turn in rig.rows(TurnRow)] == ["Hello."]
+    assert [schedule.next_at for schedule in rig.rows(Schedule)] == [due]
+    assert bool(rig.rows(CheckIn)) == believed
+    rig.make_due()
+    assert (await unit.wake()).said
+
+
+async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help(
+    rig, wall_clock, inbox, monkeypatch
+):
+    monkeypatch.setattr(clock, "DOUBT_S", 3600)
+    rig.add_contact(inbox)
+    await rig.say(await rig.tap(), "Hello.")
+    rig.change(scheduling.add, rig.resident, "morning", time(9), range(7))
+    await until(lambda: rig.rows(Upkeep))
+    await rig.stop()
+    before = rig.gateway.turns()
+
+    wall_clock.stay(400 * DAY_S)
+    wall_clock.rounds.clear()
+    rig.start()
+    unit = await rig.connect()
+    await wall_clock.round()
+    await rig.polled(unit)
+    assert rig.gateway.turns() == before
+    assert [one for one in rig.rows(CheckIn) if one.due_at > utc_now() - timedelta(300)] == []
+    assert (await rig.say(unit, "Help!")).said == help_lines.standing("told", ["Sue"])
+
+
+@pytest.mark.parametrize("ahead_s", [3 * DAY_S, -3 * DAY_S, -1800])
+async def test_a_call_for_help_is_still_tried_after_the_clock_is_set(
+    rig, wall_clock, inbox, monkeypatch, ahead_s
+):
+    monkeypatch.setattr(clock, "DOUBT_S", 0)
+    rig.add_contact(inbox)
+    inbox.broken.add("sue")
+    unit = await rig.tap()
+    assert (await rig.say(unit, "Help!")).said == help_lines.standing("unreached")
+    wall_clock.ahead_s = ahead_s
+    await rig.polled(unit)
+    inbox.broken.clear()
+    await until(lambda: rig.rows(HelpRequest)[0].told)
+    assert abs(rig.rows(HelpRequest)[0].received_at - utc_now()) < timedelta(minutes=10)
+    assert len(inbox.messages) == 1
+
+
+async def test_a_request_dated_in_the_future_does_not_speak_for_a_new_one(rig, inbox):
+    rig.add_contact(inbox)
+    then = utc_now() + timedelta(days=3)
+    dated = {"asked_at": then, "received_at": then, "cleared_at": then}
+    rig.change(help_requests.record, UNIT, "old", resident_id=rig.resident, spoken=True, **dated)
+    inbox.broken.add("sue")
+    unit = await rig.tap()
+    await rig.say(unit, "Help!")
+    await until(lambda: len(rig.rows(HelpMessage)) > 4)
+    inbox.broken.clear()
+    await until(lambda: inbox.messages)
