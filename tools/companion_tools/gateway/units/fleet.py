@@ -187,7 +187,9 @@ class Fleet:
                     connection.dialogue.follow_help()  # the last resident's news is not theirs
 
     async def _speak_first(self, now: datetime) -> None:
-        if self.connections and await self._store.ask(timekeeping.is_agreed, now):
+        if not self.connections:
+            return
+        if await self._store.ask(timekeeping.is_agreed, now):
             await self._offer_reminders(now)
             await self._offer_check_ins(now)
 
