@@ -64,6 +64,8 @@ class Phone:
                 yield f"http://127.0.0.1:{server.server_port}"
             finally:
                 server.shutdown()
+                with server.relaying:  # a late request would start a unit that has been closed
+                    server.closed = True
 
     def _come_back(self) -> bool:
         hotspot = self._unit.hotspot
@@ -78,6 +80,7 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, phone: Phone, unit: VirtualUnit) -> None:
         super().__init__(("127.0.0.1", 0), _Relay)
         self.phone, self.unit = phone, unit
+        self.relaying, self.closed = threading.Lock(), False
 
 
 class _Relay(BaseHTTPRequestHandler):
@@ -97,7 +100,8 @@ class _Relay(BaseHTTPRequestHandler):
         path = urlsplit(self.path)._replace(scheme="", netloc="").geturl()
         head = [f"{self.command} {path} HTTP/1.1", *map(": ".join, self.headers.items()), "", ""]
         request = "\r\n".join(head).encode("latin-1") + self.rfile.read(int(length))
-        answer = self.server.phone.ask(request)
+        with self.server.relaying:
+            answer = None if self.server.closed else self.server.phone.ask(request)
         with contextlib.suppress(ConnectionError):  # the browser has moved on
             self.wfile.write(
                 answer
