@@ -193,7 +193,8 @@ class Core:
         elif self.facts.muted:
             self.machine.rest("muted")
         else:
-            self.machine.end_turn()
+            if self.machine.allows("cancel"):
+                self.machine.end_turn()
             self.machine.listen("cancel")
 
     def _interrupt(self, by_voice: bool) -> None:

@@ -108,6 +108,11 @@ def may_try_again(facts: Facts) -> bool:
     return can_converse(facts) and facts.misses_in_a_row <= 2
 
 
+def may_cancel(facts: Facts) -> bool:
+    """Words that the line is holding up may be a call for help, and the tap mere impatience."""
+    return can_converse(facts) and not facts.delays
+
+
 def sound_is_over(facts: Facts) -> bool:
     return facts.sound is None
 
@@ -142,7 +147,7 @@ TRANSITIONS = {
     "uncalled":  ((LISTENING, PROCESSING), IDLE,   is_unconfirmed),
     "tts_start": ((PROCESSING,),       SPEAKING,   reply_is_buffered),
     "no_reply":  ((PROCESSING,),       LISTENING,  may_try_again),
-    "cancel":    ((PROCESSING,),       LISTENING,  can_converse),
+    "cancel":    ((PROCESSING,),       LISTENING,  may_cancel),
     "take_back": ((PROCESSING,),       LISTENING,  went_on_after_a_guess),
     "notice":    ((IDLE, PROCESSING),  SPEAKING,   always),
     "tts_end":   ((SPEAKING,),         LISTENING,  can_converse_after_sound),

@@ -4,7 +4,7 @@ A connection that is lost while the resident's words can still be sent again is 
 for a while. To the core, `link` going down means that the turn is beyond saving.
 """
 
-from companion.fsm import LISTENING, PROCESSING, REPLY, SPEAKING
+from companion.fsm import IDLE, LISTENING, PROCESSING, REPLY, SPEAKING
 from companion.net.link import CALLING_HELP, IN_A_TURN, REDIALLING
 from companion.ticks import elapsed
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 UNSPOKEN_MS = 4000  # for the resident to begin, since until then there is nothing to save
 SILENCE_MS = 20_000  # from the gateway: a stall of 10 s, and then Wi-Fi, TCP and TLS anew
 REDIAL_MS = 6000  # after the end of an utterance, however long the silence has been
+MAX_RESUMES = 3  # of one turn, since it may be the turn that makes the gateway fail
 _DELAY_MS = 1000
 _SPOKEN = ("vad_end", "far_voice", "choice")
 
@@ -23,7 +24,7 @@ _SPOKEN = ("vad_end", "far_voice", "choice")
 class Line:
     def __init__(self, link: "Link", machine: "Machine") -> None:
         self._link, self._machine, self._facts = link, machine, machine.facts
-        self._delayed_at = self._listening_since = 0
+        self._delayed_at = self._listening_since = self._turn = self._connections = 0
 
     def doing(self) -> "tuple[int, int]":
         """For `Link.poll`, when the unit is not at rest."""
@@ -39,7 +40,7 @@ class Line:
 
     def delays(self, now: int) -> bool:
         """True once a second while a reply is held up."""
-        due = elapsed(now, self._delayed_at) >= _DELAY_MS
+        due = not self._facts.delays or elapsed(now, self._delayed_at) >= _DELAY_MS
         if not (due and self._machine.state != LISTENING and self.slow(now)):
             return False
         self._delayed_at = now
@@ -49,11 +50,13 @@ class Line:
         link, machine, facts = self._link, self._machine, self._facts
         if link.online or machine.state != LISTENING or facts.utterance.under_way():
             self._listening_since = now
+        if machine.turn != self._turn or machine.state == IDLE:
+            self._turn, self._connections = machine.turn, link.connections
         if link.online or not facts.online:
             return False
         if machine.state == SPEAKING:  # what was heard of a reply must not be heard again
             return bool(facts.sound and not facts.reply_complete)
-        if not link.may_resume():
+        if not link.may_resume() or link.connections - self._connections >= MAX_RESUMES:
             return True
         if machine.state == LISTENING:
             return elapsed(now, self._listening_since) >= UNSPOKEN_MS

@@ -52,6 +52,7 @@ class Wire:
     ) -> None:
         self._spotter, self._confirms = spotter, False
         self._opening: Message = {}  # the fields of the conversation's `open`
+        self._played = [0, 0]  # the last `played`, in case it was lost with the link
         self._step, self._facts, self._link, self._news = step, facts, link, news
         self._help, self._display, self._playback = help_request, display, playback
 
@@ -67,9 +68,10 @@ class Wire:
             self._open(turn, str(detail))
         elif kind == "close":
             link.send(kind, reason=detail)
-        elif kind == "played" and detail:
-            link.send(kind, turn=turn, samples=self._playback.speaker.heard(now), by_voice=True)
-        elif kind in ("progress", "played"):
+        elif kind == "played":
+            self._played = [turn, self._playback.speaker.heard(now)]
+            link.send(kind, turn=turn, samples=self._played[1], by_voice=bool(detail))
+        elif kind == "progress":
             link.send(kind, turn=turn, samples=self._playback.speaker.heard(now))
         elif kind == "pause":
             link.send_spoken(kind, turn=turn, pause=detail)
@@ -143,7 +145,7 @@ class Wire:
 
     def _resume(self) -> None:
         """The utterance is about to go again, and any reply to it will come from its start."""
-        self._link.send_first("open", **self._opening)
+        self._link.send_first("open", again=True, played=self._played, **self._opening)
         if not self._facts.sound:
             self._playback.clear()
             self._display.new_turn()

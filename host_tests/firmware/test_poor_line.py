@@ -138,6 +138,7 @@ def test_a_reply_that_is_all_here_is_played_to_its_end_without_the_line(room):
     assert room.reasons() == FINISHED
     room.ask()
     assert spoken(room) == ["hello", "open", "commit"] * 2
+    assert room.gateway.got("open")[1]["played"] == [1, 24_000]
 
 
 def test_a_gateway_that_refuses_the_utterance_is_not_given_it_again(room):
@@ -159,14 +160,24 @@ def test_speech_that_is_still_waiting_never_leaves_after_stop_or_mute(room, cont
     assert sum(map(len, room.gateway.audio.values())) <= IN_TCP_BYTES
 
 
-def test_words_are_still_delivered_after_an_impatient_tap(room):
-    start_talking(room, 2)
-    room.unit.internet(False)
+@pytest.mark.parametrize(("fault", "seconds"), [("internet", 0.7), ("network", 2)])
+def test_words_are_still_delivered_after_an_impatient_tap(room, fault, seconds):
+    start_talking(room, seconds)
+    getattr(room.unit, fault)(False)
     room.unit.wait_for("PROCESSING")
+    room.unit.run(50)
     room.unit.tap()
-    room.unit.internet(True)
-    turn = room.wait("cancel")["turn"]
-    assert len(room.gateway.audio[turn]) > 2 * RATE and room.gateway.got("commit")
+    getattr(room.unit, fault)(True)
+    assert len(room.gateway.audio[room.wait("commit")["turn"]]) > seconds * RATE
+
+
+def test_a_turn_that_makes_the_gateway_fail_is_tried_only_a_few_times(room):
+    room.ask()
+    for count in range(1, 5):
+        room.wait("commit", count)
+        room.gateway.send_close(1011)
+    room.unit.wait_for("SPEAKING", 1000)
+    assert room.reasons()[2:] == ["link_lost", "notice"]
 
 
 def test_help_does_not_queue_behind_speech_or_sit_out_a_stall():

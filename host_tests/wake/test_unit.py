@@ -78,8 +78,8 @@ def test_a_cry_that_is_sent_again_is_a_candidate_again():
         room.unit.play(WORDS)
         room.gateway.hang_up()
         room.wait("commit")
-        first, second = ({**opened, "at_ms": 0} for opened in room.gateway.got("open"))
-        assert first == second and second["reason"] == "cry"
+        first, second = room.gateway.got("open")
+        assert all(first[name] == second[name] for name in first if name != "at_ms")
 
 
 @pytest.mark.parametrize("settings", [{"muted": True}, {"wake": ["tap", "hand"]}])

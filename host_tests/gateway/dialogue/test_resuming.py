@@ -1,20 +1,57 @@
 """A turn that a unit sends again after a lost link has its effect once."""
 
+from datetime import timedelta
+from importlib.resources import files
+
 import pytest
 
-from companion_tools.store.models import ConversationRow, HelpRequest, Reminder
-from host_tests.gateway.rig import PLAN, UNIT, until
+from companion_tools.language.english import help_lines
+from companion_tools.store import reminders
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Answer, CheckIn, ConversationRow, HelpRequest, Reminder
+from host_tests.gateway.rig import PLAN, SPEECH, UNIT, until
 
 pytestmark = pytest.mark.slow
 
 KEY = "0123456789abcdef"
+TABLETS = (files("companion_tools.plans") / "shipped/reminder.yaml").read_text()
+TABLETS = TABLETS.replace("name: reminder", "name: morning")
 
 
-async def begin(rig, turn=0, unit_id=UNIT):
+async def begin(rig, unit_id=UNIT):
     unit = await rig.connect(unit_id)
-    unit.turn = turn
     await unit.send("open", reason="tap", key=KEY)
     return unit
+
+
+async def come_back(rig, turn, played=(0, 0)):
+    """`turn` is the one before that which will be sent."""
+    unit = await rig.connect()
+    unit.turn = turn
+    await unit.send("open", reason="tap", key=KEY, again=True, played=played)
+    return unit
+
+
+async def asked_about_tablets(rig, inbox, **limits):
+    rig.start(**limits)
+    rig.add_contact(inbox, "Warden", staff=True)
+    rig.make_due(TABLETS)
+    unit = await rig.connect()
+    await unit.expect("check_in")
+    await unit.send("open", reason="check_in", key=KEY)
+    await unit.send("check_in", turn=unit.next_turn())
+    await unit.answer()
+    await unit.sync()
+    return unit
+
+
+async def lose_link(rig, unit):
+    await unit.socket.close()
+    await until(lambda: not rig.gateway.gateway.fleet.connections)
+
+
+def tablets(rig):
+    return [one.outcome for one in rig.rows(CheckIn)], [one.choice for one in rig.rows(Answer)]
 
 
 async def say_twice(rig, unit, words, elsewhere=False):
@@ -23,7 +60,7 @@ async def say_twice(rig, unit, words, elsewhere=False):
     if elsewhere:
         await rig.stop()
         rig.start()
-    return await rig.say(await begin(rig, unit.turn - 1), words)
+    return await rig.say(await come_back(rig, unit.turn - 1), words)
 
 
 @pytest.mark.parametrize("elsewhere", [False, True], ids=["same gateway", "restarted"])
@@ -43,7 +80,7 @@ async def test_a_yes_sends_a_message_once_whether_or_not_it_had_arrived(rig, inb
     if arrived:
         answer = await say_twice(rig, unit, "Yes.")
     else:
-        answer = await rig.say(await begin(rig, unit.turn), "Yes.")
+        answer = await rig.say(await come_back(rig, unit.turn), "Yes.")
     assert (answer.said, len(inbox.messages)) == ("I have sent your message to Sarah.", 1)
 
 
@@ -63,6 +100,83 @@ async def test_a_plan_goes_on_from_where_the_link_was_lost(rig):
     await say_twice(rig, unit, "Not so badly.")
     assert [turn["heard"] for turn in rig.gateway.turns()] == ["Good morning.", "Not so badly."]
     assert "How did you sleep?" in rig.llm.prompt and rig.llm.prompt.count("Not so badly.") == 1
+
+
+async def test_a_blip_in_a_check_in_is_no_silence_and_tells_nobody(rig, inbox):
+    unit = await asked_about_tablets(rig, inbox)
+    await lose_link(rig, unit)
+    await rig.say(await come_back(rig, unit.turn), "Yes, I have taken them.")
+    await until(lambda: tablets(rig) == (["answered"], ["Yes"]))
+    assert rig.rows(HelpRequest) == []
+
+
+@pytest.mark.parametrize("how", ["it stays away", "it comes back at rest", "the gateway stops"])
+async def test_a_check_in_that_is_not_taken_up_again_is_unanswered(rig, inbox, how):
+    unit = await asked_about_tablets(rig, inbox, resume_s=0.05 if "away" in how else 600)
+    await lose_link(rig, unit)
+    if "back" in how:
+        await (await rig.connect()).sync()
+    elif "stops" in how:
+        await rig.stop()
+        rig.start()
+    await until(lambda: tablets(rig) == (["unanswered"], []))
+
+
+async def test_a_question_that_was_played_without_the_line_is_the_one_that_is_answered(rig, inbox):
+    rig.add_contact(inbox, "Sarah")
+    unit = await begin(rig)
+    question = await rig.say(unit, "Tell Sarah I'm fine.", play=False)
+    await lose_link(rig, unit)
+    unit = await come_back(rig, unit.turn, played=[unit.turn, len(question.audio)])
+    assert (await rig.say(unit, "Yes.")).said == "I have sent your message to Sarah."
+
+
+async def test_after_a_restart_a_yes_is_not_taken_to_be_about_tablets(rig, inbox):
+    unit = await asked_about_tablets(rig, inbox)
+    due = utc_now() - timedelta(minutes=1)
+    await rig.stop()
+    rig.start(poll_s=600)
+    rig.change(reminders.add, rig.resident, "s", "reminder", "to take your tablets", due)
+    unit = await come_back(rig, unit.turn)
+    await rig.say(unit, "Yes.")
+    await unit.sync()
+    assert ([one.ended for one in rig.rows(Reminder)], tablets(rig)[1]) == ([None], [])
+
+
+async def test_a_no_to_calling_somebody_is_answered_as_that_and_nothing_else(rig, inbox):
+    rig.start(TABLETS)
+    rig.add_contact(inbox)
+    unit = await begin(rig)
+    await rig.say(unit, "Hello.")
+    await rig.say(unit, "I feel dizzy.")
+    assert (await say_twice(rig, unit, "No.")).said == help_lines.declined(["Sue"])
+    assert (tablets(rig)[1], inbox.messages) == ([], [])
+
+
+async def test_both_parts_of_a_turn_that_was_taken_back_wait_for_its_wake_phrase(rig):
+    rig.scorer.held = True
+    unit = await rig.connect()
+    phrase = {"phrases": {"name": ["Hello Robin"]}, "pre_roll_ms": 200}
+    await unit.send("open", reason="name", key=KEY, again=True, turn=1, **phrase)
+    await unit.commit()
+    await unit.send("take_back", turn=unit.next_turn())
+    await unit.send_audio(SPEECH)
+    await unit.send("commit", turn=unit.turn)
+    await unit.sync()
+    rig.scorer.held = False
+    await unit.answer()
+    assert len(rig.asr.calls[-1]) == 2 * len(SPEECH)
+
+
+async def test_more_words_after_a_take_back_change_the_reminder(rig):
+    unit = await begin(rig)
+    await rig.say(unit, "Remind me at five to ring Sue.", play=False)
+    rig.asr.script = ["Remind me at five to ring Sue every day."]
+    await unit.send("take_back", turn=unit.next_turn())
+    await unit.send_audio(SPEECH)
+    await unit.send("commit", turn=unit.turn)
+    assert "every day" in (await unit.answer()).said
+    assert [len(one.days) for one in rig.rows(Reminder)] == [7]
 
 
 async def test_a_key_gives_no_way_into_another_units_conversation(rig):

@@ -103,6 +103,7 @@ class Gateway:
                 beating = self._monitoring.keep_beating(self._troubles, self.services.limits)
                 chores.append(spawn("heartbeat", beating))
             yield
+            self.fleet.stop()
             for chore in chores:
                 chore.cancel()
 

@@ -39,6 +39,7 @@ class Limits:
     # A unit sends about 50 messages a second while the resident speaks.
     messages_a_second: float = 500
     message_burst: float = 10_000
+    resume_s: float = 45.0  # a conversation waits so long for a unit whose link was lost
     hello_s: float = 10.0
     units: int = 2000
     hellos_at_once: int = 200

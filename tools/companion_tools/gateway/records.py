@@ -70,7 +70,9 @@ def conversation(
 
 
 def turn(db: Session, conversation_id: str, turn_id: str, at: float, **fields: Any) -> None:
-    conversations.save_turn(db, conversation_id, turn_id, at=instant(at), **fields)
+    """A turn that was heard again, perhaps at another gateway, keeps its later record."""
+    if (db.scalar(select(TurnRow.at).filter_by(id=turn_id)) or instant(at)) <= instant(at):
+        conversations.save_turn(db, conversation_id, turn_id, at=instant(at), **fields)
 
 
 def settings(db: Session, resident_id: int, **changes: Any) -> None:
@@ -183,7 +185,8 @@ def answer(db: Session, at: float, **fields: Any) -> None:
 def reminder(db: Session, due_at: float, **fields: Any) -> None:
     """A turn that is heard again, after a lost link or with more words, replaces its reminder."""
     due, series = instant(due_at), fields["series"]
-    if not db.scalar(select(Reminder.id).filter_by(series=series, due_at=due)):
+    same = db.scalar(select(Reminder).filter_by(series=series, due_at=due))
+    if not (same and (same.ended or same.times_spoken)):
         reminders.cancel(db, series)
         reminders.add(db, due_at=due, **fields)
 

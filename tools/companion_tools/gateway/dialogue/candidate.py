@@ -33,6 +33,7 @@ class Candidate:
         self, opened: Message, services: Services, settle: Callable[[Call | None], None]
     ) -> None:
         self.turn, self._way, self._phrases, pre_roll_ms = _checked(opened)
+        self._last_turn = self.turn
         self.key: object = opened.get("key")
         self.held: list[Message] = []
         self._services, self._settle = services, settle
@@ -41,7 +42,9 @@ class Candidate:
 
     def holds(self, message: Message) -> bool:
         """What is still on its way when a candidate is turned down ends here too."""
-        if message["type"] not in _OF_THE_UTTERANCE or message["turn"] != self.turn:
+        if message["type"] == "take_back" and self._judging and not self._judging.done():
+            self._last_turn = message["turn"]  # all of it came at once, after a lost link
+        elif message["type"] not in _OF_THE_UTTERANCE or message["turn"] != self._last_turn:
             return False
         self.held.append(message)
         self._codes += message.get("codes", b"") if message["type"] == "audio" else b""

@@ -22,6 +22,7 @@ from companion_tools.language.english import lines
 from companion_tools.language.english.intents import Intent
 from companion_tools.language.english.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
+from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
 from companion_tools.plans.guide import Cue, Guidance, Guide
 from companion_tools.plans.prompt import Listener
@@ -29,6 +30,7 @@ from companion_tools.tasks import spawn
 
 DELIBERATE = ("tap", "hand", "help", "name")
 UNTOUCHED = ("voice", "face")  # a television can open these
+RESUMED = "reconnection"  # it began at another gateway, or before a restart
 # While help is awaited, "Is anyone coming?" and "Ring my son" are about that.
 _ABOUT_HELP = ("agenda", "reminders", "unable")
 
@@ -66,12 +68,6 @@ class Conversation:
         self.guide = self._new_guide(Start())
         self._check_in_plan = check_in.plan if check_in else None
         self._loading: asyncio.Task[None] | None = spawn(self._load())
-
-    def go_on_from(self, cut_off: "Conversation") -> None:
-        """It is the same conversation, on a new connection. Its place in the plan was stored."""
-        self._desk.go_on_from(cut_off._desk)
-        self._turns, self._speech_s = cut_off._turns, cut_off._speech_s
-        self._adjusted, self._room.last_said = cut_off._adjusted, cut_off._room.last_said
 
     async def ready(self) -> None:
         """Returns once the plan's position is known, which is usually long before any reply."""
@@ -215,6 +211,9 @@ class Conversation:
             self._room.reminding = bool(carers or self._reminder)
             if self._held or self._reminder or self._began[0] in ("help", "cry"):
                 start = Start(memories=start.memories)  # no time for the morning's questions
+            elif self._began[0] == RESUMED and start.progress:
+                # Nobody here knows which question was the last to be heard.
+                start = replace(start, progress=machine.resumed(start.progress))
             self.guide = self._new_guide(start)
             self._room.show_again(self.display)
 

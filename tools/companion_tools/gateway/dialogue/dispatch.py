@@ -8,12 +8,13 @@ from typing import Any
 
 from companion.protocol import PHRASES, ProtocolError
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
-from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.turn import Turn
 from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
+from companion_tools.plans.format import Display
 from companion_tools.tasks import spawn
 
 MAX_REASON_CHARS = 32
@@ -26,8 +27,9 @@ class Dialogue:
     def __init__(self, room: Room, services: Services) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
-        self.cut_off: Conversation | None = None  # by a lost link, on this connection or the last
-        self._room, self._link, self._services = room, room.link, services
+        self._room, self._services = room, services
+        self._resumable = False  # the unit gave the conversation a key
+        self._giving_up: asyncio.TimerHandle | None = None  # on a unit that may yet come back
         self._offer: Offer | None = None
         self._candidate: Candidate | None = None
         self.watch = Watch(room, services.help_line, services.limits)
@@ -36,6 +38,10 @@ class Dialogue:
     @property
     def idle(self) -> bool:
         return self._at_rest and not self.watch.has_something_to_say
+
+    @property
+    def suspended(self) -> bool:
+        return self._giving_up is not None
 
     @property
     def checking_in(self) -> bool:
@@ -56,7 +62,8 @@ class Dialogue:
                 self._close("reopened")
                 self._candidate = Candidate(message, self._services, self._settle)
             case "open":
-                self._open(message["reason"][:MAX_REASON_CHARS], message.get("key"))
+                reason = RESUMED if message.get("again") else message["reason"]
+                self._open(reason[:MAX_REASON_CHARS], message.get("key"))
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
@@ -75,7 +82,7 @@ class Dialogue:
 
     def offer(self, offer: Offer) -> None:
         self._offer = offer
-        self._link.send("check_in")
+        self._room.link.send("check_in")
 
     def follow_day(self) -> None:
         self._room.show_day(self._at_rest)
@@ -91,20 +98,54 @@ class Dialogue:
         elif watch.has_something_to_say and now >= self._wake_again_at:
             # A unit that is playing a notice drops this.
             self._wake_again_at = now + self._services.limits.offer_s
-            self._link.send("check_in")
+            self._room.link.send("check_in")
 
-    def end(self) -> None:
+    def lose_link(self) -> None:
+        """A conversation waits a little for its unit, but a question about help does not."""
         if self.turn:
             self.turn.lose_link()
-        self.cut_off = self.conversation or self.cut_off
-        self._close("link_lost")
+        if not (self.conversation and self._resumable):
+            self.give_up()
+        elif not self.suspended:
+            wait_s = self._services.limits.resume_s
+            self._giving_up = asyncio.get_running_loop().call_later(wait_s, self.give_up)
         self.watch.lose_link()
         if self._offer:
             self._offer.withdraw()
 
+    def give_up(self) -> None:
+        self._stop_waiting()
+        self._close("link_lost")
+
+    def resume(self, first: dict[str, Any]) -> bool:
+        """A new connection's first message shows whether the unit is still in the conversation."""
+        self.watch.regain_link()
+        conversation, turn = self.conversation, self.turn
+        again = first["type"] == "open" and first.get("again") and first["reason"] not in PHRASES
+        if not (again and conversation and conversation.id == self._id_for(first.get("key"))):
+            self.give_up()
+            self.follow_help()
+            self._room.show_again(conversation.guide.display if conversation else Display())
+            return False
+        self._stop_waiting()
+        match first.get("played"):
+            case [int(number), int(samples)]:
+                self._follow({"type": "played", "turn": number, "samples": samples})
+        if turn:
+            turn.finish("cancelled")  # none of its reply was heard, and it is about to come again
+        self.turn = None
+        self._room.show_again(conversation.display)
+        return True
+
+    def _stop_waiting(self) -> None:
+        if self._giving_up:
+            self._giving_up.cancel()
+        self._giving_up = None
+
     def _open(self, reason: str, key: object = None) -> Conversation:
         self._close("reopened")
-        conversation_id, cut_off, self.cut_off = self._id_for(key), self.cut_off, None
+        known = self._id_for(key)
+        conversation_id, self._resumable = known or uuid.uuid4().hex, known is not None
         offer, self._room.muted, self._wake_again_at = None, False, 0.0
         if reason == "check_in" and self._offer:
             offer, self._offer = self._offer, None
@@ -115,14 +156,12 @@ class Dialogue:
         self.conversation = Conversation(
             conversation_id, reason, offer, self._room, self.watch, self._services
         )
-        if cut_off and cut_off.id == conversation_id:
-            self.conversation.go_on_from(cut_off)
         return self.conversation
 
-    def _id_for(self, key: object) -> str:
+    def _id_for(self, key: object) -> str | None:
         """Any gateway makes the same id of the same key, and no unit can name another's."""
         if not (isinstance(key, str) and _KEY.fullmatch(key)):
-            return uuid.uuid4().hex
+            return None
         home = self._room.home
         return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {home.resident_id} {home.unit_id}").hex
 
@@ -132,7 +171,7 @@ class Dialogue:
         assert candidate
         # Whether a cry is a call for help is known only from the whole utterance.
         if not call or call.way == "name":
-            self._link.send("called", turn=candidate.turn, right=call is not None)
+            self._room.link.send("called", turn=candidate.turn, right=call is not None)
         if call:
             conversation = self._open(call.way, candidate.key)
             self.turn = Turn(candidate.turn, conversation, room, self._services, call=call)
@@ -209,5 +248,5 @@ class Dialogue:
         help_line, home = self._services.help_line, self._room.home
         await touch
         if await help_line.until(lambda: help_line.is_safe(home, str(help_id)), ACKNOWLEDGE_S):
-            self._link.send("help_ack", id=help_id)
+            self._room.link.send("help_ack", id=help_id)
             self._room.draw_again()  # a unit takes earlier news to be of an earlier request

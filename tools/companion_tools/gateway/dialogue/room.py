@@ -71,6 +71,10 @@ class Room:
         self._step, self._shown = Display(), _BLANK
         self._help: HelpScreen | None = None
 
+    def reconnect(self, link: Sender, home: Home) -> None:
+        """What was sent last may have been lost with the old link."""
+        self.link, self.home, self._shown, self._rest = link, home, {}, {"note": ""}
+
     def push_settings(self, before: Home | None = None) -> None:
         """Send only what somebody has set and the unit has not been sent; the rest is its own."""
         settings = {

@@ -106,6 +106,8 @@ class Turn:
     def lose_link(self) -> None:
         if self.phase == "listening" and self.utterance.codes and not self._hearing.called:
             self._hearing.hear_out(bytes(self.utterance.codes))
+        if not self.playback.ended:  # a reply that was all sent may yet be played to its end
+            self.finish("cut_off")
 
     def progress(self, samples: int) -> None:
         """The screen moves on to the next step as the voice does."""
@@ -246,7 +248,7 @@ class Turn:
         exchange.said = playback.heard("reply", "follow_on", "aside")
         if playback.began_at:
             exchange.spans["first_audio"] = exchange.committed, playback.began_at
-        if exchange.kind == "help" and exchange.ending == "cancelled" and not playback.played:
+        if exchange.kind == "help" and exchange.ending != "interrupted" and not playback.played:
             self._watch.not_heard()
         self._conversation.finish(exchange, playback)
         metrics.TURNS.labels(exchange.kind, exchange.outcome).inc()

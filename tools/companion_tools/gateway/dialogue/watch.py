@@ -139,8 +139,11 @@ class Watch:
         self._link_lost = True
         self._settle("alert")
 
+    def regain_link(self) -> None:
+        self._link_lost = False
+
     def not_heard(self) -> None:
-        """The turn was cancelled before any of its words were played."""
+        """The turn ended before any of its words were played."""
         self._owed = Owed(
             self._owed.comfort or self._saying.comfort, self._owed.line or self._saying.line
         )

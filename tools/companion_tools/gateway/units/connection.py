@@ -10,19 +10,23 @@ from companion_tools.gateway.units.reports import Reports
 
 
 class Connection:
-    def __init__(self, link: Link, version: str, room: Room, services: Services) -> None:
+    def __init__(
+        self, link: Link, version: str, room: Room, dialogue: Dialogue, services: Services
+    ) -> None:
         self.room, self._link, self.ended = room, link, False
         self._services = services
         unit_id, store = room.home.unit_id, services.store
         self.reports = Reports(link, unit_id, version, store, services.journal)
         self.delivery = Delivery(store, link, unit_id)
-        self.dialogue = Dialogue(room, services)
+        self.dialogue = dialogue
 
     @property
     def idle(self) -> bool:
         return self.dialogue.idle and not (self.room.muted or self.ended)
 
     def handle(self, message: Message) -> None:
+        if self.dialogue.suspended and self.dialogue.resume(message):
+            return
         match message["type"]:
             case "status":
                 self.room.note_status(self.reports.status(message["status"]))
@@ -44,5 +48,5 @@ class Connection:
     def end(self) -> None:
         if not self.ended:
             self.ended = True
-            self.dialogue.end()
+            self.dialogue.lose_link()
             self.reports.offline()

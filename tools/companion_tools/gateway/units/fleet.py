@@ -45,7 +45,7 @@ class Fleet:
         self._services, self._limits = services, services.limits
         self._store, self._journal = services.store, services.journal
         self._rooms: dict[str, Room] = {}  # each unit's last, which an outage falls back on
-        self._dialogues: dict[str, Dialogue] = {}  # and its last of these, which a turn may resume
+        self._dialogues: dict[str, Dialogue] = {}  # in that room, which the unit may resume
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
         self._restoring = asyncio.Semaphore(LOOKUPS_AT_ONCE)
@@ -89,6 +89,11 @@ class Fleet:
             for connection in self.connections.values():  # a clock goes on without the database
                 connection.dialogue.follow_day()
 
+    def stop(self) -> None:
+        """No unit will come back to this gateway."""
+        for dialogue in self._dialogues.values():
+            dialogue.give_up()
+
     async def _hello(self, link: Link) -> Message:
         try:
             async with asyncio.timeout(self._limits.hello_s):
@@ -128,19 +133,8 @@ class Fleet:
         structlog.contextvars.bind_contextvars(unit=home.unit_id)
         if stale := self.connections.get(home.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
-        buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
-        room = Room(link, buffer_samples, home, self._store, self._journal)
-        room.takes_back = hello.get("takes_back") is True
-        room.shows_notes = hello.get("rests") is True
-        last = self._rooms.get(home.unit_id)
-        if last and last.home.resident_id == home.resident_id:
-            room.start, room.resting_until = last.start, last.resting_until
-            room.announced, room.messages_sent_at = last.announced, last.messages_sent_at
-        self._rooms[home.unit_id] = room
-        connection = Connection(link, hello["version"], room, self._services)
-        if before := self._dialogues.get(home.unit_id):
-            connection.dialogue.cut_off = before.cut_off
-        self._dialogues[home.unit_id] = connection.dialogue
+        room, dialogue = self._resumed(link, home) or self._new_room(link, hello, home)
+        connection = Connection(link, hello["version"], room, dialogue, self._services)
         self.connections[home.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
@@ -150,6 +144,30 @@ class Fleet:
         connection.dialogue.follow_help()
         spawn(self._restore_display(connection))
         return connection
+
+    def _resumed(self, link: Link, home: Home) -> tuple[Room, Dialogue] | None:
+        dialogue = self._dialogues.get(home.unit_id)
+        if not (dialogue and dialogue.suspended):
+            return None
+        room = self._rooms[home.unit_id]
+        if room.home.resident_id != home.resident_id:
+            dialogue.give_up()
+            return None
+        room.reconnect(link, home)
+        return room, dialogue
+
+    def _new_room(self, link: Link, hello: Message, home: Home) -> tuple[Room, Dialogue]:
+        buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
+        room = Room(link, buffer_samples, home, self._store, self._journal)
+        room.takes_back = hello.get("takes_back") is True
+        room.shows_notes = hello.get("rests") is True
+        last = self._rooms.get(home.unit_id)
+        if last and last.home.resident_id == home.resident_id:
+            room.start, room.resting_until = last.start, last.resting_until
+            room.announced, room.messages_sent_at = last.announced, last.messages_sent_at
+        self._rooms[home.unit_id] = room
+        self._dialogues[home.unit_id] = dialogue = Dialogue(room, self._services)
+        return room, dialogue
 
     async def _restore_display(self, connection: Connection) -> None:
         async with self._restoring:

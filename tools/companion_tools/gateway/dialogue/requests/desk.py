@@ -42,9 +42,6 @@ class Desk:
         if tapped and (standing := room.standing()):
             self.question = delivery.question(standing, day.note(standing, room.now()))
 
-    def go_on_from(self, cut_off: "Desk") -> None:
-        self.question, self._latest = cut_off.question, cut_off._latest
-
     async def answer(self, heard: Understanding, key: str, number: int) -> Answer | None:
         """A turn that comes again after a lost link gets the same answer, and no second effect."""
         if not self._latest or self._latest[0] != number:
