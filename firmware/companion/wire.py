@@ -50,7 +50,7 @@ class Wire:
         playback: "Playback",
         spotter: "Spotter",
     ) -> None:
-        self._spotter, self._confirms = spotter, False
+        self._spotter, self._confirms, self._connection = spotter, False, 0
         self._opening: Message = {}  # the fields of the conversation's `open`
         self._played = [0, 0]  # the last `played`, in case it was lost with the link
         self._step, self._facts, self._link, self._news = step, facts, link, news
@@ -122,10 +122,11 @@ class Wire:
             self._of_a_turn(kind, message)
         elif kind == "welcome":
             self._confirms = message.get("confirms") is True
-            if self._facts.online:  # the core was never told that the last connection was lost
-                self._resume()
-            else:
+            if not self._facts.online:
                 self._step("link", 1, _NO_TURN)
+            elif self._connection != self._link.connections:  # the core never knew of the loss
+                self._resume()
+            self._connection = self._link.connections
         elif kind == "display":
             # For older units the title repeats the news, and must not outlive it here.
             title = "" if message["title"] == message.get("news") else message["title"]

@@ -87,6 +87,8 @@ class Link:
             return 0
 
     def welcomed(self) -> None:
+        if self.online:
+            return
         self.online, self.problem, self._attempt, self._stage = True, "", None, (0, _LOST)
         self.round_trip_ms = elapsed(self._now, self._since)  # since the hello
         self._since, self._pinged, self._dropped = self._now, False, False

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.store import units
+from companion_tools.store import clock, units
 from companion_tools.store.columns import insert_once, upsert, utc_now
 from companion_tools.store.models import ConversationRow, TurnRow
 
@@ -66,7 +66,7 @@ def latest(
     query = select(ConversationRow).where(
         ConversationRow.unit_id == unit_id,
         ConversationRow.resident_id == units.get(db, unit_id).resident_id,
-        ConversationRow.began_at >= since,
+        ConversationRow.began_at.between(since, utc_now() + clock.LEAP),
         ConversationRow.plan == plan if plan else ConversationRow.plan.is_not(None),
     )
     return db.scalar(query.order_by(ConversationRow.began_at.desc()).limit(1))

@@ -26,6 +26,7 @@ from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
 from companion_tools.plans.guide import Cue, Guidance, Guide
 from companion_tools.plans.prompt import Listener
+from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
 DELIBERATE = ("tap", "hand", "help", "name")
@@ -53,7 +54,7 @@ class Conversation:
         self._room, self._judge = room, services.judge
         self._journal, self._limits = services.journal, services.limits
         self._resident_id = room.home.resident_id
-        self._began = reason, time.time()
+        self._began = reason, clock.now()
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
@@ -158,7 +159,7 @@ class Conversation:
         self.save(exchange)
 
     def close(self, reason: str) -> None:
-        self._ended = reason, time.time()
+        self._ended = reason, clock.now()
         if self._goes_stale:
             self._room.last_said = ""
         self.guide.abandon()

@@ -1,9 +1,9 @@
 """An offer to speak first, which this gateway has claimed, and its outcome."""
 
 import asyncio
-import time
 
 from companion_tools.gateway import records
+from companion_tools.store import clock
 from companion_tools.store.agenda import Entry
 from companion_tools.store.journal import Journal
 from companion_tools.store.models import CheckIn
@@ -46,11 +46,11 @@ class CheckInOffer(Offer):
             self._journal.write(records.check_in_released, check_in_id=self._id)
 
     def record(self, conversation_id: str, outcome: str) -> None:
-        tried = {"conversation_id": conversation_id, "outcome": outcome, "at": time.time()}
+        tried = {"conversation_id": conversation_id, "outcome": outcome, "at": clock.now()}
         self._journal.write(
             records.check_in_tried, check_in_id=self._id, tries_left=self._tries_left, **tried
         )
 
     def not_spoken(self, by_a_stage: bool) -> None:
-        failed = {"failed_at": time.time(), "by_a_stage": by_a_stage}
+        failed = {"failed_at": clock.now(), "by_a_stage": by_a_stage}
         self._journal.write(records.check_in_released, check_in_id=self._id, **failed)

@@ -1,7 +1,6 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
 import asyncio
-import time
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
@@ -14,7 +13,7 @@ from companion_tools.language.english import help_lines
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.speech.text import drawable
-from companion_tools.store import homes
+from companion_tools.store import clock, homes
 from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -131,7 +130,7 @@ class Room:
         if reminder_id and any(entry.id == reminder_id for entry in self.home.agenda):
             self._acknowledged.add(reminder_id)
             self._journal.write(
-                records.reminder_acknowledged, reminder_id=reminder_id, at=time.time()
+                records.reminder_acknowledged, reminder_id=reminder_id, at=clock.now()
             )
 
     def show_day(self, at_rest: bool) -> None:

@@ -1,7 +1,6 @@
 """What one conversation tells staff: whether a check-in was answered, and the answers to record."""
 
 import re
-import time
 from typing import NamedTuple
 
 from companion_tools.gateway import records
@@ -10,6 +9,7 @@ from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.language.english import assent, choices
 from companion_tools.plans.format import UNCLEAR, Plan, Step
 from companion_tools.plans.guide import Guide
+from companion_tools.store import clock
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
 
@@ -68,7 +68,7 @@ class Tally:
         step, touched = guide.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
         if self._scheduled and (self._replied or touched) and step and _is_deed(step):
-            self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, time.time()))
+            self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, clock.now()))
         for noted in self._noted.values():
             self._write(noted, tell=True)
         if not self._offer:
@@ -84,7 +84,7 @@ class Tally:
         """They may have come to the unit after a check-in gave up."""
         if self._home.resident_id and not self._replied:
             whose = {"resident_id": self._home.resident_id, "conversation_id": self._id}
-            self._journal.write(records.late_answer, plan=plan.name, at=time.time(), **whose)
+            self._journal.write(records.late_answer, plan=plan.name, at=clock.now(), **whose)
         self._replied = True
 
     def _note(self, step: Step, exchange: Exchange, choice: str, sure: bool) -> None:
