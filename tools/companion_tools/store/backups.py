@@ -29,7 +29,7 @@ def save(address: URL, file: Path) -> dict[str, int]:
         with tempfile.TemporaryDirectory(".partial", f".{file.name}.", file.parent) as folder:
             partial = Path(folder, "backup")
             partial.touch(mode=0o600)
-            with engines.explaining(f"back up {name}"):
+            with engines.explaining(f"back up {name} to {file}"):
                 take = _from_sqlite if address.drivername == "sqlite" else _from_postgresql
                 take(address, partial)
                 with _opened(partial) as backup:

@@ -59,7 +59,8 @@ def explaining(action: str) -> Iterator[None]:
     try:
         yield
     except (DBAPIError, sqlite3.Error, OSError) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        said = error.strerror if isinstance(error, OSError) else getattr(error, "orig", None)
+        cause = str(said or error).partition("\n")[0]
         if _UNANSWERED.search(cause):
             cause += "; start PostgreSQL or check COMPANION_DATABASE_URL, and try again"
         raise UserError(f"cannot {action}: {cause}") from error
