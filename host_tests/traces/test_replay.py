@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from companion import fsm
+from companion import fsm, tracing
 from companion_tools.cli import build
 from companion_tools.errors import UserError
 from companion_tools.traces import file
@@ -165,3 +165,10 @@ def test_a_mistake_is_named_with_its_line(tmp_path, line, cause):
 def test_a_missing_file_is_named():
     with pytest.raises(UserError, match=r"cannot read nowhere\.jsonl"):
         file.read(Path("nowhere.jsonl"))
+
+
+def test_a_trace_with_every_input_is_read_as_it_was_written(tmp_path):
+    records = [{"kind": "input", "input": name, "ts": 1} for name in tracing.INPUTS]
+    file.write(tmp_path / "t", records)
+    assert f'"format": {file.FORMAT}' in (tmp_path / "t").read_text()
+    assert [record["input"] for record in file.read(tmp_path / "t")] == list(tracing.INPUTS)

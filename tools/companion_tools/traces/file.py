@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError
 
@@ -37,7 +37,7 @@ Byte = Annotated[int, Field(ge=0, le=255)]
 
 
 class _Heading(BaseModel):
-    format: Literal[1, 2, 3, 4, 5]
+    format: int = Field(ge=1, le=FORMAT)
 
 
 class _Record(BaseModel):
