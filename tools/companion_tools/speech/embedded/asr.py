@@ -5,7 +5,6 @@ import re
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,15 +135,15 @@ class WhisperAsr:
 def _loaded(folder: Path, threads: int) -> ctranslate2.models.Whisper:
     # Scoring insists on knowing which heads tell the time, though it makes no use of times.
     config = json.loads((folder / "config.json").read_bytes()) | {"alignment_heads": [[0, 0]]}
-    with ExitStack() as stack:
-        paths = [folder / "model.bin", *folder.glob("vocabulary.*")]
-        files = {path.name: stack.enter_context(path.open("rb")) for path in paths}
-        return ctranslate2.models.Whisper(
-            folder.name,
-            compute_type="int8",
-            intra_threads=threads,
-            files=files | {"config.json": json.dumps(config).encode()},
-        )
+    # As bytes: given an open file, some versions of CTranslate2 crash while they read it.
+    paths = [folder / "model.bin", *folder.glob("vocabulary.*")]
+    files = {path.name: path.read_bytes() for path in paths}
+    return ctranslate2.models.Whisper(
+        folder.name,
+        compute_type="int8",
+        intra_threads=threads,
+        files=files | {"config.json": json.dumps(config).encode()},
+    )
 
 
 def _raise_if(stopped: threading.Event) -> None:
