@@ -115,7 +115,6 @@ def test_the_operator_is_told_which_units_are_offline_and_must_wait(fleet):
     told = companion("configure change.toml --all")
     assert "Offline now: 2 units (b, c)" in told and "given these on site" in told
     assert "must wait until a unit connects, for at most 7 days" in told
-    assert "Offline now: 1 unit (b). The update must wait" in companion("roll-out 1.release a b")
 
 
 def test_a_pasted_space_in_a_change_of_wifi_is_named(fleet, tmp_path):

@@ -9,6 +9,7 @@ from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError, trying
 from companion_tools.paths import FIRMWARE
 from companion_tools.releases import bundle, changes, keys, orders, progress
+from companion_tools.store.columns import utc_now
 from companion_tools.store.database import opened, reading, writing
 from companion_tools.wake import model_file
 
@@ -72,10 +73,8 @@ def roll_out(
         if orders.get_release(db, version).withdrawn_at and rest:
             raise UserError(f"{version} was withdrawn; to take that back, roll it out by name")
         ordered = orders.roll_out(db, version, units or orders.the_rest(db, version))
-        offline = orders.offline(db, ordered)
     if ordered:
         print(f"Rolling {version} out to {_units(len(ordered))}.")
-        _tell_who_waits(offline, "")
     else:
         print(f"No further unit needs {version}.")
 
@@ -91,12 +90,15 @@ def configure(
         raise UserError("name the units to change, or give --all")
     wanted = changes.read(file)
     with writing() as db:
-        chosen = [unit.id for unit in orders.enrolled(db, units or None)]
-        orders.change_settings(db, wanted, chosen)
-        offline = orders.offline(db, chosen)
+        chosen = orders.enrolled(db, units or None)
+        orders.change_settings(db, wanted, [unit.id for unit in chosen])
+        offline = [unit.id for unit in chosen if not unit.online(utc_now())]
     print(f"Changing {', '.join(wanted)} on {_units(len(chosen))}.")
-    _tell_who_waits(offline, f", for at most {orders.SETTINGS_WAIT.days} days")
-    if offline and wanted.keys() & {"wifi", "gateway"}:
+    if offline:
+        named = ", ".join(offline[:_MAX_NAMED]) + (", ..." if offline[_MAX_NAMED:] else "")
+        days = orders.SETTINGS_WAIT.days
+        print(f"Offline now: {_units(len(offline))} ({named}).")
+        print(f"The change must wait until a unit connects, for at most {days} days.")
         print("A unit that cannot connect with its present settings must be given these on site.")
 
 
@@ -153,13 +155,6 @@ def withdraw(
     print(f"Withdrew {count} {'order' if count == 1 else 'orders'}.")
     if version:
         print("Units that have switched keep it, until you roll out another version.")
-
-
-def _tell_who_waits(offline: list[str], how_long: str) -> None:
-    if offline:
-        named = ", ".join(offline[:_MAX_NAMED]) + (", ..." if offline[_MAX_NAMED:] else "")
-        print(f"Offline now: {_units(len(offline))} ({named}).")
-        print(f"The update must wait until a unit connects{how_long}.")
 
 
 def _units(count: int) -> str:

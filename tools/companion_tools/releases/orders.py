@@ -89,10 +89,6 @@ def enrolled(db: Session, unit_ids: Collection[str] | None = None) -> list[Unit]
     return found
 
 
-def offline(db: Session, unit_ids: Collection[str]) -> list[str]:
-    return [unit.id for unit in enrolled(db, unit_ids) if not unit.online(utc_now())]
-
-
 def withdraw_release(db: Session, version: str) -> int:
     get_release(db, version).withdrawn_at = utc_now()
     return _withdraw(db, Order.version == version)
