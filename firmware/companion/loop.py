@@ -86,6 +86,7 @@ class Loop:
         doing = AT_REST if self.at_rest() and not stalled else self._line.doing()
         upkeep.poll(self.now, self.core.state == IDLE, doing, self._status)
         self.display.set("link_problem", link.problem)
+        self.display.set("wifi_joined", link.wifi.joined)
         self.display.set("wifi_offered", upkeep.wifi_setup.stands())
         self.display.set("wifi_panel", upkeep.wifi_setup.panel)
         self._wire.follow_help()

@@ -33,7 +33,7 @@ class Visitor:
         self.sees("Scan this")
         self.unit.run(200)
         written = self.room.showing()
-        [code] = zxingcpp.read_barcodes(self.unit.screen())
+        [code] = zxingcpp.read_barcodes(self.unit.screen(), zxingcpp.BarcodeFormat.QRCode)
         name, password = re.fullmatch(r"WIFI:T:WPA;S:([\w ]+);P:([\w-]+);;", code.text).groups()
         assert name in written and password in written
         return name, password

@@ -5,6 +5,7 @@ import json
 import dns.message
 import pytest
 
+from companion import protocol
 from companion_tools.simulator.unit import Router
 from host_tests.hotspot.home import ADDRESS, CLOSE, HELP, MUTE, SET_UP, SHOW_THE_CODE, visit
 
@@ -16,6 +17,11 @@ PROBES = {
     "connectivitycheck.gstatic.com": "/generate_204",
     "www.msftconnecttest.com": "/connecttest.txt",
 }
+PORT_TAKEN = "import socket\nmade = socket.socket(); made.bind(('192.0.2.1', 80)); made.listen()"
+PASSWORD_REFUSED = """import network
+def refuse(self, **changes):
+    raise RuntimeError("Wifi Unknown Error 0x0102")
+type(network.WLAN(network.AP_IF)).config = refuse"""
 
 
 def shorten(visitor, module, **waits):
@@ -86,7 +92,7 @@ def test_each_failure_is_named_and_a_hidden_open_or_oddly_named_network_is_joine
             assert visitor.networks() == []
         for name, password in ("guest", "needless"), ("Caf?", "a password"):
             said = visitor.submit(network=name, password=password)
-            assert said.startswith(f'Joined "{name}", but the service does not answer')
+            assert said.startswith(f'Joined "{name}", but not online.')
         visitor.unit.refuse_wifi(1)
         assert visitor.submit(name="attic ", password="a password") == 'Connected to "attic".'
         assert visitor.networks() == [
@@ -216,10 +222,10 @@ def test_the_hotspot_does_not_outlive_the_loop():
             visitor.unit.wait_until(lambda: not visitor.unit.hotspot.name, 3000)
 
 
-def test_a_hotspot_that_cannot_open_says_so_and_is_left_off():
+@pytest.mark.parametrize("fault", [PORT_TAKEN, PASSWORD_REFUSED], ids=["port", "password"])
+def test_a_hotspot_that_cannot_open_says_so_and_is_left_off(fault):
     with visit({}, NEW) as visitor:
-        taken = "import socket\nmade = socket.socket(); made.bind(('192.0.2.1', 80)); made.listen()"
-        visitor.room.patch_firmware(taken)
+        visitor.room.patch_firmware(fault)
         visitor.sees("Set up Wi-Fi")
         visitor.touch(SET_UP)
         visitor.sees("did not open")
@@ -243,11 +249,43 @@ def test_there_is_no_offer_when_only_the_gateway_has_gone():
         assert "Not connected" in visitor.room.text() and "Set up" not in visitor.room.text()
 
 
+def test_a_gateway_that_refuses_the_unit_is_named_and_the_wifi_is_not_blamed():
+    with visit({}, NEW, muted=False) as visitor:
+        gateway = visitor.room.gateway
+        gateway.send = lambda *_, **__: gateway.send_close(protocol.REFUSED)  # for the welcome
+        shorten(visitor, "net.wifi", _DEAD_END_MS=2000)
+        shorten(visitor, "hotspot.visit", GATEWAY_MS=3000)
+        visitor.join()
+        assert "refused this unit's token" in visitor.submit(network="home", password="new secret")
+        visitor.touch(SET_UP)  # where Close is now
+        visitor.sees("refused this unit's token")
+        assert "Set up" not in visitor.room.showing()
+
+
+def test_a_mended_wifi_is_no_longer_blamed_while_the_gateway_is_called():
+    with visit(OLD, {}, muted=False) as visitor:
+        visitor.room.gateway.deaf = True
+        visitor.sees("off or out of range")
+        visitor.unit.networks(OLD)
+        visitor.sees("Connecting", 5000)
+
+
+def test_a_network_that_one_scan_misses_is_still_joined():
+    with visit({}, NEW) as visitor:
+        visitor.join()
+        visitor.unit.networks({})
+        visitor.post(network="home", password="new secret")
+        visitor.unit.run(1200)  # into the second scan
+        visitor.unit.networks(NEW)
+        visitor.sees('Connected to "home".', 10_000)
+
+
 def test_a_network_that_leads_nowhere_is_left_for_another_or_can_be_replaced():
     with visit({"guest": ""} | OLD, {"guest": ""}) as visitor:
         visitor.unit.routers({"guest": Router(internet=False)})
         shorten(visitor, "net.wifi", _DEAD_END_MS=3000)
         visitor.sees("Set up Wi-Fi")
+        visitor.sees("The Wi-Fi is joined.")
         visitor.unit.networks({"guest": ""} | OLD)
         visitor.unit.wait_online()
         visitor.unit.run(300)

@@ -38,9 +38,9 @@ class Offer:
         self._in_front, self.panel = False, None
 
     def close(self) -> None:
-        visit, self.visit, self.panel = self.visit, None, None
-        if visit:
-            visit.close()
+        if self.visit:
+            self.visit.close()  # first, so that it is tried again if the driver refuses
+        self.visit = self.panel = None
 
     def poll(self, now: int, news_of_help: str) -> None:
         """It allocates and may write to the flash, so call it only at rest."""

@@ -23,7 +23,8 @@ FAREWELL_MS = 20_000  # for a phone that was dropped to come back and read the r
 # A search takes the radio away from a phone that is trying to join, so the two take turns.
 FOR_PHONES_MS, FOR_SEARCHING_MS = 30_000, 15_000
 GATEWAY_MS = 45_000
-_BETWEEN_ATTEMPTS_MS = 500  # the driver refuses one until it has left the last
+# The driver is busy, it has an error that MicroPython has no name for, or there is no room.
+_ERRORS = (OSError, RuntimeError, MemoryError)
 
 # Sixteen, so that four random bits pick one. None looks like a digit, and they spell no word.
 _LETTERS = "bcdfghjknpstvxyz"
@@ -39,11 +40,7 @@ _FAILURES = {
     wifi.NO_ADDRESS: ('"%s" gave the unit no address.', "Switch the router off and on again."),
     wifi.FAILED: ('"%s" did not let the unit join.', "Move the unit nearer the router."),
 }
-_UNREACHED = (
-    'Joined "%s", but the service does not answer.',
-    "The network is saved, and the unit keeps trying. If it has a sign-in page or no internet,"
-    " choose another.",
-)
+_IF_NOT_ONLINE = "If that network has a sign-in page or no internet, choose another."
 
 
 class Visit:
@@ -85,7 +82,8 @@ class Visit:
         self._wifi.hold(turn_ms < FOR_PHONES_MS)
         if self._job:
             self._advance(self._job)
-        elif self._link.online and not self._done:
+        # In the pass that ends the try, or a phone might get the form in place of the result.
+        if self._link.online and not (self._job or self._done):
             self._end('Connected to "%s".' % self._wifi.name + self._problem_with_saving())
         unused = elapsed(now, self._used_at) >= self._lasts_ms
         self.over = unused or elapsed(now, self._began) >= LONGEST_MS
@@ -97,7 +95,7 @@ class Visit:
             return
         except StopIteration:
             pass
-        except (OSError, MemoryError):  # the driver is busy, or there is no room
+        except _ERRORS:
             self._tell("The unit could not do that.", "Please try again.")
         self._job = None
 
@@ -109,7 +107,7 @@ class Visit:
 
     def _problem_with_saving(self) -> str:
         saved = self._config.saved["wifi"] == self._config.values["wifi"]
-        return "" if saved else " It could not be saved."
+        return "" if saved else " The network could not be saved."
 
     # Jobs, of which one runs at a time
 
@@ -119,7 +117,7 @@ class Visit:
             self.code = "Companion " + board.unit_id()[-4:].upper(), _new_password()
             self._token = binascii.hexlify(os.urandom(8)).decode()
             self._server.start(*self.code)
-        except (OSError, MemoryError):
+        except _ERRORS:
             self._server.stop()
             self._end("The hotspot did not open. Please try again.")
 
@@ -130,7 +128,6 @@ class Visit:
 
     def _try(self, name: str, passwords: "list[str]") -> "Iterator[None]":
         self._wifi.leave()
-        yield from self._wifi.scan()
         failure, password = yield from self._join(name, passwords)
         if failure:
             what, advice = _FAILURES[failure]
@@ -140,22 +137,21 @@ class Visit:
         self.words, joined_at = 'Joined "%s". Calling the service.' % name, self._now
         while not self._link.online:
             if elapsed(self._now, joined_at) >= GATEWAY_MS:
-                self._tell(_UNREACHED[0] % name + self._problem_with_saving(), _UNREACHED[1])
+                what = 'Joined "%s", but not online. %s.' % (name, self._link.problem)
+                self._tell(what + self._problem_with_saving(), _IF_NOT_ONLINE)
                 return
             yield
 
     def _join(self, name: str, passwords: "list[str]") -> "Generator[None, None, tuple[str, str]]":
-        """The likeliest password has two attempts, since a busy router refuses the right one."""
+        """The likeliest has two attempts: a scan can miss a router, and a busy one refuses."""
         failure = password = ""
         try:
             for password in passwords + passwords[:1]:
+                yield from self._wifi.scan()
                 failure = yield from self._wifi.attempt(name, password)
                 if not failure:
                     return "", password
                 self._wifi.leave()
-                left_at = self._now
-                while elapsed(self._now, left_at) < _BETWEEN_ATTEMPTS_MS:
-                    yield
         except GeneratorExit:  # or it might join, unsaved, after the hotspot has closed
             self._wifi.leave()
             raise

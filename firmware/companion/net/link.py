@@ -30,6 +30,7 @@ _MAX_BACK_OFF_MS = 4000  # short, so that the unit is online soon after the netw
 _REFUSED_MS = 30_000
 _BUSY_MS = 15_000
 
+_CONNECTING = "Connecting"
 _LOST = "The connection was lost"
 _WELCOME = (10_000, "The gateway does not answer")
 _FAILURES = (OSError, MemoryError, WebSocketError, DialError)
@@ -39,7 +40,7 @@ _NOTHING = bytearray()
 class Link:
     def __init__(self, settings: "Settings", clock: "Clock", hello: str) -> None:
         self.online = False
-        self.problem = "Connecting"  # for the screen; empty while online
+        self.problem = _CONNECTING  # for the screen; empty while online
         self.connections = 0
         self.round_trip_ms = 0
         self.wifi = Wifi(settings["wifi"])
@@ -62,6 +63,8 @@ class Link:
                 self._lose(_LOST)
             self.problem, self._wait_ms, self._failures = self.wifi.problem, 0, 0
             return
+        if not (self.online or self._failures):  # what was wrong with the Wi-Fi no longer is
+            self.problem = _CONNECTING
         try:
             if self.online:
                 self._beat(doing)
@@ -179,6 +182,8 @@ class Link:
 
     def _failed(self, error: Exception) -> None:
         code = error.code if isinstance(error, WebSocketError) else 0
+        if code in (protocol.REFUSED, protocol.BUSY):
+            self.wifi.led_to_the_gateway()
         if isinstance(error, DialError):
             self.drop(str(error), _REFUSED_MS)
         elif code == protocol.REFUSED:

@@ -49,12 +49,13 @@ _SCAN = Errand(lambda: network.WLAN(network.STA_IF).scan())
 class Wifi:
     def __init__(self, networks: "list[Network]") -> None:
         self.name = ""  # of the network that was tried last
+        self.joined = False
         self.seen: list[Any] = []  # by the last scan, the strongest first
         self._now = self._joined_at = 0
         self._wlan = network.WLAN(network.STA_IF)
         self._wlan.active(True)
         self._search: Iterator[None] | None = None
-        self._held = self._joined = self._dead_end = False
+        self._held = self._dead_end = False
         self._proven: str | None = None  # the network that last led to the gateway
         self._tries: dict[Point, int] = {}
         self._failures: dict[str, str] = {}  # by network, at its last attempt
@@ -84,7 +85,7 @@ class Wifi:
         if self._wlan.isconnected():
             self._stay_or_move_on()
             return True
-        self._joined = False
+        self.joined = False
         if self._networks and not self._held:
             search, self._search = self._search or self._look(), None
             try:
@@ -140,8 +141,8 @@ class Wifi:
 
     def _stay_or_move_on(self) -> None:
         """A network with a sign-in page, or with no line, can be joined and leads nowhere."""
-        if not self._joined:
-            self._joined, self._joined_at, self._search = True, self._now, None
+        if not self.joined:
+            self.joined, self._joined_at, self._search = True, self._now, None
             self._forget_failures()
         elif self.name != self._proven and elapsed(self._now, self._joined_at) >= _DEAD_END_MS:
             self._dead_end, self._joined_at = True, self._now

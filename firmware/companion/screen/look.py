@@ -44,6 +44,7 @@ class Content:
         self.muted = False
         self.link_problem = ""
         self.slow_line = False  # in a turn
+        self.wifi_joined = False
         self.wifi_offered = False  # whether it can be set up from a phone
         self.wifi_panel: wifi_panel.Panel | None = None
         self.message = ""  # why the last turn ended, for a while
@@ -114,6 +115,12 @@ def _wifi_offer(result: Picture) -> None:
     result.button("Set up Wi-Fi", (0, _FOOTER, 184, 48), _CHOICE, "wifi")
 
 
+def _link_problem(result: Picture, content: Content) -> None:
+    """The offer alone would blame the Wi-Fi, when it may be the gateway that is down."""
+    joined = "The Wi-Fi is joined. " if content.wifi_offered and content.wifi_joined else ""
+    result.text(joined + content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+
+
 def _mute_switch(result: Picture, muted: bool) -> None:
     label = "Unmute" if muted else "Mute"
     result.button(label, (200, _FOOTER, 120, 48), _QUIET, "mute", int(not muted))
@@ -154,7 +161,7 @@ def _idle(result: Picture, content: Content) -> None:
         result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
         if content.wifi_offered and not (content.news or content.note):
             result.text("Microphone is off", (0, HEADER, WIDTH, 50), sizes=(24,))
-            result.text(content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+            _link_problem(result, content)
         else:
             result.text(content.news or content.note or "Microphone is off", middle)
         if noted or content.wifi_offered:
@@ -172,7 +179,7 @@ def _idle(result: Picture, content: Content) -> None:
         result.text(hint, (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     elif content.link_problem:
         result.text("Not connected", (0, HEADER, WIDTH, 50), _GREY)
-        result.text(content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+        _link_problem(result, content)
     elif content.clock:
         day, time, following = content.clock
         beside_help = 246 if content.help_control or content.help_offered else WIDTH
