@@ -1,4 +1,4 @@
-"""Tells the host the firmware's state, status and trace. It reads only while the loop sleeps."""
+"""Tells the host the firmware's state, status, trace and picture, while the loop sleeps."""
 
 from virtual import clock, host, loader
 from virtual.modules import time
@@ -12,6 +12,7 @@ TRACE_EVERY_US = 500_000  # well before the firmware's ring of records wraps
 _loop: "Any" = None
 _state: "str | None" = None
 _online = False
+_picture: "Any" = None
 _next_record = 0
 _trace_due = 0
 
@@ -33,6 +34,8 @@ def watch() -> None:
         _read_trace()
     elif clock.now >= _trace_due:
         _read_trace()
+    if host.world["watched"]:
+        _read_picture()
 
 
 def look() -> None:
@@ -54,3 +57,24 @@ def _read_trace() -> None:
             return
         clock.emit("trace", time.ticks_at(clock.now), first, host.pack(data))
         _next_record = first + len(data) // loader.modules["companion.tracing"].RECORD_BYTES
+
+
+def _read_picture() -> None:
+    """What pixels do not tell: the words, the buttons, and what is being heard and said."""
+    global _picture
+    picture = getattr(getattr(_loop, "display", None), "_picture", None)
+    if picture is _picture:
+        return
+    _picture, shown = picture, {}
+    if picture:
+        content, strokes = _loop.display.content, picture.header + picture.body
+        shown = {
+            "state": _loop.core.state,
+            "reason": _loop.core.machine.reason,
+            "muted": content.muted,
+            "heard": content.heard,
+            "caption": " ".join(content.caption),
+            "texts": [stroke[1:4] for stroke in strokes if stroke[0] == "text"],
+            "buttons": picture.buttons,
+        }
+    clock.emit("picture", shown)

@@ -1,23 +1,29 @@
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from companion_tools import audio
 from host_tests.fake_openai import FakeOpenAI
+from host_tests.inbox import inbox  # noqa: F401
+from host_tests.talk.browser import PATIENCE_MS, SPEECH
 
 
 @contextlib.contextmanager
-def talking(provider):
+def talking(environment, *options):
     """The real command, which must end cleanly at Ctrl-C."""
     command = [Path(sys.executable).with_name("companion"), "talk", "--port=0", "--no-browser"]
     with subprocess.Popen(
-        command,
-        env={k: v for k, v in os.environ.items() if "COMPANION_" not in k} | provider.environment,
+        [*command, *options],
+        env={k: v for k, v in os.environ.items() if "COMPANION_" not in k} | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -25,16 +31,31 @@ def talking(provider):
     ) as process:
         try:
             process.stdout.readline()
-            announced = process.stdout.readline()
+            announced = next(line for line in process.stdout if not line.startswith("Preparing"))
             assert announced.startswith("The unit is at http://127.0.0.1:"), announced
             yield announced.split()[4]
         finally:
             os.killpg(process.pid, signal.SIGINT)
             printed, _ = process.communicate(timeout=120)
-        assert (process.returncode, printed) == (0, "")
+        unexpected = [line for line in printed.splitlines() if '"level": "warning"' not in line]
+        assert (process.returncode, unexpected) == (0, []), printed
 
 
 @pytest.fixture(scope="module")
 def talk():
-    with FakeOpenAI() as provider, talking(provider) as url:
+    with FakeOpenAI() as provider, talking(provider.environment) as url:
         yield SimpleNamespace(url=url, provider=provider)
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    wav = tmp_path_factory.mktemp("talk") / "microphone.wav"  # Chromium repeats it
+    audio.write_wav(wav, np.concatenate([SPEECH // 2, np.zeros(16 * 3000, np.int16)]))
+    expect.set_options(timeout=PATIENCE_MS)
+    flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={wav}"]
+    flags += ["--autoplay-policy=document-user-activation-required"]  # as on a desktop
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=["--disable-gpu", "--disable-quic", *flags],
+        )

@@ -1,66 +1,71 @@
 """The page in real Chromium, with a WAV as its microphone."""
 
-import contextlib
-import shutil
+import asyncio
+import json
+import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import soxr
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from companion_tools import audio, paths
+from companion_tools.speech.loading import load_embedded_tts
 from host_tests.fake_openai import PCM_RATE, Raw
+from host_tests.talk.browser import SPEECH, button, expect_state, stop, type_in, visit
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
-PATIENCE_MS = 90_000
-SPEECH = audio.from_mulaw((paths.FIRMWARE / "companion/clips/unheard.ulaw").read_bytes())[:22_000]
 LONG_REPLY = "Good. " + "Let me tell you a long story about the sea and the ships. " * 3
 
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    wav = tmp_path_factory.mktemp("talk") / "microphone.wav"  # Chromium repeats it
-    audio.write_wav(wav, np.concatenate([SPEECH // 2, np.zeros(16 * 3000, np.int16)]))
-    expect.set_options(timeout=PATIENCE_MS)
-    flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={wav}"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-gpu", "--disable-quic", *flags],
-        )
+SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("body *")]
+    .filter(part => part.checkVisibility() && [...part.childNodes].some(n => n.data?.trim()))
+    .map(part => parseFloat(getComputedStyle(part).fontSize) * (part.getScreenCTM?.().a ?? 1)))"""
+COVERED_LEDS = """[...document.querySelectorAll("#ring i")].filter(led => {
+    const glass = document.getElementById("case").getBoundingClientRect();
+    const size = led.offsetWidth / 2, radius = led.offsetHeight / 2 - size;
+    const angle = parseFloat(getComputedStyle(led).rotate) * Math.PI / 180;
+    const [x, y] = [Math.sin(angle), Math.cos(angle)].map(part => Math.abs(part * radius) - size);
+    return !(x > glass.width / 2 || y > glass.height / 2);
+}).length"""
 
 
-@contextlib.contextmanager
-def visit(chromium, url, permissions):
-    with chromium.new_context(permissions=permissions) as context:
-        page, errors, requests = context.new_page(), [], []
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", errors.append)
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
+@pytest.fixture
+def provider(talk):
+    """Its voice is a short tone, which the unit would ignore, but for what `typed` holds."""
+    provider = talk.provider
+    provider.typed, provider.seconds_per_char = {}, 0.01
+    provider.replies, provider.verdicts, provider.delays = ["Splendid."], [False], {}
+
+    def voice(request):
+        if (samples := provider.typed.get(request.json["input"])) is not None:
+            return Raw(soxr.resample(samples, 16_000, PCM_RATE).tobytes(), content_type="audio/pcm")
+        return None
+
+    provider.failures["tts"] = voice
+    return provider
+
+
+@pytest.fixture
+def page(chromium, talk, provider):
+    """With the microphone refused, and the unit at rest."""
+    with visit(chromium, talk.url, []) as page:
+        page.goto(talk.url)
+        expect_state(page, "IDLE")
         yield page
-    assert errors == []
-    assert [other for other in requests if not other.startswith((url, "data:"))] == []
 
 
-def expect_state(page, state):
-    expect(page.locator(".node.lit")).to_have_text(state)
+def last(page, who):
+    return page.locator(f"#turns .{who}").last
 
 
 def touch(page, x, y):
-    page.locator("#screen img").click(position={"x": x, "y": y})
+    page.locator("#glass").click(position={"x": x, "y": y})
 
 
-def stop(page):
-    expect_state(page, "LISTENING")
-    touch(page, 60, 216)
-    expect_state(page, "IDLE")
-
-
-def test_a_spoken_conversation_with_a_reply_interrupted(chromium, talk):
-    provider, never = talk.provider, threading.Event()
+def test_a_spoken_conversation_with_a_reply_interrupted(chromium, talk, provider):
+    never = threading.Event()
     provider.transcripts = ["Good morning to you."]
     provider.replies = ["How did you sleep?"]
     provider.verdicts = [True]
@@ -69,65 +74,205 @@ def test_a_spoken_conversation_with_a_reply_interrupted(chromium, talk):
         page.on("websocket", lambda socket: socket.on("framereceived", lambda f: played.append(f)))
         page.goto(talk.url)
         expect_state(page, "IDLE")
-        expect(page.locator("#steps .current")).to_have_text("sleep")
         dark = page.locator("#screen img").get_attribute("src")
         touch(page, 160, 120)
         expect_state(page, "LISTENING")
         expect(page.locator("#ring .on").first).to_have_css("color", "rgb(70, 70, 255)")
         expect(page.locator("#screen img")).not_to_have_attribute("src", dark)
-        expect(page.locator("#turns .heard").first).to_have_text("Good morning to you.")
-        expect(page.locator("#turns .said").first).to_have_text("How did you sleep?")
+        expect(page.locator("#advice")).to_contain_text("Speak now")
+        expect(last(page, "heard")).to_have_text("Good morning to you.")
+        expect(last(page, "said")).to_contain_text("How did you sleep?")
 
         provider.transcripts, provider.replies = ["I slept <b>well</b>."], [[LONG_REPLY, never]]
         provider.seconds_per_char = 0.1
         expect(page.locator("#turns .heard").last).to_have_text("I slept <b>well</b>.")
         expect_state(page, "SPEAKING")
-        page.get_by_role("button", name="Microphone is on").click()
+        expect(last(page, "said")).to_contain_text("Good.")
+        button(page, "Stop using my microphone").click()
         touch(page, 160, 120)
         expect(page.locator("#trace")).to_contain_text("SPEAKING -> LISTENING (barge_in)")
         expect(page.locator("tspan.taken")).to_have_text("barge_in")
         expect(page.locator("#dropped")).to_contain_text("mic in IDLE")
+        expect(last(page, "unit")).to_contain_text("You interrupted this.")
         stop(page)
         expect(page.locator("#steps .done").first).to_have_text("sleep")
     assert np.abs(provider.requests["asr"][-1].samples).max() > 2000
     sound = np.frombuffer(b"".join(f for f in played if isinstance(f, bytes)), np.int16)
-    pitch = np.abs(np.fft.rfft(sound[:4000])).argmax() * 4
+    pitch = np.abs(np.fft.rfft(sound[:2000])).argmax() * 8
     assert pitch == pytest.approx(440, abs=8)  # the scripted provider's voice
 
 
-def test_with_the_microphone_refused_the_other_controls_still_work(chromium, talk):
-    provider = talk.provider
-    provider.transcripts, provider.replies = ["The roses are out."], ["Splendid."]
-    provider.seconds_per_char = 0.02
+@pytest.mark.models
+def test_a_newcomer_rehearses_a_check_in_and_a_call_for_help(page, provider):
+    voice = load_embedded_tts()
+
+    async def speak():
+        return {text: await voice.speak(text) for text in ("Hello Robin.", "I need help.")}
+
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop
+        provider.typed = pool.submit(asyncio.run, speak()).result()
+    provider.verdicts, provider.transcripts = [True], ["I need help."]
+
+    button(page, "Start a check-in").click()
+    for answer in "Well", "Poorly":
+        expect(button(page, answer)).to_be_visible()
+        type_in(page, answer.lower())
+    to_office = page.locator("article", has_text="To Office")
+    expect(to_office.last).to_contain_text("Ada, flat 12, answered Poorly")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Open the dashboard").click()
+    today = opened.value
+    expect(today.get_by_role("row", name="Ada")).to_contain_text("answered Poorly")
+    stop(page)
+
+    type_in(page, "Hello Robin")
+    expect(page.locator("#trace")).to_contain_text("IDLE -> LISTENING (name)")
+    expect(last(page, "said")).to_have_text("Yes? I am listening.")
+    type_in(page, "I need help")
+    expect(last(page, "said")).to_contain_text("I have told Tom and Office that you need help.")
+    expect_state(page, "IDLE")
+    with page.context.expect_page() as opened:
+        page.locator("article", has_text="To Tom").get_by_role("link").first.click()
+    button(opened.value, "I am going").click()
+    expect(last(page, "said")).to_contain_text("I have heard from Tom. They say they are coming.")
+
+    provider.typed["I am all right."], provider.transcripts = SPEECH, ["I am all right."]
+    type_in(page, "I am all right")
+    expect(last(page, "said")).to_contain_text("that you are all right")
+    stop(page)
+
+
+def test_the_keyboard_reaches_every_button_on_the_screen_by_its_name(page, provider):
+    def press(name):
+        expect(button(page, name)).to_be_visible()
+        button(page, "Tap the unit's screen").focus()
+        for _ in range(page.locator("#buttons button").count()):
+            page.keyboard.press("Tab")
+            if page.locator(":focus").get_attribute("aria-label") == name:
+                break
+        expect(button(page, name)).to_be_focused()
+        page.keyboard.press("Enter")
+
+    button(page, "Give a reminder").press("Enter")
+    expect(last(page, "said")).to_contain_text("water the plants")
+    press("OK")
+    expect(last(page, "heard")).to_have_text("OK")
+    expect(button(page, "Tap the unit's screen")).to_be_focused()
+    expect(last(page, "said")).to_have_text("Thank you.")
+    expect_state(page, "IDLE")
+
+    press("Mute")
+    expect(button(page, "Tap the unit's screen")).to_have_accessible_description(
+        "Microphone is off"
+    )
+    expect(page.locator("#advice")).to_contain_text("The unit is muted")
+    expect(page.locator("#room")).not_to_contain_text("Microphone is on")
+
+    provider.typed["Hi."], provider.transcripts = SPEECH, ["I..."]
+    type_in(page, "Hi")
+    expect(page.locator("#waiting")).to_contain_text(re.compile("Hi.*the unit is muted"))
+    press("Turn microphone on")
+    expect(last(page, "said")).to_contain_text("Splendid.")
+    expect(last(page, "resident")).to_have_text("You: Hi")
+    assert provider.requests["llm"][-1].json["messages"][-1]["content"].startswith("Hi")
+    press("Stop")
+    expect_state(page, "IDLE")
+
+
+def test_typed_words_wait_their_turn_and_the_page_tells_what_became_of_them(page, provider):
+    provider.typed = dict.fromkeys(["I like tea.", "And I like cake."], SPEECH)
+    provider.transcripts, provider.delays["llm"] = ["I like toast."], threading.Event()
+    button(page, "Wave a hand").click()
+    page.get_by_label("A sentence to say").fill("I li")
+    expect(page.locator("#advice")).to_have_text("It is waiting while you type.")
+    type_in(page, "I like tea.")
+    type_in(page, "And I like cake.")
+    expect(last(page, "resident")).to_contain_text("I like tea.It heard “I like toast.”")
+    expect(page.locator("#waiting .heard")).to_have_text("And I like cake.")
+
+    provider.transcripts = ["And I like cake."]
+    touch(page, 10, 10)
+    expect(page.locator(".resident", has_text="I like tea")).to_contain_text("You took this back.")
+    expect(page.locator("#words")).to_contain_text("And I like cake.")
+
+    button(page, "Cut the network").click()
+    expect(page.locator("#link")).to_have_text("offline")
+    provider.replies = ["This reached nobody."]
+    provider.delays["llm"].set()
+    expect(last(page, "resident")).to_contain_text("cake.No answer to this was played.")
+    expect(last(page, "said")).to_contain_text("use your phone or your alarm")
+    type_in(page, "Never mind")
+    expect(page.locator("#waiting")).to_contain_text("until the unit is online")
+    button(page, "Do not say it").click()
+    expect(page.locator("#waiting")).to_be_hidden()
+    button(page, "Restore the network").click()
+    expect(page.locator("#link")).to_have_text("online")
+    expect(page.locator("#turns")).not_to_contain_text(re.compile("reached nobody|Never mind"))
+
+
+def test_it_says_what_to_click_first_and_a_complaint_ends_with_its_cause(page, provider, talk):
+    button(page, "Use my microphone").click()
+    expect(page.get_by_role("alert")).to_contain_text("The microphone was refused. Allow it")
+    button(page, "Wave a hand").click()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    expect(page.locator("#advice")).to_contain_text("It is listening. Type your words, or press")
+
+    voice, provider.failures["tts"] = provider.failures["tts"], 500
+    type_in(page, "I like tea.")
+    expect(page.get_by_role("alert")).to_contain_text("“I like tea.” could not be spoken")
+
+    provider.failures["tts"], provider.typed["Go on."] = voice, SPEECH
+    provider.replies, provider.seconds_per_char = [LONG_REPLY], 0.3
+    type_in(page, "Go on")
+    expect_state(page, "SPEAKING")
+    second = page.context.new_page()
+    second.goto(talk.url)
+    expect(page.get_by_role("alert")).to_contain_text("now in another tab")
+    expect(second.locator("#advice")).to_contain_text("Press “Turn the sound on”")
+    expect(last(second, "heard")).to_have_text("Go on")
+    button(second, "Turn the sound on").click()
+    expect(button(second, "Turn the sound on")).to_be_hidden()
+    touch(second, 10, 10)
+    stop(second)
+
+
+def test_the_backlight_shows_and_the_page_fits_a_phone(page):
+    button(page, "Wave a hand").click()
+    expect_state(page, "LISTENING")
+    expect(page.locator("#screen img")).to_have_css("filter", "brightness(1)")
+    stop(page)
+    expect(page.locator("#screen img")).to_have_css("filter", "brightness(0.76)")
+
+    for width in 320, 390, 1280:
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert page.evaluate(SMALLEST_TEXT) >= 12
+        assert page.evaluate(COVERED_LEDS) == 0
+
+
+def test_a_list_keeps_up_through_a_resize_unless_it_was_scrolled_back(chromium, talk):
+    def add_lines():
+        lines = [{"time": "1.00", "kind": "quiet", "text": "a line that wraps " * 3}] * 40
+        count = page.locator("#trace p").count()
+        sockets[0].send(json.dumps({"trace": lines}))
+        expect(page.locator("#trace p")).to_have_count(count + 40)
+
+    def hidden_below():
+        page.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+        return page.locator("#trace").evaluate("b => b.scrollHeight - b.scrollTop - b.clientHeight")
+
     with visit(chromium, talk.url, []) as page:
+        sockets = []
+        page.route_web_socket("**/hardware", lambda socket: sockets.append(socket))
         page.goto(talk.url)
-        page.get_by_role("button", name="Use my microphone").click()
-        expect(page.get_by_role("alert")).to_contain_text("The microphone was refused. Allow it")
-
-        expect_state(page, "IDLE")
-        page.get_by_role("button", name="Wave a hand").click()
-        expect(page.locator("#trace")).to_contain_text("IDLE -> LISTENING (hand)")
-        page.get_by_role("button", name="Cut the network").click()
-        expect(page.locator("#link")).to_have_text("offline")
-        page.get_by_role("button", name="Restore the network").click()
-        expect(page.locator("#link")).to_have_text("online")
-
-        provider.failures["tts"] = 500
-        page.get_by_label("A sentence to say").fill("The roses are out.")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("Your sentence could not be spoken")
-
-        provider.failures["tts"] = Raw(
-            soxr.resample(SPEECH, 16_000, PCM_RATE).tobytes(), content_type="audio/pcm"
-        )
-        page.get_by_label("A sentence to say").fill("The roses are out.")
-        page.keyboard.press("Enter")
-        expect(page.locator("#turns .heard").last).to_have_text("The roses are out.")
-        expect(page.locator("#turns .said").last).to_contain_text("Splendid.")
-        del provider.failures["tts"]
-
-        page.context.new_page().goto(talk.url)
-        expect(page.get_by_role("alert")).to_contain_text("now in another tab")
+        for width in 1280, 320, 900, 390:
+            page.set_viewport_size({"width": width, "height": 700})
+            add_lines()
+            assert hidden_below() <= 1
+        page.locator("#trace").evaluate("box => box.scrollTop = 0")
+        before = hidden_below()
+        add_lines()
+        assert hidden_below() > before > 0
 
 
 def test_the_microphone_is_silenced_while_the_laptop_plays_a_reply(chromium, talk):

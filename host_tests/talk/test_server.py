@@ -9,9 +9,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from companion import fsm
+from companion_tools.care import notify
 from companion_tools.cli import build
 from companion_tools.errors import UserError
 from companion_tools.talk import diagram
+from companion_tools.talk.inbox import Inbox
 
 
 def hardware(url, origin, host=None):
@@ -42,6 +44,27 @@ def test_only_its_own_address_is_served(talk, path):
 
 
 @pytest.mark.slow
+def test_only_a_link_on_its_own_page_logs_in_to_the_dashboard(talk):
+    def follow(site):
+        with httpx.Client(trust_env=False, follow_redirects=True) as client:
+            return client.get(f"{talk.url}dashboard", headers={"sec-fetch-site": site})
+
+    assert "Log out" in follow("same-origin").text
+    for other in (follow("cross-site"), follow("same-site")):
+        assert (other.status_code, dict(other.cookies)) == (403, {})
+
+
+def test_a_message_is_shown_only_if_it_came_to_a_contacts_own_address():
+    with Inbox() as inbox:
+        url = inbox.address("Tom")
+        assert notify.send(url, "Title", "Ada <b>needs</b> help", urgent=True) == "taken"
+        assert notify.send(url[:-1], "Title", "Forged", urgent=True) == "address refused"
+    assert [(one["to"], one["text"]) for one in inbox.messages] == [
+        ("Tom", "Ada <b>needs</b> help")
+    ]
+
+
+@pytest.mark.slow
 def test_no_other_page_can_reach_the_unit(talk):
     rebound = f"rebound.test:{urlsplit(talk.url).port}"
     others = [("http://other.test", None), ("http://127.0.0.1:1", None), ("null", None)]
@@ -69,6 +92,7 @@ def test_a_mistake_is_named_before_any_model_is_loaded():
             (f"--port={taken.getsockname()[1]}", "cannot listen on 127.0.0.1.*--port"),
             ("--plan=evening", "there is no plan at evening"),
             ("--board=core2", "core2"),
+            ("--ca=ca.pem", "add --gateway URL"),
         ]:
             with pytest.raises(UserError, match=cause):
                 CliRunner().invoke(build("talk"), ["talk", option], catch_exceptions=False)

@@ -1,6 +1,7 @@
 """A private gateway in a thread, for the simulator, the demo and tests."""
 
 import asyncio
+import os
 import tempfile
 import threading
 import time
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
+from unittest.mock import patch
 
 from sqlalchemy import select
 
@@ -32,7 +34,10 @@ UNNAMED = "my friend"  # a resident must have a name, and this is what they are 
 
 
 class LocalGateway:
-    """Without `stages` it uses those of the environment; without a URL, a throwaway database."""
+    """Without `stages` it uses those of the environment; without a URL, a throwaway database.
+
+    With `links`, the links in its messages lead to itself, whatever the environment says.
+    """
 
     def __init__(
         self,
@@ -48,10 +53,11 @@ class LocalGateway:
         port: int = 0,
         limits: Limits | None = None,
         checks: bool = False,
+        links: bool = False,
     ) -> None:
         self.resident_id: int | None = None  # made by the first `enrol`
         self._stages, self._limits = stages, limits or Limits()
-        self._checks = checks
+        self._checks, self._links = checks, links
         self._plan = load_plan(plan) if plan else None
         self._plan_text = read_text(plan) if plan else ""
         self._name, self._notes = resident_name or UNNAMED, resident_notes
@@ -67,6 +73,9 @@ class LocalGateway:
             self.store = stack.enter_context(closing(open_store(url)))
             listener = stack.enter_context(server.bind("127.0.0.1", self._port))
             self.url, self.port = server.url(listener, self._tls), listener.getsockname()[1]
+            if self._links:
+                site = self.url.replace("ws", "http", 1)
+                stack.enter_context(patch.dict(os.environ, COMPANION_PUBLIC_URL=site))
             stages = self._stages or load_stages()
             judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()
             spool = self._spool or folder / "spool"

@@ -48,6 +48,8 @@ class Record:
     collections: list[Entry] = field(default_factory=list)
     resets: list[Entry] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
+    pictures: list[Entry] = field(default_factory=list)  # for a watcher to take
+    backlight: int = 5  # of the vendor's nine levels
     mic_samples_lost: int = 0
     faces_seen: int = 0
 

@@ -50,6 +50,7 @@ class Rig:
             "routers": {},
             "phones": {},
             "lasting_mic_fault": None,
+            "watched": False,  # whether `record.pictures` is wanted
         }
         epoch = int(time.time())
         self._kept = {"nvs": {}, "rtc_memory": "", "rtc_offset_s": epoch * parameters.clock_is_set}
@@ -142,6 +143,10 @@ class Rig:
                 record.mic_samples_lost += count
             case "draw", _:
                 self.screen.draw(ms, *details)
+                if details[1] == "backlight":
+                    record.backlight = details[2]
+            case "picture", [shown]:
+                record.pictures.append(shown)
             case "ring", [packed]:
                 record.light(ms, base64.b64decode(packed))
             case "seen", _:

@@ -2,28 +2,28 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from fastapi import FastAPI, WebSocket, WebSocketDisconnect
-from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi import FastAPI, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion.protocol import MALFORMED
+from companion_tools.dashboard.access import COOKIE
 from companion_tools.errors import UserError
-from companion_tools.simulator.home import VirtualHome
 from companion_tools.simulator.screen import SIZE
 from companion_tools.talk import diagram
-from companion_tools.talk.hardware import Hardware
+from companion_tools.talk.rehearsal import Rehearsal
+from companion_tools.talk.scheme import Scheme
 from companion_tools.talk.view import Changes, View
 
 REPLACED = 4409  # the close code for a page when another is opened
 _STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
-_SOUND_EVERY_S, _OUTSIDE_EVERY_S, _INSIDE_EVERY_S = 0.04, 0.05, 0.25
-_MAX_WAITING = 4  # typed sentences
+_SOUND_EVERY_S, _ROOM_EVERY_S, _REST_EVERY_S = 0.04, 0.05, 0.25
 
 
 class _OwnPageOnly:
@@ -46,20 +46,22 @@ class _OwnPageOnly:
 
 
 class _Page:
-    def __init__(self, socket: WebSocket, hardware: Hardware, view: View) -> None:
+    def __init__(self, socket: WebSocket, rehearsal: Rehearsal) -> None:
         self.replaced = asyncio.Event()
-        self._socket, self._hardware, self._view = socket, hardware, view
-        self._sentences: asyncio.Queue[str] = asyncio.Queue(_MAX_WAITING)
+        self._socket, self._view = socket, View(rehearsal)
+        self._unit, self._typist = rehearsal.unit, rehearsal.typist
+        self._gateway = rehearsal.gateway
         self._gestures: asyncio.Queue[Callable[[], None]] = asyncio.Queue()
 
     async def serve(self) -> None:
         jobs = [
             self._listen(),
-            self._act(),
-            self._say(),
+            self._repeat(self._act),
+            self._repeat(self._typist.say_next),
             self._sound(),
-            self._show(self._view.outside, _OUTSIDE_EVERY_S),
-            self._show(self._view.inside, _INSIDE_EVERY_S),
+            self._show(self._view.room, _ROOM_EVERY_S),
+            self._show(self._view.gateway, _REST_EVERY_S),
+            self._show(self._view.firmware, _REST_EVERY_S),
             self._give_way(),
         ]
         tasks = [asyncio.create_task(job) for job in jobs]
@@ -68,6 +70,7 @@ class _Page:
         except WebSocketDisconnect:
             pass
         finally:
+            self._unit.typing = False
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -80,45 +83,52 @@ class _Page:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
             try:
                 if message.get("text") is None:
-                    await asyncio.to_thread(self._hardware.hear, message["bytes"])
+                    await asyncio.to_thread(self._unit.hear, message["bytes"])
                 else:
                     self._take(json.loads(message["text"]))
-            except asyncio.QueueFull:
-                await self._socket.send_json({"problem": "Wait until it has heard the others."})
+            except UserError as error:
+                await self._socket.send_json({"problem": str(error)})
             except ValueError:
                 await self._socket.close(MALFORMED)
                 return
 
     def _take(self, message: object) -> None:
-        hardware, later = self._hardware, self._gestures.put_nowait
+        unit, gateway, later = self._unit, self._gateway, self._gestures.put_nowait
         match message:
             case {"do": "tap", "x": int(x), "y": int(y)} if 0 <= x < SIZE[0] and 0 <= y < SIZE[1]:
-                later(lambda: hardware.unit.tap(x, y))
+                later(lambda: unit.tap(x, y))
             case {"do": "hand"}:
-                later(hardware.unit.hand)
+                later(unit.hand)
             case {"do": "network", "up": bool(up)}:
-                later(lambda: hardware.network(up))
+                later(lambda: unit.network(up))
+            case {"do": "typing", "now": bool(typing)}:
+                unit.typing = typing
             case {"do": "say", "text": str(text)}:
-                self._sentences.put_nowait(text)
+                self._typist.add(text)
+            case {"do": "forget"}:
+                self._typist.forget()
             case {"do": "microphone", "rate": int(rate)} if 8000 <= rate <= 384_000:
-                hardware.start_microphone(rate)
+                unit.start_microphone(rate)
+            case {"do": "check_in"} if isinstance(gateway, Scheme):
+                later(gateway.check_in)
+            case {"do": "remind"} if isinstance(gateway, Scheme):
+                later(gateway.remind)
             case _:
                 raise ValueError("not a message of the page's")
 
     async def _act(self) -> None:
         """Gestures take time, which the microphone's stream must not wait for."""
-        while True:
-            await asyncio.to_thread(await self._gestures.get())
+        await asyncio.to_thread(await self._gestures.get())
 
-    async def _say(self) -> None:
+    async def _repeat(self, job: Callable[[], Awaitable[None]]) -> None:
         while True:
             try:
-                await self._hardware.say(await self._sentences.get())
+                await job()
             except UserError as error:
                 await self._socket.send_json({"problem": str(error)})
 
     async def _sound(self) -> None:
-        steps = self._hardware.speaker
+        steps = self._unit.played
         steps.clear()
         while True:
             if sound := b"".join(steps.popleft().tobytes() for _ in range(len(steps))):
@@ -132,7 +142,7 @@ class _Page:
             await asyncio.sleep(every_s)
 
 
-def create(hardware: Hardware, home: VirtualHome, steps: list[str], port: int) -> FastAPI:
+def create(rehearsal: Rehearsal, port: int) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(_OwnPageOnly, port=port)
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -143,6 +153,18 @@ def create(hardware: Hardware, home: VirtualHome, steps: list[str], port: int) -
     def index() -> HTMLResponse:
         return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
 
+    @app.get("/dashboard")
+    def dashboard(request: Request) -> Response:
+        """A cookie belongs to a host whatever its port, so this page can log its visitor in."""
+        gateway = rehearsal.gateway
+        if not isinstance(gateway, Scheme):
+            return RedirectResponse(f"{gateway.site}/")
+        if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+            return PlainTextResponse("Use the link on the page of `companion talk`.", 403)
+        response = RedirectResponse(f"http://{request.url.hostname}:{gateway.port}/")
+        response.set_cookie(COOKIE, gateway.log_in(), httponly=True, samesite="lax")
+        return response
+
     @app.websocket("/hardware")
     async def connect(socket: WebSocket) -> None:
         """There is one unit, and two pages would hear each other."""
@@ -150,7 +172,7 @@ def create(hardware: Hardware, home: VirtualHome, steps: list[str], port: int) -
         await socket.accept()
         if newest:
             newest.replaced.set()
-        newest = _Page(socket, hardware, View(hardware, home, steps))
+        newest = _Page(socket, rehearsal)
         await newest.serve()
 
     return app

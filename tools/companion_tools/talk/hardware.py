@@ -1,7 +1,7 @@
-"""What a person at the page does to the unit. It all goes in through the virtual board."""
+"""The unit as a person at the page meets it. All that they do goes in through the virtual board."""
 
-import asyncio
 from collections import deque
+from typing import Any
 
 import numpy as np
 import soxr
@@ -9,38 +9,59 @@ import soxr
 from companion.fsm import IDLE, LISTENING
 from companion.protocol import RATE
 from companion_tools.audio import Samples
-from companion_tools.errors import UserError
 from companion_tools.simulator.room import PER_MS
-from companion_tools.simulator.unit import Moment, NeverHappenedError, VirtualUnit
-from companion_tools.speech.stages import StageError, Tts
+from companion_tools.simulator.unit import Moment, VirtualUnit
+from companion_tools.talk.picture import Picture
+from companion_tools.talk.transcript import Transcript
 
-MAX_SENTENCE = 300
 _HEAD_START_MS = 80  # lets the next piece of the microphone's stream be late without a hole
 _BACKLOG_MS = 200
 _LISTENING_BACKLOG_MS = 3000
-_WAKE_MS = 2000
-_REPLY_MS = 120_000
+_STEADY_MS = 1500  # after which another touch is no tremor
+_WAKE_MS = 1500  # from the end of a phrase
+# Its time crawls while somebody types, so its 12 s last four minutes. If it stood still, the
+# gateway's pings would go unanswered.
+_CRAWL = 0.05
 
 
-class Hardware:
-    def __init__(self, unit: VirtualUnit, voice: Tts, duplex: bool) -> None:
-        self.unit, self.duplex = unit, duplex
+class Hardware(VirtualUnit):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.picture, self.transcript = Picture(), Transcript()
         self.network_up = True
         self.screen_changes = 0
-        self.speaker: deque[Samples] = deque(maxlen=200)  # steps that the page has not yet taken
-        self._voice = voice
+        self.played: deque[Samples] = deque(maxlen=200)  # steps that the page has not yet taken
+        self.typing = self.voicing = False  # a sentence is being typed, or made into sound
+        self.saying = ""  # the typed sentence in the room, until it is answered or given up
+        self._brisk_until = 0  # a touch takes its usual time, even while the unit is held
         self._microphone: soxr.ResampleStream | None = None
-        self._fed_until = self._typed_until = 0
-        unit.follow(self._follow)
+        self._fed_until = self._said_until = 0  # samples
+        self._change(watched=True)
+        self.follow(self._follow)
 
-    def _follow(self, moment: Moment) -> None:
-        self.screen_changes = moment.screen_changes
-        if moment.speaker.any():
-            self.speaker.append(moment.speaker)
+    @property
+    def backlight(self) -> int:
+        return self._record.backlight
+
+    @property
+    def held(self) -> bool:
+        """Whether it is kept listening until a typed sentence is ready."""
+        return (self.typing or self.voicing) and self.state == LISTENING and not self.saying
 
     def network(self, up: bool) -> None:
         self.network_up = up
-        self.unit.network(up)
+        super().network(up)
+
+    def tap(self, x: int = 160, y: int = 120, ms: int = 80) -> None:
+        self._brisk_until = max(self._brisk_until, self.now + 2 * ms)
+        super().tap(x, y, ms)
+
+    def tap_to_move(self, point: tuple[int, int]) -> bool:
+        """False if the state stayed, as it does when a touch is taken for a tremor."""
+        before, self._brisk_until = self.state, self.now + _STEADY_MS
+        self.tap(*point)
+        self.wait_until(lambda: self.state != before or self.now >= self._brisk_until)
+        return self.state != before
 
     def start_microphone(self, rate: int) -> None:
         self._microphone = soxr.ResampleStream(rate, RATE, 1, dtype="int16")
@@ -50,37 +71,37 @@ class Hardware:
         if self._microphone is None:
             raise ValueError("sound came before the microphone's rate")
         samples = self._microphone.resample_chunk(np.frombuffer(data, "<i2"))
-        now = self.unit.now * PER_MS
-        backlog_ms = (self._fed_until - now) / PER_MS
-        most_ms = _LISTENING_BACKLOG_MS if self.unit.state == LISTENING else _BACKLOG_MS
-        if backlog_ms > most_ms or now < self._typed_until:
+        backlog_ms = self._fed_until / PER_MS - self.now
+        most_ms = _LISTENING_BACKLOG_MS if self.state == LISTENING else _BACKLOG_MS
+        if backlog_ms > most_ms or self.saying or self.held:
             return
         if backlog_ms <= 0:
             self._feed(np.zeros(_HEAD_START_MS * PER_MS, np.int16))
         self._feed(samples)
 
-    async def say(self, text: str) -> None:
-        """Speak a typed sentence into the room once the unit listens, waking it if need be."""
-        if not 0 < len(text.strip()) <= MAX_SENTENCE:
-            raise UserError(f"Type a sentence of up to {MAX_SENTENCE} characters.")
-        try:
-            samples = await self._voice.speak(text)
-        except StageError as error:
-            raise UserError(f"Your sentence could not be spoken: {error}") from error
-        try:
-            await asyncio.to_thread(self._until_listening)
-        except NeverHappenedError:
-            raise UserError("The unit is not listening. Is it muted, or offline?") from None
-        self._feed(samples)
-        self._typed_until = self._fed_until
-
-    def _until_listening(self) -> None:
-        unit = self.unit
-        unit.wait_until(lambda: unit.state in (IDLE, LISTENING), _REPLY_MS)
-        if unit.state == IDLE:
-            unit.tap()
-        unit.wait_until(lambda: unit.state == LISTENING, _WAKE_MS)
+    def say(self, text: str, samples: Samples) -> None:
+        with self._lock:
+            self._feed(samples)
+            self.saying, self._said_until = text, self._fed_until
+            self.transcript.add_typed(text)
 
     def _feed(self, samples: Samples) -> None:
-        self._fed_until = max(self._fed_until, self.unit.now * PER_MS) + len(samples)
-        self.unit.feed(samples)
+        self._fed_until = max(self._fed_until, self.now * PER_MS) + len(samples)
+        self.feed(samples)
+
+    def _follow(self, moment: Moment) -> None:
+        self.screen_changes = moment.screen_changes
+        if moment.speaker.any():
+            self.played.append(moment.speaker)
+        while self._record.pictures:
+            self.picture = Picture.of(self._record.pictures.pop(0))
+            self.transcript.follow(self.picture)
+        if self.saying:
+            self._follow_sentence(self.now - self._said_until / PER_MS)
+        self._speed = _CRAWL if self.held and self.now >= self._brisk_until else 1.0
+
+    def _follow_sentence(self, over_ms: float) -> None:
+        if self.state == IDLE and over_ms >= _WAKE_MS:
+            self.transcript.give_up("This did not wake it. Try again, or click its screen.")
+        if over_ms >= 0 and not self.transcript.awaits_answer:
+            self.saying = ""

@@ -12,6 +12,7 @@ from companion_tools.plans.guide import Guide
 from companion_tools.store import clock
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
+from companion_tools.store.units import REHEARSAL
 
 _BY_A_TOUCH = ("dismiss", "muted")
 
@@ -82,7 +83,8 @@ class Tally:
 
     def _answer_late(self, plan: Plan) -> None:
         """They may have come to the unit after a check-in gave up."""
-        if self._home.resident_id and not self._replied:
+        rehearsed = self._home.unit_id.startswith(REHEARSAL)  # which says nothing of how they are
+        if self._home.resident_id and not self._replied and not rehearsed:
             whose = {"resident_id": self._home.resident_id, "conversation_id": self._id}
             self._journal.write(records.late_answer, plan=plan.name, at=clock.now(), **whose)
         self._replied = True

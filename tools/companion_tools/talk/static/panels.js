@@ -1,26 +1,41 @@
-// Draws each part of what the unit reports. Words are only ever set as text.
+// Draws each part of what the unit and its gateway report.
+
+import { $, element, fill, keepUp, say } from "./parts.js";
 
 const MAX_LINES = 300;
-const ADVICE = {
-  IDLE: 'Say "Hello Robin", or click the screen to wake it.',
-  LISTENING: "Speak now. It waits through your pauses.",
-  PROCESSING: "Click the screen to take that back.",
-  SPEAKING: "Click the screen to interrupt.",
-};
+const FULL_BACKLIGHT = 7; // the highest of its nine levels that the firmware uses
+const ANSWER_LINK = /(http:\/\/127\.0\.0\.1:\d+\/a\/[\w-]+)$/;
 
-const $ = (id) => document.getElementById(id);
+for (const box of document.querySelectorAll(".scrolls")) keepUp(box);
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
+function reveal(selector) {
+  for (const part of document.querySelectorAll(selector)) part.hidden = false;
 }
 
-// Follows what is new, unless the reader has scrolled back.
-function keepingUp(box, change) {
-  const atEnd = box.scrollTop + box.clientHeight >= box.scrollHeight - 30;
-  change();
-  if (atEnd) box.scrollTop = box.scrollHeight;
+function bubble({ who, text, note }) {
+  const speaker = element("span", "unseen", who === "unit" ? "The unit: " : "You: ");
+  const words = element("p", who === "unit" ? "said" : "heard", text);
+  return element("div", who, speaker, words, note && element("small", "", note));
+}
+
+function message({ to, at, text }) {
+  const [words, href] = text.split(ANSWER_LINK);
+  const link = href && Object.assign(element("a", "", href), { href, target: "_blank" });
+  const heading = element("h4", "", `To ${to}`, element("time", "", at));
+  return element("article", "", heading, element("p", "", words, link ?? ""));
+}
+
+function screenButton({ label, box: [x, y, width, height] }) {
+  const button = element("button", "");
+  button.setAttribute("aria-label", label);
+  Object.assign(button.dataset, { x: x + (width >> 1), y: y + (height >> 1) });
+  Object.assign(button.style, {
+    left: `${x / 3.2}%`,
+    top: `${y / 2.4}%`,
+    width: `${width / 3.2}%`,
+    height: `${height / 2.4}%`,
+  });
+  return button;
 }
 
 function light(className, selector) {
@@ -28,10 +43,7 @@ function light(className, selector) {
   for (const part of $("diagram").querySelectorAll(selector)) part.classList.add(className);
 }
 
-export function tell(problem) {
-  $("problem").textContent = problem;
-  $("problem").hidden = !problem;
-}
+export const tell = (problem) => say("problem", problem);
 
 export const panels = {
   problem: tell,
@@ -42,6 +54,21 @@ export const panels = {
 
   screen(png) {
     $("screen").firstChild.src = `data:image/png;base64,${png}`;
+  },
+
+  backlight(level) {
+    $("screen").firstChild.style.filter = `brightness(${Math.sqrt(level / FULL_BACKLIGHT).toFixed(2)})`;
+    $("screen").title = `The backlight is at level ${level} of 9`;
+  },
+
+  words(words) {
+    $("words").textContent = words;
+  },
+
+  buttons(buttons) {
+    const focused = $("buttons").contains(document.activeElement);
+    fill($("buttons"), buttons.map(screenButton));
+    if (focused && !$("buttons").contains(document.activeElement)) $("screen").focus({ preventScroll: true });
   },
 
   ring(leds) {
@@ -59,7 +86,6 @@ export const panels = {
 
   state(state) {
     light("lit", `.node[data-state="${state}"]`);
-    $("advice").textContent = ADVICE[state] ?? "The unit is restarting.";
   },
 
   transition({ from, to, reason }) {
@@ -79,11 +105,38 @@ export const panels = {
     $("steps").replaceChildren(...steps.map(({ id, mark }) => element("li", mark, id)));
   },
 
-  turns(turns) {
-    const bubbles = turns.flatMap((turn) =>
-      ["heard", "said"].filter((who) => turn[who]).map((who) => element("p", who, turn[who])),
-    );
-    keepingUp($("turns"), () => $("turns").replaceChildren(...bubbles));
+  lines(lines) {
+    fill($("turns"), lines.map(bubble));
+  },
+
+  waiting(sentences) {
+    fill($("sentences"), sentences.map(bubble));
+    $("waiting").hidden = !sentences.length;
+  },
+
+  resident(name) {
+    $("resident").textContent = `: you are ${name}`;
+    reveal(".own");
+  },
+
+  joined({ site, unit }) {
+    $("site").textContent = site;
+    $("unit-id").textContent = unit;
+    reveal(".joined");
+  },
+
+  unreachable(why) {
+    say("unreachable", why && `The unit ${why}.`);
+  },
+
+  messages(messages) {
+    fill($("messages"), messages.map(message));
+  },
+
+  due(things) {
+    const when = "It begins once the unit is at rest, online and not muted";
+    const help = things.includes("check-in") ? ", and no call for help is open" : "";
+    say("due", things.length ? `A ${things.join(" and a ")} is due. ${when}${help}.` : "");
   },
 
   dropped(counts) {
@@ -97,12 +150,10 @@ export const panels = {
 
   trace(lines) {
     const box = $("trace");
-    keepingUp(box, () => {
-      for (const { time, kind, text } of lines) {
-        box.append(element("p", kind, element("time", "", time), element("span", "", text)));
-      }
-      while (box.childElementCount > MAX_LINES) box.firstChild.remove();
-    });
+    for (const { time, kind, text } of lines) {
+      box.append(element("p", kind, element("time", "", time), element("span", "", text)));
+    }
+    while (box.childElementCount > MAX_LINES) box.firstChild.remove();
   },
 
   violations(violations) {

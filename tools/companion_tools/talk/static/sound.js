@@ -5,17 +5,25 @@ const HEAD_START_S = 0.12; // lets the next piece of a reply be late without a h
 const ECHO_S = 0.12;
 
 export class Speaker {
-  #context = null;
+  #context = new AudioContext({ sampleRate: UNIT_RATE });
   #end = 0;
 
+  constructor(onchange) {
+    this.#context.onstatechange = onchange;
+  }
+
+  // A browser plays nothing until the page has been touched.
+  get silent() {
+    return this.#context.state !== "running";
+  }
+
   wake() {
-    this.#context ??= new AudioContext({ sampleRate: UNIT_RATE });
     this.#context.resume();
   }
 
   play(samples) {
     const context = this.#context;
-    if (context?.state !== "running") return;
+    if (this.silent) return;
     const buffer = context.createBuffer(1, samples.length, UNIT_RATE);
     buffer.copyToChannel(Float32Array.from(samples, (sample) => sample / 32768), 0);
     const source = new AudioBufferSourceNode(context, { buffer });

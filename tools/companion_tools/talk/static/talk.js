@@ -1,20 +1,29 @@
 // Joins the page's controls and panels to the virtual unit.
 
+import { advice } from "./advice.js";
 import { panels, tell } from "./panels.js";
+import { $ } from "./parts.js";
 import { Microphone, Speaker, whyNoMicrophone } from "./sound.js";
 
 const REPLACED = 4409;
 
-const $ = (id) => document.getElementById(id);
 const socket = new WebSocket(`ws://${location.host}/hardware`);
 const known = {};
-const speaker = new Speaker();
+const speaker = new Speaker(advise);
 let microphone = null;
 let askedForMicrophone = false;
+let opening = false;
 
 function send(message) {
   if (socket.readyState !== WebSocket.OPEN) return;
   socket.send(message instanceof Int16Array ? message : JSON.stringify(message));
+}
+
+function advise() {
+  if (!("state" in known)) return;
+  const next = advice(known, { hearing: Boolean(microphone), silent: speaker.silent });
+  if ($("advice").textContent !== next) $("advice").textContent = next;
+  $("sound").hidden = !(speaker.silent && known.state === "SPEAKING");
 }
 
 socket.binaryType = "arraybuffer";
@@ -23,6 +32,7 @@ socket.onmessage = ({ data }) => {
   const changes = JSON.parse(data);
   Object.assign(known, changes);
   for (const [name, value] of Object.entries(changes)) panels[name]?.(value);
+  advise();
 };
 socket.onclose = ({ code }) => {
   stopMicrophone();
@@ -46,12 +56,14 @@ function hear(samples) {
 }
 
 function showMicrophone() {
-  $("microphone").setAttribute("aria-pressed", Boolean(microphone));
-  $("microphone").firstChild.textContent = microphone ? "Microphone is on" : "Use my microphone";
+  $("microphone").classList.toggle("first", !microphone);
+  $("microphone").firstChild.textContent = microphone ? "Stop using my microphone" : "Use my microphone";
+  advise();
 }
 
 async function startMicrophone() {
-  askedForMicrophone = $("microphone").disabled = true;
+  if (opening) return;
+  askedForMicrophone = opening = true;
   try {
     microphone = await Microphone.open();
     send({ do: "microphone", rate: microphone.rate });
@@ -64,7 +76,7 @@ async function startMicrophone() {
   } catch (error) {
     tell(whyNoMicrophone(error));
   }
-  $("microphone").disabled = false;
+  opening = false;
   showMicrophone();
 }
 
@@ -74,26 +86,46 @@ function stopMicrophone() {
   showMicrophone();
 }
 
-// A browser plays nothing until the page has been touched.
-for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => speaker.wake());
+// Whatever is done next outdates the last complaint.
+function act(message) {
+  tell("");
+  send(message);
+}
+
+function touch(event) {
+  const box = $("screen").getBoundingClientRect();
+  const pixel = (part, pixels) => Math.max(0, Math.min(pixels - 1, Math.floor(part * pixels)));
+  const { x = 0, y = 0 } = event.target.dataset; // the corner has no button, so it is a plain tap
+  const pointed = event.detail && event.target.parentNode !== $("buttons");
+  act({
+    do: "tap",
+    x: pointed ? pixel((event.clientX - box.left) / box.width, 320) : Number(x),
+    y: pointed ? pixel((event.clientY - box.top) / box.height, 240) : Number(y),
+  });
+}
+
+function noteTyping() {
+  send({ do: "typing", now: $("typing").sentence.value !== "" });
+}
+
+for (const type of ["click", "keydown"]) addEventListener(type, () => speaker.wake());
 
 $("microphone").onclick = () => (microphone ? stopMicrophone() : startMicrophone());
-$("hand").onclick = () => send({ do: "hand" });
-$("network").onclick = () => send({ do: "network", up: !known.network });
+$("hand").onclick = () => act({ do: "hand" });
+$("network").onclick = () => act({ do: "network", up: !known.network });
+$("check-in").onclick = () => act({ do: "check_in" });
+$("remind").onclick = () => act({ do: "remind" });
+$("forget").onclick = () => act({ do: "forget" });
+$("buttons").onclick = touch;
 $("screen").onclick = (event) => {
-  const box = $("screen").firstChild.getBoundingClientRect();
-  const pixel = (offset, length, pixels) => {
-    const part = event.detail ? offset / length : 0.5; // a key press touches the centre
-    return Math.max(0, Math.min(pixels - 1, Math.floor(part * pixels)));
-  };
-  const x = pixel(event.clientX - box.left, box.width, 320);
-  const y = pixel(event.clientY - box.top, box.height, 240);
-  send({ do: "tap", x, y });
-  if (!askedForMicrophone) startMicrophone();
+  touch(event);
+  if (!askedForMicrophone && !known.muted) startMicrophone();
 };
+$("typing").oninput = noteTyping;
 $("typing").onsubmit = (event) => {
   event.preventDefault();
-  tell("");
-  send({ do: "say", text: event.target.sentence.value });
+  askedForMicrophone = true; // somebody who types has made their choice
+  act({ do: "say", text: event.target.sentence.value });
   event.target.reset();
+  noteTyping();
 };

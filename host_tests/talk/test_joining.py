@@ -1,0 +1,115 @@
+"""`companion talk --gateway`, with a real gateway behind TLS and a path prefix."""
+
+import socket
+import time
+
+import pytest
+from fastapi.routing import APIWebSocketRoute
+from playwright.sync_api import expect
+from typer.testing import CliRunner
+
+from companion_tools.cli import build
+from companion_tools.errors import UserError
+from companion_tools.simulator.local_gateway import LocalGateway
+from companion_tools.speech.stages import Stages
+from companion_tools.store import contacts, units
+from companion_tools.store.columns import utc_now
+from companion_tools.talk import rehearsal
+from companion_tools.talk.relay import Relay
+from host_tests.gateway.rig import Asr, Llm, Scorer, Tts
+from host_tests.talk.browser import button, visit
+from host_tests.talk.conftest import talking
+from host_tests.unit.certificates import Authority
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def gateway(tmp_path):
+    authority = Authority()
+    stages = Stages(Asr("Hello."), Llm("Hello."), Tts(None), scorer=Scorer("Hello Robin"))
+    with LocalGateway(stages, None, "Edith", **authority.issue(tmp_path, "localhost")) as gateway:
+        routes = gateway.gateway.app.router.routes
+        routes[:] = [APIWebSocketRoute("/care/unit", gateway.gateway.fleet.serve)]
+        gateway.site = f"https://localhost:{gateway.port}/care"
+        gateway.ca, gateway.file = tmp_path / "ca.pem", tmp_path / "token"
+        gateway.ca.write_bytes(authority.pem)
+        gateway.token = gateway.enrol("rehearsal")
+        gateway.file.write_text(f"rehearsal {gateway.token}\r\n")
+        yield gateway
+
+
+def talk(*options):
+    arguments = ["talk", "--port=0", "--no-browser", *map(str, options)]
+    CliRunner().invoke(build("talk"), arguments, catch_exceptions=False)
+
+
+@pytest.mark.browser
+def test_help_from_a_joined_page_reaches_the_residents_real_contact(
+    chromium, gateway, inbox, tmp_path
+):
+    with gateway.store.write() as db:
+        contacts.add(db, gateway.resident_id, "Sue", inbox.url("sue")).tested_at = utc_now()
+    no_models = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    options = "--gateway", f"{gateway.site}/", "--ca", gateway.ca, "--token-file", gateway.file
+    with talking(no_models, *options) as url, visit(chromium, url, []) as page:
+        page.goto(url)
+        expect(page.get_by_role("note")).to_contain_text("help here reaches real contacts")
+        expect(button(page, "Start a check-in")).to_be_hidden()
+        button(page, "Help").click()
+        expect(page.locator("#turns")).to_contain_text("I have told Sue that you need help.")
+        link = page.request.get(f"{url}dashboard", max_redirects=0).headers
+        assert (link["location"], link.get("set-cookie")) == (f"{gateway.site}/", None)
+
+        with gateway.store.write() as db:
+            units.revoke(db, "rehearsal")
+        expect(page.get_by_role("alert")).to_contain_text("refused the token of unit rehearsal")
+    assert inbox.titles() == [("sue", "Edith needs help")]
+
+
+def test_the_units_time_crawls_while_a_sentence_is_typed(gateway):
+    relay = Relay(gateway.site, gateway.ca)
+    relay.use("rehearsal", gateway.token)
+    with rehearsal.joined(None, "cores3", relay) as opened:
+        unit = opened.unit
+        unit.typing = True
+        unit.tap()
+        unit.wait_until(lambda: unit.held)
+        unit.run(100)
+        began, before = time.monotonic(), unit.now
+        unit.run(50)
+        assert (time.monotonic() - began) * 1000 >= 10 * (unit.now - before)
+        assert gateway.token not in (unit.flash / "settings.json").read_text()
+
+
+def test_a_gateway_that_cannot_be_joined_is_explained(gateway):
+    def cause(site, ca=gateway.ca):
+        with pytest.raises(UserError) as refusal:
+            Relay(site, ca).dial()
+        return str(refusal.value)
+
+    assert "--ca FILE" in cause(gateway.site, None)
+    assert "mismatch" in cause(gateway.site.replace("localhost", "127.0.0.1"))
+    assert "HTTP 403 at wss://localhost" in cause(gateway.site.removesuffix("/care"))
+    assert "http:// or https://" in cause(gateway.site.replace("https", "http"))
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        assert "nothing answers" in cause(f"localhost:{unused.getsockname()[1]}")
+
+    gateway.file.write_text("rehearsal stale")
+    with pytest.raises(UserError, match=r"refused the token.*companion unit enrol rehearsal"):
+        talk("--gateway", gateway.site, "--ca", gateway.ca, "--token-file", gateway.file)
+
+
+def test_a_real_units_token_and_other_mistakes_are_refused_before_anything_is_sent(tmp_path):
+    (real := tmp_path / "real").write_text("48ca43000001 secret")
+    for options, cause in [
+        (["https://localhost:1", "--token-file", real], "would cut a real unit off"),
+        (["https://localhost:1"], "companion unit enrol rehearsal --save-token"),
+        (["https://localhost:1", "--name=Ada"], "stored resident"),
+        (["https://localhost:1", "--ca", real], "holds no certificate"),
+        (["http://gateway.test"], "unencrypted"),
+        (["ftp://localhost"], "an address like"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            talk("--gateway", *options)

@@ -1,0 +1,61 @@
+"""A virtual unit that is online: with a scheme of its own, or joined to a running gateway."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from companion_tools.errors import UserError
+from companion_tools.simulator import flash
+from companion_tools.simulator.local_gateway import LocalGateway
+from companion_tools.simulator.parameters import Parameters
+from companion_tools.simulator.process import Runtime
+from companion_tools.simulator.unit import NeverHappenedError
+from companion_tools.speech.loading import load_stages, load_tts
+from companion_tools.speech.spares import SpareTts
+from companion_tools.talk.hardware import Hardware
+from companion_tools.talk.inbox import Inbox
+from companion_tools.talk.relay import Relay
+from companion_tools.talk.scheme import Scheme
+from companion_tools.talk.typist import ToldShortWords, Typist
+
+_WAKE = ["tap", "hand", "name", "cry"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Rehearsal:
+    unit: Hardware
+    typist: Typist
+    duplex: bool
+    gateway: Scheme | Relay
+
+
+@contextmanager
+def on_its_own(runtime: Runtime, board: str, plan: Path | None, name: str) -> Iterator[Rehearsal]:
+    stages = load_stages()
+    stages = dataclasses.replace(stages, asr=ToldShortWords(stages.asr, lambda: unit.saying))
+    with Inbox() as inbox, LocalGateway(stages, plan, name, links=True) as gateway:
+        scheme = Scheme(gateway, inbox, Parameters.unique_id)
+        with _unit(runtime, board, gateway.url, scheme.token) as unit:
+            unit.wait_online()
+            yield Rehearsal(unit, Typist(unit, load_tts()), _is_duplex(board), scheme)
+
+
+@contextmanager
+def joined(runtime: Runtime, board: str, relay: Relay) -> Iterator[Rehearsal]:
+    """It loads no model but a voice, and that only if a sentence is typed."""
+    with relay, _unit(runtime, board, relay.url, relay.token) as unit:
+        with suppress(NeverHappenedError):
+            unit.wait_until(lambda: unit.online or relay.problem)
+        if not unit.online:
+            raise UserError(relay.problem or f"{relay.site} sent no welcome; is it a gateway?")
+        yield Rehearsal(unit, Typist(unit, SpareTts(load_tts)), _is_duplex(board), relay)
+
+
+def _unit(runtime: Runtime, board: str, url: str, token: str) -> Hardware:
+    settings = {"gateway": url, "token": token, "wake": _WAKE}
+    return Hardware(runtime=runtime, board=board, settings=settings)
+
+
+def _is_duplex(board: str) -> bool:
+    return "pdm" in flash.profile(board)
