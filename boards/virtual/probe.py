@@ -75,6 +75,7 @@ def _read_picture() -> None:
             "heard": content.heard,
             "caption": " ".join(content.caption),
             "texts": [stroke[1:4] for stroke in strokes if stroke[0] == "text"],
+            "code": "".join([stroke[1] for stroke in strokes if stroke[0] == "drawQR"]),
             "buttons": picture.buttons,
         }
     clock.emit("picture", shown)

@@ -21,7 +21,9 @@ def visit(chromium, url, permissions):
         page.on("request", lambda request: requests.append(request.url))
         yield page
     assert errors == []
-    assert [other for other in requests if not other.startswith((url, "data:"))] == []
+    assert [
+        other for other in requests if not other.startswith(("http://127.0.0.1:", "data:"))
+    ] == []
 
 
 def button(page, name):

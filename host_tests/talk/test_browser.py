@@ -236,6 +236,20 @@ def test_it_says_what_to_click_first_and_a_complaint_ends_with_its_cause(page, p
     stop(second)
 
 
+def test_a_phone_mends_the_wifi_after_its_password_is_changed(page):
+    button(page, "Change the Wi-Fi password").click()
+    expect(page.locator("#link")).to_have_text("offline")
+    button(page, "Set up Wi-Fi").click()
+    button(page, "Scan the code with the phone").click()
+    phone = page.frame_locator("#phone")
+    phone.get_by_role("radio", name="home").check()
+    phone.get_by_label("Wi-Fi password").fill(page.locator("#wifi-password").inner_text())
+    phone.get_by_role("button", name="Join").click()
+    expect(page.locator("#link")).to_have_text("online")
+    button(page, "Close").click()
+    expect(page.locator("#wifi")).to_be_hidden()
+
+
 def test_the_backlight_shows_and_the_page_fits_a_phone(page):
     button(page, "Wave a hand").click()
     expect_state(page, "LISTENING")

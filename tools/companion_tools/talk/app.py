@@ -16,6 +16,7 @@ from companion_tools.dashboard.access import COOKIE
 from companion_tools.errors import UserError
 from companion_tools.simulator.screen import SIZE
 from companion_tools.talk import diagram
+from companion_tools.talk.picture import BARE_SPOT
 from companion_tools.talk.rehearsal import Rehearsal
 from companion_tools.talk.scheme import Scheme
 from companion_tools.talk.view import Changes, View
@@ -50,7 +51,7 @@ class _Page:
         self.replaced = asyncio.Event()
         self._socket, self._view = socket, View(rehearsal)
         self._unit, self._typist = rehearsal.unit, rehearsal.typist
-        self._gateway = rehearsal.gateway
+        self._gateway, self._wifi = rehearsal.gateway, rehearsal.wifi
         self._gestures: asyncio.Queue[Callable[[], None]] = asyncio.Queue()
 
     async def serve(self) -> None:
@@ -97,6 +98,12 @@ class _Page:
         match message:
             case {"do": "tap", "x": int(x), "y": int(y)} if 0 <= x < SIZE[0] and 0 <= y < SIZE[1]:
                 later(lambda: unit.tap(x, y))
+            case {"do": "plain_tap"}:
+                later(lambda: unit.tap(*BARE_SPOT))
+            case {"do": "change_password"}:
+                later(self._wifi.change_password)
+            case {"do": "scan"}:
+                later(self._wifi.scan)
             case {"do": "hand"}:
                 later(unit.hand)
             case {"do": "network", "up": bool(up)}:
@@ -147,11 +154,12 @@ def create(rehearsal: Rehearsal, port: int) -> FastAPI:
     app.add_middleware(_OwnPageOnly, port=port)
     app.mount("/static", StaticFiles(directory=_STATIC))
     html = (_STATIC / "index.html").read_text("utf-8").replace("<!-- diagram -->", diagram.svg())
+    policy = f"{_POLICY}; frame-src {rehearsal.wifi.phone_url}"
     newest: _Page | None = None
 
     @app.get("/")
     def index() -> HTMLResponse:
-        return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
+        return HTMLResponse(html, headers={"Content-Security-Policy": policy})
 
     @app.get("/dashboard")
     def dashboard(request: Request) -> Response:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from companion_tools.simulator.record import Entry
 
-BARE_SPOT = 0, 0  # where no picture has a button, so that a touch there is a plain tap
+BARE_SPOT = 0, 52  # where no picture has a button, so that a touch there is a plain tap
 
 
 class Button(NamedTuple):
@@ -29,6 +29,7 @@ class Picture:
     heard: str = ""
     caption: str = ""  # the part of a reply or a notice that is being played
     words: str = ""  # all that is not on a button
+    code: str = ""  # what a camera would read in a QR code
     buttons: tuple[Button, ...] = ()
 
     @classmethod

@@ -9,15 +9,18 @@ from companion_tools.errors import UserError
 from companion_tools.simulator import flash
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.parameters import Parameters
+from companion_tools.simulator.phone import Phone
 from companion_tools.simulator.process import Runtime
 from companion_tools.simulator.unit import NeverHappenedError
 from companion_tools.speech.loading import load_stages, load_tts
 from companion_tools.speech.spares import SpareTts
+from companion_tools.speech.stages import Tts
 from companion_tools.talk.hardware import Hardware
 from companion_tools.talk.inbox import Inbox
 from companion_tools.talk.relay import Relay
 from companion_tools.talk.scheme import Scheme
 from companion_tools.talk.typist import ToldShortWords, Typist
+from companion_tools.talk.wifi import HomeWifi
 
 _WAKE = ["tap", "hand", "name", "cry"]
 
@@ -28,6 +31,7 @@ class Rehearsal:
     typist: Typist
     duplex: bool
     gateway: Scheme | Relay
+    wifi: HomeWifi
 
 
 @contextmanager
@@ -38,7 +42,7 @@ def on_its_own(runtime: Runtime, board: str, plan: Path | None, name: str) -> It
         scheme = Scheme(gateway, inbox, Parameters.unique_id)
         with _unit(runtime, board, gateway.url, scheme.token) as unit:
             unit.wait_online()
-            yield Rehearsal(unit, Typist(unit, load_tts()), _is_duplex(board), scheme)
+            yield from _furnished(unit, board, load_tts(), scheme)
 
 
 @contextmanager
@@ -49,7 +53,7 @@ def joined(runtime: Runtime, board: str, relay: Relay) -> Iterator[Rehearsal]:
             unit.wait_until(lambda: unit.online or relay.problem)
         if not unit.online:
             raise UserError(relay.problem or f"{relay.site} sent no welcome; is it a gateway?")
-        yield Rehearsal(unit, Typist(unit, SpareTts(load_tts)), _is_duplex(board), relay)
+        yield from _furnished(unit, board, SpareTts(load_tts), relay)
 
 
 def _unit(runtime: Runtime, board: str, url: str, token: str) -> Hardware:
@@ -57,5 +61,9 @@ def _unit(runtime: Runtime, board: str, url: str, token: str) -> Hardware:
     return Hardware(runtime=runtime, board=board, settings=settings)
 
 
-def _is_duplex(board: str) -> bool:
-    return "pdm" in flash.profile(board)
+def _furnished(
+    unit: Hardware, board: str, voice: Tts, gateway: Scheme | Relay
+) -> Iterator[Rehearsal]:
+    phone, duplex = Phone(unit), "pdm" in flash.profile(board)
+    with phone.browsing() as url:
+        yield Rehearsal(unit, Typist(unit, voice), duplex, gateway, HomeWifi(unit, phone, url))

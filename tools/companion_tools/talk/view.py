@@ -36,6 +36,7 @@ class View:
             buttons=[{"label": one.label, "box": one.box} for one in picture.buttons],
             lines=unit.transcript.lines(),
             waiting=self._rehearsal.typist.waiting(),
+            wifi=self._rehearsal.wifi.shown(),
             network=unit.network_up,
             duplex=self._rehearsal.duplex,
             runtime=RUNTIME_NAMES[unit.runtime],

@@ -129,6 +129,19 @@ export const panels = {
     say("unreachable", why && `The unit ${why}.`);
   },
 
+  wifi(wifi) {
+    const { name = "", password = "", code = false, page = "" } = wifi ?? {};
+    $("wifi").hidden = !wifi;
+    $("wifi-name").textContent = name;
+    $("wifi-password").textContent = password;
+    const next = "When the unit offers “Set up Wi-Fi”, in about 20 seconds, press that on its screen.";
+    say("wifi-next", code || page ? "" : next);
+    $("scan").hidden = !code || Boolean(page);
+    if ($("phone").hidden && page) $("phone").src = page;
+    if (!$("phone").hidden && !page) $("phone").src = "about:blank";
+    $("phone").hidden = !page;
+  },
+
   messages(messages) {
     fill($("messages"), messages.map(message));
   },

@@ -92,16 +92,11 @@ function act(message) {
   send(message);
 }
 
-function touch(event) {
+function tapWherePointed({ clientX, clientY }) {
   const box = $("screen").getBoundingClientRect();
   const pixel = (part, pixels) => Math.max(0, Math.min(pixels - 1, Math.floor(part * pixels)));
-  const { x = 0, y = 0 } = event.target.dataset; // the corner has no button, so it is a plain tap
-  const pointed = event.detail && event.target.parentNode !== $("buttons");
-  act({
-    do: "tap",
-    x: pointed ? pixel((event.clientX - box.left) / box.width, 320) : Number(x),
-    y: pointed ? pixel((event.clientY - box.top) / box.height, 240) : Number(y),
-  });
+  const x = pixel((clientX - box.left) / box.width, 320);
+  act({ do: "tap", x, y: pixel((clientY - box.top) / box.height, 240) });
 }
 
 function noteTyping() {
@@ -116,10 +111,13 @@ $("network").onclick = () => act({ do: "network", up: !known.network });
 $("check-in").onclick = () => act({ do: "check_in" });
 $("remind").onclick = () => act({ do: "remind" });
 $("forget").onclick = () => act({ do: "forget" });
-$("buttons").onclick = touch;
+$("password").onclick = () => act({ do: "change_password" });
+$("scan").onclick = () => act({ do: "scan" });
+$("buttons").onclick = ({ target: { dataset } }) => act({ do: "tap", x: +dataset.x, y: +dataset.y });
 $("screen").onclick = (event) => {
-  touch(event);
-  if (!askedForMicrophone && !known.muted) startMicrophone();
+  if (event.detail) tapWherePointed(event);
+  else act({ do: "plain_tap" }); // a key was pressed
+  if (!askedForMicrophone && known.online && !known.muted) startMicrophone();
 };
 $("typing").oninput = noteTyping;
 $("typing").onsubmit = (event) => {
