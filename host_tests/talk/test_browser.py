@@ -22,6 +22,9 @@ LONG_REPLY = "Good. " + "Let me tell you a long story about the sea and the ship
 SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("body *")]
     .filter(part => part.checkVisibility() && [...part.childNodes].some(n => n.data?.trim()))
     .map(part => parseFloat(getComputedStyle(part).fontSize) * (part.getScreenCTM?.().a ?? 1)))"""
+OVERLAPPING_LABELS = """[...document.querySelectorAll("#diagram text")].map(text => text.getBBox())
+    .filter((a, i, all) => all.slice(i + 1).some(b =>
+        a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 13)).length"""
 COVERED_LEDS = """[...document.querySelectorAll("#ring i")].filter(led => {
     const glass = document.getElementById("case").getBoundingClientRect();
     const size = led.offsetWidth / 2, radius = led.offsetHeight / 2 - size;
@@ -261,7 +264,7 @@ def test_the_backlight_shows_and_the_page_fits_a_phone(page):
         page.set_viewport_size({"width": width, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.evaluate(SMALLEST_TEXT) >= 12
-        assert page.evaluate(COVERED_LEDS) == 0
+        assert page.evaluate(COVERED_LEDS) == page.evaluate(OVERLAPPING_LABELS) == 0
 
 
 def test_a_list_keeps_up_through_a_resize_unless_it_was_scrolled_back(chromium, talk):

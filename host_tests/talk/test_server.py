@@ -25,8 +25,7 @@ def hardware(url, origin, host=None):
 def test_the_diagram_shows_every_row_of_the_table():
     drawn = set()
     for part in ElementTree.fromstring(diagram.svg()).iterfind("*[@data-to]"):
-        target = part.get("data-to")
-        sources = [part.get("data-from")] if part.get("data-from") else set(fsm.STATES) - {target}
+        sources, target = part.get("data-from").split(), part.get("data-to")
         drawn |= {(source, why.text, target) for source in sources for why in part.iter("tspan")}
     table = fsm.TRANSITIONS.items()
     assert drawn == {(source, why, to) for why, (sources, to, _) in table for source in sources}

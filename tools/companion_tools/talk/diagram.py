@@ -5,27 +5,27 @@ from collections import defaultdict
 from companion.fsm import STATES, TRANSITIONS
 
 _PITCH, _WIDTH, _HEIGHT = 188, 136, 40
-_MIDDLE = 122
-_LANE = 30  # an arrow runs one lane further out for each state that it passes
-_FOOTNOTES = 268
+_MIDDLE = 112
+_LANES = {1: 20, 2: 66, 3: 92}  # how far out an arrow runs, by the number of states that it moves
+_FOOTNOTES, _LINE = 266, 16
+_IN_A_LINE = 3  # reasons beside an arrow
 
 
 def svg() -> str:
-    arrows: dict[tuple[str, str], list[str]] = defaultdict(list)
-    from_most: dict[str, list[str]] = defaultdict(list)  # as arrows they would hide the rest
+    rows: dict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
     for reason, (sources, target, _) in TRANSITIONS.items():
-        if set(sources) == set(STATES) - {target}:
-            from_most[target].append(reason)
-        else:
-            for source in sources:
-                arrows[source, target].append(reason)
-    notes = [
-        f'<text class="note" x="{_PITCH * 2}" y="{_FOOTNOTES + 18 * row}" data-to="{target}">'
-        f"from any other state to {target}: {_reasons(reasons)}</text>"
-        for row, (target, reasons) in enumerate(from_most.items())
-    ]
-    parts = [*(_arrow(*ends, why) for ends, why in arrows.items()), *map(_state, STATES), *notes]
-    size = f"0 0 {_PITCH * len(STATES)} {_FOOTNOTES + 18 * len(notes) - 10}"
+        rows[sources, target].append(reason)
+    parts, bottom = [*map(_state, STATES)], _FOOTNOTES
+    for (sources, target), reasons in rows.items():
+        if len(sources) == 1:
+            kind, drawn = "arrow", _arrow(sources[0], target, reasons)
+        else:  # as arrows they would hide the rest
+            words = f"from {' or '.join(sources)} to {target}: {_reasons(reasons)}"
+            kind, drawn = "note", f'<text x="{_PITCH * 2}" y="{bottom}">{words}</text>'
+            bottom += _LINE
+        ends = f'data-from="{" ".join(sources)}" data-to="{target}"'
+        parts.append(f'<g class="{kind}" {ends}>{drawn}</g>')
+    size = f"0 0 {_PITCH * len(STATES)} {bottom - 10}"
     return f'<svg viewBox="{size}" role="img" aria-label="State diagram">{"".join(parts)}</svg>'
 
 
@@ -48,12 +48,15 @@ def _arrow(source: str, target: str, reasons: list[str]) -> str:
     inset = way * (68 - 36 * span)
     start, end = _x(source) + inset, _x(target) - inset
     edge = _MIDDLE - way * (_HEIGHT // 2 + 2)
-    lane, bend = edge - way * (_LANE * span - 8), 10 * way
+    lane, bend = edge - way * _LANES[span], 10 * way
+    lines = [reasons[first : first + _IN_A_LINE] for first in range(0, len(reasons), _IN_A_LINE)]
+    top = lane - 7 - _LINE * (len(lines) - 1) if way > 0 else lane + 15
     return (
-        f'<g class="arrow" data-from="{source}" data-to="{target}">'
         f'<path d="M{start} {edge}V{lane + bend}q0 {-bend} {bend} {-bend}'
         f'H{end - bend}q{bend} 0 {bend} {bend}V{edge}m-4 {-6 * way}l4 {6 * way}l4 {-6 * way}"/>'
-        f'<text x="{(start + end) // 2}" y="{lane + 4 - 11 * way}">{_reasons(reasons)}</text></g>'
+    ) + "".join(
+        f'<text x="{(start + end) // 2}" y="{top + _LINE * number}">{_reasons(line)}</text>'
+        for number, line in enumerate(lines)
     )
 
 

@@ -123,6 +123,9 @@ class Relay:
                 return "it does not speak TLS there; check the port, and http:// or https://"
             case socket.gaierror():
                 return f"the name {self._host} was not found; check its spelling"
+            case InvalidStatus() if error.response.status_code >= 500:
+                status = error.response.status_code
+                return f"its proxy answered HTTP {status}; check that the gateway is running"
             case InvalidStatus():
                 return (
                     f"it answered HTTP {error.response.status_code} at {self._url}; give the"

@@ -88,9 +88,8 @@ export const panels = {
     light("lit", `.node[data-state="${state}"]`);
   },
 
-  transition({ from, to, reason }) {
-    const arrow = `.arrow[data-from="${from}"][data-to="${to}"]:has([data-reason="${reason}"])`;
-    light("taken", `${arrow}, :is(${arrow}, .note) [data-reason="${reason}"]`);
+  transition({ reason }) {
+    light("taken", `.arrow:has([data-reason="${reason}"]), [data-reason="${reason}"]`);
   },
 
   online(online) {
