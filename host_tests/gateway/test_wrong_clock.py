@@ -3,8 +3,9 @@
 from datetime import time, timedelta
 
 import pytest
+from fastapi import Response
 
-from companion_tools.care import scheduling
+from companion_tools.care import scheduling, timekeeping
 from companion_tools.language.english import help_lines
 from companion_tools.store import clock, help_requests
 from companion_tools.store.columns import utc_now
@@ -48,7 +49,7 @@ async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
             wall_clock.stay(ahead_s)
             await at_work()
             monkeypatch.setattr(clock, "DOUBT_S", 0)
-            await until(lambda: abs(noted_at()[0] - utc_now()) < clock.LEAP)
+            await until(lambda: abs(noted_at()[0] - utc_now()) < clock.STEP)
         await at_work()
     assert [turn.heard for turn in rig.rows(TurnRow)] == ["Hello."]
     assert [schedule.next_at for schedule in rig.rows(Schedule)] == [due]
@@ -78,6 +79,13 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
     assert [one for one in rig.rows(CheckIn) if one.due_at > utc_now() - timedelta(300)] == []
     assert (await rig.say(unit, "Help!")).said == help_lines.standing("told", ["Sue"])
 
+    gateway = rig.gateway.gateway
+    assert await gateway._troubles() == []
+    monkeypatch.setattr(timekeeping, "LONG_DOUBT_S", 0)
+    await until(lambda: gateway._timekeeper.failing)
+    assert await gateway._healthz(response := Response()) == {"database": "ok", "clock": "failing"}
+    assert (response.status_code, await gateway._troubles()) == (200, ["clock"])
+
 
 @pytest.mark.parametrize("ahead_s", [3 * DAY_S, -3 * DAY_S, -1800])
 async def test_a_call_for_help_is_still_tried_after_the_clock_is_set(
@@ -92,7 +100,9 @@ async def test_a_call_for_help_is_still_tried_after_the_clock_is_set(
     await rig.polled(unit)
     inbox.broken.clear()
     await until(lambda: rig.rows(HelpRequest)[0].told)
-    assert abs(rig.rows(HelpRequest)[0].received_at - utc_now()) < timedelta(minutes=10)
+    [request] = rig.rows(HelpRequest)
+    assert abs(request.received_at - utc_now()) < timedelta(minutes=10)
+    assert request.asked_at == request.received_at
     assert len(inbox.messages) == 1
 
 

@@ -325,6 +325,9 @@ def test_a_full_disk_leaves_the_earlier_backup_and_nothing_else(store, file, mon
         ("companion.db-wal", "is the database"),
         ("link.db", "is the database"),
         ("letter.txt", "not an earlier backup"),
+        ("foreign.db", "not an earlier backup"),
+        ("restored.db", "not an earlier backup"),
+        ("used.db", "not an earlier backup"),
         ("crashed.db", "belongs to a database"),
         (".", "is a folder"),
         ("missing/backup.db", "No such file"),
@@ -332,7 +335,13 @@ def test_a_full_disk_leaves_the_earlier_backup_and_nothing_else(store, file, mon
 )
 def test_a_backup_replaces_nothing_but_a_backup(store, tmp_path, name, cause):
     store.transact(move_in)
-    crash(store, tmp_path / "crashed.db")
+    crash(store, tmp_path / "crashed.db").unlink()
+    edit(tmp_path / "foreign.db", "CREATE TABLE t (a)")
+    (tmp_path / "used.db").touch()
+    for _ in "an empty file", "an earlier backup":
+        companion("backup", tmp_path / "used.db")
+    at(f"sqlite:///{tmp_path / 'restored.db'}", "restore", tmp_path / "used.db")
+    open_store(f"sqlite:///{tmp_path / 'used.db'}").close()
     (tmp_path / "link.db").symlink_to("companion.db")
     (tmp_path / "letter.txt").write_text("Dear Ada")
     with pytest.raises(UserError, match=cause):

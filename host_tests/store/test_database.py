@@ -73,7 +73,9 @@ def test_a_database_that_cannot_be_opened_is_explained_without_its_password(url,
     assert "secret" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("password", ["a@b", "@", "a@b@c/d", "a@b:c#d?e", "100%", "a b"])
+@pytest.mark.parametrize(
+    "password", ["a@b", "@", "a@b@c/d", "a@b:c#d?e", "ab?c=d@e", "a@b?c=d@e/f", "100%", "a b"]
+)
 @pytest.mark.parametrize("rest", ["db/care", "db:6432/care?application_name=a@b/c", "[::1]/care"])
 def test_a_password_may_be_typed_as_it_is_or_escaped(password, rest):
     escaped = make_url(f"postgresql+psycopg://ann:{quote(password, safe='')}@{rest}")

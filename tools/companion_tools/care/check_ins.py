@@ -9,12 +9,13 @@ declined     somebody touched Stop or Mute
 unanswered   it was spoken, and nobody replied
 missed       it was never spoken
 quiet, away  it was not to be made
+unknown      its record was lost when a backup was restored
 """
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import outages, scheduling
@@ -40,13 +41,7 @@ _SILENCES = {
 def keep_time(db: Session, now: datetime) -> None:
     """Open the check-ins whose time has come, and end the tries whose time has gone."""
     served_since = outages.note(db, now)
-    come = select(Schedule).where(Schedule.next_at <= now)
-    for schedule in db.scalars(come.with_for_update(of=Schedule, skip_locked=True)).all():
-        if schedule.next_at < now - CATCH_UP:
-            schedule.move_past(now - CATCH_UP)
-        while schedule.next_at <= now:
-            _open(db, schedule, now)
-            schedule.move_past(schedule.next_at)
+    _open_those(db, Schedule.next_at <= now, now)
     late = select(CheckIn).where(
         ((CheckIn.outcome == "due") & (CheckIn.late_at <= now))
         | ((CheckIn.outcome == "asked") & (CheckIn.late_at <= now - ABANDONED))
@@ -62,19 +57,34 @@ def keep_time(db: Session, now: datetime) -> None:
             check_in.outcome, check_in.untold = _silence(check_in), check_in.welfare
 
 
-def rewind(db: Session, start: datetime, done_until: datetime) -> None:
-    """The clock has gone back to `start`. What was spoken and due by `done_until` stays done."""
-    spoken = select(CheckIn.schedule_id, func.max(CheckIn.due_at)).group_by(CheckIn.schedule_id)
-    spoken = spoken.where(CheckIn.conversation_id.is_not(None))
-    done = dict(db.execute(spoken.where(CheckIn.due_at.between(start, done_until))).tuples().all())
+def rewind(db: Session, start: datetime) -> None:
+    """The clock has gone back to `start`. A day whose check-in was spoken gets no other."""
     for schedule in db.scalars(select(Schedule)):
-        schedule.move_past(done.get(schedule.id, start))
+        schedule.move_past(start)
+
+
+def write_off(db: Session, since: datetime, now: datetime) -> int:
+    """Nobody knows what came of those that fell due in this time. Returns how many they are."""
+    _open_those(db, Schedule.next_at.between(since, now), now)
+    lost = update(CheckIn).where(CheckIn.outcome.in_(OPEN), CheckIn.due_at.between(since, now))
+    return len(db.scalars(lost.values(outcome="unknown", untold=False).returning(CheckIn.id)).all())
+
+
+def _open_those(db: Session, due: ColumnElement[bool], now: datetime) -> None:
+    come = select(Schedule).where(due).with_for_update(of=Schedule, skip_locked=True)
+    for schedule in db.scalars(come).all():
+        if schedule.next_at < now - CATCH_UP:
+            schedule.move_past(now - CATCH_UP)
+        while schedule.next_at <= now:
+            _open(db, schedule, now)
+            schedule.move_past(schedule.next_at)
 
 
 def _open(db: Session, schedule: Schedule, now: datetime) -> None:
     resident, at = schedule.resident, schedule.next_at
-    if now - at < GRACE:  # a clock that was ahead may have opened it before
-        db.execute(delete(CheckIn).filter_by(schedule_id=schedule.id, due_at=at))
+    if now - at < GRACE:  # a clock that was ahead may have passed over it
+        before = delete(CheckIn).filter_by(schedule_id=schedule.id, due_at=at, conversation_id=None)
+        db.execute(before.where(CheckIn.outcome.in_(("due", "missed", "quiet", "away"))))
     welfare = scheduling.stored(db, schedule.plan).is_about_welfare
     insert_once(
         db,

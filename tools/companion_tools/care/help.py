@@ -200,7 +200,7 @@ def _after(last: HelpMessage, first_wait: timedelta, attempts: int) -> datetime:
 def cases(db: Session, now: datetime) -> list[Case]:
     found: dict[tuple[str, int | None], Case] = {}
     # One from a clock that was ahead would pass for the newest, and speak for every later call.
-    for request in help_requests.recent(db, now - GIVE_UP_AFTER, now + clock.LEAP):
+    for request in help_requests.recent(db, now - GIVE_UP_AFTER, now + clock.FUTURE):
         whose = request.unit_id, request.resident_id
         if whose not in found:
             found[whose] = Case(homes.of_resident(db, *whose))

@@ -4,14 +4,14 @@ A resident's own are spoken up to three times, even in quiet hours. A message is
 never in them. All stay on the screen until they are acknowledged.
 """
 
-import uuid
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import alerts
+from companion_tools.care.check_ins import CATCH_UP
 from companion_tools.store import reminders, schedules
 from companion_tools.store.agenda import Entry
 from companion_tools.store.database import Store
@@ -43,30 +43,46 @@ def keep_time(db: Session, now: datetime) -> list[Reminder]:
 
 
 def _continue_series(db: Session, one: Reminder, now: datetime) -> None:
-    """The newest row of a series carries its days, and takes the last one's place on the screen."""
+    """The coming row of a series carries its days, and takes the last one's place on the screen."""
     earlier = update(Reminder).filter_by(series=one.series, ended=None)
     db.execute(earlier.where(Reminder.due_at < one.due_at).values(ended="replaced", try_at=None))
-    _, due_at = one.resident.next_time(one.at, one.days, max(now, one.due_at))
+    due_at = _next_time(db, one, max(now, one.due_at))
     reminders.add(db, one.resident_id, one.series, one.kind, one.text, due_at, one.days, at=one.at)
     one.days = []
 
 
-def rewind(db: Session, start: datetime, done_until: datetime) -> None:
-    """The clock has gone back to `start`. What was spoken and due by `done_until` stays done."""
-    ahead = select(Reminder).where(Reminder.due_at > start, Reminder.ended.is_(None))
-    for one in db.scalars(ahead).all():
-        if not one.times_spoken:
-            one.try_at, one.reported = one.due_at, False
-    for newest in [one for one in db.scalars(ahead) if one.days]:
-        heard = (Reminder.times_spoken > 0) | (Reminder.ended == "acknowledged")
-        last = select(func.max(Reminder.due_at)).filter_by(series=newest.series).where(heard)
-        done = db.scalar(last.where(Reminder.due_at.between(start, done_until)))
-        _, due_at = newest.resident.next_time(newest.at, newest.days, done or start)
-        if due_at < newest.due_at:
-            passed_over = delete(Reminder).filter_by(series=newest.series, ended=None)
-            db.execute(passed_over.where(Reminder.due_at >= due_at, Reminder.id != newest.id))
-            # A series has each time only once, and this one may have had those that are to come.
-            newest.series, newest.due_at, newest.try_at = uuid.uuid4().hex, due_at, due_at
+def _next_time(db: Session, one: Reminder, after: datetime) -> datetime:
+    """Of its series. One that has a row already was given before the clock went back."""
+    others = select(Reminder.due_at).filter_by(series=one.series).where(Reminder.id != one.id)
+    given = set(db.scalars(others.where(Reminder.due_at > after)))
+    while (after := one.resident.next_time(one.at, one.days, after)[1]) in given:
+        pass
+    return after
+
+
+def rewind(db: Session, start: datetime) -> None:
+    """The clock has gone back to `start`. What was spoken or acknowledged stays done."""
+    still_owed = Reminder.ended.is_(None) | (Reminder.ended == "replaced")
+    unheard = Reminder.due_at > start, Reminder.times_spoken == 0, still_owed
+    again = update(Reminder).filter_by(ended=None).where(*unheard)
+    db.execute(again.values(try_at=Reminder.due_at, reported=False))
+    for coming in [one for one in db.scalars(select(Reminder).where(*unheard)) if one.days]:
+        passed_over = delete(Reminder).filter_by(series=coming.series).where(*unheard)
+        db.execute(passed_over.where(Reminder.id != coming.id))
+        coming.due_at = coming.try_at = _next_time(db, coming, start)
+
+
+def write_off(db: Session, since: datetime, now: datetime) -> int:
+    """Nobody knows what came of those that fell due in this time. Returns how many they are."""
+    lost = select(Reminder).where(Reminder.try_at.is_not(None), Reminder.due_at.between(since, now))
+    count = 0
+    while found := db.scalars(lost).all():
+        for one in found:
+            one.ended, one.try_at = "unknown", None
+            if one.days:
+                _continue_series(db, one, now - CATCH_UP)
+        count += len(found)
+    return count
 
 
 def claim_due(db: Session, idle: Mapping[int, Home], now: datetime) -> dict[str, Entry]:

@@ -21,7 +21,7 @@ Job = Callable[[Store, datetime], None]
 Condition = Callable[[Session, datetime], bool]
 
 
-def keep_doing(store: Store) -> Coroutine[None, None, None]:
+def keep_doing(store: Store, timekeeper: timekeeping.Timekeeper) -> Coroutine[None, None, None]:
     """Run the result as a task. A wrong retention period raises UserError here and now."""
     expire = partial(retention.expire, keep=retention.periods())
     jobs: dict[str, Job] = {
@@ -34,7 +34,6 @@ def keep_doing(store: Store) -> Coroutine[None, None, None]:
         "retention": _only_if(timekeeping.may_delete, expire),
         "scrub": _scrub,
     }
-    timekeeper = timekeeping.Timekeeper()
 
     def note_time(store: Store, now: datetime) -> None:
         store.transact(timekeeper.note, now)

@@ -16,48 +16,56 @@ from companion_tools.store.models import Upkeep
 
 LONG_GAP = KEEP_FOR = timedelta(days=1)
 OVERLOOKED = timedelta(minutes=5)  # what fell due while the time was in doubt is still done
-REPEAT_AFTER = timedelta(hours=12)  # nobody may be told twice in a morning to take their tablets
+LONGEST_PAUSE_S = 10  # between two notes. In a longer one, others may have been unable to note too
+LONG_DOUBT_S = 120
 
 
 def is_agreed(db: Session, now: datetime) -> bool:
+    """With the machine's clock, and with the last time that was noted."""
     noted = db.get(Upkeep, 1)
-    return noted is None or abs(now - noted.noted_at) <= clock.LEAP
+    return not clock.in_doubt() and (noted is None or abs(now - noted.noted_at) <= clock.STEP)
 
 
 def may_delete(db: Session, now: datetime) -> bool:
     noted = db.get(Upkeep, 1)
     kept = noted and noted.keep_until and now < noted.keep_until
-    return is_agreed(db, now) and not (kept or clock.in_doubt())
+    return is_agreed(db, now) and not kept
 
 
 class Timekeeper:
     def __init__(self) -> None:
-        self._disputed: datetime | None = None
-        self._since = 0.0
+        self._disputed: datetime | None = None  # the noted time, while this gateway's is in doubt
+        self._doubted_since = self._unopposed_since = self._looked_at = 0.0
+
+    @property
+    def failing(self) -> bool:
+        """Whether the doubt has lasted too long to be expected to end by itself."""
+        return bool(self._disputed) and clock.ticks() - self._doubted_since > LONG_DOUBT_S
 
     def note(self, db: Session, now: datetime) -> None:
         """A time far from the last is noted only once no other gateway is keeping that one."""
         if not is_agreed(db, now):
-            noted = db.get_one(Upkeep, 1, with_for_update=True, populate_existing=True)
+            noted = db.get(Upkeep, 1, with_for_update=True, populate_existing=True)
+            if not (noted and self._outlasts(noted.noted_at)) or clock.in_doubt():
+                return
             gap = now - noted.noted_at
-            if noted.noted_at != self._disputed:
-                log.warning("clock_doubted", ahead_s=round(gap.total_seconds()))
-                self._disputed, self._since = noted.noted_at, time.monotonic()
-                return
-            if time.monotonic() - self._since < clock.DOUBT_S or clock.in_doubt():
-                return
             log.warning("clock_believed", ahead_s=round(gap.total_seconds()))
             if abs(gap) > LONG_GAP:
                 noted.keep_until = now + KEEP_FOR
             if gap < timedelta(0):
-                _rewind(db, now, noted.noted_at)
+                units.rewind(db, now)
+                check_ins.rewind(db, now - OVERLOOKED)
+                reminders.rewind(db, now - OVERLOOKED)
         self._disputed = None
         outages.note(db, now)
 
-
-def _rewind(db: Session, now: datetime, before: datetime) -> None:
-    """It rewrites no history, since it may be the new time that is wrong."""
-    done_until = before if before - now < REPEAT_AFTER else now
-    units.rewind(db, now)
-    check_ins.rewind(db, now - OVERLOOKED, done_until)
-    reminders.rewind(db, now - OVERLOOKED, done_until)
+    def _outlasts(self, noted_at: datetime) -> bool:
+        """Whether no gateway has noted the time for long enough, while the database answered."""
+        tick = clock.ticks()
+        if not self._disputed:
+            log.warning("clock_doubted", ahead_s=round(time.time() - noted_at.timestamp()))
+            self._doubted_since = tick
+        if noted_at != self._disputed or tick - self._looked_at > LONGEST_PAUSE_S:
+            self._unopposed_since = tick
+        self._disputed, self._looked_at = noted_at, tick
+        return tick - self._unopposed_since > clock.DOUBT_S

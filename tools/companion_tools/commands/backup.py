@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from companion_tools.care import check_ins, reminders
 from companion_tools.store import backups, engines, spool
+from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 
 
@@ -29,9 +31,17 @@ def restore(
 ) -> None:
     """Load a backup into the database. Stop the gateways first."""
     address, file = engines.address(), file.expanduser()
-    counts = backups.restore(address, file, overwrite)
+    with backups.restoring(address, file, overwrite) as (db, counts, since):
+        now = utc_now()
+        unknown = check_ins.write_off(db, since, now), reminders.write_off(db, since, now)
     print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
     print("Any resident erased since the backup is back, and so is any unit or operator removed.")
+    if any(unknown):
+        print(
+            f"The backup cannot say what came of {_counted(unknown[0], 'check-in')} and"
+            f" {_counted(unknown[1], 'reminder')} that fell due. Nothing will be spoken or reported"
+            " for them, so have staff check on those residents."
+        )
 
 
 def _summary(counts: dict[str, int]) -> str:

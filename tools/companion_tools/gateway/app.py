@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion import protocol
 from companion_tools.care import rounds
+from companion_tools.care.timekeeping import Timekeeper
 from companion_tools.dashboard import app as dashboard
 from companion_tools.dashboard.address import Address
 from companion_tools.gateway import answers
@@ -48,7 +49,8 @@ class Gateway:
         self._likely = likely or Guide(None, judge)
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
-        self._rounds = rounds.keep_doing(store)
+        self._timekeeper = Timekeeper()
+        self._rounds = rounds.keep_doing(store, self._timekeeper)
 
         self.app = app = FastAPI(lifespan=self._running, openapi_url=None)
         app.websocket(protocol.PATH)(self.fleet.serve)
@@ -69,12 +71,14 @@ class Gateway:
         answering = await services.store.answers(services.limits.lookup_s)
         health = {"database": "ok" if answering and not services.journal.failing else "failing"}
         health |= dict.fromkeys(services.health.failing(), "failing")
+        if self._timekeeper.failing:
+            health["clock"] = "failing"
         if dead := services.journal.vitals.dead() + services.vitals.dead():
             health["dead"] = ", ".join(dead)
         return health
 
     async def _healthz(self, response: Response) -> dict[str, str]:
-        """200 while a database or a stage fails, since help needs units to stay connected."""
+        """200 whatever is failing, since help needs units to stay connected."""
         health = await self._health()
         response.status_code = 503 if "dead" in health else 200
         return health

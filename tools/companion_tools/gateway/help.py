@@ -5,7 +5,6 @@ messages, and another gateway takes over if the holder stops renewing its hold.
 """
 
 import asyncio
-import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +22,7 @@ from companion_tools.care.help_settings import HelpSettings
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
 from companion_tools.logs import cause, log
-from companion_tools.store import help_requests
+from companion_tools.store import clock, help_requests
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
@@ -67,7 +66,7 @@ class HelpLine:
         self._begun = self._mirrored = self._wanted = 0  # rounds of mirroring
         self._changed = asyncio.Event()
         self._senders = ThreadPoolExecutor(SENDERS)
-        self._clock_offset = utc_now().timestamp() - time.monotonic()
+        self._clock_offset = utc_now().timestamp() - clock.ticks()
 
     def case(self, home: Home) -> Case:
         return self._cases.get(_whose(home)) or Case(home)
@@ -184,7 +183,7 @@ class HelpLine:
     def _now(self) -> datetime:
         """When the clock is set, requests move with it, or they would expire or wait for days."""
         now = utc_now()
-        by_s = round(now.timestamp() - time.monotonic() - self._clock_offset)
+        by_s = round(now.timestamp() - clock.ticks() - self._clock_offset)
         if abs(by_s) > STEP_S:
             self._clock_offset += by_s
             for case in self._cases.values():

@@ -5,22 +5,37 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import URL, Connection, create_engine, text
+from sqlalchemy.orm import Session
 from sqlalchemy.pool import NullPool
 
 from companion_tools.errors import UserError, trying
 from companion_tools.store import copying, engines, migrations
+from companion_tools.store.columns import utc_now
 from companion_tools.store.database import require_unicode
 
 _MAGIC = b"SQLite format 3\0"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
+# A backup's header has these: SQLite's application_id, and as its user_version the time of taking.
+_STAMP = b"Cmpn"
+_EPOCH = datetime(2040, 1, 1, tzinfo=UTC)  # 32 bits of seconds reach 68 years each way
+AT_ONCE = timedelta(minutes=1)
+
+
+class Restored(NamedTuple):
+    db: Session
+    counts: dict[str, int]  # of rows in each table
+    unknown_since: datetime  # what was due from then on may have been done after the backup
 
 
 def save(address: URL, file: Path) -> dict[str, int]:
     """Returns the count of rows in each table. The database is neither created nor migrated."""
-    name = engines.shown(address)
+    name, taken_s = engines.shown(address), ceil((utc_now() - _EPOCH).total_seconds())
     with trying(f"write {file}"):
         file = file.resolve()
         _refuse_the_database_itself(address, file)
@@ -33,6 +48,8 @@ def save(address: URL, file: Path) -> dict[str, int]:
                 take = _from_sqlite if address.drivername == "sqlite" else _from_postgresql
                 take(address, partial)
                 with _opened(partial) as backup:
+                    backup.exec_driver_sql(f"PRAGMA application_id = {int.from_bytes(_STAMP)}")
+                    backup.exec_driver_sql(f"PRAGMA user_version = {taken_s}")
                     counts = copying.counts(backup)
             if not any(counts.values()):
                 raise _nothing_in(address)
@@ -71,27 +88,40 @@ def _nothing_in(address: URL) -> UserError:
 def _refuse_to_replace_other_data(file: Path) -> None:
     if file.is_dir():
         raise UserError(f"{file} is a folder; name a file, such as {file / 'backup.db'}")
-    if file.exists() and not (file.is_file() and _MAGIC.startswith(_header(file)[:16])):
+    if file.exists() and not (file.is_file() and (_taken_at(file) or not file.stat().st_size)):
         raise UserError(f"{file} is not an earlier backup, so it was kept; choose another name")
     if Path(f"{file}-wal").exists():  # SQLite would read it as part of the new backup
         raise UserError(f"{file}-wal belongs to a database of that name; choose another name")
 
 
-def restore(address: URL, file: Path, overwrite: bool) -> dict[str, int]:
-    """Returns the count of rows in each table. After any failure, nothing has changed."""
+def _taken_at(file: Path) -> datetime | None:
+    """None if it is no backup. One that has been put to use as a database is in WAL mode."""
+    header = _header(file)
+    if header.startswith(_MAGIC) and header[68:72] == _STAMP and header[18] == 1:
+        return _EPOCH + timedelta(seconds=int.from_bytes(header[60:64], signed=True))
+    return None
+
+
+@contextmanager
+def restoring(address: URL, file: Path, overwrite: bool) -> Iterator[Restored]:
+    """The block is part of the restore's transaction. After any failure, nothing has changed."""
     name = engines.shown(address)
     with trying(f"read {file}"):
         _refuse_the_database_itself(address, file.resolve())
-        access = _access(file)
+        access, since = _access(file), _taken_at(file)
+    # Given time, a gateway may also have done what was waiting when the backup was taken.
+    if not since or utc_now() - since > AT_ONCE:
+        since = datetime.fromtimestamp(0, UTC)
     with _up_to_date_copy(file, access) as backup, engines.explaining(f"restore into {name}"):
         _refuse_damaged(address)
-        with engines.whole(address, writes=True, migrates=True) as live:
+        with engines.whole(address, writes=True, migrates=True) as live, Session(live) as db:
             require_unicode(live)
             _make_ready(live, name, overwrite)
             copying.replace_rows(backup, live)
+            yield Restored(db, copying.counts(backup), since)
+            db.flush()
         if address.drivername == "sqlite":
             engines.empty_journal(address)
-        return copying.counts(backup)
 
 
 def _access(file: Path) -> str:

@@ -1,11 +1,19 @@
-"""This process's time of day. It follows the machine's clock, but not at once when that leaps."""
+"""This process's time of day. It follows the machine's clock, but not at once when that jumps."""
 
 import threading
 import time
 from datetime import timedelta
 
-LEAP = timedelta(hours=1)
-DOUBT_S = 45  # for which a leap must last
+STEP = timedelta(minutes=2)  # a greater one is doubted
+DOUBT_S = 45  # for which it must last
+FUTURE = timedelta(hours=1)  # a row that is dated further ahead came from a wrong clock
+
+
+def ticks() -> float:
+    """Seconds on a clock that nobody sets. On Linux it goes on while the machine is suspended."""
+    if hasattr(time, "CLOCK_BOOTTIME"):
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.monotonic()
 
 
 class Clock:
@@ -13,13 +21,13 @@ class Clock:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        # Each of these is how far a time of day is ahead of the monotonic clock.
-        self._believed = self._claimed = time.time() - time.monotonic()
+        # Each of these is how far a time of day is ahead of `ticks`.
+        self._believed = self._claimed = time.time() - ticks()
         self._claimed_since = 0.0
 
     def now(self) -> float:
         with self._lock:
-            wall, tick = time.time(), time.monotonic()
+            wall, tick = time.time(), ticks()
             claimed = wall - tick
             if _differ(claimed, self._claimed):
                 self._claimed_since = tick
@@ -34,7 +42,7 @@ class Clock:
 
 
 def _differ(one: float, other: float) -> bool:
-    return abs(one - other) > LEAP.total_seconds()
+    return abs(one - other) > STEP.total_seconds()
 
 
 _clock = Clock()

@@ -66,7 +66,7 @@ def latest(
     query = select(ConversationRow).where(
         ConversationRow.unit_id == unit_id,
         ConversationRow.resident_id == units.get(db, unit_id).resident_id,
-        ConversationRow.began_at.between(since, utc_now() + clock.LEAP),
+        ConversationRow.began_at.between(since, utc_now() + clock.FUTURE),
         ConversationRow.plan == plan if plan else ConversationRow.plan.is_not(None),
     )
     return db.scalar(query.order_by(ConversationRow.began_at.desc()).limit(1))

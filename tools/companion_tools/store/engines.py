@@ -18,7 +18,8 @@ WAIT_S = 10  # for a lock or a connection
 
 # It ends at the last @ before the host, and the query may have others.
 _PASSWORD = re.compile(r"^(postgres[\w+]*://[^:/]*:)(.*(?=@[^@/]*/)|.*(?=@))")
-_QUERY = re.compile(r"\?\w+=[^?]*$|$")
+# A query follows @HOST/NAME. What looks like one sooner may be part of the password.
+_BEFORE_QUERY = re.compile(r".*@[^@/]*/[^@?]*(?=\?\w+=[^?]*$)")
 _UNANSWERED = re.compile(r"connection (failed|is bad|timeout)(?!.*FATAL)")
 
 
@@ -41,7 +42,7 @@ def address(url: str | None = None) -> URL:
 
 def _escape_password(url: str) -> str:
     """Or all of it after a bare @ would be taken for the host, and be shown in an error."""
-    before_query = _QUERY.split(url)[0]
+    before_query = found[0] if (found := _BEFORE_QUERY.match(url)) else url
     escaped = _PASSWORD.sub(lambda found: found[1] + found[2].replace("@", "%40"), before_query)
     return escaped + url.removeprefix(before_query)
 

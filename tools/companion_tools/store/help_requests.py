@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from companion_tools.store import clock
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import HelpMessage, HelpRequest
 
@@ -44,7 +45,9 @@ def recent(db: Session, since: datetime, until: datetime) -> list[HelpRequest]:
 
 
 def redate(request: HelpRequest, by: timedelta) -> None:
-    """Move the times from which its waits are counted."""
+    """Move the times that the gateway's clock gave. A unit's own may have given `asked_at`."""
+    if request.received_at - request.asked_at <= clock.STEP:
+        request.asked_at += by
     request.received_at += by
     request.tried_at = utc_now()
     for message in request.messages:

@@ -277,10 +277,11 @@ class Reminder(Base):
     sender: Mapped[str]
     due_at: Mapped[datetime] = mapped_column(index=True)
     at: Mapped[time]  # on the resident's clock
-    days: Mapped[list[Any]]  # on which it repeats. Only the newest of a series has them
+    days: Mapped[list[Any]]  # on which it repeats. Only the coming one of a series has them
     try_at: Mapped[datetime | None] = mapped_column(index=True)  # None once it is not to be spoken
     times_spoken: Mapped[int] = mapped_column(default=0)
-    ended: Mapped[str | None]  # acknowledged, or replaced by the next of its series
+    # acknowledged, replaced by the next of its series, or unknown since a backup was restored
+    ended: Mapped[str | None]
     ended_at: Mapped[datetime | None]
     reported: Mapped[bool] = mapped_column(default=False)  # as not delivered
 
@@ -288,8 +289,8 @@ class Reminder(Base):
 
     @property
     def standing(self) -> str:
-        if self.ended == "acknowledged":
-            return "acknowledged"
+        if self.ended in ("acknowledged", "unknown"):
+            return self.ended
         if self.times_spoken:
             return "not acknowledged"
         return "waiting" if self.try_at else "not delivered"

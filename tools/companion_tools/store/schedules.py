@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store import plans, residents, typed
-from companion_tools.store.clock import LEAP
+from companion_tools.store.clock import FUTURE
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.models import CheckIn, Resident, Schedule
@@ -118,5 +118,5 @@ def check_ins(db: Session, since: datetime, resident_id: int | None = None) -> l
     """Newest first, without any from a clock that was ahead."""
     query = select(*(getattr(CheckIn, name) for name in Occasion._fields))
     query = query.where(CheckIn.resident_id == resident_id) if resident_id else query
-    query = query.where(CheckIn.due_at.between(since, utc_now() + LEAP))
+    query = query.where(CheckIn.due_at.between(since, utc_now() + FUTURE))
     return list(map(Occasion._make, db.execute(query.order_by(CheckIn.due_at.desc()))))
