@@ -12,7 +12,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, func, select
 
-from companion_tools.errors import UserError
+from companion_tools.errors import UserError, trying
 
 FOLDER = Path(__file__).parent
 _ADVISORY_LOCK = 0x436F6D70
@@ -87,9 +87,10 @@ def _guarding_sqlite(connection: Connection) -> Iterator[None]:
 
 def _keep_copy(url: URL) -> None:
     copy = copy_of(url)
-    try:
+    with trying(f"copy the database to {copy} before migrating"):
         copy.unlink(missing_ok=True)
         copy.touch(mode=0o600, exist_ok=False)
+    try:
         # Copying the file itself would miss the rows that are still in its journal.
         with closing(sqlite3.connect(str(url.database))) as source:
             source.execute("VACUUM INTO ?", [str(copy)])
