@@ -67,7 +67,7 @@ def train(
     try:
         from companion_tools.wake.training import recipe
     except ModuleNotFoundError as error:
-        raise UserError(f"training needs {error.name}: pip install 'companion[wake]'") from None
+        raise UserError(f"training needs {error.name}: pip install '.[wake]'") from None
     phrases = [recipe.checked(phrase)]
     with trying(f"write {out}"):  # now, and not after half an hour
         fresh = not out.exists()
