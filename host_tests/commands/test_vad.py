@@ -7,8 +7,9 @@ import soxr
 from typer.testing import CliRunner
 
 from companion_tools import cli
-from companion_tools.audio import write_wav
+from companion_tools.audio import MAX_FILE_SECONDS, write_wav
 from companion_tools.errors import UserError
+from companion_tools.vad.scoring import on_micropython
 from host_tests.vad.sounds import NO, in_room
 
 
@@ -62,6 +63,12 @@ def test_without_qemu_the_xtensa_runtime_says_what_to_install(word, monkeypatch)
     monkeypatch.setenv("PATH", "")
     with pytest.raises(UserError, match="install the qemu-user package"):
         vad("--runtime", "xtensa", word)
+
+
+@pytest.mark.slow
+@pytest.mark.micropython
+def test_the_longest_recording_fits_in_micropythons_heap():
+    assert len(on_micropython(np.zeros(MAX_FILE_SECONDS * 16_000, np.int16))) == 180_000
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -24,12 +24,11 @@ from array import array
 sys.path.insert(0, sys.argv[1])
 from companion.hearing.vad import FRAME_SAMPLES, Vad
 vad, frame = Vad(), array("h", bytes(2 * FRAME_SAMPLES))
-heard = array("h", bytes(4 * int(sys.argv[2])))
-for i in range(0, len(heard), 2):
-    sys.stdin.buffer.readinto(frame)
-    heard[i] = vad.score(frame)
-    heard[i + 1] = vad.level()
-sys.stdout.buffer.write(heard)
+heard = array("h", bytes(4))
+while sys.stdin.buffer.readinto(frame):
+    heard[0] = vad.score(frame)
+    heard[1] = vad.level()
+    sys.stdout.buffer.write(heard)
 """
 
 
@@ -59,9 +58,8 @@ def on_micropython(samples: Samples) -> Scores:
 
 def scores_and_levels(samples: Samples) -> NDArray[np.int16]:
     """A row for each whole frame. It needs MicroPython."""
-    whole = frames(samples)
-    command = ["micropython", "-c", _PROGRAM, str(FIRMWARE), str(len(whole))]
-    done = subprocess.run(command, input=whole.tobytes(), capture_output=True)
+    command = ["micropython", "-c", _PROGRAM, str(FIRMWARE)]
+    done = subprocess.run(command, input=frames(samples).tobytes(), capture_output=True)
     if done.returncode:
         cause = (done.stderr or done.stdout).decode(errors="replace").strip()
         raise UserError(f"the micropython on PATH cannot run the VAD: {cause}")
