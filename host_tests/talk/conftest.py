@@ -20,7 +20,8 @@ from host_tests.talk.browser import PATIENCE_MS, SPEECH
 @contextlib.contextmanager
 def talking(environment, *options):
     """The real command, which must end cleanly at Ctrl-C."""
-    command = [Path(sys.executable).with_name("companion"), "talk", "--port=0", "--no-browser"]
+    companion = [sys.executable, "-P", Path(__file__).with_name("hurried.py")]
+    command = [*companion, "talk", "--port=0", "--no-browser"]
     with subprocess.Popen(
         [*command, *options],
         env={k: v for k, v in os.environ.items() if "COMPANION_" not in k} | environment,
