@@ -133,7 +133,7 @@ def test_a_newcomer_rehearses_a_check_in_and_a_call_for_help(page, provider):
     expect(last(page, "said")).to_have_text("Yes? I am listening.")
     type_in(page, "I need help")
     expect(last(page, "said")).to_contain_text("I have told Tom and Office that you need help.")
-    expect_state(page, "IDLE")
+    stop(page)
     with page.context.expect_page() as opened:
         page.locator("article", has_text="To Tom").get_by_role("link").first.click()
     button(opened.value, "I am going").click()
