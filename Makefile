@@ -35,8 +35,10 @@ talk: .venv/ready-to-run
 deploy: .venv/ready-to-deploy
 	$(BIN)/companion unit deploy $(if $(SETTINGS),--settings '$(SETTINGS)') $(if $(PORT),--port '$(PORT)') $(ARGS)
 
+# Tests start the command many times. Under PYTHONDONTWRITEBYTECODE each start would compile it anew.
 test: setup
-	$(BIN)/pytest -n 3 --dist worksteal -m 'not servers'
+	$(BIN)/python -m compileall -q tools firmware/companion
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not servers'
 
 test-fast: setup
 	$(BIN)/pytest -n 2 -m 'not ($(NOT_FAST))'

@@ -1,5 +1,6 @@
 """What every test shares: markers that skip at home but never in CI, and a clean environment."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -19,6 +20,10 @@ PROGRAMS = {
     "postgres": "initdb",
     "llama": "llama-server",
 }
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all of the libraries that were imported
 
 
 def pytest_runtest_setup(item):

@@ -108,7 +108,7 @@ def test_a_spoken_call_and_then_a_lost_link_leave_only_true_words(room, state, n
     cut_the_link(room)
     assert left in room.showing()
     assert notice(room) == said
-    assert room.showing() == f"Help {left} Not connected Mute"
+    assert room.showing() == f"Help {left} Not connected Set up Wi-Fi Mute"
     assert replay(room.unit.trace()).differences == []
 
 

@@ -2,6 +2,7 @@ import asyncio
 import base64
 import json
 import threading
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -62,8 +63,9 @@ async def test_a_bad_message_closes_only_that_connection_with_a_reason(rig):
     bystander = await rig.tap(unit_id="bystander")
     for frames, reason in cases:
         unit = await rig.connect()
-        for frame in frames:
-            await unit.socket.send(frame)
+        with suppress(ConnectionClosed):  # the gateway need not wait for the last frame
+            for frame in frames:
+                await unit.socket.send(frame)
         code, given_reason = await closed(unit.socket)
         assert (code, reason in given_reason) == (1009 if "exceeds" in reason else 4400, True)
     assert (await rig.say(bystander, "Hello.")).said == "Here is something."

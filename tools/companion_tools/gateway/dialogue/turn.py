@@ -176,7 +176,8 @@ class Turn:
             self._fire("no_reply")
             return
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
-        watch.hear(exchange.heard, self._id, self._conversation.companion)
+        woken_by = self._call.phrases if self._call and not self._hearing.cried else []
+        watch.hear(exchange.heard, self._id, " ".join([self._conversation.companion, *woken_by]))
         if watch.owes:
             exchange.kind = "help"
         elif cut_short and exchange.heard.wordless and not failure:

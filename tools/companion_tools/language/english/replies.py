@@ -50,7 +50,7 @@ def is_all_clear(heard: str, name: str) -> bool:
 
 
 def read_reply(heard: str, name: str, worrying: bool, known_share: float) -> Reply:
-    """`name` is the companion's. In doubt it is never "no"."""
+    """`name` has the words by which the companion may be addressed. In doubt it is never "no"."""
     words = _bare(heard, name)
     if _is_made_of(_ONLY_REFUSES, heard, name):
         return "no"
@@ -70,7 +70,8 @@ def is_broadcast(heard: str) -> bool:
 
 
 def _bare(heard: str, name: str) -> str:
-    return " ".join(word for word in _FILLER.sub("", plain(heard)).split() if word != plain(name))
+    address = plain(name).split()
+    return " ".join(word for word in _FILLER.sub("", plain(heard)).split() if word not in address)
 
 
 def _is_made_of(phrases: re.Pattern[str], heard: str, name: str) -> bool:
