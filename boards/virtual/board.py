@@ -29,13 +29,11 @@ def _after_sleep() -> None:
 
 def _obey(kind: str, value: "Any") -> None:
     global _stall_us
-    if kind == "air":
-        mic.hear(host.unpack(value))
-    elif kind == "socket":
+    if kind == "socket":
         socket.deliver(*value)
     elif kind == "world":
         host.world.update(value)
-        network.update()
+        network.update(world_changed=True)
     elif kind == "serial":
         repl.receive(host.unpack(value))
     elif kind == "look" and clock.idle:
@@ -62,10 +60,11 @@ def _meet_host() -> None:
         if clock.idle:
             probe.watch()
         events, clock.events = clock.events, []
-        answer = host.exchange({"now": clock.now, "events": events})
-        clock.limit = answer["until"]
-        for kind, value in answer["orders"]:
+        (clock.limit, orders), air = host.exchange({"now": clock.now, "events": events})
+        for kind, value in orders:
             _obey(kind, value)
+        if air:
+            mic.hear(air)
 
 
 def power_on() -> None:

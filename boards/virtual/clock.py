@@ -56,8 +56,9 @@ class _Inside:
             if current.locked:
                 runtime.heap_unlock()
             allocated, unfreed = runtime.allocated(), runtime.unfreed()
-            self.allocated += _change(self._allocated_before, allocated)
-            self.unfreed += _change(self._unfreed_before, unfreed)
+            if allocated != self._allocated_before or unfreed != self._unfreed_before:
+                self.allocated += _change(self._allocated_before, allocated)
+                self.unfreed += _change(self._unfreed_before, unfreed)
         current.depth += 1
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:

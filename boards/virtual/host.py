@@ -1,6 +1,7 @@
 """The pipe to the host, which owns the room, the network and the pace of time.
 
-Each message is a four-byte length and JSON. The board speaks, then waits for the answer.
+The board speaks, with a four-byte length and JSON, then waits for the answer. That has two lengths,
+JSON, and attached bytes, which would be slow to parse as text.
 """
 
 import _thread
@@ -20,15 +21,17 @@ gone = _thread.allocate_lock()  # released when the host has closed the pipe
 gone.acquire()
 
 
-def _receive() -> "Any":
-    header = _answers.read(4)
-    if len(header) < 4:
+def _receive() -> "tuple[Any, bytes]":
+    header = _answers.read(8)
+    if len(header) < 8:
         gone.release()
         halt()
-    return json.loads(_answers.read(struct.unpack("<I", header)[0]))
+    size, attached = struct.unpack("<II", header)
+    data = _answers.read(size + attached)
+    return json.loads(data[:size]), data[size:]
 
 
-def exchange(message: "dict[str, Any]") -> "Any":
+def exchange(message: "dict[str, Any]") -> "tuple[Any, bytes]":
     data = json.dumps(message).encode()
     _reports.write(struct.pack("<I", len(data)) + data)
     return _receive()
@@ -57,7 +60,7 @@ class _Parameters:
             setattr(self, name, value)
 
 
-start: "dict[str, Any]" = _receive()
+start: "dict[str, Any]" = _receive()[0]
 parameters: "Any" = _Parameters(start["parameters"])
 world: "dict[str, Any]" = start["world"]  # what is around the unit; only the host changes it
 kept: "dict[str, Any]" = start["kept"]  # what outlives a reset

@@ -58,10 +58,10 @@ def _read(path: str) -> bytes:
     """A `.py` file, or else the source that the host proves its `.mpy` was compiled from."""
     if flash.mode_of(path):
         return flash.read(path)
-    text = host.exchange({"source_of": flash.on_host(path[:-2] + "mpy")})
-    if text is None:
+    found, text = host.exchange({"source_of": flash.on_host(path[:-2] + "mpy")})
+    if not found:
         raise ValueError("incompatible .mpy file")
-    return host.unpack(text)
+    return text
 
 
 def _imported(path: str, scope: "dict[str, Any]") -> None:

@@ -80,9 +80,11 @@ def follow(stations_channel: int) -> None:
 
 def update(radio_is_away: bool) -> None:
     """No phone can join while the station scans the other channels."""
-    if on and _config["security"] == OPEN and clock.now - _changed_at > _OPEN_FOR_US:
+    if not on:  # switching it off dropped the phones, and told the host
+        return
+    if _config["security"] == OPEN and clock.now - _changed_at > _OPEN_FOR_US:
         clock.violation("the hotspot has no password")
-    asking = world["phones"] if on else {}
+    asking = world["phones"]
     for phone in list(phones) + list(_asking_since):
         if phone not in asking or not _admits(*asking[phone]):
             phones.pop(phone, None)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import select
 import socket
 import time
 
@@ -24,6 +25,10 @@ WORDS = SENTENCE[int(0.95 * protocol.RATE) : int(2.2 * protocol.RATE)]  # a shor
 
 def tone(ms):
     return (8000 * np.sin(np.arange(round(ms * PER_MS)) * 0.17 + 1)).astype(np.int16)
+
+
+def _readable(one):
+    return bool(select.select([one], [], [], 0)[0])
 
 
 class ScriptedGateway:
@@ -82,7 +87,7 @@ class ScriptedGateway:
 
     def pump(self, moment):
         self.now = moment.now
-        with contextlib.suppress(BlockingIOError):
+        if _readable(self._listener):
             accepted, _ = self._listener.accept()
             self.hang_up()
             self._socket, self._server = accepted, ServerProtocol()
@@ -92,7 +97,7 @@ class ScriptedGateway:
         if not self._socket or self.deaf:
             return
         try:
-            with contextlib.suppress(BlockingIOError):
+            if _readable(self._socket):
                 data = self._socket.recv(1 << 16)
                 if not data:
                     raise ConnectionResetError
@@ -100,8 +105,9 @@ class ScriptedGateway:
             for event in self._server.events_received():
                 self._take(event)
             self._unsent += b"".join(self._server.data_to_send())
-            with contextlib.suppress(BlockingIOError):
-                self._unsent = self._unsent[self._socket.send(self._unsent) :]
+            if self._unsent:
+                with contextlib.suppress(BlockingIOError):
+                    self._unsent = self._unsent[self._socket.send(self._unsent) :]
         except ConnectionError:
             self.hang_up()
 

@@ -91,8 +91,9 @@ class _Station:
 _station = _Station()
 
 
-def update() -> None:
-    _update_station()
+def update(world_changed: bool = False) -> None:
+    if world_changed or _station.state != STAT_GOT_IP:  # nothing else ends a good connection
+        _update_station()
     soft_ap.update(radio_is_away=scans > 0 or _station.attempt_ends is not None)
 
 

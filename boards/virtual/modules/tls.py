@@ -22,7 +22,7 @@ class SSLContext:
         self.authorities: "list[str]" = []
 
     def load_verify_locations(self, cadata: bytes) -> None:
-        if not host.exchange({"is_certificate": host.pack(cadata)}):
+        if not host.exchange({"is_certificate": host.pack(cadata)})[0]:
             raise ValueError("invalid cert")
         self.authorities.append(host.pack(cadata))
 

@@ -62,7 +62,7 @@ def source_of(compiled: bytes, folders: list[Path]) -> bytes | None:
     and fails to import.
     """
     try:
-        name = viper.read(compiled).names[0]
+        name = _source_name(compiled)
     except (ValueError, IndexError):
         return None
     likely = [top / name for top in folders if name.startswith("companion/") and ".." not in name]
@@ -74,3 +74,9 @@ def source_of(compiled: bytes, folders: list[Path]) -> bytes | None:
                 if compiler.compile_source(source, name) == compiled:
                     return source
     return None
+
+
+@functools.lru_cache(maxsize=256)
+def _source_name(compiled: bytes) -> str:
+    """Every boot asks about the same files."""
+    return viper.read(compiled).names[0]

@@ -22,6 +22,8 @@ Runtime = Literal["micropython", "cpython", "xtensa"]
 
 _HEAP = "heapsize=8M"  # as much as the PSRAM
 _CPU_CHECK_S = 0.1
+_PIPE_BYTES = 1 << 16
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class BoardError(UserError):
@@ -71,15 +73,14 @@ class BoardProcess:
         self._orders, self._output = self._child.stdin, self._child.stdout
         self._printed = b""
 
-    def exchange(self, message: object) -> dict[str, Any]:
-        data = json.dumps(message, ensure_ascii=False).encode()
+    def exchange(self, message: object, attached: bytes = b"") -> dict[str, Any]:
+        data = _to_json(message).encode()
         try:
-            self._orders.write(struct.pack("<I", len(data)) + data)
+            self._orders.write(struct.pack("<II", len(data), len(attached)) + data + attached)
             self._orders.flush()
         except BrokenPipeError:
             raise self._ended() from None
-        (size,) = struct.unpack("<I", self._read(4))
-        report: dict[str, Any] = json.loads(self._read(size))
+        report: dict[str, Any] = json.loads(self._read_report().decode())
         return report
 
     def printed(self) -> bytes:
@@ -93,11 +94,11 @@ class BoardProcess:
         self._child.communicate()
         os.close(self._reports)
 
-    def _read(self, size: int) -> bytes:
+    def _read_report(self) -> bytes:
         data = b""
         output = self._output.fileno()
         first_cpu_s = None
-        while len(data) < size:
+        while len(data) < 4 + int.from_bytes(data[:4], "little"):
             ready, _, _ = select.select([self._reports, output], [], [], _CPU_CHECK_S)
             if not ready:
                 # By CPU time, so that a busy or suspended host is never taken for a hang.
@@ -107,14 +108,14 @@ class BoardProcess:
                     raise BoardHangError("the firmware is spinning, with no call to the board")
                 continue
             if output in ready:
-                piece = os.read(output, 1 << 16)
+                piece = os.read(output, _PIPE_BYTES)
                 self._printed += piece
             else:
-                piece = os.read(self._reports, size - len(data))
+                piece = os.read(self._reports, _PIPE_BYTES)
                 data += piece
             if not piece:
                 raise self._ended()
-        return data
+        return data[4:]
 
     def _ended(self) -> BoardError:
         output = (self._printed + self._output.read()).decode(errors="replace")

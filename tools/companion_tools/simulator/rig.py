@@ -73,15 +73,16 @@ class Rig:
         """Run for so long, and return what the board printed."""
         process = self._process or self._boot()
         orders, self._orders = self._orders, []
+        air = b""
         if ms:
             news = self.network.step(self.now, self.world["internet"]) + self.hotspot.step()
             orders += [("socket", one) for one in news]
             self.now += ms
-            orders.append(("air", pack(self.room.air(self.now * PER_MS).tobytes())))
+            air = self.room.air(self.now * PER_MS).tobytes()
         try:
-            report = process.exchange({"until": self.now * 1000, "orders": orders})
+            report = process.exchange((self.now * 1000, orders), air)
             while "now" not in report:
-                report = process.exchange(self._answer(report))
+                report = process.exchange(*self._answer(report))
         except BoardHangError:
             if not self._watchdog_ms:
                 raise
@@ -124,11 +125,11 @@ class Rig:
         self._process.exchange(self._start | state | surroundings)
         return self._process
 
-    def _answer(self, question: dict[str, str]) -> object:
+    def _answer(self, question: dict[str, str]) -> tuple[object, bytes]:
         if "is_certificate" in question:
-            return handshake.is_certificate(question["is_certificate"])
+            return handshake.is_certificate(question["is_certificate"]), b""
         source = flash.source_of(Path(question["source_of"]).read_bytes(), self.sources)
-        return None if source is None else pack(source)
+        return source is not None, source or b""
 
     def _hear(self, kind: str, ms: float, details: list[Any]) -> None:
         record = self.record

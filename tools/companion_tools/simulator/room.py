@@ -57,6 +57,7 @@ class Room:
         self._coming: list[Sound] = []  # to the microphone
         self._speaker: list[Sound] = []
         self._mic_gain = 1.0
+        self._quiet = self._sampled(self._noise)  # which is all that most steps hear
         self._queue_end = 0
         self.present = 0  # the microphone has been sent everything before this
 
@@ -68,7 +69,9 @@ class Room:
         return sound
 
     def start_mic(self, gain: float) -> None:
-        self._mic_gain = gain
+        if gain != self._mic_gain:
+            self._mic_gain = gain
+            self._quiet = self._sampled(self._noise)
         t = np.arange(self._parameters.mic_settle_ms * PER_MS)
         click = self._parameters.mic_click * np.exp(-8 * t / max(1, len(t))) * np.cos(t / 20)
         self._coming.append(Sound(self.present, click.astype(np.int16)))
@@ -76,6 +79,10 @@ class Room:
     def air(self, until: int) -> Samples:
         """What the microphone hears from the present on."""
         start, self.present = self.present, until
+        if not self._coming and self._parameters.echo_db is None:
+            at = start % len(self._quiet)
+            if at + until - start <= len(self._quiet):
+                return self._quiet[at : at + until - start]
         wave = self._noise.take(np.arange(start, until), mode="wrap")
         for sound in self._coming:
             sound.add_to(wave, start)
@@ -84,10 +91,16 @@ class Room:
             longest = int(self._delays[-1])
             past = self.speaker(start - longest, until)
             wave += self._weights @ past[longest - self._delays[:, None] + np.arange(len(wave))]
-        return np.asarray(np.clip(wave * self._mic_gain, -32752, 32751), np.int16)
+        return self._sampled(wave)
 
     def speak(self, sound: Sound) -> None:
-        if sound.gain and len(sound.samples):
+        """Pieces that follow on are joined, up to a second, so that there are few to search."""
+        if not (sound.gain and len(sound.samples)):
+            return
+        last = self._speaker[-1] if self._speaker else None
+        if last and (last.end, last.gain) == (sound.start, sound.gain) and len(last.samples) < RATE:
+            last.samples = np.concatenate([last.samples, sound.samples])
+        else:
             self._speaker.append(sound)
 
     def cut_speaker(self, at: int) -> None:
@@ -116,3 +129,6 @@ class Room:
             elif sound.start < until:
                 spans.append((sound.start, end))
         return spans
+
+    def _sampled(self, wave: Wave) -> Samples:
+        return (wave * self._mic_gain).clip(-32752, 32751).astype(np.int16)

@@ -34,8 +34,8 @@ class NeverHappenedError(TimeoutError):
 class Moment:
     """What a follower is told after each step."""
 
+    began: int  # ask for `speaker(began)` to hear the step
     now: int
-    speaker: Samples  # during the step
     ring: list[Rgb]
     screen_changes: int  # ask for `screen()` when this has grown
     printed: bytes
@@ -406,8 +406,6 @@ class VirtualUnit:
         if printed:
             self.console = (self.console + printed)[-_MAX_CONSOLE_BYTES:]
         if self._followers:
-            moment = Moment(
-                self.now, self.speaker(before), self.ring, self._rig.screen.changes, printed
-            )
+            moment = Moment(before, self.now, self.ring, self._rig.screen.changes, printed)
             for follower in self._followers:
                 follower(moment)

@@ -91,8 +91,9 @@ class Hardware(VirtualUnit):
 
     def _follow(self, moment: Moment) -> None:
         self.screen_changes = moment.screen_changes
-        if moment.speaker.any():
-            self.played.append(moment.speaker)
+        sound = self.speaker(moment.began)
+        if sound.any():
+            self.played.append(sound)
         while self._record.pictures:
             self.picture = Picture.of(self._record.pictures.pop(0))
             self.transcript.follow(self.picture)
