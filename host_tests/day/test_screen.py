@@ -41,11 +41,12 @@ def test_a_note_stays_through_a_conversation_until_ok_is_touched(room):
     assert room.unit.state == "IDLE"
 
 
-def test_the_clock_leaves_the_ring_off_and_goes_when_it_is_no_longer_sure(room):
-    rest(room, clock=CLOCK)
-    assert "Ring Sue Saturday morning 9:32" in room.showing() and not np.any(room.unit.ring)
-    room.unit.run(66_000)
-    assert "9:32" not in room.showing()
+def test_the_clock_leaves_the_ring_off_and_goes_when_it_is_no_longer_sure():
+    with scripted_gateway.room(runtime="micropython", parameters={"step_ms": 100}) as room:
+        rest(room, clock=CLOCK)
+        assert "Ring Sue Saturday morning 9:32" in room.showing() and not np.any(room.unit.ring)
+        room.unit.run(66_000)
+        assert "9:32" not in room.showing()
 
 
 def test_muting_is_said_aloud_and_shown_even_after_a_failure(room):

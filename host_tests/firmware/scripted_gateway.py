@@ -180,7 +180,9 @@ class Room:
 
 
 @contextlib.contextmanager
-def room(settings=None, online=True, **options):
+def room(settings=None, online=True, parameters=None, **options):
+    """A test that begins online is not about how the unit first got there."""
+    options["parameters"] = {"quick_first_join": online} | (parameters or {})
     with contextlib.closing(ScriptedGateway()) as gateway:
         settings = {
             "gateway": gateway.url,

@@ -27,7 +27,8 @@ def faults(room):
 
 
 def test_the_unit_comes_online_when_the_router_returns_four_minutes_after_it():
-    options = {"online": False, "parameters": {"step_ms": 100}}
+    slow = {"step_ms": 100, "update_us": 40_000}  # so that the minutes take fewer passes
+    options = {"online": False, "parameters": slow}
     with scripted_gateway.room({"muted": True}, **options) as room:
         room.unit.network(False)
         room.unit.run(240_000)
@@ -158,13 +159,15 @@ def test_a_mic_that_gives_only_zeros_after_a_reply_is_restarted_and_reported(roo
     assert room.ask()
 
 
-def test_a_mic_that_stalls_while_the_link_stays_up_and_ticks_wrap_is_reported_and_recovers(room):
-    room.unit.run(room.unit.parameters.ticks_wrap_after_ms - room.unit.now - 500)
-    room.unit.mic_fault("stall")
-    room.unit.run(4000)
-    assert room.ask()
-    assert room.gateway.got("status")[-1]["status"]["mic"]["restarts"] == 1
-    assert room.gateway.connections == 1
+def test_a_mic_that_stalls_while_the_link_stays_up_and_ticks_wrap_is_reported_and_recovers():
+    with scripted_gateway.room(online=False) as room:
+        room.unit.wait_online()
+        room.unit.run(room.unit.parameters.ticks_wrap_after_ms - room.unit.now - 500)
+        room.unit.mic_fault("stall")
+        room.unit.run(4000)
+        assert room.ask()
+        assert room.gateway.got("status")[-1]["status"]["mic"]["restarts"] == 1
+        assert room.gateway.connections == 1
 
 
 def test_the_watchdog_restarts_a_unit_whose_mic_stays_dead(room):

@@ -23,7 +23,8 @@ def silence(seconds):
 @contextmanager
 def unit_of(gateway, **settings):
     settings |= {"gateway": gateway.url, "token": gateway.enrol(Parameters.unique_id)}
-    with VirtualUnit(runtime="micropython", settings=settings, speed=None) as unit:
+    options = {"runtime": "micropython", "parameters": {"quick_first_join": True}}
+    with VirtualUnit(settings=settings, speed=None, **options) as unit:
         keep_pace(unit, gateway)
         unit.wait_online()
         yield unit

@@ -67,7 +67,7 @@ def test_a_signed_release_brings_another_name(workshop, tmp_path):
 
 
 def test_a_trial_lasts_five_minutes(workshop, tmp_path):
-    with workshop.home(tmp_path, parameters={"step_ms": 100}) as home:
+    with workshop.home(tmp_path, parameters={"step_ms": 250}) as home:
         replace(tmp_path / "companion_boot.py", "TRIAL_S = 8", "TRIAL_S = 300")
         feeds_the_watchdog = (
             "Loop.run_once = lambda s: (s.upkeep.health.watchdog.feed(), time.sleep(1))\n"

@@ -13,7 +13,13 @@ from companion_tools.unit import tree
 from host_tests.firmware.scripted_gateway import Room, ScriptedGateway
 
 OLD, NEW = VERSION, "9.0.0"
-QUICK_BOARD = {"step_ms": 50, "wifi_join_ms": 10, "boot_ms": 10}
+QUICK_BOARD = {
+    "step_ms": 50,
+    "boot_ms": 10,
+    "wifi_scan_ms": 50,
+    "wifi_join_ms": 10,
+    "ticks_wrap_after_ms": 3850,  # sooner by as much as the scan is shorter
+}
 # The waits are shortened, except where a test says that it keeps them.
 SHORT_WAITS = {
     "companion_boot.py": [("TRIAL_S = 300", "TRIAL_S = 8")],

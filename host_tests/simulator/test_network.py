@@ -28,6 +28,19 @@ def dial(listener):
     return DIAL % listener.getsockname()[1]
 
 
+def test_a_quick_first_join_leaves_every_later_one_as_slow_as_ever(tmp_path, runtime):
+    program = """
+        for _ in range(2):
+            began = time.ticks_ms(); join().disconnect()
+            show(time.ticks_diff(time.ticks_ms(), began) >= 1000)
+    """
+    with running(tmp_path, runtime, program, wifi_join_ms=1000, quick_first_join=True) as unit:
+        assert finish(unit) == [False, True]
+        unit.console = b""
+        unit.power_cycle()
+        assert finish(unit) == [True, True]
+
+
 def test_wifi_tells_a_wrong_password_from_a_missing_network(tmp_path, runtime):
     program = """
         wlan = network.WLAN(network.STA_IF); wlan.active(True); wlan.config(reconnects=0)

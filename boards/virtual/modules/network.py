@@ -58,9 +58,13 @@ class _Station:
         self.attempt_ends: "int | None" = None
         self.retries = 0
         self.config: "dict[str, Any]" = {"reconnects": -1, "pm": 1}
+        self.quick: bool = parameters.quick_first_join
+
+    def takes_us(self, ms: float) -> int:
+        return 0 if self.quick else int(ms * 1000)
 
     def attempt(self) -> None:
-        self.attempt_ends = clock.now + int(parameters.wifi_join_ms * 1000)
+        self.attempt_ends = clock.now + self.takes_us(parameters.wifi_join_ms)
 
     def become(self, state: int) -> None:
         if (state == STAT_GOT_IP) != (self.state == STAT_GOT_IP):
@@ -68,6 +72,7 @@ class _Station:
         self.state, self.associated = state, state == STAT_GOT_IP
         if state not in (STAT_IDLE, STAT_CONNECTING):
             self.failure = 0 if state == STAT_GOT_IP else state
+            self.quick = False
 
     def in_reach(self) -> "dict[str, str]":
         networks = world["networks"]
@@ -240,7 +245,7 @@ class WLAN:
             scans += 1
             clock.emit("radio", "scan", "")
             try:
-                clock.sleep(int(parameters.wifi_scan_ms * 1000))
+                clock.sleep(_station.takes_us(parameters.wifi_scan_ms))
             finally:
                 scans -= 1
             return [

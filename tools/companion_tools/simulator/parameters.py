@@ -72,4 +72,5 @@ class Parameters:
 
     # The host
     step_ms: int = 10  # how often the board and its surroundings meet
+    quick_first_join: bool = False  # skips that one scan and join; the ticks wrap as much sooner
     hang_cpu_s: float = 5  # firmware that computes for this long within a step is spinning

@@ -121,7 +121,12 @@ class Rig:
     def _boot(self) -> BoardProcess:
         self._process = BoardProcess(self._runtime, self.parameters.hang_cpu_s)
         state = {"now": self.now * 1000, "cause": self._cause, "kept": self._kept}
-        surroundings = {"world": self.world, "parameters": dataclasses.asdict(self.parameters)}
+        figures = dataclasses.asdict(self.parameters)
+        if self.record.resets:
+            figures["quick_first_join"] = False
+        if figures["quick_first_join"]:
+            figures["ticks_wrap_after_ms"] -= int(figures["wifi_scan_ms"] + figures["wifi_join_ms"])
+        surroundings = {"world": self.world, "parameters": figures}
         self._process.exchange(self._start | state | surroundings)
         return self._process
 
