@@ -50,6 +50,11 @@ READINGS = {
     "3 April 2027": "the third of April twenty twenty-seven",
     "Jan 5, 2005": "January the fifth, two thousand and five",
     "the 1960s": "the nineteen sixties",
+    "the 1910s": "the nineteen tens",
+    "12 May and 20 May": "the twelfth of May and the twentieth of May",
+    "1/8 ounce, 1/2 hour": "an eighth of an ounce, half an hour",
+    "£1,203,005": "one million two hundred and three thousand and five pounds",
+    "£0.05m": "zero point zero five million pounds",
 }
 
 
