@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.columns import utc_now
@@ -31,17 +31,24 @@ class Entry(NamedTuple):
         return due if due.date() == day else None
 
 
+# Built once, since building them takes longer than running them.
+_RECENT = (Reminder.kind == "message") & (Reminder.due_at > bindparam("since"))
+_REMINDERS = (
+    select(Reminder.resident_id, *(getattr(Reminder, name) for name in Entry._fields))
+    .where(Reminder.ended.is_(None) | _RECENT, Reminder.resident_id.in_(bindparam("ids")))
+    .order_by(Reminder.id)
+)
+_SCHEDULES = select(Schedule.resident_id, Schedule.next_at, Schedule.at, Schedule.days).where(
+    Schedule.resident_id.in_(bindparam("ids"))
+)
+
+
 def of_residents(db: Session, ids: Collection[int]) -> dict[int, tuple[Entry, ...]]:
     """The earliest first."""
     found: dict[int, list[Entry]] = defaultdict(list)
-    recent = (Reminder.kind == "message") & (Reminder.due_at > utc_now() - timedelta(days=1))
-    columns = (getattr(Reminder, name) for name in Entry._fields)
-    query = select(Reminder.resident_id, *columns).where(Reminder.ended.is_(None) | recent)
-    for resident_id, kind, due_at, at, days, *rest in db.execute(
-        query.where(Reminder.resident_id.in_(ids)).order_by(Reminder.id)
-    ):
+    wanted = {"ids": list(ids), "since": utc_now() - timedelta(days=1)}
+    for resident_id, kind, due_at, at, days, *rest in db.execute(_REMINDERS, wanted):
         found[resident_id].append(Entry(kind, due_at, at, tuple(days), *rest))
-    schedules = select(Schedule.resident_id, Schedule.next_at, Schedule.at, Schedule.days)
-    for resident_id, due_at, at, days in db.execute(schedules.where(Schedule.resident_id.in_(ids))):
+    for resident_id, due_at, at, days in db.execute(_SCHEDULES, wanted):
         found[resident_id].append(Entry("check_in", due_at, at, tuple(days)))
     return {key: tuple(sorted(each, key=lambda entry: entry.due_at)) for key, each in found.items()}

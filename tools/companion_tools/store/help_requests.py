@@ -3,12 +3,21 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.store import clock
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import HelpMessage, HelpRequest
+
+# It is polled, and building it would take longer than running it.
+_LATELY = HelpRequest.received_at.between(bindparam("since"), bindparam("until"))
+_TROUBLED = select(HelpRequest.unit_id).where(_LATELY, HelpRequest.closed_at.is_(None))
+_RECENT = (
+    select(HelpRequest)
+    .where(_LATELY, HelpRequest.unit_id.in_(_TROUBLED))
+    .order_by(HelpRequest.received_at, HelpRequest.id)
+)
 
 
 def record(db: Session, unit_id: str, key: str, **fields: object) -> HelpRequest:
@@ -38,10 +47,7 @@ def note_outcome(request: HelpRequest, message: HelpMessage, outcome: str) -> No
 
 def recent(db: Session, since: datetime, until: datetime) -> list[HelpRequest]:
     """All of that time, oldest first, of each unit that has one still open."""
-    lately = HelpRequest.received_at.between(since, until)
-    troubled = select(HelpRequest.unit_id).where(lately, HelpRequest.closed_at.is_(None))
-    query = select(HelpRequest).where(lately, HelpRequest.unit_id.in_(troubled))
-    return list(db.scalars(query.order_by(HelpRequest.received_at, HelpRequest.id)))
+    return list(db.scalars(_RECENT, {"since": since, "until": until}))
 
 
 def redate(request: HelpRequest, by: timedelta) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, time, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import Executable, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.agenda import Entry, of_residents
@@ -61,34 +61,39 @@ class Home(NamedTuple):
         return any(contact.tested for contact in self.contacts + self.staff)
 
 
+# Built once, since building them takes longer than running them.
+_PATIENCE = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
+_SETTINGS = [_PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in Home._fields[4:-3]]
+_UNITS = select(Unit.id, Unit.token_hash, Unit.connection, Resident.id, *_SETTINGS).where(
+    Unit.id.in_(bindparam("units"))
+)
+_WITH_ITS_OWN = _UNITS.outerjoin_from(Unit, Resident, Resident.id == Unit.resident_id)
+_WITH_GIVEN = _UNITS.outerjoin_from(Unit, Resident, Resident.id == bindparam("resident"))
+_RECIPIENT = Contact.id, Contact.name, Contact.url, Contact.tested_at.is_not(None), Contact.alerts
+_CONTACTS = (
+    select(Contact.resident_id, *_RECIPIENT)
+    .where(Contact.resident_id.in_(bindparam("residents")) | Contact.resident_id.is_(None))
+    .order_by(Contact.id)
+)
+
+
 def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
-    return _homes(db, unit_ids, Resident.id == Unit.resident_id)
+    return _homes(db, _WITH_ITS_OWN, units=list(unit_ids))
 
 
 def of_resident(db: Session, unit_id: str, resident_id: int | None) -> Home:
     """As if the unit were theirs, which it may no longer be."""
-    return _homes(db, [unit_id], Resident.id == resident_id)[unit_id]
+    return _homes(db, _WITH_GIVEN, units=[unit_id], resident=resident_id)[unit_id]
 
 
-def _homes(
-    db: Session, unit_ids: Collection[str], lives_there: ColumnElement[bool]
-) -> dict[str, Home]:
-    patience = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
-    names = Home._fields[4:-3]
-    settings = [patience if name == "patience_ms" else getattr(Resident, name) for name in names]
-    rows = db.execute(
-        select(Unit.id, Unit.token_hash, Unit.connection, Resident.id, *settings)
-        .outerjoin_from(Unit, Resident, lives_there)
-        .where(Unit.id.in_(unit_ids))
-    ).all()
-    wanted = Contact.resident_id.in_([row[3] for row in rows]) | Contact.resident_id.is_(None)
-    fields = Contact.id, Contact.name, Contact.url, Contact.tested_at.is_not(None), Contact.alerts
+def _homes(db: Session, query: Executable, **wanted: object) -> dict[str, Home]:
+    rows = db.execute(query, wanted).all()
+    residents = [row[3] for row in rows if row[3]]
     contacts: dict[int | None, tuple[Recipient, ...]] = defaultdict(tuple)
-    query = select(Contact.resident_id, *fields).where(wanted).order_by(Contact.id)
-    for resident_id, *contact in db.execute(query):
+    for resident_id, *contact in db.execute(_CONTACTS, {"residents": residents}):
         contacts[resident_id] += (Recipient._make(contact),)
     staff = contacts.pop(None, ())
-    agendas = of_residents(db, [row[3] for row in rows if row[3]])
+    agendas = of_residents(db, residents)
     return {
         row[0]: Home._make((*row, agendas.get(row[3], ()), contacts[row[3]], staff)) for row in rows
     }

@@ -1,5 +1,6 @@
 """Alembic's migrations, and the precautions that keep them from losing rows."""
 
+import functools
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -50,9 +51,14 @@ def revision_of(connection: Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 
 
-def known() -> list[str]:
+def known() -> tuple[str, ...]:
     """The latest first."""
-    return [script.revision for script in ScriptDirectory(str(FOLDER)).walk_revisions()]
+    return _revisions_in(FOLDER)
+
+
+@functools.cache
+def _revisions_in(folder: Path) -> tuple[str, ...]:
+    return tuple(script.revision for script in ScriptDirectory(str(folder)).walk_revisions())
 
 
 def refuse_newer(revision: str, what: str) -> None:
