@@ -1,5 +1,6 @@
 """The `companion` command. It only finds the one that was asked for, in `commands/`."""
 
+import gc
 import io
 import pkgutil
 import sys
@@ -74,6 +75,8 @@ def _hide_types_of_flags(command: Any) -> None:
 
 
 def main() -> None:
+    # Libraries are mostly objects that last, which the collector would walk again and again.
+    gc.set_threshold(10_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # an accent must not crash an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -40,6 +40,7 @@ def serve(
         judge = choose_judge(stages.judge)
         gateway = Gateway(stages, judge, store, spool.folder_of(store), Limits(), checks=True)
         gc.freeze()  # or every full collection walks all that was just loaded, and units wait
+        gc.set_threshold(700)  # Python's own, whose pauses are shorter than those of a command
         listener.listen(server.BACKLOG)
         logs.log.info("serving", url=server.url(listener, tls))
         if not tls and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
