@@ -1,14 +1,14 @@
 """The dashboard on a real server, in a real browser."""
 
-import shutil
 import socket
 import threading
 from urllib.parse import urljoin
 
 import pytest
 import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from host_tests.chromium import launched
 from host_tests.dashboard.sample_fleet import PASSWORD
 
 PATIENCE_MS = 60_000
@@ -17,10 +17,8 @@ PATIENCE_MS = 60_000
 @pytest.fixture(scope="module")
 def chromium():
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]
-        )
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -36,7 +34,6 @@ def page(chromium, dashboard):
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: console.append(message.text))
     page.on("pageerror", lambda error: console.append(f"Uncaught {error}"))
-    page.clock.install()
     page.goto(site)
     log_in(page)
     yield page

@@ -139,6 +139,7 @@ def test_a_manager_goes_from_a_spreadsheet_to_the_first_morning_with_no_shell(
 
 @pytest.mark.parametrize("path", ["/", "/fleet"])
 def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, path):
+    page.clock.install()
     visit(page, path)
     if path == "/fleet":
         page.get_by_role("link", name="7 days").click()

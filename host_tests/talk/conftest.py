@@ -1,6 +1,5 @@
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,9 +8,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from companion_tools import audio
+from host_tests.chromium import launched
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.inbox import inbox  # noqa: F401
 from host_tests.talk.browser import PATIENCE_MS, SPEECH
@@ -55,8 +55,5 @@ def chromium(tmp_path_factory):
     expect.set_options(timeout=PATIENCE_MS)
     flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={wav}"]
     flags += ["--autoplay-policy=document-user-activation-required"]  # as on a desktop
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-gpu", "--disable-quic", *flags],
-        )
+    with launched(*flags) as browser:
+        yield browser

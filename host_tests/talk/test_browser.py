@@ -131,6 +131,7 @@ def test_a_newcomer_rehearses_a_check_in_and_a_call_for_help(page, provider):
     type_in(page, "Hello Robin")
     expect(page.locator("#trace")).to_contain_text("IDLE -> LISTENING (name)")
     expect(last(page, "said")).to_have_text("Yes? I am listening.")
+    provider.seconds_per_char = 0.04  # or a sentence's last caption may pass between two pictures
     type_in(page, "I need help")
     expect(last(page, "said")).to_contain_text("I have told Tom and Office that you need help.")
     stop(page)
@@ -165,6 +166,9 @@ def test_the_keyboard_reaches_every_button_on_the_screen_by_its_name(page, provi
     expect_state(page, "IDLE")
 
     press("Mute")
+    # Until it has said so, its buttons change, and another touch there may be taken for a tremor.
+    expect(last(page, "said")).to_have_text("The microphone is off.")
+    expect_state(page, "IDLE")
     expect(button(page, "Tap the unit's screen")).to_have_accessible_description(
         "Microphone is off"
     )
