@@ -1,6 +1,7 @@
 """`companion wake` with the real models, and its training."""
 
 import asyncio
+import functools
 import json
 
 import numpy as np
@@ -11,12 +12,20 @@ from companion.protocol import RATE
 from companion_tools import cli
 from companion_tools.audio import write_wav
 from companion_tools.errors import UserError
-from companion_tools.speech.loading import load_embedded_tts
+from companion_tools.speech import loading
 from companion_tools.wake import model_file
 from companion_tools.wake.training import recipe
 from host_tests.firmware.scripted_gateway import SENTENCE
 from host_tests.vad.sounds import in_room
 from host_tests.wake.models import steady
+
+load_embedded_tts = functools.cache(loading.load_embedded_tts)
+load_scorer = functools.cache(loading.load_scorer)
+
+
+@pytest.fixture(autouse=True)
+def whisper_loads_once(monkeypatch):
+    monkeypatch.setattr(loading, "load_scorer", load_scorer)
 
 
 def wake(*arguments):
