@@ -90,6 +90,7 @@ def test_what_a_deploy_installs_runs_the_installers_commands_and_explains_the_re
         ("talk deploy", [".", "deploy"]),
     ],
 )
+@pytest.mark.slow
 def test_each_target_installs_only_what_is_still_missing(tmp_path, order, installs):
     for name in "Makefile", "pyproject.toml":
         shutil.copy2(TOP / name, tmp_path)

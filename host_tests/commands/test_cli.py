@@ -30,6 +30,7 @@ def test_help_does_not_show_a_flag_as_taking_a_value(words, monkeypatch, capsys)
     assert "Show this message" in shown and "bool" not in shown.lower()
 
 
+@pytest.mark.slow
 def test_on_windows_what_needs_the_virtual_board_says_to_use_wsl(monkeypatch, tmp_path):
     monkeypatch.setattr("platform.system", lambda: "Windows")
     for command in ("demo", "simulate talk.toml", "talk", "unit virtual"):

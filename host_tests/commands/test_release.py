@@ -14,6 +14,8 @@ from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Order
 
+pytestmark = pytest.mark.slow  # the workshop runs the compiler
+
 WIFI = '[[wifi]]\nssid = "Café 🌷"\npassword = "hunter2-secret"\n'
 
 

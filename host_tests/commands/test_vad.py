@@ -27,6 +27,7 @@ def word(tmp_path):
     return tmp_path / "no.wav"
 
 
+@pytest.mark.slow
 def test_json_gives_each_file_a_line_from_a_fresh_start(word):
     first, second = map(json.loads, vad("--json", word, word).splitlines())
     assert first == second
@@ -35,6 +36,7 @@ def test_json_gives_each_file_a_line_from_a_fresh_start(word):
     assert "1" * 10 in first["voiced"]
 
 
+@pytest.mark.slow
 def test_the_summary_says_whether_a_recording_would_make_a_turn(word, tmp_path):
     write_wav(tmp_path / "empty.wav", np.zeros(0, np.int16))
     heard, empty = vad(word, tmp_path / "empty.wav").splitlines()
@@ -42,12 +44,14 @@ def test_the_summary_says_whether_a_recording_would_make_a_turn(word, tmp_path):
     assert "makes no turn" in empty
 
 
+@pytest.mark.slow
 def test_a_stereo_recording_at_another_rate_is_heard_too(tmp_path):
     sound = soxr.resample(in_room(NO) / 32768, 16_000, 44_100)
     soundfile.write(tmp_path / "phone.wav", np.stack([sound, sound], axis=1), 44_100, "PCM_24")
     assert "makes a turn" in vad(tmp_path / "phone.wav")
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_without_micropython(word, monkeypatch):
     usual = vad("--json", word)
     monkeypatch.setenv("PATH", "")

@@ -12,6 +12,8 @@ from companion.update import download, release
 from companion_tools.releases import bundle
 from host_tests.releases.workshop import NEW, contents, put
 
+pytestmark = pytest.mark.slow  # the workshop runs the compiler
+
 
 class PowerCutError(Exception):
     pass

@@ -53,6 +53,7 @@ def test_only_a_link_on_its_own_page_logs_in_to_the_dashboard(talk):
         assert (other.status_code, dict(other.cookies)) == (403, {})
 
 
+@pytest.mark.slow
 def test_a_message_is_shown_only_if_it_came_to_a_contacts_own_address():
     with Inbox() as inbox:
         url = inbox.address("Tom")

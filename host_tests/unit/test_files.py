@@ -123,6 +123,7 @@ def test_the_package_is_compiled_for_the_esp32_s3():
     ],
     ids=["syntax", "jump"],
 )
+@pytest.mark.slow
 def test_any_complaint_of_the_compiler_fails_the_build(tmp_path, source):
     (tmp_path / "companion").mkdir()
     for name in tree.ENTRY_POINTS:
@@ -164,6 +165,7 @@ def test_set_takes_a_gateway_by_its_dashboards_address_as_the_file_does():
     assert running.parse_changes(["gateway=https://care.test"]) == {"gateway": "wss://care.test"}
 
 
+@pytest.mark.slow
 def test_a_virtual_unit_that_is_not_running_is_named_as_the_cause():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

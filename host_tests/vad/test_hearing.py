@@ -28,6 +28,7 @@ def turns_of_twenty(make):
     return sum(counts(score(in_room(make(rng)))) for _ in range(20))
 
 
+@pytest.mark.slow
 def test_a_clipped_no_counts_and_a_knock_of_the_same_length_does_not():
     time = np.arange(CLIPPED) / RATE
     door = sum(np.sin(2 * np.pi * hertz * time) for hertz in (130, 215, 390, 640))
@@ -38,14 +39,17 @@ def test_a_clipped_no_counts_and_a_knock_of_the_same_length_does_not():
 
 
 @pytest.mark.parametrize("peak", [500, 60_000])
+@pytest.mark.slow
 def test_a_soft_word_and_one_that_overloads_the_microphone_both_count(peak):
     assert counts(score(in_room(NO, peak, noise=5)))
 
 
+@pytest.mark.slow
 def test_a_word_counts_between_digital_silences():
     assert counts(score(in_room(NO, noise=0)))
 
 
+@pytest.mark.slow
 def test_the_voice_is_over_within_80_ms_of_the_last_syllable():
     last_voiced = np.flatnonzero(score(in_room(NO)) >= THRESHOLD)[-1]
     assert (last_voiced + 1) * FRAME_MS <= 600 + len(NO) * 1000 / RATE + 80

@@ -33,6 +33,7 @@ def test_a_viper_store_at_a_constant_index_is_found(line, refused):
     assert not list(viper.miscompiled(function))
 
 
+@pytest.mark.slow
 def test_the_build_refuses_the_first_releases_vad_and_names_the_lines(released_source):
     with pytest.raises(UserError, match=r"vad_spectrum\.py, line 111, 127, 168, 169, 170:"):
         tree.build(released_source)
