@@ -26,6 +26,7 @@ SETTINGS, BOOT, HELP, ALLOWANCE = (
     for name in ("settings", "boot", "help", "allowance")
 )
 QUICK_BOARD = {"step_ms": 20, "wifi_join_ms": 10, "flash_write_ms": 1}
+PRESS_MS = 200  # the released firmware collects its heap at any moment, which can hide a brief tap
 
 
 def as_version(source, version, folder):
@@ -84,7 +85,7 @@ def converse(unit, rig, words, reply):
     rig.asr.script, rig.llm.script = [words], [reply]
     unit.wait_online()
     start = unit.now
-    unit.tap()
+    unit.tap(ms=PRESS_MS)
     unit.wait_for("LISTENING")
     unit.play(WORDS)
     unit.wait_for("SPEAKING")
@@ -149,9 +150,9 @@ async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flas
         rested = unit.now
         unit.run(40_000)
         assert "Tea is at four" in " ".join(e["text"] for e in unit.report(rested)["board"]["text"])
-        unit.tap()
+        unit.tap(ms=PRESS_MS)
         unit.run(1500)
-        unit.tap(80, 150)
+        unit.tap(80, 150, PRESS_MS)
         wait_for_gateway(unit, lambda: rig.rows(Reminder)[0].standing == "acknowledged")
 
 
