@@ -64,6 +64,15 @@ def test_an_utterance_too_long_to_keep_is_still_sent_but_a_dead_line_is_given_up
             queue.add(BINARY, bytearray(message), True)
 
 
+def test_a_unit_that_has_no_megabyte_to_spare_can_still_send(monkeypatch):
+    monkeypatch.setattr(backlog, "SIZE", 1 << 60)
+    queue, socket = backlog.Backlog(), Socket()
+    queue.add(BINARY, bytearray(b"words"), True)
+    socket.room = 1
+    queue.send(socket)
+    assert socket.sent == [b"words"]
+
+
 def test_a_slow_line_puts_the_deadline_off_but_not_for_ever():
     bench = Bench().reach("PROCESSING")
     began = bench.now

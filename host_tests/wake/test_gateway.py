@@ -36,6 +36,13 @@ async def test_the_name_and_a_question_work_in_one_breath(rig, unit):
     assert len(rig.asr.calls[-1]) == 5 * len(SPEECH)
 
 
+async def test_an_all_clear_may_follow_the_name_in_one_breath(rig, unit):
+    await rig.say(unit, "Help, I have fallen and I can't get up.")
+    await call(rig, unit, "name", "Hello Robin, I am all right.")
+    assert (await unit.answer()).last["goodbye"]
+    assert rig.rows(HelpRequest)[0].cleared_at
+
+
 @pytest.mark.parametrize(
     "words", ["Hello Robin.", "Hallo, Robyn?", "and the rain. Hello robin", ""]
 )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from companion.net.websocket import WebSocket
 
 SIZE = 1_050_000  # the longest utterance, and the reports that fall within it
+_LEAST = 64_000
 _HEAD = 4  # a message's kind, whether it is part of an utterance, and its length
 _VOID = 0  # the kind of a message that is not to be sent after all
 _AT_ONCE = 8  # messages, since catching up must not hold up the microphone
@@ -20,7 +21,10 @@ _AT_ONCE = 8  # messages, since catching up must not hold up the microphone
 
 class Backlog:
     def __init__(self) -> None:
-        self._bytes = bytearray(SIZE)
+        try:
+            self._bytes = bytearray(SIZE)
+        except MemoryError:  # a unit with no link could not even be mended from afar
+            self._bytes = bytearray(_LEAST)
         self._message = bytearray(MAX_MESSAGE_BYTES)
         self._sent = self._end = 0
         self.let_go()
@@ -45,10 +49,10 @@ class Backlog:
 
     def add(self, kind: int, data: bytearray, spoken: bool) -> None:
         count, held = len(data), self._bytes
-        if self._end + _HEAD + count > SIZE:
+        if self._end + _HEAD + count > len(held):
             self._end, self._sent = copy(held, 0, held, self._sent, self.waiting()), 0
             self.whole, self._kept_from = False, -1
-        if self._end + _HEAD + count > SIZE or count > MAX_MESSAGE_BYTES:
+        if self._end + _HEAD + count > len(held) or count > MAX_MESSAGE_BYTES:
             raise WebSocketError("the link is too slow")
         at = self._end
         held[at], held[at + 1] = kind, spoken
