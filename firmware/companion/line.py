@@ -1,7 +1,7 @@
 """Sees a turn through a poor line: says when the line is holding it up, and when to give up.
 
-A connection that is lost while the resident's words can still be sent again is kept from the core
-for a while. To the core, `link` going down means that the turn is beyond saving.
+A connection that is lost while a new one could finish the turn is kept from the core for a while.
+To the core, `link` going down means that the turn is beyond saving.
 """
 
 from companion.fsm import IDLE, LISTENING, PROCESSING, REPLY, SPEAKING
@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from companion.fsm import Machine
     from companion.net.link import Link
+    from companion.playback import Playback
 
 UNSPOKEN_MS = 4000  # for the resident to begin, since until then there is nothing to save
 SILENCE_MS = 20_000  # from the gateway: a stall of 10 s, and then Wi-Fi, TCP and TLS anew
@@ -22,15 +23,18 @@ _SPOKEN = ("vad_end", "far_voice", "choice")
 
 
 class Line:
-    def __init__(self, link: "Link", machine: "Machine") -> None:
+    def __init__(self, link: "Link", machine: "Machine", playback: "Playback") -> None:
+        self._playback = playback
         self._link, self._machine, self._facts = link, machine, machine.facts
         self._delayed_at = self._listening_since = self._turn = self._connections = 0
 
     def doing(self) -> "tuple[int, int]":
         """For `Link.poll`, when the unit is not at rest."""
-        if self._machine.state == PROCESSING and not self._link.online:
+        facts = self._facts
+        run_dry = facts.sound == REPLY and not facts.reply_complete and self._playback.silent
+        if (self._machine.state == PROCESSING or run_dry) and not self._link.online:
             return REDIALLING
-        return CALLING_HELP if self._facts.helping else IN_A_TURN
+        return CALLING_HELP if facts.helping else IN_A_TURN
 
     def slow(self, now: int) -> bool:
         """Whether the resident is being kept waiting by the line, or soon will be."""
@@ -54,12 +58,14 @@ class Line:
             self._turn, self._connections = machine.turn, link.connections
         if link.online or not facts.online:
             return False
-        if machine.state == SPEAKING:  # what was heard of a reply must not be heard again
-            return bool(facts.sound and not facts.reply_complete)
+        if machine.state == SPEAKING and (facts.reply_complete or not facts.sound):
+            return False
         if not link.may_resume() or link.connections - self._connections >= MAX_RESUMES:
             return True
         if machine.state == LISTENING:
             return elapsed(now, self._listening_since) >= UNSPOKEN_MS
+        if facts.sound == REPLY:  # words about help are not left hanging
+            return bool(facts.help) or link.silent_ms(now) >= SILENCE_MS
         if machine.state != PROCESSING or machine.reason not in _SPOKEN or facts.received:
             return True
         return link.silent_ms(now) >= SILENCE_MS and elapsed(now, machine.entered) >= REDIAL_MS

@@ -55,7 +55,8 @@ class Loop:
             self.playback,
             self._spotter,
         )
-        self._uplink, self._line = Uplink(upkeep.link), Line(upkeep.link, self.core.machine)
+        self._uplink = Uplink(upkeep.link)
+        self._line = Line(upkeep.link, self.core.machine, self.playback)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
         self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
@@ -166,7 +167,9 @@ class Loop:
         if self.audio.mic_restarts != self._mic_restarts:
             self._mic_restarts = self.audio.mic_restarts
             self.trace.fault(self.now, self.core.state, "microphone")
-        if self.audio.making_progress(self.now, not self.core.facts.muted):
+        # A speaker that waits for the line is not stuck, and the turn's deadline ends the wait.
+        starved = self.core.facts.sound and self.playback.silent and self._line.slow(self.now)
+        if starved or self.audio.making_progress(self.now, not self.core.facts.muted):
             self.upkeep.health.watchdog.feed()
 
     def _slow_work(self) -> bool:
@@ -271,7 +274,7 @@ class Loop:
     def _carry_out(self) -> None:
         machine = self.core.machine
         if machine.turn != self._turn:
-            self._wire.begin_turn(machine.reason)
+            self._wire.begin_turn(machine.turn, machine.reason)
         while machine.outbox:
             self._wire.send(self.now, *machine.outbox.pop(0))
         self.display.follow(self.core.state, machine.reason, self.now)

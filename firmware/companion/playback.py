@@ -18,6 +18,7 @@ _CLIPS = __file__.rsplit("/", 1)[0] + "/clips/%s.ulaw"
 class Playback:
     def __init__(self, speaker: "Speaker") -> None:
         self.speaker, self.pacing = speaker, Pacing()
+        self.silent = True  # when it was last fed
         self._ring = bytearray(BUFFER_SAMPLES)
         self._chunk = bytearray(CHUNK_SAMPLES)
         self._clip: Any = None
@@ -57,7 +58,8 @@ class Playback:
                 break
             self._take(count)
             self.speaker.play(now, self._chunk, count)
-        dry = self.speaker.silent(now) and not self._held
+        self.silent = self.speaker.silent(now)
+        dry = self.silent and not self._held
         if dry:
             self.pacing.hold()
         return dry and complete

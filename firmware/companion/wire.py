@@ -51,6 +51,7 @@ class Wire:
         spotter: "Spotter",
     ) -> None:
         self._spotter, self._confirms, self._connection = spotter, False, 0
+        self._turn = _NO_TURN
         self._opening: Message = {}  # the fields of the conversation's `open`
         self._played = [0, 0]  # the last `played`, in case it was lost with the link
         self._step, self._facts, self._link, self._news = step, facts, link, news
@@ -82,16 +83,16 @@ class Wire:
         else:
             link.send(kind, turn=turn)
 
-    def begin_turn(self, reason: str) -> None:
+    def begin_turn(self, turn: int, reason: str) -> None:
         """Before anything of the new turn is sent. `reason` is that of the last row taken."""
+        self._turn = turn
         if reason == "take_back":  # the two parts are one utterance
             return
         if reason == "cancel":  # an impatient tap, after what may have been a call for help
             self._link.backlog.let_go()
         else:
             self._link.backlog.withdraw()
-        if self._opening.get("reason") in protocol.PHRASES:  # the phrase was in the last turn
-            self._opening = {"reason": "tap", "key": self._opening["key"]}
+        self._opening = self._plain_opening()
 
     def acknowledge(self) -> None:
         """OK was touched. If this is lost, the gateway shows the note again."""
@@ -145,11 +146,23 @@ class Wire:
         self._link.send("open", **self._opening)
 
     def _resume(self) -> None:
-        """The utterance is about to go again, and any reply to it will come from its start."""
-        self._link.send_first("open", again=True, played=self._played, **self._opening)
-        if not self._facts.sound:
-            self._playback.clear()
+        """A reply that has begun goes on. Otherwise the utterance goes again."""
+        link, playback = self._link, self._playback
+        if self._facts.sound:
+            link.backlog.withdraw()
+            heard = playback.speaker.heard(time.ticks_ms())
+            playing = [self._turn, heard, playback.pacing.received]
+            link.send_first("open", again=True, playing=playing, **self._plain_opening())
+        else:
+            playback.clear()
             self._display.new_turn()
+            link.send_first("open", again=True, played=self._played, **self._opening)
+
+    def _plain_opening(self) -> "Message":
+        """Without a wake phrase, for when that is no longer in what will be sent."""
+        if self._opening.get("reason") in protocol.PHRASES:
+            return {"reason": "tap", "key": self._opening["key"]}
+        return self._opening
 
     def _of_a_turn(self, kind: str, message: "Message") -> None:
         turn, value, pacing = message["turn"], 0, self._playback.pacing

@@ -117,16 +117,31 @@ def test_with_nothing_said_a_lost_connection_is_soon_admitted(room):
     assert room.reasons() == ["tap", "link_lost", "notice"]
 
 
-def test_a_reply_that_has_begun_is_never_asked_for_again(room):
-    turn = room.ask()
-    for message in room.gateway.reply_messages(turn, tone(2000))[:-1]:
+def begin_reply(room):
+    """The first half of it arrives. Returns the rest."""
+    messages = room.gateway.reply_messages(room.ask(), tone(2000))
+    for message in messages[:11]:
         room.gateway.send_raw(message)
     room.unit.wait_for("SPEAKING")
+    room.unit.run(300)
+    return messages[11:]
+
+
+def test_a_reply_that_has_begun_goes_on_and_its_utterance_is_not_sent_again(room):
+    rest = begin_reply(room)
     room.gateway.hang_up()
-    room.wait("hello", 2)
-    room.unit.run(500)
-    assert room.reasons()[3:5] == ["link_lost", "notice"]
-    assert len(room.gateway.got("commit")) == 1
+    assert room.wait("open", 2)["playing"] == [1, RATE, RATE]
+    for message in rest:
+        room.gateway.send_raw(message)
+    assert room.wait("played")["samples"] == 2 * RATE
+    assert spoken(room) == ["hello", "open", "commit", "hello", "open"]
+
+
+def test_a_reply_that_cannot_go_on_ends_in_the_notice(room):
+    begin_reply(room)
+    room.unit.network(False)
+    room.unit.wait_until(lambda: not room.unit.online, 20_500)
+    assert (room.reasons()[3:], room.seen("resets")) == (["link_lost", "notice"], [])
 
 
 def test_a_reply_that_is_all_here_is_played_to_its_end_without_the_line(room):

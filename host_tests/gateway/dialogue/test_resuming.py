@@ -179,6 +179,33 @@ async def test_more_words_after_a_take_back_change_the_reminder(rig):
     assert [len(one.days) for one in rig.rows(Reminder)] == [7]
 
 
+@pytest.mark.parametrize("received", [1, 2000])
+async def test_a_reply_goes_on_from_the_sample_that_the_unit_had_reached(rig, received):
+    rig.llm.script = ["Here is the first of them. And here is the second of them."]
+    unit = await rig.connect(buffer_samples=2000)
+    await unit.send("open", reason="tap", key=KEY)
+    await unit.commit()
+    first = await unit.expect("caption")
+    await unit.expect("audio")
+    await lose_link(rig, unit)
+    unit = await rig.connect()
+    await unit.send("open", reason="tap", key=KEY, again=True, playing=[1, received, received])
+    heard, unit.turn = received, 1
+    while (message := await unit.receive())["type"] != "end":
+        heard += len(message.get("codes", b""))
+        await unit.send("progress", turn=1, samples=heard)
+    assert heard == message["samples"] > first["samples"]
+    await unit.send("played", turn=1, samples=heard)
+    await unit.sync()
+    assert [turn["said"] for turn in rig.gateway.turns()] == rig.llm.script
+
+
+async def test_a_reply_that_the_gateway_no_longer_has_is_an_error_and_not_a_second_answer(rig):
+    unit = await rig.connect()
+    await unit.send("open", reason="tap", key=KEY, again=True, playing=[7, 100, 100])
+    assert ((await unit.expect("error"))["turn"], rig.llm.calls) == (7, [])
+
+
 async def test_a_key_gives_no_way_into_another_units_conversation(rig):
     await rig.say(await begin(rig), "Good morning.")
     await rig.say(await begin(rig, unit_id="other"), "Good evening.")

@@ -6,7 +6,7 @@ import time
 import uuid
 from typing import Any
 
-from companion.protocol import PHRASES, ProtocolError
+from companion.protocol import MAX_TURN, PHRASES, ProtocolError
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
 from companion_tools.gateway.dialogue.offer import Offer
@@ -64,6 +64,7 @@ class Dialogue:
             case "open":
                 reason = RESUMED if message.get("again") else message["reason"]
                 self._open(reason[:MAX_REASON_CHARS], message.get("key"))
+                self._go_on_playing(message)
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
@@ -131,11 +132,24 @@ class Dialogue:
         match first.get("played"):
             case [int(number), int(samples)]:
                 self._follow({"type": "played", "turn": number, "samples": samples})
-        if turn:
-            turn.finish("cancelled")  # none of its reply was heard, and it is about to come again
-        self.turn = None
+        if not self._go_on_playing(first):
+            if turn:
+                turn.finish("cancelled")  # none of its reply was heard, and it will come again
+            self.turn = None
         self._room.show_again(conversation.display)
         return True
+
+    def _go_on_playing(self, opened: dict[str, Any]) -> bool:
+        """If the link was lost in mid-reply. One that is no longer here must not be made anew."""
+        turn, link = self.turn, self._room.link
+        match opened.get("playing"):
+            case [int(number), int(heard), int(received)] if 0 <= number <= MAX_TURN:
+                if turn and turn.number == number and not turn.over:
+                    turn.progress(heard)
+                    turn.playback.go_on(link, received)
+                    return True
+                link.send("error", turn=number, cause="gateway")
+        return False
 
     def _stop_waiting(self) -> None:
         if self._giving_up:

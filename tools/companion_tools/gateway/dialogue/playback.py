@@ -43,12 +43,9 @@ class Playback:
 
         Raises what broke its sound off, or `TimeoutError` if that is `stall_s` too late.
         """
-        start, text = self.sent, for_screen(sentence.text)
+        start = self.sent
         self._sentences.append(_Placed(sentence, part, start))
-        if sentence.text:
-            self._link.send(
-                "caption", turn=self._turn, text=text, start=start, samples=sentence.samples
-            )
+        self._caption(sentence, start)
         while (offset := self.sent - start) < sentence.samples:
             if not sentence.complete and len(sentence.codes) < offset + FRAME_SAMPLES:
                 await sentence.wait_for(offset + FRAME_SAMPLES, self.unplayed_s + stall_s)
@@ -59,6 +56,24 @@ class Playback:
             else:
                 self._progressed.clear()
                 await self._progressed.wait()
+
+    def go_on(self, link: Sender, received: int) -> None:
+        """Send on a new link what was lost with the old one."""
+        self._link = link
+        ends = [placed.start for placed in self._sentences[1:]] + [self.sent]
+        for placed, end in zip(self._sentences, ends, strict=False):
+            if placed.start >= received:
+                self._caption(placed.sentence, placed.start)
+            codes = bytes(placed.sentence.codes[: end - placed.start])
+            for at in range(max(received - placed.start, 0), len(codes), FRAME_SAMPLES):
+                link.send_audio(self._turn, codes[at : at + FRAME_SAMPLES])
+        if self.ended:
+            self.end(self.goodbye)
+
+    def _caption(self, sentence: Sentence, start: int) -> None:
+        if sentence.text:
+            place = {"start": start, "samples": sentence.samples}
+            self._link.send("caption", turn=self._turn, text=for_screen(sentence.text), **place)
 
     def _send(self, frame: bytes) -> None:
         self._link.send_audio(self._turn, frame)

@@ -106,7 +106,7 @@ class Turn:
     def lose_link(self) -> None:
         if self.phase == "listening" and self.utterance.codes and not self._hearing.called:
             self._hearing.hear_out(bytes(self.utterance.codes))
-        if not self.playback.ended:  # a reply that was all sent may yet be played to its end
+        if not self.playback.sent:  # a reply that has begun may yet be played to its end
             self.finish("cut_off")
 
     def progress(self, samples: int) -> None:
