@@ -7,7 +7,7 @@ from companion.drivers.speaker import Speaker
 from companion.hearing.echo import Echo
 from companion.ticks import elapsed
 
-_STUCK_MS = 12_000  # longer than the turn machine waits for a reply that has stalled
+_STUCK_MS = 12_000  # longer than the turn machine waits for a gateway that has stalled
 
 
 class Audio:
