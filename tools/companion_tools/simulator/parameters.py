@@ -31,8 +31,8 @@ class Parameters:
     canvas_pixel_us: float = 0.05
     push_pixel_us: float = 0.55
     led_setup_us: int = 1000
-    gc_ms: float = 100  # which reads all of the megabyte that is kept for an utterance
-    heap_walk_ms: float = 40  # gc.mem_free()
+    gc_ms: float = 60
+    heap_walk_ms: float = 20  # gc.mem_free()
     flash_write_ms: float = 40
     flash_block_ms: float = 45  # for each whole 4 KB
     camera_init_ms: float = 650
