@@ -9,7 +9,7 @@ from companion.ticks import elapsed
 _LEAST = RATE // 5
 _MOST = 8 * RATE  # the gateway sends no more than the unit's buffer holds
 _WINDOW_BYTES = 5760  # TCP's. So much comes in a burst, and no more until a round trip later
-_TRUSTED_PERCENT = 80  # of the rate that was measured
+_TRUSTED_PERCENT = 70  # of the rate that was measured
 
 
 class Pacing:
