@@ -48,7 +48,7 @@ class Life:
         self.faults = dict.fromkeys(FAULTS, 0)
         self._passes = self._entered = self._day = self._writes = self._most_writes = 0
         self._fault_at: "int | None" = None
-        self._state = fsm.IDLE
+        self._state, self._entered_tick = fsm.IDLE, 0
 
     def live(self, days: int, turns: int) -> "dict[str, object]":
         heap, end = [0] * HEAP_SAMPLES, days * DAY_MS
@@ -151,10 +151,11 @@ class Life:
         except Exception as error:
             sys.print_exception(error, sys.stderr)
             world.problem("the loop raised %r" % error)
-        state = loop.core.state
-        if state != self._state:
+        state, excused_ms = loop.core.state, 1000 * loop.core.facts.delays
+        if state != self._state or loop.core.machine.entered != self._entered_tick:
             self._state, self._entered = state, world.now
-        elif state != fsm.IDLE and world.now - self._entered > _STUCK_MS[state]:
+            self._entered_tick = loop.core.machine.entered  # a notice may follow within one pass
+        elif state != fsm.IDLE and world.now - self._entered > _STUCK_MS[state] + excused_ms:
             world.problem("stuck in " + state)
         if machine.leds != _LEDS[state]:
             world.problem("the ring did not show " + state)
