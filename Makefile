@@ -38,7 +38,7 @@ deploy: .venv/ready-to-deploy
 # Tests start the command many times. Under PYTHONDONTWRITEBYTECODE each start would compile it anew.
 test: setup
 	$(BIN)/python -m compileall -q tools firmware/companion
-	$(BIN)/pytest -n 3 --dist worksteal -m 'not (servers or postgres)'
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not (servers or postgres)'
 
 test-fast: setup
 	$(BIN)/pytest -n 2 -m 'not ($(NOT_FAST))'
