@@ -2,28 +2,32 @@ BIN := .venv/bin
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
 BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py)))
 
+# Every pip below installs the tested versions, and builds with them too.
+export PIP_CONSTRAINT := constraints.txt
+export PIP_BUILD_CONSTRAINT := constraints.txt
+
 .PHONY: setup demo talk deploy test test-fast test-servers lint bench
 .NOTPARALLEL:
 
 setup: .venv/ready
 
 # There is one .venv, and each target adds to it what it needs. The developers' holds everything.
-.venv/ready-to-deploy: pyproject.toml
+.venv/ready-to-deploy: pyproject.toml constraints.txt
 	python3 -m venv .venv
-	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --upgrade pip
 	$(BIN)/pip install --quiet --no-warn-conflicts --group deploy
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
-.venv/ready-to-run: pyproject.toml
+.venv/ready-to-run: pyproject.toml constraints.txt
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/ready: pyproject.toml
+.venv/ready: pyproject.toml constraints.txt
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	$(BIN)/pip install --quiet --upgrade --target .venv/micropython-stubs 'micropython-esp32-stubs==1.25.0.*'
+	$(BIN)/pip install --quiet --upgrade --target .venv/micropython-stubs micropython-esp32-stubs
 	touch .venv/ready-to-deploy .venv/ready-to-run $@
 
 demo: .venv/ready-to-run
@@ -56,10 +60,10 @@ lint: setup
 	$(BIN)/python -m companion_tools.unit.tree
 
 .venv/smart-turn: | setup
-	$(BIN)/pip install --quiet --no-deps --target $@ 'pipecat-ai==1.19.0'
+	$(BIN)/pip install --quiet --no-deps --target $@ pipecat-ai
 
 .venv/micro-wake-word: | setup
-	$(BIN)/pip install --quiet --target $@ 'pymicro-wakeword==2.5.0'
+	$(BIN)/pip install --quiet --target $@ pymicro-wakeword
 
 .venv/wake/%.wake: $(wildcard tools/companion_tools/wake/training/*.py) | setup
 	$(BIN)/companion wake train $* --out $@

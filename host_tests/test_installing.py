@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,16 @@ def test_every_library_that_the_product_imports_is_declared():
     assert imported - declared - sys.stdlib_module_names == {"companion", "companion_tools"}
 
 
+def test_every_library_is_pinned_within_its_bounds():
+    lines = (TOP / "constraints.txt").read_text().splitlines()
+    pinned = dict(line.split("==") for line in lines if not line.startswith("#"))
+    extras = PROJECT["optional-dependencies"]
+    assert installed_with([*DECLARED, *extras["dev"]]) - pinned.keys() == {"companion"}
+    for line in chain(DECLARED, PYPROJECT["build-system"]["requires"], *extras.values()):
+        one = Requirement(line)
+        assert one.name == "companion" or pinned[canonicalize_name(one.name)] in one.specifier, line
+
+
 def test_a_deploy_has_the_same_bounds_as_a_whole_install():
     assert set(DEPLOY) - set(DECLARED) == set()
 
@@ -92,7 +103,7 @@ def test_what_a_deploy_installs_runs_the_installers_commands_and_explains_the_re
 )
 @pytest.mark.slow
 def test_each_target_installs_only_what_is_still_missing(tmp_path, order, installs):
-    for name in "Makefile", "pyproject.toml":
+    for name in "Makefile", "pyproject.toml", "constraints.txt":
         shutil.copy2(TOP / name, tmp_path)
     (programs := tmp_path / ".venv/bin").mkdir(parents=True)
     for name in "python3", "python", "pip", "companion", "pytest", "ruff", "lint-imports", "mypy":

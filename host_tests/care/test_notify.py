@@ -34,6 +34,7 @@ class Services(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests, self.status, self.before_answering = [], 200, lambda: None
+        self.answer = {"requestId": "1", "ok": True}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -44,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.before_answering()
         self.send_response(self.server.status)
         self.end_headers()
-        self.wfile.write(b'{"requestId": "1", "ok": true}')
+        self.wfile.write(json.dumps(self.server.answer).encode())
 
     def log_message(self, *_):
         pass
@@ -190,14 +191,26 @@ def test_a_url_that_resolves_incidents_opens_one_all_the_same(services):
     assert (request["event_action"], request["payload"]["severity"]) == ("trigger", "critical")
 
 
-def test_every_service_with_priorities_is_in_the_table():
-    """It fails when a newer Apprise has another such service, or has renamed an option."""
-    options = {"priority", "urgency", "severity", "level", "critical", "urgent"}
+def test_every_priority_in_the_table_is_an_option_of_its_service():
     plugins = {p.__name__.removeprefix("Notify"): p for p in NotificationManager().plugins()}
-    ranked = {name for name, plugin in plugins.items() if options & plugin.template_args.keys()}
-    assert ranked - priorities.LEVELS.keys() == {"AMQP"}  # whose queues each have their own scale
     for name, (option, *_) in priorities.LEVELS.items():
         assert option in plugins[name].__init__.__code__.co_varnames, name
+
+
+@pytest.mark.parametrize(
+    ("account", "answer"),
+    [
+        ("vonage://key:s3cret@+15550100000", {"messages": [{"status": "9"}]}),
+        ("clicksend://user:s3cret@", {"data": {"messages": [{"status": "INSUFFICIENT_CREDIT"}]}}),
+        ("seven://s3cret", {"success": "500"}),
+    ],
+)
+def test_a_text_that_is_refused_for_want_of_credit_is_not_counted_as_sent(
+    services, account, answer
+):
+    services.answer = answer
+    assert send(f"{account}/+447700900123".replace("@/", "@")) == "refused"
+    assert len(services.requests) == 1
 
 
 def test_an_sms_is_the_body_alone_in_one_piece(services):

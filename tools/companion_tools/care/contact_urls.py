@@ -101,7 +101,7 @@ def _as_written(fields: Fields) -> list[str]:
 
 def _readable(entry: str) -> list[str]:
     """The mail addresses, or else the telephone numbers, that Apprise picks out of an entry."""
-    mail: list[str] = parse_emails(entry, store_unparseable=False)  # type: ignore[no-untyped-call]
+    mail: list[str] = parse_emails(entry, store_unparseable=False)
     return mail or parse_phone_no(entry, store_unparseable=False, prefix=True)
 
 

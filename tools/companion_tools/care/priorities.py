@@ -6,21 +6,26 @@ from companion_tools.care.contact_urls import Fields, kind
 
 # Service: its option, the normal value, and the highest.
 LEVELS: dict[str, tuple[str, object, object]] = {
+    "Amonit": ("priority", "P3", "P1"),
     "Anypush": ("priority", "normal", "high"),
     "Bark": ("level", "active", "critical"),
+    "Beepo": ("priority", "normal", "high"),
     "Dapnet": ("priority", "normal", "emergency"),
     "Exotel": ("priority", "normal", "high"),
     "FCM": ("priority", "normal", "max"),
     "FireHydrant": ("priority", "medium", "high"),
+    "GatewayAPI": ("priority", "normal", "urgent"),
     "Gorush": ("priority", "normal", "high"),
     "Gotify": ("priority", "normal", "emergency"),
     "Growl": ("priority", "normal", "emergency"),
+    "Hook2Push": ("urgent", False, True),
     "ILert": ("priority", "low", "high"),
     "Jira": ("priority", "3", "1"),  # as Opsgenie
     "Join": ("priority", "normal", "emergency"),
     "Lametric": ("priority", "info", "critical"),
     "Lauther": ("priority", "normal", "emergency"),
     "NotifyApp": ("urgent", False, True),
+    "Nowlark": ("priority", "normal", "emergency"),
     "Ntfy": ("priority", "default", "max"),
     "Opsgenie": ("priority", "3", "1"),  # what Apprise calls "emergency" is P5, the lowest
     "OpsiMate": ("severity", "warning", "critical"),
