@@ -13,13 +13,22 @@ from companion_tools import paths
 from companion_tools.errors import UserError
 
 _LAYOUT = "models-1"  # a converter that writes something else needs a new number
+# The tested commit of each default model. Any other repository is read at its latest.
+REVISIONS = {
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
 
 
 def prepared(source: str, files: Sequence[str], convert: Callable[[Path, Path], None]) -> Path:
     """The folder that `convert` made from `files` of a folder or a Hugging Face repository."""
     local = Path(source).expanduser()
     stamps = [(local / file).stat().st_mtime_ns for file in files] if local.is_dir() else []
-    digest = hashlib.sha256(repr((source, list(files), stamps)).encode()).hexdigest()[:12]
+    version = stamps or REVISIONS.get(source, [])
+    digest = hashlib.sha256(repr((source, list(files), version)).encode()).hexdigest()[:12]
     ready = paths.cache_folder() / _LAYOUT / f"{local.name}-{digest}"
     if ready.is_dir():
         return ready
@@ -54,6 +63,7 @@ def _download(repository: str, files: Sequence[str], folder: Path) -> Path:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm  # the hub's own bar hides when stderr is a pipe or a log
 
+    revision = REVISIONS.get(repository)
     for file in files:
-        hf_hub_download(repository, file, local_dir=folder, tqdm_class=tqdm)
+        hf_hub_download(repository, file, revision=revision, local_dir=folder, tqdm_class=tqdm)
     return folder

@@ -8,19 +8,19 @@ from collections.abc import Callable
 import numpy as np
 import soundfile
 import soxr
-from huggingface_hub import hf_hub_download
 from numpy.random import Generator
 from piper import PiperVoice, SynthesisConfig
 
 from companion.protocol import RATE
+from companion_tools.speech.embedded.tts import voice_file
 from companion_tools.vad.training.signals import Signal, between
 
 Speaker = Callable[[Generator, str], Signal]
 
 _PIPER_VOICES = {  # each with its share of the takes; the last is slow
-    "en_US/ljspeech/medium/en_US-ljspeech-medium": 0.4,
-    "en_US/john/medium/en_US-john-medium": 0.4,
-    "en_GB/cori/high/en_GB-cori-high": 0.2,
+    "en_US-ljspeech-medium": 0.4,
+    "en_US-john-medium": 0.4,
+    "en_GB-cori-high": 0.2,
 }
 _ESPEAK_ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029")
 _ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "grandma")
@@ -44,8 +44,7 @@ def chatter(rng: Generator, fewest: int, most: int) -> str:
 
 @functools.cache
 def _piper_voice(name: str) -> PiperVoice:
-    hf_hub_download("rhasspy/piper-voices", f"en/{name}.onnx.json")
-    return PiperVoice.load(hf_hub_download("rhasspy/piper-voices", f"en/{name}.onnx"))
+    return PiperVoice.load(voice_file(name))
 
 
 def piper(rng: Generator, text: str) -> Signal:
