@@ -10,15 +10,25 @@ import pytest
 from host_tests.databases import *  # noqa: F403
 from host_tests.gateway.rig import Rig
 from host_tests.inbox import inbox  # noqa: F401
-from host_tests.released.files import COMMIT, FILES, unpack_database
+from host_tests.released.files import RELEASES, unpack_database
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    """The folder of what one released commit wrote."""
+    return request.param
 
 
 @pytest.fixture
-async def rig(tmp_path, inbox):  # noqa: F811
+async def rig(release, tmp_path, inbox):  # noqa: F811
     """Today's gateway, yet to be started, on the released database."""
-    with closing(sqlite3.connect(unpack_database())) as db, db:
+    with closing(sqlite3.connect(unpack_database(release))) as db, db:
         db.execute("UPDATE contacts SET url = ?", [inbox.url("tom")])
         db.execute("UPDATE schedules SET next_at = '2999-01-01 00:00:00.000000'")
+        if release != RELEASES[0]:  # so that nothing depends on how long ago it was written
+            db.execute("DELETE FROM upkeep")
+            db.execute("DELETE FROM reminders WHERE resident_id = 1")
+            db.execute("UPDATE help_requests SET closed_at = received_at")
     async with AsyncExitStack() as stack:
         rig = Rig(stack, tmp_path)
         rig.token = "unused"  # so that it enrols no unit of its own
@@ -26,14 +36,14 @@ async def rig(tmp_path, inbox):  # noqa: F811
 
 
 @pytest.fixture
-def released_source(tmp_path):
+def released_source(release, tmp_path):
     """The `firmware` folder of the released commit."""
     try:
-        command = ["git", "archive", COMMIT, "firmware"]
-        done = subprocess.run(command, cwd=FILES.parents[2], capture_output=True, check=True)
+        command = ["git", "archive", release.name, "firmware"]
+        done = subprocess.run(command, cwd=release.parents[2], capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"this needs git, and a clone whose history has commit {COMMIT}")
+        stop(f"this needs git, and a clone whose history has commit {release.name}")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
-        archive.extractall(tmp_path / COMMIT, filter="data")
-    return tmp_path / COMMIT / "firmware"
+        archive.extractall(tmp_path / release.name, filter="data")
+    return tmp_path / release.name / "firmware"

@@ -15,18 +15,18 @@ from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.store.models import HelpRequest, Order, Reminder, TraceRun, Unit
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import keep_pace, shown
-from host_tests.released.files import FILES, UNIT, companion
+from host_tests.released.files import FIRMWARE, FIRST, UNIT, companion, only
 from host_tests.releases.workshop import NEW, Home, OrderingGateway
 from host_tests.unit.certificates import Authority
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
-SETTINGS, BOOT, HELP, ALLOWANCE = (
-    json.loads((FILES / f"flash/{name}.json").read_text(encoding="utf-8"))
-    for name in ("settings", "boot", "help", "allowance")
-)
 QUICK_BOARD = {"step_ms": 20, "wifi_join_ms": 10, "flash_write_ms": 1}
 PRESS_MS = 200  # the released firmware collects its heap at any moment, which can hide a brief tap
+
+
+def left_on(flash, name):
+    return json.loads((flash / f"{name}.json").read_text(encoding="utf-8"))
 
 
 def as_version(source, version, folder):
@@ -37,27 +37,27 @@ def as_version(source, version, folder):
 
 
 @pytest.fixture
-def flash(released_source, tmp_path):
+def flash(release, released_source, tmp_path):
     """As the released unit left it, with that firmware installed over USB and in its slot."""
     flash = shutil.copytree(released_source, tmp_path / "flash")
     shutil.copytree(released_source / "companion", flash / "slots/a/companion")
-    return shutil.copytree(FILES / "flash", flash, dirs_exist_ok=True)
+    return shutil.copytree(release / "flash", flash, dirs_exist_ok=True)
 
 
 @pytest.fixture
-def updated_flash(tmp_path):
+def updated_flash(release, tmp_path):
     """The same files, with today's firmware in both places."""
     flash = tmp_path / "flash"
     flash_files.install_firmware(flash)
     as_version(paths.FIRMWARE, NEW, flash / "slots/a")
-    return shutil.copytree(FILES / "flash", flash, dirs_exist_ok=True)
+    return shutil.copytree(release / "flash", flash, dirs_exist_ok=True)
 
 
 def unit_on(flash, url):
-    settings = json.dumps(SETTINGS | {"gateway": url}, ensure_ascii=False)
-    (flash / "settings.json").write_text(settings, encoding="utf-8")
+    settings = left_on(flash, "settings") | {"gateway": url}
+    (flash / "settings.json").write_text(json.dumps(settings, ensure_ascii=False), encoding="utf-8")
     unit = VirtualUnit(runtime="micropython", flash=flash, parameters=QUICK_BOARD, speed=None)
-    unit.networks({one["ssid"]: one["password"] for one in SETTINGS["wifi"][1:]})
+    unit.networks({one["ssid"]: one["password"] for one in settings["wifi"][1:]})
     return unit
 
 
@@ -114,8 +114,9 @@ def take(unit, rig, release, version):
 
 
 async def test_the_released_firmware_converses_and_takes_todays_release(
-    flash, rig, tmp_path, inbox
+    release, flash, rig, tmp_path, inbox
 ):
+    touch = left_on(flash, "help")
     source, key = as_version(paths.FIRMWARE, NEW, tmp_path / "today"), tmp_path / "key.pem"
     companion("release", "key", "--key", key)
     companion("release", "build", "--firmware", source, "--key", key, "--out", tmp_path)
@@ -123,7 +124,7 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
     with online(flash, rig) as unit:
         unit.sources[:] = [source]
         wait_for_gateway(unit, lambda: inbox.messages)
-        assert str(HELP["id"]) in [request.key for request in rig.rows(HelpRequest)]
+        assert str(touch["id"]) in [request.key for request in rig.rows(HelpRequest)]
         wait_for_gateway(unit, lambda: "I have told" in shown(unit))
         wait_for_gateway(unit, lambda: unit.state == "LISTENING")
         rig.asr.script = ["I'm all right, it was a mistake."]
@@ -131,7 +132,7 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
         wait_for_gateway(unit, lambda: "all right" in inbox.messages[-1]["title"])
         converse(unit, rig, "The roses are out.", "How lovely.")
         status = unit.status()
-        assert status["version"] == "0.1.0"
+        assert status["version"] == f"{FIRMWARE[release]}.0"
         wait_for_gateway(unit, lambda: status["boot"] in [run.boot for run in rig.rows(TraceRun)])
         assert rig.rows(Unit, Unit.id)[0].status["boot"] == status["boot"]
 
@@ -141,6 +142,7 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
         assert unit.violations[before:] == []
 
 
+@only(FIRST)
 async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flash, rig):
     (flash / "help.json").unlink()
     with online(flash, rig) as unit:
@@ -157,28 +159,31 @@ async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flas
 
 
 async def test_todays_firmware_can_go_back_to_the_released_release(
-    updated_flash, released_source, rig, tmp_path
+    release, updated_flash, released_source, rig, tmp_path
 ):
+    version = f"{FIRMWARE[release]}.1"
     with online(updated_flash, rig) as unit:
-        unit.sources[:] = [as_version(released_source, "0.1.1", tmp_path / "then")]
+        unit.sources[:] = [as_version(released_source, version, tmp_path / "then")]
         wait_for_gateway(unit, lambda: rig.rows(Unit, Unit.id)[0].version == NEW)
-        take(unit, rig, "0.1.1", "0.1.1")
+        take(unit, rig, version, version)
 
 
 def test_todays_firmware_reads_all_that_the_released_one_left_on_the_flash(updated_flash):
+    names = "settings", "boot", "help", "allowance"
+    settings, boot, touch, allowance = (left_on(updated_flash, name) for name in names)
     with closing(OrderingGateway()) as gateway, unit_on(updated_flash, gateway.url) as unit:
         unit.follow(gateway.pump)
         home = Home(unit, gateway)
         hello, request = home.wait("hello"), home.wait("help")
         assert hello["version"] == NEW  # which only the slot has
-        assert (request["id"], request["at"]) == (HELP["id"], HELP["at"])
-        assert home.outcome(BOOT["outcome"][0]) == ("done", "")
+        assert (request["id"], request["at"]) == (touch["id"], touch["at"])
+        assert home.outcome(boot["outcome"][0]) == ("done", "")
 
         # A change of settings on the same day saves them all again, and counts on from then.
-        gateway.send("welcome", protocol=1, time=ALLOWANCE["day"] * 86_400)
+        gateway.send("welcome", protocol=1, time=allowance["day"] * 86_400)
         gateway.give(1, settings={"mic_gain": 9})
         assert home.outcome(1) == ("done", "")
-        wanted = SETTINGS | {"gateway": gateway.url, "mic_gain": 9}
+        wanted = settings | {"gateway": gateway.url, "mic_gain": 9}
         assert {key: home.stored("settings.json")[key] for key in wanted} == wanted
-        assert home.stored("allowance.json")["booked"] > ALLOWANCE["booked"]
+        assert home.stored("allowance.json")["booked"] > allowance["booked"]
         assert unit.violations == []

@@ -36,7 +36,7 @@ from companion_tools.store.models import (
 )
 from host_tests.care.homes import live, move_in
 from host_tests.databases import new_database
-from host_tests.released.files import companion, unpack_database
+from host_tests.released.files import FIRST, companion, unpack_database
 
 ON_POSTGRESQL = [pytest.mark.postgres, pytest.mark.slow]
 WORDS = "Zoë's “Żubrówka” 🌹 \\N 100%s :name\r\n"
@@ -166,7 +166,7 @@ def test_a_database_on_which_a_gateway_has_only_run_holds_no_data(store, tmp_pat
 
 
 def test_the_released_database_is_saved_as_it_is_and_restored_up_to_date(other_url, file):
-    released = unpack_database()
+    released = unpack_database(FIRST)
     companion("backup", file)
     for path in released, file:
         with closing(sqlite3.connect(path)) as db:
