@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from companion_tools.language import moments
 from companion_tools.language.english import assent, messaging, reminding
+from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.language.english.remembering import worth_keeping
 from companion_tools.language.understanding import PATIENCE_MS, understand
 from companion_tools.speech.text import drawable
@@ -96,7 +97,7 @@ def test_a_range_of_days_is_all_of_them():
     ],
 )
 def test_whatever_is_to_be_taken_is_only_asked_about_the_second_time(subject, thing):
-    assert reminding.to_be_taken(subject) == thing
+    assert to_be_taken(subject) == thing
 
 
 def test_an_hour_is_an_hour_when_the_clocks_change_and_four_is_still_four():
@@ -143,7 +144,8 @@ def test_no_words_break_the_readers_or_give_a_time_that_has_passed(text):
 def test_a_message_has_its_recipient_and_its_words(said, who, words):
     names = ["Sarah", "Tom Byron", "Front desk"]
     draft = messaging.draft(said, names)
-    assert (messaging.meant(draft.who, names), draft.words) == (who, words)
+    people = [messaging.Person(number, name, False, "") for number, name in enumerate(names)]
+    assert ([one.name for one in messaging.meant(draft.who, people)], draft.words) == (who, words)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ delivered    it asked nothing, and was heard to its end
 declined     somebody touched Stop or Mute
 unanswered   it was spoken, and nobody replied
 missed       it was never spoken
+withheld     it is about a medicine, after a possible overdose
 quiet, away  it was not to be made
 unknown      its record was lost when a backup was restored
 """
@@ -18,7 +19,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import outages, scheduling
+from companion_tools.care import doses, outages, scheduling
 from companion_tools.store import help_requests, units
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import CheckIn, HelpRequest, Resident, Schedule
@@ -42,6 +43,7 @@ def keep_time(db: Session, now: datetime) -> None:
     """Open the check-ins whose time has come, and end the tries whose time has gone."""
     served_since = outages.note(db, now)
     _open_those(db, Schedule.next_at <= now, now)
+    _withhold_doses(db)
     late = select(CheckIn).where(
         ((CheckIn.outcome == "due") & (CheckIn.late_at <= now))
         | ((CheckIn.outcome == "asked") & (CheckIn.late_at <= now - ABANDONED))
@@ -55,6 +57,16 @@ def keep_time(db: Session, now: datetime) -> None:
             _begin_try(check_in, now)
         else:
             check_in.outcome, check_in.untold = _silence(check_in), check_in.welfare
+
+
+def _withhold_doses(db: Session) -> None:
+    if not (overdoses := doses.overdoses(db)):
+        return
+    waiting = select(CheckIn).where(CheckIn.outcome == "due", CheckIn.resident_id.in_(overdoses))
+    for one in db.scalars(waiting.with_for_update(skip_locked=True)).all():
+        if scheduling.stored(db, one.plan).invites_a_dose:
+            one.outcome = "withheld"
+            doses.report_withheld(db, overdoses[one.resident_id], _key(one), one.due_at)
 
 
 def rewind(db: Session, start: datetime) -> None:

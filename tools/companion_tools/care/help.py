@@ -24,9 +24,12 @@ from companion_tools.store.models import HelpMessage, HelpRequest
 # asking       a question that is still open                nobody yet
 # silence      a check-in about welfare had no answer       staff and `--alerts` contacts, normally
 # answer       an answer that its plan tells staff of       staff, at normal priority
-Kind = Literal["alert", "distress", "unresolved", "declined", "asking"]
+# overdose     talk of too much medicine; it holds doses    staff, at normal priority
+# withheld     a dose that was held back for that           staff, at normal priority
+Kind = Literal["alert", "distress", "unresolved", "declined", "asking", "overdose"]
 URGENT = ("alert", "distress")
-OF_CHECK_INS = ("silence", "answer")  # each says something else, so none speaks for another
+# Each says something else, so none speaks for another.
+OF_CHECK_INS = ("silence", "answer", "overdose", "withheld")
 
 GIVE_UP_AFTER = timedelta(days=1)
 HOLD = timedelta(hours=1)  # in which there is no plan and no small talk
@@ -78,6 +81,10 @@ class Case:
     def busy(self) -> bool:
         """Whether a service has yet to answer."""
         return any(m.outcome is None for request in self.requests for m in request.messages)
+
+    @property
+    def holds_doses(self) -> bool:
+        return bool(self._open(["overdose"]))
 
     def find(self, key: str) -> HelpRequest | None:
         return next((request for request in self.requests if request.key == key), None)

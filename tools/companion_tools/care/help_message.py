@@ -13,6 +13,8 @@ _NEWS = {
     "unresolved": ("may need help", "Please look in"),
     "silence": ("has not answered a check-in", "Please look in"),
     "answer": ("gave an answer that needs a look", "Please look in"),
+    "overdose": ("may have taken too much medicine", "Please look in"),
+    "withheld": ("was not reminded of a dose", "Please look in"),
 }
 _WITHDRAWN = {
     "alert": ("now says they are all right", "You may still wish to look in"),

@@ -10,8 +10,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import alerts
+from companion_tools.care import alerts, doses
 from companion_tools.care.check_ins import CATCH_UP
+from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.store import reminders, schedules
 from companion_tools.store.agenda import Entry
 from companion_tools.store.database import Store
@@ -34,10 +35,14 @@ def keep_time(db: Session, now: datetime) -> list[Reminder]:
     """Add the next of each series that has come due, and return those that are to be tried."""
     query = select(Reminder).where(Reminder.try_at <= now).order_by(Reminder.try_at)
     due = db.scalars(query.with_for_update(of=Reminder, skip_locked=True)).all()
+    overdoses = doses.overdoses(db) if due else {}
     for one in due:
         if one.days:
             _continue_series(db, one, now)
-        if now - one.due_at > GRACE[one.kind]:
+        if one.resident_id in overdoses and to_be_taken(one.text):
+            one.ended, one.ended_at, one.try_at = "withheld", now, None
+            doses.report_withheld(db, overdoses[one.resident_id], f"reminder-{one.id}", one.due_at)
+        elif now - one.due_at > GRACE[one.kind]:
             one.try_at = None
     return [one for one in due if one.try_at]
 

@@ -40,6 +40,8 @@ _REQUESTS = {
     "declined": ("worry", "Sounded serious, but said no"),
     "silence": ("silence", "No answer"),
     "answer": ("answer", "Worrying answer"),
+    "overdose": ("worry", "Possible overdose: no dose is invited until this is dealt with"),
+    "withheld": ("answer", "Dose held back"),
 }
 _TONES = {"help": "urgent", **dict.fromkeys(("silence", "offline", "stuck", "deaf"), "bad")}
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from companion_tools.language.english.interjections import has_no_words
 from companion_tools.language.english.replies import BROADCAST_WORDS
-from companion_tools.language.understanding import PATIENCE_MS, Understanding
+from companion_tools.language.understanding import Concern, Understanding
 
 NAME_ALONE_MS = 1000  # the wait for a question, before the name gets its short answer
 
@@ -20,29 +20,29 @@ _WORDS_OF_A_CRY = 2
 def by_name(
     transcript: str, phrases: Sequence[str], understand: Callable[[str], Understanding]
 ) -> Understanding:
-    """What follows the name. What went before it may be a television's, and counts only as trouble.
+    """Understand what follows the name, unless the whole transcript is trouble.
 
     The name was confirmed by its sound, so the transcript may spell it in any way, or not have it.
+    What went before it may be a television's.
     """
+    if (whole := understand(transcript)).concern != "none":
+        return whole
     start, end = _place(transcript, phrases)
     rest = transcript[end:].lstrip(" ,.!?;:…-–—")
-    if _WORD.search(transcript[:start]) and (whole := understand(transcript)).concern != "none":
-        return whole
     if has_no_words(rest):
         return Understanding(transcript.strip() or phrases[0], "name", wait_ms=NAME_ALONE_MS)
     return replace(understand(rest), text=transcript[start:].strip())
 
 
 def by_cry(heard: Understanding, scored: bool) -> Understanding:
-    """A television cries for help too, so this is at most a reason to ask.
+    """Make a cry a reason to ask, since a television cries too. Talk of suicide stays what it is.
 
     If the cry was `scored`, a word or two that are not a call are taken to be misheard.
     """
     misheard = scored and len(_WORD.findall(heard.text)) <= _WORDS_OF_A_CRY
     called = heard.concern != "none" or misheard
-    return Understanding(
-        heard.text, "cry", concern="ask" if called else "none", wait_ms=PATIENCE_MS
-    )
+    concern: Concern = "ask" if called else "none"
+    return Understanding(heard.text, "cry", concern=concern, suicidal=heard.suicidal)
 
 
 def read_cry(transcript: str, understand: Callable[[str], Understanding]) -> Understanding:
@@ -54,7 +54,7 @@ def read_cry(transcript: str, understand: Callable[[str], Understanding]) -> Und
     if whole.concern != "ask" or len(transcript.split()) <= BROADCAST_WORDS:
         return whole
     first = re.match(r".*?\bhelp\b[^.!?]*", transcript, re.IGNORECASE | re.DOTALL)
-    return replace(whole, concern=understand(first[0]).concern) if first else whole
+    return replace(understand(first[0]), text=whole.text) if first else whole
 
 
 def _place(transcript: str, phrases: Sequence[str]) -> tuple[int, int]:

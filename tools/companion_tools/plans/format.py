@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
+from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
@@ -150,6 +151,11 @@ class Plan(Typed):
     def is_reminder(self) -> bool:
         """Whether it passes on a carer's own words, other than a closing line."""
         return any(step.say for step in self.steps[:-1] or self.steps)
+
+    @property
+    def invites_a_dose(self) -> bool:
+        texts = (text for step in self.steps for text in (step.say, step.instructions))
+        return any(to_be_taken(text) for text in texts if text)
 
     @field_validator("format")
     @classmethod

@@ -280,7 +280,7 @@ class Reminder(Base):
     days: Mapped[list[Any]]  # on which it repeats. Only the coming one of a series has them
     try_at: Mapped[datetime | None] = mapped_column(index=True)  # None once it is not to be spoken
     times_spoken: Mapped[int] = mapped_column(default=0)
-    # acknowledged, replaced by the next of its series, or unknown since a backup was restored
+    # acknowledged, withheld, replaced by the next of its series, or unknown since a restore
     ended: Mapped[str | None]
     ended_at: Mapped[datetime | None]
     reported: Mapped[bool] = mapped_column(default=False)  # as not delivered
@@ -289,7 +289,7 @@ class Reminder(Base):
 
     @property
     def standing(self) -> str:
-        if self.ended in ("acknowledged", "unknown"):
+        if self.ended in ("acknowledged", "withheld", "unknown"):
             return self.ended
         if self.times_spoken:
             return "not acknowledged"

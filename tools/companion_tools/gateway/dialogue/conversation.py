@@ -97,6 +97,8 @@ class Conversation:
             return Cue(self.step, text=cut.unplayed, goodbye=cut.goodbye or self._at_limit)
         if heard.text:
             self.tally.replied()
+        if self.watch.holds_doses and self.guide.plan and self.guide.plan.invites_a_dose:
+            self.guide = self._new_guide(Start(memories=self._room.start.memories))
         if self._held and intent in _ABOUT_HELP:
             heard, intent = replace(heard, intent=None), None
         if self._at_limit and not intent:

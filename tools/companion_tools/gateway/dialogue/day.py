@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from companion_tools.language.english import day_lines
-from companion_tools.language.english.reminding import to_be_taken
+from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry
 from companion_tools.store.homes import Home

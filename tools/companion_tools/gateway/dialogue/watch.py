@@ -17,7 +17,7 @@ from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.gateway.help import HelpLine
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.concern import known_share
-from companion_tools.language.english import help_lines, replies
+from companion_tools.language.english import dangers, help_lines, replies
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.guide import Cue
 from companion_tools.store.columns import utc_now
@@ -33,6 +33,7 @@ SETTLED_BY: dict[str, Kind] = {
 # A question that has not been put yet outlasts these, and the unit is woken to ask it.
 GENTLE_ENDINGS = ("goodbye", "no_speech", "dismiss", "reopened", "uncalled")
 ASKS_TO_HEAR_IT = ("again", "louder", "slower")
+SAME_TROUBLE_S = 600  # within which more of it sends no further message
 ON_THE_WIRE = {"sending": "sending", "no_contact": "unreached", "unreached": "unreached"}
 
 Line = Literal["question", "standing", "no_contact", "declined", "unresolved", "all_clear"]
@@ -47,6 +48,7 @@ _SAID_OF: dict[Kind, Line] = {
 class Question:
     key: str
     after_cry: bool  # which woke the unit, so nobody is known to be there
+    dangers: frozenset[str]
     put: bool = False
     repeated: bool = False
     opened: float = field(default_factory=time.monotonic)
@@ -64,11 +66,16 @@ class Watch:
         self._question: Question | None = None
         self._owed = self._saying = Owed()
         self._link_lost = False
+        self._passed_on: dict[tuple[Kind, str], float] = {}  # when each danger last was
 
     @property
     def holding(self) -> bool:
         """Whether plans and small talk must wait."""
         return self._case.holding(utc_now())
+
+    @property
+    def holds_doses(self) -> bool:
+        return self._case.holds_doses
 
     @property
     def asking(self) -> bool:
@@ -91,6 +98,7 @@ class Watch:
     def hear(self, heard: Understanding, key: str, companion: str) -> None:
         """A whole utterance, or a touched answer. One that could not be made out is empty."""
         if self._question and self._question.put:
+            self._note_overdose(heard, key)
             self._take_answer(self._question, heard, key, companion)
         elif self.holding and replies.is_all_clear(heard.text, companion):
             self._settle("declined")
@@ -101,26 +109,24 @@ class Watch:
 
     def overhear(self, heard: Understanding, key: str) -> None:
         """Words that may raise a concern, but never settle one."""
-        home, now = self._room.home, utc_now()
+        home, named = self._room.home, dangers.named(heard.text)
+        self._note_overdose(heard, key)
         # Staff are told anyway, so all that is left to ask is whether to tell the family, once.
         worth_asking = not heard.suicidal or bool(home.contacts)
         if heard.suicidal:
             self._owed.comfort = True
-            if self._case.holding(now, ["distress"]):
-                worth_asking = False
-            else:
-                self._help_line.record(home, f"{key}-staff", "distress")
-        if heard.concern == "alert":
-            self._raise(key)
-        elif heard.concern == "ask" and self._case.holding(now, ["alert"]):
-            self._owed.line = "standing"
+            worth_asking &= self._pass_on(f"{key}-staff", "distress", named)
+        calling = self._case.holding(utc_now(), ["alert"])
+        if heard.concern == "alert" or (heard.concern == "ask" and calling):
+            self._raise(key, named)
         elif heard.concern == "ask" and worth_asking and not self._question:
-            self._ask(key, heard.intent == "cry")
+            self._ask(key, heard.intent == "cry", named)
         self.follow()
 
     async def touch(self, key: str, at: int, just_now: bool) -> None:
         """The help control. One that was touched earlier is only news, not a turn."""
         await self._help_line.touched(self._room.home, key, at)
+        self._passed_on["alert", ""] = time.monotonic()
         if just_now:
             self._settle("declined")  # which lists it without a second message
             if not self._case.holding(utc_now(), ["alert"]):
@@ -209,13 +215,13 @@ class Watch:
     def _standing(self, kind: str | None = None) -> Standing | None:
         return self._case.standing(utc_now(), [kind] if kind else URGENT)
 
-    def _ask(self, key: str, after_cry: bool) -> None:
+    def _ask(self, key: str, after_cry: bool, named: frozenset[str]) -> None:
         if not self._case.addresses("alert"):
             self._help_line.record(self._room.home, key, "unresolved")
             self._owed.line = "no_contact"
             return
         self._help_line.record(self._room.home, key, "asking")
-        self._question, self._owed.line = Question(key, after_cry), "question"
+        self._question, self._owed.line = Question(key, after_cry, named), "question"
         if self._link_lost:
             self._settle("alert")
 
@@ -236,17 +242,37 @@ class Watch:
         if heard.suicidal and reply != "no":
             self.overhear(replace(heard, concern="ask"), key)
 
-    def _raise(self, key: str) -> None:
+    def _raise(self, key: str, named: frozenset[str] = frozenset()) -> None:
         if self._question:
             self._settle("alert")
         else:
-            self._help_line.record(self._room.home, key, "alert")
+            self._pass_on(key, "alert", named)
             self._owed.line = "standing"
+
+    def _pass_on(self, key: str, kind: Kind, named: frozenset[str]) -> bool:
+        """Record and send trouble, unless it is more of what was just sent. Return which."""
+        lately = time.monotonic() - SAME_TROUBLE_S
+        known = all(self._passed_on.get((kind, one), lately) > lately for one in ("", *named))
+        if known and self._case.holding(utc_now(), [kind]):
+            return False
+        self._record(key, kind, named)
+        return True
+
+    def _record(self, key: str, kind: Kind, named: frozenset[str]) -> None:
+        self._passed_on |= {(kind, danger): time.monotonic() for danger in ("", *named)}
+        self._help_line.record(self._room.home, key, kind)
+
+    def _note_overdose(self, heard: Understanding, key: str) -> None:
+        """Hold back her doses, whatever she answers to the question."""
+        if heard.concern != "none" and dangers.OVERDOSE in dangers.named(heard.text):
+            self._room.last_said = ""  # which may have been to take them
+            if not self.holds_doses:
+                self._help_line.record(self._room.home, f"{key}-doses", "overdose")
 
     def _settle(self, kind: Kind) -> None:
         if question := self._question:
             self._question, self._owed.line = None, _SAID_OF[kind]
-            self._help_line.record(self._room.home, question.key, kind)
+            self._record(question.key, kind, question.dangers)
 
     def _is_known(self) -> bool:
         if self._owed.line == "all_clear":

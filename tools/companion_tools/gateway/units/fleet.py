@@ -234,7 +234,7 @@ class Fleet:
 
     async def _offer_check_ins(self, now: datetime) -> None:
         idle = await self._idle()
-        if not idle or self._journal.failing:
+        if not idle or not await self._journal.settled():
             return
         held = [unit_id for unit_id, each in idle.items() if each.dialogue.watch.holding]
         busy = sum(each.dialogue.checking_in for each in self.connections.values())

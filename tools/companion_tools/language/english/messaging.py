@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from companion_tools.language.english.day_lines import sentence
-from companion_tools.language.english.words import plain
+from companion_tools.language.english.words import any_of, plain
 
 _ALIKE = 0.8  # an ASR writes Sara for Sarah
 _WHO = r"(?:(?:my|our|the) [\w-]+(?:,? (?-i:[A-Z]\w+),?)?|(?:(?:mrs?|dr)\.? )?[\w-]+)"
@@ -32,11 +32,27 @@ _TRAILING = re.compile(
 _GREETS = re.compile(
     r"\b(?:send|give|say) (?P<words>my (?:love|best wishes|regards)|hello) to (?P<who>.+)", re.I
 )
+_STAFF = any_of(r"staff|warden|manager|carer|nurse|office|works here")
+_OWN = any_of(
+    r"own|family|friend|neighbou?r|(?:grand)?(?:daughter|son)|sister|brother|niece|nephew|cousin"
+    r"|wife|husband"
+)
+_NOT_THIS_ONE = re.compile(r"\bnot\b.*?(?: but |$)")
 
 
 class Draft(NamedTuple):
     who: str  # as it was said; empty if it was not
     words: str
+
+
+class Person(NamedTuple):
+    """One contact, as a resident can speak of them."""
+
+    id: int
+    name: str
+    staff: bool
+    by: str  # "text" or "email", if that is known
+    label: str = ""
 
 
 def draft(heard: str, names: Sequence[str] = ()) -> Draft:
@@ -64,13 +80,38 @@ def dictated(answer: str) -> str:
     return sentence(re.sub(lead_in, "", answer.strip(), flags=re.IGNORECASE))
 
 
-def meant(who: str, names: Sequence[str]) -> list[str]:
-    """The names that `who` may be: those with most words in common."""
+def people(contacts: Sequence[Person]) -> list[Person]:
+    """Give namesakes labels that tell them apart, as far as anything that is known of them does."""
 
-    def likeness(name: str) -> float:
-        pairs = ((a, b) for a in plain(who).split() for b in plain(name).split())
+    def labelled(one: Person) -> Person:
+        namesakes = [other for other in contacts if plain(other.name) == plain(one.name)]
+        label = one.name
+        if any(other.staff != one.staff for other in namesakes):
+            label = f"{label} on the staff" if one.staff else f"your own {label}"
+        if one.by and any(other.by != one.by for other in namesakes if other.staff == one.staff):
+            label += f" by {one.by}"
+        return one._replace(label=label)
+
+    return list(map(labelled, contacts))
+
+
+def meant(who: str, everybody: Sequence[Person]) -> list[Person]:
+    """Return those whom `who` may be: the names with most words in common, narrowed by role."""
+
+    def likeness(person: Person) -> float:
+        pairs = ((a, b) for a in plain(who).split() for b in plain(person.name).split())
         alike = (SequenceMatcher(None, a, b).ratio() for a, b in pairs if a not in ("the", "my"))
         return sum(ratio for ratio in alike if ratio >= _ALIKE)
 
-    best = max(map(likeness, names), default=0)
-    return [name for name in names if best and likeness(name) == best]
+    best = max(map(likeness, everybody), default=0)
+    named = [person for person in everybody if best and likeness(person) == best]
+    return described(who, named) or named
+
+
+def described(words: str, namesakes: Sequence[Person]) -> list[Person]:
+    """Return those whom words such as "the warden" or "my daughter, by text" pick out, if any."""
+    said = _NOT_THIS_ONE.sub("", plain(re.sub(r"[,.;]", " but ", words)))
+    staff, own = bool(_STAFF.search(said)), bool(_OWN.search(said))
+    found = [one for one in namesakes if staff == own or one.staff == staff]
+    found = [one for one in found if one.by and one.by in said.replace("e mail", "email")] or found
+    return found if len(found) < len(namesakes) else []

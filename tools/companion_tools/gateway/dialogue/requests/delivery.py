@@ -8,7 +8,7 @@ from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Ques
 from companion_tools.language.english import assent, day_lines
 from companion_tools.language.english.day_lines import NOT_YET, OK
 from companion_tools.language.english.help_lines import YES
-from companion_tools.language.english.reminding import to_be_taken
+from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.store.agenda import Entry
 
 

@@ -2,110 +2,119 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from companion_tools.care import notify
 from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Question
 from companion_tools.language.english import assent, day_lines, messaging
 from companion_tools.language.english.help_lines import NO, YES
-from companion_tools.language.english.messaging import Draft
-from companion_tools.language.english.words import listing
+from companion_tools.language.english.messaging import Person
+from companion_tools.language.english.words import listing, plain
 from companion_tools.logs import log
-from companion_tools.store.homes import Recipient
 
 MAX_CHARS = 300
 MOST_AN_HOUR = 10
+_BY = {"sms": "text", "mail": "email"}
 _NOT_SENT = "All right. I have not sent it."
 
 
 async def answer(asked: Asked) -> Answer:
-    if not (names := list(_people(asked))):
+    if not (people := _people(asked)):
         return Answer("I am sorry, I have nobody to send messages to. Please ask your carer.")
-    return _go_on(messaging.draft(asked.text, names), asked)
+    draft = messaging.draft(asked.text, [person.name for person in people])
+    return _go_on(messaging.meant(draft.who, people), draft.words, asked)
 
 
-def _people(asked: Asked) -> dict[str, list[Recipient]]:
-    """One person may have several addresses, under one name."""
-    home, people = asked.room.home, dict[str, list[Recipient]]()
-    for contact in home.contacts + home.staff:
-        people.setdefault(contact.name, []).append(contact)
-    return people
+def _people(asked: Asked) -> list[Person]:
+    """Return whom she can write to. Somebody who is both family and staff is there once."""
+    home, by_url = asked.room.home, dict[str, Person]()
+    for one in home.contacts + home.staff:
+        by = _BY.get(one.url.partition(":")[0], "")
+        by_url.setdefault(one.url, Person(one.id, one.name, one in home.staff, by))
+    return messaging.people(list(by_url.values()))
 
 
-def _go_on(draft: Draft, asked: Asked) -> Answer:
-    names = list(_people(asked))
-    likely = messaging.meant(draft.who, names)
+def _go_on(likely: Sequence[Person], words: str, asked: Asked) -> Answer:
     if len(likely) != 1:
-        offered = likely or names
-        question = Question(partial(_take_name, draft), "Send it to whom?", tuple(offered[:4]))
-        whom = listing(offered, "or")
+        offered = likely or _people(asked)
+        labels = tuple(dict.fromkeys(person.label for person in offered))
+        if likely and not labels[1:]:
+            return Answer(
+                f"I know more than one {likely[0].name}, and cannot tell which you mean,"
+                " so I have not sent it. Please ask your carer to give me their full names."
+            )
+        question = Question(partial(_take_name, offered, words), "Send it to whom?", labels[:4])
+        whom = listing(labels, "or")
         return Answer(f"I can send a message to {whom}. Who shall I send it to?", question)
-    draft = draft._replace(who=likely[0])
-    if not 0 < len(draft.words) <= MAX_CHARS:
-        too_long = "That is too long for me to send. " * bool(draft.words)
-        question = Question(partial(_take_words, draft), "What shall I say?")
-        return Answer(f"{too_long}What would you like to say to {draft.who}?", question)
-    return _read_back(draft)
+    [to] = likely
+    if not 0 < len(words) <= MAX_CHARS:
+        too_long = "That is too long for me to send. " * bool(words)
+        question = Question(partial(_take_words, to), "What shall I say?")
+        return Answer(f"{too_long}What would you like to say to {to.label}?", question)
+    return _read_back(to, words)
 
 
-def _read_back(draft: Draft, again: bool = False) -> Answer:
-    question = Question(partial(_take_yes, draft, again), f"Send it to {draft.who}?", (YES, NO))
+def _read_back(to: Person, words: str, again: bool = False) -> Answer:
+    question = Question(partial(_take_yes, to, words, again), f"Send it to {to.label}?", (YES, NO))
     opening = "Please say yes or no. " * again
-    said = f"{opening}Your message to {draft.who} is: {draft.words} Shall I send it?"
-    return Answer(said, question)
+    return Answer(f"{opening}Your message to {to.label} is: {words} Shall I send it?", question)
 
 
-async def _take_name(draft: Draft, asked: Asked) -> Answer:
-    names = list(_people(asked))
-    if messaging.meant(asked.text, names) and not assent.is_no(asked.text):
-        return _go_on(draft._replace(who=asked.text), asked)
-    if len(names) == 1 and assent.is_go_ahead(asked.text):
-        return _go_on(draft._replace(who=names[0]), asked)
+async def _take_name(offered: Sequence[Person], words: str, asked: Asked) -> Answer:
+    people = _people(asked)
+    likely = [person for person in offered if person.label == asked.text]
+    likely = likely or messaging.meant(asked.text, people)
+    if offered[1:] and len({plain(person.name) for person in offered}) == 1:
+        likely = likely or messaging.described(asked.text, offered)
+    elif assent.is_no(asked.text):
+        likely = []
+    if likely:
+        return _go_on(likely, words, asked)
+    if len(people) == 1 and assent.is_go_ahead(asked.text):
+        return _go_on(people, words, asked)
     return Answer("I have not sent a message.")
 
 
-async def _take_words(draft: Draft, asked: Asked) -> Answer:
+async def _take_words(to: Person, asked: Asked) -> Answer:
     if assent.is_called_off(asked.text):
         return Answer(day_lines.NEVER_MIND)
-    return _go_on(draft._replace(words=messaging.dictated(asked.text)), asked)
+    return _go_on([to], messaging.dictated(asked.text), asked)
 
 
-async def _take_yes(draft: Draft, again: bool, asked: Asked) -> Answer:
+async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> Answer:
     if assent.is_go_ahead(asked.text, also="send(?: it| that)?"):
-        return Answer(await _send(draft, asked))
+        return Answer(await _send(to, words, asked))
     if asked.heard.intent == "message":  # "No, tell her that I will be late"
-        names = list(_people(asked))
-        other = messaging.draft(asked.text, names)
-        known = messaging.meant(other.who, names)
-        return _go_on(Draft(other.who if known else draft.who, other.words or draft.words), asked)
+        people = _people(asked)
+        other = messaging.draft(asked.text, [person.name for person in people])
+        return _go_on(messaging.meant(other.who, people) or [to], other.words or words, asked)
     if again or assent.is_no(asked.text) or assent.is_called_off(asked.text):
         return Answer(_NOT_SENT)
-    return (
-        Answer(_NOT_SENT, goodbye=True)
-        if asked.heard.intent == "goodbye"
-        else _read_back(draft, True)
-    )
+    if asked.heard.intent == "goodbye":
+        return Answer(_NOT_SENT, goodbye=True)
+    return _read_back(to, words, again=True)
 
 
-async def _send(draft: Draft, asked: Asked) -> str:
+async def _send(to: Person, words: str, asked: Asked) -> str:
     home, sent_at = asked.room.home, asked.room.messages_sent_at
     sent_at[:] = [at for at in sent_at if at > time.monotonic() - 3600]
     if len(sent_at) >= MOST_AN_HOUR:
         return f"I have not sent it, because I can send only {MOST_AN_HOUR} messages in an hour."
     sent_at.append(time.monotonic())
-    contacts = _people(asked).get(draft.who, [])
+    contacts = [one for one in home.contacts + home.staff if one.id == to.id]
     urls = [address for contact in contacts for address in notify.addresses(contact.url)]
     name = home.name_for_contacts
-    body = f'{name} says: "{draft.words}" (Spoken to their companion, which cannot take a reply.)'
+    body = f'{name} says: "{words}" (Spoken to their companion, which cannot take a reply.)'
     work = asyncio.to_thread(notify.send_each, urls, f"A message from {name}", body, urgent=False)
     sending = asked.services.errands.spawn(work)
     await asyncio.wait([sending], timeout=asked.services.limits.message_s)
     outcomes = sending.result() if sending.done() else ["timed out"]
     log.info("message", outcomes=outcomes)
     if "taken" in outcomes:
-        return f"I have sent your message to {draft.who}."
+        return f"I have sent your message to {to.label}."
     if "timed out" in outcomes:  # the service may yet deliver it
         return (
-            f"I cannot tell whether your message has reached {draft.who}. Please try the telephone."
+            f"I cannot tell whether your message has reached {to.label}. Please try the telephone."
         )
-    return f"I am sorry, I could not send your message to {draft.who}. Please try the telephone."
+    return f"I am sorry, I could not send your message to {to.label}. Please try the telephone."
