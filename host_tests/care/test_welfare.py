@@ -7,7 +7,7 @@ import pytest
 from companion_tools.care import alerts, check_ins, daily_notes, scheduling
 from companion_tools.store import contacts, help_requests, plans, residents, schedules, units
 from host_tests.care.homes import answer, at_work, minutes, move_in
-from host_tests.released.files import FILES
+from host_tests.released.files import FIRST
 
 NINE = datetime(2026, 1, 5, 9, tzinfo=UTC)
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
@@ -68,7 +68,7 @@ def test_a_plan_that_is_not_about_welfare_is_tried_once_and_tells_nobody(db):
 
 @pytest.mark.parametrize(("name", "topic"), [("morning", "mood"), ("reminder", "tablets")])
 def test_a_released_plan_under_any_name_is_about_welfare_and_records(db, name, topic):
-    plans.save(db, "a copy", (FILES / f"{name}.yaml").read_text())
+    plans.save(db, "a copy", (FIRST / f"{name}.yaml").read_text())
     expect_at_nine(db, plan="a copy")
     assert morning(db) == [0, 10, 20]
     assert topic in [s.record.topic for s in scheduling.plan(db, "a copy").steps if s.record]

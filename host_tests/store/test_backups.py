@@ -160,7 +160,7 @@ def test_data_is_replaced_only_when_asked_and_no_number_is_used_again(store, oth
 
 
 def test_a_database_on_which_a_gateway_has_only_run_holds_no_data(store, tmp_path, file):
-    backups.save(engines.address(f"sqlite:///{unpack_database(tmp_path / 'then.db')}"), file)
+    backups.save(engines.address(f"sqlite:///{unpack_database(FIRST, tmp_path / 'then.db')}"), file)
     store.transact(lambda db: db.add(Upkeep(id=1, noted_at=utc_now(), since=utc_now())))
     assert "Restored" in companion("restore", file)
 

@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import os
 import signal
 import subprocess
@@ -11,15 +12,28 @@ import pytest
 from playwright.sync_api import expect
 
 from companion_tools import audio
+from companion_tools.language import embedding, understanding
+from companion_tools.speech.convert import whisper
+from companion_tools.speech.embedded import cache, tts
 from host_tests.chromium import launched
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.inbox import inbox  # noqa: F401
 from host_tests.talk.browser import PATIENCE_MS, SPEECH
 
 
+@functools.cache
+def fetch_models():
+    """Or on a new machine the command would print its downloads."""
+    cache.prepared("openai/whisper-base", whisper.FILES, whisper.convert)
+    tts.voice_file(tts.DEFAULT_VOICE)
+    understanding.load()
+    embedding.load()
+
+
 @contextlib.contextmanager
 def talking(environment, *options):
     """The real command, which must end cleanly at Ctrl-C."""
+    fetch_models()
     companion = [sys.executable, "-P", Path(__file__).with_name("hurried.py")]
     command = [*companion, "talk", "--port=0", "--no-browser"]
     with subprocess.Popen(
@@ -32,7 +46,7 @@ def talking(environment, *options):
     ) as process:
         try:
             process.stdout.readline()
-            announced = next(line for line in process.stdout if not line.startswith("Preparing"))
+            announced = process.stdout.readline()
             assert announced.startswith("The unit is at http://127.0.0.1:"), announced
             yield announced.split()[4]
         finally:

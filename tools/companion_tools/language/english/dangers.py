@@ -31,7 +31,8 @@ _NAMED = {
     "intruder": any_of(r"intruder|burglar|robb\w+|br(?:eak|oke)\w* in\w*|stranger|attacking"),
 }
 _BARE_CRY = re.compile(
-    r"(?:(?:oh|please|quick(?:ly)?|hurry|(?:some|any)(?:body|one)|i|need|help|me|now|come) ?)*"
+    r"(?:(?:oh|please|quick(?:ly)?|hurry|(?:some|any)(?:body|one)|i|need|help|me|now|come"
+    r"|ow|it|hurts|so|much|is|coming|still) ?)*"
 )
 
 
