@@ -46,8 +46,11 @@ def provider(monkeypatch):
 
 @pytest.fixture
 def question(tmp_path):
-    """Speech from one of the unit's own clips, saved as a phone would save it."""
-    clip = min((FIRMWARE / "companion/clips").glob("*.ulaw"))
+    """Speech from one of the unit's own clips, saved as a phone would save it.
+
+    It has no pause, at which a quick gateway would end the turn and the unit would take it back.
+    """
+    clip = FIRMWARE / "companion/clips/help_told.ulaw"
     speech = soxr.resample(from_mulaw(clip.read_bytes())[:20_000], 16_000, 44_100)
     soundfile.write(tmp_path / "question.wav", np.column_stack([speech, speech]), 44_100)
     return tmp_path / "question.wav"
