@@ -1,23 +1,29 @@
 from datetime import time, timedelta
 
+from sqlalchemy import select
+
 from companion.tracing import Trace
-from companion_tools.care import answers, check_ins, outages, scheduling
+from companion_tools.care import agenda, answers, calls, outages, outbox, scheduling
 from companion_tools.store import (
     actions,
+    clock,
     contacts,
     conversations,
-    help_requests,
+    homes,
     memories,
     operators,
-    reminders,
     residents,
-    schedules,
     traces,
     units,
 )
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import HelpMessage
+from companion_tools.store.models import Attempt, Call, CallEvent, Message
 from companion_tools.store.tokens import new_token
+
+
+def at(moment):
+    """A context in which it is that time."""
+    return clock.using(clock.Clock(moment.timestamp, lambda: 0))
 
 
 def move_in(db, name="Ada", unit="a1", **settings):
@@ -39,21 +45,43 @@ def at_work(db, start, count):
         outages.note(db, now)
 
 
-def ask_for_help(db, unit, at, key="1", **fields):
-    resident = units.get(db, unit).resident_id
-    times = {"asked_at": at, "received_at": at}
-    return help_requests.record(db, unit, key, resident_id=resident, spoken=True, **times, **fields)
+def happens(db, unit, moment, input="alert", key=None, **fields):
+    """Give an input to the call of the unit's resident, and return that call."""
+    key = key or new_token()
+    calls.record(db, units.get(db, unit).resident_id, unit, input, key, moment, **fields)
+    return db.scalar(select(Call).join(CallEvent).filter_by(key=key))
+
+
+def attempt(message, moment, outcome="taken"):
+    number = len(message.attempts)
+    sent = Attempt(token_hash=new_token(), number=number, sent_at=moment, outcome=outcome)
+    message.attempts.append(sent)
+
+
+def posted(db):
+    """Who is to be told what, apart from calls."""
+    found = db.scalars(select(Message).filter_by(call_id=None))
+    return sorted((message.name, message.title) for message in found)
+
+
+def check_in(db, resident, clock_time, now, plan="morning", **options):
+    """Schedule one as if it were `now`."""
+    with at(now):
+        return scheduling.add_check_in(db, resident, plan, clock_time, **options)
+
+
+def claim(db, unit_ids, now, **options):
+    """One poll of a gateway at which these units are idle."""
+    while agenda.keep_time(db, now):
+        pass
+    idle = {home.resident_id: home for home in homes.of_units(db, unit_ids).values()}
+    return agenda.claim(db, idle, now, **options)
 
 
 def answer(db, resident, at, choice="Poorly", turn="t", tell_after=0, unit="a1", topic="mood"):
     where = {"conversation_id": f"{unit}-{at}", "turn_id": turn, "step": topic, "topic": topic}
     what = {"choice": choice, "wording": f"answered {choice}", "worrying": choice == "Poorly"}
     answers.record(db, resident, unit, at, tell_after, question="How are you?", **where, **what)
-
-
-def message_to(name, at, outcome="taken", contact_id=1, **fields):
-    fields = {"token_hash": new_token(), "address": 0, "follow_up": False} | fields
-    return HelpMessage(name=name, contact_id=contact_id, sent_at=at, outcome=outcome, **fields)
 
 
 def talk(db, unit, words, at, boot=1):
@@ -69,15 +97,17 @@ def live(db, name, unit):
     now = utc_now()
     resident = move_in(db, name, unit, notes=f"{name} gardens")
     memories.add(db, resident, f"{name} has a cat")
-    reminders.add(db, resident, name, "reminder", f"to ring {name}'s sister", now)
-    contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
-    schedules.add(db, resident, "morning", time(9), now=now - timedelta(2))
-    check_ins.keep_time(db, now)
-    request = ask_for_help(db, unit, now)
-    request.messages.append(message_to(f"{name}'s daughter", now))
+    scheduling.add_own(db, resident, name, "reminder", f"to ring {name}'s sister", now)
+    son = contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
+    check_in(db, resident, time(9), now - timedelta(2))
+    claim(db, [], now)
+    for message in happens(db, unit, now).messages:
+        attempt(message, now)
+    to = [homes.Recipient(son.id, son.name, son.url)]
+    outbox.post(db, f"{outbox.HER_WORDS}{name}", to, name, f"{name} says hello", now, resident)
     talk(db, unit, f"{name} slept well", now)
     answer(db, resident, now, unit=unit)
-    scheduling.add_reminder(db, resident, f"Feed {name}'s cat", "done", time(10), [0])
+    scheduling.add_reminder(db, resident, f"Feed {name}'s cat", "done", time(10), days=[0])
     operators.add(db, f"{name}'s niece", "s3cret", "relative", resident)
     actions.note(db, "sam", resident, f"added the contact {name}'s son")
     return resident

@@ -6,8 +6,8 @@ from itertools import count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.store import help_requests
-from companion_tools.store.columns import upsert
+from companion_tools.care import calls
+from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Answer, Resident
 
 
@@ -24,8 +24,8 @@ def record(
     if tell_after and (days := _days_running(db, answer)) % tell_after == 0:
         detail = f"{answer.wording}{f' {days} days running' * (days > 1)}"
         detail += f' when asked "{answer.question}"'
-        key = f"answer-{answer.conversation_id}-{answer.step}"
-        help_requests.concern(db, unit_id, resident_id, key, "answer", detail, at)
+        key = f"{unit_id}/answer-{answer.conversation_id}-{answer.step}"
+        calls.record(db, resident_id, unit_id, "answer", key, utc_now(), detail, happened_at=at)
 
 
 def _days_running(db: Session, answer: Answer) -> int:

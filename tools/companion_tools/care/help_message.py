@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from companion_tools.care.help import is_withdrawn
+from companion_tools.care import escalation
 from companion_tools.store.homes import Home
-from companion_tools.store.models import HelpRequest
+from companion_tools.store.models import Call, CallEvent
 
+_ALL_RIGHT = "now says they are all right", "You may still wish to look in"
 _NEWS = {
     "alert": ("needs help", "Please go now"),
     "distress": ("needs someone with them", "Please go now"),
@@ -15,10 +16,11 @@ _NEWS = {
     "answer": ("gave an answer that needs a look", "Please look in"),
     "overdose": ("may have taken too much medicine", "Please look in"),
     "withheld": ("was not reminded of a dose", "Please look in"),
-}
-_WITHDRAWN = {
-    "alert": ("now says they are all right", "You may still wish to look in"),
-    "silence": ("has now answered the check-in", "You may still wish to look in"),
+    "withdrawn": _ALL_RIGHT,
+    "alert_withdrawn": _ALL_RIGHT,
+    "answered_late": ("has now answered the check-in", "You may still wish to look in"),
+    "lapsed": ("has a call that has been open for a day", "It is no longer repeated. See Today"),
+    "restored": ("had a call open in a restored backup: outcome unknown", "Please check on them"),
 }
 
 
@@ -27,15 +29,19 @@ class Wording(NamedTuple):
     body: str
 
 
-def compose(request: HelpRequest, home: Home, now: datetime, again: bool = False) -> Wording:
-    withdrawn_at = request.cleared_at if is_withdrawn(request) else None
-    news, action = (_WITHDRAWN if withdrawn_at else _NEWS)[request.kind]
-    news = f"still {news}" if again and not withdrawn_at else news
-    name = home.name_for_contacts
-    when = _when(withdrawn_at or request.asked_at, now, home)
+def compose(
+    call: Call, event: CallEvent, home: Home, now: datetime, again: bool = False
+) -> Wording:
+    news, action = _NEWS[event.row]
+    earlier = call.events[: call.events.index(event)]
+    if again:
+        news = f"still {news}"
+    elif event.row in escalation.ALARMS and any(one.row == event.row for one in earlier):
+        news = f"{news} again"
+    name, when = home.name_for_contacts, _when(event.happened_at, now, home)
     ring = f", or ring {home.phone}" if home.phone else ""
-    detail = news if withdrawn_at else request.detail or news
-    return Wording(f"{name} {news}", f"{name}{_where(home)} {detail} ({when}). {action}{ring}.")
+    body = f"{name}{_where(home)} {event.detail or news} ({when}). {action}{ring}."
+    return Wording(f"{name} {news}", body)
 
 
 def _where(home: Home) -> str:

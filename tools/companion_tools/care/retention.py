@@ -6,17 +6,22 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, tuple_
 
+from companion_tools.care import outbox
 from companion_tools.errors import UserError
+from companion_tools.store.agenda import OWN
 from companion_tools.store.database import Store
 from companion_tools.store.models import (
     Action,
     Answer,
+    Assignment,
     Base,
-    CheckIn,
+    Call,
+    CallEvent,
     ConversationRow,
     Count,
-    HelpRequest,
-    Reminder,
+    Item,
+    Message,
+    Occurrence,
     TraceRun,
     Unit,
 )
@@ -46,16 +51,29 @@ def _days(variable: str) -> timedelta:
 
 def expire(store: Store, now: datetime, keep: Periods) -> None:
     _delete(store, ConversationRow, ConversationRow.began_at < now - keep.transcripts)
-    _delete(store, Reminder, Reminder.due_at < now - keep.transcripts)
+    her_words = Message.topic.startswith(outbox.HER_WORDS)
+    _delete(store, Message, her_words & (Message.posted_at < now - keep.transcripts))
+    _expire_agenda(store, now, keep)
     # Naming the units lets the index on unit and time serve.
     of_any_unit = TraceRun.unit_id.in_(select(Unit.id))
     _delete(store, TraceRun, of_any_unit & (TraceRun.last_at < now - keep.traces))
     _delete(store, Count, Count.hour < now - HISTORY)
-    _delete(store, CheckIn, CheckIn.due_at < now - HISTORY)
-    _delete(store, HelpRequest, HelpRequest.received_at < now - HISTORY)
+    _delete(store, Message, Message.posted_at < now - HISTORY)
+    _delete(store, CallEvent, CallEvent.at < now - HISTORY)
+    _delete(store, Call, Call.changed_at < now - HISTORY)
+    _delete(store, Assignment, Assignment.until < now - HISTORY)
     _delete(store, Answer, Answer.at < now - HISTORY)
     _delete(store, Action, Action.at < now - HISTORY)
     store.delete_copy(made_before=now - COPY)
+
+
+def _expire_agenda(store: Store, now: datetime, keep: Periods) -> None:
+    """Delete old occurrences, and with its last one an item, which holds the words."""
+    over = Occurrence.state != "waiting"
+    has_words = Occurrence.kind.in_((*OWN, "message"))
+    _delete(store, Occurrence, over & has_words & (Occurrence.due_at < now - keep.transcripts))
+    _delete(store, Occurrence, over & (Occurrence.due_at < now - HISTORY))
+    _delete(store, Item, ~select(Occurrence.id).where(Occurrence.item_id == Item.id).exists())
 
 
 def _delete(store: Store, model: type[Base], expired: ColumnElement[bool]) -> None:

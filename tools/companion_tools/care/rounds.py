@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy.orm import Session
 
-from companion_tools.care import alerts, check_ins, daily_notes, reminders, retention, timekeeping
+from companion_tools.care import alerts, daily_notes, retention, timekeeping
 from companion_tools.logs import log
 from companion_tools.releases import orders
 from companion_tools.store import patience
@@ -25,11 +25,10 @@ def keep_doing(store: Store, timekeeper: timekeeping.Timekeeper) -> Coroutine[No
     """Run the result as a task. A wrong retention period raises UserError here and now."""
     expire = partial(retention.expire, keep=retention.periods())
     jobs: dict[str, Job] = {
-        "check_ins": _only_if(timekeeping.is_agreed, _keep_time),
-        "reminders": _only_if(timekeeping.is_agreed, reminders.report),
-        "alerts": _only_if(timekeeping.is_agreed, alerts.send_due),
-        "daily_notes": _only_if(timekeeping.is_agreed, daily_notes.send_due),
-        "patience": _only_if(timekeeping.is_agreed, _ease_patience),
+        "outage": _in_transaction(alerts.report_outage),
+        "alerts": _in_transaction(alerts.report_units),
+        "daily_notes": _in_transaction(daily_notes.post_due),
+        "patience": _in_transaction(patience.ease),
         "orders": _only_if(timekeeping.may_delete, orders.expire),
         "retention": _only_if(timekeeping.may_delete, expire),
         "scrub": _scrub,
@@ -39,7 +38,7 @@ def keep_doing(store: Store, timekeeper: timekeeping.Timekeeper) -> Coroutine[No
         store.transact(timekeeper.note, now)
 
     async def forever() -> None:
-        # Each has its own loop, so a long clear-out never holds up a check-in.
+        # Each has its own loop, so a long clear-out never holds up an alert.
         loops = (_repeat(store, name, job, INTERVAL_S) for name, job in jobs.items())
         await asyncio.gather(_repeat(store, "clock", note_time, CLOCK_S), *loops)
 
@@ -56,15 +55,8 @@ def _only_if(allowed: Condition, job: Job) -> Job:
     return guarded
 
 
-def _keep_time(store: Store, now: datetime) -> None:
-    with store.write() as db:
-        check_ins.keep_time(db, now)
-    alerts.report_outage(store, now)
-
-
-def _ease_patience(store: Store, now: datetime) -> None:
-    with store.write() as db:
-        patience.ease(db, now)
+def _in_transaction(work: Callable[[Session, datetime], None]) -> Job:
+    return _only_if(timekeeping.is_agreed, lambda store, now: store.transact(work, now))
 
 
 def _scrub(store: Store, _now: datetime) -> None:

@@ -4,12 +4,11 @@ A gap is an outage or a wrong clock, and nothing tells which. So the gateway wai
 deletes nothing for a day, and puts schedules right if the clock comes back.
 """
 
-import time
 from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from companion_tools.care import check_ins, outages, reminders
+from companion_tools.care import agenda, outages
 from companion_tools.logs import log
 from companion_tools.store import clock, units
 from companion_tools.store.models import Upkeep
@@ -54,8 +53,7 @@ class Timekeeper:
                 noted.keep_until = now + KEEP_FOR
             if gap < timedelta(0):
                 units.rewind(db, now)
-                check_ins.rewind(db, now - OVERLOOKED)
-                reminders.rewind(db, now - OVERLOOKED)
+                agenda.rewind(db, now - OVERLOOKED)
         self._disputed = None
         outages.note(db, now)
 
@@ -63,7 +61,7 @@ class Timekeeper:
         """Whether no gateway has noted the time for long enough, while the database answered."""
         tick = clock.ticks()
         if not self._disputed:
-            log.warning("clock_doubted", ahead_s=round(time.time() - noted_at.timestamp()))
+            log.warning("clock_doubted", ahead_s=round(clock.now() - noted_at.timestamp()))
             self._doubted_since = tick
         if noted_at != self._disputed or tick - self._looked_at > LONGEST_PAUSE_S:
             self._unopposed_since = tick

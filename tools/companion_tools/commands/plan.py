@@ -48,7 +48,7 @@ def check(plan: PlanName) -> None:
     loaded = as_followed(load_plan(path := find_plan(plan)))
     refuse_doubtful_dates(loaded, str(path))
     print(f"{loaded.name} is a valid plan.")
-    if loaded.is_about_welfare:
+    if loaded.welfare:
         print("It is about welfare: with no answer it is tried again, and then people are told.")
     for at, step in enumerate(loaded.steps, 1):
         told = step.record.tell_staff if step.record else {}

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
-from companion_tools.language.english.medicines import to_be_taken
+from companion_tools.language.english.medicines import dose_in_message, to_be_taken
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
@@ -109,6 +109,15 @@ class Step(Typed):
         questions = [one for one in split_sentences(self.say or "") if one.endswith("?")]
         return self.fallback or next(reversed(questions), None)
 
+    @property
+    def dose(self) -> str:
+        """Return what it tells the resident to take. A question about tablets tells her nothing."""
+        if self.say:
+            told = [one for one in split_sentences(self.say) if not one.endswith("?")]
+            return to_be_taken(" ".join(told))
+        only_asks = re.match(r"(?i)ask|find out|check|see ", self.instructions or "")
+        return "" if only_asks else dose_in_message(self.instructions or "")
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if not self.say and not self.instructions:
@@ -139,23 +148,12 @@ class Plan(Typed):
     steps: tuple[Step, ...] = Field(min_length=1, max_length=100)
 
     @property
-    def is_about_welfare(self) -> bool:
-        """The two shipped plans may have been stored before a plan could say so."""
-        return self.name in ("morning", "reminder") if self.welfare is None else self.welfare
-
-    @property
     def asks_nothing(self) -> bool:
         return not any(step.success for step in self.steps)
 
     @property
-    def is_reminder(self) -> bool:
-        """Whether it passes on a carer's own words, other than a closing line."""
-        return any(step.say for step in self.steps[:-1] or self.steps)
-
-    @property
-    def invites_a_dose(self) -> bool:
-        texts = (text for step in self.steps for text in (step.say, step.instructions))
-        return any(to_be_taken(text) for text in texts if text)
+    def dose(self) -> str:
+        return next((step.dose for step in self.steps if step.dose), "")
 
     @field_validator("format")
     @classmethod
@@ -186,7 +184,7 @@ def parse_plan(text: str, name: str = "the plan") -> Plan:
     return parse_yaml(text, Plan, name)
 
 
-@lru_cache(maxsize=4096)  # each resident may have reminders of their own
+@lru_cache(maxsize=256)
 def stored_plan(text: str, name: str) -> Plan:
     return as_followed(parse_plan(text, name).model_copy(update={"name": name}))
 

@@ -1,54 +1,192 @@
-"""What is ahead for residents, and what they have yet to acknowledge. It is polled."""
+"""The agenda's rows: the days on which an item falls, and reading what is ahead or past."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from datetime import date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from dateutil import rrule
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
+from companion_tools.errors import UserError
+from companion_tools.store.clock import FUTURE
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Reminder, Schedule
+from companion_tools.store.models import Item, Occurrence
+
+SCHEDULED = ("check_in", "care_reminder")  # by staff
+OWN = ("reminder", "timer")
+LIVE = ("due", "asked")
+PAGE = 500
+SHOWN_FOR = timedelta(days=7)
+LATE_ANSWER = timedelta(hours=3)  # to a carer's question, which then leaves the screen
+# Something of this day was said, or must not be, so no edit gives the day another.
+SPENT = (
+    (Occurrence.times_spoken > 0)
+    | Occurrence.invited
+    | Occurrence.state.in_(("asked", "answered", "declined", "withheld", "unknown"))
+)
 
 
 class Entry(NamedTuple):
-    kind: str  # reminder, timer, message or check_in
-    due_at: datetime  # the next time, if it repeats
-    at: time | None = None
-    days: tuple[int, ...] = ()
-    text: str = ""
-    sender: str = ""
-    id: int = 0
-    series: str = ""
-    times_spoken: int = 0
-    ended: str | None = None  # only a recent message is here after it has ended
+    """An occurrence with its item, as a gateway keeps it."""
 
-    def on(self, day: date, zone: tzinfo) -> datetime | None:
-        due = self.due_at.astimezone(zone)
-        if self.at and day > due.date() and day.weekday() in self.days:
-            return datetime.combine(day, self.at, zone)
-        return due if due.date() == day else None
-
-
-# Built once, since building them takes longer than running them.
-_RECENT = (Reminder.kind == "message") & (Reminder.due_at > bindparam("since"))
-_REMINDERS = (
-    select(Reminder.resident_id, *(getattr(Reminder, name) for name in Entry._fields))
-    .where(Reminder.ended.is_(None) | _RECENT, Reminder.resident_id.in_(bindparam("ids")))
-    .order_by(Reminder.id)
-)
-_SCHEDULES = select(Schedule.resident_id, Schedule.next_at, Schedule.at, Schedule.days).where(
-    Schedule.resident_id.in_(bindparam("ids"))
-)
+    id: int
+    item_id: int
+    due_at: datetime
+    state: str
+    times_spoken: int
+    tries_left: int
+    on_screen: bool
+    kind: str
+    plan: str | None
+    text: str
+    sender: str
+    again: str
+    asks: str
+    quiet: str
+    away: str
+    in_call: str
+    dose: str
+    at: time
+    first_day: date
+    last_day: date | None
+    weeks: int
+    days: list[int]
+    months: int
+    skipped: list[str]
 
 
-def of_residents(db: Session, ids: Collection[int]) -> dict[int, tuple[Entry, ...]]:
-    """The earliest first."""
-    found: dict[int, list[Entry]] = defaultdict(list)
-    wanted = {"ids": list(ids), "since": utc_now() - timedelta(days=1)}
-    for resident_id, kind, due_at, at, days, *rest in db.execute(_REMINDERS, wanted):
-        found[resident_id].append(Entry(kind, due_at, at, tuple(days), *rest))
-    for resident_id, due_at, at, days in db.execute(_SCHEDULES, wanted):
-        found[resident_id].append(Entry("check_in", due_at, at, tuple(days)))
-    return {key: tuple(sorted(each, key=lambda entry: entry.due_at)) for key, each in found.items()}
+class Occasion(NamedTuple):
+    """As much of a check-in, or of a carer's reminder, as a page shows."""
+
+    resident_id: int
+    item_id: int
+    due_at: datetime
+    state: str
+    answered_at: datetime | None
+    raised: bool
+    plan: str | None
+    text: str
+    welfare: bool
+
+
+def _selecting(fields: tuple[str, ...]) -> Select[Any]:
+    columns = (getattr(Occurrence, name, None) or getattr(Item, name) for name in fields)
+    return select(*columns).join_from(Occurrence, Item)
+
+
+ENTRIES, _OCCASIONS = _selecting(Entry._fields), _selecting(Occasion._fields)
+
+
+def repeats(item: Item | Entry) -> bool:
+    return bool(item.weeks or item.months)
+
+
+def days_from(item: Item | Entry, start: date) -> Iterator[date]:
+    """Yield the days on which a repeating item falls, from `start` on."""
+    span: dict[str, Any] = {"dtstart": item.first_day, "until": item.last_day}
+    if item.months:  # the 31st is the last day of a shorter month
+        dates = range(min(item.first_day.day, 28), item.first_day.day + 1)
+        rule = rrule.rrule(
+            rrule.MONTHLY, interval=item.months, bymonthday=dates, bysetpos=-1, **span
+        )
+    else:
+        rule = rrule.rrule(rrule.WEEKLY, interval=item.weeks, byweekday=item.days, wkst=0, **span)
+    days = (moment.date() for moment in rule.xafter(datetime.combine(start, time()), inc=True))
+    return (day for day in days if day.isoformat() not in item.skipped)
+
+
+def add_occurrence(db: Session, item: Item, due_at: datetime) -> Occurrence:
+    whose = {"item": item, "resident_id": item.resident.id, "kind": item.kind}
+    db.add(added := Occurrence(day=item.resident.day(due_at), due_at=due_at, **whose))
+    db.flush()
+    return added
+
+
+def add_next(db: Session, item: Item, after: datetime) -> Occurrence | None:
+    """Store a repeating item's next time, unless it has ended.
+
+    When the clocks go back that is the first of two, and when they go forward over it, it is as
+    much later.
+    """
+    start, zone = item.resident.day(after) - timedelta(1), item.resident.zone
+    since = Occurrence.item_id == item.id, Occurrence.due_at > after - timedelta(3)
+    stored = db.execute(select(Occurrence.day, Occurrence.due_at, SPENT).where(*since)).all()
+    for day in days_from(item, start):
+        due_at = datetime.combine(day, item.at, zone).astimezone(UTC)
+        taken = any(at == due_at or (spent and on == day) for on, at, spent in stored)
+        if due_at > after and not taken:
+            added = add_occurrence(db, item, due_at)
+            added.day = day
+            return added
+    return None
+
+
+def reschedule(db: Session, item: Item, now: datetime) -> Occurrence | None:
+    """Replace a repeating item's next time, after a change to when it falls."""
+    db.execute(delete(Occurrence).filter_by(item_id=item.id, state="waiting"))
+    return add_next(db, item, now)
+
+
+def next_at(db: Session, item: Item) -> datetime | None:
+    return db.scalar(select(Occurrence.due_at).filter_by(item_id=item.id, state="waiting"))
+
+
+def of_resident(db: Session, resident_id: int, now: datetime) -> tuple[Entry, ...]:
+    """Return what is ahead, what is not acknowledged and the last day's messages, in order."""
+    hers = ENTRIES.where(Occurrence.resident_id == resident_id)
+    lately = Occurrence.state == "answered", Occurrence.due_at > now - timedelta(1)
+    queries = (
+        hers.where(Occurrence.state.in_(("waiting", *LIVE))),
+        hers.where(Occurrence.on_screen),
+        hers.where(Item.kind == "message", *lately),
+    )
+    found = {row.id: Entry._make(row) for query in queries for row in db.execute(query)}
+    return tuple(sorted(found.values(), key=lambda entry: (entry.due_at, entry.id)))
+
+
+def schedules(db: Session, resident_id: int | None = None, page: int = 1) -> list[Item]:
+    """Return a page of the check-ins and carers' reminders that are still to be given."""
+    coming = select(Occurrence.id).filter_by(state="waiting").where(Occurrence.item_id == Item.id)
+    query = select(Item).where(Item.kind.in_(SCHEDULED), coming.exists())
+    query = query.filter_by(resident_id=resident_id) if resident_id else query
+    return list(db.scalars(_paged(query.order_by(Item.resident_id, Item.at, Item.id), page)))
+
+
+def schedule(db: Session, number: int) -> Item:
+    item = db.get(Item, number) if 0 < number < 1 << 31 else None
+    if item and item.kind in SCHEDULED and not item.removed_at:
+        return item
+    raise UserError(f"there is no schedule {number}; see `companion schedule list`")
+
+
+def occasions(db: Session, since: datetime, resident_id: int | None = None) -> list[Occasion]:
+    """Return those that have fallen due, newest first, without any from a clock that was ahead."""
+    query = _OCCASIONS.where(Occurrence.kind.in_(SCHEDULED), Occurrence.state != "waiting")
+    query = query.where(Occurrence.resident_id == resident_id) if resident_id else query
+    query = query.where(Occurrence.due_at.between(since, utc_now() + FUTURE))
+    return list(map(Occasion._make, db.execute(query.order_by(Occurrence.due_at.desc()))))
+
+
+def reminders(
+    db: Session,
+    resident_id: int | None = None,
+    kinds: tuple[str, ...] = (*OWN, "message"),
+    page: int = 1,
+) -> list[Occurrence]:
+    """Return a page of the reminders and messages that are open or recent, the latest first."""
+    shown = Occurrence.on_screen | (Occurrence.due_at > utc_now() - SHOWN_FOR)
+    query = select(Occurrence).where(shown, Occurrence.kind.in_(kinds))
+    query = query.filter_by(resident_id=resident_id) if resident_id else query
+    return list(db.scalars(_paged(query.order_by(Occurrence.due_at.desc(), Occurrence.id), page)))
+
+
+def reminder(db: Session, number: int) -> Occurrence:
+    found = db.get(Occurrence, number) if 0 < number < 1 << 31 else None
+    if found and found.kind not in SCHEDULED and found.is_open:
+        return found
+    raise UserError(f"reminder {number} is not open; see `companion reminder list`")
+
+
+def _paged(query: Select[Any], page: int) -> Select[Any]:
+    return query.limit(PAGE).offset((page - 1) * PAGE)

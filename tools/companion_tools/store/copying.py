@@ -17,8 +17,9 @@ def tables(connection: Connection) -> list[Table]:
 
 
 def counts(connection: Connection) -> dict[str, int]:
-    """Of rows, by table. A gateway writes `upkeep` by merely running, so that is no data."""
-    names = set(inspect(connection).get_table_names()) & Base.metadata.tables.keys() - {"upkeep"}
+    """Of rows, by table. What a gateway writes by merely running is no data."""
+    data = Base.metadata.tables.keys() - {"upkeep", "leases"}
+    names = set(inspect(connection).get_table_names()) & data
     counting = {name: select(func.count()).select_from(text(name)) for name in names}
     return {name: connection.scalar(query) or 0 for name, query in counting.items()}
 

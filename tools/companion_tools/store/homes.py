@@ -2,22 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import UTC, time, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Executable, bindparam, func, select
+from sqlalchemy import bindparam, case, func, select
 from sqlalchemy.orm import Session
 
-from companion_tools.store.agenda import Entry, of_residents
-from companion_tools.store.models import Contact, Resident, Unit
+from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Contact, Occurrence, Resident, Unit
 
 
 class Recipient(NamedTuple):
     id: int
     name: str
     url: str
-    tested: bool
     alerts: bool = False
 
     def __repr__(self) -> str:
@@ -25,28 +25,31 @@ class Recipient(NamedTuple):
 
 
 class Home(NamedTuple):
-    """A unit and its resident. Without a resident, `resident_id` to `contacts` are empty."""
+    """A unit and its resident. Either part may be empty."""
 
-    unit_id: str
-    token_hash: str | None  # None once revoked
-    connection: str | None
-    resident_id: int | None
-    name: str | None
-    full_name: str | None
-    flat: str | None
-    phone: str | None
-    notes: str | None
-    time_zone: str | None
-    patience_ms: int | None  # fixed or learnt
-    volume: int | None
-    speech_rate: float | None
-    plan: str | None
-    quiet_from: time | None
-    quiet_until: time | None
-    day_clock: bool | None
-    agenda: tuple[Entry, ...]
-    contacts: tuple[Recipient, ...]
-    staff: tuple[Recipient, ...]
+    unit_id: str = ""
+    token_hash: str | None = None  # None once revoked
+    connection: str | None = None
+    assigned_at: datetime | None = None
+    resident_id: int | None = None
+    name: str | None = None
+    full_name: str | None = None
+    flat: str | None = None
+    phone: str | None = None
+    notes: str | None = None
+    time_zone: str | None = None
+    patience_ms: int | None = None  # fixed or learnt
+    volume: int | None = None
+    speech_rate: float | None = None
+    plan: str | None = None
+    quiet_from: time | None = None
+    quiet_until: time | None = None
+    day_clock: bool | None = None
+    away_until: date | None = None
+    contacts: tuple[Recipient, ...] = ()
+    staff: tuple[Recipient, ...] = ()
+    note: Entry | None = None  # the latest reminder or message that is not acknowledged
+    coming: Entry | None = None  # for the day clock
 
     @property
     def name_for_contacts(self) -> str:
@@ -58,42 +61,70 @@ class Home(NamedTuple):
 
     @property
     def help_control(self) -> bool:
-        return any(contact.tested for contact in self.contacts + self.staff)
+        return bool(self.contacts or self.staff)
+
+    @property
+    def takers_of_alerts(self) -> tuple[Recipient, ...]:
+        return (*(contact for contact in self.contacts if contact.alerts), *self.staff)
 
 
-# Built once, since building them takes longer than running them.
+def is_quiet(resident: Resident | Home, clock: time) -> bool:
+    start, end = resident.quiet_from, resident.quiet_until
+    if start is None or end is None:
+        return False
+    return start <= clock < end if start <= end else not end <= clock < start
+
+
+# Built once, since building them takes longer than running them. Each of the two subqueries
+# reads the end of an index, so a poll costs the same however much a resident has stored.
+_HERS = select(Occurrence.id).where(Occurrence.resident_id == Resident.id).limit(1)
+_FRESH = (Occurrence.kind != "care_reminder") | (Occurrence.due_at > bindparam("since"))
+_NOTE = _HERS.filter_by(on_screen=True).where(_FRESH).order_by(Occurrence.due_at.desc())
+_COMING = _HERS.filter_by(state="waiting").where(Occurrence.kind != "message")
+_SHOWN = select(
+    Resident.id,
+    _NOTE.scalar_subquery(),
+    case((Resident.day_clock, _COMING.order_by(Occurrence.due_at).scalar_subquery())),
+).where(Resident.id.in_(bindparam("ids")))
+_ENTRIES = ENTRIES.where(Occurrence.id.in_(bindparam("ids")))
 _PATIENCE = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
-_SETTINGS = [_PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in Home._fields[4:-3]]
-_UNITS = select(Unit.id, Unit.token_hash, Unit.connection, Resident.id, *_SETTINGS).where(
-    Unit.id.in_(bindparam("units"))
-)
-_WITH_ITS_OWN = _UNITS.outerjoin_from(Unit, Resident, Resident.id == Unit.resident_id)
-_WITH_GIVEN = _UNITS.outerjoin_from(Unit, Resident, Resident.id == bindparam("resident"))
-_RECIPIENT = Contact.id, Contact.name, Contact.url, Contact.tested_at.is_not(None), Contact.alerts
+_SETTINGS = [_PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in Home._fields[5:-4]]
+_RESIDENTS = select(Resident.id, *_SETTINGS).where(Resident.id.in_(bindparam("ids")))
+_UNITS = select(Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at, Unit.resident_id)
+_UNITS = _UNITS.where(Unit.id.in_(bindparam("ids")))
 _CONTACTS = (
-    select(Contact.resident_id, *_RECIPIENT)
-    .where(Contact.resident_id.in_(bindparam("residents")) | Contact.resident_id.is_(None))
+    select(Contact.resident_id, Contact.id, Contact.name, Contact.url, Contact.alerts)
+    .where(Contact.resident_id.in_(bindparam("ids")) | Contact.resident_id.is_(None))
     .order_by(Contact.id)
 )
 
 
-def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
-    return _homes(db, _WITH_ITS_OWN, units=list(unit_ids))
-
-
-def of_resident(db: Session, unit_id: str, resident_id: int | None) -> Home:
-    """As if the unit were theirs, which it may no longer be."""
-    return _homes(db, _WITH_GIVEN, units=[unit_id], resident=resident_id)[unit_id]
-
-
-def _homes(db: Session, query: Executable, **wanted: object) -> dict[str, Home]:
-    rows = db.execute(query, wanted).all()
-    residents = [row[3] for row in rows if row[3]]
+def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, Home]:
+    """Return the homes of those who exist, without their units. None's has only the staff."""
+    wanted = {"ids": [number for number in ids if number]}
     contacts: dict[int | None, tuple[Recipient, ...]] = defaultdict(tuple)
-    for resident_id, *contact in db.execute(_CONTACTS, {"residents": residents}):
+    for resident_id, *contact in db.execute(_CONTACTS, wanted):
         contacts[resident_id] += (Recipient._make(contact),)
-    staff = contacts.pop(None, ())
-    agendas = of_residents(db, residents)
-    return {
-        row[0]: Home._make((*row, agendas.get(row[3], ()), contacts[row[3]], staff)) for row in rows
+    staff = contacts[None]
+    return {None: Home(staff=staff)} | {
+        row.id: Home._make(("", None, None, None, *row, contacts[row.id], staff, None, None))
+        for row in db.execute(_RESIDENTS, wanted)
     }
+
+
+def of_resident(db: Session, resident_id: int | None) -> Home:
+    return of_residents(db, [resident_id])[resident_id]
+
+
+def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
+    units = db.execute(_UNITS, {"ids": list(unit_ids)}).all()
+    ids = [unit.resident_id for unit in units if unit.resident_id]
+    homes, found = of_residents(db, ids), {}
+    wanted = {"ids": ids, "since": utc_now() - LATE_ANSWER}
+    shown = {resident_id: two for resident_id, *two in db.execute(_SHOWN, wanted) if any(two)}
+    numbers = [number for two in shown.values() for number in two if number]
+    entries = {row.id: Entry._make(row) for row in db.execute(_ENTRIES, {"ids": numbers})}
+    for *unit, resident_id in units:
+        home, two = homes.get(resident_id, homes[None]), shown.get(resident_id, (0, 0))
+        found[unit[0]] = Home._make((*unit, *home[4:-2], *map(entries.get, two)))
+    return found

@@ -1,7 +1,6 @@
 """The tables. Each change here needs a migration in `migrations/versions`."""
 
-from collections.abc import Collection
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, ClassVar
 from zoneinfo import ZoneInfo
 
@@ -51,8 +50,6 @@ class Plan(Base):
     name: Mapped[Key]
     text: Mapped[str]  # YAML, as its writer typed it
     saved_at: Mapped[Created]
-    # Of a reminder that was written for one resident. They refer to plans, so no foreign key.
-    owner_id: Mapped[int | None]
 
 
 class Resident(Base):
@@ -79,6 +76,7 @@ class Resident(Base):
     phone: Mapped[str] = mapped_column(default="", server_default="")
     day_clock: Mapped[Flag]
     away_until: Mapped[date | None]  # the last day without check-ins
+    doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume her doses
 
     @property
     def zone(self) -> ZoneInfo:
@@ -89,13 +87,6 @@ class Resident(Base):
 
     def is_away(self, at: datetime) -> bool:
         return self.away_until is not None and self.day(at) <= self.away_until
-
-    def next_time(self, at: time, days: Collection[int], after: datetime) -> tuple[date, datetime]:
-        """When the clocks go back it is the first of two, and when they go forward over it, it is
-        as much later."""
-        coming = (self.day(after) + timedelta(offset) for offset in range(-1, 9))
-        moments = ((day, datetime.combine(day, at, self.zone).astimezone(UTC)) for day in coming)
-        return next((day, then) for day, then in moments if day.weekday() in days and then > after)
 
 
 class Memory(Base):
@@ -124,6 +115,7 @@ class Unit(Base):
     status: Mapped[dict[str, Any]] = mapped_column(default=dict)
     mains_lost_at: Mapped[datetime | None]
     safe_mode_at: Mapped[datetime | None]
+    assigned_at: Mapped[datetime | None]  # when it last changed hands
 
     resident: Mapped[Resident | None] = relationship(lazy="joined")
 
@@ -133,6 +125,17 @@ class Unit(Base):
 
     def online(self, now: datetime) -> bool:
         return bool(self.connection and self.seen_at and now - self.seen_at < SILENCE)
+
+
+class Assignment(Base):
+    """Whose a unit was, until it changed hands."""
+
+    __tablename__ = "assignments"
+
+    id: Mapped[Serial]
+    unit_id: Mapped[UnitId] = mapped_column(index=True)
+    resident_id: Mapped[int | None] = mapped_column(ForeignKey("residents.id", ondelete="SET NULL"))
+    until: Mapped[datetime]
 
 
 class Count(Base):
@@ -186,48 +189,97 @@ class TurnRow(Base):
     timings: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
 
-class Schedule(Base):
-    __tablename__ = "schedules"
+class Item(Base):
+    """Something that the companion is to say at set times: one row of a resident's agenda."""
+
+    __tablename__ = "agenda"
     __table_args__ = NEVER_REUSED
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId]
-    plan: Mapped[str] = mapped_column(ForeignKey("plans.name"))
-    at: Mapped[time]  # on the resident's clock
-    days: Mapped[list[Any]]  # Monday is 0
-    next_day: Mapped[date]
-    next_at: Mapped[datetime] = mapped_column(index=True)
-    tries: Mapped[int] = mapped_column(default=3, server_default="3")  # if it is about welfare
+    # check_in, care_reminder (a carer's), reminder (her own), timer or message
+    kind: Mapped[str]
+    key: Mapped[str | None] = mapped_column(unique=True)  # the turn in which she set it
+    plan: Mapped[str | None] = mapped_column(ForeignKey("plans.name"))  # of a check-in
+    text: Mapped[str] = mapped_column(default="")  # of any other kind
+    sender: Mapped[str] = mapped_column(default="")  # of a message, as it is spoken
+    relative: Mapped[str] = mapped_column(default="")  # the login that sent it, if a relative's
+    added_at: Mapped[Created]
+    removed_at: Mapped[datetime | None]
+
+    # When, on the resident's clock. With neither `weeks` nor `months` it does not repeat.
+    at: Mapped[time]
+    first_day: Mapped[date]
+    last_day: Mapped[date | None]
+    weeks: Mapped[int] = mapped_column(default=0)
+    days: Mapped[list[Any]] = mapped_column(default=list)  # of those weeks. Monday is 0
+    months: Mapped[int] = mapped_column(default=0)  # on the date of `first_day`
+    skipped: Mapped[list[Any]] = mapped_column(default=list)  # ISO dates
+
+    # Its policy. `care.policies` says what each means.
+    tries: Mapped[int]
+    gap_s: Mapped[int]
+    window_s: Mapped[int]
+    again: Mapped[str]
+    asks: Mapped[str]
+    quiet: Mapped[str]
+    away: Mapped[str]
+    in_call: Mapped[str]
+    dose: Mapped[str]
+    welfare: Mapped[bool]
 
     resident: Mapped[Resident] = relationship(lazy="joined", innerjoin=True)
 
-    def move_past(self, instant: datetime) -> None:
-        self.next_day, self.next_at = self.resident.next_time(self.at, self.days, instant)
+    @property
+    def label(self) -> str:
+        return self.plan or f"“{self.text}”"
 
 
-class CheckIn(Base):
-    """One day's occasion of a schedule. `care.check_ins` says what each outcome means."""
+class Occurrence(Base):
+    """One time of an item. The next is always stored. `care.agenda` says what each state means."""
 
-    __tablename__ = "check_ins"
-    __table_args__ = (UniqueConstraint("schedule_id", "day"), NEVER_REUSED)
+    __tablename__ = "occurrences"
+    __table_args__ = (
+        UniqueConstraint("item_id", "due_at"),
+        Index(None, "state", "due_at"),
+        Index(None, "kind", "due_at"),
+        Index(None, "resident_id", "state", "due_at"),
+        Index(None, "resident_id", "on_screen", "due_at"),
+        NEVER_REUSED,
+    )
 
     id: Mapped[Serial]
-    resident_id: Mapped[ResidentId]
-    schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedules.id", ondelete="SET NULL"))
+    item_id: Mapped[int] = mapped_column(ForeignKey("agenda.id", ondelete="CASCADE"))
+    resident_id: Mapped[int] = mapped_column(ForeignKey("residents.id", ondelete="CASCADE"))
+    kind: Mapped[str]  # its item's, for the index
     day: Mapped[date]  # on the resident's calendar
     due_at: Mapped[datetime] = mapped_column(index=True)
-    plan: Mapped[str]
-    outcome: Mapped[str] = mapped_column(index=True)
-    unit_id: Mapped[UnitId | None]
-    conversation_id: Mapped[str | None]  # of the last try that was spoken
-    welfare: Mapped[Flag]
-    tries_left: Mapped[int] = mapped_column(default=0, server_default="0")  # after this one
+    state: Mapped[str] = mapped_column(default="waiting")
     # This try may be made between these two times.
     try_at: Mapped[datetime | None]
     late_at: Mapped[datetime | None]
-    answered_at: Mapped[datetime | None]
-    raised: Mapped[Flag]  # its silence has become a request
+    tries_left: Mapped[int] = mapped_column(default=0)  # after this one
+    times_spoken: Mapped[int] = mapped_column(default=0)
+    invited: Mapped[Flag]  # its dose may have been, so from now on it only asks
+    on_screen: Mapped[Flag]
     untold: Mapped[Flag] = mapped_column(index=True)  # lost to an outage that staff must hear of
+    raised: Mapped[Flag]  # its silence is in a call
+    unit_id: Mapped[UnitId | None]
+    conversation_id: Mapped[str | None]  # of the last try that was spoken
+    answered_at: Mapped[datetime | None]
+
+    item: Mapped[Item] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def is_open(self) -> bool:
+        return self.on_screen or self.state in ("waiting", "due", "asked")
+
+    @property
+    def standing(self) -> str:
+        """Return what became of a reminder or a message, in the words of the lists."""
+        if self.state in ("waiting", "due", "asked", "unanswered"):
+            return "not acknowledged" if self.times_spoken else "waiting"
+        return {"answered": "acknowledged", "missed": "not delivered"}.get(self.state, self.state)
 
 
 class Answer(Base):
@@ -263,37 +315,13 @@ class Upkeep(Base):
     keep_until: Mapped[datetime | None]  # nothing expires, in case a gap was a wrong clock
 
 
-class Reminder(Base):
-    """One occasion of a resident's reminder or timer, or a carer's message."""
+class Lease(Base):
+    """A running gateway. Others take over what it holds once `beat` has stopped rising."""
 
-    __tablename__ = "reminders"
-    __table_args__ = (UniqueConstraint("series", "due_at"), NEVER_REUSED)
+    __tablename__ = "leases"
 
-    id: Mapped[Serial]
-    resident_id: Mapped[ResidentId]
-    series: Mapped[str]  # shared by all the times of one that repeats
-    kind: Mapped[str]  # reminder, timer or message
-    text: Mapped[str]
-    sender: Mapped[str]
-    due_at: Mapped[datetime] = mapped_column(index=True)
-    at: Mapped[time]  # on the resident's clock
-    days: Mapped[list[Any]]  # on which it repeats. Only the coming one of a series has them
-    try_at: Mapped[datetime | None] = mapped_column(index=True)  # None once it is not to be spoken
-    times_spoken: Mapped[int] = mapped_column(default=0)
-    # acknowledged, withheld, replaced by the next of its series, or unknown since a restore
-    ended: Mapped[str | None]
-    ended_at: Mapped[datetime | None]
-    reported: Mapped[bool] = mapped_column(default=False)  # as not delivered
-
-    resident: Mapped[Resident] = relationship(lazy="joined", innerjoin=True)
-
-    @property
-    def standing(self) -> str:
-        if self.ended in ("acknowledged", "withheld", "unknown"):
-            return self.ended
-        if self.times_spoken:
-            return "not acknowledged"
-        return "waiting" if self.try_at else "not delivered"
+    holder: Mapped[Key]
+    beat: Mapped[Big]
 
 
 class Contact(Base):
@@ -317,62 +345,99 @@ class Contact(Base):
         return f"tested on {self.tested_at:%d %b %Y}" if self.tested_at else "not tested"
 
 
-class HelpRequest(Base):
-    """A call for help, or a lesser concern. `care.help` says what each kind means."""
+class Call(Base):
+    """A resident's trouble, urgent or not, until staff close it. See `care.escalation`."""
 
-    __tablename__ = "help_requests"
-    __table_args__ = (UniqueConstraint("unit_id", "key"), NEVER_REUSED)
+    __tablename__ = "calls"
+    __table_args__ = NEVER_REUSED
 
     id: Mapped[Serial]
-    unit_id: Mapped[UnitId]
-    key: Mapped[str]
     resident_id: Mapped[ResidentId | None]
-    spoken: Mapped[bool]
-    asked_at: Mapped[datetime]
-    received_at: Mapped[datetime] = mapped_column(index=True)
-    tried_at: Mapped[Created]  # when its holder last showed that it is still at work
-    told: Mapped[list[Any]] = mapped_column(default=list)  # the names of the contacts reached
-    delivered_at: Mapped[datetime | None]
-    closed_at: Mapped[datetime | None]  # when an operator marked it as dealt with
-    kind: Mapped[str] = mapped_column(default="alert", server_default="alert")
-    cleared_at: Mapped[datetime | None]  # when the resident said that they are all right
-    holder: Mapped[str | None]  # the gateway that sends its messages
-    detail: Mapped[str] = mapped_column(default="", server_default="")  # what a check-in found
+    unit_id: Mapped[UnitId | None]  # which heard it first. Without a resident, it is the unit's
+    state: Mapped[str] = mapped_column(index=True)
+    changed_at: Mapped[datetime] = mapped_column(index=True)
+    trouble_at: Mapped[datetime | None]  # her last sign of urgent trouble
+    asked_by: Mapped[str | None]  # the gateway that waits for her answer to "Shall I tell Sue?"
 
-    messages: Mapped[list["HelpMessage"]] = relationship(
-        lazy="selectin", order_by="HelpMessage.sent_at", passive_deletes="all"
+    events: Mapped[list["CallEvent"]] = relationship(
+        lazy="selectin", order_by="CallEvent.id", passive_deletes="all"
+    )
+    messages: Mapped[list["Message"]] = relationship(
+        lazy="selectin", order_by="Message.contact_id, Message.address", passive_deletes="all"
     )
 
 
-class HelpMessage(Base):
-    """One attempt to reach one address."""
+class CallEvent(Base):
+    """One transition of a call."""
 
-    __tablename__ = "help_messages"
+    __tablename__ = "call_events"
 
-    token_hash: Mapped[Key]  # of its link
-    request_id: Mapped[int] = mapped_column(
-        ForeignKey("help_requests.id", ondelete="CASCADE"), index=True
+    id: Mapped[Serial]
+    call_id: Mapped[int] = mapped_column(ForeignKey("calls.id", ondelete="CASCADE"), index=True)
+    key: Mapped[str] = mapped_column(unique=True)  # so that it is recorded once
+    row: Mapped[str]  # of the table
+    state: Mapped[str]  # that it led to
+    at: Mapped[datetime]
+    happened_at: Mapped[datetime]  # earlier, if Help was touched offline
+    unit_id: Mapped[UnitId | None]
+    touched: Mapped[Flag]  # it came from the help control
+    dangers: Mapped[list[Any]] = mapped_column(default=list)  # their kinds, never her words
+    detail: Mapped[str] = mapped_column(default="")  # what a check-in found
+    about: Mapped[str | None]  # the key of the event that it answers
+    contact_id: Mapped[int | None]  # who answered. No foreign key: the record outlives them
+    address: Mapped[int] = mapped_column(default=0)
+    name: Mapped[str] = mapped_column(default="")  # of that contact, or of an operator
+
+
+class Message(Base):
+    """One row of the outbox: one thing to tell one recipient."""
+
+    __tablename__ = "outbox"
+
+    key: Mapped[Key]  # its topic, contact and address
+    topic: Mapped[str] = mapped_column(index=True)  # in a call, the key of its event
+    call_id: Mapped[int | None] = mapped_column(
+        ForeignKey("calls.id", ondelete="CASCADE"), index=True
     )
+    resident_id: Mapped[ResidentId | None]
     contact_id: Mapped[int]  # no foreign key: the record outlives the contact
     address: Mapped[int]  # which of those in the contact's URL, from 0
     name: Mapped[str]
-    follow_up: Mapped[bool]  # it says that the resident is all right after all
+    title: Mapped[str] = mapped_column(default="")  # a call's are worded when they are sent
+    body: Mapped[str] = mapped_column(default="")
+    urgent: Mapped[bool]  # it is repeated until it is answered
+    posted_at: Mapped[datetime] = mapped_column(index=True)
+    done: Mapped[Flag] = mapped_column(index=True)
+    holder: Mapped[str | None]  # the gateway that sends it
+
+    attempts: Mapped[list["Attempt"]] = relationship(
+        lazy="selectin", order_by="Attempt.number", passive_deletes="all"
+    )
+    url = ""  # of its address, while a gateway holds it. A secret, which is not stored here
+
+    @property
+    def taken(self) -> int:
+        """Return how often the recipient's service has accepted it."""
+        return sum(attempt.outcome == "taken" for attempt in self.attempts)
+
+    @property
+    def sending(self) -> bool:
+        """Return whether its first or latest attempt has yet to have an outcome."""
+        return self.attempts[-1].outcome is None if self.attempts else not self.done
+
+
+class Attempt(Base):
+    """One sending of a message."""
+
+    __tablename__ = "attempts"
+
+    token_hash: Mapped[Key]  # of its link
+    message_key: Mapped[str] = mapped_column(
+        ForeignKey("outbox.key", ondelete="CASCADE"), index=True
+    )
+    number: Mapped[int]
     sent_at: Mapped[datetime]
     outcome: Mapped[str | None]  # "taken" or a class of cause; None until the service answers
-    answer: Mapped[str | None]  # "going" or "cannot"
-    answered_at: Mapped[datetime | None]
-
-
-class Alert(Base):
-    """One episode of a unit being offline or without mains power."""
-
-    __tablename__ = "alerts"
-
-    unit_id: Mapped[UnitId] = mapped_column(primary_key=True)
-    kind: Mapped[Key]
-    since: Mapped[datetime] = mapped_column(primary_key=True)
-    tried_at: Mapped[datetime]
-    delivered_at: Mapped[datetime | None]
 
 
 class TraceRun(Base):

@@ -8,9 +8,9 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Plan
 
 
-def save(db: Session, name: str, text: str, owner_id: int | None = None) -> None:
+def save(db: Session, name: str, text: str) -> None:
     """Add a plan, or replace the one of that name."""
-    db.merge(Plan(name=name, text=text, saved_at=utc_now(), owner_id=owner_id))
+    db.merge(Plan(name=name, text=text, saved_at=utc_now()))
     db.flush()
 
 
@@ -21,6 +21,5 @@ def get(db: Session, name: str) -> Plan:
     raise UserError(f"no plan is called {name!r} (added: {known}); `companion plan add` adds one")
 
 
-def listed(db: Session, owner_id: int | None = None) -> list[Plan]:
-    """Those for anybody, or those that were written for one resident."""
-    return list(db.scalars(select(Plan).filter_by(owner_id=owner_id).order_by(Plan.name)))
+def listed(db: Session) -> list[Plan]:
+    return list(db.scalars(select(Plan).order_by(Plan.name)))

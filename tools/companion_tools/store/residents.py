@@ -8,9 +8,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import FieldsError, UserError
-from companion_tools.store import patience, plans, zones
+from companion_tools.store import agenda, patience, plans, zones
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Reminder, Resident, Schedule
+from companion_tools.store.models import Item, Resident
 from companion_tools.store.typed import clock_span, line, on_or_off, phone
 
 MAX_NAME = 80
@@ -130,11 +130,9 @@ def change(db: Session, resident_id: int, **settings: Unpack[Settings]) -> Resid
     if resident.patience_ms:
         patience.forget(resident)
     if resident.time_zone != old_zone:
-        for schedule in db.scalars(select(Schedule).filter_by(resident_id=resident_id)):
-            schedule.move_past(utc_now())
-        for one in db.scalars(select(Reminder).filter_by(resident_id=resident_id, times_spoken=0)):
-            if one.days:
-                one.due_at = one.try_at = resident.next_time(one.at, one.days, utc_now())[1]
+        for item in db.scalars(select(Item).filter_by(resident_id=resident_id, removed_at=None)):
+            if agenda.repeats(item):
+                agenda.reschedule(db, item, utc_now())
     return resident
 
 
@@ -153,8 +151,8 @@ def _checked(db: Session, settings: Settings) -> Settings:
         raise UserError(f"notes go into every prompt, so keep them to {MAX_NOTES} characters")
     if "time_zone" in settings:
         settings["time_zone"] = zones.checked(settings["time_zone"])
-    if (plan := settings.get("plan")) and plans.get(db, plan).owner_id:
-        raise UserError(f"{plan} is a reminder that was written for one resident")
+    if plan := settings.get("plan"):
+        plans.get(db, plan)
     for name, (low, high) in RANGES.items():
         value = settings.get(name)
         if isinstance(value, int | float) and not low <= value <= high:

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from companion_tools.errors import UserError
 from companion_tools.store import counts, patience, status
 from companion_tools.store.columns import upsert, utc_now
-from companion_tools.store.models import Resident, Unit
+from companion_tools.store.models import Assignment, Resident, Unit
 from companion_tools.store.tokens import hash_token, new_token
 
 REHEARSAL = "rehearsal"  # how the id of a unit in `companion talk --gateway` begins
@@ -88,8 +88,19 @@ def understudies(db: Session) -> set[str]:
 
 
 def assign(db: Session, unit_id: str, resident_id: int | None) -> None:
-    get(db, unit_id).resident = db.get_one(Resident, resident_id) if resident_id else None
+    unit = get(db, unit_id)
+    if unit.resident_id != resident_id and unit.seen_at:
+        unit.assigned_at = utc_now()
+        db.add(Assignment(unit_id=unit_id, resident_id=unit.resident_id, until=unit.assigned_at))
+    unit.resident = db.get_one(Resident, resident_id) if resident_id else None
     db.flush()
+
+
+def resident_at(db: Session, unit_id: str, at: datetime) -> int | None:
+    """Return whose the unit was at that time."""
+    query = select(Assignment).filter_by(unit_id=unit_id).where(Assignment.until > at)
+    then = db.scalar(query.order_by(Assignment.until).limit(1))
+    return (then or get(db, unit_id)).resident_id
 
 
 def give(db: Session, unit_id: str, resident_id: int) -> None:

@@ -1,0 +1,167 @@
+"""Calls in the database. `escalation` has their rules."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy.orm import Session
+
+from companion_tools.care import escalation, outbox
+from companion_tools.care.escalation import ALARMS, HOLD, OPEN, URGENT
+from companion_tools.errors import UserError
+from companion_tools.store import homes, units
+from companion_tools.store.homes import Home
+from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident
+
+# What staff must have seen before they close a call
+TROUBLE = (*ALARMS, "asking", "unresolved", "overdose", "withheld", "answer", "silence")
+
+
+class Case(NamedTuple):
+    """A call, and the people whom it concerns."""
+
+    call: Call
+    home: Home
+
+
+def new_event(key: str, at: datetime, unit_id: str | None, **fields: Any) -> CallEvent:
+    usual = {"happened_at": at, "dangers": [], "detail": "", "name": "", "address": 0}
+    return CallEvent(key=key, at=at, unit_id=unit_id or None, **usual | fields)
+
+
+def record(
+    db: Session,
+    resident_id: int | None,
+    unit_id: str | None,
+    input: str,
+    key: str,
+    at: datetime,
+    detail: str = "",
+    row: str = "",
+    holder: str = "",
+    **fields: Any,
+) -> None:
+    """Give an input to her open call, or to a new one, once for each key, and post its messages.
+
+    `row` and `holder` are for a gateway that has acted on it already, and is sending them.
+    """
+    # Locking her, or a unit that has no resident, keeps two gateways from opening two calls.
+    resident = resident_id and db.get(Resident, resident_id, with_for_update={"key_share": True})
+    units.lock(db, [unit_id] if unit_id and not resident_id else [])
+    if (resident_id and not resident) or is_recorded(db, key):
+        return  # she was erased while this waited, or it is a repeat
+    home = homes.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
+    whose = (Call.resident_id == resident_id,) + (Call.unit_id == unit_id,) * (not resident_id)
+    call = next(iter(_open(db, *whose)), None) or escalation.begin(home, at)
+    event = new_event(key, at, unit_id, detail=detail, **fields)
+    if escalation.fire(call, input, event, row, holder):
+        address(Case(call, home), at, holder or None)
+        db.add(call)
+        if resident and input == "overdose":
+            resident.doses_held_at = at
+        db.flush()
+
+
+def address(case: Case, now: datetime, holder: str | None = None) -> list[Message]:
+    """Add to a call the messages that it lacks, and return them."""
+    call, home = case
+    known, added = {message.key for message in call.messages}, []
+    for event, people in escalation.audiences(call, home, now):
+        fields = {"resident_id": call.resident_id, "holder": holder}
+        wanted = outbox.address(event.key, people, now, event.row in ALARMS, **fields)
+        added += [message for message in wanted if message.key not in known]
+    call.messages.extend(added)
+    return added
+
+
+def is_recorded(db: Session, key: str) -> bool:
+    return db.scalar(select(CallEvent.id).filter_by(key=key)) is not None
+
+
+def record_outcome(db: Session, token_hash: str, outcome: str, now: datetime) -> None:
+    """Record what a service made of an attempt. Its recipient may now be owed an all-clear."""
+    if attempt := db.get(Attempt, token_hash):
+        attempt.outcome, message = outcome, db.get_one(Message, attempt.message_key)
+        if outcome == "taken" and message.call_id:
+            for case in _cases(db, _open(db, Call.id == message.call_id)):
+                address(case, now)
+
+
+def keep_time(db: Session, now: datetime) -> None:
+    """Raise the alert for a question whose gateway has died, and lapse calls that are a day old."""
+    for call in _open(db, Call.asked_by.is_not(None), outbox.is_free(Call.asked_by)):
+        _record_in(db, call, "alert", now)
+    for case in _cases(db, _open(db, Call.state.in_(URGENT))):
+        if escalation.is_a_day_old(case.call, new_event("", now, None)):
+            _record_in(db, case.call, "time", now)
+        address(case, now)  # a contact may have been added
+
+
+def under_way(db: Session) -> list[Case]:
+    """Return the calls that a gateway may have to speak of, or send a message about."""
+    unsent = Call.id.in_(select(Message.call_id).filter_by(done=False))
+    return _cases(db, _open(db, Call.state.in_(URGENT) | Call.asked_by.is_not(None) | unsent))
+
+
+def holding(db: Session, now: datetime) -> set[int | None]:
+    """Return the residents whose agenda an urgent call holds."""
+    query = select(Call.resident_id).where(Call.state.in_(URGENT), Call.resident_id.is_not(None))
+    return set(db.scalars(query.where(Call.trouble_at > now - HOLD, Call.trouble_at < now + HOLD)))
+
+
+def linked(db: Session, token_hash: str) -> tuple[Case, Message] | None:
+    """Return the call and the message that a link was sent with."""
+    message = db.scalar(select(Message).join(Attempt).where(Attempt.token_hash == token_hash))
+    if not (message and message.call_id):
+        return None
+    return _cases(db, [db.get_one(Call, message.call_id)])[0], message
+
+
+def still_open(db: Session) -> list[Call]:
+    return list(db.scalars(select(Call).where(Call.state.in_(OPEN)).order_by(Call.id.desc())))
+
+
+def of_resident(db: Session, resident_id: int, since: datetime) -> list[Call]:
+    """Return those that are open or recent, newest first."""
+    shown = Call.state.in_(OPEN) | (Call.changed_at >= since)
+    query = select(Call).filter_by(resident_id=resident_id).where(shown)
+    return list(db.scalars(query.order_by(Call.id.desc())))
+
+
+def close(
+    db: Session, call_id: int, by: str, now: datetime, seen: int | None = None
+) -> Call | None:
+    """Close a call, unless trouble has come since the `seen` first events. None if not open."""
+    if not (found := _open(db, Call.id == call_id)):
+        return None
+    if seen is not None and any(event.row in TROUBLE for event in found[0].events[seen:]):
+        raise UserError("something new has happened in that call, so it is still open; look again")
+    _record_in(db, found[0], "close", now, name=by)
+    return found[0]
+
+
+def restored(db: Session, now: datetime) -> int:
+    """Hand the calls that were under way in a backup to staff, and return how many they are."""
+    db.execute(delete(Lease))
+    found = _open(db, Call.state.in_(URGENT) | Call.asked_by.is_not(None))
+    for call in found:
+        _record_in(db, call, "restore", now)
+    return len(found)
+
+
+def _record_in(db: Session, call: Call, input: str, now: datetime, **fields: Any) -> None:
+    event = new_event(f"{input}/{call.id}/{len(call.events)}", now, call.unit_id, **fields)
+    if escalation.fire(call, input, event):
+        address(_cases(db, [call])[0], now)
+        db.flush()
+
+
+def _open(db: Session, *where: ColumnElement[bool]) -> list[Call]:
+    query = select(Call).where(Call.state.in_(OPEN), *where).order_by(Call.id)
+    return list(db.scalars(query.with_for_update(key_share=True)))
+
+
+def _cases(db: Session, calls: Collection[Call]) -> list[Case]:
+    found = homes.of_residents(db, [call.resident_id for call in calls]) if calls else {}
+    return [Case(c, found[c.resident_id]._replace(unit_id=c.unit_id or "")) for c in calls]

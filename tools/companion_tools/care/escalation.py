@@ -1,0 +1,275 @@
+"""The escalation machine: how a resident's call stands, and who is told of each event in it.
+
+One state, one table, and no I/O, so it works the same with the database down. All that affects
+the machine is in this file. A resident has one open call, whichever unit heard it.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from companion_tools.store.homes import Home, Recipient
+from companion_tools.store.models import Call, CallEvent, Message
+
+NOTED = "noted"  # nothing in it is urgent. Every call begins here
+CALLING = "calling"  # people are told, again and again
+COMING = "coming"  # somebody has said that they are going
+WITHDRAWN = "withdrawn"  # she has said that she is all right
+LAPSED = "lapsed"  # a day has passed, so the repeats have stopped
+UNKNOWN = "unknown"  # it was open in a backup that has been restored
+CLOSED = "closed"  # by staff, and by nobody else
+URGENT = (CALLING, COMING)
+OPEN = (NOTED, *URGENT, WITHDRAWN, LAPSED, UNKNOWN)
+STAY = ""
+
+SAME_TROUBLE = timedelta(minutes=10)  # within which more of it sends no further message
+HOLD = timedelta(hours=1)  # of the agenda, from her last sign of trouble
+DAY = timedelta(days=1)
+MAX_ANSWERS = 40  # in one call, through one person's links
+
+ALARMS = ("alert", "distress")  # the rows whose messages are urgent
+_GOING, _CANNOT = ("going", "looking_in"), ("not_going", "cannot")
+_WITHDRAWALS = ("withdrawn", "alert_withdrawn")
+
+
+def always(call: Call, event: CallEvent) -> bool:
+    return True
+
+
+def is_more_of(row: str) -> Callable[[Call, CallEvent], bool]:
+    """Return a guard: people have just been told of that, with every danger that she now names."""
+
+    def guard(call: Call, event: CallEvent) -> bool:
+        lately = [e for e in _live(call) if e.row == row and abs(event.at - e.at) < SAME_TROUBLE]
+        return bool(lately) and set(event.dangers) <= {one for e in lately for one in e.dangers}
+
+    return guard
+
+
+def is_asking(call: Call, event: CallEvent) -> bool:
+    return call.asked_by is not None
+
+
+def is_first_overdose(call: Call, event: CallEvent) -> bool:
+    earlier = (e for e in call.events if e.row == "overdose")
+    return all(abs(event.at - e.at) >= SAME_TROUBLE for e in earlier)
+
+
+def is_in_this_call(call: Call, event: CallEvent) -> bool:
+    return any(earlier.key == event.about for earlier in call.events)
+
+
+def was_called(call: Call, event: CallEvent) -> bool:
+    """Return whether whoever answers was sent an alarm that still stands."""
+    keys = {alarm.key for alarm in _live(call)}
+    called = any(m.topic in keys and _who(m) == _who(event) for m in call.messages)
+    return called and may_answer(call, event)
+
+
+def was_the_last_going(call: Call, event: CallEvent) -> bool:
+    return [_who(answer) for answer in going(call)] == [_who(event)]
+
+
+def may_answer(call: Call, event: CallEvent) -> bool:
+    return sum(_who(earlier) == _who(event) for earlier in call.events) < MAX_ANSWERS
+
+
+def is_only_an_alert(call: Call, event: CallEvent) -> bool:
+    """Talk of suicide is not hers to withdraw."""
+    return set(alarms(call)) == {"alert"}
+
+
+def has_an_alert(call: Call, event: CallEvent) -> bool:
+    return "alert" in alarms(call)
+
+
+def is_a_day_old(call: Call, event: CallEvent) -> bool:
+    return all(event.at - alarm.at > DAY for alarm in alarms(call).values())
+
+
+def was_under_way(call: Call, event: CallEvent) -> bool:
+    return call.state in URGENT or is_asking(call, event)
+
+
+# "alerts" is staff and the contacts who take alerts; "told" is whoever got what it takes back.
+Audience = Literal["", "everybody", "alerts", "staff", "told"]
+
+
+class Row(NamedTuple):
+    input: str
+    sources: tuple[str, ...]
+    target: str
+    guard: Callable[[Call, CallEvent], bool]
+    audience: Audience = ""
+
+
+# An input takes the first of its rows that allows it.
+# fmt: off
+TRANSITIONS = {
+    # row                  input            from       to         guard                   tells
+    "asking":          Row("worry",         OPEN,      STAY,      always),
+    "declined":        Row("no",            OPEN,      STAY,      is_asking),
+    "unresolved":      Row("unclear",       OPEN,      STAY,      always,                 "staff"),
+    "more_alert":      Row("alert",         URGENT,    STAY,      is_more_of("alert")),
+    "alert":           Row("alert",         OPEN,      CALLING,   always,             "everybody"),
+    "more_distress":   Row("distress",      URGENT,    STAY,      is_more_of("distress")),
+    "distress":        Row("distress",      OPEN,      CALLING,   always,                 "staff"),
+    "overdose":        Row("overdose",      OPEN,      STAY,      is_first_overdose,      "staff"),
+    "more_overdose":   Row("overdose",      OPEN,      STAY,      always),
+    "withheld":        Row("withheld",      OPEN,      STAY,      always,                 "staff"),
+    "answer":          Row("answer",        OPEN,      STAY,      always,                 "staff"),
+    "silence":         Row("silence",       OPEN,      STAY,      always,                 "alerts"),
+    "answered_late":   Row("answered_late", OPEN,      STAY,      is_in_this_call,        "told"),
+    "going":           Row("going",         URGENT,    COMING,    was_called),
+    "looking_in":      Row("going",         OPEN,      STAY,      may_answer),
+    "not_going":       Row("cannot",        (COMING,), CALLING,   was_the_last_going),
+    "cannot":          Row("cannot",        OPEN,      STAY,      may_answer),
+    "withdrawn":       Row("all_right",     URGENT,    WITHDRAWN, is_only_an_alert,       "told"),
+    "alert_withdrawn": Row("all_right",     URGENT,    CALLING,   has_an_alert,           "told"),
+    "lapsed":          Row("time",          URGENT,    LAPSED,    is_a_day_old,           "staff"),
+    "restored":        Row("restore",       OPEN,      UNKNOWN,   was_under_way,          "staff"),
+    "closed":          Row("close",         OPEN,      CLOSED,    always),
+}
+# fmt: on
+_SETTLE_THE_QUESTION = ("no", "unclear", "alert", "restore", "close")
+
+
+def begin(home: Home, now: datetime) -> Call:
+    whose = {"resident_id": home.resident_id, "unit_id": home.unit_id or None}
+    return Call(state=NOTED, changed_at=now, events=[], messages=[], **whose)
+
+
+def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "") -> bool:
+    """Take the input's first row that is allowed, and add the event. False is a refusal.
+
+    `row` is tried first, where a gateway has acted on it already. `holder` is that gateway.
+    """
+    rows = [key for key, each in TRANSITIONS.items() if each.input == name]
+    for key in sorted(rows, key=lambda key: key != row):
+        _, sources, target, guard, _ = TRANSITIONS[key]
+        if call.state in sources and guard(call, event):
+            call.state, call.changed_at = target or call.state, event.at
+            event.row, event.state = key, call.state
+            call.events.append(event)
+            if name in ALARMS:
+                call.trouble_at = event.at
+            if name == "worry" or name in _SETTLE_THE_QUESTION:
+                call.asked_by = holder if name == "worry" else None
+            return True
+    return False
+
+
+# What follows from the events
+
+
+def holds_agenda(call: Call, now: datetime) -> bool:
+    return bool(call.state in URGENT and call.trouble_at and abs(now - call.trouble_at) < HOLD)
+
+
+def alarms(call: Call) -> dict[str, CallEvent]:
+    """Return the alert and the distress that stand. Each speaks for earlier ones of its row."""
+    return {alarm.row: alarm for alarm in _live(call)}
+
+
+def going(call: Call) -> list[CallEvent]:
+    """Return the answers of those who are going, since people were last asked to."""
+    asked = [event for event in call.events if event.row in (*ALARMS, "alert_withdrawn")]
+    return [e for e in answers(call, asked[-1]).values() if e.row == "going"] if asked else []
+
+
+def answers(call: Call, since: CallEvent) -> dict[tuple[int | None, int], CallEvent]:
+    """Return each person's latest answer, since people may change their minds."""
+    later = call.events[call.events.index(since) :]
+    return {_who(event): event for event in later if event.row in (*_GOING, *_CANNOT)}
+
+
+def is_going(answer: CallEvent) -> bool:
+    return answer.row in _GOING
+
+
+def messages(call: Call, event: CallEvent) -> list[Message]:
+    return [message for message in call.messages if message.topic == event.key]
+
+
+def event_of(call: Call, message: Message) -> CallEvent:
+    return next(event for event in call.events if event.key == message.topic)
+
+
+def taken_back_by(call: Call, event: CallEvent) -> CallEvent | None:
+    """Return the later event that says that this one no longer stands."""
+    later = call.events[call.events.index(event) :]
+    if event.row == "alert":
+        return next((one for one in later if one.row in _WITHDRAWALS), None)
+    return next((one for one in later if one.about == event.key), None)
+
+
+def told_of(call: Call, follow_up: CallEvent) -> list[Message]:
+    """Return the delivered messages that an event takes back.
+
+    Staff who were told of talk of suicide are not sent "she is all right" while that stands.
+    """
+    keys = {e.key for e in call.events if taken_back_by(call, e) is follow_up}
+    distress = alarms(call).get("distress") if follow_up.row == "alert_withdrawn" else None
+    staff = {_who(message) for message in messages(call, distress)} if distress else set()
+    return [m for m in call.messages if m.topic in keys and m.taken and _who(m) not in staff]
+
+
+def audiences(call: Call, home: Home, now: datetime) -> Iterator[tuple[CallEvent, list[Recipient]]]:
+    """Yield each event that people should hear of, and who they are."""
+    everybody = [*home.contacts, *home.staff]
+    for event in call.events:
+        match TRANSITIONS[event.row].audience:
+            case "":
+                continue
+            case _ if abs(now - event.at) > DAY or not _stands(call, event):
+                continue
+            case "everybody":
+                yield event, everybody
+            case "alerts":
+                yield event, list(home.takers_of_alerts)
+            case "staff":
+                yield event, list(home.staff)
+            case "told":
+                told = {message.contact_id for message in told_of(call, event)}
+                yield event, [contact for contact in everybody if contact.id in told]
+
+
+def review(call: Call, message: Message, now: datetime) -> Literal["send", "wait", "drop"]:
+    """Return what to do with one of the call's messages when its time comes."""
+    event = event_of(call, message)
+    if not message.taken:
+        # A day, or a clock that jumps by one, is no reason to stop trying to reach somebody.
+        unheard = call.state == LAPSED and message.urgent and not taken_back_by(call, event)
+        return "send" if unheard or _stands(call, event) else "drop"
+    if not _stands(call, event) or now - event.at > DAY:
+        return "drop"
+    given, asked = answers(call, event), {_who(one) for one in messages(call, event)}
+    covered = any(is_going(answer) for who, answer in given.items() if who in asked)
+    return "wait" if covered or _who(message) in given else "send"
+
+
+def _stands(call: Call, event: CallEvent) -> bool:
+    if call.state == CLOSED:
+        return False
+    if event.row in _WITHDRAWALS:  # until she calls again
+        return all(one.row != "alert" for one in call.events[call.events.index(event) :])
+    if event.row in ALARMS:
+        return alarms(call).get(event.row) is event
+    return not taken_back_by(call, event)
+
+
+def _live(call: Call) -> list[CallEvent]:
+    """Return the alarms that nothing has ended."""
+    live: list[CallEvent] = []
+    for event in call.events:
+        if event.row in ALARMS:
+            live.append(event)
+        elif event.row in _WITHDRAWALS:
+            live = [alarm for alarm in live if alarm.row != "alert"]
+        elif event.state not in URGENT:
+            live = []
+    return live
+
+
+def _who(one: CallEvent | Message) -> tuple[int | None, int]:
+    return one.contact_id, one.address

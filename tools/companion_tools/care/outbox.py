@@ -1,0 +1,122 @@
+"""The outbox's rules: one row for each recipient, one lease and one back-off.
+
+Whatever tells people posts here, and `gateway.outbox` does the sending.
+"""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from companion_tools.care import notify
+from companion_tools.store.columns import insert_once, upsert
+from companion_tools.store.homes import Recipient
+from companion_tools.store.models import Contact, Lease, Message
+
+HER_WORDS = "said/"  # how the topic of a resident's own message begins
+MAX_DOUBLINGS = 5
+GIVE_UP_AFTER = timedelta(days=1)
+A_DAY_OF_TRIES = 95  # an urgent message gets so many, whatever the clock says
+FIELDS = ("key", "topic", "resident_id", "contact_id", "address", "name", "title", "body", "urgent")
+
+addresses = lru_cache(maxsize=16384)(notify.addresses)  # parsing takes milliseconds
+
+
+class Pace(NamedTuple):
+    retry: timedelta  # the first wait after a failure, which then doubles
+    resend: timedelta  # and before an urgent message is repeated
+    repeats: int | None = None  # the most, where nobody can answer
+
+
+def address(
+    topic: str, to: Iterable[Recipient], now: datetime, urgent: bool = False, **fields: object
+) -> list[Message]:
+    """Return a message for each address. Somebody who is both family and staff gets one."""
+    found: dict[str, Message] = {}
+    fields = {"topic": topic, "title": "", "body": "", "urgent": urgent, "done": False} | fields
+    for contact in to:
+        for number, url in enumerate(addresses(contact.url)):
+            who = {"contact_id": contact.id, "address": number, "name": contact.name}
+            message = Message(key=f"{topic}/{contact.id}/{number}", posted_at=now, **who, **fields)
+            message.url = url
+            found.setdefault(url, message)
+    return list(found.values())
+
+
+def post(
+    db: Session,
+    topic: str,
+    to: Iterable[Recipient],
+    title: str,
+    body: str,
+    now: datetime,
+    resident_id: int | None = None,
+) -> None:
+    """Tell these people, unless anybody has been told of this topic before."""
+    if not is_posted(db, topic):
+        for message in address(topic, to, now, title=title, body=body, resident_id=resident_id):
+            insert_once(db, Message, posted_at=now, **{f: getattr(message, f) for f in FIELDS})
+
+
+def is_posted(db: Session, topic: str) -> bool:
+    return db.scalar(select(Message.key).filter_by(topic=topic).limit(1)) is not None
+
+
+def is_due(message: Message, now: datetime, pace: Pace) -> bool:
+    if not message.attempts:
+        return True
+    last, taken = message.attempts[-1], message.taken
+    if last.outcome is None:
+        return False
+    if last.outcome == "taken":
+        wait, count = pace.resend, taken
+    else:
+        wait, count = pace.retry, len(message.attempts) - taken
+    # A service that times out may be delivering every one, so a lesser message backs off further.
+    most = count if last.outcome == "timed out" and not message.urgent else MAX_DOUBLINGS
+    return bool(abs(now - last.sent_at) >= wait * 2 ** min(count - 1, most))
+
+
+def is_finished(message: Message, now: datetime, pace: Pace) -> bool:
+    if message.taken:
+        return not message.urgent or (pace.repeats is not None and message.taken > pace.repeats)
+    tried_enough = len(message.attempts) >= (A_DAY_OF_TRIES if message.urgent else 1)
+    return tried_enough and now - message.posted_at > GIVE_UP_AFTER
+
+
+def renew(db: Session, holder: str, beat: int, dead: Collection[str]) -> dict[str, int]:
+    """Store this gateway's beat, end the leases of the dead, and return the others' beats."""
+    beats = {lease.holder: lease.beat for lease in db.scalars(select(Lease))}
+    if beats.pop(holder, None) != beat:
+        lease = upsert(db, Lease).values(holder=holder, beat=beat)
+        db.execute(lease.on_conflict_do_update(index_elements=["holder"], set_={"beat": beat}))
+    for other in dead:
+        let_go(db, other)
+    return {other: number for other, number in beats.items() if other not in dead}
+
+
+def let_go(db: Session, holder: str) -> None:
+    db.execute(delete(Lease).filter_by(holder=holder))
+
+
+def is_free(holder: InstrumentedAttribute[str | None]) -> ColumnElement[bool]:
+    return holder.is_(None) | holder.not_in(select(Lease.holder))
+
+
+def claim(db: Session, holder: str) -> list[Message]:
+    """Take the messages that no running gateway holds, and return all that this one does."""
+    unsent = select(Message).filter_by(done=False)
+    free = unsent.where(is_free(Message.holder)).with_for_update(skip_locked=True)
+    for message in db.scalars(free).all():
+        message.holder = holder
+        for attempt in message.attempts:
+            attempt.outcome = attempt.outcome or "interrupted"
+    held = list(db.scalars(unsent.filter_by(holder=holder)))
+    theirs = select(Contact.id, Contact.url).where(Contact.id.in_({m.contact_id for m in held}))
+    urls = {number: addresses(url) for number, url in db.execute(theirs)} if held else {}
+    for message in held:  # one whose contact has been removed gets none
+        message.url = "".join(urls.get(message.contact_id, [])[message.address :][:1])
+    return held
