@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import escalation, scheduling
+from companion_tools.care import calls, escalation, scheduling
 from companion_tools.care.policies import POLICIES
 from companion_tools.errors import UserError
 from companion_tools.language.english.medicines import dose_in_message
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable
-from companion_tools.store import agenda
+from companion_tools.store import agenda, units
 from companion_tools.store.columns import utc_now
+from companion_tools.store.homes import is_quiet
 from companion_tools.store.models import Call, Item, Occurrence, Resident
 from companion_tools.store.typed import calendar_day, clock_time, line
 
@@ -51,6 +52,28 @@ def send(
         item = Item(resident=resident, kind="message", text=text, sender=sender, relative=relative)
         added.append(scheduling.add_once(db, item, policy, due_at))
     return added
+
+
+def outlook(db: Session, one: Occurrence, at: datetime) -> str:
+    """Return a sentence that says what will become of a message or a reminder that is due then."""
+    item, resident, now = one.item, one.item.resident, utc_now()
+    name, local, soon = resident.name, at.astimezone(resident.zone), at <= now
+    calling = soon and item.in_call != "sound" and resident.id in calls.holding(db, now)
+    when = "as soon as their unit is free" if soon else f"on {local:%A %d %B at %H:%M}"
+    if all(unit.revoked for unit in units.of_resident(db, resident.id)):
+        return f"{name} has no unit yet."
+    if item.dose and resident.doses_held_at:
+        unless = "" if soon else " unless doses are resumed first"
+        return f"{name} will not hear it{unless}: no dose is invited since a possible overdose."
+    if calling and item.in_call == "withhold":
+        return f"{name} will not hear it: no dose is invited during a call for help."
+    if is_quiet(resident, local.time()):
+        if item.quiet == "sound":
+            return f"{name} will hear it {when}, even in their quiet hours."
+        when = f"when their quiet hours end, at {resident.quiet_until:%H:%M}"
+    elif calling:
+        when = "when their call for help ends, or an hour after their last sign of trouble"
+    return f"{name} will hear it {when}."
 
 
 def sent_by(db: Session, resident_id: int, relative: str) -> list[Occurrence]:

@@ -110,14 +110,15 @@ def edit(
     **repeat: Unpack[Repeat],
 ) -> None:
     """Change a check-in or a carer's reminder. A day on which it was spoken gets no other."""
-    if item.plan and (words or question):
+    if item.plan and (words, question) != (None, None):
         raise UserError(f"a check-in's words are in its plan; edit {item.plan} instead")
     if not item.plan:
         item.text = item.text if words is None else _checked_words(words)
-        set_policy(item, _policy_of(item.text, question or item.asks, item.tries))
-    item.at = item.at if at is None else at
+        kept = item.tries if item.welfare else policies.TRIES
+        set_policy(item, _policy_of(item.text, question or item.asks, kept))
     item.tries = item.tries if tries is None else _checked_tries(tries)
-    if at is not None:
+    if at is not None and at != item.at:
+        item.at = at
         db.execute(delete(Occurrence).filter_by(item_id=item.id, state="due").where(~agenda.SPENT))
     _set_days(db, item, repeat)
 
@@ -134,16 +135,22 @@ def snooze(db: Session, one: Occurrence, length: timedelta, now: datetime) -> da
     return one.try_at
 
 
-def remove(db: Session, item: Item) -> None:
-    """Stop an item. What was spoken stays on record, and is never spoken again."""
+def remove(db: Session, item: Item) -> list[str]:
+    """Stop an item. What was spoken stays on record, and is never spoken again.
+
+    Return a sentence about each item that was typed in its place, and now skips today.
+    """
     item.removed_at, its = utc_now(), Occurrence.item_id == item.id
     unspoken = Occurrence.state.in_(("waiting", *agenda.LIVE)) & (Occurrence.times_spoken == 0)
     db.execute(delete(Occurrence).where(its, unspoken, ~Occurrence.invited))
     live = update(Occurrence).where(its, Occurrence.state.in_(agenda.LIVE))
     db.execute(live.values(state="unanswered"))
     db.execute(update(Occurrence).where(its, Occurrence.on_screen).values(on_screen=False))
-    for other in agenda.schedules(db, item.resident_id):
-        _skip_a_second_dose(db, other)
+    return [
+        f"The one at {other.at:%H:%M} takes its place. {outlook(db, other)}"
+        for other in (agenda.schedules(db, item.resident_id) if item.dose else ())
+        if _skip_a_second_dose(db, other)
+    ]
 
 
 def set_away(db: Session, resident: Resident, until: str) -> None:
@@ -172,17 +179,66 @@ def warnings(db: Session, resident: Resident) -> list[str]:
     return found
 
 
+def days_in_words(item: Item) -> str:
+    """Return the days of a repeating item, such as "Mon, every 2 weeks, until 25 Mar 2027"."""
+    today, first = item.resident.day(utc_now()), item.first_day
+    if item.months:
+        every = f"{item.months} months" if item.months > 1 else "month"
+        parts = [f"every {every} on day {first.day}" + " or its last" * (first.day > 28)]
+    else:
+        parts = [typed.days_in_words(item.days)] + [f"every {item.weeks} weeks"] * (item.weeks > 1)
+    if first > today or item.weeks > 1 or item.months > 1:
+        parts.append(f"from {first:%d %b %Y}")
+    if item.last_day:
+        parts.append(f"until {item.last_day:%d %b %Y}")
+    if ahead := [day for day in map(date.fromisoformat, item.skipped) if day >= today]:
+        parts.append("except " + " and ".join(f"{day:%d %b %Y}" for day in ahead))
+    return ", ".join(parts)
+
+
+def outlook(db: Session, item: Item) -> str:
+    """Return sentences that say when an item will next be spoken, and if that is not today."""
+    resident, due_at = item.resident, agenda.next_at(db, item)
+    today = resident.day(utc_now())
+    todays = select(Occurrence).filter_by(item_id=item.id, day=today)
+    earlier = db.scalars(todays.where(Occurrence.state != "waiting")).all()
+    said = []
+    if due_at and resident.away_until and item.away == "skip" and resident.is_away(due_at):
+        said.append(f"{resident.name} is away until {resident.away_until:%A %d %B}.")
+        day = next(agenda.days_from(item, resident.away_until + timedelta(1)), None)
+        due_at = datetime.combine(day, item.at, resident.zone) if day else None
+    is_today = due_at and resident.day(due_at) == today
+    if any(one.state in agenda.LIVE for one in earlier):
+        said.append("Today's is still under way.")
+    elif not is_today and (any(one.invited for one in earlier) or _replaces_a_dose(db, item)):
+        said.append("Today's dose has been invited already, so it will not be spoken again today.")
+    elif not is_today:
+        said.append(
+            f"It will not be spoken{' again' * any(o.times_spoken for o in earlier)} today."
+        )
+    if due_at:
+        local = due_at.astimezone(resident.zone)
+        year = f" {local.year}" * (local.year != today.year)
+        when = f"{'today,' if is_today else 'on'} {local:%A %d %B}{year} at {local:%H:%M}"
+        said.append(f"It will next be spoken {when}, {resident.time_zone} time.")
+    else:
+        said.append("It has no later day.")
+    if item.dose and resident.doses_held_at:
+        said.append("But no dose is invited since a possible overdose, until staff resume them.")
+    return " ".join(said)
+
+
 def set_policy(item: Item, policy: Policy) -> None:
     for name, value in policy._asdict().items():
         setattr(item, name, value)
 
 
-def _policy_of(words: str, question: str, tries: int = 0) -> Policy:
+def _policy_of(words: str, question: str, tries: int = policies.TRIES) -> Policy:
     if question not in policies.QUESTIONS:
         raise UserError(f"choose what it should ask: {', '.join(policies.QUESTIONS)}")
     policy = POLICIES["care_reminder"]._replace(asks=question)
     if question != "nothing":
-        policy = policy.about_welfare(tries or policies.TRIES)
+        policy = policy.about_welfare(tries)
     return policy.of_dose(to_be_taken(words) or "your tablets" * (question == "tablets"))
 
 
@@ -211,7 +267,6 @@ def _add_schedule(
     db.add(item)
     db.flush()
     _set_days(db, item, repeat)
-    _skip_a_second_dose(db, item)
     return item
 
 
@@ -229,7 +284,8 @@ def _set_days(db: Session, item: Item, repeat: Repeat) -> None:
         if other is not item and other.at == at and _days(item, now) & _days(other, now):
             raise UserError(f"{resident.name} already has {other.label} at {at:%H:%M}")
     if not agenda.reschedule(db, item, now):
-        raise UserError("that would never be spoken, since all of its days have passed")
+        raise UserError("that would never be spoken, since it has no day left")
+    _skip_a_second_dose(db, item)
 
 
 def _days(item: Item, now: datetime) -> set[date]:
@@ -242,12 +298,21 @@ def _is_silenced(item: Item) -> bool:
     return item.quiet == "skip" and is_quiet(item.resident, item.at)
 
 
-def _skip_a_second_dose(db: Session, item: Item) -> None:
-    """Begin tomorrow, if the item was typed in place of one whose dose was invited today."""
-    now, resident = utc_now(), item.resident
+def _replaces_a_dose(db: Session, item: Item) -> bool:
+    """Return whether the item was typed in place of one whose dose was invited today."""
+    resident = item.resident
     replaced = select(Item.id).filter_by(resident_id=resident.id, dose=item.dose)
-    given = select(Occurrence.id).filter_by(day=resident.day(now), invited=True)
+    given = select(Occurrence.id).filter_by(day=resident.day(utc_now()), invited=True)
     given = given.where(Occurrence.item_id.in_(replaced.where(Item.removed_at.is_not(None))))
-    if item.dose and db.scalar(given.where(Occurrence.due_at <= item.added_at)):
-        item.skipped = sorted({*item.skipped, resident.day(now).isoformat()})
-        agenda.reschedule(db, item, now)
+    return bool(item.dose and db.scalar(given.where(Occurrence.due_at <= item.added_at)))
+
+
+def _skip_a_second_dose(db: Session, item: Item) -> bool:
+    """Skip today if the item would repeat a removed one's dose, and return whether it would."""
+    now, due_at = utc_now(), agenda.next_at(db, item)
+    today = item.resident.day(now)
+    if not (due_at and item.resident.day(due_at) == today and _replaces_a_dose(db, item)):
+        return False
+    item.skipped = sorted({*item.skipped, today.isoformat()})
+    agenda.reschedule(db, item, now)
+    return True

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from companion_tools.dashboard import (
     access,
+    calls,
     conversation,
     family,
     fleet,
@@ -31,7 +32,8 @@ from companion_tools.store.operators import ADMINISTRATOR, CARER, RELATIVE
 
 PAGES = {
     **dict.fromkeys(
-        (today, fleet, unit, conversation, newcomers, resident, messages), (ADMINISTRATOR, CARER)
+        (today, calls, fleet, unit, conversation, newcomers, resident, messages),
+        (ADMINISTRATOR, CARER),
     ),
     releases: (ADMINISTRATOR,),
     staff: (ADMINISTRATOR,),

@@ -8,11 +8,13 @@ from datetime import datetime, timedelta
 from sqlalchemy.orm import Session
 
 from companion.fsm import DEADLINE_MS, SPEAKING
+from companion_tools.care.calls import still_open
+from companion_tools.care.escalation import CLOSED
+from companion_tools.dashboard import calls
 from companion_tools.dashboard.pages import duration
-from companion_tools.dashboard.recipients import Recipient, recipients
-from companion_tools.store import counts, help_requests, reminders, schedules
-from companion_tools.store.models import HelpRequest, Resident, Unit
-from companion_tools.store.schedules import Occasion
+from companion_tools.store import agenda, counts
+from companion_tools.store.agenda import Occasion
+from companion_tools.store.models import Call, Resident, Unit
 
 LATELY = timedelta(hours=24)
 CHECK_INS_WITHIN = timedelta(days=2)
@@ -22,6 +24,7 @@ STUCK_MS = {state: 2 * limit for state, limit in DEADLINE_MS.items()} | {SPEAKIN
 URGENCY = (
     "help",
     "worry",
+    "doses",
     "silence",
     "answer",
     "offline",
@@ -33,17 +36,10 @@ URGENCY = (
     "cut_off",
     "microphone",
 )
-_REQUESTS = {
-    "alert": ("help", "Asked for help"),
-    "distress": ("help", "Needs someone with them"),
-    "unresolved": ("worry", "May need help"),
-    "declined": ("worry", "Sounded serious, but said no"),
-    "silence": ("silence", "No answer"),
-    "answer": ("answer", "Worrying answer"),
-    "overdose": ("worry", "Possible overdose: no dose is invited until this is dealt with"),
-    "withheld": ("answer", "Dose held back"),
+_TONES = {
+    "help": "urgent",
+    **dict.fromkeys(("doses", "silence", "offline", "stuck", "deaf"), "bad"),
 }
-_TONES = {"help": "urgent", **dict.fromkeys(("silence", "offline", "stuck", "deaf"), "bad")}
 
 
 @dataclass(frozen=True)
@@ -52,8 +48,10 @@ class Concern:
     title: str
     detail: str = ""
     at: datetime | None = None
-    request: HelpRequest | None = None
-    recipients: Sequence[Recipient] = ()
+    call: Call | None = None
+    troubles: Sequence[calls.Trouble] = ()  # of that call. The first heads it
+    history: Sequence[calls.Step] = ()
+    doses_of: Resident | None = None  # whose are held
 
     @property
     def urgency(self) -> int:
@@ -62,7 +60,7 @@ class Concern:
     @property
     def tone(self) -> str:
         """A class of the style sheet."""
-        return "" if self.request and self.request.closed_at else _TONES.get(self.kind, "warn")
+        return "" if self.call and self.call.state == CLOSED else _TONES.get(self.kind, "warn")
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ class Assessed:
 
     @property
     def moved(self) -> bool:
-        """Whether these are the open requests of somebody who no longer has the unit."""
+        """Whether this is the open call of somebody who no longer has the unit."""
         return self.resident is not self.unit.resident
 
     def order(self) -> tuple[int, bool, str]:
@@ -86,59 +84,61 @@ class Assessed:
 def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
     """The units, those that need attention first."""
     totals = counts.by_unit(db, now - LATELY)
-    requests = _open_requests(db)
-    lapses = of_lapses(db, schedules.check_ins(db, now - CHECK_INS_WITHIN), now)
+    open_calls = _open_calls(db, units)
+    lapses = of_lapses(db, agenda.occasions(db, now - CHECK_INS_WITHIN), now)
     assessed = []
     for unit in units:
         lately = totals.get(unit.id, {})
-        concerns = requests[unit.id].pop(unit.resident_id, [])
+        concerns = open_calls[unit.id].pop(unit.resident_id, [])
         if unit.resident and not unit.revoked:
             concerns += [*of_unit(unit, now), *lapses[unit.resident.id], *_of_counts(lately)]
         assessed.append(Assessed(unit, unit.resident, lately, concerns))
-        for resident_id, theirs in requests[unit.id].items():
+        for resident_id, theirs in open_calls[unit.id].items():
             resident = db.get(Resident, resident_id) if resident_id else None
             assessed.append(Assessed(unit, resident, {}, theirs))
     return sorted(assessed, key=Assessed.order)
 
 
-def _open_requests(db: Session) -> dict[str, dict[int | None, list[Concern]]]:
-    """By unit, and then by the resident who had it at the time."""
+def _open_calls(db: Session, units: list[Unit]) -> dict[str, dict[int | None, list[Concern]]]:
+    """Return them by unit and resident. Each is under a unit of hers, or the one that heard it."""
+    by_id = {unit.id: unit for unit in units}
+    hers: dict[int | None, Unit] = {unit.resident_id: unit for unit in units if unit.resident_id}
     found: dict[str, dict[int | None, list[Concern]]] = defaultdict(dict)
-    for concern in of_requests(help_requests.still_open(db)):
-        assert concern.request
-        found[concern.request.unit_id].setdefault(concern.request.resident_id, []).append(concern)
+    for call in still_open(db):
+        unit = by_id.get(call.unit_id or "")
+        if not unit or unit.resident_id != call.resident_id:
+            unit = hers.get(call.resident_id, unit)
+        if unit:
+            found[unit.id].setdefault(call.resident_id, []).append(of_call(call))
     return found
 
 
-def of_requests(requests: list[HelpRequest]) -> list[Concern]:
-    """Those that are open come first, by urgency. The rest keep their order."""
-    found = [_help(request) for request in requests if request.kind in _REQUESTS]
-    return sorted(found, key=lambda one: one.urgency if one.tone else len(URGENCY))
+def of_call(call: Call) -> Concern:
+    troubles = calls.troubles(call)
+    kind, title, detail, at, *_ = troubles[0]
+    return Concern(kind, title, detail, at, call, troubles, calls.history(call))
+
+
+def of_doses(resident: Resident) -> list[Concern]:
+    if not resident.doses_held_at:
+        return []
+    detail = "no dose is invited since a possible overdose, until you resume them"
+    return [Concern("doses", "Doses held", detail, resident.doses_held_at, doses_of=resident)]
 
 
 def of_lapses(db: Session, recent: list[Occasion], now: datetime) -> dict[int, list[Concern]]:
-    """By resident, what was to be said and was not, or had no answer, and has no request for it."""
+    """Return by resident what was not said or not answered, and is in no call."""
     found: dict[int, list[Concern]] = defaultdict(list)
-    ended = (one for one in reversed(recent) if one.outcome in ("answered", "unanswered", "missed"))
+    ended = (one for one in reversed(recent) if one.state in ("answered", "unanswered", "missed"))
     # Only an answer to the same plan makes up for one: the morning's says nothing of the tablets.
-    for one in {(one.resident_id, one.plan): one for one in ended}.values():
-        if one.outcome != "answered" and not one.raised:
-            concern = Concern("check_in", f"Check-in {one.outcome}", one.plan, one.due_at)
-            found[one.resident_id].append(concern)
-    for lost in {r.resident_id: r for r in reminders.undelivered(db, now - 2 * LATELY)}.values():
+    for one in {(one.resident_id, one.plan or one.item_id): one for one in ended}.values():
+        if one.state != "answered" and not one.raised:
+            title = f"{'Check-in' if one.plan else 'Reminder'} {one.state}"
+            found[one.resident_id].append(Concern("check_in", title, one.label, one.due_at))
+    for lost in {r.resident_id: r for r in agenda.undelivered(db, now - 2 * LATELY)}.values():
         title = f"{lost.kind.title()} not delivered"
         found[lost.resident_id].append(Concern("reminder", title, at=lost.due_at))
     return found
-
-
-def _help(request: HelpRequest) -> Concern:
-    detail = f"told {', '.join(request.told)}" if request.told else "nobody has been told"
-    detail = f"{request.detail}; {detail}" if request.detail else detail
-    if request.cleared_at:
-        since = "answered" if request.kind == "silence" else "said that they are all right"
-        detail += f"; has since {since}"
-    kind, title = _REQUESTS[request.kind]
-    return Concern(kind, title, detail, request.asked_at, request, recipients(request))
 
 
 def of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:

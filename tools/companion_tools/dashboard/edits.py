@@ -1,7 +1,7 @@
 """Carrying out a page's named forms, and what each on a resident's page does."""
 
 from collections.abc import Callable, Mapping
-from datetime import time, timedelta
+from datetime import timedelta
 from typing import TypeVar
 
 from fastapi import HTTPException
@@ -11,9 +11,9 @@ from companion_tools.care import scheduling
 from companion_tools.dashboard import contacts
 from companion_tools.dashboard.forms import Fields, Outcome, attempt, chosen
 from companion_tools.errors import FieldsError, UserError
-from companion_tools.store import memories, operators, residents, schedules, typed, units
+from companion_tools.store import agenda, memories, operators, residents, typed, units
 from companion_tools.store.database import Store
-from companion_tools.store.models import Operator
+from companion_tools.store.models import Item, Operator
 
 Whose = TypeVar("Whose", bound=int | None)  # a resident's number, or None for the staff
 Edit = Callable[[Session, Whose, Fields, Operator], str]  # it returns its entry for the log
@@ -69,7 +69,7 @@ def _overtaken(stored: Fields, edited: Fields, form: Fields) -> dict[str, str]:
 
 def _set_away(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
     resident = residents.get(db, resident_id)
-    schedules.set_away(db, resident, form["until"])
+    scheduling.set_away(db, resident, form["until"])
     if resident.away_until:
         back = resident.away_until + timedelta(1)
         return f"paused the check-ins; they begin again on {back:%A %d %B}"
@@ -87,23 +87,51 @@ def _unassign_unit(db: Session, resident_id: int, form: Fields, me: Operator) ->
     return f"took back unit {unit.id}"
 
 
-def _when(form: Fields) -> tuple[time, list[int]]:
-    return typed.clock_time(form["at"]), typed.weekdays(form["days"]) if form["days"] else []
+def _resume_doses(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+    resident = residents.get(db, resident_id)
+    db.refresh(resident, with_for_update={"key_share": True})
+    if not resident.doses_held_at:
+        raise UserError("their doses have already been resumed")
+    if form["since"] != resident.doses_held_at.isoformat():
+        raise UserError(
+            "there has been a new sign of an overdose, so doses are still held; look again"
+        )
+    resident.doses_held_at = None
+    return "resumed their doses"
+
+
+def _days(form: Fields) -> list[int]:
+    return typed.weekdays(form["days"]) if form["days"] else []
+
+
+def _named(item: Item) -> str:
+    """Return its name for the log, which keeps no reminder's words."""
+    return f"{item.plan or 'a reminder'} at {item.at:%H:%M}"
 
 
 def _add_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    added = scheduling.add(db, resident_id, form["plan"], *_when(form))
-    return f"scheduled {added.plan} at {added.at:%H:%M}"
+    at = typed.clock_time(form["at"])
+    added = scheduling.add_check_in(db, resident_id, form["plan"], at, days=_days(form))
+    return f"scheduled {_named(added)}. {scheduling.outlook(db, added)}"
 
 
 def _add_reminder(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    added = scheduling.add_reminder(db, resident_id, form["words"], form["question"], *_when(form))
-    return f"wrote a reminder for {added.at:%H:%M}"
+    what = form["words"], form["question"], typed.clock_time(form["at"])
+    added = scheduling.add_reminder(db, resident_id, *what, days=_days(form))
+    return f"wrote a reminder for {added.at:%H:%M}. {scheduling.outlook(db, added)}"
+
+
+def _edit_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+    item = chosen(agenda.schedules(db, resident_id), form)
+    words, question = (None, None) if item.plan else (form["words"], form["question"])
+    days = item.days if item.months else _days(form)
+    scheduling.edit(db, item, typed.clock_time(form["at"]), words, question, days=days)
+    return f"saved {_named(item)}. {scheduling.outlook(db, item)}"
 
 
 def _remove_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    removed = schedules.remove(db, chosen(schedules.listed(db, resident_id), form).id)
-    return f"removed {removed.plan} at {removed.at:%H:%M}"
+    item = chosen(agenda.schedules(db, resident_id), form)
+    return " ".join([f"removed {_named(item)}.", *scheduling.remove(db, item)])
 
 
 def _add_memory(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
@@ -128,10 +156,12 @@ def _record_consent(db: Session, resident_id: int, form: Fields, me: Operator) -
 EDITS: dict[str, Edit[int]] = {
     "settings": _save_settings,
     "away": _set_away,
+    "resume-doses": _resume_doses,
     "assign-unit": _assign_unit,
     "unassign-unit": _unassign_unit,
     "add-schedule": _add_schedule,
     "add-reminder": _add_reminder,
+    "edit-schedule": _edit_schedule,
     "remove-schedule": _remove_schedule,
     "add-contact": contacts.add,
     "remove-contact": contacts.remove,

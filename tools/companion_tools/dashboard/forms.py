@@ -13,10 +13,10 @@ from companion_tools.dashboard.pages import Me, TheStore
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import actions
 from companion_tools.store.database import Store
-from companion_tools.store.models import Action, Contact, Memory, Operator, Reminder, Schedule, Unit
+from companion_tools.store.models import Action, Contact, Item, Memory, Operator, Unit
 
 Fields = dict[str, str]
-Row = TypeVar("Row", Contact, Memory, Reminder, Schedule, Unit)
+Row = TypeVar("Row", Contact, Item, Memory, Unit)
 
 _BUSY = "the database is busy, so nothing was saved; press the button again"
 

@@ -7,14 +7,20 @@ from typing import NamedTuple
 from sqlalchemy.orm import Session
 
 from companion_tools.plans.format import UNCLEAR
+from companion_tools.store import agenda
 from companion_tools.store import answers as stored
-from companion_tools.store import schedules
+from companion_tools.store.agenda import Occasion
 from companion_tools.store.answers import Given
 from companion_tools.store.models import Resident
-from companion_tools.store.schedules import Occasion
 
 LENGTH = timedelta(days=14)
-_TONES = {"answered": "good", "unanswered": "bad", "missed": "bad", "declined": "warn"}
+_TONES = {
+    "answered": "good",
+    "unanswered": "bad",
+    "missed": "bad",
+    "declined": "warn",
+    "withheld": "warn",
+}
 
 
 class Fortnight(NamedTuple):
@@ -27,7 +33,7 @@ class Fortnight(NamedTuple):
 def of(db: Session, resident: Resident, now: datetime, answers: bool) -> Fortnight:
     days = [resident.day(now) - timedelta(back) for back in reversed(range(LENGTH.days))]
     found = Fortnight(days, defaultdict(list), defaultdict(lambda: defaultdict(list)), [])
-    for check_in in reversed(schedules.check_ins(db, now - LENGTH, resident.id)):
+    for check_in in reversed(agenda.occasions(db, now - LENGTH, resident.id)):
         found.check_ins[resident.day(check_in.due_at)].append(check_in)
     for answer in stored.since(db, now - LENGTH, resident.id) if answers else []:
         found.answers[answer.topic][resident.day(answer.at)].append(answer)
@@ -39,5 +45,5 @@ def tone(one: Occasion | Given) -> str:
     """A class of the style sheet."""
     if isinstance(one, Given):
         return "warn" if one.worrying else "" if one.choice == UNCLEAR else "good"
-    found = _TONES.get(one.outcome, "")
+    found = _TONES.get(one.state, "")
     return "warn" if found == "bad" and not one.welfare else found

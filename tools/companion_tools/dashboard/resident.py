@@ -2,18 +2,18 @@
 
 from fastapi import APIRouter, Request, Response
 
-from companion_tools.care import scheduling
+from companion_tools.care import calls, policies, scheduling
 from companion_tools.dashboard import attention, contacts, edits, fortnight
 from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
 from companion_tools.store import (
+    agenda,
     conversations,
-    help_requests,
+    homes,
     memories,
     operators,
     plans,
     residents,
-    schedules,
     typed,
     units,
     zones,
@@ -34,6 +34,8 @@ def submit(
     request: Request, store: TheStore, me: Me, form: Form, resident_id: Number, edit: str
 ) -> Response:
     outcome = edits.apply(store, me, edits.EDITS, edit, resident_id, form)
+    if edit == "edit-schedule":  # each item has its own form
+        outcome.form += f"-{form['id']}"
     if outcome.errors:
         return _render(request, store, resident_id, outcome)
     return see(f"/residents/{resident_id}{outcome.query}")
@@ -43,7 +45,7 @@ def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) 
     now = utc_now()
     with store.read() as db:
         resident = residents.get(db, resident_id)
-        requests = help_requests.of_resident(db, resident_id, now - fortnight.LENGTH * 6)
+        theirs = calls.of_resident(db, resident_id, now - fortnight.LENGTH * 6)
         return render(
             request,
             "resident.html",
@@ -51,25 +53,24 @@ def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) 
             outcome=outcome,
             resident=resident,
             zone=resident.zone,
-            warnings=schedules.warnings(db, resident),
-            concerns=attention.of_requests(requests),
+            warnings=scheduling.warnings(db, resident),
+            doses=attention.of_doses(resident),
+            concerns=[attention.of_call(call) for call in theirs],
             fortnight=fortnight.of(db, resident, now, answers=True),
             settings=residents.as_typed(resident),
             time_zones=zones.offered(resident.time_zone),
             day_names=typed.DAYS,
             stored_plans=[plan.name for plan in plans.listed(db)],
             plans=scheduling.plan_names(db),
-            questions=scheduling.QUESTIONS,
+            questions=policies.QUESTIONS,
             units=units.of_resident(db, resident_id),
             spare_units=[unit.id for unit in units.of_resident(db, None) if not unit.revoked],
             schedules=[
-                (one, scheduling.label(db, one), typed.days_in_words(one.days))
-                for one in schedules.listed(db, resident_id)
+                (one, scheduling.days_in_words(one), [typed.DAYS[day] for day in one.days])
+                for one in agenda.schedules(db, resident_id)
             ],
             contacts=contacts.listed(db, resident_id),
-            help_control=any(
-                c.tested_at for who in (resident_id, None) for c, _ in contacts.listed(db, who)
-            ),
+            help_control=homes.of_resident(db, resident_id).help_control,
             relatives=operators.relatives(db, resident_id),
             memories=memories.listed(db, resident_id),
             conversations=conversations.of_resident(db, resident_id, 10),

@@ -6,17 +6,17 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
 from fastapi import APIRouter, Request, Response
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from companion_tools.care import calls
 from companion_tools.dashboard import attention, drops, fleet
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
 from companion_tools.dashboard.pages import TheStore, render
-from companion_tools.store import answers, contacts, help_requests, residents, schedules, units
+from companion_tools.store import agenda, answers, contacts, residents, units
+from companion_tools.store.agenda import Occasion
 from companion_tools.store.answers import Given
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Resident, Schedule, Unit
-from companion_tools.store.schedules import Occasion
+from companion_tools.store.models import Resident, Unit
 
 _NO_STAFF = "No member of staff is a contact yet, so none is told of anything. See Staff."
 _NO_UNIT = Concern("offline", "No unit")
@@ -42,7 +42,7 @@ class Row:
 
     @property
     def answered(self) -> bool:
-        return any(check_in.outcome == "answered" for check_in in self.check_ins)
+        return any(check_in.state == "answered" for check_in in self.check_ins)
 
 
 @router.get("/")
@@ -51,13 +51,13 @@ def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
         return fleet.page(request, store, days)
     now = utc_now()
     with store.read() as db:
-        requests: dict[int | None, list[Concern]] = defaultdict(list)
-        for concern in attention.of_requests(help_requests.still_open(db)):
-            requests[concern.request.resident_id if concern.request else None].append(concern)
-        rows = _rows(db, requests, now)
+        open_calls: dict[int | None, list[Concern]] = defaultdict(list)
+        for call in calls.still_open(db):
+            open_calls[call.resident_id].append(attention.of_call(call))
+        rows = _rows(db, open_calls, now)
         warnings = request.app.state.warnings() + [_NO_STAFF] * (not contacts.listed(db, None))
     return render(
-        request, "today.html", rows=rows, unhoused=requests[None], warnings=warnings, utc=UTC
+        request, "today.html", rows=rows, unhoused=open_calls[None], warnings=warnings, utc=UTC
     )
 
 
@@ -67,14 +67,15 @@ def _day(zone: tzinfo, now: datetime) -> tuple[datetime, datetime]:
     return midnight.astimezone(UTC), (midnight + timedelta(days=1)).astimezone(UTC)
 
 
-def _rows(db: Session, requests: dict[int | None, list[Concern]], now: datetime) -> list[Row]:
-    housed, recent = units.by_resident(db), schedules.check_ins(db, now - CHECK_INS_WITHIN)
+def _rows(db: Session, open_calls: dict[int | None, list[Concern]], now: datetime) -> list[Row]:
+    housed, recent = units.by_resident(db), agenda.occasions(db, now - CHECK_INS_WITHIN)
     lapses = attention.of_lapses(db, recent, now)
     rows = {}
     for resident in residents.listed(db):
         theirs = [unit for unit in housed[resident.id] if not unit.revoked]
         faults = [fault for unit in theirs for fault in attention.of_unit(unit, now)]
-        concerns = requests[resident.id] + (lapses[resident.id] if theirs else [])
+        concerns = open_calls[resident.id] + attention.of_doses(resident)
+        concerns += lapses[resident.id] if theirs else []
         rows[resident.id] = Row(resident, theirs, concerns, faults if theirs else [_NO_UNIT])
     days = {number: _day(row.resident.zone, now) for number, row in rows.items()}
 
@@ -87,8 +88,7 @@ def _rows(db: Session, requests: dict[int | None, list[Concern]], now: datetime)
     for answer in answers.since(db, now - _LONGEST_DAY, topics=("mood", "tablets")):
         if is_today(answer.resident_id, answer.at):
             rows[answer.resident_id].answers.setdefault(answer.topic, []).append(answer)
-    coming = select(Schedule.resident_id, Schedule.next_at).order_by(Schedule.next_at.desc())
-    for resident_id, next_at in db.execute(coming):
+    for resident_id, next_at in agenda.coming(db, now - _LONGEST_DAY, now + _LONGEST_DAY):
         if is_today(resident_id, next_at):
             rows[resident_id].next_at = next_at
     return sorted(rows.values(), key=Row.order)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from companion_tools.dashboard import access, attention, drops, timeline
-from companion_tools.dashboard.pages import Me, Number, TheStore, render, see, zone_of
-from companion_tools.store import actions, conversations, help_requests, traces, units
+from companion_tools.dashboard import attention, drops, timeline
+from companion_tools.dashboard.pages import TheStore, render, zone_of
+from companion_tools.store import conversations, traces, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import ConversationRow
 
@@ -81,12 +81,3 @@ def _instant(text: str, zone: tzinfo) -> datetime:
 def _held_in(episode: timeline.Episode, recent: list[ConversationRow]) -> ConversationRow | None:
     during = [c for c in recent if episode.start - SLACK <= c.began_at <= episode.end]
     return min(during, key=lambda c: abs(c.began_at - episode.start), default=None)
-
-
-@router.post("/units/{unit_id}/help/{number}/close")
-def close_help(request: Request, store: TheStore, me: Me, unit_id: str, number: Number) -> Response:
-    with store.write() as db:
-        if closed := help_requests.close(db, units.get(db, unit_id).id, number):
-            what = f"marked the request of {closed.asked_at:%d %b %Y, %H:%M} UTC as dealt with"
-            actions.note(db, me.name, closed.resident_id, what)
-    return see(access.came_from(request))

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care import notify, scheduling
 from companion_tools.errors import UserError
 from companion_tools.roster.sheet import Row, Sheet
-from companion_tools.store import contacts, residents, schedules, typed, units
+from companion_tools.store import agenda, contacts, residents, typed, units
 from companion_tools.store.models import Resident
 from companion_tools.store.residents import folded
 
@@ -174,9 +174,9 @@ class _Line:
         days = typed.weekdays(cells.get("check_in_days", "daily"))
         wanted = cells.get("check_in_plan", USUAL_PLAN)
         plan = next((n for n in scheduling.plan_names(db) if folded(n) == folded(wanted)), wanted)
-        theirs = [(one.plan, one.at, one.days) for one in schedules.listed(db, resident.id)]
+        theirs = [(one.plan, one.at, one.days) for one in agenda.schedules(db, resident.id)]
         if (plan, at, days) not in theirs:
-            scheduling.add(db, resident.id, plan, at, days)
+            scheduling.add_check_in(db, resident.id, plan, at, days=days)
             self.changes.append(f"{plan} at {at:%H:%M} {typed.days_in_words(days)}")
 
     def _contact(self, resident: Resident, cells: dict[str, str]) -> None:

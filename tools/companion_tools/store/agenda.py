@@ -16,7 +16,7 @@ from companion_tools.store.models import Item, Occurrence
 SCHEDULED = ("check_in", "care_reminder")  # by staff
 OWN = ("reminder", "timer")
 LIVE = ("due", "asked")
-PAGE = 500
+PAGE, MAX_PAGE = 500, 1_000_000
 SHOWN_FOR = timedelta(days=7)
 LATE_ANSWER = timedelta(hours=3)  # to a carer's question, which then leaves the screen
 # Something of this day was said, or must not be, so no edit gives the day another.
@@ -68,6 +68,10 @@ class Occasion(NamedTuple):
     plan: str | None
     text: str
     welfare: bool
+
+    @property
+    def label(self) -> str:
+        return self.plan or f"“{self.text}”"
 
 
 def _selecting(fields: tuple[str, ...]) -> Select[Any]:
@@ -166,6 +170,20 @@ def occasions(db: Session, since: datetime, resident_id: int | None = None) -> l
     query = query.where(Occurrence.resident_id == resident_id) if resident_id else query
     query = query.where(Occurrence.due_at.between(since, utc_now() + FUTURE))
     return list(map(Occasion._make, db.execute(query.order_by(Occurrence.due_at.desc()))))
+
+
+def coming(db: Session, since: datetime, until: datetime) -> list[tuple[int, datetime]]:
+    """Return whose check-ins and carers' reminders are still to fall due, the latest first."""
+    query = select(Occurrence.resident_id, Occurrence.due_at).filter_by(state="waiting")
+    query = query.where(Occurrence.kind.in_(SCHEDULED), Occurrence.due_at.between(since, until))
+    return list(db.execute(query.order_by(Occurrence.due_at.desc())).tuples())
+
+
+def undelivered(db: Session, since: datetime) -> list[Occurrence]:
+    """Return the reminders and messages that were never spoken or cancelled, oldest first."""
+    query = select(Occurrence).filter_by(state="missed").where(Occurrence.kind.not_in(SCHEDULED))
+    query = query.join(Item).where(Occurrence.due_at > since, Item.removed_at.is_(None))
+    return list(db.scalars(query.order_by(Occurrence.due_at)))
 
 
 def reminders(

@@ -17,6 +17,7 @@ function keepLive(main, banner) {
         complain(reply.redirected ? "your session has ended, so reload and log in" : "the gateway cannot make it");
         return;
       }
+      for (const open of main.querySelectorAll("details[id][open]")) page.getElementById(open.id)?.setAttribute("open", "");
       replaceChanged(main, fresh);
       [freshAt, banner.hidden, document.title] = [new Date(), true, page.title];
     } catch {
