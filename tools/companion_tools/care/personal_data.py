@@ -1,44 +1,61 @@
 """All that is stored about one resident: exporting it, and erasing it."""
 
+import re
 from datetime import date, time
 from typing import Any, TypeVar
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from companion_tools.care import escalation
 from companion_tools.care.notify import masked
-from companion_tools.store import conversations, plans, residents, spool, traces, units
+from companion_tools.store import conversations, residents, spool, traces, units
+from companion_tools.store.agenda import SCHEDULED
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import (
     Action,
     Answer,
+    Assignment,
     Base,
-    CheckIn,
+    Call,
+    CallEvent,
     Contact,
     ConversationRow,
-    HelpRequest,
+    Item,
     Memory,
+    Message,
+    Occurrence,
     Operator,
-    Plan,
-    Reminder,
-    Schedule,
+    Resident,
     TraceRun,
 )
 
-FORMAT = 6
+FORMAT = 7
 SCRUB_S = 3  # for a page of the dashboard to be read; a backup may take far longer
-_INTERNAL = ("resident_id", "request_id", "token_hash", "holder", "owner_id", "password_hash")
+_INTERNAL = ("resident_id", "message_key", "token_hash", "holder", "asked_by", "password_hash")
+_REQUESTS = (
+    "worry",
+    "no",
+    "unclear",
+    *escalation.ALARMS,
+    "overdose",
+    "withheld",
+    "answer",
+    "silence",
+)
+_ENDED = {"answered": "acknowledged", "withheld": "withheld", "unknown": "unknown"}
 
 Row = TypeVar("Row", bound=Base)
 
 
 def export(db: Session, resident_id: int) -> dict[str, Any]:
-    """Ready for JSON, but for its dates and times, which `iso` converts."""
+    """Return all that is stored of a resident, ready for JSON once `iso` converts its times."""
 
     def theirs(model: type[Row], *order: Any) -> list[Row]:
         return list(db.scalars(select(model).filter_by(resident_id=resident_id).order_by(*order)))
 
+    times, calls = theirs(Occurrence, Occurrence.due_at, Occurrence.id), theirs(Call, Call.id)
     return {
         "format": FORMAT,
         "exported_at": utc_now(),
@@ -48,17 +65,17 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
         "contacts": [
             _fields(row) | {"url": masked(row.url)} for row in theirs(Contact, Contact.id)
         ],
-        "schedules": [_fields(row) for row in theirs(Schedule, Schedule.at)],
-        "reminders": [_fields(row) for row in theirs(Reminder, Reminder.due_at)],
-        "check_ins": [_fields(row) for row in theirs(CheckIn, CheckIn.due_at)],
+        "assignments": [_fields(row) for row in theirs(Assignment, Assignment.until)],
+        "agenda": [_fields(row) for row in theirs(Item, Item.id)],
+        "occurrences": [_fields(row) for row in times],
+        "calls": [_fields(row) | {"events": list(map(_fields, row.events))} for row in calls],
+        "outbox": [
+            _fields(row) | {"attempts": list(map(_fields, row.attempts))}
+            for row in theirs(Message, Message.posted_at, Message.key)
+        ],
         "answers": [_fields(row) for row in theirs(Answer, Answer.at)],
-        "plans": [_fields(row) for row in plans.listed(db, resident_id)],
         "operators": [_fields(row) for row in theirs(Operator, Operator.name)],
         "actions": [_fields(row) for row in theirs(Action, Action.id)],
-        "help_requests": [
-            _fields(row) | {"messages": [_fields(message) for message in row.messages]}
-            for row in theirs(HelpRequest, HelpRequest.asked_at)
-        ],
         "conversations": [
             _fields(row) | {"turns": [_fields(turn) for turn in conversations.turns(db, row.id)]}
             for row in theirs(ConversationRow, ConversationRow.began_at)
@@ -67,11 +84,67 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
             {"unit_id": run.unit_id, "records": traces.unpack(run)}
             for run in theirs(TraceRun, TraceRun.first_at)
         ],
+    } | _views(times, calls)
+
+
+def _views(times: list[Occurrence], calls: list[Call]) -> dict[str, Any]:
+    """Return the agenda and the calls again, under the keys that readers of format 6 expect."""
+    scheduled = [one for one in times if one.kind in SCHEDULED]
+    coming = sorted((one for one in scheduled if one.state == "waiting"), key=lambda o: o.item.at)
+    return {
+        "schedules": [
+            _fields(one.item, "id", "plan", "text", "at", "days", "tries")
+            | {"next_day": one.day, "next_at": one.due_at}
+            for one in coming
+        ],
+        "check_ins": [
+            _fields(one)
+            | _fields(one.item, "plan", "text", "welfare")
+            | {"schedule_id": one.item_id, "outcome": one.state}
+            for one in scheduled
+            if one.state != "waiting"
+        ],
+        "reminders": [
+            _fields(one, "id", "kind", "due_at", "times_spoken")
+            | _fields(one.item, "text", "sender", "at", "days")
+            | {"ended": _ENDED.get(one.state), "ended_at": one.answered_at}
+            for one in times
+            if one.kind not in SCHEDULED
+        ],
+        "plans": [],
+        "help_requests": [
+            _request(call, event)
+            for call in calls
+            for event in call.events
+            if escalation.TRANSITIONS[event.row].input in _REQUESTS
+        ],
     }
 
 
-def _fields(row: Base) -> dict[str, Any]:
-    names = [column.name for column in row.__table__.columns if column.name not in _INTERNAL]
+def _request(call: Call, event: CallEvent) -> dict[str, Any]:
+    cleared, messages = escalation.taken_back_by(call, event), escalation.messages(call, event)
+    follow_ups = escalation.messages(call, cleared) if cleared else []
+    sent = [
+        _fields(message, "contact_id", "address", "name")
+        | _fields(attempt, "sent_at", "outcome")
+        | {"follow_up": message in follow_ups}
+        for message in messages + follow_ups
+        for attempt in message.attempts
+    ]
+    return _fields(event, "call_id", "unit_id", "detail") | {
+        "kind": event.row.removeprefix("more_"),
+        "spoken": not (event.touched or event.detail),
+        "asked_at": event.happened_at,
+        "received_at": event.at,
+        "told": list(dict.fromkeys(message.name for message in messages if message.taken)),
+        "cleared_at": cleared and cleared.at,
+        "closed_at": call.changed_at if call.state == escalation.CLOSED else None,
+        "messages": sorted(sent, key=lambda one: one["sent_at"]),
+    }
+
+
+def _fields(row: Base, *only: str) -> dict[str, Any]:
+    names = only or [one.name for one in row.__table__.columns if one.name not in _INTERNAL]
     return {name: getattr(row, name) for name in names}
 
 
@@ -80,17 +153,25 @@ def iso(value: date | time) -> str:
 
 
 def erase(store: Store, resident_id: int) -> bool:
-    """Their units stay enrolled, with no resident. False if SQLite has yet to be scrubbed."""
+    """Erase a resident, whose units stay enrolled. False if SQLite has yet to be scrubbed."""
 
     def delete_rows(db: Session) -> None:
         units.lock(db, [unit.id for unit in units.of_resident(db, resident_id)])
         theirs = select(ConversationRow.id).filter_by(resident_id=resident_id)
         # A gateway that was stopped in an outage has left their words on this disk.
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
-        db.delete(residents.get(db, resident_id))
-        db.flush()
-        db.execute(delete(Plan).filter_by(owner_id=resident_id))
+        resident = residents.get(db, resident_id)
+        _erase_from_outages(db, resident)
+        db.delete(resident)
 
     store.transact(delete_rows)
     store.delete_copy()
     return store.scrub(SCRUB_S)
+
+
+def _erase_from_outages(db: Session, resident: Resident) -> None:
+    """Take her out of the messages about outages, which list residents and belong to none."""
+    name = re.escape(resident.full_name or resident.name)
+    for message in db.scalars(select(Message).where(Message.topic.startswith("outage/"))):
+        without = re.sub(rf"(?<=[:,] ){name}( \([^)]*\))?(?=[,.])", "(erased)", message.body)
+        message.body = "" if message.done else without  # an old one may have an earlier name

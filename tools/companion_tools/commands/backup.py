@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care import check_ins, reminders
+from companion_tools.care import agenda, calls
 from companion_tools.store import backups, engines, spool
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -33,14 +33,20 @@ def restore(
     address, file = engines.address(), file.expanduser()
     with backups.restoring(address, file, overwrite) as (db, counts, since):
         now = utc_now()
-        unknown = check_ins.write_off(db, since, now), reminders.write_off(db, since, now)
+        unknown, under_way = agenda.write_off(db, since, now), calls.restored(db, now)
     print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
     print("Any resident erased since the backup is back, and so is any unit or operator removed.")
-    if any(unknown):
+    if unknown:
+        check_ins = unknown.pop("check_in", 0)
         print(
-            f"The backup cannot say what came of {_counted(unknown[0], 'check-in')} and"
-            f" {_counted(unknown[1], 'reminder')} that fell due. Nothing will be spoken or reported"
-            " for them, so have staff check on those residents."
+            f"The backup cannot say what came of {_counted(check_ins, 'check-in')} and"
+            f" {_counted(unknown.total(), 'reminder')} that fell due. Nothing will be spoken or"
+            " reported for them, so have staff check on those residents."
+        )
+    if under_way:
+        print(
+            f"The backup has {_counted(under_way, 'call')} for help under way. Nobody is asked to"
+            ' go again: once a gateway runs, staff are told "outcome unknown".'
         )
 
 

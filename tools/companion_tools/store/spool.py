@@ -12,7 +12,7 @@ from companion_tools.logs import cause, log
 from companion_tools.paths import data_folder
 from companion_tools.store.database import Store
 
-FORMAT = 6  # each has only added operations and fields to the one before
+FORMAT = 7  # `gateway.released_records` replays the operations that only earlier ones have
 
 
 @dataclass(frozen=True)
