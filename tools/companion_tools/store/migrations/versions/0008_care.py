@@ -1,21 +1,500 @@
-"""One agenda, one call for each resident and one outbox, in place of six tables."""
+"""One agenda, one call for each resident and one outbox, in place of six tables.
 
+The policies and the escalation's rules here are copies, so that later changes do not alter it.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from itertools import count
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
+import yaml
 from alembic import op
+from pydantic import RootModel
+
+from companion_tools.errors import UserError
+from companion_tools.language.english.medicines import dose_in_message, to_be_taken
+from companion_tools.store.columns import utc_now
+from companion_tools.typed_files import parse_yaml
 
 revision = "0008"
 down_revision = "0007"
 
+Row = sa.Row[Any]  # of an old table. Its times are in UTC, with no zone
+Values = dict[str, Any]
+
 OLD = ("help_messages", "help_requests", "alerts", "reminders", "check_ins", "schedules")
+DAY = timedelta(days=1)
 
 
 def upgrade() -> None:
     _create_tables()
+    db = _Database()
+    _move_agenda(db)
+    _move_requests(db)
+    for alert in db.rows("alerts"):
+        if alert.delivered_at:
+            topic = f"{alert.kind}/{alert.unit_id}/{alert.since:%Y%m%dT%H%M%S}"
+            message = _message(topic, 0, 0, "", alert.delivered_at) | {"done": True}
+            db.insert("outbox", [message])
+            db.insert("attempts", [_without_a_link(message, alert.delivered_at)])
     for table in OLD:
         op.drop_table(table)
     op.drop_column("plans", "owner_id")
+
+
+class _Database:
+    """The old tables and the new, side by side."""
+
+    def __init__(self) -> None:
+        self.now, self._connection = utc_now().replace(tzinfo=None), op.get_bind()
+        self._shared, self._found = self._connection.dialect.name == "postgresql", sa.MetaData()
+
+    def _table(self, name: str) -> sa.Table:
+        return sa.Table(name, self._found, autoload_with=self._connection, resolve_fks=False)
+
+    def rows(self, name: str, **where: object) -> Sequence[Row]:
+        table = self._table(name)
+        query = table.select().filter_by(**where).order_by(*table.primary_key)
+        return self._connection.execute(query).all()
+
+    def insert(self, name: str, rows: Iterable[Values]) -> None:
+        """Insert rows in order. A column that only some of them name is NULL in the rest."""
+        if rows := list(rows):
+            nulls = dict.fromkeys(column for row in rows for column in row)
+            self._connection.execute(self._table(name).insert(), [nulls | row for row in rows])
+
+    def update(self, name: str, values: Values, **where: object) -> None:
+        self._connection.execute(self._table(name).update().filter_by(**where).values(values))
+
+    def delete(self, table: str, **where: object) -> None:
+        self._connection.execute(self._table(table).delete().filter_by(**where))
+
+    def last_id(self, table: str) -> int:
+        """Return the highest number that was ever given out, whose row may be gone."""
+        given = f"SELECT seq FROM sqlite_sequence WHERE name = '{table}'"
+        if self._shared:
+            given = f"SELECT pg_sequence_last_value(pg_get_serial_sequence('{table}', 'id'))"
+        queries = given, f"SELECT max(id) FROM {table}"
+        return max(self._connection.scalar(sa.text(query)) or 0 for query in queries)
+
+    def set_last_id(self, table: str, last: int) -> None:
+        if last and self._shared:
+            op.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), {last})")
+        elif last:
+            op.execute(f"DELETE FROM sqlite_sequence WHERE name = '{table}'")
+            op.execute(f"INSERT INTO sqlite_sequence VALUES ('{table}', {last})")
+
+
+# The agenda
+
+_USUAL: Values = {"tries": 1, "gap_s": 600, "window_s": 1800, "again": "again", "asks": "ok"}
+_USUAL |= {"quiet": "sound", "away": "sound", "in_call": "wait", "dose": "", "welfare": False}
+_USUAL |= {"text": "", "sender": "", "relative": "", "months": 0, "skipped": []}
+_POLICIES: dict[str, Values] = {
+    "check_in": {"again": "same", "asks": "nothing", "quiet": "skip", "away": "skip"},
+    "care_reminder": {"away": "skip"},
+    "reminder": {"tries": 3, "gap_s": 300},
+    "timer": {"tries": 3, "gap_s": 60},
+    "message": {"window_s": 86400, "quiet": "wait"},
+}
+_QUESTIONS = {"Have you taken your tablets?": "tablets", "Have you done that?": "done"}
+# A plan with one of these steps, and no `welfare` or `record`, is given both when it is read.
+_SHIPPED_STEPS = (
+    ("The resident has said how they slept.", ["Well", "Badly"]),
+    ("The resident has said how they feel.", ["Good", "So-so", "Poorly"]),
+    ("The resident has said whether they have had breakfast.", ["Yes", "Not yet"]),
+    ("The resident has said that they have taken their tablets.", ["Yes", "Not yet"]),
+)
+_LIVE = ("due", "asked")
+_SPOKEN = ("answered", "delivered", "declined", "unanswered")
+_ENDED = {"acknowledged": "answered", "withheld": "withheld", "unknown": "unknown"}
+
+
+def _move_agenda(db: _Database) -> None:
+    """Schedules and reminders keep their numbers, and new rows count on from the last of those."""
+    items, times = count(db.last_id("schedules") + 1), count(db.last_id("reminders") + 1)
+    plans = {plan.name: _item_of_plan(db, plan) for plan in db.rows("plans")}
+    for resident in db.rows("residents"):
+        hers = [*_schedules(db, resident, plans), *_reminders(db, resident)]
+        for item, occurrences in hers:
+            item |= {"id": item.get("id") or next(items), "resident_id": resident.id}
+            item["first_day"] = min(one["day"] for one in occurrences)
+            item["added_at"] = min(item["added_at"], *(one["due_at"] for one in occurrences))
+            for one in occurrences:
+                one |= {"id": one.get("id") or next(times), "item_id": item["id"]}
+                one |= {"resident_id": resident.id, "kind": item["kind"]}
+        db.insert("agenda", [item for item, _ in hers])
+        db.insert("occurrences", [one for _, occurrences in hers for one in occurrences])
+    db.set_last_id("agenda", next(items) - 1)
+    db.set_last_id("occurrences", next(times) - 1)
+    for plan in db.rows("plans"):
+        if plan.owner_id:
+            db.update("conversations", {"progress": sa.null()}, plan=plan.name)
+            db.update("residents", {"plan": None}, plan=plan.name)
+            db.delete("schedules", plan=plan.name)
+            db.delete("plans", name=plan.name)
+
+
+def _item(kind: str, dose: str, **fields: object) -> Values:
+    item = _USUAL | _POLICIES[kind] | {"kind": kind, **fields}
+    if item["welfare"]:
+        item["window_s"] = item["gap_s"]
+    if dose:
+        item |= {"dose": dose, "again": "question", "quiet": "sound", "in_call": "withhold"}
+        item["window_s"] = 600 if item["welfare"] else 1800
+    return item
+
+
+def _item_of_plan(db: _Database, plan: Row) -> Values:
+    """Return what a schedule of this plan becomes."""
+    read = _read(plan.text)
+    steps = read.get("steps", [])
+    if plan.owner_id:
+        question = steps[0].get("fallback", "")
+        words, asks = steps[0]["say"].removesuffix(question), _QUESTIONS.get(question, "nothing")
+        dose = to_be_taken(words.strip()) or "your tablets" * (asks == "tablets")
+        fields = {"text": words.strip(), "asks": asks, "welfare": asks != "nothing"}
+        return _item("care_reminder", dose, added_at=plan.saved_at, **fields)
+    if "welfare" in read:
+        welfare = read["welfare"].lower() in ("yes", "y", "true", "t", "on", "1")
+    else:
+        welfare = any(map(_is_shipped, steps)) and not any("record" in step for step in steps)
+        if steps and not welfare and plan.name in ("morning", "reminder"):
+            db.update("plans", {"text": _about_welfare(plan.text)}, name=plan.name)
+            welfare = True
+    dose = next(filter(None, map(_dose, steps)), "")
+    return _item("check_in", dose, plan=plan.name, welfare=welfare, added_at=plan.saved_at)
+
+
+def _read(text: str) -> Values:
+    """Return a plan's keys, with every value as text. One that does not open has none."""
+    with suppress(UserError):
+        return parse_yaml(text, RootModel[Values], "the plan").root
+    return {}
+
+
+def _is_shipped(step: Values) -> bool:
+    choices = [choice.strip() for choice in step.get("display", {}).get("choices", [])]
+    return (" ".join(step.get("success", "").split()), choices) in _SHIPPED_STEPS
+
+
+def _about_welfare(text: str) -> str:
+    """Return the plan with `welfare: yes`: as one more line, unless its layout forbids that."""
+    wanted = _read(text) | {"welfare": "yes"}
+    longer = text.removesuffix("\n") + "\nwelfare: yes\n"
+    if _read(longer) == wanted:
+        return longer
+    return yaml.safe_dump(wanted, allow_unicode=True, sort_keys=False)
+
+
+def _dose(step: Values) -> str:
+    if "say" in step:
+        return to_be_taken(re.sub(r"[^.!?]*\?", "", step["say"]))
+    instructions = step.get("instructions", "")
+    only_asks = re.match(r"(?i)ask|find out|check|see ", instructions)
+    return "" if only_asks else dose_in_message(instructions)
+
+
+def _occurrence(state: str, day: date, due_at: datetime, **fields: object) -> Values:
+    nothing_yet = {"tries_left": 0, "times_spoken": 0}
+    flags = dict.fromkeys(("invited", "on_screen", "untold", "raised"), False)
+    return {"state": state, "day": day, "due_at": due_at, **nothing_yet, **flags, **fields}
+
+
+def _local(resident: Row, at: datetime) -> datetime:
+    return at.replace(tzinfo=UTC).astimezone(ZoneInfo(resident.time_zone))
+
+
+def _schedules(
+    db: _Database, resident: Row, plans: dict[str, Values]
+) -> Iterator[tuple[Values, list[Values]]]:
+    """Yield each of her schedules with its occurrences, and then those that were removed."""
+    past: dict[object, list[Row]] = defaultdict(list)
+    alike = Counter[object]()
+    for one in db.rows("check_ins", resident_id=resident.id):
+        alike[one.plan, one.due_at] += 1  # no item falls due twice at one instant
+        past[one.schedule_id or (one.plan, alike[one.plan, one.due_at])].append(one)
+    for schedule in db.rows("schedules", resident_id=resident.id):
+        item = plans[schedule.plan] | {"id": schedule.id, "at": schedule.at}
+        item |= {"days": schedule.days, "weeks": 1}
+        item["tries"] = 1 if item["asks"] == "nothing" and item["text"] else schedule.tries
+        by_day = {one.day: _check_in(db, one, item) for one in past.pop(schedule.id, [])}
+        day, due_at = schedule.next_day, schedule.next_at
+        # After a clock has gone back, the next day may have had its check-in already.
+        while day in by_day and (by_day[day]["unit_id"] or by_day[day]["state"] == "unknown"):
+            days = (day + DAY * n for n in range(1, 8))
+            day = next(later for later in days if later.weekday() in schedule.days)
+            local = datetime.combine(day, schedule.at, ZoneInfo(resident.time_zone))
+            due_at = local.astimezone(UTC).replace(tzinfo=None)
+        by_day[day] = _occurrence("waiting", day, due_at)
+        yield item, list(by_day.values())
+    for check_ins in past.values():
+        last = check_ins[-1]
+        unknown = _item("check_in", "", text=last.plan, added_at=last.due_at)
+        item = plans.get(last.plan, unknown) | {"removed_at": last.due_at, "days": [], "weeks": 0}
+        item["at"] = _local(resident, last.due_at).time()
+        yield item, [_check_in(db, one, item) for one in check_ins]
+
+
+def _check_in(db: _Database, one: Row, item: Values) -> Values:
+    state = "unanswered" if one.outcome in _LIVE and not one.schedule_id else one.outcome
+    spoken = bool(one.conversation_id) or state in _SPOKEN
+    offered = state == "unknown" or (one.unit_id and state in _LIVE)
+    lately = state in ("unanswered", "missed") and db.now - one.due_at < timedelta(hours=3)
+    kept = "unit_id", "conversation_id", "tries_left", "late_at", "answered_at", "raised", "untold"
+    return _occurrence(
+        state,
+        one.day,
+        one.due_at,
+        id=-one.id,
+        # A try that was claimed may have been spoken, so it is not offered again.
+        try_at=one.late_at if state == "asked" else one.try_at,
+        times_spoken=int(spoken),
+        invited=bool(item["dose"] and (spoken or offered)),
+        on_screen=bool(
+            item["asks"] != "nothing" and one.schedule_id and (state in _LIVE or lately)
+        ),
+        **{name: getattr(one, name) for name in kept},
+    )
+
+
+def _reminders(db: _Database, resident: Row) -> Iterator[tuple[Values, list[Values]]]:
+    """Yield each series of her reminders, timers and messages, with its occurrences."""
+    by_series: dict[str, list[Row]] = defaultdict(list)
+    for one in db.rows("reminders", resident_id=resident.id):
+        by_series[one.series].append(one)
+    for series, rows in by_series.items():
+        last = max(rows, key=lambda one: (bool(one.days), one.due_at))  # the coming one has them
+        if last.kind == "message":
+            item = _item("message", dose_in_message(last.text), relative=series[32:])
+        else:
+            item = _item(last.kind, to_be_taken(last.text), key=series)
+        item |= {"text": last.text, "sender": last.sender, "added_at": db.now, "at": last.at}
+        item |= {"days": last.days, "weeks": int(bool(last.days))}
+        yield item, [_reminder(db, one, item, _local(resident, one.due_at).date()) for one in rows]
+
+
+def _reminder(db: _Database, one: Row, item: Values, day: date) -> Values:
+    claimed = one.try_at not in (None, one.due_at)
+    if one.days or not (one.try_at is None or claimed or one.times_spoken or item["weeks"]):
+        return _occurrence("waiting", day, one.due_at, id=one.id)
+    heard = one.times_spoken or claimed or one.ended in ("acknowledged", "unknown")
+    fields = {"id": one.id, "times_spoken": one.times_spoken, "on_screen": not one.ended}
+    fields["invited"] = bool(item["dose"] and heard)
+    fields["answered_at"] = one.ended_at if one.ended == "acknowledged" else None
+    state = _ENDED.get(one.ended, "unanswered" if one.times_spoken else "missed")
+    # The agenda reports what was missed as it ends it, so one that nobody knows of stays due.
+    untold = state == "missed" and not (one.ended or one.reported) and db.now - one.due_at < 2 * DAY
+    if one.try_at or untold:
+        state, fields["try_at"] = "due", one.try_at or one.due_at
+        fields["late_at"] = one.due_at + timedelta(seconds=item["window_s"])
+        fields["tries_left"] = max(item["tries"] - 1 - one.times_spoken, 0)
+    return _occurrence(state, day, one.due_at, **fields)
+
+
+# Calls
+
+_ALARMS = ("alert", "distress")
+_UNTOLD = ("asking", "declined")
+
+
+def _move_requests(db: _Database) -> None:
+    """A closed request is a call by itself, and a resident's others are one call together."""
+    grouped: dict[object, list[Row]] = defaultdict(list)
+    for one in db.rows("help_requests"):
+        grouped[one.id if one.closed_at else (one.resident_id or one.unit_id,)].append(one)
+        if one.kind == "overdose" and not one.closed_at:
+            db.update("residents", {"doses_held_at": one.received_at}, id=one.resident_id)
+    for requests in grouped.values():
+        _Call(db, requests).store()
+    db.set_last_id("calls", db.last_id("help_requests"))
+
+
+def _message(topic: str, contact_id: int, address: int, name: str, at: datetime) -> Values:
+    who = {"contact_id": contact_id, "address": address, "name": name}
+    key = {"key": f"{topic}/{contact_id}/{address}", "topic": topic}
+    return key | who | {"title": "", "body": "", "urgent": False, "posted_at": at}
+
+
+def _without_a_link(message: Values, at: datetime) -> Values:
+    """Return the attempt of a message that was delivered. No token has this for its hash."""
+    which = {"token_hash": f"no link/{message['key']}", "message_key": message["key"]}
+    return which | {"number": 0, "sent_at": at, "outcome": "taken"}
+
+
+class _Call:
+    """Requests, and what came of them, as the events of one call in the order of their times."""
+
+    def __init__(self, db: _Database, requests: list[Row]) -> None:
+        self.db, self.requests, self.first = db, requests, requests[0]
+        self.state = "noted"
+        self.events: list[Values] = []
+        self.alarms: dict[int, Row] = {}  # the requests that stand
+        self.going: set[tuple[int, int]] = set()
+        self.event_of: dict[tuple[int, bool], Values] = {}  # by request, and whether a follow-up
+        self.messages: dict[str, Values] = {}
+        self.attempts: dict[str, list[Values]] = defaultdict(list)
+        self.sent = {
+            one.id: sorted(db.rows("help_messages", request_id=one.id), key=lambda m: m.sent_at)
+            for one in requests
+        }
+
+    def store(self) -> None:
+        self._follow()
+        for request in self.requests:
+            self._copy_messages(request)
+        for request in self.requests:
+            self._add_unsent(request)
+        alarms = [event["at"] for event in self.events if event["row"] in _ALARMS]
+        asking = [one for one in self.requests if one.kind == "asking" and self._is_news(one)]
+        call = {"id": self.first.id, "state": self.state, "changed_at": self.events[-1]["at"]}
+        call |= {"resident_id": self.first.resident_id, "unit_id": self.first.unit_id}
+        call["trouble_at"] = alarms[-1] if alarms else None
+        call["asked_by"] = (asking[-1].holder or "gone") if asking else None
+        self.db.insert("calls", [call])
+        self.db.insert("call_events", self.events)
+        self.db.insert("outbox", self.messages.values())
+        self.db.insert("attempts", [one for its in self.attempts.values() for one in its])
+
+    def _is_news(self, request: Row) -> bool:
+        return not request.closed_at and abs(self.db.now - request.received_at) <= DAY
+
+    def _follow(self) -> None:
+        steps: list[tuple[datetime, Any, Row, tuple[Row, ...]]] = []
+        for one in self.requests:
+            later = [(m.answered_at, self._answer, (m,)) for m in self.sent[one.id] if m.answer]
+            if one.cleared_at and one.kind in ("alert", "silence"):
+                later.append((one.cleared_at, self._clear, ()))
+            steps.append((one.received_at, self._ask, one, ()))
+            steps += [(max(at, one.received_at), step, one, rest) for at, step, rest in later]
+        # One from a clock that was ahead goes first, or it would speak for every later call.
+        steps.sort(key=lambda step: (step[2].received_at < self.db.now + DAY, step[0]))
+        for at, step, request, rest in steps:
+            self._lapse(at)
+            step(at, request, *rest)
+        if self.first.closed_at:
+            self.state = "closed"
+            self._add("closed", f"close/{self.first.id}/{len(self.events)}", self.first.closed_at)
+        else:
+            self._lapse(self.db.now)
+
+    def _add(self, row: str, key: str, at: datetime, **fields: object) -> Values:
+        event = {"call_id": self.first.id, "key": key, "row": row, "state": self.state, "at": at}
+        event |= {"happened_at": at, "unit_id": self.first.unit_id, "touched": False}
+        self.events.append(event | {"dangers": [], "detail": "", "address": 0, "name": ""} | fields)
+        return self.events[-1]
+
+    def _ask(self, at: datetime, request: Row) -> None:
+        key = f"{request.unit_id}/{request.key}"
+        if request.kind == "silence":
+            key = f"silence/-{request.key.removeprefix('check-in-')}"
+        if request.kind in _ALARMS:
+            self.state, self.going, self.alarms[request.id] = "calling", set(), request
+        fields = {"happened_at": request.asked_at, "unit_id": request.unit_id}
+        fields["touched"] = request.kind == "alert" and not request.spoken
+        event = self._add(request.kind, key, at, detail=request.detail, **fields)
+        self.event_of[request.id, False] = event
+
+    def _clear(self, at: datetime, request: Row) -> None:
+        key = self.event_of[request.id, False]["key"]
+        if request.kind == "silence":
+            event = self._add("answered_late", key.replace("silence", "answered"), at, about=key)
+            self.event_of[request.id, True] = event
+        elif request.id in self.alarms:
+            alerts = [one.id for one in self.alarms.values() if one.kind == "alert"]
+            self.alarms = {n: one for n, one in self.alarms.items() if n not in alerts}
+            self.state, self.going = "calling" if self.alarms else "withdrawn", set()
+            row = "alert_withdrawn" if self.alarms else "withdrawn"
+            event = self._add(row, f"{key}/cleared", at, unit_id=request.unit_id)
+            self.event_of |= {(number, True): event for number in alerts}
+
+    def _answer(self, at: datetime, request: Row, sent: Row) -> None:
+        who, row = (sent.contact_id, sent.address), sent.answer
+        if row == "going" and request.id in self.alarms:
+            self.state = "coming"
+            self.going.add(who)
+        elif row == "going":
+            row = "looking_in"
+        else:
+            if self.going == {who}:
+                self.state, row = "calling", "not_going"
+            self.going.discard(who)
+        key = f"{sent.answer}/{self.first.id}/{len(self.events)}"
+        self._add(row, key, at, contact_id=sent.contact_id, address=sent.address, name=sent.name)
+
+    def _lapse(self, at: datetime) -> None:
+        times = [one.received_at for one in self.alarms.values()]
+        if times and all(abs(at - then) > DAY for then in times):
+            self.state, self.alarms, self.going = "lapsed", {}, set()
+            key = f"time/{self.first.id}/{len(self.events)}"
+            event = self._add("lapsed", key, min(max(times) + DAY, at))
+            if not self.first.closed_at and abs(self.db.now - event["at"]) <= DAY:
+                for to in self._audience("lapsed"):  # or the call's next event would post it
+                    self._post(event, *to, done=True)
+
+    def _post(self, event: Values, contact_id: int, address: int, name: str, done: bool) -> Values:
+        message = _message(event["key"], contact_id, address, name, event["at"])
+        message |= {"call_id": self.first.id, "resident_id": self.first.resident_id}
+        message |= {"urgent": event["row"] in _ALARMS, "done": done}
+        return self.messages.setdefault(message["key"], message)
+
+    def _copy_messages(self, request: Row) -> None:
+        for sent in self.sent[request.id]:
+            event = self.event_of.get((request.id, sent.follow_up))
+            to, over = (sent.contact_id, sent.address, sent.name), not self._is_news(request)
+            message = self._post(event or self.event_of[request.id, False], *to, done=over)
+            message["done"] |= sent.outcome == "taken" and not message["urgent"]
+            attempts = self.attempts[message["key"]]
+            which = {"token_hash": sent.token_hash, "message_key": message["key"]}
+            outcome = sent.outcome or ("interrupted" if over else None)
+            attempts.append(
+                which | {"number": len(attempts), "sent_at": sent.sent_at, "outcome": outcome}
+            )
+
+    def _add_unsent(self, request: Row) -> None:
+        """Add the messages that have no record: those yet to be sent, and the first release's."""
+        event, follow_up = self.event_of[request.id, False], self.event_of.get((request.id, True))
+        if request.told and not self.sent[request.id]:  # it was over once anybody was told
+            people = self._audience(request.kind)
+            gone = [name for name in request.told if name not in [to[2] for to in people]]
+            for to in *people, *((0, number, name) for number, name in enumerate(gone)):
+                if to[2] in request.told or self._is_news(request):
+                    message = self._post(event, *to, done=True)
+                if to[2] in request.told:
+                    at = request.delivered_at or request.received_at
+                    self.attempts[message["key"]] = [_without_a_link(message, at)]
+        elif not self._is_news(request) or request.kind in _UNTOLD:
+            return
+        elif not follow_up and (request.kind not in _ALARMS or self._speaks(request)):
+            for to in self._audience(request.kind):
+                self._post(event, *to, done=False)
+        elif follow_up and follow_up["row"] != "alert_withdrawn":  # which the gateway addresses
+            for sent in self.sent[request.id]:
+                if sent.outcome == "taken":
+                    self._post(follow_up, sent.contact_id, sent.address, sent.name, done=False)
+
+    def _speaks(self, request: Row) -> bool:
+        """Return whether it is the latest alarm of its kind, which speaks for the earlier ones."""
+        return [request] == [one for one in self.alarms.values() if one.kind == request.kind][-1:]
+
+    def _audience(self, kind: str) -> list[tuple[int, int, str]]:
+        """Return each contact, address and name. Somebody who is family and staff has one."""
+        from companion_tools.care.notify import addresses  # which numbers them for the outbox
+
+        whose = self.first.resident_id
+        hers = self.db.rows("contacts", resident_id=whose) if whose else []
+        family = [one for one in hers if kind == "alert" or (kind == "silence" and one.alerts)]
+        found: dict[str, tuple[int, int, str]] = {}
+        for contact in *family, *self.db.rows("contacts", resident_id=None):
+            for number, url in enumerate(addresses(contact.url)):
+                found.setdefault(url, (contact.id, number, contact.name))
+        return list(found.values())
 
 
 # The tables
@@ -55,6 +534,7 @@ def _unique(table: str) -> list[list[str]]:
 def _create_tables() -> None:
     op.add_column("residents", sa.Column("doses_held_at", sa.DateTime))
     op.add_column("units", sa.Column("assigned_at", sa.DateTime))
+    op.add_column("conversations", sa.Column("invited", sa.JSON))
     hers = "residents.id CASCADE"
     _create(
         "assignments",
