@@ -45,12 +45,14 @@ def test_an_operator_goes_from_an_empty_database_to_a_scheduled_check_in(store):
 
 
 @pytest.mark.slow
-def test_the_help_control_appears_only_after_a_test_went_through(store, ada, inbox):
+def test_the_help_control_shows_once_anybody_can_be_told_tested_or_not(store, ada, inbox):
+    assert not home(store).help_control
     said = companion("contact add Ada Tom", typed=inbox.url("tom") + "\r\n")
+    assert home(store).help_control
     inbox.broken = {"tom"}
     with pytest.raises(UserError, match="did not reach Tom") as failure:
         companion("contact test Ada Tom")
-    assert not home(store).help_control
+    assert home(store).help_control
     inbox.broken = set()
     said += companion("contact test Ada tom") + companion("contact list Ada")
     assert home(store).help_control
@@ -187,9 +189,11 @@ def test_every_wrong_setting_is_named_at_once(ada):
 
 
 def test_a_setting_that_is_probably_not_meant_is_saved_with_a_warning(ada):
-    companion("schedule add Ada reminder 9am --tries 1")
-    assert "reminder 09:00 daily 1" in companion("schedule list")
-    assert "09:00 is in Ada's quiet hours" in companion("resident set Ada --quiet-hours 9pm-10am")
+    companion("schedule add Ada morning 9am --tries 1")
+    companion("schedule add Ada reminder 9:30")
+    assert "morning 09:00 daily 1" in companion("schedule list")
+    said = companion("resident set Ada --quiet-hours 9pm-10am")
+    assert "09:00 is in Ada's quiet hours" in said and "09:30" not in said  # a dose still sounds
     companion("resident add Bea")
     assert "resident 1 is also called Ada" in companion("resident set Bea --name ada")
 

@@ -6,7 +6,7 @@ import pytest
 
 from companion_tools.errors import UserError
 from companion_tools.roster import columns, sheet
-from companion_tools.store import contacts, residents, schedules, units
+from companion_tools.store import agenda, contacts, residents, units
 from host_tests.commands.test_care import companion
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def stored(store):
             (
                 *(one.name, one.full_name, one.flat),
                 [unit.id for unit in units.of_resident(db, one.id)],
-                [schedule.at for schedule in schedules.listed(db, one.id)],
+                [schedule.at for schedule in agenda.schedules(db, one.id)],
                 [(contact.url, contact.alerts) for contact in contacts.listed(db, one.id)],
             )
             for one in residents.listed(db)

@@ -7,18 +7,17 @@ from argon2 import PasswordHasher
 
 from companion.core import Core
 from companion.tracing import Trace
-from companion_tools.care import check_ins
+from companion_tools.care import scheduling
 from companion_tools.store import (
     contacts,
     conversations,
     memories,
     operators,
-    schedules,
     traces,
     units,
 )
 from companion_tools.store.columns import utc_now
-from host_tests.care.homes import ask_for_help, move_in
+from host_tests.care.homes import check_in, claim, happens, move_in
 
 PASSWORD = "correct horse"
 QUICK_HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
@@ -77,11 +76,11 @@ def populate(db):
         seen = now - 3 * HOUR if unit == "b2" else now
         units.record_presence(db, unit, "link", "0.1.0", seen)
         _report(db, unit, seen, troubles.get(unit, {}), hours=20 if unit == "a1" else 1)
-    ask_for_help(db, "e5", now - HOUR / 10)
-    schedules.add(db, ids["Dot"], "morning", (now - 2 * HOUR).time(), now=now - 3 * HOUR)
-    check_ins.keep_time(db, now)
+    happens(db, "e5", now - HOUR / 10)
+    check_in(db, ids["Dot"], (now - 2 * HOUR).time(), now - 3 * HOUR)
+    claim(db, [], now)
 
-    schedules.add(db, ids["Ada"], "morning", time(9, 30), [0, 1, 2, 3, 4])
+    scheduling.add_check_in(db, ids["Ada"], "morning", time(9, 30), days=[0, 1, 2, 3, 4])
     contacts.add(db, ids["Ada"], "Tom", "ntfys://s3cret", alerts=True).tested_at = now
     memories.add(db, ids["Ada"], "Her daughter visits on Sundays.")
     _talk(db)

@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy.exc import OperationalError
 
+from companion_tools.care import messages
 from companion_tools.dashboard import access, app, edits, staff
-from companion_tools.store import memories, operators, reminders, residents
+from companion_tools.store import agenda, memories, operators, residents
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import answer
 
@@ -56,7 +57,7 @@ def test_a_relative_sees_answers_only_with_consent_and_never_words_or_others(log
         residents.change(db, 1, notes="Hard of hearing")
         answer(db, 1, utc_now(), turn="t1")
         answer(db, 2, utc_now(), "So-so", unit="b2")
-        reminders.send(db, [residents.get(db, 1)], "The nurse comes at ten", "Relative")
+        messages.send(db, [residents.get(db, 1)], "The nurse comes at ten", "Relative")
     relative, carer = log_in_as("relative"), log_in_as("carer")
     assert "My hip" in carer.get("/residents/1").text
     assert carer.submit("/residents/2/consent", id="relative", given="yes").status_code == 400
@@ -72,7 +73,9 @@ def test_a_relatives_message_goes_to_their_resident_under_their_own_name(log_in_
     for to in "2", "all":
         relative.submit("/family", text="See you on Sunday", to=to, sender="The doctor")
     with store.read() as db:
-        assert {(one.resident_id, one.sender) for one in reminders.listed(db)} == {(1, "Relative")}
+        assert {(one.resident_id, one.item.sender) for one in agenda.reminders(db)} == {
+            (1, "Relative")
+        }
     assert "See you on Sunday" in relative.get("/family").text
 
 
@@ -92,7 +95,7 @@ def test_the_log_says_who_read_a_transcript_and_who_changed_what_without_the_wor
     carer.get("/conversations/c1")
     carer.submit("/residents/1/settings", notes="A private matter")
     carer.submit("/residents/1/settings", volume="99")
-    carer.submit("/units/e5/help/1/close")
+    carer.submit("/calls/1/close", seen=1)
     log = log_in_as("administrator").get("/log").text
     assert log.count("<td>carer</td>") == 3 and "private" not in log
     assert re.search("(?s)Edie.*dealt with.*Ada.*change to notes.*Ada.*read the conversation", log)

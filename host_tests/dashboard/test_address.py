@@ -63,7 +63,7 @@ def test_redirects_stay_under_the_prefix(sam):
     assert sam.get("/fleet").headers["referrer-policy"] == "same-origin"
     for came_from, back in ("/care/fleet?days=7",) * 2, ("/careers", "/care/"):
         sam.headers["Referer"] = f"http://example.org{came_from}"
-        assert sam.submit("/units/e5/help/1/close").headers["location"] == back
+        assert sam.submit("/calls/1/close", seen=1).headers["location"] == back
     assert sam.submit("/logout").headers["location"] == "/care/login"
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.exc import OperationalError
 from companion_tools.releases import orders
 from companion_tools.store import contacts, homes, operators, residents, units
 from companion_tools.store.columns import utc_now
-from host_tests.care.homes import ask_for_help
+from host_tests.care.homes import happens
 from host_tests.commands.test_care import companion
 from host_tests.dashboard.browser import confirm, log_in, press, visit
 from host_tests.dashboard.sample_fleet import PASSWORD, TALKED_AT
@@ -145,7 +145,7 @@ def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, pat
         page.get_by_role("link", name="7 days").click()
         page.wait_for_url("**days=7**")
     with store.write() as db:
-        ask_for_help(db, "f6", utc_now())
+        happens(db, "f6", utc_now())
     page.clock.fast_forward(10_000)
     expect(page.get_by_role("row", name="Flo").first).to_contain_text("Asked for help")
     for offline in True, False:
@@ -156,6 +156,33 @@ def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, pat
         operators.set_password(db, "Sam", "another")
     page.clock.fast_forward(10_000)
     expect(page.get_by_role("alert")).to_contain_text("Not live: your session has ended")
+
+
+def test_what_happened_in_a_call_stays_open_through_a_refresh(page, store):
+    page.clock.install()
+    visit(page, "/")
+    page.get_by_text("What happened").click()
+    with store.write() as db:
+        happens(db, "e5", utc_now(), dangers=["fire"])
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_text("Called for help (fire)")).to_be_visible()
+    press(page, "Mark as dealt with")
+    expect(page.get_by_role("row", name="Edie")).not_to_contain_text("Asked for help")
+
+
+def test_a_check_in_is_edited_in_place_and_a_mistake_keeps_its_form_open(page):
+    visit(page, "/residents/1")
+    rows = page.locator("#schedule .rows")
+    rows.get_by_text("Edit", exact=True).click()
+    rows.get_by_label("Time, on their clock").fill("11:45")
+    for day in "Mon", "Tue", "Wed", "Thu", "Fri":
+        rows.get_by_label(day, exact=True).uncheck()
+    press(page, "Save", "#schedule .rows")
+    expect(page.get_by_role("alert")).to_contain_text("at least one day")
+    rows.get_by_label("Sun", exact=True).check()
+    press(page, "Save", "#schedule .rows")
+    expect(page.get_by_role("status")).to_contain_text(re.compile("next be spoken .*Sunday.*11:45"))
+    expect(rows).to_contain_text("11:45 morning, Sun")
 
 
 def test_a_double_click_removes_one_named_row_after_a_confirmation(page, store):

@@ -6,8 +6,8 @@ from fastapi.testclient import TestClient
 
 from companion_tools.dashboard import access, app
 from companion_tools.store import (
+    contacts,
     conversations,
-    help_requests,
     memories,
     operators,
     residents,
@@ -15,7 +15,7 @@ from companion_tools.store import (
 )
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store
-from host_tests.care.homes import message_to
+from host_tests.care.homes import attempt, happens
 from host_tests.dashboard.sample_fleet import populate
 
 pytestmark = pytest.mark.slow
@@ -54,7 +54,7 @@ def test_a_unit_that_failed_its_hearing_check_needs_attention(operator, store):
 
 def test_a_help_request_stays_until_it_is_dealt_with(operator):
     assert "nobody has been told" in text(operator.get("/fleet"), "attention")
-    operator.submit("/units/e5/help/1/close")
+    operator.submit("/calls/1/close", seen=1)
     assert "Edie" not in text(operator.get("/fleet"), "attention")
 
 
@@ -148,12 +148,13 @@ def test_every_page_opens_on_postgresql(postgres_url):
 def test_a_request_shows_who_was_reached_and_who_answered(operator, store):
     now = utc_now()
     with store.write() as db:
-        [request] = help_requests.still_open(db)
-        request.messages += [
-            message_to("Tom", now, answer="going", answered_at=now),
-            message_to("<b>Eve", now, contact_id=2),
-            message_to("<b>Eve", now, "address refused", contact_id=2, address=1),
-        ]
+        tom = contacts.add(db, 5, "Tom", "json://tom")
+        contacts.add(db, 5, "<b>Eve", "ntfys://ntfy.example.org/eve/eve2")
+        call = happens(db, "e5", now, dangers=["fire"])
+        outcomes = "taken", "taken", "address refused"
+        for message, outcome in zip(call.messages, outcomes, strict=True):
+            attempt(message, now, outcome)
+        happens(db, "e5", now, "going", contact_id=tom.id, name="Tom")
     listed = text(operator.get("/fleet"), "attention")
     assert "Tom is going" in listed and "Eve (address 1) reached, no answer" in listed
     assert "Eve (address 2) not reached: address refused" in listed

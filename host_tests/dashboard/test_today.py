@@ -3,10 +3,11 @@ from datetime import time, timedelta
 
 import pytest
 
-from companion_tools.care import check_ins, scheduling
-from companion_tools.store import help_requests, plans, residents, schedules
+from companion_tools.care import agenda as delivering
+from companion_tools.care import calls, scheduling
+from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
-from host_tests.care.homes import answer
+from host_tests.care.homes import answer, at, check_in, claim
 from host_tests.dashboard.test_pages import text
 
 pytestmark = pytest.mark.slow
@@ -36,36 +37,50 @@ def test_an_answered_check_in_does_not_clear_another_that_was_not(operator, stor
         scheduling.plan(db, plan)
         for name, outcome, ago in (plan, "unanswered", 3), ("morning", "answered", 2):
             due = now - timedelta(minutes=ago)
-            schedules.add(db, 6, name, due.time(), now=due - timedelta(minutes=1), tries=1)
-            [claimed] = check_ins.claim_due(db, ["f6"], now)
-            check_ins.record(db, claimed.id, outcome, "c", now)
+            check_in(db, 6, due.time(), due - timedelta(minutes=1), name, tries=1)
+            [claimed] = claim(db, ["f6"], now)
+            delivering.record(db, claimed.entry.id, outcome, now, conversation_id="c")
     for path, section in ("/", "today"), ("/fleet", "attention"):
         assert re.search("Flo (No answer|Check-in unanswered)", text(operator.get(path), section))
 
 
 def test_a_residents_page_keeps_what_was_dealt_with(operator, store):
     with store.write() as db:
-        help_requests.close(db, "e5", 1)
+        calls.close(db, 1, "sam", utc_now())
     assert re.search("Asked for help.*Dealt with", text(operator.get("/residents/5"), "concerns"))
 
 
-@pytest.mark.parametrize(
-    ("question", "asked"),
-    [
-        ("tablets", " Have you taken your tablets?"),
-        ("done", " Have you done that?"),
-        ("nothing", ""),
-    ],
-)
-def test_a_reminder_is_spoken_as_it_was_typed_and_is_nobody_elses(operator, store, question, asked):
+@pytest.mark.parametrize("question", ["tablets", "done", "nothing"])
+def test_a_reminder_is_kept_as_it_was_typed_and_is_nobody_elses(operator, store, question):
     words = 'No: "the blue one" #2, it\'s {at} 10:30'
     fields = {"words": words, "question": question, "at": "10:30", "days": "monday"}
+    with store.read() as db:
+        plans = scheduling.plan_names(db)
     assert operator.submit("/residents/2/add-reminder", **fields).status_code == 303
+    with store.read() as db:
+        [item] = agenda.schedules(db, 2)
+        assert (item.at, item.text, item.asks) == (time(10, 30), words, question)
+        assert item.welfare == (question != "nothing")
+        assert scheduling.plan_names(db) == plans
+    for edit in "edit-schedule", "remove-schedule":
+        assert operator.submit(f"/residents/3/{edit}", id=item.id, **fields).status_code == 400
+
+
+def test_a_missed_reminder_is_shown_by_its_words(operator, store):
+    due = utc_now() - timedelta(hours=2)
     with store.write() as db:
-        [schedule] = schedules.listed(db, 2)
-        plan = scheduling.plan(db, schedule.plan)
-        assert (schedule.at, plan.steps[0].say) == (time(10, 30), f"{words}.{asked}")
-        assert plan.is_about_welfare == bool(asked) == bool(plan.steps[0].record)
-        assert schedule.plan not in [one.name for one in plans.listed(db)]
-    theirs = {"plan": schedule.plan, "at": "11:00", "days": "monday"}
-    assert operator.submit("/residents/3/add-schedule", **theirs).status_code == 400
+        with at(due - timedelta(minutes=1)):
+            scheduling.add_reminder(db, 6, "Bingo is at three", "nothing", due.time())
+        claim(db, [], utc_now())
+    assert "Flo Reminder missed “Bingo is at three”" in text(operator.get("/"), "today")
+
+
+def test_a_reminder_that_is_given_a_question_gets_its_tries(operator, store):
+    fields = {"words": "Feed the cat", "at": "10:30", "days": "monday"}
+    operator.submit("/residents/2/add-reminder", **fields, question="nothing")
+    with store.read() as db:
+        [item] = agenda.schedules(db, 2)
+    operator.submit("/residents/2/edit-schedule", **fields, id=item.id, question="done")
+    with store.read() as db:
+        assert [(one.asks, one.tries) for one in agenda.schedules(db, 2)] == [("done", 3)]
+    assert "Feed the cat" not in operator.get("/log").text

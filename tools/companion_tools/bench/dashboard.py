@@ -14,23 +14,26 @@ from statistics import median
 from typing import Any
 
 from fastapi.testclient import TestClient
-from sqlalchemy import insert, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from companion import tracing
 from companion.core import Core
+from companion_tools.care import calls, scheduling
 from companion_tools.dashboard import access, app
 from companion_tools.dashboard.pages import timeline_link
-from companion_tools.store import counts, operators, plans, residents, schedules, units
+from companion_tools.store import contacts, counts, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store
 from companion_tools.store.models import (
     Answer,
     Base,
-    CheckIn,
+    Call,
+    CallEvent,
     ConversationRow,
     Count,
-    HelpRequest,
+    Item,
+    Occurrence,
     TraceRun,
     TurnRow,
     Unit,
@@ -71,7 +74,7 @@ def recorded_conversation() -> tuple[bytes, int]:
 
 
 def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
-    plans.save(db, "morning", "")
+    contacts.add(db, None, "Office", "json://localhost")
     homes = []
     for number in range(UNITS):
         unit = f"unit-{number}"
@@ -79,7 +82,8 @@ def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
         units.enrol(db, unit)
         units.assign(db, unit, resident)
         units.record_presence(db, unit, "link", "1.0.0", now)
-        schedules.add(db, resident, "morning", clock(9))
+        scheduling.add_check_in(db, resident, "morning", clock(9))
+        scheduling.add_reminder(db, resident, "Take your tablets", "tablets", clock(18))
         homes.append((unit, resident))
     return homes
 
@@ -87,24 +91,36 @@ def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
 def add_check_ins(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
     """Two a day, of which one in forty has no answer. The last day's concerns are still open."""
     dice, at = random.Random(day), now - timedelta(days=DAYS - 1 - day)
-    rows: dict[type[Base], list[dict[str, Any]]] = {CheckIn: [], Answer: [], HelpRequest: []}
+    rows: dict[type[Base], list[dict[str, Any]]] = {
+        model: [] for model in (Occurrence, Answer, Call, CallEvent)
+    }
+    items = {(r, k): n for r, k, n in db.execute(select(Item.resident_id, Item.kind, Item.id))}
     for unit, resident in homes:
         whose = {"resident_id": resident, "day": at.date()}
-        for plan in "morning", "reminder":
-            outcome = dice.choices(["answered", "unanswered"], [39, 1])[0]
-            ended = {"outcome": outcome, "raised": outcome == "unanswered"}
-            rows[CheckIn].append({**whose, **ended, "due_at": at, "plan": plan})
-            if outcome == "unanswered":
-                home = {"unit_id": unit, "resident_id": resident, "key": f"{day}-{plan}"}
-                times = {"asked_at": at, "received_at": at, "closed_at": at if at < now else None}
-                rows[HelpRequest].append({**home, **times, "kind": "silence", "spoken": False})
+        for kind in "check_in", "care_reminder":
+            state = dice.choices(["answered", "unanswered"], [39, 1])[0]
+            item = {"item_id": items[resident, kind], "kind": kind, "due_at": at}
+            ended = {"state": state, "raised": state == "unanswered"}
+            rows[Occurrence].append({**whose, **item, **ended})
+            number, detail = day * len(items) + items[resident, kind], "has not answered"
+            if state == "unanswered" and at == now:
+                calls.record(db, resident, unit, "silence", str(number), at, detail)
+            elif state == "unanswered":
+                call = {"id": number, "resident_id": resident, "unit_id": unit}
+                rows[Call].append({**call, "state": "closed", "changed_at": at})
+                event = {"call_id": number, "at": at, "happened_at": at, "unit_id": unit}
+                rows[CallEvent] += [
+                    {**event, "key": f"{row}/{number}", "row": row, "state": led_to}
+                    for row, led_to in (("silence", "noted"), ("closed", "closed"))
+                ]
         for topic, choice in ANSWERS.items():
             key = f"{unit}-{day}-0"
             where = {"conversation_id": key, "turn_id": f"{key}-0", "step": topic, "topic": topic}
             what = {"question": "", "choice": choice, "wording": choice, "worrying": False}
             rows[Answer].append({**whose, **where, **what, "at": at})
     for model, values in rows.items():
-        db.connection().execute(insert(model), values)
+        if values:
+            db.connection().execute(insert(model), values)
 
 
 def add_talk(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:

@@ -278,6 +278,8 @@ def _set_days(db: Session, item: Item, repeat: Repeat) -> None:
         raise UserError(
             f"{at:%H:%M} is in {resident.name}'s quiet hours ({residents.quiet_hours(resident)})"
         )
+    if item.last_day and item.last_day < item.first_day:
+        raise UserError(f"its last day, {item.last_day}, is before its first, {item.first_day}")
     if not (item.days or item.months):
         raise UserError("choose at least one day of the week")
     for other in agenda.schedules(db, resident.id):

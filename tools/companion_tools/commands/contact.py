@@ -70,7 +70,7 @@ def add(
 
 @group.command()
 def test(resident: Whose, contact: Which) -> None:
-    """Send a contact a test message. The help control shows once one has gone through."""
+    """Send a contact a test message, to check that a call for help would reach them."""
     with opened() as store:
         with store.read() as db:
             contact_id = _contact_id(db, resident, contact)

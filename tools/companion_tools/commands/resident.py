@@ -14,13 +14,12 @@ from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
 from companion_tools.store import (
+    agenda,
     answers,
     contacts,
     memories,
     patience,
     residents,
-    schedules,
-    typed,
     units,
     zones,
 )
@@ -40,7 +39,7 @@ Phone = Annotated[str | None, _option("The number to ring them on; or none.", "N
 Notes = Annotated[str | None, _option("What the companion should know about them.", "TEXT")]
 Zone = Annotated[str | None, _option("Such as Europe/London.", "ZONE")]
 Quiet = Annotated[
-    str | None, _option("No check-ins or messages then, such as 21:00-08:00; or none.", "SPAN")
+    str | None, _option("No check-ins, and messages wait, such as 21:00-08:00; or none.", "SPAN")
 ]
 Patience = Annotated[
     str | None,
@@ -113,7 +112,7 @@ def change(
         if not (settings := _settings(db, context)):
             raise UserError("nothing to change; see `companion resident set --help`")
         changed = residents.change(db, residents.find(db, resident).id, **settings)
-        warnings = schedules.warnings(db, changed)
+        warnings = scheduling.warnings(db, changed)
     print(f"Saved {changed.name}'s settings.")
     if time_zone:
         print(f"Their time zone is {zones.with_time(changed.time_zone)}.")
@@ -131,7 +130,7 @@ def away(
     """Pause a resident's check-ins while they are away."""
     with writing() as db:
         found = residents.find(db, resident)
-        schedules.set_away(db, found, until)
+        scheduling.set_away(db, found, until)
     if found.away_until:
         print(
             f"{found.name}'s check-ins begin again on {found.away_until + timedelta(1):%A %d %B}."
@@ -209,12 +208,12 @@ def show(resident: Who) -> None:
                 for c in contacts.listed(db, found.id)
             ],
             "Schedule": [
-                f"{scheduling.label(db, s)} at {s.at:%H:%M}, {typed.days_in_words(s.days)}"
-                for s in schedules.listed(db, found.id)
+                f"{s.label} at {s.at:%H:%M}, {scheduling.days_in_words(s)}"
+                for s in agenda.schedules(db, found.id)
             ],
             "Check-ins": [
-                f"{c.due_at.astimezone(found.zone):%a %d %b %H:%M} {c.plan}: {c.outcome}"
-                for c in schedules.check_ins(db, now - timedelta(days=7), found.id)
+                f"{c.due_at.astimezone(found.zone):%a %d %b %H:%M} {c.label}: {c.state}"
+                for c in agenda.occasions(db, now - timedelta(days=7), found.id)
             ],
             "Answers": [
                 f"{a.at.astimezone(found.zone):%a %d %b %H:%M} {a.topic}: {a.wording}"
@@ -224,6 +223,10 @@ def show(resident: Who) -> None:
         }
     rows = [(label, "\n".join(lines) or "none") for label, lines in facts.items()]
     table((f"Resident {found.id}", found.name), rows)
+    if found.doses_held_at:
+        since = f"{found.doses_held_at.astimezone(found.zone):%A %d %B at %H:%M}"
+        print(f"No dose is invited since a possible overdose on {since}.")
+        print('To end that, press "Resume doses" on the dashboard.')
 
 
 @group.command()

@@ -1,15 +1,21 @@
 """`companion say` and `companion reminder`."""
 
+from datetime import timedelta
 from typing import Annotated
 
 import typer
 
-from companion_tools.commands.terminal import table
+from companion_tools.care import messages, scheduling
+from companion_tools.commands.care import Page, paged
 from companion_tools.errors import UserError
-from companion_tools.store import reminders, residents, schedules, typed, units
+from companion_tools.store import agenda, residents, typed
+from companion_tools.store.columns import utc_now
 from companion_tools.store.database import reading, writing
 
-reminder = typer.Typer(help="See and cancel residents' reminders, and the messages sent to them.")
+reminder = typer.Typer(help="See, snooze and cancel residents' reminders and messages.")
+
+Number = Annotated[int, typer.Argument(help="From `companion reminder list`.")]
+_MOST_MINUTES = scheduling.MAX_SNOOZE // timedelta(minutes=1)
 
 
 def say(
@@ -28,47 +34,51 @@ def say(
             'give a resident or --all, and then the message in quotes: Ada "Tea is at 4"'
         )
     with writing() as db:
-        to = residents.listed(db) if everybody else [residents.find(db, words[0])]
-        moments = reminders.send(db, to, words[-1], sender, at, on)
-        housed = {unit.resident_id for unit in units.listed(db) if not unit.revoked}
-    for resident, moment in zip(to, moments, strict=True):
-        when = f"on {moment:%A %d %B at %H:%M}" if at else "as soon as their unit is free"
-        if schedules.is_quiet(resident, moment.time()):
-            when = f"when their quiet hours end, at {resident.quiet_until:%H:%M}"
-        has_unit = resident.id in housed
-        print(
-            f"{resident.name} will hear it {when}."
-            if has_unit
-            else f"{resident.name} has no unit yet."
-        )
+        to = residents.listed(db) if everybody else residents.find(db, words[0])
+        sent = messages.send(db, to, words[-1], sender, at, on)
+        said = [messages.outlook(db, one, one.due_at) for one in sent]
+    print(*said, sep="\n")
     print("To see whether it was acknowledged: companion reminder list")
 
 
 @reminder.command("list")
 def list_all(
     resident: Annotated[str | None, typer.Argument(help="Else everybody's.")] = None,
+    page: Page = 1,
 ) -> None:
     """List those that are open, and those of the last week."""
     with reading() as db:
-        found = reminders.listed(db, residents.find(db, resident).id if resident else None)
-    rows = [
-        (
-            one.id,
-            one.resident.name,
-            f"{one.due_at.astimezone(one.resident.zone):%a %d %b %H:%M}",
-            f"{one.kind}, {typed.days_in_words(one.days)}" if one.days else one.kind,
-            one.standing,
-            one.text,
-        )
-        for one in found
-    ]
-    table(("Number", "Resident", "Due", "Kind", "State", "Words"), rows, "There are none.")
+        whose = residents.find(db, resident).id if resident else None
+        found = agenda.reminders(db, whose, page=page)
+    rows = []
+    for one in found:
+        item, local = one.item, one.due_at.astimezone(one.item.resident.zone)
+        days = f", {typed.days_in_words(item.days)}" if item.days and one.state == "waiting" else ""
+        state = one.standing + ", cancelled" * bool(item.removed_at and not one.answered_at)
+        due = f"{local:%a %d %b %H:%M}"
+        rows.append((one.id, item.resident.name, due, one.kind + days, state, item.text))
+    paged(("Number", "Resident", "Due", "Kind", "State", "Words"), rows, page, "There are none.")
 
 
 @reminder.command()
-def cancel(number: Annotated[int, typer.Argument(help="From `companion reminder list`.")]) -> None:
+def snooze(
+    number: Number,
+    minutes: Annotated[int, typer.Argument(help=f"From 1 to {_MOST_MINUTES}.")],
+) -> None:
+    """Have a reminder or a message spoken later: after its time, or from now if that has come."""
+    if not 1 <= minutes <= _MOST_MINUTES:
+        raise UserError(f"a snooze lasts from 1 to {_MOST_MINUTES} minutes, not {minutes}")
+    with writing() as db:
+        found = agenda.reminder(db, number)
+        at = scheduling.snooze(db, found, timedelta(minutes=minutes), utc_now())
+        said = messages.outlook(db, found, at)
+    print(f"Snoozed. {said}")
+
+
+@reminder.command()
+def cancel(number: Number) -> None:
     """Cancel a reminder with its repeats, or take a message back."""
     with writing() as db:
-        found = reminders.get(db, number)
-        reminders.cancel(db, found.series)
-    print(f"Cancelled {found.resident.name}'s {found.kind}.")
+        item = agenda.reminder(db, number).item
+        scheduling.remove(db, item)
+    print(f"Cancelled {item.resident.name}'s {item.kind}.")

@@ -11,6 +11,7 @@ from companion_tools.dashboard import access
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see
 from companion_tools.dashboard.recipients import Recipient, recipients
 from companion_tools.errors import UserError
+from companion_tools.language.english.dangers import OTHER
 from companion_tools.store import actions
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, CallEvent
@@ -113,9 +114,8 @@ def _words(event: CallEvent) -> str:
     if event.touched and event.row in ("alert", "more_alert"):
         return "touched Help" + " again" * (event.row == "more_alert")
     words = event.detail or WORDS[event.row].format(name=event.name or "somebody")
-    if event.dangers and event.row in ("alert", "asking"):
-        return f"{words} ({', '.join(event.dangers).replace('_', ' ')})"
-    return words
+    named = ", ".join(danger for danger in event.dangers if danger != OTHER)
+    return f"{words} ({named})" if named and event.row in ("alert", "asking") else words
 
 
 @router.post("/calls/{number}/close")

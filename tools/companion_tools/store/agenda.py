@@ -35,9 +35,9 @@ class Entry(NamedTuple):
     due_at: datetime
     state: str
     times_spoken: int
-    tries_left: int
     on_screen: bool
     kind: str
+    key: str | None
     plan: str | None
     text: str
     sender: str
@@ -176,7 +176,7 @@ def coming(db: Session, since: datetime, until: datetime) -> list[tuple[int, dat
     """Return whose check-ins and carers' reminders are still to fall due, the latest first."""
     query = select(Occurrence.resident_id, Occurrence.due_at).filter_by(state="waiting")
     query = query.where(Occurrence.kind.in_(SCHEDULED), Occurrence.due_at.between(since, until))
-    return list(db.execute(query.order_by(Occurrence.due_at.desc())).tuples())
+    return [(whose, at) for whose, at in db.execute(query.order_by(Occurrence.due_at.desc()))]
 
 
 def undelivered(db: Session, since: datetime) -> list[Occurrence]:

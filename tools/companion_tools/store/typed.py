@@ -18,6 +18,8 @@ _PHONE = re.compile(
     re.IGNORECASE,
 )
 _ON = ("on", "yes", "y", "true", "1", "x")
+_EVERY = re.compile(r"(?:([0-9]{1,9}) ?)?(week|month)s?")
+_MOST_APART = {"week": 52, "month": 12}
 _TO = re.compile(r" ?(?:-|–|\bto\b) ?")
 
 
@@ -75,6 +77,17 @@ def coming_day(text: str, today: date) -> date:
     if word.isalpha():
         return today + timedelta((_weekday(word) - today.weekday()) % 7)
     return calendar_day(text)
+
+
+def interval(text: str) -> tuple[int, int]:
+    """Return the weeks and the months in "2 weeks" or "month". One of them is 0."""
+    match = _EVERY.fullmatch(" ".join(text.lower().replace("fortnight", "2 weeks").split()))
+    if not match:
+        raise UserError(f"{text!r} is not weeks or months; write it like '2 weeks' or month")
+    count, unit = int(match[1] or 1), match[2]
+    if not 1 <= count <= _MOST_APART[unit]:
+        raise UserError(f"it can repeat every 1 to {_MOST_APART[unit]} {unit}s, not {count}")
+    return (count, 0) if unit == "week" else (0, count)
 
 
 def on_or_off(text: str, what: str) -> bool:

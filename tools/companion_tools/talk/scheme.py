@@ -2,20 +2,22 @@
 
 import uuid
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
 from tzlocal import get_localzone_name
 
-from companion_tools.care import check_ins, contact_check, scheduling
+from companion_tools.care import policies, scheduling
 from companion_tools.simulator.local_gateway import LocalGateway
-from companion_tools.store import contacts, conversations, operators, reminders, residents, zones
+from companion_tools.store import contacts, conversations, operators, residents, zones
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import CheckIn, Reminder, Resident
+from companion_tools.store.models import Item, Occurrence, Resident
 from companion_tools.store.tokens import new_token
 from companion_tools.talk.inbox import Inbox
 
 CONTACT, STAFF, MANAGER = "Tom", "Office", "manager"
 USUAL_PLAN = "morning"
 REMINDER = "water the plants"
+UNCLAIMED = ("waiting", "due")
 
 
 class Scheme:
@@ -31,51 +33,35 @@ class Scheme:
                 db, self._resident_id, flat="12", time_zone=zone, quiet_from=None, quiet_until=None
             )
             self.name = resident.name
-            people = [
-                contacts.add(db, resident.id, CONTACT, inbox.address(f"{CONTACT}, a contact")),
-                contacts.add(db, None, STAFF, inbox.address(f"{STAFF}, the staff")),
-            ]
-        for person in people:  # only then does the unit show its help control
-            contact_check.send_test(self._store, person.id)
-        inbox.messages.clear()
+            contacts.add(db, resident.id, CONTACT, inbox.address(f"{CONTACT}, a contact"))
+            contacts.add(db, None, STAFF, inbox.address(f"{STAFF}, the staff"))
 
     def messages(self) -> list[dict[str, str]]:
         return list(self._inbox.messages)
 
     def check_in(self) -> None:
-        """With one try, so that a silence is told to the office at once."""
-        now = utc_now()
+        """Begin one now, with one try, so that a silence is told to the office at once."""
         with self._store.write() as db:
             resident = residents.get(db, self._resident_id)
             name = resident.plan or USUAL_PLAN
-            db.execute(delete(CheckIn).filter_by(schedule_id=None, outcome="due"))
-            db.add(
-                CheckIn(
-                    resident_id=resident.id,
-                    day=resident.day(now),
-                    due_at=now,
-                    plan=name,
-                    outcome="due",
-                    welfare=scheduling.plan(db, name).is_about_welfare,
-                    try_at=now,
-                    late_at=now + check_ins.BETWEEN_TRIES,
-                )
-            )
+            _remove(db, Item.kind == "check_in", Occurrence.state.in_(UNCLAIMED))
+            policy = policies.of_plan(scheduling.plan(db, name), tries=1)
+            item = Item(resident=resident, kind="check_in", plan=name)
+            scheduling.add_once(db, item, policy, utc_now())
 
     def remind(self) -> None:
         with self._store.write() as db:
-            db.execute(delete(Reminder).filter_by(text=REMINDER, ended=None))
-            reminders.add(db, self._resident_id, uuid.uuid4().hex, "reminder", REMINDER, utc_now())
+            _remove(db, Item.text == REMINDER, Item.removed_at.is_(None))
+            key = uuid.uuid4().hex
+            scheduling.add_own(db, self._resident_id, key, "reminder", REMINDER, utc_now())
 
     def due(self) -> list[str]:
-        """What is waiting for the unit to be free."""
-        unspoken = select(Reminder).filter_by(times_spoken=0, ended=None)
-        queries = {
-            "check-in": select(CheckIn).filter_by(outcome="due"),
-            "reminder": unspoken.where(Reminder.try_at <= utc_now()),
-        }
+        """Return what is waiting for the unit to be free."""
+        unspoken = select(Occurrence.kind).filter_by(times_spoken=0)
+        unspoken = unspoken.where(Occurrence.state.in_(UNCLAIMED), Occurrence.due_at <= utc_now())
         with self._store.read() as db:
-            return [name for name, query in queries.items() if db.scalar(query.limit(1))]
+            kinds = db.scalars(unspoken).all()
+        return sorted({"check-in" if kind == "check_in" else "reminder" for kind in kinds})
 
     def steps(self) -> list[dict[str, str]]:
         """Those of the resident's plan, each marked with how far it has come."""
@@ -101,3 +87,10 @@ class Scheme:
                 operators.add(db, MANAGER, operators.hash_password(new_token()))
                 db.flush()
             return operators.log_in(db, MANAGER, "127.0.0.1", utc_now())
+
+
+def _remove(db: Session, *where: ColumnElement[bool]) -> None:
+    """Remove what an earlier press of the same button added."""
+    once = select(Item).join(Occurrence).where(Item.weeks == 0, Item.months == 0, *where)
+    for item in db.scalars(once).all():
+        scheduling.remove(db, item)

@@ -1,0 +1,162 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from companion_tools.care import calls, escalation
+from companion_tools.dashboard.calls import WORDS
+from companion_tools.store import contacts, residents, units
+from companion_tools.store.columns import utc_now
+from host_tests.care.homes import attempt, happens
+from host_tests.dashboard.test_pages import text
+
+pytestmark = pytest.mark.slow
+
+FLOS_PAGES = ("/", "today"), ("/residents/6", "concerns"), ("/units/f6", "status")
+
+
+@pytest.fixture
+def flo(store):
+    """Give inputs to Flo's call, which is the only one that is open."""
+    with store.write() as db:
+        calls.close(db, 1, "sam", utc_now())
+        contacts.add(db, None, "Office", "json://office")
+
+    def give(*inputs, at=None, **fields):
+        with store.write() as db:
+            return [happens(db, "f6", at or utc_now(), name, **fields) for name in inputs][-1]
+
+    return give
+
+
+def press(operator, label, page):
+    """Send the form of that button, as a page showed it."""
+    [form] = [one for one in re.findall(r"(?s)<form.*?</form>", page.text) if label in one]
+    fields = dict(re.findall(r'name="(\w+)" value="([^"]*)"', form))
+    return operator.post(re.search(r'action="([^"]+)"', form)[1], data=fields)
+
+
+def test_every_transition_has_words_for_a_carer():
+    assert WORDS.keys() == escalation.TRANSITIONS.keys()
+
+
+def test_a_touch_and_then_a_fall_are_one_row_that_one_press_closes(operator, flo):
+    flo("alert", touched=True)
+    flo("alert", dangers=["fall"])
+    for path, section in FLOS_PAGES:
+        shown = text(operator.get(path), section)
+        assert shown.count("Asked for help calling") == shown.count("Mark as dealt with") == 1
+        assert re.search(r"Touched Help\. calling .* Called for help \(fall\)", shown)
+    press(operator, "Mark as dealt with", operator.get("/"))
+    assert "Asked for help" not in operator.get("/").text
+    assert "Marked as dealt with by sam" in text(operator.get("/residents/6"), "concerns")
+
+
+@pytest.mark.parametrize("inputs", [("worry", "alert"), ("worry", "no", "alert")])
+def test_a_question_in_a_call_for_help_is_not_a_second_row(operator, flo, inputs):
+    flo(*inputs, holder="gateway")
+    for path, section in FLOS_PAGES:
+        shown = text(operator.get(path), section)
+        assert shown.count("Asked for help") == shown.count("Mark as dealt with") == 1
+        assert "Sounded serious" not in shown and "May need help" not in shown
+        assert ("Said not to tell anybody" in shown) == ("no" in inputs)
+
+
+def test_a_declined_question_alone_heads_its_call(operator, flo):
+    flo("worry", "no", holder="gateway")
+    shown = text(operator.get("/"), "today")
+    assert "Flo Sounded serious, but said no noted" in shown and "May need help" not in shown
+
+
+def test_lesser_events_stay_in_sight_under_the_most_serious(operator, flo):
+    flo("silence", detail="has not answered the 09:30 check-in")
+    flo("alert")
+    shown = text(operator.get("/"), "today").partition("What happened")[0]
+    assert re.search("Flo Asked for help .* No answer : has not answered the 09:30", shown)
+
+
+def test_talk_of_suicide_heads_a_call_once_its_alert_is_withdrawn(operator, flo):
+    flo("alert", "distress", "all_right")
+    assert "Flo Needs someone with them calling" in text(operator.get("/"), "today")
+
+
+def test_more_of_the_same_is_one_line(operator, flo):
+    flo(*["alert"] * 5)
+    shown = text(operator.get("/"), "today")
+    assert shown.count("More of the same") == 1 and "4 times, until" in shown
+
+
+def test_a_recipient_is_reached_and_then_has_the_all_clear(operator, store, flo):
+    flo("alert")
+    assert "Office sending" in text(operator.get("/"), "today")
+    for input, outcome, result in (
+        (None, "taken", "reached, no answer"),
+        (None, "taken", "reached 2 times, no answer"),
+        ("all_right", "timed out", "all-clear not delivered: timed out"),
+        (None, "taken", "has had the all-clear"),
+    ):
+        if input:
+            flo(input)
+        with store.write() as db:
+            [call] = calls.still_open(db)
+            attempt(escalation.messages(call, call.events[-1])[0], utc_now(), outcome)
+        assert f"Office {result}" in text(operator.get("/"), "today")
+    assert "withdrawn told Office; has since said" in text(operator.get("/"), "today")
+
+
+@pytest.mark.parametrize(
+    ("input", "end", "shown"),
+    [
+        ("alert", calls.keep_time, "Asked for help lapsed"),
+        ("alert", calls.restored, "Asked for help outcome unknown"),
+        ("worry", calls.restored, "May need help outcome unknown"),
+    ],
+)
+def test_a_call_that_nobody_closed_stays_on_today(operator, store, flo, input, end, shown):
+    flo(input, at=utc_now() - timedelta(days=30), holder="gateway")
+    with store.write() as db:
+        end(db, utc_now())
+    assert f"Flo {shown}" in text(operator.get("/"), "today")
+
+
+def test_a_call_shows_on_both_of_her_units_pages_and_once_in_the_fleet(operator, store, flo):
+    with store.write() as db:
+        units.assign(db, "spare", 6)
+    flo("alert")
+    for path, section in (
+        ("/units/f6", "status"),
+        ("/units/spare", "status"),
+        ("/fleet", "attention"),
+    ):
+        assert text(operator.get(path), section).count("Asked for help") == 1
+
+
+def test_a_call_is_not_closed_by_somebody_who_has_not_seen_its_new_trouble(operator, flo):
+    flo("silence")
+    stale = operator.get("/")
+    flo("alert")
+    refused = press(operator, "Mark as dealt with", stale)
+    assert refused.status_code == 409 and "Something new has happened" in refused.text
+    assert operator.submit("/calls/2/close").status_code == 400
+    assert "Asked for help" in operator.get("/").text
+    assert "dealt with" not in operator.get("/log").text
+
+
+def test_doses_stay_held_after_the_call_is_closed_until_they_are_resumed(operator, store, flo):
+    flo("overdose")
+    press(operator, "Mark as dealt with", operator.get("/"))
+    for path in "/", "/residents/6":
+        assert "no dose is invited since a possible overdose" in operator.get(path).text
+    assert press(operator, "Resume doses", operator.get("/")).status_code == 303
+    with store.read() as db:
+        assert residents.get(db, 6).doses_held_at is None
+    assert "Resume doses" not in operator.get("/").text
+    assert re.search("(?s)sam.*Flo.*resumed their doses", operator.get("/log").text)
+
+
+def test_doses_are_not_resumed_by_somebody_who_has_not_seen_a_new_overdose(operator, flo):
+    flo("overdose")
+    stale = operator.get("/")
+    flo("overdose")
+    assert "still held" in press(operator, "Resume doses", stale).text
+    assert "Resume doses" in operator.get("/").text
