@@ -2,19 +2,21 @@ import json
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
-from companion_tools.care import personal_data, retention
+from companion_tools.care import alerts, personal_data, retention
 from companion_tools.errors import UserError
 from companion_tools.store import (
     answers,
+    contacts,
     conversations,
     memories,
+    residents,
     spool,
     units,
 )
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Base
+from companion_tools.store.models import Assignment, Attempt, Base, Message, Occurrence
 from host_tests.care.homes import answer, live, move_in, talk
 
 DAY = timedelta(days=1)
@@ -28,6 +30,9 @@ def rows(db):
 def test_an_export_has_all_of_one_residents_data_and_nobody_elses(store):
     with store.write() as db:
         ada, _ = live(db, "Ada", "a1"), live(db, "Bertha", "b2")
+        db.add(Assignment(unit_id="b2", resident_id=ada, until=utc_now()))
+        db.execute(update(Message).values(holder="s3cret"))
+        hashes = db.scalars(select(Attempt.token_hash)).all()
         data = personal_data.export(db, ada)
     theirs = [table.name for table in Base.metadata.tables.values() if "resident_id" in table.c]
     assert [name for name in theirs if not data.get(name)] == []
@@ -35,8 +40,9 @@ def test_an_export_has_all_of_one_residents_data_and_nobody_elses(store):
     assert all(
         words in text for words in ("Ada gardens", "Ada has a cat", "Ada slept well", "Feed Ada")
     )
-    assert data["help_requests"][0]["messages"][0]["name"] == "Ada's daughter"
-    assert "Bertha" not in text and "s3cret" not in text
+    assert data["help_requests"][0]["messages"][0]["name"] == "Ada's son"
+    assert "Ada says hello" in text and "to ring Ada's sister" in text
+    assert [one for one in ("Bertha", "s3cret", *hashes) if one in text] == []
 
 
 def test_erasing_a_resident_leaves_only_their_unit(any_store):
@@ -60,6 +66,23 @@ def test_an_erased_residents_words_are_gone_from_the_files_of_a_running_gateway(
     assert b"Wilhelmina slept well" in on_disk()
     personal_data.erase(store, resident)
     assert b"Wilhelmina" not in on_disk()
+
+
+@pytest.mark.parametrize("sent", [True, False])
+def test_erasing_takes_a_resident_out_of_a_message_about_an_outage(store, sent):
+    with store.write() as db:
+        ann, _ = live(db, "Ann", "a1"), live(db, "Ann Lee", "b2")
+        residents.change(db, ann, flat="12B")
+        contacts.add(db, None, "Desk", "json://localhost")
+        db.execute(update(Occurrence).values(state="missed", untold=True))
+        alerts.report_outage(db, utc_now())
+        message = db.scalars(select(Message).where(Message.topic.startswith("outage/"))).one()
+        message.done = sent
+    assert message.body.endswith(": Ann (12B), Ann Lee.")
+    personal_data.erase(store, ann)
+    with store.read() as db:
+        left = db.get(Message, message.key).body
+    assert left == ("" if sent else message.body.replace("Ann (12B)", "(erased)"))
 
 
 def test_erasing_reaches_the_spool_of_a_gateway_that_stopped_in_an_outage(store):

@@ -3,20 +3,30 @@ import os
 import sqlite3
 import subprocess
 import tarfile
+import time
 from contextlib import AsyncExitStack, closing
 
 import pytest
 
+from companion_tools.store import clock
 from host_tests.databases import *  # noqa: F403
 from host_tests.gateway.rig import Rig
 from host_tests.inbox import inbox  # noqa: F401
-from host_tests.released.files import RELEASES, unpack_database
+from host_tests.released.files import RELEASES, WRITTEN, unpack_database
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
 def release(request):
     """The folder of what one released commit wrote."""
     return request.param
+
+
+@pytest.fixture
+def when_written(release):
+    """The clock runs on from the moment at which the release wrote its files."""
+    offset = WRITTEN[release].timestamp() - time.time()
+    with clock.using(clock.Clock(lambda: time.time() + offset)):
+        yield
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What the released gateway and tools wrote opens whole today."""
 
+import asyncio
 import json
 import shutil
 import sqlite3
@@ -7,41 +8,45 @@ import tomllib
 from contextlib import closing
 
 import pytest
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import MetaData, create_engine, make_url, select
+from sqlalchemy import create_engine, select
 
 from companion_tools.plans.format import load_plan
 from companion_tools.simulator.evaluation import load_script
-from companion_tools.store import migrations, operators, spool
+from companion_tools.store import operators, spool
 from companion_tools.store.database import Store, open_store
 from companion_tools.store.models import (
     Answer,
     Base,
-    CheckIn,
+    Call,
     ConversationRow,
-    HelpRequest,
+    Item,
     Memory,
+    Occurrence,
     Release,
-    Reminder,
     Resident,
     TurnRow,
     Unit,
 )
 from companion_tools.unit import settings_file
 from companion_tools.wake import model_file
-from host_tests.released.files import FIRST, SECOND, UNIT, companion, only, unpack_database
+from host_tests.released.files import (
+    FIRST,
+    SECOND,
+    UNIT,
+    companion,
+    install,
+    only,
+    rows_by_table,
+    unpack_database,
+)
 
-
-def rows_by_table(engine):
-    tables = MetaData()
-    with engine.connect() as connection:
-        tables.reflect(connection)
-        return {
-            table: [dict(row) for row in connection.execute(select(table)).mappings()]
-            for table in tables.sorted_tables
-            if table.name != "alembic_version"
-        }
+# Migration 0008 rebuilt these. test_care_tables.py follows each of their rows.
+REBUILT = {"schedules", "check_ins", "reminders", "help_requests", "help_messages", "alerts"}
+# What the export's format 7 has under other keys, or was only the gateway's own bookkeeping
+MOVED = {
+    "reminders": ("series", "try_at", "reported"),
+    "help_requests": ("id", "key", "tried_at", "delivered_at"),
+}
 
 
 def narrowed(today, then):
@@ -57,40 +62,26 @@ def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def fill_postgresql(url, released, revision):
-    engine = create_engine(make_url(url).set(drivername="postgresql+psycopg"))
-    with engine.begin() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(migrations.FOLDER))
-        command.upgrade(config, revision)
-        tables = MetaData()
-        tables.reflect(connection)
-        for table, rows in released.items():
-            for row in rows:
-                given = {name: value for name, value in row.items() if value is not None}
-                connection.execute(tables.tables[table.name].insert(), given)
-    engine.dispose()
-
-
-@pytest.mark.parametrize(
-    ("release", "revision", "tables"), [(FIRST, "0001", 18), (SECOND, "0007", 23)], ids=["1", "7"]
-)
+@pytest.mark.parametrize(("release", "tables"), [(FIRST, 18), (SECOND, 23)], ids=["1", "7"])
 def test_every_row_and_column_of_the_database_outlives_every_migration(
-    release, revision, tables, any_url, tmp_path
+    release, tables, any_url, tmp_path
 ):
-    then = unpack_database(release, tmp_path / "then.db")
-    released = rows_by_table(create_engine(f"sqlite:///{then}"))
+    released = install(release, any_url, tmp_path)
     assert (len(released), all(released.values())) == (tables, True)
-    if any_url.startswith("sqlite"):
-        unpack_database(release)
-    else:
-        fill_postgresql(any_url, released, revision)
+    # A carer's reminder is no longer a plan, so there is nothing of it to resume.
+    owned = [plan["name"] for plan in released["plans"] if plan.pop("owner_id", None)]
+    released["plans"] = [plan for plan in released["plans"] if plan["name"] not in owned]
+    for conversation in released["conversations"]:
+        if conversation["plan"] in owned:
+            conversation["progress"] = None
 
     with closing(open_store(any_url, migrate_shared=True)) as store:
-        today = {table.name: rows for table, rows in rows_by_table(store.engine).items()}
-        for table, rows in released.items():
-            kept = [{name: row[name] for name in rows[0]} for row in today[table.name]]
-            assert [row for row in rows if row not in kept] == [], table.name
+        today = rows_by_table(store.engine)
+        assert released.keys() - today.keys() == REBUILT & released.keys()
+        for table in released.keys() - REBUILT:
+            rows = released[table]
+            kept = [{name: row[name] for name in rows[0]} for row in today[table]]
+            assert ([row for row in rows if row not in kept], len(kept)) == ([], len(rows)), table
         with store.read() as db:
             for model in Base.registry.mappers:
                 assert len(db.scalars(select(model)).all()) == len(today[model.local_table.name])
@@ -99,12 +90,16 @@ def test_every_row_and_column_of_the_database_outlives_every_migration(
 def test_no_migration_lets_a_number_be_used_again(release):
     def last_numbers(engine):
         with engine.connect() as connection:
-            return set(connection.exec_driver_sql("SELECT name, seq FROM sqlite_sequence"))
+            return dict(connection.exec_driver_sql("SELECT name, seq FROM sqlite_sequence").all())
 
     released = last_numbers(create_engine(f"sqlite:///{unpack_database(release)}"))
-    assert dict(released)["residents"] >= 3  # the third was erased
+    assert released["residents"] >= 3  # the third was erased
+    del released["check_ins"]  # which are now below zero
+    heirs = {"schedules": "agenda", "reminders": "occurrences", "help_requests": "calls"}
     with closing(open_store()) as store:
-        assert released <= last_numbers(store.engine), "pass sqlite_autoincrement in table_kwargs"
+        today = last_numbers(store.engine)
+    lower = [name for name, last in released.items() if today.get(heirs.get(name, name), 0) < last]
+    assert lower == [], "pass sqlite_autoincrement in table_kwargs"
 
 
 def test_an_operator_still_logs_in_and_exports_a_resident(release, tmp_path):
@@ -117,7 +112,7 @@ def test_an_operator_still_logs_in_and_exports_a_resident(release, tmp_path):
 
 
 @pytest.mark.slow
-async def test_a_gateway_stores_all_that_is_in_the_spool(release, rig, capfd):
+async def test_a_gateway_stores_all_that_is_in_the_spool(release, rig, capfd, inbox, when_written):
     shutil.copytree(release / "spool", rig.spool)
     spooled = [json.loads(path.read_text()) for path in sorted(rig.spool.iterdir())]
     rig.start()
@@ -137,20 +132,28 @@ async def test_a_gateway_stores_all_that_is_in_the_spool(release, rig, capfd):
         "My daughter Zoë lives in Leeds.",
         "My son Tom keeps bees.",
     }
+    states = {number: one["state"] for number, one in stored(Occurrence).items()}
+    whose = 1 if release == FIRST else 5
+    [call] = [one for one in rig.rows(Call) if one.resident_id == whose]
+    told = [one.name for one in call.messages if one.topic == call.events[-1].key and one.taken]
     if release == FIRST:
         assert stored(Resident)[1]["volume"] == 7
-        assert stored(HelpRequest, "spoken")[True]["told"] == ["Tom"]
-        assert [stored(CheckIn)[number]["outcome"] for number in (2, 3)] == ["answered", "due"]
+        assert (call.events[-1].row, call.events[-1].touched, told) == ("alert", False, ["Tom"])
+        assert [states[-2], states[-3]] == ["answered", "due"]
     else:
         assert stored(Resident)[5]["volume"] == 9
-        [call] = [one for one in rig.rows(HelpRequest) if one.resident_id == 5]
-        assert (call.told, [one.answer for one in call.messages]) == (["Desk"], ["going"])
-        assert [stored(CheckIn)[number]["outcome"] for number in (31, 32)] == ["answered", "due"]
+        assert [(one.row, one.name) for one in call.events] == [("alert", ""), ("going", "Desk")]
+        assert (call.state, [(m.name, m.taken) for m in call.messages]) == ("coming", [("Desk", 1)])
+        assert [states[-31], states[-32], states[15]] == ["answered", "due", "answered"]
+        assert stored(Occurrence)[15]["times_spoken"] == 1
         assert stored(Answer, "resident_id")[5]["choice"] == "Badly"
-        reminders = stored(Reminder, "text")
-        assert reminders["Tea is at four."]["ended"] == "acknowledged"
-        assert reminders["to feed the cat"]["days"] == [1]
-        assert "to ring your sister" not in reminders
+        items = stored(Item, "key")
+        assert (items["cat"]["text"], items["cat"]["days"]) == ("to feed the cat", [1])
+        assert items["sister"]["removed_at"] and 2 not in states
+        [spare] = [one for one in rig.rows(Call) if one.unit_id == "778899"]
+        assert spare.events[0].at.timestamp() == pytest.approx(1798898506.402042 + 120, abs=0.001)
+    await asyncio.sleep(0.5)
+    assert [title for _, title in inbox.titles() if "help" in title] == []
     assert {unit["connection"] for unit in stored(Unit).values()} == {None}
     await rig.stop()
     assert (list(rig.spool.iterdir()), "dropped" in capfd.readouterr().err) == ([], False)
@@ -164,8 +167,18 @@ def test_an_export_has_all_that_it_had(release, tmp_path):
         json.loads(p.read_text()) for p in (tmp_path / "ada.json", release / "export.json")
     )
     del then["exported_at"], then["format"]
-    for request in then["help_requests"]:
-        del request["tried_at"]  # a gateway renewed its lease after the export
+    for view, names in MOVED.items():
+        for row in then[view]:
+            for name in names:
+                del row[name]
+    for message in [one for request in then["help_requests"] for one in request["messages"]]:
+        del message["answer"], message["answered_at"]
+    answers = [(one["row"], one["name"], one["at"]) for one in today["calls"][0]["events"][2:4]]
+    assert answers == [
+        ("cannot", "Desk", "2027-01-02T14:01:46.637934+00:00"),
+        ("going", "Tom", "2027-01-02T14:01:46.697025+00:00"),
+    ]
+    then["check_ins"][0]["id"] *= -1
     assert narrowed(today, then) == then
 
 

@@ -12,7 +12,7 @@ from companion_tools import paths
 from companion_tools.releases import keys
 from companion_tools.simulator import flash as flash_files
 from companion_tools.simulator.unit import VirtualUnit
-from companion_tools.store.models import HelpRequest, Order, Reminder, TraceRun, Unit
+from companion_tools.store.models import CallEvent, Occurrence, Order, TraceRun, Unit
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import keep_pace, shown
 from host_tests.released.files import FIRMWARE, FIRST, UNIT, companion, only
@@ -124,7 +124,7 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
     with online(flash, rig) as unit:
         unit.sources[:] = [source]
         wait_for_gateway(unit, lambda: inbox.messages)
-        assert str(touch["id"]) in [request.key for request in rig.rows(HelpRequest)]
+        assert f"{UNIT}/{touch['id']}" in [event.key for event in rig.rows(CallEvent)]
         wait_for_gateway(unit, lambda: "I have told" in shown(unit))
         wait_for_gateway(unit, lambda: unit.state == "LISTENING")
         rig.asr.script = ["I'm all right, it was a mistake."]
@@ -144,10 +144,13 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
 
 @only(FIRST)
 async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flash, rig):
+    def message():
+        return next(one for one in rig.rows(Occurrence, Occurrence.id) if one.kind == "message")
+
     (flash / "help.json").unlink()
     with online(flash, rig) as unit:
         companion("say", "--all", "Tea is at four")
-        wait_for_gateway(unit, lambda: rig.rows(Reminder)[0].times_spoken)
+        wait_for_gateway(unit, lambda: message().times_spoken)
         unit.wait_for("IDLE", 60_000)
         rested = unit.now
         unit.run(40_000)
@@ -155,7 +158,7 @@ async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flas
         unit.tap(ms=PRESS_MS)
         unit.run(1500)
         unit.tap(80, 150, PRESS_MS)
-        wait_for_gateway(unit, lambda: rig.rows(Reminder)[0].standing == "acknowledged")
+        wait_for_gateway(unit, lambda: message().standing == "acknowledged")
 
 
 async def test_todays_firmware_can_go_back_to_the_released_release(

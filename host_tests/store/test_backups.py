@@ -1,20 +1,22 @@
 """`companion backup` and `restore`, as an operator runs them."""
 
+import asyncio
 import os
 import shutil
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
 import pytest
 from sqlalchemy import JSON, Text, cast, event, select, text, update
 from sqlalchemy.engine import Engine
 
-from companion_tools.care import personal_data
+from companion_tools.care import calls, personal_data
 from companion_tools.errors import UserError
 from companion_tools.store import (
     backups,
+    contacts,
     conversations,
     copying,
     counts,
@@ -25,17 +27,20 @@ from companion_tools.store import (
 from companion_tools.store.columns import Document, utc_now
 from companion_tools.store.database import open_store
 from companion_tools.store.models import (
-    Alert,
+    Assignment,
     Base,
     ConversationRow,
+    Lease,
     Login,
     LoginAttempt,
     Order,
     Release,
     Upkeep,
 )
-from host_tests.care.homes import live, move_in
+from host_tests.care.homes import attempt, happens, live, move_in
 from host_tests.databases import new_database
+from host_tests.gateway.rig import Rig, until
+from host_tests.inbox import inbox  # noqa: F401
 from host_tests.released.files import FIRST, companion, unpack_database
 
 ON_POSTGRESQL = [pytest.mark.postgres, pytest.mark.slow]
@@ -68,7 +73,9 @@ def fill(store):
         conversations.save_turn(db, "a1-1", "odd", heard=WORDS, prompt=[WORDS, 0.1], number=1 << 40)
         db.execute(update(ConversationRow).filter_by(id="a1-1").values(progress=JSON.NULL))
         counts.add(db, "a1", {("dropped", "mic", "IDLE"): 3}, now)
-        db.add(Alert(unit_id="a1", kind="offline", since=now, tried_at=now))
+        db.add(Assignment(unit_id="a1", until=now))
+        for call in calls.still_open(db):  # which a restore would hand to staff
+            calls.close(db, call.id, "Sam", now)
         db.add(Release(version="1.0", data=bytes(range(256))))
         db.add(Login(token_hash="t", operator="ada's niece", expires_at=now))
         db.add(LoginAttempt(name_hash="n", address="::1", at=now))
@@ -100,7 +107,7 @@ def test_every_row_comes_back_in_either_database(any_store, any_url, other_url, 
     monkeypatch.setenv("PGTZ", "Pacific/Auckland")
     fill(any_store)
     before = everything(any_url)
-    assert [name for name, rows in before.items() if not rows] == []
+    assert [name for name, rows in before.items() if not rows] == ["leases"]
     assert {row.progress for row in before["conversations"]} == {"null", None}
 
     assert "2 residents, 3 units, 3 turns" in at(any_url, "backup", file)
@@ -113,6 +120,32 @@ def test_every_row_comes_back_in_either_database(any_store, any_url, other_url, 
     with closing(open_store(other_url)) as restored, restored.write() as db:
         assert live(db, "Dot", "d4") == 4
         db.add(LoginAttempt(name_hash="n", address="::1", at=utc_now()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("input", ["alert", "worry"])
+async def test_a_restored_call_goes_to_staff_as_outcome_unknown(store, file, inbox, input):  # noqa: F811
+    with store.write() as db:
+        contacts.add(db, move_in(db), "Tom", inbox.url("tom"))
+        contacts.add(db, None, "Desk", inbox.url("desk"))
+        db.add(Lease(holder="then", beat=1))
+        call = happens(db, "a1", utc_now(), input, holder="then")
+        for message in call.messages[:1]:  # and the other is yet to be sent
+            attempt(message, utc_now())
+    companion("backup", file)
+    store.transact(calls.close, call.id, "Sam", utc_now())
+    assert "1 call for help under way" in companion("restore", file, "--overwrite")
+
+    async with AsyncExitStack() as stack:
+        rig = Rig(stack, file.parent)
+        rig.token = "unused"
+        rig.start(help_resend_s=0.05)
+        await until(lambda: inbox.messages)
+        await asyncio.sleep(0.5)
+        assert rig.events()[1:] == ["restored"]
+    [message] = inbox.messages
+    assert message["to"] == "desk" and "outcome unknown" in message["message"]
+    assert "go now" not in message["message"]
 
 
 def test_a_backup_is_of_one_instant_while_turns_are_being_written(any_store, any_url, file):

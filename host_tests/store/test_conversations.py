@@ -1,7 +1,8 @@
 from datetime import UTC, datetime
 
-from companion_tools.store import conversations, help_requests, memories, residents, units
-from host_tests.care.homes import ask_for_help
+from companion_tools.care import calls
+from companion_tools.store import conversations, memories, residents, units
+from host_tests.care.homes import happens
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -33,8 +34,8 @@ def test_a_plan_resumes_for_its_resident_and_not_for_the_units_next_one(store):
 def test_a_help_request_that_is_sent_again_is_kept_once(any_store):
     with any_store.write() as db:
         units.enrol(db, "a1")
-        first, again = (ask_for_help(db, "a1", NOON) for _ in range(2))
-        assert help_requests.still_open(db) == [first] == [again]
+        first, again = (happens(db, "a1", NOON, key="a1/7") for _ in range(2))
+        assert (calls.still_open(db), len(again.events)) == ([first], 1)
 
 
 def test_memories_are_not_repeated_and_the_oldest_makes_room(store):

@@ -81,16 +81,16 @@ def test_no_status_makes_a_counter_fall(before, after):
     assert all(0 < rise < 1 << 40 for rise in rises.values())
 
 
-def test_the_help_control_shows_once_a_contact_is_tested(any_store):
+def test_the_help_control_shows_once_anybody_can_be_told(any_store):
     with any_store.write() as db:
         units.enrol(db, "a1")
         units.enrol(db, "spare")
         ada = residents.add(db, name="Ada", volume=7)
         units.assign(db, "a1", ada.id)
-        contacts.add(db, None, "Office", "json://office")
-        contact = contacts.add(db, ada.id, "Tom", "json://secret")
         assert not homes.of_units(db, ["a1"])["a1"].help_control
-        contact.tested_at = NOON
+        contacts.add(db, ada.id, "Tom", "json://secret")
+        assert homes.of_units(db, ["a1"])["a1"].help_control
+        contacts.add(db, None, "Office", "json://office")
         home, spare = (homes.of_units(db, ["a1", "spare"])[name] for name in ("a1", "spare"))
     assert (home.name, home.volume, home.patience_ms, home.help_control) == ("Ada", 7, None, True)
     assert "secret" not in repr(home)

@@ -5,9 +5,10 @@ The policies and the escalation's rules here are copies, so that later changes d
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from itertools import count
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -69,8 +70,8 @@ class _Database:
             nulls = dict.fromkeys(column for row in rows for column in row)
             self._connection.execute(self._table(name).insert(), [nulls | row for row in rows])
 
-    def update(self, name: str, values: Values, **where: object) -> None:
-        self._connection.execute(self._table(name).update().filter_by(**where).values(values))
+    def update(self, table: str, values: Values, **where: object) -> None:
+        self._connection.execute(self._table(table).update().filter_by(**where).values(values))
 
     def delete(self, table: str, **where: object) -> None:
         self._connection.execute(self._table(table).delete().filter_by(**where))
@@ -366,18 +367,20 @@ class _Call:
         return not request.closed_at and abs(self.db.now - request.received_at) <= DAY
 
     def _follow(self) -> None:
-        steps: list[tuple[datetime, Any, Row, tuple[Row, ...]]] = []
+        steps: list[tuple[datetime, Row, Callable[[datetime, Row], None]]] = []
         for one in self.requests:
-            later = [(m.answered_at, self._answer, (m,)) for m in self.sent[one.id] if m.answer]
+            steps.append((one.received_at, one, self._ask))
+            for sent in self.sent[one.id]:
+                if sent.answer:
+                    at = max(sent.answered_at, one.received_at)
+                    steps.append((at, one, partial(self._answer, sent)))
             if one.cleared_at and one.kind in ("alert", "silence"):
-                later.append((one.cleared_at, self._clear, ()))
-            steps.append((one.received_at, self._ask, one, ()))
-            steps += [(max(at, one.received_at), step, one, rest) for at, step, rest in later]
+                steps.append((max(one.cleared_at, one.received_at), one, self._clear))
         # One from a clock that was ahead goes first, or it would speak for every later call.
-        steps.sort(key=lambda step: (step[2].received_at < self.db.now + DAY, step[0]))
-        for at, step, request, rest in steps:
+        steps.sort(key=lambda step: (step[1].received_at < self.db.now + DAY, step[0]))
+        for at, request, take in steps:
             self._lapse(at)
-            step(at, request, *rest)
+            take(at, request)
         if self.first.closed_at:
             self.state = "closed"
             self._add("closed", f"close/{self.first.id}/{len(self.events)}", self.first.closed_at)
@@ -414,7 +417,7 @@ class _Call:
             event = self._add(row, f"{key}/cleared", at, unit_id=request.unit_id)
             self.event_of |= {(number, True): event for number in alerts}
 
-    def _answer(self, at: datetime, request: Row, sent: Row) -> None:
+    def _answer(self, sent: Row, at: datetime, request: Row) -> None:
         who, row = (sent.contact_id, sent.address), sent.answer
         if row == "going" and request.id in self.alarms:
             self.state = "coming"
