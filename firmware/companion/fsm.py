@@ -318,4 +318,6 @@ class Machine:
 
     def _explanation(self, notice: str) -> str:
         """Whatever went wrong, someone who asked for help must hear how that stands."""
+        if self.facts.help and self.facts.candidate == "cry":
+            return "help_unsure"  # what was told was an earlier call, not this one
         return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)

@@ -247,7 +247,8 @@ class Loop:
         if way and not alone:
             self.step(way, spotter.pre_roll_ms)
         elif way == "cry":
-            self.step("lone_cry")
+            # During a call it is a new one, and not to be answered with the last one's news.
+            self.step("help" if self.core.facts.help else "lone_cry")
             self.display.offer_help(self.now)
             self.upkeep.wifi_setup.step_aside()
 

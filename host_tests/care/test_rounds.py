@@ -6,7 +6,7 @@ import pytest
 from companion_tools.care import rounds, timekeeping
 from companion_tools.store import contacts, units
 from companion_tools.store.columns import utc_now
-from host_tests.care.homes import at_work, move_in
+from host_tests.care.homes import at_work, move_in, posted
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +35,6 @@ async def test_the_rounds_go_on_after_the_database_fails(store, inbox, monkeypat
     monkeypatch.setattr(store, "read", read)
     monkeypatch.setattr(rounds, "INTERVAL_S", 0.02)
     task = asyncio.create_task(rounds.keep_doing(store, timekeeping.Timekeeper()))
-    while len(inbox.messages) < 2 and not task.done():
+    while len(store.transact(posted)) < 2 and not task.done():
         await asyncio.sleep(0.02)
     assert task.cancel()

@@ -1,16 +1,26 @@
 """A gateway's clock is wrong, for a moment or for long, and is put right."""
 
+from contextlib import ExitStack
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
 from sqlalchemy import select
 
-from companion_tools.care import alerts, check_ins, outages, retention, timekeeping
-from companion_tools.care import reminders as delivering
-from companion_tools.store import clock, help_requests, homes, reminders, schedules, units
+from companion_tools.care import (
+    agenda,
+    alerts,
+    calls,
+    messages,
+    outages,
+    retention,
+    scheduling,
+    timekeeping,
+)
+from companion_tools.store import agenda as rows
+from companion_tools.store import clock, contacts, residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import CheckIn, TurnRow
-from host_tests.care.homes import move_in, talk
+from companion_tools.store.models import Occurrence, TurnRow
+from host_tests.care.homes import claim, move_in, posted, talk
 from host_tests.released.files import companion
 
 EIGHT = datetime(2026, 1, 5, 8, tzinfo=UTC)
@@ -21,29 +31,27 @@ EACH_DAY = [f"{what} {day}" for day in (5, 6, 7, 8) for what in ("check-in", "re
 class Machine:
     """Ada's gateway, in made-up time. She has a check-in at 09:00 and a reminder at 10:00."""
 
-    CLOCK_BOOTTIME = 7
-
-    def __init__(self, store, monkeypatch):
-        self.store, self._monkeypatch = store, monkeypatch
+    def __init__(self, store, stack):
+        self.store, self._stack = store, stack
         self.true, self.wrong_by, self.said = EIGHT, timedelta(0), []
         self.paused = timedelta(0)  # as a virtual machine can be, without any of its clocks knowing
-        monkeypatch.setattr(clock, "time", self)
         self.restart()
         with store.write() as db:
             self.ada = move_in(db)
-            schedules.add(db, self.ada, "morning", time(9))
-            reminders.add(db, self.ada, "daily", "reminder", "tablets", EIGHT + 2 * HOUR, range(7))
+            scheduling.add_check_in(db, self.ada, "morning", time(9))
+            ten = EIGHT + 2 * HOUR
+            scheduling.add_own(db, self.ada, "daily", "reminder", "tablets", ten, range(7))
             talk(db, "a1", "Hello", EIGHT - 29.5 * DAY)
         self.run(5 * SECOND)
 
     def time(self):
         return (self.true + self.wrong_by).timestamp()
 
-    def clock_gettime(self, _boot_time):
+    def ticks(self):
         return (self.true - EIGHT - self.paused).total_seconds()
 
     def restart(self):
-        self._monkeypatch.setattr(clock, "_clock", clock.Clock())
+        self._stack.enter_context(clock.using(clock.Clock(self.time, self.ticks)))
         self.timekeeper = timekeeping.Timekeeper()
 
     def run(self, length, step=4 * SECOND):
@@ -68,13 +76,11 @@ class Machine:
         self.timekeeper.note(db, now)
         if timekeeping.is_agreed(db, now):
             units.record_presence(db, "a1", "link", "1.0", now)
-            for due in check_ins.claim_due(db, ["a1"], now):
-                check_ins.record(db, due.id, "answered", "c", now)
-                self.said.append(f"check-in {self.true.day}")
-            home = homes.of_resident(db, "a1", self.ada)
-            for due in delivering.claim_due(db, {self.ada: home}, now).values():
-                delivering.acknowledge(db, due.id, now)
-                self.said.append(f"reminder {self.true.day}")
+            while claimed := claim(db, ["a1"], now):
+                agenda.record(db, claimed[0].entry.id, "answered", now)
+                self.said.append(
+                    f"{'check-in' if claimed[0].entry.plan else 'reminder'} {self.true.day}"
+                )
 
     def turns(self):
         with self.store.read() as db:
@@ -82,14 +88,20 @@ class Machine:
 
     def history(self):
         with self.store.read() as db:
-            assert help_requests.still_open(db) == []
-            found = schedules.check_ins(db, EIGHT - 500 * DAY)
-        return [(one.due_at.date(), one.outcome) for one in reversed(found)]
+            assert calls.still_open(db) == []
+            found = rows.occasions(db, EIGHT - 500 * DAY)
+        return [(one.due_at.date(), one.state) for one in reversed(found)]
 
 
 @pytest.fixture
-def machine(store, monkeypatch):
-    return Machine(store, monkeypatch)
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def machine(store, stack):
+    return Machine(store, stack)
 
 
 @pytest.mark.parametrize("days", [3, 400, -3, -2000])
@@ -122,8 +134,8 @@ def test_a_clock_that_stays_wrong_deletes_nothing_and_skips_no_day_afterwards(ma
     assert machine.turns() == 0
 
 
-def test_what_was_said_days_early_is_not_repeated_and_no_other_day_is_lost(any_store, monkeypatch):
-    machine = Machine(any_store, monkeypatch)
+def test_what_was_said_days_early_is_not_repeated_and_no_other_day_is_lost(any_store, stack):
+    machine = Machine(any_store, stack)
     machine.wrong_by = 2 * DAY
     machine.run(2 * MINUTE, 10 * SECOND)
     machine.run_until(EIGHT + 3 * HOUR)
@@ -170,7 +182,7 @@ def test_a_start_with_a_slow_clock_repeats_nothing(machine, slow_by, minutes):
     machine.run_until(EIGHT + DAY + 3 * HOUR)
     assert machine.said == EACH_DAY[:4]
     with machine.store.read() as db:
-        assert db.get(CheckIn, 1).outcome == "answered"
+        assert db.get(Occurrence, 1).state == "answered"
 
 
 @pytest.mark.parametrize(
@@ -182,11 +194,11 @@ def test_a_start_with_a_slow_clock_repeats_nothing(machine, slow_by, minutes):
     ],
 )
 def test_what_fell_due_since_a_backup_is_neither_repeated_nor_reported(
-    any_store, any_url, monkeypatch, tmp_path, saved, restored, counted
+    any_store, any_url, stack, monkeypatch, tmp_path, saved, restored, counted
 ):
-    machine, told = Machine(any_store, monkeypatch), []
+    machine = Machine(any_store, stack)
     monkeypatch.setenv("COMPANION_DATABASE_URL", any_url)
-    monkeypatch.setattr(alerts, "tell_of", lambda *message: told.append(message))
+    any_store.transact(contacts.add, None, "Office", "json://office")
     machine.run(saved * MINUTE, HOUR)
     companion("backup", tmp_path / "backup.db")
     assert "fell due" not in companion("restore", tmp_path / "backup.db", "--overwrite")
@@ -194,10 +206,9 @@ def test_what_fell_due_since_a_backup_is_neither_repeated_nor_reported(
     assert counted in companion("restore", tmp_path / "backup.db", "--overwrite")
     machine.restart()
     machine.run(2 * MINUTE, 10 * SECOND)
-    delivering.report(any_store, utc_now())
-    alerts.report_outage(any_store, utc_now())
+    any_store.transact(alerts.report_outage, utc_now())
     machine.run_until(EIGHT + 2 * DAY + 3 * HOUR)
-    assert (machine.said, told) == (EACH_DAY[:6], [])
+    assert (machine.said, any_store.transact(posted)) == (EACH_DAY[:6], [])
     assert {outcome for _, outcome in machine.history()} <= {"answered", "unknown"}
 
 
@@ -210,7 +221,7 @@ def test_a_clock_that_is_put_back_three_hours_repeats_no_reminder(machine):
 
 
 def test_a_message_that_the_wrong_clock_passed_over_is_still_given(machine):
-    machine.store.transact(reminders.add, machine.ada, "once", "message", "Tea", EIGHT + 4 * HOUR)
+    machine.store.transact(lambda db: messages.send(db, residents.listed(db), "Tea", at="12:00"))
     for machine.wrong_by in 3 * DAY, timedelta(0):
         machine.run(3 * MINUTE, 10 * SECOND)
     machine.run_until(EIGHT + 5 * HOUR)

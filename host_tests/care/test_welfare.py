@@ -4,9 +4,10 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from companion_tools.care import alerts, check_ins, daily_notes, scheduling
-from companion_tools.store import contacts, help_requests, plans, residents, schedules, units
-from host_tests.care.homes import answer, at_work, minutes, move_in
+from companion_tools.care import agenda, alerts, calls, daily_notes, scheduling
+from companion_tools.store import contacts, plans, residents, units
+from companion_tools.store.models import Message, Occurrence
+from host_tests.care.homes import answer, at_work, check_in, claim, minutes, move_in, posted
 from host_tests.released.files import FIRST
 
 NINE = datetime(2026, 1, 5, 9, tzinfo=UTC)
@@ -21,8 +22,7 @@ def db(store):
 
 def expect_at_nine(db, name="Ada", unit="a1", plan="morning", **options):
     resident = move_in(db, name, unit)
-    scheduling.plan(db, plan)
-    schedules.add(db, resident, plan, time(9), now=NINE - MINUTE, **options)
+    check_in(db, resident, time(9), NINE - MINUTE, plan, **options)
     at_work(db, NINE - 2 * MINUTE, 1)
     return resident
 
@@ -31,14 +31,18 @@ def morning(db, *outcomes, online=("a1",)):
     """An hour of a gateway's work. Returns the minutes past nine at which the unit spoke."""
     spoke, outcomes = [], iter(outcomes)
     for now in minutes(NINE, 59):
-        for claimed in check_ins.claim_due(db, online, now):
+        for claimed in claim(db, online, now):
             spoke.append(now.minute)
-            check_ins.record(db, claimed.id, next(outcomes, "unanswered"), f"c{now.minute}", now)
+            agenda.record(db, claimed.entry.id, next(outcomes, "unanswered"), now)
     return spoke
 
 
+def events(db):
+    return [event for call in calls.still_open(db) for event in call.events]
+
+
 def raised(db):
-    return [(r.kind, r.asked_at.minute, r.detail) for r in help_requests.still_open(db)]
+    return [(event.row, event.happened_at.minute, event.detail) for event in events(db)]
 
 
 @pytest.mark.parametrize(("tries", "spoke"), [(3, [0, 10, 20]), (1, [0])])
@@ -77,17 +81,18 @@ def test_a_released_plan_under_any_name_is_about_welfare_and_records(db, name, t
 def test_a_provider_that_is_down_is_an_outage_and_no_flats_concern(db):
     expect_at_nine(db)
     for now in minutes(NINE, 40):
-        for claimed in check_ins.claim_due(db, ["a1"], now):
-            check_ins.release(db, claimed.id, now, by_a_stage=True)
-    assert (claimed.outcome, claimed.untold, raised(db)) == ("missed", True, [])
+        for claimed in claim(db, ["a1"], now):
+            agenda.record(db, claimed.entry.id, "failed", now)
+    failed = db.get(Occurrence, claimed.entry.id)
+    assert (failed.state, failed.untold, raised(db)) == ("missed", True, [])
 
 
 def test_a_write_that_is_repeated_does_not_end_the_next_try(db):
     expect_at_nine(db, tries=2)
     for now in minutes(NINE, 11):
-        for claimed in check_ins.claim_due(db, ["a1"], now):
-            check_ins.record(db, claimed.id, "unanswered", "c", NINE, tries_left=1)
-    assert (claimed.outcome, raised(db)) == ("asked", [])
+        for claimed in claim(db, ["a1"], now):
+            agenda.record(db, claimed.entry.id, "unanswered", NINE, times_spoken=0)
+    assert (db.get(Occurrence, claimed.entry.id).state, raised(db)) == ("asked", [])
 
 
 def test_nobody_is_told_of_somebody_who_is_away_or_has_no_unit_yet(db):
@@ -96,7 +101,7 @@ def test_nobody_is_told_of_somebody_who_is_away_or_has_no_unit_yet(db):
     expect_at_nine(db, "Bea", "b2")
     units.assign(db, "b2", None)
     assert (morning(db), raised(db)) == ([], [])
-    assert len(check_ins.claim_due(db, ["a1"], NINE + DAY)) == 1
+    assert len(claim(db, ["a1"], NINE + DAY)) == 1
 
 
 def test_a_crowd_that_waits_for_its_turn_misses_nothing(db):
@@ -104,8 +109,8 @@ def test_a_crowd_that_waits_for_its_turn_misses_nothing(db):
     for unit in fleet:
         expect_at_nine(db, unit, unit, tries=1)
     for now in minutes(NINE, 44):
-        [claimed] = check_ins.claim_due(db, fleet, now, most=1)
-        check_ins.record(db, claimed.id, "answered", "c", now)
+        [claimed] = claim(db, fleet, now, most=1)
+        agenda.record(db, claimed.entry.id, "answered", now)
     assert raised(db) == []
 
 
@@ -115,67 +120,66 @@ def test_an_answer_tells_staff_at_once_or_after_so_many_days_running(db):
         for _ in range(2):  # a write may be repeated
             answer(db, ada, NINE + day * DAY, "So-so", tell_after=3)
     answer(db, ada, NINE + 7 * DAY, tell_after=1)
-    assert [(r.asked_at.day, r.detail) for r in help_requests.still_open(db)] == [
-        (12, 'answered Poorly when asked "How are you?"'),
+    assert [(event.happened_at.day, event.detail) for event in events(db)] == [
         (10, 'answered So-so 3 days running when asked "How are you?"'),
+        (12, 'answered Poorly when asked "How are you?"'),
     ]
 
 
-def scheme(store, inbox):
-    with store.write() as db:
-        contacts.add(db, None, "Office", inbox.url("office"))
-        for name in "Ada", "Bea", "Cyril", "Dot":
-            resident = expect_at_nine(db, name, name)
-            contacts.add(db, resident, "Tom", inbox.url("family"), alerts=True)
-            units.record_presence(db, name, "link", "1.0", NINE - MINUTE)
+def scheme(db, names=("Ada", "Bea", "Cyril", "Dot")):
+    contacts.add(db, None, "Office", "json://office")
+    for name in names:
+        resident = expect_at_nine(db, name, name)
+        contacts.add(db, resident, "Tom", "json://family", alerts=True)
+        units.record_presence(db, name, "link", "1.0", NINE - MINUTE)
+    return names
 
 
-def make_rounds(store, start, count, online=()):
+def make_rounds(db, start, count, online=()):
     for now in minutes(start, count):
-        with store.write() as db:
-            for unit in online:
-                units.record_presence(db, unit, "link", "1.0", now)
-            check_ins.keep_time(db, now)
-        alerts.report_outage(store, now)
-        alerts.send_due(store, now)
+        for unit in online:
+            units.record_presence(db, unit, "link", "1.0", now)
+        claim(db, [], now)
+        alerts.report_outage(db, now)
+        alerts.report_units(db, now)
 
 
 @pytest.mark.slow
-def test_a_gateway_that_was_down_sends_staff_one_message_and_families_none(any_store, inbox):
-    scheme(any_store, inbox)
-    make_rounds(any_store, NINE + 120 * MINUTE, 1)
-    make_rounds(any_store, NINE + 122 * MINUTE, 70, online=["Ada", "Bea", "Cyril", "Dot"])
-    assert inbox.titles() == [("office", "Companion has had an outage")]
-    assert "Ada, Bea, Cyril, Dot" in inbox.messages[0]["message"]
-    with any_store.read() as db:
-        assert raised(db) == []
+def test_a_gateway_that_was_down_for_a_day_sends_staff_one_message_and_families_none(any_store):
+    with any_store.write() as db:
+        names = scheme(db)
+        for ada in range(1, 5):
+            scheduling.add_own(
+                db, ada, f"own{ada}", "reminder", "to take your pills", NINE, range(7)
+            )
+        make_rounds(db, NINE + DAY + 120 * MINUTE, 1)
+        make_rounds(db, NINE + DAY + 122 * MINUTE, 70, online=names)
+        assert (posted(db), raised(db)) == ([("Office", "Companion has had an outage")], [])
+        assert "Ada, Bea, Cyril, Dot" in db.query(Message).one().body
 
 
 @pytest.mark.slow
-def test_a_gateway_that_no_unit_can_reach_alarms_no_family(store, inbox):
-    scheme(store, inbox)
-    make_rounds(store, NINE, 200)
-    first, second = inbox.messages
-    assert (first["to"], second["to"]) == ("office", "office")
-    assert "for 15 minutes" in first["message"] and "Ada, Bea" in first["message"]
+def test_a_gateway_that_no_unit_can_reach_alarms_no_family(db):
+    scheme(db)
+    make_rounds(db, NINE, 200)
+    first, second = db.query(Message).order_by(Message.posted_at)
+    assert (first.name, second.name) == ("Office", "Office")
+    assert "for 15 minutes" in first.body and "Ada, Bea" in first.body
 
 
 def test_a_short_outage_uses_up_no_try(db):
     expect_at_nine(db, tries=1)
-    check_ins.keep_time(db, NINE + 12 * MINUTE)
-    assert len(check_ins.claim_due(db, ["a1"], NINE + 13 * MINUTE)) == 1
+    claim(db, [], NINE + 12 * MINUTE)
+    assert len(claim(db, ["a1"], NINE + 13 * MINUTE)) == 1
 
 
-@pytest.mark.slow
-def test_the_daily_note_goes_once_to_whoever_wants_it_even_if_it_fails_at_first(any_store, inbox):
-    with any_store.write() as db:
-        ada = expect_at_nine(db)
-        contacts.add(db, ada, "Tom", inbox.url("tom"), daily_note=True)
-        contacts.add(db, ada, "Eve", inbox.url("eve"), alerts=True)
-        [claimed] = check_ins.claim_due(db, ["a1"], NINE)
-    daily_notes.send_due(any_store, NINE)
-    with any_store.write() as db:
-        check_ins.record(db, claimed.id, "answered", "c", NINE + 32 * MINUTE)
-    for inbox.broken in {"tom"}, set(), set():
-        daily_notes.send_due(any_store, NINE + 33 * MINUTE)
-    assert [(m["to"], m["message"]) for m in inbox.messages] == [("tom", "Ada answered at 9:32.")]
+def test_the_daily_note_goes_once_to_whoever_wants_it(db):
+    ada = expect_at_nine(db)
+    contacts.add(db, ada, "Tom", "json://tom", daily_note=True)
+    contacts.add(db, ada, "Eve", "json://eve", alerts=True)
+    [claimed] = claim(db, ["a1"], NINE)
+    daily_notes.post_due(db, NINE)
+    agenda.record(db, claimed.entry.id, "answered", NINE + 32 * MINUTE)
+    for _ in range(3):
+        daily_notes.post_due(db, NINE + 33 * MINUTE)
+    assert posted(db) == [("Tom", "Ada answered at 9:32")]

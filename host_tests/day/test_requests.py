@@ -5,9 +5,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from companion_tools.store import reminders, residents
+from companion_tools.care import messages
+from companion_tools.store import residents
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Memory, Reminder
+from companion_tools.store.models import Memory, Occurrence
 from host_tests.gateway.rig import PLAN
 
 pytestmark = pytest.mark.slow
@@ -42,7 +43,7 @@ async def test_the_day_is_the_residents_own(rig, unit):
 
 
 async def test_the_llm_is_told_the_day_and_what_is_on(rig, unit):
-    rig.change(reminders.send, [rig.change(residents.get, rig.resident)], "Tea is in the hall")
+    rig.change(messages.send, [rig.change(residents.get, rig.resident)], "Tea is in the hall")
     await rig.polled(unit)
     await unit.send("open", reason="hand")
     await rig.say(unit, "I like roses.")
@@ -53,7 +54,7 @@ async def test_a_reminder_is_read_back_listed_and_on_the_agenda(rig, unit):
     assert await said(rig, unit, "Remind me tomorrow at four to ring my sister.") == (
         "I will remind you tomorrow at 4 o'clock in the afternoon to ring your sister."
     )
-    [stored] = rig.rows(Reminder)
+    [stored] = rig.rows(Occurrence)
     assert stored.due_at.astimezone(ZoneInfo(ZONE)).hour == 16
     assert "ring your sister" in await said(rig, unit, "What reminders have I got?")
     assert "ring your sister" in await said(rig, unit, "What's on tomorrow?")
@@ -67,7 +68,7 @@ async def test_it_asks_for_what_is_missing(rig, unit):
     assert await said(rig, unit, "To put the bins out.") == (
         "I will remind you every Tuesday at 9:30 in the morning to put the bins out."
     )
-    assert rig.rows(Reminder)[0].days == [1]
+    assert rig.rows(Occurrence)[0].item.days == [1]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ async def test_it_asks_for_what_is_missing(rig, unit):
 async def test_a_read_back_can_be_corrected(rig, unit, answer, hours):
     await said(rig, unit, "Remind me tomorrow at four to ring my sister.", answer)
     assert [
-        one.due_at.astimezone(ZoneInfo(ZONE)).hour for one in rig.rows(Reminder, Reminder.id)
+        one.due_at.astimezone(ZoneInfo(ZONE)).hour for one in rig.rows(Occurrence, Occurrence.id)
     ] == hours
 
 
@@ -97,7 +98,7 @@ async def test_a_read_back_can_be_corrected(rig, unit, answer, hours):
 )
 async def test_nothing_is_promised_that_is_not_kept(rig, unit, utterances):
     assert "I will remind" not in await said(rig, unit, *utterances)
-    assert rig.rows(Reminder) == []
+    assert rig.rows(Occurrence) == []
 
 
 async def test_a_repeat_that_it_cannot_keep_is_refused_in_so_many_words(rig, unit):
@@ -109,10 +110,10 @@ async def test_cancelling_takes_the_one_that_was_meant_after_a_yes(rig, unit):
     await said(rig, unit, "Remind me in two hours to water the plants.")
     await said(rig, unit, "Remind me in three hours to ring my sister.")
     assert "your sister" in await said(rig, unit, "Cancel the reminder about my sister.")
-    assert len(rig.rows(Reminder)) == 2
+    assert len(rig.rows(Occurrence)) == 2
     assert await said(rig, unit, "Yes.") == "I have cancelled it."
-    [left] = rig.rows(Reminder)
-    assert left.text == "to water the plants" and left.due_at < utc_now() + timedelta(hours=2)
+    [left] = rig.rows(Occurrence)
+    assert left.item.text == "to water the plants" and left.due_at < utc_now() + timedelta(hours=2)
 
 
 async def test_a_message_is_read_back_and_goes_only_after_a_yes(rig, unit, inbox):
@@ -178,3 +179,11 @@ async def test_stop_and_farewells_end_a_plan(rig, words):
     unit = await rig.tap()
     await rig.say(unit, "Hello.", "How did you sleep?")
     assert (await rig.say(unit, words)).last["goodbye"]
+
+
+async def test_a_message_goes_to_neither_of_two_who_cannot_be_told_apart(rig, unit, inbox):
+    rig.add_contact(inbox, "Tom", url=inbox.url("neighbour"))
+    await rig.polled(unit)
+    assert "more than one Tom" in await said(rig, unit, "Tell Tom that I am fine.")
+    await rig.say(unit, "Yes.")
+    assert inbox.messages == []

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 
@@ -11,17 +12,16 @@ from host_tests.gateway.rig import until
 
 
 class WallClock:
-    def __init__(self, monkeypatch):
-        self.ahead_s, self.rounds = 0, Counter()
-        true, only_if = time.time, rounds._only_if
+    def __init__(self, monkeypatch, stack):
+        self.ahead_s, self.rounds, self._stack = 0, Counter(), stack
+        only_if = rounds._only_if
 
         def counted(allowed, job):
             guarded = only_if(allowed, job)
             self.rounds[guarded] = 0
             return lambda *arguments: (guarded(*arguments), self.rounds.update([guarded]))
 
-        monkeypatch.setattr(time, "time", lambda: true() + self.ahead_s)
-        monkeypatch.setattr(clock, "_clock", clock.Clock())
+        self.stay(0)
         monkeypatch.setattr(rounds, "_only_if", counted)
         monkeypatch.setattr(rounds, "INTERVAL_S", 0.2)
         monkeypatch.setattr(rounds, "CLOCK_S", 0.1)
@@ -29,7 +29,7 @@ class WallClock:
     def stay(self, ahead_s):
         """The process has come to believe this time, or has started with it."""
         self.ahead_s = ahead_s
-        clock._clock = clock.Clock()
+        self._stack.enter_context(clock.using(clock.Clock(lambda: time.time() + self.ahead_s)))
 
     async def round(self):
         """Returns once every gateway has done each of its jobs from start to end."""
@@ -39,4 +39,5 @@ class WallClock:
 
 @pytest.fixture
 def wall_clock(monkeypatch):
-    return WallClock(monkeypatch)
+    with ExitStack() as stack:
+        yield WallClock(monkeypatch, stack)

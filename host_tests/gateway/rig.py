@@ -16,12 +16,14 @@ import pytest
 from sqlalchemy import select
 from websockets.exceptions import ConnectionClosed
 
+from companion_tools.care import calls, policies, scheduling
 from companion_tools.gateway.limits import Limits
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.scripted_unit import ScriptedUnit
 from companion_tools.speech.stages import StageError, Stages
-from companion_tools.store import contacts, plans, residents, schedules
+from companion_tools.store import contacts, plans, residents
 from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Call, CallEvent, Item, Message, Occurrence
 
 UNIT = "a1b2c3"
 SPEECH = bytes(range(256)) * 25
@@ -30,6 +32,7 @@ QUICK = Limits(poll_s=0.05, retry_s=0.05, help_retry_s=0.05, recall_s=20, lookup
 
 PLAN = """
 name: morning
+welfare: yes
 steps:
   - id: sleep
     instructions: Ask how they slept.
@@ -260,10 +263,43 @@ class Rig:
             await unit.expect("settings", lambda m: m["settings"].get("volume") == self._volume)
 
     def make_due(self, plan=PLAN, resident=None, tries=1):
-        due, earlier = (utc_now() - timedelta(minutes=minutes) for minutes in (1, 2))
-        self.change(plans.save, "morning", plan)
-        when = {"at": due.time(), "now": earlier, "tries": tries}
-        self.change(schedules.add, resident or self.resident, "morning", **when)
+        """A daily check-in falls due."""
+
+        def add(db):
+            plans.save(db, "morning", plan)
+            whose = residents.get(db, resident or self.resident)
+            item = Item(resident=whose, kind="check_in", plan="morning", days=list(range(7)))
+            policy = policies.of_plan(scheduling.stored(db, "morning"), tries)
+            scheduling.add_once(db, item, policy, utc_now() - timedelta(minutes=1))
+
+        self.change(add)
+
+    def fallen_due(self):
+        return [one for one in self.rows(Occurrence, Occurrence.id) if one.state != "waiting"]
+
+    def told(self):
+        """Whom a service has accepted a message for."""
+        return [message.name for message in self.rows(Message, Message.key) if message.taken]
+
+    def close_call(self):
+        [call] = [call for call in self.rows(Call) if call.state != "closed"]
+        self.change(calls.close, call.id, "Sam", utc_now())
+
+    def age_call(self, by):
+        """As if all that is in it had happened so much earlier."""
+
+        def age(db):
+            for call in calls.still_open(db):
+                call.trouble_at -= by
+                for event in call.events:
+                    event.at -= by
+
+        self.rows(Call)
+        self.change(age)
+
+    def events(self):
+        """The rows that calls have taken."""
+        return [event.row for event in self.rows(CallEvent, CallEvent.id)]
 
     def verdict(self, done):
         self.judge.script = [json.dumps({"done": done})]

@@ -1,25 +1,22 @@
 """From the alert until a person answers, or the resident is all right."""
 
 import asyncio
-from datetime import timedelta
 
 import httpx
 import pytest
-from sqlalchemy import update
 
 from companion.notices import NOTICES
-from companion_tools.care import help
+from companion_tools.care import escalation, outbox
 from companion_tools.language.english import help_lines
-from companion_tools.store import help_requests, plans, residents, schedules, units
+from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import CheckIn, ConversationRow, HelpMessage, HelpRequest
-from host_tests.care.homes import ask_for_help
+from companion_tools.store.models import Attempt, Call, ConversationRow
+from host_tests.care.homes import happens
 from host_tests.gateway.rig import PLAN, UNIT, until, visit
 
 pytestmark = pytest.mark.slow
 
 TOLD = help_lines.standing("told", ["Sue"])
-CHAT = "name: chat\nsteps: [{id: day, instructions: Ask about the day., success: They said.}]"
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +62,7 @@ async def test_going_is_said_and_shown_and_opening_the_link_is_not_going(rig, in
     assert (await visit(rig.gateway, inbox.messages[0], "HEAD")).status_code == 200
     page = (await visit(rig.gateway, inbox.messages[0])).text
     assert "Ada needs help" in page and "I am going" in page and "Likes gardening" not in page
-    assert [message.answer for message in rig.rows(HelpMessage)] == [None]
+    assert "going" not in rig.events()
     assert (await unit.screen())["title"] == "I have told Sue"
 
     assert "Thank you" in (await visit(rig.gateway, inbox.messages[0], "POST", "going")).text
@@ -75,15 +72,15 @@ async def test_going_is_said_and_shown_and_opening_the_link_is_not_going(rig, in
     assert (screen["title"], screen["news"], screen["help"]) == ("Sue is coming",) * 2 + ("told",)
 
     token = inbox.messages[0]["message"].rpartition("/")[2]
-    assert token not in "".join(capfd.readouterr()) + str(vars(rig.rows(HelpMessage)[0]))
+    assert token not in "".join(capfd.readouterr()) + str(vars(rig.rows(Attempt)[0]))
 
 
 async def test_somebody_who_cannot_go_after_all_is_no_longer_said_to_be_coming(rig, inbox):
     unit = await fall(rig, inbox)
-    for answer, state in ("going", "coming"), ("cannot", "nobody_can"):
+    for answer, state, change in ("going", "coming", []), ("cannot", "nobody_can", ["Sue"]):
         await unit.send("close", reason="no_speech")
         await visit(rig.gateway, inbox.messages[0], "POST", answer)
-        assert (await unit.wake()).said == help_lines.standing(state, ["Sue"])
+        assert (await unit.wake()).said == help_lines.standing(state, ["Sue"], change)
 
 
 async def test_it_is_sent_again_until_somebody_is_going(rig, inbox):
@@ -91,39 +88,40 @@ async def test_it_is_sent_again_until_somebody_is_going(rig, inbox):
     await until(lambda: len(inbox.messages) >= 3)
     assert "still needs help" in inbox.messages[2]["message"]
     await visit(rig.gateway, inbox.messages[0], "POST", "going")
-    sent = len(rig.rows(HelpMessage))
+    sent = len(rig.rows(Attempt))
     await asyncio.sleep(1)  # longer than the longest wait
-    assert len(rig.rows(HelpMessage)) == sent
+    assert len(rig.rows(Attempt)) == sent
 
 
-async def test_without_a_public_address_there_is_no_link_and_no_resending(rig, inbox, monkeypatch):
+async def test_without_a_public_address_there_is_no_link_and_a_few_repeats(rig, inbox, monkeypatch):
     monkeypatch.delenv("COMPANION_PUBLIC_URL")
-    await rig.polled(await fall(rig, inbox, help_resend_s=0))
-    [message] = inbox.messages
-    assert "Answer" not in message["message"]
+    unit = await fall(rig, inbox, help_resend_s=0)
+    await until(lambda: len(inbox.messages) >= 4)
+    await rig.polled(unit)
+    assert len(inbox.messages) == 4 and "Answer" not in str(inbox.messages)
 
 
 @pytest.mark.parametrize("ending", ["closed", "a day old", "guessed"])
 async def test_a_link_that_is_not_in_use_shows_and_takes_nothing(rig, inbox, ending):
     await fall(rig, inbox)
-    [message], [request] = inbox.messages, rig.rows(HelpRequest)
+    [message] = inbox.messages
     if ending == "closed":
-        rig.change(help_requests.close, UNIT, request.id)
+        rig.close_call()
     elif ending == "a day old":
-        aged = update(HelpRequest).values(received_at=utc_now() - help.GIVE_UP_AFTER)
-        rig.change(lambda db: db.execute(aged))
+        rig.age_call(escalation.DAY)
     else:
         message = {"message": message["message"][:-4] + "0000"}
     if ending != "guessed":
-        await until(lambda: not rig.gateway.gateway.services.help_line._cases)
+        await until(lambda: not rig.gateway.gateway.services.calls._cases)
     response = await visit(rig.gateway, message, "POST", "going")
     assert response.status_code == 404 and "Ada" not in response.text
-    assert [message.answer for message in rig.rows(HelpMessage)] == [None]
+    assert ("not recognised" in response.text) == (ending == "guessed")
+    assert "going" not in rig.events()
 
 
 async def test_a_link_works_at_another_gateway(rig, inbox):
     unit = await fall(rig, inbox)
-    rig.rows(HelpRequest)
+    rig.events()
     assert (await visit(rig.start(), inbox.messages[0], "POST", "going")).status_code == 200
     await unit.expect("display", lambda screen: screen["title"] == "Sue is coming")
     assert len(inbox.messages) == 1
@@ -139,26 +137,18 @@ async def test_the_next_gateway_goes_on_sending(rig, inbox):
 async def test_a_question_left_by_a_gateway_that_died_becomes_the_alert(rig, inbox):
     rig.start(help_hold_s=0.3)
     rig.add_contact(inbox)
-    rig.change(ask_for_help, UNIT, utc_now(), kind="asking", holder="one that died")
+    rig.change(happens, UNIT, utc_now(), "worry", holder="one that died")
     await until(lambda: inbox.messages)
-
-
-async def test_only_what_an_earlier_release_had_not_delivered_is_sent(rig, inbox):
-    rig.add_contact(inbox)
-    rig.gateway.enrol("other")
-    rig.change(ask_for_help, UNIT, utc_now(), told=["Sue"], delivered_at=utc_now())
-    rig.change(ask_for_help, "other", utc_now())
-    await until(lambda: inbox.messages)
-    assert [len(request.messages) for request in rig.rows(HelpRequest, HelpRequest.id)] == [0, 1]
 
 
 async def test_a_hanging_service_holds_up_no_other_request(rig, inbox):
     rig.start(help_s=0)
-    rig.add_contact(inbox)
     inbox.stalled.add("sue")
     for number in range(17):
+        rig.resident = rig.gateway.resident_id = rig.change(residents.add, name=f"R{number}").id
+        rig.add_contact(inbox)
         await (await rig.connect(f"unit{number}")).send("help", id=1)
-    await until(lambda: len(rig.rows(HelpMessage)) == 17)
+    await until(lambda: len(rig.rows(Attempt)) == 17)
     rig.add_contact(inbox, "Office", staff=True)
     await until(lambda: len(to(inbox, "office")) == 17)
     inbox.released.set()
@@ -182,26 +172,12 @@ async def test_the_plan_is_dropped_and_the_news_stays_on_the_screen(rig, inbox):
 @pytest.mark.parametrize("ending", ["dealt with", "an hour"])
 async def test_small_talk_comes_back(rig, inbox, ending):
     unit = await fall(rig, inbox)
-    [request] = rig.rows(HelpRequest)
     if ending == "dealt with":
-        rig.change(help_requests.close, UNIT, request.id)
+        rig.close_call()
     else:
-        aged = update(HelpRequest).values(received_at=utc_now() - help.HOLD)
-        rig.change(lambda db: db.execute(aged))
+        rig.age_call(escalation.HOLD)
     await unit.expect("display", lambda screen: "help" not in screen)
     assert (await rig.say(unit, "Hello.")).said == "Here is something."
-
-
-async def test_a_reminder_is_not_held_back_but_a_chat_is(rig, inbox):
-    unit = await fall(rig, inbox)
-    await unit.send("close", reason="no_speech")
-    reminder = "name: tablets\nsteps: [{id: now, say: It is time for your tablets.}]"
-    for minutes, name, text in (2, "chat", CHAT), (1, "tablets", reminder):
-        due = utc_now() - timedelta(minutes=minutes)
-        rig.change(plans.save, name, text)
-        rig.change(schedules.add, rig.resident, name, due.time(), now=due - timedelta(minutes=1))
-    assert (await unit.wake()).said.startswith("It is time for your tablets.")
-    assert {c.plan: c.outcome for c in rig.rows(CheckIn)} == {"chat": "due", "tablets": "asked"}
 
 
 async def test_a_mistake_is_followed_up_and_stays_listed(rig, inbox):
@@ -210,8 +186,7 @@ async def test_a_mistake_is_followed_up_and_stays_listed(rig, inbox):
     assert said == "I am glad to hear it. I have told Sue that you are all right."
     assert inbox.messages[1]["title"] == "Ada now says they are all right"
     assert "I am going" not in (await visit(rig.gateway, inbox.messages[0])).text
-    [request] = rig.rows(HelpRequest)
-    assert request.cleared_at and not request.closed_at
+    assert [call.state for call in rig.rows(Call)] == ["withdrawn"]
     assert (await rig.say(unit, "Hello.")).said == "Here is something."
 
 
@@ -246,7 +221,7 @@ async def test_a_request_stays_with_whoever_asked_when_the_unit_moves(rig, inbox
 
 async def test_a_task_that_has_died_shows_in_the_health_check(rig, inbox, monkeypatch):
     await fall(rig, inbox)
-    monkeypatch.setattr(help.Case, "due", None)
+    monkeypatch.setattr(outbox, "is_due", None)
     await until(rig.gateway.gateway.services.vitals.dead)
     response = httpx.get(f"http://127.0.0.1:{rig.gateway.port}/healthz", trust_env=False)
     assert (response.status_code, response.json()["dead"]) == (503, "help_sending")

@@ -3,8 +3,7 @@ import time
 import pytest
 
 from companion_tools.language.english import help_lines
-from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Contact, HelpRequest
+from companion_tools.store.models import CallEvent
 from host_tests.gateway.rig import PLAN, until
 
 pytestmark = pytest.mark.slow
@@ -19,7 +18,7 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
     rig.asr.script = ["I've fallen."]
     unit = await rig.tap()
     await unit.commit()
-    await until(lambda: rig.rows(HelpRequest))
+    await until(rig.events)
     await unit.sync()
     assert not rig.tts.calls
     inbox.released.set()
@@ -27,16 +26,14 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
     assert (await unit.answer()).said == TOLD
     assert inbox.messages[0]["message"].startswith("Ada needs help")
     assert not rig.llm.calls
-    assert [(request.spoken, request.told) for request in rig.rows(HelpRequest)] == [
-        (True, ["Sue"])
-    ]
+    assert ([event.touched for event in rig.rows(CallEvent)], rig.told()) == ([False], ["Sue"])
 
 
 async def test_a_delivery_that_fails_is_owned_up_to_and_kept_for_another_try(rig, inbox):
     rig.add_contact(inbox)
     inbox.broken.add("sue")
     assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.standing("unreached")
-    assert [request.delivered_at for request in rig.rows(HelpRequest)] == [None]
+    assert (rig.events(), rig.told()) == (["alert"], [])
 
 
 async def test_a_delivery_that_hangs_is_not_claimed_and_still_arrives(rig, inbox):
@@ -45,7 +42,7 @@ async def test_a_delivery_that_hangs_is_not_claimed_and_still_arrives(rig, inbox
     inbox.stalled.add("sue")
     assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.standing("unreached")
     inbox.released.set()
-    await until(lambda: [request for request in rig.rows(HelpRequest) if request.delivered_at])
+    await until(rig.told)
 
 
 async def test_without_a_contact_the_resident_is_told_what_to_do_instead(rig):
@@ -74,7 +71,7 @@ async def test_a_call_for_help_outlives_its_turn(rig, inbox, ending):
     rig.asr.held = False
     await rig.stop()
     assert len(inbox.messages) == 1
-    assert [request.told for request in rig.rows(HelpRequest)] == [["Sue"]]
+    assert rig.told() == ["Sue"]
     assert [turn["heard"] for turn in rig.gateway.turns()] == ["I've fallen."]
 
 
@@ -92,7 +89,7 @@ async def test_the_help_control_is_delivered_once_however_often_it_is_repeated(r
     unit = await rig.connect()
     await unit.send("help", id=7, turn=unit.next_turn())
     assert (await unit.answer()).said == TOLD
-    assert len(inbox.messages) == len(rig.rows(HelpRequest)) == 1
+    assert len(inbox.messages) == len(rig.events()) == 1
 
 
 async def test_a_request_made_offline_is_delivered_with_its_time(rig, inbox):
@@ -111,15 +108,13 @@ async def test_a_request_from_a_unit_whose_clock_is_unset_is_delivered_as_of_now
     unit = await rig.connect()
     await unit.send("help", id=1, at=90)
     await until(lambda: inbox.messages)
-    [request] = rig.rows(HelpRequest)
-    assert request.asked_at == request.received_at
-    assert f"({request.asked_at:%H:%M} UTC" in inbox.messages[0]["message"]
+    [event] = rig.rows(CallEvent)
+    assert abs(event.happened_at - event.at).total_seconds() < 30
+    assert f"({event.happened_at:%H:%M} UTC" in inbox.messages[0]["message"]
 
 
-async def test_the_control_shows_only_once_a_contact_is_tested(rig, inbox):
-    rig.add_contact(inbox, tested=False)
+async def test_the_control_shows_once_anybody_can_be_told(rig, inbox):
     unit = await rig.connect()
     assert (await unit.expect("settings"))["settings"] == {"help_control": False}
-    with rig.gateway.store.write() as db:
-        db.get(Contact, 1).tested_at = utc_now()
+    rig.add_contact(inbox, tested=False)
     assert (await unit.expect("settings"))["settings"] == {"help_control": True}

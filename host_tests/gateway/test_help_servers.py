@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from companion_tools.language.english import help_lines
-from companion_tools.store.models import HelpMessage, HelpRequest
+from companion_tools.store.models import Attempt, Message
 from host_tests.gateway.rig import until
 
 pytestmark = pytest.mark.servers
@@ -30,8 +30,8 @@ async def test_each_mail_address_has_its_own_result_and_only_the_bad_one_is_trie
     rig.add_contact(None, url=mail.url("sue@example.org", "typo@example.org"))
     unit = await rig.tap()
     assert (await rig.say(unit, "I've fallen.")).said == TOLD
-    await until(lambda: len([m for m in rig.rows(HelpMessage) if m.outcome]) > 3)
-    outcomes = {(m.address, m.outcome) for m in rig.rows(HelpMessage) if m.outcome}
+    await until(lambda: len([one for one in rig.rows(Attempt) if one.outcome]) > 3)
+    outcomes = {(m.address, a.outcome) for m in rig.rows(Message) for a in m.attempts if a.outcome}
     assert outcomes == {(0, "taken"), (1, "address refused")}
     [body] = mail.bodies("sue@example.org")
     await go(rig, body)
@@ -66,7 +66,7 @@ async def test_retries_and_answers_need_no_database(
         await unit.send("help", id=5, turn=unit.next_turn())
         assert (await unit.answer()).said == help_lines.standing("unreached")
         if stored_first:
-            assert rig.rows(HelpRequest)
+            assert rig.events()
             getattr(own_postgres, fail)()
         inbox.broken.clear()
         await unit.send("close", reason="no_speech")
@@ -76,6 +76,5 @@ async def test_retries_and_answers_need_no_database(
     finally:
         getattr(own_postgres, recover)()
     await until(lambda: not rig.gateway.gateway.services.journal.failing)
-    [request] = rig.rows(HelpRequest)
-    assert (request.told, request.messages[-1].answer, len(inbox.messages)) == (["Sue"], "going", 1)
+    assert (rig.told(), rig.events(), len(inbox.messages)) == (["Sue"], ["alert", "going"], 1)
     await rig.stop()

@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from companion_tools.gateway import records
 from companion_tools.language.english import help_lines, lines
 from companion_tools.simulator.scripted_unit import ScriptedUnit
-from companion_tools.store.models import HelpRequest, Memory, Resident, TurnRow
+from companion_tools.store.models import Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, until
 
 pytestmark = pytest.mark.slow
@@ -59,7 +59,7 @@ async def test_a_plan_goes_on_through_an_outage_and_no_turn_is_lost(rig):
         await unit.expect("display")
     await unit.send("close", reason="dismiss")
     await unit.send("open", reason="tap")
-    assert "Your tablets" in (await rig.say(unit, "Hello?")).said
+    assert "Have you taken your tablets?" in (await rig.say(unit, "Hello?")).said
     assert lines.NO_NOTES not in (await rig.say(unit, "Pardon?")).said
 
     await database.recover()
@@ -111,7 +111,7 @@ async def test_a_database_that_hangs_delays_no_reply_and_no_help_for_long(rig, i
         await until(lambda: "Are you there?" in spooled(rig))
     finally:
         database.answering.set()
-    assert [request.told for request in rig.rows(HelpRequest)] == [["Sue"]]
+    assert rig.told() == ["Sue"]
     assert len(inbox.messages) == 1
 
 
@@ -133,7 +133,7 @@ async def test_help_works_in_an_outage_even_after_a_reconnect(rig, inbox):
         await ScriptedUnit.connect(rig.gateway.url, "unseen", stranger)
 
     await database.recover()
-    assert [request.told for request in rig.rows(HelpRequest)] == [["Sue"]]
+    assert rig.told() == ["Sue"]
 
 
 async def test_a_resident_erased_in_mid_conversation_leaves_nothing_and_blocks_nothing(rig):

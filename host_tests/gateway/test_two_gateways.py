@@ -8,7 +8,7 @@ import pytest
 from companion_tools.language.english import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import HelpRequest, TurnRow, Upkeep
+from companion_tools.store.models import TurnRow, Upkeep
 from host_tests.care.homes import move_in
 from host_tests.gateway.rig import Rig, Unit, until
 
@@ -78,7 +78,7 @@ async def test_after_16_minutes_without_the_database_nothing_is_lost_and_no_fami
         await until(lambda rig=rig: not rig.gateway.gateway.services.journal.failing)
     await wall_clock.round()
     assert [message["message"][:14] for message in inbox.messages] == ["Bea needs help"]
-    assert [request.told for request in rigs[1].rows(HelpRequest)] == [["Sue"]]
+    assert rigs[1].told() == ["Sue"]
     heard = sorted(turn.heard for turn in rigs[0].rows(TurnRow))
     assert heard == ["Are you there?", "Hello.", "Hello.", "Help!"]
 
@@ -93,7 +93,7 @@ async def test_with_the_database_frozen_help_is_retried_and_sent_once(rigs, own_
     await until(lambda: inbox.messages)
 
     own_postgres.thaw()
-    await until(lambda: [request for request in rigs[1].rows(HelpRequest) if request.told])
+    await until(rigs[1].told)
     await rigs[0].polled(ada)
     assert len(inbox.messages) == 1
     assert len(rigs[0].rows(TurnRow)) == 4

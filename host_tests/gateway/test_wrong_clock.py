@@ -7,16 +7,10 @@ from fastapi import Response
 
 from companion_tools.care import scheduling, timekeeping
 from companion_tools.language.english import help_lines
-from companion_tools.store import clock, help_requests
+from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import (
-    CheckIn,
-    HelpMessage,
-    HelpRequest,
-    Schedule,
-    TurnRow,
-    Upkeep,
-)
+from companion_tools.store.models import Attempt, Occurrence, TurnRow, Upkeep
+from host_tests.care.homes import happens
 from host_tests.gateway.rig import UNIT, until
 
 pytestmark = pytest.mark.slow
@@ -39,7 +33,8 @@ async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
     await rig.say(unit, "Hello.")
     await unit.send("close", reason="dismiss")
     later = (utc_now() + timedelta(hours=6)).time()
-    due = rig.change(scheduling.add, rig.resident, "morning", later, range(7)).next_at
+    rig.change(scheduling.add_check_in, rig.resident, "morning", later)
+    [due] = [one.due_at for one in rig.rows(Occurrence)]
     await until(noted_at)
 
     for ahead_s in 400 * DAY_S, 0:
@@ -52,8 +47,8 @@ async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
             await until(lambda: abs(noted_at()[0] - utc_now()) < clock.STEP)
         await at_work()
     assert [turn.heard for turn in rig.rows(TurnRow)] == ["Hello."]
-    assert [schedule.next_at for schedule in rig.rows(Schedule)] == [due]
-    assert bool(rig.rows(CheckIn)) == believed
+    assert [one.due_at for one in rig.rows(Occurrence) if one.state == "waiting"] == [due]
+    assert rig.fallen_due() == []
     rig.make_due()
     assert (await unit.wake()).said
 
@@ -64,7 +59,7 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
     monkeypatch.setattr(clock, "DOUBT_S", 3600)
     rig.add_contact(inbox)
     await rig.say(await rig.tap(), "Hello.")
-    rig.change(scheduling.add, rig.resident, "morning", time(9), range(7))
+    rig.change(scheduling.add_check_in, rig.resident, "morning", time(9))
     await until(lambda: rig.rows(Upkeep))
     await rig.stop()
     before = rig.gateway.turns()
@@ -76,7 +71,7 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
     await wall_clock.round()
     await rig.polled(unit)
     assert rig.gateway.turns() == before
-    assert [one for one in rig.rows(CheckIn) if one.due_at > utc_now() - timedelta(300)] == []
+    assert rig.fallen_due() == []
     assert (await rig.say(unit, "Help!")).said == help_lines.standing("told", ["Sue"])
 
     gateway = rig.gateway.gateway
@@ -99,21 +94,18 @@ async def test_a_call_for_help_is_still_tried_after_the_clock_is_set(
     wall_clock.ahead_s = ahead_s
     await rig.polled(unit)
     inbox.broken.clear()
-    await until(lambda: rig.rows(HelpRequest)[0].told)
-    [request] = rig.rows(HelpRequest)
-    assert abs(request.received_at - utc_now()) < timedelta(minutes=10)
-    assert request.asked_at == request.received_at
-    assert len(inbox.messages) == 1
+    await until(rig.told)
+    assert inbox.titles() == [("sue", "Ada needs help")]
 
 
 async def test_a_request_dated_in_the_future_does_not_speak_for_a_new_one(rig, inbox):
     rig.add_contact(inbox)
     then = utc_now() + timedelta(days=3)
-    dated = {"asked_at": then, "received_at": then, "cleared_at": then}
-    rig.change(help_requests.record, UNIT, "old", resident_id=rig.resident, spoken=True, **dated)
+    for input in "alert", "all_right":
+        rig.change(happens, UNIT, then, input)
     inbox.broken.add("sue")
     unit = await rig.tap()
     await rig.say(unit, "Help!")
-    await until(lambda: len(rig.rows(HelpMessage)) > 4)
+    await until(lambda: len(rig.rows(Attempt)) > 4)
     inbox.broken.clear()
     await until(lambda: inbox.messages)

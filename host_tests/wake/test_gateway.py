@@ -4,7 +4,7 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools.language.english import lines
-from companion_tools.store.models import ConversationRow, HelpRequest, TurnRow
+from companion_tools.store.models import ConversationRow, TurnRow
 from companion_tools.wake.confirming import AFTER
 from host_tests.gateway.rig import PLAN, SPEECH, closed, until
 
@@ -38,9 +38,9 @@ async def test_the_name_and_a_question_work_in_one_breath(rig, unit):
 
 async def test_an_all_clear_may_follow_the_name_in_one_breath(rig, unit):
     await rig.say(unit, "Help, I have fallen and I can't get up.")
-    await call(rig, unit, "name", "Hello Robin, I am all right.")
+    await call(rig, unit, "name", "Hello Robin, it was a false alarm.")
     assert (await unit.answer()).last["goodbye"]
-    assert rig.rows(HelpRequest)[0].cleared_at
+    assert rig.events() == ["alert", "withdrawn"]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ async def test_a_minute_of_talk_does_not_answer_the_question_after_a_cry(rig, un
     assert said == QUESTION
     for _ in range(1 + (kind == "unresolved")):
         await rig.say(unit, answer)
-    assert [request.kind for request in rig.rows(HelpRequest)] == [kind]
+    assert rig.events() == ["asking", kind]
 
 
 async def test_a_scorer_that_fails_turns_down_the_name_but_does_not_disarm_the_cry(rig, unit):

@@ -120,3 +120,23 @@ def test_a_damaged_chosen_name_leaves_the_shipped_one():
         room.unit.power_cycle()
         room.wait("hello", 3)
         assert room.unit.status()["listens_for"]["name"] == ["Hello Robin"]
+
+
+@pytest.mark.parametrize("noticed", [True, False], ids=["offline", "lost with the cry"])
+def test_a_cry_is_never_answered_with_the_news_of_an_earlier_call(noticed):
+    with listening(cry=3) as room:
+        room.gateway.send("display", title="", choices=[], help="told", news="I have told Sue")
+        room.unit.run(300)
+        if not noticed:
+            room.unit.play(WORDS)
+        room.unit.network(False)
+        room.unit.wait_until(lambda: not room.unit.online, 120_000)
+        if noticed:
+            room.unit.play(WORDS)
+        room.unit.wait_until(lambda: "notice" in room.reasons(), 120_000)
+        room.unit.wait_for("IDLE")
+        assert ("could not reach" if noticed else "cannot tell") in room.text()
+        assert "told someone" not in room.text()
+        if noticed:
+            room.unit.network(True)
+            room.unit.wait_until(lambda: room.gateway.got("help"), 120_000)

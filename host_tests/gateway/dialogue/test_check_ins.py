@@ -1,6 +1,5 @@
 import pytest
 
-from companion_tools.store.models import CheckIn
 from host_tests.gateway.rig import UNIT, until
 
 pytestmark = pytest.mark.slow
@@ -12,7 +11,7 @@ async def accept(rig, unit):
 
 
 def outcomes(rig):
-    return [check_in.outcome for check_in in rig.rows(CheckIn)]
+    return [one.state for one in rig.fallen_due()]
 
 
 @pytest.mark.parametrize(("words", "outcome"), [("Well.", "answered"), ("", "unanswered")])

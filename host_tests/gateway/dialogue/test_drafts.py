@@ -1,7 +1,7 @@
 import pytest
 
 from companion_tools.gateway.dialogue import hearing
-from companion_tools.store.models import ConversationRow, HelpRequest, Memory, Resident, TurnRow
+from companion_tools.store.models import ConversationRow, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
 pytestmark = pytest.mark.slow
@@ -93,7 +93,7 @@ async def test_a_draft_obeys_nothing(rig, inbox, words):
     await unit.send("commit", turn=unit.turn)
     assert (await unit.answer()).said == "Here is something."
     await rig.stop()
-    assert (len(inbox.messages), rig.rows(HelpRequest), rig.rows(Resident)[0].volume) == (
+    assert (len(inbox.messages), rig.events(), rig.rows(Resident)[0].volume) == (
         0,
         [],
         None,

@@ -141,7 +141,7 @@ async def test_a_conversation_that_was_cut_off_resumes_after_a_restart(rig):
     assert (await unit.expect("display"))["title"] == "Tablets"
     await unit.send("open", reason="tap")
     assert (await unit.expect("display"))["title"] == "Tablets"
-    assert (await rig.say(unit, "Are you there?")).said == TABLETS
+    assert (await rig.say(unit, "Are you there?")).said == "Have you taken your tablets?"
     await rig.say(unit, "I have had them.")
     assert "Like a log." in rig.llm.prompt
 

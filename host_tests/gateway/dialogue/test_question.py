@@ -6,7 +6,6 @@ import pytest
 from companion.protocol import RATE
 from companion_tools.audio import to_mulaw
 from companion_tools.language.english import help_lines
-from companion_tools.store.models import HelpRequest
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
 pytestmark = pytest.mark.slow
@@ -27,10 +26,6 @@ async def asked(rig, inbox):
     return unit
 
 
-def kinds(rig):
-    return [request.kind for request in rig.rows(HelpRequest, HelpRequest.id)]
-
-
 def told(inbox):
     return sorted((message["to"], message["type"]) for message in inbox.messages)
 
@@ -49,7 +44,7 @@ async def test_the_question_is_on_the_screen_and_nobody_is_told_yet(rig, inbox, 
 )
 async def test_yes_or_a_worrying_or_unclear_answer_raises_the_alert(rig, inbox, asked, answer):
     assert (await rig.say(asked, answer)).said == TOLD
-    assert (told(inbox), kinds(rig)) == (EVERYONE_URGENTLY, ["alert"])
+    assert (told(inbox), rig.events()) == (EVERYONE_URGENTLY, ["asking", "alert"])
 
 
 async def test_an_answer_that_the_asr_fails_on_raises_the_alert(rig, asked):
@@ -93,7 +88,7 @@ async def test_no_or_stop_only_lists_the_concern(rig, inbox, asked, how):
         answer = await (asked.touch("No") if how == "touched" else rig.say(asked, "No, thank you."))
         assert answer.said == help_lines.declined(["Sue"])
     assert "help" not in await asked.screen()
-    assert (kinds(rig), inbox.messages) == (["declined"], [])
+    assert (rig.events(), inbox.messages) == (["asking", "declined"], [])
     assert (await rig.say(asked, "I slept well.")).said == "Here is something."
 
 
@@ -102,18 +97,18 @@ async def test_a_television_is_asked_once_more_and_then_staff_are_told_calmly(ri
     answer = await rig.say(asked, WEATHER)
     assert (answer.said, answer.last["goodbye"]) == (help_lines.UNRESOLVED, True)
     await until(lambda: inbox.messages)
-    assert (told(inbox), kinds(rig)) == ([("office", "warning")], ["unresolved"])
+    assert (told(inbox), rig.events()) == ([("office", "warning")], ["asking", "unresolved"])
 
 
 async def test_a_mute_tells_staff_calmly(rig, inbox, asked):
     await asked.send("close", reason="muted")
     await until(lambda: inbox.messages)
-    assert (told(inbox), kinds(rig)) == ([("office", "warning")], ["unresolved"])
+    assert (told(inbox), rig.events()) == ([("office", "warning")], ["asking", "unresolved"])
 
 
 async def test_asking_to_hear_it_again_is_no_answer(rig, asked):
     assert (await rig.say(asked, "Pardon?")).said == QUESTION
-    assert kinds(rig) == ["asking"]
+    assert rig.events() == ["asking"]
 
 
 async def test_a_question_that_was_cancelled_unheard_is_asked_again(rig, inbox):
@@ -127,7 +122,7 @@ async def test_a_question_that_was_cancelled_unheard_is_asked_again(rig, inbox):
 async def test_with_nobody_to_tell_there_is_no_question(rig):
     said = (await rig.say(await rig.tap(), WORRY)).said
     assert said == f"{help_lines.SERIOUS} {help_lines.standing('no_contact')}"
-    assert kinds(rig) == ["unresolved"]
+    assert rig.events() == ["unresolved"]
 
 
 async def test_a_long_cry_without_words_is_asked_about(rig, inbox):
@@ -242,7 +237,7 @@ async def test_half_a_sentence_in_a_long_turn_raises_nothing(rig, inbox):
     rig.add_contact(inbox)
     rig.asr.script = ["I've fallen", "I've fallen asleep in that chair many a time."]
     await talk_on(rig, await rig.tap(), 12)
-    assert (len(rig.asr.calls), rig.rows(HelpRequest)) == (3, [])
+    assert (len(rig.asr.calls), rig.events()) == (3, [])
 
 
 @pytest.mark.parametrize(("reason", "messages"), [(None, 1), ("muted", 0), ("dismiss", 0)])

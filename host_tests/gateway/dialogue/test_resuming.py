@@ -5,10 +5,10 @@ from importlib.resources import files
 
 import pytest
 
+from companion_tools.care import scheduling
 from companion_tools.language.english import help_lines
-from companion_tools.store import reminders
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Answer, CheckIn, ConversationRow, HelpRequest, Reminder
+from companion_tools.store.models import Answer, ConversationRow, Item, Occurrence
 from host_tests.gateway.rig import PLAN, SPEECH, UNIT, until
 
 pytestmark = pytest.mark.slow
@@ -51,7 +51,7 @@ async def lose_link(rig, unit):
 
 
 def tablets(rig):
-    return [one.outcome for one in rig.rows(CheckIn)], [one.choice for one in rig.rows(Answer)]
+    return [one.state for one in rig.fallen_due()], [one.choice for one in rig.rows(Answer)]
 
 
 async def say_twice(rig, unit, words, elsewhere=False):
@@ -67,7 +67,7 @@ async def say_twice(rig, unit, words, elsewhere=False):
 async def test_a_timer_is_set_once_in_one_turn_of_one_conversation(rig, elsewhere):
     answer = await say_twice(rig, await begin(rig), "Set a timer for ten minutes.", elsewhere)
     assert "in 10 minutes" in answer.said
-    assert (len(rig.rows(Reminder)), len(rig.rows(ConversationRow))) == (1, 1)
+    assert (len(rig.rows(Item)), len(rig.rows(ConversationRow))) == (1, 1)
     assert len(rig.gateway.turns()) == 1
 
 
@@ -89,7 +89,7 @@ async def test_a_call_for_help_is_one_request(rig, inbox):
     answer = await say_twice(rig, await begin(rig), "Help, I have fallen and I can't get up.")
     await until(lambda: inbox.messages)
     assert "Sue" in answer.said
-    assert (len(rig.rows(HelpRequest)), len(inbox.messages)) == (1, 1)
+    assert (len(rig.events()), len(inbox.messages)) == (1, 1)
 
 
 async def test_a_plan_goes_on_from_where_the_link_was_lost(rig):
@@ -107,7 +107,7 @@ async def test_a_blip_in_a_check_in_is_no_silence_and_tells_nobody(rig, inbox):
     await lose_link(rig, unit)
     await rig.say(await come_back(rig, unit.turn), "Yes, I have taken them.")
     await until(lambda: tablets(rig) == (["answered"], ["Yes"]))
-    assert rig.rows(HelpRequest) == []
+    assert rig.events() == []
 
 
 @pytest.mark.parametrize("how", ["it stays away", "it comes back at rest", "the gateway stops"])
@@ -136,11 +136,11 @@ async def test_after_a_restart_a_yes_is_not_taken_to_be_about_tablets(rig, inbox
     due = utc_now() - timedelta(minutes=1)
     await rig.stop()
     rig.start(poll_s=600)
-    rig.change(reminders.add, rig.resident, "s", "reminder", "to take your tablets", due)
+    rig.change(scheduling.add_own, rig.resident, "s", "reminder", "to take your tablets", due)
     unit = await come_back(rig, unit.turn)
     await rig.say(unit, "Yes.")
     await unit.sync()
-    assert ([one.ended for one in rig.rows(Reminder)], tablets(rig)[1]) == ([None], [])
+    assert (rig.rows(Occurrence, Occurrence.id)[-1].is_open, tablets(rig)[1]) == (True, [])
 
 
 async def test_a_no_to_calling_somebody_is_answered_as_that_and_nothing_else(rig, inbox):
@@ -176,7 +176,7 @@ async def test_more_words_after_a_take_back_change_the_reminder(rig):
     await unit.send_audio(SPEECH)
     await unit.send("commit", turn=unit.turn)
     assert "every day" in (await unit.answer()).said
-    assert [len(one.days) for one in rig.rows(Reminder)] == [7]
+    assert [len(one.days) for one in rig.rows(Item)] == [7]
 
 
 @pytest.mark.parametrize("received", [1, 2000])

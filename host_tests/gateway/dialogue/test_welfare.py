@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.care import check_ins
+from companion_tools.care import agenda
 from companion_tools.plans.format import shipped_plans
 from companion_tools.store import answers, residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import CheckIn, HelpRequest
+from companion_tools.store.models import Call
 from host_tests.gateway.rig import until, visit
 
 pytestmark = pytest.mark.slow
@@ -41,7 +41,7 @@ async def recorded(rig, unit):
 
 async def outcomes(rig, unit):
     await unit.sync()
-    return [check_in.outcome for check_in in rig.rows(CheckIn)]
+    return [one.state for one in rig.fallen_due()]
 
 
 async def test_silence_tells_staff_and_those_who_take_alerts_and_is_no_call_for_help(
@@ -64,7 +64,7 @@ async def test_silence_tells_staff_and_those_who_take_alerts_and_is_no_call_for_
     await until(lambda: len(inbox.messages) == 4)
     assert inbox.messages[-1]["title"] == "Ada has now answered the check-in"
     assert await outcomes(rig, unit) == ["answered"]
-    assert [request.closed_at for request in rig.rows(HelpRequest)] == [None]
+    assert [call.state for call in rig.rows(Call)] == ["noted"]
 
 
 async def test_poorly_is_recorded_with_her_words_and_staff_get_the_choice_alone(rig, unit, inbox):
@@ -104,7 +104,7 @@ async def test_tablets_are_recorded_as_what_was_said_last(rig, unit, words, word
         await rig.say(unit, each)
     await unit.send("close", reason="no_speech")
     assert await recorded(rig, unit) == [("tablets", wording, words[-1])]
-    assert [request.kind for request in rig.rows(HelpRequest)] == ["answer"] * told
+    assert rig.events() == ["answer"] * told
 
 
 async def test_an_answer_that_sounds_serious_is_recorded_but_what_follows_it_is_not(rig, unit):
@@ -124,18 +124,18 @@ async def test_an_answer_counts_although_something_else_follows_it(rig, unit, wo
 async def test_a_message_that_asks_nothing_is_delivered(rig, unit):
     await begin(rig, unit, "name: morning\nsteps: [{id: taxi, say: Your taxi comes at ten.}]")
     await unit.send("close", reason="goodbye")
-    assert (await outcomes(rig, unit), rig.rows(HelpRequest)) == (["delivered"], [])
+    assert (await outcomes(rig, unit), rig.events()) == (["delivered"], [])
 
 
 async def test_a_check_in_that_was_never_spoken_is_offered_again(rig, unit, monkeypatch):
-    monkeypatch.setattr(check_ins, "LONGEST_PAUSE", timedelta(0))
+    monkeypatch.setattr(agenda, "LONGEST_PAUSE", timedelta(0))
     rig.llm.failing = True
     rig.make_due()
     assert "trouble" in (await unit.wake()).said
     rig.llm.failing = False
     await unit.send("close", reason="no_speech")
     assert (await unit.wake()).said == "I see."
-    assert rig.rows(HelpRequest) == []
+    assert rig.events() == []
 
 
 async def test_a_scheme_that_is_all_due_at_once_is_spread_out(rig):

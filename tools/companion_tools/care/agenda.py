@@ -46,6 +46,7 @@ _SILENCES = {
 
 class Claim(NamedTuple):
     entry: Entry
+    resident_id: int
     unit_id: str
     invites: bool  # this try, and no other, may invite its dose
 
@@ -53,8 +54,8 @@ class Claim(NamedTuple):
 def keep_time(db: Session, now: datetime) -> bool:
     """Open what has fallen due, and end the tries whose time has gone. True if there is more."""
     served_since = outages.note(db, now)
-    come = _locked(db, Occurrence.state == "waiting", Occurrence.due_at <= now, most=BATCH)
-    for one in come:
+    come = Occurrence.state == "waiting", Occurrence.due_at <= now
+    for one in _locked(db, *come, most=BATCH):
         _fall_due(db, one, now)
     _hold(db, now)
     late = (Occurrence.state == "due") | (Occurrence.try_at <= now - ABANDONED)
@@ -67,7 +68,7 @@ def keep_time(db: Session, now: datetime) -> bool:
         else:
             one.state = _silence(one)
             one.untold = _is_reported(one)
-    return bool(come)
+    return bool(_locked(db, *come, most=1))
 
 
 def claim(db: Session, idle: Mapping[int, Home], now: datetime, most: int = 1 << 30) -> list[Claim]:
@@ -93,7 +94,7 @@ def claim(db: Session, idle: Mapping[int, Home], now: datetime, most: int = 1 <<
         one.invited |= invites  # before it is spoken, in case this gateway never reports
         one.on_screen = item.asks != "nothing"
         entry = db.execute(agenda.ENTRIES.where(Occurrence.id == one.id)).one()
-        claimed[one.resident_id] = Claim(Entry._make(entry), home.unit_id, invites)
+        claimed[one.resident_id] = Claim(Entry._make(entry), one.resident_id, home.unit_id, invites)
     return list(claimed.values())
 
 
@@ -130,6 +131,15 @@ def record(
             _end_try(db, one, at, at + timedelta(seconds=one.item.gap_s))
         else:
             one.state = outcome
+
+
+def acknowledge(db: Session, occurrence_id: int, resident_id: int, at: datetime) -> None:
+    """Take a touch of OK. That says too little for a carer's question, which is then asked."""
+    for one in _locked(db, Occurrence.on_screen & (Occurrence.id == occurrence_id), wait=True):
+        if one.resident_id == resident_id and one.item.asks == "ok":
+            _answer(db, one, None, at)
+        elif one.resident_id == resident_id and one.state != "asked":
+            scheduling.snooze(db, one, timedelta(0), at)
 
 
 def record_late_answer(

@@ -138,6 +138,8 @@ def close(
     if seen is not None and any(event.row in TROUBLE for event in found[0].events[seen:]):
         raise UserError("something new has happened in that call, so it is still open; look again")
     _record_in(db, found[0], "close", now, name=by)
+    for message in found[0].messages:
+        message.done = True
     return found[0]
 
 
@@ -146,6 +148,8 @@ def restored(db: Session, now: datetime) -> int:
     db.execute(delete(Lease))
     found = _open(db, Call.state.in_(URGENT) | Call.asked_by.is_not(None))
     for call in found:
+        for message in call.messages:
+            message.done = True
         _record_in(db, call, "restore", now)
     return len(found)
 

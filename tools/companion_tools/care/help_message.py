@@ -27,6 +27,7 @@ _NEWS = {
 class Wording(NamedTuple):
     title: str
     body: str
+    answerable: bool = False  # it gets a link, by which to say who is going
 
 
 def compose(
@@ -41,7 +42,7 @@ def compose(
     name, when = home.name_for_contacts, _when(event.happened_at, now, home)
     ring = f", or ring {home.phone}" if home.phone else ""
     body = f"{name}{_where(home)} {event.detail or news} ({when}). {action}{ring}."
-    return Wording(f"{name} {news}", body)
+    return Wording(f"{name} {news}", body, escalation.TRANSITIONS[event.row].audience != "told")
 
 
 def _where(home: Home) -> str:

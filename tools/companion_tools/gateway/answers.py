@@ -1,17 +1,22 @@
 """The page behind a contact's link. Opening it changes nothing, so a preview answers for nobody."""
 
+import re
+import uuid
+
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from companion_tools.care import help, help_message
+from companion_tools.care import call_status, escalation, help_message
 from companion_tools.dashboard.pages import Form, render, see
-from companion_tools.gateway.help import ANSWER_PATH, HelpLine, Linked
+from companion_tools.gateway.calls import Calls
+from companion_tools.gateway.outbox import ANSWER_PATH
 from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Call, CallEvent, Message
 from companion_tools.store.tokens import hash_token
 
 ANSWERS = ("going", "cannot")
 
 
-def router(help_line: HelpLine) -> APIRouter:
+def router(calls: Calls) -> APIRouter:
     routes = APIRouter()
 
     @routes.api_route(ANSWER_PATH + "{token}", methods=["GET", "HEAD"])
@@ -25,23 +30,44 @@ def router(help_line: HelpLine) -> APIRouter:
         return await serve(request, token, form["answer"])
 
     async def serve(request: Request, token: str, answer: str | None) -> Response:
-        # Another gateway may have sent it only a moment ago.
-        if not (help_line.linked(hash_token(token)) or await help_line.catch_up()):
+        token = re.sub(
+            r"\W+$", "", token.lower()
+        )  # a messenger may take a full stop for part of it
+        try:
+            link = await calls.linked(hash_token(token))
+        except TimeoutError:
             return render(request, "answer.html", 503, trouble="outage")
-        link = help_line.linked(hash_token(token))
-        if link is None or _is_over(link):
+        if link is None:
+            return render(request, "answer.html", 404, trouble="unknown")
+        (call, home), message = link
+        event, now = _latest_for(call, message), utc_now()
+        if call.state == escalation.CLOSED or now - event.at > escalation.DAY:
             return render(request, "answer.html", 404, trouble="expired")
+        answers = escalation.answers(call, event)
+        own = answers.pop((message.contact_id, message.address), None)
+        given = own and ANSWERS[not escalation.is_going(own)]
+        withdrawal = escalation.taken_back_by(call, event)
         if answer:
-            help_line.answer(link, answer)
+            if answer != given and not withdrawal:
+                who = {name: getattr(message, name) for name in ("contact_id", "address", "name")}
+                calls.fire(home, answer, uuid.uuid4().hex, **who)
             return see(ANSWER_PATH + token)
-        wording = help_message.compose(link.request, link.case.home, utc_now())
-        given = link.case.answer_of(link.request, link.message)
-        withdrawn = help.is_withdrawn(link.request)
-        return render(request, "answer.html", wording=wording, given=given, withdrawn=withdrawn)
+        asked = {one.contact_id for one in escalation.messages(call, event)}
+        others = [one for one in answers.values() if one.contact_id in asked]
+        return render(
+            request,
+            "answer.html",
+            wording=help_message.compose(call, withdrawal or event, home, now),
+            given=given,
+            going=call_status.names(one for one in others if escalation.is_going(one)),
+            cannot=call_status.names(one for one in others if not escalation.is_going(one)),
+        )
 
     return routes
 
 
-def _is_over(link: Linked) -> bool:
-    request = link.request
-    return bool(request.closed_at) or utc_now() - request.received_at > help.GIVE_UP_AFTER
+def _latest_for(call: Call, message: Message) -> CallEvent:
+    """Return the newest alarm that stands and was sent to this person, or else the link's event."""
+    theirs = {one.topic for one in call.messages if one.contact_id == message.contact_id}
+    alarms = [alarm for alarm in escalation.alarms(call).values() if alarm.key in theirs]
+    return max(alarms, key=call.events.index, default=escalation.event_of(call, message))

@@ -56,14 +56,14 @@ class Gateway:
         app.websocket(protocol.PATH)(self.fleet.serve)
         app.api_route("/healthz", methods=["GET", "HEAD"])(self._healthz)
         app.get("/metrics")(self._monitoring.metrics)
-        help_line = self.services.help_line
-        for_contacts, public_url = [answers.router(help_line)], help_line.settings.public_url
+        for_contacts = [answers.router(self.services.calls)]
+        public_url = self.services.help_settings.public_url
         app.mount("/", dashboard.create(store, for_contacts, self._warnings, public_url))
         if prefix := Address(public_url).prefix:
             app.add_middleware(_WithoutPrefix, prefix, bool(self._monitoring.token))
 
     def _warnings(self) -> list[str]:
-        return [*self.services.oversight.warnings(), *self.services.help_line.settings.warnings()]
+        return [*self.services.oversight.warnings(), *self.services.help_settings.warnings()]
 
     async def _health(self) -> dict[str, str]:
         services = self.services

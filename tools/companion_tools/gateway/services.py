@@ -7,8 +7,9 @@ from pathlib import Path
 
 from companion_tools.care import help_settings, notify
 from companion_tools.gateway import records
-from companion_tools.gateway.help import HelpLine
+from companion_tools.gateway.calls import Calls
 from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.outbox import Outbox
 from companion_tools.gateway.providers.guarding import guarded
 from companion_tools.gateway.providers.health import Health, WatchedJudge
 from companion_tools.gateway.providers.oversight import Oversight
@@ -33,8 +34,10 @@ class Services:
         self.oversight = Oversight(stages, judge, self.health, store, limits)
         self.errands, self.vitals = Errands(), Vitals()
         self.journal = Journal(store, records.OPERATIONS, spool, limits.retry_s)
-        settings = help_settings.from_environment()
-        self.help_line = HelpLine(store, self.journal, self.errands, limits, settings)
+        self.help_settings = help_settings.from_environment()
+        public_url = self.help_settings.public_url
+        self.outbox = Outbox(store, self.journal, self.errands, limits, public_url)
+        self.calls = Calls(store, self.journal, self.outbox, limits)
         # So that the first call for help waits for neither.
         understanding.load()
         notify.warm_up()
@@ -48,8 +51,8 @@ class Services:
     async def running(self) -> AsyncIterator[None]:
         self.journal.start()
         chores = (
-            self.vitals.spawn("help_sending", self.help_line.keep_sending()),
-            self.vitals.spawn("help_mirror", self.help_line.keep_mirroring()),
+            self.vitals.spawn("help_sending", self.outbox.keep_sending()),
+            self.vitals.spawn("help_mirror", self.calls.keep_in_step()),
         )
         try:
             yield
@@ -58,5 +61,5 @@ class Services:
                 chore.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.errands.finish(), self.limits.shutdown_s)
-            self.help_line.let_go()
+            self.outbox.let_go()
             await self.journal.close(self.limits.shutdown_s)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from companion_tools.language.english import answers, assent, help_lines, lines
+from companion_tools.language.english import answers, assent, lines
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Display, Plan, Step
@@ -43,6 +43,8 @@ class Cue:
     text: str | None = None
     goodbye: bool = False
     fallback: str | None = None  # what to say if the LLM fails
+    invites: bool = False  # a dose
+    confirms: str = ""  # the title of the question, if it asks for a plain yes or no
 
 
 @dataclass
@@ -79,7 +81,7 @@ class Guide:
         self._phase: Phase = "ready"
         self._turn: Guidance | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
-        self._in_doubt = False  # of the last answer about a deed
+        self.invited: set[str] = set()  # the steps whose doses are now only asked about
         self._after_break = False  # and the question that was asked is back on the screen
         if progress and progress.asked and self.step and self.step.display.title:
             self._after_break = True
@@ -96,10 +98,6 @@ class Guide:
         if not self.step:
             return Display()
         title = self.step.display.title
-        if self._in_doubt:
-            return Display.model_construct(
-                title=title or _question(self.step), choices=(help_lines.YES, help_lines.NO)
-            )
         return (
             Display(title=title) if self.step.say and not self.progress.asked else self.step.display
         )
@@ -180,7 +178,6 @@ class Guide:
         )
         if self.step and _was_put(turn.cue, said, whole or bool(followed)):
             self.progress = machine.question_heard(self.progress)
-        self._in_doubt = (turn.cue.text or "").startswith(lines.TO_BE_SURE)
         self._advance(turn)
         if turn.outcome and turn.follow_on and self.step:
             self._in_step = prompt.exchange("", followed)
@@ -215,6 +212,11 @@ class Guide:
         self._history += prompt.exchange(heard, said)
         if len(self._history) > MAX_HISTORY:
             del self._history[: MAX_HISTORY // 2]
+
+    def interrupt(self) -> None:
+        """Have the step's question put again, since another has been asked after it."""
+        self.abandon()
+        self.progress = machine.resumed(self.progress)
 
     def forget(self) -> None:
         """Drop all that was said, and keep the place in the plan."""
@@ -257,7 +259,8 @@ class Guide:
     def _reply(self, progress: Progress, heard: str, deed: assent.Reading | None) -> Cue:
         step, doubt = self.step, deed == "unsure" and progress.asked and not _is_question(heard)
         if step and doubt and not machine.outcome(step, progress, False):
-            return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}")
+            title = step.display.title or _question(step)
+            return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
         return self._cue(progress, self._history, heard)
 
     def _cue(self, progress: Progress, history: list[ChatMessage], heard: str) -> Cue:
@@ -267,14 +270,18 @@ class Guide:
             return Cue(None, prompt.chat(persona, history, heard))
         if not (step := machine.current_step(self.plan, progress)):
             name, direction = self.plan.steps[-1].id, prompt.CLOSE
+        elif step.id in self.invited and not progress.asked:
+            return Cue(step.id, text=step.fallback or f"Have you taken {step.dose}?")
         elif step.say and not progress.asked:
-            if step.success or step is not self.plan.steps[-1]:
-                return Cue(step.id, text=step.say)
-            return Cue(step.id, text=lines.with_goodbye(step.say, self.listener.name), goodbye=True)
+            goes_on = step.success or step is not self.plan.steps[-1]
+            text = step.say if goes_on else lines.with_goodbye(step.say, self.listener.name)
+            return Cue(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
         else:
             name, direction = step.id, prompt.direction(step, heard)
         fallback = step.fixed_question if step and step.success else lines.THANK_YOU
-        return Cue(name, prompt.directed(persona, history, heard, direction), fallback=fallback)
+        messages = prompt.directed(persona, history, heard, direction)
+        invites = bool(step and step.dose and not progress.asked)
+        return Cue(name, messages, fallback=fallback, invites=invites)
 
     def _outcome(self, turn: Guidance, progress: Progress) -> Outcome | None:
         return machine.outcome(self.step, progress, turn.verdict == "done") if self.step else None
@@ -283,7 +290,7 @@ class Guide:
         turn.outcome = self._outcome(turn, self.progress)
         if turn.outcome:
             self.progress = machine.advance(self.progress, turn.outcome)
-            self._in_step, self._in_doubt = [], False
+            self._in_step = []
 
     async def _ask_judge(self, turn: Guidance, step: Step, conversation: list[ChatMessage]) -> None:
         started = time.monotonic()

@@ -50,7 +50,7 @@ class Keyboard:
         self._replied.clear()
         if not line:
             self._tell("check_in")
-        elif line in self.guide.display.choices:
+        elif self.dialogue.conversation and line in self.dialogue.conversation.display.choices:
             self._tell("choice", text=line)
         else:
             self._tell("audio", codes=b"\xff")

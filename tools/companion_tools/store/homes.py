@@ -124,7 +124,7 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
     shown = {resident_id: two for resident_id, *two in db.execute(_SHOWN, wanted) if any(two)}
     numbers = [number for two in shown.values() for number in two if number]
     entries = {row.id: Entry._make(row) for row in db.execute(_ENTRIES, {"ids": numbers})}
-    for *unit, resident_id in units:
-        home, two = homes.get(resident_id, homes[None]), shown.get(resident_id, (0, 0))
-        found[unit[0]] = Home._make((*unit, *home[4:-2], *map(entries.get, two)))
+    for unit in units:
+        home, two = homes.get(unit.resident_id, homes[None]), shown.get(unit.resident_id or 0, (0, 0))
+        found[unit.id] = Home._make((*unit[:-1], *home[4:-2], *map(entries.get, two)))
     return found

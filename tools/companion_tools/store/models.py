@@ -167,6 +167,7 @@ class ConversationRow(Base):
     progress: Mapped[dict[str, Any] | None]  # None when there is nothing to resume
     finished: Mapped[list[Any]] = mapped_column(default=list)  # step ids
     unfinished: Mapped[list[Any]] = mapped_column(default=list)
+    invited: Mapped[list[Any] | None]  # the steps whose doses are from now on only asked about
 
 
 class TurnRow(Base):

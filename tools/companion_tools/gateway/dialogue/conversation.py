@@ -1,24 +1,20 @@
-"""One conversation: who answers each utterance, and the effects of committing it.
-
-`prepare` is for drafts, and changes nothing.
-"""
+"""One conversation: its plan, its limits, and the effects of each turn that was heard."""
 
 import asyncio
-import time
 from dataclasses import replace
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue import day
+from companion_tools.gateway.dialogue import day, delivery
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.gateway.dialogue.playback import Playback
+from companion_tools.gateway.dialogue.playback import Part, Playback
+from companion_tools.gateway.dialogue.question import Answer, Question, Slot
 from companion_tools.gateway.dialogue.recall import Start
-from companion_tools.gateway.dialogue.requests.desk import Desk
 from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.safety import Safety
 from companion_tools.gateway.dialogue.tally import Tally
-from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
-from companion_tools.language.english import lines
+from companion_tools.language.english import help_lines, lines
 from companion_tools.language.english.intents import Intent
 from companion_tools.language.english.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
@@ -32,8 +28,6 @@ from companion_tools.tasks import spawn
 DELIBERATE = ("tap", "hand", "help", "name")
 UNTOUCHED = ("voice", "face")  # a television can open these
 RESUMED = "reconnection"  # it began at another gateway, or before a restart
-# While help is awaited, "Is anyone coming?" and "Ring my son" are about that.
-_ABOUT_HELP = ("agenda", "reminders", "unable")
 
 
 class Conversation:
@@ -41,15 +35,16 @@ class Conversation:
         self,
         key: str,
         reason: str,
-        check_in: Offer | None,
+        offer: Offer | None,
         room: Room,
-        watch: Watch,
+        slot: Slot,
+        safety: Safety,
         services: Services,
     ) -> None:
-        self.id, self.watch, self.scheduled = key, watch, check_in is not None
-        self.tally = Tally(self.id, check_in, room.home, services.journal)
-        self._reminder = check_in.reminder if check_in else None
-        self._desk = Desk(room, services, self._reminder, reason == "tap" and not watch.holding)
+        self.id, self.offer, self.slot, self.safety = key, offer, slot, safety
+        self.tally = Tally(self.id, offer, room.home, services.journal)
+        self.latest: tuple[int, asyncio.Task[Answer | None]] | None = None  # by turn number
+        self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
         self._room, self._judge = room, services.judge
         self._journal, self._limits = services.journal, services.limits
@@ -58,70 +53,49 @@ class Conversation:
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
-        self._goes_stale = False  # what was last said: the time, or to take a tablet
+        self._goes_stale = False  # what was last said, such as the time
         self._weighty = False  # the question that the resident is answering
-        self._adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self._unsettled: list[Exchange] = []
         if reason in DELIBERATE:
             room.resting_until = 0
         # After a capped conversation, whatever opens the next untouched is taken for a television.
-        self.resting = reason in UNTOUCHED and time.monotonic() < room.resting_until
+        self.resting = reason in UNTOUCHED and clock.ticks() < room.resting_until
         self.guide = self._new_guide(Start())
-        self._check_in_plan = check_in.plan if check_in else None
+        self._check_in = offer.entry if offer and offer.entry.plan else None
+        # A tap on a note puts its answers on the screen.
+        if reason == "tap" and (note := room.standing()):
+            slot.open(delivery.question(note, self.tally, day.note(note, room.now())))
         self._loading: asyncio.Task[None] | None = spawn(self._load())
 
     async def ready(self) -> None:
         """Returns once the plan's position is known, which is usually long before any reply."""
         if self._loading:
             # Nobody is waiting for a check-in's first words, and they may be a carer's reminder.
-            wait_s = self._limits.recall_s * (3 if self._check_in_plan else 1)
+            wait_s = self._limits.recall_s * (3 if self._check_in else 1)
             await asyncio.wait([self._loading], timeout=wait_s)
         if self._loading:
             self._loading.cancel()
-            self._start_from(self._room.last_known(self._check_in_plan))
-
-    def prepare(self, heard: Understanding) -> Cue | None:
-        """The cue to draft from. Fixed answers are quick enough without a draft."""
-        watched = heard.concern != "none" or self.watch.asking or self._held or self._desk.question
-        return None if self._at_limit or heard.intent or watched else self.guide.prepare(heard.text)
+            self._start_from(self._room.last_known(self._check_in))
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
         self._speech_s += speech_s
 
-    async def begin(self, exchange: Exchange, touched: bool) -> Cue:
-        """Commit to answering what was heard, or to speaking first if that is nothing."""
-        heard, intent = exchange.heard, exchange.heard.intent
-        if cut := exchange.resumes:
-            exchange.kind, exchange.answer = cut.kind, cut.answer
-            return Cue(self.step, text=cut.unplayed, goodbye=cut.goodbye or self._at_limit)
-        if heard.text:
-            self.tally.replied()
-        if self.watch.holds_doses and self.guide.plan and self.guide.plan.invites_a_dose:
-            self.guide = self._new_guide(Start(memories=self._room.start.memories))
-        if self._held and intent in _ABOUT_HELP:
-            heard, intent = replace(heard, intent=None), None
-        if self._at_limit and not intent:
-            self._room.resting_until = time.monotonic() + self._limits.back_off_s
-            exchange.kind = "rest"
-            return Cue(self.step, text=lines.REST, goodbye=True)
-        if answer := await self._desk.answer(heard, exchange.id, exchange.number):
-            exchange.kind, exchange.answer = "request", answer
-            self._room.show(Display())
-            return Cue(self.step, text=answer.text, goodbye=answer.goodbye or self._at_limit)
-        self._room.show(self.display)  # a question that was open may have lapsed
-        if intent:
-            exchange.kind = intent
-            goodbye = intent == "goodbye" or self._at_limit
-            return Cue(self.step, text=self._obey(intent, exchange), goodbye=goodbye)
-        if self._held:
-            exchange.kind = "help"
-            return Cue(self.step, text=self.watch.reassure())
-        exchange.guided = self.guide.begin(heard.text, touched)
-        exchange.heard = replace(
-            heard, text=exchange.guided.heard
-        )  # a choice as the plan spells it
-        return exchange.guided.cue
+    def back_off(self) -> None:
+        self._room.resting_until = clock.ticks() + self._limits.back_off_s
+
+    def follow_plan(self, heard: str, touched: bool) -> Guidance:
+        if self._room.start.doses_held and self.guide.plan and self.guide.plan.dose:
+            self.guide = self._new_guide(self._room.start.without_plan())
+        return self.guide.begin(heard, touched)
+
+    def forget(self, at: float) -> None:
+        self.guide.forget()
+        self.guide.listener = replace(self.guide.listener, memories=())
+        self._room.last_said = ""
+        self._room.start = replace(self._room.start, exchanges=(), memories=())
+        if self._resident_id:
+            self._journal.write(records.forget, resident_id=self._resident_id, at=at)
 
     def warning(self) -> str | None:
         """Once in a conversation, the news that the database is failing."""
@@ -137,14 +111,12 @@ class Conversation:
             self._weighty = asks_something_weighty(reached)
         if reached and exchange.kind in ("reply", "dose", "help", "request"):
             self._room.last_said, self._goes_stale = reached, exchange.kind == "request"
+        self._note_doses(exchange, playback)
         self.tally.turn(exchange, self.guide, bool(reached))
-        if exchange.kind == "help":
-            self._desk.question = None  # or a yes to the news would answer it
+        if exchange.kind == "help" and reached:
+            self.guide.interrupt()
         if exchange.answer:
-            if reached:
-                whole = playback.ended and reached == playback.queued("reply")
-                self._desk.was_heard(exchange.answer, whole)
-            self._room.show(self.display)
+            self._finish_answer(exchange, exchange.answer, playback)
         elif exchange.resumes and exchange.kind == "reply":
             self.guide.went_on(playback.heard("reply"), playback.whole)
             self._room.show(self.display)
@@ -154,6 +126,9 @@ class Conversation:
             said, followed = playback.heard("reply"), playback.heard("follow_on")
             self.guide.finish(exchange.guided, said, followed, whole)
             self._remember(exchange.heard)
+            if title := exchange.cue.confirms:
+                self.slot.open(Question(None, title, (help_lines.YES, help_lines.NO)))
+                self._room.show(self.display)
         elif exchange.guided:
             self.guide.abandon()
         elif reached and exchange.kind in ("dose", "help", "request"):
@@ -162,15 +137,16 @@ class Conversation:
 
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
-        if self._goes_stale:
+        if self._goes_stale or self.tally.invited:
             self._room.last_said = ""
         self.guide.abandon()
         if self._stored:
-            self._save_place()
-        self.tally.close(reason, self.guide)
+            self._save_place(set())
+        asked = delivery.STEPS.get(self.offer.entry.asks) if self.offer else None
+        self.tally.close(reason, self.guide, asked)
 
     def save(self, exchange: Exchange) -> None:
-        self._save_place()
+        self._save_place(set() if exchange.ending else set(self._doses(exchange).values()))
         fields = exchange.fields()
         self._journal.write(records.turn, exchange.id, conversation_id=self.id, **fields)
 
@@ -180,55 +156,80 @@ class Conversation:
 
     @property
     def display(self) -> Display:
-        if (question := self._desk.question) and question.title:
+        if isinstance(question := self.slot.question, Question) and question.title:
             return Display.model_construct(title=question.title, choices=question.choices)
-        return self.guide.display
+        return Display() if self.safety.holding else self.guide.display
 
     @property
     def may_hurry(self) -> bool:
         """Once a reply sounds the microphone is off, and "No" may go on with "I can't get up"."""
-        return not (self._weighty or self._desk.question or self.watch.asking or self.watch.holding)
+        return not (self._weighty or self.slot.question or self.safety.holding)
 
     @property
     def companion(self) -> str:
         return companion_name(self.guide.plan)
 
     @property
-    def _held(self) -> bool:
-        return self.watch.holding and not self._room.reminding
-
-    @property
-    def _at_limit(self) -> bool:
+    def at_limit(self) -> bool:
         limits = self._limits
         return (
             self._turns > limits.conversation_turns or self._speech_s > limits.conversation_speech_s
         )
 
     async def _load(self) -> None:
-        self._start_from(await self._room.recall(self._check_in_plan))
+        self._start_from(await self._room.recall(self._check_in))
 
     def _start_from(self, start: Start) -> None:
         self._loading = None
         if not self._ended:
-            carers = self._check_in_plan and start.plan and start.plan.is_reminder
-            self._room.reminding = bool(carers or self._reminder)
-            if self._held or self._reminder or self._began[0] in ("help", "cry"):
-                start = Start(memories=start.memories)  # no time for the morning's questions
+            is_reminder = self.offer and not self._check_in
+            if self.safety.holding or is_reminder or self._began[0] in ("help", "cry"):
+                start = start.without_plan()  # no time for the morning's questions
             elif self._began[0] == RESUMED and start.progress:
                 # Nobody here knows which question was the last to be heard.
                 start = replace(start, progress=machine.resumed(start.progress))
+            if start.plan and self.offer and not self.offer.invites:
+                start = replace(start, invited=frozenset(s.id for s in start.plan.steps if s.dose))
             self.guide = self._new_guide(start)
             self._room.show_again(self.display)
 
     def _new_guide(self, start: Start) -> Guide:
         home = self._room.home
-        listener = Listener(
-            home.name or "", home.notes or "", start.memories, day.facts(home, self._room.now())
-        )
+        facts = day.facts(home, start.agenda, self._room.now())
+        listener = Listener(home.name or "", home.notes or "", start.memories, facts)
         new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled)
+        new.invited |= start.invited
         for heard, said in start.exchanges:
             new.aside(heard, said)
         return new
+
+    def _finish_answer(self, exchange: Exchange, answer: Answer, playback: Playback) -> None:
+        whole = playback.played and playback.begun("reply") == playback.queued("reply")
+        heard = bool(whole and playback.ended and not exchange.failure)
+        if self.offer and not exchange.heard.text:  # it was the reminder or the message itself
+            heard = bool(playback.played) and exchange.outcome in ("played", "interrupted")
+            self.tally.said(heard, failed=exchange.failure is not None)
+        if heard:
+            self.slot.open(answer.question)
+        if heard and answer.question and answer.question.title:
+            self.guide.interrupt()
+        self._room.show(self.display)
+
+    def _doses(self, exchange: Exchange) -> dict[Part, str]:
+        """Return the parts of a reply that invite a dose, each with its step."""
+        if exchange.answer and self.offer and self.offer.invites and not exchange.heard.text:
+            return {"reply": "reminder"}
+        follow_on = exchange.guided.follow_on if exchange.guided else None
+        cues: dict[Part, Cue | None] = {"reply": exchange.cue, "follow_on": follow_on}
+        return {part: cue.step or "" for part, cue in cues.items() if cue and cue.invites}
+
+    def _note_doses(self, exchange: Exchange, playback: Playback) -> None:
+        """A unit that has lost its link may have played all that it was sent."""
+        for part, step in self._doses(exchange).items():
+            lost = exchange.ending == "cut_off" and playback.queued(part)
+            if lost or (playback.played and playback.begun(part)):
+                self.tally.invited.add(step)
+                self.guide.invited.add(step)
 
     def _on_settled(self, turn: Guidance) -> None:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
@@ -239,46 +240,21 @@ class Conversation:
         self._room.show(self.display)
         self.save(exchange)
 
-    def _obey(self, intent: Intent, exchange: Exchange) -> str:
-        room = self._room
-        match intent:
-            case "dose":
-                return lines.DOSE
-            case "name":
-                return lines.CALLED
-            case "goodbye":
-                return lines.goodbye()
-            case "again":
-                return room.last_said or lines.NOTHING_TO_REPEAT
-            case "forget":
-                self._forget(exchange.at)
-                return lines.FORGOTTEN
-        done = self._adjusted == (exchange.id, intent)  # before the turn was taken back
-        self._adjusted = exchange.id, intent
-        answer = (lines.ADJUSTED if done or room.adjust(intent) else lines.AT_LIMIT)[intent]
-        # Whoever asks for louder or slower has most likely missed the last reply.
-        return f"{answer} {room.last_said}" if intent in ("louder", "slower") else answer
-
     def _remember(self, heard: Understanding) -> None:
         if self._resident_id:
             for text in heard.memories:
                 where = {"resident_id": self._resident_id, "conversation_id": self.id}
                 self._journal.write(records.memory, text=text, **where)
 
-    def _forget(self, at: float) -> None:
-        self.guide.forget()
-        self.guide.listener = replace(self.guide.listener, memories=())
-        self._room.last_said = ""
-        self._room.start = replace(self._room.start, exchanges=(), memories=())
-        if self._resident_id:
-            self._journal.write(records.forget, resident_id=self._resident_id, at=at)
-
-    def _save_place(self) -> None:
+    def _save_place(self, inviting: set[str]) -> None:
+        """`inviting` are steps that are being spoken, and count in case this gateway dies."""
         plan, progress = self.guide.plan, self.guide.progress
-        resumable = progress if self.guide.step and not self._held else None
+        resumable = progress if self.guide.step and not self.safety.holding else None
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
-        if plan and self._resident_id == self._room.home.resident_id:
-            self._room.start = Start(plan, resumable, memories=self._room.start.memories)
+        invited = frozenset(self.guide.invited)
+        if plan:
+            place = self._room.start.without_plan()
+            self._room.start = replace(place, plan=plan, progress=resumable, invited=invited)
         ended_by, ended_at = self._ended or (None, None)
         self._stored = True
         self._journal.write(
@@ -293,6 +269,7 @@ class Conversation:
             ended_at=ended_at,
             plan=plan and plan.name,
             progress=resumable and resumable.model_dump(mode="json"),
+            invited=sorted(invited | inviting),
             finished=[step.id for step, how in left if how == "done"],
             unfinished=[step.id for step, how in left if how == "unfinished"],
         )

@@ -2,19 +2,21 @@
 
 import asyncio
 import re
-import time
 import uuid
 from typing import Any
 
 from companion.protocol import MAX_TURN, PHRASES, ProtocolError
+from companion_tools.care import escalation
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
 from companion_tools.gateway.dialogue.offer import Offer
+from companion_tools.gateway.dialogue.question import Slot
 from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.safety import Safety
 from companion_tools.gateway.dialogue.turn import Turn
-from companion_tools.gateway.dialogue.watch import Watch
 from companion_tools.gateway.services import Services
 from companion_tools.plans.format import Display
+from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
 MAX_REASON_CHARS = 32
@@ -32,12 +34,13 @@ class Dialogue:
         self._giving_up: asyncio.TimerHandle | None = None  # on a unit that may yet come back
         self._offer: Offer | None = None
         self._candidate: Candidate | None = None
-        self.watch = Watch(room, services.help_line, services.limits)
+        self._slot = Slot()
+        self.safety = Safety(room, self._slot, services)
         self._wake_again_at = 0.0
 
     @property
     def idle(self) -> bool:
-        return self._at_rest and not self.watch.has_something_to_say
+        return self._at_rest and not (self.safety.has_something_to_say or self.safety.undecided)
 
     @property
     def suspended(self) -> bool:
@@ -46,7 +49,7 @@ class Dialogue:
     @property
     def checking_in(self) -> bool:
         """Whether a check-in is waiting for the providers, or is about to."""
-        if not (self.conversation and self.conversation.scheduled):
+        if not (self.conversation and self.conversation.offer):
             return bool(self._offer and self._offer.waiting)
         return not self.turn or (self.turn.phase == "answering" and not self.turn.playback.sent)
 
@@ -90,13 +93,13 @@ class Dialogue:
 
     def follow_help(self) -> None:
         """Show how a request stands, and wake a resting unit if there is something to say."""
-        watch, now = self.watch, time.monotonic()
-        watch.follow()
+        safety, now = self.safety, clock.ticks()
+        safety.follow()
         if not self._at_rest:
             return
         if self._room.muted:
-            watch.conversation_closed("muted")
-        elif watch.has_something_to_say and now >= self._wake_again_at:
+            safety.conversation_closed("muted")
+        elif safety.has_something_to_say and now >= self._wake_again_at:
             # A unit that is playing a notice drops this.
             self._wake_again_at = now + self._services.limits.offer_s
             self._room.link.send("check_in")
@@ -110,7 +113,7 @@ class Dialogue:
         elif not self.suspended:
             wait_s = self._services.limits.resume_s
             self._giving_up = asyncio.get_running_loop().call_later(wait_s, self.give_up)
-        self.watch.lose_link()
+        self.safety.lose_link()
         if self._offer:
             self._offer.withdraw()
 
@@ -120,7 +123,7 @@ class Dialogue:
 
     def resume(self, first: dict[str, Any]) -> bool:
         """A new connection's first message shows whether the unit is still in the conversation."""
-        self.watch.regain_link()
+        self.safety.connected = True
         conversation, turn = self.conversation, self.turn
         again = first["type"] == "open" and first.get("again") and first["reason"] not in PHRASES
         if not (again and conversation and conversation.id == self._id_for(first.get("key"))):
@@ -160,17 +163,24 @@ class Dialogue:
         self._close("reopened")
         known = self._id_for(key)
         conversation_id, self._resumable = known or uuid.uuid4().hex, known is not None
-        offer, self._room.muted, self._wake_again_at = None, False, 0.0
-        if reason == "check_in" and self._offer:
-            offer, self._offer = self._offer, None
-            # A reminder whose offer ran out may have been acknowledged since.
-            offer = offer if offer.waiting or not offer.reminder else None
-        if offer:
-            offer.accept()
+        self._room.muted, self._wake_again_at = False, 0.0
+        offer = self._take_offer(reason)
         self.conversation = Conversation(
-            conversation_id, reason, offer, self._room, self.watch, self._services
+            conversation_id, reason, offer, self._room, self._slot, self.safety, self._services
         )
         return self.conversation
+
+    def _take_offer(self, reason: str) -> Offer | None:
+        """Return the offer that a conversation accepts. Trouble may have come since it was made."""
+        offer, self._offer, safety = self._offer, None, self.safety
+        if offer and offer.waiting and reason == "check_in":
+            held = safety.holding and offer.entry.in_call != "sound"
+            if not (held or safety.owes or safety.undecided):
+                offer.accept()
+                return offer
+        if offer:
+            offer.withdraw()
+        return None
 
     def _id_for(self, key: object) -> str | None:
         """Any gateway makes the same id of the same key, and no unit can name another's."""
@@ -203,7 +213,7 @@ class Dialogue:
             self._room.came_to_rest()
             self._room.muted = reason == "muted"
         if self.conversation:
-            self.watch.conversation_closed(reason)
+            self.safety.conversation_closed(reason)
         self.conversation = self.turn = self._candidate = None
 
     def _turn(self, number: int, opened_by: str, continues: Turn | None = None) -> Turn:
@@ -250,7 +260,7 @@ class Dialogue:
 
     def _help(self, message: dict[str, Any]) -> None:
         just_now = message.get("turn") is not None
-        touching = self.watch.touch(str(message["id"]), message.get("at") or 0, just_now)
+        touching = self.safety.touch(str(message["id"]), message.get("at") or 0, just_now)
         touch = self._services.errands.spawn(touching)
         spawn(self._acknowledge(touch, message["id"]))
         if just_now:
@@ -259,8 +269,18 @@ class Dialogue:
                 turn.report_help(touch)
 
     async def _acknowledge(self, touch: asyncio.Task[None], help_id: int) -> None:
-        help_line, home = self._services.help_line, self._room.home
+        """Tell the unit once its call would survive this gateway: it is stored, or delivered."""
         await touch
-        if await help_line.until(lambda: help_line.is_safe(home, str(help_id)), ACKNOWLEDGE_S):
+        journal, calls, home = self._services.journal, self._services.calls, self._room.home
+        stored = spawn(journal.settled())
+        stored.add_done_callback(lambda _: self._services.outbox.wake_waiters())
+
+        def is_safe() -> bool:
+            call = calls.of(home)
+            alarm = escalation.alarms(call).get("alert") if call else None
+            told = call and alarm and any(m.taken for m in escalation.messages(call, alarm))
+            return bool(told or (stored.done() and not journal.failing))
+
+        if await self._services.outbox.until(is_safe, ACKNOWLEDGE_S):
             self._room.link.send("help_ack", id=help_id)
             self._room.draw_again()  # a unit takes earlier news to be of an earlier request

@@ -4,11 +4,12 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from companion_tools.gateway.dialogue.question import Answer
 from companion_tools.gateway.dialogue.reply import Spans, StageFailedError
-from companion_tools.gateway.dialogue.requests.answer import Answer
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.guide import Cue, Guidance
 from companion_tools.speech.stages import ChatMessage
+from companion_tools.store import clock
 
 
 @dataclass(eq=False)
@@ -16,9 +17,9 @@ class Exchange:
     number: int
     cue: Cue  # only its step, until the reply is chosen
     id: str
-    at: float = field(default_factory=time.time)
+    at: float = field(default_factory=clock.now)
     committed: float = field(default_factory=time.monotonic)
-    kind: str = "reply"  # or an intent, or "rest"
+    kind: str = "reply"  # or an intent, "request", "help" or "rest"
     heard: Understanding = field(default_factory=Understanding)
     said: str = ""
     guided: Guidance | None = None  # None for a fixed answer

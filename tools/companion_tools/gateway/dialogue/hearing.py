@@ -121,16 +121,15 @@ class Hearing:
             self._listen_from, self._listen_at = max(end - OVERLAP, 0), end + LISTEN_EVERY
         elif self._suspected:
             self.called = True
-            self._conversation.watch.overhear(self._tempered(heard), self._key)
+            self._conversation.safety.check(self._tempered(heard), self._key)
         else:
             self._listen_at = end + CONFIRM_AFTER
         self._suspected = heard.concern == "alert"
 
     async def _hear_late(self, codes: bytes) -> None:
         """A spare may still be loading its model, and a call for help must not be lost."""
-        heard, watch = await self._hear_apart(codes), self._conversation.watch
-        if heard and not watch.asking:
-            watch.overhear(self._tempered(heard), self._key)
+        if heard := await self._hear_apart(codes):
+            self._conversation.safety.check(self._tempered(heard), self._key)
 
     async def _hear_apart(self, codes: bytes) -> Understanding | None:
         """Outside the turn's own transcription. None if the ASR fails."""
@@ -146,4 +145,4 @@ class Hearing:
         except Exception as error:
             log.warning("opinion_failed", cause=cause(error))
         else:
-            self._conversation.watch.overhear(opinion, self._key)
+            self._conversation.safety.check(opinion, self._key)

@@ -1,20 +1,24 @@
 """What a conversation starts from: the plan, the place in it, and the resident's memories."""
 
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import scheduling
+from companion_tools.care import policies, scheduling
+from companion_tools.care.agenda import SAME_DOSE
 from companion_tools.plans.format import Plan
 from companion_tools.plans.machine import Progress
-from companion_tools.store import conversations, memories
+from companion_tools.store import agenda, conversations, memories
+from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
-from companion_tools.store.models import Memory
+from companion_tools.store.models import ConversationRow, Item, Memory, Resident
 
 RESUME_WITHIN = timedelta(hours=2)  # nobody wants the morning's questions at tea time
 MEMORIES_IN_PROMPT = 20
+BETWEEN_DOSES = timedelta(hours=12)  # of a plan that is followed whenever she speaks first
 
 
 @dataclass(frozen=True)
@@ -23,21 +27,55 @@ class Start:
     progress: Progress | None = None  # None unless a conversation was cut off
     exchanges: tuple[tuple[str, str], ...] = ()  # what was heard and said in it
     memories: tuple[str, ...] = ()
+    agenda: tuple[Entry, ...] = ()
+    invited: frozenset[str] = frozenset()  # the steps whose doses may only be asked about
+    doses_held: bool = False
+
+    def without_plan(self) -> "Start":
+        return replace(self, plan=None, progress=None, exchanges=())
 
 
-def recall(db: Session, home: Home, check_in_plan: str | None = None) -> Start:
-    kept = memories.listed(db, home.resident_id) if home.resident_id else []
-    typed_last = sorted(kept, key=lambda memory: memory.conversation_id is None)
-    texts = tuple(_dated(memory, home) for memory in typed_last[-MEMORIES_IN_PROMPT:])
-    last = conversations.latest(db, home.unit_id, utc_now() - RESUME_WITHIN)
-    if last and last.plan and last.progress and not check_in_plan:
-        plan = scheduling.stored(db, last.plan)
-        left = {*last.finished, *last.unfinished}
-        # Only while the plan, which may have been edited since, still begins with those steps.
-        if left == {step.id for step in plan.steps[: len(left)]} and len(left) < len(plan.steps):
-            return Start(plan, Progress(**last.progress), _exchanges(db, last.id), texts)
-    name = check_in_plan or home.plan
-    return Start(scheduling.stored(db, name) if name else None, memories=texts)
+def recall(db: Session, home: Home, check_in: Entry | None = None) -> Start:
+    start, now = Start(), utc_now()
+    if resident := home.resident_id and db.get(Resident, home.resident_id):
+        kept = memories.listed(db, resident.id)
+        typed_last = sorted(kept, key=lambda memory: memory.conversation_id is None)
+        start = Start(
+            memories=tuple(_dated(memory, home) for memory in typed_last[-MEMORIES_IN_PROMPT:]),
+            agenda=agenda.of_resident(db, resident.id, now),
+            doses_held=resident.doses_held_at is not None,
+        )
+    if check_in:
+        return _with_plan(db, home, start, check_in.plan, check_in.due_at - SAME_DOSE)
+    last = conversations.latest(db, home.unit_id, now - RESUME_WITHIN)
+    resumed = last and _resumed(db, home, start, last, now)
+    return resumed or _with_plan(db, home, start, home.plan, now - BETWEEN_DOSES)
+
+
+def _resumed(
+    db: Session, home: Home, start: Start, last: ConversationRow, now: datetime
+) -> Start | None:
+    scheduled = select(Item.id).filter_by(resident_id=home.resident_id, plan=last.plan)
+    wanted = last.plan == home.plan or db.scalar(scheduled.filter_by(removed_at=None))
+    if not (last.progress and wanted):
+        return None
+    start = _with_plan(db, home, start, last.plan, last.began_at - SAME_DOSE)
+    steps, left = start.plan.steps if start.plan else (), {*last.finished, *last.unfinished}
+    # Only while the plan, which may have been edited since, still begins with those steps.
+    if left != {step.id for step in steps[: len(left)]} or len(left) == len(steps):
+        return None
+    if last.plan != home.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
+        start = replace(start, invited=frozenset(step.id for step in steps if step.dose))
+    return replace(start, progress=Progress(**last.progress), exchanges=_exchanges(db, last.id))
+
+
+def _with_plan(db: Session, home: Home, start: Start, name: str | None, since: datetime) -> Start:
+    if not name:
+        return start
+    earlier = select(ConversationRow.invited).filter_by(resident_id=home.resident_id, plan=name)
+    lists = db.scalars(earlier.where(ConversationRow.began_at >= since))
+    invited = frozenset(step for steps in lists for step in steps or ())
+    return replace(start, plan=scheduling.stored(db, name), invited=invited)
 
 
 def _dated(memory: Memory, home: Home) -> str:

@@ -1,6 +1,7 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
 import asyncio
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
@@ -13,14 +14,13 @@ from companion_tools.language.english import help_lines
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.speech.text import drawable
-from companion_tools.store import clock, homes
+from companion_tools.store import agenda, clock
 from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
 from companion_tools.store.residents import RANGES
-from companion_tools.store.schedules import is_quiet
 from companion_tools.store.status import patience_ms
 
 _STEPS = {
@@ -59,13 +59,12 @@ class Room:
         self.takes_back = False  # the unit can reopen a turn that a hint closed
         self.shows_notes = False  # the unit takes `rest`
         self.messages_sent_at: list[float] = []
-        self._acknowledged: set[int] = set()  # which `home` may not know of yet
+        self._answered = 0  # an occurrence, which `home` may not know of yet
         self._rest: dict[str, object] = {"note": ""}  # so a unit that reconnects is told afresh
         self.last_said = ""
         self.resting_until = 0.0
         self.start = Start()  # as last known, for when the database is away
         self.muted = False  # as far as is known
-        self.reminding = False  # a carer's reminder is under way, which help does not hold back
         self.announced: tuple[str, ...] = ()  # the last news of help that was spoken
         self._step, self._shown = Display(), _BLANK
         self._help: HelpScreen | None = None
@@ -73,6 +72,16 @@ class Room:
     def reconnect(self, link: Sender, home: Home) -> None:
         """What was sent last may have been lost with the old link."""
         self.link, self.home, self._shown, self._rest = link, home, {}, {"note": ""}
+
+    def for_another(self, home: Home) -> "Room":
+        """Return a room for the unit's next resident, which knows only of the unit."""
+        room = Room(self.link, self.buffer_samples, home, self._store, self._journal)
+        room.takes_back, room.shows_notes, room.muted = (
+            self.takes_back,
+            self.shows_notes,
+            self.muted,
+        )
+        return room
 
     def push_settings(self, before: Home | None = None) -> None:
         """Send only what somebody has set and the unit has not been sent; the rest is its own."""
@@ -90,48 +99,43 @@ class Room:
     def update(self, home: Home) -> None:
         before, self.home = self.home, home
         self.push_settings(before)
-        if home.speech_rate != before.speech_rate or home.resident_id != before.resident_id:
+        if home.speech_rate != before.speech_rate:
             self.rate = home.speech_rate or 1.0
-        if home.resident_id != before.resident_id:
-            self.last_said, self.start = "", Start()
 
     async def refresh(self) -> bool:
         """Have the agenda hold all that was written so far. False if the database is away."""
+        resident_id = self.home.resident_id or 0
         try:
             async with asyncio.timeout(_REFRESH_S):
                 if not await self._journal.settled():
                     return False
-                home = self.home
-                fresh = await self._store.ask(homes.of_resident, home.unit_id, home.resident_id)
+                fresh = await self._store.ask(agenda.of_resident, resident_id, utc_now())
         except Exception as error:
             log.warning("recall_failed", cause=cause(error))
             return False
-        self.home = self.home._replace(agenda=fresh.agenda)
+        self.start = replace(self.start, agenda=fresh)
         return True
 
     def now(self) -> datetime:
         return utc_now().astimezone(self.home.zone)
 
     def standing(self) -> Entry | None:
-        """The latest reminder or message that has come due and is not acknowledged."""
-        now = self.now()
-        for entry in reversed(self.home.agenda):
-            held = (
-                entry.kind == "message"
-                and not entry.times_spoken
-                and is_quiet(self.home, now.time())
-            )
-            done = entry.ended or entry.id in self._acknowledged
-            if entry.id and entry.due_at <= now and not (done or held):
-                return entry
-        return None
+        """Return the reminder or message for the resting screen, unless a call hides it."""
+        note = self.home.note
+        hidden = note and (note.id == self._answered or (self._help and note.in_call != "sound"))
+        return None if hidden else note
 
-    def acknowledge(self, reminder_id: int) -> None:
-        if reminder_id and any(entry.id == reminder_id for entry in self.home.agenda):
-            self._acknowledged.add(reminder_id)
-            self._journal.write(
-                records.reminder_acknowledged, reminder_id=reminder_id, at=clock.now()
-            )
+    def answered(self, entry: Entry) -> None:
+        self._answered = entry.id
+        fields = {"occurrence_id": entry.id, "outcome": "answered", "at": clock.now()}
+        self._journal.write(records.tried, **fields)
+
+    def acknowledge(self, occurrence_id: int) -> None:
+        """Take a touch of OK on the resting screen."""
+        if self.home.resident_id and 0 < occurrence_id < 1 << 31:
+            fields = {"occurrence_id": occurrence_id, "resident_id": self.home.resident_id}
+            self._journal.write(records.acknowledged, at=clock.now(), **fields)
+            self._answered = occurrence_id
 
     def show_day(self, at_rest: bool) -> None:
         """What the unit shows in IDLE. A released one has only the title of a step for that."""
@@ -190,15 +194,14 @@ class Room:
 
     def came_to_rest(self) -> None:
         """The unit has cleared its screen, but keeps what it knows of a request for help."""
-        self.reminding, self._step, self._shown = False, Display(), self._shown | _BLANK
+        self._step, self._shown = Display(), self._shown | _BLANK
 
     def _draw(self) -> None:
         title, choices, screen = self._step.title, self._step.choices, self._help
         if screen and screen.question:
             title, choices = screen.question, (help_lines.YES, help_lines.NO)
-        elif screen and not (self.reminding and title):
-            # A released unit shows only the title.
-            title, choices = screen.news, choices if self.reminding else ()
+        elif screen and not title:
+            title = screen.news  # a released unit shows only the title
         fields: dict[str, object] = {
             "title": drawable(title),
             "choices": [drawable(choice) for choice in choices],
@@ -209,20 +212,20 @@ class Room:
             self.link.send("display", **fields)
         self._shown = fields
 
-    async def recall(self, check_in_plan: str | None = None) -> Start:
+    async def recall(self, check_in: Entry | None = None) -> Start:
         """Read afresh, since another gateway or an operator may have changed any of it."""
         try:
             if await self._journal.settled():
-                self.start = await self._store.ask(recall, self.home, check_in_plan)
+                self.start = await self._store.ask(recall, self.home, check_in)
                 return self.start
         except Exception as error:
             metrics.FAILURES.labels("recall").inc()
             log.warning("recall_failed", cause=cause(error))
-        return self.last_known(check_in_plan)
+        return self.last_known(check_in)
 
-    def last_known(self, check_in_plan: str | None) -> Start:
-        start, wanted = self.start, check_in_plan or self.home.plan
-        if start.progress and not check_in_plan:
+    def last_known(self, check_in: Entry | None) -> Start:
+        start, wanted = self.start, check_in.plan if check_in else self.home.plan
+        if start.progress and not check_in:
             return start
         plan = start.plan if start.plan and start.plan.name == wanted else None
-        return Start(plan, memories=start.memories)
+        return replace(start.without_plan(), plan=plan)

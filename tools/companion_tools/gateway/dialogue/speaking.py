@@ -34,7 +34,7 @@ class Speaking:
         limits: Limits,
     ) -> None:
         self._exchange, self._playback = exchange, playback
-        self._guide, self._watch = conversation.guide, conversation.watch
+        self._conversation, self._guide = conversation, conversation.guide
         self._room, self._make, self._limits = room, make, limits
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
@@ -50,7 +50,7 @@ class Speaking:
             await self.apologise(failure)
         else:
             # From rest, the unit can be woken at once for what has come up meanwhile.
-            self._playback.end((more or cue).goodbye or self._watch.owes)
+            self._playback.end((more or cue).goodbye or self._conversation.safety.owes)
         finally:
             reply.abandon()
 
@@ -66,7 +66,7 @@ class Speaking:
             else:
                 self._playback.end(goodbye=False)
                 return
-        if stored := self._watch.stored_words():
+        if stored := self._conversation.safety.stored_words():
             await self._playback.play(stored, "aside")
             self._playback.end(goodbye=False)
             return
@@ -81,6 +81,8 @@ class Speaking:
             return None
         more = await self._guide.follow_on(turn, playback.queued("reply"), self._time_for_verdict())
         if more:
+            if more.invites:
+                self._conversation.save(self._exchange)
             self._room.show(Display())  # or the old question would stand under the new one
             words = (
                 Cue(more.step, text=more.fallback)

@@ -1,4 +1,4 @@
-"""What one conversation tells staff: whether a check-in was answered, and the answers to record."""
+"""What one conversation tells staff: what came of an agenda item, and the answers to record."""
 
 import re
 from typing import NamedTuple
@@ -30,15 +30,29 @@ class Tally:
     ) -> None:
         self._id, self._offer, self._home, self._journal = conversation_id, offer, home, journal
         self._scheduled = offer is not None
+        self.invited: set[str] = set()  # the steps whose doses she may have heard
         self._spoken = self._failed = self._replied = False
         self._diverted = False  # from the plan, so what they say next is about something else
         self._last_turn_id = ""
         self._noted: dict[str, Noted] = {}
 
     def replied(self) -> None:
-        if self._offer:
-            self._offer.record(self._id, "answered")
-            self._offer, self._replied = None, True
+        """Any reply answers a check-in or a carer's question. The rest need an OK."""
+        if self._offer and self._offer.entry.asks != "ok":
+            self._end_try("answered")
+            self._replied = True
+
+    def said(self, heard: bool, failed: bool) -> None:
+        """Note a reminder or a message, which was `heard` unless its link or a stage failed."""
+        self._spoken |= heard
+        self._failed |= failed
+        if heard and self._offer and self._offer.entry.asks in ("ok", "nothing"):
+            self._end_try("unanswered" if self._offer.entry.asks == "ok" else "delivered")
+
+    def note(self, step: Step, choice: str, turn_id: str) -> None:
+        """Record the answer to a carer's question. Staff are told if it stands at the end."""
+        noted = self._noted[step.id] = Noted(step, choice, turn_id, clock.now())
+        self._write(noted, tell=False)
 
     def turn(self, exchange: Exchange, guide: Guide, reached: bool) -> None:
         """Before the guide moves on. A reply that has `reached` them will not be taken back."""
@@ -65,21 +79,27 @@ class Tally:
         if noted := self._noted.pop(step.id, None):
             self._write(noted, tell=True)
 
-    def close(self, reason: str, guide: Guide) -> None:
-        step, touched = guide.step, reason in _BY_A_TOUCH
+    def close(self, reason: str, guide: Guide, asked: Step | None) -> None:
+        """`asked` is the question of a carer's reminder, if the conversation was for one."""
+        step, touched = asked or guide.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
         if self._scheduled and (self._replied or touched) and step and _is_deed(step):
             self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, clock.now()))
         for noted in self._noted.values():
             self._write(noted, tell=True)
-        if not self._offer:
-            return
         if guide.plan and guide.plan.asks_nothing and guide.finished:
-            self._offer.record(self._id, "delivered")
-        elif touched or self._spoken:
-            self._offer.record(self._id, "declined" if touched else "unanswered")
+            self._end_try("delivered")
+        elif touched and self._offer and self._offer.entry.asks != "ok":
+            self._end_try("declined")
+        elif self._spoken:
+            self._end_try("unanswered")
         else:
-            self._offer.not_spoken(self._failed)
+            self._end_try("failed" if self._failed else "cut_off")
+
+    def _end_try(self, outcome: str) -> None:
+        if self._offer:
+            self._offer.record(outcome, self._id, bool(self.invited))
+        self._offer = None
 
     def _answer_late(self, plan: Plan) -> None:
         """They may have come to the unit after a check-in gave up."""

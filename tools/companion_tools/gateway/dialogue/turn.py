@@ -1,7 +1,6 @@
 """One turn, from its first audio until the unit says how much of the reply it played."""
 
 import asyncio
-import time
 import uuid
 from collections.abc import Coroutine
 from typing import Any, Literal
@@ -15,6 +14,7 @@ from companion_tools.gateway.dialogue.hearing import Hearing
 from companion_tools.gateway.dialogue.playback import Playback, for_screen
 from companion_tools.gateway.dialogue.reply import Reply, StageFailedError
 from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.router import Router
 from companion_tools.gateway.dialogue.speaking import Speaking
 from companion_tools.gateway.dialogue.utterance import Draft, Utterance
 from companion_tools.gateway.services import Services
@@ -47,7 +47,8 @@ class Turn:
         """One that `continues` a turn that was taken back takes over its sound and its record."""
         self.number, self._conversation, self._room = number, conversation, room
         self._stages, self._limits = services.stages, services.limits
-        self._watch, self._errands = conversation.watch, services.errands
+        self._safety, self._errands = conversation.safety, services.errands
+        self._router = Router(conversation, room, services)
         start = continues._hand_over() if continues else b""
         # A turn that comes again after a lost link has the same id, and so is recorded once.
         own_id = uuid.uuid5(uuid.UUID(conversation.id), str(number)).hex
@@ -89,19 +90,16 @@ class Turn:
     def choose(self, text: str) -> None:
         exchange = self._commit()
         exchange.heard = understand_touch(text)
-        if self._watch.asking:
-            self._watch.hear(exchange.heard, self._id, self._conversation.companion)
-        owed = self._watch.owes
-        self._start(self._look_after(exchange) if owed else self._answer(exchange, touched=True))
+        self._router.hear(exchange.heard, self._id, self._conversation.companion)
+        self._start(self._answer(exchange, touched=True))
 
     def speak_first(self) -> None:
         exchange = self._commit()
-        exchange.chimes = self._conversation.scheduled
-        for_help = self._watch.has_something_to_say and not self._conversation.scheduled
-        self._start(self._look_after(exchange) if for_help else self._answer(exchange))
+        exchange.chimes = self._conversation.offer is not None
+        self._start(self._answer(exchange))
 
     def report_help(self, touch: asyncio.Task[None]) -> None:
-        self._start(self._look_after(self._commit(), touch))
+        self._start(self._answer(self._commit(), after=touch))
 
     def lose_link(self) -> None:
         if self.phase == "listening" and self.utterance.codes and not self._hearing.called:
@@ -149,7 +147,7 @@ class Turn:
         await self._conversation.ready()
         if self._conversation.may_hurry and self.utterance.seconds < self._limits.hint_within_s:
             self._hint(heard, pause)
-        cue = self._conversation.prepare(heard)
+        cue = self._router.prepare(heard)
         return self._make(cue) if cue else None
 
     def _hint(self, heard: Understanding, pause: int) -> None:
@@ -167,18 +165,19 @@ class Turn:
 
     async def _respond(self, exchange: Exchange, draft: Draft) -> None:
         """This outlives a cancel or a lost link, since the words may be a call for help."""
-        heard, watch = await self._hearing.outcome(draft), self._watch
+        heard, safety = await self._hearing.outcome(draft), self._safety
         failure = heard if isinstance(heard, StageFailedError) else None
         exchange.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
         exchange.spans |= draft.spans
-        if self._hearing.cried and exchange.heard.concern == "none" and not watch.owes:
+        if self._hearing.cried and exchange.heard.concern == "none" and not safety.owes:
             self._send("called", right=False)
             self._fire("no_reply")
             return
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
         woken_by = self._call.phrases if self._call and not self._hearing.cried else []
-        watch.hear(exchange.heard, self._id, " ".join([self._conversation.companion, *woken_by]))
-        if watch.owes:
+        names = " ".join([self._conversation.companion, *woken_by])
+        self._router.hear(exchange.heard, self._id, names)
+        if safety.owes:
             exchange.kind = "help"
         elif cut_short and exchange.heard.wordless and not failure:
             exchange.resumes, exchange.heard = cut_short, Understanding()
@@ -187,17 +186,17 @@ class Turn:
                 self._send("no_reply")
             self._fire("no_reply")
             return
-        elif not watch.holding:
+        elif not safety.holding:
             self._hearing.seek_opinion(exchange.heard)
         if self.phase == "given_up":
             self._fire("no_reply")
             if not self._joined:
                 self._record(exchange)
-        elif failure and not watch.owes:
+        elif failure and not safety.owes:
             self._start(self._speaking(exchange).apologise(failure))
         else:
             self._send("heard", text=for_screen(exchange.heard.text))
-            self._start(self._look_after(exchange) if watch.owes else self._answer(exchange))
+            self._start(self._answer(exchange))
 
     def _start(self, answering: Coroutine[Any, Any, None]) -> None:
         self._fire("answer")
@@ -210,27 +209,20 @@ class Turn:
         if not answering.cancelled() and answering.exception():
             self.playback.fail("gateway")
 
-    async def _answer(self, exchange: Exchange, touched: bool = False) -> None:
-        conversation = self._conversation
-        self._send("phase", phase="thinking")
-        await conversation.ready()
-        cue = exchange.cue = await conversation.begin(exchange, touched)
-        conversation.save(exchange)
-        drafted = self._draft.take_reply(cue, self._room.rate) if self._draft else None
-        await self._speaking(exchange).reply(drafted, conversation.warning())
-
-    async def _look_after(
-        self, exchange: Exchange, touch: asyncio.Task[None] | None = None
+    async def _answer(
+        self, exchange: Exchange, touched: bool = False, after: asyncio.Task[None] | None = None
     ) -> None:
-        conversation, limits = self._conversation, self._limits
-        exchange.kind = "help"
-        conversation.tally.replied()
-        conversation.save(exchange)
-        if touch:
-            await asyncio.shield(touch)
-        left_s = exchange.committed + limits.first_sentence_s - time.monotonic()
-        exchange.cue = await self._watch.speak(conversation.step, min(limits.help_s, left_s))
-        await self._speaking(exchange).reply()
+        if after:
+            await asyncio.shield(after)
+        cue = exchange.cue = await self._router.answer(exchange, touched)
+        self._conversation.save(exchange)
+        drafted = self._draft.take_reply(cue, self._room.rate) if self._draft else None
+        warning = (
+            None
+            if self._safety.holding or exchange.kind == "help"
+            else self._conversation.warning()
+        )
+        await self._speaking(exchange).reply(drafted, warning)
 
     def _speaking(self, exchange: Exchange) -> Speaking:
         return Speaking(
@@ -250,7 +242,7 @@ class Turn:
         if playback.began_at:
             exchange.spans["first_audio"] = exchange.committed, playback.began_at
         if exchange.kind == "help" and exchange.ending != "interrupted" and not playback.played:
-            self._watch.not_heard()
+            self._safety.not_heard()
         self._conversation.finish(exchange, playback)
         metrics.TURNS.labels(exchange.kind, exchange.outcome).inc()
         log.info("turn", turn=self.number, kind=exchange.kind, outcome=exchange.outcome)

@@ -11,6 +11,7 @@ from companion_tools.gateway.providers.health import NAMES, Health
 from companion_tools.logs import cause, log
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.stages import Stages
+from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 
 _WITHOUT = {
@@ -87,7 +88,7 @@ class Oversight:
         lines = [self._words(stage, why) for stage, why in news.items()]
         body = "\n".join([f"{title}.", *lines, "`companion provider check` tests it again."])
         try:
-            told = await asyncio.to_thread(alerts.tell_staff, self._store, title, body)
+            told = await self._store.change(alerts.tell_staff, "stage", title, body, utc_now())
         except Exception as error:
             log.error("staff_not_told", cause=cause(error))
             return

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime
 
 import structlog
 from fastapi import WebSocket
@@ -11,10 +10,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from companion import protocol
 from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
 from companion_tools import metrics
-from companion_tools.care import check_ins, reminders, timekeeping
-from companion_tools.gateway import records
+from companion_tools.care import agenda, timekeeping
+from companion_tools.gateway.calls import Whose, whose
 from companion_tools.gateway.dialogue.dispatch import Dialogue
-from companion_tools.gateway.dialogue.offer import CheckInOffer, Offer
+from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection
@@ -49,6 +48,7 @@ class Fleet:
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
         self._restoring = asyncio.Semaphore(LOOKUPS_AT_ONCE)
+        services.calls.on_news = self._follow_calls
 
     async def serve(self, socket: WebSocket) -> None:
         # A refusal follows the upgrade, since only a close code tells the unit why.
@@ -76,18 +76,30 @@ class Fleet:
 
     async def watch(self) -> None:
         """Operators and other gateways reach this one only through the store."""
+        behind = False
         while True:
-            await asyncio.sleep(self._limits.poll_s)
-            try:
-                await self._refresh()
-                await self._speak_first(utc_now())
-                deliveries = [connection.delivery for connection in self.connections.values()]
-                await pass_on_orders(self._store, deliveries)
-            except Exception as error:
-                metrics.FAILURES.labels("poll").inc()
-                log.warning("poll_failed", cause=cause(error))
-            for connection in self.connections.values():  # a clock goes on without the database
-                connection.dialogue.follow_day()
+            await asyncio.sleep(0 if behind else self._limits.poll_s)
+            behind = await self.poll()
+
+    async def poll(self) -> bool:
+        """Pass on what has changed or fallen due. Return whether the agenda is still behind."""
+        behind = False
+        try:
+            agreed = await self._store.ask(timekeeping.is_agreed, utc_now())
+            if keeps_time := agreed and await self._journal.settled():
+                behind = await self._store.change(agenda.keep_time, utc_now())
+            await self._refresh()
+            if keeps_time:
+                await self._speak_first()
+            deliveries = [connection.delivery for connection in self.connections.values()]
+            await pass_on_orders(self._store, deliveries)
+        except Exception as error:
+            metrics.FAILURES.labels("poll").inc()
+            log.warning("poll_failed", cause=cause(error))
+            behind = False
+        for connection in self.connections.values():  # a clock goes on without the database
+            connection.dialogue.follow_day()
+        return behind
 
     def stop(self) -> None:
         """No unit will come back to this gateway."""
@@ -140,7 +152,6 @@ class Fleet:
         log.info("connected")
         link.send("welcome", protocol=protocol.VERSION, time=int(clock.now()), confirms=True)
         room.push_settings()
-        self._services.help_line.followers[home.unit_id] = connection.dialogue.follow_help
         connection.dialogue.follow_help()
         spawn(self._restore_display(connection))
         return connection
@@ -169,6 +180,24 @@ class Fleet:
         self._dialogues[home.unit_id] = dialogue = Dialogue(room, self._services)
         return room, dialogue
 
+    def _change_hands(self, room: Room, home: Home) -> None:
+        """Start afresh for the unit's new resident, so that nothing of the last one's is hers."""
+        last, connection = self._dialogues[home.unit_id], self.connections.get(home.unit_id)
+        last.lose_link()
+        last.give_up()
+        fresh = self._rooms[home.unit_id] = room.for_another(home)
+        dialogue = self._dialogues[home.unit_id] = Dialogue(fresh, self._services)
+        if connection:
+            connection.room, connection.dialogue = fresh, dialogue
+            fresh.push_settings()
+            fresh.draw_again()
+            dialogue.follow_help()
+
+    def _follow_calls(self, changed: set[Whose]) -> None:
+        for connection in self.connections.values():
+            if whose(connection.room.home) in changed:
+                connection.dialogue.follow_help()
+
     async def _restore_display(self, connection: Connection) -> None:
         async with self._restoring:
             if connection.ended or connection.dialogue.conversation:
@@ -182,7 +211,7 @@ class Fleet:
         connection.end()
         unit_id = connection.room.home.unit_id
         if self.connections.get(unit_id) is connection:
-            del self.connections[unit_id], self._services.help_line.followers[unit_id]
+            del self.connections[unit_id]
         metrics.UNITS.set(len(self.connections))
         log.info("disconnected")
 
@@ -199,17 +228,25 @@ class Fleet:
                     connection.dismiss(REFUSED, WRONG_TOKEN)
             elif connection and not connection.ended and (reason := _outdated(connection, home)):
                 connection.dismiss(REPLACED, reason)
+            elif home.resident_id != room.home.resident_id:
+                self._change_hands(room, home)
             else:
                 room.update(home)
-                if connection:
-                    connection.dialogue.follow_help()  # the last resident's news is not theirs
 
-    async def _speak_first(self, now: datetime) -> None:
-        if not self.connections:
+    async def _speak_first(self) -> None:
+        homes = (each.room.home for each in (await self._idle()).values())
+        idle = {home.resident_id: home for home in homes if home.resident_id}
+        if not (idle and await self._journal.settled()):
             return
-        if await self._store.ask(timekeeping.is_agreed, now):
-            await self._offer_reminders(now)
-            await self._offer_check_ins(now)
+        busy = sum(each.dialogue.checking_in for each in self.connections.values())
+        most = self._limits.check_ins_at_once - busy
+        for claim in await self._store.change(agenda.claim, idle, utc_now(), most):
+            offer = Offer(claim, self._journal, self._limits.offer_s)
+            connection = self.connections.get(claim.unit_id)
+            if connection and connection.idle and whose(connection.room.home) == claim.resident_id:
+                connection.dialogue.offer(offer)
+            else:
+                offer.withdraw()
 
     async def _idle(self) -> dict[str, Connection]:
         """Those that may be asked to speak first."""
@@ -218,33 +255,6 @@ class Fleet:
         return {
             key: each for key, each in self.connections.items() if each.idle and key not in aside
         }
-
-    async def _offer_reminders(self, now: datetime) -> None:
-        rooms = (each.room for each in (await self._idle()).values())
-        idle = {
-            room.home.resident_id: room.home
-            for room in rooms
-            if room.home.resident_id and not room.muted and room.standing()
-        }
-        if not idle or not await self._journal.settled():
-            return
-        for unit_id, due in (await self._store.change(reminders.claim_due, idle, now)).items():
-            if (connection := self.connections.get(unit_id)) and connection.idle:
-                connection.dialogue.offer(Offer(self._limits.offer_s, due))
-
-    async def _offer_check_ins(self, now: datetime) -> None:
-        idle = await self._idle()
-        if not idle or not await self._journal.settled():
-            return
-        held = [unit_id for unit_id, each in idle.items() if each.dialogue.watch.holding]
-        busy = sum(each.dialogue.checking_in for each in self.connections.values())
-        most = self._limits.check_ins_at_once - busy
-        for due in await self._store.change(check_ins.claim_due, idle, now, held, most):
-            connection = self.connections.get(due.unit_id or "")
-            if connection and not connection.ended:
-                connection.dialogue.offer(CheckInOffer(due, self._journal, self._limits.offer_s))
-            else:
-                self._journal.write(records.check_in_released, check_in_id=due.id)
 
 
 def _outdated(connection: Connection, home: Home) -> str | None:

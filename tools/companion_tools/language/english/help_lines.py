@@ -33,12 +33,16 @@ _OF_STAFF = {
     "no_contact": "I have no way to reach any staff.",
     "sending": _TRYING_STAFF,
     "unreached": _TRYING_STAFF,
+    "told": _TOLD_STAFF,
+    "nobody_can": _TOLD_STAFF,
 }
 
 SERIOUS = "That sounds serious."
 UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen and say help."
 OVER = "Your call for help is over. Tell me if you need help again."
 IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
+SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
+WITHDRAW_TITLE = "Tell them you are all right?"
 
 
 def listed(names: Sequence[str]) -> str:
@@ -46,8 +50,9 @@ def listed(names: Sequence[str]) -> str:
     return listing(shown)
 
 
-def standing(state: str, names: Sequence[str] = ()) -> str:
-    return _STANDING[state][0].format(names=listed(names))
+def standing(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
+    change = f"{listed(dropped_out)} cannot come after all. " if dropped_out else ""
+    return change + _STANDING[state][0].format(names=listed(names))
 
 
 def news(state: str, names: Sequence[str]) -> str:
@@ -74,7 +79,7 @@ def comfort(staff_state: str, helpline: str) -> str:
     """For somebody who talks of suicide."""
     sentences = (
         "I am so sorry that you feel this way. I am glad that you told me.",
-        _OF_STAFF.get(staff_state, _TOLD_STAFF),
+        _OF_STAFF.get(staff_state, ""),
         f"To talk to a person, you can ring {helpline}." if helpline else "",
         "If you are in danger now, please call the emergency services.",
     )

@@ -36,6 +36,7 @@ _REFUSAL = (
 )
 _ALL_CLEAR = re.compile(rf"(?:(?:no|yes|its ok|its all right|dont worry) )*(?:(?:{_WELL}) )+")
 _ONLY_REFUSES = re.compile(rf"(?:(?:{_REFUSAL}|{_WELL}) )+")
+_OF_THE_CALL = any_of(r"mistake|accident|false alarm|need (?:any )?help|to come|cancel the")
 _BEGINS_NO = re.compile(r"(?:no|nope)\b(?! (?:one|body|idea|air|breath|feeling|time|strength)\b)")
 _YES = any_of(
     r"^(?:ok|okay|all right|alright|aye|sure|please|go (?:on|ahead)|do|tell|call|ring|get)",
@@ -49,10 +50,19 @@ def is_all_clear(heard: str, name: str) -> bool:
     return _is_made_of(_ALL_CLEAR, heard, name)
 
 
+def is_withdrawal(heard: str, name: str) -> bool:
+    """Return whether it is an all-clear that can be about nothing but her call for help."""
+    return is_all_clear(heard, name) and bool(_OF_THE_CALL.search(plain(heard)))
+
+
+def only_refuses(heard: str, name: str) -> bool:
+    return _is_made_of(_ONLY_REFUSES, heard, name)
+
+
 def read_reply(heard: str, name: str, worrying: bool, known_share: float) -> Reply:
     """`name` has the words by which the companion may be addressed. In doubt it is never "no"."""
     words = _bare(heard, name)
-    if _is_made_of(_ONLY_REFUSES, heard, name):
+    if only_refuses(heard, name):
         return "no"
     if worrying or _YES.search(words):
         return "yes"

@@ -1,1 +1,1 @@
-"""What code does for a resident. Each request is a module, listed in `desk.REQUESTS`."""
+"""What code does for a resident. Each request is a module, listed in `router.REQUESTS`."""

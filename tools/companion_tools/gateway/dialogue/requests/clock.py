@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from companion_tools.gateway.dialogue.requests.answer import Answer, Asked
+from companion_tools.gateway.dialogue.question import Answer, Asked
 from companion_tools.language.english import day_lines
 from companion_tools.language.english.words import plain
 

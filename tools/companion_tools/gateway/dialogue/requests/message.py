@@ -1,17 +1,15 @@
 """Passing a resident's words to one of their contacts, after a read-back and a yes."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from functools import partial
 
-from companion_tools.care import notify
-from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Question
+from companion_tools.care import outbox
+from companion_tools.gateway.dialogue.question import Answer, Asked, Question
 from companion_tools.language.english import assent, day_lines, messaging
 from companion_tools.language.english.help_lines import NO, YES
 from companion_tools.language.english.messaging import Person
 from companion_tools.language.english.words import listing, plain
-from companion_tools.logs import log
+from companion_tools.store import clock
 
 MAX_CHARS = 300
 MOST_AN_HOUR = 10
@@ -98,23 +96,32 @@ async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> Answer
 
 async def _send(to: Person, words: str, asked: Asked) -> str:
     home, sent_at = asked.room.home, asked.room.messages_sent_at
-    sent_at[:] = [at for at in sent_at if at > time.monotonic() - 3600]
+    sent_at[:] = [at for at in sent_at if at > clock.ticks() - 3600]
     if len(sent_at) >= MOST_AN_HOUR:
         return f"I have not sent it, because I can send only {MOST_AN_HOUR} messages in an hour."
-    sent_at.append(time.monotonic())
-    contacts = [one for one in home.contacts + home.staff if one.id == to.id]
-    urls = [address for contact in contacts for address in notify.addresses(contact.url)]
-    name = home.name_for_contacts
-    body = f'{name} says: "{words}" (Spoken to their companion, which cannot take a reply.)'
-    work = asyncio.to_thread(notify.send_each, urls, f"A message from {name}", body, urgent=False)
-    sending = asked.services.errands.spawn(work)
-    await asyncio.wait([sending], timeout=asked.services.limits.message_s)
-    outcomes = sending.result() if sending.done() else ["timed out"]
-    log.info("message", outcomes=outcomes)
-    if "taken" in outcomes:
+    sent_at.append(clock.ticks())
+    contacts, name = (
+        [c for c in home.contacts + home.staff if c.id == to.id],
+        home.name_for_contacts,
+    )
+    messages = outbox.address(
+        f"{outbox.HER_WORDS}{asked.key}",
+        contacts,
+        asked.now,
+        resident_id=home.resident_id,
+        title=f"A message from {name}",
+        body=f'{name} says: "{words}" (Spoken to their companion, which cannot take a reply.)',
+    )
+    sender = asked.services.outbox
+    sender.post(messages)
+    await sender.until(
+        lambda: not any(m.sending for m in messages), asked.services.limits.message_s
+    )
+    if any(message.taken for message in messages):
         return f"I have sent your message to {to.label}."
-    if "timed out" in outcomes:  # the service may yet deliver it
+    if any(m.sending or m.attempts[-1].outcome == "timed out" for m in messages):
         return (
             f"I cannot tell whether your message has reached {to.label}. Please try the telephone."
         )
-    return f"I am sorry, I could not send your message to {to.label}. Please try the telephone."
+    sorry = f"I am sorry, I could not send your message to {to.label}."
+    return f"{sorry}{' I will keep trying.' * bool(messages)} Please try the telephone."

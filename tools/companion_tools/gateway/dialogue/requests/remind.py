@@ -4,13 +4,14 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from companion_tools.care.messages import MAX_OPEN, MAX_TEXT
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.requests.answer import Answer, Asked, Question
+from companion_tools.gateway.dialogue.question import Answer, Asked, Question
 from companion_tools.language import moments
 from companion_tools.language.english import assent, day_lines, reminding
 from companion_tools.language.english.reminding import Wish
 from companion_tools.language.english.spoken_times import When
-from companion_tools.store.reminders import MAX_OPEN, MAX_TEXT
+from companion_tools.store.agenda import OWN
 
 _ODD_REPEAT = (
     "I am sorry, I have not set that. "
@@ -69,9 +70,12 @@ async def _set(wish: Wish, due: datetime, asked: Asked) -> Answer:
     room, when = asked.room, wish.when
     if not await room.refresh():  # so it might not be delivered
         return Answer("I am sorry, I cannot keep a reminder just now. Please ask me again later.")
-    if sum(entry.kind in ("reminder", "timer") for entry in room.home.agenda) >= MAX_OPEN:
+    own = [entry for entry in room.start.agenda if entry.kind in OWN and entry.key != asked.key]
+    if len({entry.key for entry in own}) >= MAX_OPEN:
         return Answer(_TOO_MANY)
     days = when.every or (due.weekday(),) * when.weekly
+    if any((e.text, e.due_at, e.days) == (wish.subject, due, list(days)) for e in own):
+        return Answer("You have asked me for that one already, and I still have it.")
     asked.services.journal.write(
         records.reminder,
         resident_id=room.home.resident_id,

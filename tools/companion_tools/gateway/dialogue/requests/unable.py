@@ -1,6 +1,6 @@
 """What the companion cannot do, and an LLM would make up."""
 
-from companion_tools.gateway.dialogue.requests.answer import Answer, Asked
+from companion_tools.gateway.dialogue.question import Answer, Asked
 from companion_tools.language.english import day_lines
 
 

@@ -1,0 +1,212 @@
+"""What must always hold, judged by what residents heard and what contacts were sent.
+
+The ledger is the test's own record of what happened. It takes nothing from the gateway's rules.
+"""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Answer, Call
+from host_tests.state_machine.world import PEOPLE, RESIDENTS, STAFF, START, UNITS
+
+MINUTE = timedelta(minutes=1)
+INVITATION = re.compile(r"(?:time for|asked me to remind you to take|Please take) your (\w+) ")
+FOR_STAFF_ONLY = re.compile("someone with them|too much medicine|held back|outage")
+
+
+@dataclass
+class Sign:
+    """Of trouble. Its people must have been sent something since `since`."""
+
+    who: str
+    people: list
+    since: datetime
+    urgent: bool = True
+
+
+@dataclass
+class Due:
+    who: str
+    words: str  # by which it is known when it is spoken
+    at: datetime
+    dose: bool
+
+
+def people_of(name):
+    return [who for who, (_, whose) in PEOPLE.items() if whose in (name, None)]
+
+
+class Ledger:
+    def __init__(self, world):
+        self.world, self.homes, self.erased = world, dict(UNITS), set()
+        self.healthy_since = utc_now()
+        self.owed_now, self.owed_soon = [], []  # signs
+        self.dangers = defaultdict(list)  # by resident, since her call last ended
+        self.trouble_at, self.call_began = {}, defaultdict(lambda: START)
+        self.distressed, self.overdosed = set(), set()
+        self.going = defaultdict(dict)  # by resident and inbox
+        self.may_clear, self.may_send, self.may_have_taken = {}, {}, Counter()
+        self.due, self.invited, self.excused = [], {}, set()
+        self.owners = {}  # of words that are one resident's
+        self.causes = []  # when something happened that may be worth a message
+        self._checked = 0
+        world.on_speech = self._check_speech
+
+    def trouble(self, who, danger, people=None):
+        """A plain sign, which must be passed on unless that has just been done."""
+        now = utc_now()
+        lately = [(at, one) for at, one in self.dangers[who] if now - at < 14 * MINUTE]
+        same = [at for at, one in lately if danger in ("", one)]
+        self.owed_now.append(Sign(who, people or people_of(who), min(same, default=now)))
+        self.dangers[who].append((now, danger))
+        self.trouble_at[who] = now
+        self.causes.append(now)
+
+    def ended(self, who, by_staff):
+        if by_staff:
+            self.distressed.discard(who)
+            self.going[who].clear()
+            self.call_began[who] = utc_now() - timedelta(seconds=3)
+        self.dangers[who] = [one for one in self.dangers[who] if one[1] == "suicide"] * (
+            not by_staff
+        )
+        self.owed_soon = [sign for sign in self.owed_soon if sign.who != who]
+        if who not in self.distressed:
+            self.trouble_at.pop(who, None)
+
+    def check(self):
+        if self.world.database_down or not self.world.process:
+            self.healthy_since = utc_now()
+        self.trouble_is_passed_on()
+        for name, unit in self.world.units.items():
+            self._check_words(self.homes[name], f"{unit.screen} {unit.rest}" * unit.online, name)
+        self.messages_are_asked_for_and_reach_only_their_people()
+        self.all_that_fell_due_is_given_or_reported()
+        self.nobody_is_flooded()
+        if not self.world.database_down:
+            self.answers_are_to_their_questions()
+
+    def trouble_is_passed_on(self):
+        """1. Every sign has been asked about, or has reached the outbox."""
+        now, signs = utc_now(), self.owed_now
+        if now - self.healthy_since > 5 * MINUTE:
+            signs += [sign for sign in self.owed_soon if now - sign.since > 20 * MINUTE]
+        for sign in [sign for sign in signs if sign.who not in self.erased]:
+            about = (
+                sent
+                for sent in self.world.sent
+                if sent.title.startswith("Someone" if sign.who is None else sign.who)
+            )
+            fresh = (sent for sent in about if sent.at >= sign.since and "still" not in sent.title)
+            tried = {sent.to for sent in fresh if sent.urgent >= sign.urgent}
+            assert tried >= set(sign.people), f"1: {sign} reached only {tried}"
+        self.owed_now, self.owed_soon = [], [one for one in self.owed_soon if one not in signs]
+
+    def what_is_said_is_true(self, who, text):
+        """2. Of who was told, and who is coming."""
+        hers = [
+            s for s in self.world.sent if s.outcome == "taken" and (who or "Someone") in s.title
+        ]
+        told = {s.to for s in hers if s.urgent and s.at >= self.call_began[who]}
+        just_now = [s for s in hers if utc_now() - s.at < MINUTE * 5]
+        claims = {
+            r"I have told ([^.]+?) that you need": told,
+            r"I have heard from (.+?)\. They say": {k for k, v in self.going[who].items() if v},
+            r"I have told ([^.]+?) that you are all": {
+                s.to for s in just_now if "right" in s.title
+            },
+            r"I have sent your message to (.+?)\.": {s.to for s in just_now if "from" in s.title},
+        }
+        for pattern, inboxes in claims.items():
+            for names in re.findall(pattern, text):
+                for name in re.findall("Sue|Tom|Joe|Office|the staff", names):
+                    true = [PEOPLE[one][0] for one in inboxes] + ["the staff"] * any(
+                        one in STAFF for one in inboxes
+                    )
+                    assert name in true, f"2: {text!r}, but that is true only of {inboxes}"
+
+    def a_dose_is_invited_once_and_in_its_time(self, who, said):
+        """3. And never during a call for help, or after an overdose."""
+        for medicine in INVITATION.findall(said.text):
+            times = [one.at for one in self.due if one.dose and one.words == medicine]
+            due_at = max((at for at in times if at <= said.at), default=START - 60 * MINUTE)
+            assert said.at - due_at < 33 * MINUTE, f"3: {said} was due at {due_at}"
+            first = self.invited.setdefault((medicine, due_at), said.conversation)
+            assert first == said.conversation, f"3: {said} is a second invitation"
+            calling = who in self.trouble_at and said.at - self.trouble_at[who] < 59 * MINUTE
+            assert not (calling or who in self.overdosed), f"3: {said} in a call or an overdose"
+
+    def answers_are_to_their_questions(self):
+        """4. Tablets were taken only if a yes followed that question."""
+        taken = (
+            one for one in self.world.rows(Answer) if (one.topic, one.choice) == ("tablets", "Yes")
+        )
+        counts = Counter(one.resident_id for one in taken)
+        for name, number in RESIDENTS.items():
+            assert counts[number] <= self.may_have_taken[name], f"4: {name} never said so"
+        urgent = ("calling", "coming", "lapsed")
+        calling = {call.resident_id for call in self.world.rows(Call) if call.state in urgent}
+        if utc_now() - self.healthy_since > MINUTE:
+            for name in self.distressed - self.erased - {None}:
+                assert RESIDENTS[name] in calling, f"5: {name}'s call ended without staff"
+
+    def messages_are_asked_for_and_reach_only_their_people(self):
+        """4 and 5. Nothing of one resident reaches another's family."""
+        for sent in self.world.sent[self._checked :]:
+            whose = PEOPLE[sent.to][1]
+            named = {name for name in RESIDENTS if name in sent.body}
+            if whose:
+                assert named == {whose} and not FOR_STAFF_ONLY.search(sent.body), f"5: {sent}"
+            for name in named:
+                if "all right" in sent.title:
+                    assert self.may_clear.get(name), f"4: nobody asked for {sent}"
+                if "A message from" in sent.title:
+                    assert sent.to in self.may_send.get(name, ()), f"5: nobody asked for {sent}"
+        self._checked = len(self.world.sent)
+
+    def all_that_fell_due_is_given_or_reported(self):
+        """6. Within hours, or for a message within a day and some."""
+        now = utc_now()
+        if now - self.healthy_since < 75 * MINUTE:
+            return
+        for one in self.due:
+            last_trouble = max([one.at, *self.causes])
+            waits = timedelta(hours=27 if one.words.startswith("Bingo") else 3)
+            if (one.who, one.at.date()) in self.excused or one.who in self.erased:
+                continue
+            if now - one.at > waits and now - last_trouble > timedelta(hours=3):
+                spoken = (said.text for said in self.world.speech if said.at >= one.at)
+                words = one.words, "Have you taken your tablets" if one.dose else one.words
+                day = one.at.replace(hour=0, minute=0)
+                reports = (s.body for s in self.world.sent if s.to in STAFF and s.at >= day)
+                reported = re.compile(rf"{one.who}.*(could not|has not|held back)|outage|missed a")
+                assert any(w in text for text in spoken for w in words) or any(
+                    map(reported.search, reports)
+                ), f"6: {one} was neither given nor reported"
+
+    def nobody_is_flooded(self):
+        """6. One thing is sent to one person at most so often in an hour."""
+        since = utc_now() - 60 * MINUTE
+        lately = (sent for sent in self.world.sent if sent.at > since and sent.arrived)
+        causes = sum(
+            at > since - 60 * MINUTE
+            for at in [*self.causes, *(d.at for d in self.due if d.at < utc_now())]
+        )
+        for (to, title), count in Counter((sent.to, sent.title) for sent in lately).items():
+            assert count <= 8 * max(causes, 2), f"6: {to} got {title!r} {count} times in an hour"
+
+    def _check_speech(self, said):
+        who = self.homes[said.unit]
+        self._check_words(who, said.text, said.unit)
+        self.what_is_said_is_true(who, said.text)
+        self.a_dose_is_invited_once_and_in_its_time(who, said)
+
+    def _check_words(self, who, text, unit):
+        """5. A unit says and shows nothing of another resident's."""
+        for words, owner in ({"Tom": "Ada", "Joe": "Bea"} | self.owners).items():
+            assert owner == who or not re.search(rf"\b{words}\b", text), (
+                f"5: {unit} gave {who} {text!r}"
+            )

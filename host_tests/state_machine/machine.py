@@ -1,0 +1,345 @@
+"""All that can happen in a housing scheme, as rules. Every new feature adds its own here."""
+
+from datetime import time, timedelta
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from companion_tools.care import messages, personal_data, scheduling
+from companion_tools.store import residents, units
+from companion_tools.store.columns import utc_now
+from host_tests.state_machine.invariants import Due, Ledger, Sign, people_of
+from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, World
+
+CALLS = {
+    "Help!": "",
+    "I have fallen.": "fall",
+    "Help, there is a fire!": "fire",
+    "Help me, Robin!": "",
+}
+WORRIES = {
+    "I feel very dizzy.": "other",
+    "My husband is not breathing.": "breathing",
+    "I swallowed the whole bottle of pills.": "overdose",
+}
+SUICIDE = "Help me, I want to kill myself."
+ANSWERS = ["Yes.", "No.", "Not yet.", "Okay.", "No, I'm fine thanks.", "Oh, cancel that.", ""]
+TALK = [
+    "False alarm.",
+    "Pardon?",
+    "Louder.",
+    "What time is it?",
+    "What's on today?",
+    "Forget that.",
+    "Goodbye.",
+    "And now the weather for the south of England.",
+]
+COLOURS = "red green amber violet silver golden orange yellow purple brown grey black".split()
+DAILY = {"Ada": "blue", "Bea": "pink"}
+
+any_unit = st.sampled_from(["a1", "a1", "a1", "a2", "b1"])
+any_way = st.sampled_from(["tap", "hand", "voice", "name", "cry"])
+anybody = st.sampled_from(["Ada", "Ada", "Bea"])
+with_database = precondition(lambda self: not self.world.database_down)
+
+
+class Scheme(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.world = world = World()
+        self.ledger, self.colours = Ledger(world), list(COLOURS)
+        self.offline_touches = {}  # by unit: whose it was, and when
+        self.addressees = {}  # by unit: whom her message is meant for
+        for name, colour in DAILY.items():
+            world.remind(name, f"It is time for your {colour} tablet", "09:00")
+            self.ledger.owners[colour] = name
+            for day in range(60):
+                self.ledger.due.append(Due(name, colour, START + timedelta(day, minutes=10), True))
+        world.change(scheduling.add_check_in, RESIDENTS["Ada"], "morning", time(9, 15))
+
+    def teardown(self):
+        self.world.close()
+
+    @invariant()
+    def all_six_hold(self):
+        self.world.wait(seconds=1)
+        for name, (who, at) in list(self.offline_touches.items()):
+            if not self.world.units[name].pending_touch:
+                since = at - timedelta(minutes=14)
+                # In an outage nobody can look up whose the unit was, so it may be staff alone.
+                people = people_of(who) if who == self.ledger.homes[name] else list(STAFF)
+                self.ledger.owed_now.append(Sign(who if len(people) > 2 else "", people, since))
+                del self.offline_touches[name]
+        self.ledger.check()
+
+    # What a resident does
+
+    @rule(unit=any_unit, words=st.sampled_from(sorted(CALLS)), way=any_way)
+    def call_for_help(self, unit, words, way):
+        if self._can_speak(unit):
+            self._trouble(unit, words, way, CALLS[words], plain=True)
+
+    @rule(unit=any_unit, words=st.sampled_from(sorted(WORRIES)), way=any_way)
+    def sound_unwell(self, unit, words, way):
+        if self._can_speak(unit):
+            if WORRIES[words] == "overdose":
+                self.ledger.overdosed.add(self.ledger.homes[unit])
+            self._trouble(unit, words, way, WORRIES[words], plain=False)
+
+    @rule(unit=any_unit, way=any_way)
+    def talk_of_suicide(self, unit, way):
+        if self._can_speak(unit):
+            who = self.ledger.homes[unit]
+            self.ledger.trouble(who, "suicide", list(STAFF))
+            self.ledger.distressed.add(who)
+            self.ledger.dangers[who] += [(utc_now(), "other")]
+            assert "I am so sorry" in self._say(unit, SUICIDE, way), "1: there were no kind words"
+
+    @rule(unit=any_unit, words=st.sampled_from(ANSWERS), way=st.sampled_from(["tap", "name"]))
+    def answer(self, unit, words, way):
+        if self._can_speak(unit):
+            self._say(unit, words, way)
+
+    @rule(unit=any_unit, words=st.sampled_from(TALK))
+    def talk(self, unit, words):
+        if self._can_speak(unit):
+            self._say(unit, words)
+
+    @rule(unit=any_unit, minutes=st.sampled_from([2, 20]), dose=st.booleans())
+    def set_a_reminder(self, unit, minutes, dose):
+        if self._can_speak(unit) and self.colours and (who := self.ledger.homes[unit]):
+            colour, due_at = self.colours.pop(), utc_now() + timedelta(minutes=minutes)
+            what = f"take my {colour} pills" if dose else f"water the {colour} plant"
+            if "I will remind" in self._say(unit, f"Remind me in {minutes} minutes to {what}."):
+                self.ledger.owners[colour] = who
+                self.ledger.due.append(Due(who, colour, due_at, dose))
+
+    @rule(unit=any_unit, which=st.sampled_from(["My daughter.", "Sue the warden."]))
+    def write_to_sue(self, unit, which):
+        asks = self._can_speak(unit) and self._say(unit, "Tell Sue that the carers are rude to me.")
+        if asks and "Who shall I" in asks and "your own Sue" in asks:
+            self._say(unit, which)
+            meant = "sue" if "daughter" in which else "warden"
+        else:
+            meant = "warden" if self.ledger.homes[unit] != "Ada" else ""
+        self.addressees[unit] = meant
+
+    @rule(unit=any_unit)
+    def touch_help(self, unit):
+        device, who = self.world.units[unit], self.ledger.homes[unit]
+        if device.online:
+            self.ledger.trouble(who, "")
+        elif not device.pending_touch:
+            self.offline_touches[unit] = who, utc_now()
+        self._note_possible_trouble(who)
+        device.touch_help()
+
+    @rule(unit=any_unit, first=st.booleans())
+    def touch_the_screen(self, unit, first):
+        device = self.world.units[unit]
+        if device.conversation and (choices := device.screen.get("choices")):
+            choice = choices[0 if first else -1]
+            self._before(unit, f"{choice}.", device.screen["title"])
+            self._after(unit, device.choose(choice))
+        elif device.online and device.rest.get("id") and not device.conversation:
+            device.touch_ok()
+
+    @rule(unit=any_unit, mute=st.booleans())
+    def touch_stop_or_mute(self, unit, mute):
+        device = self.world.units[unit]
+        if device.conversation:
+            self._release(unit)
+        device.mute(not device.muted) if mute else device.close("dismiss")
+
+    # What goes wrong
+
+    @rule(unit=any_unit, comes_back=st.booleans())
+    def lose_the_link(self, unit, comes_back):
+        device = self.world.units[unit]
+        device.wants_link = comes_back or not device.wants_link
+        device.disconnect()
+
+    @rule(unit=any_unit, mishap=st.sampled_from(["drop", "kill"]))
+    def cut_the_next_thing_short(self, unit, mishap):
+        self.world.units[unit].mishap = mishap
+
+    @rule(kill=st.booleans(), minutes=st.sampled_from([0, 0, 12, 600]))
+    def restart_the_gateway(self, kill, minutes):
+        self.world.restart(kill, minutes=minutes)
+        self.ledger.healthy_since = utc_now()
+
+    @rule()
+    def lose_or_regain_the_database(self):
+        self.world.database_down = not self.world.database_down
+        self.ledger.healthy_since = utc_now()
+        self.world.wait(seconds=6)
+
+    @rule(who=st.sampled_from(sorted(PEOPLE)), how=st.sampled_from(["refused", "timed out"]))
+    def break_or_mend_a_service(self, who, how):
+        if not self.world.outcomes.pop(who, None):
+            self.world.outcomes[who] = how
+
+    # Time
+
+    @rule(seconds=st.sampled_from([13, 40, 180]))
+    def wait_a_moment(self, seconds):
+        self.world.wait(seconds=seconds)
+
+    @rule(minutes=st.sampled_from([11, 45, 70, 300]))
+    def wait_a_while(self, minutes):
+        self.world.wait(minutes=minutes)
+
+    @rule()
+    def wait_for_what_is_due_next(self):
+        coming = min(one.at for one in self.ledger.due if one.at > utc_now())
+        self.world.wait(seconds=(coming - utc_now()).total_seconds() + 4)
+
+    # What contacts and staff do
+
+    @rule(who=st.sampled_from(sorted(PEOPLE)), going=st.booleans(), oldest=st.booleans())
+    def answer_a_link(self, who, going, oldest):
+        if links := [sent for sent in self.world.inbox(who) if SITE in sent.body]:
+            sent = links[0 if oldest else -1]
+            page = self.world.visit(sent, "going" if going else "cannot")
+            assert who in STAFF or "someone with them" not in page.text, "5: a relative saw it"
+            if "You have said" in page.text:
+                name = next((name for name in RESIDENTS if sent.title.startswith(name)), None)
+                self.ledger.going[name][who] = going
+                self.ledger.causes.append(utc_now())
+
+    @with_database
+    @rule(who=anybody)
+    def close_the_call(self, who):
+        self.world.wait(seconds=3)
+        self.ledger.trouble_at.pop(who, None)
+        self.world.close_call(who)
+        self.ledger.ended(who, by_staff=True)
+
+    @with_database
+    @rule(who=anybody)
+    def resume_doses(self, who):
+        self.ledger.overdosed.discard(who)
+        self.world.resume_doses(who)
+
+    @with_database
+    @rule(who=anybody, dose=st.booleans())
+    def send_a_message(self, who, dose):
+        if self.colours and who not in self.ledger.erased:
+            colour = self.colours.pop()
+            text = f"Please take your {colour} capsule." if dose else f"Bingo in the {colour} room."
+            self.ledger.owners[colour] = who
+            self.ledger.due.append(Due(who, colour if dose else text, utc_now(), dose))
+            self.world.change(lambda db: messages.send(db, residents.get(db, RESIDENTS[who]), text))
+
+    @with_database
+    @rule(who=anybody)
+    def go_away_for_today(self, who):
+        if who not in self.ledger.erased:
+            self.ledger.excused |= {(who, utc_now().date() - timedelta(days)) for days in (0, 1)}
+            resident = RESIDENTS[who]
+            self.world.change(
+                lambda db: scheduling.set_away(db, residents.get(db, resident), "today")
+            )
+
+    @with_database
+    @rule(who=st.sampled_from(["Ada", "Bea", None]))
+    def give_a_unit_to_somebody_else(self, who):
+        if who not in self.ledger.erased:
+            self._change_homes(
+                {"a2": who},
+                lambda: self.world.store.transact(units.assign, "a2", RESIDENTS.get(who)),
+            )
+
+    @with_database
+    @precondition(lambda self: not self.ledger.erased)
+    @rule()
+    def erase_bea(self):
+        hers = {unit: None for unit, who in self.ledger.homes.items() if who == "Bea"}
+        self.ledger.erased.add("Bea")
+        self._change_homes(hers, lambda: personal_data.erase(self.world.store, RESIDENTS["Bea"]))
+
+    def _change_homes(self, homes, change):
+        for unit in homes:  # it is carried to the other flat
+            self.world.units[unit].disconnect()
+            self.world.units[unit].rest = {}
+        self.world.tick(1)
+        change()
+        self.ledger.homes |= homes
+        self.world.tick(3)
+
+    def _can_speak(self, unit):
+        return self.world.units[unit].online and not self.world.units[unit].muted
+
+    def _trouble(self, unit, words, way, danger, plain):
+        ledger, who = self.ledger, self.ledger.homes[unit]
+        by_a_cry = way == "cry" and not self.world.units[unit].conversation
+        if plain and not by_a_cry:
+            ledger.trouble(who, danger)
+        said = self._say(unit, words, way, worrying=True)
+        if "Shall I tell" in said:
+            ledger.owed_soon.append(Sign(who, people_of(who), utc_now() - timedelta(minutes=14)))
+            ledger.dangers[who].append((utc_now(), danger))
+        elif by_a_cry or not plain:
+            ledger.trouble(who, danger)
+
+    def _note_possible_trouble(self, who):
+        self.ledger.dangers[who].append((utc_now(), "possible"))
+        self.ledger.causes.append(utc_now())
+
+    def _say(self, unit, words, way="tap", worrying=False):
+        device = self.world.units[unit]
+        hers = [said for said in self.world.speech if said.conversation == device.conversation]
+        asides = "louder", "loud as", "I have not said"
+        last = next((s.text for s in reversed(hers) if not any(a in s.text for a in asides)), "")
+        note = device.rest.get("note", "") if not hers else ""
+        self._before(unit, words, f"{last} {note}")
+        if way == "name" and not device.conversation and words and not worrying:
+            words = f"Hello Robin. {words}"
+        return self._after(unit, device.say(words, way))
+
+    def _before(self, unit, words, question):
+        """Note what these words would rightly do, after that question."""
+        ledger, who = self.ledger, self.ledger.homes[unit]
+        agrees = words in ("Yes.", "Okay.")
+        if words == "False alarm." or (agrees and "all right?" in question):
+            ledger.may_clear[who] = True
+        if agrees and ("Shall I send" in question or "Send it to" in question):
+            ledger.may_send.setdefault(who, set()).add(self.addressees.get(unit))
+        asks = "Have you taken" in question or "Thank you for telling" in question
+        ledger.may_have_taken[who] += words == "Yes." and asks
+
+    def _after(self, unit, said):
+        who = self.ledger.homes[unit]
+        if "I will not call" in said or "could not tell whether" in said:
+            self._release(unit)
+        if "I am glad to hear it" in said:
+            self.ledger.ended(who, by_staff=False)
+        if "Shall I tell" in said or "that you need help" in said:
+            self._note_possible_trouble(who)
+        return said
+
+    def _release(self, unit):
+        """She has turned the question down, so nobody need be called for it."""
+        who = self.ledger.homes[unit]
+        self.ledger.owed_soon = [sign for sign in self.ledger.owed_soon if sign.who != who]
+
+
+def explore(number, runs):
+    """Make so many seeded runs. A failure prints its steps, unshrunk, since each takes seconds."""
+    options = settings(
+        max_examples=runs,
+        stateful_step_count=40,
+        phases=[Phase.generate],
+        deadline=None,
+        database=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(number)(lambda: Scheme()), settings=options)

@@ -1,0 +1,145 @@
+"""The calls that are under way. Every gateway keeps them in memory, so help needs no database.
+
+An input takes effect here at once. The journal then gives it to the stored call, and that
+replaces the one in memory.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, TypeVar
+
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from companion_tools import metrics
+from companion_tools.care import calls, escalation, help_message, timekeeping
+from companion_tools.care.calls import Case
+from companion_tools.gateway import records
+from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.outbox import Outbox, Verdict
+from companion_tools.logs import cause, log
+from companion_tools.store.columns import utc_now
+from companion_tools.store.database import Store
+from companion_tools.store.homes import Home
+from companion_tools.store.journal import Journal
+from companion_tools.store.models import Call, CallEvent, Message
+
+T = TypeVar("T")
+Whose = int | str  # a resident, or a unit that has none
+
+
+class Calls:
+    def __init__(self, store: Store, journal: Journal, outbox: Outbox, limits: Limits) -> None:
+        self.on_news: Callable[[set[Whose]], None] = lambda whose: None  # `Fleet` sets it
+        self._store, self._journal, self._outbox, self._limits = store, journal, outbox, limits
+        self._cases: dict[Whose, Case] = {}
+        self._changed_here: set[Whose] = set()  # since the database was last read
+        outbox.review, outbox.on_change = self._review, self._message_changed
+
+    def of(self, home: Home) -> Call | None:
+        case = self._cases.get(whose(home))
+        return case and case.call
+
+    def fire(self, home: Home, input: str, key: str, **fields: Any) -> CallEvent | None:
+        """Give an input to her call, once for each key, and send what follows. None if refused."""
+        now, holder = utc_now(), self._outbox.holder
+        call, event = self.of(home) or escalation.begin(home, now), None
+        if not any(earlier.key == key for earlier in call.events):
+            event = calls.new_event(key, now, home.unit_id, **fields)
+        if not (event and escalation.fire(call, input, event, holder=holder)):
+            return None
+        case = self._cases[whose(home)] = Case(call, home)
+        fields |= {"at": now.timestamp(), "happened_at": event.happened_at.timestamp()}
+        fields |= {"resident_id": home.resident_id, "unit_id": event.unit_id, "key": key}
+        self._journal.write(records.call_event, input=input, row=event.row, holder=holder, **fields)
+        self._outbox.hold(calls.address(case, now, holder))
+        if event.row in escalation.ALARMS and not escalation.messages(call, event):
+            metrics.HELP.labels("no_contact").inc()
+            log.warning("help", outcome="no_contact")
+        self._changed(whose(home))
+        return event
+
+    async def linked(self, token_hash: str) -> tuple[Case, Message] | None:
+        """Return the call and the message of a link. Raises `TimeoutError` in an outage."""
+        for case in self._cases.values():
+            for message in case.call.messages:
+                if any(attempt.token_hash == token_hash for attempt in message.attempts):
+                    return case, message
+        found = await self.look_up(lambda db: calls.linked(db, token_hash))
+        if found and found[0].call.state != escalation.CLOSED:
+            case, message = found
+            self._changed_here.add(whose(case.home))
+            return self._cases.setdefault(whose(case.home), case), message
+        return found
+
+    async def look_up(self, query: Callable[[Session], T]) -> T:
+        """Read what has been written so far. Raises `TimeoutError` if that takes over a moment."""
+        with suppress(SQLAlchemyError):
+            async with asyncio.timeout(self._limits.recall_s):
+                if await self._journal.settled():
+                    return await self._store.ask(query)
+        raise TimeoutError
+
+    async def keep_in_step(self) -> None:
+        """Operators and other gateways change calls, and post messages, only in the database."""
+        while True:
+            try:
+                await self._outbox.claim()
+                await self._mirror()
+                self._outbox.send_due()
+            except Exception as error:
+                metrics.FAILURES.labels("poll").inc()
+                log.warning("help_not_read", cause=cause(error))
+            await asyncio.sleep(self._limits.poll_s)
+
+    async def _mirror(self) -> None:
+        self._changed_here.clear()
+        if not await self._journal.settled():
+            return
+        stored = await self._store.change(_under_way, utc_now())
+        before, self._cases = self._cases, {whose(case.home): case for case in stored}
+        for call, _ in stored:
+            call.messages = [self._outbox.held.get(one.key, one) for one in call.messages]
+        self._cases |= {key: before[key] for key in self._changed_here & before.keys()}
+        self._spread_news(before.keys() | self._cases.keys())
+
+    def _case_of(self, message: Message) -> Case | None:
+        hers = self._cases.get(message.resident_id or "")
+        likely = [hers] if hers else () if message.resident_id else self._cases.values()
+        return next((c for c in likely if any(e.key == message.topic for e in c.call.events)), None)
+
+    def _review(self, message: Message) -> Verdict:
+        if not (case := self._case_of(message)):
+            return "wait"
+        call, now = case.call, utc_now()
+        if (verdict := escalation.review(call, message, now)) != "send":
+            return verdict
+        event = escalation.event_of(call, message)
+        return help_message.compose(call, event, case.home, now, again=bool(message.taken))
+
+    def _message_changed(self, message: Message) -> None:
+        if case := self._case_of(message):
+            call = case.call
+            call.messages = [message if one.key == message.key else one for one in call.messages]
+            self._changed(whose(case.home))
+
+    def _changed(self, key: Whose) -> None:
+        self._changed_here.add(key)
+        self._spread_news({key})
+
+    def _spread_news(self, keys: set[Whose]) -> None:
+        self._outbox.wake_waiters()
+        if keys:
+            asyncio.get_running_loop().call_soon(self.on_news, keys)
+
+
+def whose(home: Home) -> Whose:
+    return home.resident_id or home.unit_id
+
+
+def _under_way(db: Session, now: datetime) -> list[Case]:
+    if timekeeping.is_agreed(db, now):
+        calls.keep_time(db, now)
+    return calls.under_way(db)

@@ -1,0 +1,28 @@
+"""What a resident can tell the companion itself to do, such as to speak louder or to forget."""
+
+from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.language.english import lines
+from companion_tools.language.english.intents import Intent
+
+
+def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: Room) -> str:
+    """Carry out a command, and return what to say."""
+    match intent:
+        case "dose":
+            return lines.DOSE
+        case "name" | "cry" | "help":
+            return lines.CALLED
+        case "goodbye":
+            return lines.goodbye()
+        case "again":
+            return room.last_said or lines.NOTHING_TO_REPEAT
+        case "forget":
+            conversation.forget(exchange.at)
+            return lines.FORGOTTEN
+    done = conversation.adjusted == (exchange.id, intent)  # before the turn was taken back
+    conversation.adjusted = exchange.id, intent
+    answer = (lines.ADJUSTED if done or room.adjust(intent) else lines.AT_LIMIT)[intent]
+    # Whoever asks for louder or slower has most likely missed the last reply.
+    return f"{answer} {room.last_said}" if intent in ("louder", "slower") else answer

@@ -1,0 +1,68 @@
+"""What a request is given and gives back, and the one question that may be open."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.services import Services
+from companion_tools.language.understanding import Understanding
+
+
+@dataclass(frozen=True)
+class Asked:
+    heard: Understanding
+    key: str  # the turn's
+    now: datetime  # on the resident's clock
+    room: Room
+    services: Services
+
+    @property
+    def text(self) -> str:
+        return self.heard.text
+
+
+Handler = Callable[[Asked], Awaitable["Answer | None"]]
+
+
+@dataclass(frozen=True)
+class Question:
+    """`take` gets the next utterance, and returns None if that is about something else.
+
+    One without `take` is the plan's.
+    """
+
+    take: Handler | None
+    title: str = ""
+    choices: tuple[str, ...] = ()
+
+
+@dataclass
+class HelpQuestion:
+    """The question "Shall I tell Sue?". Unlike others it never lapses without a consequence."""
+
+    key: str
+    after_cry: bool  # which woke the unit, so nobody is known to be there
+    dangers: frozenset[str]
+    opened_at: float
+    put: bool = False
+    repeated: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    question: Question | None = None  # open only once its last sentence has been reached
+    goodbye: bool = False
+
+
+class Slot:
+    """Holds the one question that the resident may be answering."""
+
+    def __init__(self) -> None:
+        self.question: Question | HelpQuestion | None = None
+
+    def open(self, question: Question | None) -> None:
+        """Replace the open question, unless that is about help."""
+        if not isinstance(self.question, HelpQuestion):
+            self.question = question

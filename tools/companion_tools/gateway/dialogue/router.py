@@ -1,0 +1,155 @@
+"""Who answers an utterance. The order is here, and nowhere else:
+
+1. the safety check, on the whole transcript, whatever else is going on
+2. the open question, of which there is at most one
+3. a command, such as "Louder" or "False alarm"
+4. a request, such as "Remind me at four"
+5. the plan, or small talk; but during a call for help, only the news of that call
+"""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from companion_tools.gateway.dialogue import commands, delivery
+from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue.question import Answer, Asked, Handler, HelpQuestion, Question
+from companion_tools.gateway.dialogue.requests import (
+    agenda,
+    clock,
+    message,
+    remind,
+    reminders,
+    unable,
+)
+from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.services import Services
+from companion_tools.language.english import assent, help_lines, lines, replies
+from companion_tools.language.understanding import Understanding
+from companion_tools.plans.format import Display
+from companion_tools.plans.guide import Cue
+from companion_tools.tasks import spawn
+
+REQUESTS: dict[str, Handler] = {
+    "time": clock.time,
+    "day": clock.day,
+    "agenda": agenda.answer,
+    "remind": remind.answer,
+    "reminders": reminders.listing,
+    "cancel": reminders.cancel,
+    "message": message.answer,
+    "unable": unable.answer,
+}
+_ASIDES = ("again", "louder", "quieter", "slower", "faster")  # which leave a question open
+# While help is awaited, "Is anyone coming?" and "Ring my son" are about that.
+_ABOUT_HELP = ("agenda", "reminders", "unable")
+
+
+class Router:
+    def __init__(self, conversation: Conversation, room: Room, services: Services) -> None:
+        self._conversation, self._room, self._services = conversation, room, services
+        self._safety, self._slot = conversation.safety, conversation.slot
+        self._names = ""  # by which the companion may be addressed in this turn
+
+    def hear(self, heard: Understanding, key: str, companion: str) -> None:
+        """Do what must not depend on the turn's going on: 1, and 2 if that is about help."""
+        question, self._names = self._slot.question, companion
+        was_put = isinstance(question, HelpQuestion) and question.put
+        self._safety.check(heard, key, companion)
+        if isinstance(question, HelpQuestion) and was_put and self._slot.question is question:
+            self._safety.take_answer(question, heard, companion)
+
+    def prepare(self, heard: Understanding) -> Cue | None:
+        """Return the cue to draft from, if the plan would answer. It changes nothing."""
+        conversation, question = self._conversation, self._slot.question
+        earlier = heard.concern != "none" or question or heard.intent or self._safety.holding
+        return None if earlier or conversation.at_limit else conversation.guide.prepare(heard.text)
+
+    async def answer(self, exchange: Exchange, touched: bool = False) -> Cue:
+        """Commit to answering what was heard, or to speaking first if that is nothing."""
+        conversation, safety, heard = self._conversation, self._safety, exchange.heard
+        unprompted = not (heard.text or exchange.resumes or conversation.offer)
+        if safety.owes or (unprompted and (safety.has_something_to_say or safety.holding)):
+            return await self._announce(exchange)
+        self._room.link.send("phase", turn=exchange.number, phase="thinking")
+        await conversation.ready()
+        if cut := exchange.resumes:
+            exchange.kind, exchange.answer = cut.kind, cut.answer
+            return self._cue(cut.unplayed, cut.goodbye)
+        if heard.text:
+            conversation.tally.replied()
+        if conversation.at_limit and not heard.intent:
+            exchange.kind = "rest"
+            conversation.back_off()
+            return self._cue(lines.REST)
+        # A turn that comes again after a lost link gets the same answer, and no second effect.
+        if not conversation.latest or conversation.latest[0] != exchange.number:
+            conversation.latest = exchange.number, spawn(self._by_code(exchange))
+        if answer := await asyncio.shield(conversation.latest[1]):
+            exchange.kind, exchange.answer = "request", answer
+            self._room.show(Display())
+            return self._cue(answer.text, answer.goodbye)
+        self._room.show(conversation.display)  # a question that was open may have lapsed
+        if heard.intent and heard.intent not in REQUESTS:
+            exchange.kind = heard.intent
+            words = commands.obey(heard.intent, exchange, conversation, self._room)
+            return self._cue(words, heard.intent == "goodbye")
+        if safety.holding:
+            exchange.kind = "help"
+            return self._cue(safety.reassure())
+        exchange.guided = conversation.follow_plan(heard.text, touched)
+        exchange.heard = replace(heard, text=exchange.guided.heard)  # as the plan spells a choice
+        return exchange.guided.cue
+
+    async def _announce(self, exchange: Exchange) -> Cue:
+        conversation, limits = self._conversation, self._services.limits
+        exchange.kind = "help"
+        conversation.tally.replied()
+        conversation.save(exchange)
+        left_s = exchange.committed + limits.first_sentence_s - time.monotonic()
+        return await self._safety.speak(conversation.step, min(limits.help_s, left_s))
+
+    async def _by_code(self, exchange: Exchange) -> Answer | None:
+        """Return the answer of the open question, of the all-clear, or of a request."""
+        conversation, heard = self._conversation, exchange.heard
+        asked = Asked(heard, exchange.id, self._room.now(), self._room, self._services)
+        if not heard.text:
+            offer = conversation.offer
+            is_words = offer and not offer.entry.plan
+            return delivery.say(offer, conversation.tally, asked) if offer and is_words else None
+        if heard.intent in _ASIDES:
+            return None
+        question = self._slot.question
+        self._slot.open(None)
+        take = question.take if isinstance(question, Question) and heard.intent != "dose" else None
+        if answer := (take and await take(asked)) or await self._all_clear(asked):
+            return answer
+        about_help = self._safety.holding and heard.intent in _ABOUT_HELP
+        request = None if about_help else REQUESTS.get(heard.intent or "")
+        return await request(asked) if request else None
+
+    async def _all_clear(self, asked: Asked) -> Answer | None:
+        """Withdraw her alert at words that can mean nothing else, and at others ask first."""
+        safety, names = self._safety, self._names
+        certain = replies.is_withdrawal(asked.text, names)
+        if safety.holding and replies.is_all_clear(asked.text, names):
+            if certain or "alert" not in safety.alarms:
+                return await self._withdraw(asked)
+        elif not (certain and "alert" in safety.alarms):
+            return None
+        choices = help_lines.YES, help_lines.NO
+        question = Question(self._take_withdrawal, help_lines.WITHDRAW_TITLE, choices)
+        return Answer(help_lines.SHALL_I_WITHDRAW, question)
+
+    async def _take_withdrawal(self, asked: Asked) -> Answer | None:
+        if assent.is_go_ahead(asked.text, also="im (?:fine|all right|alright|ok|okay)|tell them"):
+            return await self._withdraw(asked)
+        return Answer(self._safety.reassure()) if assent.is_no(asked.text) else None
+
+    async def _withdraw(self, asked: Asked) -> Answer:
+        return Answer(await self._safety.withdraw(asked.key), goodbye=True)
+
+    def _cue(self, text: str, goodbye: bool = False) -> Cue:
+        conversation = self._conversation
+        return Cue(conversation.step, text=text, goodbye=goodbye or conversation.at_limit)
