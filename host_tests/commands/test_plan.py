@@ -34,7 +34,7 @@ def test_a_date_with_two_meanings_is_refused_yet_a_stored_one_opens(tmp_path, co
     with pytest.raises(UserError, match="step 'tell': the date 3/4/2027 could be 3 April or 4 Ma"):
         plan(command, file)
     assert "nurse" not in plan("list")
-    assert load_plan(file).is_reminder
+    assert load_plan(file).steps[0].say == "The nurse comes on 3/4/2027."
 
 
 @pytest.mark.slow

@@ -142,7 +142,10 @@ def test_a_newcomer_rehearses_a_check_in_and_a_call_for_help(page, provider):
 
     provider.typed["I am all right."], provider.transcripts = SPEECH, ["I am all right."]
     type_in(page, "I am all right")
-    expect(last(page, "said")).to_contain_text("that you are all right")
+    expect(last(page, "said")).to_have_text("Shall I tell them that you are all right?")
+    provider.typed["Yes."], provider.transcripts = SPEECH, ["Yes."]
+    type_in(page, "Yes")
+    expect(last(page, "said")).to_contain_text(re.compile("told .* that you are all right"))
     stop(page)
 
 
