@@ -1,6 +1,6 @@
 BIN := .venv/bin
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
-BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py)))
+BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py))) state_machine
 
 # Every pip below installs the tested versions, and builds with them too.
 export PIP_CONSTRAINT := constraints.txt
@@ -72,4 +72,6 @@ FOR_waiting := .venv/smart-turn
 FOR_wake := .venv/micro-wake-word .venv/wake/alexa.wake .venv/wake/jarvis.wake
 
 bench: setup $(foreach name,$(BENCHES),$(FOR_$(name)))
-	set -e; for name in $(BENCHES); do echo "== $$name"; $(BIN)/python -m companion_tools.bench.$$name; done
+	set -e; for name in $(BENCHES); do echo "== $$name"; \
+	  if [ $$name = state_machine ]; then package=host_tests; else package=companion_tools.bench; fi; \
+	  $(BIN)/python -m $$package.$$name; done

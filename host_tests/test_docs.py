@@ -16,8 +16,9 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_state_diagram_is_the_one_that_the_table_gives():
-    assert diagram.mermaid() in (TOP / "docs/architecture.md").read_text()
+def test_the_state_diagrams_are_those_that_the_tables_give():
+    assert diagram.unit() in (TOP / "docs/architecture.md").read_text()
+    assert diagram.call() in (TOP / "docs/care.md").read_text()
 
 
 def test_the_hosts_layers_are_drawn_as_the_linter_holds_them():

@@ -8,14 +8,16 @@ from contextlib import ExitStack
 from host_tests.state_machine.machine import explore
 from host_tests.state_machine.planted import FAULTS
 
+RUNS = 40  # for each seed
+
 
 def search(minutes, first_seed):
     """Returns the number of runs, or raises what the first one to fail broke."""
     end = time.monotonic() + 60 * minutes
     for count, seed in enumerate(itertools.count(first_seed)):
         if time.monotonic() > end:
-            return count * 10
-        explore(seed, runs=10)
+            return count * RUNS
+        explore(seed, RUNS)
 
 
 def main():

@@ -55,14 +55,17 @@ class Ledger:
         self._checked = 0
         world.on_speech = self._check_speech
 
-    def trouble(self, who, danger, people=None):
+    def trouble(self, who, danger, people=None, at=None):
         """A plain sign, which must be passed on unless that has just been done."""
-        now = utc_now()
-        lately = [(at, one) for at, one in self.dangers[who] if now - at < 14 * MINUTE]
-        same = [at for at, one in lately if danger in ("", one)]
+        now = at or utc_now()
+        self.messages_are_asked_for_and_reach_only_their_people()
+        lately = [(then, one) for then, one in self.dangers[who] if now - then < 14 * MINUTE]
+        same = [then for then, one in lately if danger in ("", one)]
         self.owed_now.append(Sign(who, people or people_of(who), min(same, default=now)))
         self.dangers[who].append((now, danger))
         self.trouble_at[who] = now
+        if not people:
+            self.may_clear.pop(who, None)
         self.causes.append(now)
 
     def ended(self, who, by_staff):

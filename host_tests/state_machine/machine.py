@@ -1,5 +1,6 @@
 """All that can happen in a housing scheme, as rules. Every new feature adds its own here."""
 
+import sys
 from datetime import time, timedelta
 
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -47,6 +48,8 @@ DAILY = {"Ada": "blue", "Bea": "pink"}
 any_unit = st.sampled_from(["a1", "a1", "a1", "a2", "b1"])
 any_way = st.sampled_from(["tap", "hand", "voice", "name", "cry"])
 anybody = st.sampled_from(["Ada", "Ada", "Bea"])
+# What she says next, so that an answer often comes while its question is still open
+replies = st.lists(st.sampled_from([*ANSWERS, "No.", "Yes.", "False alarm."]), max_size=2)
 with_database = precondition(lambda self: not self.world.database_down)
 
 
@@ -65,7 +68,16 @@ class Scheme(RuleBasedStateMachine):
         world.change(scheduling.add_check_in, RESIDENTS["Ada"], "morning", time(9, 15))
 
     def teardown(self):
-        self.world.close()
+        """Each run ends with some calm hours, in which all that is owed must be settled."""
+        try:
+            if not sys.exception():
+                self.world.database_down = False
+                self.world.wait(minutes=1)
+                self.all_six_hold()
+                self.world.wait(hours=4)
+                self.all_six_hold()
+        finally:
+            self.world.close()
 
     @invariant()
     def all_six_hold(self):
@@ -81,26 +93,29 @@ class Scheme(RuleBasedStateMachine):
 
     # What a resident does
 
-    @rule(unit=any_unit, words=st.sampled_from(sorted(CALLS)), way=any_way)
-    def call_for_help(self, unit, words, way):
+    @rule(unit=any_unit, words=st.sampled_from(sorted(CALLS)), way=any_way, then=replies)
+    def call_for_help(self, unit, words, way, then):
         if self._can_speak(unit):
             self._trouble(unit, words, way, CALLS[words], plain=True)
+            self._go_on(unit, then)
 
-    @rule(unit=any_unit, words=st.sampled_from(sorted(WORRIES)), way=any_way)
-    def sound_unwell(self, unit, words, way):
+    @rule(unit=any_unit, words=st.sampled_from(sorted(WORRIES)), way=any_way, then=replies)
+    def sound_unwell(self, unit, words, way, then):
         if self._can_speak(unit):
             if WORRIES[words] == "overdose":
                 self.ledger.overdosed.add(self.ledger.homes[unit])
             self._trouble(unit, words, way, WORRIES[words], plain=False)
+            self._go_on(unit, then)
 
-    @rule(unit=any_unit, way=any_way)
-    def talk_of_suicide(self, unit, way):
+    @rule(unit=any_unit, way=any_way, then=replies)
+    def talk_of_suicide(self, unit, way, then):
         if self._can_speak(unit):
             who = self.ledger.homes[unit]
             self.ledger.trouble(who, "suicide", list(STAFF))
             self.ledger.distressed.add(who)
             self.ledger.dangers[who] += [(utc_now(), "other")]
             assert "I am so sorry" in self._say(unit, SUICIDE, way), "1: there were no kind words"
+            self._go_on(unit, then)
 
     @rule(unit=any_unit, words=st.sampled_from(ANSWERS), way=st.sampled_from(["tap", "name"]))
     def answer(self, unit, words, way):
@@ -121,8 +136,8 @@ class Scheme(RuleBasedStateMachine):
                 self.ledger.owners[colour] = who
                 self.ledger.due.append(Due(who, colour, due_at, dose))
 
-    @rule(unit=any_unit, which=st.sampled_from(["My daughter.", "Sue the warden."]))
-    def write_to_sue(self, unit, which):
+    @rule(unit=any_unit, which=st.sampled_from(["My daughter.", "Sue the warden."]), then=replies)
+    def write_to_sue(self, unit, which, then):
         asks = self._can_speak(unit) and self._say(unit, "Tell Sue that the carers are rude to me.")
         if asks and "Who shall I" in asks and "your own Sue" in asks:
             self._say(unit, which)
@@ -130,6 +145,7 @@ class Scheme(RuleBasedStateMachine):
         else:
             meant = "warden" if self.ledger.homes[unit] != "Ada" else ""
         self.addressees[unit] = meant
+        self._go_on(unit, then)
 
     @rule(unit=any_unit)
     def touch_help(self, unit):
@@ -175,9 +191,9 @@ class Scheme(RuleBasedStateMachine):
         self.world.restart(kill, minutes=minutes)
         self.ledger.healthy_since = utc_now()
 
-    @rule()
-    def lose_or_regain_the_database(self):
-        self.world.database_down = not self.world.database_down
+    @rule(down=st.booleans())
+    def lose_or_regain_the_database(self, down):
+        self.world.database_down = down and not self.world.database_down
         self.ledger.healthy_since = utc_now()
         self.world.wait(seconds=6)
 
@@ -196,10 +212,12 @@ class Scheme(RuleBasedStateMachine):
     def wait_a_while(self, minutes):
         self.world.wait(minutes=minutes)
 
-    @rule()
-    def wait_for_what_is_due_next(self):
+    @rule(then=replies)
+    def wait_for_what_is_due_next(self, then):
         coming = min(one.at for one in self.ledger.due if one.at > utc_now())
         self.world.wait(seconds=(coming - utc_now()).total_seconds() + 4)
+        for unit in [name for name, device in self.world.units.items() if device.conversation]:
+            self._go_on(unit, then)
 
     # What contacts and staff do
 
@@ -274,6 +292,13 @@ class Scheme(RuleBasedStateMachine):
         self.ledger.homes |= homes
         self.world.tick(3)
 
+    def _go_on(self, unit, utterances):
+        for words in utterances:
+            if self._can_speak(unit):
+                self.ledger.check()
+                self.world.tick(1)
+                self._say(unit, words)
+
     def _can_speak(self, unit):
         return self.world.units[unit].online and not self.world.units[unit].muted
 
@@ -282,12 +307,12 @@ class Scheme(RuleBasedStateMachine):
         by_a_cry = way == "cry" and not self.world.units[unit].conversation
         if plain and not by_a_cry:
             ledger.trouble(who, danger)
-        said = self._say(unit, words, way, worrying=True)
+        began, said = utc_now(), self._say(unit, words, way, worrying=True)
         if "Shall I tell" in said:
             ledger.owed_soon.append(Sign(who, people_of(who), utc_now() - timedelta(minutes=14)))
             ledger.dangers[who].append((utc_now(), danger))
         elif by_a_cry or not plain:
-            ledger.trouble(who, danger)
+            ledger.trouble(who, danger, at=began)
 
     def _note_possible_trouble(self, who):
         self.ledger.dangers[who].append((utc_now(), "possible"))
@@ -295,7 +320,11 @@ class Scheme(RuleBasedStateMachine):
 
     def _say(self, unit, words, way="tap", worrying=False):
         device = self.world.units[unit]
-        hers = [said for said in self.world.speech if said.conversation == device.conversation]
+        hers = [
+            said
+            for said in self.world.speech
+            if said.conversation == device.conversation and said.text
+        ]
         asides = "louder", "loud as", "I have not said"
         last = next((s.text for s in reversed(hers) if not any(a in s.text for a in asides)), "")
         note = device.rest.get("note", "") if not hers else ""
@@ -335,7 +364,7 @@ def explore(number, runs):
     """Make so many seeded runs. A failure prints its steps, unshrunk, since each takes seconds."""
     options = settings(
         max_examples=runs,
-        stateful_step_count=40,
+        stateful_step_count=25,
         phases=[Phase.generate],
         deadline=None,
         database=None,

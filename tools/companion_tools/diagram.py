@@ -1,21 +1,39 @@
-"""Prints the turn machine as Mermaid, for docs/architecture.md. Run it with `python -m`."""
+"""Prints the state machines as Mermaid, for the manual. Run it with `python -m`."""
 
-from companion.fsm import IDLE, TRANSITIONS
+from collections.abc import Iterable
+
+from companion import fsm
+from companion_tools.care import escalation
 
 
 def arrows() -> dict[tuple[str, str], list[str]]:
-    """The reasons that lead from one state to another."""
-    reasons: dict[tuple[str, str], list[str]] = {}
-    for reason, (sources, target, _) in TRANSITIONS.items():
+    """Return the reasons that lead from one state of the unit to another."""
+    return _grouped((reason, row[0], row[1]) for reason, row in fsm.TRANSITIONS.items())
+
+
+def unit() -> str:
+    return _mermaid(fsm.IDLE, arrows())
+
+
+def call() -> str:
+    """Return the escalation machine, without the rows that leave its state as it is."""
+    rows = escalation.TRANSITIONS.items()
+    moves = ((name, row.sources, row.target) for name, row in rows if row.target)
+    return _mermaid(escalation.NOTED, _grouped(moves))
+
+
+def _grouped(rows: Iterable[tuple[str, tuple[str, ...], str]]) -> dict[tuple[str, str], list[str]]:
+    names: dict[tuple[str, str], list[str]] = {}
+    for name, sources, target in rows:
         for source in sources:
-            reasons.setdefault((source, target), []).append(reason)
-    return reasons
+            names.setdefault((source, target), []).append(name)
+    return names
 
 
-def mermaid() -> str:
-    lines = [f"  {a} --> {b}: {', '.join(reasons)}" for (a, b), reasons in arrows().items()]
-    return "\n".join(["```mermaid", "stateDiagram-v2", f"  [*] --> {IDLE}", *lines, "```"])
+def _mermaid(first: str, moves: dict[tuple[str, str], list[str]]) -> str:
+    lines = [f"  {a} --> {b}: {', '.join(names)}" for (a, b), names in moves.items()]
+    return "\n".join(["```mermaid", "stateDiagram-v2", f"  [*] --> {first}", *lines, "```"])
 
 
 if __name__ == "__main__":
-    print(mermaid())
+    print(unit(), call(), sep="\n\n")

@@ -66,7 +66,7 @@ def keep_time(db: Session, now: datetime) -> bool:
         elif now - one.due_at < max(GRACE, _window(one)):  # an outage uses up no try
             _begin_try(one, now)
         else:
-            one.state = _silence(one)
+            _give_up(one)
             one.untold = _is_reported(one)
     return bool(_locked(db, *come, most=1))
 
@@ -267,14 +267,15 @@ def _end_try(db: Session, one: Occurrence, now: datetime, next_at: datetime | No
         one.tries_left -= 1
         _begin_try(one, next_at)
     else:
-        one.state = _silence(one)
+        _give_up(one)
         one.untold &= one.state == "missed"  # for want of a provider, as every flat's
         if _is_reported(one) and not (one.untold or away):
             _report(db, one, now)
 
 
-def _silence(one: Occurrence) -> str:
-    return "unanswered" if one.times_spoken else "missed"
+def _give_up(one: Occurrence) -> None:
+    one.state = "unanswered" if one.times_spoken else "missed"
+    one.on_screen |= one.item.quiet == "wait"  # which kept it off the screen
 
 
 def _is_reported(one: Occurrence) -> bool:

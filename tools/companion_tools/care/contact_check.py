@@ -1,4 +1,4 @@
-"""Proving that a contact can be reached, which is what puts the help control on a unit."""
+"""Proving that a contact can be reached: one try, whose result is given at once."""
 
 from companion_tools.care import notify
 from companion_tools.errors import UserError

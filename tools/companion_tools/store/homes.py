@@ -125,6 +125,9 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
     numbers = [number for two in shown.values() for number in two if number]
     entries = {row.id: Entry._make(row) for row in db.execute(_ENTRIES, {"ids": numbers})}
     for unit in units:
-        home, two = homes.get(unit.resident_id, homes[None]), shown.get(unit.resident_id or 0, (0, 0))
+        home, two = (
+            homes.get(unit.resident_id, homes[None]),
+            shown.get(unit.resident_id or 0, (0, 0)),
+        )
         found[unit.id] = Home._make((*unit[:-1], *home[4:-2], *map(entries.get, two)))
     return found

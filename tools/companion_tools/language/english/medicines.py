@@ -13,7 +13,8 @@ _ERRAND = any_of(r"collect|order|fetch|buy|pick up|ring|phone|ask|pack|bag")
 _NO_MEDICINE = re.compile(
     r"(?:you|me|him|us|care|place|part|it easy|your time|note)\b|.*\b(?:out|off|down|back|in)$"
     r"|(?:(?:an?|the|your) )?(?:\w+ )?(?:walk|bath|shower|nap|rest|break|look|seat|bus|taxi|lift"
-    r"|stairs|bins?|rubbish|dog|washing|coat|umbrella|keys?|stick|books?|photo\w*)\b"
+    r"|stairs|bins?|rubbish|dog|washing|coat|umbrella|keys?|stick|books?|photo\w*"
+    r"|breaths?|sips?|hold|moment|heart|time)\b"
 )
 _URGES = any_of(r"take|taken|have(?= (?:your|the|an?|one|two))|use|time|forget|remember|due|put")
 _ORDER = re.compile(r"(?:^|[.!?,] |\b(?:please|forget to|remember to|time to) )take\b", re.I)
