@@ -77,7 +77,7 @@ def test_somebody_who_cannot_go_is_left_alone_and_the_others_are_not(call):
     run(call, 0, 1)
     fire(call, "cannot", 1, TOM)
     assert run(call, 1, 9) == {"Office": [2, 6]}
-    assert call_status.of_call(call, NOON)[2:4] == ("told", ("Office",))
+    assert call_status.of_call(call)[2:4] == ("told", ("Office",))
 
 
 def test_the_repeats_begin_again_when_whoever_was_going_cannot(call):
@@ -95,7 +95,7 @@ def test_an_answer_covers_more_of_the_same_trouble_and_no_other(call, minute, da
     fire(call, "going", 1, TOM)
     fire(call, "alert", minute, dangers=dangers)
     assert run(call, minute, 10).get("Tom") == sent
-    assert call_status.of_call(call, NOON + 30 * MINUTE).word == word
+    assert call_status.of_call(call).word == word
 
 
 def test_an_all_clear_goes_once_and_only_to_those_who_were_told(call):
@@ -114,6 +114,18 @@ def test_talk_of_suicide_outlasts_an_all_clear_and_a_relative_who_is_going():
     assert fire(call, "all_right", 1) == "alert_withdrawn"
     sent = run(call, 1, 9)
     assert (sent["Office"], call.state, fire(call, "all_right", 10)) == ([2, 6], "calling", False)
+
+
+def test_an_all_clear_that_waited_out_an_outage_does_not_withdraw_a_later_fall(call):
+    fire(call, "alert", 2, dangers=["fall"])
+    assert (fire(call, "all_right", 1), call.state) == (False, "calling")
+
+
+def test_talk_of_suicide_that_has_lapsed_is_not_withdrawn_with_a_later_alert(call):
+    for input, minute in ("distress", 0), ("time", 1500), ("alert", 1501), ("all_right", 1502):
+        fire(call, input, minute)
+    run(call, 1502, 1)
+    assert call.state == "lapsed"
 
 
 @pytest.mark.parametrize("state", escalation.OPEN)

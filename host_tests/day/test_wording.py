@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from companion_tools.language import moments
 from companion_tools.language.english import assent, messaging, reminding
-from companion_tools.language.english.medicines import to_be_taken
+from companion_tools.language.english.medicines import dose_in_message, to_be_taken
 from companion_tools.language.english.remembering import worth_keeping
 from companion_tools.language.understanding import PATIENCE_MS, understand
 from companion_tools.speech.text import drawable
@@ -94,10 +94,39 @@ def test_a_range_of_days_is_all_of_them():
         ("about your insulin", "your insulin"),
         ("not to take your tablets", ""),
         ("to collect your tablets", ""),
+        ("It is time for your blue tablet", "your blue tablet"),
+        ("to take a sachet", "your sachet"),
+        ("to take the bins out", ""),
+        ("Take a step forward.", ""),
     ],
 )
 def test_whatever_is_to_be_taken_is_only_asked_about_the_second_time(subject, thing):
     assert to_be_taken(subject) == thing
+
+
+@pytest.mark.parametrize(
+    ("message", "dose"),
+    [
+        ("Please take two paracetamol now.", "your paracetamol"),
+        ("Don't forget your insulin", "your insulin"),
+        ("Take the blue one.", "the blue one"),
+        ("Take your tablets and do not drive.", "your tablets"),
+        ("Take a Nurofen.", "a Nurofen"),
+        ("Take two aspirin. Do not take more than eight a day.", "your aspirin"),
+        ("Time for your tablets, ring me if you are stuck.", "your tablets"),
+        ("Your tablets are in the bag. Please take them now.", "your tablets"),
+        ("Your tablets have arrived.", ""),
+        ("You mustn't take your tablets.", ""),
+        ("Stop taking the antibiotics, remember.", ""),
+        ("I will bring your tablets at tea time.", ""),
+        ("Take good care of yourself. Take your purse.", ""),
+        ("Don't forget the clocks go back in April.", ""),
+        ("Sue will take you to the shops. Take care.", ""),
+        ("Take deep breaths, I am on my way", ""),
+    ],
+)
+def test_a_message_is_a_dose_only_if_it_urges_one(message, dose):
+    assert dose_in_message(message) == dose
 
 
 def test_an_hour_is_an_hour_when_the_clocks_change_and_four_is_still_four():

@@ -1,7 +1,6 @@
 """The long run of the state machine test, and how soon it finds each planted fault."""
 
 import argparse
-import itertools
 import time
 from contextlib import ExitStack
 
@@ -13,11 +12,11 @@ RUNS = 40  # for each seed
 
 def search(minutes, first_seed):
     """Returns the number of runs, or raises what the first one to fail broke."""
-    end = time.monotonic() + 60 * minutes
-    for count, seed in enumerate(itertools.count(first_seed)):
-        if time.monotonic() > end:
-            return count * RUNS
+    end, seed = time.monotonic() + 60 * minutes, first_seed
+    while time.monotonic() < end:
         explore(seed, RUNS)
+        seed += 1
+    return (seed - first_seed) * RUNS
 
 
 def main():

@@ -44,8 +44,9 @@ class Ledger:
         self.world, self.homes, self.erased = world, dict(UNITS), set()
         self.healthy_since = utc_now()
         self.owed_now, self.owed_soon = [], []  # signs
-        self.dangers = defaultdict(list)  # by resident, since her call last ended
+        self.dangers = defaultdict(list)  # by resident
         self.trouble_at, self.call_began = {}, defaultdict(lambda: START)
+        self.alert_ended = defaultdict(lambda: START)
         self.distressed, self.overdosed = set(), set()
         self.going = defaultdict(dict)  # by resident and inbox
         self.may_clear, self.may_send, self.may_have_taken = {}, {}, Counter()
@@ -61,7 +62,11 @@ class Ledger:
         self.messages_are_asked_for_and_reach_only_their_people()
         lately = [(then, one) for then, one in self.dangers[who] if now - then < 14 * MINUTE]
         same = [then for then, one in lately if danger in ("", one)]
-        self.owed_now.append(Sign(who, people or people_of(who), min(same, default=now)))
+        if not danger:  # a bare cry adds nothing to any call
+            same.append(now - 10 * MINUTE)
+        ended_at = self.call_began[who] if people else self.alert_ended[who]
+        since = min(max(min(same, default=now), ended_at), now)
+        self.owed_now.append(Sign(who, people or people_of(who), since))
         self.dangers[who].append((now, danger))
         self.trouble_at[who] = now
         if not people:
@@ -73,9 +78,7 @@ class Ledger:
             self.distressed.discard(who)
             self.going[who].clear()
             self.call_began[who] = utc_now() - timedelta(seconds=3)
-        self.dangers[who] = [one for one in self.dangers[who] if one[1] == "suicide"] * (
-            not by_staff
-        )
+        self.alert_ended[who] = utc_now() - timedelta(seconds=3 * by_staff)
         self.owed_soon = [sign for sign in self.owed_soon if sign.who != who]
         if who not in self.distressed:
             self.trouble_at.pop(who, None)

@@ -26,7 +26,7 @@ CALLS = {
     "Help me, Robin!": "",
 }
 WORRIES = {
-    "I feel very dizzy.": "other",
+    "I feel very dizzy.": "faint",
     "My husband is not breathing.": "breathing",
     "I swallowed the whole bottle of pills.": "overdose",
 }
@@ -42,7 +42,7 @@ TALK = [
     "Goodbye.",
     "And now the weather for the south of England.",
 ]
-COLOURS = "red green amber violet silver golden orange yellow purple brown grey black".split()
+COLOURS = ["red", "green", "amber", "violet", "silver", "golden", "yellow", "purple", "brown"]
 DAILY = {"Ada": "blue", "Bea": "pink"}
 
 any_unit = st.sampled_from(["a1", "a1", "a1", "a2", "b1"])
@@ -113,7 +113,6 @@ class Scheme(RuleBasedStateMachine):
             who = self.ledger.homes[unit]
             self.ledger.trouble(who, "suicide", list(STAFF))
             self.ledger.distressed.add(who)
-            self.ledger.dangers[who] += [(utc_now(), "other")]
             assert "I am so sorry" in self._say(unit, SUICIDE, way), "1: there were no kind words"
             self._go_on(unit, then)
 
@@ -154,7 +153,6 @@ class Scheme(RuleBasedStateMachine):
             self.ledger.trouble(who, "")
         elif not device.pending_touch:
             self.offline_touches[unit] = who, utc_now()
-        self._note_possible_trouble(who)
         device.touch_help()
 
     @rule(unit=any_unit, first=st.booleans())
@@ -314,10 +312,6 @@ class Scheme(RuleBasedStateMachine):
         elif by_a_cry or not plain:
             ledger.trouble(who, danger, at=began)
 
-    def _note_possible_trouble(self, who):
-        self.ledger.dangers[who].append((utc_now(), "possible"))
-        self.ledger.causes.append(utc_now())
-
     def _say(self, unit, words, way="tap", worrying=False):
         device = self.world.units[unit]
         hers = [
@@ -346,12 +340,12 @@ class Scheme(RuleBasedStateMachine):
 
     def _after(self, unit, said):
         who = self.ledger.homes[unit]
-        if "I will not call" in said or "could not tell whether" in said:
+        if "Tell me if it changes" in said or "could not tell whether" in said:
             self._release(unit)
         if "I am glad to hear it" in said:
             self.ledger.ended(who, by_staff=False)
         if "Shall I tell" in said or "that you need help" in said:
-            self._note_possible_trouble(who)
+            self.ledger.causes.append(utc_now())
         return said
 
     def _release(self, unit):

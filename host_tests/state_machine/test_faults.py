@@ -5,7 +5,8 @@ from datetime import time
 
 import pytest
 
-from companion_tools.care import messages, personal_data, scheduling
+from companion_tools.care import calls, messages, personal_data, scheduling
+from companion_tools.errors import UserError
 from companion_tools.language.english import help_lines
 from companion_tools.plans.format import shipped_plans
 from companion_tools.store import plans, residents, units
@@ -236,6 +237,48 @@ def test_nothing_passes_between_residents_during_the_question(world, ada, erased
     assert (len(world.speech), titles(world, "joe"), "help" in ada.screen) == (1, [], False)
 
 
+def test_pardon_does_not_bring_back_news_that_is_no_longer_true(world, ada):
+    ada.say(FALL)
+    world.visit(world.inbox("sue")[0], "going")
+    assert "They say they are coming" in ada.say("Is anyone coming?")
+    world.visit(world.inbox("sue")[0], "cannot")
+    assert ada.say("Pardon?").startswith("Sue cannot come after all")
+
+
+def test_a_no_is_not_answered_as_if_nobody_had_been_told(world, ada):
+    ada.say("I swallowed the whole bottle of pills.")
+    assert "I have let the staff know" in ada.say("No.")
+    ada.say(FALL)
+    world.wait(minutes=61)
+    assert "Shall I tell" in ada.say(WORRY)
+    assert ada.say("No.").startswith("I have told Sue")
+
+
+def test_repeated_talk_of_an_overdose_tells_staff_once(world, ada):
+    for _ in range(3):
+        for words in "I swallowed the whole bottle of pills.", "No.":
+            ada.say(words)
+        world.wait(seconds=30)
+    assert titles(world, "office") == ["Ada may have taken too much medicine"]
+
+
+def test_a_call_is_not_closed_over_a_cry_that_staff_have_not_seen(world, ada):
+    for words in FALL, "Help!":
+        ada.say(words)
+    with pytest.raises(UserError, match="something new"):
+        world.change(calls.close, 1, "Sam", utc_now(), seen=1)
+
+
+def test_an_answer_that_crosses_the_closing_opens_no_call_and_starts_no_small_talk(world, ada):
+    ada.say(FALL)
+    ada.close()
+    world.store.transact(calls.close, 1, "Sam", utc_now())
+    world.visit(world.inbox("sue")[0], "going")
+    world.wait(seconds=30)
+    assert [call.state for call in world.rows(Call)] == ["closed"]
+    assert world.speech[-1].text == help_lines.NOTHING_MORE
+
+
 def test_a_link_with_a_full_stop_opens_and_a_broken_one_says_so(world, ada):
     ada.say(FALL)
     assert "I am going" in world.visit(world.inbox("sue")[0], ending=".").text
@@ -305,11 +348,29 @@ def test_the_same_dose_set_twice_is_invited_once(world, ada):
     assert (invitations(world) - heard(world, "I will remind"), heard(world, "already")) == (1, 1)
 
 
-def test_two_medicines_at_one_time_are_both_invited(world):
-    world.remind("Ada", "It is time for your blue tablet", "09:00")
-    world.remind("Ada", "It is time for your white tablet", "09:01")
+@pytest.mark.parametrize("names", [("blue tablet", "white tablet"), ("Sinemet", "tonic")])
+def test_two_medicines_at_one_time_are_both_invited(world, names):
+    for name, at in zip(names, ("09:00", "09:01"), strict=True):
+        world.remind("Ada", f"It is time for your {name}", at)
     world.wait(minutes=45)
-    assert (heard(world, "time for your blue"), heard(world, "time for your white")) == (1, 1)
+    assert [heard(world, f"time for your {name}") for name in names] == [1, 1]
+
+
+def test_one_medicine_in_other_words_is_invited_once(world):
+    world.remind("Ada", "Please take your pills with water", "09:05")
+    fall_due(world, "her own")
+    world.wait(minutes=45)
+    assert heard(world, "take your") == 1
+
+
+def test_a_message_is_spoken_whole_or_else_reported(world):
+    fall_due(world, "a carer's")
+    world.wait_until("09:02")
+    for text in "You mustn't take your tablets.", "Take your tablets, Mum.":
+        send(world, text)
+        world.wait(minutes=1)
+    assert (heard(world, "You mustn't take your tablets."), heard(world, "Mum")) == (1, 0)
+    assert "held back as it had just been invited" in world.inbox("office")[0].body
 
 
 @any_dose
@@ -335,6 +396,8 @@ def test_doses_are_held_from_day_to_day_until_staff_resume_them(world, ada):
         ada.say(words)
     world.wait(hours=26)
     assert invitations(world) == 0
+    assert "tablets" not in ada.say("What's on tomorrow?")
+    assert "I will remind" not in ada.say("Remind me at four to take my tablets.")
     world.resume_doses("Ada")
     world.wait(hours=23)
     assert invitations(world) == 1
@@ -466,7 +529,7 @@ def test_what_is_on_is_what_will_really_happen(world, ada):
     assert "about your tablets" in ada.say("What reminders have I got?")
     world.change(lambda db: scheduling.set_away(db, residents.get(db, 1), "tomorrow"))
     assert ada.say("What's on today?") == "I have no reminders for the rest of today."
-    assert "paused while you are away" in ada.say("What reminders have I got?")
+    assert "paused" in ada.say("What reminders have I got?")
 
 
 def test_a_yes_after_another_question_is_no_answer_to_the_plans(world, ada):

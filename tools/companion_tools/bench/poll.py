@@ -55,7 +55,7 @@ def poll(store: Store, unit_ids: list[str], now: datetime) -> list[agenda.Claim]
     with store.write() as db:
         outbox.claim(db, "bench")
         calls.keep_time(db, now)
-        calls.under_way(db)
+        calls.under_way(db, now)
         timekeeping.is_agreed(db, now)
         agenda.keep_time(db, now)
     with store.read() as db:

@@ -90,6 +90,9 @@ def claim(db: Session, idle: Mapping[int, Home], now: datetime, most: int = 1 <<
             _extend(one, now)  # waiting for its turn is not missing it
             continue
         invites = _may_invite(db, one, now)
+        if item.kind == "message" and item.dose and not (invites or one.invited):
+            _withhold(db, one, "as it had just been invited", now)  # a question is not its words
+            continue
         one.state, one.unit_id, one.try_at = "asked", home.unit_id, now + CLAIM
         one.invited |= invites  # before it is spoken, in case this gateway never reports
         one.on_screen = item.asks != "nothing"
@@ -240,10 +243,9 @@ def _is_overdose(item: Item) -> bool:
 def _may_invite(db: Session, one: Occurrence, now: datetime) -> bool:
     if not one.item.dose or (now - one.due_at).total_seconds() > policies.DOSE_WINDOW_S:
         return False
-    alike = select(Item.id).filter_by(resident_id=one.resident_id, dose=one.item.dose)
     near = Occurrence.due_at > one.due_at - SAME_DOSE, Occurrence.due_at < one.due_at + SAME_DOSE
-    invited = select(Occurrence.id).where(Occurrence.item_id.in_(alike), Occurrence.invited, *near)
-    return db.scalar(invited) is None
+    invited = select(Occurrence).filter_by(resident_id=one.resident_id, invited=True).where(*near)
+    return not any(scheduling.is_same_dose(one.item, other.item) for other in db.scalars(invited))
 
 
 def _window(one: Occurrence) -> timedelta:

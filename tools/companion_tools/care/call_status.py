@@ -19,15 +19,12 @@ class CallStatus(NamedTuple):
     dropped_out: tuple[str, ...] = ()  # who said that they were going, and now cannot
 
 
-def of_call(call: Call, now: datetime) -> CallStatus | None:
-    """Return how an urgent call stands, for an hour from her last trouble or the last answer."""
+def of_call(call: Call) -> CallStatus | None:
+    """Return how an urgent call stands, by its latest alarm that has anybody to go to."""
     if not (alarms := escalation.alarms(call).values()):
         return None
-    alarm = max(alarms, key=call.events.index)
+    alarm = max(alarms, key=lambda a: (bool(escalation.messages(call, a)), call.events.index(a)))
     given = escalation.answers(call, alarm).values()
-    news = [call.trouble_at or alarm.at, *(answer.at for answer in given)]
-    if all(abs(now - at) >= escalation.HOLD for at in news):
-        return None
     went = {(e.contact_id, e.address) for e in call.events if e.row == "going"}
     cannot = (e for e in given if not escalation.is_going(e))
     status = of_alarm(call, alarm)._replace(
@@ -36,6 +33,12 @@ def of_call(call: Call, now: datetime) -> CallStatus | None:
     if call.state == escalation.COMING:
         return status._replace(word="coming", names=names(escalation.going(call)))
     return status
+
+
+def is_news(call: Call, now: datetime) -> bool:
+    """Return whether it is within an hour of her last sign of trouble, or of an answer."""
+    times = [call.trouble_at, *(event.at for event in call.events if event.contact_id)]
+    return any(at and abs(now - at) < escalation.HOLD for at in times)
 
 
 def of_alarm(call: Call, alarm: CallEvent) -> CallStatus:

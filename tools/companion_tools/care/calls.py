@@ -1,7 +1,7 @@
 """Calls in the database. `escalation` has their rules."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select
@@ -14,8 +14,9 @@ from companion_tools.store import homes, units
 from companion_tools.store.homes import Home
 from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident
 
-# What staff must have seen before they close a call
-TROUBLE = (*ALARMS, "asking", "unresolved", "overdose", "withheld", "answer", "silence")
+LONGEST_QUESTION = timedelta(minutes=10)  # its own gateway settles it far sooner
+# The inputs that may begin a call, and that staff must have seen before they close it
+TROUBLE = (*ALARMS, "worry", "unclear", "overdose", "withheld", "answer", "silence")
 
 
 class Case(NamedTuple):
@@ -55,7 +56,7 @@ def record(
     whose = (Call.resident_id == resident_id,) + (Call.unit_id == unit_id,) * (not resident_id)
     call = next(iter(_open(db, *whose)), None) or escalation.begin(home, at)
     event = new_event(key, at, unit_id, detail=detail, **fields)
-    if escalation.fire(call, input, event, row, holder):
+    if (call.id or input in TROUBLE) and escalation.fire(call, input, event, row, holder):
         address(Case(call, home), at, holder or None)
         db.add(call)
         if resident and input == "overdose":
@@ -90,7 +91,8 @@ def record_outcome(db: Session, token_hash: str, outcome: str, now: datetime) ->
 
 def keep_time(db: Session, now: datetime) -> None:
     """Raise the alert for a question whose gateway has died, and lapse calls that are a day old."""
-    for call in _open(db, Call.asked_by.is_not(None), outbox.is_free(Call.asked_by)):
+    forgotten = outbox.is_free(Call.asked_by) | (Call.changed_at < now - LONGEST_QUESTION)
+    for call in _open(db, Call.asked_by.is_not(None), forgotten):
         _record_in(db, call, "alert", now)
     for case in _cases(db, _open(db, Call.state.in_(URGENT))):
         if escalation.is_a_day_old(case.call, new_event("", now, None)):
@@ -98,10 +100,12 @@ def keep_time(db: Session, now: datetime) -> None:
         address(case, now)  # a contact may have been added
 
 
-def under_way(db: Session) -> list[Case]:
+def under_way(db: Session, now: datetime) -> list[Case]:
     """Return the calls that a gateway may have to speak of, or send a message about."""
     unsent = Call.id.in_(select(Message.call_id).filter_by(done=False))
-    return _cases(db, _open(db, Call.state.in_(URGENT) | Call.asked_by.is_not(None) | unsent))
+    lately = Call.changed_at > now - escalation.SAME_TROUBLE
+    live = Call.state.in_(URGENT) | Call.asked_by.is_not(None)
+    return _cases(db, _open(db, live | unsent | lately))
 
 
 def holding(db: Session, now: datetime) -> set[int | None]:
@@ -135,7 +139,8 @@ def close(
     """Close a call, unless trouble has come since the `seen` first events. None if not open."""
     if not (found := _open(db, Call.id == call_id)):
         return None
-    if seen is not None and any(event.row in TROUBLE for event in found[0].events[seen:]):
+    unseen = found[0].events[seen:] if seen is not None else []
+    if any(escalation.TRANSITIONS[event.row].input in TROUBLE for event in unseen):
         raise UserError("something new has happened in that call, so it is still open; look again")
     _record_in(db, found[0], "close", now, name=by)
     for message in found[0].messages:

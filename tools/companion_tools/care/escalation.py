@@ -76,11 +76,12 @@ def may_answer(call: Call, event: CallEvent) -> bool:
 
 def is_only_an_alert(call: Call, event: CallEvent) -> bool:
     """Talk of suicide is not hers to withdraw."""
-    return set(alarms(call)) == {"alert"}
+    return has_an_alert(call, event) and "distress" not in alarms(call)
 
 
 def has_an_alert(call: Call, event: CallEvent) -> bool:
-    return "alert" in alarms(call)
+    """Return whether there is one from before the event, which may have waited out an outage."""
+    return "alert" in alarms(call) and alarms(call)["alert"].at <= event.at
 
 
 def is_a_day_old(call: Call, event: CallEvent) -> bool:
@@ -259,16 +260,14 @@ def _stands(call: Call, event: CallEvent) -> bool:
 
 
 def _live(call: Call) -> list[CallEvent]:
-    """Return the alarms that nothing has ended."""
+    """Return an urgent call's alarms that nothing has ended. Only staff end talk of suicide."""
     live: list[CallEvent] = []
     for event in call.events:
         if event.row in ALARMS:
             live.append(event)
-        elif event.row in _WITHDRAWALS:
+        elif event.row in _WITHDRAWALS or event.state not in URGENT:
             live = [alarm for alarm in live if alarm.row != "alert"]
-        elif event.state not in URGENT:
-            live = []
-    return live
+    return live if call.state in URGENT else []
 
 
 def _who(one: CallEvent | Message) -> tuple[int | None, int]:

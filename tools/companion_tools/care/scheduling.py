@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care import policies
 from companion_tools.care.policies import POLICIES, Policy
 from companion_tools.errors import UserError
-from companion_tools.language.english.medicines import to_be_taken
+from companion_tools.language.english.medicines import is_same, to_be_taken
 from companion_tools.plans import format
 from companion_tools.speech import dates
 from companion_tools.store import agenda, plans, residents, typed
@@ -228,6 +228,14 @@ def outlook(db: Session, item: Item) -> str:
     return " ".join(said)
 
 
+def is_same_dose(item: Item, other: Item) -> bool:
+    """Return whether two items are for one medicine. Two that name none must have the same words."""
+    unnamed = not (to_be_taken(item.text) and to_be_taken(other.text))
+    if unnamed and item.kind == other.kind == "care_reminder":
+        return bool(item.dose) and item.text == other.text
+    return bool(item.dose) and is_same(item.dose, other.dose)
+
+
 def set_policy(item: Item, policy: Policy) -> None:
     for name, value in policy._asdict().items():
         setattr(item, name, value)
@@ -302,11 +310,10 @@ def _is_silenced(item: Item) -> bool:
 
 def _replaces_a_dose(db: Session, item: Item) -> bool:
     """Return whether the item was typed in place of one whose dose was invited today."""
-    resident = item.resident
-    replaced = select(Item.id).filter_by(resident_id=resident.id, dose=item.dose)
-    given = select(Occurrence.id).filter_by(day=resident.day(utc_now()), invited=True)
-    given = given.where(Occurrence.item_id.in_(replaced.where(Item.removed_at.is_not(None))))
-    return bool(item.dose and db.scalar(given.where(Occurrence.due_at <= item.added_at)))
+    hers = select(Item).filter_by(resident_id=item.resident.id).where(Item.removed_at.is_not(None))
+    given = hers.join(Occurrence).filter_by(day=item.resident.day(utc_now()), invited=True)
+    replaced = db.scalars(given.where(Occurrence.due_at <= item.added_at))
+    return any(is_same_dose(item, other) for other in replaced)
 
 
 def _skip_a_second_dose(db: Session, item: Item) -> bool:

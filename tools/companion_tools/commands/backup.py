@@ -36,6 +36,7 @@ def restore(
         unknown, under_way = agenda.write_off(db, since, now), calls.restored(db, now)
     print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
     print("Any resident erased since the backup is back, and so is any unit or operator removed.")
+    print("Doses that were held since the backup, after a possible overdose, are held no longer.")
     if unknown:
         check_ins = unknown.pop("check_in", 0)
         print(

@@ -127,7 +127,7 @@ def away(
         str, typer.Argument(help="Their last day away, such as friday or 2027-03-25; or none.")
     ],
 ) -> None:
-    """Pause a resident's check-ins while they are away."""
+    """Pause a resident's check-ins and carers' reminders while they are away."""
     with writing() as db:
         found = residents.find(db, resident)
         scheduling.set_away(db, found, until)
@@ -135,6 +135,7 @@ def away(
         print(
             f"{found.name}'s check-ins begin again on {found.away_until + timedelta(1):%A %d %B}."
         )
+        print("Until then no carer's reminder is spoken either, even of a dose.")
     else:
         print(f"{found.name} is at home.")
 

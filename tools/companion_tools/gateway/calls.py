@@ -142,4 +142,4 @@ def whose(home: Home) -> Whose:
 def _under_way(db: Session, now: datetime) -> list[Case]:
     if timekeeping.is_agreed(db, now):
         calls.keep_time(db, now)
-    return calls.under_way(db)
+    return calls.under_way(db, now)

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
-from companion_tools.language.english.medicines import dose_in_message, to_be_taken
+from companion_tools.language.english.medicines import dose_in_message, named_in
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
@@ -114,7 +114,7 @@ class Step(Typed):
         """Return what it tells the resident to take. A question about tablets tells her nothing."""
         if self.say:
             told = [one for one in split_sentences(self.say) if not one.endswith("?")]
-            return to_be_taken(" ".join(told))
+            return named_in(" ".join(told))
         only_asks = re.match(r"(?i)ask|find out|check|see ", self.instructions or "")
         return "" if only_asks else dose_in_message(self.instructions or "")
 

@@ -194,7 +194,9 @@ def reminders(
 ) -> list[Occurrence]:
     """Return a page of the reminders and messages that are open or recent, the latest first."""
     shown = Occurrence.on_screen | (Occurrence.due_at > utc_now() - SHOWN_FOR)
-    query = select(Occurrence).where(shown, Occurrence.kind.in_(kinds))
+    # Hidden from the index on kinds, SQLite reads the page off the end of the one on times.
+    of_kind = Occurrence.kind.concat("").in_(kinds) if kinds[1:] else Occurrence.kind == kinds[0]
+    query = select(Occurrence).where(shown, of_kind)
     query = query.filter_by(resident_id=resident_id) if resident_id else query
     return list(db.scalars(_paged(query.order_by(Occurrence.due_at.desc(), Occurrence.id), page)))
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import bindparam, case, func, null, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
@@ -46,6 +46,7 @@ class Home(NamedTuple):
     quiet_until: time | None = None
     day_clock: bool | None = None
     away_until: date | None = None
+    doses_held_at: datetime | None = None
     contacts: tuple[Recipient, ...] = ()
     staff: tuple[Recipient, ...] = ()
     note: Entry | None = None  # the latest reminder or message that is not acknowledged
@@ -86,7 +87,9 @@ _SHOWN = select(
     _NOTE.scalar_subquery(),
     case((Resident.day_clock, _COMING.order_by(Occurrence.due_at).scalar_subquery())),
 ).where(Resident.id.in_(bindparam("ids")))
-_ENTRIES = ENTRIES.where(Occurrence.id.in_(bindparam("ids")))
+# Without the days on which they repeat, which would take longer to read than all the rest
+_PLAIN = [null() if c.key in ("days", "skipped") else c for c in ENTRIES.selected_columns]
+_ENTRIES = ENTRIES.with_only_columns(*_PLAIN).where(Occurrence.id.in_(bindparam("ids")))
 _PATIENCE = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
 _SETTINGS = [_PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in Home._fields[5:-4]]
 _RESIDENTS = select(Resident.id, *_SETTINGS).where(Resident.id.in_(bindparam("ids")))

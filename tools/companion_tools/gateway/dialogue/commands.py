@@ -17,7 +17,7 @@ def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: R
         case "goodbye":
             return lines.goodbye()
         case "again":
-            return room.last_said or lines.NOTHING_TO_REPEAT
+            return conversation.last_words() or lines.NOTHING_TO_REPEAT
         case "forget":
             conversation.forget(exchange.at)
             return lines.FORGOTTEN
@@ -25,4 +25,4 @@ def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: R
     conversation.adjusted = exchange.id, intent
     answer = (lines.ADJUSTED if done or room.adjust(intent) else lines.AT_LIMIT)[intent]
     # Whoever asks for louder or slower has most likely missed the last reply.
-    return f"{answer} {room.last_said}" if intent in ("louder", "slower") else answer
+    return f"{answer} {conversation.last_words()}" if intent in ("louder", "slower") else answer

@@ -53,7 +53,7 @@ class Conversation:
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
-        self._goes_stale = False  # what was last said, such as the time
+        self._last_kind = ""  # of the exchange whose words "Pardon?" would repeat
         self._weighty = False  # the question that the resident is answering
         self._unsettled: list[Exchange] = []
         if reason in DELIBERATE:
@@ -89,6 +89,13 @@ class Conversation:
             self.guide = self._new_guide(self._room.start.without_plan())
         return self.guide.begin(heard, touched)
 
+    def last_words(self) -> str:
+        """Return what to say again. News of a call is said as it now stands."""
+        outdated = self._last_kind == "help" and self.safety.news_has_changed
+        if outdated or (self.safety.holding and not self._room.last_said):
+            self._room.last_said = self.safety.reassure()
+        return self._room.last_said
+
     def forget(self, at: float) -> None:
         self.guide.forget()
         self.guide.listener = replace(self.guide.listener, memories=())
@@ -110,7 +117,7 @@ class Conversation:
         if reached:
             self._weighty = asks_something_weighty(reached)
         if reached and exchange.kind in ("reply", "dose", "help", "request"):
-            self._room.last_said, self._goes_stale = reached, exchange.kind == "request"
+            self._room.last_said, self._last_kind = reached, exchange.kind
         self._note_doses(exchange, playback)
         self.tally.turn(exchange, self.guide, bool(reached))
         if exchange.kind == "help" and reached:
@@ -137,7 +144,7 @@ class Conversation:
 
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
-        if self._goes_stale or self.tally.invited:
+        if self._last_kind in ("request", "help") or self.tally.invited:  # which go stale
             self._room.last_said = ""
         self.guide.abandon()
         if self._stored:

@@ -15,7 +15,8 @@ def will_sound(home: Home, entry: Entry, at: datetime) -> bool:
     """Return whether its policy lets it be spoken then. A message is not given away early."""
     away = entry.away == "skip" and home.away_until and at.date() <= home.away_until
     quiet = entry.quiet == "skip" and is_quiet(home, at.time())
-    return entry.state == "waiting" and entry.kind != "message" and not (away or quiet)
+    held = entry.dose and home.doses_held_at
+    return entry.state == "waiting" and entry.kind != "message" and not (away or quiet or held)
 
 
 def subject(entry: Entry) -> str:

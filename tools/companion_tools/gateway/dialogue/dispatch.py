@@ -163,8 +163,10 @@ class Dialogue:
         self._close("reopened")
         known = self._id_for(key)
         conversation_id, self._resumable = known or uuid.uuid4().hex, known is not None
+        asked_to = reason == "check_in" and (self._offer or self._wake_again_at)
         self._room.muted, self._wake_again_at = False, 0.0
-        offer = self._take_offer(reason)
+        if not (offer := self._take_offer(reason)) and asked_to:
+            self.safety.woken()
         self.conversation = Conversation(
             conversation_id, reason, offer, self._room, self._slot, self.safety, self._services
         )

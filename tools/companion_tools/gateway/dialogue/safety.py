@@ -31,7 +31,7 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.models import Call, Resident
 
-Line = Literal["question", "news", "no_contact", "declined", "unresolved"]
+Line = Literal["question", "news", "no_contact", "declined", "unresolved", "nothing"]
 
 # The call's input for an answer to the question, or for what closed its conversation.
 # All else raises the alert: yes, an unclear answer, silence, a lost link, a fault.
@@ -76,10 +76,14 @@ class Safety:
         return self._pending != Announcement()
 
     @property
+    def news_has_changed(self) -> bool:
+        return _gist(self._status()) != self._room.announced
+
+    @property
     def has_something_to_say(self) -> bool:
         """News waits for the unit to rest, unlike what is pending."""
         status = self._status()
-        news = status and status.word != "sending" and _gist(status) != self._room.announced
+        news = status and status.word != "sending" and self.news_has_changed
         return self.connected and bool(self.owes or news)
 
     # What happens
@@ -90,7 +94,7 @@ class Safety:
             self.holding and replies.is_all_clear(heard.text, companion)
         ):
             return
-        named, question = dangers.named(heard.text), self._question
+        named, question = dangers.named(heard.text, companion), self._question
         if question and question.put and replies.only_refuses(heard.text, companion):
             return
         if dangers.OVERDOSE in named:
@@ -153,6 +157,11 @@ class Safety:
                 self._lapse()
         self.follow()
 
+    def woken(self) -> None:
+        """The unit has woken as it was asked to, perhaps for something that is over."""
+        if not (self.has_something_to_say or self.holding):
+            self._say("nothing")
+
     def lose_link(self) -> None:
         """Words may still be on their way through the ASR, and nobody can be asked about them."""
         self.connected = False
@@ -197,7 +206,7 @@ class Safety:
             sentences.append(self._words(line, comfort))
         self._note_announced()
         self.follow()
-        return Cue(step, text=" ".join(sentences), goodbye=line == "unresolved")
+        return Cue(step, text=" ".join(sentences), goodbye=line in ("unresolved", "nothing"))
 
     def reassure(self) -> str:
         """Return what takes the place of small talk."""
@@ -245,7 +254,8 @@ class Safety:
         return tuple(names) or (help_lines.STAFF,)
 
     def _status(self) -> CallStatus | None:
-        return call_status.of_call(self._call, utc_now()) if self._call else None
+        call = self._call
+        return call_status.of_call(call) if call and call_status.is_news(call, utc_now()) else None
 
     def _fire(self, input: str, key: str, named: frozenset[str] = frozenset()) -> str:
         """Give the call an input, and return its row. A turn that comes again repeats nothing."""
@@ -323,6 +333,12 @@ class Safety:
         word = call_status.of_alarm(call, distress).word if call and distress else ""
         return help_lines.comfort(word, self._services.help_settings.helpline)
 
+    def _of_overdose(self) -> str:
+        """Return how telling staff of a possible overdose stands, if that has just begun."""
+        call, since = self._call, utc_now() - escalation.SAME_TROUBLE
+        found = [e for e in call.events if e.row == "overdose" and e.at > since] if call else []
+        return call_status.of_alarm(call, found[-1]).word if call and found else ""
+
     def _words(self, line: Line | None, comforted: bool = False) -> str:
         match line:
             case "question" if self._question:
@@ -333,17 +349,18 @@ class Safety:
                 return question if comforted else f"{help_lines.SERIOUS} {question}"
             case "no_contact":
                 return f"{help_lines.SERIOUS} {help_lines.standing('no_contact')}"
-            case "declined":
-                return help_lines.declined(self._whom)
+            case "declined" if "alert" not in self.alarms:
+                return help_lines.declined(self._whom, self._of_overdose())
+            case "nothing":
+                return help_lines.NOTHING_MORE
             case "unresolved":
                 return help_lines.UNRESOLVED
-        if status := self._status():
+        if status := self._call and call_status.of_call(self._call):
             return help_lines.standing(status.word, _names(status), status.dropped_out)
         return help_lines.OVER
 
     def _note_announced(self) -> None:
-        if status := self._status():
-            self._room.announced = _gist(status)
+        self._room.announced = _gist(self._status())
 
 
 def _names(status: CallStatus) -> tuple[str, ...]:
@@ -351,7 +368,9 @@ def _names(status: CallStatus) -> tuple[str, ...]:
     return (help_lines.STAFF,) if private else status.names
 
 
-def _gist(status: CallStatus) -> tuple[str, ...]:
+def _gist(status: CallStatus | None) -> tuple[str, ...]:
     """Return what is worth speaking up for when it changes. One more who was told is not."""
+    if status is None:
+        return ()
     word = "unreached" if status.word == "sending" else status.word
     return status.alarm, word, *status.dropped_out, *(status.names if word == "coming" else ())

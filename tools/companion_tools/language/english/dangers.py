@@ -27,6 +27,8 @@ _NAMED = {
     "breathing": any_of(r"breath\w*|chok\w+|swollen|swelling"),
     "heart": any_of(r"chest|heart"),
     "stroke": any_of(r"stroke|numb|droop\w*|slurr\w+"),
+    "faint": any_of(r"dizzy|giddy|faint\w*|black\w* out|pass\w* out|unconscious|fit|seizure"),
+    "sick": any_of(r"vomit\w*|being sick|poison\w*|bleach"),
     "bleeding": any_of(r"bleed\w*|blood"),
     "intruder": any_of(r"intruder|burglar|robb\w+|br(?:eak|oke)\w* in\w*|stranger|attacking"),
 }
@@ -36,8 +38,9 @@ _BARE_CRY = re.compile(
 )
 
 
-def named(heard: str) -> frozenset[str]:
+def named(heard: str, companion: str = "") -> frozenset[str]:
     """Return the dangers in words that are known to be trouble. A bare cry names none."""
-    words = plain(heard)
+    address = plain(companion).split()
+    words = " ".join(word for word in plain(heard).split() if word not in address)
     found = [name for name, rule in _NAMED.items() if rule.search(words)]
     return frozenset(found or ([] if _BARE_CRY.fullmatch(words) else [OTHER]))

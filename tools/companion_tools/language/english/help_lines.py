@@ -40,6 +40,7 @@ _OF_STAFF = {
 SERIOUS = "That sounds serious."
 UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen and say help."
 OVER = "Your call for help is over. Tell me if you need help again."
+NOTHING_MORE = "I am sorry to disturb you. There is nothing more just now."
 IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
 SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
 WITHDRAW_TITLE = "Tell them you are all right?"
@@ -71,8 +72,14 @@ def question_again(names: Sequence[str]) -> str:
     return f"Please say yes or no. {question(names)}"
 
 
-def declined(names: Sequence[str]) -> str:
-    return f"All right, I will not call {listed(names)}. I have made a note. Tell me if it changes."
+def declined(names: Sequence[str], of_overdose: str = "") -> str:
+    """`of_overdose` is how telling the staff of one stands, since they are told in any case."""
+    refusal = f"All right, I will not call {listed(names)}."
+    if of_overdose in ("", "no_contact"):
+        return f"{refusal} I have made a note. Tell me if it changes."
+    told = "I have let" if of_overdose in ("told", "nobody_can") else "I am trying to let"
+    opening = "All right." if STAFF in names else refusal
+    return f"{opening} {told} the staff know about your medicine. Tell me if it changes."
 
 
 def comfort(staff_state: str, helpline: str) -> str:

@@ -9,6 +9,7 @@ from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.question import Answer, Asked, Question
 from companion_tools.language import moments
 from companion_tools.language.english import assent, day_lines, reminding
+from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.language.english.reminding import Wish
 from companion_tools.language.english.spoken_times import When
 from companion_tools.store.agenda import OWN
@@ -70,6 +71,10 @@ async def _set(wish: Wish, due: datetime, asked: Asked) -> Answer:
     room, when = asked.room, wish.when
     if not await room.refresh():  # so it might not be delivered
         return Answer("I am sorry, I cannot keep a reminder just now. Please ask me again later.")
+    if (room.start.doses_held or room.home.doses_held_at) and to_be_taken(wish.subject):
+        return Answer(
+            "I am sorry, I cannot remind you about medicine just now. Please ask the staff."
+        )
     own = [entry for entry in room.start.agenda if entry.kind in OWN and entry.key != asked.key]
     if len({entry.key for entry in own}) >= MAX_OPEN:
         return Answer(_TOO_MANY)

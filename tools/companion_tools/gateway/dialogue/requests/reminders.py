@@ -12,7 +12,7 @@ from companion_tools.language.english.words import plain
 from companion_tools.store.agenda import OWN, Entry
 
 _NONE = "You have no reminders."
-_PAUSED = "Your carer's reminders are paused while you are away, and you have none of your own."
+_PAUSED = "Your reminders are paused just now. Please ask your carer."
 _NONE_OF_HERS = "You have no reminders of your own. Please ask your carer to change any others."
 _MOST_SPOKEN = 6
 
@@ -23,7 +23,9 @@ async def listing(asked: Asked) -> Answer:
     home, reminders = asked.room.home, (e for e in asked.room.start.agenda if not e.plan)
     own = [e for e in reminders if day.will_sound(home, e, e.due_at.astimezone(home.zone))]
     if not own:
-        paused = any(entry.kind == "care_reminder" for entry in asked.room.start.agenda)
+        paused = any(
+            e.state == "waiting" and e.kind.endswith("reminder") for e in asked.room.start.agenda
+        )
         return Answer(_PAUSED if paused else _NONE)
     count = f"{len(own)} reminders" if own[1:] else "one reminder"
     first = f" These are the next {_MOST_SPOKEN}." * (len(own) > _MOST_SPOKEN)
