@@ -282,7 +282,7 @@ class Machine:
         if self.state != IDLE:
             self.rest(reason)
         if not silent:
-            self.notify(notice)
+            self.play(notice)
 
     def notify(self, notice: str) -> None:
         """Say what went wrong."""

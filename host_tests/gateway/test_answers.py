@@ -112,7 +112,8 @@ async def test_a_link_that_is_not_in_use_shows_and_takes_nothing(rig, inbox, end
     else:
         message = {"message": message["message"][:-4] + "0000"}
     if ending != "guessed":
-        await until(lambda: not rig.gateway.gateway.services.calls._cases)
+        cases = rig.gateway.gateway.services.calls
+        await until(lambda: all(case.call.state == "lapsed" for case in cases._cases.values()))
     response = await visit(rig.gateway, message, "POST", "going")
     assert response.status_code == 404 and "Ada" not in response.text
     assert ("not recognised" in response.text) == (ending == "guessed")

@@ -26,7 +26,8 @@ def test_too_much_medicine_is_an_overdose(words):
         ("", set()),
         ("I've fallen and I can't reach my tablets.", {"fall"}),
         ("There is smoke and I can't breathe.", {"fire", "breathing"}),
-        ("I feel very dizzy.", {dangers.OTHER}),
+        ("I feel very dizzy.", {"faint"}),
+        ("My leg has gone blue.", {dangers.OTHER}),
     ],
 )
 def test_each_danger_is_named_and_a_bare_cry_names_none(words, named):

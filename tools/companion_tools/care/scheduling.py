@@ -229,7 +229,7 @@ def outlook(db: Session, item: Item) -> str:
 
 
 def is_same_dose(item: Item, other: Item) -> bool:
-    """Return whether two items are for one medicine. Two that name none must have the same words."""
+    """Return whether two items are for one medicine. Two that name none must be worded alike."""
     unnamed = not (to_be_taken(item.text) and to_be_taken(other.text))
     if unnamed and item.kind == other.kind == "care_reminder":
         return bool(item.dose) and item.text == other.text

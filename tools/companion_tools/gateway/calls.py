@@ -36,6 +36,7 @@ class Calls:
         self._store, self._journal, self._outbox, self._limits = store, journal, outbox, limits
         self._cases: dict[Whose, Case] = {}
         self._changed_here: set[Whose] = set()  # since the database was last read
+        self._reading = asyncio.Lock()
         outbox.review, outbox.on_change = self._review, self._message_changed
 
     def of(self, home: Home) -> Call | None:
@@ -82,12 +83,19 @@ class Calls:
                     return await self._store.ask(query)
         raise TimeoutError
 
+    async def catch_up(self) -> None:
+        """Wait a moment for the calls as they are stored, such as one from another gateway."""
+        with suppress(TimeoutError, SQLAlchemyError):
+            async with asyncio.timeout(self._limits.recall_s), self._reading:
+                await self._mirror()
+
     async def keep_in_step(self) -> None:
         """Operators and other gateways change calls, and post messages, only in the database."""
         while True:
             try:
                 await self._outbox.claim()
-                await self._mirror()
+                async with self._reading:
+                    await self._mirror()
                 self._outbox.send_due()
             except Exception as error:
                 metrics.FAILURES.labels("poll").inc()

@@ -60,6 +60,11 @@ class Router:
         if isinstance(question, HelpQuestion) and was_put and self._slot.question is question:
             self._safety.take_answer(question, heard, companion)
 
+    def ignores(self, heard: Understanding) -> bool:
+        """Return whether it is taken for a television. She can still call off a call for help."""
+        calls_off = self._slot.question or replies.is_all_clear(heard.text, self._names)
+        return self._conversation.resting and not (self._safety.holding and calls_off)
+
     def prepare(self, heard: Understanding) -> Cue | None:
         """Return the cue to draft from, if the plan would answer. It changes nothing."""
         conversation, question = self._conversation, self._slot.question

@@ -137,7 +137,9 @@ class Safety:
         then = records.instant(at) if now - PLAUSIBLE < records.instant(at) <= now else None
         known = bool(self._call and any(event.key == key for event in self._call.events))
         with suppress(TimeoutError):
-            known = known or await self._calls.look_up(lambda db: calls.is_recorded(db, key))
+            if not known and await self._calls.look_up(lambda db: calls.is_recorded(db, key)):
+                known = True
+                await self._calls.catch_up()
         if not known:
             whose = home if just_now and not then else await self._home_at(then)
             self._calls.fire(whose, "alert", key, touched=True, happened_at=then or now)

@@ -181,7 +181,7 @@ class Turn:
             exchange.kind = "help"
         elif cut_short and exchange.heard.wordless and not failure:
             exchange.resumes, exchange.heard = cut_short, Understanding()
-        elif not (exchange.heard.text or failure) or self._conversation.resting:
+        elif not (exchange.heard.text or failure) or self._router.ignores(exchange.heard):
             if self.phase == "transcribing":
                 self._send("no_reply")
             self._fire("no_reply")

@@ -26,10 +26,12 @@ _ERRAND = any_of(
     rf"(?: \w+){{0,4}} {_ANY}"
 )
 _STATEMENT = any_of(
-    rf"{_ANY} (?:is|are|ha(?:s|ve)|will|must not|should not)(?! due(?: now)?$)|^(?:i|ive|ill|we)|(?:is|are) coming"
+    rf"{_ANY} (?:is|are|ha(?:s|ve)|will|must not|should not)(?! due(?: now)?$)",
+    r"^(?:i|ive|ill|we)|(?:is|are) coming",
 )
 _NO_MEDICINE = re.compile(
-    r"(?:you|me|him|us|place|part|it (?:easy|slowly))\b|.*\b(?:out|off|down|back|in$|to the|with you)\b"
+    r"(?:you|me|him|us|place|part|it (?:easy|slowly))\b"
+    r"|.*\b(?:out|off|down|back|in$|to the|with you)\b"
     r"|(?:\w+ ){0,2}(?:care|note|notice|walk|bath|shower|nap|rest|break|look|seat|bus|taxi|lift"
     r"|stairs|bins?|rubbish|dog|washing|coat|cardigan|umbrella|keys?|stick|books?|card|photo\w*"
     r"|breaths?|sips?|steps?|hold|moment|time|blood pressure|temperature)\b"
