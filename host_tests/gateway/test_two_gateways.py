@@ -77,7 +77,7 @@ async def test_after_16_minutes_without_the_database_nothing_is_lost_and_no_fami
     for rig in rigs:
         await until(lambda rig=rig: not rig.gateway.gateway.services.journal.failing)
     await wall_clock.round()
-    assert [message["message"][:14] for message in inbox.messages] == ["Bea needs help"]
+    assert inbox.titles() == [("sue", "Bea needs help"), ("sue", "Bea still needs help")]
     assert rigs[1].told() == ["Sue"]
     heard = sorted(turn.heard for turn in rigs[0].rows(TurnRow))
     assert heard == ["Are you there?", "Hello.", "Hello.", "Help!"]

@@ -71,7 +71,7 @@ async def test_two_gateways_share_a_unit_its_plan_and_its_check_in(rig, postgres
     await rig.polled(unit)
     await until(lambda: UNIT not in first.gateway.fleet.connections)
     await unit.send("open", reason="tap")
-    assert (await rig.say(unit, "Are you there?")).said.startswith("Your tablets")
+    assert (await rig.say(unit, "Are you there?")).said == "Have you taken your tablets?"
     await rig.say(unit, "I have had them.")
     assert "Like a log." in str(rig.llm.calls[-1])
 
