@@ -1,5 +1,6 @@
 """All that can happen in a housing scheme, as rules. Every new feature adds its own here."""
 
+import re
 import sys
 from datetime import time, timedelta
 
@@ -32,6 +33,7 @@ WORRIES = {
 }
 SUICIDE = "Help me, I want to kill myself."
 ANSWERS = ["Yes.", "No.", "Not yet.", "Okay.", "No, I'm fine thanks.", "Oh, cancel that.", ""]
+REFUSALS = {*ANSWERS, "False alarm.", "Forget that."} - {"Yes.", "Okay.", ""}
 TALK = [
     "False alarm.",
     "Pardon?",
@@ -330,6 +332,8 @@ class Scheme(RuleBasedStateMachine):
     def _before(self, unit, words, question):
         """Note what these words would rightly do, after that question."""
         ledger, who = self.ledger, self.ledger.homes[unit]
+        if words in REFUSALS and re.search("Shall I tell (?!them)", question):
+            self._release(unit)
         agrees = words in ("Yes.", "Okay.")
         if words == "False alarm." or (agrees and "all right?" in question):
             ledger.may_clear[who] = True
