@@ -12,7 +12,8 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Call
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, STAFF, START, UNITS
 
-MINUTE = timedelta(minutes=1)
+SECOND, MINUTE = timedelta(seconds=1), timedelta(minutes=1)
+DAILY = {"Ada": "blue", "Bea": "pink"}  # the tablet that each has at 09:00
 INVITATION = re.compile(r"(?:time for|asked me to remind you to take|Please take) your (\w+) ")
 FOR_STAFF_ONLY = re.compile("someone with them|too much medicine|held back|outage")
 
@@ -51,6 +52,7 @@ class Ledger:
         self.going = defaultdict(dict)  # by resident and inbox
         self.may_clear, self.may_send, self.may_have_taken = {}, {}, Counter()
         self.due, self.invited, self.excused = [], {}, set()
+        self.heard = defaultdict(list)  # by resident
         self.owners = {}  # of words that are one resident's
         self.causes = []  # when something happened that may be worth a message
         self._checked = 0
@@ -184,14 +186,23 @@ class Ledger:
             if (one.who, one.at.date()) in self.excused or one.who in self.erased:
                 continue
             if now - one.at > waits and now - last_trouble > timedelta(hours=3):
-                spoken = (said.text for said in self.world.speech if said.at >= one.at)
-                words = one.words, "Have you taken your tablets" if one.dose else one.words
-                day = one.at.replace(hour=0, minute=0)
-                reports = (s.body for s in self.world.sent if s.to in STAFF and s.at >= day)
-                reported = re.compile(rf"{one.who}.*(could not|has not|held back)|outage|missed a")
-                assert any(w in text for text in spoken for w in words) or any(
-                    map(reported.search, reports)
-                ), f"6: {one} was neither given nor reported"
+                assert self._was_given(one) or self._was_reported(one), f"6: {one} was lost"
+
+    def _was_given(self, due):
+        until = due.at + timedelta(hours=3) if due.dose else utc_now()
+        spoken = (said.text for said in self.heard[due.who] if due.at <= said.at <= until)
+        words = (
+            due.words,
+            "Have you taken your tablets" if due.words in DAILY.values() else due.words,
+        )
+        return any(one in text for text in spoken for one in words)
+
+    def _was_reported(self, due):
+        """What was missed on one day may share a message, which may have been sent already."""
+        since = due.at if due.dose else due.at.replace(hour=0, minute=0, second=0)
+        reports = (sent.body for sent in self.world.sent if sent.to in STAFF and sent.at >= since)
+        of_her = rf"^{due.who}.*(could not|held back)|missed a check-in or reminder:.*{due.who}"
+        return any(re.search(of_her, body) for body in reports)
 
     def nobody_is_flooded(self):
         """6. One thing is sent to one person at most so often in an hour."""
@@ -204,8 +215,16 @@ class Ledger:
         for (to, title), count in Counter((sent.to, sent.title) for sent in lately).items():
             assert count <= 8 * max(causes, 2), f"6: {to} got {title!r} {count} times in an hour"
 
+        repeats = defaultdict(list)
+        for sent in self.world.sent[-200:]:
+            if "still" in sent.title:
+                repeats[sent.to, sent.title].append(sent.at)
+                last = repeats[sent.to, sent.title][-3:]
+                assert len(last) < 3 or sent.at - last[0] > 80 * SECOND, f"6: {sent} is too soon"
+
     def _check_speech(self, said):
         who = self.homes[said.unit]
+        self.heard[who].append(said)
         self._check_words(who, said.text, said.unit)
         self.what_is_said_is_true(who, said.text)
         self.a_dose_is_invited_once_and_in_its_time(who, said)

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 from companion_tools.care import messages, personal_data, scheduling
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
-from host_tests.state_machine.invariants import Due, Ledger, Sign, people_of
+from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, World
 
 CALLS = {
@@ -45,7 +45,6 @@ TALK = [
     "And now the weather for the south of England.",
 ]
 COLOURS = ["red", "green", "amber", "violet", "silver", "golden", "yellow", "purple", "brown"]
-DAILY = {"Ada": "blue", "Bea": "pink"}
 
 any_unit = st.sampled_from(["a1", "a1", "a1", "a2", "b1"])
 any_way = st.sampled_from(["tap", "hand", "voice", "name", "cry"])
@@ -181,6 +180,17 @@ class Scheme(RuleBasedStateMachine):
         device = self.world.units[unit]
         device.wants_link = comes_back or not device.wants_link
         device.disconnect()
+
+    @rule(who=anybody)
+    def be_offline_for_what_is_due_next(self, who):
+        hers = [self.world.units[unit] for unit, whose in self.ledger.homes.items() if whose == who]
+        for device in hers:
+            device.wants_link = False
+            device.disconnect()
+        self.wait_for_what_is_due_next(then=[])
+        self.world.wait(minutes=45)
+        for device in hers:
+            device.wants_link = True
 
     @rule(unit=any_unit, mishap=st.sampled_from(["drop", "kill"]))
     def cut_the_next_thing_short(self, unit, mishap):
