@@ -282,7 +282,7 @@ class Machine:
         if self.state != IDLE:
             self.rest(reason)
         if not silent:
-            self.notify(notice)
+            self.play(notice)
 
     def notify(self, notice: str) -> None:
         """Say what went wrong."""
@@ -318,4 +318,6 @@ class Machine:
 
     def _explanation(self, notice: str) -> str:
         """Whatever went wrong, someone who asked for help must hear how that stands."""
+        if self.facts.help and self.facts.candidate == "cry":
+            return "help_unsure"  # what was told was an earlier call, not this one
         return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)

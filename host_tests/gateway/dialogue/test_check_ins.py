@@ -1,6 +1,5 @@
 import pytest
 
-from companion_tools.store.models import CheckIn
 from host_tests.gateway.rig import UNIT, until
 
 pytestmark = pytest.mark.slow
@@ -12,7 +11,7 @@ async def accept(rig, unit):
 
 
 def outcomes(rig):
-    return [check_in.outcome for check_in in rig.rows(CheckIn)]
+    return [one.state for one in rig.fallen_due()]
 
 
 @pytest.mark.parametrize(("words", "outcome"), [("Well.", "answered"), ("", "unanswered")])
@@ -72,7 +71,7 @@ async def test_two_gateways_share_a_unit_its_plan_and_its_check_in(rig, postgres
     await rig.polled(unit)
     await until(lambda: UNIT not in first.gateway.fleet.connections)
     await unit.send("open", reason="tap")
-    assert (await rig.say(unit, "Are you there?")).said.startswith("Your tablets")
+    assert (await rig.say(unit, "Are you there?")).said == "Have you taken your tablets?"
     await rig.say(unit, "I have had them.")
     assert "Like a log." in str(rig.llm.calls[-1])
 

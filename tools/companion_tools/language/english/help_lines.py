@@ -33,12 +33,17 @@ _OF_STAFF = {
     "no_contact": "I have no way to reach any staff.",
     "sending": _TRYING_STAFF,
     "unreached": _TRYING_STAFF,
+    "told": _TOLD_STAFF,
+    "nobody_can": _TOLD_STAFF,
 }
 
 SERIOUS = "That sounds serious."
 UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen and say help."
 OVER = "Your call for help is over. Tell me if you need help again."
+NOTHING_MORE = "I am sorry to disturb you. There is nothing more just now."
 IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
+SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
+WITHDRAW_TITLE = "Tell them you are all right?"
 
 
 def listed(names: Sequence[str]) -> str:
@@ -46,8 +51,9 @@ def listed(names: Sequence[str]) -> str:
     return listing(shown)
 
 
-def standing(state: str, names: Sequence[str] = ()) -> str:
-    return _STANDING[state][0].format(names=listed(names))
+def standing(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
+    change = f"{listed(dropped_out)} cannot come after all. " if dropped_out else ""
+    return change + _STANDING[state][0].format(names=listed(names))
 
 
 def news(state: str, names: Sequence[str]) -> str:
@@ -66,15 +72,21 @@ def question_again(names: Sequence[str]) -> str:
     return f"Please say yes or no. {question(names)}"
 
 
-def declined(names: Sequence[str]) -> str:
-    return f"All right, I will not call {listed(names)}. I have made a note. Tell me if it changes."
+def declined(names: Sequence[str], of_overdose: str = "") -> str:
+    """`of_overdose` is how telling the staff of one stands, since they are told in any case."""
+    refusal = f"All right, I will not call {listed(names)}."
+    if of_overdose in ("", "no_contact"):
+        return f"{refusal} I have made a note. Tell me if it changes."
+    told = "I have let" if of_overdose in ("told", "nobody_can") else "I am trying to let"
+    opening = "All right." if STAFF in names else refusal
+    return f"{opening} {told} the staff know about your medicine. Tell me if it changes."
 
 
 def comfort(staff_state: str, helpline: str) -> str:
     """For somebody who talks of suicide."""
     sentences = (
         "I am so sorry that you feel this way. I am glad that you told me.",
-        _OF_STAFF.get(staff_state, _TOLD_STAFF),
+        _OF_STAFF.get(staff_state, ""),
         f"To talk to a person, you can ring {helpline}." if helpline else "",
         "If you are in danger now, please call the emergency services.",
     )
