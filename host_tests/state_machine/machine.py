@@ -181,8 +181,9 @@ class Scheme(RuleBasedStateMachine):
         device.wants_link = comes_back or not device.wants_link
         device.disconnect()
 
+    # Hypothesis's first run repeats the rule that sorts first, so this slow one must not.
     @rule(who=anybody)
-    def be_offline_for_what_is_due_next(self, who):
+    def unplug_for_what_is_due_next(self, who):
         hers = [self.world.units[unit] for unit, whose in self.ledger.homes.items() if whose == who]
         for device in hers:
             device.wants_link = False

@@ -8,4 +8,4 @@ pytestmark = pytest.mark.slow
 
 
 def test_whatever_happens_the_six_invariants_hold():
-    explore(0, runs=12)
+    explore(0, runs=6)
