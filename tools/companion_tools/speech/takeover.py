@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Coroutine
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -103,21 +103,23 @@ class TtsWithSpare(StreamingTts):
     async def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
         async def begin(tts: Tts) -> tuple[Tts, Samples | None, AsyncGenerator[Samples, None]]:
             pieces = voiced(tts, text, rate)
-            return tts, await anext(pieces, None), pieces
+            first = await anext(pieces, None)
+            return tts, first, await begun.enter_async_context(aclosing(pieces))
 
-        speaker, piece, pieces = await self._takeover.ask(
-            lambda: begin(self._own), lambda: begin(self._spare)
-        )
-        wait_s = self._takeover.wait_s if speaker is self._own else None
-        try:
-            async with aclosing(pieces):
+        # Both may begin, or one may just as this is cancelled. Each holds a response open.
+        async with AsyncExitStack() as begun:
+            speaker, piece, pieces = await self._takeover.ask(
+                lambda: begin(self._own), lambda: begin(self._spare)
+            )
+            wait_s = self._takeover.wait_s if speaker is self._own else None
+            try:
                 while piece is not None:
                     yield piece
                     async with asyncio.timeout(wait_s):
                         piece = await anext(pieces, None)
-        except (StageError, TimeoutError) as error:
-            if speaker is self._spare:
-                raise
-            self._takeover.rest("failed" if isinstance(error, StageError) else "hung", error)
-            # From its start, since half of a sentence may mean something else.
-            yield await self._spare.speak(text, rate)
+            except (StageError, TimeoutError) as error:
+                if speaker is self._spare:
+                    raise
+                self._takeover.rest("failed" if isinstance(error, StageError) else "hung", error)
+                # From its start, since half of a sentence may mean something else.
+                yield await self._spare.speak(text, rate)
