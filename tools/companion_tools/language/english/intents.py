@@ -12,6 +12,9 @@ Intent = Literal[
     "quieter",
     "slower",
     "faster",
+    "volume",  # a level, or no direction
+    "speed",  # with no direction
+    "mute",
     "again",
     "forget",
     "goodbye",
@@ -23,7 +26,11 @@ Intent = Literal[
     "remind",
     "reminders",
     "cancel",
+    "change",
     "message",
+    "taken",  # "Did I take my tablets?"
+    "call_me",
+    "pause",  # her check-ins
     "unable",
 ]
 
