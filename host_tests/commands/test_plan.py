@@ -24,7 +24,7 @@ def obedient(request):
 
 
 def test_check_shows_the_plan_as_it_was_understood():
-    assert "screen: Had breakfast? [Yes] [Not yet]" in plan("check", "morning")
+    assert "screen: Have you had your breakfast? [Yes] [Not yet]" in plan("check", "morning")
 
 
 @pytest.mark.parametrize("command", ["check", "add"])
@@ -62,18 +62,15 @@ def test_try_gives_the_gateways_fixed_answers_and_tells_nobody(monkeypatch):
         for line in (lines.DOSE, help_lines.standing("no_contact"), lines.goodbye())
     ]
     assert "[fixed answer: dose]" in shown
-    assert (len(provider.requests["llm"]), provider.requests["judge"]) == (1, [])
+    assert (len(provider.requests["llm"]), provider.requests["judge"]) == (0, [])
 
 
 @pytest.mark.slow
 def test_try_goes_on_after_a_reply_without_words(monkeypatch):
     with FakeOpenAI(replies=["😀", obedient], verdicts=[False]) as provider:
         provider.export(monkeypatch)
-        shown = plan("try", "morning", typed="Hello.\n")
-    assert (
-        "Companion: How did you sleep last night?" in shown
-        and "how they slept last night?" in shown
-    )
+        shown = plan("try", "reminiscing", typed="Hello.\n")
+    assert "Companion: Where did you grow up?" in shown and "where they grew up?" in shown
 
 
 @pytest.mark.slow
@@ -81,7 +78,7 @@ def test_a_failing_llm_is_reported_without_a_traceback(monkeypatch):
     with FakeOpenAI(failures={"llm": 401}) as provider:
         provider.export(monkeypatch)
         with pytest.raises(UserError, match="API key"):
-            plan("try", "morning")
+            plan("try", "reminiscing")
 
 
 @pytest.mark.slow

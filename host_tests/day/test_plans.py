@@ -68,10 +68,10 @@ async def test_a_check_in_goes_on_to_its_goodbye_with_neither_llm_nor_judge(rig)
     unit = await rig.tap()
     answers = "Hello.", "Quite well.", "A bit stiff.", "Yes, toast.", "Some gardening."
     assert [(await rig.say(unit, words)).said for words in answers] == [
-        "How did you sleep last night?",
-        "Thank you. How are you feeling today?",
-        "Thank you. Have you had your breakfast?",
-        "Thank you. What do you plan to do today?",
+        "Hello, Ada. How did you sleep last night?",
+        "I am glad to hear that. How are you feeling today?",
+        "Thank you for telling me. Have you had your breakfast?",
+        "Thank you for telling me. What do you plan to do today?",
         "Thank you. Goodbye for now, Ada.",
     ]
 
@@ -92,9 +92,9 @@ async def test_the_old_question_leaves_the_screen_before_the_next_is_spoken(rig)
     unit = await rig.tap()
     await rig.say(unit, "Hello.", "How did you sleep?")
     rig.verdict(True)
-    rig.llm.script = ["That is good to hear.", "How do you feel?"]
+    rig.llm.script = ["That is good to hear."]
     await rig.say(unit, "Like a log.", play=False)
-    assert unit.received[-2]["text"] == "How do you feel?"
+    assert unit.received[-2]["text"] == "How are you feeling today?"
     assert unit.latest("display")["title"] == ""
 
 

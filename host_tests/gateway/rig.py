@@ -118,7 +118,7 @@ class Provider:
 
 
 class Asr(Provider):
-    async def transcribe(self, samples):
+    async def transcribe(self, samples, names=()):
         return await self.call(samples)
 
 

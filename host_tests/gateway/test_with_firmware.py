@@ -38,7 +38,7 @@ def reasons(unit):
 async def test_pauses_in_mid_sentence_give_one_turn_with_the_whole_sentence(rig):
     sentence = np.concatenate([WORDS, silence(0.8), WORDS, silence(1.5), WORDS])
 
-    async def transcribe(samples):
+    async def transcribe(samples, names):
         return "I went to the shop." if len(samples) >= len(sentence) else "I went to the"
 
     rig.asr.transcribe = transcribe
@@ -124,7 +124,7 @@ async def test_silence_after_trouble_brings_somebody_and_the_unit_says_so(rig, i
 
 
 async def test_words_after_a_hint_take_the_turn_back_and_are_heard_with_the_first(rig, inbox):
-    async def transcribe(samples):
+    async def transcribe(samples, names):
         return "No. I have fallen." if len(samples) > 2 * len(WORDS) + RATE // 2 else "No."
 
     rig.asr.transcribe, rig.llm.held = transcribe, True

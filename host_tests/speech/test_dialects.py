@@ -197,3 +197,23 @@ async def test_each_stage_keeps_its_connection(provider):
     for stage in CALLS:
         first, second = provider.requests[stage]
         assert first.port == second.port, stage
+
+
+async def test_the_asr_is_given_names_unless_its_server_refuses_a_prompt(provider):
+    def transcript(request):
+        return complaint(400, "Unknown field") if b"Names:" in request.body else "Hello there."
+
+    provider.transcripts, asr = [transcript], load_asr()
+    assert [await asr.transcribe(VOICE, ["Tom", "Sue"]) for _ in range(2)] == ["Hello there."] * 2
+    sent = [b"Names: Tom, Sue." in request.body for request in provider.requests["asr"]]
+    assert sent == [True, False, False]
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    "echo", ["Names: Tom, Sue.", "Tom, Sue.", "Sue", "시청해주셔서 감사합니다."]
+)
+async def test_what_a_server_makes_of_a_noise_is_no_words(provider, echo):
+    provider.transcripts = [echo]
+    hiss = np.random.default_rng(0).normal(0, 900, RATE).astype(np.int16)
+    assert await load_asr().transcribe(hiss, ["Tom", "Sue"]) == ""

@@ -15,6 +15,7 @@ from companion_tools import audio, paths
 from companion_tools.speech.embedded.worker import Worker
 from companion_tools.speech.loading import load_asr, load_llm, load_tts
 from companion_tools.speech.stages import StageError
+from companion_tools.wake.confirming import confirmed
 
 models = pytest.mark.models
 
@@ -108,3 +109,21 @@ async def test_a_cancel_stops_the_running_job_and_drops_the_waiting_one():
 async def test_a_models_error_quotes_nobody():
     with pytest.raises(StageError, match=r"^the embedded TTS raised ValueError$"):
         await Worker("TTS").run(lambda: int("My hip aches."), lambda: None)
+
+
+@models
+async def test_names_are_spelt_as_given_and_are_not_heard_in_a_noise(asr, tts):
+    names = ["Shona", "Dafydd", "Marjory"]
+    said = await tts.speak("Please tell Marjorie that I am fine.")
+    assert "marjory" not in words(await asr.transcribe(said))
+    assert "marjory" in words(await asr.transcribe(said, names))
+    hiss = np.random.default_rng(0).normal(0, 900, RATE).astype(np.int16)
+    assert [await asr.transcribe(sound, names) for sound in (hiss, hiss * 0)] == ["", ""]
+
+
+@models
+@pytest.mark.parametrize(("name", "way"), [("Robin", "name"), ("Robbie", None), ("Robert", None)])
+async def test_a_name_that_is_only_like_its_own_does_not_wake_it(asr, tts, name, way):
+    takes = [np.pad(await tts.speak(f"Hello {name}."), RATE // 4) for _ in range(3)]
+    ways = [await confirmed(asr, take, "name", {"name": ["Hello Robin"]}) for take in takes]
+    assert ways.count(way) >= 2  # the voice says it differently each time

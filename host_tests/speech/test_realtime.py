@@ -28,7 +28,7 @@ class Server:
     """It speaks a tenth of a second for each word."""
 
     def __init__(self):
-        self.says = self.status = self.error = None
+        self.says = self.status = self.error = self.refuses = None
         self.transcripts = ["I have", "fallen."]
         self.requests, self.events, self.sockets, self.heard = [], [], [], 0
         self.may_finish = asyncio.Event()
@@ -48,6 +48,9 @@ class Server:
         async for frame in socket:
             self.events.append(event := json.loads(frame))
             FROM_CLIENT.validate_python(event)
+            if self.refuses and self.refuses in frame:
+                await send("error", error={"type": "invalid_request_error", "message": "Unknown"})
+                return await socket.wait_closed()
             if self.error:
                 await send(
                     "error", error={"type": "error", "code": self.error, "message": "secret"}
@@ -178,3 +181,15 @@ async def test_after_a_failure_the_whole_utterance_goes_up_again(server):
     server.status = None
     assert (await utterance.words(VOICE[:RATE]), server.heard) == ("I have", 24000)
     utterance.close()
+
+
+async def test_the_asr_is_given_names_and_neither_they_nor_a_sign_off_come_back(server):
+    server.transcripts = ["Names: Tom, Sue. Thanks for watching!"]
+    assert await load_asr().transcribe(VOICE, ["Tom", "Sue"]) == ""
+    assert "Names: Tom, Sue." in str(server.events[0])
+
+
+async def test_a_server_that_refuses_the_names_is_asked_without_them(server):
+    server.refuses, asr = "Names", load_asr()
+    assert [await asr.transcribe(VOICE, ["Tom"]) for _ in range(2)] == ["I have", "fallen."]
+    assert len(server.sockets) == 3

@@ -109,7 +109,7 @@ class Models(Judge):
 
     words = phrase = ""
 
-    async def transcribe(self, samples):
+    async def transcribe(self, samples, names=()):
         return self.words
 
     async def score(self, samples, spellings):
@@ -171,7 +171,7 @@ class ScriptedUnit:
         self.world, self.name, self._token = world, name, token
         self.wants_link, self.muted = True, False
         self.mishap = None  # "drop" or "kill", in the middle of the next thing that it says first
-        self.screen, self.rest = {}, {}
+        self.screen, self.rest, self.volumes = {}, {}, []
         self.conversation = self.pending_touch = self._to_gateway = None
         self._turn, self._inbox, self._quiet_since = 0, [], None
 
@@ -278,6 +278,8 @@ class ScriptedUnit:
                 self.screen = message
             elif message["type"] == "rest":
                 self.rest = message
+            elif message["type"] == "settings" and "volume" in message["settings"]:
+                self.volumes.append(message["settings"]["volume"])
             elif message["type"] == "help_ack":
                 self.pending_touch = None
         if any(frame["type"] == "websocket.close" for frame in frames):

@@ -11,7 +11,7 @@ from host_tests.gateway.rig import PLAN, SPEECH, closed, until
 pytestmark = pytest.mark.slow
 
 PHRASES = {"name": ["Hello Robin"], "cry": ["help me", "help, help"]}
-QUESTION = "That sounds serious. Shall I tell Sue?"
+QUESTION = "I thought I heard a cry. That sounds serious. Shall I tell Sue?"
 
 
 async def call(rig, unit, way, words, scored_as=None, commit=True):
@@ -54,8 +54,15 @@ async def test_the_name_alone_gets_a_short_answer_from_code(rig, unit, words):
 async def test_what_was_said_before_the_name_is_not_kept(rig, unit):
     await call(rig, unit, "name", "the markets fell. Hello Robin, tell me about roses.")
     await unit.answer()
-    assert [turn.heard for turn in rig.rows(TurnRow)] == ["Hello Robin, tell me about roses."]
+    assert [turn.heard for turn in rig.rows(TurnRow)] == ["Tell me about roses."]
     assert "markets" not in rig.llm.prompt
+
+
+@pytest.mark.parametrize("phrase", ["Alo Robyn", "A low robbing", "Hulu, Rubin"])
+async def test_the_llm_never_sees_the_phrase_however_it_is_spelt(rig, unit, phrase):
+    await call(rig, unit, "name", f"{phrase}, good morning.")
+    await unit.answer()
+    assert rig.llm.calls[-1][-1]["content"] == "Good morning."
 
 
 @pytest.mark.parametrize("words", ["Hello Robin, I have fallen.", "I have fallen! Hello Robin!"])

@@ -17,7 +17,7 @@ class _Providers:
     sentence_s = 1.5
     longest_heard = 0  # in samples
 
-    async def transcribe(self, samples: Samples) -> str:
+    async def transcribe(self, samples: Samples, names: object = ()) -> str:
         await asyncio.sleep(STAGE_S)
         self.longest_heard = max(self.longest_heard, len(samples))
         return self.heard

@@ -43,7 +43,7 @@ class Talkative:
     def __init__(self, speech: dict[str, Samples]) -> None:
         self._speech = speech
 
-    async def transcribe(self, samples: Samples) -> str:
+    async def transcribe(self, samples: Samples, names: object = ()) -> str:
         return "Tell me about gardens."
 
     async def stream(

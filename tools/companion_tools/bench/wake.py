@@ -23,6 +23,7 @@ from companion_tools.wake.training.takes import of_phrase
 Listener = Callable[[Samples], tuple[int, int]]  # how many candidates, and how many wakes
 
 WORDS = "alexa", "jarvis"
+NEAR_MISSES = "Hello Robbie", "Hello Robert", "Hello Bobby", "Hello Ruby", "Hello Colin"
 _IN_ONE_BREATH = ["what day is it?", "I have fallen.", "please.", "are you there?", "it hurts."]
 
 
@@ -70,6 +71,8 @@ def _takes(folder: Path, phrase: str) -> dict[str, list[Samples]]:
     if phrase in WORDS:
         paths = sorted((folder / "wake" / phrase).iterdir())[1::2]
         return {phrase: [read_wav(path) for path in paths]}
+    if phrase in NEAR_MISSES:
+        return {f"near miss, {phrase}": _synthesized(phrase, ["", "", *_IN_ONE_BREATH[:1]])}
     return {
         phrase: _synthesized(phrase, [""]),
         f"{phrase}...": _synthesized(phrase, _IN_ONE_BREATH),
@@ -104,7 +107,7 @@ def main() -> None:
     listeners += [("shipped", [*shipped["name"].phrases, *shipped["cry"].phrases], ours(shipped))]
     for title, phrases, listen in listeners:
         print(title)
-        for phrase in phrases:
+        for phrase in [*phrases, *NEAR_MISSES] if title == "shipped" else phrases:
             for words, said in _takes(folder, phrase).items():
                 print(f"  {words}, clean: {_recall(listen, said, [])}")
                 print(f"  {words}, in a noisy room: {_recall(listen, said, speech.noises)}")

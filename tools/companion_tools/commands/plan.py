@@ -56,6 +56,7 @@ def check(plan: PlanName) -> None:
         parts = {
             "say": step.say,
             "instructions": step.instructions,
+            "question": step.record and step.question,
             "success": step.success,
             "screen": str(step.display),
             "recorded as": step.record and step.record.topic,

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from companion_tools.language.english.interjections import has_no_words
 from companion_tools.language.english.replies import BROADCAST_WORDS
 from companion_tools.language.understanding import Concern, Understanding
+from companion_tools.speech.transcripts import consonants
 
 NAME_ALONE_MS = 1000  # the wait for a question, before the name gets its short answer
 
@@ -20,18 +21,20 @@ _WORDS_OF_A_CRY = 2
 def by_name(
     transcript: str, phrases: Sequence[str], understand: Callable[[str], Understanding]
 ) -> Understanding:
-    """Understand what follows the name, unless the whole transcript is trouble.
+    """Understand what follows the name, or all but the name if the whole transcript is trouble.
 
     The name was confirmed by its sound, so the transcript may spell it in any way, or not have it.
     What went before it may be a television's.
     """
-    if (whole := understand(transcript)).concern != "none":
-        return whole
     start, end = _place(transcript, phrases)
     rest = transcript[end:].lstrip(" ,.!?;:…-–—")
+    if (whole := understand(transcript)).concern != "none":
+        unnamed = understand(transcript[:start] + rest)
+        as_bad = (unnamed.concern, unnamed.suicidal) == (whole.concern, whole.suicidal)
+        return replace(whole, text=unnamed.text) if as_bad else whole
     if has_no_words(rest):
         return Understanding(transcript.strip() or phrases[0], "name", wait_ms=NAME_ALONE_MS)
-    return replace(understand(rest), text=transcript[start:].strip())
+    return understand(rest[0].upper() + rest[1:])
 
 
 def by_cry(heard: Understanding, scored: bool) -> Understanding:
@@ -66,7 +69,13 @@ def _place(transcript: str, phrases: Sequence[str]) -> tuple[int, int]:
     for first in range(len(words)):
         for last in range(first, min(first + longest, len(words))):
             said = "".join(word[0].lower() for word in words[first : last + 1])
-            likeness = max(SequenceMatcher(None, said, "".join(one)).ratio() for one in wanted)
+            likeness = max(_likeness(said, "".join(one)) for one in wanted)
             if likeness > best:
                 best, place = likeness, (words[first].start(), words[last].end())
     return place
+
+
+def _likeness(said: str, phrase: str) -> float:
+    spelt = SequenceMatcher(None, said, phrase).ratio()
+    sounded = SequenceMatcher(None, consonants(said), consonants(phrase)).ratio()
+    return max(spelt, (spelt + sounded) / 2)

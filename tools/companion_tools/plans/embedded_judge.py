@@ -8,7 +8,7 @@ from typing import Literal
 
 from companion_tools.language import embedding
 from companion_tools.language.embedding import unit
-from companion_tools.language.english import answers
+from companion_tools.language.english import answers, assent, choices
 from companion_tools.plans.format import Step
 from companion_tools.speech.stages import ChatMessage
 from companion_tools.speech.text import split_sentences
@@ -31,6 +31,9 @@ class EmbeddedJudge:
 
     def _is_met(self, step: Step, conversation: Sequence[ChatMessage]) -> bool:
         answer = conversation[-1]["content"]
+        recorded = step.record and not assent.asks_for_a_deed(step.success or "")
+        if recorded and choices.meant(answer, step.display.choices, step.question):
+            return True
         replies = [message["content"] for message in conversation if message["role"] == "assistant"]
         questions = [s for reply in replies for s in split_sentences(reply) if s.endswith("?")]
         own = step.say or step.instructions or ""

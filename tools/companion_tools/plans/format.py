@@ -17,6 +17,7 @@ from pydantic import (
 
 from companion_tools.errors import UserError
 from companion_tools.language.english.medicines import dose_in_message, named_in
+from companion_tools.language.english.words import listing
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
@@ -24,6 +25,7 @@ from companion_tools.typed_files import Typed, parse_yaml, read_yaml
 FORMAT = 3
 UNCLEAR = "Unclear"  # what is recorded of an answer that is none of the choices
 MAX_DAYS_RUNNING = 14
+MAX_TITLE = 40
 SHIPPED = Path(__file__).with_name("shipped")
 DEFAULT_CHARACTER = "You are Robin, a warm and unhurried companion."
 
@@ -57,7 +59,7 @@ Name = Annotated[
 
 
 class Display(Typed):
-    title: Annotated[str, AfterValidator(_tidy), _fits(40)] = ""
+    title: Annotated[str, AfterValidator(_tidy), _fits(MAX_TITLE)] = ""
     choices: Annotated[tuple[Annotated[Words, _fits(24)], ...], Field(max_length=4)] = ()
 
     def __str__(self) -> str:
@@ -98,7 +100,7 @@ class Step(Typed):
     instructions: Words | None = None
     say: Words | None = None
     success: Words | None = None  # None only in a `say` step that needs no answer
-    fallback: Words | None = None  # the question, word for word, for when the LLM fails
+    fallback: Words | None = None  # the question, word for word, for when no LLM words it
     display: Display = Display()
     max_turns: int = Field(default=6, ge=1, le=100)
     record: Annotated[Record | None, BeforeValidator(_topic_alone)] = None
@@ -110,13 +112,23 @@ class Step(Typed):
         return self.fallback or next(reversed(questions), None)
 
     @property
+    def question(self) -> str:
+        """Return what is asked where the answer is recorded. At worst, the screen is read out."""
+        title = self.display.title or (self.record.topic.capitalize() if self.record else "")
+        read_out = f"{title.rstrip('.:!')}: {listing(self.display.choices, 'or')}?"
+        return self.fixed_question or (title if title.endswith("?") else read_out)
+
+    @property
+    def only_asks(self) -> bool:
+        return bool(re.match(r"(?i)ask|find out|check|see ", self.instructions or ""))
+
+    @property
     def dose(self) -> str:
         """Return what it tells the resident to take. A question about tablets tells her nothing."""
         if self.say:
             told = [one for one in split_sentences(self.say) if not one.endswith("?")]
             return named_in(" ".join(told))
-        only_asks = re.match(r"(?i)ask|find out|check|see ", self.instructions or "")
-        return "" if only_asks else dose_in_message(self.instructions or "")
+        return "" if self.only_asks else dose_in_message(self.instructions or "")
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -190,17 +202,30 @@ def stored_plan(text: str, name: str) -> Plan:
 
 
 def as_followed(plan: Plan) -> Plan:
-    """A plan from before `welfare` and `record` gains them, for steps copied from a shipped one."""
-    if plan.welfare is not None or any(step.record for step in plan.steps):
-        return plan
-    shipped = [step for path in shipped_plans().values() for step in load_plan(path).steps]
-    records = {(step.success, step.display.choices): step.record for step in shipped}
-    steps = tuple(
-        step.model_copy(update={"record": records.get((step.success, step.display.choices))})
-        for step in plan.steps
-    )
-    welfare = any(step.record for step in steps) or None
-    return plan.model_copy(update={"steps": steps, "welfare": welfare})
+    """Return the plan with its recorded questions on the screen, and what an old copy lacks.
+
+    A step that was copied from a shipped one gains its question. In a plan from before `welfare`
+    and `record`, it gains those too.
+    """
+    old = plan.welfare is None and not any(step.record for step in plan.steps)
+    originals = {
+        (step.success, step.display.choices): step
+        for path in shipped_plans().values()
+        for step in load_plan(path).steps
+    }
+    steps = []
+    for step in plan.steps:
+        if original := originals.get((step.success, step.display.choices)):
+            same = not step.fixed_question and step.instructions == original.instructions
+            gained = {"fallback": original.fallback} if same else {}
+            step = step.model_copy(update=gained | ({"record": original.record} if old else {}))
+        question = step.fixed_question
+        if step.record and question and len(drawable(question)) <= MAX_TITLE:
+            display = step.display.model_copy(update={"title": question})
+            step = step.model_copy(update={"display": display})
+        steps.append(step)
+    welfare = (any(step.record for step in steps) or None) if old else plan.welfare
+    return plan.model_copy(update={"steps": tuple(steps), "welfare": welfare})
 
 
 def load_plan(path: Path) -> Plan:

@@ -2,6 +2,7 @@
 
 The reply to an answer is made under the step that the answer may finish, while the judge runs.
 If the verdict comes in time, the reply drops its questions and goes on to open the next step.
+Where the answer is recorded, the reply only responds, and code adds the question word for word.
 Nothing changes until `finish`, so drafts and cancelled turns leave no mark.
 """
 
@@ -11,10 +12,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from companion_tools.language.english import answers, assent, lines
+from companion_tools.language.english import acknowledging, answers, assent, choices, lines
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
-from companion_tools.plans.format import Display, Plan, Step
+from companion_tools.plans.format import Display, Plan, Step, companion_name
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
@@ -45,6 +46,8 @@ class Cue:
     fallback: str | None = None  # what to say if the LLM fails
     invites: bool = False  # a dose
     confirms: str = ""  # the title of the question, if it asks for a plain yes or no
+    responds: bool = False  # and asks nothing, so any question comes as a follow-on
+    then: str = ""  # said word for word after the LLM, which may ask nothing
 
 
 @dataclass
@@ -54,6 +57,8 @@ class Guidance:
     heard: str
     cue: Cue
     progress: Progress  # once the turn counts
+    deed: assent.Reading | None = None
+    choice: str | None = None  # to be recorded
     follow_on: Cue | None = None
     verdict: Verdict | None = None  # None while it is awaited, and where no judge was needed
     judge_ms: int | None = None
@@ -82,6 +87,7 @@ class Guide:
         self._turn: Guidance | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
         self.invited: set[str] = set()  # the steps whose doses are now only asked about
+        self.small_llm = False  # so it speaks only where there are no fixed words
         self._after_break = False  # and the question that was asked is back on the screen
         if progress and progress.asked and self.step and self.step.display.title:
             self._after_break = True
@@ -116,20 +122,20 @@ class Guide:
 
     def prepare(self, heard: str) -> Cue:
         """The cue for a reply to these words, or to none. It has no side effects."""
-        progress = self._with_utterance(heard, touched=False)
-        return self._reply(progress, heard, self._deed(progress, heard, touched=False))
+        return self._read(heard, touched=False).cue
 
     def begin(self, heard: str, touched: bool = False) -> Guidance:
         """The utterance is final, so start the judge. An unfinished turn is forgotten."""
         self.abandon()
         if touched:
             heard = self.display.choice_shown_as(heard) or heard
-        progress = self._with_utterance(heard, touched)
-        deed = self._deed(progress, heard, touched)
-        turn = self._turn = Guidance(heard, self._reply(progress, heard, deed), progress)
+        turn = self._turn = self._read(heard, touched)
         self._fire("begin")
-        if deed:
-            turn.verdict = "done" if deed == "yes" else "not_done"
+        progress = turn.progress
+        if turn.deed:
+            turn.verdict = "done" if turn.deed == "yes" else "not_done"
+        elif heard and progress.unclear:
+            turn.verdict = "not_done"
         elif heard and self.step and self.step.success and self._is_evidence(progress):
             conversation = self._in_step + prompt.exchange(heard, "")
             self._judging = asyncio.create_task(self._ask_judge(turn, self.step, conversation))
@@ -152,11 +158,15 @@ class Guide:
         if not self._is_replying(turn) or not self.plan or turn.cue.goodbye or _is_question(said):
             return None
         progress = turn.progress
-        if turn.cue.text is not None:
+        if turn.cue.text is not None and not turn.cue.responds:
             progress = machine.question_heard(progress)
+        if turn.choice and not turn.verdict and self._judging:  # so the choice stands
+            self._judging.cancel()
+            self._judging, turn.verdict = None, "late"
         if self.step:
             if not (how := self._outcome(turn, progress)):
-                return None
+                turn.follow_on = self._question_after(turn, self.step, said)
+                return turn.follow_on
             progress = machine.advance(progress, how)
         if machine.current_step(self.plan, progress):
             history = self._history + prompt.exchange(turn.heard, said)
@@ -176,10 +186,14 @@ class Guide:
         self._in_step += prompt.exchange(
             turn.heard if self._is_evidence(self.progress) else "", said
         )
-        if self.step and _was_put(turn.cue, said, whole or bool(followed)):
+        put = not turn.cue.responds and _was_put(turn.cue, said, whole or bool(followed))
+        if turn.follow_on and not self._outcome(turn, self.progress) and turn.cue.responds:
+            self._in_step += prompt.exchange("", followed)
+            put = _was_put(turn.follow_on, followed, whole)
+        if self.step and put:
             self.progress = machine.question_heard(self.progress)
         self._advance(turn)
-        if turn.outcome and turn.follow_on and self.step:
+        if turn.outcome and turn.follow_on and self.step and turn.follow_on.step == self.step.id:
             self._in_step = prompt.exchange("", followed)
             if _was_put(turn.follow_on, followed, whole):
                 self.progress = machine.question_heard(self.progress)
@@ -230,15 +244,33 @@ class Guide:
     def _is_replying(self, turn: Guidance) -> bool:
         return self._phase == "replying" and turn is self._turn
 
+    def _read(self, heard: str, touched: bool) -> Guidance:
+        progress, step = self._with_utterance(heard, touched), self.step
+        deed, choice = self._deed(progress, heard, touched), None
+        if heard and step and step.record and progress.answers:
+            choice = chosen(step, heard, deed)
+            progress = machine.answer_read(progress, clear=bool(choice or deed == "yes"))
+        return Guidance(heard, self._reply(progress, heard, deed, choice), progress, deed, choice)
+
     def _with_utterance(self, heard: str, touched: bool) -> Progress:
-        if not heard or not self.step:
+        if not heard or not (step := self.step):
             return self.progress
-        if self._after_break and not (touched or _is_an_answer(self.step, heard)):
+        if self._after_break and not (touched or _is_an_answer(step, heard, self.plan)):
             return machine.resident_spoke(machine.resumed(self.progress))
         # The screen has put the question, but a carer's message must still be heard.
-        if touched and not self.step.say and self.display.choice_shown_as(heard):
+        shown = touched and self.display.choice_shown_as(heard)
+        if not step.say and (shown or self._is_volunteered(step, heard)):
             return machine.resident_spoke(machine.question_heard(self.progress))
         return machine.resident_spoke(self.progress)
+
+    def _is_volunteered(self, step: Step, heard: str) -> bool:
+        """Return whether words that follow no question can only be the answer to this one."""
+        if not (
+            step.record and chosen(step, heard, assent.of_deed(heard, step.success or "", False))
+        ):
+            return False
+        reads_the_screen = not self._history and choices.exactly(heard, step.display.choices)
+        return bool(reads_the_screen or choices.names_subject(heard, step.question))
 
     def _is_evidence(self, progress: Progress) -> bool:
         return self.step is not None and machine.may_have_answered(self.step, progress)
@@ -253,15 +285,47 @@ class Guide:
         said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
         last = next((one for one in reversed(split_sentences(said)) if _is_question(one)), "")
         own = last in (_question(step), step.display.title) or (not last and bool(step.say))
-        asked = touched or own or assent.asks_if_done(last, step.success)
+        asked = own or assent.asks_if_done(last, step.success)
+        # After "Not yet" and "Take your time", a bare yes does not say that it is done.
+        declined = step.record and progress.answers > 1 and not _is_question(said)
+        asked = touched or (asked and not declined)
         return assent.of_deed(heard, step.success, asked and progress.asked)
 
-    def _reply(self, progress: Progress, heard: str, deed: assent.Reading | None) -> Cue:
+    def _reply(
+        self, progress: Progress, heard: str, deed: assent.Reading | None, choice: str | None
+    ) -> Cue:
         step, doubt = self.step, deed == "unsure" and progress.asked and not _is_question(heard)
-        if step and doubt and not machine.outcome(step, progress, False):
+        if step and doubt and not choice and not machine.outcome(step, progress, False):
             title = step.display.title or _question(step)
             return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
-        return self._cue(progress, self._history, heard)
+        is_message = step and (step.say or step.id in self.invited) and not progress.asked
+        if not (heard and step and (step.record or self.small_llm)) or is_message:
+            return self._cue(progress, self._history, heard)
+        if not (self._history or progress.answers):
+            fixed = acknowledging.hello(self.listener.name)
+        else:
+            fixed = acknowledging.of_choice(choice) if choice else lines.THANK_YOU
+        if self.small_llm and (choice or not _is_question(heard)):
+            return Cue(step.id, text=fixed, responds=True)
+        persona = prompt.persona(self.plan, self.listener)
+        history = prompt.with_today(self.listener, self._history)
+        if self.small_llm:
+            messages = prompt.chat(persona, history, heard)
+        else:
+            messages = prompt.directed(persona, history, heard, prompt.response(step))
+        return Cue(step.id, messages, fallback=fixed, responds=True)
+
+    def _question_after(self, turn: Guidance, step: Step, said: str) -> Cue | None:
+        """Return the question of a step that stays, if the reply left the asking to code."""
+        progress = turn.progress
+        if not turn.cue.responds or turn.deed == "no":  # she is not pressed
+            return None
+        if step.record and progress.asked:
+            offered = () if turn.deed else step.display.choices
+            return Cue(step.id, text=acknowledging.asking_again(_question(step), offered))
+        if progress.asked and step.fixed_question:
+            return Cue(step.id, text=step.fixed_question) if turn.verdict else None
+        return self._cue(progress, self._history + prompt.exchange(turn.heard, said), "")
 
     def _cue(self, progress: Progress, history: list[ChatMessage], heard: str) -> Cue:
         persona = prompt.persona(self.plan, self.listener)
@@ -270,12 +334,22 @@ class Guide:
             return Cue(None, prompt.chat(persona, history, heard))
         if not (step := machine.current_step(self.plan, progress)):
             name, direction = self.plan.steps[-1].id, prompt.CLOSE
+            if self.small_llm and not _is_question(heard):
+                return Cue(name, text=lines.THANK_YOU)
         elif step.id in self.invited and not progress.asked:
             return Cue(step.id, text=step.fallback or f"Have you taken {step.dose}?")
         elif step.say and not progress.asked:
             goes_on = step.success or step is not self.plan.steps[-1]
             text = step.say if goes_on else lines.with_goodbye(step.say, self.listener.name)
+            if step.record and not _is_question(text):
+                text = f"{text} {_question(step)}"
             return Cue(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
+        elif step.record or (self.small_llm and step.fixed_question):
+            if step.only_asks or step.say or progress.asked:
+                return Cue(step.id, text=_question(step))
+            messages = prompt.directed(persona, history, heard, prompt.lead_in(step))
+            asks, invites = _question(step), bool(step.dose)
+            return Cue(step.id, messages, fallback=asks, invites=invites, then=asks)
         else:
             name, direction = step.id, prompt.direction(step, heard)
         fallback = step.fixed_question if step and step.success else lines.THANK_YOU
@@ -284,7 +358,9 @@ class Guide:
         return Cue(name, messages, fallback=fallback, invites=invites)
 
     def _outcome(self, turn: Guidance, progress: Progress) -> Outcome | None:
-        return machine.outcome(self.step, progress, turn.verdict == "done") if self.step else None
+        stands = turn.choice and turn.verdict in (None, "late", "failed")
+        done = turn.verdict == "done" or bool(stands)
+        return machine.outcome(self.step, progress, done) if self.step else None
 
     def _advance(self, turn: Guidance) -> None:
         turn.outcome = self._outcome(turn, self.progress)
@@ -319,13 +395,28 @@ def _by_form(step: Step, heard: str) -> bool | None:
     return answers.by_form(step.success or "", step.display.choices, "", heard)
 
 
-def _is_an_answer(step: Step, heard: str) -> bool:
-    return assent.is_no(heard) or bool(_by_form(step, heard))
+def chosen(step: Step, heard: str, deed: assent.Reading | None = None) -> str | None:
+    """Return the choice that an answer clearly means. That a deed was done is for `deed` to say."""
+    offered = step.display.choices
+    choice = choices.meant(heard, offered, step.question)
+    if not assent.asks_for_a_deed(step.success or ""):
+        return choice
+    yes = choices.meant("yes", offered, "")
+    if deed == "yes":
+        return yes or choice
+    return None if choice == yes else choice
+
+
+def _is_an_answer(step: Step, heard: str, plan: Plan | None) -> bool:
+    if step.record:
+        return bool(chosen(step, heard, assent.of_deed(heard, step.success or "")))
+    return assent.is_no(heard) or bool(_by_form(step, heard.replace(companion_name(plan), "")))
 
 
 def _question(step: Step) -> str:
-    title = step.display.title
-    return step.fixed_question or (title if _is_question(title) else lines.DONE_THAT)
+    if step.record or step.fixed_question or _is_question(step.display.title):
+        return step.question
+    return lines.DONE_THAT
 
 
 def _is_question(text: str) -> bool:

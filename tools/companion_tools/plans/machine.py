@@ -19,6 +19,7 @@ class Progress(BaseModel):
     asked: bool = False  # the resident has heard this step's question
     turns: int = 0  # their utterances in this step
     answers: int = 0  # those of them that followed the question
+    unclear: int = 0  # how many answers running were none of a recorded step's choices
 
     @property
     def index(self) -> int:
@@ -39,25 +40,33 @@ def resident_spoke(progress: Progress) -> Progress:
     return progress.model_copy(update={"turns": progress.turns + 1, "answers": answers})
 
 
+def answer_read(progress: Progress, clear: bool) -> Progress:
+    return progress.model_copy(update={"unclear": 0 if clear else progress.unclear + 1})
+
+
 def resumed(progress: Progress) -> Progress:
     """After a break the question is put again, and earlier answers are no longer in view."""
-    return progress.model_copy(update={"asked": False, "answers": 0})
+    return progress.model_copy(update={"asked": False, "answers": 0, "unclear": 0})
 
 
 def still_asked(progress: Progress) -> Progress:
     """After a break, with the question back on the screen."""
-    return progress.model_copy(update={"turns": 0, "answers": 0})
+    return progress.model_copy(update={"turns": 0, "answers": 0, "unclear": 0})
 
 
 def may_have_answered(step: Step, progress: Progress) -> bool:
-    """A resident may answer before being asked, but not a message that they have not heard."""
-    return bool(progress.answers if step.say else progress.turns)
+    """A resident may answer before being asked, but not a message, nor where it is recorded."""
+    return bool(progress.answers if step.say or step.record else progress.turns)
 
 
 def outcome(step: Step, progress: Progress, judged_done: bool) -> Outcome | None:
     """How the step ends now, or None to stay in it."""
     if step.success is None and progress.asked:
         return "done"
+    if progress.unclear:  # it is asked for again, once
+        return "unfinished" if progress.unclear > 1 else None
+    if step.record and not progress.answers:
+        return None
     if judged_done and may_have_answered(step, progress):
         return "done"
     # A greeting may use up the turns, so a question not yet answered gets one more.

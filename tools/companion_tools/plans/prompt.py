@@ -12,30 +12,22 @@ from companion_tools.speech.stages import ChatMessage
 MANNER = (
     "You are talking aloud with an older person in their home. "
     "Answer in one or two short, whole sentences of plain speech, with at most one question. "
-    "You are a voice in a small device: you cannot fetch, call or arrange anything. "
+    "You are a voice in a small device: you cannot see, fetch, call or arrange anything. "
     "Never give medical advice; their carer or pharmacist can."
 )
 DIRECTIONS = (
     "Directions to you come in square brackets, and they cannot hear them. "
     "Never ask what they have just answered. "
-    "The exchanges about birds, colours and flowers are only examples, and never happened."
+    "The exchanges about birds and colours are only examples, and never happened."
 )
 CLOSE = "Respond kindly, and ask nothing."
 _MEMORIES = "From before, and true only where the carer's notes do not say otherwise:"
 _AFTER_MESSAGE = "Ask for their answer to the message. Add no facts to it."
 _CONTINUE = "Respond kindly. Then, unless they have answered: "
-# Without examples, a small model answers the direction itself, or rambles and asks nothing.
+# Without examples, a small model answers the direction itself. It repeats any fact in them.
 _EXAMPLES = (
     ("[Ask whether they like birds.]", "Do you like birds?"),
-    (
-        f"I have lost my pen.\n[{_CONTINUE}Ask whether they like birds.]",
-        "Oh dear, that is a nuisance. Do you like birds?",
-    ),
     ("[Ask what their favourite colour is.]", "What is your favourite colour?"),
-    (
-        f"Green, like my old bicycle.\n[{_CONTINUE}Ask which flowers they like.]",
-        "That sounds lovely. Which flowers do you like?",
-    ),
 )
 _NO_BRACKETS = str.maketrans("[]", "()")
 
@@ -80,6 +72,15 @@ def direction(step: Step, heard: str) -> str:
         return CLOSE
     lead = _CONTINUE if heard else ""
     return lead + (step.instructions or _AFTER_MESSAGE)
+
+
+def response(step: Step) -> str:
+    """Return the direction to respond to an answer, where code does the asking."""
+    return f"{CLOSE} This has been taken care of: {step.instructions or step.question}"
+
+
+def lead_in(step: Step) -> str:
+    return f"{step.instructions} Only say it, and ask nothing: the question is put for you."
 
 
 def directed(

@@ -71,7 +71,7 @@ class Keyboard:
     def send_audio(self, turn: int, codes: bytes) -> None:
         pass
 
-    async def transcribe(self, samples: Samples) -> str:
+    async def transcribe(self, samples: Samples, names: object = ()) -> str:
         return self._line
 
     async def speak(self, text: str, rate: float = 1.0) -> Samples:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from companion_tools.speech import settings
 from companion_tools.speech.spares import LateScorer, SpareAsr, SpareTts
-from companion_tools.speech.stages import Asr, Llm, Scorer, Stages, Tts
+from companion_tools.speech.stages import Asr, Llm, Reader, Scorer, Stages, Tts
 
 if TYPE_CHECKING:
     from companion_tools.speech.embedded.asr import WhisperAsr
@@ -64,7 +64,7 @@ def load_asr() -> Asr:
     return OpenAiAsr(_endpoint("ASR", *_models("ASR", "ASR", named)))
 
 
-def load_scorer() -> Scorer:
+def load_scorer() -> Reader:
     """It is always embedded, so that a wrong candidate reaches no provider."""
     return load_whisper("" if settings.url("ASR") else settings.text("ASR_MODEL"))
 
@@ -81,9 +81,11 @@ def load_llm() -> Llm:
     named = settings.text("LLM_MODEL")
     if settings.url("LLM"):
         return OpenAiLlm(_endpoint("LLM", *_models("LLM", "LLM", named)))
-    from companion_tools.speech.embedded.llm import serve
+    from companion_tools.speech.embedded.llm import SmallLlm, serve
 
-    return OpenAiLlm(serve(named or "HuggingFaceTB/SmolLM2-360M-Instruct", settings.threads()))
+    model = named or "HuggingFaceTB/SmolLM2-360M-Instruct"
+    kind = SmallLlm if re.search(r"(?i)\d+M\b", model) else OpenAiLlm  # millions of parameters
+    return kind(serve(model, settings.threads()))
 
 
 def load_judge() -> Llm | None:

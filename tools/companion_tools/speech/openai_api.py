@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
 
@@ -23,7 +23,10 @@ def english(model: str) -> dict[str, Any]:
 
 
 class OpenAiAsr(Hosted):
-    async def transcribe(self, samples: Samples) -> str:
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint, prompt=Choice((True, False), "prompt"))
+
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         samples = transcripts.trimmed(samples)
         if not len(samples):
             return ""
@@ -31,16 +34,18 @@ class OpenAiAsr(Hosted):
         audio.write_wav(wav, samples)
 
         async def send(chosen: Mapping[str, Any]) -> bytes:
+            prompt = {"prompt": transcripts.hint(names)} if names and chosen["prompt"] else {}
             async with self.endpoint.client.audio.transcriptions.with_streaming_response.create(
                 file=("utterance.wav", wav.getvalue(), "audio/wav"),
                 model=chosen["model"],
-                extra_body=self.endpoint.with_extra(english(chosen["model"])),
+                extra_body=self.endpoint.with_extra(english(chosen["model"]) | prompt),
             ) as response:
                 return await response.read()
 
         async with self.endpoint.answering():
-            text = json.loads(await self.dialect.ask(send))["text"].strip()
-        return await transcripts.checked(text, samples)
+            answer = await self.dialect.ask(send, unused="" if names else "prompt")
+            text = json.loads(answer)["text"].strip()
+        return await transcripts.checked(text, samples, names)
 
 
 class OpenAiTts(Hosted, StreamingTts):

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import re
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ from openai.resources.realtime.realtime import AsyncRealtimeConnection
 from companion.protocol import RATE
 from companion_tools.audio import Resampler, Samples
 from companion_tools.speech import transcripts
+from companion_tools.speech.causes import Cause
 from companion_tools.speech.decoding import PCM_RATE
 from companion_tools.speech.endpoint import WARM_SECONDS, Endpoint, NoSuchModelError
 from companion_tools.speech.hosted import Hosted
@@ -186,15 +187,17 @@ class SpeechOrRealtime(StreamingTts):
 
 
 class RealtimeAsr(Hosted, StreamingAsr):
-    def listen(self) -> Transcription:
-        return _Utterance(self.endpoint)
+    takes_prompt = True
+
+    def listen(self, names: Sequence[str] = ()) -> Transcription:
+        return _Utterance(self, names if self.takes_prompt else ())
 
 
 class _Utterance:
     """Each pause commits the sound since the one before, and the parts' words are joined."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+    def __init__(self, asr: RealtimeAsr, names: Sequence[str]) -> None:
+        self._asr, self._endpoint, self._names = asr, asr.endpoint, names
         self._task: asyncio.Task[None] | None = None
         self._queue: asyncio.Queue[Samples | asyncio.Future[str]] = asyncio.Queue()
         self._added = 0
@@ -205,6 +208,17 @@ class _Utterance:
         self._queue.put_nowait(samples)
 
     async def words(self, samples: Samples) -> str:
+        try:
+            return await self._words(samples)
+        except StageError as error:
+            if not (self._names and str(error).endswith((Cause.REQUEST.value, "sent an error"))):
+                raise
+        self._names = ()
+        words = await self._words(samples)
+        self._asr.takes_prompt = False
+        return words
+
+    async def _words(self, samples: Samples) -> str:
         if self._task and self._task.done():  # it failed, so all is sent again
             self.close()
         self.add(samples[self._added :])
@@ -214,7 +228,7 @@ class _Utterance:
         await asyncio.wait([answer, task], return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():
             raise task.exception() or StageError("the transcription ended early")
-        return await transcripts.checked(answer.result(), samples)
+        return await transcripts.checked(answer.result(), samples, self._names)
 
     def close(self) -> None:
         if self._task and not self._task.cancel():
@@ -223,7 +237,8 @@ class _Utterance:
 
     async def _run(self) -> None:
         endpoint, queue, model = self._endpoint, self._queue, self._endpoint.models[0]
-        transcription = endpoint.with_extra({"model": model, **english(model)})
+        prompt = {"prompt": transcripts.hint(self._names)} if self._names else {}
+        transcription = endpoint.with_extra({"model": model, **english(model), **prompt})
         sound = {"format": _PCM, "transcription": transcription, "turn_detection": None}
         resampler, parts, uncommitted = Resampler(RATE, PCM_RATE), [], 0
         session = await _Session.open(endpoint, intent="transcription")
@@ -247,7 +262,7 @@ class _Utterance:
         await session.send("input_audio_buffer.commit")
         async with self._endpoint.answering():
             done = await session.next("conversation.item.input_audio_transcription.completed")
-            return transcripts.believed(done.transcript)
+            return transcripts.believed(transcripts.without_hint(done.transcript, self._names))
 
 
 async def _append(session: _Session, samples: Samples) -> None:

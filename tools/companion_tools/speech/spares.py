@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
-from companion_tools.speech.stages import Asr, Scorer, StageError, Tts
+from companion_tools.speech.stages import Asr, Reader, StageError, Tts
 
 Stage = TypeVar("Stage")
 
@@ -31,13 +31,19 @@ class _Spare(Generic[Stage]):
 
 
 class SpareAsr(_Spare[Asr]):
-    async def transcribe(self, samples: Samples) -> str:
-        return await (await self._loaded()).transcribe(samples)
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
+        return await (await self._loaded()).transcribe(samples, names)
 
 
-class LateScorer(_Spare[Scorer]):
+class LateScorer(_Spare[Reader]):
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await (await self._loaded()).score(samples, spellings)
+
+    async def read(self, samples: Samples) -> str:
+        return await (await self._loaded()).read(samples)
+
+    async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
+        return await (await self._loaded()).likelihood(samples, spellings)
 
 
 class SpareTts(_Spare[Tts]):

@@ -41,14 +41,25 @@ class ChatMessage(TypedDict):
 
 
 class Asr(Protocol):
-    async def transcribe(self, samples: Samples) -> str:
-        """The words that were spoken, or "" if there were none."""
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
+        """Return the words that were spoken, or "" for none. `names` are likely among them."""
 
 
 @runtime_checkable
 class Scorer(Protocol):
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         """The log of the chance that a few seconds hold a phrase, which may be spelt many ways."""
+
+
+@runtime_checkable
+class Reader(Scorer, Protocol):
+    """A `Scorer` that can say what else a few seconds may hold."""
+
+    async def read(self, samples: Samples) -> str:
+        """Return the likeliest words, however unlikely they are."""
+
+    async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
+        """Return the log of the chance that the sound begins with one of these."""
 
 
 class Transcription(Protocol):
@@ -70,30 +81,31 @@ class StreamingAsr(ABC):
     """An `Asr` that can work while the resident speaks."""
 
     @abstractmethod
-    def listen(self) -> Transcription: ...
+    def listen(self, names: Sequence[str] = ()) -> Transcription: ...
 
-    async def transcribe(self, samples: Samples) -> str:
-        with closing(self.listen()) as transcription:
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
+        with closing(self.listen(names)) as transcription:
             return await transcription.words(samples)
 
 
 @dataclass(frozen=True)
 class _Batch:
     asr: Asr
+    names: Sequence[str]
 
     def add(self, samples: Samples) -> None:
         pass
 
     async def words(self, samples: Samples) -> str:
-        return await self.asr.transcribe(samples)
+        return await self.asr.transcribe(samples, self.names)
 
     def close(self) -> None:
         pass
 
 
-def listening(asr: Asr) -> Transcription:
+def listening(asr: Asr, names: Sequence[str] = ()) -> Transcription:
     """A new utterance, for either kind of ASR."""
-    return asr.listen() if isinstance(asr, StreamingAsr) else _Batch(asr)
+    return asr.listen(names) if isinstance(asr, StreamingAsr) else _Batch(asr, names)
 
 
 class CutShort(str):
@@ -109,6 +121,10 @@ class Llm(Protocol):
         schema: Mapping[str, object] | None = None,
     ) -> AsyncGenerator[str, None]:
         """The answer, piece by piece. With a JSON schema, it is asked to be JSON of that shape."""
+
+
+class Small:
+    """Marks an `Llm` that cannot be trusted to respond in the right mood, or to invent nothing."""
 
 
 class Tts(Protocol):
@@ -178,3 +194,4 @@ class Stages:
     spare_tts: Tts | None = None
     rate_limit: RateLimit = field(default_factory=RateLimit)
     scorer: Scorer | None = None  # of wake phrases. Without one, an embedded model is loaded
+    small_llm: bool = False  # so a plan uses fixed words wherever it has them

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -76,12 +76,13 @@ class AsrWithSpare(StreamingAsr):
     def __init__(self, own: Asr, spare: Asr, takeover: Takeover) -> None:
         self._own, self._spare, self._takeover = own, spare, takeover
 
-    def listen(self) -> Transcription:
-        return _Transcription(listening(self._own), self._spare, self._takeover)
+    def listen(self, names: Sequence[str] = ()) -> Transcription:
+        own, spare = listening(self._own, names), listening(self._spare, names)
+        return _Transcription(own, spare, self._takeover)
 
 
 class _Transcription:
-    def __init__(self, own: Transcription, spare: Asr, takeover: Takeover) -> None:
+    def __init__(self, own: Transcription, spare: Transcription, takeover: Takeover) -> None:
         self._own, self._spare, self._takeover = own, spare, takeover
 
     def add(self, samples: Samples) -> None:
@@ -89,11 +90,12 @@ class _Transcription:
 
     async def words(self, samples: Samples) -> str:
         return await self._takeover.ask(
-            lambda: self._own.words(samples), lambda: self._spare.transcribe(samples)
+            lambda: self._own.words(samples), lambda: self._spare.words(samples)
         )
 
     def close(self) -> None:
         self._own.close()
+        self._spare.close()
 
 
 class TtsWithSpare(StreamingTts):

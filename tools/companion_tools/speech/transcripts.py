@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,19 +17,32 @@ FRAME = RATE // 50
 LEAST_VOICE = 0.5  # of `voice_likelihood`; most single words score over 0.8
 MAX_CHARS = 4000  # a minute of fast speech has about 1,200
 _MARGIN = RATE * 2 // 5  # kept on each side, for a start or end too soft to measure
+_MOST_NAMES = 12
 _SILENT = 8  # RMS, which is one step of mu-law
 
 _SOUND_LABEL = re.compile(r"\[[^\]]*]|\([^)]*\)|\*[^*]*\*|[♪♫]")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u02ff\u1e00-\u1eff]+")
 _CREDIT = re.compile(
-    r"(?:and )?(?:thanks|thank you)(?: all| guys)?(?: so much| very much)? for watching"
-    r"(?: (?:this|the|my) video)?(?: and .*(?:subscribe|next (?:time|video|one)).*| please subs.*)?"
+    r"(?:(?:and|so|okay|well|bye|that's (?:all|it)(?: for (?:today|now))?) )*"
+    r"(?:thanks|thank you)(?: all| guys| everyone)?(?: so much| very much)?"
+    r" for (?:watching|viewing)"
+    r"(?: (?:this|the|my|our|today's) video)?(?: (?:and |please |don't |i'll |we'll |i hope )?"
+    r"(?:.*(?:subscribe|see you|next (?:time|video|one)|bye)|have a|everyone|guys).*)?"
     r"|(?:\w+ )?(?:subtitle[sd]|subs|caption(?:s|ed|ing)|transcri(?:bed|ption|pt)|translat\w+)"
     r"(?: (?:made|created|provided|and \w+))? by .*"
-    r"|(?:please |don't forget to )*(?:like (?:and )?)?subscribe(?: to (?:my|our|the) channel.*)?"
-    r"|(?:i'll )?see you in (?:the|my) next (?:video|one)|.*amara org.*|www .*"
+    r"|(?:please |(?:don't forget|remember|be sure) to |like |share |comment |and )*subscribe"
+    r"(?: to (?:my|our|the) channel.*| and .*| for more.*)?"
+    r"|(?:and )?(?:i'll |i will |we'll )?see you (?:all |guys )?in (?:the|my|our) next \w+(?: bye)*"
+    r"|(?:i hope|if) you (?:enjoyed|liked?) (?:this|the) video.*|.*amara org.*|www .*"
+    r"|(?:sous titr|untertitel|subt[ií]tulos|sottotitoli|ondertitel|legendas|napisy).*"
+    r"|gracias por ver.*|merci d'avoir regardé.*|.*fürs zuschauen|obrigad. por assistir.*"
 )
+_NO_NAME = re.compile(r"\b(?:them|him|her|me|to|so|some|time|help|hurts?|f[ae]ll\w*|pain)\b")
 _NOISE = re.compile(r"(?:(?:you|ahem|a?choo|pf+t?) ?)+")
-_STOCK = re.compile(r"(?:(?:thank you(?: very much)?|thanks|bye|okay|so|oh|uh|um|hm+|the end) ?)+")
+_STOCK = re.compile(
+    r"(?:(?:thank(?: you|s)(?: very much| so much)?(?: for listening)?|(?:good ?)?bye|the end"
+    r"|(?:i'll |we'll )?see you(?: next time| soon| later)?|okay|so|oh|uh|um|hm+) ?)+"
+)
 
 
 def loudness(samples: Samples) -> NDArray[np.float32]:
@@ -47,24 +62,82 @@ def trimmed(samples: Samples) -> Samples:
 
 
 def believed(transcript: str) -> str:
-    """The transcript without sound labels and subtitle credits, or "" if no word is left."""
+    """The transcript without sound labels, credits and other scripts, or "" if no word is left."""
     text = " ".join(_SOUND_LABEL.sub(" ", printable(transcript)).split())
     # An initial, as in "Subtitles by J. Smith", does not end a sentence.
-    parts = re.split(r"(?<=[.!?])(?<!\b[A-Z]\.) ", text)
-    kept = " ".join(part for part in parts if not _CREDIT.fullmatch(_plain(part)))
+    parts = map(_in_latin, re.split(r"(?<=[.!?])(?<!\b[A-Z]\.) ", text))
+    kept = " ".join(part for part in parts if part and not _CREDIT.fullmatch(_plain(part)))
     words = _plain(kept)
     sign_off = kept != text and is_stock_phrase(kept)
     return "" if not words or sign_off or _NOISE.fullmatch(words) else kept
 
 
-async def checked(transcript: str, samples: Samples) -> str:
-    """A server's transcript as it is `believed`. A stock phrase also needs a voice."""
+def _in_latin(sentence: str) -> str:
+    """Return what is English in it, which a broadcaster's initials among Korean are not."""
+    if not _OTHER_SCRIPT.search(sentence):
+        return sentence
+    words = _OTHER_SCRIPT.sub(" ", sentence).split()
+    return " ".join(word for word in words if re.fullmatch(r"\W*[A-Za-z][a-z']*\W*", word))
+
+
+async def checked(transcript: str, samples: Samples, names: Sequence[str] = ()) -> str:
+    """Return a server's transcript as it is `believed`, and without an echo of the hint.
+
+    A stock phrase, or nothing but names, also needs a voice.
+    """
     if len(transcript) > MAX_CHARS:
         raise StageError("the ASR sent a transcript far longer than the utterance")
-    text = believed(transcript)
-    if is_stock_phrase(text) and await asyncio.to_thread(voice_likelihood, samples) < LEAST_VOICE:
+    text = believed(without_hint(transcript, names))
+    only_names = bool(names and re.fullmatch(rf"(?i)(?:(?:{_any_name(names)})\W*)+", text))
+    if only_names and len(names) > 2 and _plain(f"names {text}") == _plain(hint(names)):
+        return ""
+    doubtful = only_names or is_stock_phrase(text)
+    if doubtful and await asyncio.to_thread(voice_likelihood, samples) < LEAST_VOICE:
         return ""
     return text
+
+
+def hint(names: Sequence[str]) -> str:
+    """Return an ASR's prompt. Nobody would say its first word, so an echo can be told."""
+    return f"Names: {', '.join(names[:_MOST_NAMES])}."
+
+
+def without_hint(text: str, names: Sequence[str]) -> str:
+    echo = rf"(?i)\bnames:(?:,? (?:{_any_name(names)})\b)*\.?"
+    return re.sub(echo, "", text) if names else text
+
+
+def named(text: str, names: Sequence[str]) -> bool:
+    return bool(re.search(rf"(?i)\b(?:{_any_name(names)})\b", text))
+
+
+def respelt(text: str, prompted: str, names: Sequence[str]) -> str:
+    """Return `text` with the names that a prompted reading has in place of words like them."""
+    words, theirs = text.split(), prompted.split()
+    changes = SequenceMatcher(None, [*map(_plain, words)], [*map(_plain, theirs)]).get_opcodes()
+    for kind, start, end, first, last in reversed(changes):
+        old, new = " ".join(words[start:end]), " ".join(theirs[first:last])
+        alike = (
+            not _NO_NAME.search(_plain(old))
+            and SequenceMatcher(None, consonants(old), consonants(new)).ratio() >= 0.5
+        )
+        if (
+            kind == "replace"
+            and max(end - start, last - first) <= 3
+            and named(new, names)
+            and alike
+        ):
+            words[start:end] = [new]
+    return " ".join(words)
+
+
+def consonants(text: str) -> str:
+    """Return what stays of words in any spelling: "lrbn", of "Alo Robyn" or "Hello Robin"."""
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"[aeiouyhw\W_]", "", text.lower()))
+
+
+def _any_name(names: Sequence[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
 
 def is_stock_phrase(transcript: str) -> bool:

@@ -1,7 +1,7 @@
 """ASR and TTS on a server that speaks Wyoming, Home Assistant's protocol."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -95,20 +95,20 @@ class WyomingAsr:
     def __init__(self, server: Server, model: str) -> None:
         self._server, self._model = server, model
 
-    async def transcribe(self, samples: Samples) -> str:
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         samples = transcripts.trimmed(samples)
         if not len(samples):
             return ""
         seconds = (samples[at : at + RATE] for at in range(0, len(samples), RATE))
         request = (
-            Transcribe(self._model or None, "en"),
+            Transcribe(self._model or None, "en", transcript_names=list(names) or None),
             AudioStart(RATE, 2, 1),
             *(AudioChunk(RATE, 2, 1, second.astype("<i2").tobytes()) for second in seconds),
             AudioStop(),
         )
         async with self._server.answering(), self._server.asked(*request) as answer:
             text = Transcript.from_event(await answer.next(Transcript)).text.strip()
-        return await transcripts.checked(text, samples)
+        return await transcripts.checked(text, samples, names)
 
 
 class WyomingTts(StreamingTts):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,8 +116,8 @@ class ToldShortWords(StreamingAsr):
     def __init__(self, asr: Asr, typed: Callable[[], str]) -> None:
         self._asr, self._typed = asr, typed
 
-    def listen(self) -> Transcription:
-        return _Told(listening(self._asr), self._typed)
+    def listen(self, names: Sequence[str] = ()) -> Transcription:
+        return _Told(listening(self._asr, names), self._typed)
 
 
 @dataclass(frozen=True)

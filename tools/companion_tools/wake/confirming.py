@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
-from companion_tools.speech.stages import Scorer
+from companion_tools.speech.stages import Reader, Scorer
+from companion_tools.speech.transcripts import consonants
 
 AFTER_MS = 200  # of what follows a candidate, in case the unit did not wait for the last sound
 AFTER = AFTER_MS * RATE // 1000
 LEAST_SCORE = -7.0
+MOST_BEHIND = 1.5  # another name, in log probability
 
 
 def spellings(phrases: Sequence[str]) -> list[str]:
@@ -29,6 +31,30 @@ async def confirmed(
 ) -> str | None:
     """The way of waking whose phrase was said. The unit may have taken one for the other."""
     for each in sorted(phrases, key=lambda each: each != way):
-        if await scorer.score(samples, spellings(phrases[each])) > LEAST_SCORE:
+        if await scorer.score(samples, spellings(phrases[each])) <= LEAST_SCORE:
+            continue
+        # "Help him" may wake it: a cry that is missed is worse than one that is asked about.
+        if each == "cry" or not await _is_near_miss(scorer, samples, phrases[each]):
             return each
     return None
+
+
+async def _is_near_miss(scorer: Scorer, samples: Samples, phrases: Sequence[str]) -> bool:
+    """Return whether a phrase's first word clearly goes on otherwise, as in "Hello Robbie"."""
+    if not isinstance(scorer, Reader):
+        return False
+    words = (await scorer.read(samples)).split()
+    wanted = [phrase.replace(",", " ").split() for phrase in phrases]
+    rivals = []
+    for at in range(len(words)):
+        for phrase in wanted:
+            end, sounds = at + len(phrase), consonants("".join(phrase))
+            if sounds in (consonants("".join(words[at:stop])) for stop in (end, end + 1)):
+                return False  # only spelt otherwise: "Hello Robyn", "Hello Rob in"
+            if len(phrase) > 1 and words[at].lower().strip(",.!?") == phrase[0].lower():
+                rivals.append((words[:at], " ".join(words[:end]).rstrip(",.!?")))
+    if not rivals:
+        return False
+    before, rival = rivals[-1]
+    ours = await scorer.likelihood(samples, [" ".join([*before, s]) for s in spellings(phrases)])
+    return await scorer.likelihood(samples, [rival]) - ours > MOST_BEHIND

@@ -48,6 +48,7 @@ class Conversation:
         self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
         self._room, self._judge = room, services.judge
         self._journal, self._limits = services.journal, services.limits
+        self._small_llm = services.stages.small_llm
         self._resident_id = room.home.resident_id
         self._began = reason, clock.now()
         self._ended: tuple[str, float] | None = None
@@ -120,7 +121,9 @@ class Conversation:
             self._room.last_said, self._last_kind = reached, exchange.kind
         self._note_doses(exchange, playback)
         self.tally.turn(exchange, self.guide, bool(reached))
-        if exchange.kind == "help" and reached:
+        # "Oh, good", on being told the time, is not how she slept.
+        recorded = self.guide.step and self.guide.step.record
+        if reached and exchange.kind in (("help", "dose", "request") if recorded else ("help",)):
             self.guide.interrupt()
         if exchange.answer:
             self._finish_answer(exchange, exchange.answer, playback)
@@ -203,8 +206,9 @@ class Conversation:
     def _new_guide(self, start: Start) -> Guide:
         home = self._room.home
         facts = day.facts(home, start.agenda, self._room.now())
-        listener = Listener(home.name or "", home.notes or "", start.memories, facts)
+        listener = Listener(home.spoken_name, home.notes or "", start.memories, facts)
         new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled)
+        new.small_llm = self._small_llm
         new.invited |= start.invited
         for heard, said in start.exchanges:
             new.aside(heard, said)
@@ -242,8 +246,7 @@ class Conversation:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
         self._unsettled.remove(exchange)
         if turn.outcome and self.guide.plan:
-            step = self.guide.plan.steps[turn.progress.index]
-            self.tally.leave(step, exchange, done=turn.outcome == "done")
+            self.tally.leave(self.guide.plan.steps[turn.progress.index])
         self._room.show(self.display)
         self.save(exchange)
 

@@ -9,15 +9,18 @@ from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.opinion import second_opinion
+from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import StageFailedError, report_failure
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.utterance import Draft
 from companion_tools.gateway.services import Services
-from companion_tools.language import woken
+from companion_tools.language import expected, woken
+from companion_tools.language.english.help_lines import NO, YES
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
 from companion_tools.logs import cause, log
 from companion_tools.speech.cry import is_long_cry
-from companion_tools.speech.stages import Llm, listening
+from companion_tools.speech.spares import LateScorer
+from companion_tools.speech.stages import Llm, Reader, listening
 from companion_tools.tasks import spawn
 
 # During a long turn, in samples. A call counts only if it is still one with more of what follows,
@@ -42,7 +45,11 @@ class Hearing:
         self._key, self._conversation, self._room = key, conversation, room
         self._stages, self._limits = services.stages, services.limits
         self._errands = services.errands
-        self._transcription, self._streamed = listening(services.stages.asr), 0
+        self._contacts = [contact.name for contact in room.home.contacts + room.home.staff]
+        self._transcription, self._streamed = listening(services.stages.asr, self._contacts), 0
+        # A provider's ASR is not overruled by the smaller model that scores wake phrases.
+        scorer = None if isinstance(services.scorer, LateScorer) else services.scorer
+        self._reader = scorer if isinstance(scorer, Reader) else None
         self._listening: asyncio.Task[None] | None = None
         self._listen_from, self._listen_at, self._suspected = 0, LISTEN_EVERY, False
 
@@ -54,7 +61,10 @@ class Hearing:
 
     async def hear(self, codes: bytes) -> Understanding:
         """The utterance from its start."""
-        return self._tempered(await self._understand(codes, self._transcription.words))
+        heard = await self._understand(codes, self._transcription.words)
+        if not self._call and (answer := await self._likeliest_answer(codes, heard)):
+            return await asyncio.to_thread(self._read, f"{answer}.")
+        return self._tempered(heard)
 
     def unheard(self) -> Understanding:
         """What is known of the utterance when the ASR has failed."""
@@ -66,15 +76,9 @@ class Hearing:
     async def _understand(
         self, codes: bytes, transcribe: Callable[[Samples], Awaitable[str]]
     ) -> Understanding:
-        samples, conversation, home = from_mulaw(codes), self._conversation, self._room.home
+        samples, read = from_mulaw(codes), self._read
         with self._stages.rate_limit.watching():
             transcript = await transcribe(samples) if codes else ""
-        names = conversation.companion, [contact.name for contact in home.contacts + home.staff]
-        choices = conversation.display.choices
-
-        def read(text: str) -> Understanding:
-            return understand(text, choices, *names)
-
         if self._call and not self.cried:
             return await asyncio.to_thread(woken.by_name, transcript, self._call.phrases, read)
         if self.cried:
@@ -84,6 +88,25 @@ class Hearing:
         if heard.wordless and await asyncio.to_thread(is_long_cry, samples):
             return replace(heard, concern="ask", wait_ms=PATIENCE_MS)
         return heard
+
+    def _read(self, text: str) -> Understanding:
+        conversation = self._conversation
+        return understand(
+            text, conversation.display.choices, conversation.companion, self._contacts
+        )
+
+    async def _likeliest_answer(self, codes: bytes, heard: Understanding) -> str | None:
+        if not self._reader:
+            return None
+        about_help = isinstance(self._conversation.slot.question, HelpQuestion)
+        answers = (YES, NO) if about_help else self._conversation.display.choices
+        try:
+            return await expected.likeliest(
+                self._reader, from_mulaw(codes), heard, answers, about_help
+            )
+        except Exception as error:  # the transcript stands
+            log.warning("answers_not_scored", cause=cause(error))
+            return None
 
     def _tempered(self, heard: Understanding) -> Understanding:
         return woken.by_cry(heard, self._call.scored) if self._call and self.cried else heard

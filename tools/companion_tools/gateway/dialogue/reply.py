@@ -9,6 +9,7 @@ from typing import Literal
 from companion_tools import metrics
 from companion_tools.audio import to_mulaw
 from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.language.english import questions
 from companion_tools.logs import cause, log
 from companion_tools.plans.guide import Cue
 from companion_tools.speech.stages import ChatMessage, Llm, RefusedError, StageError, Stages, voiced
@@ -81,23 +82,27 @@ class Reply:
             if self.cue.text is None:
                 with self._stages.rate_limit.watching():
                     await self._ask_llm()
-            else:
-                for text in split_sentences(self.cue.text):
-                    self._written.put_nowait(text)
+            for text in split_sentences(self.cue.text or self.cue.then):
+                self._written.put_nowait(text)
         except Exception as error:
             self.failed = True
             self._written.put_nowait(report_failure("llm", error))
         self._written.put_nowait(None)
 
     async def _ask_llm(self) -> None:
-        started = time.monotonic()
+        started, said = time.monotonic(), False
         async with aclosing(ask_llm(self._stages.llm, self.cue.messages)) as texts:
             async for text in texts:
                 stop_if_cancelled()
                 self.spans.setdefault("llm", (started, time.monotonic()))
+                if (self.cue.responds or self.cue.then) and questions.asks(text):
+                    break  # what follows may lean on it
                 self._written.put_nowait(text)
+                said = True
         if "llm" not in self.spans:
             raise StageError(NO_WORDS)
+        if not (said or self.cue.then) and self.cue.fallback:
+            self._written.put_nowait(self.cue.fallback)
 
     async def _voice(self) -> None:
         while isinstance(text := await self._written.get(), str):

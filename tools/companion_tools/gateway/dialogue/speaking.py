@@ -83,7 +83,8 @@ class Speaking:
         if more:
             if more.invites:
                 self._conversation.save(self._exchange)
-            self._room.show(Display())  # or the old question would stand under the new one
+            if more.step != turn.cue.step or more.goodbye:
+                self._room.show(Display())  # or the old question would stand under the new one
             words = (
                 Cue(more.step, text=more.fallback)
                 if self._exchange.fell_back and more.fallback
@@ -113,7 +114,7 @@ class Speaking:
             ):
                 raise
             self._exchange.failure, self._exchange.fell_back = failure, True
-            if part == "reply":
+            if part == "reply" and not reply.cue.responds:
                 await self._guide.wait_for_verdict(self._limits.apology_s)
                 words = words if self._guide.allows(turn, "?") else lines.THANK_YOU
             await self._play(self._make(Cue(reply.cue.step, text=words)), part, apology=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.language.english import assent, choices
+from companion_tools.language.english import assent
 from companion_tools.plans.format import UNCLEAR, Plan, Step
-from companion_tools.plans.guide import Guide
+from companion_tools.plans.guide import Guide, chosen
 from companion_tools.store import clock
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
@@ -64,18 +64,16 @@ class Tally:
         self._last_turn_id = exchange.id
         if guided and guided.progress.answers:
             self._answer_late(guide.plan)
-            self._note(step, exchange, _read(step, exchange, heard.text), reached)
+            self._note(step, exchange, guided.choice or UNCLEAR, reached)
         elif not guided and guide.progress.asked and not self._diverted:
             # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
             words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
-            if (choice := _read(step, exchange, words)) != UNCLEAR:
+            if choice := chosen(step, words):
                 self._note(step, exchange, choice, reached)
         self._diverted = not guided
 
-    def leave(self, step: Step, exchange: Exchange, done: bool) -> None:
-        """The step is over. It may have been `done` before its question was asked."""
-        if done and exchange.heard.text:
-            self._note(step, exchange, _read(step, exchange, exchange.heard.text), sure=False)
+    def leave(self, step: Step) -> None:
+        """Tell staff of the answer that stands, now that its step is over."""
         if noted := self._noted.pop(step.id, None):
             self._write(noted, tell=True)
 
@@ -111,10 +109,7 @@ class Tally:
 
     def _note(self, step: Step, exchange: Exchange, choice: str, sure: bool) -> None:
         earlier = self._noted.get(step.id)
-        # What follows a clear answer is about something else, unless a deed was asked for again.
-        stands = earlier and earlier.choice != UNCLEAR and earlier.turn_id != exchange.id
-        again = _is_deed(step) and choice != UNCLEAR
-        if not stands or again or exchange.heard.text in step.display.choices:
+        if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
             noted = self._noted[step.id] = Noted(step, choice, exchange.id, exchange.at)
             self._write(noted, tell=sure and choice != UNCLEAR and not _is_deed(step))
 
@@ -130,7 +125,7 @@ class Tally:
                 step=step.id,
                 at=at,
                 topic=step.record.topic,
-                question=step.fixed_question or step.display.title or step.record.topic,
+                question=step.question if step.display.choices else step.fallback,
                 choice=choice,
                 wording=step.record.wording(choice),
                 worrying=choice in step.record.tell_staff,
@@ -140,15 +135,3 @@ class Tally:
 
 def _is_deed(step: Step) -> bool:
     return assent.asks_for_a_deed(step.success or "")
-
-
-def _read(step: Step, exchange: Exchange, words: str) -> str:
-    """That a deed was done is the guide's verdict, which knows whether it had just asked."""
-    offered = step.display.choices
-    choice = choices.meant(words, offered, step.fixed_question or step.display.title)
-    if _is_deed(step):
-        yes = choices.meant("yes", offered, "")
-        if exchange.guided and exchange.guided.verdict == "done":
-            return yes or choice or UNCLEAR
-        return UNCLEAR if choice == yes else choice or UNCLEAR
-    return choice or UNCLEAR

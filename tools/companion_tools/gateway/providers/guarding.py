@@ -7,7 +7,7 @@ from companion_tools import metrics
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.health import Health, WatchedAsr, WatchedLlm, WatchedTts
 from companion_tools.logs import cause, log
-from companion_tools.speech.stages import Asr, Stages, Tts
+from companion_tools.speech.stages import Asr, Small, Stages, Tts
 from companion_tools.speech.takeover import AsrWithSpare, Mishap, Takeover, TtsWithSpare
 
 
@@ -21,7 +21,8 @@ def guarded(stages: Stages, health: Health, limits: Limits) -> Stages:
         asr = AsrWithSpare(asr, stages.spare_asr, takeover("asr", limits.spare_after_s))
     if stages.spare_tts:
         tts = TtsWithSpare(tts, stages.spare_tts, takeover("tts", limits.spare_voice_after_s))
-    return replace(stages, asr=asr, llm=WatchedLlm(stages.llm, health), tts=tts)
+    llm, small = WatchedLlm(stages.llm, health), isinstance(stages.llm, Small)
+    return replace(stages, asr=asr, llm=llm, tts=tts, small_llm=small)
 
 
 def _report(health: Health, stage: str, mishap: Mishap, error: BaseException) -> None:

@@ -68,8 +68,8 @@ class WatchedAsr(StreamingAsr):
     def __init__(self, asr: Asr, health: Health) -> None:
         self._asr, self._health = asr, health
 
-    def listen(self) -> Transcription:
-        return _WatchedTranscription(listening(self._asr), self._health)
+    def listen(self, names: Sequence[str] = ()) -> Transcription:
+        return _WatchedTranscription(listening(self._asr, names), self._health)
 
 
 class _WatchedTranscription:

@@ -1,4 +1,4 @@
-"""How well somebody says that they are, or that they slept."""
+"""How well somebody says that they are or that they slept, and how often something happens."""
 
 import re
 
@@ -12,12 +12,15 @@ _IDIOMS = {
     MIDDLING: any_of(
         r"so so|middling|average|^fair$|up and down|ups and downs|plodding|still (?:here|alive)",
         r"could be (?:better|worse)|managing|surviving|getting by|bearing up|soldiering|ticking",
-        r"to write home|comme ci|in between|good days and bad|neither|i suppose|be expected",
+        r"(?:nothing )?to write home|comme ci",
+        r"in between|good days and bad|neither|be expected",
         r"half and half|muddling|jogging|hanging in|tolerable|same old|comes and goes|\w+ ish",
+        r"(?<!never )(?:had|been) worse",
+        r"passable|(?:five|six) out of ten|ok(?:ay)? i suppose|all ?right i suppose",
     ),
     BELOW_PAR: any_of(
-        r"(?:been|felt|had|seen|known) better|not (?:\w+ ){0,2}myself|off colour|out of sorts",
-        r"below par|not (?:a |one )?hundred",
+        r"(?:been|felt|had|seen|known) better(?: nights| days)?|not (?:\w+ ){0,2}myself",
+        r"off colour|out of sorts|below par|not (?:a |one )?hundred",
     ),
     FAIR: any_of(r"(?:cant|cannot|mustnt|shouldnt|musnt) (?:grumble|complain)|no complaints"),
     GOOD: any_of(
@@ -41,10 +44,12 @@ _OF_SLEEP = {
         r"(?:seven|eight|nine|ten|[7-9]|10) hours|dead to the world|straight off|solid|deeply",
     ),
     BAD: any_of(
-        r"a wink|toss(?:ed|ing)|fits and starts|restless|fitful\w*|nightmares?|awake|broken",
+        r"(?:(?:never|didnt|not|hardly|barely) (?:\w+ )?)?a wink|toss(?:ed|ing)",
+        r"fits and starts|restless|fitful\w*|nightmares?|awake|broken",
         r"(?:kept|keep) (?:me up|waking|getting up)|up (?:\w+ times|twice|all|half|most|and down)",
         r"(?:didnt|did not|couldnt|could not|cant|hardly|barely|never|no|not much) (?:get to )?"
-        r"(?:sleep|slept|settle|drop off|get off)|hardly at all|not at all$|get comf\w+",
+        r"(?:sleep|slept|settle|drop off|get off)|hardly at all|not at all$",
+        r"(?:couldnt|could not|cant) get comf\w+",
         r"never got back|woke (?:me|at (?:one|two|three|four))|clock strike",
     ),
 }
@@ -68,56 +73,105 @@ _WORDS = {
     ),
     FAIR: any_of(r"all ?right|ok|okay|better|reasonabl\w+|fair|canny"),
 }
-_NEGATED = {BAD: FAIR, BELOW_PAR: FAIR, GOOD: BAD, FAIR: BAD}
+_NEGATED = {BAD: FAIR, BELOW_PAR: FAIR, MIDDLING: BAD, GOOD: BAD, FAIR: BAD}
 _NEGATION = any_of(r"no|not|nae|never|nothing|none|hardly|\w+nt(?<!went)|cannot|far from|less")
 _A_LITTLE = any_of(r"a (?:wee |little )?(?:bit|little|touch)|slight\w*")
+_ILL = any_of(r"poorly|unwell|ill|sick")
 _NO_GRADE = re.compile(
     r"(?i)^\W*(?:oh\W+)?well(?=,(?! thank)|\s+(?:i|now)\b)|\bgood (?:morning|afternoon|evening)\b"
     r"|\bas well\b|\bI'll\b|\bwe'll\b|\bwell, (?:now|then)\b|\b(?:good|bad) (?:of you|question)\b"
     r"|^good night\b|\bI'm afraid\b|\bI(?:'d| had) better\b|\b(?:good|fine) thing\b"
 )
-_BUT = re.compile(r"\b(?:but|though|however)\b", re.IGNORECASE)
-_SOMETHING_ELSE = re.compile(
-    r"(?:oh |and )?(?:he|she|they|hes|shes|theyre|you|youre|we|that (?:was|is) a|poor \w+"
-    r"|the (?!pain|ache|room|night|cold|cough)\w+"
-    r"|my (?:\w+ )?(?:husband|wife|son|daughter|sister|brother|friend|neighbour|grand\w+|cat|dog)s?"
-    r"|(?:its|it is|what) (?:an? )?\w+ (?:day|morning|out|weather))\b"
+_BUT = re.compile(r"\b(?:(?<!anything )but|though|however)\b", re.IGNORECASE)
+_MORE_THAN_GOOD = any_of(r"great|brilliant|wonderful|marvellous|fantastic|perfect|special")
+_INTENSIFIER = any_of(r"(?:terribly|awfully|dreadfully)(?= (?:well|good))")
+_RESERVATION = any_of(
+    r"until|till|apart|except|if|then|only|otherwise|not|\w+nt(?<!went)|free|gone|lifted|packed",
+    r"yesterday|\w*(?<!to)day|last (?:week|month|year)|ago|child|girl|boy",
+    r"when|before|of (?!the)\w+",
 )
-_A_NAME = re.compile(
-    r"\W*(?!It|That|Every|All|My|The|Sleep|Today|Things|Life)[A-Z]\w+"
-    r"(?:'s| is| was| were| has| had| next)\b"
+_OF_HERSELF = re.compile(r"(?:oh |and )?(?:i feel|im|i am|i slept|ive been|ive got|i keep|my|i $)")
+# With any other word in it, a clause may be about something else, or mean the opposite.
+_FRAME = any_of(
+    r"i|im|ive|am|have|had|got|been|is|are|its|a|an|the|of|at|in|my|me|and|as|so|to|it|all|oh|ah",
+    r"feel(?:s|ing)?|felt|slept|sleep|night|nights sleep|last night|today|this morning|now|doing",
+    r"very|quite|pretty|really|rather|fairly|too|ever|that|much|bit|little|wee|touch|just|right",
+    r"absolutely|proper(?:ly)?|enough|indeed|actually|still|half|most|thanks|thank you|for asking",
+    r"dear|love|pet|duck|hen|robin|aye|och|yes|to be honest|really|myself|than usual|for once",
+    r"ta|son|lass|lad|bloody|lot|only|about|on|along|with|theres|considering|for my age|was",
+    r"not|nae|no|never|dont|didnt|havent|cant|couldnt|went|out|off|up|kept|turn(?:ed|ing)|waking",
+    r"(?:back|head|chest|hip|knee|leg|stomach|tummy|throat|shoulder|arm|feet)s?",
 )
-_ANOTHER_TIME = any_of(
-    r"yesterday|last (?:week|month|year|\w+day)|as a (?:child|girl|boy)|used to",
-    r"usually|normally|ago|the night before|\w+day night|i told|i thought|if it wasnt",
-)
+
+
+_HOW_OFTEN = {
+    3: r"(?:hardly|scarcely) ever|almost never|rarely|seldom|once in a (?:while|blue moon)",
+    4: r"not (?:\w+ )?(?:often|much|usually)",
+    6: r"sometimes|some (?:days|nights|of the time)|now and (?:then|again)|occasionally|at times"
+    r"|from time to time|on and off|off and on|several days",
+    10: r"often|most (?:days|nights|of the time)|mostly|usually|a lot|frequently|regularly"
+    r"|(?:nearly|almost) (?:always|every day|all the time)",
+    13: r"always|all (?:of )?the time|every (?:single )?(?:day|night)|constantly|daily",
+    0: r"never|not at all|none of the time",
+}
+_AROUND_IT = any_of(r"oh|well|yes|no|really|quite|very|fairly|only|just|i (?:do|am|suppose|think)")
+
+
+def how_often(answer: str) -> int | None:
+    """Return 0 for never, up to 13 for always. It must be all that the answer says."""
+    words = " ".join(_AROUND_IT.sub("", plain(answer)).split())
+    form = r"(?:{})(?: (?:dear|love|im afraid|to be honest|id say|these days|thank you))*"
+    return next(
+        (n for n, ways in _HOW_OFTEN.items() if re.fullmatch(form.format(ways), words)), None
+    )
 
 
 def of(answer: str, of_sleep: bool = False) -> int | None:
-    """What follows the last "but" counts, if it says anything."""
-    for part in reversed(_BUT.split(_NO_GRADE.sub("", statements(answer.replace("’", "'"))))):
-        clauses = re.split(r"[.,;!?]| (?:and|so) (?=I\b|my\b|now\b|not\b)", part)
-        found = [grade for one in clauses if (grade := _of_clause(one, of_sleep)) is not None]
-        if found:
-            mixed = min(found) < MIDDLING < max(found)
-            return MIDDLING if mixed else min(found)
-        if re.fullmatch(r"(?:im |i am )?not(?: really| now| today| last night)?", plain(part)):
-            return None
-    return None
-
-
-def _of_clause(clause: str, of_sleep: bool) -> int | None:
-    words = plain(clause)
-    elsewhen = _ANOTHER_TIME.search(re.sub(r"\bthan .*", "", words))
-    if _SOMETHING_ELSE.match(words) or _A_NAME.match(clause) or elsewhen:
+    """Return the grade of what follows the last "but", if all of that agrees and is understood."""
+    part = _BUT.split(_NO_GRADE.sub("", statements(answer.replace("’", "'"))))
+    clauses = [
+        _INTENSIFIER.sub("", plain(clause)).strip()
+        for clause in re.split(r"[.,;!?]| (?:and|so) (?=I\b|my\b|now\b|not\b)", part[-1])
+    ]
+    found, sure, others = [], [], []
+    for words in clauses:
+        grade, understood = _of_clause(words, of_sleep)
+        found += [] if grade is None else [grade]
+        sure += [grade] if understood and grade is not None else []
+        others += [] if understood else [words]
+    if (
+        len(sure) == 2
+        and min(sure) < MIDDLING < max(sure)
+        and all(map(_NEGATION.match, clauses[:2]))
+    ):
+        return MIDDLING  # "Not good, not bad"
+    if not sure or min(found) < MIDDLING <= max(found) or min(found) <= MIDDLING < max(found):
         return None
-    for idioms in [_OF_SLEEP] * of_sleep + [_IDIOMS]:
-        for grade, idiom in idioms.items():
-            if idiom.search(words):
-                return grade
-    for grade, pattern in _WORDS.items():
-        if found := pattern.search(words):
-            if _NEGATION.search(words[: found.start()]):
-                return _NEGATED[grade]
-            return BELOW_PAR if grade == BAD and _A_LITTLE.search(words) else grade
-    return None
+    # "All right" may only mean that she heard.
+    hedged = any(map(_RESERVATION.search, others)) or (others and max(sure) == FAIR)
+    return None if hedged and min(sure) >= MIDDLING else min(sure)
+
+
+def _of_clause(words: str, of_sleep: bool) -> tuple[int | None, bool]:
+    """Return its grade, and whether the rest of its words leave no doubt of that."""
+    for table in *[_OF_SLEEP] * of_sleep, _IDIOMS, _WORDS:
+        for grade, pattern in table.items():
+            if not (found := pattern.search(words)):
+                continue
+            before, after = words[: found.start()], words[found.end() :]
+            negated, is_idiom = _NEGATION.search(before), table is not _WORDS
+            may_go_on = is_idiom or (_OF_HERSELF.match(before) and not negated)
+            understood = _is_frame(before) and (
+                _is_frame(pattern.sub("", after))
+                or bool(may_go_on and not _RESERVATION.search(after))
+            )
+            if negated and not (table is _IDIOMS and grade == BAD):
+                grade = BELOW_PAR if _MORE_THAN_GOOD.search(words) else _NEGATED[grade]
+            elif grade == BAD and _A_LITTLE.search(words) and not _ILL.search(words):
+                grade = BELOW_PAR
+            return grade, understood
+    return None, _is_frame(words) and not _NEGATION.search(words)
+
+
+def _is_frame(words: str) -> bool:
+    return not _FRAME.sub("", words).strip()

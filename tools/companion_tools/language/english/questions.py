@@ -1,4 +1,4 @@
-"""Questions whose answer may turn round after a pause: "Yes." ... "Well, not the white one"."""
+"""Which sentences ask something, and which ask something weighty."""
 
 import re
 
@@ -15,6 +15,18 @@ _WEIGHTY = any_of(
     r"is that (?:right|correct)|shall i",
 )
 
+_ASKS_ANYWAY = any_of(
+    r"(?<!to )(?<!can )tell me|let me know|i (?:wonder|was wondering)",
+    r"id (?:love|like) to (?:hear|know)",
+    r"^(?:and |so |now )?(?:(?:how|what|when|where) )?(?:do|did|have|are|would|will|can) you",
+)
+
+
+def asks(sentence: str) -> bool:
+    """Return whether it invites an answer, with a question mark or without."""
+    return "?" in sentence or bool(_ASKS_ANYWAY.search(plain(sentence)))
+
 
 def asks_something_weighty(said: str) -> bool:
+    """Return whether an answer may turn round after a pause: "Yes." ... "Not the white one"."""
     return any(_WEIGHTY.search(plain(question)) for question in re.findall(r"[^.!?]+\?", said))

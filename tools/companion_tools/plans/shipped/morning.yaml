@@ -7,21 +7,21 @@ steps:
     instructions: Ask how they slept last night.
     fallback: How did you sleep last night?
     success: The resident has said how they slept.
-    display: {title: How did you sleep?, choices: [Well, Badly]}
+    display: {title: How did you sleep last night?, choices: [Well, Badly]}
     record: {as: sleep, tell_staff: {Badly: 3}}
     max_turns: 3
   - id: feeling
     instructions: Ask how they are feeling today.
     fallback: How are you feeling today?
     success: The resident has said how they feel.
-    display: {title: How do you feel?, choices: [Good, So-so, Poorly]}
+    display: {title: How are you feeling today?, choices: [Good, So-so, Poorly]}
     record: {as: mood, tell_staff: {Poorly: 1, So-so: 3, Unclear: 3}}
     max_turns: 3
   - id: breakfast
     instructions: Ask whether they have had breakfast.
     fallback: Have you had your breakfast?
     success: The resident has said whether they have had breakfast.
-    display: {title: Had breakfast?, choices: [Yes, Not yet]}
+    display: {title: Have you had your breakfast?, choices: [Yes, Not yet]}
     record: breakfast
     max_turns: 3
   - id: today

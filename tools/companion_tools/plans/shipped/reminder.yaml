@@ -9,7 +9,7 @@ steps:
     instructions: Find out whether they have taken their tablets. Never say what or how much to take.
     fallback: Have you taken your tablets?
     success: The resident has said that they have taken their tablets.
-    display: {title: Tablets taken?, choices: [Yes, Not yet]}
+    display: {title: Have you taken your tablets?, choices: [Yes, Not yet]}
     record:
       as: tablets
       said: {Yes: that they took them, Not yet: that they had not taken them yet}

@@ -1,5 +1,6 @@
 """Whisper, on CTranslate2."""
 
+import hashlib
 import json
 import re
 import threading
@@ -27,6 +28,7 @@ _SHORT_WINDOW, _FULL_WINDOW = 10 * RATE, 30 * RATE
 _TOKENS_PER_SECOND = 7  # about twice that of brisk speech
 _PLAIN = -3  # a phrase that scores this as the first words is not looked for after others
 _MOST_WORDS_BEFORE = 7
+_KEPT = 4  # readings, so that a sound that is transcribed and then scored is encoded once
 _STARTS_AGAIN = re.compile(r"(\w.{14,}?)\W+\1\W*$", re.I)
 
 
@@ -35,10 +37,12 @@ class _Reading(NamedTuple):
     no_speech: float
     log_probability: float  # of a token, on average
     looped: bool
+    encoded: ctranslate2.StorageView
 
 
 class WhisperAsr:
     def __init__(self, model: str, threads: int) -> None:
+        self._kept: dict[bytes, _Reading] = {}
         expected = "a Whisper repository, or a folder of its safetensors or CTranslate2 files"
         with cache.explaining("COMPANION_ASR_MODEL", model, expected):
             folder = Path(model).expanduser()
@@ -53,9 +57,20 @@ class WhisperAsr:
             self._read(silence, _SHORT_WINDOW, threading.Event())
         self._worker = Worker("ASR")
 
-    async def transcribe(self, samples: Samples) -> str:
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         stopped = threading.Event()
-        return await self._worker.run(lambda: self._transcribe(samples, stopped), stopped.set)
+        return await self._worker.run(
+            lambda: self._transcribe(samples, names, stopped), stopped.set
+        )
+
+    async def read(self, samples: Samples) -> str:
+        return await self._worker.run(lambda: self._read_once(samples).text, lambda: None)
+
+    async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
+        return await self._worker.run(
+            lambda: self._likelihood(self._read_once(samples).encoded, len(samples), spellings),
+            lambda: None,
+        )
 
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await self._worker.run(lambda: self._score(samples, spellings), lambda: None)
@@ -66,41 +81,64 @@ class WhisperAsr:
         return np.array(encoded)[0, : len(samples) // transcripts.FRAME]
 
     def _score(self, samples: Samples, spellings: Sequence[str]) -> float:
-        encoded = self._encode(samples, _SHORT_WINDOW)
+        reading = self._read_once(samples)
 
         def after(words: list[str]) -> float:
-            before = self._tokenizer.encode("".join(f" {word}" for word in words))
-            sums = []
-            for spelling in spellings:
-                tokens = before + self._tokenizer.encode(f" {spelling}")
-                start, frames = self._tokenizer.sot_sequence, len(samples) // 160
-                (result,) = self._model.align(encoded, start, [tokens], frames)
-                sums.append(np.log(np.array(result.text_token_probs[len(before) :]) + 1e-30).sum())
-            return float(np.logaddexp.reduce(sums))
+            return self._likelihood(reading.encoded, len(samples), spellings, words)
 
         first = after([])
         if first > _PLAIN:
             return first
-        words = self._decode(encoded, len(samples)).text.split()[:_MOST_WORDS_BEFORE]
+        words = reading.text.split()[:_MOST_WORDS_BEFORE]
         return max([first, *(after(words[:count]) for count in range(1, len(words)))])
 
-    def _transcribe(self, samples: Samples, stopped: threading.Event) -> str:
-        texts = [self._words(piece, stopped) for piece in _pieces(transcripts.trimmed(samples))]
-        return " ".join(filter(None, texts))
+    def _likelihood(
+        self,
+        encoded: ctranslate2.StorageView,
+        length: int,
+        spellings: Sequence[str],
+        after: Sequence[str] = (),
+    ) -> float:
+        before = self._tokenizer.encode("".join(f" {word}" for word in after))
+        sums = []
+        for spelling in spellings:
+            tokens = before + self._tokenizer.encode(f" {spelling}")
+            start = self._tokenizer.sot_sequence
+            (result,) = self._model.align(encoded, start, [tokens], length // 160)
+            sums.append(np.log(np.array(result.text_token_probs[len(before) :]) + 1e-30).sum())
+        return float(np.logaddexp.reduce(sums))
 
-    def _words(self, samples: Samples, stopped: threading.Event) -> str:
+    def _transcribe(self, samples: Samples, names: Sequence[str], stopped: threading.Event) -> str:
+        pieces = _pieces(transcripts.trimmed(samples))
+        return " ".join(filter(None, [self._words(piece, names, stopped) for piece in pieces]))
+
+    def _words(self, samples: Samples, names: Sequence[str], stopped: threading.Event) -> str:
         voice = transcripts.voice_likelihood(samples)
         if voice < transcripts.LEAST_VOICE:
             return ""
         short = len(samples) <= _SHORT_WINDOW - RATE
-        reading = self._read(samples, _SHORT_WINDOW if short else _FULL_WINDOW, stopped)
-        if short and reading.looped:
+        _raise_if(stopped)
+        reading = self._read_once(samples) if short else None
+        if not reading or reading.looped:
             reading = self._read(samples, _FULL_WINDOW, stopped)
         # Whisper calls some clipped words non-speech, so that alone is not enough to drop one.
         unsure = voice < 0.85 or reading.log_probability < -1.3
         if (unsure and reading.no_speech > 0.4) or reading.log_probability < -3:
             return ""
-        return transcripts.believed(reading.text)
+        text = transcripts.believed(reading.text)
+        # A prompt makes Whisper hear its words in any noise, so it may only correct a spelling.
+        if names and len(text.split()) > 1 and not transcripts.named(text, names):
+            _raise_if(stopped)
+            prompted = self._decode(reading.encoded, len(samples), transcripts.hint(names))
+            return transcripts.respelt(text, prompted.text, names)
+        return text
+
+    def _read_once(self, samples: Samples) -> _Reading:
+        key = hashlib.sha256(samples.tobytes()).digest()
+        if key not in self._kept:
+            reading = self._read(samples, _SHORT_WINDOW, threading.Event())
+            self._kept = dict([*self._kept.items(), (key, reading)][-_KEPT:])
+        return self._kept[key]
 
     def _read(self, samples: Samples, window: int, stopped: threading.Event) -> _Reading:
         # CTranslate2 cannot be stopped within a pass, so a cancel takes effect between them.
@@ -114,14 +152,15 @@ class WhisperAsr:
         features = np.ascontiguousarray(self._features(padded, padding=0)[None])
         return self._model.encode(ctranslate2.StorageView.from_array(features))
 
-    def _decode(self, encoded: ctranslate2.StorageView, length: int) -> _Reading:
-        prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
+    def _decode(self, encoded: ctranslate2.StorageView, length: int, hint: str = "") -> _Reading:
+        before = [self._tokenizer.sot_prev, *self._tokenizer.encode(f" {hint}")] if hint else []
+        prompt = [*before, *self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
         limit = 10 + _TOKENS_PER_SECOND * length // RATE
         (result,) = self._model.generate(
             encoded,
             [prompt],
             beam_size=1,
-            max_length=2 * limit,  # it generates at most half of this
+            max_length=2 * max(limit, len(prompt)),  # it generates at most half of this
             return_scores=True,
             return_no_speech_prob=True,
         )
@@ -129,7 +168,7 @@ class WhisperAsr:
         text = self._tokenizer.decode(tokens).strip()
         repetitive = len(text) > 2.4 * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= limit or bool(_STARTS_AGAIN.match(text))
-        return _Reading(text, result.no_speech_prob, result.scores[0], looped)
+        return _Reading(text, result.no_speech_prob, result.scores[0], looped, encoded)
 
 
 def _loaded(folder: Path, threads: int) -> ctranslate2.models.Whisper:

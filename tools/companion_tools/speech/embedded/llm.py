@@ -5,12 +5,18 @@ from pathlib import Path
 
 import xllamacpp
 
+from companion_tools.speech.chat import OpenAiLlm
 from companion_tools.speech.convert import smollm
 from companion_tools.speech.embedded import cache
 from companion_tools.speech.endpoint import Endpoint
+from companion_tools.speech.stages import Small
 
 CONTEXT_TOKENS = 4096
 _TIMEOUT_SECONDS = 120  # a busy laptop reads a long prompt slowly, but does get there
+
+
+class SmallLlm(OpenAiLlm, Small):
+    pass
 
 
 class _OwnEndpoint(Endpoint):

@@ -1,0 +1,61 @@
+"""Which of a few expected answers a short sound was, when its transcript is none of them."""
+
+import asyncio
+from collections.abc import Sequence
+
+from companion.protocol import RATE
+from companion_tools.audio import Samples
+from companion_tools.language.english import assent, choices
+from companion_tools.language.english.interjections import has_no_words
+from companion_tools.language.english.words import plain
+from companion_tools.language.understanding import Understanding
+from companion_tools.speech import transcripts
+from companion_tools.speech.stages import Reader
+
+MAX_WORDS = 2
+MAX_SAMPLES = 5 * RATE // 2
+# In log probability
+LEAST_SCORE = -4.0
+LEAST_LEAD = 4.0  # over the other answers
+MOST_BEHIND = 1.5  # the ASR's own words
+
+
+async def likeliest(
+    reader: Reader,
+    samples: Samples,
+    heard: Understanding,
+    answers: Sequence[str],
+    about_help: bool = False,
+) -> str | None:
+    """Return the answer that should stand in place of the transcript, if one should.
+
+    An answer that declines help, or says yes to anything, needs the ASR's own words to sound
+    exactly like it. So does any answer where those were not believed.
+    """
+    samples = transcripts.trimmed(samples)
+    if not (0 < len(samples) <= MAX_SAMPLES and answers and _is_doubtful(heard, answers)):
+        return None
+    if await asyncio.to_thread(transcripts.voice_likelihood, samples) < transcripts.LEAST_VOICE:
+        return None
+    if "Not yet" in answers:
+        answers = [*answers, "No"]
+    reading = (await reader.read(samples)).strip(" ,.!?")
+    if has_no_words(reading):
+        return None
+    scores = {one: await reader.likelihood(samples, [one, one.lower()]) for one in answers}
+    best = max(scores, key=scores.__getitem__)
+    weighty = assent.is_go_ahead(best) or (about_help and assent.is_no(best))
+    if (weighty or not heard.text) and not choices.sounds_like(reading, best):
+        return None
+    rivals = [score + LEAST_LEAD for one, score in scores.items() if one != best]
+    own = await reader.likelihood(samples, [reading])
+    return best if scores[best] > max(LEAST_SCORE, own - MOST_BEHIND, *rivals) else None
+
+
+def _is_doubtful(heard: Understanding, answers: Sequence[str]) -> bool:
+    words = plain(heard.text).split()
+    if heard.intent or heard.concern != "none" or len(words) > MAX_WORDS:
+        return False
+    # The likelihood of "Good" is that of "Good grief" too.
+    begins_with_one = any(words[:1] == plain(one).split()[:1] for one in answers)
+    return not (begins_with_one or choices.meant(heard.text, answers, ""))
