@@ -326,6 +326,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "audio":       (_REPLYING,                    True,  Core._on_audio),
     "end":         (_REPLYING,                    True,  Core._on_end),
     "no_reply":    ((PROCESSING,),                True,  Core._on_no_reply),
+    "said_mute":   ((PROCESSING,),                True,  Core._on_words),
     "error":       (_REPLYING,                    True,  Core._on_error),
     "mic_settled": (STATES,                       False, Core._on_mic_settled),
     "progress":    ((SPEAKING,),                  True,  Core._on_progress),

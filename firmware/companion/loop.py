@@ -54,6 +54,7 @@ class Loop:
             self.display,
             self.playback,
             self._spotter,
+            self._switch_mute,
         )
         self._uplink = Uplink(upkeep.link)
         self._line = Line(upkeep.link, self.core.machine, self.playback)
@@ -193,8 +194,7 @@ class Loop:
             if name == "wifi" or name == "wifi_close":
                 wifi_setup.touched(name, self.now)
             elif name == "mute":
-                self.config.change({"muted": bool(value)})
-                self._mute_touched = True
+                self._switch_mute(bool(value))
             elif name == "noted":
                 self._wire.acknowledge()
             elif name == "choice":
@@ -207,6 +207,10 @@ class Loop:
             self.step("vision", core.HAND)
         if face:
             self.step("vision", core.FACE)
+
+    def _switch_mute(self, muted: bool) -> None:
+        self.config.change({"muted": muted})
+        self._mute_touched = True
 
     def _hear(self) -> None:
         for _ in range(4):

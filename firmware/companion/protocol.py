@@ -80,6 +80,7 @@ FROM_GATEWAY: "Schema" = {
     "caption": {"turn": int, "text": str, "start": int, "samples": int},
     "end": {"turn": int, "samples": int, "goodbye": bool},
     "no_reply": {"turn": int},
+    "mute": {"turn": int},
     "error": {"turn": int, "cause": str},
     "help_ack": {"id": int},
     "trace_ack": {"boot": int, "next": int},

@@ -49,7 +49,9 @@ class Wire:
         display: "Display",
         playback: "Playback",
         spotter: "Spotter",
+        mute: "Callable[[bool], None]",
     ) -> None:
+        self._mute = mute
         self._spotter, self._confirms, self._connection = spotter, False, 0
         self._turn = _NO_TURN
         self._opening: Message = {}  # the fields of the conversation's `open`
@@ -179,6 +181,8 @@ class Wire:
                 self._step("audio", pacing.received, turn)
         elif kind == "called":
             value = int(message["right"])
+        elif kind == "mute":
+            kind = "said_mute"  # used only while her words await their answer
         elif kind == "phase":
             value = int(message["phase"] == "thinking")
         if not self._step(kind, value, turn):
@@ -190,3 +194,5 @@ class Wire:
             pacing.sentence(message["start"], message["samples"])
         elif kind == "end":
             pacing.release()
+        elif kind == "said_mute":
+            self._mute(True)

@@ -36,6 +36,7 @@ OUTCOMES = {
     ("audio", 3200):    (DROP,       DROP,        "tts_start", STAY),
     ("end", 0):         (DROP,       DROP,        "notice",    STAY),
     ("no_reply", 0):    (DROP,       DROP,        "no_reply",  DROP),
+    ("said_mute", 0):   (DROP,       DROP,        STAY,        DROP),
     ("error", 0):       (DROP,       DROP,        "notice",    "fault notice"),
     ("progress", 0):    (DROP,       DROP,        DROP,        STAY),
     ("played", 0):      (DROP,       DROP,        DROP,        "tts_end"),

@@ -241,6 +241,23 @@ def test_a_mute_is_visible_stops_the_microphone_and_survives_a_power_cut(room):
     assert room.ask()
 
 
+def test_a_spoken_mute_is_announced_and_saved_as_a_touched_one_is(room):
+    turn = room.ask()
+    room.gateway.send("mute", turn=turn)
+    room.gateway.reply(turn, tone(300), text="Still on.")
+    room.unit.run(3000)
+    assert room.reasons()[2:4] == ["muted", "notice"] and "Still on" not in room.text()
+    assert '"muted": true' in (room.unit.flash / "settings.json").read_text()
+
+
+def test_the_gateway_cannot_mute_but_in_answer_to_her_words(room):
+    room.gateway.send("mute", turn=1)
+    room.unit.run(200)
+    room.gateway.send("mute", turn=room.ask() + 1)
+    room.unit.run(200)
+    assert not room.unit.status()["muted"]
+
+
 def test_a_finger_that_lands_twice_on_mute_leaves_the_microphone_off(room):
     room.unit.tap(*MUTE)
     room.unit.run(200)

@@ -33,6 +33,7 @@ def _option(meaning: str, metavar: str) -> Any:
     return typer.Option(help=meaning, metavar=metavar, show_default=False)
 
 
+PreferredName = Annotated[str | None, _option("What it calls them instead; or none.", "TEXT")]
 FullName = Annotated[str | None, _option("Who needs help, in a message; or none.", "TEXT")]
 Flat = Annotated[str | None, _option("Where to go, such as 12B or 'Room 4'; or none.", "TEXT")]
 Phone = Annotated[str | None, _option("The number to ring them on; or none.", "NUMBER")]
@@ -60,6 +61,7 @@ def _settings(db: Session, context: typer.Context) -> residents.Settings:
 def add(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="What the companion calls them.")],
+    preferred_name: PreferredName = None,
     full_name: FullName = None,
     flat: Flat = None,
     phone: Phone = None,
@@ -95,6 +97,7 @@ def change(
     context: typer.Context,
     resident: Who,
     name: Annotated[str | None, _option("What the companion calls them.", "TEXT")] = None,
+    preferred_name: PreferredName = None,
     full_name: FullName = None,
     flat: Flat = None,
     phone: Phone = None,
@@ -188,6 +191,7 @@ def show(resident: Who) -> None:
     with reading() as db:
         found = residents.find(db, resident)
         facts = {
+            "Preferred name": [found.preferred_name] if found.preferred_name else [],
             "Full name": [found.full_name],
             "Flat": [found.flat],
             "Telephone": [found.phone],

@@ -8,7 +8,9 @@ from companion_tools.speech.text import split_sentences
 
 TUNING = Path(__file__).with_name("requests.safetensors")
 REQUESTS: tuple[Intent, ...] = (
-    *("time", "day", "agenda", "remind", "reminders", "cancel", "message", "goodbye", "unable"),
+    *("time", "day", "agenda", "remind", "reminders", "cancel", "change", "message", "goodbye"),
+    *("unable", "louder", "quieter", "volume", "slower", "faster", "speed", "again", "taken"),
+    *("call_me", "pause"),
 )
 CLASSES = ("none", *REQUESTS)
 THRESHOLD = 0.6

@@ -33,6 +33,7 @@ class Home(NamedTuple):
     assigned_at: datetime | None = None
     resident_id: int | None = None
     name: str | None = None
+    preferred_name: str | None = None
     full_name: str | None = None
     flat: str | None = None
     phone: str | None = None
@@ -51,6 +52,10 @@ class Home(NamedTuple):
     staff: tuple[Recipient, ...] = ()
     note: Entry | None = None  # the latest reminder or message that is not acknowledged
     coming: Entry | None = None  # for the day clock
+
+    @property
+    def spoken_name(self) -> str:
+        return self.preferred_name or self.name or ""
 
     @property
     def name_for_contacts(self) -> str:

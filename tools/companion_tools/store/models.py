@@ -58,6 +58,7 @@ class Resident(Base):
 
     id: Mapped[Serial]
     name: Mapped[str]
+    preferred_name: Mapped[str] = mapped_column(default="", server_default="")  # only spoken
     notes: Mapped[str] = mapped_column(default="")
     time_zone: Mapped[str] = mapped_column(default="UTC")
     quiet_from: Mapped[time | None]
@@ -216,6 +217,8 @@ class Item(Base):
     days: Mapped[list[Any]] = mapped_column(default=list)  # of those weeks. Monday is 0
     months: Mapped[int] = mapped_column(default=0)  # on the date of `first_day`
     skipped: Mapped[list[Any]] = mapped_column(default=list)  # ISO dates
+    length_s: Mapped[int | None]  # for which she set it, if she did not name a time
+    changed_in: Mapped[str | None]  # the turn in which she last changed it
 
     # Its policy. `care.policies` says what each means.
     tries: Mapped[int]
@@ -268,6 +271,7 @@ class Occurrence(Base):
     unit_id: Mapped[UnitId | None]
     conversation_id: Mapped[str | None]  # of the last try that was spoken
     answered_at: Mapped[datetime | None]
+    taken_at: Mapped[datetime | None]  # she said so of its dose, which a touch of OK does not
 
     item: Mapped[Item] = relationship(lazy="joined", innerjoin=True)
 

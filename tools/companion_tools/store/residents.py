@@ -21,6 +21,7 @@ RANGES = {"patience_ms": (500, 5000), "volume": (1, 10), "speech_rate": (0.5, 1.
 # The settings that an operator types, in a command or a form.
 TYPED = (
     "name",
+    "preferred_name",
     "full_name",
     "flat",
     "phone",
@@ -37,6 +38,7 @@ Number = TypeVar("Number", int, float)
 
 class Settings(TypedDict, total=False):
     name: str
+    preferred_name: str
     full_name: str
     flat: str
     phone: str
@@ -71,7 +73,7 @@ def _setting(name: str, text: str) -> Settings:
     match name:
         case "name" | "notes" | "time_zone":
             settings[name] = text.replace("\r\n", "\n").strip()
-        case "full_name" | "flat" | "phone":
+        case "preferred_name" | "full_name" | "flat" | "phone":
             settings[name] = given or ""
         case "quiet_hours":
             span = clock_span(given) if given else (None, None)
@@ -141,6 +143,8 @@ def _checked(db: Session, settings: Settings) -> Settings:
         settings["name"] = line(settings["name"], "a resident's name", MAX_NAME)
         if settings["name"].isdecimal():
             raise UserError("a name cannot be a number, since commands take either")
+    if settings.get("preferred_name"):
+        settings["preferred_name"] = line(settings["preferred_name"], "a preferred name", MAX_NAME)
     if settings.get("full_name"):
         settings["full_name"] = line(settings["full_name"], "a full name", MAX_NAME)
     if settings.get("flat"):

@@ -23,6 +23,7 @@ _INPUTS = {
     "heard": ("gateway: transcript",),
     "check_in": ("gateway: check-in",),
     "no_reply": ("gateway: no words heard",),
+    "said_mute": ("gateway: the resident asked to mute",),
     "error": ("gateway: error",),
     "help_state": (
         "help: no request is open",
@@ -36,7 +37,7 @@ _INPUTS = {
     "far_voice": ("only a far quieter voice, such as a television, was keeping the turn open",),
     "name": ("something that sounded like its name",),
     "cry": ("something that sounded like a cry for help",),
-    "announce": ("a touch on Mute, to be said aloud",),
+    "announce": ("a change of Mute, to be said aloud",),
     "lone_cry": ("a cry for help, with no gateway to judge it",),
     "called": ("gateway: nobody called", "gateway: it was called by name"),
     "played": ("sound played to its end",),

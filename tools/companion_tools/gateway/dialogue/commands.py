@@ -3,7 +3,7 @@
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.room import Room
-from companion_tools.language.english import lines
+from companion_tools.language.english import lines, preferences
 from companion_tools.language.english.intents import Intent
 
 
@@ -21,6 +21,16 @@ def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: R
         case "forget":
             conversation.forget(exchange.at)
             return lines.FORGOTTEN
+        case "mute":
+            # A unit that obeys ends the turn and says so itself. Only one that does not says this.
+            if not conversation.safety.holding:
+                room.link.send("mute", turn=exchange.number)
+            return lines.HOW_TO_MUTE
+        case "volume" if (level := preferences.level(exchange.heard.text)) is not None:
+            room.set_volume(level)
+            return lines.volume(room.volume, level)
+        case "volume" | "speed":
+            return lines.WHICH_WAY[intent]
     done = conversation.adjusted == (exchange.id, intent)  # before the turn was taken back
     conversation.adjusted = exchange.id, intent
     answer = (lines.ADJUSTED if done or room.adjust(intent) else lines.AT_LIMIT)[intent]

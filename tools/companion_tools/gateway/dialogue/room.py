@@ -1,9 +1,10 @@
 """One connected unit and its resident: what lasts from one conversation to the next."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from companion.settings import DEFAULTS
 from companion_tools import metrics
@@ -29,8 +30,11 @@ _STEPS = {
     "faster": ("speech_rate", 0.15),
     "slower": ("speech_rate", -0.15),
 }
+QUIETEST = 3  # that she can ask for, so that she still hears a reminder or a question about help
 _REFRESH_S = 3
 _BLANK: dict[str, object] = {"title": "", "choices": []}
+
+Found = TypeVar("Found")
 
 
 class Sender(Protocol):
@@ -62,6 +66,7 @@ class Room:
         self._answered = 0  # an occurrence, which `home` may not know of yet
         self._rest: dict[str, object] = {"note": ""}  # so a unit that reconnects is told afresh
         self.last_said = ""
+        self._speaking_up = False
         self.resting_until = 0.0
         self.start = Start()  # as last known, for when the database is away
         self.muted = False  # as far as is known
@@ -104,17 +109,20 @@ class Room:
 
     async def refresh(self) -> bool:
         """Have the agenda hold all that was written so far. False if the database is away."""
-        resident_id = self.home.resident_id or 0
+        fresh = await self.look_up(agenda.of_resident, self.home.resident_id or 0, utc_now())
+        if fresh is not None:
+            self.start = replace(self.start, agenda=fresh)
+        return fresh is not None
+
+    async def look_up(self, read: Callable[..., Found], *arguments: object) -> Found | None:
+        """Read the database once it has all that was written so far. None if it is away."""
         try:
             async with asyncio.timeout(_REFRESH_S):
-                if not await self._journal.settled():
-                    return False
-                fresh = await self._store.ask(agenda.of_resident, resident_id, utc_now())
+                if await self._journal.settled():
+                    return await self._store.ask(read, *arguments)
         except Exception as error:
             log.warning("recall_failed", cause=cause(error))
-            return False
-        self.start = replace(self.start, agenda=fresh)
-        return True
+        return None
 
     def now(self) -> datetime:
         return utc_now().astimezone(self.home.zone)
@@ -125,10 +133,13 @@ class Room:
         hidden = note and (note.id == self._answered or (self._help and note.in_call != "sound"))
         return None if hidden else note
 
-    def answered(self, entry: Entry) -> None:
+    def answered(self, entry: Entry, taken: bool = False) -> None:
+        """`taken` is for a dose that she says she has taken, where no step records that."""
         self._answered = entry.id
         fields = {"occurrence_id": entry.id, "outcome": "answered", "at": clock.now()}
         self._journal.write(records.tried, **fields)
+        if taken:
+            self._journal.write(records.dose_taken, occurrence_id=entry.id, at=clock.now())
 
     def acknowledge(self, occurrence_id: int) -> None:
         """Take a touch of OK on the resting screen."""
@@ -157,24 +168,43 @@ class Room:
         self.patience_ms = patience_ms(status) or self.patience_ms
         low, high = RANGES["volume"]
         match status:
-            case {"settings": {"volume": int(volume)}} if low <= volume <= high:
+            case {"settings": {"volume": int(volume)}} if (
+                low <= volume <= high and not self._speaking_up
+            ):
                 self.volume = volume  # "louder" starts from where an engineer left it
 
     def adjust(self, request: str) -> bool:
         """Go louder, quieter, faster or slower from now on. False if already at the limit."""
         name, step = _STEPS[request]
-        low, high = RANGES[name]
-        before = self.volume if name == "volume" else self.rate
-        value = round(min(max(before + step, low), high), 2)
+        before = self.volume, self.rate
         if name == "volume":
-            self.volume = int(value)
-            self.link.send("settings", settings={"volume": self.volume})
+            self.set_volume(self.volume + int(step))
         else:
-            self.rate = value
+            low, high = RANGES[name]
+            self.rate = round(min(max(self.rate + step, low), high), 2)
+            self._save(speech_rate=self.rate)
+        return (self.volume, self.rate) != before
+
+    def set_volume(self, level: int) -> None:
+        """Go as near to `level` as she may. Only staff can go below `QUIETEST`."""
+        self.volume = min(max(level, min(QUIETEST, self.volume)), int(RANGES["volume"][1]))
+        self.link.send("settings", settings={"volume": self.volume})
+        self._save(volume=self.volume)
+
+    def call_her(self, name: str) -> None:
+        self.home = self.home._replace(preferred_name="" if name == self.home.name else name)
+        self._save(preferred_name=self.home.preferred_name)
+
+    def _save(self, **settings: object) -> None:
         if resident_id := self.home.resident_id:
-            change = {name: value}
-            self._journal.write(records.settings, resident_id=resident_id, **change)
-        return value != before
+            self._journal.write(records.settings, resident_id=resident_id, **settings)
+
+    def speak_up(self, louder: bool) -> None:
+        """Raise the volume for a question that she did not catch, or put it back."""
+        if louder or self._speaking_up:
+            volume = min(self.volume + 2 * louder, RANGES["volume"][1])
+            self.link.send("settings", settings={"volume": volume})
+        self._speaking_up = louder
 
     def show(self, display: Display) -> None:
         self._step = display

@@ -14,13 +14,17 @@ from dataclasses import replace
 from companion_tools.gateway.dialogue import commands, delivery
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
-from companion_tools.gateway.dialogue.question import Answer, Asked, Handler, HelpQuestion, Question
+from companion_tools.gateway.dialogue.question import Answer, Asked, Handler, Question
 from companion_tools.gateway.dialogue.requests import (
     agenda,
+    call_me,
+    change,
     clock,
     message,
+    pause,
     remind,
     reminders,
+    taken,
     unable,
 )
 from companion_tools.gateway.dialogue.room import Room
@@ -38,12 +42,17 @@ REQUESTS: dict[str, Handler] = {
     "remind": remind.answer,
     "reminders": reminders.listing,
     "cancel": reminders.cancel,
+    "change": change.answer,
     "message": message.answer,
+    "taken": taken.answer,
+    "call_me": call_me.answer,
+    "pause": pause.answer,
     "unable": unable.answer,
 }
-_ASIDES = ("again", "louder", "quieter", "slower", "faster")  # which leave a question open
+# These leave a question open.
+_ASIDES = ("again", "louder", "quieter", "volume", "slower", "faster", "speed", "mute")
 # While help is awaited, "Is anyone coming?" and "Ring my son" are about that.
-_ABOUT_HELP = ("agenda", "reminders", "unable")
+_ABOUT_HELP = ("agenda", "reminders", "unable", "call_me", "pause")
 
 
 class Router:
@@ -54,11 +63,8 @@ class Router:
 
     def hear(self, heard: Understanding, key: str, companion: str) -> None:
         """Do what must not depend on the turn's going on: 1, and 2 if that is about help."""
-        question, self._names = self._slot.question, companion
-        was_put = isinstance(question, HelpQuestion) and question.put
-        self._safety.check(heard, key, companion)
-        if isinstance(question, HelpQuestion) and was_put and self._slot.question is question:
-            self._safety.take_answer(question, heard, companion)
+        self._names = companion
+        self._safety.hear(heard, key, companion)
 
     def ignores(self, heard: Understanding) -> bool:
         """Return whether it is taken for a television. She can still call off a call for help."""
@@ -93,6 +99,8 @@ class Router:
             conversation.latest = exchange.number, spawn(self._by_code(exchange))
         if answer := await asyncio.shield(conversation.latest[1]):
             exchange.kind, exchange.answer = "request", answer
+            guide = conversation.guide  # she may just have said what to call her
+            guide.listener = replace(guide.listener, name=self._room.home.spoken_name)
             self._room.show(Display())
             return self._cue(answer.text, answer.goodbye)
         self._room.show(conversation.display)  # a question that was open may have lapsed

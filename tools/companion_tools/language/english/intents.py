@@ -63,25 +63,16 @@ _ASKS_TO_TAKE = any_of(
     r"(?: \w+){0,3} (?:should|do|can|shall) i take",
 )
 
-# These count only as the whole utterance, so "my neighbour is louder" is left to the LLM.
+# These count only as the whole utterance, so "I will never forget that" is left to the LLM.
 _COURTESY = any_of(
     r"please|(?:can|could|would|will) you|sorry|im sorry|oh|well|ok|okay|all right|alright|dear"
-    r"|love|thank you(?: very much)?|thanks|just|now|for now|then|for me|a (?:little )?bit"
-    r"|a little|much|no|actually"
+    r"|love|thank you(?: very much)?|thanks|just|now|for now|then|for me|no|actually"
 )
-_SPEAK = r"(?:(?:speak|talk|say (?:it|that)|be|go|make it) )?"
-_TURN = r"(?:turn (?:it|the volume|the sound|yourself)|volume)"
-_TOO = r"(?:(?:youre|you are|thats|that is|its) )?(?:speaking |talking |going )?too"
 _WORDINGS: dict[Intent, str] = {
-    "louder": rf"{_SPEAK}(?:louder|more loudly)|speak up|{_TURN} up|turn up the volume"
-    rf"|{_TOO} (?:quiet|soft)(?:ly)?|i {CANNOT} hear(?: you)?(?: very)?",
-    "quieter": rf"{_SPEAK}(?:quieter|softer|more (?:quietly|softly))|{_TURN} down"
-    rf"|turn down the volume|{_TOO} loud(?:ly)?|not so loud",
-    "slower": rf"{_SPEAK}(?:slower|(?:more )?slowly)|slow down|{_TOO} (?:fast|quickly)|not so fast",
-    "faster": rf"{_SPEAK}(?:faster|quicker|more quickly)|speed up|{_TOO} slow(?:ly)?",
-    "again": r"(?:say (?:that |it )?|come )again|repeat(?: that| it| yourself)?(?: again)?"
-    r"|(?:i beg your )?pardon(?: me)?|what (?:did you say|was that)"
-    r"|i didnt (?:catch|hear) (?:that|you)",
+    # Never by meaning: a muted unit cannot hear a call for help.
+    "mute": r"mute(?: yourself| (?:the|your) (?:microphone|mic))?|stop listening(?: to me)?"
+    r"|(?:(?:turn|switch) )?(?:(?:the|your) )?(?:microphone|mic) off"
+    r"|(?:turn|switch) off (?:the|your) (?:microphone|mic)",
     "forget": r"forget (?:about )?(?:that|what i (?:said|told you)|i said that)",
     "goodbye": r"(?:(?:thats all|i (?:have to|must) go) )?"
     r"(?:good ?bye|bye|good ?night|cheerio|see you (?:later|tomorrow))|thats all for today"

@@ -18,7 +18,12 @@ TO_BE_SURE = "I want to be sure. Please say yes or no."
 DONE_THAT = "Have you done that?"
 FORGOTTEN = "All right. I will not remember that."
 NOTHING_TO_REPEAT = "I had not said anything yet. I am listening."
+HOW_TO_MUTE = "My microphone is still on. To turn it off, touch Mute on my screen."
 
+WHICH_WAY = {
+    "volume": "Which way? Please say louder or quieter.",
+    "speed": "Which way? Please say slower or faster.",
+}
 ADJUSTED = {
     "louder": "I will speak louder.",
     "quieter": "I will speak more quietly.",
@@ -31,6 +36,11 @@ AT_LIMIT = {
     "slower": "This is as slow as I can go.",
     "faster": "This is as fast as I can go.",
 }
+
+
+def volume(level: int, wanted: int) -> str:
+    floor = " I go no lower, so that you can still hear me." * (wanted < level)
+    return f"My volume is now {level} out of 10.{floor}"
 
 
 def goodbye(name: str = "") -> str:

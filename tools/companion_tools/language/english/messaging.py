@@ -32,6 +32,12 @@ _TRAILING = re.compile(
 _GREETS = re.compile(
     r"\b(?:send|give|say) (?P<words>my (?:love|best wishes|regards)|hello) to (?P<who>.+)", re.I
 )
+_RINGS = re.compile(
+    r"\b(?:(?:ring|(?:tele)?phone|call|dial)(?: up| to)?|(?:speak|talk|through) (?:to|with)"
+    r"|(?:give|get)(?= \S+ (?:\S+ )?(?:a (?:ring|call|bell)|on the (?:phone|line))))"
+    rf" (?!(?:call|me)\b)(?P<who>{_WHO})",
+    re.IGNORECASE,
+)
 _STAFF = any_of(r"staff|warden|manager|carer|nurse|office|works here")
 _OWN = any_of(
     r"own|family|friend|neighbou?r|(?:grand)?(?:daughter|son)|sister|brother|niece|nephew|cousin"
@@ -71,6 +77,15 @@ def draft(heard: str, names: Sequence[str] = ()) -> Draft:
     words = words or re.sub(r"[^,.;]*$", "", heard[: asks.start()]) * (asks.start() > 20)
     thanks = (asks["verb"] or "").lower() == "thank"
     return Draft(who.strip(" ,"), sentence((f"thank you {words}" if thanks else words).strip(" ,")))
+
+
+def to_ring(heard: str, everybody: Sequence[Person]) -> list[Person]:
+    """Return whom "Ring Sue" or "Phone my daughter" may mean, if it may be any of her contacts."""
+    if not (rings := _RINGS.search(heard)):
+        return []
+    who = plain(rings["who"])
+    by_role = [one for one in everybody if (_STAFF if one.staff else _OWN).search(who)]
+    return meant(who, everybody) or by_role
 
 
 def dictated(answer: str) -> str:

@@ -8,11 +8,15 @@ from companion_tools.language.english import day_lines
 from companion_tools.language.english.words import plain
 
 _OTHER_DAYS = {"tomorrow": (1, "Tomorrow is"), "yesterday": (-1, "Yesterday was")}
+_ELSEWHERE = re.compile(
+    r"\btime(?: is it| it is)?(?: right)?(?: now)? (?:over )?in (?!here)|zone\b"
+)
 
 
 async def time(asked: Asked) -> Answer:
     """Whoever has lost the hour may have lost the day."""
-    return Answer(f"It is {day_lines.spoken_time(asked.now)}, on {asked.now:%A}.")
+    here = "I know only the time here. " * bool(_ELSEWHERE.search(plain(asked.text)))
+    return Answer(f"{here}It is {day_lines.spoken_time(asked.now)}, on {asked.now:%A}.")
 
 
 async def day(asked: Asked) -> Answer:

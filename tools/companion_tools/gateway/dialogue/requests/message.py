@@ -10,10 +10,12 @@ from companion_tools.language.english.help_lines import NO, YES
 from companion_tools.language.english.messaging import Person
 from companion_tools.language.english.words import listing, plain
 from companion_tools.store import clock
+from companion_tools.store.homes import Recipient
 
 MAX_CHARS = 300
 MOST_AN_HOUR = 10
 _BY = {"sms": "text", "mail": "email"}
+_RING_ME = "Please ring me."
 _NOT_SENT = "All right. I have not sent it."
 
 
@@ -22,6 +24,22 @@ async def answer(asked: Asked) -> Answer:
         return Answer("I am sorry, I have nobody to send messages to. Please ask your carer.")
     draft = messaging.draft(asked.text, [person.name for person in people])
     return _go_on(messaging.meant(draft.who, people), draft.words, asked)
+
+
+def offer_to_ask_for_a_call(asked: Asked) -> Answer | None:
+    """Return the answer to "Ring Sue", if she may mean one of her contacts."""
+    likely = messaging.to_ring(asked.text, _people(asked))
+    return _go_on(likely, _RING_ME, asked) if likely else None
+
+
+async def ask_staff(what: str, action: str, asked: Asked) -> str:
+    """Send staff a request of hers, without her words, and return what is true of it."""
+    home = asked.room.home
+    if not home.staff:
+        return "I have nobody on the staff to send that to. Please ask your carer."
+    title, flat = f"{home.name_for_contacts} {what}", f" ({home.flat})" * bool(home.flat)
+    body = f"{home.name_for_contacts}{flat} {what}. {action}"
+    return await _post(f"request/{asked.key}", home.staff, "the staff", title, body, asked)
 
 
 def _people(asked: Asked) -> list[Person]:
@@ -44,6 +62,8 @@ def _go_on(likely: Sequence[Person], words: str, asked: Asked) -> Answer:
             )
         question = Question(partial(_take_name, offered, words), "Send it to whom?", labels[:4])
         whom = listing(labels, "or")
+        if words == _RING_ME:
+            return Answer(f"I can ask {whom} to ring you. Who shall I ask?", question)
         return Answer(f"I can send a message to {whom}. Who shall I send it to?", question)
     [to] = likely
     if not 0 < len(words) <= MAX_CHARS:
@@ -54,9 +74,12 @@ def _go_on(likely: Sequence[Person], words: str, asked: Asked) -> Answer:
 
 
 def _read_back(to: Person, words: str, again: bool = False) -> Answer:
-    question = Question(partial(_take_yes, to, words, again), f"Send it to {to.label}?", (YES, NO))
-    opening = "Please say yes or no. " * again
-    return Answer(f"{opening}Your message to {to.label} is: {words} Shall I send it?", question)
+    title = f"Send it to {to.label}?"
+    asks = f"Your message to {to.label} is: {words} Shall I send it?"
+    if words == _RING_ME:
+        title, asks = f"Ask {to.label} to ring?", f"Shall I ask {to.label} to ring you?"
+    question = Question(partial(_take_yes, to, words, again), title, (YES, NO))
+    return Answer("Please say yes or no. " * again + asks, question)
 
 
 async def _take_name(offered: Sequence[Person], words: str, asked: Asked) -> Answer:
@@ -95,33 +118,31 @@ async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> Answer
 
 
 async def _send(to: Person, words: str, asked: Asked) -> str:
-    home, sent_at = asked.room.home, asked.room.messages_sent_at
+    home, name = asked.room.home, asked.room.home.name_for_contacts
+    contacts = [contact for contact in home.contacts + home.staff if contact.id == to.id]
+    body = f'{name} says: "{words}" (Spoken to their companion, which cannot take a reply.)'
+    topic = f"{outbox.HER_WORDS}{asked.key}"
+    return await _post(topic, contacts, to.label, f"A message from {name}", body, asked)
+
+
+async def _post(
+    topic: str, to: Sequence[Recipient], whom: str, title: str, body: str, asked: Asked
+) -> str:
+    sent_at = asked.room.messages_sent_at
     sent_at[:] = [at for at in sent_at if at > clock.ticks() - 3600]
     if len(sent_at) >= MOST_AN_HOUR:
         return f"I have not sent it, because I can send only {MOST_AN_HOUR} messages in an hour."
     sent_at.append(clock.ticks())
-    contacts, name = (
-        [c for c in home.contacts + home.staff if c.id == to.id],
-        home.name_for_contacts,
-    )
-    messages = outbox.address(
-        f"{outbox.HER_WORDS}{asked.key}",
-        contacts,
-        asked.now,
-        resident_id=home.resident_id,
-        title=f"A message from {name}",
-        body=f'{name} says: "{words}" (Spoken to their companion, which cannot take a reply.)',
-    )
+    hers = asked.room.home.resident_id
+    messages = outbox.address(topic, to, asked.now, resident_id=hers, title=title, body=body)
     sender = asked.services.outbox
     sender.post(messages)
     await sender.until(
         lambda: not any(m.sending for m in messages), asked.services.limits.message_s
     )
     if any(message.taken for message in messages):
-        return f"I have sent your message to {to.label}."
+        return f"I have sent your message to {whom}."
     if any(m.sending or m.attempts[-1].outcome == "timed out" for m in messages):
-        return (
-            f"I cannot tell whether your message has reached {to.label}. Please try the telephone."
-        )
-    sorry = f"I am sorry, I could not send your message to {to.label}."
+        return f"I cannot tell whether your message has reached {whom}. Please try the telephone."
+    sorry = f"I am sorry, I could not send your message to {whom}."
     return f"{sorry}{' I will keep trying.' * bool(messages)} Please try the telephone."

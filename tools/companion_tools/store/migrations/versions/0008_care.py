@@ -47,6 +47,9 @@ def upgrade() -> None:
     for table in OLD:
         op.drop_table(table)
     op.drop_column("plans", "owner_id")
+    op.add_column(
+        "residents", sa.Column("preferred_name", sa.Text, nullable=False, server_default="")
+    )
 
 
 class _Database:
@@ -552,7 +555,8 @@ def _create_tables() -> None:
         "agenda",
         *_required(sa.Integer, "id", "resident_id", "weeks", "months"),
         *_required(sa.Text, "kind", "text", "sender", "relative"),
-        *_optional(sa.Text, "key", "plan"),
+        *_optional(sa.Text, "key", "plan", "changed_in"),
+        *_optional(sa.Integer, "length_s"),
         *_required(sa.DateTime, "added_at"),
         *_optional(sa.DateTime, "removed_at"),
         *_required(sa.Time, "at"),
@@ -572,7 +576,7 @@ def _create_tables() -> None:
         *_required(sa.Text, "kind", "state"),
         *_required(sa.Date, "day"),
         *_required(sa.DateTime, "due_at"),
-        *_optional(sa.DateTime, "try_at", "late_at", "answered_at"),
+        *_optional(sa.DateTime, "try_at", "late_at", "answered_at", "taken_at"),
         *_flags("invited", "on_screen", "untold", "raised"),
         *_optional(sa.Text, "unit_id", "conversation_id"),
         never_reused=True,

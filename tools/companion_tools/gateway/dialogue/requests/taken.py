@@ -1,0 +1,94 @@
+"""The answer to "Did I take my tablets?", which is only what the record holds.
+
+She may have taken a dose without saying so. So nothing here says that she has not.
+"""
+
+from datetime import datetime, time, timedelta
+
+from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.requests import message
+from companion_tools.language.english import assent, day_lines, medicines
+from companion_tools.language.english.help_lines import NO, YES
+from companion_tools.language.english.words import any_of, plain
+from companion_tools.plans.format import UNCLEAR
+from companion_tools.store import doses
+from companion_tools.store.doses import Dose
+
+_MOST_SPOKEN = 4
+_DAY_BEGINS = timedelta(hours=4)  # until then, she means the day that she has not yet slept off
+_YESTERDAY = any_of(r"yesterday\w*|last night\w*")
+_HOURS = {
+    any_of(r"mornings?|breakfast"): range(4, 12),
+    any_of(r"lunch\w*|midday|afternoons?"): range(11, 17),
+    any_of(r"evenings?|teatime|(?:to)?nights?|bedtime"): (*range(16, 24), *range(4)),
+}
+_WHICH = any_of(r"morning|breakfast|lunch\w*|midday|afternoon|evening|teatime|night|bedtime")
+_TABLETS = any_of(r"tablets?|pills?")
+_NO_TABLET = any_of(r"drops|insulin|inhaler|injection|puff\w*|patch")
+_UNKNOWN = "so I cannot tell either way."
+
+
+async def answer(asked: Asked) -> Answer:
+    if not (resident_id := asked.room.home.resident_id):
+        return Answer(day_lines.NO_RESIDENT)
+    words, day = plain(asked.text), (asked.now - _DAY_BEGINS).date()
+    if _YESTERDAY.search(words):
+        day = asked.now.date() - timedelta(1)
+    start = datetime.combine(day, time(), asked.now.tzinfo) + _DAY_BEGINS
+    found = await asked.room.look_up(doses.between, resident_id, start, start + timedelta(1))
+    if found is None:
+        return _with_offer(f"I cannot get at my notes just now, {_UNKNOWN}", asked)
+    said = [_in_words(dose, asked.now) for dose in found[-_MOST_SPOKEN:]]
+    meant = [dose for dose in found if _is_meant(dose, asked)]
+    if not meant:
+        # Other doses are still told of, since she may call one of them by another name.
+        return _with_offer(" ".join([f"I have no record of that, {_UNKNOWN}", *said]), asked)
+    if meant[-1] not in found[-_MOST_SPOKEN:]:
+        said = [_in_words(dose, asked.now) for dose in meant[-_MOST_SPOKEN:]]
+    if all(_confirmed(dose) for dose in meant):
+        return Answer(" ".join(said))
+    return _with_offer(" ".join(said), asked)
+
+
+def _is_meant(dose: Dose, asked: Asked) -> bool:
+    """Return whether it is the medicine that she named, in the part of the day that she named."""
+    words, hour = plain(asked.text), dose.at.astimezone(asked.now.tzinfo).hour
+    if any(hour not in hours for part, hours in _HOURS.items() if part.search(words)):
+        return False
+    named = medicines.named_in(" ".join(_WHICH.sub("", words).split()))
+    if not named or medicines.is_same(named, "your tablets"):
+        return not (_TABLETS.search(words) and _NO_TABLET.search(plain(dose.medicine)))
+    return medicines.is_same(named, dose.medicine)
+
+
+def _confirmed(dose: Dose) -> bool:
+    return assent.of_deed(dose.choice, f"taken {dose.medicine}") == "yes"
+
+
+def _in_words(dose: Dose, now: datetime) -> str:
+    at = dose.at.astimezone(now.tzinfo)
+    when = f"{'At' if at.date() == now.date() else 'Yesterday at'} {day_lines.spoken_time(at)}"
+    which = "there was a reminder" if dose.reminded else "I asked you"
+    if not dose.answered_at or dose.choice == UNCLEAR:
+        said = "I have no record of a clear answer to that."
+    else:
+        then = day_lines.clock(dose.answered_at.astimezone(now.tzinfo))
+        them = "them" if dose.medicine.endswith("s") else "it"
+        said = f'At {then} I noted your answer as "{dose.choice}", and I know nothing since then.'
+        if _confirmed(dose):
+            said = f"You told me at {then} that you had taken {them}."
+    return f"{when}, {which} about {dose.medicine}. {said}"
+
+
+def _with_offer(said: str, asked: Asked) -> Answer:
+    if not asked.room.home.staff:
+        return Answer(f"{said} Please ask your carer or your pharmacist.")
+    question = Question(_take_yes, "Ask the staff?", (YES, NO))
+    return Answer(f"{said} Shall I ask the staff to check with you?", question)
+
+
+async def _take_yes(asked: Asked) -> Answer | None:
+    if assent.is_go_ahead(asked.text, also="ask(?: them)?"):
+        unsure = "is not sure whether they have taken their medicine"
+        return Answer(await message.ask_staff(unsure, "Please check with them.", asked))
+    return Answer(day_lines.NEVER_MIND) if assent.is_no(asked.text) else None

@@ -1,0 +1,61 @@
+"""The record of a resident's doses: each reminder or question, and what she said to it."""
+
+import re
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from companion_tools.language.english.medicines import named_in
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Answer, Item, Occurrence
+
+# A yes to "Have you enough tablets?" says nothing of a dose.
+_ASKS_IF_TAKEN = re.compile(
+    r"(?i)\b(?:have|did) you (?:\w+ ){0,2}(?:taken?|had|used?) (?:all )?(?:your|the|them|it)\b"
+    r"|\btaken\?"
+)
+_TOGETHER = timedelta(seconds=1)  # one turn writes both the answer and its reminder's state
+
+
+class Dose(NamedTuple):
+    at: datetime  # of its reminder, or without one of the answer
+    medicine: str
+    reminded: bool
+    answered_at: datetime | None = None
+    choice: str = ""
+
+
+def between(db: Session, resident_id: int, start: datetime, end: datetime) -> list[Dose]:
+    """Return the doses that fell due or were asked about in this time, oldest first."""
+    due = select(Occurrence).filter_by(resident_id=resident_id).join(Item)
+    due = due.where(Occurrence.due_at.between(start, min(end, utc_now())))
+    due = due.where((Item.dose != "") | (Item.asks == "tablets"))
+    due = due.where(Occurrence.state.not_in(("waiting", "paused")))
+    reminders = db.scalars(due.order_by(Occurrence.due_at)).all()
+    found = {one.id: _of_reminder(one) for one in reminders}
+    given = select(Answer).filter_by(resident_id=resident_id).where(Answer.at.between(start, end))
+    unprompted = []
+    for answer in db.scalars(given.order_by(Answer.at)):
+        medicine = named_in(answer.question) or named_in(answer.topic)
+        is_dose = medicine and _ASKS_IF_TAKEN.search(answer.question)
+        its = next((one for one in reversed(reminders) if _answers(answer, one)), None)
+        if its and (is_dose or answer.step == "reminder"):
+            found[its.id] = found[its.id]._replace(answered_at=answer.at, choice=answer.choice)
+        elif is_dose:
+            unprompted.append(Dose(answer.at, medicine, False, answer.at, answer.choice))
+    return sorted([*found.values(), *unprompted], key=lambda dose: dose.at)
+
+
+def _of_reminder(one: Occurrence) -> Dose:
+    dose = Dose(one.due_at, one.item.dose or "your tablets", reminded=True)
+    return dose._replace(answered_at=one.taken_at, choice="Yes") if one.taken_at else dose
+
+
+def _answers(answer: Answer, one: Occurrence) -> bool:
+    """Return whether it was given to this reminder: in its conversation, or later at its note."""
+    if answer.conversation_id == one.conversation_id:
+        return True
+    at_its_note = answer.step == "reminder" and one.item.asks in ("tablets", "done")
+    return bool(at_its_note and one.answered_at and abs(answer.at - one.answered_at) < _TOGETHER)
