@@ -20,8 +20,9 @@ TAKEN = "The resident has said that they have taken their tablets."
 
 
 def due(text, now=WEDNESDAY):
-    wish = reminding.wish(text, now.date())
-    return moments.first(wish.when, now, wish.to_wake)
+    wish = reminding.wish(text, now)
+    found = moments.decide(wish.when, now, wish.to_wake)
+    return found and found.at
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def due(text, now=WEDNESDAY):
         (10, "at three a week on Friday", "Fri 08 15:00"),
         (10, "at three next week on Monday", "Mon 04 15:00"),
         (10, "at 8am and 8pm every day", None),
-        (10, "at nine every day except Sunday", None),
+        (10, "at nine every day except Thursday", "Fri 01 09:00"),
         (10, "today at 9 am", None),
         (10, "on the 31st of February at two", None),
         (10, "tomorrow", None),
@@ -83,7 +84,7 @@ def test_words_in_passing_do_not_move_a_reminder(said):
 
 
 def test_a_range_of_days_is_all_of_them():
-    wish = reminding.wish("Wake me at seven every Monday to Friday", WEDNESDAY.date())
+    wish = reminding.wish("Wake me at seven every Monday to Friday", WEDNESDAY)
     assert wish.when.every == (0, 1, 2, 3, 4)
 
 
@@ -148,7 +149,7 @@ def test_an_hour_is_an_hour_when_the_clocks_change_and_four_is_still_four():
     ],
 )
 def test_the_subject_is_the_residents_own_words(said, subject):
-    assert reminding.wish(said, WEDNESDAY.date()).subject == subject and due(said)
+    assert reminding.wish(said, WEDNESDAY).subject == subject and due(said)
 
 
 WORDS = "remind me at in every on the of half past to 0 7 24 99 9999 31st may tell hours timer . ,"

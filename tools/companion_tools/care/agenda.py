@@ -2,6 +2,7 @@
 
 state        meaning
 waiting      its time has not come
+paused       her timer has not run since `try_at`
 due          it waits for its unit, for its next try, or for a call for help to end
 asked        a gateway has claimed this try
 answered     the resident replied, or acknowledged it
@@ -145,6 +146,14 @@ def acknowledge(db: Session, occurrence_id: int, resident_id: int, at: datetime)
             scheduling.snooze(db, one, timedelta(0), at)
 
 
+def snooze(db: Session, occurrence_id: int, at: datetime, until: datetime) -> None:
+    """Take her wish to hear again later of one that has sounded. A dose then only asks."""
+    for one in _locked(db, Occurrence.id == occurrence_id, wait=True):
+        if not (one.item.removed_at or (one.answered_at and one.answered_at > at)):
+            one.answered_at, one.invited = None, bool(one.item.dose)
+            scheduling.snooze(db, one, until - at, at)
+
+
 def record_late_answer(
     db: Session, resident_id: int, plan: str, conversation_id: str, at: datetime
 ) -> None:
@@ -157,7 +166,7 @@ def record_late_answer(
 
 def rewind(db: Session, start: datetime) -> None:
     """Put right what a clock passed over before it went back. What was spoken stays done."""
-    passed = Occurrence.due_at > start, ~agenda.SPENT
+    passed = Occurrence.due_at > start, ~agenda.SPENT, Occurrence.state != "paused"
     for item in {one.item for one in _locked(db, *passed, wait=True) if not one.item.removed_at}:
         unspoken = Occurrence.item_id == item.id, *passed
         if agenda.repeats(item):

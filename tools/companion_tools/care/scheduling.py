@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -75,7 +75,8 @@ def add_reminder(
 def add_once(db: Session, item: Item, policy: Policy, due_at: datetime) -> Occurrence:
     """Add an item that falls due at this instant, and after it on any `days` that it has."""
     local = due_at.astimezone(item.resident.zone)
-    item.at, item.first_day, item.weeks = local.time(), local.date(), int(bool(item.days))
+    item.at, item.first_day = item.at or local.time(), local.date()
+    item.weeks = item.weeks or int(bool(item.days))
     set_policy(item, policy)
     db.add(item)
     return agenda.add_occurrence(db, item, due_at.astimezone(UTC))
@@ -89,6 +90,7 @@ def add_own(
     text: str,
     due_at: datetime,
     days: Sequence[int] = (),
+    **columns: Any,
 ) -> None:
     """Add a reminder or timer that a resident set. A turn that is heard again replaces its own."""
     if earlier := db.scalar(select(Item).filter_by(key=key)):
@@ -96,8 +98,35 @@ def add_own(
             return
         db.execute(delete(Item).filter_by(id=earlier.id))
     resident = residents.get(db, resident_id)
-    item = Item(resident=resident, key=key, kind=kind, text=text, days=list(days))
+    item = Item(resident=resident, key=key, kind=kind, text=text, days=list(days), **columns)
     add_once(db, item, POLICIES[kind].of_dose(to_be_taken(text)), due_at)
+
+
+def edit_own(
+    db: Session,
+    item: Item,
+    due_at: datetime | None = None,
+    paused_at: datetime | None = None,
+    **columns: Any,
+) -> None:
+    """Change a resident's reminder or timer. As with `edit`, no dose is then invited twice."""
+    for name, value in columns.items():
+        setattr(item, name, value)
+    set_policy(item, POLICIES[item.kind].of_dose(to_be_taken(item.text)))
+    its, now = Occurrence.item_id == item.id, utc_now()
+    if due_at:
+        item.first_day = item.resident.day(due_at)
+        unspoken = Occurrence.state.in_(("waiting", "paused", *agenda.LIVE)) & ~agenda.SPENT
+        db.execute(delete(Occurrence).where(its, unspoken))
+    if agenda.repeats(item):
+        agenda.reschedule(db, item, now)
+    elif due_at:
+        invited = db.scalar(select(Occurrence.id).where(its, Occurrence.invited).limit(1))
+        _silence(db, item)
+        moved = agenda.add_occurrence(db, item, due_at)
+        moved.invited = bool(invited)
+        if paused_at:
+            moved.state, moved.try_at = "paused", paused_at
 
 
 def edit(
@@ -140,17 +169,24 @@ def remove(db: Session, item: Item) -> list[str]:
 
     Return a sentence about each item that was typed in its place, and now skips today.
     """
-    item.removed_at, its = utc_now(), Occurrence.item_id == item.id
-    unspoken = Occurrence.state.in_(("waiting", *agenda.LIVE)) & (Occurrence.times_spoken == 0)
-    db.execute(delete(Occurrence).where(its, unspoken, ~Occurrence.invited))
-    live = update(Occurrence).where(its, Occurrence.state.in_(agenda.LIVE))
-    db.execute(live.values(state="unanswered"))
-    db.execute(update(Occurrence).where(its, Occurrence.on_screen).values(on_screen=False))
+    item.removed_at = utc_now()
+    _silence(db, item)
     return [
         f"The one at {other.at:%H:%M} takes its place. {outlook(db, other)}"
         for other in (agenda.schedules(db, item.resident_id) if item.dose else ())
         if _skip_a_second_dose(db, other)
     ]
+
+
+def _silence(db: Session, item: Item) -> None:
+    """Delete what is still to come of an item, and end what is under way."""
+    its = Occurrence.item_id == item.id
+    unspoken = (Occurrence.times_spoken == 0) & ~Occurrence.invited
+    coming = Occurrence.state.in_(("waiting", "paused"))
+    db.execute(delete(Occurrence).where(its, coming | Occurrence.state.in_(agenda.LIVE) & unspoken))
+    live = update(Occurrence).where(its, Occurrence.state.in_(agenda.LIVE))
+    db.execute(live.values(state="unanswered"))
+    db.execute(update(Occurrence).where(its, Occurrence.on_screen).values(on_screen=False))
 
 
 def set_away(db: Session, resident: Resident, until: str) -> None:

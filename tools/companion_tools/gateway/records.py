@@ -3,7 +3,8 @@
 Times are Unix times.
 """
 
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from sqlalchemy import select, update
@@ -20,6 +21,7 @@ from companion_tools.store.models import (
     Item,
     Memory,
     Message,
+    Occurrence,
     Resident,
     TurnRow,
 )
@@ -131,6 +133,10 @@ def acknowledged(db: Session, at: float, **fields: Any) -> None:
     agenda.acknowledge(db, at=instant(at), **fields)
 
 
+def dose_taken(db: Session, occurrence_id: int, at: float) -> None:
+    db.execute(update(Occurrence).filter_by(id=occurrence_id).values(taken_at=instant(at)))
+
+
 def late_answer(db: Session, at: float, **fields: Any) -> None:
     agenda.record_late_answer(db, at=instant(at), **fields)
 
@@ -139,8 +145,29 @@ def answer(db: Session, at: float, **fields: Any) -> None:
     answers.record(db, at=instant(at), **fields)
 
 
-def reminder(db: Session, series: str, due_at: float, **fields: Any) -> None:
-    scheduling.add_own(db, key=series, due_at=instant(due_at), **fields)
+def _timing(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of a resident's reminder, with its times as the agenda has them."""
+    readers: dict[str, Callable[[Any], object]] = {"due_at": instant, "paused_at": instant}
+    readers |= {"at": time.fromisoformat, "last_day": date.fromisoformat}
+    read = {
+        name: readers[name](fields[name]) if fields[name] else None
+        for name in readers.keys() & fields
+    }
+    return fields | read
+
+
+def reminder(db: Session, series: str, **fields: Any) -> None:
+    scheduling.add_own(db, key=series, **_timing(fields))
+
+
+def reminder_changed(db: Session, resident_id: int, series: str, turn: str, **fields: Any) -> None:
+    hers = select(Item).filter_by(resident_id=resident_id, key=series, removed_at=None)
+    if (item := db.scalar(hers)) and item.changed_in != turn:
+        scheduling.edit_own(db, item, changed_in=turn, **_timing(fields))
+
+
+def snoozed(db: Session, occurrence_id: int, at: float, until: float) -> None:
+    agenda.snooze(db, occurrence_id, instant(at), instant(until))
 
 
 def reminder_cancelled(db: Session, series: str) -> None:
@@ -149,8 +176,9 @@ def reminder_cancelled(db: Session, series: str) -> None:
 
 
 _WRITTEN: list[Operation] = [
-    *(presence, conversation, turn, settings, memory, forget),
+    *(presence, conversation, turn, settings, memory, forget, dose_taken),
     *(call_event, message, attempt, attempt_ended, message_done, lease_ended),
     *(tried, acknowledged, late_answer, answer, reminder, reminder_cancelled),
+    *(reminder_changed, snoozed),
 ]
 OPERATIONS = released_records.OPERATIONS | {one.__name__: one for one in _WRITTEN}

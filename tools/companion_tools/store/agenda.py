@@ -19,6 +19,7 @@ LIVE = ("due", "asked")
 PAGE, MAX_PAGE = 500, 1_000_000
 SHOWN_FOR = timedelta(days=7)
 LATE_ANSWER = timedelta(hours=3)  # to a carer's question, which then leaves the screen
+JUST_SOUNDED = timedelta(hours=1)
 # Something of this day was said, or must not be, so no edit gives the day another.
 SPENT = (
     (Occurrence.times_spoken > 0)
@@ -54,6 +55,28 @@ class Entry(NamedTuple):
     days: list[int]
     months: int
     skipped: list[str]
+    try_at: datetime | None
+    invited: bool
+    length_s: int | None
+    changed_in: str | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.on_screen or self.state in ("waiting", "paused", *LIVE)
+
+    @property
+    def has_sounded(self) -> bool:
+        """Return whether it was spoken or shown, so that it can be snoozed."""
+        return bool(self.times_spoken or self.on_screen) and not self.plan
+
+    @property
+    def next_at(self) -> datetime:
+        """Return its time, or that of its next try."""
+        return self.try_at if self.state == "due" and self.try_at else self.due_at
+
+    def left(self, now: datetime) -> timedelta:
+        """Return how long a timer has to run. A paused one has not run since `try_at`."""
+        return self.next_at - (self.try_at if self.state == "paused" and self.try_at else now)
 
 
 class Occasion(NamedTuple):
@@ -137,11 +160,13 @@ def next_at(db: Session, item: Item) -> datetime | None:
 
 
 def of_resident(db: Session, resident_id: int, now: datetime) -> tuple[Entry, ...]:
-    """Return what is ahead, what is not acknowledged and the last day's messages, in order."""
+    """Return, in order, what is open, what has just sounded, and the last day's messages."""
     hers = ENTRIES.where(Occurrence.resident_id == resident_id)
     lately = Occurrence.state == "answered", Occurrence.due_at > now - timedelta(1)
+    sounded = Occurrence.times_spoken > 0, Occurrence.due_at > now - JUST_SOUNDED
     queries = (
-        hers.where(Occurrence.state.in_(("waiting", *LIVE))),
+        hers.where(Occurrence.state.in_(("waiting", "paused", *LIVE))),
+        hers.where(Item.removed_at.is_(None), *sounded),
         hers.where(Occurrence.on_screen),
         hers.where(Item.kind == "message", *lately),
     )

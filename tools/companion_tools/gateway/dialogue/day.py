@@ -1,50 +1,75 @@
 """A resident's day in words: spoken, in the LLM's prompt, and on the resting screen."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from companion_tools.language.english import day_lines
+from companion_tools.language.moments import Due
 from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry, days_from, repeats
 from companion_tools.store.homes import Home, is_quiet
 
 _MOST_SPOKEN = 6
+_LONGEST = timedelta(days=31)  # that is read out at once
 
 
 def will_sound(home: Home, entry: Entry, at: datetime) -> bool:
     """Return whether its policy lets it be spoken then. A message is not given away early."""
+    at = at.astimezone(home.zone)
     away = entry.away == "skip" and home.away_until and at.date() <= home.away_until
     quiet = entry.quiet == "skip" and is_quiet(home, at.time())
     held = entry.dose and home.doses_held_at
-    return entry.state == "waiting" and entry.kind != "message" and not (away or quiet or held)
+    coming = entry.state == "waiting" or (entry.state == "due" and not entry.plan)
+    return coming and entry.kind != "message" and not (away or quiet or held)
 
 
 def subject(entry: Entry) -> str:
-    """Return what a reminder is for. A carer's words about a dose are kept for its time."""
-    return f"about {entry.dose}" if entry.kind == "care_reminder" and entry.dose else entry.text
+    """Return what a reminder is for. Words that invite a dose are not a carer's, nor said again."""
+    hidden = entry.dose and (entry.kind == "care_reminder" or entry.invited)
+    return f"about {entry.dose}" if hidden else entry.text
 
 
-def _on(entry: Entry, day: date, home: Home) -> datetime | None:
-    due = entry.due_at.astimezone(home.zone)
-    if day > due.date() and repeats(entry) and next(days_from(entry, day), None) == day:
-        return datetime.combine(day, entry.at, home.zone)
+def fields(due: Due) -> dict[str, object]:
+    """Return when a reminder of her own is, as the journal takes it."""
+    return due._asdict() | {
+        "due_at": due.at.timestamp(),
+        "at": due.at.time().isoformat(),
+        "days": list(due.days),
+        "last_day": due.last_day and due.last_day.isoformat(),
+    }
+
+
+def on(entry: Entry, day: date, now: datetime) -> datetime | None:
+    """Return its time on that day, if it has one."""
+    due = entry.next_at.astimezone(now.tzinfo)
+    goes_on = entry.state == "waiting" and repeats(entry) and day > due.date()
+    if goes_on and next(days_from(entry, day), None) == day:
+        return datetime.combine(day, entry.at, now.tzinfo)
     return due if due.date() == day else None
 
 
-def in_words(home: Home, agenda: Sequence[Entry], now: datetime, day: date) -> str:
-    timed = ((_on(entry, day, home), entry) for entry in agenda)
-    ahead = [(at, entry) for at, entry in timed if at and at > now and will_sound(home, entry, at)]
-    ahead.sort(key=lambda pair: pair[0])
-    today, said = now.date(), []
+def in_words(
+    home: Home, agenda: Sequence[Entry], now: datetime, day: date, last: date | None = None
+) -> str:
+    """Return what is on that day, or from then to `last`. What repeats is said once."""
+    today, said, last = now.date(), [], min(max(last or day, day), day + _LONGEST)
+    ahead: list[tuple[datetime, Entry, bool]] = []
+    for entry in agenda:
+        times = (on(entry, day + timedelta(n), now) for n in range((last - day).days + 1))
+        if coming := [at for at in times if at and at > now and will_sound(home, entry, at)]:
+            ahead.append((coming[0], entry, len(coming) > 1))
+    ahead.sort(key=lambda one: (one[2], one[0]))
     name = {0: "the rest of today", 1: "tomorrow"}.get(
         (day - today).days, day_lines.spoken_date(day)
     )
-    for at, entry in ahead[:_MOST_SPOKEN]:
+    name += f", up to {day_lines.spoken_date(last)}" * (last > day)
+    for at, entry, again in ahead[:_MOST_SPOKEN]:
         what = "I will check in with you" if entry.kind == "check_in" else "you have a timer"
         what = "I will remind you" if entry.text else what
-        said.append(
-            day_lines.with_subject(f"At {day_lines.spoken_time(at)}, {what}", subject(entry))
-        )
+        repeat = (entry.days, entry.weeks, entry.months, entry.last_day) if again else ()
+        time = day_lines.spoken_when(at, now, *repeat).removesuffix(",")
+        time = time[0].upper() + time[1:] if last > day else f"At {day_lines.spoken_time(at)}"
+        said.append(day_lines.with_subject(f"{time}, {what}", subject(entry)))
     if ahead[_MOST_SPOKEN:]:
         said.append(f"There are {len(ahead) - _MOST_SPOKEN} more after that.")
     said.insert(
@@ -52,15 +77,16 @@ def in_words(home: Home, agenda: Sequence[Entry], now: datetime, day: date) -> s
     )
     messages = [e for e in agenda if e.kind == "message" and e.due_at <= now and day == today]
     for entry in messages[-2:]:
-        at, sender = (
-            entry.due_at.astimezone(home.zone),
-            f" from {entry.sender}" * bool(entry.sender),
-        )
-        if at.date() == today or entry.state != "answered":
-            when = "earlier today" if at.date() == today else f"on {at:%A}"
-            words = f", about {entry.dose}." if entry.dose else f": {day_lines.ended(entry.text)}"
-            said.append(f"You had a message{sender} {when}{words}")
+        if entry.due_at.astimezone(home.zone).date() == today or entry.state != "answered":
+            said.append(message(entry, now))
     return " ".join(said)
+
+
+def message(entry: Entry, now: datetime) -> str:
+    at, sender = entry.due_at.astimezone(now.tzinfo), f" from {entry.sender}" * bool(entry.sender)
+    when = "earlier today" if at.date() == now.date() else f"on {at:%A}"
+    words = f", about {entry.dose}." if entry.dose else f": {day_lines.ended(entry.text)}"
+    return f"You had a message{sender} {when}{words}"
 
 
 def facts(home: Home, agenda: Sequence[Entry], now: datetime) -> str:

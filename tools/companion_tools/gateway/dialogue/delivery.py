@@ -2,13 +2,18 @@
 
 from functools import partial
 
+from companion_tools.care.scheduling import MAX_SNOOZE
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.requests import change
 from companion_tools.gateway.dialogue.tally import Tally
-from companion_tools.language.english import assent, day_lines, lines
+from companion_tools.language import moments
+from companion_tools.language.english import assent, changing, day_lines, lines, reminding
 from companion_tools.language.english.day_lines import NOT_YET, OK
 from companion_tools.language.english.help_lines import YES
+from companion_tools.language.english.medicines import is_same, to_be_taken
+from companion_tools.language.english.spoken_times import When
 from companion_tools.plans.format import UNCLEAR, Record, Step
 from companion_tools.store.agenda import Entry
 
@@ -44,7 +49,7 @@ def say(offer: Offer, tally: Tally, asked: Asked) -> Answer:
         words = f"{'I am asking you again. ' * bool(entry.times_spoken)}{_asks(entry)}"
     elif entry.asks == "nothing":
         return Answer(
-            lines.with_goodbye(_words(entry, asked), asked.room.home.name or ""), None, True
+            lines.with_goodbye(_words(entry, asked), asked.room.home.spoken_name), None, True
         )
     else:
         words = _words(entry, asked)
@@ -81,10 +86,22 @@ def _words(entry: Entry, asked: Asked) -> str:
     return f"{said} {_asks(entry)}" if entry.dose else said
 
 
+def _put_off_until(entry: Entry, asked: Asked) -> When | None:
+    """Return until when she snoozes it. A new reminder of this dose would invite it twice."""
+    wish = reminding.wish(asked.text, asked.now)
+    dose, due = to_be_taken(wish.subject), moments.decide(wish.when, asked.now)
+    soon = due and due.at - asked.now <= MAX_SNOOZE and not wish.when.repeats
+    if entry.dose and dose and soon and (is_same(dose, entry.dose) or dose in ("them", "it")):
+        return wish.when
+    return changing.snooze(asked.text, asked.now)
+
+
 async def _take_acknowledgement(entry: Entry, by_itself: bool, asked: Asked) -> Answer | None:
+    if until := _put_off_until(entry, asked):
+        return await change.snooze(entry, until, asked, goodbye=by_itself)
     noted = assent.is_noted(asked.text)
     if assent.of_deed(asked.text, f"taken {entry.dose}") == "yes" if entry.dose else noted:
-        asked.room.answered(entry)
+        asked.room.answered(entry, taken=bool(entry.dose))
         return Answer(lines.THANK_YOU, goodbye=by_itself)
     if asked.heard.intent or not (noted or assent.is_no(asked.text)):
         return None
@@ -96,6 +113,9 @@ async def _take_deed(
 ) -> Answer | None:
     """After "Not yet" the question stays open, since she may do it there and then."""
     step = STEPS[entry.asks]
+    if until := _put_off_until(entry, asked):
+        tally.note(step, NOT_YET, asked.key)  # which staff hear of, however often it is put off
+        return await change.snooze(entry, until, asked, goodbye=by_itself)
     deed = assent.of_deed(asked.text, f"{step.success} {entry.dose}")
     if deed != "yes" and (asked.heard.intent or (deed == "unsure" and not just_asked)):
         return None

@@ -10,6 +10,12 @@ OK, NOT_YET = "OK", "Not yet"
 NO_RESIDENT = "I am sorry, I have not been set up for that yet. Please ask your carer."
 NOT_NOW = "I am sorry, I cannot get at my notes just now. Please ask me again later."
 NEVER_MIND = "All right, I will leave it."
+WELCOME = "You are welcome."
+NO_DOSES = "I am sorry, I cannot remind you about medicine just now. Please ask the staff."
+ODD_REPEAT = (
+    "I am sorry, I have not set that. "
+    "Please ask for one time at once: every day, or on the days that you name."
+)
 
 _CANNOT = {
     any_of(
@@ -50,23 +56,48 @@ def spoken_time(at: datetime) -> str:
     return f"{hour} at night" if part == "night" else f"{hour} in the {part}"
 
 
+def _nth(number: int) -> str:
+    ending = "th" if 10 < number < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
 def spoken_date(day: date) -> str:
-    ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
-    return f"{day:%A} the {day.day}{ending} of {day:%B}"
+    return f"{day:%A} the {_nth(day.day)} of {day:%B}"
 
 
-def spoken_when(at: datetime, today: date, days: Sequence[int] = ()) -> str:
-    ahead = (at.date() - today).days
-    if days:
-        named = listing([WEEKDAYS[day].title() for day in days])
-        day = "every " + {(0, 1, 2, 3, 4): "weekday", tuple(range(7)): "day"}.get(
-            tuple(days), named
-        )
-    elif ahead in (0, 1):
-        day = ("today", "tomorrow")[ahead]
+def spoken_day(day: date, today: date) -> str:
+    if (ahead := (day - today).days) in (0, 1):
+        return ("today", "tomorrow")[ahead]
+    return f"on {day:%A}" if 0 < ahead < 7 else f"on {spoken_date(day)}"
+
+
+def spoken_when(
+    at: datetime,
+    now: datetime,
+    days: Sequence[int] = (),
+    weeks: int = 0,
+    months: int = 0,
+    last_day: date | None = None,
+) -> str:
+    """Return when a reminder is. Of a repeat, its first day is said unless that is the next one."""
+    time, today = spoken_time(at), now.date()
+    first = spoken_day(at.date(), today)
+    if not (weeks or months):
+        if time == "midnight" and at > now:  # "Thursday at midnight" is taken for Thursday's end
+            night = spoken_day(at.date() - timedelta(1), today)
+            return f"{'tonight' if night == 'today' else f'{night} night'} at midnight"
+        return f"{first} at {time}"
+    if months:
+        every = f"on the {_nth(at.day)} of every {f'{_nth(months)} ' * (months > 1)}month"
     else:
-        day = f"on {at:%A}" if 0 < ahead < 7 else f"on {spoken_date(at.date())}"
-    return f"{day} at {spoken_time(at)}"
+        named = listing([WEEKDAYS[(day - (time == "midnight")) % 7].title() for day in days])
+        named = {"Monday, Tuesday, Wednesday, Thursday and Friday": "weekday"}.get(named, named)
+        every = f"every {'day' if len(days) == 7 else named}"
+        every += f", every {weeks} weeks," * (weeks > 1)
+    earlier = (at - timedelta(back) for back in range(1, 8))
+    late = weeks != 1 or any(one > now and one.weekday() in days for one in earlier)
+    until = f", until {spoken_date(last_day)}" if last_day else ""
+    return f"{every} at {time}{f', starting {first}' * late}{until}{',' * bool(late or until)}"
 
 
 def spoken_length(length: timedelta) -> str:
@@ -76,7 +107,7 @@ def spoken_length(length: timedelta) -> str:
 
 
 def ended(words: str) -> str:
-    return words + "." * (not words.endswith((".", "!", "?")))
+    return words.removesuffix(",") + "." * (not words.endswith((".", "!", "?")))
 
 
 def sentence(words: str) -> str:
@@ -85,4 +116,4 @@ def sentence(words: str) -> str:
 
 def with_subject(opening: str, subject: str) -> str:
     linked = not subject or subject.startswith(("to ", "that ", "about "))
-    return ended(f"{opening}{'' if linked else ':'} {subject}".strip())
+    return ended(f"{opening if linked else opening.removesuffix(',') + ':'} {subject}".strip())

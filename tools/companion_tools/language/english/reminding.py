@@ -1,7 +1,7 @@
-"""What a resident wants to be reminded of, and which reminder they mean."""
+"""What a resident wants to be reminded of, and when."""
 
 import re
-from datetime import date
+from datetime import datetime
 from typing import NamedTuple
 
 from companion_tools.language.english import spoken_times
@@ -10,13 +10,18 @@ from companion_tools.language.english.words import any_of, plain
 
 _REMINDS = re.compile(r"\bremind(?:er|ing|ed)?s?\b(?: (?:me|us)\b)?", re.IGNORECASE)
 _ASKS = re.compile(
-    r"\b(?:forget|remember|timer|alarm|wak(?:e|ing)(?:[- ]up call)?"
+    r"\b(?:forget|remember|timer|alarms?|wak(?:e|ing)(?:[- ]up call)?|woken|(?:get|be) up"
+    r"|count(?:ing)? ?down|notif(?:y|ied|ication)"
     r"|let me know|make sure|time(?= my| it| \d)"
     r"|(?:tell|nudge|prompt|call|time|buzz|warn|get|alert|\w+ at) me|jog my memory"
     r"|give (?:me|us) a \w+)\b(?: (?:me|us)\b)?(?: up\b)?",
     re.IGNORECASE,
 )
-_WAKES = any_of(r"wak(?:e|ing)|(?<!smoke )alarm|get me up|oversleep")
+_WAKES = any_of(r"wak(?:e|ing)|(?<!smoke )alarm|get me up|oversleep|alarms|woken|(?:get|be) up")
+_TIMES_IT = any_of(r"timers?|time (?:me|my|it|that|\d+)|count(?:ing)? ?down")
+_SENTENCE_END = re.compile(
+    r"[?!;]|(?<!\b[A-Z])(?<!\b[DdMmSs][rst])(?<!\b[Mm]rs)(?<!Prof)(?<!Rev)\.(?!\w)"
+)
 _COURTESY = re.compile(
     r"\b(?:please|thanks|thank you|(?:would|will|could|can) you(?: mind)?"
     r"|if you (?:would|can|could)"
@@ -26,18 +31,13 @@ _COURTESY = re.compile(
 _LINK = re.compile(
     r"(?:(?:on|in|up|when it's(?! time))\b\W*)*"
     r"(?:(?:(?:when |that )?it(?:'s| is) time |that i (?:need|have|ought) (?=to))?"
-    r"(?P<link>to|that|about|of|for)\b(?!')(?:\W+(?P=link)\b)*)?\W*",
+    r"(?P<link>to|that|about|of|for|called|named)\b(?!')(?:\W+(?P=link)\b)*)?\W*",
     re.IGNORECASE,
 )
 _YOURS = {"i": "you", "me": "you", "my": "your", "mine": "yours", "myself": "yourself"}
 _YOURS |= {"i'm": "you're", "i've": "you've", "i'll": "you'll", "i'd": "you'd", "our": "your"}
 _YOURS |= {"i am": "you are", "i was": "you were", "we": "you"}
 _AS_WORDS = {"1": "one", "1st": "first", "2nd": "second"}
-_COMMON = any_of(
-    r"remind\w*|cancel|stop|delete|remove|scrap|forget|need|want|dont|more|any|longer|about|that",
-    r"the|your?|me|my|i|to|of|for|a|an|one|it|is|please|can|could|would|off|and|at|on|in|set|no",
-)
-EVERY_ONE = any_of(r"all|every(?:thing| one| reminder)|the lot|both")
 
 
 class Wish(NamedTuple):
@@ -47,35 +47,31 @@ class Wish(NamedTuple):
     to_wake: bool
 
 
-def wish(heard: str, today: date) -> Wish:
+def wish(heard: str, now: datetime) -> Wish:
     text = spoken_times.digits(heard)
     reminds = _REMINDS.search(text)
     asks = reminds or _ASKS.search(text)
-    when, rest = spoken_times.read(text, today, asks.start() if asks else 0)
     to_wake = bool(_WAKES.search(plain(heard))) and not reminds
-    timer = to_wake or (not reminds and bool(spoken_times.TIMES_IT.search(text)))
+    timer = to_wake or (not reminds and bool(_TIMES_IT.search(plain(text))))
+    when, rest = spoken_times.read(text, now, asks.span() if asks else (0, 0), timer)
+    if timer and not to_wake and bare_number(text):  # of minutes, or of the clock?
+        when = When()
     subject = _subject(rest[asks.end() :], linked=timer) if asks else ""
     if asks and not (subject or timer):  # "The nurse is coming, so remind me at four"
         subject = _subject(re.sub(r"[^,.;]*$", "", rest[: asks.start()]), fewest_words=3)
+    if when.unsure_day or when.unsure_clock:  # what was not understood is no part of it
+        subject = re.sub(r"^(?!(?:to|that|about) ).*?(?=\b(?:to|that|about) |$)", "", subject)
     for number, word in _AS_WORDS.items():
         if not re.search(rf"\b{number}\b", heard):
             subject = re.sub(rf"\b{number}\b(?![:.]\d)", word, subject)
     return Wish(when, subject, timer, to_wake)
 
 
-def correction(heard: str, today: date) -> When | None:
-    """The new time, if any, of an answer that only says that a read-back was wrong."""
-    when, rest = spoken_times.read(spoken_times.digits(heard), today)
-    wrong = (
-        r"no|(?:thats|that is) (?:wrong|not (?:right|it|what i said))|(?:cancel|forget) (?:it|that)"
-    )
-    if when != When():
-        wrong += (
-            r"|not(?: at)?(?: \d+)*|(?:make|change) (?:it|that)(?: to)?|i (?:said|meant)|actually"
-        )
-    with_it = r"oh|sorry|robin|please|instead|its|remind me"
-    only_that = re.fullmatch(rf"(?:(?:{wrong}|{with_it}) ){{1,8}}", f"{plain(rest)} ")
-    return when if only_that and any_of(wrong).search(plain(rest)) else None
+def bare_number(heard: str) -> int:
+    """Return the number that ends "No, fifteen" or "A timer for ten", or 0."""
+    rule = r"(?:^|\b(?:no|for|to|it|said|meant) )(\d{1,3})(?: please| not \d+)?$"
+    found = re.search(rule, plain(spoken_times.digits(heard)))
+    return int(found[1]) if found and not re.search(r"\d (?:past|to) \d", found.string) else 0
 
 
 def subject_of(answer: str) -> str:
@@ -84,12 +80,17 @@ def subject_of(answer: str) -> str:
 
 
 def _subject(words: str, linked: bool = False, fewest_words: int = 1) -> str:
-    sentences = (_tidy(one) for one in re.split(r"[.?!;](?!\d)", _COURTESY.sub(" ", words)))
+    sentences = (_tidy(one) for one in _SENTENCE_END.split(_COURTESY.sub(" ", words)))
     words = next(filter(None, sentences), "")
     lead_in = _LINK.match(words)
     assert lead_in
     link, words = (lead_in["link"] or "").lower(), words[lead_in.end() :]
     empty = plain(words) in ("", "it", "that", "this", "then", "again", "something", "do it")
+    empty = empty or bool(
+        re.fullmatch(
+            r"(?:alarm|notification|go off|ring|sound|wake me(?: up)?|be set)", plain(words)
+        )
+    )
     if (
         empty
         or words.startswith("when ")
@@ -99,7 +100,7 @@ def _subject(words: str, linked: bool = False, fewest_words: int = 1) -> str:
         return ""
     pronoun = "|".join(sorted(_YOURS, key=len, reverse=True))
     words = re.sub(rf"(?i)\b(?:{pronoun})\b", lambda found: _YOURS[found[0].lower()], words)
-    return f"{'about' if link in ('of', 'for') else link} {words}".strip()
+    return f"{'about' if link in ('of', 'for', 'called', 'named') else link} {words}".strip()
 
 
 def _tidy(words: str) -> str:
@@ -107,7 +108,3 @@ def _tidy(words: str) -> str:
     return re.sub(r"(?: (?:so|and|at|for|because|when|that's))*$", "", words.strip(" ,:-")).strip(
         ","
     )
-
-
-def key_words(text: str) -> set[str]:
-    return {word.rstrip("s") for word in _COMMON.sub("", plain(text)).split()}

@@ -1,215 +1,233 @@
-"""Finds when a reminder is wanted. text2num reads the numbers, and dateparser the calendar.
+"""Reads when a reminder is wanted, and accounts for every word about time.
 
-No library that we tried reads "half four" or "ten to six", so the clock has rules here.
+Each phrase is used, or plainly belongs to the subject, or leaves the day or the time unsure.
 """
 
 import re
-from dataclasses import dataclass, fields, replace
-from datetime import date, datetime, time, timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-from text_to_num import alpha2digit
+from companion_tools.language.english.time_phrases import (
+    GRAMMAR,
+    WEEKDAYS,
+    Phrase,
+    When,
+    digits,
+    phrases,
+)
+from companion_tools.language.english.words import any_of
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+__all__ = ["WEEKDAYS", "When", "digits", "read"]
 
-
-@dataclass(frozen=True)
-class When:
-    """As much as was said."""
-
-    after: timedelta | None = None
-    clock: time | None = None
-    half: str = ""  # "am" or "pm", if anything said which
-    day: date | None = None
-    weekday: int | None = None  # which may be today's
-    every: tuple[int, ...] = ()  # Monday is 0
-    weekly: bool = False
-    odd_repeat: bool = False  # such as every four hours, or twice a day
-
-    def over(self, earlier: "When") -> "When":
-        """What is said later corrects what was said before."""
-        if self.after:
-            return When(self.after)
-        moved = self.day or self.every or self.weekday is not None
-        base = replace(earlier, day=None, weekday=None) if moved else earlier
-        said = {f.name: getattr(self, f.name) for f in fields(self)}
-        changes = {name: value for name, value in said.items() if value != getattr(When(), name)}
-        return replace(base, after=None, **changes)
-
-
-_DAY = "|".join(WEEKDAYS)
-_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
-_PART = r"morning|afternoon|evening|night"
-_ABOUT = r"(?:(?:about|around|roughly|exactly|another|just) )?"
-_SECONDS = {"second": 1, "min": 60, "minute": 60, "hour": 3600}
-_AMOUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 5, "half a": 0.5, "half an": 0.5}
-_AMOUNTS |= {
-    "a half": 0.5,
-    "quarter of an": 0.25,
-    "a quarter of an": 0.25,
-    "3 quarters of an": 0.75,
+_TIMES = ("clock", "number", "after", "length")
+_DAYS = ("day", "week", "day?")
+# What may stand between a request and its own time
+_PADDING = re.compile(
+    r"(?:\W|\b(?:please|me|us|up|for|an?|the|my|new|set|again|just|and|but|or|no|um|er|robin|i|you"
+    r"|need|want|can|could|would|will|alarm|timer|reminder|notification|on(?= +$)|on the dot"
+    r"|(?:to|that|which) (?:go(?:es)? off|ring|sound|wake|remind)(?= me| +$| *$))\b)*"
+)
+_MORE = re.compile(r"\b(?:and|then)(?:,? (?:again|then|also|another|an?|the|1|2nd|alarm|set))* $")
+_NAMES = re.compile(rf" (?!(?:{GRAMMAR}|alarms?|timers?|reminders?|calendar|diary)\b)[a-z]")
+_DETERMINER = re.compile(r"(?:\b(?:the|my|your|his|her|our|an?|some)|'s) $")
+_LEADS = re.compile(r"(?:at|on|in|for|by|from|until|till|every|each|this|next|after|before)\b")
+_TITLE = re.compile(
+    r"(?:\w+(?<!Yester)(?<!To)day|Daily|Morning|Evening|Night)(?: Night| Morning)?"
+    r" (?!Morning|Afternoon|Evening|Night|\w+(?:ary|ber)|March|April|May|Ju|August)[A-Z][a-z]"
+)
+_OCCASION = re.compile(
+    r"(?: \w+)? (?:meeting|appointment|event|party|class|lesson|service|visit|call|game|match"
+    r"|conference|interview|flight|train|bus|club|lunch|dinner|session|show|concert)"
+)
+_ARRANGES = any_of(r"book|order|reserve|arrange|cancel|confirm|move|change|invite")
+_REPORTS = any_of(r"tell|ask|say|know|that|about|of|if|whether|is|are|for")
+_CONDITION = re.compile(r"(?:on|when(?! it)|during|once|next|if|unless|whenever|while)\b")
+_HINTS = {
+    "am": any_of(r"(?<!good )morning|breakfast"),
+    "pm": any_of(r"(?<!good )(?:evening|night)|(?:to|for|have|about|a) (?:dinner|supper)|bed"),
 }
-_PIECE = (
-    rf"({'|'.join(sorted(_AMOUNTS, key=len, reverse=True))}|\d{{1,4}}(?:\.\d)?)( and a half)?[ -]"
-    r"(second|minute|min|hour)s?\b'?s?( and a half)?"
-)
-_LENGTH = rf"{_ABOUT}(?P<length>{_PIECE}(?:,?(?: and)? {_PIECE}|(?<=hour) and [1-5]?[05]\b)?)"
-TIMES_IT = re.compile(r"\btimer|\btime (?:me|my|it|that|\d)", re.IGNORECASE)
-# "Walk for ten minutes" says how long, and not when.
-_AFTER = (
-    rf"(?:in|after) {_LENGTH}(?: time| from now)?",
-    rf"(?:(?<=alarm )|(?<=reminder ))(?:for|of) {_LENGTH}",
-    rf"{_LENGTH}(?: (?:is|are|has|have))? (?:up|gone|passed)\b",
-    rf"{_LENGTH} from now",
-    rf"^\W*(?:for )?{_LENGTH}(?=\W*(?:please\W*)?$)",
-)
-_AT = rf"(?:(?:at|for|by) )?{_ABOUT}"
-_HOUR = r"(?P<hour>[01]?\d|2[0-3])"
-_HALF = r"(?: ?(?P<half>[ap])\.? ?m\b\.?)"
-_NOT_A_COUNT = (
-    r"(?=\W*$|[,.?!]| (?:to|in the|at night|tomorrow|tonight|today|this|on|every|please)\b)"
-)
-_CLOCKS = (
-    rf"{_AT}(?:a )?(?P<minutes>quarter|half|5|10|20|25|\d\d?(?= minutes))(?: minutes)?"
-    rf" (?P<way>past|after|to|till) {_HOUR}\b(?: o'?clock)?{_HALF}?",
-    rf"{_AT}(?P<minutes>half) {_HOUR}\b{_HALF}?",
-    rf"{_AT}{_HOUR}[:.](?P<minutes>[0-5]\d)(?!\d){_HALF}?",
-    rf"(?:(?:at|for|by) |^){_ABOUT}{_HOUR}"
-    rf"(?:[ -]?(?=\d\d)| oh? )(?P<minutes>[0-5]?\d)(?!\d){_HALF}?",
-    rf"{_AT}{_HOUR}(?: o'?clock{_HALF.replace('half', 'also')}?|{_HALF})",
-    rf"(?:at|by) {_ABOUT}{_HOUR}(?:ish| sharp)?\b",
-    rf"(?:for |about |around |(?<=it's )|^\W*(?:no,? )?(?:make it |i said )?){_HOUR}{_NOT_A_COUNT}",
-    rf"{_AT}(?:12 )?(?P<named>noon|midday|midnight)\b",
-)
-_SEVERAL = (
-    r"every (?:other|\d+|few|half|hour|month|year|fortnight)|hourly|monthly",
-    rf"twice|times a day|(?:except|apart from|but not)(?: on)? (?:{_DAY})",
-    rf"(?:{_PART}) and (?:{_PART})",
-    r"at \d[\d:.]*(?: ?[ap]\.?m\.?| o'?clock| in the \w+)?,? and (?:again )?(?:at )?\d",
-)
-# "The taxi for Friday" says what, and not when.
-_FOR = r"(?:(?:(?<=reminder )|(?<=alarm )|(?<= in )|(?<=  )|^)for |(?<!for ))"
-_REPEATS = {"weekday": range(5), "weekend": range(5, 7)}
 
 
-def digits(text: str) -> str:
-    return str(alpha2digit(text.replace("’", "'"), "en", threshold=0))
+def read(
+    text: str, now: datetime, request: tuple[int, int] | None = None, timer: bool = False
+) -> tuple[When, str]:
+    """Return when `text`, which has `digits`, says; and the text with spaces in place of that.
+
+    `request` is the span of words such as "remind me". Without one, the text is all about a time.
+    """
+    reading = _Reading(text, now, request, timer)
+    rest, parts = text, []
+    for phrase in reading.phrases:
+        if (part := reading.meaning(phrase)) is None:
+            continue
+        parts.append(part)
+        if not (request and (reading.is_kept(phrase) or part.unsure_day or part.unsure_clock)):
+            rest = _blanked(rest, phrase)
+    when = _completed(_merged([*parts, reading.doubts()]), now)
+    hints = [half for half, words in _HINTS.items() if words.search(text.lower())]
+    if when.clock and 7 <= when.clock.hour < 11 and not when.half and len(hints) == 1:
+        when = replace(when, half=hints[0])  # "my morning tablets" says which eight o'clock
+    return when, rest
 
 
-class _Reader:
-    """Takes each phrase out of the text as it reads it. One after `start` is preferred."""
-
-    def __init__(self, text: str, start: int) -> None:
-        self.text, self._start = text, start
-
-    def take(self, *patterns: str) -> dict[str, str] | None:
-        for start in self._start, 0:
-            rules = (re.compile(rf"(?<![\w:.]){one}", re.IGNORECASE) for one in patterns)
-            if found := [match for rule in rules if (match := rule.search(self.text, start))]:
-                first = min(found, key=lambda match: (match.start(), -match.end()))
-                self.text = self.text.replace(first[0], " " * len(first[0]), 1)
-                return {name: (words or "").lower() for name, words in first.groupdict().items()}
-        return None
+def _blanked(text: str, phrase: Phrase) -> str:
+    return text[: phrase.start] + " " * (phrase.end - phrase.start) + text[phrase.end :]
 
 
-def read(text: str, today: date, start: int = 0) -> tuple[When, str]:
-    """When `text`, which has `digits`, says; and the text with spaces in place of that."""
-    reader = _Reader(text, start)
-    if reader.take(*_SEVERAL) is not None:
-        return When(odd_repeat=True), reader.text
-    any_length = [rf"(?:(?:for|of) )?{_LENGTH}"] if TIMES_IT.search(text) else []
-    if found := reader.take(*_AFTER, *any_length):
-        return When(_length(found["length"])), reader.text
-    when = _clock(reader.take(*_CLOCKS))
-    daily = reader.take(rf"(?:every|each) (?:single )?(?P<unit>day|weekday|weekend|{_PART})\b")
-    daily = daily or reader.take(r"(?:(?:on|at) )?(?P<unit>daily|nightly|weekdays|weekends)\b")
-    days = rf"(?:{_DAY})s?(?:(?:,| and|, and| to) (?:{_DAY})s?)*"
-    named = reader.take(
-        rf"(?:every|each) (?P<days>{days})",
-        rf"(?:on )?(?=\w+days|\w+day to \w+day)(?P<days>{days})",
-    )
-    if named:
-        when = replace(when, every=_weekdays(named["days"]))
-    elif daily:
-        when = replace(when, every=tuple(_REPEATS.get(daily["unit"].rstrip("s"), range(7))))
-    else:
-        when = replace(
-            _day(reader, when, today), weekly=reader.take("every week|weekly") is not None
+class _Reading:
+    """The phrases of an utterance, each judged by where it stands."""
+
+    def __init__(
+        self, text: str, now: datetime, request: tuple[int, int] | None, timer: bool
+    ) -> None:
+        self._text = "".join(letter.lower()[0] for letter in text)
+        self._cased, self._request, self._timer = text, request, timer
+        self.phrases = [one for one in phrases(self._text, now) if not self._is_idle(one)]
+        self._bare = self._text
+        for one in self.phrases:
+            self._bare = self._bare if self._names(one) else _blanked(self._bare, one)
+        self._near = [one for one in self.phrases if self._is_near(one)]
+        self._near_time = any(one.kind in _TIMES for one in self._near)
+        self._near_day = any(one.when.has_day or one.when.after for one in self._near)
+        self._clocks = [one for one in self.phrases if one.kind == "clock"]
+        self._offset = next((one for one in self.phrases if one.kind == "offset"), None)
+
+    def meaning(self, one: Phrase) -> When | None:
+        """Return what a phrase says of the reminder's time, or None if it is of the subject."""
+        if one in self._near or one.kind == "end":
+            return one.when
+        unsure = (
+            When(unsure_day=True) if one.kind in (*_DAYS, "repeat") else When(unsure_clock=True)
         )
-    tonight = reader.take(r"(?P<part>tonight)\b")
-    # "My morning tablets" keeps its word, but says which eight o'clock is meant.
-    part = tonight or reader.take(rf"(?:in the |at |this |(?<=  ))(?P<part>{_PART})s?\b")
-    in_passing = text.lower() if when.clock and 7 <= when.clock.hour < 11 else ""
-    words = part["part"] if part else f"{(daily or {}).get('unit', '')} {in_passing}"
-    hint = re.search(rf"(?<!good )(?:{_PART})", words)
-    if hint and not when.half:
-        small_hours = hint[0] == "night" and when.clock and when.clock.hour % 12 < 5
-        when = replace(when, half="am" if hint[0] == "morning" or small_hours else "pm")
-    return when, reader.text
+        if self._names(one):
+            if one.kind == "clock":  # "the six o'clock news"
+                others = (o for o in self.phrases if o.kind in ("clock", "after") and o != one)
+                return None if self._near_time or any(others) else one.when
+            owns, occasion = self._words(one).endswith("'s"), _OCCASION.match(self._text, one.end)
+            task = re.search(r"\bto\b", self._subject_before(one))
+            if owns and occasion and not (task or self._near_time or self._near_day):
+                return one.when  # "about tomorrow's meeting at three"
+            dated = owns or occasion
+            sure = self._near_time or self._near_day or not (dated and unsure.unsure_day)
+            return None if sure else unsure
+        if one.kind == "repeat":
+            return one.when
+        is_for, before = self._words(one).startswith("for "), self._subject_before(one)
+        before = self._bare[one.start - len(before) : one.start]
+        if one.kind in _DAYS and self._near_time:
+            if self._near_day or (is_for and not self._timer):  # "at four, to book it for Friday"
+                return None
+            return unsure if self._clocks[1:] or _REPORTS.search(before) else one.when
+        if one.kind == "part" and _NAMES.match(self._text, one.end) and self._clocks:
+            return None if self._near_time else unsure  # "in the morning room"
+        if one.kind == "part":
+            return None if self._near_time and (self._clocks[1:] or not self._clocks) else one.when
+        if self._near_time:  # "at three, that the doctor comes at four"
+            return None if one.kind != "offset" or self._text[one.end :].strip(" .") else unsure
+        if one.kind == "length" and not self._timer:  # "to walk for ten minutes"
+            return None if is_for else unsure
+        if one.kind == "number" and not (self._timer and is_for):  # "a table for two"
+            return None if is_for and self._clocks else unsure
+        return unsure if is_for and _ARRANGES.search(before) else one.when
+
+    def is_kept(self, one: Phrase) -> bool:
+        """Return whether the subject needs a phrase that is used, as in "the nurse comes at 3"."""
+        anchors = self._offset and one.kind == "clock" and one not in self._near
+        return bool(anchors) or self._names(one)
+
+    def doubts(self) -> When:
+        """Return what is wrong with the phrases taken together, or with the words between them."""
+        kinds = (*_TIMES, "part", "clock?", "count")
+        timed = [one for one in self.phrases if one.kind in kinds or one.when.half]
+        several = any(_MORE.search(self._text[: one.start]) for one in timed[1:])
+        # Of "at two, an hour before the nurse comes", two is not the nurse's time.
+        offset, asked_at = self._offset, self._request[0] if self._request else 0
+        own = offset in self._near and offset and any(
+            one in self._near and asked_at <= one.start < offset.start for one in self._clocks
+        )  # fmt: skip
+        dated = [one for one in self.phrases if one.kind in _DAYS]
+        unknown = any(_MORE.search(self._text[: one.start]) for one in dated[1:])
+        if self._request and (padding := _PADDING.match(self._bare, self._request[1])):
+            rest = self._bare[padding.end() :]  # "Remind me on pension day to ..."
+            linked = self._timer or re.search(r"\b(?:to|that|about)\b", rest)
+            unknown |= bool(linked and _CONDITION.match(rest))
+        return When(odd_repeat=several, unsure_clock=bool(own), unsure_day=unknown)
+
+    def _words(self, one: Phrase) -> str:
+        return self._text[one.start : one.end]
+
+    def _subject_before(self, one: Phrase) -> str:
+        return self._text[self._request[1] if self._request else 0 : one.start]
+
+    def _is_idle(self, one: Phrase) -> bool:
+        """Return whether it is a greeting, or a number of something: "2 tablets", "flat 4"."""
+        before, words = self._text[: one.start], self._words(one)
+        if one.kind not in ("count", "number") or not words.isdigit():
+            return one.kind == "greeting"
+        if _NAMES.match(self._text, one.end) or re.match(r" (?:alarm|of)", self._text[one.end :]):
+            return not re.search(r"\d[ ,]*$", before) or int(words) < 10
+        label = re.search(rf"\b(?!(?:{GRAMMAR}|past|around|am|pm|noon)\b)[a-z]+ [£$]?$", before)
+        asks = self._request is None or abs(one.start - self._request[1]) < 2
+        return bool(label) and not (asks or re.search(r"(?:clock|day|end|up|\dam) $", before))
+
+    def _names(self, one: Phrase) -> bool:
+        """Return whether it is part of a thing's name, as in "the Sunday joint"."""
+        words = self._words(one)
+        if _TITLE.match(self._cased, one.start) and self._subject_before(one).strip(" ,"):
+            return True
+        if not _NAMES.match(self._text, one.end) or _LEADS.match(words):
+            return False
+        if words.endswith("'s"):
+            return self._request is not None
+        feast = words in ("christmas", "xmas", "easter", "halloween")
+        return feast or bool(_DETERMINER.search(self._text[: one.start]))
+
+    def _is_near(self, one: Phrase) -> bool:
+        """Return whether it is the request's own, with nothing of the subject between them."""
+        if self._names(one) or not self._request:
+            return not self._names(one)
+        start, end = self._request
+        if one.start >= start:
+            return bool(_PADDING.fullmatch(self._bare[end : one.start]))
+        # "The nurse comes at four, remind me at three" has a clause of its own.
+        opens = one.kind == "length" or _PADDING.fullmatch(self._bare[: one.start])
+        return bool(opens and _PADDING.fullmatch(self._bare[one.end : start]))
 
 
-def _weekdays(words: str) -> tuple[int, ...]:
-    days = [WEEKDAYS.index(name) for name in re.findall(_DAY, words)]
-    if " to " in words:
-        days += [(days[0] + ahead) % 7 for ahead in range((days[1] - days[0]) % 7)]
-    return tuple(sorted(set(days)))
-
-
-def _length(words: str) -> timedelta:
-    pieces = re.findall(_PIECE, words + " minutes")  # as in "an hour and ten"
-    return timedelta(
-        seconds=sum(
-            ((_AMOUNTS.get(amount) or float(amount)) + 0.5 * bool(half or also)) * _SECONDS[unit]
-            for amount, half, unit, also in pieces
-        )
-    )
-
-
-def _clock(found: dict[str, str] | None) -> When:
-    if found is None:
-        return When()
-    if named := found.get("named"):
-        return When(clock=time(12), half="am" if named == "midnight" else "pm")
-    hour, said = int(found["hour"]), found.get("minutes") or "0"
-    minutes = {"quarter": 15, "half": 30}.get(said) or int(said)
-    half = found.get("half") or found.get("also") or ""
-    half = "p" if hour > 12 else "a" if found["hour"].startswith("0") and not half else half
-    hour, minutes = divmod(
-        hour * 60 + (-minutes if found.get("way") in ("to", "till") else minutes), 60
-    )
-    return When(clock=time(hour % 24, minutes), half=half and f"{half}m")
-
-
-def _day(reader: _Reader, when: When, today: date) -> When:
-    import dateparser  # which is slow to import
-
-    said = reader.text.lower()
-    nth = r"(?:the )?\d\d?(?:st|nd|rd|th)"
-    next_week = reader.take(rf"(?:a week (?:on |from )?|next week,? (?:on )?)(?P<day>{_DAY})\b")
-    if next_week:
-        ahead = WEEKDAYS.index(next_week["day"]) - today.weekday()
-        return replace(
-            when, day=today + timedelta(7 + (ahead if "next week" in said else ahead % 7))
-        )
-    on = rf"(?:on |{_FOR})(?:(?:{_DAY}),? )?"
-    dated = reader.take(
-        rf"{on}(?P<date>{nth}?(?: of)? (?:{_MONTH})|(?:{_MONTH}) {nth}?)\b",
-        rf"{_FOR}(?:the )?(?P<date>day after tomorrow|tomorrow|today|next week)\b(?!')",
-        r"(?P<date>in (?:\d+|a) (?:day|week)s?)\b'?s?(?: time)?",
-    )
-    if dated:
-        # It takes today's own date for next year's.
-        base = today - timedelta(bool(re.search(_MONTH, dated["date"])))
-        settings = {"RELATIVE_BASE": datetime.combine(base, time()), "PREFER_DATES_FROM": "future"}
-        found = dateparser.parse(dated["date"], languages=["en"], settings=settings)
-        return replace(when, day=found.date() if found else date.min)
-    if dated := reader.take(rf"on (?:(?:{_DAY}),? )?the (?P<number>\d\d?)(?:st|nd|rd|th)\b"):
-        coming = (today + timedelta(days) for days in range(63))
-        return replace(
-            when, day=next((d for d in coming if d.day == int(dated["number"])), date.min)
-        )
-    if named := reader.take(rf"(?:on |{_FOR})(?:this )?(?P<next>next )?(?P<day>{_DAY})\b(?!')"):
-        weekday = WEEKDAYS.index(named["day"])
-        if named["next"] and weekday == today.weekday():
-            return replace(when, day=today + timedelta(7))
-        return replace(when, weekday=weekday)
+def _merged(parts: list[When]) -> When:
+    """Return all that the parts say. Two that disagree leave it unsure."""
+    when = When()
+    for part in parts:
+        said = part.said
+        if when.every and part.every:  # "every morning on weekdays"
+            said["every"] = tuple(day for day in when.every if day in part.every)
+            said["odd_repeat"] = when.odd_repeat or part.odd_repeat or not said["every"]
+        for name in said.keys() & when.said.keys() - {"every", "odd_repeat"}:
+            if said[name] != getattr(when, name) and not (name == "half" and when.night):
+                timed = name in ("after", "clock", "half", "offset")
+                said["unsure_clock" if timed else "unsure_day"] = True
+        at_night = part.night and not part.clock and when.clock and when.clock.hour < 5
+        if at_night and when.half == "am":  # "2 am tonight"
+            said |= {"half": "am", "unsure_clock": when.unsure_clock}
+        when = replace(when, **said)  # type: ignore[arg-type]
     return when
+
+
+def _completed(when: When, now: datetime) -> When:
+    """Return it with what its parts mean together, or unsure if they mean nothing."""
+    if when.after and (when.clock or when.offset or when.half or when.has_day):
+        today = when == When(after=when.after, day=now.date())
+        return when if today else replace(when, after=None, unsure_clock=True)
+    if when.weekday is not None and when.day:  # "on Friday next week"
+        days = (when.day + timedelta(n) for n in range(7))
+        day = next(day for day in days if day.weekday() == when.weekday)
+        fits = when.repeats or day <= (when.until or when.day)
+        until = when.until if when.repeats else None
+        when = replace(
+            when, day=day, weekday=None, until=until, unsure_day=when.unsure_day or not fits
+        )
+    if when.every and when.but:
+        every = tuple(day for day in when.every if day not in when.but)
+        when = replace(when, every=every, but=(), odd_repeat=when.odd_repeat or not every)
+    loose = when.but or ((when.until or when.lasts) and not when.repeats)
+    return replace(when, unsure_day=True) if loose or (when.months and not when.day) else when

@@ -1,23 +1,20 @@
 """Setting a reminder or a timer: ask for what is missing, and read it back."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import timedelta
 from functools import partial
 
 from companion_tools.care.messages import MAX_OPEN, MAX_TEXT
 from companion_tools.gateway import records
+from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.requests import change, reminders
 from companion_tools.language import moments
-from companion_tools.language.english import assent, day_lines, reminding
+from companion_tools.language.english import assent, changing, day_lines, reminding, spoken_times
 from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.language.english.reminding import Wish
 from companion_tools.language.english.spoken_times import When
-from companion_tools.store.agenda import OWN
 
-_ODD_REPEAT = (
-    "I am sorry, I have not set that. "
-    "Please ask for one time at once: every day, or on the days that you name."
-)
 _TOO_MANY = f"I am sorry, I can keep only {MAX_OPEN} reminders. Please ask me to cancel one first."
 _GIVE_UP = "I am sorry, I did not follow that, so I have not set a reminder."
 _TOO_LONG = "That is too long for me to keep. What shall I remind you about, in a few words?"
@@ -26,22 +23,30 @@ _TOO_LONG = "That is too long for me to keep. What shall I remind you about, in 
 async def answer(asked: Asked) -> Answer:
     if not asked.room.home.resident_id:
         return Answer(day_lines.NO_RESIDENT)
-    return await _go_on(reminding.wish(asked.text, asked.now.date()), asked)
+    again = changing.is_again(asked.text, asked.now) and await asked.room.refresh()
+    if again and any(entry.has_sounded for entry in asked.room.start.agenda):
+        return await change.answer(asked)
+    return await _go_on(reminding.wish(asked.text, asked.now), asked)
 
 
 async def _go_on(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
     if wish.when.odd_repeat:
-        return Answer(_ODD_REPEAT)
-    if not (due := moments.first(wish.when, asked.now, wish.to_wake)):
+        return Answer(day_lines.ODD_REPEAT)
+    if not (due := moments.decide(wish.when, asked.now, wish.to_wake)):
+        when = wish.when
         question = (
             "For how long?" if wish.timer and not wish.to_wake else "When shall I remind you?"
         )
-        if wish.when.clock:
-            wish, question = wish._replace(when=When()), f"I cannot do it for then. {question}"
-        elif wish.when != When() or wish.to_wake:
+        if when.unsure_day:
+            when, question = replace(when, after=None), "On which day?"
+        elif when.clock and not when.unsure_clock:
+            when, question = When(), f"I cannot do it for then. {question}"
+        elif when.has_day or when.half or when.clock or wish.to_wake:
             question = "At what time?"
-        title = question.rpartition(". ")[2]
-        return Answer(question, Question(partial(_take_time, wish, misses), title))
+        if when.offset and not when.offset.seconds:  # some days before a day that may be unknown
+            when, question = When(), "When shall I remind you?"
+        take = partial(_take_time, wish._replace(when=when), misses)
+        return Answer(question, Question(take, question.rpartition(". ")[2]))
     if len(wish.subject) > MAX_TEXT or not (wish.subject or wish.timer):
         question = _TOO_LONG if wish.subject else "What shall I remind you about?"
         return Answer(question, Question(partial(_take_subject, wish), "Remind you of what?"))
@@ -49,8 +54,12 @@ async def _go_on(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
 
 
 async def _take_time(wish: Wish, misses: int, asked: Asked) -> Answer | None:
-    more = reminding.wish(asked.text, asked.now.date())
-    if more.when != When():
+    more = reminding.wish(asked.text, asked.now)
+    if not more.subject:  # so it is all about the time, wherever that stands in it
+        more = more._replace(when=spoken_times.read(spoken_times.digits(asked.text), asked.now)[0])
+    if wish.timer and not wish.to_wake and (minutes := reminding.bare_number(asked.text)):
+        more = more._replace(when=When(after=timedelta(minutes=minutes)))
+    if more.when.said.keys() - {"unsure_day", "unsure_clock"}:
         merged = wish._replace(when=more.when.over(wish.when), subject=wish.subject or more.subject)
         return await _go_on(merged, asked)
     if assent.is_called_off(asked.text):
@@ -67,19 +76,16 @@ async def _take_subject(wish: Wish, asked: Asked) -> Answer:
     return await _go_on(wish._replace(subject=subject), asked) if subject else Answer(_GIVE_UP)
 
 
-async def _set(wish: Wish, due: datetime, asked: Asked) -> Answer:
+async def _set(wish: Wish, due: moments.Due, asked: Asked) -> Answer:
     room, when = asked.room, wish.when
     if not await room.refresh():  # so it might not be delivered
         return Answer("I am sorry, I cannot keep a reminder just now. Please ask me again later.")
-    if (room.start.doses_held or room.home.doses_held_at) and to_be_taken(wish.subject):
-        return Answer(
-            "I am sorry, I cannot remind you about medicine just now. Please ask the staff."
-        )
-    own = [entry for entry in room.start.agenda if entry.kind in OWN and entry.key != asked.key]
-    if len({entry.key for entry in own}) >= MAX_OPEN:
+    if reminders.doses_held(asked) and to_be_taken(wish.subject):
+        return Answer(day_lines.NO_DOSES)
+    own = [entry for entry in reminders.own(asked) if entry.key != asked.key]
+    if len(own) >= MAX_OPEN:
         return Answer(_TOO_MANY)
-    days = when.every or (due.weekday(),) * when.weekly
-    if any((e.text, e.due_at, e.days) == (wish.subject, due, list(days)) for e in own):
+    if any((e.text, e.due_at, e.days) == (wish.subject, due.at, list(due.days)) for e in own):
         return Answer("You have asked me for that one already, and I still have it.")
     asked.services.journal.write(
         records.reminder,
@@ -87,24 +93,23 @@ async def _set(wish: Wish, due: datetime, asked: Asked) -> Answer:
         series=asked.key,
         kind="timer" if wish.timer else "reminder",
         text=wish.subject,
-        due_at=due.timestamp(),
-        days=list(days),
+        length_s=round(when.after.total_seconds()) if when.after else None,
+        **day.fields(due),
     )
     if when.after:
         time = f"in {day_lines.spoken_length(when.after)}"
     else:
-        time = day_lines.spoken_when(due, asked.now.date(), days)
+        time = day_lines.spoken_when(due.at, asked.now, *due[1:])
     verb = "remind" if wish.subject else "wake" if wish.to_wake else "tell"
     said = day_lines.with_subject(f"I will {verb} you {time}", wish.subject)
-    return Answer(said, Question(partial(_take_correction, wish, asked.key)))
+    return Answer(said, Question(partial(_take_correction, asked.key)))
 
 
-async def _take_correction(wish: Wish, series: str, asked: Asked) -> Answer | None:
-    """A read-back is of no use unless "No, at five" mends it."""
-    if (when := reminding.correction(asked.text, asked.now.date())) is None:
-        return Answer("You are welcome.") if assent.is_noted(asked.text) else None
+async def _take_correction(series: str, asked: Asked) -> Answer | None:
+    """Take "No, at five", without which a read-back is of no use. A bare "No" cancels it."""
+    if (wanted := changing.correction(asked.text, asked.now)) is None:
+        return Answer(day_lines.WELCOME) if assent.is_noted(asked.text) else None
+    if wanted.to != When() or wanted.subject:
+        return await change.take_correction(series, wanted, asked)
     asked.services.journal.write(records.reminder_cancelled, series=series)
-    if when == When():
-        return Answer("I have cancelled that reminder. Please tell me again if you want one.")
-    instead = await _go_on(wish._replace(when=when.over(wish.when)), asked)
-    return replace(instead, text=f"I have cancelled that one. {instead.text}")
+    return Answer("I have cancelled that reminder. Please tell me again if you want one.")

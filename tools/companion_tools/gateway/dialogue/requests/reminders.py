@@ -1,86 +1,219 @@
-"""Listing a resident's reminders, and cancelling them."""
+"""Finding the reminder that a resident means, listing hers, and cancelling them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, timedelta
 from functools import partial
 
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Answer, Asked, Question
-from companion_tools.language.english import assent, day_lines, reminding, spoken_times
+from companion_tools.language import moments
+from companion_tools.language.english import assent, changing, day_lines
+from companion_tools.language.english.changing import Which
 from companion_tools.language.english.help_lines import NO, YES
-from companion_tools.language.english.words import plain
-from companion_tools.store.agenda import OWN, Entry
+from companion_tools.language.english.spoken_times import When
+from companion_tools.store.agenda import OWN, SCHEDULED, Entry, repeats
 
 _NONE = "You have no reminders."
 _PAUSED = "Your reminders are paused just now. Please ask your carer."
+_NOT_HERS = "That one was set by your carer, so I cannot change it. Please ask your carer."
 _NONE_OF_HERS = "You have no reminders of your own. Please ask your carer to change any others."
 _MOST_SPOKEN = 6
+
+
+def own(asked: Asked) -> list[Entry]:
+    """Return the latest occurrence of each open reminder that she has set."""
+    hers = (entry for entry in asked.room.start.agenda if entry.kind in OWN and entry.is_open)
+    latest = {entry.key: entry for entry in hers}.values()
+    return sorted(latest, key=lambda entry: (entry.has_sounded, entry.next_at))
+
+
+def doses_held(asked: Asked) -> bool:
+    return bool(asked.room.start.doses_held or asked.room.home.doses_held_at)
+
+
+def meant(which: Which, entries: Iterable[Entry], asked: Asked) -> list[Entry]:
+    """Return those that fit best, of those that nothing she said rules out."""
+
+    def shared(entry: Entry) -> int:
+        words = f"{entry.text} {entry.dose} {'check checkin' * bool(entry.plan)}"
+        return len(which.words & changing.key_words(words))
+
+    def is_called_so(entry: Entry) -> bool:
+        noun = "reminder" if entry.kind != "timer" else "timer" if entry.length_s else "alarm"
+        return noun == which.noun
+
+    likely = [entry for entry in entries if _is_then(entry, which.when, asked.now)]
+    if not any(map(shared, likely)):
+        if which.noun in ("timer", "alarm"):  # "the kitchen timer" may be one that has no name
+            likely = [e for e in likely if e.kind == "timer" and not (which.named and e.text)]
+        elif which.named:
+            return []
+    for fit in shared, is_called_so:
+        best = max(map(fit, likely), default=0)
+        likely = [entry for entry in likely if fit(entry) == best]
+    return likely
+
+
+def _is_then(entry: Entry, when: When, now: datetime) -> bool:
+    at = entry.due_at.astimezone(now.tzinfo)
+    wanted = moments.day_of(when, now.date())
+    if when.weekday is not None:
+        on_the_day = when.weekday in (at.weekday(), *entry.days)
+    else:
+        on_the_day = not wanted or bool(when.until or day.on(entry, wanted, now))
+    return (
+        on_the_day
+        and (not when.after or when.after.total_seconds() == entry.length_s)
+        and (not when.clock or when.clock == at.time().replace(at.hour % 12, at.minute, 0, 0))
+        and when.half in ("", f"{at:%p}".lower())
+        and (not when.every or bool({*when.every} & {*entry.days}))
+    )
+
+
+def one_day(entry: Entry, when: When, now: datetime) -> date | None:
+    """Return the one day of a repeating reminder that she has named, if she has."""
+    names_it = when.weekday is not None and len(entry.days) == 1  # "my Thursday reminder"
+    wanted = None if names_it or when.repeats else moments.day_of(when, now.date())
+    if wanted and when.weekday is not None and not day.on(entry, wanted, now):
+        wanted += timedelta(7)
+    return wanted if repeats(entry) else None
+
+
+def none_like(which: Which, asked: Asked) -> str:
+    """Return why nothing of hers fits: it is a carer's, or there is none."""
+    carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
+    if (which.words or which.when != When()) and meant(
+        which._replace(named=not which.when.clock), carers, asked
+    ):
+        return _NOT_HERS
+    if which.noun in ("timer", "alarm"):
+        others = any(entry.kind == "timer" for entry in own(asked))
+        return f"You have no {which.noun}{' like that' * others}."
+    if own(asked):
+        return "You have no reminder like that."
+    return _NONE_OF_HERS if any(not entry.plan for entry in carers) else _NONE
+
+
+def when(entry: Entry, asked: Asked) -> str:
+    at = entry.next_at.astimezone(asked.now.tzinfo)
+    if entry.state != "waiting":
+        return day_lines.spoken_when(at, asked.now)
+    return day_lines.spoken_when(
+        at, asked.now, entry.days, entry.weeks, entry.months, entry.last_day
+    )
+
+
+def one(entry: Entry, asked: Asked) -> str:
+    """Return the words that follow "You have"."""
+    if entry.kind == "timer" and entry.length_s:
+        length = day_lines.spoken_length(timedelta(seconds=entry.length_s))
+        return f"a timer for {length} {entry.text}".strip()
+    return f"one {_described(entry, asked)}"
+
+
+def time_left(entry: Entry, asked: Asked) -> str:
+    left, length = entry.left(asked.now), timedelta(seconds=entry.length_s or 0)
+    others = any(other.length_s and other.key != entry.key for other in own(asked))
+    name = day.subject(entry) or f"for {day_lines.spoken_length(length)}" * others
+    name = f"Your {entry.kind} {name}".strip()
+    if (entry.times_spoken and entry.state != "due") or left < timedelta(seconds=1):
+        return f"{name} has finished."
+    if left > timedelta(minutes=10):
+        left = timedelta(minutes=round(left / timedelta(minutes=1)))
+    has = "is paused, with" if entry.state == "paused" else "has"
+    return f"{name} {has} {day_lines.spoken_length(left)} left."
+
+
+def _described(entry: Entry, asked: Asked) -> str:
+    return f"{when(entry, asked).removesuffix(',')}, {day.subject(entry) or 'an alarm'}"
 
 
 async def listing(asked: Asked) -> Answer:
     if not await asked.room.refresh():
         return Answer(day_lines.NOT_NOW)
-    home, reminders = asked.room.home, (e for e in asked.room.start.agenda if not e.plan)
-    own = [e for e in reminders if day.will_sound(home, e, e.due_at.astimezone(home.zone))]
-    if not own:
-        paused = any(
-            e.state == "waiting" and e.kind.endswith("reminder") for e in asked.room.start.agenda
-        )
-        return Answer(_PAUSED if paused else _NONE)
-    count = f"{len(own)} reminders" if own[1:] else "one reminder"
-    first = f" These are the next {_MOST_SPOKEN}." * (len(own) > _MOST_SPOKEN)
-    each = (day_lines.sentence(_described(entry, asked)) for entry in own[:_MOST_SPOKEN])
-    return Answer(f"You have {count}.{first} {' '.join(each)}")
+    home, agenda = asked.room.home, [e for e in asked.room.start.agenda if not e.plan]
+    which = changing.which(asked.text, asked.now)
+    coming = [e for e in agenda if e.state == "paused" or day.will_sound(home, e, e.next_at)]
+    coming = sorted({e.item_id: e for e in coming}.values(), key=lambda entry: entry.next_at)
+    if not coming and any(e.state == "waiting" and e.kind.endswith("reminder") for e in agenda):
+        return Answer(_PAUSED)
+    if which.noun in ("timer", "alarm") or which.named or which.when.has_day:
+        if not (coming := meant(which, coming, asked)):
+            return Answer(f"You have no {which.noun or 'reminder'}{' like that' * which.named}.")
+    elif changing.asks_how_long(asked.text):
+        coming = [entry for entry in coming if entry.length_s] or coming
+    if not coming:
+        return Answer(_NONE)
+    timed = [bool(e.length_s) and (e.kind == "timer" or e.state == "paused") for e in coming]
+    each = (
+        time_left(entry, asked) if is_timed else day_lines.sentence(_described(entry, asked))
+        for entry, is_timed in zip(coming[:_MOST_SPOKEN], timed, strict=False)
+    )
+    noun = "alarm" if which.noun == "alarm" else "reminder"
+    count = f"{len(coming)} {noun}s" if coming[1:] else f"one {noun}"
+    opening = f"You have {count}{' like that' * (which.named or which.when.has_day)}. " * (
+        not all(timed)
+    )
+    first = f"These are the next {_MOST_SPOKEN}. " * (len(coming) > _MOST_SPOKEN)
+    return Answer(f"{opening}{first}{' '.join(each)}")
+
+
+def edit(entry: Entry, asked: Asked, **changes: object) -> None:
+    whose = {"resident_id": asked.room.home.resident_id, "series": entry.key, "turn": asked.key}
+    asked.services.journal.write(records.reminder_changed, **whose, **changes)
+
+
+def skip(entry: Entry, days: Iterable[date], asked: Asked) -> None:
+    """Leave out these days of a repeating reminder."""
+    kept = (one for one in entry.skipped if one >= asked.now.date().isoformat())
+    edit(entry, asked, skipped=sorted({*kept, *map(date.isoformat, days)}))
 
 
 async def cancel(asked: Asked) -> Answer:
-    """It asks first, since nobody would notice that the wrong one had gone."""
+    """Ask first, since nobody would notice that the wrong one had gone."""
     if not await asked.room.refresh():
         return Answer(day_lines.NOT_NOW)
-    if not (own := _own(asked)):
-        carers = any(entry.kind == "care_reminder" for entry in asked.room.start.agenda)
-        return Answer(_NONE_OF_HERS if carers else _NONE)
-    when, rest = spoken_times.read(spoken_times.digits(asked.text), asked.now.date())
-    fits = [_fit(entry, when, reminding.key_words(rest), asked) for entry in own]
-    if own[1:] and not max(fits) and reminding.EVERY_ONE.search(plain(asked.text)):
-        question = Question(partial(_take_answer, own, []), "Cancel them all?", (YES, NO))
-        return Answer(f"Shall I cancel all {len(own)} of your reminders?", question)
-    return _offer([entry for entry, fit in zip(own, fits, strict=True) if fit == max(fits)], asked)
-
-
-def _own(asked: Asked) -> list[Entry]:
-    """Return the latest occurrence of each reminder that she has set."""
-    own = (entry for entry in asked.room.start.agenda if entry.kind in OWN)
-    return sorted({entry.key: entry for entry in own}.values(), key=lambda entry: entry.due_at)
-
-
-def _fit(entry: Entry, when: spoken_times.When, said: set[str], asked: Asked) -> int:
-    due = entry.due_at.astimezone(asked.now.tzinfo)
-    same_time = when.clock and (when.clock.hour % 12, when.clock.minute) == (
-        due.hour % 12,
-        due.minute,
+    which, hers = changing.which(asked.text, asked.now), own(asked)
+    everything = which.every_one and which.noun in ("", "reminder")
+    if not (likely := meant(which._replace(noun="") if everything else which, hers, asked)):
+        return Answer(none_like(which, asked))
+    if not (likely[1:] and which.every_one):
+        return _offer(likely, which.when, asked)
+    question = Question(
+        partial(_take_answer, likely, [], which.when), "Cancel them all?", (YES, NO)
     )
-    same_day = when.day == due.date() or {when.weekday, *when.every} & {due.weekday(), *entry.days}
-    words = reminding.key_words(f"{entry.text} {'timer alarm' * (entry.kind == 'timer')}")
-    return len(words & said) + bool(same_time) + bool(same_day)
+    whose = "your" if likely == hers else "those"
+    words = f"Shall I cancel all {len(likely)} of {whose} {which.noun or 'reminder'}s?"
+    return Answer(words, question)
 
 
-def _described(entry: Entry, asked: Asked) -> str:
-    due = entry.due_at.astimezone(asked.now.tzinfo)
-    when = day_lines.spoken_when(due, asked.now.date(), entry.days if entry.weeks == 1 else ())
-    return f"{when}, {day.subject(entry) or 'a timer'}"
+def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> Answer:
+    question = Question(
+        partial(_take_answer, likely[:1], likely[1:], said), "Cancel it?", (YES, NO)
+    )
+    that_day = one_day(likely[0], said, asked.now)
+    only = (
+        f", just for {day_lines.spoken_day(that_day, asked.now.date()).removeprefix('on ')}"
+        if that_day
+        else ""
+    )
+    return Answer(f"You have {one(likely[0], asked)}. Shall I cancel it{only}?", question)
 
 
-def _offer(likely: Sequence[Entry], asked: Asked) -> Answer:
-    question = Question(partial(_take_answer, likely[:1], likely[1:]), "Cancel it?", (YES, NO))
-    return Answer(f"You have one {_described(likely[0], asked)}. Shall I cancel it?", question)
-
-
-async def _take_answer(offered: Sequence[Entry], others: Sequence[Entry], asked: Asked) -> Answer:
+async def _take_answer(
+    offered: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
+) -> Answer:
     if assent.is_go_ahead(asked.text, also="cancel (?:it|that|them(?: all)?)"):
-        for entry in offered:
-            asked.services.journal.write(records.reminder_cancelled, series=entry.key)
-        return Answer(f"I have cancelled {'them' if offered[1:] else 'it'}.")
+        days = [one_day(entry, said, asked.now) for entry in offered]
+        for entry, first in zip(offered, days, strict=True):
+            if first:
+                count = ((said.until or first) - first).days + 1
+                skip(entry, (first + timedelta(ahead) for ahead in range(count)), asked)
+            else:
+                asked.services.journal.write(records.reminder_cancelled, series=entry.key)
+        rest = " The other days stay as they are." * any(days)
+        return Answer(f"I have cancelled {'them' if offered[1:] else 'it'}.{rest}")
     if others and assent.is_no(asked.text):
-        return _offer(others, asked)
+        return _offer(others, said, asked)
     return Answer("All right. I have not cancelled anything.")
