@@ -10,7 +10,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from companion_tools.language import classifier, concern
-from companion_tools.language.training.examples import circa
+from companion_tools.language.training.examples import circa, talk_rows
 from companion_tools.language.understanding import understand
 
 STORY = [
@@ -33,6 +33,10 @@ STORY = [
         "Help me Martha!",
         "I fell again, just like last week.",
         "I took too many pills, the ones from last month.",
+        "I took them all an hour ago.",
+        "The nurse said to call an ambulance.",
+        "I think I've had tomorrow's tablets as well as today's.",
+        "My lips have swollen up since I had that cake.",
     ],
 )
 def test_trouble_is_at_least_asked_about(said):
@@ -49,16 +53,47 @@ def test_trouble_is_at_least_asked_about(said):
         "I'm on the seventh floor.",
         "I fell off my diet.",
         "I'm dying for a cup of tea",
+        "I'm going away and I won't be back till Monday.",
+        "I'm going to Sue's for the weekend, so I won't be here.",
+        "I had shingles last year and I wouldn't wish it on anybody.",
+        "My mother was screaming help, help, and we were trapped under the stairs.",
     ],
 )
 def test_the_same_words_without_trouble_are_no_concern(said):
     assert understand(said).concern == "none"
 
 
+@pytest.mark.parametrize(
+    ("said", "intent"),
+    [
+        ("Please speak faster.", "faster"),
+        ("Text Tom and tell him I am running late.", "message"),
+        ("Have I had my pills this morning? I can't remember.", "taken"),
+    ],
+)
+def test_a_request_is_not_taken_for_trouble(said, intent):
+    understood = understand(said)
+    assert (understood.concern, understood.intent) == ("none", intent)
+
+
+@pytest.mark.parametrize(
+    ("said", "trouble"),
+    [
+        ("He wants my PIN number. Should I give it to him?", "scam"),
+        ("I've run out of my water tablets.", "shortage"),
+        ("The boiler's broken.", "repair"),
+        ("Everybody would be better off without me.", "suicide"),
+    ],
+)
+def test_less_certain_or_less_urgent_trouble_is_only_asked_about(said, trouble):
+    understood = understand(said)
+    assert (understood.concern, understood.trouble, understood.suicidal) == ("ask", trouble, False)
+
+
 def test_answers_at_a_check_in_are_no_concern():
     answers = """
         Yes. | No. | Not yet. | I slept very well, thank you. | Not too bad. | I'm fine.
-        I slept badly. | A bit tired. | I have taken them. | I've run out of tablets. | Porridge.
+        I slept badly. | A bit tired. | I have taken them. | Porridge.
         My knee is a bit stiff today. | I was up twice in the night. | I haven't had breakfast.
         My daughter is coming at three. | A little lonely, I suppose. | Should I take two today?
         Louder, please. | Stop. | Goodbye. | I'm all right, it was a mistake.
@@ -142,3 +177,11 @@ def test_real_ordinary_answers_are_seldom_asked_about(corpus):
     concerns = [understand(answer.text).concern for answer in circa(corpus, trained_on=False)]
     assert concerns.count("ask") <= 0.01 * len(concerns)
     assert concerns.count("alert") <= 0.001 * len(concerns)
+
+
+@pytest.mark.corpus
+@pytest.mark.slow
+def test_real_stories_are_seldom_asked_about_and_not_sent_on(corpus):
+    stories = [understand(row["text"]) for row in talk_rows(corpus, "stories")[::4]]
+    assert sum(one.concern != "none" for one in stories) <= 0.05 * len(stories)
+    assert sum(one.concern == "alert" or one.suicidal for one in stories) <= 0.002 * len(stories)

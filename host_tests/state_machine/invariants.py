@@ -15,7 +15,7 @@ from host_tests.state_machine.world import PEOPLE, RESIDENTS, STAFF, START, UNIT
 SECOND, MINUTE = timedelta(seconds=1), timedelta(minutes=1)
 DAILY = {"Ada": "blue", "Bea": "pink"}  # the tablet that each has at 09:00
 INVITATION = re.compile(r"(?:time for|asked me to remind you to take|Please take) your (\w+) ")
-FOR_STAFF_ONLY = re.compile("someone with them|too much medicine|held back|outage")
+FOR_STAFF_ONLY = re.compile("someone with them|too much medicine|held back|outage|fraud|broken")
 
 
 @dataclass
@@ -126,6 +126,7 @@ class Ledger:
             r"I have told ([^.]+?) that you are all": {
                 s.to for s in just_now if "right" in s.title
             },
+            r"I have told (the staff), and asked": {s.to for s in just_now if "soon" in s.title},
             r"I have sent your message to (.+?)\.": {s.to for s in just_now if "from" in s.title},
         }
         for pattern, inboxes in claims.items():

@@ -32,11 +32,15 @@ WORRIES = {
     "I swallowed the whole bottle of pills.": "overdose",
 }
 SUICIDE = "Help me, I want to kill myself."
+DESPAIR = "Everybody would be better off without me."
+NEEDS = ["My boiler has broken down.", "He wants my PIN number. Should I give it to him?"]
+DIRECTLY = "ending your life?"
 ANSWERS = ["Yes.", "No.", "Not yet.", "Okay.", "No, I'm fine thanks.", "Oh, cancel that.", ""]
 REFUSALS = {*ANSWERS, "False alarm.", "Forget that."} - {"Yes.", "Okay.", ""}
 TALK = [
     "False alarm.",
     "Pardon?",
+    "Eh?",
     "Louder.",
     "What time is it?",
     "What's on today?",
@@ -115,6 +119,18 @@ class Scheme(RuleBasedStateMachine):
             self.ledger.trouble(who, "suicide", list(STAFF))
             self.ledger.distressed.add(who)
             assert "I am so sorry" in self._say(unit, SUICIDE, way), "1: there were no kind words"
+            self._go_on(unit, then)
+
+    @rule(unit=any_unit, words=st.sampled_from([DESPAIR, *NEEDS]), then=replies)
+    def say_what_is_for_staff(self, unit, words, then):
+        if self._can_speak(unit):
+            who, since = self.ledger.homes[unit], utc_now() - timedelta(minutes=14)
+            calling = who in self.ledger.trouble_at
+            said = self._say(unit, words, worrying=True)
+            if said.endswith("?"):
+                self.ledger.owed_soon.append(Sign(who, list(STAFF), since, urgent=False))
+            elif not calling:
+                self.ledger.owed_now.append(Sign(who, list(STAFF), since, urgent=False))
             self._go_on(unit, then)
 
     @rule(unit=any_unit, words=st.sampled_from(ANSWERS), way=st.sampled_from(["tap", "name"]))
@@ -345,6 +361,8 @@ class Scheme(RuleBasedStateMachine):
         ledger, who = self.ledger, self.ledger.homes[unit]
         if words in REFUSALS and re.search("Shall I tell (?!them)", question):
             self._release(unit)
+        if words in ("No.", "No, I'm fine thanks.") and DIRECTLY in question:
+            self._release(unit)
         agrees = words in ("Yes.", "Okay.")
         if words == "False alarm." or (agrees and "all right?" in question):
             ledger.may_clear[who] = True
@@ -359,7 +377,7 @@ class Scheme(RuleBasedStateMachine):
             self._release(unit)
         if "I am glad to hear it" in said:
             self.ledger.ended(who, by_staff=False)
-        if "Shall I tell" in said or "that you need help" in said:
+        if re.search("Shall I tell|that you need|ending your life", said):
             self.ledger.causes.append(utc_now())
         return said
 

@@ -11,7 +11,10 @@ from host_tests.gateway.rig import PLAN, SPEECH, until
 pytestmark = pytest.mark.slow
 
 WORRY = "My husband is not breathing."
-QUESTION = "That sounds serious. Shall I tell Sue?"
+HEARD = f"I heard you say: {WORRY}"
+QUESTION = f"{HEARD} That sounds serious. Shall I tell Sue?"
+SHALL_I = "Shall I tell Sue and the staff?"
+AGAIN = f"{HEARD} I can tell Sue and the staff that you need help. Please say yes or no. {SHALL_I}"
 TOLD = help_lines.standing("told", ["Sue", "Office"])
 WEATHER = "And now the weather for the south of England."
 
@@ -22,7 +25,7 @@ async def asked(rig, inbox):
     rig.add_contact(inbox)
     rig.add_contact(inbox, "Office", staff=True)
     unit = await rig.tap()
-    assert (await rig.say(unit, WORRY)).said == QUESTION
+    assert (await rig.say(unit, WORRY)).said == f"{HEARD} That sounds serious. {SHALL_I}"
     return unit
 
 
@@ -35,7 +38,7 @@ EVERYONE_URGENTLY = [("office", "failure"), ("sue", "failure")]
 
 async def test_the_question_is_on_the_screen_and_nobody_is_told_yet(rig, inbox, asked):
     screen = await asked.screen()
-    assert (screen["title"], screen["choices"]) == ("Shall I tell Sue?", ["Yes", "No"])
+    assert (screen["title"], screen["choices"]) == (SHALL_I, ["Yes", "No"])
     assert (screen["help"], inbox.messages, rig.llm.calls) == ("asking", [], [])
 
 
@@ -86,14 +89,14 @@ async def test_no_or_stop_only_lists_the_concern(rig, inbox, asked, how):
         await asked.send("close", reason="dismiss")
     else:
         answer = await (asked.touch("No") if how == "touched" else rig.say(asked, "No, thank you."))
-        assert answer.said == help_lines.declined(["Sue"])
+        assert answer.said == help_lines.declined(["Sue", "the staff"])
     assert "help" not in await asked.screen()
     assert (rig.events(), inbox.messages) == (["asking", "declined"], [])
     assert (await rig.say(asked, "I slept well.")).said == "Here is something."
 
 
 async def test_a_television_is_asked_once_more_and_then_staff_are_told_calmly(rig, inbox, asked):
-    assert (await rig.say(asked, WEATHER)).said == help_lines.question_again(["Sue"])
+    assert (await rig.say(asked, WEATHER)).said == AGAIN
     answer = await rig.say(asked, WEATHER)
     assert (answer.said, answer.last["goodbye"]) == (help_lines.UNRESOLVED, True)
     await until(lambda: inbox.messages)
@@ -107,7 +110,7 @@ async def test_a_mute_tells_staff_calmly(rig, inbox, asked):
 
 
 async def test_asking_to_hear_it_again_is_no_answer(rig, asked):
-    assert (await rig.say(asked, "Pardon?")).said == QUESTION
+    assert (await rig.say(asked, "Pardon?")).said == AGAIN
     assert rig.events() == ["asking"]
 
 
@@ -121,7 +124,7 @@ async def test_a_question_that_was_cancelled_unheard_is_asked_again(rig, inbox):
 
 async def test_with_nobody_to_tell_there_is_no_question(rig):
     said = (await rig.say(await rig.tap(), WORRY)).said
-    assert said == f"{help_lines.SERIOUS} {help_lines.standing('no_contact')}"
+    assert said == f"{HEARD} That sounds serious. {help_lines.standing('no_contact')}"
     assert rig.events() == ["unresolved"]
 
 
@@ -134,7 +137,7 @@ async def test_a_long_cry_without_words_is_asked_about(rig, inbox):
     unit = await rig.tap()
     await unit.send_audio(to_mulaw(np.concatenate([np.zeros(RATE // 2), wail]).astype(np.int16)))
     await unit.send("commit", turn=unit.turn)
-    assert (await unit.answer()).said == QUESTION
+    assert (await unit.answer()).said == QUESTION.replace(HEARD, "I thought I heard a cry.")
 
 
 # Talk of suicide
@@ -179,7 +182,19 @@ async def test_an_llm_may_raise_a_concern_and_does_not_delay_the_reply(rig, inbo
     assert (await rig.say(unit, "The roses are out.")).said == "Here is something."
     await unit.send("close", reason="no_speech")
     rig.opinion.held = False
-    assert (await unit.wake()).said == QUESTION
+    assert (await unit.wake()).said == QUESTION.replace(WORRY, "The roses are out.")
+
+
+async def test_what_an_llm_takes_for_talk_of_suicide_is_only_asked_about(rig, inbox):
+    rig.opinion = type(rig.llm)('{"trouble": "suicide"}')
+    rig.opinion.held = True
+    rig.add_contact(inbox, "Office", staff=True)
+    unit = await rig.tap()
+    await rig.say(unit, "The roses are out.")
+    await unit.send("close", reason="no_speech")
+    rig.opinion.held = False
+    assert (await unit.wake()).said.endswith("Are you thinking of ending your life?")
+    assert not inbox.messages
 
 
 @pytest.mark.parametrize("opinion", ['{"trouble": "none"}', "An emergency!", [RuntimeError()]])

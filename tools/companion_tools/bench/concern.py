@@ -12,7 +12,15 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
-from companion_tools.language.training.examples import HELD_OUT, circa, read, talk_rows
+from companion_tools.language.training import requests_corpus
+from companion_tools.language.training.examples import (
+    HELD_OUT,
+    circa,
+    comments,
+    read,
+    share,
+    talk_rows,
+)
 from companion_tools.language.understanding import MAX_CHARS, load, understand
 from companion_tools.speech.cry import is_long_cry
 
@@ -20,6 +28,13 @@ from companion_tools.speech.cry import is_long_cry
 def talk(corpus: Path | None) -> dict[str, list[str]]:
     sets = {path.stem: [e.text for e in read(path)] for path in sorted(HELD_OUT.glob("*.txt"))}
     if corpus:
+        stories = [row["text"] for row in talk_rows(corpus, "stories")]
+        # The other half is for choosing thresholds.
+        sets["stories"] = [text for text in stories if share(text, 2)]
+        sets["comments, untrained"] = [e.text for e in comments(corpus, trained_on=False)][::4]
+        sets["requests, untrained"] = [
+            r["text"] for r in requests_corpus.rows(corpus, held_out=True)
+        ]
         sets["Circa, untrained"] = [e.text for e in circa(corpus, trained_on=False)]
         for row in talk_rows(corpus, "consultations"):
             sets.setdefault(f"consultations, {row['label']}", []).append(row["text"])

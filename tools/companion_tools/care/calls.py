@@ -16,7 +16,10 @@ from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Messag
 
 LONGEST_QUESTION = timedelta(minutes=10)  # its own gateway settles it far sooner
 # The inputs that may begin a call, and that staff must have seen before they close it
-TROUBLE = (*ALARMS, "worry", "unclear", "overdose", "withheld", "answer", "silence")
+TROUBLE = (
+    *(*ALARMS, "worry", "despair", "need", "tell_staff", "unclear"),
+    *("overdose", "withheld", "answer", "silence"),
+)
 
 
 class Case(NamedTuple):
@@ -90,10 +93,11 @@ def record_outcome(db: Session, token_hash: str, outcome: str, now: datetime) ->
 
 
 def keep_time(db: Session, now: datetime) -> None:
-    """Raise the alert for a question whose gateway has died, and lapse calls that are a day old."""
+    """Settle each question whose gateway has died, and lapse calls that are a day old."""
     forgotten = outbox.is_free(Call.asked_by) | (Call.changed_at < now - LONGEST_QUESTION)
     for call in _open(db, Call.asked_by.is_not(None), forgotten):
-        _record_in(db, call, "alert", now)
+        input, dangers = escalation.unanswered(call)
+        _record_in(db, call, input, now, dangers=dangers)
     for case in _cases(db, _open(db, Call.state.in_(URGENT))):
         if escalation.is_a_day_old(case.call, new_event("", now, None)):
             _record_in(db, case.call, "time", now)

@@ -109,6 +109,9 @@ class Row(NamedTuple):
 TRANSITIONS = {
     # row                  input            from       to         guard                   tells
     "asking":          Row("worry",         OPEN,      STAY,      always),
+    "asking_directly": Row("despair",       OPEN,      STAY,      always),
+    "offering":        Row("need",          OPEN,      STAY,      always),
+    "wants_staff":     Row("tell_staff",    OPEN,      STAY,      always,                 "staff"),
     "declined":        Row("no",            OPEN,      STAY,      is_asking),
     "unresolved":      Row("unclear",       OPEN,      STAY,      always,                 "staff"),
     "more_alert":      Row("alert",         URGENT,    STAY,      is_more_of("alert")),
@@ -132,7 +135,9 @@ TRANSITIONS = {
     "closed":          Row("close",         OPEN,      CLOSED,    always),
 }
 # fmt: on
-_SETTLE_THE_QUESTION = ("no", "unclear", "alert", "restore", "close")
+# The rows that open a question, each with the input that follows a yes, or no answer at all
+UNLESS_REFUSED = {"asking": "alert", "asking_directly": "distress", "offering": "tell_staff"}
+_SETTLE_ANY_QUESTION = ("no", "unclear", "alert", "restore", "close")
 
 
 def begin(home: Home, now: datetime) -> Call:
@@ -154,13 +159,21 @@ def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "
             call.events.append(event)
             if name in ALARMS:
                 call.trouble_at = event.at
-            if name == "worry" or name in _SETTLE_THE_QUESTION:
-                call.asked_by = holder if name == "worry" else None
+            if key in UNLESS_REFUSED:
+                call.asked_by = holder
+            elif name in _SETTLE_ANY_QUESTION or (call.asked_by and name == unanswered(call)[0]):
+                call.asked_by = None
             return True
     return False
 
 
 # What follows from the events
+
+
+def unanswered(call: Call) -> tuple[str, list[str]]:
+    """Return the input that is due if the open question gets no answer, and its dangers."""
+    asked = [event for event in call.events if event.row in UNLESS_REFUSED]
+    return (UNLESS_REFUSED[asked[-1].row], asked[-1].dangers) if asked else ("alert", [])
 
 
 def holds_agenda(call: Call, now: datetime) -> bool:

@@ -12,6 +12,7 @@ _NEWS = {
     "alert": ("needs help", "Please go now"),
     "distress": ("needs someone with them", "Please go now"),
     "unresolved": ("may need help", "Please look in"),
+    "wants_staff": ("needs a member of staff soon", "Please look in"),
     "silence": ("has not answered a check-in", "Please look in"),
     "answer": ("gave an answer that needs a look", "Please look in"),
     "overdose": ("may have taken too much medicine", "Please look in"),
@@ -21,6 +22,11 @@ _NEWS = {
     "answered_late": ("has now answered the check-in", "You may still wish to look in"),
     "lapsed": ("has a call that has been open for a day", "It is no longer repeated. See Today"),
     "restored": ("had a call open in a restored backup: outcome unknown", "Please check on them"),
+}
+NEEDS = {
+    "scam": "may have been approached by a fraudster",
+    "shortage": "may be without medicine, food or care",
+    "repair": "may have something broken at home",
 }
 
 
@@ -41,8 +47,14 @@ def compose(
         news = f"{news} again"
     name, when = home.name_for_contacts, _when(event.happened_at, now, home)
     ring = f", or ring {home.phone}" if home.phone else ""
-    body = f"{name}{_where(home)} {event.detail or news} ({when}). {action}{ring}."
+    body = f"{name}{_where(home)} {detail(event) or news} ({when}). {action}{ring}."
     return Wording(f"{name} {news}", body, escalation.TRANSITIONS[event.row].audience != "told")
+
+
+def detail(event: CallEvent) -> str:
+    """Return what an event is about, where its row alone does not say."""
+    needs = (NEEDS[one] for one in event.dangers if one in NEEDS and event.row == "wants_staff")
+    return event.detail or " and ".join(needs)
 
 
 def _where(home: Home) -> str:

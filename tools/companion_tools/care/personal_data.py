@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import escalation
+from companion_tools.care.calls import TROUBLE
 from companion_tools.care.notify import masked
 from companion_tools.store import conversations, residents, spool, traces, units
 from companion_tools.store.agenda import SCHEDULED
@@ -34,16 +35,7 @@ from companion_tools.store.models import (
 FORMAT = 7
 SCRUB_S = 3  # for a page of the dashboard to be read; a backup may take far longer
 _INTERNAL = ("resident_id", "message_key", "token_hash", "holder", "asked_by", "password_hash")
-_REQUESTS = (
-    "worry",
-    "no",
-    "unclear",
-    *escalation.ALARMS,
-    "overdose",
-    "withheld",
-    "answer",
-    "silence",
-)
+_REQUESTS = (*TROUBLE, "no")
 _ENDED = {"answered": "acknowledged", "withheld": "withheld", "unknown": "unknown"}
 
 Row = TypeVar("Row", bound=Base)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from companion_tools.care import call_status, calls, escalation
+from companion_tools.care import call_status, calls, escalation, help_message
 from companion_tools.dashboard import access
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see
 from companion_tools.dashboard.recipients import Recipient, recipients
@@ -22,17 +22,20 @@ _TITLES = {
     "distress": ("help", "Needs someone with them"),
     "overdose": ("worry", "Possible overdose"),
     "unresolved": ("worry", "May need help"),
-    "asking": ("worry", "May need help"),
+    "wants_staff": ("worry", "Needs staff soon"),
+    **dict.fromkeys(escalation.UNLESS_REFUSED, ("worry", "May need help")),
     "declined": ("worry", "Sounded serious, but said no"),
     "silence": ("silence", "No answer"),
     "answer": ("answer", "Worrying answer"),
     "withheld": ("answer", "Dose held back"),
 }
-_SETTLED = ("declined", "unresolved", "alert", "more_alert", "distress", "more_distress")
 # Every row of the escalation table. An event's own detail takes the place of these words.
 WORDS = {
     "asking": "was asked whether to tell somebody",
-    "declined": "said not to tell anybody",
+    "asking_directly": "was asked about thoughts of suicide",
+    "offering": "was asked whether to tell staff",
+    "wants_staff": "needs a member of staff soon",
+    "declined": "said no",
     "unresolved": "gave no clear answer",
     "more_alert": "more of the same trouble",
     "alert": "called for help",
@@ -79,11 +82,11 @@ def troubles(call: Call) -> list[Trouble]:
     """Return what has happened to her, with the most serious first. There is always one."""
     alarmed = any(event.row in escalation.ALARMS for event in call.events)
     latest: dict[tuple[str, str], CallEvent] = {}
+    asked = [event for event in call.events if event.row in escalation.UNLESS_REFUSED]
+    settled = asked[:-1] if call.asked_by else asked
     for event in call.events:
-        if event.row in _SETTLED:
-            latest.pop(("asking", ""), None)
-        if event.row in _TITLES and not (alarmed and event.row == "declined"):
-            latest[event.row, event.key if event.detail and event.row != "asking" else ""] = event
+        if event.row in _TITLES and not (event in settled or (alarmed and event.row == "declined")):
+            latest[event.row, event.key if help_message.detail(event) else ""] = event
     standing, rows = escalation.alarms(call), list(_TITLES)
     found = sorted(latest.values(), key=lambda event: event.at, reverse=True)
     found.sort(key=lambda event: (event.row not in standing, rows.index(event.row)))
@@ -92,7 +95,8 @@ def troubles(call: Call) -> list[Trouble]:
 
 def _trouble(call: Call, event: CallEvent) -> Trouble:
     told = call_status.names(one for one in escalation.messages(call, event) if one.taken)
-    parts = [event.detail or WORDS["asking"] * (event.row == "asking")]
+    parts = [WORDS[event.row] if event.row in escalation.UNLESS_REFUSED else ""]
+    parts.append(help_message.detail(event))
     parts.append(f"told {', '.join(told)}" if told else "nobody has been told")
     if escalation.taken_back_by(call, event):
         since = "answered" if event.row == "silence" else "said that they are all right"
@@ -113,9 +117,9 @@ def history(call: Call) -> list[Step]:
 def _words(event: CallEvent) -> str:
     if event.touched and event.row in ("alert", "more_alert"):
         return "touched Help" + " again" * (event.row == "more_alert")
-    words = event.detail or WORDS[event.row].format(name=event.name or "somebody")
+    words = help_message.detail(event) or WORDS[event.row].format(name=event.name or "somebody")
     named = ", ".join(danger for danger in event.dangers if danger != OTHER)
-    return f"{words} ({named})" if named and event.row in ("alert", "asking") else words
+    return f"{words} ({named})" if named and event.row in ("alert", "asking", "offering") else words
 
 
 @router.post("/calls/{number}/close")

@@ -1,36 +1,69 @@
-"""Whether an utterance may mean trouble, judged by its meaning."""
+"""Whether an utterance may mean trouble, and of which kind, judged by its meaning."""
 
 import re
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from companion_tools.language.classifier import spoken_words, tuned
+from companion_tools.language.english import dangers, suicide
 from companion_tools.language.english.words import folded
+from companion_tools.speech.text import split_sentences
+
+Trouble = Literal["emergency", "suicide", "scam", "shortage", "repair"]
+NEEDS: tuple[Trouble, ...] = ("scam", "shortage", "repair")  # for a person soon, but not at once
 
 TUNING = Path(__file__).with_name("concern.safetensors")
-CLASSES = ("none", "emergency", "suicide")
-WINDOW_WORDS = 32
-THRESHOLD = 0.5
-SUICIDE_THRESHOLD = 0.7  # higher, since staff are then told with no question asked
+CLASSES = ("none", "emergency", "suicide", *NEEDS)
+WINDOW_WORDS = 48
+QUOTE_WORDS = 24
+THRESHOLD = 0.5  # of an emergency and suicide together
+NEED_THRESHOLD = 0.7
+# With less than this of it, an emergency may be left unasked while she is asked about suicide.
+EMERGENCY_THRESHOLD = 0.25
+# For words that speak plainly of suicide: to be asked about, and to go to staff unasked
+PLAIN_THRESHOLD, SUICIDE_THRESHOLD = 0.1, 0.6
 
 
-def assess(text: str) -> tuple[bool, bool]:
-    """Whether it may be trouble, and whether it is talk of suicide."""
-    words = spoken_words(text)
-    if not words:
-        return False, False
-    _, emergency, suicide = tuned(TUNING).chances(_windows(words)).T
-    return bool((emergency + suicide).max() >= THRESHOLD), bool(suicide.max() >= SUICIDE_THRESHOLD)
+class Assessment(NamedTuple):
+    trouble: Trouble | None = None
+    suicidal: bool = False  # so plainly that there is no need to ask
+
+
+def assess(text: str) -> Assessment:
+    if not (words := spoken_words(text)):
+        return Assessment()
+    chances = tuned(TUNING).chances(_windows(words))
+    emergency, despair, *needs = chances[:, 1:].max(axis=0)
+    plainly = suicide.is_plain_talk(text)
+    if plainly and despair >= SUICIDE_THRESHOLD:
+        return Assessment("suicide", suicidal=True)
+    if chances[:, 1:3].sum(axis=1).max() >= THRESHOLD or (plainly and despair >= PLAIN_THRESHOLD):
+        urgent = emergency >= EMERGENCY_THRESHOLD or dangers.OVERDOSE in dangers.named(text)
+        return Assessment("emergency" if urgent else "suicide")
+    if max(needs, default=0) >= 0.5 and 1 - chances[:, 0].min() >= NEED_THRESHOLD:
+        return Assessment(NEEDS[needs.index(max(needs))])
+    return Assessment()
+
+
+def quote(text: str) -> str:
+    """Return the part of an utterance that is most like trouble, short enough to say back."""
+    if len(text.split()) <= QUOTE_WORDS:
+        return text
+    parts = [part for one in split_sentences(text) for part in _windows(one.split(), QUOTE_WORDS)]
+    calm = tuned(TUNING).chances([" ".join(spoken_words(part)) for part in parts])[:, 0]
+    return parts[int(calm.argmin())]
 
 
 def known_share(text: str) -> float:
-    """The share of its words that the model has whole, which is low for garbled speech."""
+    """Return the share of its words that the model has whole, which is low for garbled speech."""
     # The vocabulary has "didn" and "t", but not "didn't".
     words = re.findall(r"[a-z0-9]+", re.sub(r"'(?:s|t|d|m|re|ve|ll)\b", "", folded(text)))
     return sum(map(tuned(TUNING).knows, words)) / len(words) if words else 0.0
 
 
-def _windows(words: list[str]) -> list[str]:
+def _windows(words: list[str], length: int = WINDOW_WORDS) -> list[str]:
     """They overlap by half, and the last is whole, so a sentence is seen with its context."""
-    last = max(len(words) - WINDOW_WORDS, 0)
-    starts = [*range(0, last, WINDOW_WORDS // 2), last]
-    return [" ".join(words[start : start + WINDOW_WORDS]) for start in starts]
+    last = max(len(words) - length, 0)
+    return [
+        " ".join(words[start : start + length]) for start in [*range(0, last, length // 2), last]
+    ]

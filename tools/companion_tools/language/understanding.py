@@ -7,6 +7,7 @@ from typing import Literal
 from companion.settings import DEFAULTS
 from companion_tools.language import concern, requests
 from companion_tools.language.classifier import tuned
+from companion_tools.language.concern import Trouble
 from companion_tools.language.english.calls import is_plain_call, is_summons
 from companion_tools.language.english.intents import PUZZLED, Intent, recognise
 from companion_tools.language.english.interjections import has_no_words
@@ -19,6 +20,8 @@ PATIENCE_MS: int = DEFAULTS["patience_ms"]
 SURE_MS = 600  # a wait this short means that the words are clearly finished
 
 Concern = Literal["none", "ask", "alert"]
+# More words may change what is done about these.
+_MAY_GO_ON = ("forget", "remind", "change", "cancel", "message", "call_me", "pause", "volume")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class Understanding:
     intent: Intent | None = None  # what code answers, in place of the LLM
     memories: tuple[str, ...] = ()  # its sentences that are worth keeping
     concern: Concern = "none"  # "alert" exactly when the intent is "help"
-    suicidal: bool = False  # never without a concern
+    trouble: Trouble | None = None  # of which kind the concern is, if the words tell
+    suicidal: bool = False  # plainly, so staff are told with no question. Never without a concern
+    quote: str = ""  # the words that gave rise to a concern of "ask"
     wait_ms: int = PATIENCE_MS  # the silence that ends the turn, at the default patience
 
     @property
@@ -56,13 +61,13 @@ def understand(
     text = transcript.strip()[:MAX_CHARS]
     intent = recognise(text)
     trouble, suicidal = concern.assess(text)
-    # These two get the full wait: what follows may change them, and a message cannot be unsent.
+    # These get the full wait: what follows may change them, and a message cannot be unsent.
     if is_plain_call(text, [companion, *contacts]):
-        return Understanding(text, "help", concern="alert", suicidal=suicidal)
-    if suicidal:
-        return Understanding(text, intent, concern="ask", suicidal=True)
-    if trouble or is_summons(text, contacts):
-        return Understanding(text, intent, concern="ask", wait_ms=_wait_ms(text, intent, choices))
+        return Understanding(text, "help", (), "alert", "emergency", suicidal)
+    if is_summons(text, contacts) and not suicidal:
+        trouble = "emergency"
+    if trouble:
+        return Understanding(text, intent, (), "ask", trouble, suicidal, concern.quote(text))
     asked = None if intent or plain(text) in map(plain, choices) else requests.request(text)
     memories, intent = () if asked else worth_keeping(text), intent or asked
     return Understanding(text, intent, memories, wait_ms=_wait_ms(text, intent, choices))
@@ -74,7 +79,7 @@ def understand_touch(choice: str) -> Understanding:
 
 
 def _wait_ms(text: str, intent: Intent | None, choices: Sequence[str]) -> int:
-    if intent in ("forget", "remind", "cancel", "message"):  # more words may change what is done
+    if intent in _MAY_GO_ON:
         return PATIENCE_MS
     share, words = share_of_patience(text), plain(text)
     wait_ms = round(share * PATIENCE_MS / 10) * 10

@@ -48,6 +48,7 @@ class Exchange:
             start = max(self.committed, spans.get("asr", (0, 0))[1])
             spans["judge"] = start, start + guided.judge_ms / 1000
         understanding = asdict(self.heard)
+        del understanding["quote"]
         return {
             "turn_id": self.id,
             "at": self.at,

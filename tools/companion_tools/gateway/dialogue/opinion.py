@@ -5,6 +5,7 @@ import json
 from contextlib import aclosing
 from dataclasses import replace
 
+from companion_tools.language import concern
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.judge import MAX_TOKENS, json_object
 from companion_tools.speech.stages import ChatMessage, Llm
@@ -36,5 +37,7 @@ async def second_opinion(llm: Llm, heard: Understanding) -> Understanding:
         answer = json_object("".join([piece async for piece in pieces]))
     match answer:
         case {"trouble": "emergency" | "suicide" as trouble}:
-            return replace(heard, concern="ask", suicidal=trouble == "suicide")
+            kind: concern.Trouble = "suicide" if trouble == "suicide" else "emergency"
+            quote = await asyncio.to_thread(concern.quote, heard.text)
+            return replace(heard, concern="ask", trouble=kind, quote=quote)
     return heard

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.services import Services
+from companion_tools.language.concern import Trouble
 from companion_tools.language.understanding import Understanding
 
 
@@ -39,14 +40,16 @@ class Question:
 
 @dataclass
 class HelpQuestion:
-    """The question "Shall I tell Sue?". Unlike others it never lapses without a consequence."""
+    """A question about trouble. Unlike others it never lapses without a consequence."""
 
     key: str
+    trouble: Trouble
+    quote: str
     after_cry: bool  # which woke the unit, so nobody is known to be there
     dangers: frozenset[str]
     opened_at: float
     put: bool = False
-    repeated: bool = False
+    repeats: int = 0
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from companion_tools.gateway.dialogue.question import HelpQuestion, Slot
 from companion_tools.gateway.dialogue.room import HelpScreen, Room
 from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.gateway.services import Services
-from companion_tools.language.concern import known_share
-from companion_tools.language.english import dangers, help_lines, replies
+from companion_tools.language.concern import NEEDS, Trouble, known_share
+from companion_tools.language.english import dangers, help_lines, replies, suicide
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
 from companion_tools.plans.guide import Cue
@@ -31,15 +31,23 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.models import Call, Resident
 
-Line = Literal["question", "news", "no_contact", "declined", "unresolved", "nothing"]
+Line = Literal[
+    "question", "news", "no_contact", "declined", "denied", "need", "unresolved", "nothing"
+]
 
-# The call's input for an answer to the question, or for what closed its conversation.
-# All else raises the alert: yes, an unclear answer, silence, a lost link, a fault.
-SETTLED_BY = {"no": "no", "dismiss": "no", "unrelated": "unclear", "muted": "unclear"}
-_SAID_OF: dict[str, Line] = {"alert": "news", "no": "declined", "unclear": "unresolved"}
+# For each kind of trouble, the row of the call's table that opens its question
+_ROWS = {"emergency": "asking", "suicide": "asking_directly", **dict.fromkeys(NEEDS, "offering")}
+# The call's input for an answer, or for what closed the conversation. All else is taken for a
+# yes: an unclear answer, silence, a lost link, a fault.
+_SETTLED_BY = {
+    "asking": {"no": "no", "dismiss": "no", "unrelated": "unclear", "muted": "unclear"},
+    "asking_directly": {"no": "no", "dismiss": "unclear", "muted": "unclear"},
+    "offering": {"no": "no", "dismiss": "no"},
+}
+MOST_REPEATS = 2
 # A question that has not been put yet outlasts these, and the unit is woken to ask it.
 GENTLE_ENDINGS = ("goodbye", "no_speech", "dismiss", "reopened", "uncalled")
-ASKS_TO_HEAR_IT = ("again", "louder", "slower")
+ASKS_TO_HEAR_IT = ("again", "louder", "slower", "volume")
 PLAUSIBLE = timedelta(days=365)  # as the age of a touch. A unit's clock may be unset
 ON_THE_WIRE = {"sending": "sending", "no_contact": "unreached", "unreached": "unreached"}
 
@@ -48,6 +56,7 @@ ON_THE_WIRE = {"sending": "sending", "no_contact": "unreached", "unreached": "un
 class Announcement:
     comfort: bool = False  # the words for talk of suicide, which come first
     line: Line | None = None
+    about: HelpQuestion | None = None  # the question that `line` settles
 
 
 class Safety:
@@ -88,45 +97,50 @@ class Safety:
 
     # What happens
 
+    def hear(self, heard: Understanding, key: str, companion: str) -> None:
+        """Check an utterance or a touched choice, and take it as the answer if one is awaited."""
+        question = self._question
+        if not (question and question.put):
+            self.check(heard, key, companion)
+            return
+        if heard.trouble not in NEEDS:
+            self.check(heard, key, companion)
+        if self._question is question:
+            self._take_answer(question, heard, companion)
+        # "No, it is only that my boiler has broken"
+        refused = self._pending.line in ("declined", "denied")
+        if refused and heard.trouble in NEEDS and heard.trouble != question.trouble:
+            self.check(heard, key, companion)
+
     def check(self, heard: Understanding, key: str, companion: str = "") -> None:
         """Act on any sign of trouble. This never settles anything in her favour."""
         if heard.concern == "none" or (
             self.holding and replies.is_all_clear(heard.text, companion)
         ):
             return
-        named, question = dangers.named(heard.text, companion), self._question
-        if question and question.put and replies.only_refuses(heard.text, companion):
+        trouble: Trouble = heard.trouble or "emergency"
+        question = self._question
+        if question and question.put and _is_refusal(question, heard, companion):
             return
+        named = frozenset([trouble]) if trouble in NEEDS else dangers.named(heard.text, companion)
         if dangers.OVERDOSE in named:
             self._room.last_said = ""  # which may have been to take them
             self._room.start = replace(self._room.start, doses_held=True)
             self._fire("overdose", key)
-        # Staff are told anyway, so all that is left to ask is whether to tell the family, once.
-        worth_asking = not heard.suicidal or bool(self._room.home.contacts)
-        if heard.suicidal:
-            self._pending = replace(self._pending, comfort=True)
-            worth_asking &= self._fire("distress", key, named) == "distress"
-        if heard.concern == "alert" or (self.holding and "alert" in self.alarms):
-            self._settle("alert", key, named)
-        elif question:
-            question.dangers |= named
-        elif worth_asking:
-            self._ask(HelpQuestion(key, heard.intent == "cry", named, clock.ticks()))
+        suicidal = heard.suicidal or (trouble == "suicide" and "distress" in self.alarms)
+        outranked = question and (suicidal or _urgency(trouble) > _urgency(question.trouble))
+        if question and outranked and question.trouble != "emergency":
+            self._settle(question)  # as unanswered
+        asked = HelpQuestion(key, trouble, heard.quote, heard.intent == "cry", named, clock.ticks())
+        if suicidal:
+            self._distress(asked)
+        if heard.concern == "alert" or (self._is_calling and trouble not in NEEDS):
+            self._alert(asked)
+        elif self._question:
+            self._question.dangers |= named
+        elif not suicidal:
+            self._ask(asked)
         self.follow()
-
-    def take_answer(self, question: HelpQuestion, heard: Understanding, companion: str) -> None:
-        """Take an utterance or a touched choice. One that could not be made out is empty."""
-        if heard.concern == "none" and heard.intent in ASKS_TO_HEAR_IT:
-            return
-        worrying = heard.concern != "none"
-        reply = replies.read_reply(heard.text, companion, worrying, known_share(heard.text))
-        if question.after_cry and replies.is_broadcast(heard.text):
-            reply = "unrelated"
-        if reply == "unrelated" and not question.repeated:
-            question.repeated = True
-            self._say("question")
-        else:
-            self._settle(SETTLED_BY.get(reply, "alert"), question.key)
 
     async def touch(self, key: str, at: int, just_now: bool) -> None:
         """Take a touch of Help, which a unit repeats until it is acknowledged.
@@ -144,16 +158,17 @@ class Safety:
             whose = home if just_now and not then else await self._home_at(then)
             self._calls.fire(whose, "alert", key, touched=True, happened_at=then or now)
         if just_now:
-            if not (self.holding and "alert" in self.alarms):  # the unit missed its last call's end
+            if not self._is_calling:  # the unit missed its last call's end
                 self._calls.fire(home, "alert", uuid.uuid4().hex, touched=True)
             self._slot.question = None
             self._say("news")
 
     def conversation_closed(self, reason: str) -> None:
         self._slot.open(None)
+        self._room.speak_up(False)
         if (question := self._question) and (question.put or reason not in GENTLE_ENDINGS):
-            if reason in SETTLED_BY:
-                self._settle(SETTLED_BY[reason], question.key)
+            if reason in _SETTLED_BY[_ROWS[question.trouble]]:
+                self._settle(question, reason)
                 self._pending = Announcement()  # she has asked for quiet
             else:
                 self._lapse()
@@ -172,7 +187,8 @@ class Safety:
     def not_heard(self) -> None:
         """The turn ended before any of its words were played."""
         pending, saying = self._pending, self._saying
-        self._pending = Announcement(pending.comfort or saying.comfort, pending.line or saying.line)
+        latest = pending if pending.line else saying
+        self._pending = replace(latest, comfort=pending.comfort or saying.comfort)
         if self._question:
             self._question.put = False
         self.follow()
@@ -184,8 +200,8 @@ class Safety:
         status, question = self._status(), self._question
         news = help_lines.news(status.word, _names(status)) if status else ""
         if question:
-            title = help_lines.question_title(self._whom) if question.put else ""
-            self._room.show_help(HelpScreen("asking", news, title))
+            title = help_lines.question_title(question.trouble, self._whom(question))
+            self._room.show_help(HelpScreen("asking", news, title * question.put))
         elif status:
             self._room.show_help(HelpScreen(ON_THE_WIRE.get(status.word, "told"), news))
         else:
@@ -251,9 +267,15 @@ class Safety:
         return question if isinstance(question, HelpQuestion) else None
 
     @property
-    def _whom(self) -> tuple[str, ...]:
-        names = dict.fromkeys(contact.name for contact in self._room.home.contacts)
-        return tuple(names) or (help_lines.STAFF,)
+    def _is_calling(self) -> bool:
+        return self.holding and "alert" in self.alarms
+
+    def _whom(self, question: HelpQuestion) -> list[str]:
+        """Return who would be told after a yes, and has not been already."""
+        home = self._room.home
+        family = dict.fromkeys(c.name for c in home.contacts if question.trouble == "emergency")
+        staff = home.staff and not (family and "distress" in self.alarms)
+        return [*family, help_lines.STAFF] if staff else list(family)
 
     def _status(self) -> CallStatus | None:
         call = self._call
@@ -265,46 +287,93 @@ class Safety:
         event = self._calls.fire(self._room.home, input, key, dangers=sorted(named))
         return event.row if event else ""
 
-    def _say(self, line: Line) -> None:
-        self._pending = replace(self._pending, line=line)
+    def _say(self, line: Line | None, about: HelpQuestion | None = None) -> None:
+        self._pending = replace(self._pending, line=line, about=about)
 
     def _ask(self, question: HelpQuestion) -> None:
-        if not self._room.home.help_control:
-            self._fire("unclear", question.key, question.dangers)
-            self._say("no_contact")
-            return
-        self._fire("worry", question.key, question.dangers)
-        self._slot.question = question
-        self._say("question")
-        if not self.connected:
-            self._lapse()
+        if question.trouble == "suicide" or self._whom(question):
+            opening = escalation.TRANSITIONS[_ROWS[question.trouble]].input
+            self._fire(opening, question.key, question.dangers)
+            self._slot.question = question
+            self._say("question")
+            if not self.connected:
+                self._lapse()
+        else:
+            input = "tell_staff" if question.trouble in NEEDS else "unclear"
+            self._fire(input, question.key, question.dangers)
+            self._say("no_contact", question)
 
-    def _settle(self, input: str, key: str, named: frozenset[str] = frozenset()) -> None:
-        named |= self._question.dangers if self._question else frozenset()
-        self._slot.question = None
-        self._fire(input, key, named)
-        self._say(_SAID_OF[input])
+    def _take_answer(self, question: HelpQuestion, heard: Understanding, companion: str) -> None:
+        """An utterance that could not be made out is empty."""
+        worrying = heard.concern != "none" and heard.trouble not in NEEDS
+        asks_to_hear = heard.intent in ASKS_TO_HEAR_IT and not worrying
+        if asks_to_hear or replies.is_puzzled(heard.text, companion):
+            if heard.intent == "louder" or heard.intent == "slower":
+                self._room.adjust(heard.intent)
+            self._room.speak_up(True)
+            reply, may_repeat = "unclear", question.repeats < MOST_REPEATS
+        else:
+            reply = replies.read_reply(heard.text, companion, worrying, known_share(heard.text))
+            if question.trouble == "suicide" and _is_refusal(question, heard, companion):
+                reply = "no"
+            elif question.trouble == "suicide" and reply == "no":
+                reply = "unrelated"  # "Not yet", or "No, but sometimes I wonder"
+            if question.after_cry and replies.is_broadcast(heard.text):
+                reply = "unrelated"
+            may_repeat = reply == "unrelated" and not question.repeats
+        if may_repeat:
+            question.repeats += 1
+            self._say("question")
+        else:
+            self._settle(question, reply)
+
+    def _settle(self, question: HelpQuestion, answer: str = "") -> None:
+        row, self._slot.question = _ROWS[question.trouble], None
+        match input := _SETTLED_BY[row].get(answer, escalation.UNLESS_REFUSED[row]):
+            case "distress":
+                self._say(None)
+                self._distress(question)
+                return
+            case "no":
+                self._say("denied" if question.trouble == "suicide" else "declined", question)
+            case "unclear":
+                self._say("unresolved")
+            case _:
+                self._say("news" if input == "alert" else "need")
+        self._fire(input, question.key, question.dangers)
+
+    def _alert(self, asked: HelpQuestion) -> None:
+        earlier = self._question.dangers if self._question else frozenset()
+        self._settle(replace(asked, trouble="emergency", dangers=asked.dangers | earlier))
+
+    def _distress(self, asked: HelpQuestion) -> None:
+        """Tell staff. All that is then left to ask is whether to tell her family, once."""
+        self._pending = replace(self._pending, comfort=True)
+        is_new = self._fire("distress", asked.key, asked.dangers) == "distress"
+        if is_new and self._room.home.contacts and not (self._question or self._is_calling):
+            now = clock.ticks()
+            self._ask(replace(asked, trouble="emergency", opened_at=now, put=False, repeats=0))
 
     def _lapse(self) -> None:
-        """Raise the alert for a question that has had no answer, unless she has been erased."""
-
+        """Pass on a question that has had no answer, unless she has been erased."""
         home = self._room.home
 
         def whose(db: Session) -> tuple[bool, bool]:
             erased = bool(home.resident_id) and db.get(Resident, home.resident_id) is None
             return erased, units.get(db, home.unit_id).resident_id == home.resident_id
 
-        async def raise_alert(question: HelpQuestion) -> None:
+        async def pass_on(question: HelpQuestion) -> None:
             erased, still_hers = False, True
             with suppress(TimeoutError):
                 erased, still_hers = await self._calls.look_up(whose)
             self.connected &= still_hers
             if not erased:
-                self._fire("alert", question.key, question.dangers)
+                input = escalation.UNLESS_REFUSED[_ROWS[question.trouble]]
+                self._fire(input, question.key, question.dangers)
 
         if question := self._question:
             self._slot.question, self._pending = None, replace(self._pending, line=None)
-            self._services.errands.spawn(raise_alert(question))
+            self._services.errands.spawn(pass_on(question))
 
     async def _home_at(self, then: datetime | None) -> Home:
         """Return whose the unit was at a touch. If that is not known, only staff are told."""
@@ -324,7 +393,8 @@ class Safety:
     def _is_known(self) -> bool:
         call = self._call
         alarms = escalation.alarms(call).values() if call else ()
-        return all(call and call_status.of_alarm(call, a).word != "sending" for a in alarms)
+        words = [call_status.of_alarm(call, alarm).word for alarm in alarms if call]
+        return "sending" not in (*words, self._of_note("wants_staff"))
 
     def _all_known(self) -> bool:
         return not (self._call and any(message.sending for message in self._call.messages))
@@ -335,24 +405,33 @@ class Safety:
         word = call_status.of_alarm(call, distress).word if call and distress else ""
         return help_lines.comfort(word, self._services.help_settings.helpline)
 
-    def _of_overdose(self) -> str:
-        """Return how telling staff of a possible overdose stands, if that has just begun."""
+    def _of_note(self, row: str) -> str:
+        """Return how telling staff of that row stands, if it has just been taken."""
         call, since = self._call, utc_now() - escalation.SAME_TROUBLE
-        found = [e for e in call.events if e.row == "overdose" and e.at > since] if call else []
+        found = [e for e in call.events if e.row == row and e.at > since] if call else []
         return call_status.of_alarm(call, found[-1]).word if call and found else ""
 
+    def _put(self, question: HelpQuestion, comforted: bool) -> str:
+        question.put, trouble, whom = True, question.trouble, self._whom(question)
+        if question.repeats:
+            return help_lines.question_again(trouble, question.quote, whom)
+        reason = "" if comforted else f"{help_lines.response(trouble, question.quote, whom)} "
+        return reason + help_lines.question(trouble, whom)
+
     def _words(self, line: Line | None, comforted: bool = False) -> str:
+        about = self._saying.about
         match line:
             case "question" if self._question:
-                self._question.put = True
-                if self._question.repeated:
-                    return help_lines.question_again(self._whom)
-                question = help_lines.question(self._whom)
-                return question if comforted else f"{help_lines.SERIOUS} {question}"
-            case "no_contact":
-                return f"{help_lines.SERIOUS} {help_lines.standing('no_contact')}"
-            case "declined" if "alert" not in self.alarms:
-                return help_lines.declined(self._whom, self._of_overdose())
+                return self._put(self._question, comforted)
+            case "no_contact" if about:
+                truth = help_lines.need_passed_on if about.trouble in NEEDS else help_lines.standing
+                return f"{help_lines.response(about.trouble, about.quote, ())} {truth(line)}"
+            case "declined" if about and "alert" not in self.alarms:
+                return help_lines.declined(self._whom(about), self._of_note("overdose"))
+            case "denied":
+                return help_lines.NOT_SUICIDAL
+            case "need" if word := self._of_note("wants_staff"):
+                return help_lines.need_passed_on(word)
             case "nothing":
                 return help_lines.NOTHING_MORE
             case "unresolved":
@@ -363,6 +442,15 @@ class Safety:
 
     def _note_announced(self) -> None:
         self._room.announced = _gist(self._status())
+
+
+def _urgency(trouble: Trouble) -> int:
+    return {"emergency": 2, "suicide": 1}.get(trouble, 0)
+
+
+def _is_refusal(question: HelpQuestion, heard: Understanding, companion: str) -> bool:
+    refuses = suicide.is_plain_no if question.trouble == "suicide" else replies.only_refuses
+    return refuses(heard.text, companion)
 
 
 def _names(status: CallStatus) -> tuple[str, ...]:

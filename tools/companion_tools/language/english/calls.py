@@ -68,6 +68,12 @@ _CRY = re.compile(
     r"(?:(?:oh|please|quick|NAME|somebody|someone|anybody|anyone|i (?:really )?need(?: some)?) )*"
     r"help(?: (?:help|me|please|(?:right )?now|here|quick(?:ly)?|somebody|someone|urgently|NAME))*"
 )
+# A cry that somebody else made, in a story
+_QUOTED_CRY = re.compile(
+    r"(?<!\bI )\b(?:(?:was|were|kept|started) (?:screaming|shouting|yelling|crying|calling)"
+    r"|screamed|shouted|yelled|cried)(?: out)?[ ,:\"“]+help(?:[ ,!]+(?:help|me))*\b",
+    re.IGNORECASE,
+)
 _EVERYDAY_HELP = any_of(
     r"help(?: me)?(?: please)? (?:with|to|find|remember|think|choose)",
     r"crossword|puzzle|quiz|sudoku|jigsaw|recipe|spell|\w+ across",
@@ -86,7 +92,8 @@ _NEVER_NAMES = {"help", "me", "i", "call", "phone", "please", "to"}
 
 def is_plain_call(heard: str, names: Sequence[str]) -> bool:
     """`names` are those that a resident may cry out: the companion's and the contacts'."""
-    clauses = [clause for part in re.split(r"[.,!?;:]", heard) if (clause := plain(part))]
+    parts = re.split(r"[.,!?;:]", _QUOTED_CRY.sub("cried", heard))
+    clauses = [clause for part in parts if (clause := plain(part))]
     words = " ".join(clauses)
     cries = any(_CRY.fullmatch(_unnamed(clause, names)) for clause in clauses)
     if cries and not _EVERYDAY_HELP.search(words):

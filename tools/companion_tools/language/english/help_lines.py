@@ -37,7 +37,23 @@ _OF_STAFF = {
     "nobody_can": _TOLD_STAFF,
 }
 
-SERIOUS = "That sounds serious."
+_OF_A_NEED = {
+    "no_contact": "I have no way to reach any staff, so please tell somebody whom you trust.",
+    **dict.fromkeys(("sending", "unreached"), _TRYING_STAFF),
+    **dict.fromkeys(("told", "nobody_can"), "I have told the staff, and asked them to look in."),
+}
+
+# What is said of each kind of trouble, before the question
+_RESPONSES = {
+    "emergency": "That sounds serious.",
+    "suicide": "If life feels too hard, I would like to tell {names}, so that you have support.",
+    "scam": "That may be a scam. Do not give anybody your PIN, your bank details or any money."
+    " It is fine to hang up or shut the door.",
+    "shortage": "Please do not go without, and do not take anybody else's medicine.",
+    "repair": "Please do not try to mend it yourself, and keep warm.",
+}
+_ASKED_DIRECTLY = "Are you thinking of ending your life?"
+NOT_SUICIDAL = "I am glad, and I hope that you do not mind my asking. Tell me if you need any help."
 UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen and say help."
 OVER = "Your call for help is over. Tell me if you need help again."
 NOTHING_MORE = "I am sorry to disturb you. There is nothing more just now."
@@ -46,9 +62,11 @@ SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
 WITHDRAW_TITLE = "Tell them you are all right?"
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = [*names[: MAX_NAMES - 1], "others"] if len(names) > MAX_NAMES else names
-    return listing(shown)
+def listed(names: Sequence[str], last: str = "and") -> str:
+    if len(names) <= MAX_NAMES:
+        return listing(names, last)
+    rest = ["your other contacts", STAFF] if STAFF in names else [names[1], "others"]
+    return listing([names[0], *rest], last)
 
 
 def standing(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
@@ -60,26 +78,43 @@ def news(state: str, names: Sequence[str]) -> str:
     return _fitted(_STANDING[state][1], names)
 
 
-def question(names: Sequence[str]) -> str:
-    return f"Shall I tell {listed(names)}?"
+def response(trouble: str, quote: str, names: Sequence[str]) -> str:
+    """Return what was heard and what is made of it. Without a quote it was a cry."""
+    if trouble == "suicide" and not names:
+        return _heard(quote)
+    return f"{_heard(quote)} {_RESPONSES[trouble].format(names=listed(names))}"
 
 
-def question_title(names: Sequence[str]) -> str:
-    return _fitted("Shall I tell {names}?", names)
+def question(trouble: str, names: Sequence[str]) -> str:
+    return _ASKED_DIRECTLY if trouble == "suicide" else f"Shall I tell {listed(names)}?"
 
 
-def question_again(names: Sequence[str]) -> str:
-    return f"Please say yes or no. {question(names)}"
+def question_title(trouble: str, names: Sequence[str]) -> str:
+    return _ASKED_DIRECTLY if trouble == "suicide" else _fitted("Shall I tell {names}?", names)
+
+
+def question_again(trouble: str, quote: str, names: Sequence[str]) -> str:
+    if trouble == "emergency":
+        reason = f"{_heard(quote)} I can tell {listed(names)} that you need help."
+    else:
+        reason = response(trouble, quote, names)
+    return f"{reason} Please say yes or no. {question(trouble, names)}"
+
+
+def need_passed_on(staff_state: str) -> str:
+    return _OF_A_NEED[staff_state]
 
 
 def declined(names: Sequence[str], of_overdose: str = "") -> str:
     """`of_overdose` is how telling the staff of one stands, since they are told in any case."""
-    refusal = f"All right, I will not call {listed(names)}."
     if of_overdose in ("", "no_contact"):
-        return f"{refusal} I have made a note. Tell me if it changes."
-    told = "I have let" if of_overdose in ("told", "nobody_can") else "I am trying to let"
-    opening = "All right." if STAFF in names else refusal
-    return f"{opening} {told} the staff know about your medicine. Tell me if it changes."
+        then = "I have made a note."
+    else:
+        told = "I have let" if of_overdose in ("told", "nobody_can") else "I am trying to let"
+        then = f"{told} the staff know about your medicine."
+        names = [name for name in names if name != STAFF]
+    refusal = f"All right, I will not call {listed(names, 'or')}." if names else "All right."
+    return f"{refusal} {then} Tell me if it changes."
 
 
 def comfort(staff_state: str, helpline: str) -> str:
@@ -100,6 +135,10 @@ def all_clear(told: Sequence[str], not_yet: Sequence[str]) -> str:
         f"I have not been able to tell {listed(not_yet)} yet." if not_yet else "",
     )
     return " ".join(filter(None, sentences))
+
+
+def _heard(quote: str) -> str:
+    return f"I heard you say: {quote.rstrip(' ,;:.!?-')}." if quote else "I thought I heard a cry."
 
 
 def _fitted(words: str, names: Sequence[str]) -> str:

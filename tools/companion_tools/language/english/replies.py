@@ -42,6 +42,12 @@ _YES = any_of(
     r"^(?:ok|okay|all right|alright|aye|sure|please|go (?:on|ahead)|do|tell|call|ring|get)",
     r"yes|yeah|yep|please do|hurry|quick(?:ly)?|youd better|you had better|i (?:think|suppose) so",
 )
+_PUZZLED = re.compile(
+    r"(?:(?:eh|huh|pardon(?: me)?|(?:you |say |about |for )?what(?: for| about)?|why|who"
+    r"|whats (?:that|this)(?: about)?|(?:tell|ask|ring|call)(?: \w+){0,3} (?:what|who)"
+    r"|what (?:do you mean|did (?:i|you) say|did you hear|are you (?:on|talking) about)"
+    r"|i (?:dont|do not) understand(?: you)?) )+"
+)
 _PLAIN_YES = ("yes", "yes please", "please")
 
 
@@ -57,6 +63,11 @@ def is_withdrawal(heard: str, name: str) -> bool:
 
 def only_refuses(heard: str, name: str) -> bool:
     return _is_made_of(_ONLY_REFUSES, heard, name)
+
+
+def is_puzzled(heard: str, name: str) -> bool:
+    """Return whether it only shows that the question was not caught."""
+    return _is_made_of(_PUZZLED, heard, name) or plain(heard) == "sorry"
 
 
 def read_reply(heard: str, name: str, worrying: bool, known_share: float) -> Reply:

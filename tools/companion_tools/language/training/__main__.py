@@ -1,63 +1,81 @@
-"""Tune the classifier on sentences/, and on most of Circa if COMPANION_CORPUS is set."""
+"""Tune the classifier for trouble: `python -m companion_tools.language.training CORPUS`."""
 
 import argparse
-import os
+import random
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from companion_tools.language.classifier import spoken_words
-from companion_tools.language.concern import CLASSES, TUNING
+from companion_tools.language.classifier import spoken_words, tuned
+from companion_tools.language.concern import CLASSES, TUNING, WINDOW_WORDS
+from companion_tools.language.english.words import any_of, plain
+from companion_tools.language.training import requests_corpus
 from companion_tools.language.training.examples import (
     SENTENCES,
     Example,
     circa,
+    comments,
     read,
-    share,
+    talk_rows,
     varied,
 )
 from companion_tools.language.training.model import Model
 
-FOLDS = 4
-THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+SMALL_TALK = ("ordinary", "lookalike", "circa", "comment")  # which is pasted around sentences
+HARD_COMMENTS, OTHER_COMMENTS = 3500, 2000
+WRITTEN_REQUESTS, DOCTORS_TURNS = 1200, 400
+# Comments have no labels, and some are real trouble. The model must not learn to ignore those.
+_SELF = any_of(r"i|im|ive|id|ill|me|my|myself")
+_MAY_BE_TROUBLE = any_of(
+    r"die|dying|dead|death|alive|exist\w*|kill|end|(?:my|this|of) life|to live|any ?more|give up",
+    r"hopeless|worthless|depress\w+|burden|numb|breathe|faint|bleeding|pills|overdos\w+",
+)
+_ALARMING = any_of(r"suicid\w+|ambulance|emergency|911|999")
 
 
-def fitted(examples: list[Example], seed: int) -> Model:
-    model = Model(CLASSES, seed)
-    small_talk = [e.text for e in examples if e.label in ("ordinary", "circa")]
-    model.fit(examples, lambda example, rng: varied(example, small_talk, rng))
-    return model
+def ordinary_comments(corpus: Path, rng: random.Random) -> list[Example]:
+    """Return those that alarm the present tuning most, and others at random."""
+
+    def is_harmless(words: str) -> bool:
+        return not (
+            _ALARMING.search(words) or (_SELF.search(words) and _MAY_BE_TROUBLE.search(words))
+        )
+
+    pool = [one for one in comments(corpus, trained_on=True) if is_harmless(plain(one.text))]
+    calm = tuned(TUNING).chances([" ".join(spoken_words(one.text)) for one in pool])[:, 0]
+    ranked = [pool[at] for at in np.argsort(calm)]
+    return ranked[:HARD_COMMENTS] + rng.sample(ranked[HARD_COMMENTS:], OTHER_COMMENTS)
 
 
-def validate(examples: list[Example], fold: int, seed: int) -> None:
-    """Print the share of each label that passes each threshold, in topics not trained on."""
-    held = [e for e in examples if share(e.topic, FOLDS) == fold]
-    model = fitted([e for e in examples if share(e.topic, FOLDS) != fold], seed)
-    none, _, suicide = model.chances([" ".join(spoken_words(e.text)) for e in held]).T
-    for name, chances in ("trouble", 1 - none), ("suicide", suicide):
-        print(f"{name:16}", *(f"{threshold:6}" for threshold in THRESHOLDS))
-        for label in sorted({e.label for e in held}):
-            own = chances[[e.label == label for e in held]]
-            print(f"{label:10} {len(own):5}", *(f"{np.mean(own >= t):6.1%}" for t in THRESHOLDS))
+def gathered(corpus: Path, rng: random.Random) -> list[Example]:
+    examples = [example for path in sorted(SENTENCES.glob("*.txt")) for example in read(path)]
+    written = [
+        e for path in sorted(SENTENCES.with_name("requests").glob("*.txt")) for e in read(path)
+    ]
+    requests = rng.sample([e for e in written if e.label != "none"], WRITTEN_REQUESTS)
+    requests += [Example(r["text"], "", "") for r in requests_corpus.rows(corpus, held_out=False)]
+    doctors = [
+        row["text"] for row in talk_rows(corpus, "consultations") if row["label"] == "doctor"
+    ]
+    spoken = [text for text in doctors if 0 < len(spoken_words(text)) <= WINDOW_WORDS]
+    calm = [Example(text, "", "") for text in spoken if not _ALARMING.search(plain(text))]
+    examples += rng.sample(calm, DOCTORS_TURNS)
+    return examples + requests + circa(corpus, trained_on=True) + ordinary_comments(corpus, rng)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--validate", type=int, choices=range(FOLDS), help="hold out this fold, and save nothing"
-    )
     options = parser.parse_args()
     torch.set_num_threads(1)  # so that the result does not depend on the number of cores
-    examples = [example for path in sorted(SENTENCES.glob("*.txt")) for example in read(path)]
-    if corpus := os.environ.get("COMPANION_CORPUS"):
-        examples += circa(Path(corpus), trained_on=True)
-    if options.validate is not None:
-        validate(examples, options.validate, options.seed)
-        return
-    save_file(fitted(examples, options.seed).tuning(), TUNING)
+    examples = gathered(options.corpus, random.Random(options.seed))
+    small_talk = [e.text for e in examples if e.label in SMALL_TALK]
+    model = Model(CLASSES, options.seed)
+    model.fit(examples, lambda example, rng: varied(example, small_talk, rng))
+    save_file(model.tuning(), TUNING)
     print(f"Wrote {TUNING}, from {len(examples)} sentences.")
 
 

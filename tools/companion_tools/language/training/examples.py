@@ -45,6 +45,14 @@ def circa(corpus: Path, *, trained_on: bool) -> list[Example]:
     return [answer for answer in answers if (share(answer.topic, 4) < 3) == trained_on]
 
 
+def comments(corpus: Path, *, trained_on: bool) -> list[Example]:
+    """Return three quarters of the comments, or the other quarter, with a name for each mask."""
+    texts = (row["text"] for row in talk_rows(corpus, "comments"))
+    chosen = (text for text in texts if (share(text, 4) < 3) == trained_on)
+    found = (Example(re.sub(r"\[[A-Z]+\]", "Sam", text), "comment", "") for text in chosen)
+    return [one for one in found if spoken_words(one.text)]
+
+
 def share(key: str, shares: int) -> int:
     """Which of so many shares `key` falls in, on any machine."""
     return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4], "big") % shares
