@@ -50,7 +50,8 @@ class Server:
             FROM_CLIENT.validate_python(event)
             if self.refuses and self.refuses in frame:
                 await send("error", error={"type": "invalid_request_error", "message": "Unknown"})
-                return await socket.wait_closed()
+                await socket.wait_closed()
+                return
             if self.error:
                 await send(
                     "error", error={"type": "error", "code": self.error, "message": "secret"}

@@ -70,7 +70,6 @@ def touch(page, x, y):
 def test_a_spoken_conversation_with_a_reply_interrupted(chromium, talk, provider):
     never = threading.Event()
     provider.transcripts = ["Good morning to you."]
-    provider.replies = ["How did you sleep?"]
     provider.verdicts = [True]
     with visit(chromium, talk.url, ["microphone"]) as page:
         played = []
@@ -84,11 +83,11 @@ def test_a_spoken_conversation_with_a_reply_interrupted(chromium, talk, provider
         expect(page.locator("#screen img")).not_to_have_attribute("src", dark)
         expect(page.locator("#advice")).to_contain_text("Speak now")
         expect(last(page, "heard")).to_have_text("Good morning to you.")
-        expect(last(page, "said")).to_contain_text("How did you sleep?")
+        expect(last(page, "said")).to_contain_text("How did you sleep last night?")
 
-        provider.transcripts, provider.replies = ["I slept <b>well</b>."], [[LONG_REPLY, never]]
+        provider.transcripts, provider.replies = ["I slept <i>well</i>."], [[LONG_REPLY, never]]
         provider.seconds_per_char = 0.1
-        expect(page.locator("#turns .heard").last).to_have_text("I slept <b>well</b>.")
+        expect(page.locator("#turns .heard").last).to_have_text("I slept <i>well</i>.")
         expect_state(page, "SPEAKING")
         expect(last(page, "said")).to_contain_text("Good.")
         button(page, "Stop using my microphone").click()

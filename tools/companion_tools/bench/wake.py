@@ -23,7 +23,10 @@ from companion_tools.wake.training.takes import of_phrase
 Listener = Callable[[Samples], tuple[int, int]]  # how many candidates, and how many wakes
 
 WORDS = "alexa", "jarvis"
-NEAR_MISSES = "Hello Robbie", "Hello Robert", "Hello Bobby", "Hello Ruby", "Hello Colin"
+NEAR_MISSES = {
+    "Hello Robbie": ["Robbie"],
+    "Hello, and another name": ["Robert", "Bobby", "Ruby", "Colin", "Roger"],
+}
 _IN_ONE_BREATH = ["what day is it?", "I have fallen.", "please.", "are you there?", "it hurts."]
 
 
@@ -72,16 +75,19 @@ def _takes(folder: Path, phrase: str) -> dict[str, list[Samples]]:
         paths = sorted((folder / "wake" / phrase).iterdir())[1::2]
         return {phrase: [read_wav(path) for path in paths]}
     if phrase in NEAR_MISSES:
-        return {f"near miss, {phrase}": _synthesized(phrase, ["", "", *_IN_ONE_BREATH[:1]])}
+        names, count = NEAR_MISSES[phrase], 50 // len(NEAR_MISSES[phrase])
+        endings = ["", "", _IN_ONE_BREATH[0]]
+        takes = [take for name in names for take in _synthesized(f"Hello {name}", endings, count)]
+        return {f"near miss: {phrase}": takes}
     return {
         phrase: _synthesized(phrase, [""]),
         f"{phrase}...": _synthesized(phrase, _IN_ONE_BREATH),
     }
 
 
-def _synthesized(phrase: str, endings: list[str]) -> list[Samples]:
+def _synthesized(phrase: str, endings: list[str], count: int = 50) -> list[Samples]:
     rng = np.random.default_rng(1)
-    sounds = (of_phrase(rng, phrase, endings[at % len(endings)]) for at in range(50))
+    sounds = (of_phrase(rng, phrase, endings[at % len(endings)]) for at in range(count))
     return [(sound * 8000 / np.abs(sound).max()).astype(np.int16) for sound in sounds]
 
 

@@ -37,6 +37,7 @@ _CREDIT = re.compile(
     r"|(?:sous titr|untertitel|subt[ií]tulos|sottotitoli|ondertitel|legendas|napisy).*"
     r"|gracias por ver.*|merci d'avoir regardé.*|.*fürs zuschauen|obrigad. por assistir.*"
 )
+_SOME_NAME = re.compile(r"\w,? [A-Z][a-z]|\b(?i:tell|ask|let|ring|call|phone|text|message)")
 _NO_NAME = re.compile(r"\b(?:them|him|her|me|to|so|some|time|help|hurts?|f[ae]ll\w*|pain)\b")
 _NOISE = re.compile(r"(?:(?:you|ahem|a?choo|pf+t?) ?)+")
 _STOCK = re.compile(
@@ -109,6 +110,11 @@ def without_hint(text: str, names: Sequence[str]) -> str:
 
 def named(text: str, names: Sequence[str]) -> bool:
     return bool(re.search(rf"(?i)\b(?:{_any_name(names)})\b", text))
+
+
+def may_misspell(text: str, names: Sequence[str]) -> bool:
+    """Return whether it seems to name somebody, but has none of the names."""
+    return bool(names and " " in text and _SOME_NAME.search(text) and not named(text, names))
 
 
 def respelt(text: str, prompted: str, names: Sequence[str]) -> str:

@@ -103,7 +103,7 @@ def _yes_or_no(answer: str, question: str) -> bool | None:
     of_a_deed = bool(_IS_DONE.match(plain(question)))
     done, to_come = of_a_deed and _DONE.search(words), of_a_deed and _TO_COME.search(words)
     food = _A_MEAL.search(plain(question)) and _FOOD.search(words)
-    done = done or (food and not _BESIDE_FOOD.sub("", _FOOD.sub("", words)).strip())
+    done = done or (not _BESIDE_FOOD.sub("", _FOOD.sub("", words)).strip() and food)
     if _YES.match(words):
         return None if to_come or _HEDGED.search(words) or _NEGATION.search(words) else True
     # "No need to ask" and "Never miss it" only begin like a no.

@@ -127,7 +127,7 @@ class WhisperAsr:
             return ""
         text = transcripts.believed(reading.text)
         # A prompt makes Whisper hear its words in any noise, so it may only correct a spelling.
-        if names and len(text.split()) > 1 and not transcripts.named(text, names):
+        if transcripts.may_misspell(text, names):
             _raise_if(stopped)
             prompted = self._decode(reading.encoded, len(samples), transcripts.hint(names))
             return transcripts.respelt(text, prompted.text, names)
