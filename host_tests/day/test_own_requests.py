@@ -96,6 +96,17 @@ async def test_it_calls_her_as_she_asks_and_contacts_still_get_her_name(rig, uni
     assert rig.change(residents.find, "Ada").preferred_name == "Mrs Byron"
 
 
+async def test_her_name_holds_until_it_is_stored(rig, unit, monkeypatch):
+    change = residents.change
+    monkeypatch.setattr(residents, "change", lambda *_, **__: None)
+    await said(rig, unit, "Call me Mrs Byron.", "Yes.")
+    rig.change(change, rig.resident, volume=9)
+    await unit.expect("settings", lambda message: message["settings"].get("volume") == 9)
+    await afresh(unit)
+    await said(rig, unit, "I like roses.")
+    assert "Their name is Mrs Byron" in rig.llm.prompt
+
+
 async def test_a_misheard_name_is_corrected_or_dropped(rig, unit):
     assert "Mrs Bryan from" in await said(rig, unit, "Call me Mrs Byron.", "No, Mrs Bryan.")
     assert await said(rig, unit, "No, thank you.") == day_lines.NEVER_MIND

@@ -57,6 +57,7 @@ class Room:
     ) -> None:
         self.link, self.buffer_samples, self.home = link, buffer_samples, home
         self._store, self._journal = store, journal
+        self._stored_name = home.preferred_name
         self.rate = home.speech_rate or 1.0
         self.volume: int = home.volume or DEFAULTS["volume"]
         self.patience_ms: int = home.patience_ms or DEFAULTS["patience_ms"]
@@ -76,7 +77,8 @@ class Room:
 
     def reconnect(self, link: Sender, home: Home) -> None:
         """What was sent last may have been lost with the old link."""
-        self.link, self.home, self._shown, self._rest = link, home, {}, {"note": ""}
+        self.link, self._shown, self._rest = link, {}, {"note": ""}
+        self.home = self._with_her_name(home)
 
     def for_another(self, home: Home) -> "Room":
         """Return a room for the unit's next resident, which knows only of the unit."""
@@ -102,10 +104,16 @@ class Room:
             self.link.send("settings", settings=settings)
 
     def update(self, home: Home) -> None:
-        before, self.home = self.home, home
+        before, self.home = self.home, self._with_her_name(home)
         self.push_settings(before)
         if home.speech_rate != before.speech_rate:
             self.rate = home.speech_rate or 1.0
+
+    def _with_her_name(self, home: Home) -> Home:
+        """Keep a name that she has just chosen, since `home` may be from before it was stored."""
+        before, self._stored_name = self._stored_name, home.preferred_name
+        unchanged = before == home.preferred_name
+        return home._replace(preferred_name=self.home.preferred_name) if unchanged else home
 
     async def refresh(self) -> bool:
         """Have the agenda hold all that was written so far. False if the database is away."""
