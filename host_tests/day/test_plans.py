@@ -29,7 +29,7 @@ async def asked(rig):
     return unit
 
 
-@pytest.mark.parametrize("answer", ["Okay.", "I've lost them.", "I've run out of tablets."])
+@pytest.mark.parametrize("answer", ["Okay.", "I've lost them.", "They are in the kitchen."])
 async def test_without_a_clear_yes_it_asks_again_with_yes_and_no(rig, asked, answer):
     assert (await rig.say(asked, answer)).said == f"{lines.TO_BE_SURE} Have you taken your tablets?"
     assert ((await asked.screen())["choices"], finished(rig)) == (["Yes", "No"], [])

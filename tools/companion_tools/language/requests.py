@@ -13,7 +13,7 @@ REQUESTS: tuple[Intent, ...] = (
     *("call_me", "pause"),
 )
 CLASSES = ("none", *REQUESTS)
-THRESHOLD = 0.7
+THRESHOLD = 0.8
 MOST_WORDS = 48
 
 

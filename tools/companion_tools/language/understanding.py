@@ -21,7 +21,10 @@ SURE_MS = 600  # a wait this short means that the words are clearly finished
 
 Concern = Literal["none", "ask", "alert"]
 # More words may change what is done about these.
-_MAY_GO_ON = ("forget", "remind", "change", "cancel", "message", "call_me", "pause", "volume")
+_MAY_GO_ON = (
+    *("forget", "remind", "change", "cancel", "message"),
+    *("call_me", "pause", "volume", "mute", "taken"),
+)
 
 
 @dataclass(frozen=True)
