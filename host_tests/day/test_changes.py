@@ -15,11 +15,11 @@ pytestmark = pytest.mark.slow
 DOSE = "It is time for your tablets"
 TABLETS = "Remind me every day at nine to take my tablets."
 INTENTS = {
-    "remind": "Remind|Set|Wake",
+    "remind": "Remind|Set a|Wake",
     "cancel": "Cancel|Don't",
     "reminders": "How long|What reminders",
     "agenda": "What|When",
-    "change": "Change|Move|Add|Take|Increase|Decrease|Pause|Resume|Snooze|Make|Bring",
+    "change": "Change|Move|Add|Take|Increase|Decrease|Pause|Resume|Snooze|Make|Bring|Set",
 }
 
 
@@ -134,6 +134,24 @@ def test_a_timer_is_made_longer_or_shorter(world, words, rings):
 def test_a_bare_number_is_a_timers_length_and_no_time_of_day(world):
     assert say(world, "Set a timer for ten.") == "For how long?"
     assert say(world, "Set a timer.", "Fifty.", "No, fifteen.") == "Your timer has 15 minutes left."
+
+
+@pytest.mark.parametrize(
+    ("had", "words", "rings"),
+    [
+        ("Remind me at four to ring Sue.", "Set the timer to 20 minutes.", ["Tue 09:10"]),
+        (TABLETS, "Set my alarm for ten.", ["Tue 10:00"]),
+        (TABLETS, "Set my alarm to ten.", ["Tue 10:00"]),
+        (TABLETS, "Set my tablet alarm to ten.", []),
+        ("Wake me at ten.", "Set the timer to 20 minutes.", ["Tue 09:10", "Tue 10:00"]),
+        ("Set a timer for ten minutes.", "Set my alarm for ten.", ["Tue 09:00", "Tue 10:00"]),
+        ("Set a timer for ten minutes.", "Set the timer to 20 minutes.", ["Tue 09:10"]),
+    ],
+)
+def test_setting_the_timer_or_alarm_makes_one_only_if_she_has_none(world, had, words, rings):
+    say(world, had)
+    say(world, words)
+    assert sounded(world, "10:05", "your timer.") == rings
 
 
 def test_a_paused_timer_keeps_what_it_had_left(world):

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
-from companion_tools.language.english.time_phrases import DAWN, When
+from companion_tools.language.english.time_phrases import DAWN, When, next_weekday
 
 AWAKE = range(7, 23)  # hours
 WAKING_UP = range(4, 12)
@@ -24,7 +24,7 @@ class Due(NamedTuple):
 
 def decide(when: When, now: datetime, to_wake: bool = False) -> Due | None:
     """Return what may be set, or None if it must be asked for or refused. `now` is on her clock."""
-    if when.odd_repeat or when.unsure_day or when.unsure_clock:
+    if when.odd_repeat or when.unsure:
         return None
     if when.after:
         return Due(later(now, when.after))
@@ -50,14 +50,17 @@ def decide(when: When, now: datetime, to_wake: bool = False) -> Due | None:
 
 def day_of(when: When, today: date) -> date | None:
     """Return the day that was named, if one was."""
-    if when.weekday is None:
-        return when.day
-    return today + timedelta((when.weekday - today.weekday()) % 7)
+    return when.day if when.weekday is None else next_weekday(when.weekday, today)
 
 
 def later(at: datetime, length: timedelta) -> datetime:
     """Return the moment that much later, even if the clocks change meanwhile."""
     return (at.astimezone(UTC) + length).astimezone(at.tzinfo)
+
+
+def as_said(at: datetime, day: date | None = None) -> When:
+    """Return the time of day of `at`, as if she had said it."""
+    return When(clock=at.time(), half="am" if at.hour < 12 else "pm", day=day)
 
 
 def nearest_half(clock: time, to: time) -> str:
@@ -75,6 +78,7 @@ def _is_next_day(when: When, clock: time) -> bool:
 
 
 def _first(when: When, now: datetime, to_wake: bool) -> datetime | None:
+    """Return the first time that it may mean, choosing am or pm if she did not say which."""
     if when.clock is None:
         return None
     hour = when.clock.hour % 12
@@ -109,7 +113,7 @@ def _days(when: When, now: datetime) -> list[date]:
     if when.day and not when.every:
         return [start + timedelta(days) for days in (first, 0, 7 * bool(when.weeks))]
     if when.weekday is not None and when.every:  # "every day from Monday"
-        start, first = start + timedelta((when.weekday - start.weekday()) % 7), 0
+        start, first = next_weekday(when.weekday, start), 0
     wanted = when.every or (range(7) if when.weekday is None else [when.weekday])
     coming = (start + timedelta(days) for days in range(first, 8))
     return [day for day in coming if day.weekday() in wanted]

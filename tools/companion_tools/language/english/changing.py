@@ -24,13 +24,8 @@ _COMMON = any_of(
 )
 _GENERAL = {"appointment", "meeting", "event", "visit"}
 _ALIKE = dict.fromkeys(("pill", "medicine", "medication", "med"), "tablet")
-_ALIKE |= {
-    "dr": "doctor",
-    "gp": "doctor",
-    "phone": "ring",
-    "haircut": "hair",
-    "hairdresser": "hair",
-}
+_ALIKE |= {"dr": "doctor", "gp": "doctor", "phone": "ring"}
+_ALIKE |= {"haircut": "hair", "hairdresser": "hair"}
 _NOUNS = {
     "timer": any_of(r"timers?|countdown"),
     "alarm": any_of(r"alarms?|wak(?:e|ing)|get me up"),
@@ -48,15 +43,15 @@ _EVERY_ONE = any_of(r"all|every(?:thing| 1| reminder)|the lot|both")
 class Which(NamedTuple):
     """What she said of the reminder that she means."""
 
-    when: When
-    noun: str  # timer, alarm, reminder or nothing
-    words: frozenset[str]  # which may be of its subject
-    named: bool  # some of them certainly are
-    every_one: bool
+    when: When = When()
+    noun: str = ""  # timer, alarm, reminder or nothing
+    words: frozenset[str] = frozenset()  # which may be of its subject
+    named: bool = False  # some of them certainly are
+    every_one: bool = False
 
 
 class Change(NamedTuple):
-    which: Which
+    which: Which = Which()
     how: Literal["move", "snooze", "pause", "resume", "restart", "reword"] = "move"
     to: When = When()
     by: timedelta | None = None  # below zero for sooner
@@ -101,7 +96,6 @@ _BY = (
     rf"\b(?:back|forward|another|an extra) {LENGTH}",
     rf"\b(?:extend|delay|postpone|shorten)\b.* {LENGTH}",
 )
-_MORE = re.compile(r"(?i)\b(\d+) (?:more|extra) (?=min|hour|sec)")
 _REWORDED = re.compile(r"(?i)(.*?)\b(?:(?:to|should|it) (?:say|read)s?|^no,?(?= to | about )) (.+)")
 _INSTEAD_OF = re.compile(r"(?i)\b(?:not|instead of|rather than) ")
 _LEADS_TO_NEW = re.compile(r"(?i)\b(?:to|until|till|make (?:it|that)|meant|said|be) (?:be )?")
@@ -109,7 +103,7 @@ _LEADS_TO_NEW = re.compile(r"(?i)\b(?:to|until|till|make (?:it|that)|meant|said|
 
 def change(heard: str, now: datetime) -> Change:
     """Return what she asks for. If its time is empty or unsure, that must be asked for."""
-    text = _MORE.sub(r"another \1 ", spoken_times.digits(heard))
+    text = _in_figures(heard)
     words = plain(text)
     verb = re.sub(r"\b(?:reminder|alarm|timer)s? (?:to|about) .*", "", words)  # not its subject
     if re.search(r"\b(?:resume|unpause|continue|carry on|back on)\b", verb):
@@ -122,9 +116,8 @@ def change(heard: str, now: datetime) -> Change:
         return Change(which(text[: ends.start()] if ends else text, now), "pause", when)
     moves = re.search(r"(?:min|hour)\w* later|timer", words)
     if _AGAIN.search(words) and not moves and (to := snooze(heard, now)):
-        return Change(
-            which(_NOUNS["reminder"].sub("", words), now)._replace(when=When()), "snooze", to
-        )
+        meant = which(_NOUNS["reminder"].sub("", words), now)
+        return Change(meant._replace(when=When()), "snooze", to)
     how: Literal["move", "snooze"] = "snooze" if "snooze" in words else "move"
     rules = (rf"\bfor {LENGTH}", *_BY) if how == "snooze" else _BY
     if found := next(filter(None, (re.search(rule, text, re.IGNORECASE) for rule in rules)), None):
@@ -132,21 +125,14 @@ def change(heard: str, now: datetime) -> Change:
         by = length_of(found["length"]) * (-1 if _SOONER.search(words) else 1)
         meant = which(re.sub(r"(?i)later|earlier|sooner|extra|another", "", rest), now)
         return Change(meant, how, by=by)
-    if both := _not_this_but_that(text, now):
+    if both := _not_this_but_that(text, now) or _ending_in_a_time(text, now):
         return Change(which(both[0], now), how, both[1])
-    # In "change my alarm at five to six", five is the old time.
-    starts = [0, *(found.end() for found in _LEADS_TO_NEW.finditer(text))]
-    if not re.search(r"\b(?:change|move|alter)\b", words):
-        starts += [word.start() for word in re.finditer(r"\b\w", text)]
-    for start in starts:
-        if to := only_a_time(text[start:], now):
-            return Change(which(re.sub(r"(?i)\bfrom\b", "at", text[:start]), now), how, to)
     if (found := _REWORDED.match(text)) and (subject := reminding.subject_of(found[2])):
         return Change(which(found[1], now), "reword", subject=subject)
     return Change(which(text, now), how, When(after=SNOOZE) if how == "snooze" else When())
 
 
-def only_a_time(text: str, now: datetime) -> When | None:
+def _only_a_time(text: str, now: datetime) -> When | None:
     """Return the time that a text with `digits` gives, if it says nothing else."""
     when, rest = spoken_times.read(text, now)
     return when if when != When() and _is_made_of(_PADDING, rest) else None
@@ -154,7 +140,7 @@ def only_a_time(text: str, now: datetime) -> When | None:
 
 def snooze(heard: str, now: datetime) -> When | None:
     """Return until when, if the words only put off a reminder that has just sounded."""
-    text = _MORE.sub(r"another \1 ", spoken_times.digits(heard))
+    text = _in_figures(heard)
     when, rest = spoken_times.read(re.sub(r"(?i)\b(?:later|until|till)\b", "for", text), now)
     asks = any_of(_PUTS_OFF).search(plain(text))
     if not _is_made_of(f"{_PADDING}|{_PUTS_OFF}|{_WITH_IT}", rest):
@@ -170,6 +156,14 @@ def is_again(heard: str, now: datetime) -> bool:
     return bool(re.search(r"\b(?:again|snooze)\b", plain(heard)) and snooze(heard, now))
 
 
+def as_new(heard: str, now: datetime) -> reminding.Wish | None:
+    """Return what "Set the timer to 20 minutes" asks for, of somebody who has no timer."""
+    if not re.search(r"\bset (?:\w+ ){0,3}(?:timer|alarm)\b", plain(heard)):
+        return None
+    text = re.sub(r"(?i)\b(timer|alarm) to (?=\d)", r"\1 for ", spoken_times.digits(heard))
+    return reminding.wish(text, now)
+
+
 def asks_how_long(heard: str) -> bool:
     return bool(re.search(r"\bhow (?:long|much)|\b(?:left|remaining|to go)\b", plain(heard)))
 
@@ -180,7 +174,7 @@ def correction(heard: str, now: datetime) -> Change | None:
         r"no|(?:thats|that is) (?:wrong|not (?:right|it|what i said))|(?:cancel|forget) (?:it|that)"
     )
     if _is_made_of(f"{wrong}|oh|sorry|robin|please", heard):
-        return Change(which("", now)) if any_of(wrong).search(plain(heard)) else None
+        return Change() if any_of(wrong).search(plain(heard)) else None
     mends = rf"{wrong}|not|(?:make|change|move) (?:it|that)|i (?:said|meant)|actually|instead|sorry"
     wanted, text = change(heard, now), spoken_times.digits(heard)
     if wanted.how == "reword" and not wanted.which.words:
@@ -198,10 +192,27 @@ def _not_this_but_that(text: str, now: datetime) -> tuple[str, When] | None:
     for count in range(1, 7):
         old, rest = " ".join(words[:count]), f"{before} {' '.join(words[count:])}"
         new, subject = spoken_times.read(rest, now)
-        sure = not (new.unsure_clock or new.unsure_day or re.search(r"\b[ap]m\b", subject))
-        if only_a_time(old, now) and new != When() and sure:
+        sure = not (new.unsure or re.search(r"\b[ap]m\b", subject))
+        if _only_a_time(old, now) and new != When() and sure:
             return f"{old} {subject}", new
     return None
+
+
+def _ending_in_a_time(text: str, now: datetime) -> tuple[str, When] | None:
+    """Return the words for the old one and the new time, of "change my alarm at five to six"."""
+    starts = [0, *(found.end() for found in _LEADS_TO_NEW.finditer(text))]
+    if not re.search(r"\b(?:change|move|alter)\b", plain(text)):
+        starts += [word.start() for word in re.finditer(r"\b\w", text)]
+    for start in starts:
+        if to := _only_a_time(text[start:], now):
+            return re.sub(r"(?i)\bfrom\b", "at", text[:start]), to
+    return None
+
+
+def _in_figures(heard: str) -> str:
+    """Return it with `digits`, and with "another 5 minutes" for "five more minutes"."""
+    more = r"(?i)\b(\d+) (?:more|extra) (?=min|hour|sec)"
+    return re.sub(more, r"another \1 ", spoken_times.digits(heard))
 
 
 def _is_made_of(phrases: str, text: str) -> bool:

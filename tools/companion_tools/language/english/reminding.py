@@ -37,6 +37,11 @@ _LINK = re.compile(
 _YOURS = {"i": "you", "me": "you", "my": "your", "mine": "yours", "myself": "yourself"}
 _YOURS |= {"i'm": "you're", "i've": "you've", "i'll": "you'll", "i'd": "you'd", "our": "your"}
 _YOURS |= {"i am": "you are", "i was": "you were", "we": "you"}
+_MINE = re.compile(rf"(?i)\b(?:{'|'.join(sorted(_YOURS, key=len, reverse=True))})\b")
+_NO_SUBJECT = re.compile(
+    r"|it|that|this|then|again|something|do it"
+    r"|alarm|notification|go off|ring|sound|wake me(?: up)?|be set"
+)
 _AS_WORDS = {"1": "one", "1st": "first", "2nd": "second"}
 
 
@@ -45,6 +50,10 @@ class Wish(NamedTuple):
     subject: str  # in the companion's mouth: "to ring your sister", "the bins", or nothing
     timer: bool  # or an alarm, which needs no subject
     to_wake: bool
+
+    @property
+    def counts_down(self) -> bool:
+        return self.timer and not self.to_wake
 
 
 def wish(heard: str, now: datetime) -> Wish:
@@ -59,7 +68,7 @@ def wish(heard: str, now: datetime) -> Wish:
     subject = _subject(rest[asks.end() :], linked=timer) if asks else ""
     if asks and not (subject or timer):  # "The nurse is coming, so remind me at four"
         subject = _subject(re.sub(r"[^,.;]*$", "", rest[: asks.start()]), fewest_words=3)
-    if when.unsure_day or when.unsure_clock:  # what was not understood is no part of it
+    if when.unsure:  # what was not understood is no part of it
         subject = re.sub(r"^(?!(?:to|that|about) ).*?(?=\b(?:to|that|about) |$)", "", subject)
     for number, word in _AS_WORDS.items():
         if not re.search(rf"\b{number}\b", heard):
@@ -75,7 +84,7 @@ def bare_number(heard: str) -> int:
 
 
 def subject_of(answer: str) -> str:
-    """From an answer to "What shall I remind you about?"."""
+    """Return the subject in an answer to "What shall I remind you about?"."""
     return _subject(_REMINDS.split(answer)[-1])
 
 
@@ -85,26 +94,13 @@ def _subject(words: str, linked: bool = False, fewest_words: int = 1) -> str:
     lead_in = _LINK.match(words)
     assert lead_in
     link, words = (lead_in["link"] or "").lower(), words[lead_in.end() :]
-    empty = plain(words) in ("", "it", "that", "this", "then", "again", "something", "do it")
-    empty = empty or bool(
-        re.fullmatch(
-            r"(?:alarm|notification|go off|ring|sound|wake me(?: up)?|be set)", plain(words)
-        )
-    )
-    if (
-        empty
-        or words.startswith("when ")
-        or (linked and not link)
-        or len(words.split()) < fewest_words
-    ):
+    empty = _NO_SUBJECT.fullmatch(plain(words)) or words.startswith("when ")
+    if empty or (linked and not link) or len(words.split()) < fewest_words:
         return ""
-    pronoun = "|".join(sorted(_YOURS, key=len, reverse=True))
-    words = re.sub(rf"(?i)\b(?:{pronoun})\b", lambda found: _YOURS[found[0].lower()], words)
+    words = _MINE.sub(lambda found: _YOURS[found[0].lower()], words)
     return f"{'about' if link in ('of', 'for', 'called', 'named') else link} {words}".strip()
 
 
 def _tidy(words: str) -> str:
-    words = re.sub(r"(?: ?,)+", ",", " ".join(words.split()))
-    return re.sub(r"(?: (?:so|and|at|for|because|when|that's))*$", "", words.strip(" ,:-")).strip(
-        ","
-    )
+    words = re.sub(r"(?: ?,)+", ",", " ".join(words.split())).strip(" ,:-")
+    return re.sub(r"(?: (?:so|and|at|for|because|when|that's))*$", "", words).strip(",")

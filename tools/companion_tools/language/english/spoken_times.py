@@ -5,7 +5,7 @@ Each phrase is used, or plainly belongs to the subject, or leaves the day or the
 
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from companion_tools.language.english.time_phrases import (
     GRAMMAR,
@@ -13,6 +13,7 @@ from companion_tools.language.english.time_phrases import (
     Phrase,
     When,
     digits,
+    next_weekday,
     phrases,
 )
 from companion_tools.language.english.words import any_of
@@ -25,7 +26,7 @@ _DAYS = ("day", "week", "day?")
 _PADDING = re.compile(
     r"(?:\W|\b(?:please|me|us|up|for|an?|the|my|new|set|again|just|and|but|or|no|um|er|robin|i|you"
     r"|need|want|can|could|would|will|alarm|timer|reminder|notification|on(?= +$)|on the dot"
-    r"|(?:to|that|which) (?:go(?:es)? off|ring|sound|wake|remind)(?= me| +$| *$))\b)*"
+    r"|(?:to|that|which) (?:go(?:es)? off|ring|sound|wake|remind)(?= me| *$))\b)*"
 )
 _MORE = re.compile(r"\b(?:and|then)(?:,? (?:again|then|also|another|an?|the|1|2nd|alarm|set))* $")
 _NAMES = re.compile(rf" (?!(?:{GRAMMAR}|alarms?|timers?|reminders?|calendar|diary)\b)[a-z]")
@@ -61,7 +62,7 @@ def read(
         if (part := reading.meaning(phrase)) is None:
             continue
         parts.append(part)
-        if not (request and (reading.is_kept(phrase) or part.unsure_day or part.unsure_clock)):
+        if not (request and (reading.is_kept(phrase) or part.unsure)):
             rest = _blanked(rest, phrase)
     when = _completed(_merged([*parts, reading.doubts()]), now)
     hints = [half for half, words in _HINTS.items() if words.search(text.lower())]
@@ -82,8 +83,9 @@ class _Reading:
     ) -> None:
         self._text = "".join(letter.lower()[0] for letter in text)
         self._cased, self._request, self._timer = text, request, timer
+        self._subject_start = request[1] if request else 0
         self.phrases = [one for one in phrases(self._text, now) if not self._is_idle(one)]
-        self._bare = self._text
+        self._bare = self._text  # with spaces in place of the phrases, but for those in names
         for one in self.phrases:
             self._bare = self._bare if self._names(one) else _blanked(self._bare, one)
         self._near = [one for one in self.phrases if self._is_near(one)]
@@ -96,24 +98,14 @@ class _Reading:
         """Return what a phrase says of the reminder's time, or None if it is of the subject."""
         if one in self._near or one.kind == "end":
             return one.when
-        unsure = (
-            When(unsure_day=True) if one.kind in (*_DAYS, "repeat") else When(unsure_clock=True)
-        )
+        of_day = one.kind in (*_DAYS, "repeat")
+        unsure = When(unsure_day=of_day, unsure_clock=not of_day)
         if self._names(one):
-            if one.kind == "clock":  # "the six o'clock news"
-                others = (o for o in self.phrases if o.kind in ("clock", "after") and o != one)
-                return None if self._near_time or any(others) else one.when
-            owns, occasion = self._words(one).endswith("'s"), _OCCASION.match(self._text, one.end)
-            task = re.search(r"\bto\b", self._subject_before(one))
-            if owns and occasion and not (task or self._near_time or self._near_day):
-                return one.when  # "about tomorrow's meeting at three"
-            dated = owns or occasion
-            sure = self._near_time or self._near_day or not (dated and unsure.unsure_day)
-            return None if sure else unsure
+            return self._meaning_in_name(one, unsure)
         if one.kind == "repeat":
             return one.when
-        is_for, before = self._words(one).startswith("for "), self._subject_before(one)
-        before = self._bare[one.start - len(before) : one.start]
+        is_for = self._words(one).startswith("for ")
+        before = self._bare[self._subject_start : one.start]
         if one.kind in _DAYS and self._near_time:
             if self._near_day or (is_for and not self._timer):  # "at four, to book it for Friday"
                 return None
@@ -129,6 +121,18 @@ class _Reading:
         if one.kind == "number" and not (self._timer and is_for):  # "a table for two"
             return None if is_for and self._clocks else unsure
         return unsure if is_for and _ARRANGES.search(before) else one.when
+
+    def _meaning_in_name(self, one: Phrase, unsure: When) -> When | None:
+        """Return what a phrase in a thing's name says of the time, if nothing else gives that."""
+        if one.kind == "clock":  # "the six o'clock news"
+            others = (o for o in self.phrases if o.kind in ("clock", "after") and o != one)
+            return None if self._near_time or any(others) else one.when
+        if self._near_time or self._near_day:
+            return None
+        owns, occasion = self._words(one).endswith("'s"), _OCCASION.match(self._text, one.end)
+        if owns and occasion and not re.search(r"\bto\b", self._subject_before(one)):
+            return one.when  # "about tomorrow's meeting at three"
+        return unsure if (owns or occasion) and unsure.unsure_day else None
 
     def is_kept(self, one: Phrase) -> bool:
         """Return whether the subject needs a phrase that is used, as in "the nurse comes at 3"."""
@@ -157,7 +161,7 @@ class _Reading:
         return self._text[one.start : one.end]
 
     def _subject_before(self, one: Phrase) -> str:
-        return self._text[self._request[1] if self._request else 0 : one.start]
+        return self._text[self._subject_start : one.start]
 
     def _is_idle(self, one: Phrase) -> bool:
         """Return whether it is a greeting, or a number of something: "2 tablets", "flat 4"."""
@@ -184,8 +188,10 @@ class _Reading:
 
     def _is_near(self, one: Phrase) -> bool:
         """Return whether it is the request's own, with nothing of the subject between them."""
-        if self._names(one) or not self._request:
-            return not self._names(one)
+        if self._names(one):
+            return False
+        if not self._request:
+            return True
         start, end = self._request
         if one.start >= start:
             return bool(_PADDING.fullmatch(self._bare[end : one.start]))
@@ -219,13 +225,10 @@ def _completed(when: When, now: datetime) -> When:
         today = when == When(after=when.after, day=now.date())
         return when if today else replace(when, after=None, unsure_clock=True)
     if when.weekday is not None and when.day:  # "on Friday next week"
-        days = (when.day + timedelta(n) for n in range(7))
-        day = next(day for day in days if day.weekday() == when.weekday)
+        day = next_weekday(when.weekday, when.day)
         fits = when.repeats or day <= (when.until or when.day)
-        until = when.until if when.repeats else None
-        when = replace(
-            when, day=day, weekday=None, until=until, unsure_day=when.unsure_day or not fits
-        )
+        until, unsure = when.until if when.repeats else None, when.unsure_day or not fits
+        when = replace(when, day=day, weekday=None, until=until, unsure_day=unsure)
     if when.every and when.but:
         every = tuple(day for day in when.every if day not in when.but)
         when = replace(when, every=every, but=(), odd_repeat=when.odd_repeat or not every)

@@ -18,7 +18,7 @@ DAWN = 4  # before this hour, "tomorrow" is the day that is about to begin
 
 @dataclass(frozen=True)
 class When:
-    """As much as was said."""
+    """Holds as much of a time as was said."""
 
     after: timedelta | None = None
     clock: time | None = None
@@ -45,6 +45,10 @@ class When:
     @property
     def has_day(self) -> bool:
         return bool(self.day) or self.weekday is not None or self.repeats
+
+    @property
+    def unsure(self) -> bool:
+        return self.unsure_day or self.unsure_clock
 
     @property
     def said(self) -> dict[str, object]:
@@ -179,10 +183,8 @@ def _clock(found: Found, now: datetime) -> When:
         half = "a" if named == "midnight" else "p"
     elif found["hour"].startswith("0") or ("full" in found and hour < 12):
         half = half or "a"
-    total = (hour % 12 + 12 * (half == "p")) * 60
-    hour, minutes = divmod(
-        total + (-minutes if found.get("way") in ("to", "till") else minutes), 60
-    )
+    past = -minutes if found.get("way") in ("to", "till") else minutes
+    hour, minutes = divmod((hour % 12 + 12 * (half == "p")) * 60 + past, 60)
     half = half and ("am", "pm")[hour % 24 >= 12]
     return When(clock=time(hour % 12, minutes), half=half, night=named == "midnight")
 
@@ -193,26 +195,28 @@ def _part(found: Found, now: datetime) -> When:
     return When(half="am" if found["part"] == "morning" else "pm", night=late, day=day)
 
 
-def _coming(weekday: int, today: date) -> date:
+def next_weekday(weekday: int, today: date) -> date:
+    """Return the first day, from today on, that is that day of the week."""
     return today + timedelta((weekday - today.weekday()) % 7)
 
 
 def _day(found: Found, now: datetime) -> When:
     today, name = now.date(), found.get("weekday")
     weekday = WEEKDAYS.index(name) if name else None
+    is_end = found.get("lead") in ("until", "till")
     if near := found.get("near"):
         ahead = {"today": 0, "yesterday": -1}.get(near, 1 + ("after" in near) - (now.hour < DAWN))
         day = today + timedelta(ahead)
     elif weekday is None:
         day = today
-    elif found.keys() & {"count", "week"} or found.get("lead") in ("until", "till"):
-        day = _coming(weekday, today)
+    elif found.keys() & {"count", "week"} or is_end:
+        day = next_weekday(weekday, today)
     elif "next" in found and weekday == today.weekday():
         day = today + timedelta(7)
     else:
         return When(weekday=weekday)
     day += _count(found) if "count" in found else timedelta(7 * ("week" in found))
-    return When(until=day) if found.get("lead") in ("until", "till") else When(day=day)
+    return When(until=day) if is_end else When(day=day)
 
 
 def _date(found: Found, now: datetime) -> When:
@@ -223,10 +227,8 @@ def _date(found: Found, now: datetime) -> When:
         month = (now + relativedelta(months=which == "next")).month
     coming = (now.date() + timedelta(days) for days in range(366))
     day = next((one for one in coming if one.day == nth and month in (0, one.month)), None)
-    name = found.get("weekday")
-    if not day or int(found.get("year", day.year)) != day.year:
-        return When(unsure_day=True)
-    if name and WEEKDAYS[day.weekday()] != name:
+    wrong_weekday = day and found.get("weekday") not in (None, WEEKDAYS[day.weekday()])
+    if not day or wrong_weekday or int(found.get("year", day.year)) != day.year:
         return When(unsure_day=True)
     if found.get("lead") in ("until", "till"):
         return When(until=day)
@@ -234,7 +236,7 @@ def _date(found: Found, now: datetime) -> When:
 
 
 def _week(found: Found, now: datetime) -> When:
-    sunday = _coming(6, now.date()) + timedelta(7 * ("next" in found))
+    sunday = next_weekday(6, now.date()) + timedelta(7 * ("next" in found))
     first = sunday - timedelta(1 if "end" in found else 6)
     return When(day=max(first, now.date()), until=sunday)
 
@@ -261,8 +263,8 @@ def _repeat(found: Found, now: datetime) -> When:
 
 
 def _some_days(found: Found, now: datetime) -> When:
-    days = _weekdays(found["days"])
-    return When(every=days, until=max(_coming(day, now.date() + timedelta(1)) for day in days))
+    days, tomorrow = _weekdays(found["days"]), now.date() + timedelta(1)
+    return When(every=days, until=max(next_weekday(day, tomorrow) for day in days))
 
 
 Meaning = Callable[[Found, datetime], When] | When

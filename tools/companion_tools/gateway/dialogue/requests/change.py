@@ -13,7 +13,7 @@ from companion_tools.gateway.dialogue.question import Answer, Asked, Question
 from companion_tools.gateway.dialogue.requests import reminders
 from companion_tools.language import moments
 from companion_tools.language.english import assent, changing, day_lines, reminding, spoken_times
-from companion_tools.language.english.changing import Change
+from companion_tools.language.english.changing import Change, Which
 from companion_tools.language.english.help_lines import NO, YES
 from companion_tools.language.english.medicines import to_be_taken
 from companion_tools.language.english.spoken_times import When
@@ -38,12 +38,27 @@ async def answer(asked: Asked) -> Answer:
             return await snooze(sounded[-1], until, asked)
         if not (wanted.which.named or wanted.which.when.clock or wanted.which.noun == "timer"):
             return Answer("Nothing has just sounded, so I have not changed anything.")
+    if new := _to_be_set(wanted, asked):
+        from companion_tools.gateway.dialogue.requests import remind  # which imports this module
+
+        return await remind.arrange(new, asked)
     own = reminders.meant(wanted.which, reminders.own(asked), asked)
     if wanted.how == "resume":
         own = [entry for entry in own if entry.state == "paused" or entry.skipped] or own
     if not own:
         return Answer(reminders.none_like(wanted.which, asked))
-    return _offer(own, wanted, asked) if own[1:] else await apply(own[0], wanted, asked)
+    return _offer(own, wanted, asked) if own[1:] else await _apply(own[0], wanted, asked)
+
+
+def _to_be_set(wanted: Change, asked: Asked) -> reminding.Wish | None:
+    """Return a new timer or alarm, if she says to set hers and has none."""
+    agenda = [entry for entry in asked.room.start.agenda if entry.key != asked.key]
+    hers = {reminders.noun(entry) for entry in agenda if entry.kind in OWN and entry.is_open}
+    # "My tablet alarm" may be a reminder, and a carer's.
+    by_name = reminders.meant(Which(words=wanted.which.words, named=True), agenda, asked)
+    if wanted.how != "move" or wanted.by or wanted.which.noun in hers or by_name:
+        return None
+    return changing.as_new(asked.text, asked.now)
 
 
 def _offer(likely: Sequence[Entry], wanted: Change, asked: Asked) -> Answer:
@@ -61,7 +76,7 @@ async def _take_choice(likely: Sequence[Entry], wanted: Change, asked: Asked) ->
 
 async def take_correction(key: str | None, wanted: Change, asked: Asked) -> Answer:
     """Change the reminder that was just read back. The old time that she names is its own."""
-    return await _apply_afresh(key, wanted._replace(which=changing.which("", asked.now)), asked)
+    return await _apply_afresh(key, wanted._replace(which=Which()), asked)
 
 
 async def _apply_afresh(key: str | None, wanted: Change, asked: Asked) -> Answer:
@@ -70,7 +85,7 @@ async def _apply_afresh(key: str | None, wanted: Change, asked: Asked) -> Answer
     entry = next((entry for entry in reminders.own(asked) if entry.key == key), None)
     if entry and entry.changed_in == asked.key:
         return await _read_back(entry, asked)
-    return await apply(entry, wanted, asked) if entry else Answer("I no longer have that one.")
+    return await _apply(entry, wanted, asked) if entry else Answer("I no longer have that one.")
 
 
 async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False) -> Answer:
@@ -82,7 +97,7 @@ async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False)
     if entry.dose and reminders.doses_held(asked):
         return Answer(day_lines.NO_DOSES)
     if entry.kind in OWN and not repeats(entry) and (not due or due.at > limit):
-        return await _apply_afresh(entry.key, Change(changing.which("", now), to=until), asked)
+        return await _apply_afresh(entry.key, Change(to=until), asked)
     if not due:
         return Answer("I am sorry, I did not follow that. Please tell me for how many minutes.")
     if due.at > limit:
@@ -98,79 +113,84 @@ async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False)
     return Answer(f"All right. I will {verb} you again {time}.", goodbye=goodbye)
 
 
-async def apply(entry: Entry, wanted: Change, asked: Asked) -> Answer:
-    now = asked.now
-    at = entry.next_at.astimezone(now.tzinfo)
+async def _apply(entry: Entry, wanted: Change, asked: Asked) -> Answer:
+    """Make the change to one of her own, and say how it then stands."""
     if to_be_taken(wanted.subject or entry.text) and reminders.doses_held(asked):
         return Answer(day_lines.NO_DOSES)
-    if wanted.how == "reword" and len(wanted.subject) > MAX_TEXT:
-        return Answer("That is too long for me to keep, so I have not changed it.")
     if wanted.how == "reword":
-        return await _write(entry, asked, text=wanted.subject)
-    if wanted.how == "resume" and repeats(entry):
-        # A dose stays off a day on which another reminder may have taken its place.
-        alike = (e for e in reminders.own(asked) if e.text == entry.text and not repeats(e))
-        moved = {now.date(), *(e.due_at.astimezone(now.tzinfo).date() for e in alike)}
-        kept = [one for one in entry.skipped if entry.dose and date.fromisoformat(one) in moved]
-        return await _write(entry, asked, skipped=kept)
+        return await _reword(entry, wanted.subject, asked)
     if wanted.how == "pause" and repeats(entry):
         return await _leave_out(entry, wanted, asked)
-    if entry.length_s and not wanted.by and (number := reminding.bare_number(asked.text)):
-        in_hours = entry.length_s % 3600 == 0 and number < 10  # "No, fifteen", of fifty minutes
-        wanted = wanted._replace(to=When(after=timedelta(minutes=number * (60 if in_hours else 1))))
-    if wanted.how == "restart" and entry.length_s and entry.state != "paused":
-        wanted = wanted._replace(to=When(after=timedelta(seconds=entry.length_s)))
-    elif wanted.how == "restart":
-        return await apply(entry, wanted._replace(how="resume"), asked)
-    if wanted.how == "snooze" and wanted.to.after:
-        wanted = wanted._replace(by=wanted.to.after)
+    wanted = _spelt_out(entry, wanted, asked.text)
+    if wanted.how == "resume" and repeats(entry):
+        return await _bring_back(entry, asked)
     if entry.has_sounded and wanted.by and wanted.by > timedelta(0):
         return await snooze(entry, When(after=wanted.by), asked)
-    if (
-        entry.length_s
-        and not entry.times_spoken
-        and (wanted.by or wanted.how in ("pause", "resume"))
-    ):
-        left = entry.left(now) + (wanted.by or timedelta(0))
-        if left <= timedelta(0):
-            return Answer(f"{reminders.time_left(entry, asked)} I have not changed it.")
-        pauses = wanted.how == "pause" or (entry.state == "paused" and wanted.how != "resume")
-        due_at = moments.later(now, left).timestamp()
-        return await _write(entry, asked, due_at=due_at, paused_at=now.timestamp() * pauses)
-    if wanted.how == "resume":
+    counts_down = entry.length_s and not entry.times_spoken
+    if counts_down and (wanted.by or wanted.how in ("pause", "resume")):
+        return await _change_time_left(entry, wanted, asked)
+    if wanted.how == "resume":  # it was not paused
         return await _read_back(entry, asked)
-    if wanted.by:
-        at = moments.later(at, wanted.by)
-        to = When(
-            clock=at.time(), half=f"{at:%p}".lower(), day=None if repeats(entry) else at.date()
-        )
-        wanted = wanted._replace(to=to)
     return await _move(entry, wanted, asked)
 
 
+def _spelt_out(entry: Entry, wanted: Change, heard: str) -> Change:
+    """Return what "restart", "snooze" or a bare number means for this one."""
+    if wanted.how == "restart" and entry.length_s and entry.state != "paused":
+        return wanted._replace(to=When(after=timedelta(seconds=entry.length_s)))
+    if wanted.how == "restart":
+        return wanted._replace(how="resume")
+    if entry.length_s and not wanted.by and (number := reminding.bare_number(heard)):
+        in_hours = entry.length_s % 3600 == 0 and number < 10  # "No, fifteen", of fifty minutes
+        wanted = wanted._replace(to=When(after=timedelta(minutes=number * (60 if in_hours else 1))))
+    if wanted.how == "snooze" and wanted.to.after:
+        return wanted._replace(by=wanted.to.after)
+    return wanted
+
+
+async def _reword(entry: Entry, subject: str, asked: Asked) -> Answer:
+    if len(subject) > MAX_TEXT:
+        return Answer("That is too long for me to keep, so I have not changed it.")
+    return await _write(entry, asked, text=subject)
+
+
+async def _change_time_left(entry: Entry, wanted: Change, asked: Asked) -> Answer:
+    """Lengthen, shorten, pause or resume a timer."""
+    left = entry.left(asked.now) + (wanted.by or timedelta(0))
+    if left <= timedelta(0):
+        return Answer(f"{reminders.time_left(entry, asked)} I have not changed it.")
+    pauses = wanted.how == "pause" or (entry.state == "paused" and wanted.how != "resume")
+    due_at = moments.later(asked.now, left).timestamp()
+    return await _write(entry, asked, due_at=due_at, paused_at=asked.now.timestamp() * pauses)
+
+
 async def _move(entry: Entry, wanted: Change, asked: Asked) -> Answer:
-    now, to = asked.now, wanted.to
-    if to.odd_repeat:
+    """Give it a new time or day. Whatever she did not mention stays as it was."""
+    now, at = asked.now, entry.next_at.astimezone(asked.now.tzinfo)
+    if wanted.by:
+        moved = moments.later(at, wanted.by)
+        new_day = None if repeats(entry) else moved.date()
+        wanted = wanted._replace(to=moments.as_said(moved, new_day))
+    if (to := wanted.to).odd_repeat:
         return Answer(day_lines.ODD_REPEAT)
     if entry.weeks and len(entry.days) == 1 and to.weekday is not None and not to.repeats:
         to = replace(to, weekday=None, every=(to.weekday,))
+    if to.clock and not to.half:
+        to = replace(to, half=moments.nearest_half(to.clock, at.time()))
     that_day = reminders.one_day(entry, wanted.which.when, now)
     # "Tomorrow's alarm" is one day of it, and so is "eight o'clock tomorrow".
     once = repeats(entry) and not to.repeats and bool(that_day or to.has_day or to.after)
-    at = entry.next_at.astimezone(now.tzinfo)
-    old = When(clock=at.time(), half=f"{at:%p}".lower(), day=that_day or at.date())
+    old = moments.as_said(at, that_day or at.date())
     if repeats(entry) and not once:
         later = entry.first_day > now.date() or entry.weeks > 1 or entry.months
         old = replace(old, day=at.date() if later else None, until=entry.last_day)
         if not to.repeats:
             old = replace(old, every=tuple(entry.days), weeks=entry.weeks, months=entry.months)
-    if to.clock and not to.half:
-        to = replace(to, half=moments.nearest_half(to.clock, at.time()))
     due = moments.decide(to.over(old), now)
     if not due and old.day == now.date() and to.clock and not (to.has_day or once or wanted.by):
-        due = moments.decide(wanted.to, now, entry.kind == "timer")
+        due = moments.decide(wanted.to, now, entry.kind == "timer")  # that time has passed today
     if not due or to == When():
-        sure = to != When() and not (to.unsure_clock or to.unsure_day)
+        sure = to != When() and not to.unsure
         words = f"{'I cannot do it for then. ' * sure}When would you like it instead?"
         return Answer(words, Question(partial(_take_time, entry.key, wanted), "When instead?"))
     if once:
@@ -186,7 +206,7 @@ async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> 
     coming = next(its, entry).due_at.astimezone(asked.now.tzinfo).date()
     if entry.dose and not (due.at.date() == skipped >= coming):
         return Answer("I am sorry, I cannot move that dose, since you might take it twice.")
-    reminders.skip(entry, [skipped], asked)
+    reminders.skip(entry, skipped, skipped, asked)
     whose = {"resident_id": asked.room.home.resident_id, "kind": entry.kind, "text": entry.text}
     asked.services.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
     time = day_lines.spoken_when(due.at, asked.now)
@@ -205,9 +225,16 @@ async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> Answer:
     if not (first and last and 0 <= (last - first).days <= MAX_DAYS_AWAY):
         take = partial(_take_time, entry.key, wanted)
         return Answer("Until which day shall I pause it?", Question(take, "Until which day?"))
-    days = [first + timedelta(ahead) for ahead in range((last - first).days + 1)]
-    reminders.skip(entry, days, asked)
+    reminders.skip(entry, first, last, asked)
     return await _read_back(entry, asked)
+
+
+async def _bring_back(entry: Entry, asked: Asked) -> Answer:
+    """Resume one that repeats. A dose stays off a day on which another may have taken its place."""
+    alike = (e for e in reminders.own(asked) if e.text == entry.text and not repeats(e))
+    moved = {asked.now.date(), *(e.due_at.astimezone(asked.now.tzinfo).date() for e in alike)}
+    kept = [one for one in entry.skipped if entry.dose and date.fromisoformat(one) in moved]
+    return await _write(entry, asked, skipped=kept)
 
 
 async def _take_time(key: str | None, wanted: Change, asked: Asked) -> Answer | None:
@@ -216,7 +243,7 @@ async def _take_time(key: str | None, wanted: Change, asked: Asked) -> Answer | 
         return None if asked.heard.intent else Answer(_UNCHANGED)
     if wanted.how == "pause" and not (to.until or to.lasts):
         to = When(until=moments.day_of(to, asked.now.date()))
-    elif wanted.how != "pause" and (wanted.to.unsure_clock or wanted.to.unsure_day):
+    elif wanted.how != "pause" and wanted.to.unsure:
         to = to.over(wanted.to)
     return await _apply_afresh(key, wanted._replace(to=to, by=None), asked)
 

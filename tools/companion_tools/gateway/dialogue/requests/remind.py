@@ -16,6 +16,7 @@ from companion_tools.language.english.reminding import Wish
 from companion_tools.language.english.spoken_times import When
 
 _TOO_MANY = f"I am sorry, I can keep only {MAX_OPEN} reminders. Please ask me to cancel one first."
+_WHEN = "When shall I remind you?"
 _GIVE_UP = "I am sorry, I did not follow that, so I have not set a reminder."
 _TOO_LONG = "That is too long for me to keep. What shall I remind you about, in a few words?"
 
@@ -26,26 +27,16 @@ async def answer(asked: Asked) -> Answer:
     again = changing.is_again(asked.text, asked.now) and await asked.room.refresh()
     if again and any(entry.has_sounded for entry in asked.room.start.agenda):
         return await change.answer(asked)
-    return await _go_on(reminding.wish(asked.text, asked.now), asked)
+    return await arrange(reminding.wish(asked.text, asked.now), asked)
 
 
-async def _go_on(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
+async def arrange(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
+    """Set it, or ask for what is missing. `misses` counts answers that gave no time."""
     if wish.when.odd_repeat:
         return Answer(day_lines.ODD_REPEAT)
     if not (due := moments.decide(wish.when, asked.now, wish.to_wake)):
-        when = wish.when
-        question = (
-            "For how long?" if wish.timer and not wish.to_wake else "When shall I remind you?"
-        )
-        if when.unsure_day:
-            when, question = replace(when, after=None), "On which day?"
-        elif when.clock and not when.unsure_clock:
-            when, question = When(), f"I cannot do it for then. {question}"
-        elif when.has_day or when.half or when.clock or wish.to_wake:
-            question = "At what time?"
-        if when.offset and not when.offset.seconds:  # some days before a day that may be unknown
-            when, question = When(), "When shall I remind you?"
-        take = partial(_take_time, wish._replace(when=when), misses)
+        question, kept = _question_about_time(wish)
+        take = partial(_take_time, wish._replace(when=kept), misses)
         return Answer(question, Question(take, question.rpartition(". ")[2]))
     if len(wish.subject) > MAX_TEXT or not (wish.subject or wish.timer):
         question = _TOO_LONG if wish.subject else "What shall I remind you about?"
@@ -53,27 +44,42 @@ async def _go_on(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
     return await _set(wish, due, asked)
 
 
+def _question_about_time(wish: Wish) -> tuple[str, When]:
+    """Return what to ask, and as much of the time as still stands."""
+    when = wish.when
+    if when.offset and not when.offset.seconds:  # some days before a day that may be unknown
+        return _WHEN, When()
+    if when.unsure_day:
+        return "On which day?", replace(when, after=None)
+    question = "For how long?" if wish.counts_down else _WHEN
+    if when.clock and not when.unsure_clock:
+        return f"I cannot do it for then. {question}", When()
+    if when.has_day or when.half or when.clock or wish.to_wake:
+        return "At what time?", when
+    return question, when
+
+
 async def _take_time(wish: Wish, misses: int, asked: Asked) -> Answer | None:
     more = reminding.wish(asked.text, asked.now)
     if not more.subject:  # so it is all about the time, wherever that stands in it
         more = more._replace(when=spoken_times.read(spoken_times.digits(asked.text), asked.now)[0])
-    if wish.timer and not wish.to_wake and (minutes := reminding.bare_number(asked.text)):
+    if wish.counts_down and (minutes := reminding.bare_number(asked.text)):
         more = more._replace(when=When(after=timedelta(minutes=minutes)))
     if more.when.said.keys() - {"unsure_day", "unsure_clock"}:
         merged = wish._replace(when=more.when.over(wish.when), subject=wish.subject or more.subject)
-        return await _go_on(merged, asked)
+        return await arrange(merged, asked)
     if assent.is_called_off(asked.text):
         return Answer(day_lines.NEVER_MIND)
     if asked.heard.intent:
         return None
-    return Answer(_GIVE_UP) if misses else await _go_on(wish, asked, misses=1)
+    return Answer(_GIVE_UP) if misses else await arrange(wish, asked, misses=1)
 
 
 async def _take_subject(wish: Wish, asked: Asked) -> Answer:
     if assent.is_called_off(asked.text) or asked.heard.intent == "goodbye":
         return Answer(day_lines.NEVER_MIND)
     subject = reminding.subject_of(asked.text)
-    return await _go_on(wish._replace(subject=subject), asked) if subject else Answer(_GIVE_UP)
+    return await arrange(wish._replace(subject=subject), asked) if subject else Answer(_GIVE_UP)
 
 
 async def _set(wish: Wish, due: moments.Due, asked: Asked) -> Answer:

@@ -32,6 +32,10 @@ def doses_held(asked: Asked) -> bool:
     return bool(asked.room.start.doses_held or asked.room.home.doses_held_at)
 
 
+def noun(entry: Entry) -> str:
+    return "reminder" if entry.kind != "timer" else "timer" if entry.length_s else "alarm"
+
+
 def meant(which: Which, entries: Iterable[Entry], asked: Asked) -> list[Entry]:
     """Return those that fit best, of those that nothing she said rules out."""
 
@@ -39,17 +43,13 @@ def meant(which: Which, entries: Iterable[Entry], asked: Asked) -> list[Entry]:
         words = f"{entry.text} {entry.dose} {'check checkin' * bool(entry.plan)}"
         return len(which.words & changing.key_words(words))
 
-    def is_called_so(entry: Entry) -> bool:
-        noun = "reminder" if entry.kind != "timer" else "timer" if entry.length_s else "alarm"
-        return noun == which.noun
-
     likely = [entry for entry in entries if _is_then(entry, which.when, asked.now)]
     if not any(map(shared, likely)):
         if which.noun in ("timer", "alarm"):  # "the kitchen timer" may be one that has no name
             likely = [e for e in likely if e.kind == "timer" and not (which.named and e.text)]
         elif which.named:
             return []
-    for fit in shared, is_called_so:
+    for fit in shared, lambda entry: noun(entry) == which.noun:
         best = max(map(fit, likely), default=0)
         likely = [entry for entry in likely if fit(entry) == best]
     return likely
@@ -66,7 +66,7 @@ def _is_then(entry: Entry, when: When, now: datetime) -> bool:
         on_the_day
         and (not when.after or when.after.total_seconds() == entry.length_s)
         and (not when.clock or when.clock == at.time().replace(at.hour % 12, at.minute, 0, 0))
-        and when.half in ("", f"{at:%p}".lower())
+        and when.half in ("", moments.as_said(at).half)
         and (not when.every or bool({*when.every} & {*entry.days}))
     )
 
@@ -83,9 +83,8 @@ def one_day(entry: Entry, when: When, now: datetime) -> date | None:
 def none_like(which: Which, asked: Asked) -> str:
     """Return why nothing of hers fits: it is a carer's, or there is none."""
     carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
-    if (which.words or which.when != When()) and meant(
-        which._replace(named=not which.when.clock), carers, asked
-    ):
+    described = which.words or which.when != When()
+    if described and meant(which._replace(named=not which.when.clock), carers, asked):
         return _NOT_HERS
     if which.noun in ("timer", "alarm"):
         others = any(entry.kind == "timer" for entry in own(asked))
@@ -97,11 +96,8 @@ def none_like(which: Which, asked: Asked) -> str:
 
 def when(entry: Entry, asked: Asked) -> str:
     at = entry.next_at.astimezone(asked.now.tzinfo)
-    if entry.state != "waiting":
-        return day_lines.spoken_when(at, asked.now)
-    return day_lines.spoken_when(
-        at, asked.now, entry.days, entry.weeks, entry.months, entry.last_day
-    )
+    repeat = (entry.days, entry.weeks, entry.months, entry.last_day)
+    return day_lines.spoken_when(at, asked.now, *(repeat if entry.state == "waiting" else ()))
 
 
 def one(entry: Entry, asked: Asked) -> str:
@@ -143,20 +139,24 @@ async def listing(asked: Asked) -> Answer:
             return Answer(f"You have no {which.noun or 'reminder'}{' like that' * which.named}.")
     elif changing.asks_how_long(asked.text):
         coming = [entry for entry in coming if entry.length_s] or coming
-    if not coming:
-        return Answer(_NONE)
-    timed = [bool(e.length_s) and (e.kind == "timer" or e.state == "paused") for e in coming]
-    each = (
-        time_left(entry, asked) if is_timed else day_lines.sentence(_described(entry, asked))
-        for entry, is_timed in zip(coming[:_MOST_SPOKEN], timed, strict=False)
-    )
-    noun = "alarm" if which.noun == "alarm" else "reminder"
-    count = f"{len(coming)} {noun}s" if coming[1:] else f"one {noun}"
-    opening = f"You have {count}{' like that' * (which.named or which.when.has_day)}. " * (
-        not all(timed)
-    )
-    first = f"These are the next {_MOST_SPOKEN}. " * (len(coming) > _MOST_SPOKEN)
-    return Answer(f"{opening}{first}{' '.join(each)}")
+    return Answer(_listed(coming, which, asked) if coming else _NONE)
+
+
+def _listed(coming: Sequence[Entry], which: Which, asked: Asked) -> str:
+    """Return the words for the first few. They are counted, unless all are timers."""
+    timers = [e for e in coming if e.length_s and (e.kind == "timer" or e.state == "paused")]
+    said = []
+    if timers != coming:
+        name = "alarm" if which.noun == "alarm" else "reminder"
+        count = f"{len(coming)} {name}s" if coming[1:] else f"one {name}"
+        said.append(f"You have {count}{' like that' * (which.named or which.when.has_day)}.")
+    if len(coming) > _MOST_SPOKEN:
+        said.append(f"These are the next {_MOST_SPOKEN}.")
+    said += [
+        time_left(entry, asked) if entry in timers else day_lines.sentence(_described(entry, asked))
+        for entry in coming[:_MOST_SPOKEN]
+    ]
+    return " ".join(said)
 
 
 def edit(entry: Entry, asked: Asked, **changes: object) -> None:
@@ -164,14 +164,15 @@ def edit(entry: Entry, asked: Asked, **changes: object) -> None:
     asked.services.journal.write(records.reminder_changed, **whose, **changes)
 
 
-def skip(entry: Entry, days: Iterable[date], asked: Asked) -> None:
-    """Leave out these days of a repeating reminder."""
+def skip(entry: Entry, first: date, last: date, asked: Asked) -> None:
+    """Leave out the days of a repeating reminder from `first` to `last`."""
+    days = (first + timedelta(ahead) for ahead in range((last - first).days + 1))
     kept = (one for one in entry.skipped if one >= asked.now.date().isoformat())
     edit(entry, asked, skipped=sorted({*kept, *map(date.isoformat, days)}))
 
 
 async def cancel(asked: Asked) -> Answer:
-    """Ask first, since nobody would notice that the wrong one had gone."""
+    """Offer to cancel it. It asks first, since nobody would notice that the wrong one had gone."""
     if not await asked.room.refresh():
         return Answer(day_lines.NOT_NOW)
     which, hers = changing.which(asked.text, asked.now), own(asked)
@@ -180,25 +181,19 @@ async def cancel(asked: Asked) -> Answer:
         return Answer(none_like(which, asked))
     if not (likely[1:] and which.every_one):
         return _offer(likely, which.when, asked)
-    question = Question(
-        partial(_take_answer, likely, [], which.when), "Cancel them all?", (YES, NO)
-    )
+    take = partial(_take_answer, likely, [], which.when)
     whose = "your" if likely == hers else "those"
     words = f"Shall I cancel all {len(likely)} of {whose} {which.noun or 'reminder'}s?"
-    return Answer(words, question)
+    return Answer(words, Question(take, "Cancel them all?", (YES, NO)))
 
 
 def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> Answer:
-    question = Question(
-        partial(_take_answer, likely[:1], likely[1:], said), "Cancel it?", (YES, NO)
-    )
-    that_day = one_day(likely[0], said, asked.now)
-    only = (
-        f", just for {day_lines.spoken_day(that_day, asked.now.date()).removeprefix('on ')}"
-        if that_day
-        else ""
-    )
-    return Answer(f"You have {one(likely[0], asked)}. Shall I cancel it{only}?", question)
+    words = f"You have {one(likely[0], asked)}. Shall I cancel it"
+    if that_day := one_day(likely[0], said, asked.now):
+        name = day_lines.spoken_day(that_day, asked.now.date())
+        words += f", just for {name.removeprefix('on ')}"
+    take = partial(_take_answer, likely[:1], likely[1:], said)
+    return Answer(f"{words}?", Question(take, "Cancel it?", (YES, NO)))
 
 
 async def _take_answer(
@@ -208,8 +203,7 @@ async def _take_answer(
         days = [one_day(entry, said, asked.now) for entry in offered]
         for entry, first in zip(offered, days, strict=True):
             if first:
-                count = ((said.until or first) - first).days + 1
-                skip(entry, (first + timedelta(ahead) for ahead in range(count)), asked)
+                skip(entry, first, said.until or first, asked)
             else:
                 asked.services.journal.write(records.reminder_cancelled, series=entry.key)
         rest = " The other days stay as they are." * any(days)
