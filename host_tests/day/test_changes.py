@@ -19,6 +19,7 @@ INTENTS = {
     "cancel": "Cancel|Don't",
     "reminders": "How long|What reminders",
     "agenda": "What|When",
+    "taken": "Did I",
     "change": "Change|Move|Add|Take|Increase|Decrease|Pause|Resume|Snooze|Make|Bring|Set",
 }
 
@@ -322,3 +323,84 @@ def test_she_can_ask_about_the_week_or_an_appointment(world):
     )
     assert "nothing written down" in say(world, "When is my dentist appointment?")
     assert "not sure which day" in say(world, "What is on at Easter?")
+
+
+def test_a_carers_dose_is_not_mistaken_for_her_own(world):
+    world.remind("Ada", "It is time for your blue tablet", "09:00")
+    say(world, "Remind me at ten to take my red pills.")
+    for words in "Move my blue tablet reminder to eleven.", "Cancel my blue tablet reminder.":
+        assert say(world, words).startswith("That one was set by your carer")
+
+
+def test_one_that_fits_only_in_part_is_asked_about(world):
+    say(world, "Remind me at ten to ring Sue.")
+    assert say(world, "Move my reminder to ring Tom an hour later.").endswith("Is that the one?")
+
+
+def test_one_day_of_a_dose_stays_on_its_day(world):
+    say(world, TABLETS)
+    say(world, "Change tomorrow's tablet reminder to eleven.")
+    said = say(world, "Move the eleven o'clock reminder to today at twelve.")
+    assert "you might take it twice" in said
+
+
+def test_a_dose_that_is_cancelled_and_set_again_only_asks_today(world):
+    say(world, TABLETS)
+    wait_for(world, "take your tablets")
+    say(world, "Yes.", "Goodbye.")
+    say(world, "Cancel my tablet reminder.", "Yes.")
+    say(world, "Remind me every day at eleven to take my tablets.")
+    assert sounded(world, "08:00", "to take your tablets") == []
+    assert sounded(world, "11:02", "to take your tablets") == ["Wed 11:00"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Cancel my tablet reminder on Easter Sunday.",
+        "Cancel my tablet reminder tomorrow or Thursday.",
+        "Change my tablet reminder to ten at weekends.",
+    ],
+)
+def test_nothing_changes_if_a_word_about_days_would_be_passed_over(world, words):
+    say(world, TABLETS)
+    say(world, words, "Yes.")
+    [item] = world.rows(Item)
+    assert (item.removed_at, item.skipped, len(item.days), item.at.hour) == (None, [], 7, 9)
+
+
+def test_it_says_all_the_days_that_it_would_cancel(world):
+    say(world, TABLETS)
+    said = say(world, "Cancel my tablets from Thursday until Saturday.")
+    assert re.search(r"just for .*Thursday.* to .*Saturday", said)
+
+
+def test_the_new_time_of_one_day_can_be_corrected(world):
+    say(world, "Wake me every day at seven.")
+    assert "11 o'clock" in say(world, "Change tomorrow's alarm to ten.", "No, eleven.")
+
+
+def test_a_dose_that_she_has_taken_is_not_snoozed(world):
+    world.remind("Ada", DOSE, "09:00")
+    wait_for(world, DOSE)
+    say(world, "Yes.")
+    assert "I will not ask you again" in say(world, "Snooze it.")
+    assert sounded(world, "12:00") == [] and world.sent == []
+
+
+def test_a_snooze_that_was_not_understood_asks_for_how_long(world):
+    world.remind("Ada", DOSE, "09:00")
+    wait_for(world, DOSE)
+    assert say(world, "Snooze it until teatime.", "Twenty.").endswith("again in 20 minutes.")
+
+
+def test_a_snoozed_dose_has_one_record_with_her_last_answer(world):
+    world.remind("Ada", DOSE, "09:00")
+    wait_for(world, DOSE)
+    say(world, "Snooze.")
+    wait_for(world, "Have you taken")
+    say(world, "Yes.")
+    said = say(world, "Did I take my tablets?")
+    assert said.endswith("that you had taken them.") and "Not yet" not in said
+    for other in "at six", "with my supper", "on Sunday":
+        assert say(world, f"Did I take my tablets {other}?").startswith("I have no record of that")

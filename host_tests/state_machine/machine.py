@@ -36,6 +36,7 @@ DESPAIR = "Everybody would be better off without me."
 NEEDS = ["My boiler has broken down.", "He wants my PIN number. Should I give it to him?"]
 DIRECTLY = "ending your life?"
 ANSWERS = ["Yes.", "No.", "Not yet.", "Okay.", "No, I'm fine thanks.", "Oh, cancel that.", ""]
+SNOOZE = "Snooze it for ten minutes."
 REFUSALS = {*ANSWERS, "False alarm.", "Forget that."} - {"Yes.", "Okay.", ""}
 TALK = [
     "False alarm.",
@@ -45,16 +46,18 @@ TALK = [
     "What time is it?",
     "What's on today?",
     "Forget that.",
+    "Pause my check-ins.",
     "Goodbye.",
     "And now the weather for the south of England.",
 ]
+MARRIED_NAMES = {"Ada": "Byron", "Bea": "Potter"}
 COLOURS = ["red", "green", "amber", "violet", "silver", "golden", "yellow", "purple", "brown"]
 
 any_unit = st.sampled_from(["a1", "a1", "a1", "a2", "b1"])
 any_way = st.sampled_from(["tap", "hand", "voice", "name", "cry"])
 anybody = st.sampled_from(["Ada", "Ada", "Bea"])
 # What she says next, so that an answer often comes while its question is still open
-replies = st.lists(st.sampled_from([*ANSWERS, "No.", "Yes.", "False alarm."]), max_size=2)
+replies = st.lists(st.sampled_from([*ANSWERS, "No.", "Yes.", "False alarm.", SNOOZE]), max_size=2)
 with_database = precondition(lambda self: not self.world.database_down)
 
 
@@ -151,6 +154,41 @@ class Scheme(RuleBasedStateMachine):
             if "I will remind" in self._say(unit, f"Remind me in {minutes} minutes to {what}."):
                 self.ledger.owners[colour] = who
                 self.ledger.due.append(Due(who, colour, due_at, dose))
+
+    @rule(unit=any_unit, then=replies)
+    def snooze(self, unit, then):
+        self._go_on(unit, [SNOOZE, *then])
+
+    @rule(unit=any_unit, carers=st.booleans())
+    def move_a_dose(self, unit, carers):
+        who = self.ledger.homes[unit]
+        coming = [one for one in self.ledger.due if one.who == who and one.at > utc_now()]
+        doses = [one for one in coming if one.dose and (one.words == DAILY[who]) == carers]
+        if doses and self._can_speak(unit):
+            said = self._say(unit, f"Move my {doses[0].words} tablet reminder half an hour later.")
+            if moved := re.search(r"Your reminder to take your (\w+)", said):
+                assert not carers and moved[1] == doses[0].words, f"3: {said!r} is another dose"
+                doses[0].at += timedelta(minutes=30)
+
+    @rule(unit=any_unit, then=replies)
+    def ask_about_her_tablets(self, unit, then):
+        if self._can_speak(unit):
+            if "You told me" in self._say(unit, "Did I take my tablets?"):
+                assert self.ledger.may_have_taken[self.ledger.homes[unit]], "4: she never said so"
+            self._go_on(unit, then)
+
+    @rule(unit=any_unit)
+    def say_what_to_call_her(self, unit):
+        if self._can_speak(unit) and (who := self.ledger.homes[unit]):
+            self.ledger.owners[MARRIED_NAMES[who]] = who
+            self._go_on(unit, [f"Call me Mrs {MARRIED_NAMES[who]}.", "Yes."])
+
+    @rule(unit=any_unit)
+    def say_mute(self, unit):
+        if self._can_speak(unit):
+            self._say(unit, "Mute.")
+            if self.world.units[unit].muted:
+                self._release(unit)
 
     @rule(unit=any_unit, which=st.sampled_from(["My daughter.", "Sue the warden."]), then=replies)
     def write_to_sue(self, unit, which, then):

@@ -92,21 +92,16 @@ def test_a_plain_no_to_that_tells_nobody(world, ada, no):
 
 
 @pytest.mark.parametrize(
-    "answers",
+    "answer",
     [
-        ["Yes."],
-        ["Sometimes."],
-        [""],
-        ["Not yet.", "Not yet."],
-        ["Don't tell anyone.", "Leave it."],
-        ["No, but I do wonder sometimes.", "Not really."],
-        ["I want to die."],
+        *("Yes.", "Sometimes.", "", "Not yet.", "No, not yet.", "Don't tell anyone."),
+        *("No, but I do wonder sometimes.", "I want to die.", "Stop."),
     ],
 )
-def test_anything_else_reaches_staff_and_not_her_family(world, ada, answers):
+def test_anything_else_reaches_staff_and_not_her_family(world, ada, answer):
     ada.say(DESPAIR)
-    said = [ada.say(answer) for answer in answers]
-    assert "I have told the staff" in said[-1] and said[-1].endswith("Shall I tell Sue and Tom?")
+    said = ada.say(answer)
+    assert "I have told the staff" in said and said.endswith("Shall I tell Sue and Tom?")
     ada.say("No.")
     assert told(world) == STAFF_URGENTLY
 
@@ -192,3 +187,52 @@ def test_a_need_does_not_raise_the_alert_again_or_end_it(world, ada):
     assert ada.say(BOILER).endswith("Shall I tell the staff?")
     assert ada.say("No.").startswith("I have told Sue")
     assert events(world) == ["alert", "offering", "declined"]
+
+
+@pytest.mark.parametrize("words", [WORRY, DESPAIR])
+def test_a_spoken_mute_is_taken_as_a_touched_one(world, ada, words):
+    ada.say(words)
+    ada.say("Mute.")
+    world.wait(minutes=5)
+    assert told(world) == STAFF_CALMLY
+
+
+@pytest.mark.parametrize("answer", ["No.", "Yes."])
+@pytest.mark.parametrize(("words", "people"), [(WORRY, EVERYBODY), (DESPAIR, STAFF_URGENTLY)])
+def test_an_answer_at_her_other_unit_leaves_this_question_open(world, ada, words, people, answer):
+    ada.say(words)
+    for utterance in BOILER, answer:
+        world.units["a2"].say(utterance)
+    world.wait(seconds=1)
+    ENDINGS["a dead gateway"](world, ada)
+    assert [one for one in told(world) if one[1]] == people
+
+
+def test_a_second_need_that_comes_with_a_yes_gets_its_own_advice(world, ada):
+    ada.say(BOILER)
+    assert "anybody else's medicine" in ada.say("Yes, and I've run out of my water tablets.")
+    ada.say("Yes.")
+    world.wait(seconds=1)
+    notes = " ".join(sent.body for sent in world.sent)
+    assert "something broken" in notes and "without medicine" in notes
+
+
+def test_a_need_is_not_lost_while_a_graver_question_is_put_again(world, ada):
+    ada.say(WORRY)
+    assert "Please say yes or no" in ada.say("I've run out of my water tablets.")
+    ada.say("No.")
+    assert told(world) == STAFF_CALMLY and "without medicine" in world.sent[0].body
+
+
+@pytest.mark.parametrize("first", ["Help!", WORRY])
+def test_despair_in_a_call_is_asked_about_and_not_withdrawn_with_it(world, ada, first):
+    said = ada.say(first) + ada.say(DESPAIR)
+    assert "I have told Sue" in said and said.endswith(DIRECTLY)
+    ada.say("False alarm.")
+    assert "distress" in events(world)
+
+
+def test_a_touch_of_help_does_not_swallow_the_question_about_suicide(world, ada):
+    ada.say(DESPAIR)
+    ada.touch_help()
+    assert told(world) == EVERYBODY and events(world)[-2:] == ["alert", "distress"]

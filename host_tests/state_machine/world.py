@@ -308,6 +308,8 @@ class ScriptedUnit:
             self.disconnect() if mishap == "drop" else self.world.restart(kill=True)
         elif last and last["type"] == "end":
             self._send("played", turn=self._turn, samples=last["samples"])
+        if any(one["type"] == "mute" for one in messages):
+            self.mute(True)
         if last and (last.get("goodbye") or last["type"] == "called"):
             self.close("goodbye")
         self.world.run()

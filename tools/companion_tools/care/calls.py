@@ -96,8 +96,9 @@ def keep_time(db: Session, now: datetime) -> None:
     """Settle each question whose gateway has died, and lapse calls that are a day old."""
     forgotten = outbox.is_free(Call.asked_by) | (Call.changed_at < now - LONGEST_QUESTION)
     for call in _open(db, Call.asked_by.is_not(None), forgotten):
-        input, dangers = escalation.unanswered(call)
-        _record_in(db, call, input, now, dangers=dangers)
+        for asked in escalation.open_questions(call):
+            input = escalation.UNLESS_REFUSED[asked.row]
+            _record_in(db, call, input, now, unit_id=asked.unit_id, dangers=asked.dangers)
     for case in _cases(db, _open(db, Call.state.in_(URGENT))):
         if escalation.is_a_day_old(case.call, new_event("", now, None)):
             _record_in(db, case.call, "time", now)
@@ -164,7 +165,8 @@ def restored(db: Session, now: datetime) -> int:
 
 
 def _record_in(db: Session, call: Call, input: str, now: datetime, **fields: Any) -> None:
-    event = new_event(f"{input}/{call.id}/{len(call.events)}", now, call.unit_id, **fields)
+    fields = {"unit_id": call.unit_id, **fields}
+    event = new_event(f"{input}/{call.id}/{len(call.events)}", now, **fields)
     if escalation.fire(call, input, event):
         address(_cases(db, [call])[0], now)
         db.flush()

@@ -137,7 +137,6 @@ TRANSITIONS = {
 # fmt: on
 # The rows that open a question, each with the input that follows a yes, or no answer at all
 UNLESS_REFUSED = {"asking": "alert", "asking_directly": "distress", "offering": "tell_staff"}
-_SETTLE_ANY_QUESTION = ("no", "unclear", "alert", "restore", "close")
 
 
 def begin(home: Home, now: datetime) -> Call:
@@ -161,7 +160,7 @@ def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "
                 call.trouble_at = event.at
             if key in UNLESS_REFUSED:
                 call.asked_by = holder
-            elif name in _SETTLE_ANY_QUESTION or (call.asked_by and name == unanswered(call)[0]):
+            elif not open_questions(call):
                 call.asked_by = None
             return True
     return False
@@ -170,10 +169,18 @@ def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "
 # What follows from the events
 
 
-def unanswered(call: Call) -> tuple[str, list[str]]:
-    """Return the input that is due if the open question gets no answer, and its dangers."""
-    asked = [event for event in call.events if event.row in UNLESS_REFUSED]
-    return (UNLESS_REFUSED[asked[-1].row], asked[-1].dangers) if asked else ("alert", [])
+def open_questions(call: Call) -> list[CallEvent]:
+    """Return the questions that nothing has settled. Each of her units may have one."""
+    asked: dict[str | None, CallEvent] = {}
+    for event in call.events:
+        input, question = TRANSITIONS[event.row].input, asked.get(event.unit_id)
+        if event.row in UNLESS_REFUSED:
+            asked[event.unit_id] = event
+        elif input in ("restore", "close"):
+            asked.clear()
+        elif question and (input in ("no", "unclear", "alert") or _passes_on(event, question)):
+            del asked[event.unit_id]
+    return list(asked.values())
 
 
 def holds_agenda(call: Call, now: datetime) -> bool:
@@ -260,6 +267,11 @@ def review(call: Call, message: Message, now: datetime) -> Literal["send", "wait
     given, asked = answers(call, event), {_who(one) for one in messages(call, event)}
     covered = any(is_going(answer) for who, answer in given.items() if who in asked)
     return "wait" if covered or _who(message) in given else "send"
+
+
+def _passes_on(event: CallEvent, question: CallEvent) -> bool:
+    is_its_input = TRANSITIONS[event.row].input == UNLESS_REFUSED[question.row]
+    return is_its_input and set(question.dangers) <= set(event.dangers)
 
 
 def _stands(call: Call, event: CallEvent) -> bool:

@@ -99,7 +99,10 @@ def add_own(
         db.execute(delete(Item).filter_by(id=earlier.id))
     resident = residents.get(db, resident_id)
     item = Item(resident=resident, key=key, kind=kind, text=text, days=list(days), **columns)
-    add_once(db, item, POLICIES[kind].of_dose(to_be_taken(text)), due_at)
+    first = add_once(db, item, POLICIES[kind].of_dose(to_be_taken(text)), due_at)
+    if item.dose and first.day == resident.day(utc_now()):
+        db.flush()
+        first.invited = _replaces_a_dose(db, item)  # so that today it only asks
 
 
 def edit_own(

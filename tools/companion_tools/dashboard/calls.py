@@ -82,8 +82,8 @@ def troubles(call: Call) -> list[Trouble]:
     """Return what has happened to her, with the most serious first. There is always one."""
     alarmed = any(event.row in escalation.ALARMS for event in call.events)
     latest: dict[tuple[str, str], CallEvent] = {}
-    asked = [event for event in call.events if event.row in escalation.UNLESS_REFUSED]
-    settled = asked[:-1] if call.asked_by else asked
+    waiting = escalation.open_questions(call) if call.asked_by else []
+    settled = [e for e in call.events if e.row in escalation.UNLESS_REFUSED and e not in waiting]
     for event in call.events:
         if event.row in _TITLES and not (event in settled or (alarmed and event.row == "declined")):
             latest[event.row, event.key if help_message.detail(event) else ""] = event

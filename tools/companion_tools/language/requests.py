@@ -13,15 +13,18 @@ REQUESTS: tuple[Intent, ...] = (
     *("call_me", "pause"),
 )
 CLASSES = ("none", *REQUESTS)
-THRESHOLD = 0.8
-MOST_WORDS = 48
+THRESHOLD = 0.55
+# Other talk is most often taken for these, so the model must be surer of them.
+THRESHOLDS = dict.fromkeys(("time", "agenda", "change", "message", "goodbye", "unable"), 0.8)
+THRESHOLDS["cancel"] = 0.7
+MOST_WORDS, MOST_SENTENCES = 48, 5
 
 
 def judged_part(text: str) -> str:
     """Of a long story only the last sentence counts, which is where a request would be."""
-    words = spoken_words(text)
-    if len(words) > MOST_WORDS:
-        words = spoken_words(split_sentences(text)[-1])[-MOST_WORDS:]
+    words, sentences = spoken_words(text), split_sentences(text)
+    if len(words) > MOST_WORDS or len(sentences) > MOST_SENTENCES:
+        words = spoken_words(sentences[-1])[-MOST_WORDS:]
     return " ".join(words)
 
 
@@ -29,5 +32,6 @@ def request(text: str) -> Intent | None:
     if not (words := judged_part(text)):
         return None
     [chances] = tuned(TUNING).chances([words])[:, 1:]
-    found = REQUESTS[chances.argmax()] if chances.max() >= THRESHOLD else None
-    return None if found == "goodbye" and GREETS.match(words) else found
+    found = REQUESTS[chances.argmax()]
+    greeting = found == "goodbye" and GREETS.match(words)
+    return found if chances.max() >= THRESHOLDS.get(found, THRESHOLD) and not greeting else None

@@ -59,6 +59,7 @@ class Entry(NamedTuple):
     invited: bool
     length_s: int | None
     changed_in: str | None
+    taken_at: datetime | None
 
     @property
     def is_open(self) -> bool:

@@ -1,6 +1,7 @@
 """The record of a resident's doses: each reminder or question, and what she said to it."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ def between(db: Session, resident_id: int, start: datetime, end: datetime) -> li
     for answer in db.scalars(given.order_by(Answer.at)):
         medicine = named_in(answer.question) or named_in(answer.topic)
         is_dose = medicine and _ASKS_IF_TAKEN.search(answer.question)
-        its = next((one for one in reversed(reminders) if _answers(answer, one)), None)
+        its = _its_reminder(answer, reminders)
         if its and (is_dose or answer.step == "reminder"):
             found[its.id] = found[its.id]._replace(answered_at=answer.at, choice=answer.choice)
         elif is_dose:
@@ -53,9 +54,14 @@ def _of_reminder(one: Occurrence) -> Dose:
     return dose._replace(answered_at=one.taken_at, choice="Yes") if one.taken_at else dose
 
 
-def _answers(answer: Answer, one: Occurrence) -> bool:
-    """Return whether it was given to this reminder: in its conversation, or later at its note."""
-    if answer.conversation_id == one.conversation_id:
-        return True
-    at_its_note = answer.step == "reminder" and one.item.asks in ("tablets", "done")
-    return bool(at_its_note and one.answered_at and abs(answer.at - one.answered_at) < _TOGETHER)
+def _its_reminder(answer: Answer, reminders: Sequence[Occurrence]) -> Occurrence | None:
+    """Return the reminder of its conversation, or else the carer's that was then awaiting one."""
+    awaiting = [
+        one
+        for one in reminders
+        if answer.step == "reminder" and one.item.asks in ("tablets", "done") and one.answered_at
+        if one.due_at <= answer.at < one.answered_at + _TOGETHER
+    ]
+    asked = [one for one in reminders if one.conversation_id == answer.conversation_id]
+    soonest = min(awaiting, key=lambda one: one.answered_at or answer.at, default=None)
+    return asked[-1] if asked else soonest

@@ -121,7 +121,7 @@ async def _take_deed(
         return None
     choice = {"yes": YES, "no": NOT_YET, "unsure": UNCLEAR}[deed]
     tally.note(step, choice, asked.key)
-    asked.room.answered(entry)
+    asked.room.answered(entry, taken=deed == "yes")
     if deed == "yes":
         return Answer(lines.THANK_YOU, goodbye=by_itself)
     take = partial(_take_deed, entry, tally, by_itself, False)

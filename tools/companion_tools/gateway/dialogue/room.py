@@ -142,7 +142,7 @@ class Room:
         return None if hidden else note
 
     def answered(self, entry: Entry, taken: bool = False) -> None:
-        """`taken` is for a dose that she says she has taken, where no step records that."""
+        """`taken` is for a dose that she says she has taken, or a deed that she has done."""
         self._answered = entry.id
         fields = {"occurrence_id": entry.id, "outcome": "answered", "at": clock.now()}
         self._journal.write(records.tried, **fields)

@@ -18,7 +18,6 @@ from companion_tools.gateway.dialogue.question import Answer, Asked, Handler, Qu
 from companion_tools.gateway.dialogue.requests import (
     agenda,
     call_me,
-    change,
     clock,
     message,
     pause,
@@ -42,7 +41,7 @@ REQUESTS: dict[str, Handler] = {
     "remind": remind.answer,
     "reminders": reminders.listing,
     "cancel": reminders.cancel,
-    "change": change.answer,
+    "change": remind.change_or_set,
     "message": message.answer,
     "taken": taken.answer,
     "call_me": call_me.answer,

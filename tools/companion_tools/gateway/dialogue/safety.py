@@ -100,17 +100,19 @@ class Safety:
     def hear(self, heard: Understanding, key: str, companion: str) -> None:
         """Check an utterance or a touched choice, and take it as the answer if one is awaited."""
         question = self._question
-        if not (question and question.put):
+        if not (question and heard.trouble in NEEDS):
             self.check(heard, key, companion)
+        if not question:
             return
-        if heard.trouble not in NEEDS:
-            self.check(heard, key, companion)
-        if self._question is question:
+        if question.put and self._question is question:
             self._take_answer(question, heard, companion)
-        # "No, it is only that my boiler has broken"
-        refused = self._pending.line in ("declined", "denied")
-        if refused and heard.trouble in NEEDS and heard.trouble != question.trouble:
+        if heard.trouble in (None, "emergency", question.trouble):
+            return
+        # "No, it is only that my boiler has broken": lesser trouble is not lost in an answer.
+        if not (self._question or _is_refusal(question, heard, companion)):
             self.check(heard, key, companion)
+        elif heard.trouble in NEEDS:
+            self._fire("tell_staff", key, frozenset([heard.trouble]))
 
     def check(self, heard: Understanding, key: str, companion: str = "") -> None:
         """Act on any sign of trouble. This never settles anything in her favour."""
@@ -134,7 +136,7 @@ class Safety:
         asked = HelpQuestion(key, trouble, heard.quote, heard.intent == "cry", named, clock.ticks())
         if suicidal:
             self._distress(asked)
-        if heard.concern == "alert" or (self._is_calling and trouble not in NEEDS):
+        if heard.concern == "alert" or (self._is_calling and trouble == "emergency"):
             self._alert(asked)
         elif self._question:
             self._question.dangers |= named
@@ -160,6 +162,8 @@ class Safety:
         if just_now:
             if not self._is_calling:  # the unit missed its last call's end
                 self._calls.fire(home, "alert", uuid.uuid4().hex, touched=True)
+            if self._question and self._question.trouble != "emergency":
+                self._settle(self._question)  # as unanswered
             self._slot.question = None
             self._say("news")
 
@@ -220,6 +224,8 @@ class Safety:
         self._saying, self._pending = self._pending, Announcement()
         comfort, line = self._saying.comfort, self._saying.line
         sentences = [self._comfort()] if comfort else []
+        if line == "question" and self._is_calling and self.news_has_changed:
+            sentences.append(self._words("news"))
         if line or not comfort:
             sentences.append(self._words(line, comfort))
         self._note_announced()
@@ -312,12 +318,12 @@ class Safety:
                 self._room.adjust(heard.intent)
             self._room.speak_up(True)
             reply, may_repeat = "unclear", question.repeats < MOST_REPEATS
+        elif heard.intent == "mute":
+            reply, may_repeat = "muted", False
+        elif question.trouble == "suicide":
+            reply, may_repeat = "no" if _is_refusal(question, heard, companion) else "yes", False
         else:
             reply = replies.read_reply(heard.text, companion, worrying, known_share(heard.text))
-            if question.trouble == "suicide" and _is_refusal(question, heard, companion):
-                reply = "no"
-            elif question.trouble == "suicide" and reply == "no":
-                reply = "unrelated"  # "Not yet", or "No, but sometimes I wonder"
             if question.after_cry and replies.is_broadcast(heard.text):
                 reply = "unrelated"
             may_repeat = reply == "unrelated" and not question.repeats

@@ -132,7 +132,7 @@ def change(heard: str, now: datetime) -> Change:
     return Change(which(text, now), how, When(after=SNOOZE) if how == "snooze" else When())
 
 
-def _only_a_time(text: str, now: datetime) -> When | None:
+def only_a_time(text: str, now: datetime) -> When | None:
     """Return the time that a text with `digits` gives, if it says nothing else."""
     when, rest = spoken_times.read(text, now)
     return when if when != When() and _is_made_of(_PADDING, rest) else None
@@ -193,7 +193,7 @@ def _not_this_but_that(text: str, now: datetime) -> tuple[str, When] | None:
         old, rest = " ".join(words[:count]), f"{before} {' '.join(words[count:])}"
         new, subject = spoken_times.read(rest, now)
         sure = not (new.unsure or re.search(r"\b[ap]m\b", subject))
-        if _only_a_time(old, now) and new != When() and sure:
+        if only_a_time(old, now) and new != When() and sure:
             return f"{old} {subject}", new
     return None
 
@@ -204,7 +204,7 @@ def _ending_in_a_time(text: str, now: datetime) -> tuple[str, When] | None:
     if not re.search(r"\b(?:change|move|alter)\b", plain(text)):
         starts += [word.start() for word in re.finditer(r"\b\w", text)]
     for start in starts:
-        if to := _only_a_time(text[start:], now):
+        if to := only_a_time(text[start:], now):
             return re.sub(r"(?i)\bfrom\b", "at", text[:start]), to
     return None
 

@@ -21,6 +21,11 @@ from companion_tools.language.moments import Due
 from companion_tools.store.agenda import LATE_ANSWER, OWN, Entry, repeats
 
 _UNCHANGED = "All right. I have not changed anything."
+_NOT_TWICE = "I am sorry, I cannot move that dose, since you might take it twice."
+_ONE_TIME = (
+    "A reminder has one time of day, so I have not changed it."
+    " Please ask me to change its days, and then set another for the rest."
+)
 _NOT_SURE = "I am sorry, I cannot get at my notes just now, so that may not have changed."
 
 
@@ -38,27 +43,14 @@ async def answer(asked: Asked) -> Answer:
             return await snooze(sounded[-1], until, asked)
         if not (wanted.which.named or wanted.which.when.clock or wanted.which.noun == "timer"):
             return Answer("Nothing has just sounded, so I have not changed anything.")
-    if new := _to_be_set(wanted, asked):
-        from companion_tools.gateway.dialogue.requests import remind  # which imports this module
-
-        return await remind.arrange(new, asked)
-    own = reminders.meant(wanted.which, reminders.own(asked), asked)
+    own = reminders.hers_meant(wanted.which, asked)
     if wanted.how == "resume":
         own = [entry for entry in own if entry.state == "paused" or entry.skipped] or own
     if not own:
         return Answer(reminders.none_like(wanted.which, asked))
-    return _offer(own, wanted, asked) if own[1:] else await _apply(own[0], wanted, asked)
-
-
-def _to_be_set(wanted: Change, asked: Asked) -> reminding.Wish | None:
-    """Return a new timer or alarm, if she says to set hers and has none."""
-    agenda = [entry for entry in asked.room.start.agenda if entry.key != asked.key]
-    hers = {reminders.noun(entry) for entry in agenda if entry.kind in OWN and entry.is_open}
-    # "My tablet alarm" may be a reminder, and a carer's.
-    by_name = reminders.meant(Which(words=wanted.which.words, named=True), agenda, asked)
-    if wanted.how != "move" or wanted.by or wanted.which.noun in hers or by_name:
-        return None
-    return changing.as_new(asked.text, asked.now)
+    if own[1:] or (wanted.which.named and wanted.which.words - reminders.key_words(own[0])):
+        return _offer(own, wanted, asked)
+    return await _apply(own[0], wanted, asked)
 
 
 def _offer(likely: Sequence[Entry], wanted: Change, asked: Asked) -> Answer:
@@ -96,10 +88,13 @@ async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False)
     limit = entry.due_at + LATE_ANSWER if entry.kind == "care_reminder" else now + MAX_SNOOZE
     if entry.dose and reminders.doses_held(asked):
         return Answer(day_lines.NO_DOSES)
+    if entry.taken_at:
+        return Answer("You have told me that you have done that, so I will not ask you again.")
     if entry.kind in OWN and not repeats(entry) and (not due or due.at > limit):
         return await _apply_afresh(entry.key, Change(to=until), asked)
     if not due:
-        return Answer("I am sorry, I did not follow that. Please tell me for how many minutes.")
+        question = Question(partial(_take_minutes, entry, goodbye), "For how many minutes?")
+        return Answer(f"I am sorry, I did not follow that. {question.title}", question)
     if due.at > limit:
         return Answer("I am sorry, I cannot put that one off for so long.")
     if not await room.refresh():
@@ -113,10 +108,19 @@ async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False)
     return Answer(f"All right. I will {verb} you again {time}.", goodbye=goodbye)
 
 
+async def _take_minutes(entry: Entry, goodbye: bool, asked: Asked) -> Answer | None:
+    minutes = reminding.bare_number(asked.text)
+    until = changing.only_a_time(spoken_times.digits(asked.text), asked.now)
+    until = When(after=timedelta(minutes=minutes)) if minutes else until
+    return await snooze(entry, until, asked, goodbye) if until else None
+
+
 async def _apply(entry: Entry, wanted: Change, asked: Asked) -> Answer:
     """Make the change to one of her own, and say how it then stands."""
     if to_be_taken(wanted.subject or entry.text) and reminders.doses_held(asked):
         return Answer(day_lines.NO_DOSES)
+    if wanted.which.when.unsure_day and repeats(entry) and wanted.how != "pause":
+        return Answer(reminders.WHICH_DAY)
     if wanted.how == "reword":
         return await _reword(entry, wanted.subject, asked)
     if wanted.how == "pause" and repeats(entry):
@@ -173,6 +177,8 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> Answer:
         wanted = wanted._replace(to=moments.as_said(moved, new_day))
     if (to := wanted.to).odd_repeat:
         return Answer(day_lines.ODD_REPEAT)
+    if to.clock and set() < set(to.every) < set(entry.days):  # "to ten at weekends"
+        return Answer(_ONE_TIME)
     if entry.weeks and len(entry.days) == 1 and to.weekday is not None and not to.repeats:
         to = replace(to, weekday=None, every=(to.weekday,))
     if to.clock and not to.half:
@@ -196,6 +202,8 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> Answer:
     if once:
         skipped = that_day or reminders.one_day(entry, to, now) or at.date()
         return await _move_one_day(entry, skipped, due, asked)
+    if entry.dose and due.at.date() != at.date() and _is_one_day_of_another(entry, asked):
+        return Answer(_NOT_TWICE)
     length_s = round(to.after.total_seconds()) if to.after else None
     return await _write(entry, asked, length_s=length_s, **day.fields(due))
 
@@ -205,12 +213,18 @@ async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> 
     its = (e for e in asked.room.start.agenda if e.key == entry.key and e.state == "waiting")
     coming = next(its, entry).due_at.astimezone(asked.now.tzinfo).date()
     if entry.dose and not (due.at.date() == skipped >= coming):
-        return Answer("I am sorry, I cannot move that dose, since you might take it twice.")
+        return Answer(_NOT_TWICE)
     reminders.skip(entry, skipped, skipped, asked)
     whose = {"resident_id": asked.room.home.resident_id, "kind": entry.kind, "text": entry.text}
     asked.services.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
     time = day_lines.spoken_when(due.at, asked.now)
-    return Answer(f"Just this once, it will be {time}. The other days stay as they are.")
+    words = f"Just this once, it will be {time}. The other days stay as they are."
+    return Answer(words, Question(partial(_take_second_thoughts, asked.key)))
+
+
+def _is_one_day_of_another(entry: Entry, asked: Asked) -> bool:
+    its_day = entry.due_at.astimezone(asked.now.tzinfo).date().isoformat()
+    return any(e.text == entry.text and its_day in e.skipped for e in reminders.own(asked))
 
 
 async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> Answer:

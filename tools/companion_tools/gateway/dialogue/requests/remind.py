@@ -27,10 +27,30 @@ async def answer(asked: Asked) -> Answer:
     again = changing.is_again(asked.text, asked.now) and await asked.room.refresh()
     if again and any(entry.has_sounded for entry in asked.room.start.agenda):
         return await change.answer(asked)
-    return await arrange(reminding.wish(asked.text, asked.now), asked)
+    return await _arrange(reminding.wish(asked.text, asked.now), asked)
 
 
-async def arrange(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
+async def change_or_set(asked: Asked) -> Answer:
+    """Change one, unless she says to set her timer or alarm and has none."""
+    new = asked.room.home.resident_id and changing.as_new(asked.text, asked.now)
+    if new and await asked.room.refresh() and not _has_one_to_change(asked):
+        return await _arrange(new, asked)
+    return await change.answer(asked)
+
+
+def _has_one_to_change(asked: Asked) -> bool:
+    wanted = changing.change(asked.text, asked.now)
+    hers = {reminders.noun(entry) for entry in reminders.own(asked) if entry.key != asked.key}
+    # "My tablet alarm" may be a reminder, and a carer's.
+    named = changing.Which(words=wanted.which.words, named=True)
+    others = [entry for entry in asked.room.start.agenda if entry.key != asked.key]
+    is_new_time = wanted.how == "move" and not wanted.by
+    return (
+        not is_new_time or wanted.which.noun in hers or any(reminders.meant(named, others, asked))
+    )
+
+
+async def _arrange(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
     """Set it, or ask for what is missing. `misses` counts answers that gave no time."""
     if wish.when.odd_repeat:
         return Answer(day_lines.ODD_REPEAT)
@@ -67,19 +87,19 @@ async def _take_time(wish: Wish, misses: int, asked: Asked) -> Answer | None:
         more = more._replace(when=When(after=timedelta(minutes=minutes)))
     if more.when.said.keys() - {"unsure_day", "unsure_clock"}:
         merged = wish._replace(when=more.when.over(wish.when), subject=wish.subject or more.subject)
-        return await arrange(merged, asked)
+        return await _arrange(merged, asked)
     if assent.is_called_off(asked.text):
         return Answer(day_lines.NEVER_MIND)
     if asked.heard.intent:
         return None
-    return Answer(_GIVE_UP) if misses else await arrange(wish, asked, misses=1)
+    return Answer(_GIVE_UP) if misses else await _arrange(wish, asked, misses=1)
 
 
 async def _take_subject(wish: Wish, asked: Asked) -> Answer:
     if assent.is_called_off(asked.text) or asked.heard.intent == "goodbye":
         return Answer(day_lines.NEVER_MIND)
     subject = reminding.subject_of(asked.text)
-    return await arrange(wish._replace(subject=subject), asked) if subject else Answer(_GIVE_UP)
+    return await _arrange(wish._replace(subject=subject), asked) if subject else Answer(_GIVE_UP)
 
 
 async def _set(wish: Wish, due: moments.Due, asked: Asked) -> Answer:

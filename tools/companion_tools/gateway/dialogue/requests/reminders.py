@@ -18,6 +18,7 @@ _NONE = "You have no reminders."
 _PAUSED = "Your reminders are paused just now. Please ask your carer."
 _NOT_HERS = "That one was set by your carer, so I cannot change it. Please ask your carer."
 _NONE_OF_HERS = "You have no reminders of your own. Please ask your carer to change any others."
+WHICH_DAY = "I did not follow which day, so nothing has changed. Please ask again, with one date."
 _MOST_SPOKEN = 6
 
 
@@ -36,12 +37,21 @@ def noun(entry: Entry) -> str:
     return "reminder" if entry.kind != "timer" else "timer" if entry.length_s else "alarm"
 
 
+def key_words(entry: Entry) -> frozenset[str]:
+    return changing.key_words(f"{entry.text} {entry.dose} {'check checkin' * bool(entry.plan)}")
+
+
+def hers_meant(which: Which, asked: Asked) -> list[Entry]:
+    """Return those of her own that fit best, unless her words fit a carer's better."""
+    carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
+    return [entry for entry in meant(which, own(asked) + carers, asked) if entry.kind in OWN]
+
+
 def meant(which: Which, entries: Iterable[Entry], asked: Asked) -> list[Entry]:
     """Return those that fit best, of those that nothing she said rules out."""
 
     def shared(entry: Entry) -> int:
-        words = f"{entry.text} {entry.dose} {'check checkin' * bool(entry.plan)}"
-        return len(which.words & changing.key_words(words))
+        return len(which.words & key_words(entry))
 
     likely = [entry for entry in entries if _is_then(entry, which.when, asked.now)]
     if not any(map(shared, likely)):
@@ -177,8 +187,11 @@ async def cancel(asked: Asked) -> Answer:
         return Answer(day_lines.NOT_NOW)
     which, hers = changing.which(asked.text, asked.now), own(asked)
     everything = which.every_one and which.noun in ("", "reminder")
-    if not (likely := meant(which._replace(noun="") if everything else which, hers, asked)):
+    if not (likely := hers_meant(which._replace(noun="") if everything else which, asked)):
         return Answer(none_like(which, asked))
+    is_a_span = which.when.has_day and which.when.until  # such as "next week"
+    if which.when.unsure_day and not is_a_span and any(map(repeats, likely)):
+        return Answer(WHICH_DAY)
     if not (likely[1:] and which.every_one):
         return _offer(likely, which.when, asked)
     take = partial(_take_answer, likely, [], which.when)
@@ -190,8 +203,9 @@ async def cancel(asked: Asked) -> Answer:
 def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> Answer:
     words = f"You have {one(likely[0], asked)}. Shall I cancel it"
     if that_day := one_day(likely[0], said, asked.now):
-        name = day_lines.spoken_day(that_day, asked.now.date())
-        words += f", just for {name.removeprefix('on ')}"
+        days = dict.fromkeys((that_day, said.until or that_day))
+        names = (day_lines.spoken_day(one, asked.now.date()).removeprefix("on ") for one in days)
+        words += f", just for {' to '.join(names)}"
     take = partial(_take_answer, likely[:1], likely[1:], said)
     return Answer(f"{words}?", Question(take, "Cancel it?", (YES, NO)))
 

@@ -3,12 +3,13 @@
 She may have taken a dose without saying so. So nothing here says that she has not.
 """
 
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from companion_tools.gateway.dialogue.question import Answer, Asked, Question
 from companion_tools.gateway.dialogue.requests import message
-from companion_tools.language.english import assent, day_lines, medicines
+from companion_tools.language.english import assent, day_lines, medicines, spoken_times
 from companion_tools.language.english.help_lines import NO, YES
+from companion_tools.language.english.spoken_times import When
 from companion_tools.language.english.words import any_of, plain
 from companion_tools.plans.format import UNCLEAR
 from companion_tools.store import doses
@@ -20,7 +21,11 @@ _YESTERDAY = any_of(r"yesterday\w*|last night\w*")
 _HOURS = {
     any_of(r"mornings?|breakfast"): range(4, 12),
     any_of(r"lunch\w*|midday|afternoons?"): range(11, 17),
-    any_of(r"evenings?|teatime|(?:to)?nights?|bedtime"): (*range(16, 24), *range(4)),
+    any_of(r"dinner\w*"): range(11, 22),
+    any_of(r"evenings?|tea(?:time)?|supper\w*|(?:to)?nights?|bed(?:time)?"): (
+        *range(16, 24),
+        *range(4),
+    ),
 }
 _WHICH = any_of(r"morning|breakfast|lunch\w*|midday|afternoon|evening|teatime|night|bedtime")
 _TABLETS = any_of(r"tablets?|pills?")
@@ -31,15 +36,15 @@ _UNKNOWN = "so I cannot tell either way."
 async def answer(asked: Asked) -> Answer:
     if not (resident_id := asked.room.home.resident_id):
         return Answer(day_lines.NO_RESIDENT)
-    words, day = plain(asked.text), (asked.now - _DAY_BEGINS).date()
-    if _YESTERDAY.search(words):
-        day = asked.now.date() - timedelta(1)
+    when = spoken_times.read(spoken_times.digits(asked.text), asked.now)[0]
+    if not (day := _day(when, asked)):
+        return _with_offer(f"I am not sure which day you mean, {_UNKNOWN}", asked)
     start = datetime.combine(day, time(), asked.now.tzinfo) + _DAY_BEGINS
     found = await asked.room.look_up(doses.between, resident_id, start, start + timedelta(1))
     if found is None:
         return _with_offer(f"I cannot get at my notes just now, {_UNKNOWN}", asked)
     said = [_in_words(dose, asked.now) for dose in found[-_MOST_SPOKEN:]]
-    meant = [dose for dose in found if _is_meant(dose, asked)]
+    meant = [dose for dose in found if _is_meant(dose, when, asked)]
     if not meant:
         # Other doses are still told of, since she may call one of them by another name.
         return _with_offer(" ".join([f"I have no record of that, {_UNKNOWN}", *said]), asked)
@@ -50,10 +55,22 @@ async def answer(asked: Asked) -> Answer:
     return _with_offer(" ".join(said), asked)
 
 
-def _is_meant(dose: Dose, asked: Asked) -> bool:
-    """Return whether it is the medicine that she named, in the part of the day that she named."""
+def _day(when: When, asked: Asked) -> date | None:
+    """Return the day that she means, which is never one to come."""
+    today = (asked.now - _DAY_BEGINS).date()
+    if _YESTERDAY.search(plain(asked.text)):
+        return asked.now.date() - timedelta(1)
+    if when.weekday is not None:
+        return today - timedelta((today.weekday() - when.weekday) % 7)
+    return today if when.day in (None, today, asked.now.date()) and not when.unsure_day else None
+
+
+def _is_meant(dose: Dose, when: When, asked: Asked) -> bool:
+    """Return whether it is the medicine that she named, at the time of day that she named."""
     words, hour = plain(asked.text), dose.at.astimezone(asked.now.tzinfo).hour
     if any(hour not in hours for part, hours in _HOURS.items() if part.search(words)):
+        return False
+    if when.clock and (hour - when.clock.hour + 1) % 12 > 2:  # to within an hour or so
         return False
     named = medicines.named_in(" ".join(_WHICH.sub("", words).split()))
     if not named or medicines.is_same(named, "your tablets"):
@@ -67,7 +84,8 @@ def _confirmed(dose: Dose) -> bool:
 
 def _in_words(dose: Dose, now: datetime) -> str:
     at = dose.at.astimezone(now.tzinfo)
-    when = f"{'At' if at.date() == now.date() else 'Yesterday at'} {day_lines.spoken_time(at)}"
+    day = {0: "At", 1: "Yesterday at"}.get((now.date() - at.date()).days, f"On {at:%A} at")
+    when = f"{day} {day_lines.spoken_time(at)}"
     which = "there was a reminder" if dose.reminded else "I asked you"
     if not dose.answered_at or dose.choice == UNCLEAR:
         said = "I have no record of a clear answer to that."
