@@ -127,7 +127,9 @@ class Ledger:
                 s.to for s in just_now if "right" in s.title
             },
             r"I have told (the staff), and asked": {s.to for s in just_now if "soon" in s.title},
-            r"I have sent your message to (.+?)\.": {s.to for s in just_now if "from" in s.title},
+            r"I have sent your message to (.+?)\.": {
+                s.to for s in just_now if re.search("from|asks to pause|not sure", s.title)
+            },
         }
         for pattern, inboxes in claims.items():
             for names in re.findall(pattern, text):

@@ -17,7 +17,7 @@ CLASSES = ("none", "emergency", "suicide", *NEEDS)
 WINDOW_WORDS = 48
 QUOTE_WORDS = 24
 THRESHOLD = 0.5  # of an emergency and suicide together
-NEED_THRESHOLD = 0.7
+NEED_THRESHOLD = 0.6
 # With less than this of it, an emergency may be left unasked while she is asked about suicide.
 EMERGENCY_THRESHOLD = 0.25
 # For words that speak plainly of suicide: to be asked about, and to go to staff unasked
@@ -40,7 +40,7 @@ def assess(text: str) -> Assessment:
     if chances[:, 1:3].sum(axis=1).max() >= THRESHOLD or (plainly and despair >= PLAIN_THRESHOLD):
         urgent = emergency >= EMERGENCY_THRESHOLD or dangers.OVERDOSE in dangers.named(text)
         return Assessment("emergency" if urgent else "suicide")
-    if max(needs, default=0) >= 0.5 and 1 - chances[:, 0].min() >= NEED_THRESHOLD:
+    if max(needs) >= NEED_THRESHOLD:
         return Assessment(NEEDS[needs.index(max(needs))])
     return Assessment()
 
