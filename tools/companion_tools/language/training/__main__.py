@@ -2,13 +2,16 @@
 
 import argparse
 import random
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from companion_tools.language.classifier import spoken_words, tuned
+from companion_tools.language.classifier import Tensors, spoken_words, tuned
 from companion_tools.language.concern import CLASSES, TUNING, WINDOW_WORDS
 from companion_tools.language.english.words import any_of, plain
 from companion_tools.language.training import requests_corpus
@@ -21,8 +24,9 @@ from companion_tools.language.training.examples import (
     talk_rows,
     varied,
 )
-from companion_tools.language.training.model import Model
+from companion_tools.language.training.model import Model, averaged
 
+RUNS = 2  # one alone is erratic about sentences near the threshold
 SMALL_TALK = ("ordinary", "lookalike", "circa", "comment")  # which is pasted around sentences
 HARD_COMMENTS, OTHER_COMMENTS = 3500, 2000
 WRITTEN_REQUESTS, DOCTORS_TURNS = 1200, 400
@@ -65,18 +69,23 @@ def gathered(corpus: Path, rng: random.Random) -> list[Example]:
     return examples + requests + circa(corpus, trained_on=True) + ordinary_comments(corpus, rng)
 
 
+def trained(corpus: Path, seed: int) -> Tensors:
+    torch.set_num_threads(1)  # so that the result does not depend on the number of cores
+    examples = gathered(corpus, random.Random(seed))
+    small_talk = [e.text for e in examples if e.label in SMALL_TALK]
+    model = Model(CLASSES, seed)
+    model.fit(examples, lambda example, rng: varied(example, small_talk, rng))
+    return model.tuning()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    torch.set_num_threads(1)  # so that the result does not depend on the number of cores
-    examples = gathered(options.corpus, random.Random(options.seed))
-    small_talk = [e.text for e in examples if e.label in SMALL_TALK]
-    model = Model(CLASSES, options.seed)
-    model.fit(examples, lambda example, rng: varied(example, small_talk, rng))
-    save_file(model.tuning(), TUNING)
-    print(f"Wrote {TUNING}, from {len(examples)} sentences.")
+    corpus = parser.parse_args().corpus
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        tunings = list(pool.map(partial(trained, corpus), range(RUNS)))
+    save_file(averaged(tunings), TUNING)
+    print(f"Wrote {TUNING}.")
 
 
 if __name__ == "__main__":

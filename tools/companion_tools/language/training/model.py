@@ -17,11 +17,24 @@ BATCH = 32
 LEARNING_RATE = 2e-3
 
 
+def averaged(tunings: Sequence[Tensors]) -> Tensors:
+    """Return one tuning that changes the model by the mean of what these do."""
+
+    def mean(name: str) -> NDArray[np.float16]:
+        parts = [tuning[name] for tuning in tunings]
+        if name.endswith(".down"):
+            return np.vstack(parts)
+        joined = np.hstack(parts) if name.endswith(".up") else np.sum(parts, axis=0)
+        return np.asarray(joined / len(parts), np.float16)
+
+    return {name: mean(name) for name in tunings[0]}
+
+
 class Model:
     def __init__(self, classes: Sequence[str], seed: int) -> None:
         """An example with any other label is of the first class."""
         self._classes = classes
-        torch.manual_seed(seed)
+        torch.manual_seed(0)  # every run starts alike, so that runs can be averaged
         self._rng = random.Random(seed)
         tensors, self._tokenizer = published()
         self._fixed = {name: torch.tensor(tensor) for name, tensor in tensors.items()}
