@@ -1,4 +1,4 @@
-"""Tune the classifier for trouble: `python -m companion_tools.language.training CORPUS`."""
+"""Tune it for trouble: `python -m companion_tools.language.training.concern CORPUS`."""
 
 import argparse
 import random
