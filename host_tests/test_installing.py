@@ -87,7 +87,7 @@ def test_what_a_deploy_installs_runs_the_installers_commands_and_explains_the_re
         command = [sys.executable, "-c", WITHOUT_MODULES, " ".join(absent), *words]
         return subprocess.run(command, capture_output=True, text=True, env=environment)
 
-    for words in ["--help"], ["resident", "add", "Ada"]:
+    for words in ["--help"], ["resident", "add", "Ada", "--time-zone", "Europe/London"]:
         done = companion(*words)
         assert done.returncode == 0, done.stderr
     assert "is not installed; run `make setup`" in companion("demo").stderr

@@ -108,6 +108,6 @@ def live(db, name, unit):
     talk(db, unit, f"{name} slept well", now)
     answer(db, resident, now, unit=unit)
     scheduling.add_reminder(db, resident, f"Feed {name}'s cat", "done", time(10), days=[0])
-    operators.add(db, f"{name}'s niece", "s3cret", "relative", resident)
-    actions.note(db, "sam", resident, f"added the contact {name}'s son")
+    niece = operators.add(db, f"{name}'s niece", "s3cret", "relative", resident)
+    actions.note(db, niece, resident, f"added the contact {name}'s son")
     return resident

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from companion_tools.care import messages
-from companion_tools.dashboard import access, app, edits, staff
+from companion_tools.care import leaving, messages
+from companion_tools.dashboard import access, app, edits, logins, staff
 from companion_tools.store import agenda, memories, operators, residents
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import answer
@@ -20,7 +20,7 @@ ROUTES = sorted(
         for page in app.PAGES
         for route in page.router.routes
         for method in route.methods
-        for edit in (*(staff if page is staff else edits).EDITS, "test-contact")
+        for edit in (*(page if page in (staff, logins) else edits).EDITS, "test-contact")
     }
 )
 
@@ -34,7 +34,7 @@ def test_nothing_is_served_or_changed_without_a_login(stranger):
 
 
 # Written out, so that a new page must be given its roles here too.
-ONLY_ADMINISTRATORS = ("/releases", "/staff", "/log")
+ONLY_ADMINISTRATORS = ("/releases", "/staff", "/log", "/logins", "/records")
 
 
 @pytest.mark.parametrize("role", operators.ROLES)
@@ -43,6 +43,7 @@ def test_every_route_answers_only_the_roles_that_it_is_for(log_in_as, role):
     for method, ours in ROUTES:
         for path in {ours, ours.replace("/1", "/2").replace("a1", "b2")}:
             theirs = path.startswith("/family") == (role == "relative")
+            theirs |= path == "/account"
             theirs &= role == "administrator" or not path.startswith(ONLY_ADMINISTRATORS)
             response = visitor.submit(path, id=1) if method == "POST" else visitor.get(path)
             if path == "/" and not theirs:
@@ -60,9 +61,9 @@ def test_a_relative_sees_answers_only_with_consent_and_never_words_or_others(log
         messages.send(db, [residents.get(db, 1)], "The nurse comes at ten", "Relative")
     relative, carer = log_in_as("relative"), log_in_as("carer")
     assert "My hip" in carer.get("/residents/1").text
-    assert carer.submit("/residents/2/consent", id="relative", given="yes").status_code == 400
+    assert carer.submit("/residents/2/consent", id=2, given="yes").status_code == 400
     for given in "no", "yes", "no":
-        carer.submit("/residents/1/consent", id="relative", given=given)
+        carer.submit("/residents/1/consent", id=2, given=given)
         page = relative.get("/family?resident=2").text
         assert ("Poorly" in page) == (given == "yes")
         assert not re.search("My hip|of hearing|Sundays|nurse|Bert|So-so|/conversations", page)
@@ -145,9 +146,9 @@ def test_a_session_ends(operator, store, monkeypatch, ending):
     else:
         with store.write() as db:
             if ending == "password":
-                operators.set_password(db, "Sam", "another hash")
+                operators.set_password(db, operators.get(db, "Sam"), "another hash")
             else:
-                operators.remove(db, "Sam")
+                leaving.remove_login(db, operators.get(db, "Sam"))
     assert operator.get("/", headers={"Cookie": f"{access.COOKIE}={cookie}"}).status_code == 303
 
 
@@ -156,7 +157,7 @@ def test_a_bad_request_gets_a_page_that_says_why(operator):
         ("/units/nothing", 404, "No unit"),
         ("/units/a1?at=tenish", 400, "not a date and time"),
         ("/units/a1?at=9999-12-31T23:59", 400, "not a date and time"),
-        ("/?days=4000", 400, "no valid days"),
+        ("/fleet?days=4000", 400, "no valid days"),
         ("/residents/99999999999999999999", 400, "no valid resident_id"),
         ("/conversations/gone", 404, "no longer kept"),
     ]:

@@ -128,7 +128,8 @@ def test_a_manager_goes_from_a_spreadsheet_to_the_first_morning_with_no_shell(
 
     visit(page, "/staff")
     page.get_by_label("Name; a relative").fill("Sue")
-    page.get_by_label("Password, of").fill(PASSWORD)
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_label("The same again").fill(PASSWORD)
     page.get_by_label("Role").select_option("relative")
     page.get_by_label("Whose relative").select_option(label="Gus, 007")
     press(page, "Add login")
@@ -153,7 +154,7 @@ def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, pat
         page.clock.fast_forward(10_000)
         expect(page.get_by_role("alert")).to_be_visible(visible=offline)
     with store.write() as db:
-        operators.set_password(db, "Sam", "another")
+        operators.set_password(db, operators.get(db, "Sam"), "another")
     page.clock.fast_forward(10_000)
     expect(page.get_by_role("alert")).to_contain_text("Not live: your session has ended")
 
@@ -166,7 +167,7 @@ def test_what_happened_in_a_call_stays_open_through_a_refresh(page, store):
         happens(db, "e5", utc_now(), dangers=["fire"])
     page.clock.fast_forward(10_000)
     expect(page.get_by_text("Called for help (fire)")).to_be_visible()
-    press(page, "Mark as dealt with")
+    confirm(page, "Mark as dealt with", "#today")
     expect(page.get_by_role("row", name="Edie")).not_to_contain_text("Asked for help")
 
 

@@ -31,7 +31,8 @@ def flo(store):
 
 def press(operator, label, page):
     """Send the form of that button, as a page showed it."""
-    [form] = [one for one in re.findall(r"(?s)<form.*?</form>", page.text) if label in one]
+    forms = re.findall(r"(?s)<form.*?</form>", page.text)
+    [form] = [one for one in forms if f"Yes, {label.lower()}" in one]
     fields = dict(re.findall(r'name="(\w+)" value="([^"]*)"', form))
     return operator.post(re.search(r'action="([^"]+)"', form)[1], data=fields)
 
@@ -59,7 +60,7 @@ def test_a_question_in_a_call_for_help_is_not_a_second_row(operator, flo, inputs
         shown = text(operator.get(path), section)
         assert shown.count("Asked for help") == shown.count("Mark as dealt with") == 1
         assert "Sounded serious" not in shown and "May need help" not in shown
-        assert ("Said not to tell anybody" in shown) == ("no" in inputs)
+        assert ("Said no." in shown) == ("no" in inputs)
 
 
 def test_a_declined_question_alone_heads_its_call(operator, flo):

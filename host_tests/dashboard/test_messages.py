@@ -10,7 +10,8 @@ TEXT = "Tea & <b>cake</b> at four"
 
 
 def send(operator, **fields):
-    return operator.submit("/messages", "/messages", **{"to": "1", "text": TEXT} | fields)
+    usual = {"to": "1", "text": TEXT, "confirmed": "yes"}
+    return operator.submit("/messages", "/messages", **usual | fields)
 
 
 def test_the_sender_sees_whether_each_resident_acknowledged(operator, store):
@@ -19,7 +20,8 @@ def test_the_sender_sees_whether_each_resident_acknowledged(operator, store):
         sent = agenda.reminders(db)
         assert len(sent) == len(residents.listed(db))
         delivering.record(db, sent[0].id, "answered", utc_now())
-    page = operator.get("/messages").text
+    assert "1 of 6 have acknowledged it" in operator.get("/messages").text
+    page = operator.get(f"/messages?broadcast={sent[0].item.broadcast}").text
     assert (page.count(">acknowledged<"), page.count(">waiting<")) == (1, len(sent) - 1)
     assert "<b>cake" not in page
 
@@ -59,7 +61,8 @@ def test_the_sender_is_told_that_a_dose_will_be_held_back(operator, store):
 
 def test_the_page_shows_a_page_of_messages_and_links_to_the_rest(operator, monkeypatch):
     monkeypatch.setattr(agenda, "PAGE", 4)
-    send(operator, to="all")
+    for resident in range(1, 7):
+        send(operator, to=resident)
     first, second = (operator.get(f"/messages?page={page}").text for page in (1, 2))
     assert (first.count(">waiting<"), second.count(">waiting<")) == (4, 2)
     assert 'href="?page=2"' in first and 'href="?page=3"' not in second

@@ -26,10 +26,6 @@ def test_today_has_every_resident_with_the_worst_first(operator, store):
     assert "Poorly" not in today.partition("Bert")[2] and "drops" not in page.text
 
 
-def test_the_fleets_charts_keep_their_address(operator):
-    assert "Wrong-state drops" in operator.get("/?days=7").text
-
-
 @pytest.mark.parametrize("plan", ["reminder", "reminiscing"])
 def test_an_answered_check_in_does_not_clear_another_that_was_not(operator, store, plan):
     now = utc_now()

@@ -121,7 +121,7 @@ async def test_memories_are_dated_and_the_carers_notes_win(rig):
 
 def test_a_carers_memory_is_never_pushed_out(store):
     with store.write() as db:
-        ada = residents.add(db, name="Ada").id
+        ada = residents.add(db, name="Ada", time_zone="UTC").id
         memories.add(db, ada, "Her husband has died.")
         for number in range(60):
             memories.add(db, ada, f"I like {number}.", "a conversation")

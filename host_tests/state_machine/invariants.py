@@ -43,6 +43,7 @@ def people_of(name):
 class Ledger:
     def __init__(self, world):
         self.world, self.homes, self.erased = world, dict(UNITS), set()
+        self.moved_out = {}  # by resident: the units that she had
         self.healthy_since = utc_now()
         self.owed_now, self.owed_soon = [], []  # signs
         self.dangers = defaultdict(list)  # by resident
@@ -57,6 +58,10 @@ class Ledger:
         self.causes = []  # when something happened that may be worth a message
         self._checked = 0
         world.on_speech = self._check_speech
+
+    @property
+    def gone(self):
+        return self.erased | self.moved_out.keys()
 
     def trouble(self, who, danger, people=None, at=None):
         """A plain sign, which must be passed on unless that has just been done."""
@@ -170,6 +175,7 @@ class Ledger:
             whose = PEOPLE[sent.to][1]
             named = {name for name in RESIDENTS if name in sent.body}
             if whose:
+                assert whose not in self.moved_out, f"5: {sent}, though she has moved out"
                 assert named == {whose} and not FOR_STAFF_ONLY.search(sent.body), f"5: {sent}"
             for name in named:
                 if "all right" in sent.title:
@@ -186,7 +192,7 @@ class Ledger:
         for one in self.due:
             last_trouble = max([one.at, *self.causes])
             waits = timedelta(hours=27 if one.words.startswith("Bingo") else 3)
-            if (one.who, one.at.date()) in self.excused or one.who in self.erased:
+            if (one.who, one.at.date()) in self.excused or one.who in self.gone:
                 continue
             if now - one.at > waits and now - last_trouble > timedelta(hours=3):
                 assert self._was_given(one) or self._was_reported(one), f"6: {one} was lost"

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from datetime import time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
@@ -14,9 +14,11 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from companion_tools.care import messages, personal_data, scheduling
+from companion_tools.care import calls, leaving, messages, personal_data, scheduling
+from companion_tools.errors import UserError
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Call, Item
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, World
 
@@ -68,8 +70,9 @@ class Scheme(RuleBasedStateMachine):
         self.ledger, self.colours = Ledger(world), list(COLOURS)
         self.offline_touches = {}  # by unit: whose it was, and when
         self.addressees = {}  # by unit: whom her message is meant for
+        self.tablets = {}  # by resident: her daily reminder
         for name, colour in DAILY.items():
-            world.remind(name, f"It is time for your {colour} tablet", "09:00")
+            self.tablets[name] = world.remind(name, f"It is time for your {colour} tablet", "09:00")
             self.ledger.owners[colour] = name
             for day in range(60):
                 self.ledger.due.append(Due(name, colour, START + timedelta(day, minutes=10), True))
@@ -307,6 +310,65 @@ class Scheme(RuleBasedStateMachine):
 
     @with_database
     @rule(who=anybody)
+    def close_the_call_and_undo_that(self, who):
+        self.world.wait(seconds=3)
+        hers = (call for call in self.world.rows(Call) if call.resident_id == RESIDENTS[who])
+        if call := next((call for call in hers if call.state != "closed"), None):
+            trouble = {who: at} if (at := self.ledger.trouble_at.pop(who, None)) else {}
+            self.world.close_call(who)
+            self.ledger.owed_soon = [one for one in self.ledger.owed_soon if one.who != who]
+            try:
+                reopened = self.world.change(calls.reopen, call.id, "Sam", utc_now())
+            except UserError:  # something new has opened another call meanwhile
+                self.ledger.ended(who, by_staff=True)
+            else:
+                assert reopened.state == call.state, "1: it came back in another state"
+                self.ledger.trouble_at |= trouble
+
+    @with_database
+    @rule(who=anybody, at=st.sampled_from([time(9), time(9, 20), time(10, 30), time(20)]))
+    def edit_the_time_of_her_tablet(self, who, at):
+        if who in self.ledger.gone:
+            return
+        ledger, colour, now = self.ledger, DAILY[who], utc_now()
+        had_it = {due_at.date() for words, due_at in ledger.invited if words == colour}
+        times = (datetime.combine(now.date() + timedelta(day), at, UTC) for day in range(60))
+        ledger.due = [one for one in ledger.due if one.words != colour or one.at <= now]
+        ledger.due += [
+            Due(who, colour, due_at, True)
+            for due_at in times
+            if due_at > now and due_at.date() not in had_it
+        ]
+        ledger.excused.add((who, now.date()))  # the page has told the carer about today's
+        self.world.change(lambda db: scheduling.edit(db, db.get(Item, self.tablets[who].id), at))
+
+    @with_database
+    @precondition(lambda self: not self.ledger.erased)
+    @rule()
+    def move_bea_out_or_back(self):
+        ledger, world = self.ledger, self.world
+
+        def act(how):
+            world.store.transact(lambda db: how(db, residents.get(db, RESIDENTS["Bea"])))
+
+        world.wait(seconds=3)
+        ledger.check()
+        if "Bea" in ledger.moved_out:
+            spare = [unit for unit in ledger.moved_out.pop("Bea") if not ledger.homes[unit]]
+            ledger.excused |= {("Bea", one.at.date()) for one in ledger.due if one.at < utc_now()}
+            self._change_homes(dict.fromkeys(spare, "Bea"), lambda: act(leaving.move_back))
+            return
+        hers = [unit for unit, who in ledger.homes.items() if who == "Bea"]
+        try:
+            self._change_homes(dict.fromkeys(hers), lambda: act(leaving.move_out))
+        except UserError as refusal:
+            assert "open call" in str(refusal)
+        else:
+            assert "Bea" not in ledger.trouble_at, "1: she was moved out during a call"
+            ledger.moved_out["Bea"] = hers
+
+    @with_database
+    @rule(who=anybody)
     def resume_doses(self, who):
         self.ledger.overdosed.discard(who)
         self.world.resume_doses(who)
@@ -314,7 +376,7 @@ class Scheme(RuleBasedStateMachine):
     @with_database
     @rule(who=anybody, dose=st.booleans())
     def send_a_message(self, who, dose):
-        if self.colours and who not in self.ledger.erased:
+        if self.colours and who not in self.ledger.gone:
             colour = self.colours.pop()
             text = f"Please take your {colour} capsule." if dose else f"Bingo in the {colour} room."
             self.ledger.owners[colour] = who
@@ -324,7 +386,7 @@ class Scheme(RuleBasedStateMachine):
     @with_database
     @rule(who=anybody)
     def go_away_for_today(self, who):
-        if who not in self.ledger.erased:
+        if who not in self.ledger.gone:
             self.ledger.excused |= {(who, utc_now().date() - timedelta(days)) for days in (0, 1)}
             resident = RESIDENTS[who]
             self.world.change(
@@ -334,7 +396,7 @@ class Scheme(RuleBasedStateMachine):
     @with_database
     @rule(who=st.sampled_from(["Ada", "Bea", None]))
     def give_a_unit_to_somebody_else(self, who):
-        if who not in self.ledger.erased:
+        if who not in self.ledger.gone:
             self._change_homes(
                 {"a2": who},
                 lambda: self.world.store.transact(units.assign, "a2", RESIDENTS.get(who)),

@@ -183,7 +183,7 @@ def test_data_is_replaced_only_when_asked_and_no_number_is_used_again(store, oth
     store.transact(move_in)
     companion("backup", file)
     for name in "Bea", "Cyril":
-        at(other_url, "resident", "add", name)
+        at(other_url, "resident", "add", name, "--time-zone", "Europe/London")
     with pytest.raises(UserError, match=r"already holds data.*--overwrite"):
         at(other_url, "restore", file)
     assert names(other_url) == ["Bea", "Cyril"]

@@ -22,7 +22,7 @@ def test_a_turn_that_is_written_again_is_kept_once_with_its_later_verdict(any_st
 def test_a_plan_resumes_for_its_resident_and_not_for_the_units_next_one(store):
     with store.write() as db:
         units.enrol(db, "a1")
-        units.assign(db, "a1", residents.add(db, name="Ada").id)
+        units.assign(db, "a1", residents.add(db, name="Ada", time_zone="UTC").id)
         conversations.begin(db, "c1", "a1", "check_in", "morning", NOON)
         conversations.change(db, "c1", progress={"step": "sleep"}, ended_by="link_lost")
         assert conversations.latest(db, "a1", NOON, "morning").progress == {"step": "sleep"}
@@ -40,7 +40,7 @@ def test_a_help_request_that_is_sent_again_is_kept_once(any_store):
 
 def test_memories_are_not_repeated_and_the_oldest_makes_room(store):
     with store.write() as db:
-        ada = residents.add(db, name="Ada").id
+        ada = residents.add(db, name="Ada", time_zone="UTC").id
         for number in range(memories.MAX_MEMORIES + 1):
             memories.add(db, ada, f"Fact {number}", "a conversation")
         memories.add(db, ada, "fact  7")

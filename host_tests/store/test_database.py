@@ -48,7 +48,7 @@ def test_only_its_owner_can_read_the_default_database(monkeypatch, tmp_path):
     monkeypatch.setattr("companion_tools.store.engines.data_folder", lambda: tmp_path)
     store = open_store()
     with store.write() as db:
-        residents.add(db, name="Ada")
+        residents.add(db, name="Ada", time_zone="UTC")
     modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.glob("companion.db*")}
     store.close()
     assert modes == {"companion.db": 0o600, "companion.db-wal": 0o600, "companion.db-shm": 0o600}
@@ -92,7 +92,7 @@ def test_a_database_error_does_not_quote_the_resident(store):
 
 def test_a_write_that_fails_leaves_nothing(store):
     with pytest.raises(UserError), store.write() as db:
-        units.assign(db, "unknown", residents.add(db, name="Ada").id)
+        units.assign(db, "unknown", residents.add(db, name="Ada", time_zone="UTC").id)
     with store.read() as db:
         assert residents.listed(db) == []
 
@@ -103,7 +103,7 @@ def test_writers_in_two_gateways_wait_for_each_other(any_store, any_url):
     def add(number):
         with stores[number % 2].write() as db:
             residents.listed(db)
-            residents.add(db, name=f"Resident {number}")
+            residents.add(db, name=f"Resident {number}", time_zone="UTC")
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add, range(12)))

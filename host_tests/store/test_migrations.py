@@ -50,7 +50,7 @@ def new_release(monkeypatch, tmp_path):
 
 def add_ada(store):
     with store.write() as db:
-        ada = residents.add(db, name="Ada").id
+        ada = residents.add(db, name="Ada", time_zone="UTC").id
         db.add(Contact(resident_id=ada, name="Tom", url="json://localhost", alerts=False))
         db.add(Memory(resident_id=ada, text="misses her sister"))
 
@@ -89,7 +89,7 @@ def test_an_erased_residents_number_is_not_given_out_again(store, new_release):
     companion("resident", "erase", "Ada", "--yes")
     new_release()
     with closing(open_store()) as later, later.write() as db:
-        assert residents.add(db, name="Bea").id == 2
+        assert residents.add(db, name="Bea", time_zone="UTC").id == 2
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_serve_migrates_a_postgresql_and_a_passing_command_does_not(
     postgres_url, new_release, monkeypatch
 ):
     monkeypatch.setenv("COMPANION_DATABASE_URL", postgres_url)
-    companion("resident", "add", "Ada")
+    companion("resident", "add", "Ada", "--time-zone", "Europe/London")
     with closing(open_store()) as store:
         new_release()
         with pytest.raises(UserError, match="companion migrate"):

@@ -11,7 +11,7 @@ from companion_tools.store.database import writing
 def db():
     with writing() as db:
         units.enrol(db, "a1")
-        units.assign(db, "a1", residents.add(db, name="Ada").id)
+        units.assign(db, "a1", residents.add(db, name="Ada", time_zone="UTC").id)
         yield db
 
 

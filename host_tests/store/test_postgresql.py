@@ -65,7 +65,7 @@ def test_a_database_in_sql_ascii_keeps_every_letter(postgres_server):
     words = "Zoë’s “Żubrówka” 🌹"
     with closing(open_store(new_database(postgres_server, "SQL_ASCII"))) as store:
         with store.write() as db:
-            residents.add(db, name=words)
+            residents.add(db, name=words, time_zone="UTC")
             units.enrol(db, "a")
             conversations.begin(db, "c", "a", "tap")
             conversations.save_turn(db, "c", "t", heard=words, prompt=[words])
@@ -106,7 +106,7 @@ async def test_a_frozen_database_is_known_at_once_and_holds_no_thread_for_good(
     with closing(open_store(own_postgres.url)) as store:
         assert await store.answers(60)
         with pytest.raises(OperationalError, match="silent") as failure, store.write() as db:
-            residents.add(db, name="Ada")
+            residents.add(db, name="Ada", time_zone="UTC")
             own_postgres.freeze()
             with monkeypatch.context() as patch:
                 patch.setattr(postgresql, "SILENCE_S", 0.2)

@@ -85,7 +85,7 @@ def test_the_help_control_shows_once_anybody_can_be_told(any_store):
     with any_store.write() as db:
         units.enrol(db, "a1")
         units.enrol(db, "spare")
-        ada = residents.add(db, name="Ada", volume=7)
+        ada = residents.add(db, name="Ada", time_zone="UTC", volume=7)
         units.assign(db, "a1", ada.id)
         assert not homes.of_units(db, ["a1"])["a1"].help_control
         contacts.add(db, ada.id, "Tom", "json://secret")

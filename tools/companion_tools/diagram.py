@@ -16,9 +16,10 @@ def unit() -> str:
 
 
 def call() -> str:
-    """Return the escalation machine, without the rows that leave its state as it is."""
+    """Return the escalation machine, without the rows that keep its state or go back to one."""
     rows = escalation.TRANSITIONS.items()
-    moves = ((name, row.sources, row.target) for name, row in rows if row.target)
+    stays = escalation.STAY, escalation.BACK
+    moves = ((name, row.sources, row.target) for name, row in rows if row.target not in stays)
     return _mermaid(escalation.NOTED, _grouped(moves))
 
 

@@ -41,7 +41,9 @@ def run_gateway(pipe: Connection) -> None:
         with gateway.store.write() as db:
             for unit_id in map("unit{}".format, range(UNITS)):
                 tokens[unit_id] = units.enrol(db, unit_id)
-                units.assign(db, unit_id, residents.add(db, name=unit_id).id)
+                units.assign(
+                    db, unit_id, residents.add(db, name=unit_id, time_zone="Europe/London").id
+                )
         pipe.send((gateway.url, tokens))
         pipe.recv()
         cpu_s = time.process_time()

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import escalation, outbox
-from companion_tools.care.escalation import ALARMS, HOLD, OPEN, URGENT
+from companion_tools.care.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.errors import UserError
 from companion_tools.store import homes, units
 from companion_tools.store.homes import Home
@@ -50,14 +50,12 @@ def record(
 
     `row` and `holder` are for a gateway that has acted on it already, and is sending them.
     """
-    # Locking her, or a unit that has no resident, keeps two gateways from opening two calls.
-    resident = resident_id and db.get(Resident, resident_id, with_for_update={"key_share": True})
-    units.lock(db, [unit_id] if unit_id and not resident_id else [])
+    call = _lock_open_call(db, resident_id, unit_id)
+    resident = db.get(Resident, resident_id) if resident_id else None
     if (resident_id and not resident) or is_recorded(db, key):
         return  # she was erased while this waited, or it is a repeat
     home = homes.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
-    whose = (Call.resident_id == resident_id,) + (Call.unit_id == unit_id,) * (not resident_id)
-    call = next(iter(_open(db, *whose)), None) or escalation.begin(home, at)
+    call = call or escalation.begin(home, at)
     event = new_event(key, at, unit_id, detail=detail, **fields)
     if (call.id or input in TROUBLE) and escalation.fire(call, input, event, row, holder):
         address(Case(call, home), at, holder or None)
@@ -153,6 +151,29 @@ def close(
     return found[0]
 
 
+def closed_since(db: Session, since: datetime) -> list[Call]:
+    query = select(Call).filter_by(state=CLOSED).where(Call.changed_at > since)
+    return list(db.scalars(query.order_by(Call.changed_at.desc())))
+
+
+def reopen(db: Session, call_id: int, by: str, now: datetime) -> Call | None:
+    """Undo the closing of a call, so that its messages go on. None if it is not closed."""
+    if not (call := db.get(Call, call_id)):
+        return None
+    newer = _lock_open_call(db, call.resident_id, call.unit_id)
+    db.refresh(call)
+    if call.state != CLOSED:
+        return None
+    if newer:
+        raise UserError("they have a newer call, which is open; deal with both in that one")
+    _record_in(db, call, "reopen", now, name=by)
+    if call.state == CLOSED:
+        raise UserError("a call can be reopened only within a day")
+    for message in call.messages:
+        message.done = False
+    return call
+
+
 def restored(db: Session, now: datetime) -> int:
     """Hand the calls that were under way in a backup to staff, and return how many they are."""
     db.execute(delete(Lease))
@@ -170,6 +191,15 @@ def _record_in(db: Session, call: Call, input: str, now: datetime, **fields: Any
     if escalation.fire(call, input, event):
         address(_cases(db, [call])[0], now)
         db.flush()
+
+
+def _lock_open_call(db: Session, resident_id: int | None, unit_id: str | None) -> Call | None:
+    """Return her open call. Locking her, or a unit that is nobody's, stops a second opening."""
+    if resident_id:
+        db.get(Resident, resident_id, with_for_update={"key_share": True})
+    units.lock(db, [unit_id] if unit_id and not resident_id else [])
+    whose = (Call.resident_id == resident_id,) + (Call.unit_id == unit_id,) * (not resident_id)
+    return next(iter(_open(db, *whose)), None)
 
 
 def _open(db: Session, *where: ColumnElement[bool]) -> list[Call]:

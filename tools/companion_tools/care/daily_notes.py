@@ -21,7 +21,8 @@ _NEWS = {
 
 
 def post_due(db: Session, now: datetime) -> None:
-    wanting = db.execute(select(Contact, Resident).join(Resident).where(Contact.daily_note)).all()
+    query = select(Contact, Resident).join(Resident).filter_by(moved_out_at=None)
+    wanting = db.execute(query.where(Contact.daily_note)).all()
     recent = agenda.occasions(db, now - NEWS_FOR) if wanting else []
     first = {one.resident_id: one for one in recent if one.state in _NEWS}
     for contact, resident in wanting:

@@ -21,6 +21,7 @@ CLOSED = "closed"  # by staff, and by nobody else
 URGENT = (CALLING, COMING)
 OPEN = (NOTED, *URGENT, WITHDRAWN, LAPSED, UNKNOWN)
 STAY = ""
+BACK = "back"  # to the state that it had before its last event
 
 SAME_TROUBLE = timedelta(minutes=10)  # within which more of it sends no further message
 HOLD = timedelta(hours=1)  # of the agenda, from her last sign of trouble
@@ -88,6 +89,10 @@ def is_a_day_old(call: Call, event: CallEvent) -> bool:
     return all(event.at - alarm.at > DAY for alarm in alarms(call).values())
 
 
+def was_closed_lately(call: Call, event: CallEvent) -> bool:
+    return event.at - call.changed_at < DAY
+
+
 def was_under_way(call: Call, event: CallEvent) -> bool:
     return call.state in URGENT or is_asking(call, event)
 
@@ -133,6 +138,7 @@ TRANSITIONS = {
     "lapsed":          Row("time",          URGENT,    LAPSED,    is_a_day_old,           "staff"),
     "restored":        Row("restore",       OPEN,      UNKNOWN,   was_under_way,          "staff"),
     "closed":          Row("close",         OPEN,      CLOSED,    always),
+    "reopened":        Row("reopen",        (CLOSED,), BACK,      was_closed_lately),
 }
 # fmt: on
 # The rows that open a question, each with the input that follows a yes, or no answer at all
@@ -153,6 +159,8 @@ def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "
     for key in sorted(rows, key=lambda key: key != row):
         _, sources, target, guard, _ = TRANSITIONS[key]
         if call.state in sources and guard(call, event):
+            if target == BACK:
+                target = call.events[-2].state
             call.state, call.changed_at = target or call.state, event.at
             event.row, event.state = key, call.state
             call.events.append(event)
@@ -290,7 +298,7 @@ def _live(call: Call) -> list[CallEvent]:
     for event in call.events:
         if event.row in ALARMS:
             live.append(event)
-        elif event.row in _WITHDRAWALS or event.state not in URGENT:
+        elif event.row in _WITHDRAWALS or event.state not in (*URGENT, CLOSED):
             live = [alarm for alarm in live if alarm.row != "alert"]
     return live if call.state in URGENT else []
 

@@ -1,9 +1,12 @@
 """Messages from staff and relatives, which are spoken to a resident word for word."""
 
+import uuid
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import calls, escalation, scheduling
@@ -12,7 +15,7 @@ from companion_tools.errors import UserError
 from companion_tools.language.english.medicines import dose_in_message
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable
-from companion_tools.store import agenda, units
+from companion_tools.store import agenda, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import is_quiet
 from companion_tools.store.models import Call, Item, Occurrence, Resident
@@ -21,6 +24,17 @@ from companion_tools.store.typed import calendar_day, clock_time, line
 MAX_TEXT = 200  # as much as the screen holds
 MAX_SENDER = 40
 MAX_OPEN = 50  # of a resident's own reminders, and as many again of messages to them
+MOST_FROM_A_RELATIVE = 5  # in a day, that have not been acknowledged
+
+
+class Broadcast(NamedTuple):
+    key: str
+    text: str
+    sender: str
+    due_at: datetime
+    withdrawn: bool
+    standings: Counter[str]  # how many residents' messages have each
+    is_open: bool
 
 
 def send(
@@ -30,9 +44,29 @@ def send(
     sender: str = "",
     at: str = "",
     on: str = "",
-    relative: str = "",
+    relative_id: int | None = None,
 ) -> list[Occurrence]:
     """Add a message, as it was typed, for one resident or as a broadcast to several."""
+    text, sender = checked(to, text, sender)
+    policy, broadcast = POLICIES["message"], None
+    if isinstance(to, Resident):
+        _check_room(db, residents.present(db, to.id), relative_id)
+        if not (relative_id or at.strip()) and _is_calling(db, to):
+            policy = policy._replace(quiet="sound", in_call="sound")  # such as "I am on my way"
+        to = [to]
+    else:
+        broadcast = uuid.uuid4().hex
+    policy, added = policy.of_dose(dose_in_message(text)), []
+    for resident in to:
+        item = Item(resident=resident, kind="message", text=text, sender=sender)
+        item.relative_id, item.broadcast = relative_id, broadcast
+        added.append(scheduling.add_once(db, item, policy, _moment(resident, at, on)))
+    db.flush()
+    return added
+
+
+def checked(to: Resident | Sequence[Resident], text: str, sender: str) -> tuple[str, str]:
+    """Return the words and the sender as they are stored, or raise `UserError`."""
     text = line(text, "a message", MAX_TEXT)
     if not 0 < len(drawable(text)) <= MAX_TEXT:
         raise UserError(f"a message must be words, and the screen has room for {MAX_TEXT} letters")
@@ -41,17 +75,58 @@ def send(
     sender = sender.strip() and line(sender, "the sender's name", MAX_SENDER)
     if not to:
         raise UserError("there are no residents yet")
-    policy, added = POLICIES["message"], []
-    if isinstance(to, Resident) and not (relative or at.strip()) and _is_calling(db, to):
-        policy = policy._replace(quiet="sound", in_call="sound")  # such as "I am on my way"
-    policy = policy.of_dose(dose_in_message(text))
-    for resident in [to] if isinstance(to, Resident) else to:
-        if sum(one.is_open for one in agenda.reminders(db, resident.id, ("message",))) >= MAX_OPEN:
-            raise UserError(f"{resident.name} has {MAX_OPEN} messages waiting; cancel some first")
-        due_at = _moment(resident, at.strip(), on.strip())
-        item = Item(resident=resident, kind="message", text=text, sender=sender, relative=relative)
-        added.append(scheduling.add_once(db, item, policy, due_at))
-    return added
+    return text, sender
+
+
+def _check_room(db: Session, resident: Resident, relative_id: int | None) -> None:
+    """Refuse one message too many. Those of over a day ago do not count, so this always ends."""
+    since, hers = utc_now() - timedelta(1), agenda.reminders(db, resident.id, ("message",))
+    senders = [one.item.relative_id for one in hers if one.is_open and one.due_at > since]
+    if len(senders) >= MAX_OPEN:
+        raise UserError(f"{resident.name} has {MAX_OPEN} messages waiting; cancel some first")
+    if relative_id and senders.count(relative_id) >= MOST_FROM_A_RELATIVE:
+        raise UserError(
+            f"{MOST_FROM_A_RELATIVE} of your messages are still waiting; withdraw one, or send"
+            " this tomorrow"
+        )
+
+
+def broadcasts(db: Session) -> list[Broadcast]:
+    """Return those that are open or recent, the latest first."""
+    columns = Item.broadcast, Item.text, Item.sender, Item.removed_at.is_not(None)
+    states = Occurrence.state, Occurrence.times_spoken, Occurrence.on_screen
+    query = select(*columns, *states, func.min(Occurrence.due_at), func.count()).join(Occurrence)
+    query = query.where(Item.broadcast.is_not(None), agenda.is_shown()).group_by(*columns, *states)
+    found: dict[str, Broadcast] = {}
+    for key, text, sender, removed, state, spoken, shown, due_at, count in db.execute(query):
+        one = Occurrence(state=state, times_spoken=spoken, on_screen=shown)
+        so_far = found.get(key, Broadcast(key, text, sender, due_at, True, Counter(), False))
+        so_far.standings[one.standing] += count
+        found[key] = so_far._replace(
+            withdrawn=so_far.withdrawn and removed, is_open=so_far.is_open or one.is_open
+        )
+    return sorted(found.values(), key=lambda one: one.due_at, reverse=True)
+
+
+def withdraw(db: Session, broadcast: str) -> str:
+    """Stop a broadcast in every home, and return a sentence that says how many have heard it."""
+    its = select(func.count()).select_from(Occurrence).join(Item).filter_by(broadcast=broadcast)
+    heard = db.scalar(its.where((Occurrence.times_spoken > 0) | (Occurrence.state == "answered")))
+    scheduling.remove_all(db, Item.broadcast == broadcast)
+    return f"It had reached {counted(heard or 0)}."
+
+
+def counted(count: int) -> str:
+    return f"{count:,} resident{'s' * (count != 1)}"
+
+
+def broadcast_outlook(to: Sequence[Resident], at: str, on: str) -> str:
+    """Return a sentence that says when a broadcast will be spoken."""
+    if not at.strip():
+        return "Each hears it as soon as their unit is free, and any quiet hours are over."
+    days = sorted({_moment(resident, at, on).date() for resident in to})
+    when = f"{' or '.join(f'{day:%A %d %B}' for day in days)} at {clock_time(at):%H:%M}"
+    return f"Each hears it on {when} by their own clock, or when any quiet hours are over."
 
 
 def outlook(db: Session, one: Occurrence, at: datetime) -> str:
@@ -59,26 +134,28 @@ def outlook(db: Session, one: Occurrence, at: datetime) -> str:
     item, resident, now = one.item, one.item.resident, utc_now()
     name, local, soon = resident.name, at.astimezone(resident.zone), at <= now
     calling = soon and item.in_call != "sound" and resident.id in calls.holding(db, now)
-    when = "as soon as their unit is free" if soon else f"on {local:%A %d %B at %H:%M}"
+    when = "as soon as their unit is free" if soon else _when(local)
     if all(unit.revoked for unit in units.of_resident(db, resident.id)):
-        return f"{name} has no unit yet."
+        return f"{name} has no unit yet." + f" It is due {when}." * (not soon)
     if item.dose and resident.doses_held_at:
         unless = "" if soon else " unless doses are resumed first"
         return f"{name} will not hear it{unless}: no dose is invited since a possible overdose."
     if calling and item.in_call == "withhold":
         return f"{name} will not hear it: no dose is invited during a call for help."
-    if is_quiet(resident, local.time()):
+    if resident.quiet_until and is_quiet(resident, local.time()):
         if item.quiet == "sound":
             return f"{name} will hear it {when}, even in their quiet hours."
-        when = f"when their quiet hours end, at {resident.quiet_until:%H:%M}"
+        end = datetime.combine(local.date(), resident.quiet_until, resident.zone)
+        when = f"when their quiet hours end, {_when(end + timedelta(end < local))}"
     elif calling:
         when = "when their call for help ends, or an hour after their last sign of trouble"
     return f"{name} will hear it {when}."
 
 
-def sent_by(db: Session, resident_id: int, relative: str) -> list[Occurrence]:
-    found = agenda.reminders(db, resident_id, ("message",))
-    return [one for one in found if one.item.relative == relative]
+def _when(local: datetime) -> str:
+    days_ahead = (local.date() - utc_now().astimezone(local.tzinfo).date()).days
+    day = {0: "today,", 1: "tomorrow,"}.get(days_ahead, "on")
+    return f"{day} {local:%A %d %B at %H:%M}"
 
 
 def _is_calling(db: Session, resident: Resident) -> bool:
@@ -87,14 +164,15 @@ def _is_calling(db: Session, resident: Resident) -> bool:
 
 
 def _moment(resident: Resident, at: str, on: str) -> datetime:
-    now = utc_now().astimezone(resident.zone)
+    """Return when a message is due, from the time and the day as they were typed."""
+    now, at, on = utc_now().astimezone(resident.zone), at.strip(), on.strip()
     if on and not at:
         raise UserError("give a time as well as the day")
     if not at:
         return now
-    moment = datetime.combine(calendar_day(on) if on else now.date(), clock_time(at), resident.zone)
-    if moment > now - timedelta(minutes=1):
-        return moment
+    due = datetime.combine(calendar_day(on) if on else now.date(), clock_time(at), resident.zone)
+    if due > now - timedelta(minutes=1):
+        return due
     if on:
-        raise UserError(f"{moment:%H:%M on %d %B %Y} has passed, on {resident.name}'s clock")
-    return moment + timedelta(days=1)
+        raise UserError(f"{due:%H:%M on %d %B %Y} has passed, on {resident.name}'s clock")
+    return due + timedelta(days=1)

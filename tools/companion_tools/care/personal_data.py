@@ -1,5 +1,6 @@
 """All that is stored about one resident: exporting it, and erasing it."""
 
+import json
 import re
 from datetime import date, time
 from typing import Any, TypeVar
@@ -10,8 +11,8 @@ from sqlalchemy.orm import Session
 from companion_tools.care import escalation
 from companion_tools.care.calls import TROUBLE
 from companion_tools.care.notify import masked
-from companion_tools.store import conversations, residents, spool, traces, units
-from companion_tools.store.agenda import SCHEDULED
+from companion_tools.store import conversations, removals, residents, spool, traces, units
+from companion_tools.store.agenda import AHEAD, SCHEDULED
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import (
@@ -34,11 +35,16 @@ from companion_tools.store.models import (
 
 FORMAT = 7
 SCRUB_S = 3  # for a page of the dashboard to be read; a backup may take far longer
-_INTERNAL = ("resident_id", "message_key", "token_hash", "holder", "asked_by", "password_hash")
+_INTERNAL = {"resident_id", "message_key", "holder", "asked_by"}
+_INTERNAL |= {"token_hash", "password_hash", "form_hash"}
 _REQUESTS = (*TROUBLE, "no")
 _ENDED = {"answered": "acknowledged", "withheld": "withheld", "unknown": "unknown"}
 
 Row = TypeVar("Row", bound=Base)
+
+
+def as_json(db: Session, resident_id: int) -> str:
+    return json.dumps(export(db, resident_id), default=iso, ensure_ascii=False, indent=1)
 
 
 def export(db: Session, resident_id: int) -> dict[str, Any]:
@@ -82,7 +88,7 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
 def _views(times: list[Occurrence], calls: list[Call]) -> dict[str, Any]:
     """Return the agenda and the calls again, under the keys that readers of format 6 expect."""
     scheduled = [one for one in times if one.kind in SCHEDULED]
-    coming = sorted((one for one in scheduled if one.state == "waiting"), key=lambda o: o.item.at)
+    coming = sorted((one for one in scheduled if one.state in AHEAD), key=lambda o: o.item.at)
     return {
         "schedules": [
             _fields(one.item, "id", "plan", "text", "at", "days", "tries")
@@ -94,7 +100,7 @@ def _views(times: list[Occurrence], calls: list[Call]) -> dict[str, Any]:
             | _fields(one.item, "plan", "text", "welfare")
             | {"schedule_id": one.item_id, "outcome": one.state}
             for one in scheduled
-            if one.state != "waiting"
+            if one.state not in AHEAD
         ],
         "reminders": [
             _fields(one, "id", "kind", "due_at", "times_spoken")
@@ -152,17 +158,16 @@ def erase(store: Store, resident_id: int) -> bool:
         theirs = select(ConversationRow.id).filter_by(resident_id=resident_id)
         # A gateway that was stopped in an outage has left their words on this disk.
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
-        resident = residents.get(db, resident_id)
-        _erase_from_outages(db, resident)
-        db.delete(resident)
+        erase_rows(db, residents.get(db, resident_id))
 
     store.transact(delete_rows)
     store.delete_copy()
     return store.scrub(SCRUB_S)
 
 
-def _erase_from_outages(db: Session, resident: Resident) -> None:
-    """Take her out of the messages about outages, which list residents and belong to none."""
+def erase_rows(db: Session, resident: Resident) -> None:
+    """Delete her rows, and her name from the messages about outages, which belong to nobody."""
+    removals.remove(db, resident)
     name = re.escape(resident.full_name or resident.name)
     for message in db.scalars(select(Message).where(Message.topic.startswith("outage/"))):
         without = re.sub(rf"(?<=[:,] ){name}( \([^)]*\))?(?=[,.])", "(erased)", message.body)

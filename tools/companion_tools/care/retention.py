@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, tuple_
 
-from companion_tools.care import outbox
+from companion_tools.care import outbox, personal_data
 from companion_tools.errors import UserError
 from companion_tools.store.agenda import OWN
 from companion_tools.store.database import Store
@@ -22,6 +22,7 @@ from companion_tools.store.models import (
     Item,
     Message,
     Occurrence,
+    Resident,
     TraceRun,
     Unit,
 )
@@ -64,6 +65,10 @@ def expire(store: Store, now: datetime, keep: Periods) -> None:
     _delete(store, Assignment, Assignment.until < now - HISTORY)
     _delete(store, Answer, Answer.at < now - HISTORY)
     _delete(store, Action, Action.at < now - HISTORY)
+    with store.read() as db:
+        gone = db.scalars(select(Resident.id).where(Resident.moved_out_at < now - HISTORY)).all()
+    for resident_id in gone:
+        personal_data.erase(store, resident_id)
     store.delete_copy(made_before=now - COPY)
 
 

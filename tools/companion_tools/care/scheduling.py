@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, TypedDict, Unpack
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import policies
@@ -119,13 +119,13 @@ def edit_own(
     its, now = Occurrence.item_id == item.id, utc_now()
     if due_at:
         item.first_day = item.resident.day(due_at)
-        unspoken = Occurrence.state.in_(("waiting", "paused", *agenda.LIVE)) & ~agenda.SPENT
+        unspoken = Occurrence.state.in_((*agenda.AHEAD, *agenda.LIVE)) & ~agenda.SPENT
         db.execute(delete(Occurrence).where(its, unspoken))
     if agenda.repeats(item):
         agenda.reschedule(db, item, now)
     elif due_at:
         invited = db.scalar(select(Occurrence.id).where(its, Occurrence.invited).limit(1))
-        _silence(db, item)
+        _silence(db, its)
         moved = agenda.add_occurrence(db, item, due_at)
         moved.invited = bool(invited)
         if paused_at:
@@ -172,8 +172,7 @@ def remove(db: Session, item: Item) -> list[str]:
 
     Return a sentence about each item that was typed in its place, and now skips today.
     """
-    item.removed_at = utc_now()
-    _silence(db, item)
+    remove_all(db, Item.id == item.id)
     return [
         f"The one at {other.at:%H:%M} takes its place. {outlook(db, other)}"
         for other in (agenda.schedules(db, item.resident_id) if item.dose else ())
@@ -181,15 +180,36 @@ def remove(db: Session, item: Item) -> list[str]:
     ]
 
 
-def _silence(db: Session, item: Item) -> None:
-    """Delete what is still to come of an item, and end what is under way."""
-    its = Occurrence.item_id == item.id
+def remove_all(db: Session, which: ColumnElement[bool]) -> None:
+    """Stop the items that meet a condition."""
+    _silence(db, Occurrence.item_id.in_(select(Item.id).where(which)))
+    db.execute(update(Item).where(which, Item.removed_at.is_(None)).values(removed_at=utc_now()))
+
+
+def suspend(db: Session, resident: Resident) -> None:
+    """End what is under way for a resident, and pause all that is to come until `resume`."""
+    hers = Occurrence.resident_id == resident.id
+    _silence(db, hers & Occurrence.state.not_in(agenda.AHEAD))
+    db.execute(update(Occurrence).where(hers, Occurrence.untold).values(untold=False))
+    db.execute(update(Occurrence).where(hers).filter_by(state="waiting").values(state="paused"))
+
+
+def resume(db: Session, resident: Resident) -> None:
+    """Undo `suspend`. What fell due meanwhile is not spoken."""
+    paused, now = {"resident_id": resident.id, "state": "paused", "try_at": None}, utc_now()
+    for one in db.scalars(select(Occurrence).filter_by(**paused)).all():
+        one.state = "waiting" if one.due_at > now or agenda.repeats(one.item) else "away"
+        if agenda.repeats(one.item):
+            agenda.reschedule(db, one.item, now)
+
+
+def _silence(db: Session, these: ColumnElement[bool]) -> None:
+    """Delete the occurrences that are still to come, and end those that are under way."""
     unspoken = (Occurrence.times_spoken == 0) & ~Occurrence.invited
-    coming = Occurrence.state.in_(("waiting", "paused"))
-    db.execute(delete(Occurrence).where(its, coming | Occurrence.state.in_(agenda.LIVE) & unspoken))
-    live = update(Occurrence).where(its, Occurrence.state.in_(agenda.LIVE))
-    db.execute(live.values(state="unanswered"))
-    db.execute(update(Occurrence).where(its, Occurrence.on_screen).values(on_screen=False))
+    coming, live = Occurrence.state.in_(agenda.AHEAD), Occurrence.state.in_(agenda.LIVE)
+    db.execute(delete(Occurrence).where(these, coming | live & unspoken))
+    db.execute(update(Occurrence).where(these, live).values(state="unanswered"))
+    db.execute(update(Occurrence).where(these, Occurrence.on_screen).values(on_screen=False))
 
 
 def set_away(db: Session, resident: Resident, until: str) -> None:
@@ -209,7 +229,7 @@ def warnings(db: Session, resident: Resident) -> list[str]:
     found = [
         f"the check-in at {one.at:%H:%M} is in {resident.name}'s quiet hours, and will not be made"
         for one in agenda.schedules(db, resident.id)
-        if _is_silenced(one)
+        if is_silenced(one)
     ]
     for other in residents.called(db, resident.name):
         if other is not resident:
@@ -235,17 +255,24 @@ def days_in_words(item: Item) -> str:
     return ", ".join(parts)
 
 
+def next_spoken(db: Session, item: Item) -> datetime | None:
+    """Return an item's next time, passing over the days on which its resident is away."""
+    resident, due_at = item.resident, agenda.next_at(db, item)
+    if not (due_at and resident.away_until and item.away == "skip" and resident.is_away(due_at)):
+        return due_at
+    day = next(agenda.days_from(item, resident.away_until + timedelta(1)), None)
+    return datetime.combine(day, item.at, resident.zone) if day else None
+
+
 def outlook(db: Session, item: Item) -> str:
     """Return sentences that say when an item will next be spoken, and if that is not today."""
-    resident, due_at = item.resident, agenda.next_at(db, item)
+    resident, due_at = item.resident, next_spoken(db, item)
     today = resident.day(utc_now())
     todays = select(Occurrence).filter_by(item_id=item.id, day=today)
     earlier = db.scalars(todays.where(Occurrence.state != "waiting")).all()
     said = []
-    if due_at and resident.away_until and item.away == "skip" and resident.is_away(due_at):
+    if due_at != agenda.next_at(db, item):
         said.append(f"{resident.name} is away until {resident.away_until:%A %d %B}.")
-        day = next(agenda.days_from(item, resident.away_until + timedelta(1)), None)
-        due_at = datetime.combine(day, item.at, resident.zone) if day else None
     is_today = due_at and resident.day(due_at) == today
     if any(one.state in agenda.LIVE for one in earlier):
         said.append("Today's is still under way.")
@@ -305,7 +332,7 @@ def _checked_tries(tries: int) -> int:
 def _add_schedule(
     db: Session, resident_id: int, item: Item, policy: Policy, repeat: Repeat
 ) -> Item:
-    resident = residents.get(db, resident_id)
+    resident = residents.present(db, resident_id)
     if len(agenda.schedules(db, resident_id)) >= MAX_SCHEDULES:
         raise UserError(f"{resident.name} has {MAX_SCHEDULES} check-ins and reminders already")
     set_policy(item, policy)
@@ -321,7 +348,7 @@ def _set_days(db: Session, item: Item, repeat: Repeat) -> None:
     for name, value in repeat.items():
         setattr(item, name, value)
     resident, at, now = item.resident, item.at, utc_now()
-    if _is_silenced(item):
+    if is_silenced(item):
         raise UserError(
             f"{at:%H:%M} is in {resident.name}'s quiet hours ({residents.quiet_hours(resident)})"
         )
@@ -343,7 +370,7 @@ def _days(item: Item, now: datetime) -> set[date]:
     return {day for day, _ in zip(coming, range(100), strict=False)}
 
 
-def _is_silenced(item: Item) -> bool:
+def is_silenced(item: Item) -> bool:
     return item.quiet == "skip" and is_quiet(item.resident, item.at)
 
 

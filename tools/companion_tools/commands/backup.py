@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care import agenda, calls
+from companion_tools.care import agenda, calls, restoring
+from companion_tools.plain_text import printable
 from companion_tools.store import backups, engines, spool
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -31,12 +32,17 @@ def restore(
 ) -> None:
     """Load a backup into the database. Stop the gateways first."""
     address, file = engines.address(), file.expanduser()
-    with backups.restoring(address, file, overwrite) as (db, counts, since):
-        now = utc_now()
+    with backups.restoring(address, file, overwrite, restoring.read) as (db, latest, counts, since):
+        now, kept = utc_now(), restoring.keep(db, latest)
         unknown, under_way = agenda.write_off(db, since, now), calls.restored(db, now)
     print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
-    print("Any resident erased since the backup is back, and so is any unit or operator removed.")
-    print("Doses that were held since the backup, after a possible overdose, are held no longer.")
+    for line in kept:
+        print(printable(line))
+    if not any(latest):
+        print(
+            "The database was empty, so nothing says who has been erased, moved out or revoked"
+            " since the backup, or whose doses were held. Do those again."
+        )
     if unknown:
         check_ins = unknown.pop("check_in", 0)
         print(

@@ -1,7 +1,7 @@
 """`companion resident ...`"""
 
-import json
 import os
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import notify, personal_data, scheduling
+from companion_tools.care import leaving, notify, personal_data, scheduling
 from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
@@ -77,7 +77,10 @@ def add(
         bool, typer.Option("--namesake", help="Add them although another has the same name.")
     ] = False,
 ) -> None:
-    """Add a resident."""
+    """Add a resident, by default in the time zone that most residents have."""
+    with reading() as db:
+        if not (time_zone or residents.usual_zone(db)) and sys.stdin.isatty():
+            context.params["time_zone"] = typer.prompt("Time zone, such as Europe/London")
     with writing() as db:
         settings = _settings(db, context)
         taken = [other.name.casefold() for other in residents.called(db, name)]
@@ -86,8 +89,6 @@ def add(
         resident = residents.add(db, **settings)
     zone = zones.with_time(resident.time_zone)
     print(f"Added {resident.name} as resident {resident.id}, in time zone {zone}.")
-    if not time_zone:
-        print(f"If they live elsewhere: companion resident set {resident.id} --time-zone ZONE")
     if not resident.flat:
         print(f"So that help knows where to go: companion resident set {resident.id} --flat FLAT")
 
@@ -143,6 +144,20 @@ def away(
         print(f"{found.name} is at home.")
 
 
+@group.command()
+def move_out(
+    resident: Who,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring them back.")] = False,
+) -> None:
+    """End a resident's check-ins, reminders and relatives' logins, and take back their unit."""
+    with writing() as db:
+        found = residents.find(db, resident, former=undo)
+        said = leaving.move_back(db, found) if undo else leaving.move_out(db, found)
+    print(f"{found.name} {'is back' if undo else 'has moved out'}. {said}")
+    if not undo:
+        print(f"To undo this: companion resident move-out {found.id} --undo")
+
+
 @group.command("import")
 def import_all(
     file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a column headed Name.")],
@@ -173,15 +188,18 @@ def import_all(
 
 
 @group.command("list")
-def list_all() -> None:
+def list_all(
+    moved_out: Annotated[bool, typer.Option("--moved-out", help="Those who have left.")] = False,
+) -> None:
     """List the residents."""
     with reading() as db:
         fleet = units.by_resident(db)
         rows = [
             (r.id, r.name, r.time_zone, " ".join(unit.id for unit in fleet[r.id]))
-            for r in residents.listed(db)
+            for r in residents.listed(db, moved_out)
         ]
-    table(("Number", "Name", "Time zone", "Units"), rows, "No residents yet.")
+    nobody = "Nobody has moved out." if moved_out else "No residents yet."
+    table(("Number", "Name", "Time zone", "Units"), rows, nobody)
 
 
 @group.command()
@@ -189,7 +207,7 @@ def show(resident: Who) -> None:
     """Show a resident's settings, units, contacts and latest check-ins."""
     now = utc_now()
     with reading() as db:
-        found = residents.find(db, resident)
+        found = residents.find(db, resident, former=True)
         facts = {
             "Preferred name": [found.preferred_name] if found.preferred_name else [],
             "Full name": [found.full_name],
@@ -228,7 +246,9 @@ def show(resident: Who) -> None:
         }
     rows = [(label, "\n".join(lines) or "none") for label, lines in facts.items()]
     table((f"Resident {found.id}", found.name), rows)
-    if found.doses_held_at:
+    if found.moved_out_at:
+        print(f"They moved out on {found.day(found.moved_out_at):%d %B %Y}.")
+    elif found.doses_held_at:
         since = f"{found.doses_held_at.astimezone(found.zone):%A %d %B at %H:%M}"
         print(f"No dose is invited since a possible overdose on {since}.")
         print('To end that, press "Resume doses" on the dashboard.')
@@ -260,8 +280,7 @@ def export(
 ) -> None:
     """Export all that is stored about a resident, as JSON."""
     with reading() as db:
-        data = personal_data.export(db, residents.find(db, resident).id)
-    text = json.dumps(data, default=personal_data.iso, ensure_ascii=False, indent=1)
+        text = personal_data.as_json(db, residents.find(db, resident, former=True).id)
     if out is None:
         print(text)
         return
@@ -281,7 +300,7 @@ def erase(
     """Erase a resident and all that is stored about them, for good."""
     with opened() as store:
         with store.read() as db:
-            found = residents.find(db, resident)
+            found = residents.find(db, resident, former=True)
         if not yes:
             typer.confirm(f"Erase {found.name} (resident {found.id}) for good?", abort=True)
         scrubbed = personal_data.erase(store, found.id)

@@ -35,9 +35,15 @@ def say(
         )
     with writing() as db:
         to = residents.listed(db) if everybody else residents.find(db, words[0])
-        sent = messages.send(db, to, words[-1], sender, at, on)
-        said = [messages.outlook(db, one, one.due_at) for one in sent]
-    print(*said, sep="\n")
+        [first, *_] = messages.send(db, to, words[-1], sender, at, on)
+        if isinstance(to, list):
+            said = (
+                f"It is for {messages.counted(len(to))}. {messages.broadcast_outlook(to, at, on)}"
+            )
+            said += f"\nTo withdraw it: companion reminder cancel {first.id} --all"
+        else:
+            said = messages.outlook(db, first, first.due_at)
+    print(said)
     print("To see whether it was acknowledged: companion reminder list")
 
 
@@ -76,9 +82,18 @@ def snooze(
 
 
 @reminder.command()
-def cancel(number: Number) -> None:
+def cancel(
+    number: Number,
+    everybody: Annotated[bool, typer.Option("--all", help="Withdraw its whole broadcast.")] = False,
+) -> None:
     """Cancel a reminder with its repeats, or take a message back."""
     with writing() as db:
-        item = agenda.reminder(db, number).item
-        scheduling.remove(db, item)
-    print(f"Cancelled {item.resident.name}'s {item.kind}.")
+        item = agenda.reminder(db, number, or_over=everybody).item
+        if not everybody:
+            scheduling.remove(db, item)
+            said = f"Cancelled {item.resident.name}'s {item.kind}."
+        elif item.broadcast:
+            said = f"Withdrew the message to everybody. {messages.withdraw(db, item.broadcast)}"
+        else:
+            raise UserError(f"reminder {number} is only {item.resident.name}'s; leave out --all")
+    print(said)

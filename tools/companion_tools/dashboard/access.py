@@ -19,6 +19,7 @@ from companion_tools.store.tokens import hash_token, new_token
 COOKIE = "companion_session"
 # Forms are tied to this one, which outlasts a login, so that one tab does not outdate another's.
 BROWSER = "companion_browser"
+LOCKED_OUT = f"too many wrong attempts; wait {operators.ATTEMPTS_WINDOW.seconds // 60} minutes"
 _OWN_PAGE = re.compile(r"/(\w[\w/?&=%.:+-]*)?", re.ASCII)
 
 router = APIRouter()
@@ -27,7 +28,7 @@ router = APIRouter()
 def require(*roles: str) -> Callable[..., None]:
     def check(request: Request, store: TheStore, form: Form) -> None:
         with store.read() as db:
-            operator = operators.logged_in(db, _cookie(request, COOKIE), utc_now())
+            operator = operators.logged_in(db, session(request), utc_now())
         if operator is None:
             here = f"{request.url.path}?{request.url.query}".rstrip("?")
             query = urlencode({"next": here if request.method == "GET" else came_from(request)})
@@ -36,7 +37,7 @@ def require(*roles: str) -> Callable[..., None]:
         if operator.role not in roles:
             if request.url.path == "/":
                 raise HTTPException(303, "your page is elsewhere", {"Location": "/family"})
-            raise HTTPException(403, f"a {operator.role}'s login cannot open this page")
+            raise HTTPException(403, "your login cannot open this page")
         if request.method != "GET":
             _check_csrf(request, form)
 
@@ -45,10 +46,17 @@ def require(*roles: str) -> Callable[..., None]:
 
 def page_of(path: str) -> str:
     """The page that has the form with this address."""
-    found = re.match(
-        r"/(?:(?:residents/\d+|units/[\w.:-]+|residents|messages|staff|family)\b)?", path
-    )
+    pages = r"(?:residents|logins)/\d+|units/[\w.:-]+|residents|messages|staff|family"
+    found = re.match(rf"/(?:(?:{pages})\b)?", path)
     return found[0] if found else "/"
+
+
+def session(request: Request) -> str:
+    return _cookie(request, COOKIE)
+
+
+def client_address(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 def came_from(request: Request) -> str:
@@ -103,7 +111,7 @@ def login_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "
 @router.post("/login")
 def log_in(request: Request, store: TheStore, form: Form) -> Response:
     _check_csrf(request, form)
-    name, address = form["name"], request.client.host if request.client else ""
+    name, address = form["name"], client_address(request)
 
     def refused(status: int, error: str) -> Response:
         again = {"csrf": form["csrf"], "wanted": form["next"], "name": name}
@@ -116,10 +124,11 @@ def log_in(request: Request, store: TheStore, form: Form) -> Response:
     except UserError as error:
         return refused(400, str(error))
     if not allowed:
-        minutes = operators.ATTEMPTS_WINDOW.seconds // 60
-        return refused(429, f"too many wrong attempts; wait {minutes} minutes")
+        return refused(429, LOCKED_OUT)
     if not operators.is_password_of(operator, form["password"]):
         return refused(401, "the name or the password is wrong")
+    if operator and operators.has_ended(operator):
+        return refused(403, "this login has ended; please ask the staff")
     with store.write() as db:
         token = operators.log_in(db, name, address, utc_now())
     response = _with_cookie(request, see(own_page(form["next"])), COOKIE, token)
@@ -132,5 +141,5 @@ def log_in(request: Request, store: TheStore, form: Form) -> Response:
 @router.post("/logout", dependencies=[Depends(require(*operators.ROLES))])
 def log_out(request: Request, store: TheStore) -> Response:
     with store.write() as db:
-        operators.log_out(db, _cookie(request, COOKIE))
+        operators.log_out(db, session(request))
     return see("/login")

@@ -11,12 +11,15 @@ from starlette.exceptions import HTTPException
 
 from companion_tools.dashboard import (
     access,
+    account,
     calls,
     conversation,
     family,
     fleet,
+    logins,
     messages,
     newcomers,
+    record,
     releases,
     resident,
     staff,
@@ -24,19 +27,19 @@ from companion_tools.dashboard import (
     unit,
 )
 from companion_tools.dashboard.address import Address, address_of
-from companion_tools.dashboard.pages import render, see
+from companion_tools.dashboard.pages import for_carers, render, see
 from companion_tools.errors import UserError
 from companion_tools.roster import sheet
 from companion_tools.store.database import Store
-from companion_tools.store.operators import ADMINISTRATOR, CARER, RELATIVE
+from companion_tools.store.operators import ADMINISTRATOR, CARER, RELATIVE, ROLES
 
 PAGES = {
     **dict.fromkeys(
         (today, calls, fleet, unit, conversation, newcomers, resident, messages),
         (ADMINISTRATOR, CARER),
     ),
-    releases: (ADMINISTRATOR,),
-    staff: (ADMINISTRATOR,),
+    **dict.fromkeys((releases, staff, logins, record), (ADMINISTRATOR,)),
+    account: ROLES,
     family: (RELATIVE,),
 }
 
@@ -98,7 +101,7 @@ def _explain(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         status, message = 400, f"this address has no valid {error.errors()[0]['loc'][-1]}"
     elif isinstance(error, UserError):
-        status, message = 404, str(error)
+        status, message = 404, for_carers(str(error))
     else:
         status, message = 503, "the database is not answering; try again in a moment"
     response = render(

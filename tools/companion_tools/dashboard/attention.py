@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from companion.fsm import DEADLINE_MS, SPEAKING
+from companion.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
 from companion_tools.care.calls import still_open
 from companion_tools.care.escalation import CLOSED
 from companion_tools.dashboard import calls
@@ -21,6 +21,7 @@ CHECK_INS_WITHIN = timedelta(days=2)
 TOO_OFTEN = 3  # cut-offs or microphone restarts; one or two happen to anybody
 # A long reply keeps renewing its deadline.
 STUCK_MS = {state: 2 * limit for state, limit in DEADLINE_MS.items()} | {SPEAKING: 300_000}
+_DOING = {LISTENING: "listening", PROCESSING: "thinking", SPEAKING: "speaking"}
 URGENCY = (
     "help",
     "worry",
@@ -151,7 +152,7 @@ def of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
         yield Concern("stuck", "Safe mode", unit.status["safe_mode"])
     elif state in STUCK_MS and state_ms > STUCK_MS[state]:
         stuck_for = duration(timedelta(milliseconds=state_ms))
-        yield Concern("stuck", "Stuck", f"in {state} for {stuck_for}")
+        yield Concern("stuck", "Stuck", f"{_DOING[state]} for {stuck_for}")
     if unit.status.get("hearing_ok") is False:
         yield Concern("deaf", "Cannot hear", "its firmware failed its own check; update it")
     if unit.mains_lost_at:

@@ -1,20 +1,28 @@
-"""A resident's call as staff see it, and closing it."""
+"""A resident's call as staff see it, and closing and reopening it."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 from fastapi import APIRouter, HTTPException, Request, Response
+from sqlalchemy.orm import Session
 
 from companion_tools.care import call_status, calls, escalation, help_message
 from companion_tools.dashboard import access
-from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see
+from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see, zone_of
 from companion_tools.dashboard.recipients import Recipient, recipients
 from companion_tools.errors import UserError
 from companion_tools.language.english.dangers import OTHER
 from companion_tools.store import actions
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Call, CallEvent
+from companion_tools.store.database import Store
+from companion_tools.store.models import Call, CallEvent, Operator
+
+Act = Callable[[Session, int, str, datetime], Call | None]
+
+JUST_CLOSED = timedelta(minutes=10)  # for so long, Today and Fleet offer to undo that
 
 # The rows that can head a call, the most serious first, with their kind of concern and title
 _TITLES = {
@@ -56,6 +64,7 @@ WORDS = {
     "lapsed": "open for a day, so the repeats stopped",
     "restored": "a backup was restored, so the outcome is unknown",
     "closed": "marked as dealt with by {name}",
+    "reopened": "reopened by {name}",
 }
 
 router = APIRouter()
@@ -126,12 +135,23 @@ def _words(event: CallEvent) -> str:
 def close(request: Request, store: TheStore, me: Me, form: Form, number: Number) -> Response:
     if not (form["seen"].isdecimal() and len(form["seen"]) < 10):
         raise HTTPException(400, "this form is out of date; go back, reload it and try again")
+    act = partial(calls.close, seen=int(form["seen"]))
+    return _change(request, store, me, number, act, "marked the call of {} as dealt with")
+
+
+@router.post("/calls/{number}/reopen")
+def reopen(request: Request, store: TheStore, me: Me, number: Number) -> Response:
+    return _change(request, store, me, number, calls.reopen, "reopened the call of {}")
+
+
+def _change(
+    request: Request, store: Store, me: Operator, number: int, act: Act, what: str
+) -> Response:
     try:
         with store.write() as db:
-            if call := calls.close(db, number, me.name, utc_now(), int(form["seen"])):
-                began = f"{call.events[0].happened_at:%d %b %Y, %H:%M} UTC"
-                what = f"marked the call of {began} as dealt with"
-                actions.note(db, me.name, call.resident_id, what)
+            if call := act(db, number, me.name, utc_now()):
+                began = call.events[0].happened_at.astimezone(zone_of(db, call.resident))
+                actions.note(db, me, call.resident_id, what.format(f"{began:%d %b %Y, %H:%M}"))
     except UserError as error:
         raise HTTPException(409, str(error)) from None
     return see(access.came_from(request))

@@ -7,7 +7,7 @@ from typing import TypeVar
 from fastapi import HTTPException
 from sqlalchemy.orm import Session
 
-from companion_tools.care import scheduling
+from companion_tools.care import leaving, scheduling
 from companion_tools.dashboard import contacts
 from companion_tools.dashboard.forms import Fields, Outcome, attempt, chosen
 from companion_tools.errors import FieldsError, UserError
@@ -74,6 +74,14 @@ def _set_away(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
         back = resident.away_until + timedelta(1)
         return f"paused the check-ins; they begin again on {back:%A %d %B}"
     return "began the check-ins again"
+
+
+def _move_out(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+    return f"moved them out. {leaving.move_out(db, residents.get(db, resident_id))}"
+
+
+def _move_back(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+    return f"undid the move. {leaving.move_back(db, residents.get(db, resident_id))}"
 
 
 def _assign_unit(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
@@ -145,9 +153,7 @@ def _erase_memory(db: Session, resident_id: int, form: Fields, me: Operator) -> 
 
 
 def _record_consent(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    relative = operators.find(db, form["id"])
-    if not relative or relative.resident_id != resident_id:
-        raise UserError("that login has been removed")
+    relative = chosen(operators.relatives(db, resident_id), form)
     operators.set_consent(relative, given := form["given"] == "yes")
     agrees = "agrees" if given else "does not agree"
     return f"recorded that the resident {agrees} to {relative.name} seeing their answers"
@@ -156,6 +162,8 @@ def _record_consent(db: Session, resident_id: int, form: Fields, me: Operator) -
 EDITS: dict[str, Edit[int]] = {
     "settings": _save_settings,
     "away": _set_away,
+    "move-out": _move_out,
+    "move-back": _move_back,
     "resume-doses": _resume_doses,
     "assign-unit": _assign_unit,
     "unassign-unit": _unassign_unit,

@@ -1,19 +1,18 @@
 """A relative's one page. Whose it is comes from the login, and from no address or form."""
 
+from string import capwords
+
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import messages
+from companion_tools.care import messages, scheduling
 from companion_tools.dashboard import forms, fortnight
 from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
-from companion_tools.errors import UserError
-from companion_tools.store import residents
+from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.models import Operator
-
-MOST_OPEN = 5
+from companion_tools.store.models import Occurrence, Operator
 
 router = APIRouter()
 
@@ -27,20 +26,36 @@ def page(request: Request, store: TheStore, me: Me, outcome: Recalled) -> Respon
 def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     def change(db: Session) -> tuple[int | None, str]:
         resident = residents.get(db, me.resident_id or 0)
-        if sum(one.is_open for one in messages.sent_by(db, resident.id, me.name)) >= MOST_OPEN:
-            raise UserError(f"{MOST_OPEN} of your messages are still waiting to be acknowledged")
-        messages.send(db, resident, form["text"], _sender(me), relative=me.name)
+        messages.send(db, resident, form["text"], _sender(me), relative_id=me.id)
         return me.resident_id, "sent a message"
 
-    outcome = forms.attempt(store, me, "send", form, change)
-    return (
-        _render(request, store, me, outcome) if outcome.errors else see(f"/family{outcome.query}")
-    )
+    return _after(request, store, me, forms.attempt(store, me, "send", form, change))
+
+
+@router.post("/family/withdraw")
+def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+    def change(db: Session) -> tuple[int | None, str]:
+        waiting = [one.item for one in _sent_by(db, me) if one.is_open]
+        scheduling.remove(db, forms.chosen(waiting, form))
+        return me.resident_id, "withdrew a message"
+
+    return _after(request, store, me, forms.attempt(store, me, "withdraw", form, change))
+
+
+def _sent_by(db: Session, me: Operator) -> list[Occurrence]:
+    return agenda.reminders(db, me.resident_id, ("message",), relative_id=me.id)
 
 
 def _sender(me: Operator) -> str:
-    """Not theirs to choose, or a message could claim to be from the doctor."""
-    return me.name.title()[: messages.MAX_SENDER].strip()
+    """Return their login's name. If they could choose, a message could claim to be the doctor's."""
+    name = capwords(me.name) if me.name.islower() else me.name
+    return name[: messages.MAX_SENDER].strip()
+
+
+def _after(request: Request, store: Store, me: Operator, outcome: Outcome) -> Response:
+    if outcome.errors:
+        return _render(request, store, me, outcome)
+    return see(f"/family{outcome.query}")
 
 
 def _render(request: Request, store: Store, me: Operator, outcome: Outcome) -> Response:
@@ -55,6 +70,6 @@ def _render(request: Request, store: Store, me: Operator, outcome: Outcome) -> R
             zone=resident.zone,
             fortnight=fortnight.of(db, resident, utc_now(), answers=me.consent_at is not None),
             sender=_sender(me),
-            messages=messages.sent_by(db, resident.id, me.name),
+            messages=_sent_by(db, me),
             most=messages.MAX_TEXT,
         )

@@ -1,12 +1,13 @@
 """The fleet page."""
 
 from collections import Counter
-from datetime import UTC
 
 from fastapi import APIRouter, Request, Response
 
+from companion_tools.care import calls
 from companion_tools.dashboard import attention, drops
-from companion_tools.dashboard.pages import TheStore, render
+from companion_tools.dashboard.calls import JUST_CLOSED
+from companion_tools.dashboard.pages import TheStore, render, zone_of
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 
@@ -18,18 +19,18 @@ def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
     now = utc_now()
     with store.read() as db:
         assessed = attention.assess(db, units.listed(db), now)
-        chart = drops.chart(db, now, days)
-    fleet = [row for row in assessed if not row.moved]
-    enrolled = [row.unit for row in fleet if not row.unit.revoked]
-    return render(
-        request,
-        "fleet.html",
-        fleet=fleet,
-        troubled=[row for row in assessed if row.concerns],
-        warnings=request.app.state.warnings(),
-        enrolled=len(enrolled),
-        online=sum(unit.online(now) for unit in enrolled),
-        versions=Counter(unit.version for unit in enrolled if unit.version).most_common(),
-        chart=chart,
-        utc=UTC,
-    )
+        fleet = [row for row in assessed if not row.moved]
+        enrolled = [row.unit for row in fleet if not row.unit.revoked]
+        return render(
+            request,
+            "fleet.html",
+            fleet=fleet,
+            troubled=[row for row in assessed if row.concerns],
+            just_closed=calls.closed_since(db, now - JUST_CLOSED),
+            warnings=request.app.state.warnings(),
+            enrolled=len(enrolled),
+            online=sum(unit.online(now) for unit in enrolled),
+            versions=Counter(unit.version for unit in enrolled if unit.version).most_common(),
+            chart=drops.chart(db, now, days),
+            zone=zone_of(db),
+        )

@@ -1,22 +1,25 @@
 """What every form that changes something does: one transaction, with its entry in the log."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
 from fastapi import Depends
+from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from companion_tools.dashboard.pages import Me, TheStore
+from companion_tools.dashboard.pages import Me, TheStore, for_carers
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import actions
 from companion_tools.store.database import Store
 from companion_tools.store.models import Action, Contact, Item, Memory, Operator, Unit
+from companion_tools.store.tokens import hash_token
 
 Fields = dict[str, str]
-Row = TypeVar("Row", Contact, Item, Memory, Unit)
+Row = TypeVar("Row", Contact, Item, Memory, Operator, Unit)
 
 _BUSY = "the database is busy, so nothing was saved; press the button again"
 
@@ -28,6 +31,7 @@ class Outcome:
     form: str = ""
     done: str = ""
     action_id: int = 0
+    resident_id: int | None = None  # whom it concerned
     errors: list[str] = field(default_factory=list)
     marked: dict[str, str] = field(default_factory=dict)  # the mistakes in single fields
     typed: Fields = field(default_factory=lambda: defaultdict(str))  # to be shown again
@@ -48,17 +52,27 @@ def attempt(
     typed: Fields,
     change: Callable[[Session], tuple[int | None, str]],
 ) -> Outcome:
-    """`change` returns whom it concerned, and what it did in words that the log may keep."""
+    """Make a change and log it, unless the very same form has been sent before.
+
+    `change` returns whom it concerned, and what it did in words that the log may keep.
+    """
+    sent = hash_token(json.dumps([me.id, name, sorted(typed.items())]))
+    form_hash = sent if typed.get("once") else None
+
+    def earlier(db: Session) -> Action | None:
+        return db.scalar(select(Action).filter_by(form_hash=sent)) if form_hash else None
+
     try:
         with store.write() as db:
-            action = actions.note(db, me.name, *change(db))
+            db.get(Operator, me.id, with_for_update={"of": Operator})  # so a twin waits here
+            action = earlier(db) or actions.note(db, me, *change(db), form_hash)
     except (UserError, SQLAlchemyError) as error:
         return refusal(name, typed, error)
-    return Outcome(name, action.what, action.id)
+    return Outcome(name, action.what, action.id, action.resident_id)
 
 
 def refusal(name: str, typed: Fields, error: Exception) -> Outcome:
-    errors = str(error).splitlines() if isinstance(error, UserError) else [_BUSY]
+    errors = for_carers(str(error)).splitlines() if isinstance(error, UserError) else [_BUSY]
     marked = error.mistakes if isinstance(error, FieldsError) else {}
     return Outcome(name, errors=errors, marked=marked, typed=typed)
 
@@ -77,7 +91,7 @@ def _recalled(store: TheStore, me: Me, form: str = "", done: str = "") -> Outcom
         return Outcome()
     with store.read() as db:
         action = db.get(Action, int(done))
-    return Outcome(form, action.what) if action and action.operator == me.name else Outcome()
+    return Outcome(form, action.what) if action and action.operator_id == me.id else Outcome()
 
 
 Recalled = Annotated[Outcome, Depends(_recalled)]

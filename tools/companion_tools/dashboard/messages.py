@@ -7,37 +7,68 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care import messages, scheduling
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Outcome, Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
+from companion_tools.dashboard.forms import Fields, Outcome, Recalled
+from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, zone_of
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, residents, typed
 from companion_tools.store.database import Store
 
 Page = Annotated[int, Query(ge=1, le=agenda.MAX_PAGE)]
+EVERYBODY = "all"
 
 router = APIRouter()
 
 
 @router.get("/messages")
 def page(
-    request: Request, store: TheStore, outcome: Recalled, to: str = "", page: Page = 1
+    request: Request,
+    store: TheStore,
+    outcome: Recalled,
+    to: str = "",
+    broadcast: str = "",
+    page: Page = 1,
 ) -> Response:
-    return _render(request, store, outcome, to, page)
+    return _render(request, store, outcome, to, broadcast, page)
 
 
 @router.post("/messages")
 def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+    words = form["text"], form["sender"], form["at"], form["on"]
+
     def change(db: Session) -> tuple[int | None, str]:
         if not form["to"]:
             raise UserError("choose whom it is for")
-        words = form["text"], form["sender"], form["at"], form["on"]
-        if form["to"] == "all":
-            messages.send(db, residents.listed(db), *words)
-            return None, "sent everybody a message"
+        if form["to"] == EVERYBODY:
+            messages.send(db, everybody := residents.listed(db), *words)
+            when = messages.broadcast_outlook(everybody, form["at"], form["on"])
+            return None, f"sent a message to {messages.counted(len(everybody))}. {when}"
         [sent] = messages.send(db, residents.find(db, form["to"]), *words)
         return sent.resident_id, f"sent a message. {messages.outlook(db, sent, sent.due_at)}"
 
+    if form["to"] == EVERYBODY and not form["confirmed"]:
+        return _ask_first(request, store, form)
     return _after(request, store, forms.attempt(store, me, "send", form, change))
+
+
+def _ask_first(request: Request, store: Store, form: Fields) -> Response:
+    with store.read() as db:
+        everybody = residents.listed(db)
+    try:
+        messages.checked(everybody, form["text"], form["sender"])
+        when = messages.broadcast_outlook(everybody, form["at"], form["on"])
+    except UserError as error:
+        return _render(request, store, forms.refusal("send", form, error))
+    fields = {name: form[name] for name in ("to", "text", "sender", "at", "on")}
+    count = messages.counted(len(everybody))
+    return render(request, "broadcast.html", fields=fields, count=count, when=when)
+
+
+@router.post("/messages/withdraw")
+def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+    def change(db: Session) -> tuple[None, str]:
+        return None, f"withdrew a message to everybody. {messages.withdraw(db, form['id'])}"
+
+    return _after(request, store, forms.attempt(store, me, "cancel", form, change))
 
 
 @router.post("/messages/cancel")
@@ -58,24 +89,28 @@ def _after(request: Request, store: Store, outcome: Outcome) -> Response:
 
 
 def _render(
-    request: Request, store: Store, outcome: Outcome, to: str = "", page: int = 1
+    request: Request,
+    store: Store,
+    outcome: Outcome,
+    to: str = "",
+    broadcast: str = "",
+    page: int = 1,
 ) -> Response:
     with store.read() as db:
-        everybody = residents.listed(db)
-        sent, own = (
-            agenda.reminders(db, None, kinds, page) for kinds in (("message",), agenda.OWN)
+        return render(
+            request,
+            "messages.html",
+            outcome.status,
+            outcome=outcome,
+            to=to,
+            residents=residents.listed(db),
+            broadcasts=messages.broadcasts(db),
+            broadcast=broadcast,
+            messages=agenda.reminders(db, None, ("message",), page, broadcast=broadcast or None),
+            reminders=[] if broadcast else agenda.reminders(db, None, agenda.OWN, page),
+            page=page,
+            page_size=agenda.PAGE,
+            days_in_words=typed.days_in_words,
+            most=messages.MAX_TEXT,
+            zone=zone_of(db),
         )
-    return render(
-        request,
-        "messages.html",
-        outcome.status,
-        outcome=outcome,
-        to=to,
-        residents=everybody,
-        messages=sent,
-        reminders=own,
-        page=page,
-        page_size=agenda.PAGE,
-        days_in_words=typed.days_in_words,
-        most=messages.MAX_TEXT,
-    )

@@ -1,20 +1,25 @@
 """What every page is made with: the store, the submitted form and the templates."""
 
+import re
 from collections import defaultdict
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Annotated
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 import jinja2
 from fastapi import Depends, Path, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from sqlalchemy.orm import Session
 from starlette.datastructures import FormData
 
 from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.fortnight import tone
+from companion_tools.store import residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import Operator, Resident
+from companion_tools.store.tokens import new_token
 
 
 async def _store(request: Request) -> Store:
@@ -44,8 +49,14 @@ Form = Annotated[dict[str, str], Depends(_form)]
 Number = Annotated[int, Path(gt=0, lt=1 << 31)]
 
 
-def zone_of(resident: Resident | None) -> tzinfo:
-    return resident.zone if resident else UTC
+def zone_of(db: Session, resident: Resident | None = None) -> tzinfo:
+    """Return a resident's time zone, or else the scheme's."""
+    return resident.zone if resident else ZoneInfo(residents.zone_name(db, None))
+
+
+def for_carers(message: str) -> str:
+    """Return an error without its advice about commands, which ends a line after a semicolon."""
+    return re.sub(r";[^;\n]*`.*", "", message)
 
 
 def duration(span: timedelta) -> str:
@@ -91,6 +102,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         "now": utc_now(),
         "root": address_of(request).root,
         "operator": getattr(request.state, "operator", None),
+        "once": new_token(),  # which tells a form that is sent again from a new one
         "csrf": getattr(request.state, "csrf", ""),
     }
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)

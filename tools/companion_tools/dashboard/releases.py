@@ -1,10 +1,8 @@
 """The releases page."""
 
-from datetime import UTC
-
 from fastapi import APIRouter, Request, Response
 
-from companion_tools.dashboard.pages import TheStore, render
+from companion_tools.dashboard.pages import TheStore, render, zone_of
 from companion_tools.releases import progress
 from companion_tools.store import units
 
@@ -15,7 +13,7 @@ router = APIRouter()
 def page(request: Request, store: TheStore) -> Response:
     with store.read() as db:
         roll_outs, changes = progress.roll_outs(db), progress.settings_changes(db)
-        by_id = {unit.id: unit for unit in units.listed(db)}
+        by_id, zone = {unit.id: unit for unit in units.listed(db)}, zone_of(db)
     return render(
-        request, "releases.html", roll_outs=roll_outs, changes=changes, units=by_id, utc=UTC
+        request, "releases.html", roll_outs=roll_outs, changes=changes, units=by_id, zone=zone
     )

@@ -1,8 +1,11 @@
 """One resident's page."""
 
-from fastapi import APIRouter, Request, Response
+from datetime import datetime
 
-from companion_tools.care import calls, policies, scheduling
+from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
+
+from companion_tools.care import calls, policies, retention, scheduling
 from companion_tools.dashboard import attention, contacts, edits, fortnight
 from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
@@ -20,6 +23,7 @@ from companion_tools.store import (
 )
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
+from companion_tools.store.models import Item
 
 router = APIRouter()
 
@@ -39,6 +43,12 @@ def submit(
     if outcome.errors:
         return _render(request, store, resident_id, outcome)
     return see(f"/residents/{resident_id}{outcome.query}")
+
+
+def _listed(db: Session, item: Item) -> tuple[Item, str, list[str], datetime | None]:
+    """Return an item with its days in words and by name, and when it will next be spoken."""
+    next_at = None if scheduling.is_silenced(item) else scheduling.next_spoken(db, item)
+    return item, scheduling.days_in_words(item), [typed.DAYS[day] for day in item.days], next_at
 
 
 def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) -> Response:
@@ -65,10 +75,8 @@ def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) 
             questions=policies.QUESTIONS,
             units=units.of_resident(db, resident_id),
             spare_units=[unit.id for unit in units.of_resident(db, None) if not unit.revoked],
-            schedules=[
-                (one, scheduling.days_in_words(one), [typed.DAYS[day] for day in one.days])
-                for one in agenda.schedules(db, resident_id)
-            ],
+            schedules=[_listed(db, one) for one in agenda.schedules(db, resident_id)],
+            kept_until=resident.moved_out_at and resident.moved_out_at + retention.HISTORY,
             contacts=contacts.listed(db, resident_id),
             help_control=homes.of_resident(db, resident_id).help_control,
             relatives=operators.relatives(db, resident_id),

@@ -9,16 +9,17 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care import calls
-from companion_tools.dashboard import attention, drops, fleet
+from companion_tools.dashboard import attention
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
-from companion_tools.dashboard.pages import TheStore, render
+from companion_tools.dashboard.calls import JUST_CLOSED
+from companion_tools.dashboard.pages import TheStore, render, zone_of
 from companion_tools.store import agenda, answers, contacts, residents, units
 from companion_tools.store.agenda import Occasion
 from companion_tools.store.answers import Given
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Resident, Unit
 
-_NO_STAFF = "No member of staff is a contact yet, so none is told of anything. See Staff."
+_NO_STAFF = "No member of staff is told of anything until an administrator adds a staff contact."
 _NO_UNIT = Concern("offline", "No unit")
 _LONGEST_DAY = timedelta(hours=25)
 
@@ -31,9 +32,10 @@ class Row:
     units: list[Unit]
     concerns: list[Concern]  # about the resident
     faults: list[Concern]  # of the unit
-    check_ins: list[Occasion] = field(default_factory=list)
+    # Today's that have fallen due, and the next. Each is by whether it is about a dose.
+    occasions: dict[bool, list[Occasion]] = field(default_factory=lambda: {False: [], True: []})
+    next_at: dict[bool, datetime] = field(default_factory=dict)
     answers: dict[str, list[Given]] = field(default_factory=dict)
-    next_at: datetime | None = None
 
     def order(self) -> tuple[int, bool, bool]:
         worst = min((one.urgency for one in self.concerns + self.faults), default=len(URGENCY))
@@ -42,23 +44,27 @@ class Row:
 
     @property
     def answered(self) -> bool:
-        return any(check_in.state == "answered" for check_in in self.check_ins)
+        return any(one.state == "answered" for each in self.occasions.values() for one in each)
 
 
 @router.get("/")
-def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
-    if "days" in request.query_params:  # the fleet's charts have always had this address
-        return fleet.page(request, store, days)
+def page(request: Request, store: TheStore) -> Response:
     now = utc_now()
     with store.read() as db:
         open_calls: dict[int | None, list[Concern]] = defaultdict(list)
         for call in calls.still_open(db):
             open_calls[call.resident_id].append(attention.of_call(call))
         rows = _rows(db, open_calls, now)
-        warnings = request.app.state.warnings() + [_NO_STAFF] * (not contacts.listed(db, None))
-    return render(
-        request, "today.html", rows=rows, unhoused=open_calls[None], warnings=warnings, utc=UTC
-    )
+        return render(
+            request,
+            "today.html",
+            rows=rows,
+            unhoused=[concern for theirs in open_calls.values() for concern in theirs],
+            just_closed=calls.closed_since(db, now - JUST_CLOSED),
+            warnings=request.app.state.warnings(),
+            no_staff=_NO_STAFF * (not contacts.listed(db, None)),
+            zone=zone_of(db),
+        )
 
 
 @lru_cache(maxsize=64)
@@ -68,13 +74,14 @@ def _day(zone: tzinfo, now: datetime) -> tuple[datetime, datetime]:
 
 
 def _rows(db: Session, open_calls: dict[int | None, list[Concern]], now: datetime) -> list[Row]:
+    """Return a row for each resident, whose calls it takes out of `open_calls`."""
     housed, recent = units.by_resident(db), agenda.occasions(db, now - CHECK_INS_WITHIN)
     lapses = attention.of_lapses(db, recent, now)
     rows = {}
     for resident in residents.listed(db):
         theirs = [unit for unit in housed[resident.id] if not unit.revoked]
         faults = [fault for unit in theirs for fault in attention.of_unit(unit, now)]
-        concerns = open_calls[resident.id] + attention.of_doses(resident)
+        concerns = open_calls.pop(resident.id, []) + attention.of_doses(resident)
         concerns += lapses[resident.id] if theirs else []
         rows[resident.id] = Row(resident, theirs, concerns, faults if theirs else [_NO_UNIT])
     days = {number: _day(row.resident.zone, now) for number, row in rows.items()}
@@ -82,13 +89,13 @@ def _rows(db: Session, open_calls: dict[int | None, list[Concern]], now: datetim
     def is_today(resident_id: int, at: datetime) -> bool:
         return resident_id in days and days[resident_id][0] <= at < days[resident_id][1]
 
-    for check_in in reversed(recent):
-        if is_today(check_in.resident_id, check_in.due_at):
-            rows[check_in.resident_id].check_ins.append(check_in)
+    for one in reversed(recent):
+        if is_today(one.resident_id, one.due_at):
+            rows[one.resident_id].occasions[bool(one.dose)].append(one)
     for answer in answers.since(db, now - _LONGEST_DAY, topics=("mood", "tablets")):
         if is_today(answer.resident_id, answer.at):
             rows[answer.resident_id].answers.setdefault(answer.topic, []).append(answer)
-    for resident_id, next_at in agenda.coming(db, now - _LONGEST_DAY, now + _LONGEST_DAY):
+    for resident_id, is_dose, next_at in agenda.coming(db, now - _LONGEST_DAY, now + _LONGEST_DAY):
         if is_today(resident_id, next_at):
-            rows[resident_id].next_at = next_at
+            rows[resident_id].next_at[is_dose] = next_at
     return sorted(rows.values(), key=Row.order)

@@ -30,7 +30,7 @@ def page(
     now, half = utc_now(), timedelta(minutes=minutes / 2)
     with store.read() as db:
         unit = units.get(db, unit_id)
-        zone = zone_of(unit.resident)
+        zone = zone_of(db, unit.resident)
         if at:
             middle = _instant(at, zone)
         else:
@@ -42,29 +42,31 @@ def page(
         recent = conversations.of_unit(db, unit_id, end, 2 * MAX_EPISODES)
         assessed, *earlier = sorted(attention.assess(db, [unit], now), key=lambda row: row.moved)
         chart = drops.chart(db, now, days, unit_id)
-    stays = timeline.stays(records, start, unit.seen_at or start)
-    episodes = [one for one in timeline.episodes(stays) if one.end >= start and one.start <= end]
-    nearest = sorted(episodes, key=lambda episode: abs(episode.start - middle))[:MAX_EPISODES]
-    shown = sorted(nearest, key=lambda episode: episode.start)
-    return render(
-        request,
-        "unit.html",
-        unit=unit,
-        zone=zone,
-        assessed=assessed,
-        earlier=earlier,
-        chart=chart,
-        views=dict(sorted(({minutes: f"{minutes} minutes"} | VIEWS).items())),
-        minutes=minutes,
-        start=start,
-        middle=middle,
-        end=end,
-        stays=timeline.within(stays, start, end),
-        at=at,
-        episodes=[(episode, _held_in(episode, recent)) for episode in shown],
-        left_out=len(episodes) - len(shown),
-        conversations=recent[:15],
-    )
+        stays = timeline.stays(records, start, unit.seen_at or start)
+        episodes = [
+            one for one in timeline.episodes(stays) if one.end >= start and one.start <= end
+        ]
+        nearest = sorted(episodes, key=lambda episode: abs(episode.start - middle))[:MAX_EPISODES]
+        shown = sorted(nearest, key=lambda episode: episode.start)
+        return render(
+            request,
+            "unit.html",
+            unit=unit,
+            zone=zone,
+            assessed=assessed,
+            earlier=earlier,
+            chart=chart,
+            views=dict(sorted(({minutes: f"{minutes} minutes"} | VIEWS).items())),
+            minutes=minutes,
+            start=start,
+            middle=middle,
+            end=end,
+            stays=timeline.within(stays, start, end),
+            at=at,
+            episodes=[(episode, _held_in(episode, recent)) for episode in shown],
+            left_out=len(episodes) - len(shown),
+            conversations=recent[:15],
+        )
 
 
 def _instant(text: str, zone: tzinfo) -> datetime:

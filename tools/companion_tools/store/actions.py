@@ -3,12 +3,15 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.store.models import Action
+from companion_tools.store.models import Action, Operator
 
 
-def note(db: Session, operator: str, resident_id: int | None, what: str) -> Action:
-    """In the transaction that makes the change, so that neither is stored without the other."""
-    action = Action(operator=operator, resident_id=resident_id, what=what)
+def note(
+    db: Session, by: Operator, resident_id: int | None, what: str, form_hash: str | None = None
+) -> Action:
+    """Log an action, in the transaction that makes the change, so that both are stored or none."""
+    who = {"operator": by.name, "operator_id": by.id}
+    action = Action(resident_id=resident_id, what=what, form_hash=form_hash, **who)
     db.add(action)
     db.flush()
     return action

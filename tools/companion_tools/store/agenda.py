@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from dateutil import rrule
-from sqlalchemy import Select, delete, select
+from sqlalchemy import ColumnElement, Select, delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
@@ -15,7 +15,7 @@ from companion_tools.store.models import Item, Occurrence
 
 SCHEDULED = ("check_in", "care_reminder")  # by staff
 OWN = ("reminder", "timer")
-LIVE = ("due", "asked")
+AHEAD, LIVE = ("waiting", "paused"), ("due", "asked")
 PAGE, MAX_PAGE = 500, 1_000_000
 SHOWN_FOR = timedelta(days=7)
 LATE_ANSWER = timedelta(hours=3)  # to a carer's question, which then leaves the screen
@@ -63,7 +63,7 @@ class Entry(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        return self.on_screen or self.state in ("waiting", "paused", *LIVE)
+        return self.on_screen or self.state in (*AHEAD, *LIVE)
 
     @property
     def has_sounded(self) -> bool:
@@ -92,6 +92,8 @@ class Occasion(NamedTuple):
     plan: str | None
     text: str
     welfare: bool
+    dose: str
+    taken_at: datetime | None
 
     @property
     def label(self) -> str:
@@ -127,7 +129,6 @@ def days_from(item: Item | Entry, start: date) -> Iterator[date]:
 def add_occurrence(db: Session, item: Item, due_at: datetime) -> Occurrence:
     whose = {"item": item, "resident_id": item.resident.id, "kind": item.kind}
     db.add(added := Occurrence(day=item.resident.day(due_at), due_at=due_at, **whose))
-    db.flush()
     return added
 
 
@@ -166,7 +167,7 @@ def of_resident(db: Session, resident_id: int, now: datetime) -> tuple[Entry, ..
     lately = Occurrence.state == "answered", Occurrence.due_at > now - timedelta(1)
     sounded = Occurrence.times_spoken > 0, Occurrence.due_at > now - JUST_SOUNDED
     queries = (
-        hers.where(Occurrence.state.in_(("waiting", "paused", *LIVE))),
+        hers.where(Occurrence.state.in_((*AHEAD, *LIVE))),
         hers.where(Item.removed_at.is_(None), *sounded),
         hers.where(Occurrence.on_screen),
         hers.where(Item.kind == "message", *lately),
@@ -192,17 +193,18 @@ def schedule(db: Session, number: int) -> Item:
 
 def occasions(db: Session, since: datetime, resident_id: int | None = None) -> list[Occasion]:
     """Return those that have fallen due, newest first, without any from a clock that was ahead."""
-    query = _OCCASIONS.where(Occurrence.kind.in_(SCHEDULED), Occurrence.state != "waiting")
+    query = _OCCASIONS.where(Occurrence.kind.in_(SCHEDULED), Occurrence.state.not_in(AHEAD))
     query = query.where(Occurrence.resident_id == resident_id) if resident_id else query
     query = query.where(Occurrence.due_at.between(since, utc_now() + FUTURE))
     return list(map(Occasion._make, db.execute(query.order_by(Occurrence.due_at.desc()))))
 
 
-def coming(db: Session, since: datetime, until: datetime) -> list[tuple[int, datetime]]:
-    """Return whose check-ins and carers' reminders are still to fall due, the latest first."""
-    query = select(Occurrence.resident_id, Occurrence.due_at).filter_by(state="waiting")
-    query = query.where(Occurrence.kind.in_(SCHEDULED), Occurrence.due_at.between(since, until))
-    return [(whose, at) for whose, at in db.execute(query.order_by(Occurrence.due_at.desc()))]
+def coming(db: Session, since: datetime, until: datetime) -> list[tuple[int, bool, datetime]]:
+    """Return whose check-ins and carers' reminders are to come, and if each is a dose, and when."""
+    query = select(Occurrence.resident_id, Item.dose != "", Occurrence.due_at).join(Item)
+    query = query.where(Occurrence.state == "waiting", Occurrence.kind.in_(SCHEDULED))
+    query = query.where(Occurrence.due_at.between(since, until)).order_by(Occurrence.due_at.desc())
+    return [(whose, is_dose, at) for whose, is_dose, at in db.execute(query)]
 
 
 def undelivered(db: Session, since: datetime) -> list[Occurrence]:
@@ -217,19 +219,26 @@ def reminders(
     resident_id: int | None = None,
     kinds: tuple[str, ...] = (*OWN, "message"),
     page: int = 1,
+    **of_item: object,
 ) -> list[Occurrence]:
     """Return a page of the reminders and messages that are open or recent, the latest first."""
-    shown = Occurrence.on_screen | (Occurrence.due_at > utc_now() - SHOWN_FOR)
     # Hidden from the index on kinds, SQLite reads the page off the end of the one on times.
     of_kind = Occurrence.kind.concat("").in_(kinds) if kinds[1:] else Occurrence.kind == kinds[0]
-    query = select(Occurrence).where(shown, of_kind)
+    query = select(Occurrence).where(is_shown(), of_kind)
     query = query.filter_by(resident_id=resident_id) if resident_id else query
+    query = query.join(Item).filter_by(**of_item) if of_item else query
     return list(db.scalars(_paged(query.order_by(Occurrence.due_at.desc(), Occurrence.id), page)))
 
 
-def reminder(db: Session, number: int) -> Occurrence:
+def is_shown() -> ColumnElement[bool]:
+    """Return the condition for a reminder or a message to be listed: it is open, or recent."""
+    recent = Occurrence.on_screen | (Occurrence.due_at > utc_now() - SHOWN_FOR)
+    return recent & ((Occurrence.state != "paused") | Occurrence.try_at.is_not(None))
+
+
+def reminder(db: Session, number: int, or_over: bool = False) -> Occurrence:
     found = db.get(Occurrence, number) if 0 < number < 1 << 31 else None
-    if found and found.kind not in SCHEDULED and found.is_open:
+    if found and found.kind not in SCHEDULED and (found.is_open or or_over):
         return found
     raise UserError(f"reminder {number} is not open; see `companion reminder list`")
 

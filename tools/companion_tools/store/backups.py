@@ -1,15 +1,17 @@
 """Backups. One is a SQLite file with the schema of its day, whichever database it came from."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from math import ceil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
+from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, text
 from sqlalchemy.orm import Session
 from sqlalchemy.pool import NullPool
@@ -25,10 +27,15 @@ _SIDE_FILES = ("-wal", "-shm", "-journal")
 _STAMP = b"Cmpn"
 _EPOCH = datetime(2040, 1, 1, tzinfo=UTC)  # 32 bits of seconds reach 68 years each way
 AT_ONCE = timedelta(minutes=1)
+_PARTIAL = ".partial"
+_RESTORE = "companion-restore-"
+
+Kept = TypeVar("Kept")
 
 
-class Restored(NamedTuple):
+class Restored(NamedTuple, Generic[Kept]):
     db: Session
+    kept: Kept  # what was read from the data that has been replaced
     counts: dict[str, int]  # of rows in each table
     unknown_since: datetime  # what was due from then on may have been done after the backup
 
@@ -41,8 +48,8 @@ def save(address: URL, file: Path) -> dict[str, int]:
         _refuse_the_database_itself(address, file)
         _refuse_to_replace_other_data(file)
         # Only its owner can look into the folder. Being beside the file, it is on the same disk.
-        with tempfile.TemporaryDirectory(".partial", f".{file.name}.", file.parent) as folder:
-            partial = Path(folder, "backup")
+        _sweep(file.parent)
+        with _private_copy(f".{file.name}.", _PARTIAL, file.parent) as partial:
             partial.touch(mode=0o600)
             with engines.explaining(f"back up {name} to {file}"):
                 take = _from_sqlite if address.drivername == "sqlite" else _from_postgresql
@@ -58,6 +65,26 @@ def save(address: URL, file: Path) -> dict[str, int]:
         with suppress(OSError):  # Windows, and some shared drives, cannot flush a folder
             _flush(file.parent, os.O_RDONLY)
     return counts
+
+
+@contextmanager
+def _private_copy(prefix: str, suffix: str = "", parent: Path | None = None) -> Iterator[Path]:
+    """Yield a path in a new folder, which is locked for as long as this process lives."""
+    with (
+        tempfile.TemporaryDirectory(suffix, prefix, parent) as folder,
+        FileLock(Path(folder, "lock")),
+    ):
+        yield Path(folder, "backup")
+
+
+def _sweep(beside: Path) -> None:
+    """Delete the copies that a killed backup or restore has left."""
+    patterns = (beside, f".*{_PARTIAL}"), (Path(tempfile.gettempdir()), f"{_RESTORE}*")
+    for folder in [found for parent, pattern in patterns for found in parent.glob(pattern)]:
+        with suppress(OSError):  # it is in use, or somebody else's
+            if not folder.is_symlink() and (folder / "backup").exists():
+                with FileLock(folder / "lock", timeout=0):
+                    shutil.rmtree(folder)
 
 
 def _from_sqlite(address: URL, backup: Path) -> None:
@@ -103,12 +130,15 @@ def _taken_at(file: Path) -> datetime | None:
 
 
 @contextmanager
-def restoring(address: URL, file: Path, overwrite: bool) -> Iterator[Restored]:
+def restoring(
+    address: URL, file: Path, overwrite: bool, read: Callable[[Session], Kept]
+) -> Iterator[Restored[Kept]]:
     """The block is part of the restore's transaction. After any failure, nothing has changed."""
     name = engines.shown(address)
     with trying(f"read {file}"):
         _refuse_the_database_itself(address, file.resolve())
         access, since = _access(file), _taken_at(file)
+    _sweep(file.parent)
     # Given time, a gateway may also have done what was waiting when the backup was taken.
     if not since or utc_now() - since > AT_ONCE:
         since = datetime.fromtimestamp(0, UTC)
@@ -117,8 +147,9 @@ def restoring(address: URL, file: Path, overwrite: bool) -> Iterator[Restored]:
         with engines.whole(address, writes=True, migrates=True) as live, Session(live) as db:
             require_unicode(live)
             _make_ready(live, name, overwrite)
+            kept = read(db)
             copying.replace_rows(backup, live)
-            yield Restored(db, copying.counts(backup), since)
+            yield Restored(db, kept, copying.counts(backup), since)
             db.flush()
         if address.drivername == "sqlite":
             engines.empty_journal(address)
@@ -139,8 +170,7 @@ def _access(file: Path) -> str:
 
 @contextmanager
 def _up_to_date_copy(file: Path, access: str) -> Iterator[Connection]:
-    with tempfile.TemporaryDirectory(prefix="companion-restore-") as folder:
-        path = Path(folder, "backup")
+    with _private_copy(_RESTORE) as path:
         with engines.explaining(f"copy {file} to {tempfile.gettempdir()}"):
             if damage := _damage(file, access):
                 raise _damaged(file, damage)

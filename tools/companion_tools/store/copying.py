@@ -17,8 +17,8 @@ def tables(connection: Connection) -> list[Table]:
 
 
 def counts(connection: Connection) -> dict[str, int]:
-    """Of rows, by table. What a gateway writes by merely running is no data."""
-    data = Base.metadata.tables.keys() - {"upkeep", "leases"}
+    """Of rows, by table. What a gateway writes by merely running is no data, nor is a removal."""
+    data = Base.metadata.tables.keys() - {"upkeep", "leases", "removals"}
     names = set(inspect(connection).get_table_names()) & data
     counting = {name: select(func.count()).select_from(text(name)) for name in names}
     return {name: connection.scalar(query) or 0 for name, query in counting.items()}
@@ -37,6 +37,17 @@ def replace_rows(source: Connection, target: Connection) -> None:
             highest = target.scalar(select(func.max(table.c.id))) or 0
             if last := max(highest, _last_id(source, table.name), _last_id(target, table.name)):
                 _set_last_id(target, table.name, last)
+
+
+def cascade(connection: Connection) -> None:
+    """Carry out the ON DELETE rules, since a restore runs without SQLite's foreign keys."""
+    for table in Base.metadata.sorted_tables:
+        for key in (key for key in table.foreign_keys if key.ondelete):
+            orphans = key.parent.is_not(None) & key.parent.not_in(select(key.column))
+            change = table.update().values({key.parent: None})
+            connection.execute(
+                (table.delete() if key.ondelete == "CASCADE" else change).where(orphans)
+            )
 
 
 def _copy(source: Connection, original: Table, target: Connection, table: Table) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Contact, Occurrence, Resident, Unit
+from companion_tools.store.residents import usual_zone
 
 
 class Recipient(NamedTuple):
@@ -102,19 +103,21 @@ _UNITS = select(Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at, Uni
 _UNITS = _UNITS.where(Unit.id.in_(bindparam("ids")))
 _CONTACTS = (
     select(Contact.resident_id, Contact.id, Contact.name, Contact.url, Contact.alerts)
+    .outerjoin(Resident)
     .where(Contact.resident_id.in_(bindparam("ids")) | Contact.resident_id.is_(None))
+    .where(Resident.moved_out_at.is_(None))
     .order_by(Contact.id)
 )
 
 
 def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, Home]:
-    """Return the homes of those who exist, without their units. None's has only the staff."""
+    """Return the homes of those who exist, without their units. None's is the scheme's own."""
     wanted = {"ids": [number for number in ids if number]}
     contacts: dict[int | None, tuple[Recipient, ...]] = defaultdict(tuple)
     for resident_id, *contact in db.execute(_CONTACTS, wanted):
         contacts[resident_id] += (Recipient._make(contact),)
-    staff = contacts[None]
-    return {None: Home(staff=staff)} | {
+    staff, zone = contacts[None], usual_zone(db) if None in ids else None
+    return {None: Home(staff=staff, time_zone=zone)} | {
         row.id: Home._make(("", None, None, None, *row, contacts[row.id], staff, None, None))
         for row in db.execute(_RESIDENTS, wanted)
     }
@@ -127,7 +130,7 @@ def of_resident(db: Session, resident_id: int | None) -> Home:
 def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
     units = db.execute(_UNITS, {"ids": list(unit_ids)}).all()
     ids = [unit.resident_id for unit in units if unit.resident_id]
-    homes, found = of_residents(db, ids), {}
+    homes, found = of_residents(db, {unit.resident_id for unit in units}), {}
     wanted = {"ids": ids, "since": utc_now() - LATE_ANSWER}
     shown = {resident_id: two for resident_id, *two in db.execute(_SHOWN, wanted) if any(two)}
     numbers = [number for two in shown.values() for number in two if number]

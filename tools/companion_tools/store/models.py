@@ -60,7 +60,7 @@ class Resident(Base):
     name: Mapped[str]
     preferred_name: Mapped[str] = mapped_column(default="", server_default="")  # only spoken
     notes: Mapped[str] = mapped_column(default="")
-    time_zone: Mapped[str] = mapped_column(default="UTC")
+    time_zone: Mapped[str]
     quiet_from: Mapped[time | None]
     quiet_until: Mapped[time | None]
     patience_ms: Mapped[int | None]  # None, here and for the volume, leaves the unit's own
@@ -78,6 +78,8 @@ class Resident(Base):
     day_clock: Mapped[Flag]
     away_until: Mapped[date | None]  # the last day without check-ins
     doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume her doses
+    added_at: Mapped[datetime | None] = mapped_column(default=utc_now)  # None before database 0008
+    moved_out_at: Mapped[datetime | None]
 
     @property
     def zone(self) -> ZoneInfo:
@@ -170,6 +172,8 @@ class ConversationRow(Base):
     unfinished: Mapped[list[Any]] = mapped_column(default=list)
     invited: Mapped[list[Any] | None]  # the steps whose doses are from now on only asked about
 
+    resident: Mapped[Resident | None] = relationship(viewonly=True)
+
 
 class TurnRow(Base):
     __tablename__ = "turns"
@@ -205,7 +209,8 @@ class Item(Base):
     plan: Mapped[str | None] = mapped_column(ForeignKey("plans.name"))  # of a check-in
     text: Mapped[str] = mapped_column(default="")  # of any other kind
     sender: Mapped[str] = mapped_column(default="")  # of a message, as it is spoken
-    relative: Mapped[str] = mapped_column(default="")  # the login that sent it, if a relative's
+    relative_id: Mapped[int | None]  # the login that sent it. No foreign key: it outlives that
+    broadcast: Mapped[str | None] = mapped_column(index=True)  # shared by a message to everybody
     added_at: Mapped[Created]
     removed_at: Mapped[datetime | None]
 
@@ -364,6 +369,7 @@ class Call(Base):
     trouble_at: Mapped[datetime | None]  # her last sign of urgent trouble
     asked_by: Mapped[str | None]  # the gateway that waits for her answer to "Shall I tell Sue?"
 
+    resident: Mapped[Resident | None] = relationship(viewonly=True)
     events: Mapped[list["CallEvent"]] = relationship(
         lazy="selectin", order_by="CallEvent.id", passive_deletes="all"
     )
@@ -492,12 +498,17 @@ class Order(Base):
 
 class Operator(Base):
     __tablename__ = "operators"
+    __table_args__ = NEVER_REUSED
 
-    name: Mapped[Key]
+    id: Mapped[Serial]
+    name: Mapped[str]  # as it was typed
+    key: Mapped[str] = mapped_column(unique=True)  # the name without its case, to log in with
     password_hash: Mapped[str]
     role: Mapped[str] = mapped_column(default="administrator", server_default="administrator")
     resident_id: Mapped[ResidentId | None]  # whose relative they are
     consent_at: Mapped[datetime | None]  # when that resident agreed to their seeing the answers
+
+    resident: Mapped[Resident | None] = relationship(lazy="joined")
 
 
 class Action(Base):
@@ -508,7 +519,9 @@ class Action(Base):
 
     id: Mapped[Serial]
     at: Mapped[Created] = mapped_column(index=True)
-    operator: Mapped[str]  # no foreign key: the record outlives the login
+    operator: Mapped[str]  # their name at the time
+    operator_id: Mapped[int | None]  # no foreign key: the record outlives the login
+    form_hash: Mapped[str | None] = mapped_column(index=True, unique=True)  # so that it acts once
     resident_id: Mapped[ResidentId | None]
     what: Mapped[str]
 
@@ -521,7 +534,7 @@ class Login(Base):
     __tablename__ = "logins"
 
     token_hash: Mapped[Key]
-    operator: Mapped[str] = mapped_column(ForeignKey("operators.name", ondelete="CASCADE"))
+    operator_id: Mapped[int] = mapped_column(ForeignKey("operators.id", ondelete="CASCADE"))
     expires_at: Mapped[datetime]
 
 
@@ -532,3 +545,11 @@ class LoginAttempt(Base):
     name_hash: Mapped[str]  # people type passwords into the name field
     address: Mapped[str]
     at: Mapped[datetime]
+
+
+class Removal(Base):
+    """A resident, login or contact that no restore may bring back. See `store.removals`."""
+
+    __tablename__ = "removals"
+
+    key: Mapped[Key]

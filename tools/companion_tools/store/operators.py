@@ -10,6 +10,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
+from companion_tools.store import removals, residents
 from companion_tools.store.columns import storable, utc_now
 from companion_tools.store.models import Login, LoginAttempt, Operator
 from companion_tools.store.tokens import hash_token, new_token
@@ -50,8 +51,12 @@ def _decoy() -> str:
     return _HASHER.hash(new_token())
 
 
+def _checked(name: str) -> str:
+    return line(name, "a login's name", 80)
+
+
 def _key(name: str) -> str:
-    return line(name, "an operator's name", 80).casefold()
+    return _checked(name).casefold()
 
 
 def add(
@@ -61,23 +66,37 @@ def add(
     role: str = ADMINISTRATOR,
     resident_id: int | None = None,
 ) -> Operator:
-    if find(db, name):
-        raise UserError(f"{name} is already an operator; `companion operator password` resets it")
-    operator = Operator(name=_key(name), password_hash=password_hash)
-    set_role(operator, role, resident_id)
+    operator = Operator(password_hash=password_hash)
+    rename(db, operator, name)
+    set_role(db, operator, role, resident_id)
     db.add(operator)
+    db.flush()
     return operator
 
 
-def set_role(operator: Operator, role: str, resident_id: int | None) -> None:
+def rename(db: Session, operator: Operator, name: str) -> None:
+    if find(db, name) not in (None, operator):
+        raise UserError(f"{name} already has a login; `companion operator password` resets it")
+    if operator.key and operator.key != _key(name):
+        removals.note(db, operator)  # or a restore would bring its old name and password back
+    operator.name, operator.key = _checked(name), _key(name)
+
+
+def set_role(db: Session, operator: Operator, role: str, resident_id: int | None) -> None:
     role = role.strip().lower()
     if role not in ROLES:
         raise UserError(f"a role is {', '.join(ROLES[:-1])} or {ROLES[-1]}, not {role!r}")
     if (role == RELATIVE) != (resident_id is not None):
         raise UserError("a relative's login needs a resident, and no other has one")
     if resident_id != operator.resident_id:
+        operator.resident = residents.present(db, resident_id) if resident_id else None
         operator.consent_at = None
     operator.role, operator.resident_id = role, resident_id
+
+
+def has_ended(operator: Operator) -> bool:
+    """Return whether it is the login of a relative whose resident has moved out."""
+    return bool(operator.resident and operator.resident.moved_out_at)
 
 
 def set_consent(operator: Operator, given: bool) -> None:
@@ -87,7 +106,7 @@ def set_consent(operator: Operator, given: bool) -> None:
 
 
 def find(db: Session, name: str) -> Operator | None:
-    return db.get(Operator, _key(name))
+    return db.scalar(select(Operator).filter_by(key=_key(name)))
 
 
 def get(db: Session, name: str) -> Operator:
@@ -97,23 +116,20 @@ def get(db: Session, name: str) -> Operator:
 
 
 def listed(db: Session) -> list[Operator]:
-    return list(db.scalars(select(Operator).order_by(Operator.name)))
+    return list(db.scalars(select(Operator).order_by(Operator.key)))
 
 
 def relatives(db: Session, resident_id: int) -> list[Operator]:
     query = select(Operator).filter_by(resident_id=resident_id)
-    return list(db.scalars(query.order_by(Operator.name)))
+    return list(db.scalars(query.order_by(Operator.key)))
 
 
-def set_password(db: Session, name: str, password_hash: str) -> None:
-    """This also ends the operator's sessions, and any lockout."""
-    get(db, name).password_hash = password_hash
-    db.execute(delete(Login).filter_by(operator=_key(name)))
-    db.execute(delete(LoginAttempt).filter_by(name_hash=hash_token(_key(name))))
-
-
-def remove(db: Session, name: str) -> None:
-    db.delete(get(db, name))
+def set_password(db: Session, operator: Operator, password_hash: str, keep: str = "") -> None:
+    """Replace a password. That ends any lockout, and every session but the token to `keep`."""
+    operator.password_hash = password_hash
+    others = Login.operator_id == operator.id, Login.token_hash != hash_token(keep)
+    db.execute(delete(Login).where(*others))
+    db.execute(delete(LoginAttempt).filter_by(name_hash=hash_token(operator.key)))
 
 
 def may_try(db: Session, name: str, address: str, now: datetime) -> bool:
@@ -129,17 +145,18 @@ def may_try(db: Session, name: str, address: str, now: datetime) -> bool:
 
 def log_in(db: Session, name: str, address: str, now: datetime) -> str:
     """Begin a session for an operator whose password was right, and return its token."""
-    token = new_token()
+    token, number = new_token(), get(db, name).id
     db.execute(delete(LoginAttempt).filter_by(name_hash=hash_token(_key(name)), address=address))
     db.execute(delete(Login).where(Login.expires_at < now))
-    db.add(Login(token_hash=hash_token(token), operator=_key(name), expires_at=now + SESSION))
+    db.add(Login(token_hash=hash_token(token), operator_id=number, expires_at=now + SESSION))
     return token
 
 
 def logged_in(db: Session, token: str, now: datetime) -> Operator | None:
     """The operator whose session this is."""
     login = db.get(Login, hash_token(token))
-    return db.get(Operator, login.operator) if login and now < login.expires_at else None
+    operator = db.get(Operator, login.operator_id) if login and now < login.expires_at else None
+    return None if operator and has_ended(operator) else operator
 
 
 def log_out(db: Session, token: str) -> None:

@@ -118,7 +118,12 @@ def quiet_hours(resident: Resident) -> str:
 
 
 def add(db: Session, **settings: Unpack[Settings]) -> Resident:
-    resident = Resident(**_checked(db, settings))
+    """Add a resident, by default in the time zone that most residents have."""
+    if not (zone := settings.get("time_zone") or usual_zone(db)):
+        raise UserError(
+            "choose the first resident's time zone; give it as `--time-zone Europe/London`"
+        )
+    resident = Resident(**_checked(db, settings | {"time_zone": zone}))
     db.add(resident)
     db.flush()
     return resident
@@ -133,7 +138,7 @@ def change(db: Session, resident_id: int, **settings: Unpack[Settings]) -> Resid
         patience.forget(resident)
     if resident.time_zone != old_zone:
         for item in db.scalars(select(Item).filter_by(resident_id=resident_id, removed_at=None)):
-            if agenda.repeats(item):
+            if agenda.repeats(item) and not resident.moved_out_at:
                 agenda.reschedule(db, item, utc_now())
     return resident
 
@@ -170,8 +175,20 @@ def get(db: Session, resident_id: int) -> Resident:
     raise UserError(f"there is no resident {resident_id}; see `companion resident list`")
 
 
-def listed(db: Session) -> list[Resident]:
-    return list(db.scalars(select(Resident).order_by(func.lower(Resident.name), Resident.id)))
+def present(db: Session, resident_id: int) -> Resident:
+    """Return a resident who has not moved out, and who cannot until this transaction ends."""
+    resident = get(db, resident_id)
+    db.flush()
+    db.refresh(resident, with_for_update={"read": True, "key_share": True})
+    if resident.moved_out_at:
+        raise UserError(f"{resident.name} has moved out")
+    return resident
+
+
+def listed(db: Session, moved_out: bool = False) -> list[Resident]:
+    """Return those who live in the scheme, or else those who have moved out."""
+    query = select(Resident).where(Resident.moved_out_at.is_not(None) == moved_out)
+    return list(db.scalars(query.order_by(func.lower(Resident.name), Resident.id)))
 
 
 def folded(name: str) -> str:
@@ -179,31 +196,38 @@ def folded(name: str) -> str:
     return " ".join(anyascii(name).lower().split())
 
 
-def called(db: Session, name: str) -> list[Resident]:
-    """Whatever the case; and whatever the accents, unless somebody has just these."""
-    names, wanted = db.execute(select(Resident.id, Resident.name)).all(), folded(name)
+def called(db: Session, name: str, former: bool = False) -> list[Resident]:
+    """Return those of that name, whatever its case, and with `former` any who have moved out.
+
+    Accents are ignored too, unless somebody has just these.
+    """
+    query, wanted = select(Resident.id, Resident.name), folded(name)
+    names = db.execute(query if former else query.filter_by(moved_out_at=None)).all()
     alike = [get(db, number) for number, theirs in names if folded(theirs) == wanted]
     return [one for one in alike if one.name.casefold() == name.strip().casefold()] or alike
 
 
 def zone_name(db: Session, resident_id: int | None) -> str:
-    """A resident's, or with None the staff's."""
-    return get(db, resident_id).time_zone if resident_id else usual_zone(db)
+    """Return a resident's time zone, or with None the staff's, which is UTC until one is known."""
+    return get(db, resident_id).time_zone if resident_id else usual_zone(db) or "UTC"
 
 
-def usual_zone(db: Session) -> str:
+def usual_zone(db: Session) -> str | None:
     each = select(Resident.time_zone).group_by(Resident.time_zone)
-    return db.scalar(each.order_by(func.count().desc(), Resident.time_zone).limit(1)) or "UTC"
+    return db.scalar(each.order_by(func.count().desc(), Resident.time_zone).limit(1))
 
 
-def find(db: Session, name_or_number: str) -> Resident:
-    """The resident whom an operator means."""
+def find(db: Session, name_or_number: str, former: bool = False) -> Resident:
+    """Return the resident whom an operator means. With `former`, they may have moved out."""
     if name_or_number.isdecimal():
-        return get(db, int(name_or_number))
-    found = called(db, name_or_number)
+        found = [get(db, int(name_or_number))]
+    else:
+        found = called(db, name_or_number, former) or called(db, name_or_number, former=True)
     if not found:
         raise UserError(f"no resident is called {name_or_number!r}; see `companion resident list`")
     if len(found) > 1:
         numbers = " or ".join(str(resident.id) for resident in found)
         raise UserError(f"several residents are called {name_or_number}; give a number: {numbers}")
+    if found[0].moved_out_at and not former:
+        raise UserError(f"{found[0].name} has moved out; see `companion resident move-out --help`")
     return found[0]

@@ -10,9 +10,9 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
-from companion_tools.store import counts, patience, status
+from companion_tools.store import counts, patience, residents, status
 from companion_tools.store.columns import upsert, utc_now
-from companion_tools.store.models import Assignment, Resident, Unit
+from companion_tools.store.models import Assignment, Unit
 from companion_tools.store.tokens import hash_token, new_token
 
 REHEARSAL = "rehearsal"  # how the id of a unit in `companion talk --gateway` begins
@@ -80,20 +80,27 @@ def of_resident(db: Session, resident_id: int | None) -> list[Unit]:
     return list(db.scalars(select(Unit).where(Unit.resident_id == resident_id).order_by(Unit.id)))
 
 
-def understudies(db: Session) -> set[str]:
-    """Rehearsals beside a resident's real unit, which alone is to speak first."""
-    rehearsing = Unit.id.startswith(REHEARSAL)
-    served = select(Unit.resident_id).where(~rehearsing, Unit.token_hash.is_not(None))
-    return set(db.scalars(select(Unit.id).where(rehearsing, Unit.resident_id.in_(served))))
-
-
-def assign(db: Session, unit_id: str, resident_id: int | None) -> None:
-    unit = get(db, unit_id)
-    if unit.resident_id != resident_id and unit.seen_at:
-        unit.assigned_at = utc_now()
-        db.add(Assignment(unit_id=unit_id, resident_id=unit.resident_id, until=unit.assigned_at))
-    unit.resident = db.get_one(Resident, resident_id) if resident_id else None
+def assign(db: Session, unit_id: str, resident_id: int | None, at: datetime | None = None) -> None:
+    """Make a unit that resident's, or nobody's. A real one replaces her rehearsal units."""
+    unit, at = get(db, unit_id), at or utc_now()
+    resident = residents.present(db, resident_id) if resident_id else None
+    for other in of_resident(db, resident.id) if resident else ():
+        if resident and is_rehearsal(unit) and not is_rehearsal(other):
+            raise UserError(
+                f"{resident.name} has a real unit, and a rehearsal would write to their record and"
+                " call their contacts; add a resident to rehearse with"
+            )
+        if is_rehearsal(other) and not is_rehearsal(unit):
+            assign(db, other.id, None, at)
+    if unit.resident_id != resident_id and (unit.seen_at or unit.resident_id):
+        unit.assigned_at = at
+        db.add(Assignment(unit_id=unit_id, resident_id=unit.resident_id, until=at))
+    unit.resident = resident
     db.flush()
+
+
+def is_rehearsal(unit: Unit) -> bool:
+    return unit.id.startswith(REHEARSAL)
 
 
 def resident_at(db: Session, unit_id: str, at: datetime) -> int | None:
@@ -108,7 +115,7 @@ def give(db: Session, unit_id: str, resident_id: int) -> None:
     former = get(db, unit_id).resident
     if former and former.id != resident_id:
         raise UserError(
-            f"unit {unit_id} is {former.name}'s; take it back on their page, or with"
+            f"unit {unit_id} is {former.name}'s; take it back on their page first; or use"
             f" `companion resident unassign {unit_id}`"
         )
     assign(db, unit_id, resident_id)

@@ -7,6 +7,8 @@ import zoneinfo
 from datetime import datetime
 from importlib.resources import files
 
+from tzlocal import get_localzone_name
+
 from companion_tools.errors import UserError
 from companion_tools.store.columns import utc_now
 
@@ -47,8 +49,13 @@ def checked(text: str) -> str:
     raise UserError(f"{text!r} is not a time zone; {hint}")
 
 
-def offered(current: str) -> list[str]:
-    return sorted({*countries(), "UTC", current})
+def of_this_machine() -> str:
+    """Return the zone for a resident who is only simulated."""
+    return zone if (zone := get_localzone_name()) in countries() else "UTC"
+
+
+def offered(current: str | None) -> list[str]:
+    return sorted({*countries(), "UTC", current or "UTC"})
 
 
 def with_time(name: str) -> str:

@@ -4,26 +4,39 @@ const REFRESH_MS = 10_000;
 
 function keepLive(main, banner) {
   let freshAt = new Date();
-  const complain = (cause) => {
-    banner.textContent = `Not live: ${cause}. This is how things stood at ${freshAt.toLocaleTimeString()}.`;
-    banner.hidden = false;
-  };
+  let held = null; // a newer page, which waits until no button is being aimed at
+  const announce = (words) => ([banner.textContent, banner.hidden] = [words, !words]);
+  const complain = (cause) => announce(`Not live: ${cause}. This is how things stood at ${freshAt.toLocaleTimeString()}.`);
+  function show() {
+    if (!held) return;
+    const fresh = held.querySelector("main");
+    if (isAiming(main)) {
+      const news = newsIn(fresh).filter((one) => !newsIn(main).includes(one));
+      const advice = "To see it, answer the question or move the pointer off the button.";
+      if (news.length) announce(`New: ${news.join("; ")}. ${advice}`);
+      else if (new Date() - freshAt > 3 * REFRESH_MS) complain("it keeps still while you point at a button");
+      return;
+    }
+    for (const one of main.querySelectorAll("details[id]")) held.getElementById(one.id)?.toggleAttribute("open", one.open);
+    replaceChanged(main, fresh);
+    [freshAt, held] = [new Date(), null];
+    announce("");
+  }
   async function refresh() {
     try {
       const reply = await fetch(location.href, { signal: AbortSignal.timeout(REFRESH_MS) });
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-      const fresh = page.querySelector("main[data-live]");
-      if (!fresh) {
-        complain(reply.redirected ? "your session has ended, so reload and log in" : "the gateway cannot make it");
-        return;
-      }
-      for (const open of main.querySelectorAll("details[id][open]")) page.getElementById(open.id)?.setAttribute("open", "");
-      replaceChanged(main, fresh);
-      [freshAt, banner.hidden, document.title] = [new Date(), true, page.title];
+      held = page.querySelector("main[data-live]") && page;
+      if (held) document.title = page.title;
+      else complain(reply.redirected ? "your session has ended, so reload and log in" : "the gateway cannot make it");
     } catch {
+      held = null;
       complain("the gateway cannot be reached");
     }
+    show();
   }
+  document.addEventListener("pointerover", show);
+  main.addEventListener("toggle", show, true);
   setInterval(refresh, REFRESH_MS);
   // A phone stops timers while it is in a pocket.
   document.addEventListener("visibilitychange", () => {
@@ -33,17 +46,21 @@ function keepLive(main, banner) {
   });
 }
 
+// On a touch screen, what was last tapped stays hovered.
+const isAiming = (main) => main.querySelector(matchMedia("(hover: hover)").matches ? ":popover-open, button:hover" : ":popover-open");
+const newsIn = (main) => [...main.querySelectorAll("[data-news]")].map((call) => call.dataset.news);
+
 // Part by part, so that the focus stays where nothing has changed.
 function replaceChanged(main, fresh) {
   const [before, after] = [[...main.children], [...fresh.children]];
   if (before.length !== after.length) main.replaceChildren(...after);
-  else before.forEach((part, at) => part.isEqualNode(after[at]) || part.replaceWith(after[at]));
+  else before.forEach((part, at) => "still" in part.dataset || part.isEqualNode(after[at]) || part.replaceWith(after[at]));
 }
 
 // A draft is what differs from the page as it was served. It lasts as long as the tab.
 function keepDraft(form) {
-  const key = `${document.body.dataset.operator} ${form.getAttribute("action")}`;
-  const fields = [...form.elements].filter((field) => field.name && !field.matches("[type=hidden], [type=file], [data-secret]"));
+  const key = `${document.body.dataset.operator} ${address.get("to")} ${form.getAttribute("action")}`;
+  const fields = [...form.elements].filter((field) => field.name && !field.matches("[type=hidden], [type=file], [data-no-draft]"));
   const typed = (field) => (field.type === "checkbox" ? field.checked : field.value);
   const was = (field) => form.elements[`was_${field.name}`];
   const place = (field) => (field.type === "checkbox" ? `${field.name} ${field.value}` : field.name);

@@ -21,7 +21,7 @@ from companion_tools.gateway.units.delivery import pass_on_orders
 from companion_tools.gateway.units.link import Link, LinkClosedError, Message
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
-from companion_tools.store import clock, homes, units
+from companion_tools.store import clock, homes
 from companion_tools.store.columns import utc_now
 from companion_tools.store.homes import Home
 from companion_tools.store.tokens import hash_token
@@ -234,7 +234,7 @@ class Fleet:
                 room.update(home)
 
     async def _speak_first(self) -> None:
-        homes = (each.room.home for each in (await self._idle()).values())
+        homes = (each.room.home for each in self.connections.values() if each.idle)
         idle = {home.resident_id: home for home in homes if home.resident_id}
         if not (idle and await self._journal.settled()):
             return
@@ -247,14 +247,6 @@ class Fleet:
                 connection.dialogue.offer(offer)
             else:
                 offer.withdraw()
-
-    async def _idle(self) -> dict[str, Connection]:
-        """Those that may be asked to speak first."""
-        rehearsing = any(unit_id.startswith(units.REHEARSAL) for unit_id in self.connections)
-        aside = await self._store.ask(units.understudies) if rehearsing else set()
-        return {
-            key: each for key, each in self.connections.items() if each.idle and key not in aside
-        }
 
 
 def _outdated(connection: Connection, home: Home) -> str | None:

@@ -1,4 +1,4 @@
-"""One agenda, one call for each resident and one outbox, in place of six tables.
+"""One agenda, one call for each resident and one outbox, in place of six tables. Logins by id.
 
 The policies and the escalation's rules here are copies, so that later changes do not alter it.
 """
@@ -36,6 +36,9 @@ DAY = timedelta(days=1)
 def upgrade() -> None:
     _create_tables()
     db = _Database()
+    _number_logins(db)
+    _note_erasures(db)
+    _take_back_rehearsal_units(db)
     _move_agenda(db)
     _move_requests(db)
     for alert in db.rows("alerts"):
@@ -44,8 +47,7 @@ def upgrade() -> None:
             message = _message(topic, 0, 0, "", alert.delivered_at) | {"done": True}
             db.insert("outbox", [message])
             db.insert("attempts", [_without_a_link(message, alert.delivered_at)])
-    for table in OLD:
-        op.drop_table(table)
+    db.drop(*OLD)
     op.drop_column("plans", "owner_id")
     op.add_column(
         "residents", sa.Column("preferred_name", sa.Text, nullable=False, server_default="")
@@ -79,6 +81,11 @@ class _Database:
     def delete(self, table: str, **where: object) -> None:
         self._connection.execute(self._table(table).delete().filter_by(**where))
 
+    def drop(self, *tables: str) -> None:
+        for table in tables:
+            op.drop_table(table)
+        self._found.clear()
+
     def last_id(self, table: str) -> int:
         """Return the highest number that was ever given out, whose row may be gone."""
         given = f"SELECT seq FROM sqlite_sequence WHERE name = '{table}'"
@@ -95,11 +102,58 @@ class _Database:
             op.execute(f"INSERT INTO sqlite_sequence VALUES ('{table}', {last})")
 
 
+# People
+
+
+def _number_logins(db: _Database) -> None:
+    operators, sessions = db.rows("operators"), db.rows("logins")
+    numbers = {one.name: number for number, one in enumerate(operators, 1)}
+    db.drop("logins", "operators")
+    _create(
+        "operators",
+        *_required(sa.Integer, "id"),
+        *_required(sa.Text, "name", "key", "password_hash"),
+        sa.Column("role", sa.Text, nullable=False, server_default="administrator"),
+        sa.Column("resident_id", sa.Integer, index=True),
+        *_optional(sa.DateTime, "consent_at"),
+        never_reused=True,
+        resident_id="residents.id CASCADE",
+    )
+    _create(
+        "logins",
+        *_required(sa.Text, "token_hash"),
+        *_required(sa.Integer, "operator_id"),
+        *_required(sa.DateTime, "expires_at"),
+        operator_id="operators.id CASCADE",
+    )
+    db.insert(
+        "operators", [o._asdict() | {"id": numbers[o.name], "key": o.name} for o in operators]
+    )
+    db.set_last_id("operators", len(operators))
+    for one in sessions:
+        kept = {"token_hash": one.token_hash, "expires_at": one.expires_at}
+        db.insert("logins", [kept | {"operator_id": numbers[one.operator]}])
+
+
+def _note_erasures(db: _Database) -> None:
+    gone = set(range(1, db.last_id("residents") + 1)) - {one.id for one in db.rows("residents")}
+    db.insert("removals", [{"key": f"resident/{number}/"} for number in sorted(gone)])
+
+
+def _take_back_rehearsal_units(db: _Database) -> None:
+    """None may belong to a resident who has a real unit."""
+    units = db.rows("units")
+    served = {unit.resident_id for unit in units if not unit.id.startswith("rehearsal")}
+    for unit in units:
+        if unit.id.startswith("rehearsal") and unit.resident_id in served:
+            db.update("units", {"resident_id": None}, id=unit.id)
+
+
 # The agenda
 
 _USUAL: Values = {"tries": 1, "gap_s": 600, "window_s": 1800, "again": "again", "asks": "ok"}
 _USUAL |= {"quiet": "sound", "away": "sound", "in_call": "wait", "dose": "", "welfare": False}
-_USUAL |= {"text": "", "sender": "", "relative": "", "months": 0, "skipped": []}
+_USUAL |= {"text": "", "sender": "", "months": 0, "skipped": []}
 _POLICIES: dict[str, Values] = {
     "check_in": {"again": "same", "asks": "nothing", "quiet": "skip", "away": "skip"},
     "care_reminder": {"away": "skip"},
@@ -276,7 +330,9 @@ def _reminders(db: _Database, resident: Row) -> Iterator[tuple[Values, list[Valu
     for series, rows in by_series.items():
         last = max(rows, key=lambda one: (bool(one.days), one.due_at))  # the coming one has them
         if last.kind == "message":
-            item = _item("message", dose_in_message(last.text), relative=series[32:])
+            item = _item("message", dose_in_message(last.text))
+            for relative in db.rows("operators", key=series[32:], resident_id=resident.id):
+                item["relative_id"] = relative.id
         else:
             item = _item(last.kind, to_be_taken(last.text), key=series)
         item |= {"text": last.text, "sender": last.sender, "added_at": db.now, "at": last.at}
@@ -533,12 +589,18 @@ def _create(name: str, *columns: sa.Column[Any], never_reused: bool = False, **k
 
 
 def _unique(table: str) -> list[list[str]]:
-    on = {"agenda": "key", "occurrences": "item_id due_at", "call_events": "key"}
+    on = dict.fromkeys(("agenda", "call_events", "operators"), "key")
+    on["occurrences"] = "item_id due_at"
     return [on[table].split()] if table in on else []
 
 
 def _create_tables() -> None:
-    op.add_column("residents", sa.Column("doses_held_at", sa.DateTime))
+    for moment in _optional(sa.DateTime, "doses_held_at", "added_at", "moved_out_at"):
+        op.add_column("residents", moment)
+    op.add_column("actions", sa.Column("operator_id", sa.Integer))
+    op.add_column("actions", sa.Column("form_hash", sa.Text))
+    op.create_index("ix_actions_form_hash", "actions", ["form_hash"], unique=True)
+    _create("removals", *_required(sa.Text, "key"))
     op.add_column("units", sa.Column("assigned_at", sa.DateTime))
     op.add_column("conversations", sa.Column("invited", sa.JSON))
     hers = "residents.id CASCADE"
@@ -554,9 +616,9 @@ def _create_tables() -> None:
     _create(
         "agenda",
         *_required(sa.Integer, "id", "resident_id", "weeks", "months"),
-        *_required(sa.Text, "kind", "text", "sender", "relative"),
-        *_optional(sa.Text, "key", "plan", "changed_in"),
-        *_optional(sa.Integer, "length_s"),
+        *_required(sa.Text, "kind", "text", "sender"),
+        *_optional(sa.Text, "key", "plan", "changed_in", "broadcast"),
+        *_optional(sa.Integer, "length_s", "relative_id"),
         *_required(sa.DateTime, "added_at"),
         *_optional(sa.DateTime, "removed_at"),
         *_required(sa.Time, "at"),
@@ -631,7 +693,7 @@ def _create_tables() -> None:
     )
     indexes = {
         "assignments": "unit_id",
-        "agenda": "resident_id",
+        "agenda": "resident_id, broadcast",
         "occurrences": "due_at, untold, state due_at, kind due_at, resident_id state due_at,"
         " resident_id on_screen due_at",
         "calls": "resident_id, state, changed_at",

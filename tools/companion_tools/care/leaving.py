@@ -1,0 +1,70 @@
+"""When somebody leaves: a resident moves out, or a login is removed."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from companion_tools.care import calls, scheduling
+from companion_tools.care.retention import HISTORY
+from companion_tools.errors import UserError
+from companion_tools.store import contacts, removals, residents, units
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Assignment, Contact, Item, Message, Operator, Resident
+
+
+def move_out(db: Session, resident: Resident) -> str:
+    """End all that is said to a resident or sent about her, and return sentences that say so."""
+    db.refresh(resident, with_for_update=True)
+    if resident.moved_out_at:
+        raise UserError(f"{resident.name} has already moved out")
+    if any(call.resident_id == resident.id for call in calls.still_open(db)):
+        raise UserError(f"{resident.name} has an open call; mark it as dealt with on Today first")
+    resident.moved_out_at = utc_now()
+    end_care(db, resident)
+    return (
+        "Their check-ins, reminders, contacts' messages and relatives' logins have ended, and they"
+        f" have no unit. Their record is kept until {resident.day(utc_now() + HISTORY):%d %B %Y}."
+    )
+
+
+def end_care(db: Session, resident: Resident) -> None:
+    """Take back the units of a resident who has moved out, and stop her agenda and messages."""
+    for unit in units.of_resident(db, resident.id):
+        units.assign(db, unit.id, None, resident.moved_out_at)
+    scheduling.suspend(db, resident)
+    db.execute(update(Message).filter_by(resident_id=resident.id, done=False).values(done=True))
+
+
+def move_back(db: Session, resident: Resident) -> str:
+    """Undo `move_out`, and return sentences that say how she now stands."""
+    db.refresh(resident, with_for_update=True)
+    if not resident.moved_out_at:
+        raise UserError(f"{resident.name} has not moved out")
+    taken_back = {"resident_id": resident.id, "until": resident.moved_out_at}
+    resident.moved_out_at = None
+    for unit_id in db.scalars(select(Assignment.unit_id).filter_by(**taken_back)).all():
+        if not units.get(db, unit_id).resident_id:
+            units.assign(db, unit_id, resident.id)
+    scheduling.resume(db, resident)
+    theirs = " and ".join(unit.id for unit in units.of_resident(db, resident.id))
+    return (
+        "Their check-ins, reminders, contacts and relatives' logins work again. Nothing that fell"
+        f" due meanwhile is spoken. They have {f'unit {theirs}' if theirs else 'no unit'}."
+    )
+
+
+def contacts_beside(db: Session, operator: Operator) -> dict[Contact, bool]:
+    """Return the contacts that somebody with a login may be, and whether each has their name."""
+    words = set(residents.folded(operator.name).split())
+    return {
+        contact: not words.isdisjoint(residents.folded(contact.name).split())
+        for contact in contacts.listed(db, operator.resident_id)
+    }
+
+
+def remove_login(db: Session, operator: Operator, also: Collection[Contact] = ()) -> None:
+    """Remove a login with these contacts, and withdraw a relative's messages."""
+    scheduling.remove_all(db, Item.relative_id == operator.id)
+    for person in operator, *also:
+        removals.remove(db, person)

@@ -1,0 +1,95 @@
+"""What a restore keeps from the database that it replaces, since to undo it would do harm."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from companion_tools.care import leaving, personal_data
+from companion_tools.store import copying, removals, units
+from companion_tools.store.columns import insert_once
+from companion_tools.store.models import Contact, Login, Operator, Removal, Resident, Unit
+
+
+class Latest(NamedTuple):
+    """The rows of the database that is about to be replaced. People are by `removals.key`."""
+
+    removed: set[str]
+    residents: dict[str, Resident]
+    logins: dict[str, Operator]
+    units: dict[str, Unit]
+
+
+def read(db: Session) -> Latest:
+    latest = Latest(
+        set(db.scalars(select(Removal.key))),
+        {removals.key(one): one for one in db.scalars(select(Resident))},
+        {removals.key(one): one for one in db.scalars(select(Operator))},
+        {one.id: one for one in units.listed(db)},
+    )
+    db.expunge_all()
+    return latest
+
+
+def keep(db: Session, latest: Latest) -> list[str]:
+    """Apply to a restored database what was ended or changed since. Return a line for each."""
+    for key in latest.removed:
+        insert_once(db, Removal, key=key)
+    db.execute(delete(Login))
+    lines = [*_keep_residents(db, latest)]
+    restored = {removals.key(one): one.id for one in db.scalars(select(Resident))}
+    same = {restored[key] for key in latest.residents.keys() & restored.keys()}
+    lines += [*_keep_logins(db, latest, same), *_keep_units(db, latest, same)]
+    for contact in db.scalars(select(Contact)).all():
+        if removals.key(contact) in latest.removed:
+            db.delete(contact)
+            lines.append(f"The contact {contact.name} stays removed.")
+    return lines
+
+
+def _keep_residents(db: Session, latest: Latest) -> Iterator[str]:
+    for resident in db.scalars(select(Resident)).all():
+        since = latest.residents.get(key := removals.key(resident))
+        if key in latest.removed and not since:
+            personal_data.erase_rows(db, resident)
+            yield f"Resident {resident.id} stays erased."
+        if since and since.moved_out_at and not resident.moved_out_at:
+            resident.moved_out_at = since.moved_out_at
+            leaving.end_care(db, resident)
+            yield f"{resident.name} stays moved out."
+        if since and since.doses_held_at and not resident.doses_held_at:
+            resident.doses_held_at = since.doses_held_at
+            yield f"{resident.name}'s doses stay held."
+    db.flush()
+    copying.cascade(db.connection())
+    db.expire_all()
+
+
+def _keep_logins(db: Session, latest: Latest, same: set[int]) -> Iterator[str]:
+    """A login keeps its latest password, role and consent, unless it has gone."""
+    for login in db.scalars(select(Operator)).all():
+        since = latest.logins.get(key := removals.key(login))
+        if since and (since.resident_id is None or since.resident_id in same):
+            if (since.resident_id, since.role) != (login.resident_id, login.role):
+                yield f"The login {login.name} keeps its role, {since.role}."
+            for name in "password_hash", "role", "resident_id", "consent_at":
+                setattr(login, name, getattr(since, name))
+        elif since or key in latest.removed:
+            leaving.remove_login(db, login)
+            yield f"The login {login.name} stays removed."
+
+
+def _keep_units(db: Session, latest: Latest, same: set[int]) -> Iterator[str]:
+    """A unit keeps its latest token, and does not go back to somebody who has given it up."""
+    for unit in units.listed(db, latest.units):
+        since = latest.units[unit.id]
+        if since.revoked and not unit.revoked:
+            yield f"Unit {unit.id} stays revoked."
+        unit.token_hash = since.token_hash
+        if unit.resident_id != since.resident_id and (
+            unit.resident_id in same or not unit.resident
+        ):
+            hers = since.resident_id in same and not units.is_rehearsal(unit)
+            units.assign(db, unit.id, since.resident_id if hers else None, since.assigned_at)
+            yield f"Unit {unit.id} is {unit.resident.name if unit.resident else 'nobody'}'s."
