@@ -50,7 +50,7 @@ def test_a_touch_and_then_a_fall_are_one_row_that_one_press_closes(operator, flo
         assert re.search(r"Touched Help\. calling .* Called for help \(fall\)", shown)
     press(operator, "Mark as dealt with", operator.get("/"))
     assert "Asked for help" not in operator.get("/").text
-    assert "Marked as dealt with by sam" in text(operator.get("/residents/6"), "concerns")
+    assert "Marked as dealt with by Sam" in text(operator.get("/residents/6"), "concerns")
 
 
 @pytest.mark.parametrize("inputs", [("worry", "alert"), ("worry", "no", "alert")])
@@ -152,7 +152,7 @@ def test_doses_stay_held_after_the_call_is_closed_until_they_are_resumed(operato
     with store.read() as db:
         assert residents.get(db, 6).doses_held_at is None
     assert "Resume doses" not in operator.get("/").text
-    assert re.search("(?s)sam.*Flo.*resumed their doses", operator.get("/log").text)
+    assert re.search("(?s)Sam.*Flo.*resumed their doses", operator.get("/log").text)
 
 
 def test_doses_are_not_resumed_by_somebody_who_has_not_seen_a_new_overdose(operator, flo):

@@ -24,9 +24,9 @@ def page(request: Request, store: TheStore, me: Me, conversation_id: str) -> Res
             raise HTTPException(404, "there is no such conversation, or it is no longer kept")
         turns = conversations.turns(db, conversation_id)
         resident = residents.get(db, conversation.resident_id) if conversation.resident_id else None
-        began = conversation.began_at.astimezone(zone_of(resident))
+        began = conversation.began_at.astimezone(zone := zone_of(db, resident))
         read = f"read the conversation of {began:%d %b %Y, %H:%M} on unit {conversation.unit_id}"
-        actions.note(db, me.name, conversation.resident_id, read)
+        actions.note(db, me, conversation.resident_id, read)
     # One scale for all the waterfalls, so that the slow turn stands out.
     moments = [0, *(ms for turn in turns for span in turn.timings.values() for ms in span)]
     return render(
@@ -35,7 +35,7 @@ def page(request: Request, store: TheStore, me: Me, conversation_id: str) -> Res
         conversation=conversation,
         turns=turns,
         resident=resident,
-        zone=zone_of(resident),
+        zone=zone,
         stages=STAGES,
         earliest=min(moments),
         width=max(moments) - min(moments) or 1,

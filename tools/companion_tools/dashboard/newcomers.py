@@ -43,20 +43,17 @@ def page(request: Request, store: TheStore, outcome: Recalled) -> Response:
 
 @router.post("/residents")
 def add(request: Request, store: TheStore, me: Me, form: Form) -> Response:
-    added = []
-
     def change(db: Session) -> tuple[int, str]:
         typed = {name: form[name] for name in ("name", "full_name", "flat", "phone", "time_zone")}
         settings = residents.from_typed(db, **typed)
         if any(other.flat == settings["flat"] for other in residents.called(db, settings["name"])):
             raise UserError(f"{settings['name']} is already here; a namesake needs another flat")
-        added.append(residents.add(db, **settings).id)
-        return added[0], "added the resident"
+        return residents.add(db, **settings).id, "added the resident"
 
     outcome = forms.attempt(store, me, "add-resident", form, change)
     if outcome.errors:
         return _render(request, store, outcome)
-    return see(f"/residents/{added[0]}{outcome.query}")
+    return see(f"/residents/{outcome.resident_id}{outcome.query}")
 
 
 @router.get("/residents/template.xlsx")
@@ -85,11 +82,9 @@ def import_all(
                 raise UserError("\n".join(["nothing was imported", *report.mistakes]))
             if form["confirmed"]:
                 for resident in filter(report.changes.get, report.changes):
-                    actions.note(
-                        db, me.name, resident.id, "added or changed them from a spreadsheet"
-                    )
+                    actions.note(db, me, resident.id, "added or changed them from a spreadsheet")
                 done = f"imported a spreadsheet; residents added or changed: {len(lines)}"
-                outcome = Outcome("import", action_id=actions.note(db, me.name, None, done).id)
+                outcome = Outcome("import", action_id=actions.note(db, me, None, done).id)
                 return see(f"/residents{outcome.query}")
             db.rollback()
     except UserError as error:
@@ -101,12 +96,14 @@ def import_all(
 def _render(request: Request, store: Store, outcome: Outcome) -> Response:
     with store.read() as db:
         found, housed, zone = residents.listed(db), units.by_resident(db), residents.usual_zone(db)
+        moved_out = residents.listed(db, moved_out=True)
     return render(
         request,
         "residents.html",
         outcome.status,
         outcome=outcome,
         residents=[(resident, housed[resident.id]) for resident in found],
+        moved_out=moved_out,
         usual_zone=zone,
         time_zones=zones.offered(zone),
     )

@@ -23,7 +23,7 @@ from companion_tools.plans.judge import Judge, Verdict, choose_judge
 from companion_tools.plans.prompt import Listener
 from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import ChatMessage, Stages
-from companion_tools.store import plans, residents, units
+from companion_tools.store import plans, residents, units, zones
 from companion_tools.store.database import open_store
 from companion_tools.store.models import TurnRow
 from companion_tools.typed_files import read_text
@@ -114,7 +114,10 @@ class LocalGateway:
             if self.resident_id is None:
                 if plan := self._plan.name if self._plan else None:
                     plans.save(db, plan, self._plan_text)
-                added = residents.add(db, name=self._name, notes=self._notes, plan=plan)
+                zone = residents.usual_zone(db) or zones.of_this_machine()
+                added = residents.add(
+                    db, name=self._name, notes=self._notes, plan=plan, time_zone=zone
+                )
                 self.resident_id = added.id
             units.assign(db, unit_id, self.resident_id)
         return token

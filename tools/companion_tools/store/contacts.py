@@ -4,6 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
+from companion_tools.store import removals
 from companion_tools.store.models import Contact
 from companion_tools.store.typed import line
 
@@ -49,5 +50,5 @@ def listed(db: Session, resident_id: int | None) -> list[Contact]:
 
 def remove(db: Session, contact_id: int) -> Contact:
     contact = get(db, contact_id)
-    db.delete(contact)
+    removals.remove(db, contact)
     return contact
