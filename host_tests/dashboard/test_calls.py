@@ -59,7 +59,7 @@ def test_a_question_in_a_call_for_help_is_not_a_second_row(operator, flo, inputs
         shown = text(operator.get(path), section)
         assert shown.count("Asked for help") == shown.count("Mark as dealt with") == 1
         assert "Sounded serious" not in shown and "May need help" not in shown
-        assert ("Said not to tell anybody" in shown) == ("no" in inputs)
+        assert ("Said no." in shown) == ("no" in inputs)
 
 
 def test_a_declined_question_alone_heads_its_call(operator, flo):
