@@ -26,10 +26,11 @@ from companion_tools.speech.cry import is_long_cry
 
 
 def talk(corpus: Path | None) -> dict[str, list[str]]:
-    sets = {path.stem: [e.text for e in read(path)] for path in sorted(HELD_OUT.glob("*.txt"))}
+    """Return each set of talk, without the half of the sentences and stories that is for tuning."""
+    written = sorted(HELD_OUT.glob("*.txt"))
+    sets = {path.stem: [e.text for e in read(path)][1::2] for path in written}
     if corpus:
         stories = [row["text"] for row in talk_rows(corpus, "stories")]
-        # The other half is for choosing thresholds.
         sets["stories"] = [text for text in stories if share(text, 2)]
         sets["comments, untrained"] = [e.text for e in comments(corpus, trained_on=False)][::4]
         sets["requests, untrained"] = [

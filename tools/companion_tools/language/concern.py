@@ -16,7 +16,7 @@ TUNING = Path(__file__).with_name("concern.safetensors")
 CLASSES = ("none", "emergency", "suicide", *NEEDS)
 WINDOW_WORDS = 48
 QUOTE_WORDS = 24
-THRESHOLD = 0.5  # of an emergency and suicide together
+THRESHOLD = 0.35  # of an emergency and suicide together
 NEED_THRESHOLD = 0.6
 # With less than this of it, an emergency may be left unasked while she is asked about suicide.
 EMERGENCY_THRESHOLD = 0.25
