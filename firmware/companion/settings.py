@@ -92,6 +92,18 @@ def check(given: "Settings") -> "Settings":
     return settings
 
 
+def add_networks(given: "list[Settings]", known: "list[Settings]") -> "list[Settings]":
+    """Return the given Wi-Fi networks, and then the known ones that have other names."""
+    names = [network["ssid"] for network in given]
+    networks = given + [network for network in known if network["ssid"] not in names]
+    if len(networks) > MAX_NETWORKS:
+        raise SettingsError(
+            "with the unit's own that makes %d Wi-Fi networks, and it holds %d; "
+            "list fewer, or give --forget-wifi" % (len(networks), MAX_NETWORKS)
+        )
+    return networks
+
+
 def threshold(vad_sensitivity: int) -> int:
     """The score from which a frame counts as voiced."""
     return THRESHOLD - 20 * (vad_sensitivity - 5)

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from companion.settings import Current
     from companion.tracing import Trace
 
-# The gateway may change these at once: none can take the unit offline. A mute is the resident's.
-_TUNING = ("patience_ms", "volume", "mic_gain", "vad_sensitivity", "wake", "help_control")
+# All that the gateway may change without a signed order: none decides what wakes the unit, what
+# it takes for speech or where that goes. A mute is the resident's.
+_UNSIGNED = ("patience_ms", "volume", "help_control")
 _SECRET = ("token", "wifi")
 _WRITE_AGAIN_MS = 10_000
 
@@ -108,7 +109,7 @@ class Upkeep:
     def status(self, **more: object) -> "Status":
         shown = {key: value for key, value in self._config.values.items() if key not in _SECRET}
         more.update(version=self._version, help_pending=self.help.id != 0, settings=shown)
-        return dict(self.health.status(), **more)
+        return dict(self.health.status(), checks_orders=True, **more)
 
     def close(self) -> None:
         self.link.drop("Stopped")
@@ -137,7 +138,7 @@ class Upkeep:
             turns.take(message)
 
     def _tune(self, given: "Message") -> None:
-        for key in _TUNING:
+        for key in _UNSIGNED:
             try:
                 if key in given and given[key] != self._config.values[key]:
                     self._config.change({key: given[key]})

@@ -1,15 +1,18 @@
 """`companion release`, as an operator uses it."""
 
 import shlex
+import shutil
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from sqlalchemy import select
 from typer.testing import CliRunner
 
+from companion.update import signed_order
 from companion_tools import cli
 from companion_tools.errors import UserError
-from companion_tools.releases import bundle, keys, orders
+from companion_tools.releases import bundle, keys, orders, progress
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Order
@@ -29,6 +32,7 @@ def companion(command):
 @pytest.fixture
 def fleet(store, workshop, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copy(workshop.key_path, keys.default_path())
     with store.write() as db:
         for unit in ("a", "b", "c", "gone"):
             units.enrol(db, unit)
@@ -119,6 +123,57 @@ def test_the_operator_is_told_which_units_are_offline_and_must_wait(fleet):
     assert "must wait until a unit connects, for at most 7 days" in told
 
 
+def is_signed(workshop, order, unit, **terms):
+    modulus = workshop.key.public_key().public_numbers().n
+    return signed_order.check(order._asdict(), terms, unit, modulus) == order.signed_ms
+
+
+def test_each_unit_gets_its_own_signature(fleet, workshop):
+    companion("configure change.toml --all --forget-wifi")
+    found = due(fleet)
+    assert sorted(found) == ["a", "b", "c"]
+    for unit, order in found.items():
+        assert order.forget_wifi
+        assert is_signed(workshop, order, unit, settings=order.settings, forget_wifi=True)
+
+
+def test_the_key_is_needed_only_for_units_that_check_orders(fleet, workshop):
+    with fleet.write() as db:
+        units.record_status(db, "a", {"checks_orders": True})
+        units.record_status(db, "b", {"version": "0.2.0"})
+    with pytest.raises(UserError, match="cannot read the release key"):
+        companion("roll-out 1.release a b --key none")
+    assert due(fleet) == {}
+    companion("roll-out 1.release a b")
+    assert is_signed(workshop, due(fleet)["a"], "a", version="1")
+    assert (due(fleet)["a"].settings, due(fleet)["b"].signature) == (None, None)
+    assert "Older firmware on 1 unit (b)" in companion("configure change.toml b --key none")
+    Path("new.release").write_bytes(workshop.release())
+    assert "to 1 unit" in companion("roll-out new.release a --key none")
+
+
+@pytest.mark.parametrize("order", ["roll-out 1.release a b c", "configure change.toml a b c"])
+def test_a_revoked_unit_is_not_waiting_nor_a_lapsed_trial_trying(fleet, order):
+    def states():
+        with fleet.read() as db:
+            listed = progress.settings_changes(db) or progress.roll_outs(db)[0].orders
+        return {one.unit_id: one.state for one in listed}
+
+    companion(order)
+    report(fleet, "b", "trying")
+    report(fleet, "c", "trying")
+    with fleet.write() as db:
+        units.revoke(db, "a")
+        db.get(Order, orders.due(db, ["b"])["b"].id).changed_at -= timedelta(minutes=11)
+    assert states() == {"a": "revoked", "b": "unknown", "c": "trying"}
+    shown = companion("status")
+    assert "revoked" in shown and "not said how its trial ended" in shown and "waiting" not in shown
+    report(fleet, "b", "done")
+    with fleet.write() as db:
+        units.enrol(db, "a")
+    assert states() == {"a": "waiting", "b": "done", "c": "trying"}
+
+
 def test_a_pasted_space_in_a_change_of_wifi_is_named(fleet, tmp_path):
     (tmp_path / "change.toml").write_text(WIFI.replace("é ", "é\xa0"), encoding="utf-8")
     assert "holds a no-break space" in companion("configure change.toml a")
@@ -149,7 +204,9 @@ def test_settings_go_ahead_of_a_download_but_not_of_a_trial(fleet):
         ("configure typed a", "muted = false", "muted"),
         ("configure typed a", 'gateway = "gateway.example.org"', "such as wss://"),
         ("configure typed a", 'gateway = "https://care.test/login?next=/"', "address of a page"),
-        ("build", "", "`companion release key` makes one"),
+        ("build --key none", "", "`companion release key` makes one"),
+        ("configure change.toml a --key none", "", "name its file with --key"),
+        ("configure typed a --forget-wifi", "mic_gain = 3", "would leave no network"),
         ("build --key typed", "text", "not a private key"),
         ("key --key typed", "text", "exists already"),
         ("withdraw", "", "name the version"),

@@ -8,11 +8,12 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from companion.update.release import HEAD_BYTES, MAGIC, manifest_bytes, trusted_modulus
 from companion_tools import paths
 from companion_tools.releases import keys
 from companion_tools.simulator import flash as flash_files
 from companion_tools.simulator.unit import VirtualUnit
-from companion_tools.store.models import CallEvent, Occurrence, Order, TraceRun, Unit
+from companion_tools.store.models import CallEvent, Occurrence, Order, Release, TraceRun, Unit
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import keep_pace, shown
 from host_tests.released.files import FIRMWARE, FIRST, UNIT, companion, only
@@ -34,6 +35,13 @@ def as_version(source, version, folder):
     path = folder / "companion/__init__.py"
     path.write_text(re.sub('(?m)^VERSION = ".*?"', f'VERSION = "{version}"', path.read_text()))
     return folder
+
+
+def new_key(flash):
+    """The released unit's private key is gone, so give it the one that commands use."""
+    companion("release", "key")
+    (flash / "release-key.json").write_bytes(keys.for_unit(keys.public_path(keys.default_path())))
+    return keys.load_private(keys.default_path())
 
 
 @pytest.fixture
@@ -142,6 +150,14 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
         assert unit.violations[before:] == []
 
 
+async def test_the_released_firmware_takes_a_change_of_settings(flash, rig, tmp_path):
+    (flash / "help.json").unlink()
+    (tmp_path / "change.toml").write_text("mic_gain = 9")
+    with online(flash, rig) as unit:
+        companion("release", "configure", tmp_path / "change.toml", UNIT)
+        wait_for_gateway(unit, lambda: left_on(flash, "settings")["mic_gain"] == 9)
+
+
 @only(FIRST)
 async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flash, rig):
     def message():
@@ -164,14 +180,25 @@ async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flas
 async def test_todays_firmware_can_go_back_to_the_released_release(
     release, updated_flash, released_source, rig, tmp_path
 ):
-    version = f"{FIRMWARE[release]}.1"
+    def sign_again(db):
+        stored = db.get(Release, version)
+        head, rest = stored.data[:HEAD_BYTES], stored.data[HEAD_BYTES:]
+        stored.data = head[:8] + keys.sign(key, MAGIC + rest[: manifest_bytes(head)]) + rest
+
+    version, key = f"{FIRMWARE[release]}.1", new_key(updated_flash)
     with online(updated_flash, rig) as unit:
+        rig.change(sign_again)
         unit.sources[:] = [as_version(released_source, version, tmp_path / "then")]
         wait_for_gateway(unit, lambda: rig.rows(Unit, Unit.id)[0].version == NEW)
+        wait_for_gateway(unit, lambda: rig.rows(Unit, Unit.id)[0].status.get("checks_orders"))
         take(unit, rig, version, version)
 
 
-def test_todays_firmware_reads_all_that_the_released_one_left_on_the_flash(updated_flash):
+def test_todays_firmware_reads_all_that_the_released_one_left_on_the_flash(
+    updated_flash, monkeypatch
+):
+    assert trusted_modulus((updated_flash / "release-key.json").read_bytes()).bit_length() == 3072
+    key = new_key(updated_flash)
     names = "settings", "boot", "help", "allowance"
     settings, boot, touch, allowance = (left_on(updated_flash, name) for name in names)
     with closing(OrderingGateway()) as gateway, unit_on(updated_flash, gateway.url) as unit:
@@ -184,7 +211,10 @@ def test_todays_firmware_reads_all_that_the_released_one_left_on_the_flash(updat
 
         # A change of settings on the same day saves them all again, and counts on from then.
         gateway.send("welcome", protocol=1, time=allowance["day"] * 86_400)
-        gateway.give(1, settings={"mic_gain": 9})
+        terms = {"settings": {"mic_gain": 9}, "forget_wifi": False}
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "time", lambda: allowance["day"] * 86_400)
+            gateway.give(1, **terms, **keys.sign_order(key, UNIT, terms))
         assert home.outcome(1) == ("done", "")
         wanted = settings | {"gateway": gateway.url, "mic_gain": 9}
         assert {key: home.stored("settings.json")[key] for key in wanted} == wanted

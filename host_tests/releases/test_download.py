@@ -45,7 +45,9 @@ def fill(data, writes=None):
             raise PowerCutError
         yield 0
 
-    list(download.Download("slots/a", fetch, allow_write).run())
+    work = download.Download("slots/a", fetch, allow_write)
+    list(work.manifest())
+    list(work.files())
     return sum(fetched), next(count)
 
 

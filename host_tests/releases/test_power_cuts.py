@@ -50,14 +50,16 @@ def test_at_every_write_of_an_update(workshop, tmp_path):
     assert min(started.count(OLD), started.count(NEW)) >= 8
 
 
-def test_at_every_write_of_a_change_of_settings(workshop, tmp_path):
-    changes = {"wifi": WIFI, "mic_gain": 4}
+@pytest.mark.parametrize(
+    ("changes", "writes_before"), [({"wifi": WIFI, "mic_gain": 4}, 12), ({"mic_gain": 4}, 3)]
+)
+def test_at_every_write_of_a_change_of_settings(workshop, tmp_path, changes, writes_before):
     kept_old = []
     for number in itertools.count(1):
         with workshop.home(tmp_path / str(number), warm=False, parameters=QUICK_FLASH) as home:
             home.unit.networks({"home": "virtual-home", "new": "new-secret"})
             old = home.stored("settings.json")
-            home.gateway.give(1, settings=changes)
+            home.gateway.give(1, **workshop.signed(changes, forget_wifi=True))
             if not cut_at(home, number):
                 break
             found = home.stored("settings.json")
@@ -66,7 +68,7 @@ def test_at_every_write_of_a_change_of_settings(workshop, tmp_path):
             assert home.outcome(1) == ("done", "")
             assert home.stored("settings.json").items() >= (old | changes).items()
             assert not home.unit.violations
-    assert kept_old.count(True) >= 12 and kept_old.count(False) >= 3
+    assert kept_old.count(True) >= writes_before and kept_old.count(False) >= 3
 
 
 def test_a_release_that_keeps_losing_power_is_given_up(workshop, tmp_path):

@@ -8,6 +8,7 @@ from companion import VERSION, protocol
 from companion.update.release import KEY_FILE
 from companion_tools import paths
 from companion_tools.releases import bundle, keys
+from companion_tools.simulator.parameters import Parameters
 from companion_tools.simulator.unit import VirtualUnit
 from companion_tools.unit import tree
 from host_tests.firmware.scripted_gateway import Room, ScriptedGateway
@@ -77,6 +78,11 @@ class Workshop:
     def release(self, version=NEW, **appended):
         return bundle.pack(version, self.files(version, **appended), self.key)
 
+    def signed(self, changes, forget_wifi=False, unit=Parameters.unique_id):
+        """The fields of a signed order for this change of settings."""
+        terms = {"settings": changes, "forget_wifi": forget_wifi}
+        return terms | keys.sign_order(self.key, unit, terms)
+
     @contextlib.contextmanager
     def home(self, folder, *, warm=True, files=None, settings=None, parameters=None):
         """With `warm`, the slots hold the old version, so only what differs is downloaded."""
@@ -106,7 +112,7 @@ class OrderingGateway(ScriptedGateway):
 
     def give(self, number, release=None, **fields):
         if release:
-            self.release, fields = release, {"release_bytes": len(release)}
+            self.release, fields = release, fields | {"release_bytes": len(release)}
         self.order = {"id": number, **fields}
         self.send("order", **self.order)
 

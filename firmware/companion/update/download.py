@@ -23,20 +23,32 @@ AFTER_A_WRITE_MS = 50
 _FOLDER = 0x4000
 
 
+def trusted_modulus() -> int:
+    return release.trusted_modulus(flash.read(release.KEY_FILE, 2048))
+
+
 class Download:
     def __init__(self, slot: str, fetch: "Fetch", allow_writes: "Callable[[int], Work]") -> None:
         self._slot, self._fetch, self._allow_writes = slot, fetch, allow_writes
+        self._entries: list[tuple[str, int, str]] = []
+        self._files_at = 0
 
-    def run(self) -> "Work":
-        """Files that are already right are kept, which is how it resumes after a power cut."""
-        modulus = release.trusted_modulus(flash.read(release.KEY_FILE, 2048))
+    def manifest(self) -> "Generator[int, None, tuple[str, list[tuple[str, int, str]]]]":
+        """Fetch and verify the manifest, and return the version and the files."""
+        modulus = trusted_modulus()
         head = yield from self._fetch(0, release.HEAD_BYTES)
         manifest, offset = b"", release.HEAD_BYTES + release.manifest_bytes(head)
         for at in range(release.HEAD_BYTES, offset, PIECE_BYTES):
             manifest += yield from self._fetch(at, min(PIECE_BYTES, offset - at))
         release.check_signature(head, manifest, modulus)
         yield 0
-        _, entries = release.parse(manifest)
+        version, self._entries = release.parse(manifest)
+        self._files_at = offset
+        return version, self._entries
+
+    def files(self) -> "Work":
+        """Fetch the manifest's files. Those that are right are kept, which is how it resumes."""
+        entries, offset = self._entries, self._files_at
         yield from self._lay_out(entries)
         for path, size, digest in entries:
             place = self._slot + "/" + path

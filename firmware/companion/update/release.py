@@ -48,12 +48,16 @@ def trusted_modulus(key_file: "bytes | None") -> int:
 
 
 def check_signature(head: bytes, manifest: bytes, modulus: int) -> None:
-    """RSA PKCS#1 v1.5. The whole block is rebuilt and compared, so none of it is parsed."""
-    tail = b"\x00" + _SHA256_INFO + hashlib.sha256(MAGIC + manifest).digest()
-    expected = int.from_bytes(b"\x01" + b"\xff" * (SIGNATURE_BYTES - 2 - len(tail)) + tail, "big")
-    signature = int.from_bytes(head[8:], "big")
-    if signature >= modulus or pow(signature, EXPONENT, modulus) != expected:
+    if not verifies(MAGIC + manifest, head[8:], modulus):
         raise ReleaseError("it was altered, or signed with another key than this unit's")
+
+
+def verifies(data: bytes, signature: bytes, modulus: int) -> bool:
+    """Check RSA PKCS#1 v1.5. The whole block is rebuilt and compared, so none of it is parsed."""
+    tail = b"\x00" + _SHA256_INFO + hashlib.sha256(data).digest()
+    expected = int.from_bytes(b"\x01" + b"\xff" * (SIGNATURE_BYTES - 2 - len(tail)) + tail, "big")
+    number = int.from_bytes(signature, "big")
+    return number < modulus and pow(number, EXPONENT, modulus) == expected
 
 
 def parse(manifest: bytes) -> "tuple[str, list[tuple[str, int, str]]]":

@@ -4,8 +4,10 @@ import time
 
 import companion_boot
 from companion import flash, protocol, settings
+from companion.drivers import board
 from companion.ticks import elapsed
-from companion.update.download import AFTER_A_WRITE_MS, Download
+from companion.update import signed_order
+from companion.update.download import AFTER_A_WRITE_MS, Download, trusted_modulus
 from companion.update.release import ReleaseError
 
 TYPE_CHECKING = False
@@ -32,6 +34,12 @@ def link_settings(config: "Settings") -> "Settings":
     """Settings on trial reach only the link, so the saved ones stay the old until they pass."""
     trial = companion_boot.state["trial"]
     return dict(config, **trial.get("settings", {})) if trial and trial["starts"] else config
+
+
+def _last_signed_ms() -> int:
+    """Return the time of the last signed order. Every `companion_boot` keeps keys that it lacks."""
+    signed_ms: int = companion_boot.state.get("signed_ms", 0)
+    return signed_ms
 
 
 class Updater:
@@ -144,9 +152,9 @@ class Updater:
         self._tell(order["id"], "waiting", 0)
         try:
             if isinstance(order.get("settings"), dict):
-                yield from self._change(order["id"], order["settings"])
+                yield from self._change(order)
             elif type(order.get("release_bytes")) is int:
-                yield from self._install(order["id"], order["release_bytes"])
+                yield from self._install(order)
             else:
                 raise ReleaseError("the unit has no record of it; was it reinstalled?")
         except (ReleaseError, settings.SettingsError) as error:
@@ -156,15 +164,23 @@ class Updater:
             self._tell(order["id"], "failed", 0, cause)
         self._order = None
 
-    def _install(self, order: int, total: int) -> "Work":
+    def _install(self, order: "Message") -> "Work":
+        number, total = order["id"], order["release_bytes"]
         first, second = companion_boot.SLOTS
         slot = second if companion_boot.state["slot"] == first else first
-        yield from Download(
-            slot, lambda at, count: self._fetch(order, at, count, total), self._allow
-        ).run()
-        yield from self._try({"order": order, "starts": 0, "slot": slot})
+        download = Download(
+            slot, lambda at, count: self._fetch(number, at, count, total), self._allow
+        )
+        version, entries = yield from download.manifest()
+        signed_ms = _last_signed_ms()
+        # Or a gateway could go back to such a release, and then change any setting.
+        if not signed_order.enforced_by(entries):
+            signed_ms = self._verify(order, {"version": version})
+        yield from download.files()
+        yield from self._try({"order": number, "starts": 0, "slot": slot}, signed_ms)
 
-    def _change(self, order: int, changes: "Settings") -> "Work":
+    def _change(self, order: "Message") -> "Work":
+        changes, forget_wifi = order["settings"], order.get("forget_wifi") is True
         for key in changes:
             if key not in protocol.ORDERED_SETTINGS:
                 raise settings.SettingsError("%s cannot be changed from afar" % key)
@@ -172,24 +188,37 @@ class Updater:
         wanted = settings.check(dict(current, **changes))
         if not wanted["wifi"]:  # which only an install may ask for
             raise settings.SettingsError("wifi is not set")
+        signed_ms = self._verify(order, {"settings": changes, "forget_wifi": forget_wifi})
+        if "wifi" in changes and not forget_wifi:
+            wanted["wifi"] = settings.add_networks(changes["wifi"], current["wifi"])
+            changes = dict(changes, wifi=wanted["wifi"])
         if wanted["gateway"] != current["gateway"] or wanted["wifi"] != current["wifi"]:
-            yield from self._try({"order": order, "starts": 0, "settings": changes})
+            yield from self._try(
+                {"order": order["id"], "starts": 0, "settings": changes}, signed_ms
+            )
         else:  # nothing else can take the unit offline
-            yield from self._allow(flash.WRITES_A_SAVE)
+            yield from self._allow(2 * flash.WRITES_A_SAVE)
             yield from self._check_order()
             self._adopt(changes)
-            self._tell(order, "done")
+            companion_boot.save(outcome=[order["id"], ""], signed_ms=signed_ms)
+            self._tell_outcome()
+
+    def _verify(self, order: "Message", terms: "Message") -> int:
+        """Return when the order was signed, or raise ReleaseError."""
+        signed_ms = signed_order.check(order, terms, board.unit_id(), trusted_modulus())
+        signed_order.check_time(signed_ms, _last_signed_ms(), self._clock.now() or 0)
+        return signed_ms
 
     def _adopt(self, changes: "Settings") -> None:
         self._config.change(changes)
         self._config.save()
 
-    def _try(self, trial: "Settings") -> "Work":
+    def _try(self, trial: "Settings", signed_ms: int) -> "Work":
         yield from self._allow(_TRIAL_WRITES)
         while self._help.id or not self._link.online:
             yield 0
         yield from self._check_order()
-        companion_boot.save(trial=trial)
+        companion_boot.save(trial=trial, signed_ms=signed_ms)
         self._tell(trial["order"], "trying")
 
     def _check_order(self) -> "Work":

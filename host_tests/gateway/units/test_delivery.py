@@ -39,7 +39,7 @@ def test_a_built_release_and_new_wifi_reach_a_unit(workshop, store, tmp_path, ca
             unit.sources[:] = [source, workshop.source]
             unit.networks({"home": "virtual-home", "Café 🌷": "hunter2-secret"})
             companion(f"roll-out {tmp_path}/companion-{NEW}.release {unit_id}")
-            companion(f"configure {tmp_path}/wifi.toml {unit_id}")
+            companion(f"configure {tmp_path}/wifi.toml {unit_id} --key {workshop.key_path}")
             while not set(states()) <= set(orders.FINAL) and unit.now < 600_000:
                 unit.run(1000)
             assert states() == ["done", "done"], companion("status")

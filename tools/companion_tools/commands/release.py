@@ -1,7 +1,7 @@
 """`companion release ...`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,7 +27,7 @@ group = typer.Typer(help="Update units' firmware and settings from afar.")
 
 @group.command("key")
 def make_key(key: Key = None) -> None:
-    """Make the key that signs releases. Do this once, before you deploy any unit."""
+    """Make the key that signs releases and settings. Do this once, before you deploy any unit."""
     path = key or keys.default_path()
     keys.create(path)
     print(f"Wrote {path}. Back it up, and keep it off the gateway.")
@@ -60,8 +60,12 @@ def roll_out(
     rest: Annotated[
         bool, typer.Option("--rest", help="To every unit on which it has not failed.")
     ] = False,
+    key: Key = None,
 ) -> None:
-    """Send a release to the units named. Once one has proved it, send it to the rest."""
+    """Send a release to the units named. Once one has proved it, send it to the rest.
+
+    The key is needed only to go back to a release that does not check signed settings.
+    """
     if bool(units) == rest:
         raise UserError("name the units to try it on, or give --rest")
     path = Path(release)
@@ -72,7 +76,13 @@ def roll_out(
             orders.add_release(db, version, data)
         if orders.get_release(db, version).withdrawn_at and rest:
             raise UserError(f"{version} was withdrawn; to take that back, roll it out by name")
-        ordered = orders.roll_out(db, version, units or orders.the_rest(db, version))
+        chosen = orders.enrolled(db, units or orders.the_rest(db, version))
+        going_back = []
+        if not bundle.checks_orders(orders.get_release(db, version).data):
+            going_back = [unit.id for unit in chosen if unit.status.get("checks_orders")]
+    signatures = _sign(key, going_back, {"version": version})
+    with writing() as db:
+        ordered = orders.roll_out(db, version, [unit.id for unit in chosen], signatures)
     if ordered:
         print(f"Rolling {version} out to {_units(len(ordered))}.")
     else:
@@ -84,20 +94,33 @@ def configure(
     file: Annotated[Path, typer.Argument(help="The settings to change, written as in unit.toml.")],
     units: Units = None,
     everywhere: Annotated[bool, typer.Option("--all", help="On every unit.")] = False,
+    forget_wifi: Annotated[
+        bool, typer.Option("--forget-wifi", help="Remove the networks that the file does not list.")
+    ] = False,
+    key: Key = None,
 ) -> None:
-    """Change units' settings. A unit that the change takes offline goes back by itself."""
+    """Sign and send a change of settings. A unit that it takes offline goes back by itself."""
     if bool(units) == everywhere:
         raise UserError("name the units to change, or give --all")
     wanted = changes.read(file)
-    with writing() as db:
+    if forget_wifi and "wifi" not in wanted:
+        raise UserError(f"--forget-wifi would leave no network, since {file} lists none")
+    with reading() as db:
         chosen = orders.enrolled(db, units or None)
-        orders.change_settings(db, wanted, [unit.id for unit in chosen])
-        offline = [unit.id for unit in chosen if not unit.online(utc_now())]
+    offline = [unit.id for unit in chosen if not unit.online(utc_now())]
+    older = [unit.id for unit in chosen if unit.status and not unit.status.get("checks_orders")]
+    checking = [unit.id for unit in chosen if unit.id not in older]
+    signatures = _sign(key, checking, {"settings": wanted, "forget_wifi": forget_wifi})
+    with writing() as db:
+        orders.change_settings(db, wanted, [unit.id for unit in chosen], signatures, forget_wifi)
     print(f"Changing {', '.join(wanted)} on {_units(len(chosen))}.")
+    if older:
+        print(
+            f"Older firmware on {_named(older)} checks no signature, and `wifi` replaces its list."
+        )
     if offline:
-        named = ", ".join(offline[:_MAX_NAMED]) + (", ..." if offline[_MAX_NAMED:] else "")
         days = orders.SETTINGS_WAIT.days
-        print(f"Offline now: {_units(len(offline))} ({named}).")
+        print(f"Offline now: {_named(offline)}.")
         print(f"The change must wait until a unit connects, for at most {days} days.")
         print("A unit that cannot connect with its present settings must be given these on site.")
 
@@ -120,16 +143,18 @@ def status(
         for one in roll_outs
     ]
     table(("Release", "Running on", "Roll-out"), rows, "No release has been rolled out.")
-    shown = next((one.orders for one in roll_outs if version in (None, one.release.version)), [])
+    shown = next((one for one in roll_outs if version in (None, one.release.version)), None)
+    listed = [(order, shown.state(order)) for order in shown.orders] if shown else []
+    listed += [] if version else [(order, order.state) for order in settings]
     details = [
         (
             order.unit_id,
             order.version or order.changes,
-            order.state + (f" {order.percent}%" if order.state == "downloading" else ""),
+            state + (f" {order.percent}%" if state == "downloading" else ""),
             f"{order.changed_at:%Y-%m-%d %H:%M} UTC",
             order.detail,
         )
-        for order in shown + ([] if version else settings)
+        for order, state in listed
     ]
     if details:
         print()
@@ -155,6 +180,19 @@ def withdraw(
     print(f"Withdrew {count} {'order' if count == 1 else 'orders'}.")
     if version:
         print("Units that have switched keep it, until you roll out another version.")
+
+
+def _sign(path: Path | None, unit_ids: list[str], terms: dict[str, Any]) -> orders.Signatures:
+    """Sign an order for each unit. A fleet takes seconds, so call it outside a transaction."""
+    if not unit_ids:
+        return {}
+    key = keys.load_private(path or keys.default_path())
+    return {unit_id: keys.sign_order(key, unit_id, terms) for unit_id in unit_ids}
+
+
+def _named(unit_ids: list[str]) -> str:
+    names = ", ".join(unit_ids[:_MAX_NAMED]) + (", ..." if unit_ids[_MAX_NAMED:] else "")
+    return f"{_units(len(unit_ids))} ({names})"
 
 
 def _units(count: int) -> str:

@@ -5,12 +5,12 @@ import json
 import re
 from pathlib import Path
 
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from companion.hearing import wake_model
-from companion.update import release
+from companion.update import release, signed_order
 from companion_tools.errors import UserError, trying
+from companion_tools.releases import keys
 from companion_tools.typed_files import read_text
 from companion_tools.unit import tree
 
@@ -40,7 +40,7 @@ def build(
 def pack(version: str, files: dict[str, bytes], key: rsa.RSAPrivateKey) -> bytes:
     entries = [(path, len(data), hashlib.sha256(data).hexdigest()) for path, data in files.items()]
     manifest = json.dumps({"version": version, "files": entries}, separators=(",", ":")).encode()
-    signature = key.sign(release.MAGIC + manifest, padding.PKCS1v15(), hashes.SHA256())
+    signature = keys.sign(key, release.MAGIC + manifest)
     return b"".join(
         [release.MAGIC, len(manifest).to_bytes(4), signature, manifest, *files.values()]
     )
@@ -48,8 +48,9 @@ def pack(version: str, files: dict[str, bytes], key: rsa.RSAPrivateKey) -> bytes
 
 def check(data: bytes) -> str:
     """Return the version of a release that is whole. Only a unit can tell that it is authentic."""
-    at = release.HEAD_BYTES + release.manifest_bytes(data[: release.HEAD_BYTES])
-    version, entries = release.parse(data[release.HEAD_BYTES : at])
+    manifest = _manifest(data)
+    version, entries = release.parse(manifest)
+    at = release.HEAD_BYTES + len(manifest)
     for path, size, digest in entries:
         if hashlib.sha256(data[at : at + size]).hexdigest() != digest:
             raise release.ReleaseError(f"{path} is damaged or cut short")
@@ -57,6 +58,15 @@ def check(data: bytes) -> str:
     if at != len(data):
         raise release.ReleaseError("its length is not what its manifest says")
     return version
+
+
+def checks_orders(data: bytes) -> bool:
+    """Return whether a unit that runs this release refuses unsigned changes of settings."""
+    return signed_order.enforced_by(release.parse(_manifest(data))[1])
+
+
+def _manifest(data: bytes) -> bytes:
+    return data[release.HEAD_BYTES :][: release.manifest_bytes(data[: release.HEAD_BYTES])]
 
 
 def read(path: Path) -> tuple[str, bytes]:

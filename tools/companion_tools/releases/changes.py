@@ -18,7 +18,7 @@ _STAND_INS = {
     "wifi": [{"ssid": "-", "password": ""}],
     "allow_unencrypted": True,
 }
-_MAX_BYTES = settings.MAX_BYTES - 1000  # the rest is for the unit's other settings
+_MAX_BYTES = settings.MAX_BYTES - 1000  # the rest is for its signature, or the other settings
 
 
 class Changes(Typed):

@@ -1,13 +1,16 @@
-"""The release key. Whoever builds releases has the private half, and units have the public."""
+"""The release key. Whoever signs updates has the private half, and units have the public."""
 
 import json
 import os
+import time
 from pathlib import Path
+from typing import Any
 
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
+from companion.update import signed_order
 from companion.update.release import EXPONENT, SIGNATURE_BYTES
 from companion_tools.errors import UserError
 from companion_tools.paths import data_folder
@@ -51,6 +54,17 @@ def load_private(path: Path) -> rsa.RSAPrivateKey:
     return key
 
 
+def sign(key: rsa.RSAPrivateKey, data: bytes) -> bytes:
+    return key.sign(data, padding.PKCS1v15(), hashes.SHA256())
+
+
+def sign_order(key: rsa.RSAPrivateKey, unit_id: str, terms: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of an `order` message that let one unit carry out these terms."""
+    signed_ms = int(time.time() * 1000)
+    signature = sign(key, signed_order.signed_bytes(unit_id, signed_ms, terms))
+    return {"signed_ms": signed_ms, "signature": signature.hex()}
+
+
 def for_unit(path: Path) -> bytes:
     """A public key as a unit stores it."""
     try:
@@ -73,5 +87,5 @@ def _read(path: Path) -> bytes:
     except OSError as error:
         raise UserError(
             f"cannot read the release key {path}: {error.strerror}; "
-            "`companion release key` makes one"
+            "name its file with --key, or if units have none, `companion release key` makes one"
         ) from None

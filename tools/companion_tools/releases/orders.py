@@ -1,13 +1,14 @@
 """Orders in the store. Each asks one unit to take one release, or one change of settings."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, LargeBinary, func, select, update
 from sqlalchemy.orm import Session
 
+from companion.update.signed_order import VALID_S
 from companion_tools.errors import UserError
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
@@ -17,7 +18,11 @@ from companion_tools.store.models import Order, Release, Unit
 NOT_TAKEN = ("waiting", "downloading")  # these can still be withdrawn
 OPEN = (*NOT_TAKEN, "trying")
 FINAL = ("done", "failed")
-SETTINGS_WAIT = timedelta(days=7)  # for a unit that is offline; they may hold passwords
+SETTINGS_WAIT = timedelta(seconds=VALID_S)  # for a unit that is offline; they may hold passwords
+
+Signatures = Mapping[str, dict[str, Any]]  # from `keys.sign_order`, by unit
+# Fields of the `order` message that are stored among an order's settings, and erased with them
+_BESIDE_SETTINGS = ("forget_wifi", "signed_ms", "signature")
 
 
 class Due(NamedTuple):
@@ -26,6 +31,9 @@ class Due(NamedTuple):
     id: int
     release_bytes: int | None = None
     settings: dict[str, Any] | None = None
+    forget_wifi: bool | None = None
+    signed_ms: int | None = None
+    signature: str | None = None
 
     def __repr__(self) -> str:
         return f"Due({self.id})"  # the settings hold secrets
@@ -45,7 +53,9 @@ def get_release(db: Session, version: str) -> Release:
     raise UserError(f"there is no release {version!r}; `companion release status` lists them")
 
 
-def roll_out(db: Session, version: str, unit_ids: Collection[str]) -> list[str]:
+def roll_out(
+    db: Session, version: str, unit_ids: Collection[str], signatures: Signatures | None = None
+) -> list[str]:
     """Returns the units that were given an order. It replaces any for another release."""
     get_release(db, version).withdrawn_at = None
     chosen = {unit.id: unit for unit in enrolled(db, unit_ids)}
@@ -58,7 +68,9 @@ def roll_out(db: Session, version: str, unit_ids: Collection[str]) -> list[str]:
         )
     }
     wanted = [unit.id for unit in chosen.values() if busy.get(unit.id, unit.version) != version]
-    db.add_all(Order(id=_new_id(db), unit_id=unit_id, version=version) for unit_id in wanted)
+    for unit_id in wanted:
+        signature = (signatures or {}).get(unit_id)
+        db.add(Order(id=_new_id(db), unit_id=unit_id, version=version, settings=signature))
     return wanted
 
 
@@ -74,10 +86,16 @@ def the_rest(db: Session, version: str) -> list[str]:
     return [unit.id for unit in enrolled(db) if unit.id not in failed]
 
 
-def change_settings(db: Session, changes: dict[str, Any], unit_ids: Collection[str]) -> None:
+def change_settings(
+    db: Session,
+    changes: dict[str, Any],
+    unit_ids: Collection[str],
+    signatures: Signatures | None = None,
+    forget_wifi: bool = False,
+) -> None:
     for unit in enrolled(db, unit_ids):
-        names = ", ".join(changes)
-        db.add(Order(id=_new_id(db), unit_id=unit.id, settings=changes, changes=names))
+        stored = changes | {"forget_wifi": forget_wifi} | (signatures or {}).get(unit.id, {})
+        db.add(Order(id=_new_id(db), unit_id=unit.id, settings=stored, changes=", ".join(changes)))
 
 
 def enrolled(db: Session, unit_ids: Collection[str] | None = None) -> list[Unit]:
@@ -120,7 +138,13 @@ def due(db: Session, unit_ids: Collection[str]) -> dict[str, Due]:
         .where(Order.state.in_(OPEN), Order.unit_id.in_(unit_ids))
         .order_by(Order.state != "trying", Order.version.is_not(None), Order.made_at)
     ).all()
-    return {row[0]: Due(*row[1:]) for row in reversed(rows)}
+    return {row[0]: _due(*row[1:]) for row in reversed(rows)}
+
+
+def _due(order_id: int, release_bytes: int | None, stored: dict[str, Any] | None) -> Due:
+    settings = dict(stored or {})
+    beside = {name: settings.pop(name, None) for name in _BESIDE_SETTINGS}
+    return Due(order_id, release_bytes, settings or None, **beside)
 
 
 def piece(db: Session, unit_id: str, order_id: int, offset: int, count: int) -> bytes | None:

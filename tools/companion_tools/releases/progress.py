@@ -1,15 +1,32 @@
 """How far each release and change has come, for the command line and the dashboard."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.releases import orders
-from companion_tools.store.models import Order, Release
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Order, Release, Unit
 
-STATES = ("failed", "trying", "downloading", "waiting", "withdrawn", "done")  # as they are listed
+# As they are listed
+STATES = ("failed", "unknown", "trying", "downloading", "waiting", "withdrawn", "revoked", "done")
+TRIAL_LAPSES = timedelta(minutes=10)  # twice a trial, which reports again after each restart
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How an order stands now. The store has only what its unit last reported."""
+
+    unit_id: str
+    version: str | None
+    changes: str
+    state: str
+    percent: int
+    detail: str
+    changed_at: datetime
 
 
 @dataclass(frozen=True)
@@ -17,10 +34,10 @@ class RollOut:
     release: Release
     running: int  # units, by their last hello
     enrolled: int
-    orders: list[Order]
+    orders: list[Progress]
     versions: dict[str, str]  # that each unit runs now
 
-    def state(self, order: Order) -> str:
+    def state(self, order: Progress) -> str:
         """A unit is done with only the one release that it runs."""
         moved_on = self.versions.get(order.unit_id, order.version) != order.version
         return "replaced" if order.state == "done" and moved_on else order.state
@@ -42,9 +59,22 @@ def roll_outs(db: Session) -> list[RollOut]:
     ]
 
 
-def settings_changes(db: Session) -> list[Order]:
+def settings_changes(db: Session) -> list[Progress]:
     return _listed(db, None)
 
 
-def _listed(db: Session, version: str | None) -> list[Order]:
-    return sorted(orders.latest(db, version), key=lambda order: STATES.index(order.state))
+def _listed(db: Session, version: str | None) -> list[Progress]:
+    revoked, now = set(db.scalars(select(Unit.id).where(Unit.token_hash.is_(None)))), utc_now()
+    found = [_progress(one, one.unit_id in revoked, now) for one in orders.latest(db, version)]
+    return sorted(found, key=lambda one: STATES.index(one.state))
+
+
+def _progress(order: Order, revoked: bool, now: datetime) -> Progress:
+    reported = Progress(*(getattr(order, field.name) for field in fields(Progress)))
+    if revoked and order.state in orders.OPEN:
+        return replace(reported, state="revoked", detail="")
+    if order.state == "trying" and now - order.changed_at > TRIAL_LAPSES:
+        return replace(
+            reported, state="unknown", detail="the unit has not said how its trial ended"
+        )
+    return reported
