@@ -96,7 +96,11 @@ def test_a_second_install_keeps_what_is_the_units_own_and_takes_what_changed(des
 
     began = desk.unit.now
     assert "Copied 0 of" in desk.deploy()
-    assert desk.files() == files
+    desk.unit.wait_online()
+    after = desk.files()
+    for found in files, after:  # each install notes its time
+        found["boot.json"] = json.loads(found["boot.json"]) | {"signed_ms": 0}
+    assert after == files
     written = {write["path"] for write in desk.unit.report(began)["board"]["flash_writes"]}
     assert not written & {f"/flash/{path}" for path in [*tree(), "settings.json"]}
 
@@ -106,8 +110,7 @@ def test_a_unit_to_be_posted_has_no_wifi_and_says_what_was_not_checked(desk):
     desk.preinstall(compiled=True)
     desk.write_file(wifi=[])
     desk.switch_on(speed=20).wait_online()
-    printed = desk.deploy("--wait")
-    assert "Forgot 1 of its Wi-Fi networks" in printed and "token were not checked" in printed
+    assert "token were not checked" in desk.deploy("--wait", "--forget-wifi")
     assert desk.settings()["wifi"] == []
     desk.wait_for_text("Set up Wi-Fi")
 
@@ -115,6 +118,27 @@ def test_a_unit_to_be_posted_has_no_wifi_and_says_what_was_not_checked(desk):
     checks = json.loads((desk.folder / "report.json").read_text())["checks"]
     assert "gateway was not checked" in checks["tls"]["skipped"] == checks["throughput"]["skipped"]
     assert checks["capture"]["with_link"] is False
+
+
+def test_an_install_keeps_the_homes_wifi_unless_told_to_forget_it(desk):
+    desk.serve()
+    desk.preinstall(compiled=True)  # with the network that a phone gave it
+    workshop, home = WIFI
+    desk.switch_on(speed=20).wait_online()
+    desk.write_file(wifi=[workshop])
+    assert "Kept 1 of its own Wi-Fi networks" in desk.deploy("--wait")
+    assert desk.settings()["wifi"] == [workshop, home]
+
+    desk.write_file(wifi=[{"ssid": str(number), "password": ""} for number in range(7)])
+    assert "makes 9 Wi-Fi networks" in desk.refused("deploy", "--settings", desk.file)
+    desk.write_file(wifi=[])
+    assert "is online" in desk.deploy("--wait")
+    assert desk.settings()["wifi"] == [home]
+
+    desk.write_file(wifi=[workshop])
+    desk.deploy("--forget-wifi")
+    assert desk.settings()["wifi"] == [workshop]
+    assert PASSWORD not in desk.printed and b"not in range" not in desk.files()["deployed.json"]
 
 
 def test_a_chosen_name_comes_and_goes_with_the_file_and_is_kept_apart_from_the_settings(desk):

@@ -85,6 +85,16 @@ def test_a_units_own_values_stay_unless_they_are_unusable_or_the_file_changed(tm
     assert combined == given | {"mic_gain": 4, "muted": True}
 
 
+def test_a_wifi_password_from_a_phone_stays_until_the_files_changes(tmp_path):
+    given = read(tmp_path, GATEWAY + WIFI)
+    before, [network] = settings_file.remembered(given), given["wifi"]
+    from_a_phone, retyped = (network | {"password": text} for text in ("from a phone", "retyped!"))
+    on_unit = {"wifi": ["damaged", {"ssid": 1}, from_a_phone]}
+    assert settings_file.networks(given, before, on_unit) == [from_a_phone]
+    assert settings_file.networks(given | {"wifi": [retyped]}, before, on_unit) == [retyped]
+    assert settings_file.networks(given, {"wifi": 1}, {"wifi": "damaged"}) == [network]
+
+
 def test_every_public_root_that_is_named_is_still_in_certifi():
     roots = map(x509.load_der_x509_certificate, authorities.files(None).values())
     names = [root.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)[0] for root in roots]

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -17,9 +18,20 @@ def test_an_install_takes_over_from_a_release_and_brings_the_key_for_the_next(de
     assert not json.loads((desk.flash / "boot.json").read_text()).get("slot")
     desk.unit.wait_online()
 
+    keys.create(keys.default_path())
+    assert "Warning" not in desk.deploy()
+    assert desk.files()[KEY_FILE] == keys.for_unit(keys.public_path(keys.default_path()))
+    desk.unit.wait_online()
+
     keys.create(desk.folder / "key.pem")
     desk.write_file(release_key="key.pem.pub")
     assert "Warning" not in desk.deploy()
     desk.unit.wait_online()
+    desk.write_file()
+    began_ms = time.time() * 1000
+    desk.deploy()
+    desk.unit.wait_online()
     assert desk.files()[KEY_FILE] == keys.for_unit(desk.folder / "key.pem.pub")
-    assert json.loads((desk.flash / "boot.json").read_text())["crashes"] == 0
+    boot = json.loads((desk.flash / "boot.json").read_text())
+    assert boot["crashes"] == 0
+    assert boot["signed_ms"] > began_ms, "an order from before the install could be replayed"

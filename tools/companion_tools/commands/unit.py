@@ -43,11 +43,14 @@ def deploy(
     wait: Annotated[
         bool, typer.Option("--wait", help="Then wait until the gateway has let it in.")
     ] = False,
+    forget_wifi: Annotated[
+        bool, typer.Option("--forget-wifi", help="Remove the networks that the file does not list.")
+    ] = False,
 ) -> None:
     """Install the firmware and settings, and enrol the unit. It is safe to run again."""
     from companion_tools.provisioning import deploy
 
-    port = deploy.deploy(settings, port, base_image, token_file)
+    port = deploy.deploy(settings, port, base_image, token_file, forget_wifi)
     if wait:
         deploy.wait_online(port)
 
@@ -233,12 +236,15 @@ def virtual(
         say(f"Its gateway: {gateway.url}")
         say(f"The gateway's database: {gateway.store.engine.url}")
         say(f"Its hardware id: {serial.unit_id}")
-        told = 0
+        told = raised = 0
         while True:
             unit.run(100)
             for text in unit.violations[told:]:
                 say(f"violation: {text}")
                 told += 1
+            for text in unit.exceptions[raised:]:
+                print(f"The firmware raised an exception:\n{text}", flush=True)
+                raised += 1
 
 
 def _check_writable(path: Path) -> None:

@@ -6,15 +6,16 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from companion import VERSION, settings
+from companion.update.release import KEY_FILE
 from companion_tools.errors import UserError
 from companion_tools.provisioning import enrolment
 from companion_tools.releases import keys
 from companion_tools.store.database import opened
 from companion_tools.unit import authorities, base_image, install, settings_file, tree
 from companion_tools.unit.repl import Repl, connect, find_port, plugged_in
-from companion_tools.unit.settings_file import FROM_THE_FILE, Settings
+from companion_tools.unit.settings_file import Settings
 
-DEPLOYED = "deployed.json"  # on the unit: the tunable values that the settings file last gave
+DEPLOYED = "deployed.json"  # on the unit: what the settings file last gave
 ONLINE_S = 60
 _RESTART_S = 120  # long enough for somebody to press the reset button
 _NO_NETWORK = "No Wi-Fi is set up"  # as the unit puts it
@@ -23,7 +24,9 @@ _NOT_CHECKED = (
 )
 
 
-def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | None) -> str | None:
+def deploy(
+    path: Path, port: str | None, image: Path | None, token_file: Path | None, forget_wifi: bool
+) -> str | None:
     """Return the port at which to look for the unit now."""
     with ExitStack() as stack:
         # Every mistake that can be found without the unit is found before it is touched.
@@ -48,19 +51,20 @@ def deploy(path: Path, port: str | None, image: Path | None, token_file: Path | 
             raise UserError(f"{token_file} is for another unit; this one is {unit_id}")
         print(f"Installing {VERSION} on unit {unit_id}", flush=True)
         install.take_over(repl)
-        print(f"Copied {install.copy(repl, files)} of {len(files)} files, and verified them all")
-        install.prepare_for_updates(repl, key)
-
         stored = (install.read_json(repl, name) for name in (settings.FILE, settings.PHRASES_FILE))
         on_unit = settings.joined(*stored)
+        combined = _combine(given, install.read_json(repl, DEPLOYED), on_unit, forget_wifi)
+        print(f"Copied {install.copy(repl, files)} of {len(files)} files, and verified them all")
+        install.prepare_for_updates(repl, key or _usual_key(repl))
+
         token = issued[1] if issued else _token_of(on_unit)
         if store:
             same_gateway = on_unit.get("gateway") == given["gateway"]
             token = enrolment.keep_or_enrol(store, unit_id, token, same_gateway)
-        _write_settings(repl, given, on_unit, token)
+        _write_settings(repl, given, combined | {"token": token})
         repl.reset()
         print("Installed. The unit is restarting", flush=True)
-        if not given["wifi"]:
+        if not combined["wifi"]:
             print('It has no Wi-Fi. In the home, touch "Set up Wi-Fi" and use a phone', flush=True)
         return repl.port if port else None
 
@@ -92,23 +96,32 @@ def _token_of(on_unit: Settings) -> str:
     return token if isinstance(token, str) and settings.is_word(token) else ""
 
 
-def _names(values: Settings) -> set[str]:
-    """Those of its networks. What a unit has stored may be damaged."""
-    networks = values.get("wifi")
-    listed = networks if isinstance(networks, list) else []
-    return {str(one.get("ssid")) for one in listed if isinstance(one, dict)}
+def _usual_key(repl: Repl) -> bytes | None:
+    """Return the key that `companion release key` made here, if the unit has none."""
+    path = keys.public_path(keys.default_path())
+    if install.read_json(repl, KEY_FILE) or not path.exists():
+        return None
+    print(f"It will take updates that are signed for {path}")
+    return keys.for_unit(path)
 
 
-def _write_settings(repl: Repl, given: Settings, on_unit: Settings, token: str) -> None:
-    before = install.read_json(repl, DEPLOYED)
+def _combine(given: Settings, before: Settings, on_unit: Settings, forget_wifi: bool) -> Settings:
+    """Return the settings to write, and say which of the unit's own they keep."""
     combined = settings_file.combine(given, before, on_unit)
     for key in given:
         if combined[key] != given[key]:
             print(f"Kept its own {key} of {combined[key]}, where the file has {given[key]}")
-    if forgotten := len(_names(on_unit) - _names(given)):
-        print(f"Forgot {forgotten} of its Wi-Fi networks, which the file does not list")
-    rest, phrases = settings.split(settings.check(combined | {"token": token}))
+    try:
+        combined["wifi"] = settings_file.networks(given, before, {} if forget_wifi else on_unit)
+    except settings.SettingsError as error:
+        raise UserError(str(error)) from None
+    if kept := sum(network not in given["wifi"] for network in combined["wifi"]):
+        print(f"Kept {kept} of its own Wi-Fi networks; --forget-wifi leaves only the file's")
+    return combined
+
+
+def _write_settings(repl: Repl, given: Settings, combined: Settings) -> None:
+    rest, phrases = settings.split(settings.check(combined))
     install.put(repl, settings.FILE, settings_file.encode(rest))
     install.put(repl, settings.PHRASES_FILE, settings_file.encode(phrases))
-    tunable = {key: value for key, value in given.items() if key not in FROM_THE_FILE}
-    install.put(repl, DEPLOYED, settings_file.encode({"format": 1, **tunable}))
+    install.put(repl, DEPLOYED, settings_file.encode(settings_file.remembered(given)))

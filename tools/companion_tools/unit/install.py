@@ -17,8 +17,7 @@ from companion_tools.unit.tree import ENTRY_POINTS
 OURS = ("companion", "boards", "ca", CHOSEN, *ENTRY_POINTS, "main_ota_temp.py")
 
 _FOLDER = ""  # in place of a digest
-# The firmware's companion_boot.FILE: no slot, no trial, and the coming restart is no crash.
-_BOOT_FILE, _FRESH_START = "boot.json", b'{"format": 1, "expected": true}'
+_BOOT_FILE = "boot.json"  # the firmware's companion_boot.FILE
 _UNFINISHED_BOOT = b"""import M5
 M5.begin()
 M5.Lcd.drawCenterString("Install not finished", 160, 80, M5.Lcd.FONTS.DejaVu24)
@@ -84,13 +83,15 @@ def copy(repl: Repl, files: dict[str, bytes]) -> int:
 
 def prepare_for_updates(repl: Repl, key: bytes | None) -> None:
     """Have the unit run what was just copied, rather than a release, and trust this key."""
-    put(repl, _BOOT_FILE, _FRESH_START)
+    # No slot, no trial, the coming restart is no crash, and no order signed so far still holds.
+    fresh = {"format": 1, "expected": True, "signed_ms": int(time.time() * 1000)}
+    put(repl, _BOOT_FILE, json.dumps(fresh).encode())
     if key:
         put(repl, KEY_FILE, key)
     elif not read_json(repl, KEY_FILE):
         print(
             "Warning: this unit cannot be updated from afar. Run `companion release key`, "
-            "set release_key in the settings file, and deploy again"
+            "or set release_key in the settings file, and deploy again"
         )
 
 

@@ -1,5 +1,6 @@
 """The engineer's settings file, and how it combines with what a unit already has."""
 
+import hashlib
 import json
 import re
 import sys
@@ -19,7 +20,7 @@ from companion_tools.wake import model_file
 Settings = dict[str, Any]
 
 TEMPLATE = Path(__file__).with_name("unit.example.toml")
-FROM_THE_FILE = ("gateway", "wifi", "allow_unencrypted")  # whatever the unit has
+_FROM_THE_FILE = ("gateway", "allow_unencrypted")  # whatever the unit has
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NETWORK_COUNT = Field(max_length=settings.MAX_NETWORKS)
@@ -134,11 +135,42 @@ def _beside(path: Path, name: str | None) -> Path | None:
 def combine(given: Settings, given_before: Settings, on_unit: Settings) -> Settings:
     """What was tuned on the unit stays, unless the file's value has changed since."""
     combined = dict(given)
-    for key in settings.DEFAULTS.keys() & on_unit.keys() - set(FROM_THE_FILE):
+    for key in settings.DEFAULTS.keys() & on_unit.keys() - set(_FROM_THE_FILE):
         changed = key in given and given[key] != given_before.get(key)
         if not changed and _is_valid(given | {key: on_unit[key]}):
             combined[key] = on_unit[key]
     return combined
+
+
+def networks(given: Settings, given_before: Settings, on_unit: Settings) -> list[Settings]:
+    """Return the file's Wi-Fi networks and the unit's own, or raise SettingsError.
+
+    A password that was changed on the unit stays, unless the file's has changed since.
+    A file with no network is for a unit to be posted, and takes back those of the last install.
+    """
+    before, stored = _list(given_before.get("wifi")), _list(on_unit.get("wifi"))
+    own = [one for one in stored if _is_valid(given | {"wifi": [one]})]
+    if not given["wifi"]:
+        return [one for one in own if _digest(one) not in before]
+    by_name = {one["ssid"]: one for one in own}
+    listed = [
+        by_name.get(one["ssid"], one) if _digest(one) in before else one for one in given["wifi"]
+    ]
+    return settings.add_networks(listed, own)
+
+
+def remembered(given: Settings) -> Settings:
+    """Return what the next install needs as `given_before`. It holds no password."""
+    tunable = {key: value for key, value in given.items() if key not in _FROM_THE_FILE}
+    return tunable | {"format": 1, "wifi": [_digest(one) for one in given["wifi"]]}
+
+
+def _list(stored: object) -> list[Any]:
+    return stored if isinstance(stored, list) else []
+
+
+def _digest(network: Settings) -> str:
+    return hashlib.sha256(encode(network)).hexdigest()
 
 
 def encode(values: Settings) -> bytes:
