@@ -72,6 +72,19 @@ def _imported(path: str, scope: "dict[str, Any]") -> None:
         if host.start["runtime"] == "xtensa":
             xtensa.link(path, text, scope)
         costs.charge(scope)
+        if scope["__name__"] == "companion.runner":
+            scope["_describe"] = _reporting(scope["_describe"])
+
+
+def _reporting(describe: "Any") -> "Any":
+    """Tell the host of each exception that the runner catches, since the firmware never prints."""
+
+    def report(error: Exception) -> "Any":
+        with clock.inside:
+            clock.emit("exception", runtime.describe(error))
+        return describe(error)
+
+    return report
 
 
 def _console_print(*values: object, **options: "Any") -> None:

@@ -1,4 +1,7 @@
-"""Tells the host the firmware's state, status, trace and picture, while the loop sleeps."""
+"""Tells the host the firmware's state, status, trace and picture, while the loop sleeps.
+
+It changes one thing, and only for the rehearsal page: it can hold the wait for speech.
+"""
 
 from virtual import clock, host, loader
 from virtual.modules import time
@@ -36,6 +39,8 @@ def watch() -> None:
         _read_trace()
     if host.world["watched"]:
         _read_picture()
+    if host.world["held"] and state == "LISTENING":
+        _loop.core.machine._deadline_from = _loop.now
 
 
 def look() -> None:

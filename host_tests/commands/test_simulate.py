@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import soxr
 
 from companion_tools.audio import from_mulaw, read_wav
 from companion_tools.paths import FIRMWARE
-from companion_tools.simulator import home, narration, simulation
+from companion_tools.simulator import flash, home, narration, simulation
 from host_tests.fake_openai import FakeOpenAI, Raw
 from host_tests.vad.sounds import NO
 
@@ -100,6 +101,33 @@ def test_a_state_that_never_comes_is_a_failure_with_a_report(tmp_path, monkeypat
     report, failures = simulation.simulate(tmp_path / "stuck.toml", "cpython", None)
     assert failures == ["event 1: waited 0.3 s for SPEAKING, but the unit is in IDLE"]
     assert (report["runtime"], report["transitions"]) == ("cpython", [])
+
+
+@pytest.mark.parametrize(
+    "runtime", ["cpython", pytest.param("micropython", marks=pytest.mark.micropython)]
+)
+@pytest.mark.parametrize("fatal", [True, False])
+def test_an_exception_in_the_firmware_fails_the_run_with_its_traceback(
+    tmp_path, monkeypatch, capsys, runtime, fatal
+):
+    def install_with_a_bug(folder, **options):
+        install(folder, **options)
+        with (folder / "companion/loop.py").open("a") as file:
+            when = "True" if fatal else "self._touch.poll()"
+            file.write(f"def planted(self, face):\n    if {when}:\n        raise KeyError(1)\n")
+            file.write("Loop._sense = planted\n")
+
+    install = flash.install_firmware
+    monkeypatch.setattr(flash, "install_firmware", install_with_a_bug)
+    monkeypatch.setattr(simulation, "open_home", partial(home.open_home, speed=4))
+    (tmp_path / "tap.toml").write_text('[[event]]\ndo = "tap"\n')
+    report, failures = simulation.simulate(tmp_path / "tap.toml", runtime, tmp_path / "out")
+    [traceback] = report["exceptions"]
+    assert all(part in traceback for part in ("Traceback", "loop.py", "in planted", "KeyError"))
+    assert failures[-1].endswith(traceback) and len(failures) == 1 + fatal
+    assert ("its loop is not running" in failures[0]) == fatal
+    narration.tell(report)
+    assert "Exceptions in the firmware: 1" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("broken", [False, True])

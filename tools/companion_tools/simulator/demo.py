@@ -5,7 +5,7 @@ from pathlib import Path
 
 from companion_tools.audio import Samples, read_wav
 from companion_tools.plans.format import Plan, load_plan, shipped_plans
-from companion_tools.simulator import narration
+from companion_tools.simulator import narration, record
 from companion_tools.simulator.home import VirtualHome, make_folder, open_home, synthesize
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.narration import RUNTIME_NAMES, say
@@ -116,4 +116,4 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
         failures.append("no words were heard: there was no speech, or the ASR failed")
     elif not any(turn["said"] for turn in report["turns"]):
         failures.append("no reply was spoken: the LLM or the TTS failed, or was too slow")
-    return failures + [f"violation: {text}" for text in report["board"]["violations"]]
+    return failures + record.failures(report)

@@ -52,6 +52,7 @@ def tell_counters(report: Report) -> None:
     board = report["board"]
     say(f"Inputs dropped in the wrong state: {', '.join(drops) or 'none'}")
     say(f"Microphone samples lost: {board['mic_samples_lost']}")
+    say(f"Exceptions in the firmware: {len(report['exceptions'])}")
     say(f"Board violations: {len(board['violations'])}")
 
 

@@ -29,6 +29,7 @@ class Report(TypedDict):
     transitions: list[Entry]
     dropped: dict[str, dict[str, int]]
     turns: list[Entry]
+    exceptions: list[str]
     board: BoardReport
 
 
@@ -48,6 +49,7 @@ class Record:
     collections: list[Entry] = field(default_factory=list)
     resets: list[Entry] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
+    exceptions: list[str] = field(default_factory=list)  # tracebacks, from the firmware's loop
     pictures: list[Entry] = field(default_factory=list)  # for a watcher to take
     backlight: int = 5  # of the vendor's nine levels
     mic_samples_lost: int = 0
@@ -73,6 +75,18 @@ class Record:
     def violate(self, text: str) -> None:
         if text not in self.violations:
             self.violations.append(text)
+
+    def add_exception(self, traceback: str) -> None:
+        """Keep one traceback for each place and error, however often it is raised again."""
+        innermost = traceback.strip().rpartition('File "')[2]
+        if not any(known.endswith(innermost) for known in self.exceptions):
+            self.exceptions.append(traceback.strip())
+
+
+def failures(report: Report) -> list[str]:
+    """Return what the firmware did wrong in a run, for the terminal."""
+    raised = [f"the firmware raised an exception:\n{text}" for text in report["exceptions"]]
+    return raised + [f"violation: {text}" for text in report["board"]["violations"]]
 
 
 def since(start: int, entries: list[Entry]) -> list[Entry]:

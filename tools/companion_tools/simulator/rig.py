@@ -51,6 +51,7 @@ class Rig:
             "phones": {},
             "lasting_mic_fault": None,
             "watched": False,  # whether `record.pictures` is wanted
+            "held": False,  # whether a listening unit is kept from giving up
         }
         epoch = int(time.time())
         self._kept = {"nvs": {}, "rtc_memory": "", "rtc_offset_s": epoch * parameters.clock_is_set}
@@ -181,6 +182,8 @@ class Rig:
                 self._watchdog_ms = timeout_ms
             case "violation", [text]:
                 record.violate(text)
+            case "exception", [traceback]:
+                record.add_exception(traceback)
             case "state", _:
                 record.enter(*details)
             case "trace", _:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from companion_tools.audio import Samples, read_wav
 from companion_tools.plans.format import find_plan
+from companion_tools.simulator import record
 from companion_tools.simulator.home import make_folder, open_home, synthesize
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.simulator.process import Runtime
@@ -39,7 +40,7 @@ def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[Report, li
         report = home.report()
         if out:
             home.save(out)
-    return report, failures + [f"violation: {text}" for text in report["board"]["violations"]]
+    return report, failures + record.failures(report)
 
 
 def _perform(

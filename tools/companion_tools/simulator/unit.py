@@ -124,7 +124,9 @@ class VirtualUnit:
         end = self.now + timeout_ms
         while not condition():
             if self.now >= end:
-                facts = [f"the unit is in {self.state}", *self.violations]
+                state = f"the unit is in {self.state}" if self.state else "its loop is not running"
+                raised = [f"it raised {text.splitlines()[-1]}" for text in self.exceptions]
+                facts = [state, *raised, *self.violations]
                 raise NeverHappenedError(
                     f"waited {timeout_ms / 1000:g} s for {what}, but {'; '.join(facts)}"
                 )
@@ -301,6 +303,11 @@ class VirtualUnit:
         return self._record.violations
 
     @property
+    def exceptions(self) -> list[str]:
+        """The traceback of each different exception in the firmware's loop."""
+        return self._record.exceptions
+
+    @property
     def resets(self) -> list[Entry]:
         return self._record.resets
 
@@ -356,6 +363,7 @@ class VirtualUnit:
                 ],
                 "dropped": status.get("dropped", {}),
                 "turns": [],
+                "exceptions": list(record.exceptions),
                 "board": {
                     "ring": since(start, record.ring_changes),
                     "touches": since(start, record.touches),
