@@ -9,8 +9,7 @@ follow = Hardware._follow
 def follow_and_hurry(unit, moment):
     follow(unit, moment)
     locked_out = "Next door" in unit.in_range and not (unit.online or unit.hotspot.name)
-    if locked_out or not unit.network_up:
-        unit._speed = 8
+    unit._speed = 8 if locked_out or not unit.network_up else 1
 
 
 if __name__ == "__main__":

@@ -25,6 +25,10 @@ SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("body *")]
 OVERLAPPING_LABELS = """[...document.querySelectorAll("#diagram text")].map(text => text.getBBox())
     .filter((a, i, all) => all.slice(i + 1).some(b =>
         a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 13)).length"""
+UNCOVERED = """part => {
+    const { x, y, width, height } = part.getBoundingClientRect();
+    return part.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}"""
 COVERED_LEDS = """[...document.querySelectorAll("#ring i")].filter(led => {
     const glass = document.getElementById("case").getBoundingClientRect();
     const size = led.offsetWidth / 2, radius = led.offsetHeight / 2 - size;
@@ -77,6 +81,7 @@ def test_a_spoken_conversation_with_a_reply_interrupted(chromium, talk, provider
         page.goto(talk.url)
         expect_state(page, "IDLE")
         dark = page.locator("#screen img").get_attribute("src")
+        button(page, "Use my microphone").click()
         touch(page, 160, 120)
         expect_state(page, "LISTENING")
         expect(page.locator("#ring .on").first).to_have_css("color", "rgb(70, 70, 255)")
@@ -271,6 +276,55 @@ def test_the_backlight_shows_and_the_page_fits_a_phone(page):
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.evaluate(SMALLEST_TEXT) >= 12
         assert page.evaluate(COVERED_LEDS) == page.evaluate(OVERLAPPING_LABELS) == 0
+
+
+def test_typing_holds_only_the_wait_for_speech(page):
+    def seconds(transition):
+        line = page.locator("#trace p", has_text=transition).last
+        return float(line.locator("time").inner_text())
+
+    button(page, "Wave a hand").click()
+    page.get_by_label("A sentence to say").fill("I li")
+    expect(page.locator("#advice")).to_have_text("It is waiting while you type.")
+    page.wait_for_timeout(15_000)
+    expect(page.locator("#advice")).to_have_text("It is waiting while you type.")
+    button(page, "Cut the network").click()
+    expect(page.locator("#trace p", has_text="->").last).to_contain_text("-> IDLE (goodbye)")
+    # At a twentieth of its speed, this would take longer than the test waits.
+    assert seconds("LISTENING -> IDLE (link_lost)") - seconds("IDLE -> LISTENING (hand)") > 4
+    expect(page.locator("#link")).to_have_text("offline")
+    button(page, "Restore the network").click()
+    expect(page.locator("#link")).to_have_text("online")
+
+
+@pytest.mark.parametrize("size", [(320, 568), (390, 700), (844, 390)])
+def test_on_a_phone_the_unit_is_in_view_with_each_of_its_controls(page, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    box = page.get_by_label("A sentence to say")
+    if size[0] > 320:
+        expect(box).to_be_in_viewport(ratio=1)
+    for control in [box, *page.locator(".controls > :is(button, a):visible").all()]:
+        control.focus()
+        control.evaluate("control => control.scrollIntoView({block: 'nearest'})")
+        expect(control).to_be_in_viewport(ratio=0.95)
+        expect(page.locator("#glass")).to_be_in_viewport(ratio=1)
+        assert control.evaluate(UNCOVERED) and page.locator("#glass").evaluate(UNCOVERED)
+    assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+
+
+def test_a_click_on_the_screen_does_not_ask_for_the_microphone(page, provider):
+    page.evaluate("() => { navigator.mediaDevices.getUserMedia = () => { window.asked = true; }; }")
+    provider.seconds_per_char = 0.3
+    button(page, "Give a reminder").click()
+    expect_state(page, "SPEAKING")
+    touch(page, 10, 10)
+    expect(last(page, "unit")).to_contain_text("You interrupted this.")
+    provider.seconds_per_char = 0.01
+    expect(button(page, "OK")).to_be_visible()
+    type_in(page, "OK")
+    expect(last(page, "said")).to_have_text("Thank you.")
+    expect_state(page, "IDLE")
+    assert page.evaluate("window.asked") is None
 
 
 def test_a_list_keeps_up_through_a_resize_unless_it_was_scrolled_back(chromium, talk):

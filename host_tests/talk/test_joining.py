@@ -1,20 +1,22 @@
 """`companion talk --gateway`, with a real gateway behind TLS and a path prefix."""
 
 import socket
-import time
 
 import pytest
 from fastapi.routing import APIWebSocketRoute
 from playwright.sync_api import expect
 from typer.testing import CliRunner
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
+from companion.fsm import NO_SPEECH_MS
 from companion_tools.cli import build
 from companion_tools.errors import UserError
 from companion_tools.simulator.local_gateway import LocalGateway
 from companion_tools.speech.stages import Stages
 from companion_tools.store import contacts, units
 from companion_tools.store.columns import utc_now
-from companion_tools.talk import rehearsal
+from companion_tools.talk import hardware, rehearsal
 from companion_tools.talk.relay import Relay
 from host_tests.gateway.rig import Asr, Llm, Scorer, Tts
 from host_tests.talk.browser import button, visit
@@ -58,7 +60,11 @@ def test_help_from_a_joined_page_reaches_the_residents_real_contact(
         expect(button(page, "Start a check-in")).to_be_hidden()
         button(page, "Help").click()
         expect(page.locator("#turns")).to_contain_text("I have told Sue that you need help.")
-        link = page.request.get(f"{url}dashboard", max_redirects=0).headers
+        site = url.partition("?")[0]
+        assert page.request.get(site).status == page.request.get(f"{site}?key=1").status == 403
+        with pytest.raises(InvalidStatus):
+            connect(f"ws{site[4:]}hardware", origin=site[:-1], proxy=None)
+        link = page.request.get(f"{site}dashboard", max_redirects=0).headers
         assert (link["location"], link.get("set-cookie")) == (f"{gateway.site}/", None)
 
         with gateway.store.write() as db:
@@ -67,18 +73,19 @@ def test_help_from_a_joined_page_reaches_the_residents_real_contact(
     assert inbox.titles() == [("sue", "Edith needs help")]
 
 
-def test_the_units_time_crawls_while_a_sentence_is_typed(gateway):
+def test_typing_holds_the_wait_for_speech_for_a_limited_time(gateway, monkeypatch):
+    monkeypatch.setattr(hardware, "_HOLD_MS", 20_000)
     relay = Relay(gateway.site, gateway.ca)
     relay.use("rehearsal", gateway.token)
     with rehearsal.joined(None, "cores3", relay) as opened:
         unit = opened.unit
-        unit.typing = True
+        unit.typing, unit._speed = True, 4
         unit.tap()
         unit.wait_until(lambda: unit.held)
-        unit.run(100)
-        began, before = time.monotonic(), unit.now
-        unit.run(50)
-        assert (time.monotonic() - began) * 1000 >= 10 * (unit.now - before)
+        began = unit.now
+        unit.wait_until(lambda: unit.state == "IDLE", 60_000)
+        assert unit.now - began == pytest.approx(20_000 + NO_SPEECH_MS, abs=1000)
+        assert unit.report()["transitions"][-1]["reason"] == "no_speech"
         assert gateway.token not in (unit.flash / "settings.json").read_text()
 
 

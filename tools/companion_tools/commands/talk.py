@@ -1,6 +1,7 @@
 """`companion talk`."""
 
 import contextlib
+import secrets
 import signal
 import sys
 from pathlib import Path
@@ -82,7 +83,10 @@ def talk(
         port = listener.getsockname()[1]
         print(starting, flush=True)
         with opening as opened:
-            page, url = app.create(opened, port), f"http://127.0.0.1:{port}/"
+            # A joined unit reaches real people, so this computer's other users must not have it.
+            query = f"key={secrets.token_urlsafe()}" if gateway else ""
+            page = app.create(opened, port, query)
+            url = f"http://127.0.0.1:{port}/" + (query and f"?{query}")
             listener.listen()  # so that a visitor who is quicker than the server waits for it
             print(f"The unit is at {url} until you press Ctrl-C.", flush=True)
             if browser:  # some browsers do not return until they are closed

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from companion_tools.talk.view import Changes, View
 REPLACED = 4409  # the close code for a page when another is opened
 _STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+_REFUSAL = "Open the address that `companion talk` printed."
 _SOUND_EVERY_S, _ROOM_EVERY_S, _REST_EVERY_S = 0.04, 0.05, 0.25
 
 
@@ -42,8 +44,7 @@ class _OwnPageOnly:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         else:
-            refusal = PlainTextResponse("Open the address that `companion talk` printed.", 403)
-            await refusal(scope, receive, send)
+            await PlainTextResponse(_REFUSAL, 403)(scope, receive, send)
 
 
 class _Page:
@@ -149,7 +150,8 @@ class _Page:
             await asyncio.sleep(every_s)
 
 
-def create(rehearsal: Rehearsal, port: int) -> FastAPI:
+def create(rehearsal: Rehearsal, port: int, query: str) -> FastAPI:
+    """Return the app. Only a page whose address has this query, if any, can reach the unit."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(_OwnPageOnly, port=port)
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -157,8 +159,13 @@ def create(rehearsal: Rehearsal, port: int) -> FastAPI:
     policy = f"{_POLICY}; frame-src {rehearsal.wifi.phone_url}"
     newest: _Page | None = None
 
+    def invited(visitor: Request | WebSocket) -> bool:
+        return not query or secrets.compare_digest(visitor.scope["query_string"], query.encode())
+
     @app.get("/")
-    def index() -> HTMLResponse:
+    def index(request: Request) -> Response:
+        if not invited(request):
+            return PlainTextResponse(_REFUSAL, 403)
         return HTMLResponse(html, headers={"Content-Security-Policy": policy})
 
     @app.get("/dashboard")
@@ -177,6 +184,9 @@ def create(rehearsal: Rehearsal, port: int) -> FastAPI:
     async def connect(socket: WebSocket) -> None:
         """There is one unit, and two pages would hear each other."""
         nonlocal newest
+        if not invited(socket):
+            await socket.close()
+            return
         await socket.accept()
         if newest:
             newest.replaced.set()

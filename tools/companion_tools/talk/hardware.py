@@ -19,9 +19,7 @@ _BACKLOG_MS = 200
 _LISTENING_BACKLOG_MS = 3000
 _STEADY_MS = 1500  # after which another touch is no tremor
 _WAKE_MS = 1500  # from the end of a phrase
-# Its time crawls while somebody types, so its 12 s last four minutes. If it stood still, the
-# gateway's pings would go unanswered.
-_CRAWL = 0.05
+_HOLD_MS = 240_000  # so that words left in the box do not keep it listening for ever
 
 
 class Hardware(VirtualUnit):
@@ -33,7 +31,7 @@ class Hardware(VirtualUnit):
         self.played: deque[Samples] = deque(maxlen=200)  # steps that the page has not yet taken
         self.typing = self.voicing = False  # a sentence is being typed, or made into sound
         self.saying = ""  # the typed sentence in the room, until it is answered or given up
-        self._brisk_until = 0  # a touch takes its usual time, even while the unit is held
+        self._listening_since = 0
         self._microphone: soxr.ResampleStream | None = None
         self._fed_until = self._said_until = 0  # samples
         self._change(watched=True)
@@ -46,21 +44,18 @@ class Hardware(VirtualUnit):
     @property
     def held(self) -> bool:
         """Whether it is kept listening until a typed sentence is ready."""
-        return (self.typing or self.voicing) and self.state == LISTENING and not self.saying
+        listening = self.state == LISTENING and self.now - self._listening_since < _HOLD_MS
+        return (self.typing or self.voicing) and listening and not self.saying
 
     def network(self, up: bool) -> None:
         self.network_up = up
         super().network(up)
 
-    def tap(self, x: int = 160, y: int = 120, ms: int = 80) -> None:
-        self._brisk_until = max(self._brisk_until, self.now + 2 * ms)
-        super().tap(x, y, ms)
-
     def tap_to_move(self, point: tuple[int, int]) -> bool:
         """False if the state stayed, as it does when a touch is taken for a tremor."""
-        before, self._brisk_until = self.state, self.now + _STEADY_MS
+        before, steady_at = self.state, self.now + _STEADY_MS
         self.tap(*point)
-        self.wait_until(lambda: self.state != before or self.now >= self._brisk_until)
+        self.wait_until(lambda: self.state != before or self.now >= steady_at)
         return self.state != before
 
     def start_microphone(self, rate: int) -> None:
@@ -99,7 +94,10 @@ class Hardware(VirtualUnit):
             self.transcript.follow(self.picture)
         if self.saying:
             self._follow_sentence(self.now - self._said_until / PER_MS)
-        self._speed = _CRAWL if self.held and self.now >= self._brisk_until else 1.0
+        if self.state != LISTENING:
+            self._listening_since = self.now
+        if self.held != self._rig.world["held"]:
+            self._change(held=self.held)
 
     def _follow_sentence(self, over_ms: float) -> None:
         if self.state == IDLE and over_ms >= _WAKE_MS:

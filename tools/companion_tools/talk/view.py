@@ -64,7 +64,9 @@ class View:
         records = unit.trace(first=self._records)
         self._records += len(records)
         changes = self._changed(
-            dropped=(unit.status() or {}).get("dropped", {}), violations=list(unit.violations)
+            dropped=(unit.status() or {}).get("dropped", {}),
+            violations=list(unit.violations),
+            exceptions=list(unit.exceptions),
         )
         if lines := list(self._narrator.tell(records))[-MAX_LINES:]:
             changes["trace"] = [

@@ -171,4 +171,8 @@ export const panels = {
   violations(violations) {
     if (violations.length) tell(`The firmware misused the board: ${violations.join("; ")}`);
   },
+
+  exceptions(tracebacks) {
+    if (tracebacks.length) tell(`The firmware raised an exception:\n${tracebacks.at(-1)}`);
+  },
 };

@@ -7,11 +7,10 @@ import { Microphone, Speaker, whyNoMicrophone } from "./sound.js";
 
 const REPLACED = 4409;
 
-const socket = new WebSocket(`ws://${location.host}/hardware`);
+const socket = new WebSocket(`ws://${location.host}/hardware${location.search}`);
 const known = {};
 const speaker = new Speaker(advise);
 let microphone = null;
-let askedForMicrophone = false;
 let opening = false;
 
 function send(message) {
@@ -42,7 +41,7 @@ socket.onclose = ({ code }) => {
   tell(
     code === REPLACED
       ? "The unit is now in another tab. Reload this one to bring it back."
-      : "The unit has stopped. Run “companion talk” again, then reload this page.",
+      : "The unit has stopped. Run “companion talk” again, and open the address that it prints.",
   );
 };
 
@@ -63,7 +62,7 @@ function showMicrophone() {
 
 async function startMicrophone() {
   if (opening) return;
-  askedForMicrophone = opening = true;
+  opening = true;
   try {
     microphone = await Microphone.open();
     send({ do: "microphone", rate: microphone.rate });
@@ -117,12 +116,10 @@ $("buttons").onclick = ({ target: { dataset } }) => act({ do: "tap", x: +dataset
 $("screen").onclick = (event) => {
   if (event.detail) tapWherePointed(event);
   else act({ do: "plain_tap" }); // a key was pressed
-  if (!askedForMicrophone && known.online && !known.muted) startMicrophone();
 };
 $("typing").oninput = noteTyping;
 $("typing").onsubmit = (event) => {
   event.preventDefault();
-  askedForMicrophone = true; // somebody who types has made their choice
   act({ do: "say", text: event.target.sentence.value });
   event.target.reset();
   noteTyping();
