@@ -152,12 +152,23 @@ async def test_a_rate_limit_is_not_waited_out(provider, stage):
         (429, "insufficient_quota", "no credit"),
         (402, "", "no credit"),
         (400, "API key not valid. Please pass a valid API key.", "check its API key"),
+        (403, "Forbidden", "check its API key"),
     ],
 )
 async def test_a_cause_is_given_in_words(provider, status, message, cause):
     provider.failures["llm"] = complaint(status, message)
     with pytest.raises(StageError, match=f"HTTP {status}.*{cause}"):
         await answer(load_llm())
+
+
+@each_stage
+@pytest.mark.parametrize("words", ["model_not_found", "Project secret has no access to model x"])
+async def test_a_model_that_the_key_may_not_use_is_named(provider, monkeypatch, stage, words):
+    monkeypatch.setenv(f"COMPANION_{stage.upper()}_MODEL", "our-model")
+    provider.failures[stage] = complaint(403, words)
+    with pytest.raises(StageError, match=r"HTTP 403.* the model our-model$") as caught:
+        await CALLS[stage]()
+    assert "API key" not in str(caught.value) and "secret" not in str(caught.value)
 
 
 @each_stage

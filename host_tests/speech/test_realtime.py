@@ -101,6 +101,34 @@ async def test_sentences_are_spoken_at_the_residents_pace_on_one_connection(serv
     assert server.events[-2]["session"]["audio"]["output"]["speed"] == 0.8
 
 
+async def test_a_used_session_is_told_only_of_a_change_of_speed(server):
+    tts = load_tts()
+    for rate in 1, 1, 0.8, 0.8:
+        await tts.speak("Hello.", rate)
+    first, *later = [event["session"] for event in server.events if "session" in event]
+    assert first["audio"]["output"]["voice"] == "alloy"
+    assert later == [{"type": "realtime", "audio": {"output": {"speed": 0.8}}}]
+
+
+@pytest.mark.parametrize(
+    ("model", "extra", "reasoning"),
+    [
+        ("", "", {"effort": "minimal"}),
+        ("gpt-realtime-2", "", {"effort": "minimal"}),
+        ("", '{"reasoning": {"effort": "low"}}', {"effort": "low"}),
+        ("gpt-realtime-1.5", "", "absent"),
+        ("gpt-realtime-2025-08-28", "", "absent"),
+    ],
+)
+async def test_a_voice_that_can_reason_is_asked_to_do_the_least(
+    server, monkeypatch, model, extra, reasoning
+):
+    monkeypatch.setenv("COMPANION_TTS_MODEL", model)
+    monkeypatch.setenv("COMPANION_TTS_EXTRA", extra)
+    await load_tts().speak("Hello.")
+    assert server.events[0]["session"].get("reasoning", "absent") == reasoning
+
+
 async def test_a_connection_that_the_server_has_closed_is_replaced(server):
     tts = load_tts()
     await tts.speak("Hello.")
@@ -138,7 +166,11 @@ async def test_the_same_words_written_another_way_are_no_failure(server):
 )
 @pytest.mark.parametrize(
     ("status", "error", "cause"),
-    [(401, None, "HTTP 401: check its API key"), (None, "insufficient_quota", "no credit")],
+    [
+        (401, None, "HTTP 401: check its API key"),
+        (None, "insufficient_quota", "no credit"),
+        (None, "model_not_found", "use the model gpt-(realtime|live)"),
+    ],
 )
 async def test_a_failure_gives_its_cause(server, call, status, error, cause):
     server.status, server.error = status, error

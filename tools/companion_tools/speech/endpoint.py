@@ -102,7 +102,7 @@ class Endpoint:
         status = response.status_code if response else None
         cause = diagnosed(status, complaint)
         what = f"answered with HTTP {status}" if status else "sent an error"
-        what += f": {cause.value}" if cause else ""
+        what += f": {cause.value.format(model=' or '.join(self.models))}" if cause else ""
         if cause is Cause.RATE:
             seconds = min(_retry_after(response) or _USUAL_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
             return RateLimitedError(str(self.failure(what)), seconds)
