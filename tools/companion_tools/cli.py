@@ -18,6 +18,7 @@ COMMANDS = {
     "talk": "talk:talk",
     "serve": "gateway:serve",
     "migrate": "gateway:migrate",
+    "file": "file:file",
     "backup": "backup:backup",
     "restore": "backup:restore",
     "provider": "provider:group",
