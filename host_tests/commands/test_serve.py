@@ -14,11 +14,13 @@ import httpx
 import numpy as np
 import pytest
 import trustme
+from fastapi import FastAPI
 from typer.testing import CliRunner
 
 from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
+from companion_tools.gateway import server
 from companion_tools.speech import loading
 from companion_tools.store import units
 from companion_tools.store.models import TurnRow
@@ -106,6 +108,10 @@ async def test_stopping_tells_units_that_the_gateway_is_restarting(rig):
     unit = await rig.connect()
     await rig.stop()
     assert (await closed(unit.socket))[0] == 1012
+
+
+def test_an_idle_connection_outlasts_the_two_minutes_for_which_caddy_reuses_it():
+    assert server.build(FastAPI(), None).config.timeout_keep_alive > 120
 
 
 def test_a_bad_heartbeat_url_is_named_before_the_models_load(monkeypatch):

@@ -155,6 +155,44 @@ def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, name, value):
     assert "s3cret" not in str(refusal.value)
 
 
+async def metrics_status(rig, caller, headers):
+    transport = httpx.ASGITransport(rig.gateway.gateway.app, client=(caller, 50000))
+    async with httpx.AsyncClient(transport=transport) as client:
+        answer = await client.get("http://127.0.0.1:8765/metrics", headers=headers)
+    assert ("companion_units_connected" in answer.text) == answer.is_success
+    return answer.status_code
+
+
+async def test_without_a_token_metrics_are_only_for_this_machine(rig):
+    rig.start()
+    for caller in "127.0.0.1", "::1", "::ffff:127.0.0.1":
+        for host in "127.0.0.1:8765", "localhost:8765", "[::1]:8765":
+            assert await metrics_status(rig, caller, {"host": host}) == 200
+    for caller in "192.0.2.7", "2001:db8::7", "::ffff:192.0.2.7":
+        assert await metrics_status(rig, caller, {}) == 403
+
+
+async def test_without_a_token_metrics_are_not_given_to_a_proxy_on_this_machine(rig):
+    rig.start()
+    for name, value in [
+        ("x-forwarded-for", "192.0.2.7"),
+        ("x-forwarded-for", "127.0.0.1"),
+        ("x-forwarded-proto", "https"),
+        ("forwarded", "for=192.0.2.7"),
+        ("x-real-ip", "192.0.2.7"),
+        ("via", "1.1 Caddy"),
+        ("host", "care.example.org"),
+    ]:
+        assert ask(rig, "/metrics", **{name: value}).status_code == 403, name
+
+
+async def test_with_a_token_metrics_can_be_read_from_anywhere(rig, monkeypatch):
+    monkeypatch.setenv("COMPANION_METRICS_TOKEN", "s3cret")
+    rig.start()
+    headers = {"authorization": "Bearer s3cret", "x-forwarded-for": "192.0.2.8"}
+    assert await metrics_status(rig, "192.0.2.7", headers) == 200
+
+
 async def test_with_a_token_metrics_need_it_and_health_does_not(rig, monkeypatch):
     monkeypatch.setenv("COMPANION_METRICS_TOKEN", "s3cret\n")
     monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://example.org/care")

@@ -115,6 +115,12 @@ async def test_health_is_public_and_metrics_are_not(proxy, start, prefix):
             assert anybody.get(path).status_code == anybody.get(prefix + path).status_code == 404
 
 
+async def test_metrics_stay_private_behind_a_proxy_with_no_rule_for_them(proxy, start):
+    start(edit=lambda text: substituted(text, {r"/metrics\b": "/nothing"}))
+    with proxy.visitor() as anybody:
+        assert anybody.get("/metrics").status_code == 403
+
+
 @PREFIXES
 async def test_a_contacts_link_works_and_is_in_no_log(rig, inbox, proxy, start, prefix):
     start(prefix)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import ipaddress
 import os
 import re
 from collections.abc import Awaitable, Callable
@@ -20,6 +21,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.logs import cause, log
 
 MAX_CHARS = 2000
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +42,9 @@ class Monitoring:
         if self.token and not (matches and scheme.lower() == "bearer"):
             advice = "Send COMPANION_METRICS_TOKEN as a bearer token.\n"
             return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+        if not (self.token or _is_local(request)):
+            advice = "Set COMPANION_METRICS_TOKEN to read this from another machine.\n"
+            return PlainTextResponse(advice, 403)
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     async def keep_beating(
@@ -66,6 +71,21 @@ class Monitoring:
             return "it cannot be reached; check its name, its port and its certificate"
         except Exception as error:  # a monitor's fault must not count as the gateway's
             return cause(error)
+
+
+def _is_local(request: Request) -> bool:
+    """Return whether it began on this machine. A proxy here connects from loopback too."""
+    proxied = any(name.startswith(_PROXY_HEADERS) for name in request.headers)
+    caller = request.client.host if request.client else ""
+    try:
+        called = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        return not proxied and _is_loopback(caller) and _is_loopback(called)
+    except ValueError:  # a name, or no address at all
+        return False
+
+
+def _is_loopback(host: str) -> bool:
+    return host == "localhost" or ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback
 
 
 def _setting(name: str, example: str) -> str:

@@ -16,6 +16,8 @@ MAX_FRAME_BYTES = 1 << 16
 BACKLOG = 2048
 MAX_FILES = 10_000
 PING_S = 20  # which also keeps a proxy from closing a quiet unit's connection
+# Longer than Caddy's 2 minutes, or it may send a POST down a connection that is just closing.
+KEEP_ALIVE_S = 180
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -115,6 +117,7 @@ def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
         log_config=None,
         access_log=False,
         server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=5,
     )
     return uvicorn.Server(config)
