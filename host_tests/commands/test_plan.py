@@ -28,6 +28,14 @@ def test_check_shows_the_plan_as_it_was_understood():
 
 
 @pytest.mark.parametrize("command", ["check", "add"])
+def test_a_step_that_only_an_llm_can_ask_is_named(tmp_path, command):
+    file = tmp_path / "pets.yaml"
+    file.write_text("name: pets\nsteps: [{id: cat, instructions: Ask how., success: They said.}]")
+    assert plan(command, file).endswith("which have no fallback: cat.\n")
+    assert "no LLM" not in plan(command, "morning")
+
+
+@pytest.mark.parametrize("command", ["check", "add"])
 def test_a_date_with_two_meanings_is_refused_yet_a_stored_one_opens(tmp_path, command):
     file = tmp_path / "nurse.yaml"
     file.write_text("name: nurse\nsteps:\n  - {id: tell, say: The nurse comes on 3/4/2027.}")

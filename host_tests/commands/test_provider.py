@@ -42,3 +42,10 @@ def test_only_the_stage_that_fails_is_blamed(provider, stage):
 def test_reasoning_that_is_marked_only_at_its_end_is_found(provider):
     provider.replies = ["They want a greeting.</think> Good morning."]
     assert any("only with </think>" in line for line in check()[1])
+
+
+def test_with_no_llm_named_it_says_that_residents_get_none(provider, monkeypatch):
+    monkeypatch.delenv("COMPANION_LLM_URL")
+    status, lines = check()
+    assert status == 0 and lines[2].split()[:2] == ["LLM", "none"]
+    assert "no chat" in " ".join(" ".join(lines).split())

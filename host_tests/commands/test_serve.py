@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 import trustme
 from fastapi import FastAPI
@@ -21,6 +22,8 @@ from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
 from companion_tools.gateway import server
+from companion_tools.language.english import lines
+from companion_tools.plans.judge import choose_judge
 from companion_tools.speech import loading
 from companion_tools.store import units
 from companion_tools.store.models import TurnRow
@@ -102,6 +105,21 @@ async def test_a_conversation_over_a_units_tls_survives_the_gateway_being_killed
     events = [json.loads(line) for line in logs.splitlines()]
     assert [(e["unit"], e["outcome"]) for e in events if e["event"] == "turn"] == [(UNIT, "played")]
     assert not [secret for secret in ("armalade", "toast", token, "sk-private") if secret in logs]
+
+
+async def test_with_no_llm_named_none_is_loaded_and_small_talk_gets_a_fixed_line(store):
+    with store.write() as db:
+        token = units.enrol(db, UNIT)
+    choose_judge(None)  # whose first download is announced on stderr
+    with FakeOpenAI(["Where is my husband?"]) as provider:
+        environment = provider.environment | {"COMPANION_LLM_URL": "", "COMPANION_JUDGE_URL": ""}
+        with serving(environment) as (process, url):
+            unit = await Unit.connect(url, UNIT, token)
+            await unit.send_audio(SOUND)
+            await unit.send("commit", turn=unit.turn)
+            assert (await unit.answer()).said == lines.NO_CHAT
+            assert json.loads(process.stderr.readline())["event"] == "no_llm"
+            assert "xllamacpp" not in str(psutil.Process(process.pid).memory_maps())
 
 
 async def test_stopping_tells_units_that_the_gateway_is_restarting(rig):

@@ -232,7 +232,8 @@ class Rig:
 
     def _let_go(self):
         """Or a test that fails would never end."""
-        self.asr.ignores_cancel = self.llm.ignores_cancel = self.tts.ignores_cancel = False
+        for provider in filter(None, (self.asr, self.llm, self.tts)):
+            provider.ignores_cancel = False
 
     async def stop(self):
         await asyncio.to_thread(self._running.close)
@@ -251,7 +252,8 @@ class Rig:
 
     async def say(self, unit, words, reply=None, play=True):
         self.asr.script = [words]
-        self.llm.script = [reply] if reply else self.llm.script
+        if reply:
+            self.llm.script = [reply]
         await unit.commit()
         return await unit.answer(play=play)
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from companion_tools.errors import UserError
+from companion_tools.speech import loading
 from companion_tools.speech.embedded import cache
 from companion_tools.speech.loading import load_asr, load_judge, load_llm, load_stages, load_tts
 from host_tests.fake_openai import FakeOpenAI
@@ -55,6 +56,23 @@ def test_with_providers_no_model_runtime_is_imported():
         modules = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert "openai" in modules.split()
     assert not {"ctranslate2", "onnxruntime", "piper", "xllamacpp"} & set(modules.split())
+
+
+@pytest.mark.parametrize(
+    ("setting", "for_residents", "llm"),
+    [
+        ({}, True, None),
+        ({}, False, "loaded"),
+        ({"COMPANION_LLM_MODEL": "HuggingFaceTB/SmolLM2-360M-Instruct"}, True, "loaded"),
+        ({"COMPANION_LLM_URL": "http://127.0.0.1:1/v1"}, True, "loaded"),
+    ],
+)
+def test_residents_get_an_llm_only_if_one_is_named(monkeypatch, setting, for_residents, llm):
+    for name in "load_asr", "load_llm", "load_tts":
+        monkeypatch.setattr(loading, name, lambda: "loaded")
+    for name, value in setting.items():
+        monkeypatch.setenv(name, value)
+    assert load_stages(for_residents).llm == llm
 
 
 def test_a_conversion_that_broke_off_is_done_again_and_a_whole_one_is_not(monkeypatch, tmp_path):

@@ -24,6 +24,7 @@ def serve(
     from companion_tools.gateway.app import Gateway
     from companion_tools.gateway.limits import Limits
     from companion_tools.gateway.monitoring import Monitoring
+    from companion_tools.gateway.providers.check import NO_LLM
     from companion_tools.plans.judge import choose_judge
     from companion_tools.speech.loading import load_stages
     from companion_tools.store import spool
@@ -36,13 +37,15 @@ def serve(
     settings = help_settings.from_environment()
     Monitoring.from_environment()
     with server.bind(host, port) as listener, closing(open_store(migrate_shared=True)) as store:
-        stages = load_stages()
+        stages = load_stages(for_residents=True)
         judge = choose_judge(stages.judge)
         gateway = Gateway(stages, judge, store, spool.folder_of(store), Limits(), checks=True)
         gc.freeze()  # or every full collection walks all that was just loaded, and units wait
         gc.set_threshold(700)  # Python's own, whose pauses are shorter than those of a command
         listener.listen(server.BACKLOG)
         logs.log.info("serving", url=server.url(listener, tls))
+        if not stages.llm:
+            logs.log.info("no_llm", advice=NO_LLM)
         if not tls and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             logs.log.warning("unencrypted", advice="give --certfile and --keyfile, or add a proxy")
         for advice in settings.warnings():

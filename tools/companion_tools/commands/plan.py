@@ -13,6 +13,7 @@ import typer
 from companion_tools.commands.terminal import table
 from companion_tools.errors import UserError
 from companion_tools.plans.format import (
+    Plan,
     as_followed,
     find_plan,
     load_plan,
@@ -67,6 +68,12 @@ def check(plan: PlanName) -> None:
         for name, text in parts.items():
             if text:
                 print(f"   {name}: {text}")
+    _name_steps_that_need_an_llm(loaded)
+
+
+def _name_steps_that_need_an_llm(plan: Plan) -> None:
+    if ids := [step.id for step in plan.steps if not step.question_without_llm]:
+        print(f"A gateway with no LLM skips these steps, which have no fallback: {', '.join(ids)}.")
 
 
 @group.command()
@@ -182,6 +189,7 @@ def add(
         known = name in [stored.name for stored in plans.listed(db)]
         plans.save(db, name, text)
     print(f"{'Replaced' if known else 'Added'} the plan {name}.")
+    _name_steps_that_need_an_llm(as_followed(loaded))
 
 
 @group.command("list")

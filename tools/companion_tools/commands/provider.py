@@ -19,12 +19,14 @@ def check() -> None:
     from companion_tools.speech.loading import load_stages
 
     logs.configure("error")
-    stages = load_stages()
+    stages = load_stages(for_residents=True)
     results = asyncio.run(trials.check(stages, choose_judge(stages.judge)))
     rows = [
         (NAMES[r.stage], "ok" if r.ok else "FAILED", f"{r.seconds:.2f} s", r.detail)
         for r in results
     ]
+    if not stages.llm:
+        rows.insert(-1, (NAMES["llm"], "none", "", trials.NO_LLM))
     table(("Stage", "Result", "Time", "Detail"), rows)
     for result in results:
         for remark in result.remarks:

@@ -89,7 +89,7 @@ class Gateway:
     async def _warm_up(self) -> None:
         """Have a cold LLM read the start of its prompts before a resident is waiting for it."""
         stages, cue = self.services.stages, self._likely.prepare("Hello.")
-        if stages.cold and cue.messages:
+        if stages.llm and stages.cold and cue.messages:
             with suppress(StageError):
                 async for _ in stages.llm.stream(cue.messages, max_tokens=1):
                     pass

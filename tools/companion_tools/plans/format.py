@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
+from companion_tools.language.english import assent, lines
 from companion_tools.language.english.medicines import dose_in_message, named_in
 from companion_tools.language.english.words import listing
 from companion_tools.speech import dates
@@ -117,6 +118,19 @@ class Step(Typed):
         title = self.display.title or (self.record.topic.capitalize() if self.record else "")
         read_out = f"{title.rstrip('.:!')}: {listing(self.display.choices, 'or')}?"
         return self.fixed_question or (title if title.endswith("?") else read_out)
+
+    @property
+    def question_without_llm(self) -> str | None:
+        """Return what can be asked with no LLM. `instructions` are never read out."""
+        if self.record or self.fixed_question:
+            return self.question
+        if self.dose:
+            return f"Have you taken {self.dose}?"
+        title = self.display.title
+        if title.endswith("?") or (title and self.display.choices):
+            return self.question
+        is_deed = assent.asks_for_a_deed(self.success or "")
+        return lines.DONE_THAT if self.say and is_deed else self.say
 
     @property
     def only_asks(self) -> bool:
@@ -226,6 +240,21 @@ def as_followed(plan: Plan) -> Plan:
         steps.append(step)
     welfare = (any(step.record for step in steps) or None) if old else plan.welfare
     return plan.model_copy(update={"steps": tuple(steps), "welfare": welfare})
+
+
+def without_llm(plan: Plan) -> Plan:
+    """Return the plan with a fixed question in each step that can have one, and in one at least."""
+    steps = [
+        step
+        if step.record or step.fixed_question
+        else step.model_copy(update={"fallback": step.question_without_llm})
+        for step in plan.steps
+    ]
+    if not any(step.question_without_llm for step in steps):
+        success = "The resident has said how they feel."
+        asks = {"fallback": lines.HOW_ARE_YOU, "success": success, "display": Display()}
+        steps[0] = steps[0].model_copy(update=asks)
+    return plan.model_copy(update={"steps": tuple(steps)})
 
 
 def load_plan(path: Path) -> Plan:

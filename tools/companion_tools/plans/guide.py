@@ -15,7 +15,7 @@ from typing import Literal
 from companion_tools.language.english import acknowledging, answers, assent, choices, lines
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
-from companion_tools.plans.format import Display, Plan, Step, companion_name
+from companion_tools.plans.format import Display, Plan, Step, companion_name, without_llm
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
@@ -24,6 +24,9 @@ from companion_tools.speech.text import split_sentences
 
 JUDGE_TIMEOUT_S = 10.0
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
+
+# A small one speaks only where there are no fixed words.
+LlmKind = Literal["full", "small", "none"]
 
 # Where the guide is with its latest turn. In `settling` that has been heard, and counts, but
 # its verdict has yet to have its effect.
@@ -75,10 +78,11 @@ class Guide:
         listener: Listener | None = None,
         progress: Progress | None = None,
         on_settled: Callable[[Guidance], None] = lambda turn: None,
+        llm: LlmKind = "full",
     ) -> None:
-        self.plan = plan
+        self.plan, self._llm = without_llm(plan) if plan and llm == "none" else plan, llm
         self.listener = listener or Listener()
-        self.progress = machine.resumed(progress or Progress())
+        self.progress = self._speakable(machine.resumed(progress or Progress()))
         self._judge = judge
         self._on_settled = on_settled
         self._history: list[ChatMessage] = []
@@ -87,9 +91,9 @@ class Guide:
         self._turn: Guidance | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
         self.invited: set[str] = set()  # the steps whose doses are now only asked about
-        self.small_llm = False  # so it speaks only where there are no fixed words
         self._after_break = False  # and the question that was asked is back on the screen
-        if progress and progress.asked and self.step and self.step.display.title:
+        same_step = progress and progress.index == self.progress.index
+        if progress and progress.asked and same_step and self.step and self.step.display.title:
             self._after_break = True
             self.progress = machine.still_asked(progress)
             self._in_step = prompt.exchange("", self.step.fixed_question or self.step.display.title)
@@ -167,7 +171,7 @@ class Guide:
             if not (how := self._outcome(turn, progress)):
                 turn.follow_on = self._question_after(turn, self.step, said)
                 return turn.follow_on
-            progress = machine.advance(progress, how)
+            progress = self._speakable(machine.advance(progress, how))
         if machine.current_step(self.plan, progress):
             history = self._history + prompt.exchange(turn.heard, said)
             turn.follow_on = self._cue(progress, history, "")
@@ -244,6 +248,14 @@ class Guide:
     def _is_replying(self, turn: Guidance) -> bool:
         return self._phase == "replying" and turn is self._turn
 
+    def _speakable(self, progress: Progress) -> Progress:
+        """Return the progress past any steps that only an LLM could put, if there is none."""
+        for step in self.plan.steps[progress.index :] if self.plan and self._llm == "none" else ():
+            if step.question_without_llm:
+                break
+            progress = machine.advance(progress, "unfinished")
+        return progress
+
     def _read(self, heard: str, touched: bool) -> Guidance:
         progress, step = self._with_utterance(heard, touched), self.step
         deed, choice = self._deed(progress, heard, touched), None
@@ -299,17 +311,19 @@ class Guide:
             title = step.display.title or _question(step)
             return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
         is_message = step and (step.say or step.id in self.invited) and not progress.asked
-        if not (heard and step and (step.record or self.small_llm)) or is_message:
+        if not (heard and step and (step.record or self._llm != "full")) or is_message:
             return self._cue(progress, self._history, heard)
         if not (self._history or progress.answers):
             fixed = acknowledging.hello(self.listener.name)
         else:
             fixed = acknowledging.of_choice(choice) if choice else lines.THANK_YOU
-        if self.small_llm and (choice or not _is_question(heard)):
+        if self._llm != "full" and (choice or not _is_question(heard)):
             return Cue(step.id, text=fixed, responds=True)
+        if self._llm == "none":
+            return Cue(step.id, text=lines.CANNOT_ANSWER, responds=True)
         persona = prompt.persona(self.plan, self.listener)
         history = prompt.with_today(self.listener, self._history)
-        if self.small_llm:
+        if self._llm == "small":
             messages = prompt.chat(persona, history, heard)
         else:
             messages = prompt.directed(persona, history, heard, prompt.response(step))
@@ -330,12 +344,16 @@ class Guide:
     def _cue(self, progress: Progress, history: list[ChatMessage], heard: str) -> Cue:
         persona = prompt.persona(self.plan, self.listener)
         history = prompt.with_today(self.listener, history)
+        if not self.plan and self._llm == "none":
+            return Cue(None, text=acknowledging.of_small_talk(heard, self.listener.name))
         if not self.plan:
             return Cue(None, prompt.chat(persona, history, heard))
         if not (step := machine.current_step(self.plan, progress)):
             name, direction = self.plan.steps[-1].id, prompt.CLOSE
-            if self.small_llm and not _is_question(heard):
+            if self._llm != "full" and not _is_question(heard):
                 return Cue(name, text=lines.THANK_YOU)
+            if self._llm == "none":
+                return Cue(name, text=lines.CANNOT_ANSWER)
         elif step.id in self.invited and not progress.asked:
             return Cue(step.id, text=step.fallback or f"Have you taken {step.dose}?")
         elif step.say and not progress.asked:
@@ -344,8 +362,8 @@ class Guide:
             if step.record and not _is_question(text):
                 text = f"{text} {_question(step)}"
             return Cue(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
-        elif step.record or (self.small_llm and step.fixed_question):
-            if step.only_asks or step.say or progress.asked:
+        elif step.record or (self._llm != "full" and step.fixed_question):
+            if step.only_asks or step.say or progress.asked or self._llm == "none":
                 return Cue(step.id, text=_question(step))
             messages = prompt.directed(persona, history, heard, prompt.lead_in(step))
             asks, invites = _question(step), bool(step.dose)
@@ -365,7 +383,7 @@ class Guide:
     def _advance(self, turn: Guidance) -> None:
         turn.outcome = self._outcome(turn, self.progress)
         if turn.outcome:
-            self.progress = machine.advance(self.progress, turn.outcome)
+            self.progress = self._speakable(machine.advance(self.progress, turn.outcome))
             self._in_step = []
 
     async def _ask_judge(self, turn: Guidance, step: Step, conversation: list[ChatMessage]) -> None:

@@ -29,14 +29,16 @@ _LIVE_ASR = "gpt-live-transcribe"
 _REALTIME_MODEL = re.compile(r"gpt-(4o-(mini-)?)?(realtime|live)")
 
 
-def load_stages() -> Stages:
+def load_stages(for_residents: bool = False) -> Stages:
+    """Return the stages. Residents get no LLM unless the operator has named one."""
     for stage in _OLD_AND_NEW:  # a mistake is reported before any download, not after
         settings.url(stage), settings.extra(stage), settings.headers(stage)
     judge, takeover = load_judge(), settings.takeover()
     asr, whisper = load_asr(), functools.cache(load_whisper)
+    named = settings.url("LLM") or settings.text("LLM_MODEL")
     return Stages(
         asr,
-        load_llm(),
+        load_llm() if named or not for_residents else None,
         load_tts(),
         judge,
         cold=not settings.url("LLM"),

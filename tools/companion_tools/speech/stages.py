@@ -184,7 +184,7 @@ class RateLimit:
 @dataclass(frozen=True)
 class Stages:
     asr: Asr
-    llm: Llm
+    llm: Llm | None  # without one, the companion has only fixed words
     tts: Tts
     judge: Llm | None = None  # None where no endpoint is configured for it
     cold: bool = False  # the LLM takes seconds over a prompt whose start it has not read before

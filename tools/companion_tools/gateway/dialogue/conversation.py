@@ -20,7 +20,7 @@ from companion_tools.language.english.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
-from companion_tools.plans.guide import Cue, Guidance, Guide
+from companion_tools.plans.guide import Cue, Guidance, Guide, LlmKind
 from companion_tools.plans.prompt import Listener
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
@@ -48,7 +48,8 @@ class Conversation:
         self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
         self._room, self._judge = room, services.judge
         self._journal, self._limits = services.journal, services.limits
-        self._small_llm = services.stages.small_llm
+        stages = services.stages
+        self._llm: LlmKind = "none" if not stages.llm else "small" if stages.small_llm else "full"
         self._resident_id = room.home.resident_id
         self._began = reason, clock.now()
         self._ended: tuple[str, float] | None = None
@@ -207,8 +208,7 @@ class Conversation:
         home = self._room.home
         facts = day.facts(home, start.agenda, self._room.now())
         listener = Listener(home.spoken_name, home.notes or "", start.memories, facts)
-        new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled)
-        new.small_llm = self._small_llm
+        new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled, self._llm)
         new.invited |= start.invited
         for heard, said in start.exchanges:
             new.aside(heard, said)

@@ -90,6 +90,7 @@ class Reply:
         self._written.put_nowait(None)
 
     async def _ask_llm(self) -> None:
+        assert self._stages.llm, "without one, every cue has its text"
         started, said = time.monotonic(), False
         async with aclosing(ask_llm(self._stages.llm, self.cue.messages)) as texts:
             async for text in texts:

@@ -28,6 +28,11 @@ _LEAST_LIKENESS = 0.6
 _NO_WORDS = "it heard no words in a spoken sentence; check its model"
 _NO_SPEECH = "no words could be heard in its sound; check its model and voice"
 
+NO_LLM = (
+    "residents get fixed questions and requests, but no chat;"
+    " to add that, set COMPANION_LLM_URL or COMPANION_LLM_MODEL"
+)
+
 _GREETING: list[ChatMessage] = [{"role": "user", "content": "Say good morning in one sentence."}]
 _STEP = Step(id="sleep", instructions="Ask how they slept.", success="They said how they slept.")
 _ANSWERED: list[ChatMessage] = [
@@ -55,7 +60,7 @@ async def recheck(stages: Stages, judge: Judge, only: Collection[str]) -> list[R
     results = await check_speech(
         stages.tts if "tts" in only else None, stages.asr if "asr" in only else None
     )
-    if "llm" in only:
+    if stages.llm and "llm" in only:
         results.append(await _timed("llm", _ask(stages.llm)))
     if "judge" in only:
         results.append(await _timed("judge", _decide(judge)))

@@ -21,8 +21,8 @@ def guarded(stages: Stages, health: Health, limits: Limits) -> Stages:
         asr = AsrWithSpare(asr, stages.spare_asr, takeover("asr", limits.spare_after_s))
     if stages.spare_tts:
         tts = TtsWithSpare(tts, stages.spare_tts, takeover("tts", limits.spare_voice_after_s))
-    llm, small = WatchedLlm(stages.llm, health), isinstance(stages.llm, Small)
-    return replace(stages, asr=asr, llm=llm, tts=tts, small_llm=small)
+    llm = WatchedLlm(stages.llm, health) if stages.llm else None
+    return replace(stages, asr=asr, llm=llm, tts=tts, small_llm=isinstance(stages.llm, Small))
 
 
 def _report(health: Health, stage: str, mishap: Mishap, error: BaseException) -> None:

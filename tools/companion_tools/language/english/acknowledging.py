@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 
-from companion_tools.language.english import grades
-from companion_tools.language.english.words import listing
+from companion_tools.language.english import assent, grades, intents, lines
+from companion_tools.language.english.words import listing, plain
 
 
 def hello(name: str) -> str:
     return f"Hello, {name}." if name else "Hello."
+
+
+def of_small_talk(heard: str, name: str) -> str:
+    """Return what is said outside a plan, where there is no LLM."""
+    words = plain(heard)
+    if "thank" in words and assent.is_noted(heard):
+        return lines.WELCOME
+    greets = not heard or intents.GREETS.match(words)
+    return f"{hello(name)} {lines.NO_CHAT}" if greets else lines.NO_CHAT
 
 
 def of_choice(choice: str) -> str:

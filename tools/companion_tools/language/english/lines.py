@@ -15,6 +15,11 @@ DOSE = "I cannot give advice about medicines or doses. Please ask your carer or 
 CALLED = "Yes? I am listening."
 THANK_YOU = "Thank you."
 TO_BE_SURE = "I want to be sure. Please say yes or no."
+WELCOME = "You are welcome."
+# For a gateway with no LLM
+NO_CHAT = "I am sorry, I cannot chat. You can ask me for the time, for a reminder, or for help."
+CANNOT_ANSWER = "I am sorry, I cannot answer that."
+HOW_ARE_YOU = "How are you today?"
 DONE_THAT = "Have you done that?"
 FORGOTTEN = "All right. I will not remember that."
 NOTHING_TO_REPEAT = "I had not said anything yet. I am listening."
