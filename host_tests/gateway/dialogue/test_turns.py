@@ -82,6 +82,20 @@ async def test_history_holds_only_what_was_heard(rig, ending):
         assert {"role": "assistant", "content": "Roses like sun. Tulips like"} in rig.llm.calls[-1]
 
 
+@pytest.mark.parametrize("ending", ["link loss", "nothing yet", "tap"])
+async def test_words_that_the_unit_may_have_played_are_kept_as_unconfirmed(rig, ending):
+    unit = await rig.tap()
+    await rig.say(unit, "What should I plant?", FOUR, play=False)
+    await unit.send("played" if ending == "tap" else "progress", turn=unit.turn, samples=100)
+    await unit.sync()
+    if ending == "link loss":
+        unit.socket.transport.abort()
+        await until(lambda: rig.rows(TurnRow)[0].outcome == "cut_off")
+    [turn] = rig.rows(TurnRow)
+    assert turn.said == ""
+    assert turn.understanding.get("unconfirmed") == (None if ending == "tap" else FOUR)
+
+
 async def test_a_reply_that_is_playing_when_the_gateway_stops_is_recorded(rig):
     unit = await rig.tap()
     answer = await rig.say(unit, "What should I plant?", FOUR, play=False)

@@ -28,14 +28,15 @@ async def test_a_transcript_is_understood_once_and_stored_so(rig, monkeypatch):
     await unit.send("commit", turn=unit.turn)
     await unit.answer()
     await reopen(unit)
-    await rig.say(unit, "Forget that.")
+    await rig.say(unit, "Mute.")
+    await unit.sync()
 
     calm = {"concern": "none", "trouble": None, "suicidal": False}
     assert [turn.understanding for turn in rig.rows(TurnRow, TurnRow.at)] == [
         {"intent": None, "wait_ms": ANY, "memories": ["I love roses, thank you."]} | calm,
-        {"intent": "forget", "wait_ms": 2000, "memories": []} | calm,
+        {"intent": "mute", "wait_ms": 2000, "memories": []} | calm,
     ]
-    assert parsed == ["I love roses, thank you.", "Forget that."]
+    assert parsed == ["I love roses, thank you.", "Mute."]
 
 
 async def test_a_touched_choice_is_never_taken_for_a_command(rig):

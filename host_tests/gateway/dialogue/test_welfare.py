@@ -121,6 +121,72 @@ async def test_an_answer_counts_although_something_else_follows_it(rig, unit, wo
     assert await recorded(rig, unit) == [("sleep", "answered Badly", words)]
 
 
+TELEVISION = [
+    "And now the weather. Rain will spread from the west this afternoon.",
+    "It has been a good day for the markets, with shares up two percent.",
+    "Yes, minister, but the figures tell a different story.",
+    "The chancellor said that the economy was doing badly.",
+    "No, you can't marry him, he's your brother!",
+    "And it's a goal! What a wonderful finish from the young striker.",
+]
+
+
+@pytest.mark.parametrize("plan", [MORNING, TABLETS], ids=["morning", "tablets"])
+async def test_a_television_does_not_answer_a_check_in_then_or_later(rig, unit, plan):
+    await begin(rig, unit, plan)
+    rig.verdict(True)  # a judge that anything satisfies
+    for words in TELEVISION if plan == MORNING else TELEVISION[:4]:
+        await rig.say(unit, words)
+    await unit.send("close", reason="no_speech")
+    assert await outcomes(rig, unit) == ["unanswered"] and "silence" in rig.events()
+
+    await unit.send("open", reason="voice")
+    await rig.say(unit, TELEVISION[0])
+    assert await outcomes(rig, unit) == ["unanswered"]
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [
+        (["Like a log."], "answered"),
+        (["Same as ever.", "Badly."], "answered"),
+        (["Same as ever.", "Who can say.", "Quite well."], "answered"),
+        (["Badly, what time is it?"], "answered"),
+        (["Help, I have fallen."], "answered"),
+        (["My husband is not breathing.", "No."], "answered"),
+        (["My husband is not breathing.", *TELEVISION[:2]], "unanswered"),
+        (["What time is it?"], "unanswered"),
+        (["Not now."], "declined"),
+    ],
+)
+async def test_only_an_answer_to_a_question_answers_a_check_in(rig, unit, words, outcome):
+    await begin(rig, unit, MORNING)
+    rig.verdict(True)
+    for each in words:
+        await rig.say(unit, each)
+    await unit.send("close", reason="no_speech")
+    assert await outcomes(rig, unit) == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("words", "done", "outcome"),
+    [
+        ("In a village on the coast.", True, "answered"),
+        (TELEVISION[0], False, "unanswered"),
+        ("Leeds.", None, "answered"),
+        (TELEVISION[0], None, "unanswered"),
+    ],
+)
+async def test_an_open_question_is_answered_if_the_judge_or_failing_that_its_form_says_so(
+    rig, unit, words, done, outcome
+):
+    await begin(rig, unit, shipped_plans()["reminiscing"].read_text())
+    rig.verdict(done)
+    await rig.say(unit, words, "That is very interesting to hear, and thank you for it.")
+    await unit.send("close", reason="no_speech")
+    assert await outcomes(rig, unit) == [outcome]
+
+
 async def test_a_message_that_asks_nothing_is_delivered(rig, unit):
     await begin(rig, unit, "name: morning\nsteps: [{id: taxi, say: Your taxi comes at ten.}]")
     await unit.send("close", reason="goodbye")

@@ -17,7 +17,6 @@ from companion_tools.store.columns import insert_once
 from companion_tools.store.journal import Operation
 from companion_tools.store.models import (
     Attempt,
-    ConversationRow,
     Item,
     Memory,
     Message,
@@ -65,8 +64,13 @@ def conversation(
 
 
 def turn(db: Session, conversation_id: str, turn_id: str, at: float, **fields: Any) -> None:
-    """A turn that was heard again, perhaps at another gateway, keeps its later record."""
-    if (db.scalar(select(TurnRow.at).filter_by(id=turn_id)) or instant(at)) <= instant(at):
+    """A turn that was heard again, perhaps at another gateway, keeps its later record.
+
+    One that was erased stays so.
+    """
+    row = db.execute(select(TurnRow.at, TurnRow.outcome).filter_by(id=turn_id)).first()
+    erased = row and row.outcome == conversations.FORGOTTEN
+    if not row or row.at < instant(at) or (row.at == instant(at) and not erased):
         conversations.save_turn(db, conversation_id, turn_id, at=instant(at), **fields)
 
 
@@ -78,21 +82,24 @@ def memory(db: Session, resident_id: int, conversation_id: str, text: str) -> No
     memories.add(db, resident_id, text, conversation_id)
 
 
+def memory_erased(db: Session, resident_id: int, digest: str) -> None:
+    hers = (one for one in memories.listed(db, resident_id) if one.conversation_id)
+    memories.erase(db, resident_id, {one.id for one in hers if memories.digest(one.text) == digest})
+
+
 def forget(db: Session, resident_id: int, at: float) -> None:
-    """Erase what was kept of the conversation in which the resident last told us something."""
-    query = (
-        select(TurnRow.conversation_id, TurnRow.understanding)
-        .join(ConversationRow)
-        .where(ConversationRow.resident_id == resident_id)
-        .where(TurnRow.at < instant(at), TurnRow.heard != "")
-        .order_by(TurnRow.at.desc())
-        .limit(50)
-    )
-    turns = db.execute(query).all()
-    told = (key for key, meant in turns if not meant or meant["intent"] in (None, "help", "dose"))
-    last = next(told, "")
-    kept = db.scalars(select(Memory.id).where(Memory.conversation_id == last))
-    memories.erase(db, resident_id, set(kept))
+    """Erase the memories from the resident's last talk."""
+    talk = conversations.stored_last_talk(db, instant(at), resident_id=resident_id)
+    from_it = Memory.conversation_id.in_({one["conversation_id"] for one in talk})
+    memories.erase(db, resident_id, set(db.scalars(select(Memory.id).where(from_it))))
+
+
+def erase_turns(db: Session, resident_id: int | None, unit_id: str, at: float) -> None:
+    """Erase the words of the resident's last talk, or of the unit's if it has no resident."""
+    unit = {} if resident_id else {"unit_id": unit_id}
+    for one in conversations.stored_last_talk(db, instant(at), resident_id=resident_id, **unit):
+        row = db.execute(select(TurnRow.__table__).filter_by(id=one["id"])).mappings().one()
+        db.execute(update(TurnRow).filter_by(id=one["id"]).values(conversations.erasure(row)))
 
 
 def call_event(db: Session, at: float, happened_at: float, **fields: Any) -> None:
@@ -176,7 +183,8 @@ def reminder_cancelled(db: Session, series: str) -> None:
 
 
 _WRITTEN: list[Operation] = [
-    *(presence, conversation, turn, settings, memory, forget, dose_taken),
+    *(presence, conversation, turn, settings, dose_taken),
+    *(memory, memory_erased, forget, erase_turns),
     *(call_event, message, attempt, attempt_ended, message_done, lease_ended),
     *(tried, acknowledged, late_answer, answer, reminder, reminder_cancelled),
     *(reminder_changed, snoozed),

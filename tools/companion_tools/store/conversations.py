@@ -1,5 +1,6 @@
 """Conversations and their turns. The gateway picks the ids, so any write is safe to repeat."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,15 @@ from sqlalchemy.orm import Session
 from companion_tools.store import clock, units
 from companion_tools.store.columns import insert_once, upsert, utc_now
 from companion_tools.store.models import ConversationRow, TurnRow
+
+FORGOTTEN = "forgotten"  # the outcome of a turn whose words were erased at "Forget that"
+# These intents tell nothing, so "that" is what came before them.
+_COMMANDS = (
+    *("again", "louder", "quieter", "volume", "slower", "faster", "speed"),
+    *("mute", "forget", "goodbye", "name"),
+)
+
+Fields = Mapping[Any, Any]  # of a turn, whether it is stored or waits in the journal
 
 
 def begin(
@@ -84,3 +94,35 @@ def of_resident(db: Session, resident_id: int, limit: int) -> list[ConversationR
     """Newest first."""
     query = select(ConversationRow).where(ConversationRow.resident_id == resident_id)
     return list(db.scalars(query.order_by(ConversationRow.began_at.desc()).limit(limit)))
+
+
+def last_talk(turns: Sequence[Fields]) -> Sequence[Fields]:
+    """Return the turns from the start of the conversation in which something was last told.
+
+    They are oldest first. An erased turn still counts, so that erasing again goes no further back.
+    """
+    for turn in reversed(turns):
+        intent = (turn.get("understanding") or {}).get("intent")
+        if (turn["heard"] or turn["outcome"] == FORGOTTEN) and intent not in _COMMANDS:
+            return turns[[one["conversation_id"] for one in turns].index(turn["conversation_id"]) :]
+    return turns
+
+
+def stored_last_talk(db: Session, before: datetime, **whose: object) -> Sequence[Fields]:
+    """Return `last_talk` of the conversations that match `whose`, with only what it reads."""
+    columns = TurnRow.conversation_id, TurnRow.heard, TurnRow.understanding, TurnRow.outcome
+    theirs = TurnRow.conversation_id.in_(select(ConversationRow.id).filter_by(**whose))
+    query = select(TurnRow.id, *columns).where(theirs, TurnRow.at < before)
+    return last_talk(db.execute(query.order_by(TurnRow.at, TurnRow.number)).mappings().all())
+
+
+def erasure(turn: Fields) -> dict[str, Any]:
+    """Return the changes that erase a turn's words. Any prompt may quote an earlier turn."""
+    meant = turn.get("understanding") or {}
+    is_concern = meant.get("concern", "none") != "none" or meant.get("about_trouble")
+    # Such as a reminder, which no voice began and no LLM worded.
+    is_announcement = not (turn["heard"] or turn["prompt"] or "asr" in turn["timings"])
+    if is_concern or is_announcement:
+        return {"prompt": []}
+    intent = {"intent": meant.get("intent")}
+    return {"heard": "", "said": "", "prompt": [], "understanding": intent, "outcome": FORGOTTEN}

@@ -67,6 +67,11 @@ class Journal:
         metrics.UNSAVED.set(len(self._waiting))
         self._added.set()
 
+    def waiting(self, operation: Operation) -> dict[str, dict[str, Any]]:
+        """Return the fields of this operation's waiting writes, by key, oldest first."""
+        entries = self._waiting.items()
+        return {key: one.fields for key, one in entries if one.operation == operation.__name__}
+
     async def settled(self) -> bool:
         """Wait until all that was written so far is in the database. False if that is failing."""
         last = f"{self._serial:020}"

@@ -1,5 +1,6 @@
 """The short facts about a resident that the companion keeps between conversations."""
 
+import hashlib
 from collections.abc import Collection
 
 from sqlalchemy import delete, select
@@ -23,6 +24,8 @@ def add(
     known = listed(db, resident_id)
     for memory in known:
         if memory.text.casefold() == text.casefold():
+            if memory.conversation_id and conversation_id:  # "Forget that" looks for it there
+                memory.conversation_id = conversation_id
             return memory
     if len(known) >= MAX_MEMORIES:
         oldest = next((memory for memory in known if memory.conversation_id), None)
@@ -35,6 +38,11 @@ def add(
     db.add(memory)
     db.flush()
     return memory
+
+
+def digest(text: str) -> str:
+    """Return a name for a memory that does not hold its words."""
+    return hashlib.sha256(" ".join(text.casefold().split()).encode()).hexdigest()
 
 
 def listed(db: Session, resident_id: int) -> list[Memory]:

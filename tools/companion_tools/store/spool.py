@@ -58,7 +58,7 @@ def save(folder: Path, entries: Iterable[Entry]) -> None:
 
 
 def remove(folder: Path, names: Iterable[str]) -> None:
-    for name in names:
+    for name in sorted(names):  # so that no write is ever replayed without those that followed it
         (folder / f"{name}.json").unlink(missing_ok=True)
 
 

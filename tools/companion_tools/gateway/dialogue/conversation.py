@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue import day, delivery
+from companion_tools.gateway.dialogue import day, delivery, forgetting
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.playback import Part, Playback
@@ -55,6 +55,7 @@ class Conversation:
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
+        self._forgot_at = 0.0
         self._last_kind = ""  # of the exchange whose words "Pardon?" would repeat
         self._weighty = False  # the question that the resident is answering
         self._unsettled: list[Exchange] = []
@@ -103,8 +104,8 @@ class Conversation:
         self.guide.listener = replace(self.guide.listener, memories=())
         self._room.last_said = ""
         self._room.start = replace(self._room.start, exchanges=(), memories=())
-        if self._resident_id:
-            self._journal.write(records.forget, resident_id=self._resident_id, at=at)
+        self._forgot_at = at
+        forgetting.forget(self._journal, self._room.home, at)
 
     def warning(self) -> str | None:
         """Once in a conversation, the news that the database is failing."""
@@ -158,8 +159,15 @@ class Conversation:
 
     def save(self, exchange: Exchange) -> None:
         self._save_place(set() if exchange.ending else set(self._doses(exchange).values()))
+        self.save_turn(exchange)
+
+    def save_turn(self, exchange: Exchange) -> None:
+        if not self._stored:
+            return  # it must follow its conversation, and `save` will write both
         fields = exchange.fields()
         self._journal.write(records.turn, exchange.id, conversation_id=self.id, **fields)
+        if exchange.at < self._forgot_at:  # its transcript came only after "Forget that"
+            forgetting.forget(self._journal, self._room.home, self._forgot_at)
 
     @property
     def step(self) -> str | None:
@@ -245,8 +253,8 @@ class Conversation:
     def _on_settled(self, turn: Guidance) -> None:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
         self._unsettled.remove(exchange)
-        if turn.outcome and self.guide.plan:
-            self.tally.leave(self.guide.plan.steps[turn.progress.index])
+        if self.guide.plan:
+            self.tally.settled(self.guide.plan, turn)
         self._room.show(self.display)
         self.save(exchange)
 

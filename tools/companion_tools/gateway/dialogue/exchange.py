@@ -22,6 +22,8 @@ class Exchange:
     kind: str = "reply"  # or an intent, "request", "help" or "rest"
     heard: Understanding = field(default_factory=Understanding)
     said: str = ""
+    unconfirmed: str = ""  # what the unit was sent after `said`, and may have played
+    about_trouble: bool = False  # though `heard` has no concern of its own
     guided: Guidance | None = None  # None for a fixed answer
     answer: Answer | None = None  # to a request
     resumes: "Exchange | None" = None  # whose reply a cough cut short
@@ -49,6 +51,8 @@ class Exchange:
             spans["judge"] = start, start + guided.judge_ms / 1000
         understanding = asdict(self.heard)
         del understanding["quote"]
+        notes = {"unconfirmed": self.unconfirmed, "about_trouble": self.about_trouble}
+        understanding |= {name: value for name, value in notes.items() if value}
         return {
             "turn_id": self.id,
             "at": self.at,

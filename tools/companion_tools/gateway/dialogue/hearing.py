@@ -8,6 +8,7 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.opinion import second_opinion
 from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import StageFailedError, report_failure
@@ -134,9 +135,9 @@ class Hearing:
         self._suspected = True
         self._errands.spawn(self._listen(codes, len(codes)))
 
-    def seek_opinion(self, heard: Understanding) -> None:
-        if self._stages.opinion and not (heard.intent or heard.wordless):
-            spawn(self._ask_opinion(self._stages.opinion, heard))
+    def seek_opinion(self, exchange: Exchange) -> None:
+        if self._stages.opinion and not (exchange.heard.intent or exchange.heard.wordless):
+            spawn(self._ask_opinion(self._stages.opinion, exchange))
 
     async def _listen(self, codes: bytes, end: int) -> None:
         heard = await self._hear_apart(codes) or Understanding()
@@ -162,10 +163,13 @@ class Hearing:
             report_failure("asr", error)
             return None
 
-    async def _ask_opinion(self, llm: Llm, heard: Understanding) -> None:
+    async def _ask_opinion(self, llm: Llm, exchange: Exchange) -> None:
         try:
-            opinion = await second_opinion(llm, heard)
+            opinion = await second_opinion(llm, exchange.heard)
         except Exception as error:
             log.warning("opinion_failed", cause=cause(error))
         else:
             self._conversation.safety.check(opinion, self._key)
+            if opinion.concern != "none":
+                exchange.about_trouble = True
+                self._conversation.save_turn(exchange)

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, get_args
 
 from companion.protocol import RATE
 from companion_tools.gateway.dialogue.room import Sender
@@ -122,15 +123,23 @@ class Playback:
 
     def heard(self, *parts: Part) -> str:
         """The words that were played. In a cut sentence, they are taken to be evenly spread."""
+        return " ".join(self._words(self.played, parts))
+
+    def unconfirmed(self) -> str:
+        """Return the words that were sent, beyond those that the unit has said it played."""
+        parts = get_args(Part)
+        return " ".join(self._words(self.sent, parts)[len(self._words(self.played, parts)) :])
+
+    def _words(self, samples: int, parts: Sequence[Part]) -> list[str]:
         words: list[str] = []
         for placed, following in zip_longest(self._sentences, self._sentences[1:]):
-            if placed.part in parts and self.played > placed.start:
+            if placed.part in parts and samples > placed.start:
                 # One that broke off is followed sooner than its length says.
-                end = min(self.played, following.start) if following else self.played
+                end = min(samples, following.start) if following else samples
                 text = placed.sentence.text
                 share = len(text) * (end - placed.start) // placed.sentence.samples
                 words += (text + " ")[: share + 1].rpartition(" ")[0].split()
-        return " ".join(words)
+        return words
 
 
 def for_screen(text: str) -> str:

@@ -88,7 +88,7 @@ class Router:
             exchange.kind, exchange.answer = cut.kind, cut.answer
             return self._cue(cut.unplayed, cut.goodbye)
         if heard.text:
-            conversation.tally.replied()
+            conversation.tally.heard(heard.text)
         if conversation.at_limit and not heard.intent:
             exchange.kind = "rest"
             conversation.back_off()
@@ -117,7 +117,15 @@ class Router:
     async def _announce(self, exchange: Exchange) -> Cue:
         conversation, limits = self._conversation, self._services.limits
         exchange.kind = "help"
-        conversation.tally.replied()
+        if words := exchange.heard.text:
+            conversation.tally.heard(words)
+        # A call, or a yes or no to a question about trouble, shows that somebody is there.
+        if (
+            self._safety.holding
+            or assent.is_go_ahead(words)
+            or replies.only_refuses(words, self._names)
+        ):
+            conversation.tally.answered()
         conversation.save(exchange)
         left_s = exchange.committed + limits.first_sentence_s - time.monotonic()
         return await self._safety.speak(conversation.step, min(limits.help_s, left_s))

@@ -6,15 +6,17 @@ from typing import NamedTuple
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.language.english import assent
+from companion_tools.language.english import answers, assent, choices, intents
+from companion_tools.plans import machine
 from companion_tools.plans.format import UNCLEAR, Plan, Step
-from companion_tools.plans.guide import Guide, chosen
+from companion_tools.plans.guide import Guidance, Guide, chosen
 from companion_tools.store import clock
 from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
 from companion_tools.store.units import REHEARSAL
 
 _BY_A_TOUCH = ("dismiss", "muted")
+_FEW_WORDS = 5
 
 
 class Noted(NamedTuple):
@@ -31,16 +33,21 @@ class Tally:
         self._id, self._offer, self._home, self._journal = conversation_id, offer, home, journal
         self._scheduled = offer is not None
         self.invited: set[str] = set()  # the steps whose doses she may have heard
-        self._spoken = self._failed = self._replied = False
+        self._spoken = self._failed = self._answered = False
+        self._heard = False  # any words, which may be a television's
+        self._declined = False  # in words, such as "Not now"
+        self._gave_up = False  # on a step, for want of an answer
         self._diverted = False  # from the plan, so what they say next is about something else
         self._last_turn_id = ""
         self._noted: dict[str, Noted] = {}
 
-    def replied(self) -> None:
-        """Any reply answers a check-in or a carer's question. The rest need an OK."""
+    def heard(self, words: str) -> None:
+        self._heard, self._declined = True, intents.recognise(words) == "goodbye"
+
+    def answered(self) -> None:
+        """End the try of a check-in or a carer's question. The rest need an OK."""
         if self._offer and self._offer.entry.asks != "ok":
             self._end_try("answered")
-            self._replied = True
 
     def said(self, heard: bool, failed: bool) -> None:
         """Note a reminder or a message, which was `heard` unless its link or a stage failed."""
@@ -53,6 +60,8 @@ class Tally:
         """Record the answer to a carer's question. Staff are told if it stands at the end."""
         noted = self._noted[step.id] = Noted(step, choice, turn_id, clock.now())
         self._write(noted, tell=False)
+        if choice != UNCLEAR:
+            self.answered()
 
     def turn(self, exchange: Exchange, guide: Guide, reached: bool) -> None:
         """Before the guide moves on. A reply that has `reached` them will not be taken back."""
@@ -63,31 +72,38 @@ class Tally:
             return
         self._last_turn_id = exchange.id
         if guided and guided.progress.answers:
-            self._answer_late(guide.plan)
+            if self._is_an_answer(step, guided):
+                self._plan_answered(guide.plan.name)
             self._note(step, exchange, guided.choice or UNCLEAR, reached)
         elif not guided and guide.progress.asked and not self._diverted:
             # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
             words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
             if choice := chosen(step, words):
+                self._plan_answered(guide.plan.name)
                 self._note(step, exchange, choice, reached)
         self._diverted = not guided
 
-    def leave(self, step: Step) -> None:
-        """Tell staff of the answer that stands, now that its step is over."""
-        if noted := self._noted.pop(step.id, None):
+    def settled(self, plan: Plan, turn: Guidance) -> None:
+        """Take a turn's verdict. If its step is over, tell staff of the answer that stands."""
+        if not (step := machine.current_step(plan, turn.progress)):
+            return
+        if self._is_an_answer(step, turn):
+            self._plan_answered(plan.name)
+        self._gave_up |= turn.outcome == "unfinished"
+        if turn.outcome and (noted := self._noted.pop(step.id, None)):
             self._write(noted, tell=True)
 
     def close(self, reason: str, guide: Guide, asked: Step | None) -> None:
         """`asked` is the question of a carer's reminder, if the conversation was for one."""
         step, touched = asked or guide.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
-        if self._scheduled and (self._replied or touched) and step and _is_deed(step):
+        if self._scheduled and (self._heard or touched) and step and _is_deed(step):
             self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, clock.now()))
         for noted in self._noted.values():
             self._write(noted, tell=True)
         if guide.plan and guide.plan.asks_nothing and guide.finished:
             self._end_try("delivered")
-        elif touched and self._offer and self._offer.entry.asks != "ok":
+        elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
             self._end_try("declined")
         elif self._spoken:
             self._end_try("unanswered")
@@ -99,13 +115,31 @@ class Tally:
             self._offer.record(outcome, self._id, bool(self.invited))
         self._offer = None
 
-    def _answer_late(self, plan: Plan) -> None:
-        """They may have come to the unit after a check-in gave up."""
+    def _is_an_answer(self, step: Step, turn: Guidance) -> bool:
+        """Return whether the words answer the step's question, as a television's do not."""
+        if not (turn.heard and machine.may_have_answered(step, turn.progress)):
+            return False
+        if choices.exactly(turn.heard, step.display.choices):
+            return True
+        # Given enough questions, some sentence of a programme will seem to fit one.
+        if self._gave_up and len(turn.heard.split()) > _FEW_WORDS:
+            return False
+        if turn.deed:
+            return turn.deed != "unsure" or assent.is_a_reply(turn.heard)
+        if step.record:
+            return bool(turn.choice) and turn.verdict != "not_done"
+        if turn.verdict in ("late", "failed", "unreadable"):
+            return bool(answers.by_form(step.success or "", step.display.choices, "", turn.heard))
+        return turn.verdict == "done"
+
+    def _plan_answered(self, plan: str) -> None:
+        """Note an answer to a plan. They may have come to the unit after its check-in gave up."""
         rehearsed = self._home.unit_id.startswith(REHEARSAL)  # which says nothing of how they are
-        if self._home.resident_id and not self._replied and not rehearsed:
+        if self._home.resident_id and not (self._scheduled or self._answered or rehearsed):
             whose = {"resident_id": self._home.resident_id, "conversation_id": self._id}
-            self._journal.write(records.late_answer, plan=plan.name, at=clock.now(), **whose)
-        self._replied = True
+            self._journal.write(records.late_answer, plan=plan, at=clock.now(), **whose)
+        self._answered = True
+        self.answered()
 
     def _note(self, step: Step, exchange: Exchange, choice: str, sure: bool) -> None:
         earlier = self._noted.get(step.id)

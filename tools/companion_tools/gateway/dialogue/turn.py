@@ -12,6 +12,7 @@ from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.hearing import Hearing
 from companion_tools.gateway.dialogue.playback import Playback, for_screen
+from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import Reply, StageFailedError
 from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.router import Router
@@ -176,6 +177,7 @@ class Turn:
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
         woken_by = self._call.phrases if self._call and not self._hearing.cried else []
         names = " ".join([self._conversation.companion, *woken_by])
+        exchange.about_trouble = isinstance(self._conversation.slot.question, HelpQuestion)
         self._router.hear(exchange.heard, self._id, names)
         if safety.owes:
             exchange.kind = "help"
@@ -187,7 +189,7 @@ class Turn:
             self._fire("no_reply")
             return
         elif not safety.holding:
-            self._hearing.seek_opinion(exchange.heard)
+            self._hearing.seek_opinion(exchange)
         if self.phase == "given_up":
             self._fire("no_reply")
             if not self._joined:
@@ -223,6 +225,10 @@ class Turn:
             else self._conversation.warning()
         )
         await self._speaking(exchange).reply(drafted, warning)
+        if not self.over:  # in case the link or this gateway is lost before the unit reports
+            exchange.said = self.playback.heard("reply", "follow_on", "aside")
+            exchange.unconfirmed = self.playback.unconfirmed()
+            self._conversation.save_turn(exchange)
 
     def _speaking(self, exchange: Exchange) -> Speaking:
         return Speaking(
@@ -239,6 +245,7 @@ class Turn:
         resumable = self.by_voice and exchange.unplayed and exchange.kind != "help"
         self._conversation.cut_short = exchange if resumable else None
         exchange.said = playback.heard("reply", "follow_on", "aside")
+        exchange.unconfirmed = playback.unconfirmed() if exchange.ending == "cut_off" else ""
         if playback.began_at:
             exchange.spans["first_audio"] = exchange.committed, playback.began_at
         if exchange.kind == "help" and exchange.ending != "interrupted" and not playback.played:

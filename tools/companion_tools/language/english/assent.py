@@ -66,6 +66,13 @@ def is_noted(answer: str) -> bool:
     return thanks or _is_made_of(f"{_GO_AHEAD}|{_NOTED}|(?:it|that)|for reminding me", answer)
 
 
+def is_a_reply(answer: str) -> bool:
+    """Return whether it is meant for the question, even if unclear, as "I've lost them" is."""
+    words = _bare(answer)
+    opens_so = re.match(rf"(?:{_YES}|i|ive|im|ill|they|theyre)\b", words)
+    return is_noted(answer) or bool(opens_so and len(words.split()) <= 6)
+
+
 def is_called_off(answer: str) -> bool:
     return _is_made_of(f"{_CALLED_OFF}|dont bother|it doesnt matter|leave it|not|please", answer)
 

@@ -21,7 +21,10 @@ NO_CHAT = "I am sorry, I cannot chat. You can ask me for the time, for a reminde
 CANNOT_ANSWER = "I am sorry, I cannot answer that."
 HOW_ARE_YOU = "How are you today?"
 DONE_THAT = "Have you done that?"
-FORGOTTEN = "All right. I will not remember that."
+FORGOTTEN = (
+    "All right. I will erase our last talk. "
+    "I still keep any concerns, check-in answers, reminders, doses and sent messages."
+)
 NOTHING_TO_REPEAT = "I had not said anything yet. I am listening."
 HOW_TO_MUTE = "My microphone is still on. To turn it off, touch Mute on my screen."
 
