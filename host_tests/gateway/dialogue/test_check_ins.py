@@ -79,3 +79,40 @@ async def test_two_gateways_share_a_unit_its_plan_and_its_check_in(rig, postgres
     assert [turn["step"] for turn in second.turns()] == ["sleep", "sleep", "tablets", "tablets"]
     offers = [m for m in left_behind.received + unit.received if m["type"] == "check_in"]
     assert (len(offers), outcomes(rig)) == (1, ["answered"])
+
+
+MESSAGES = """
+name: morning
+steps:
+  - {id: taxi, say: Your taxi comes at ten.}
+  - {id: nurse, say: The nurse comes at two.}
+  - {id: bingo, say: Bingo is at six.}
+"""
+TOLD = "Your taxi comes at ten. The nurse comes at two. Bingo is at six."
+ASKS = '  - {id: day, instructions: Ask., fallback: "Any plans?", success: They said what.}'
+
+
+async def test_messages_that_follow_each_other_are_all_spoken(rig):
+    unit = await rig.connect()
+    rig.make_due(MESSAGES)
+    assert (await unit.wake()).said == f"{TOLD} Goodbye for now, Ada."
+    await unit.send("close", reason="goodbye")
+    await until(lambda: outcomes(rig) == ["delivered"])
+
+
+@pytest.mark.parametrize("failing", [False, True])
+async def test_the_question_after_messages_is_asked_at_once_and_can_be_answered(rig, failing):
+    unit = await rig.connect()
+    rig.llm.script, rig.llm.failing = ["Any plans?"], failing
+    rig.verdict(True)
+    rig.make_due(MESSAGES + ASKS)
+    assert (await unit.wake()).said == f"{TOLD} Any plans?"
+    assert (await rig.say(unit, "Some gardening.", "Good.")).last["goodbye"]
+
+
+async def test_after_an_interruption_only_the_messages_that_were_not_heard_are_repeated(rig):
+    rig.start(MESSAGES + ASKS)
+    unit = await rig.tap()
+    answer = await rig.say(unit, "Hello.", "Any plans?", play=False)
+    await unit.send("played", turn=unit.turn, samples=answer.captions[2]["start"] + 10)
+    assert (await rig.say(unit, "Go on.")).said == "Bingo is at six. Any plans?"

@@ -9,7 +9,7 @@ Nothing changes until `finish`, so drafts and cancelled turns leave no mark.
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from companion_tools.language.english import acknowledging, answers, assent, choices, lines
@@ -51,6 +51,7 @@ class Cue:
     confirms: str = ""  # the title of the question, if it asks for a plain yes or no
     responds: bool = False  # and asks nothing, so any question comes as a follow-on
     then: str = ""  # said word for word after the LLM, which may ask nothing
+    first: tuple[str, ...] = ()  # said before all else: the messages of the steps that lead to it
 
 
 @dataclass
@@ -172,12 +173,19 @@ class Guide:
                 turn.follow_on = self._question_after(turn, self.step, said)
                 return turn.follow_on
             progress = self._speakable(machine.advance(progress, how))
-        if machine.current_step(self.plan, progress):
-            history = self._history + prompt.exchange(turn.heard, said)
-            turn.follow_on = self._cue(progress, history, "")
+        # A message that wants no answer leads straight on. A dose must be its cue's own step.
+        first: list[str] = []
+        while (step := machine.current_step(self.plan, progress)) and step.say:
+            if step.success or step.dose or _is_question(step.say) or step is self.plan.steps[-1]:
+                break
+            first.append(step.say)
+            progress = self._speakable(machine.advance(progress, "done"))
+        if step:
+            history = self._history + prompt.exchange(turn.heard, " ".join([said, *first]))
+            cue = self._cue(progress, history, "")
         else:
-            goodbye = lines.goodbye(self.listener.name)
-            turn.follow_on = Cue(turn.cue.step, text=goodbye, goodbye=True)
+            cue = Cue(turn.cue.step, text=lines.goodbye(self.listener.name), goodbye=True)
+        turn.follow_on = replace(cue, first=tuple(first))
         return turn.follow_on
 
     def finish(self, turn: Guidance, said: str, followed: str = "", whole: bool = True) -> None:
@@ -197,6 +205,12 @@ class Guide:
         if self.step and put:
             self.progress = machine.question_heard(self.progress)
         self._advance(turn)
+        for message in turn.follow_on.first if turn.outcome and turn.follow_on else ():
+            words, length = followed.split(), len(message.split())
+            if not whole and len(words) < length:
+                break
+            followed = " ".join(words[length:])
+            self.progress = self._speakable(machine.advance(self.progress, "done"))
         if turn.outcome and turn.follow_on and self.step and turn.follow_on.step == self.step.id:
             self._in_step = prompt.exchange("", followed)
             if _was_put(turn.follow_on, followed, whole):

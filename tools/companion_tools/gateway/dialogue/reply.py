@@ -79,6 +79,8 @@ class Reply:
 
     async def _write(self) -> None:
         try:
+            for text in split_sentences(" ".join(self.cue.first)):
+                self._written.put_nowait(text)
             if self.cue.text is None:
                 with self._stages.rate_limit.watching():
                     await self._ask_llm()

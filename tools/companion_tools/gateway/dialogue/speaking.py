@@ -16,6 +16,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.language.english import lines
 from companion_tools.plans.format import Display
 from companion_tools.plans.guide import Cue
+from companion_tools.speech.text import split_sentences
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
@@ -86,7 +87,7 @@ class Speaking:
             if more.step != turn.cue.step or more.goodbye:
                 self._room.show(Display())  # or the old question would stand under the new one
             words = (
-                Cue(more.step, text=more.fallback)
+                Cue(more.step, text=more.fallback, first=more.first)
                 if self._exchange.fell_back and more.fallback
                 else more
             )
@@ -106,11 +107,12 @@ class Speaking:
             await self._play(reply, part)
         except StageFailedError as failure:
             turn, words = self._exchange.guided, reply.cue.fallback
+            first = " ".join(split_sentences(" ".join(reply.cue.first)))
             if (
                 not (turn and words)
                 or failure.stage != "llm"
                 or failure.refused
-                or self._playback.queued(part)
+                or self._playback.queued(part) != first
             ):
                 raise
             self._exchange.failure, self._exchange.fell_back = failure, True
