@@ -12,13 +12,18 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 import trustme
+from fastapi import FastAPI
 from typer.testing import CliRunner
 
 from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
+from companion_tools.gateway import server
+from companion_tools.language.english import lines
+from companion_tools.plans.judge import choose_judge
 from companion_tools.speech import loading
 from companion_tools.store import units
 from companion_tools.store.models import TurnRow
@@ -102,10 +107,29 @@ async def test_a_conversation_over_a_units_tls_survives_the_gateway_being_killed
     assert not [secret for secret in ("armalade", "toast", token, "sk-private") if secret in logs]
 
 
+async def test_with_no_llm_named_none_is_loaded_and_small_talk_gets_a_fixed_line(store):
+    with store.write() as db:
+        token = units.enrol(db, UNIT)
+    choose_judge(None)  # whose first download is announced on stderr
+    with FakeOpenAI(["Where is my husband?"]) as provider:
+        environment = provider.environment | {"COMPANION_LLM_URL": "", "COMPANION_JUDGE_URL": ""}
+        with serving(environment) as (process, url):
+            unit = await Unit.connect(url, UNIT, token)
+            await unit.send_audio(SOUND)
+            await unit.send("commit", turn=unit.turn)
+            assert (await unit.answer()).said == lines.NO_CHAT
+            assert json.loads(process.stderr.readline())["event"] == "no_llm"
+            assert "xllamacpp" not in str(psutil.Process(process.pid).memory_maps())
+
+
 async def test_stopping_tells_units_that_the_gateway_is_restarting(rig):
     unit = await rig.connect()
     await rig.stop()
     assert (await closed(unit.socket))[0] == 1012
+
+
+def test_an_idle_connection_outlasts_the_two_minutes_for_which_caddy_reuses_it():
+    assert server.build(FastAPI(), None).config.timeout_keep_alive > 120
 
 
 def test_a_bad_heartbeat_url_is_named_before_the_models_load(monkeypatch):

@@ -79,6 +79,8 @@ class Reply:
 
     async def _write(self) -> None:
         try:
+            for text in split_sentences(" ".join(self.cue.first)):
+                self._written.put_nowait(text)
             if self.cue.text is None:
                 with self._stages.rate_limit.watching():
                     await self._ask_llm()
@@ -90,6 +92,7 @@ class Reply:
         self._written.put_nowait(None)
 
     async def _ask_llm(self) -> None:
+        assert self._stages.llm, "without one, every cue has its text"
         started, said = time.monotonic(), False
         async with aclosing(ask_llm(self._stages.llm, self.cue.messages)) as texts:
             async for text in texts:
