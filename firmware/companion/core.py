@@ -169,6 +169,11 @@ class Core:
         if not self.facts.muted and "cry" not in self.facts.switched_off:
             self.machine.notify("offline")
 
+    def _on_lone_name(self, _: int) -> None:
+        """Its name, which no gateway can confirm. The words after it may be a new call for help."""
+        if not self.facts.muted and "name" not in self.facts.switched_off:
+            self.machine.play("offline")
+
     def _wake_by_phrase(self, way: str, pre_roll_ms: int) -> None:
         if self.machine.fire(way):
             self.facts.utterance.carry_on(pre_roll_ms)
@@ -307,6 +312,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "name":        ((IDLE,),                      False, Core._on_name),
     "cry":         ((IDLE,),                      False, Core._on_cry),
     "lone_cry":    ((IDLE,),                      False, Core._on_lone_cry),
+    "lone_name":   ((IDLE,),                      False, Core._on_lone_name),
     "tap":         ((IDLE, PROCESSING, SPEAKING), False, Core._on_tap),
     "stop":        ((LISTENING,),                 False, Core._on_stop),
     "choice":      ((LISTENING,),                 False, Core._on_choice),

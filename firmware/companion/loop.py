@@ -157,7 +157,10 @@ class Loop:
 
     def _watch_line(self) -> None:
         if self._line.beyond_saving(self.now):
+            named = self.core.facts.candidate == "name"
             self.step("link", 0)
+            if named:
+                self._answer_alone("lone_name")
             if self.core.facts.help:
                 self.display.step("", [])  # it may be a question that nobody now waits on
         elif self._line.delays(self.now):
@@ -252,9 +255,15 @@ class Loop:
             self.step(way, spotter.pre_roll_ms)
         elif way == "cry":
             # During a call it is a new one, and not to be answered with the last one's news.
-            self.step("help" if self.core.facts.help else "lone_cry")
-            self.display.offer_help(self.now)
-            self.upkeep.wifi_setup.step_aside()
+            self._answer_alone("help" if self.core.facts.help else "lone_cry")
+        elif way and not self.core.online:
+            self._answer_alone("lone_name")
+
+    def _answer_alone(self, name: str) -> None:
+        """Take a wake phrase that no gateway will hear, and show the help control."""
+        self.step(name)
+        self.display.offer_help(self.now)
+        self.upkeep.wifi_setup.step_aside()
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started

@@ -28,7 +28,7 @@ INPUTS = (
     "mic", "vision", "tap", "stop", "choice", "help", "mute", "link", "mic_settled", "check_in",
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
     "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
-    "announce", "delay", "said_mute",
+    "announce", "delay", "said_mute", "lone_name",
 )
 # fmt: on
 FAULTS = ("reset", "exception", "microphone", "speaker")

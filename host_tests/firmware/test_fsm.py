@@ -16,6 +16,7 @@ OUTCOMES = {
     ("name", 900):      ("name",     DROP,        DROP,        DROP),
     ("cry", 900):       ("cry",      DROP,        DROP,        DROP),
     ("lone_cry", 0):    ("notice",   DROP,        DROP,        DROP),
+    ("lone_name", 0):   ("notice",   DROP,        DROP,        DROP),
     ("called", 0):      (DROP,       STAY,        STAY,        DROP),
     ("tap", 0):         ("tap",      DROP,        "cancel",    "barge_in"),
     ("stop", 0):        (DROP,       "dismiss",   DROP,        DROP),

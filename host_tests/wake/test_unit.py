@@ -64,13 +64,15 @@ def test_a_wrong_candidate_goes_back_to_rest_without_a_sound(state):
         assert (room.unit.state, room.seen("speaker")) == ("IDLE", [])
 
 
-@pytest.mark.parametrize(("way", "spoken"), [("name", False), ("cry", True)])
-def test_a_link_that_is_lost_before_the_verdict_is_explained_only_after_a_cry(way, spoken):
+@pytest.mark.parametrize("way", ["name", "cry"])
+def test_a_link_that_is_lost_before_the_verdict_is_explained(way):
     with listening(**{way: 1}) as room:
         room.unit.play(WORDS)
         room.unit.network(False)
         room.unit.wait_until(lambda: not room.unit.online)
-        assert room.reasons() == [way, "vad_end", "link_lost", *["notice"] * spoken]
+        assert room.reasons() == [way, "vad_end", "link_lost", "notice"]
+        room.unit.wait_for("IDLE")
+        assert "can't" in room.text() and "phone" in room.text()
 
 
 def test_a_cry_that_is_sent_again_is_a_candidate_again():
@@ -95,9 +97,12 @@ def test_a_gateway_that_cannot_confirm_is_sent_no_candidate():
         assert (room.reasons(), room.gateway.audio) == ([], {})
 
 
+@pytest.mark.parametrize("way", ["name", "cry"])
 @pytest.mark.parametrize("log_odds", [1, 3])
-def test_offline_only_a_sure_cry_gets_the_advice_and_a_help_control_that_is_queued(log_odds):
-    with listening(cry=log_odds, help_control=False) as room:
+def test_offline_only_a_sure_phrase_gets_the_advice_and_a_help_control_that_is_queued(
+    way, log_odds
+):
+    with listening(**{way: log_odds}, help_control=False) as room:
         room.unit.network(False)
         room.unit.wait_until(lambda: not room.unit.online, 120_000)
         room.unit.play(WORDS)
@@ -112,6 +117,17 @@ def test_offline_only_a_sure_cry_gets_the_advice_and_a_help_control_that_is_queu
         room.unit.network(True)
         room.unit.wait_until(lambda: room.gateway.got("help"), 120_000)
         assert room.gateway.audio == {}
+
+
+def test_offline_its_name_is_never_answered_with_the_news_of_an_earlier_call():
+    with listening(name=3) as room:
+        room.gateway.send("display", title="", choices=[], help="told", news="I have told Sue")
+        room.unit.run(300)
+        room.unit.network(False)
+        room.unit.wait_until(lambda: not room.unit.online, 120_000)
+        room.unit.play(WORDS)
+        room.unit.wait_for("IDLE")
+        assert "connect just" in room.text() and "someone" not in room.text()
 
 
 def test_a_damaged_chosen_name_leaves_the_shipped_one():

@@ -17,7 +17,7 @@ FORMAT = 7
 # The format that added each input, reason and way of waking. The fact `help` came with 2.
 _SINCE = {"help_state": 2, "far_voice": 2, "guess": 3, "take_back": 3}
 _SINCE |= dict.fromkeys(("name", "cry", "lone_cry", "called", "uncalled"), 4)
-_SINCE |= {"announce": 5, "delay": 6, "said_mute": 7}
+_SINCE |= {"announce": 5, "delay": 6, "said_mute": 7, "lone_name": 7}
 MAX_BYTES = 64 << 20  # over a day of unbroken talk
 
 Record = dict[str, Any]

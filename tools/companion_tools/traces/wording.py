@@ -39,6 +39,7 @@ _INPUTS = {
     "cry": ("something that sounded like a cry for help",),
     "announce": ("a change of Mute, to be said aloud",),
     "lone_cry": ("a cry for help, with no gateway to judge it",),
+    "lone_name": ("its name, with no gateway to confirm it",),
     "called": ("gateway: nobody called", "gateway: it was called by name"),
     "played": ("sound played to its end",),
 }
