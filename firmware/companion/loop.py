@@ -87,6 +87,8 @@ class Loop:
         # Two stalls in one pass would be long enough to hide a tap.
         doing = AT_REST if self.at_rest() and not stalled else self._line.doing()
         upkeep.poll(self.now, self.core.state == IDLE, doing, self._status)
+        if doing is not AT_REST:
+            upkeep.wifi_setup.poll_in_a_turn(self.now)
         self.display.set("link_problem", link.problem)
         self.display.set("wifi_joined", link.wifi.joined)
         self.display.set("wifi_offered", upkeep.wifi_setup.stands())

@@ -34,9 +34,10 @@ def test_a_posted_unit_is_set_up_from_a_phone(chromium):  # noqa: F811
                 visitor.sees(shown)  # time passes only while the test or the page waits
 
             page.get_by_label(NAME).tap()
-            join("not this one", "is wrong")
+            join(PASSWORD + "?", "is wrong")
             expect(page.get_by_role("alert")).to_contain_text(f'The password for "{NAME}" is wrong')
             expect(page.get_by_label(NAME)).to_be_checked()
+            expect(page.get_by_label("Wi-Fi password")).to_have_value(PASSWORD + "?")
             join(PASSWORD + " ", "Connected to")
             expect(page.get_by_role("heading")).to_have_text("The unit is online")
         assert visitor.networks() == [(NAME, PASSWORD)]

@@ -132,7 +132,8 @@ def test_a_name_stays_text_on_the_page_and_comes_back_from_its_form(raw):
     def pages(raw):
         listed = choice.listing([(raw, b"", 6, -50, 3)])
         name = listed[0][0]
-        return listed, page.choose(listed, name, name, "t", False), page.wait(name), page.done(name)
+        form = page.choose(listed, {b"network": name.encode(), b"password": raw}, name, "t", False)
+        return listed, form, page.wait(name), page.done(name)
 
     (listed, *shown), (_, *plain) = pages(raw), pages(b"home")
     for html, other in zip(shown, plain, strict=True):

@@ -7,7 +7,17 @@ import pytest
 
 from companion import protocol
 from companion_tools.simulator.unit import Router
-from host_tests.hotspot.home import ADDRESS, CLOSE, HELP, MUTE, SET_UP, SHOW_THE_CODE, visit
+from host_tests.firmware.scripted_gateway import tone
+from host_tests.hotspot.home import (
+    ADDRESS,
+    CLOSE,
+    HELP,
+    MUTE,
+    SET_UP,
+    SHOW_THE_CODE,
+    Visitor,
+    visit,
+)
 
 pytestmark = pytest.mark.micropython
 
@@ -43,7 +53,10 @@ def test_a_new_password_replaces_the_old_and_nothing_else_changes_or_is_shown():
         assert said.startswith('The password for "home" is wrong')
         visitor.sees('The password for "home" is wrong')
         assert visitor.stored() == before
-        pages += visitor.get()
+        assert 'value="not this one"' in visitor.get()
+        other = Visitor(visitor.room)
+        assert other.phone.join(*visitor.code)
+        pages += other.get()
 
         extras = {"gateway": "wss://other.test", "volume": 9}
         assert visitor.submit(network="home", password="new secret ", **extras) == (
@@ -90,9 +103,12 @@ def test_each_failure_is_named_and_a_hidden_open_or_oddly_named_network_is_joine
         ]:
             assert said in visitor.submit(**fields)
             assert visitor.networks() == []
+            if "visit" not in fields:
+                assert all(f'value="{typed}"' in visitor.get() for typed in fields.values())
         for name, password in ("guest", "needless"), ("Caf?", "a password"):
             said = visitor.submit(network=name, password=password)
             assert said.startswith(f'Joined "{name}", but not online.')
+            assert f'value="{password}"' not in visitor.get()
         visitor.unit.refuse_wifi(1)
         assert visitor.submit(name="attic ", password="a password") == 'Connected to "attic".'
         assert visitor.networks() == [
@@ -191,6 +207,28 @@ def test_help_and_mute_work_beside_the_hotspot_and_the_call_goes_out_once_it_is_
         visitor.sees("Now use the phone")
         visitor.post(network="home", password="new secret")
         assert room.wait("help") and room.seen("mic_samples_lost") == 0
+
+
+@pytest.mark.parametrize("state", ["PROCESSING", "SPEAKING", "LISTENING"])
+def test_the_phone_hears_that_it_worked_though_a_check_in_begins_at_once(state):
+    with visit({}, NEW, muted=False) as visitor:
+        unit, room, send = visitor.unit, visitor.room, visitor.room.gateway.send
+
+        def welcome_and_check_in(kind, **fields):
+            send(kind, **fields)
+            if kind == "welcome":
+                send("check_in")
+
+        room.gateway.send = welcome_and_check_in
+        visitor.join()
+        visitor.post(network="home", password="new secret")
+        turn = room.wait("check_in")["turn"]
+        if state != "PROCESSING":
+            room.gateway.reply(turn, tone(6000))
+        unit.wait_for(state)
+        assert "The unit is online" in visitor.get() and unit.state == state
+        assert room.seen("mic_samples_lost") == 0
+        unit.wait_until(lambda: not unit.hotspot.name, 40_000)
 
 
 @pytest.mark.parametrize(("write", "left"), [(1, OLD), (3, OLD), (4, NEW)])

@@ -55,3 +55,12 @@ class Offer:
             self.close()
         elif self._in_front:
             self.panel = visit.words, visit.code, visit.can_show_the_code()
+
+    def poll_in_a_turn(self, now: int) -> None:
+        """Tell the phone that it worked, though a check-in or a call began as the link returned.
+
+        An open hotspot takes no form while the unit is online, so nothing here stalls.
+        """
+        visit = self.visit
+        if visit and visit.code[0] and self._link.online and not visit.over:
+            visit.poll(now)

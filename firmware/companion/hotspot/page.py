@@ -1,11 +1,14 @@
 """The page on the phone. It has no script, which the browsers of captive portals may not run."""
 
 from companion.hotspot.choice import OPEN, UNUSABLE
+from companion.net.ssid import readable
 from companion.settings import MAX_NETWORKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from companion.hotspot.choice import Listed
+
+    Form = dict[bytes, bytes]
 
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">%s
@@ -30,26 +33,31 @@ summary{padding:12px 0;color:#0847d6}
 _RELOAD = '<meta http-equiv="refresh" content="3;url=/">'
 _FORM = '<form method="post" action="/"><input type="hidden" name="visit" value="%s">%s</form>'
 # It shows what is typed, and no keyboard is to correct it, change its quotes or remember it.
-_FIELD = """<label for="%s">%s</label><input type="text" id="%s" name="%s" maxlength="100"
-autocomplete="off" autocapitalize="none" autocorrect="off" spellcheck="false">"""
+_FIELD = """<label for="%s">%s</label><input type="text" id="%s" name="%s" value="%s"
+maxlength="100" autocomplete="off" autocapitalize="none" autocorrect="off" spellcheck="false">"""
 _NETWORK = """<label><input type="radio" name="network" value="%s" required%s>
 <span><bdi>%s</bdi><small>%s</small></span></label>"""
 _JOIN = "<button>Join</button>"
 _NOTES = {OPEN: ", no password", UNUSABLE: ", but the unit cannot use its kind of security"}
 
 
-def choose(listed: "list[Listed]", chosen: str, problem: str, visit: str, full: bool) -> str:
+def choose(listed: "list[Listed]", last: "Form", problem: str, visit: str, full: bool) -> str:
+    """Return the page of forms. The one that was `last` sent is filled in again."""
+    unlisted = b"name" in last
+    from_list, by_hand = ({}, last) if unlisted else (last, {})
+    chosen = readable(from_list.get(b"network", b""))
     parts = ['<p role="alert">%s</p>' % _text(problem)] if problem else []
     if listed:
         rows = "".join([_network(one, one[0] == chosen) for one in listed])
         networks = "<fieldset><legend>Choose the home's network</legend>%s</fieldset>" % rows
-        parts.append(_FORM % (visit, networks + _field("a", "Wi-Fi password", "password") + _JOIN))
+        password = _field("a", "Wi-Fi password", "password", from_list)
+        parts.append(_FORM % (visit, networks + password + _JOIN))
     else:
         parts.append("<p>The unit sees no network. Is the router switched on?</p>")
-    typed = _field("b", "Network name", "name") + _field("c", "Its password, if any", "password")
-    unlisted = chosen and not any(one[0] == chosen for one in listed)
+    typed = _field("b", "Network name", "name", by_hand)
+    typed += _field("c", "Its password, if any", "password", by_hand)
     parts += [
-        "<details%s><summary>The network is not in the list</summary>" % (" open" * bool(unlisted)),
+        "<details%s><summary>The network is not in the list</summary>" % (" open" * unlisted),
         "<p>The unit sees only 2.4&nbsp;GHz networks. If one hides its name, type it here.</p>",
         _FORM % (visit, typed + _JOIN) + "</details>",
         _FORM % (visit, '<button name="again" value="1">Look for networks again</button>'),
@@ -82,8 +90,8 @@ def _network(listed: "Listed", chosen: bool) -> str:
     return _NETWORK % (_text(name), state, _text(name), strength + " signal" + _NOTES.get(kind, ""))
 
 
-def _field(key: str, label: str, name: str) -> str:
-    return _FIELD % (key, label, key, name)
+def _field(key: str, label: str, name: str, last: "Form") -> str:
+    return _FIELD % (key, label, key, name, _text(readable(last.get(name.encode(), b""))))
 
 
 def _text(words: str) -> str:

@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    Serve = Callable[[http.Request, str], bytes]  # the answer to a request from a phone's address
+
 # Some Androids open no page from a private address, and homes use the vendor's 192.168.4.1.
 # This range is set aside for examples, so no network has it.
 ADDRESS = "192.0.2.1"
@@ -31,7 +33,7 @@ def switch_off() -> None:
 
 
 class Server:
-    def __init__(self, serve: "Callable[[http.Request], bytes]") -> None:
+    def __init__(self, serve: "Serve") -> None:
         self._serve = serve
         self._point = network.WLAN(network.AP_IF)
         self._dns: socket.socket | None = None
@@ -93,7 +95,7 @@ class Server:
         if not source[0].startswith(_PHONES):
             accepted.close()
             return
-        self._callers.append(_Caller(accepted, now))
+        self._callers.append(_Caller(accepted, source[0], now))
         if len(self._callers) > MAX_CALLERS:
             self._hang_up(self._callers[0])
 
@@ -103,13 +105,13 @@ class Server:
 
 
 class _Caller:
-    def __init__(self, accepted: socket.socket, now: int) -> None:
+    def __init__(self, accepted: socket.socket, address: str, now: int) -> None:
         accepted.setblocking(False)
-        self.socket, self.since = accepted, now
+        self.socket, self._address, self.since = accepted, address, now
         self._received = b""
         self._unsent: bytes | None = None
 
-    def advance(self, serve: "Callable[[http.Request], bytes]") -> bool:
+    def advance(self, serve: "Serve") -> bool:
         """False when it is over. It reads on, as closing with bytes unread loses the answer."""
         try:
             data = self._read()
@@ -131,10 +133,10 @@ class _Caller:
                 raise
         return None
 
-    def _answer(self, serve: "Callable[[http.Request], bytes]") -> "bytes | None":
+    def _answer(self, serve: "Serve") -> "bytes | None":
         try:
             request = http.parse(self._received)
-            return serve(request) if request else None
+            return serve(request, self._address) if request else None
         except http.HttpError as error:
             return http.response(error.args[0])
 

@@ -54,7 +54,8 @@ class Visit:
         self._now = self._began = self._used_at = self._busy_at = now
         self._lasts_ms = UNUSED_MS
         self._listed: list[choice.Listed] = []
-        self._chosen = self._problem = self._token = ""
+        self._problem = self._token = ""
+        self._forms: dict[str, page.Form] = {}  # the last one, by the address of its phone
         self._phone = self._done = False
         self._job: Iterator[None] | None = self._open()
 
@@ -162,6 +163,7 @@ class Visit:
         networks = choice.kept(self._config.values["wifi"], new, self._wifi.sees)
         self._config.change({"wifi": networks})
         self._wifi.use(networks)
+        self._forms = {}  # a stored password is never shown
         try:
             self._config.save()
         except OSError:  # upkeep tries again, and reports it
@@ -169,20 +171,21 @@ class Visit:
 
     # The phone's requests
 
-    def _serve(self, request: http.Request) -> bytes:
+    def _serve(self, request: http.Request, phone: str) -> bytes:
         """Each make of phone asks for a page of its own, and opens ours if it is sent there."""
         if request.host != ADDRESS.encode() or request.path != b"/":
             return http.response("302 Found", location="http://%s/" % ADDRESS)
         if request.posted:
-            self._take(http.form(request.body))
+            self._take(http.form(request.body), phone)
             return http.response("303 See Other", location="/")
         if self._done or self._job:
             return http.response("200 OK", (page.done if self._done else page.wait)(self.words))
         full = len(self._config.values["wifi"]) >= MAX_NETWORKS
-        form = page.choose(self._listed, self._chosen, self._problem, self._token, full)
+        typed = self._forms.get(phone, {})
+        form = page.choose(self._listed, typed, self._problem, self._token, full)
         return http.response("200 OK", form)
 
-    def _take(self, form: "dict[bytes, bytes]") -> None:
+    def _take(self, form: "page.Form", phone: str) -> None:
         """The token keeps out the forms of any other site that is open on the phone."""
         if self._job or self._done:
             return
@@ -193,8 +196,9 @@ class Visit:
         if b"again" in form:
             self.words, self._job = "Looking for networks.", self._look()
             return
+        self._forms = {phone: form}
         try:
-            name = self._chosen = choice.name_in(form, self._listed)
+            name = choice.name_in(form, self._listed)
             self._job = self._try(name, choice.passwords_in(form, name, self._listed))
             self.words = 'Trying "%s".' % name
         except choice.ChoiceError as error:
