@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from companion.settings import Settings
 
 MESSAGE_MS = 30_000
+BRIEF_MS = 3000  # for a message that a note may be waiting behind
+PAGE_MS = 10_000
+NEW_NOTE_MS = 500  # a finger that lands sooner was on its way to something else
 HELP_OFFERED_MS = 30 * 60_000  # somebody on the floor may take long to reach the screen
 MAX_CHOICES = 4
 TREMOR_MS = 1000  # from the last landing
@@ -49,9 +52,11 @@ class Display:
         self._state = IDLE
         self._picture = look.picture(IDLE, self.content, measure)
         self.shown_choices: list[str] = []  # as in the picture that a touch landed on
+        self._shown_note = 0  # its id, if it is in the picture
         self._stale = True
         self._notice = ""
-        self._message_at = self._offered_at = 0
+        self._message_ms = MESSAGE_MS
+        self._message_at = self._offered_at = self._note_at = self._paged_at = 0
         self._last_touch: tuple[int, int, int, tuple[str, int]] | None = None
         self._ring.show(look.RING[IDLE])
 
@@ -59,12 +64,16 @@ class Display:
         if state == self._state:
             return
         self._ring.show(look.RING[state])
-        self._state, self._stale, self._message_at = state, True, now
-        self.content.message, self.content.caption = _MESSAGES.get(reason, ""), []
+        self._state, self._stale, content = state, True, self.content
+        content.caption, content.page = [], 0
+        self._show_message(
+            _MESSAGES.get(self._notice if state == IDLE and self._notice else reason, ""), now
+        )
         if state == IDLE:
-            self.content.message = _MESSAGES.get(self._notice or reason, "")
             if reason == "no_speech" and self.resting.note:
-                self.content.message = ""
+                # A slow answer to another question must not land on the note's.
+                self._message_ms = 0 if content.title == self.resting.note else BRIEF_MS
+            content.said = ""
             self.step("", [])
         if reason != "notice":
             self._notice = ""
@@ -104,10 +113,17 @@ class Display:
     def turn_page(self, heard: int) -> None:
         if self._captions.turn_page(heard):
             self.set("caption", self._captions.page)
+            self.content.said = "" if self._notice else self._captions.sentence
+
+    def answer_note(self, index: int, now: int) -> None:
+        self.resting.choose(index, now)
+        self._show_message("Thank you", now, BRIEF_MS)
 
     def touched(self, x: int, y: int, now: int) -> "tuple[str, int] | None":
-        """None if a shaky finger has landed again, on a spot whose meaning changed under it."""
+        """Return what a touch means, or None if that has just changed under the finger."""
         meaning = self._picture.touched(x, y)
+        if meaning[0] == "noted" and not self._may_answer_note(now):
+            return None
         if self._last_touch and meaning[0] != "help":
             last_x, last_y, at, meant = self._last_touch
             near = max(abs(x - last_x), abs(y - last_y)) <= TREMOR_PIXELS
@@ -120,19 +136,46 @@ class Display:
         return meaning
 
     def draw(self, now: int) -> None:
-        if self.content.message and elapsed(now, self._message_at) > MESSAGE_MS:
+        content, resting = self.content, self.resting
+        untrue = content.message == _MESSAGES["offline"] and not content.link_problem
+        if untrue or (content.message and elapsed(now, self._message_at) >= self._message_ms):
             self.set("message", "")
-        if self.content.help_offered and elapsed(now, self._offered_at) > HELP_OFFERED_MS:
+        if content.help_offered and elapsed(now, self._offered_at) > HELP_OFFERED_MS:
             self.set("help_offered", False)
-        self.resting.expire(now)
-        self.set("note", self.resting.note)
-        self.set("clock", self.resting.clock)
-        if self._stale:
-            self._stale, self._picture = False, look.picture(self._state, self.content, measure)
-            self._screen.show(self._picture)
-            self.shown_choices = self.content.choices
+        resting.expire(now, not content.link_problem)
+        if self._picture.has_pages and elapsed(now, self._paged_at) >= PAGE_MS:
+            self.set("page", content.page + 1)
+        if content.note != resting.note:
+            content.page = 0
+        self.set("note", resting.note)
+        self.set("note_choices", resting.choices)
+        self.set("clock", resting.clock)
+        if self._stale or (self._shown_note and self._shown_note != resting.note_id):
+            self._compose(now)
         self.drawing = self._screen.draw()
         self._ring.refresh(now)
+
+    def _compose(self, now: int) -> None:
+        self._stale, self._picture = False, look.picture(self._state, self.content, measure)
+        self._screen.show(self._picture)
+        self.shown_choices, self._paged_at = self.content.choices, now
+        has_note = "noted" in [name for _, name, _ in self._picture.buttons]
+        shown = self.resting.note_id if has_note else 0
+        if shown != self._shown_note:
+            self._shown_note, self._note_at = shown, now
+
+    def _may_answer_note(self, now: int) -> bool:
+        resting = self.resting
+        same = (
+            self._shown_note == resting.note_id
+            and self.content.note_choices == resting.choices
+            and bool(resting.note)
+        )
+        return same and elapsed(now, self._note_at) >= NEW_NOTE_MS
+
+    def _show_message(self, message: str, now: int, lasts_ms: int = MESSAGE_MS) -> None:
+        self.set("message", message)
+        self._message_at, self._message_ms = now, lasts_ms
 
 
 def park(board: "Settings | None", words: str, detail: str) -> None:

@@ -201,7 +201,8 @@ class Loop:
             elif name == "mute":
                 self._switch_mute(bool(value))
             elif name == "noted":
-                self._wire.acknowledge()
+                self.display.answer_note(value, self.now)
+                self._wire.send_answer(self.now)
             elif name == "choice":
                 chosen = self.display.shown_choices[value]
                 if self.step(name, value):

@@ -8,6 +8,7 @@ from companion import protocol
 from companion.drivers import board
 from companion.playback import BUFFER_SAMPLES
 from companion.screen.text import drawable
+from companion.ticks import elapsed
 from companion.tracing import HELP
 
 TYPE_CHECKING = False
@@ -96,11 +97,11 @@ class Wire:
             self._link.backlog.withdraw()
         self._opening = self._plain_opening()
 
-    def acknowledge(self) -> None:
-        """OK was touched. If this is lost, the gateway shows the note again."""
-        resting = self._display.resting
-        self._link.send("noted", id=resting.note_id)
-        resting.note = ""
+    def send_answer(self, now: int) -> None:
+        """Send the touch that answered a note. It goes again on each new connection."""
+        if self._display.resting.answer:
+            number, choice, at = self._display.resting.answer
+            self._link.send("noted", id=number, choice=choice, ago_s=elapsed(now, at) // 1000)
 
     def take_audio(self, frame: bytearray, count: int) -> None:
         """The core counts no sound until the first may be played, so the ring stays amber."""
@@ -130,6 +131,7 @@ class Wire:
             elif self._connection != self._link.connections:  # the core never knew of the loss
                 self._resume()
             self._connection = self._link.connections
+            self.send_answer(time.ticks_ms())
         elif kind == "display":
             # For older units the title repeats the news, and must not outlive it here.
             title = "" if message["title"] == message.get("news") else message["title"]

@@ -108,7 +108,7 @@ def test_a_spoken_call_and_then_a_lost_link_leave_only_true_words(room, state, n
     cut_the_link(room)
     assert left in room.showing()
     assert notice(room) == said
-    assert room.showing() == f"Help {left} Not connected Set up Wi-Fi Mute"
+    assert room.showing() == f"Not connected Help Set up Wi-Fi {left} Mute"
     assert replay(room.unit.trace()).differences == []
 
 
@@ -116,7 +116,7 @@ def test_a_question_is_not_left_up_at_rest_when_the_link_is_lost(room):
     tell(room, "asking", "", title="Shall I tell Tom?", choices=["Yes", "No"])
     assert "Shall I tell Tom?" in room.showing()
     cut_the_link(room)
-    assert room.showing() == f"Help {UNSURE} Not connected Mute"
+    assert room.showing() == f"Not connected Help {UNSURE} Mute"
 
 
 def test_help_that_was_delivered_is_not_denied_when_the_voice_fails(room):
@@ -163,7 +163,7 @@ def test_nobody_was_reached_goes_as_soon_as_somebody_is(room):
     room.unit.network(True)
     room.gateway.send("help_ack", id=room.wait("help")["id"])
     tell(room, "told", COMING)
-    assert room.showing() == f"Help {COMING} Tap to talk Mute"
+    assert room.showing() == f"Tap to talk Help {COMING} Mute"
 
 
 @pytest.mark.parametrize("failure", ["error", "death", "stall"])

@@ -11,7 +11,8 @@ from companion_tools.simulator.phone import Phone
 from host_tests.firmware import scripted_gateway
 
 ADDRESS = "192.0.2.1"
-SET_UP, SHOW_THE_CODE, CLOSE = (60, 215), (100, 24), (260, 160)
+SET_UP = SHOW_THE_CODE = 100, 24
+CLOSE, CLOSE_UNDER_WORDS = (260, 160), (60, 215)
 HELP, MUTE = (290, 20), (260, 215)
 QUICK = {"step_ms": 100, "wifi_scan_ms": 1000, "wifi_join_ms": 300}
 

@@ -11,6 +11,7 @@ from host_tests.firmware.scripted_gateway import tone
 from host_tests.hotspot.home import (
     ADDRESS,
     CLOSE,
+    CLOSE_UNDER_WORDS,
     HELP,
     MUTE,
     SET_UP,
@@ -247,7 +248,7 @@ def test_a_try_that_is_cut_short_neither_joins_nor_stores():
         visitor.join()
         visitor.post(network="home", password="new secret")
         visitor.unit.wait_until(lambda: visitor.unit.hotspot.radio[-1]["call"] == "connect")
-        visitor.touch(SET_UP)  # where Close is now
+        visitor.touch(CLOSE_UNDER_WORDS)
         visitor.unit.run(5000)
         assert not (visitor.unit.hotspot.name or visitor.unit.online or visitor.networks())
 
@@ -295,7 +296,7 @@ def test_a_gateway_that_refuses_the_unit_is_named_and_the_wifi_is_not_blamed():
         shorten(visitor, "hotspot.visit", GATEWAY_MS=3000)
         visitor.join()
         assert "refused this unit's token" in visitor.submit(network="home", password="new secret")
-        visitor.touch(SET_UP)  # where Close is now
+        visitor.touch(CLOSE_UNDER_WORDS)
         visitor.sees("refused this unit's token")
         assert "Set up" not in visitor.room.showing()
 

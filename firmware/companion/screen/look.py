@@ -1,12 +1,15 @@
 """Colour is a function of the state and of nothing else. Each comes with a word and a shape.
 
-All text has a contrast of 7:1 or more.
+All text has a contrast of 7:1 or more. What matters most is in the middle, in the largest type
+that holds it. A control is in the same place in every picture that has it.
 """
 
 from companion.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
 from companion.screen import wifi_panel
 from companion.screen.captions import SIZE
-from companion.screen.picture import BLACK, HEADER, HEIGHT, WHITE, WIDTH, Picture
+from companion.screen.picture import BLACK, FOOTER, HEADER, HEIGHT, WHITE, WIDTH, Picture
+from companion.screen.resting import OK
+from companion.screen.text import LINE_HEIGHT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,10 +30,15 @@ _QUIET = (WHITE, 0x404040)
 _CHOICE = (BLACK, WHITE)
 _URGENT = (WHITE, 0xA80000)
 _BRIGHT, _DIM = 200, 95  # the seventh and fourth of the backlight's nine levels
-_FOOTER = HEIGHT - 48
-_ANSWERS_END = HEIGHT - 60
-_NEWS_HEIGHT = 54  # a rule, and two lines that hold 40 characters
+_MIDDLE = (0, HEADER, WIDTH, FOOTER - HEADER)
+_STATUS = (0, 0, 238, 52)  # beside Help
+_STOP = (0, FOOTER, 80, HEIGHT - FOOTER)
+_OK = (90, FOOTER, 106, HEIGHT - FOOTER)
+_MUTE = (208, FOOTER, 112, HEIGHT - FOOTER)
+_ANSWERS_END = FOOTER - 14
+_ASIDE_HEIGHT = 54  # a rule, and two lines that hold 40 characters
 _STILL_LISTENING = "Slow connection. I am still listening."
+_NOT_CONNECTED, _MUTED = "Not connected", "Microphone is off"
 _PLEASE_WAIT = "Slow connection. Please wait."
 
 
@@ -39,7 +47,7 @@ class Content:
 
     def __init__(self) -> None:
         self.help_control = False
-        self.help_offered = False  # after a cry that reached nobody
+        self.help_offered = False  # after a wake phrase that reached nobody
         self.name = ""  # that wakes the unit
         self.muted = False
         self.link_problem = ""
@@ -49,18 +57,22 @@ class Content:
         self.wifi_panel: wifi_panel.Panel | None = None
         self.message = ""  # why the last turn ended, for a while
         self.news = ""  # of a call for help
-        self.note = ""  # a reminder or a message, until it is acknowledged
+        self.note = ""  # a reminder or a message, until it is answered
+        self.note_choices: list[str] = []
         self.clock: list[str] = []  # the day, the time and what comes next
         self.title = ""
         self.choices: list[str] = []
         self.heard = ""
         self.caption: list[str] = []
+        self.said = ""  # the last sentence of the last reply
+        self.page = 0  # of words that are too long for the screen
 
 
 def picture(state: str, content: Content, measure: "Measure") -> Picture:
     with_help = content.help_control or content.help_offered
     if state == IDLE:
-        to_be_read = content.message or content.news or content.wifi_panel
+        words = content.news or content.message or content.note or content.title
+        to_be_read = words or content.muted or content.link_problem or content.wifi_panel
         result = Picture(measure, BLACK, _BRIGHT if to_be_read else _DIM)
     else:
         result = Picture(measure, BANNER[state][2], _BRIGHT)
@@ -92,18 +104,17 @@ def safe_mode(
     if panel:
         wifi_panel.draw(result, panel, _QUIET)
         return result
-    result.text("Safe mode", (0, 0, 246 if help_control else WIDTH, HEADER), _GREY, sizes=(24,))
     if wifi_offered:
-        _wifi_offer(result)
-    elif news:
-        result.text("I cannot talk just now", (0, _FOOTER, WIDTH, 48), _GREY, sizes=(24,))
-    if news:
-        result.text(news, (0, HEADER, WIDTH, 126))
+        _status(result, [], True)
     else:
-        how = "touch the red button, or use" if help_control else "use"
-        advice = "I cannot talk just now. For help, %s your phone or alarm." % how
-        bottom = _FOOTER if wifi_offered else HEIGHT
-        result.text(advice, (0, HEADER, WIDTH, bottom - HEADER), sizes=(24,))
+        result.text("Safe mode", _STATUS, _GREY, sizes=(24,))
+    how = "touch the red button, or use" if help_control else "use"
+    _words(
+        result, news or "I cannot talk just now. For help, %s your phone or alarm." % how, _MIDDLE
+    )
+    if news or wifi_offered:
+        footer = "I cannot talk just now" if news else "Safe mode"
+        result.text(footer, (0, FOOTER, WIDTH, HEIGHT - FOOTER), _GREY, sizes=(24,))
     return result
 
 
@@ -111,27 +122,42 @@ def _help_control(result: Picture) -> None:
     result.button("Help", (246, 0, 74, HEADER), _URGENT, "help")
 
 
-def _wifi_offer(result: Picture) -> None:
-    result.button("Set up Wi-Fi", (0, _FOOTER, 184, 48), _CHOICE, "wifi")
-
-
-def _link_problem(result: Picture, content: Content) -> None:
-    """The offer alone would blame the Wi-Fi, when it may be the gateway that is down."""
-    joined = "The Wi-Fi is joined. " if content.wifi_offered and content.wifi_joined else ""
-    result.text(joined + content.link_problem, (0, HEADER + 50, WIDTH, 84), _GREY, sizes=(24, 18))
+def _status(result: Picture, lines: "list[str]", wifi_offered: bool) -> None:
+    """Put up to two lines in the header. With the offer, the first is a part of its button."""
+    if wifi_offered:
+        result.button("", _STATUS, _CHOICE, "wifi")
+        result.lines(lines[:1] + ["Set up Wi-Fi"], 24, _STATUS, *_CHOICE)
+    elif lines:
+        result.lines(lines, 24, _STATUS, WHITE, BLACK)
+        result.add(0, ("fillRect", 20, HEADER - 1, 198, 1, _GREY))
 
 
 def _mute_switch(result: Picture, muted: bool) -> None:
-    label = "Unmute" if muted else "Mute"
-    result.button(label, (200, _FOOTER, 120, 48), _QUIET, "mute", int(not muted))
+    label, colours = ("Unmute", _CHOICE) if muted else ("Mute", _QUIET)
+    result.button(label, _MUTE, colours, "mute", int(not muted))
 
 
-def _above_news(result: Picture, news: str, bottom: int) -> "Box":
-    """Put any news just above `bottom`, and return the room that is left."""
-    if news:
-        bottom -= _NEWS_HEIGHT
+def _words(result: Picture, words: str, box: "Box", page: int = 0) -> None:
+    """Fill a box, in pages if need be. If not all can be large, the first sentence may be."""
+    x, y, width, height = box
+    first, stop, rest = words.partition(". ")
+    large, small = result.wrap(first + stop, 40, width), result.wrap(rest, 24, width)
+    top, bottom = len(large) * LINE_HEIGHT[40], len(small) * LINE_HEIGHT[24]
+    all_large = len(result.wrap(words, 40, width)) * LINE_HEIGHT[40] <= height
+    if " " in first and rest and not all_large and top + bottom <= height:
+        y += (height - top - bottom) // 2
+        result.lines(large, 40, (x, y, width, top), WHITE, BLACK)
+        result.lines(small, 24, (x, y + top, width, bottom), WHITE, BLACK)
+    else:
+        result.pages(words, box, page)
+
+
+def _above(result: Picture, aside: str, bottom: int) -> "Box":
+    """Put any words of less weight just above `bottom`, and return the room that is left."""
+    if aside:
+        bottom -= _ASIDE_HEIGHT
         result.add(bottom, ("fillRect", 20, bottom, WIDTH - 40, 1, _GREY))
-        result.text(news, (0, bottom + 2, WIDTH, _NEWS_HEIGHT - 2), sizes=(24, 18))
+        result.text(aside, (0, bottom + 2, WIDTH, _ASIDE_HEIGHT - 2), sizes=(24, 18))
     return 0, HEADER, WIDTH, bottom - HEADER
 
 
@@ -143,88 +169,112 @@ def _banner(result: Picture, state: str, width: int) -> None:
 
 
 def _idle(result: Picture, content: Content) -> None:
+    muted, offline = content.muted, bool(content.link_problem)
     if content.wifi_panel:
         wifi_panel.draw(result, content.wifi_panel, _QUIET)
-        _mute_switch(result, content.muted)
+        _mute_switch(result, muted)
         return
-    middle, words = (0, HEADER, WIDTH, _FOOTER - HEADER), content.news or content.message
-    noted = content.note and not content.news and (content.muted or not words)
-    if content.wifi_offered:
-        _wifi_offer(result)
-    elif noted and content.link_problem:
-        result.text("Not connected", (0, _FOOTER, 120, 48), _GREY, sizes=(18,))
-    elif noted:
-        result.button("OK", (0, _FOOTER, 170, 48), _CHOICE, "noted", 0, 40)
-    if content.muted:
-        result.add(0, *_microphone(140, 8, WHITE, BLACK))
-        slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
-        result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
-        if content.wifi_offered and not (content.news or content.note):
-            result.text("Microphone is off", (0, HEADER, WIDTH, 50), sizes=(24,))
-            _link_problem(result, content)
-        else:
-            result.text(content.news or content.note or "Microphone is off", middle)
-        if noted or content.wifi_offered:
-            _mute_switch(result, True)
-        else:
-            result.button("Turn microphone on", (20, _FOOTER, 280, 48), _QUIET, "mute", 0)
-        return
-    if noted:
-        result.text(content.note, middle)
-    elif content.news and content.title:
-        result.text(content.title, _above_news(result, content.news, _FOOTER))
-    elif words or content.title:
-        result.text(words or content.title, (0, HEADER, WIDTH, 102))
-        hint = "Not connected" if content.link_problem else "Tap to talk"
-        result.text(hint, (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
-    elif content.link_problem:
-        result.text("Not connected", (0, HEADER, WIDTH, 50), _GREY)
+    words = content.news or content.message
+    note = "" if words else content.note
+    status = [_NOT_CONNECTED] * offline + [_MUTED] * muted
+    if note:
+        _status(result, status, content.wifi_offered)
+        _question(result, note, content.note_choices, "noted", content.page)
+    elif words or (content.title and not status):
+        _status(result, status or ["Tap to talk"], content.wifi_offered)
+        aside = content.title if content.news else ""
+        _words(result, words or content.title, _above(result, aside, FOOTER), content.page)
+    elif offline:
+        _status(result, [], content.wifi_offered)
         _link_problem(result, content)
-    elif content.clock:
+    elif muted:
+        slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
+        result.add(0, *_microphone(140, 8, WHITE, BLACK))
+        result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
+        result.text(_MUTED, _MIDDLE)
+    else:
+        _clock_or_invitation(result, content)
+    if muted and not note:
+        result.button("Turn microphone on", (0, FOOTER, WIDTH, HEIGHT - FOOTER), _CHOICE, "mute")
+    else:
+        _mute_switch(result, muted)
+
+
+def _link_problem(result: Picture, content: Content) -> None:
+    """The offer alone would blame the Wi-Fi, when it may be the gateway that is down."""
+    joined = "The Wi-Fi is joined. " if content.wifi_offered and content.wifi_joined else ""
+    bottom = FOOTER - 30 * content.muted
+    result.text(_NOT_CONNECTED, (0, HEADER, WIDTH, 50))
+    result.text(
+        joined + content.link_problem, (0, HEADER + 50, WIDTH, bottom - HEADER - 50), sizes=(24, 18)
+    )
+    if content.muted:
+        result.text(_MUTED, (0, bottom, WIDTH, 28), sizes=(24,))
+
+
+def _clock_or_invitation(result: Picture, content: Content) -> None:
+    if content.clock:
         day, time, following = content.clock
         beside_help = 246 if content.help_control or content.help_offered else WIDTH
         result.text(following, (0, 0, beside_help, HEADER), _GREY, sizes=(24, 18))
-        result.lines(day.split(" ", 1) + [time], 40, middle, _GREY, BLACK)
+        result.lines(day.split(" ", 1) + [time], 40, _MIDDLE, WHITE, BLACK)
     elif content.name:
         result.text("Say", (0, HEADER, WIDTH, 30), _GREY, sizes=(24,))
-        result.text('"%s"' % content.name, (0, HEADER + 30, WIDTH, 72), _GREY)
+        result.text('"%s"' % content.name, (0, HEADER + 30, WIDTH, 72))
         result.text("or tap to talk", (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     else:
-        result.text("Tap to talk", middle, _GREY)
-    _mute_switch(result, False)
+        result.text("Tap to talk", _MIDDLE)
 
 
 def _listening(result: Picture, content: Content) -> None:
-    choices, title = content.choices, content.message or content.title
-    if choices:
-        _question(result, title or content.news, choices)
+    title = content.message or content.title
+    if content.choices:
+        _question(result, title or content.news, content.choices, "choice", content.page)
+    elif content.news:
+        _words(result, content.news, _above(result, title, FOOTER))
     else:
-        news = content.news or (_STILL_LISTENING if content.slow_line else "")
-        result.text(title or "Go ahead", _above_news(result, news, _FOOTER))
-    result.button("Stop", (0, HEIGHT - 40, 120, 40), _QUIET, "stop")
-    result.button("Mute", (200, HEIGHT - 40, 120, 40), _QUIET, "mute", 1)
+        box = _above(result, _STILL_LISTENING if content.slow_line else "", FOOTER)
+        _words(result, title or content.said or "Go ahead", box, content.page)
+    result.button("Stop", _STOP, _QUIET, "stop")
+    _mute_switch(result, False)
 
 
-def _question(result: Picture, title: str, choices: "list[str]") -> None:
-    """No answer is in larger type than its question, or within a finger's slip of Stop."""
+def _note(result: Picture, note: str, page: int) -> None:
+    """Its sender or its time, which ends in a colon, has a line of its own on every page."""
+    label, _, words = note.partition(": ")
+    if words and len(result.wrap(label, 24, WIDTH)) == 1:
+        result.text(label + ":", (0, HEADER + 2, WIDTH, 28), sizes=(24, 18))
+        result.pages(words, (0, HEADER + 30, WIDTH, FOOTER - HEADER - 30), page)
+    else:
+        result.pages(note, _MIDDLE, page)
+
+
+def _question(result: Picture, title: str, choices: "list[str]", name: str, page: int) -> None:
+    """No answer but OK is in larger type than its question, or within a finger's slip of Stop."""
+    if choices == [OK]:
+        _note(result, title, page)
+        result.button(OK, _OK, _CHOICE, name, 0, 40)
+        return
     three_fit = len(choices) == 3 and all(result.measure(one, 24) <= 93 for one in choices)
     across = 3 if three_fit else min(len(choices), 2)
     rows, width = (len(choices) + across - 1) // across, (WIDTH + 8) // across
-    top = HEADER + (
-        38 if rows > 1 else 76 if len(title) > 44 else 68
-    )  # one row is below the centre
-    size = result.text(title, (0, HEADER, WIDTH, top - HEADER))
+    top = HEADER + (50 if rows > 1 else 76)  # one row is below the centre
+    box = 0, HEADER, WIDTH, top - HEADER
+    size = result.text(title, box) if rows > 1 else result.pages(title, box, page)
     height = (_ANSWERS_END + 6 - top) // rows
     large = size == 40 and all(result.measure(one, 40) <= width - 16 for one in choices)
     for i, choice in enumerate(choices):
         box = (i % across * width, top + i // across * height, width - 8, height - 6)
-        result.button(choice, box, _CHOICE, "choice", i, 40 if large and rows == 1 else 24)
+        result.button(choice, box, _CHOICE, name, i, 40 if large and rows == 1 else 24)
 
 
 def _processing(result: Picture, content: Content) -> None:
-    words = '"%s"' % content.heard if content.heard else "One moment"
-    news = content.news or (_PLEASE_WAIT if content.slow_line else "")
-    result.text(words, _above_news(result, news, HEIGHT), sizes=(40, 24))
+    heard = '"%s"' % content.heard if content.heard else ""
+    if content.news:
+        _words(result, content.news, _above(result, heard, HEIGHT))
+    else:
+        box = _above(result, _PLEASE_WAIT if content.slow_line else "", HEIGHT)
+        result.text(heard or "One moment", box, sizes=(40, 24))
 
 
 def _speaking(result: Picture, content: Content) -> None:
@@ -232,13 +282,13 @@ def _speaking(result: Picture, content: Content) -> None:
     news = news or (_PLEASE_WAIT if content.slow_line else "")
     if news:
         size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
-        result.lines(content.caption, size, _above_news(result, news, HEIGHT), WHITE, BLACK)
+        result.lines(content.caption, size, _above(result, news, HEIGHT), WHITE, BLACK)
         return
     titled = content.title and len(content.caption) <= 3
-    bottom = _FOOTER if titled else HEIGHT
+    bottom = HEIGHT - _ASIDE_HEIGHT if titled else HEIGHT
     result.lines(content.caption, SIZE, (0, HEADER, WIDTH, bottom - HEADER), WHITE, BLACK)
     if titled:
-        result.text(content.title, (0, _FOOTER, WIDTH, 48), _GREY, sizes=(24, 18))
+        result.text(content.title, (0, bottom, WIDTH, _ASIDE_HEIGHT), _GREY, sizes=(24, 18))
 
 
 # Each shape fills a square of 40 by 44.

@@ -1,6 +1,6 @@
 """A picture is two lists of strokes, and the places that can be touched."""
 
-from companion.screen.text import LINE_HEIGHT, LONG_WORD_SIZE, fit
+from companion.screen.text import LINE_HEIGHT, LONG_WORD_SIZE, fit, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 WIDTH = 320
 HEIGHT = 240
 HEADER = 56
+FOOTER = 196
 BLACK = 0x000000
 WHITE = 0xFFFFFF
 
@@ -25,6 +26,7 @@ class Picture:
         self.body: list[Stroke] = [("fillRect", 0, HEADER, WIDTH, HEIGHT - HEADER, BLACK)]
         self.buttons: list[tuple[Box, str, int]] = []  # each with its input and that one's value
         self.measure = measure
+        self.has_pages = False
 
     def add(self, top: int, *strokes: "Stroke") -> None:
         (self.header if top < HEADER else self.body).extend(strokes)
@@ -50,6 +52,22 @@ class Picture:
         size, lines = fit(text, box[2] - 8, box[3], self.measure, sizes)
         self.lines(lines, size, box, ink, paper)
         return size
+
+    def wrap(self, text: str, size: int, width: int) -> "list[str]":
+        return wrap(text, size, width - 8, self.measure)
+
+    def pages(self, text: str, box: "Box", page: int) -> int:
+        """As `text`, but what would need the smallest type is shown a page at a time."""
+        rows = box[3] // LINE_HEIGHT[24]
+        if len(self.wrap(text, 24, box[2])) <= rows:
+            return self.text(text, box, sizes=(40, 24))
+        lines = self.wrap(text, 24, box[2] - self.measure("...", 24))
+        first = page % ((len(lines) + rows - 1) // rows) * rows
+        shown, self.has_pages = lines[first : first + rows], True
+        if first + rows < len(lines):
+            shown[-1] += "..."
+        self.lines(shown, 24, box, WHITE, BLACK)
+        return 24
 
     def button(
         self,
