@@ -10,7 +10,8 @@ from companion_tools.gateway.dialogue import chime
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Occurrence, Upkeep
-from host_tests.gateway.rig import until
+from host_tests.gateway.rig import shown, until
+from host_tests.gateway.test_with_firmware import unit_of
 
 pytestmark = pytest.mark.slow
 
@@ -62,10 +63,10 @@ async def test_it_is_said_three_times_and_then_stays_on_the_screen_until_ok(rig,
     remind(rig, "to ring your sister")
     heard = [(await ignored(rig, unit)).said for _ in range(3)]
     assert ["again" in words for words in heard] == [False, True, True]
-    [row], shown = rig.rows(Occurrence), unit.latest("rest")
+    [row], rest = rig.rows(Occurrence), unit.latest("rest")
     assert (row.state, row.standing) == ("unanswered", "not acknowledged")
-    assert shown["note"].endswith("m: Ring your sister")
-    await unit.send("noted", id=shown["id"])
+    assert rest["note"].endswith("m: Ring your sister")
+    await unit.send("noted", id=rest["id"])
     await unit.expect("rest", lambda message: not message["note"])
     assert rig.rows(Occurrence)[0].standing == "acknowledged"
 
@@ -78,6 +79,19 @@ async def test_a_tablet_reminder_never_invites_a_second_dose(rig, unit):
     assert unit.latest("rest")["note"].endswith("Have you taken your tablets?")
     await rig.say(unit, "Okay.")
     assert rig.rows(Occurrence)[0].standing == "not acknowledged"
+
+
+@pytest.mark.micropython
+async def test_yes_on_the_resting_screen_of_real_firmware_records_the_dose(rig):
+    with unit_of(rig.start()) as unit:
+        remind(rig, "to take your tablets")
+        unit.wait_for("LISTENING", 600_000)
+        unit.wait_for("IDLE", 60_000)
+        unit.run(1000)
+        unit.tap(50, 150)
+        unit.run(1000)
+        assert "Thank you" in shown(unit) and unit.state == "IDLE"
+        assert await until(lambda: rig.rows(Occurrence)[0].taken_at)
 
 
 async def test_a_later_pardon_does_not_bring_back_the_instruction(rig, unit):

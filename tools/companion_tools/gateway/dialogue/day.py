@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from companion_tools.language.english import day_lines
+from companion_tools.language.english.day_lines import NOT_YET, OK
+from companion_tools.language.english.help_lines import YES
 from companion_tools.language.moments import Due
 from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry, days_from, repeats
@@ -98,13 +100,20 @@ def facts(home: Home, agenda: Sequence[Entry], now: datetime) -> str:
 
 
 def note(entry: Entry, now: datetime) -> str:
-    """What stays on the screen. It may be read many times, so it never says to take a medicine."""
-    if entry.kind == "message" and not entry.dose:
-        return drawable(entry.text)
-    what = f"Have you taken {entry.dose}?" if entry.dose else _label(entry)
-    return drawable(
-        f"{day_lines.shown_time(entry.due_at.astimezone(now.tzinfo), now.date())}: {what}"
-    )
+    """Return what stays on the screen. It may be read many times, so it never invites a dose."""
+    time = day_lines.shown_time(entry.due_at.astimezone(now.tzinfo), now.date())
+    sender = entry.sender if entry.kind == "message" else ""
+    if entry.dose:
+        return drawable(f"{time}{f', from {sender}' * bool(sender)}: Have you taken {entry.dose}?")
+    if entry.kind == "message":
+        return drawable(f"From {sender}: " * bool(sender) + entry.text)
+    question = "Have you done this? " * (entry.asks == "done")
+    return drawable(f"{time}: {question}{_label(entry)}")
+
+
+def choices(entry: Entry) -> tuple[str, ...]:
+    """Return the answers that can be touched under a note."""
+    return (YES, NOT_YET) if entry.dose or entry.asks in ("tablets", "done") else (OK,)
 
 
 def _label(entry: Entry) -> str:

@@ -3,19 +3,22 @@
 from functools import partial
 
 from companion_tools.care.scheduling import MAX_SNOOZE
+from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.question import Answer, Asked, Question
 from companion_tools.gateway.dialogue.requests import change
+from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.tally import Tally
 from companion_tools.language import moments
 from companion_tools.language.english import assent, changing, day_lines, lines, reminding
-from companion_tools.language.english.day_lines import NOT_YET, OK
+from companion_tools.language.english.day_lines import NOT_YET
 from companion_tools.language.english.help_lines import YES
 from companion_tools.language.english.medicines import is_same, to_be_taken
 from companion_tools.language.english.spoken_times import When
 from companion_tools.plans.format import UNCLEAR, Record, Step
 from companion_tools.store.agenda import Entry
+from companion_tools.store.journal import Journal
 
 
 def _step(topic: str, question: str, deed: str, yes: str, not_yet: str) -> Step:
@@ -59,9 +62,34 @@ def say(offer: Offer, tally: Tally, asked: Asked) -> Answer:
 def question(entry: Entry, tally: Tally, title: str, by_itself: bool = False) -> Question:
     """`by_itself` is for a conversation that it began, and that its answer ends."""
     if entry.asks in STEPS:
-        return Question(partial(_take_deed, entry, tally, by_itself, True), title, (YES, NOT_YET))
-    choices = (YES, NOT_YET) if entry.dose else (OK,)
-    return Question(partial(_take_acknowledgement, entry, by_itself), title, choices)
+        take = partial(_take_deed, entry, tally, by_itself, True)
+    else:
+        take = partial(_take_acknowledgement, entry, by_itself)
+    return Question(take, title, day.choices(entry))
+
+
+def take_touch(entry: Entry, choice: str, at: float, room: Room, journal: Journal) -> None:
+    """Record Yes or Not yet from the resting screen, as the same words are in a conversation."""
+    step = STEPS.get(entry.asks)
+    if step and step.record:
+        key, worrying = f"note-{entry.id}", choice in step.record.tell_staff
+        journal.write(
+            records.answer,
+            resident_id=room.home.resident_id,
+            unit_id=room.home.unit_id,
+            conversation_id=key,
+            turn_id=key,
+            step=step.id,
+            at=at,
+            topic=step.record.topic,
+            question=step.fallback,
+            choice=choice,
+            wording=step.record.wording(choice),
+            worrying=worrying,
+            tell_after=int(worrying),
+        )
+    if step or choice == YES:
+        room.answered(entry, taken=choice == YES, at=at)
 
 
 def _asks(entry: Entry) -> str:

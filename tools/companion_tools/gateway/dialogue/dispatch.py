@@ -7,6 +7,7 @@ from typing import Any
 
 from companion.protocol import MAX_TURN, PHRASES, ProtocolError
 from companion_tools.care import escalation
+from companion_tools.gateway.dialogue import day, delivery
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
 from companion_tools.gateway.dialogue.offer import Offer
@@ -15,6 +16,8 @@ from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.safety import Safety
 from companion_tools.gateway.dialogue.turn import Turn
 from companion_tools.gateway.services import Services
+from companion_tools.language.english.day_lines import NOT_YET
+from companion_tools.language.english.help_lines import YES
 from companion_tools.plans.format import Display
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
@@ -22,6 +25,7 @@ from companion_tools.tasks import spawn
 MAX_REASON_CHARS = 32
 MAX_CHOICE_CHARS = 100
 _KEY = re.compile("[0-9a-f]{16,32}")
+MAX_AGO_S = 7 * 86400
 ACKNOWLEDGE_S = 30  # the unit repeats its request sooner than that
 
 
@@ -72,6 +76,8 @@ class Dialogue:
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
                 self.follow_day()
+            case "noted" if message.get("choice") in (YES, NOT_YET):
+                self._services.errands.spawn(self._answer_note(message))
             case "noted":
                 self._room.acknowledge(message["id"])
                 self.follow_day()
@@ -129,7 +135,7 @@ class Dialogue:
         if not (again and conversation and conversation.id == self._id_for(first.get("key"))):
             self.give_up()
             self.follow_help()
-            self._room.show_again(conversation.guide.display if conversation else Display())
+            self._room.show_again(conversation.display if conversation else Display())
             return False
         self._stop_waiting()
         match first.get("played"):
@@ -172,12 +178,23 @@ class Dialogue:
         )
         return self.conversation
 
+    async def _answer_note(self, message: dict[str, Any]) -> None:
+        """Take a touch of Yes or Not yet at rest, which may have waited for the link."""
+        room, ago_s = self._room, message.get("ago_s")
+        entry = await room.unanswered(message["id"])
+        if entry and message["choice"] in day.choices(entry):
+            waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
+            at = max(clock.now() - waited_s, entry.due_at.timestamp())
+            delivery.take_touch(entry, message["choice"], at, room, self._services.journal)
+        room.show_day(self._at_rest, afresh=True)  # the unit took the note off at the touch
+
     def _take_offer(self, reason: str) -> Offer | None:
-        """Return the offer that a conversation accepts. Trouble may have come since it was made."""
+        """Return the offer that a conversation accepts, unless trouble or its answer came first."""
         offer, self._offer, safety = self._offer, None, self.safety
         if offer and offer.waiting and reason == "check_in":
             held = safety.holding and offer.entry.in_call != "sound"
-            if not (held or safety.owes or safety.undecided):
+            taken = offer.invites and self._room.has_answered(offer.entry)
+            if not (held or taken or safety.owes or safety.undecided):
                 offer.accept()
                 return offer
         if offer:

@@ -141,13 +141,23 @@ class Room:
         hidden = note and (note.id == self._answered or (self._help and note.in_call != "sound"))
         return None if hidden else note
 
-    def answered(self, entry: Entry, taken: bool = False) -> None:
+    async def unanswered(self, occurrence_id: int) -> Entry | None:
+        """Return that note of hers if it still wants an answer, though a later one may hide it."""
+        if not (self.home.note and self.home.note.id == occurrence_id):
+            await self.refresh()
+        notes = (note for note in (self.home.note, *self.start.agenda) if note and note.on_screen)
+        found = next((note for note in notes if note.id == occurrence_id), None)
+        return None if found and self.has_answered(found) else found
+
+    def has_answered(self, entry: Entry) -> bool:
+        return entry.id == self._answered
+
+    def answered(self, entry: Entry, taken: bool = False, at: float | None = None) -> None:
         """`taken` is for a dose that she says she has taken, or a deed that she has done."""
-        self._answered = entry.id
-        fields = {"occurrence_id": entry.id, "outcome": "answered", "at": clock.now()}
-        self._journal.write(records.tried, **fields)
+        self._answered, fields = entry.id, {"occurrence_id": entry.id, "at": at or clock.now()}
+        self._journal.write(records.tried, outcome="answered", **fields)
         if taken:
-            self._journal.write(records.dose_taken, occurrence_id=entry.id, at=clock.now())
+            self._journal.write(records.dose_taken, **fields)
 
     def acknowledge(self, occurrence_id: int) -> None:
         """Take a touch of OK on the resting screen."""
@@ -156,16 +166,17 @@ class Room:
             self._journal.write(records.acknowledged, at=clock.now(), **fields)
             self._answered = occurrence_id
 
-    def show_day(self, at_rest: bool) -> None:
-        """What the unit shows in IDLE. A released one has only the title of a step for that."""
+    def show_day(self, at_rest: bool, afresh: bool = False) -> None:
+        """Send what the unit shows in IDLE. Firmware 0.1 has only the title of a step for that."""
         now, standing = self.now(), self.standing()
         note = day.note(standing, now) if standing else ""
         rest = {
             "note": note,
             "id": standing.id if standing else 0,
+            "choices": day.choices(standing) if standing else (),
             "clock": day.clock_face(self.home, now),
         }
-        if self.shows_notes and rest != self._rest:
+        if self.shows_notes and (afresh or rest != self._rest):
             self.link.send("rest", **rest)
         elif not self.shows_notes and at_rest and (note or self._rest["note"]):
             self.show(Display.model_construct(title=note))
