@@ -18,7 +18,7 @@ from companion_tools.care import messages, personal_data, scheduling
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
-from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, World
+from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, Said, World
 
 CALLS = {
     "Help!": "",
@@ -218,7 +218,11 @@ class Scheme(RuleBasedStateMachine):
             self._before(unit, f"{choice}.", device.screen["title"])
             self._after(unit, device.choose(choice))
         elif device.online and device.rest.get("id") and not device.conversation:
-            device.touch_ok()
+            who, note = self.ledger.homes[unit], device.rest["note"]
+            choice = device.rest["choices"][0 if first else -1]
+            self.ledger.may_have_taken[who] += choice == "Yes" and "Have you taken" in note
+            self.ledger.heard[who].append(Said(utc_now(), unit, "", note))  # she has read it
+            device.answer_note(choice)
 
     @rule(unit=any_unit, mute=st.booleans())
     def touch_stop_or_mute(self, unit, mute):

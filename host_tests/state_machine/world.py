@@ -236,6 +236,9 @@ class ScriptedUnit:
     def touch_ok(self):
         self._send("noted", id=self.rest["id"])
 
+    def answer_note(self, choice):
+        self._send("noted", id=self.rest["id"], choice=choice, ago_s=0)
+
     def mute(self, muted):
         self.close("muted")
         self.muted = muted

@@ -55,6 +55,7 @@ class Conversation:
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
         self._last_kind = ""  # of the exchange whose words "Pardon?" would repeat
+        self._off_plan = False  # the last words that she heard were not the plan's
         self._weighty = False  # the question that the resident is answering
         self._unsettled: list[Exchange] = []
         if reason in DELIBERATE:
@@ -117,6 +118,7 @@ class Conversation:
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached:
             self._weighty = asks_something_weighty(reached)
+            self._off_plan = not exchange.guided and exchange.kind != "reply"
         if reached and exchange.kind in ("reply", "dose", "help", "request"):
             self._room.last_said, self._last_kind = reached, exchange.kind
         self._note_doses(exchange, playback)
@@ -141,8 +143,10 @@ class Conversation:
                 self._room.show(self.display)
         elif exchange.guided:
             self.guide.abandon()
-        elif reached and exchange.kind in ("dose", "help", "request"):
-            self.guide.aside(exchange.heard.text, playback.heard("reply"))
+        elif reached:
+            self._room.show(self.display)
+            if exchange.kind in ("dose", "help", "request"):
+                self.guide.aside(exchange.heard.text, playback.heard("reply"))
         self.save(exchange)
 
     def close(self, reason: str) -> None:
@@ -168,7 +172,8 @@ class Conversation:
     def display(self) -> Display:
         if isinstance(question := self.slot.question, Question) and question.title:
             return Display.model_construct(title=question.title, choices=question.choices)
-        return Display() if self.safety.holding else self.guide.display
+        unasked = self._off_plan and not self.guide.progress.asked
+        return Display() if self.safety.holding or unasked else self.guide.display
 
     @property
     def may_hurry(self) -> bool:

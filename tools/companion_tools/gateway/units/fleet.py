@@ -204,7 +204,8 @@ class Fleet:
                 return
             start = await connection.room.recall()
         if not connection.dialogue.conversation:
-            step = start.plan.steps[start.progress.index] if start.plan and start.progress else None
+            plan, progress = start.plan, start.progress
+            step = plan.steps[progress.index] if plan and progress and progress.asked else None
             connection.room.show_again(step.display if step else Display())
 
     def _leave(self, connection: Connection) -> None:
