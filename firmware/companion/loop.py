@@ -87,6 +87,8 @@ class Loop:
         # Two stalls in one pass would be long enough to hide a tap.
         doing = AT_REST if self.at_rest() and not stalled else self._line.doing()
         upkeep.poll(self.now, self.core.state == IDLE, doing, self._status)
+        if doing is not AT_REST:
+            upkeep.wifi_setup.poll_in_a_turn(self.now)
         self.display.set("link_problem", link.problem)
         self.display.set("wifi_joined", link.wifi.joined)
         self.display.set("wifi_offered", upkeep.wifi_setup.stands())
@@ -157,7 +159,10 @@ class Loop:
 
     def _watch_line(self) -> None:
         if self._line.beyond_saving(self.now):
+            named = self.core.facts.candidate == "name"
             self.step("link", 0)
+            if named:
+                self._answer_alone("lone_name")
             if self.core.facts.help:
                 self.display.step("", [])  # it may be a question that nobody now waits on
         elif self._line.delays(self.now):
@@ -196,7 +201,8 @@ class Loop:
             elif name == "mute":
                 self._switch_mute(bool(value))
             elif name == "noted":
-                self._wire.acknowledge()
+                self.display.answer_note(value, self.now)
+                self._wire.send_answer(self.now)
             elif name == "choice":
                 chosen = self.display.shown_choices[value]
                 if self.step(name, value):
@@ -252,9 +258,15 @@ class Loop:
             self.step(way, spotter.pre_roll_ms)
         elif way == "cry":
             # During a call it is a new one, and not to be answered with the last one's news.
-            self.step("help" if self.core.facts.help else "lone_cry")
-            self.display.offer_help(self.now)
-            self.upkeep.wifi_setup.step_aside()
+            self._answer_alone("help" if self.core.facts.help else "lone_cry")
+        elif way and not self.core.online:
+            self._answer_alone("lone_name")
+
+    def _answer_alone(self, name: str) -> None:
+        """Take a wake phrase that no gateway will hear, and show the help control."""
+        self.step(name)
+        self.display.offer_help(self.now)
+        self.upkeep.wifi_setup.step_aside()
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started
