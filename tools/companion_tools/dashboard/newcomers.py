@@ -1,6 +1,7 @@
 """The list of residents, and adding to it by hand or from a spreadsheet."""
 
 import base64
+import hashlib
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -46,8 +47,8 @@ def add(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     added = []
 
     def change(db: Session) -> tuple[int, str]:
-        typed = {name: form[name] for name in ("name", "full_name", "flat", "phone", "time_zone")}
-        settings = residents.from_typed(db, **typed)
+        typed = {name: form[name] for name in ("name", "full_name", "flat", "phone")}
+        settings = residents.from_typed(db, time_zone=form["time_zone"] or None, **typed)
         if any(other.flat == settings["flat"] for other in residents.called(db, settings["name"])):
             raise UserError(f"{settings['name']} is already here; a namesake needs another flat")
         added.append(residents.add(db, **settings).id)
@@ -74,33 +75,44 @@ def left_by_a_preview() -> Response:
 def import_all(
     request: Request, store: TheStore, me: Me, form: Form, data: Annotated[bytes, Depends(_file)]
 ) -> Response:
-    """First as a preview, and for good once that is confirmed."""
+    """Show what a spreadsheet would do, and do it once just that has been confirmed."""
     try:
         rows = sheet.read(data)
         with store.write() as db:
-            zone = zones.checked(form["time_zone"] or residents.usual_zone(db))
-            report = importing.apply(db, rows, zone, urls=me.role == ADMINISTRATOR)
-            lines = report.lines
+            report = importing.apply(db, rows, form["time_zone"], urls=me.role == ADMINISTRATOR)
+            entries = report.entries
+            shown = hashlib.sha256(ascii(entries).encode()).hexdigest()
             if report.mistakes:
                 raise UserError("\n".join(["nothing was imported", *report.mistakes]))
-            if form["confirmed"]:
+            if form["confirmed"] and form["shown"] in ("", shown):
                 for resident in filter(report.changes.get, report.changes):
                     actions.note(
                         db, me.name, resident.id, "added or changed them from a spreadsheet"
                     )
-                done = f"imported a spreadsheet; residents added or changed: {len(lines)}"
+                done = f"imported a spreadsheet; residents added or changed: {len(entries)}"
                 outcome = Outcome("import", action_id=actions.note(db, me.name, None, done).id)
                 return see(f"/residents{outcome.query}")
             db.rollback()
     except UserError as error:
         return _render(request, store, forms.refusal("import", form, error))
-    again = {"file": base64.urlsafe_b64encode(data).decode(), "time_zone": zone}
-    return render(request, "preview.html", lines=lines, remarks=report.remarks, again=again)
+    return render(
+        request,
+        "preview.html",
+        entries=entries,
+        remarks=report.remarks,
+        outdated=bool(form["confirmed"]),
+        again={
+            "file": base64.urlsafe_b64encode(data).decode(),
+            "time_zone": form["time_zone"],
+            "shown": shown,
+        },
+    )
 
 
 def _render(request: Request, store: Store, outcome: Outcome) -> Response:
     with store.read() as db:
-        found, housed, zone = residents.listed(db), units.by_resident(db), residents.usual_zone(db)
+        found, housed = residents.listed(db), units.by_resident(db)
+        zone = residents.usual_zone(db) if found else ""  # the first resident's must be chosen
     return render(
         request,
         "residents.html",

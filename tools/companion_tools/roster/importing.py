@@ -3,23 +3,33 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+import phonenumbers
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care import notify, scheduling
 from companion_tools.errors import UserError
+from companion_tools.roster import check_ins, matching
+from companion_tools.roster.matching import Person
 from companion_tools.roster.sheet import Row, Sheet
-from companion_tools.store import agenda, contacts, residents, typed, units
+from companion_tools.store import agenda, contacts, residents, typed, units, zones
+from companion_tools.store.homes import is_quiet
 from companion_tools.store.models import Resident
 from companion_tools.store.residents import folded
 
-USUAL_PLAN = "morning"
 _ADDRESSES = ("contact_mail", "contact_phone", "contact_url")
-
-Person = tuple[str, str, str]  # name, flat and full name, folded
-Addresses = dict[tuple[int, str], object]  # what the file has said of a resident's contact
+_WISHES = {"alerts": "alerts", "daily_note": "daily note"}
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)t?"
+# What a spreadsheet makes of a flat such as 1-2, 1/2, 1 A or 1E2
+_CONVERTED = re.compile(
+    rf"\d\d?[- ]{_MONTH}(?:[- ]\d+)?|{_MONTH}[- ]\d+|\d{{4}}-\d\d-\d\d.*"
+    r"|\d\d?([/.-])\d\d?\1(?:\d\d){1,2}|\d\d?:\d\d(?::\d\d)?(?: [ap]m)?|\d\.\d+e\+\d+",
+    re.IGNORECASE,
+)
+_AS_A_NUMBER = re.compile(r"[1-9]\d{7,14}")  # too long for an extension
 
 
 @dataclass
@@ -29,175 +39,228 @@ class Report:
     remarks: list[str] = field(default_factory=list)
 
     @property
-    def lines(self) -> list[str]:
+    def entries(self) -> list[tuple[str, list[str]]]:
+        """Return each resident who is added or changed, with all that happens to them."""
         return [
-            f"{resident.name}{f', {resident.flat}' * bool(resident.flat)}: {', '.join(changes)}"
+            (", ".join(filter(None, (resident.name, resident.flat))), changes)
             for resident, changes in self.changes.items()
             if changes
         ]
 
+    @property
+    def lines(self) -> list[str]:
+        return [f"{who}: {'; '.join(changes)}" for who, changes in self.entries]
 
-def apply(db: Session, sheet: Sheet, time_zone: str, urls: bool = True) -> Report:
-    """The caller must roll back if there are mistakes. `time_zone` is for new rows without one."""
-    report = Report(remarks=list(sheet.remarks))
-    people = Counter(map(_person, sheet.rows))
-    known, doubtful = _match(residents.listed(db), people)
-    given: dict[tuple[Person, str], tuple[int, str]] = {}
-    addresses: Addresses = {}
-    for row in sheet.rows:
-        line = _Line(db, row, urls, addresses)
-        if _person(row) in doubtful and ("name", 1) in row.cells:
-            line.mistakes.append("another resident has this name; give each a flat or a full name")
-        for (name, _), text in row.cells.items():
-            if name in residents.TYPED:
-                first, earlier = given.setdefault((_person(row), name), (row.number, text))
-                if folded(earlier) != folded(text):
-                    line.mistakes.append(f"row {first} is the same resident, with other {name}")
-        if resident := line.apply(known.get(_person(row)), time_zone):
-            known[_person(row)] = resident
-            report.changes.setdefault(resident, []).extend(line.changes)
-        report.mistakes += [f"row {row.number}: {mistake}" for mistake in line.mistakes]
+
+def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -> Report:
+    """Store a spreadsheet, and report what that did. The caller must roll back after mistakes.
+
+    `time_zone` is the one that was chosen, if any, for new residents whose rows give none.
+    """
     if not sheet.rows:
-        report.mistakes.append("there is no resident under the headings")
+        return Report(["there is no resident under the headings", *sheet.remarks])
+    here, plans = residents.listed(db), scheduling.plan_names(db)
+    time_zone = zones.checked(time_zone) if time_zone else _usual_zone(db, here, sheet)
+    people: dict[Person, list[Row]] = defaultdict(list)
+    mistakes = [(row.number, flaw) for row in sheet.rows for flaw in row.flaws]
+    for row in sheet.rows:
+        if ("name", 1) in row.cells:
+            parts = (row.cells.get((name, 1), "") for name in Person._fields)
+            people[matching.person(*parts)].append(row)
+        else:
+            mistakes.append((row.number, "it has no name"))
+    moved_out = set(db.scalars(select(Resident))).difference(here)
+    matches = matching.match(here, moved_out, {one: len(rows) for one, rows in people.items()})
+    report = Report(remarks=list(sheet.remarks))
+    for person, rows in people.items():
+        if person in matches.mistakes:
+            mistakes += [(row.number, matches.mistakes[person]) for row in rows]
+        entry = _Entry(db, rows, matches.found.get(person), time_zone)
+        entry.add_units()
+        entry.add_check_ins(plans)
+        entry.add_contacts(urls)
+        if other := matches.similar.get(person):
+            entry.remarks.append(f"this adds another resident, and does not change {other}")
+        mistakes += entry.mistakes
+        report.changes[entry.resident] = entry.changes
+        report.remarks += [
+            f"row {rows[0].number}, {entry.resident.name}: {r}" for r in entry.remarks
+        ]
+    report.mistakes = [f"row {n}: {text}" for n, text in sorted(mistakes, key=lambda one: one[0])]
     return report
 
 
-def _person(row: Row) -> Person:
-    return _key(*(row.cells.get((key, 1), "") for key in ("name", "flat", "full_name")))
+def _usual_zone(db: Session, here: list[Resident], sheet: Sheet) -> str:
+    """Return the zone of most residents, or in an empty gateway that of most rows."""
+    if here:
+        return residents.usual_zone(db)
+    given = Counter(filter(None, (row.cells.get(("time_zone", 1)) for row in sheet.rows)))
+    if not given:
+        raise UserError(
+            "nothing says which time zone these residents live in; choose one, such as"
+            " Europe/London, or add a column Time zone"
+        )
+    with suppress(UserError):
+        return zones.checked(given.most_common(1)[0][0])
+    return "UTC"  # never stored: the rows with that zone are mistakes, and are named as such
 
 
-def _key(name: str, flat: str, full_name: str) -> Person:
-    """A spreadsheet that is opened and saved again turns 007 into 7."""
-    return folded(name), re.sub(r"^0+(?=\d)", "", folded(flat)), folded(full_name)
+class _Entry:
+    """One resident's rows. A mistake in one part does not hide those in the others."""
 
-
-def _match(
-    stored: list[Resident], people: Counter[Person]
-) -> tuple[dict[Person, Resident], set[Person]]:
-    """Who is here already, and who could be either of two. The closest likeness comes first."""
-    namesakes: dict[str, dict[Resident, Person]] = defaultdict(dict)
-    for one in stored:
-        namesakes[folded(one.name)][one] = _key(one.name, one.flat, one.full_name)
-    listed = defaultdict(list)
-    for person in people:
-        listed[person[0]].append(person)
-    doubtful = {
-        person
-        for person, rows in people.items()
-        if (rows > 1 and not any(person[1:]))
-        or any(other != person and _agreeing(person, other) for other in listed[person[0]])
-    }
-    found: dict[Person, Resident] = {}
-    for is_alike in _same, _agreeing, _moved:
-        for person in (person for person in people if person not in found):
-            free = namesakes[person[0]]
-            if alike := [one for one, theirs in free.items() if is_alike(person, theirs)]:
-                doubtful |= {person} if alike[1:] else set()
-                found[person] = alike[0]
-                del free[alike[0]]
-    return found, doubtful
-
-
-def _same(row: Person, stored: Person) -> bool:
-    return row == stored
-
-
-def _agreeing(row: Person, stored: Person) -> bool:
-    return all(a == b or not (a and b) for a, b in zip(row, stored, strict=True))
-
-
-def _moved(row: Person, stored: Person) -> bool:
-    return bool(row[2]) and row[2] == stored[2]
-
-
-class _Line:
-    """One row. A mistake in one part does not hide those in the others."""
-
-    def __init__(self, db: Session, row: Row, urls: bool, addresses: Addresses) -> None:
-        self.mistakes = [row.flaw] if row.flaw else []
+    def __init__(self, db: Session, rows: list[Row], known: Resident | None, zone: str) -> None:
+        self.mistakes: list[tuple[int, str]] = []
         self.changes: list[str] = []
-        self._db, self._cells, self._urls = db, row.cells, urls
-        self._addresses = addresses
+        self.remarks: list[str] = []
+        self._db, self._rows, self._is_new = db, rows, known is None
+        settings = self._settings()
+        zone = settings.get("time_zone", known.time_zone if known else zone)
+        if _AS_A_NUMBER.fullmatch(settings.get("phone", "")):
+            settings["phone"] = self._with_its_zero(settings["phone"], zone)
+        self.resident = self._change(known, settings) if known else self._add(settings, zone)
 
-    def apply(self, resident: Resident | None, time_zone: str) -> Resident | None:
-        if ("name", 1) not in self._cells:
-            self.mistakes.append("it has no name")
-            return None
-        resident = self._settings(resident, time_zone)
-        if unit_id := self._cells.get(("unit", 1)):
-            with self._noting_mistakes():
-                self._unit(resident, unit_id)
-        for kind, add in ("check_in", self._check_in), ("contact", self._contact):
-            for number in sorted({n for name, n in self._cells if name.startswith(kind)}):
-                with self._noting_mistakes():
-                    add(resident, {name: t for (name, n), t in self._cells.items() if n == number})
-        return resident
+    def add_units(self) -> None:
+        for row in self._rows:
+            with self._noting_mistakes(row):
+                unit_id = row.cells.get(("unit", 1))
+                unit = units.find(self._db, unit_id) if unit_id else None
+                if unit and unit.resident_id != self.resident.id:
+                    units.give(self._db, unit.id, self.resident.id)
+                    self.changes.append(f"unit {unit.id}")
+
+    def add_check_ins(self, plans: list[str]) -> None:
+        db, resident, wanted = self._db, self.resident, {}
+        for row, cells in self._numbered("check_in"):
+            with self._noting_mistakes(row):
+                wanted[check_ins.from_cells(cells, plans, ("check_in", 1) not in row.cells)] = row
+        stored = [] if self._is_new else [i for i in agenda.schedules(db, resident.id) if i.plan]
+        pairs = check_ins.paired(list(wanted), stored)
+        for one in sorted(wanted, key=lambda one: one not in pairs):  # a move may make room
+            with self._noting_mistakes(wanted[one]):
+                self.changes += check_ins.save(db, resident, one, pairs.get(one))
+        for item in stored:
+            if item.quiet == "skip" and is_quiet(resident, item.at):
+                self.remarks.append(
+                    f"the check-in at {item.at:%H:%M} is in quiet hours, and is not made"
+                )
+            elif wanted and item not in pairs.values():
+                self.remarks.append(f"the check-in at {check_ins.when(item)} stays as well")
+
+    def add_contacts(self, urls: bool) -> None:
+        given: dict[str, dict[str, object]] = {}
+        for row, cells in self._numbered("contact"):
+            with self._noting_mistakes(row):
+                for url, wanted in _contacts(cells, self.resident.time_zone, urls):
+                    if given.setdefault(url, wanted) != wanted:
+                        raise UserError(f"{notify.masked(url)} is given twice, with other details")
+                    self._contact(url, wanted)
+        names = {folded(str(wanted["name"])) for wanted in given.values()}
+        self.remarks += [
+            f"{one.name} is still told at {notify.masked(one.url)} as well;"
+            " if that is wrong, remove it on the resident's page"
+            for one in (contacts.listed(self._db, self.resident.id) if given else ())
+            if one.url not in given and folded(one.name) in names
+        ]
 
     @contextmanager
-    def _noting_mistakes(self) -> Iterator[None]:
+    def _noting_mistakes(self, row: Row) -> Iterator[None]:
         try:
             yield
         except UserError as error:
-            self.mistakes += str(error).splitlines()
+            self.mistakes += [(row.number, line) for line in str(error).splitlines()]
 
-    def _settings(self, resident: Resident | None, time_zone: str) -> Resident:
-        db, settings = self._db, residents.Settings()
-        for (name, _), text in self._cells.items():
-            with self._noting_mistakes():
-                if name == "flat" and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-                    raise UserError(f"the flat has become a date, {text}; make that column text")
-                if name in residents.TYPED:
-                    settings |= residents.from_typed(db, **{name: text})
-        if resident is None:
-            settings.setdefault("name", "nobody")  # so that the rest of a bad row is checked
-            settings.setdefault("time_zone", time_zone)
-            self.changes.append(f"added in {settings['time_zone']}")
-            return residents.add(db, **settings)
-        if resident.flat.lstrip("0") == settings.get("flat"):
-            del settings["flat"]
-        before = residents.as_typed(resident)
-        after = residents.as_typed(residents.change(db, resident.id, **settings))
-        self.changes += [f"new {n.replace('_', ' ')}" for n in before if before[n] != after[n]]
+    def _numbered(self, kind: str) -> Iterator[tuple[Row, dict[str, str]]]:
+        """Yield the cells of each contact, or of each check-in."""
+        for row in self._rows:
+            for number in sorted({n for name, n in row.cells if name.startswith(kind)}):
+                yield row, {name: text for (name, n), text in row.cells.items() if n == number}
+
+    def _settings(self) -> residents.Settings:
+        settings, given = residents.Settings(), dict[str, tuple[int, str]]()
+        for row in self._rows:
+            for (name, _), text in row.cells.items():
+                if name not in residents.TYPED:
+                    continue
+                with self._noting_mistakes(row):
+                    first, earlier = given.setdefault(name, (row.number, text))
+                    if name not in Person._fields and folded(earlier) != folded(text):
+                        what = name.replace("_", " ")
+                        raise UserError(f"row {first} is the same resident, with other {what}")
+                    if name == "flat" and _CONVERTED.fullmatch(text):
+                        raise UserError(
+                            f"the flat has become a date or a number, {text};"
+                            " make that column text, and type it again"
+                        )
+                    settings = residents.from_typed(self._db, **{name: text}) | settings
+        return settings
+
+    def _with_its_zero(self, digits: str, zone: str) -> str:
+        """Return a telephone number as it was before a spreadsheet took it for a quantity."""
+        with suppress(phonenumbers.NumberParseException):
+            number = phonenumbers.parse(digits, zones.countries().get(zone))
+            dialled = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+            if dialled.lstrip("(").startswith("0") and phonenumbers.is_possible_number(number):
+                return phonenumbers.normalize_digits_only(dialled)
+            if phonenumbers.is_valid_number(number):
+                return digits
+        self.remarks.append(f"the phone number {digits} may have lost a 0 or a + at its start")
+        return digits
+
+    def _add(self, settings: residents.Settings, zone: str) -> Resident:
+        settings.setdefault("name", "nobody")  # so that the rest of a bad row is checked
+        resident = residents.add(self._db, **settings | {"time_zone": zone})
+        self.changes += [f"added in {zone}"] + ["no flat"] * (not resident.flat)
+        values = residents.as_typed(resident)
+        self.changes += [
+            f"{name.replace('_', ' ')} {_quoted(values[name])}"
+            for name in ("full_name", "phone", "quiet_hours", "notes")
+            if values[name]
+        ]
         return resident
 
-    def _unit(self, resident: Resident, unit_id: str) -> None:
-        unit = units.find(self._db, unit_id)
-        if unit.resident_id != resident.id:
-            units.give(self._db, unit.id, resident.id)
-            self.changes.append(f"unit {unit.id}")
+    def _change(self, resident: Resident, settings: residents.Settings) -> Resident:
+        if resident.flat.lstrip("0") == settings.get("flat"):
+            del settings["flat"]
+        if settings.get("phone") and re.sub(r"\W", "", resident.phone) == settings["phone"]:
+            del settings["phone"]
+        before = residents.as_typed(resident)
+        after = residents.as_typed(residents.change(self._db, resident.id, **settings))
+        self.changes += [
+            f"{name.replace('_', ' ')} from {_quoted(before[name])} to {_quoted(after[name])}"
+            for name in before
+            if before[name] != after[name]
+        ]
+        return resident
 
-    def _check_in(self, resident: Resident, cells: dict[str, str]) -> None:
-        db = self._db
-        if "check_in" not in cells:
-            raise UserError("a check-in needs its time")
-        at = typed.clock_time(cells["check_in"])
-        days = typed.weekdays(cells.get("check_in_days", "daily"))
-        wanted = cells.get("check_in_plan", USUAL_PLAN)
-        plan = next((n for n in scheduling.plan_names(db) if folded(n) == folded(wanted)), wanted)
-        theirs = [(one.plan, one.at, one.days) for one in agenda.schedules(db, resident.id)]
-        if (plan, at, days) not in theirs:
-            scheduling.add_check_in(db, resident.id, plan, at, days=days)
-            self.changes.append(f"{plan} at {at:%H:%M} {typed.days_in_words(days)}")
+    def _contact(self, url: str, wanted: dict[str, object]) -> None:
+        db, resident_id = self._db, self.resident.id
+        known = next((one for one in contacts.listed(db, resident_id) if one.url == url), None)
+        if known and all(getattr(known, name) == value for name, value in wanted.items()):
+            return
+        contact = known or contacts.add(db, resident_id, str(wanted["name"]), url)
+        lead = f"contact {known.name} becomes" if known else "contact"
+        for name, value in wanted.items():
+            setattr(contact, name, value)
+        wishes = (f"{'no ' * (not getattr(contact, k))}{words}" for k, words in _WISHES.items())
+        self.changes.append(f"{lead} {contact.name} at {notify.masked(url)} ({', '.join(wishes)})")
 
-    def _contact(self, resident: Resident, cells: dict[str, str]) -> None:
-        addresses = [cells[name] for name in _ADDRESSES if name in cells]
-        wishes = {
-            wish: typed.on_or_off(cells[f"contact_{wish}"], wish.replace("_", " "))
-            for wish in ("alerts", "daily_note")
-            if f"contact_{wish}" in cells
-        }
-        if not (addresses or "contact" in cells):
-            return  # a column of yes and no may be filled to the bottom
-        if not (addresses and "contact" in cells):
-            raise UserError("a contact needs a name, and an e-mail address or a telephone number")
-        for address in addresses:
-            url = notify.from_typed(address, resident.time_zone, self._urls)
-            wanted = {"name": typed.line(cells["contact"], "a contact's name", 80), **wishes}
-            if self._addresses.setdefault((resident.id, url), wanted) != wanted:
-                raise UserError(f"{notify.masked(url)} is given twice, with other details")
-            theirs = {contact.url: contact for contact in contacts.listed(self._db, resident.id)}
-            contact = theirs.get(url) or contacts.add(self._db, resident.id, cells["contact"], url)
-            if url not in theirs or any(getattr(contact, k) != v for k, v in wanted.items()):
-                self.changes.append(f"contact {wanted['name']} at {notify.masked(url)}")
-            for name, value in wanted.items():
-                setattr(contact, name, value)
+
+def _contacts(
+    cells: dict[str, str], zone: str, urls: bool
+) -> Iterator[tuple[str, dict[str, object]]]:
+    """Yield each address of one contact, with the name and the wishes that the row gives."""
+    addresses = [cells[name] for name in _ADDRESSES if name in cells]
+    wishes = {
+        wish: typed.on_or_off(cells[f"contact_{wish}"], words)
+        for wish, words in _WISHES.items()
+        if f"contact_{wish}" in cells
+    }
+    if bool(addresses) != ("contact" in cells):  # a column of yes and no may be filled to the end
+        raise UserError("a contact needs a name, and an e-mail address or a telephone number")
+    for address in addresses:
+        name = typed.line(cells["contact"], "a contact's name", 80)
+        yield notify.from_typed(address, zone, urls), {"name": name, **wishes}
+
+
+def _quoted(text: str) -> str:
+    return f"“{' '.join(text.split())}”" if text else "nothing"

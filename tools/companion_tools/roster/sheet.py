@@ -1,43 +1,33 @@
-"""A spreadsheet's rows as text, from CSV or xlsx, and an empty one to fill in."""
+"""A spreadsheet's rows under their headings, with a remark on all that was not read."""
 
-import csv
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Iterator
-from datetime import date, time
+from collections.abc import Iterable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import charset_normalizer
 import openpyxl
 from openpyxl.utils import get_column_letter
 
 from companion_tools.errors import UserError
-from companion_tools.roster import columns
+from companion_tools.roster import columns, grids
 from companion_tools.roster.columns import Column
+from companion_tools.roster.grids import Grid
 
 MAX_BYTES = 1 << 20
-MAX_UNPACKED = 30 << 20
 MAX_ROWS = 5000
-MAX_COLUMNS = 100
+MAX_COLUMNS = 200
 MAX_TITLE_ROWS = 30
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel saves
 _SEPARATORS = (",", ";", "\t", "|")
-_NOTHING = ("-", "–", "—", "n/a", "#n/a")
-_PADDED = re.compile(r'[0\\ "-]+')  # the style that shows 7 as 007
 _TOTAL = re.compile(r"totals?\b", re.IGNORECASE)
 _NO_NAME = re.compile(r":|\d{4}|^\W+$|^[#*]")
-_KEPT_AS_TEXT = re.compile(r"""="(.*)"|'([\d+=-].*)""")  # the two ways to keep the zeros of 007
-
-Grid = list[list[str]]
+_ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}")
 
 
 class Row(NamedTuple):
     number: int  # as the spreadsheet shows it
     cells: dict[Column, str]  # none is empty
-    flaw: str
+    flaws: list[str]
 
 
 class Sheet(NamedTuple):
@@ -51,26 +41,30 @@ def read(data: bytes) -> Sheet:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError("this is an old .xls file, or has a password; save it as .xlsx or CSV")
     if data.startswith(b"PK\x03\x04"):
-        grids = _of_workbook(data)
-        title, at = _find_header(grids)
-        sheet = _under_header(grids[title], at)
-        others = sum(any(map(any, grid)) for grid in grids.values()) - 1
-        return Sheet(
-            sheet.rows, sheet.remarks + [f"only the sheet {title!r} was read"] * bool(others)
-        )
+        sheets = grids.of_workbook(data)
+        title, at = _find_header({title: grid for title, grid in sheets.items() if grid.visible})
+        rows, remarks = _under_header(sheets[title], at)
+        others = [repr(other) for other, grid in sheets.items() if grid.rows and other != title]
+        return Sheet(rows, remarks + listing(f"only the sheet {title!r} was read, and not", others))
     # Only the right separator finds the headings, and only with it do the quotes make sense.
-    text = _decoded(data)
-    separator, at = _find_header({each: _of_csv(text, each) for each in _SEPARATORS})
-    return _under_header(_of_csv(text, separator, strict=True), at)
+    text = grids.decoded(data)
+    separator, at = _find_header({each: grids.of_csv(text, each) for each in _SEPARATORS})
+    return _under_header(grids.of_csv(text, separator, strict=True), at)
 
 
-def _find_header(grids: dict[str, Grid]) -> tuple[str, int]:
-    """The first row, in any of them, that has Name and the most other headings."""
+def listing(remark: str, things: Iterable[object]) -> list[str]:
+    """Return one remark that names these things, or none if there are none."""
+    names = ", ".join(map(str, things))
+    return [f"{remark}: {names}"] if names else []
+
+
+def _find_header(sheets: dict[str, Grid]) -> tuple[str, int]:
+    """Return the first row, in any of them, that has Name and the most other headings."""
     headers = {
         (title, at): (len(list(filter(None, found))), len(row))
-        for title, grid in grids.items()
-        for at, row in enumerate(grid[:MAX_TITLE_ROWS])
-        if ("name", 1) in (found := list(map(columns.named, row)))
+        for title, grid in sheets.items()
+        for at, row in islice(grid.rows.items(), MAX_TITLE_ROWS)
+        if ("name", 1) in (found := list(map(columns.named, islice(row.values(), MAX_COLUMNS))))
     }
     if not headers:
         raise UserError("no column is headed Name; each resident needs one, as they are called")
@@ -78,92 +72,76 @@ def _find_header(grids: dict[str, Grid]) -> tuple[str, int]:
 
 
 def _under_header(grid: Grid, at: int) -> Sheet:
-    header = grid[at]
-    found = list(map(columns.named, header))
-    for index, column in enumerate(found):
-        if column and found.index(column) < index:
-            first = header[found.index(column)]
-            raise UserError(f"the columns {first!r} and {header[index]!r} mean the same; keep one")
-    if any(map(any, grid[at + 1 + MAX_ROWS :])):
+    header = grid.rows[at]
+    body = {number: row for number, row in grid.rows.items() if number > at}
+    used = sorted(set(header).union(*body.values()))
+    if len(body) > MAX_ROWS:
         raise UserError(f"the file has over {MAX_ROWS:,} rows")
-    rows, remarks = [], []
-    for number, row in enumerate(grid[at + 1 :], at + 2):
-        cells = {column: text for column, text in zip(found, row, strict=False) if column and text}
+    if len(used) > MAX_COLUMNS:
+        raise UserError(f"the file has over {MAX_COLUMNS} columns")
+    known = _known(header)
+    banners = _unmerge(grid, body, set(known.values()))
+    rows, skipped = [], []
+    for number, row in body.items():
+        cells = {column: row[index] for column, index in known.items() if index in row}
         name = cells.get(("name", 1), "")
         if name and (surname := cells.pop(("surname", 1), "")):
             cells.setdefault(("full_name", 1), f"{name} {surname}")
-        if _TOTAL.match(name) or (len(list(filter(None, row))) == 1 and _NO_NAME.search(name)):
-            remarks.append(f"row {number} was taken for a remark or a total, and not read")
-        elif cells and row != header:  # a printed list repeats its header
-            flaw = "it has more cells than there are headings" * any(row[len(header) :])
-            rows.append(Row(number, cells, flaw))
-    others = [text for text, column in zip(header, found, strict=True) if text and not column]
-    return Sheet(
-        rows, remarks + [f"these columns were not read: {', '.join(others)}"] * bool(others)
+        flaws = [flaw for i in known.values() if (flaw := _flaw(header[i], row.get(i, "")))]
+        is_remark = len(row) == 1 and (number in banners or _NO_NAME.search(name))
+        if not flaws and (_TOTAL.match(name) or is_remark or not cells):
+            skipped.append(number)
+        elif row != header:  # a printed list repeats its header
+            if name and name == header[known["name", 1]]:
+                flaws.append("it has other headings; keep one row of headings")
+            if grid.widths and max(row) > grid.widths[at]:
+                flaws.append("it has more cells than there are headings")
+            rows.append(Row(number, cells, flaws))
+    numbers = [row.number for row in rows]
+    unread = (
+        header.get(index) or f"column {index}, which has no heading"
+        for index in used
+        if index not in known.values()
     )
+    remarks = {
+        "these rows are above the headings, and were not read": (n for n in grid.rows if n < at),
+        "these rows were taken for remarks or totals, and not read": skipped,
+        "these columns were not read": unread,
+        "the comments on these cells were not read": grid.commented,
+        "these rows are hidden, but were read": (n for n in numbers if n in grid.hidden),
+        "these rows have words crossed out, but were read": sorted(grid.crossed_out & {*numbers}),
+    }
+    return Sheet(rows, [line for remark in remarks.items() for line in listing(*remark)])
 
 
-def _decoded(data: bytes) -> str:
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if text is None:
-        raise UserError("this is not a spreadsheet; save it as .xlsx or as CSV UTF-8")
-    return str(text)
+def _known(header: dict[int, str]) -> dict[Column, int]:
+    """Return where each column that is read stands."""
+    known: dict[Column, int] = {}
+    for index, text in header.items():
+        if (column := columns.named(text)) and known.setdefault(column, index) != index:
+            first = header[known[column]]
+            raise UserError(f"the columns {first!r} and {text!r} mean the same; keep one")
+    return known
 
 
-def _of_csv(text: str, separator: str, strict: bool = False) -> Grid:
-    lines = io.StringIO(text, newline="")
-    grid: Grid = []
-    try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
-            grid.append([_tidy(cell) for cell in row])
-    except csv.Error:
-        raise UserError(f"row {len(grid) + 1} has a stray quotation mark, or is too long") from None
-    return grid
+def _unmerge(grid: Grid, body: dict[int, dict[int, str]], read: set[int]) -> set[int]:
+    """Give a merged cell's value to each of its rows. Return the rows merged across headings."""
+    across = set()
+    for area in grid.merged:
+        left, top, right, bottom = area.bounds
+        if text := body.get(top, {}).get(left):
+            if sum(left <= index <= right for index in read) > 1:
+                across.add(top)
+            for number in range(top + 1, bottom + 1):
+                if number in body:
+                    body[number][left] = text
+    return across
 
 
-def _of_workbook(data: bytes) -> dict[str, Grid]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as parts:
-            if sum(part.file_size for part in parts.infolist()) > MAX_UNPACKED:
-                raise UserError(f"the workbook holds over {MAX_UNPACKED >> 20} MB")
-        with warnings.catch_warnings(action="ignore"):  # of styles that it does not know
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: list(_rows_of(sheet)) for sheet in shown[:20]}
-    except UserError:
-        raise
-    except Exception:  # a damaged workbook raises errors of many kinds
-        raise UserError("this is not a readable workbook; save it as .xlsx or CSV") from None
-
-
-def _rows_of(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # which some programs state wrongly
-    for row in islice(sheet.iter_rows(max_col=MAX_COLUMNS), 2 * MAX_ROWS):
-        yield [_as_shown(cell.value, cell.number_format or "") for cell in row]
-
-
-def _as_shown(value: object, style: str) -> str:
-    match value:
-        case None:
-            return ""
-        case bool():
-            return "yes" if value else "no"
-        case int() | float() if style == "0.00":  # a time typed as 9.30
-            return f"{value:.2f}"
-        case int() | float() if value == int(value):
-            return str(int(value)).zfill(style.count("0") * bool(_PADDED.fullmatch(style)))
-        case time():
-            return f"{value:%H:%M}"
-        case date():
-            return f"{value:%Y-%m-%d}"
-    return _tidy(str(value))
-
-
-def _tidy(cell: str) -> str:
-    text = cell.replace("\xa0", " ").strip(" \t\r\n\u200b\ufeff")
-    if kept := _KEPT_AS_TEXT.fullmatch(text):
-        return kept[1] or kept[2] or ""
-    return "" if text.lower() in _NOTHING else text
+def _flaw(heading: str, text: str) -> str | None:
+    if text == grids.UNCALCULATED:
+        return f"{heading} is a formula with no result; open the file in a spreadsheet, and save it"
+    return f"{heading} shows the error {text}; mend its formula" if _ERROR.fullmatch(text) else None
 
 
 def template() -> bytes:
