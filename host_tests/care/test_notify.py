@@ -23,6 +23,7 @@ TITLE, BODY = "Ada needs help", "Ada Byron, flat 12B, needs help. Please go now.
 TWILIO = f"twilio://AC{'a' * 32}:s3cret@+15550100000"
 PUSHOVER = f"pover://{'u' * 30}@{'t' * 30}"
 MAIL = "mailtos://gateway:s3cret@example.org"
+LINK = f"https://care-home.example.org/rose_court/a/{'k' * 26}"
 TOM, EVE = "tom@example.org", "eve@example.org"
 
 
@@ -90,7 +91,50 @@ def test_a_name_stays_text_for_a_service_that_takes_html(inbox):
 def test_a_name_stays_text_and_a_link_stays_whole_on_telegram(services):
     link = "https://example.org/a/b_c-d_e"
     assert send("tgram://123456789:s3cret/12345678", f"<b>Ada</b> & co {link}") == "taken"
-    assert services.requests[0]["text"] == f"&lt;b&gt;Ada&lt;/b&gt; &amp; co {link}"
+    assert services.requests[0]["text"] == (
+        f'&lt;b&gt;Ada&lt;/b&gt; &amp; co <a href="{link}">{link}</a>'
+    )
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("text", f"<Ada> *needs* help: {LINK}"),
+        ("html", f'&lt;Ada&gt; *needs* help: <a href="{LINK}">{LINK}</a>'),
+        ("markdown", rf"\<Ada\> \*needs\* help: [open the link]({LINK})"),
+    ],
+)
+def test_a_link_is_a_link_in_each_format_and_the_words_stay_text(inbox, markup, expected):
+    assert send(f"{inbox.url('tom')}?format={markup}", f"<Ada> *needs* help: {LINK}") == "taken"
+    assert [message["message"] for message in inbox.messages] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("url", "link"),
+    [
+        (f"sendgrid://s3cret:gateway@example.org/{TOM}", f'help. <a href="{LINK}">'),
+        (f"mailgun://gateway@example.org/key/{TOM}", f'help. <a href="{LINK}">'),
+        ("gchat://workspace/key/token", f"<{LINK}|open the link>"),
+        (f"wxteams://{'a' * 80}", f"[open the link]({LINK})"),
+        ("tgram://123456789:s3cret/12345678?format=markdown", f"[open the link]({LINK})"),
+    ],
+)
+def test_a_service_with_markup_of_its_own_gets_a_link_in_it(services, url, link):
+    assert send(url, f"Ada needs help. {LINK}") == "taken"
+    assert link in str(services.requests)
+
+
+@pytest.mark.parametrize("overflow", ["upstream", "truncate", "split"])
+@pytest.mark.parametrize("length", [80, 130, 200])
+def test_a_link_is_never_cut(services, overflow, length):
+    services.answer = {"messages": [{"status": "0"}]}
+    url = f"vonage://key:s3cret@+15550100000/+447700900123?overflow={overflow}"
+    assert send(url, f"{(BODY * 5)[:length]} {LINK}") == "taken"
+    texts = [sms["text"] for sms in services.requests]
+    assert texts[0].startswith(BODY) and texts[-1].endswith(LINK)
+    assert (
+        len(texts) == 1 if overflow == "upstream" or length == 80 else max(map(len, texts)) <= 160
+    )
 
 
 def test_a_name_cannot_script_a_telephone_call(services):
@@ -153,7 +197,7 @@ def test_a_service_that_answers_after_five_seconds_has_taken_it_once(services):
 
 def test_forty_sends_wait_side_by_side(services):
     services.before_answering = threading.Barrier(40, timeout=25).wait
-    outcomes = notify.send_each(["json://example.org"] * 40, TITLE, BODY, urgent=True)
+    outcomes = notify.send_each(["json://example.org"] * 40, TITLE, [BODY] * 40, urgent=True)
     assert outcomes == ["taken"] * 40
 
 

@@ -1,11 +1,26 @@
-"""Proving that a contact can be reached: one try, whose result is given at once."""
+"""Proving that a contact can be reached: a test with a link, which counts once that is pressed.
 
-from companion_tools.care import notify
+A test is sent at once and only once, so that it needs no running gateway and its cause of failure
+can be shown. The outbox keeps one message for each address, with an attempt for each test.
+"""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from companion_tools.care import help_settings, notify, outbox
+from companion_tools.care.outbox import CONFIRMED
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.database import Store
+from companion_tools.store.models import Attempt, Contact, Message
+from companion_tools.store.tokens import hash_token, new_link_token
 
+TITLE = "A test from Companion"
+LINK_LASTS = timedelta(days=7)
 _MISTYPED = "remove the contact, and add it again to see what is wrong"
 _NEXT_STEP: dict[notify.Outcome, str] = {
     "bad URL": _MISTYPED,
@@ -21,24 +36,37 @@ _NEXT_STEP: dict[notify.Outcome, str] = {
 }
 
 
+class Link(NamedTuple):
+    """What the page behind a test's link shows."""
+
+    body: str
+    confirmed: bool
+    expired: bool
+
+
 def send_test(store: Store, contact_id: int) -> str:
-    """Send a test message, and return the contact's name. Raises UserError if it failed."""
-    with store.read() as db:
+    """Send a test, and return what was done and what comes next. Raises UserError if it failed."""
+    public_url, now = help_settings.from_environment().public_url, utc_now()
+    with store.write() as db:
         contact = contacts.get(db, contact_id)
-        purpose = (
-            f"if {residents.get(db, contact.resident_id).name} asks for help"
-            if contact.resident_id
-            else "if a resident asks for help or a unit needs attention"
+        who = residents.get(db, contact.resident_id).name if contact.resident_id else "a resident"
+        body = (
+            f"This is only a test, and nothing is wrong. You will be told this way if {who}"
+            " asks for help."
         )
-    body = f"This is only a test, and nothing is wrong. You will be told this way {purpose}."
+        urls = notify.addresses(contact.url)
+        tokens = [_add_attempt(db, contact, number, body, now) for number in range(len(urls))]
+    links = [f" Confirm: {public_url}{outbox.ANSWER_PATH}{t}" * bool(public_url) for t in tokens]
     # As urgent as a call for help, or it would prove nothing about one.
-    urls = notify.addresses(contact.url)
-    outcomes = notify.send_each(urls, "A test from Companion", body, urgent=True)
+    outcomes = notify.send_each(urls, TITLE, [body + link for link in links], urgent=True)
     failed = {number: o for number, o in enumerate(outcomes, 1) if o != "taken"}
     with store.write() as db:
+        for token, outcome in zip(tokens, outcomes, strict=True):
+            unanswered = update(Attempt).filter_by(token_hash=hash_token(token), outcome=None)
+            db.execute(unanswered.values(outcome=outcome))
         tested = contacts.get(db, contact_id)
-        tested.failed_at = utc_now() if failed else None
-        tested.tested_at = tested.tested_at if failed else utc_now()
+        tested.failed_at = now if failed else None
+        tested.tested_at = tested.tested_at if failed else now
     if failed:
         causes = ", ".join(
             f"{cause} for recipient {number} of {len(urls)}" if len(urls) > 1 else cause
@@ -48,4 +76,56 @@ def send_test(store: Store, contact_id: int) -> str:
             f"the test did not reach {contact.name} ({notify.masked(contact.url)}): {causes};"
             f" {_NEXT_STEP[failed[min(failed)]]}"
         )
-    return contact.name
+    if not public_url:
+        return f"sent {contact.name} a test, with no link to confirm it by; ask whether it arrived"
+    return f"sent {contact.name} a test, which counts once they confirm it by its link"
+
+
+def linked(db: Session, token_hash: str, confirming: bool = False) -> Link | None:
+    """Return the test that a link was sent with, after recording any confirmation."""
+    if not (attempt := db.get(Attempt, token_hash)):
+        return None
+    message = db.get_one(Message, attempt.message_key)
+    if message.topic != _topic(message.contact_id):
+        return None
+    contact = db.get(Contact, message.contact_id)
+    if contact is None or utc_now() - attempt.sent_at > LINK_LASTS:
+        return Link("", confirmed=False, expired=True)
+    if confirming:
+        attempt.outcome = CONFIRMED
+        if contact.failed_at == attempt.sent_at:  # it timed out, but arrived all the same
+            outbox.note_outcome(db, message, attempt.sent_at)
+    return Link(message.body, attempt.outcome == CONFIRMED, expired=False)
+
+
+def standing(db: Session, contact: Contact) -> str:
+    """Return what is known of whether messages reach a contact, such as "tested on 03 Jan 2027"."""
+    if contact.failed_at:
+        return f"failing on {contact.failed_at:%d %b %Y}"
+    confirmed = [
+        [attempt.sent_at for attempt in message.attempts if attempt.outcome == CONFIRMED]
+        for message in db.scalars(select(Message).filter_by(topic=_topic(contact.id)))
+    ]
+    if confirmed and all(confirmed):
+        return f"tested on {min(map(max, confirmed)):%d %b %Y}"
+    if contact.tested_at:
+        return f"test sent on {contact.tested_at:%d %b %Y}, not confirmed"
+    return "not tested"
+
+
+def _topic(contact_id: int) -> str:
+    return f"test/{contact_id}"
+
+
+def _add_attempt(db: Session, contact: Contact, address: int, body: str, now: datetime) -> str:
+    """Store a test of one address before it is sent, and return the token of its link."""
+    topic, token = _topic(contact.id), new_link_token()
+    key = f"{topic}/{contact.id}/{address}"
+    whose = {"resident_id": contact.resident_id, "contact_id": contact.id, "address": address}
+    fixed = {"key": key, "topic": topic, "title": TITLE, "urgent": True, "done": True}
+    insert_once(db, Message, name=contact.name, posted_at=now, **whose, **fixed)
+    message = db.get_one(Message, key)
+    message.body, message.posted_at = body, now
+    attempt = Attempt(token_hash=hash_token(token), number=len(message.attempts), sent_at=now)
+    message.attempts.append(attempt)
+    return token

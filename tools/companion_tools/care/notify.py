@@ -1,5 +1,6 @@
 """Sending plain text to contacts through Apprise. Their URLs hold secrets, so none is logged."""
 
+import html
 import re
 import smtplib
 import ssl
@@ -35,6 +36,7 @@ TIMEOUT_S = 30  # for connecting, and for each answer
 SMS_CHARACTERS = 160
 
 _ONE_OF = re.compile(r"(.*)#recipient=(\d{1,4})", re.DOTALL)
+_LINK = re.compile(r"(?<!\S)https?://[^\s<>]+\Z")
 _STATUSES: dict[int | None, Outcome] = {
     401: "credentials refused",
     403: "credentials refused",
@@ -102,7 +104,8 @@ def addresses(url: str) -> list[str]:
 def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
     """Blocks until the service answers, and never raises. "taken" means for every recipient.
 
-    The body must make sense alone: a service that has no titles gets nothing else.
+    The body must make sense alone: a service that has no titles gets nothing else. A URL at its
+    end is sent as a link, and is never cut.
     """
     outcomes = [_send(fields, title, body, urgent) for fields in _recipients(url)]
     if not outcomes:
@@ -110,10 +113,12 @@ def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
     return next((outcome for outcome in outcomes if outcome != "taken"), "taken")
 
 
-def send_each(urls: Sequence[str], title: str, body: str, *, urgent: bool) -> list[Outcome]:
-    """Side by side, so that one slow service does not hold up the others."""
+def send_each(
+    urls: Sequence[str], title: str, bodies: Sequence[str], *, urgent: bool
+) -> list[Outcome]:
+    """Send each URL its body, side by side, so that one slow service holds up no other."""
     with ThreadPoolExecutor(len(urls) or 1) as pool:
-        return list(pool.map(lambda url: send(url, title, body, urgent=urgent), urls))
+        return list(pool.map(lambda url, body: send(url, title, body, urgent=urgent), urls, bodies))
 
 
 def _recipients(url: str) -> list[Fields]:
@@ -144,15 +149,34 @@ def _hand_over(service: NotifyBase, title: str, body: str, urgent: bool) -> bool
     if contact_urls.kind(service) == "Twilio":
         body = re.sub(r"^[\s<]+", "", body)  # or a call would take it for TwiML
     markup = service.resolve_format(NotifyFormat.TEXT)
-    return service.notify(
-        # Escaped here, since some plugins, such as Telegram's, take it as already done.
-        body=convert_between(NotifyFormat.TEXT, markup, body),  # type: ignore[no-untyped-call]
-        body_format=markup,
-        body_passthrough=False,
-        title=title if service.title_maxlen > 0 else "",
-        notify_type=NotifyType.FAILURE if urgent else NotifyType.WARNING,
-        overflow="upstream" if len(body) <= SMS_CHARACTERS else None,
+    words, link = _marked_up(body, markup)
+    fits = len(words + link) <= max(SMS_CHARACTERS, service.body_maxlen)
+    # A URL that asks for a long message to be cut or split gets the link as a message of its own.
+    whole = fits or not link or service.overflow_mode == "upstream"
+    return all(
+        service.notify(
+            body=part,
+            body_format=markup,
+            body_passthrough=False,
+            title=title if service.title_maxlen > 0 else "",
+            notify_type=NotifyType.FAILURE if urgent else NotifyType.WARNING,
+            overflow="upstream" if fits or part == link else None,
+        )
+        for part in ([words + link] if whole else [words, link])
     )
+
+
+def _marked_up(body: str, markup: NotifyFormat) -> tuple[str, str]:
+    """Return a body's words, escaped for this format, and the link that ends it, if any."""
+    link = found[0] if (found := _LINK.search(body)) else ""
+    # Escaped here, since some plugins, such as Telegram's, take it as already done.
+    words = convert_between(NotifyFormat.TEXT, markup, body.removesuffix(link))  # type: ignore[no-untyped-call]
+    if markup == NotifyFormat.HTML:
+        words = words.replace("&nbsp;", " ")  # or no line could wrap
+        link = link and f'<a href="{html.escape(link)}">{html.escape(link)}</a>'
+    elif markup == NotifyFormat.MARKDOWN:
+        link = link and f"[open the link]({link.replace('(', '%28').replace(')', '%29')})"
+    return words, link
 
 
 def _cause(heard: Heard) -> Outcome:

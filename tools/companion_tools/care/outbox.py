@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from companion_tools.care import notify
@@ -16,11 +16,14 @@ from companion_tools.store.columns import insert_once, upsert
 from companion_tools.store.homes import Recipient
 from companion_tools.store.models import Contact, Lease, Message
 
+ANSWER_PATH = "/a/"  # short, since the link must fit in an SMS
 HER_WORDS = "said/"  # how the topic of a resident's own message begins
+CONFIRMED = "confirmed"  # the outcome of a test, once its recipient has pressed the button
 MAX_DOUBLINGS = 5
 GIVE_UP_AFTER = timedelta(days=1)
 A_DAY_OF_TRIES = 95  # an urgent message gets so many, whatever the clock says
 FIELDS = ("key", "topic", "resident_id", "contact_id", "address", "name", "title", "body", "urgent")
+_UNKNOWN = (None, "interrupted")  # outcomes that say nothing of the contact
 
 addresses = lru_cache(maxsize=16384)(notify.addresses)  # parsing takes milliseconds
 
@@ -85,6 +88,19 @@ def is_finished(message: Message, now: datetime, pace: Pace) -> bool:
         return not message.urgent or (pace.repeats is not None and message.taken > pace.repeats)
     tried_enough = len(message.attempts) >= (A_DAY_OF_TRIES if message.urgent else 1)
     return tried_enough and now - message.posted_at > GIVE_UP_AFTER
+
+
+def note_outcome(db: Session, message: Message, now: datetime) -> None:
+    """Mark a message's contact as failing, until each of their addresses has taken one."""
+    alike = select(Message).filter_by(topic=message.topic, contact_id=message.contact_id)
+    latest = set[str | None]()
+    for one in db.scalars(alike):
+        latest.update([a.outcome for a in one.attempts if a.outcome not in _UNKNOWN][-1:])
+    contact = update(Contact).filter_by(id=message.contact_id)
+    if latest - {"taken", CONFIRMED}:
+        db.execute(contact.values(failed_at=now))
+    else:
+        db.execute(contact.where(Contact.failed_at.is_not(None)).values(failed_at=None))
 
 
 def renew(db: Session, holder: str, beat: int, dead: Collection[str]) -> dict[str, int]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import contact_check, notify
+from companion_tools.care import contact_check, help_settings, notify
 from companion_tools.commands.terminal import secret, table
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
@@ -70,12 +70,14 @@ def add(
 
 @group.command()
 def test(resident: Whose, contact: Which) -> None:
-    """Send a contact a test message, to check that a call for help would reach them."""
+    """Send a contact a test message. It counts once they confirm it by its link."""
     with opened() as store:
         with store.read() as db:
             contact_id = _contact_id(db, resident, contact)
-        name = contact_check.send_test(store, contact_id)
-    print(f"The service took the test message. Ask {name} whether it arrived.")
+        done = contact_check.send_test(store, contact_id)
+    print(f"{done[0].upper()}{done[1:]}.")
+    if not help_settings.from_environment().public_url:
+        print("For a link, set COMPANION_PUBLIC_URL here as it is for the gateway.")
 
 
 @group.command("list")
@@ -87,7 +89,7 @@ def list_all(resident: Whose) -> None:
                 contact.id,
                 contact.name,
                 notify.masked(contact.url),
-                contact.standing,
+                contact_check.standing(db, contact),
                 "yes" if contact.alerts else "no",
                 "yes" if contact.daily_note else "no",
             )

@@ -12,8 +12,12 @@ from companion_tools.store.models import Contact, Operator
 from companion_tools.store.operators import ADMINISTRATOR
 
 
-def listed(db: Session, resident_id: int | None) -> list[tuple[Contact, str]]:
-    return [(one, notify.masked(one.url)) for one in contacts.listed(db, resident_id)]
+def listed(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str]]:
+    """Return each contact, with as much of the address as may be shown, and their standing."""
+    return [
+        (one, notify.masked(one.url), contact_check.standing(db, one))
+        for one in contacts.listed(db, resident_id)
+    ]
 
 
 def add(db: Session, resident_id: int | None, form: Fields, me: Operator) -> str:
@@ -33,8 +37,7 @@ def test(store: Store, resident_id: int | None, form: Fields, me: Operator) -> O
     try:
         with store.read() as db:
             contact = forms.chosen(contacts.listed(db, resident_id), form)
-        name = contact_check.send_test(store, contact.id)
+        done = contact_check.send_test(store, contact.id)
     except UserError as error:
         return forms.refusal("test-contact", form, error)
-    done = f"sent {name} a test, which the service took; ask whether it arrived"
     return forms.attempt(store, me, "test-contact", form, lambda _: (resident_id, done))

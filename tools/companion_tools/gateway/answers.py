@@ -5,15 +5,16 @@ import uuid
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from companion_tools.care import call_status, escalation, help_message
-from companion_tools.dashboard.pages import Form, render, see
+from companion_tools.care import call_status, contact_check, escalation, help_message
+from companion_tools.care.outbox import ANSWER_PATH
+from companion_tools.dashboard.pages import Form, TheStore, render, see
 from companion_tools.gateway.calls import Calls
-from companion_tools.gateway.outbox import ANSWER_PATH
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, CallEvent, Message
 from companion_tools.store.tokens import hash_token
 
 ANSWERS = ("going", "cannot")
+RECEIVED = "received"  # the answer to a test
 
 
 def router(calls: Calls) -> APIRouter:
@@ -24,17 +25,22 @@ def router(calls: Calls) -> APIRouter:
         return await serve(request, token, None)
 
     @routes.post(ANSWER_PATH + "{token}")
-    async def reply(request: Request, token: str, form: Form) -> Response:
+    async def reply(request: Request, token: str, form: Form, store: TheStore) -> Response:
+        if form["answer"] == RECEIVED:
+            await store.change(contact_check.linked, hash_token(_trimmed(token)), True)
+            return see(ANSWER_PATH + _trimmed(token))
         if form["answer"] not in ANSWERS:
             raise HTTPException(400, "that is no answer; go back and press one of the buttons")
         return await serve(request, token, form["answer"])
 
     async def serve(request: Request, token: str, answer: str | None) -> Response:
-        token = re.sub(
-            r"\W+$", "", token.lower()
-        )  # a messenger may take a full stop for part of it
+        token = _trimmed(token)
         try:
-            link = await calls.linked(hash_token(token))
+            link = await calls.linked(hashed := hash_token(token))
+            if not link and (
+                test := await calls.look_up(lambda db: contact_check.linked(db, hashed))
+            ):
+                return render(request, "answer.html", 404 if test.expired else 200, test=test)
         except TimeoutError:
             return render(request, "answer.html", 503, trouble="outage")
         if link is None:
@@ -64,6 +70,11 @@ def router(calls: Calls) -> APIRouter:
         )
 
     return routes
+
+
+def _trimmed(token: str) -> str:
+    """Return a token without the full stop that a messenger may take for part of its link."""
+    return re.sub(r"\W+$", "", token.lower())
 
 
 def _latest_for(call: Call, message: Message) -> CallEvent:

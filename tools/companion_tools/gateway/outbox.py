@@ -29,7 +29,6 @@ from companion_tools.store.models import Attempt, Message
 from companion_tools.store.tokens import hash_token, new_link_token
 from companion_tools.tasks import Errands
 
-ANSWER_PATH = "/a/"  # short, since the link must fit in an SMS
 SENDERS = 512  # threads of their own, so that no hanging service or database holds up a message
 REPEATS_WITHOUT_A_LINK = 3
 
@@ -129,7 +128,7 @@ class Outbox:
     def _send(self, message: Message, wording: Wording) -> None:
         token, body, now = new_link_token(), wording.body, utc_now()
         if wording.answerable and self._public_url:
-            body += f" Answer: {self._public_url}{ANSWER_PATH}{token}"
+            body += f" Answer: {self._public_url}{outbox.ANSWER_PATH}{token}"
         fields = {"token_hash": hash_token(token), "number": len(message.attempts)}
         message.attempts.append(Attempt(sent_at=now, **fields))
         self._write(message, records.attempt, at=now.timestamp(), **fields)
