@@ -129,6 +129,7 @@ def test_a_column_that_is_not_read_is_named(load):
         ("name,notes\nMary,a\nMary,a", "row 3: another resident has this name"),
         ("name,flat\nAda,7\nAda,", "row 3: another resident has this name"),
         ("name\n" + "Ada\n" * 5001, "over 5,000 rows"),
+        ("title\n" * 29 + "name\n" + "Ada\n" * 200_000, "over 5,000 rows"),
         ("x" * (sheet.MAX_BYTES + 1), "over the limit"),
         (b"\xd0\xcf\x11\xe0", "old .xls"),
         (workbook()[:900], "not a readable workbook"),

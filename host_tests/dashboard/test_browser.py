@@ -201,10 +201,13 @@ def test_a_contact_whose_last_test_failed_is_failing(page, store, inbox):
     with store.write() as db:
         contacts.add(db, 2, "Eve", inbox.url("eve"))
     visit(page, "/residents/2")
-    for inbox.broken, standing in (set(), "Tested"), ({"eve"}, "Failing"):
+    for inbox.broken, standing in (
+        (set(), "Test sent on {}, not confirmed"),
+        ({"eve"}, "Failing on {}"),
+    ):
         press(page, "Send a test")
         expect(page.locator("#contacts .rows .tag")).to_have_text(
-            f"{standing} on {utc_now():%d %b %Y}"
+            standing.format(f"{utc_now():%d %b %Y}")
         )
 
 

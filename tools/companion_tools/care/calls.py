@@ -87,6 +87,7 @@ def record_outcome(db: Session, token_hash: str, outcome: str, now: datetime) ->
     """Record what a service made of an attempt. Its recipient may now be owed an all-clear."""
     if attempt := db.get(Attempt, token_hash):
         attempt.outcome, message = outcome, db.get_one(Message, attempt.message_key)
+        outbox.note_outcome(db, message, now)
         if outcome == "taken" and message.call_id:
             for case in _cases(db, _open(db, Call.id == message.call_id)):
                 address(case, now)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import notify, personal_data, scheduling
+from companion_tools.care import contact_check, notify, personal_data, scheduling
 from companion_tools.commands.terminal import Who, table
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
@@ -157,8 +157,7 @@ def import_all(
     with trying(f"read {file}"), file.open("rb") as source:
         rows = sheet.read(source.read(sheet.MAX_BYTES + 1))
     with writing() as db:
-        zone = zones.checked(time_zone) if time_zone else residents.usual_zone(db)
-        report = importing.apply(db, rows, zone)
+        report = importing.apply(db, rows, time_zone)
         lines = report.lines
         if report.mistakes:
             raise UserError(
@@ -209,7 +208,7 @@ def show(resident: Who) -> None:
                 for unit in units.of_resident(db, found.id)
             ],
             "Contacts": [
-                f"{c.name}, {notify.masked(c.url)}, {c.standing}"
+                f"{c.name}, {notify.masked(c.url)}, {contact_check.standing(db, c)}"
                 for c in contacts.listed(db, found.id)
             ],
             "Schedule": [

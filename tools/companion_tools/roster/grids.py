@@ -48,13 +48,15 @@ def decoded(data: bytes) -> str:
     return str(text)
 
 
-def of_csv(text: str, separator: str, strict: bool = False) -> Grid:
+def of_csv(text: str, separator: str, most_rows: int, strict: bool = False) -> Grid:
     lines, grid, number = io.StringIO(text, newline=""), Grid(), 0
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for number, row in enumerate(reader, 1):
             if cells := {at: tidy for at, cell in enumerate(row, 1) if (tidy := _tidy(cell))}:
                 grid.rows[number], grid.widths[number] = cells, len(row)
+            if len(grid.rows) == most_rows:
+                break
     except csv.Error:
         raise UserError(f"row {number + 1} has a stray quotation mark, or is too long") from None
     return grid

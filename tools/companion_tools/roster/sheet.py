@@ -48,8 +48,9 @@ def read(data: bytes) -> Sheet:
         return Sheet(rows, remarks + listing(f"only the sheet {title!r} was read, and not", others))
     # Only the right separator finds the headings, and only with it do the quotes make sense.
     text = grids.decoded(data)
-    separator, at = _find_header({each: grids.of_csv(text, each) for each in _SEPARATORS})
-    return _under_header(grids.of_csv(text, separator, strict=True), at)
+    separator, at = _find_header({s: grids.of_csv(text, s, MAX_TITLE_ROWS) for s in _SEPARATORS})
+    too_many = MAX_TITLE_ROWS + MAX_ROWS + 1
+    return _under_header(grids.of_csv(text, separator, too_many, strict=True), at)
 
 
 def listing(remark: str, things: Iterable[object]) -> list[str]:

@@ -338,16 +338,10 @@ class Contact(Base):
     name: Mapped[str]
     url: Mapped[str]  # Apprise's, which holds a secret; or one of `care.accounts`
     alerts: Mapped[bool]  # also told of a check-in with no answer, and of a unit's troubles
-    tested_at: Mapped[datetime | None]  # the last test that went through
-    failed_at: Mapped[datetime | None]  # the last test, if that one did not
+    tested_at: Mapped[datetime | None]  # the last test that the service took
+    failed_at: Mapped[datetime | None]  # the last message or test, if that one failed
     daily_note: Mapped[Flag]
     noted_on: Mapped[date | None]  # the day of the last note, on the resident's calendar
-
-    @property
-    def standing(self) -> str:
-        if self.failed_at:
-            return f"failing on {self.failed_at:%d %b %Y}"
-        return f"tested on {self.tested_at:%d %b %Y}" if self.tested_at else "not tested"
 
 
 class Call(Base):
@@ -442,7 +436,7 @@ class Attempt(Base):
     )
     number: Mapped[int]
     sent_at: Mapped[datetime]
-    outcome: Mapped[str | None]  # "taken" or a class of cause; None until the service answers
+    outcome: Mapped[str | None]  # "taken", "confirmed" or a cause; None until the service answers
 
 
 class TraceRun(Base):
