@@ -214,6 +214,18 @@ def test_a_form_that_is_sent_twice_acts_once_and_a_relative_has_no_dead_end(page
     assert len(waiting(store)) == 5
 
 
+def test_a_contacts_test_that_is_sent_twice_goes_once(page, store, inbox):
+    with store.write() as db:
+        contacts.add(db, 2, "Eve", inbox.url("eve"))
+    visit(page, "/residents/2")
+    form = page.locator("form[action*=test-contact]")
+    fields = form.evaluate("form => Object.fromEntries(new FormData(form))")
+    assert page.request.post(form.evaluate("form => form.action"), form=fields).ok
+    press(page, "Send a test")
+    expect(page.get_by_role("status").filter(has_text="Eve a test")).to_be_visible()
+    assert len(inbox.messages) == 1
+
+
 @pytest.mark.parametrize("to", ["Ada", "Everybody"])
 def test_a_time_that_has_just_passed_is_confirmed_with_its_day(page, to):
     passed = utc_now() - timedelta(minutes=5)

@@ -70,6 +70,33 @@ def test_help_on_her_old_unit_reaches_only_staff_with_the_schemes_time(world):
     assert all("GMT" in sent.body for sent in world.sent)
 
 
+@pytest.mark.parametrize("online", [True, False])
+@pytest.mark.parametrize("how", ["move-out Ada", "erase Ada --yes", "unassign a1"])
+def test_a_unit_loses_her_settings_and_screen_however_it_leaves_her(world, how, online):
+    unit = world.units["a1"]
+    companion("resident set Ada --volume 10 --patience-ms 4000")
+    companion("say Ada 'The nurse comes at ten'")
+    world.wait(minutes=1)
+    assert (unit.settings["volume"], "nurse" in unit.rest["note"]) == (10, True)
+    if not online:
+        unit.wants_link = False
+        unit.disconnect()
+    companion(f"resident {how}")
+    companion("resident set Bea --patience-ms 3000")
+    companion("resident assign Bea a1")
+    world.wait(minutes=1)
+    unit.wants_link = True
+    world.wait(minutes=1)
+    assert (unit.settings["volume"], unit.settings["patience_ms"]) == (7, 3000)
+    assert not unit.rest["note"]
+
+    unit.report()
+    unit.settings["volume"] = 9  # by an installer
+    unit.disconnect()
+    world.wait(minutes=1)
+    assert (unit.online, unit.settings["volume"]) == (True, 9)
+
+
 def test_a_move_is_refused_during_an_open_call(world):
     world.units["a1"].touch_help()
     with pytest.raises(UserError, match="Ada has an open call"):

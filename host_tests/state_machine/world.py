@@ -172,6 +172,7 @@ class ScriptedUnit:
         self.wants_link, self.muted = True, False
         self.mishap = None  # "drop" or "kill", in the middle of the next thing that it says first
         self.screen, self.rest, self.volumes = {}, {}, []
+        self.settings = {"volume": 7, "patience_ms": 2000}
         self.conversation = self.pending_touch = self._to_gateway = None
         self._turn, self._inbox, self._quiet_since = 0, [], None
 
@@ -192,7 +193,7 @@ class ScriptedUnit:
         process.loop.create_task(process.gateway.app(scope, queue.get, receive))
         hello = {"protocol": protocol.VERSION, "unit": self.name, "version": "scripted"}
         self._send("hello", buffer_samples=60 * protocol.RATE, rests=True, **hello)
-        self._send("status", status={"muted": self.muted})
+        self.report()
         if self.pending_touch:
             self._send("help", **self.pending_touch)
 
@@ -242,7 +243,10 @@ class ScriptedUnit:
     def mute(self, muted):
         self.close("muted")
         self.muted = muted
-        self._send("status", status={"muted": muted})
+        self.report()
+
+    def report(self):
+        self._send("status", status={"muted": self.muted, "settings": self.settings})
 
     def close(self, reason="no_speech"):
         if self.conversation:
@@ -281,8 +285,9 @@ class ScriptedUnit:
                 self.screen = message
             elif message["type"] == "rest":
                 self.rest = message
-            elif message["type"] == "settings" and "volume" in message["settings"]:
-                self.volumes.append(message["settings"]["volume"])
+            elif message["type"] == "settings":
+                self.settings |= message["settings"]
+                self.volumes += filter(None, [message["settings"].get("volume")])
             elif message["type"] == "help_ack":
                 self.pending_touch = None
         if any(frame["type"] == "websocket.close" for frame in frames):

@@ -39,7 +39,7 @@ from companion_tools.store.models import (
     Unit,
 )
 
-UNITS = 2000
+UNITS = 3000
 TALKERS = 100
 DAYS = 365
 CONVERSATIONS_A_DAY = 3
@@ -167,6 +167,13 @@ def main() -> None:
         "conversation": "/conversations/unit-50-0-0",
         "residents": "/residents",
         "resident": "/residents/50",
+        "messages": "/messages",
+        "releases": "/releases",
+        "staff": "/staff",
+        "log": "/log",
+        "a login": "/logins/1",
+        "my account": "/account",
+        "a relative's": "/family",
     }
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "year.db"
@@ -174,7 +181,8 @@ def main() -> None:
         with store.write() as db:
             homes = add_units(db, now)
             operators.add(db, "bench", "no password")
-            token = operators.log_in(db, "bench", "", now)
+            operators.add(db, "relative", "no password", "relative", 50)
+            staffs, relatives = (operators.log_in(db, n, "", now) for n in ("bench", "relative"))
         for day in range(DAYS):
             with store.write() as db:
                 add_check_ins(db, homes, day, now)
@@ -184,9 +192,10 @@ def main() -> None:
         print(f"{'page':34}{'median ms':>10}{'worst ms':>10}")
         with store.write() as db:
             db.execute(update(Unit).values(seen_at=utc_now()))
-        with TestClient(app.create(store), cookies={access.COOKIE: token}) as client:
+        with TestClient(app.create(store)) as client:
             gc.freeze()  # as `companion serve` does
             for name, address in pages.items():
+                client.cookies = {access.COOKIE: relatives if address == "/family" else staffs}
                 taken = []
                 for _ in range(RUNS):
                     started = time.perf_counter()

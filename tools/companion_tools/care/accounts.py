@@ -30,8 +30,10 @@ def stored_form(typed: str, time_zone: str) -> str:
     else:
         raise UserError(f"{text!r} is not one e-mail address, like tom@example.org")
     if not (found := recipient(url)):
-        variable = VARIABLES[url.partition(":")[0]]
-        raise UserError(f"nothing can be sent to {text} until {variable} is set to an account")
+        raise UserError(
+            f"nothing can be sent to {text} until whoever runs the gateway gives it an account to"
+            f" send from; set `{VARIABLES[url.partition(':')[0]]}`"
+        )
     if flaw := contact_urls.flaw(found[0]):
         raise UserError(f"{text} {flaw}")
     return url

@@ -2,7 +2,7 @@
 
 state        meaning
 waiting      its time has not come
-paused       her timer has not run since `try_at`
+paused       her timer has not run since `try_at`, or she has moved out
 due          it waits for its unit, for its next try, or for a call for help to end
 asked        a gateway has claimed this try
 answered     the resident replied, or acknowledged it

@@ -24,7 +24,8 @@ LINK_LASTS = timedelta(days=7)
 _MISTYPED = "remove the contact, and add it again to see what is wrong"
 _NEXT_STEP: dict[notify.Outcome, str] = {
     "bad URL": _MISTYPED,
-    "no account": "set COMPANION_MAIL_URL or COMPANION_SMS_URL",
+    "no account": "whoever runs the gateway must give it one; set `COMPANION_MAIL_URL` or"
+    " `COMPANION_SMS_URL`",
     "bad address": _MISTYPED,
     "unreachable": "check the host and port in the URL, and that this machine can reach them",
     "certificate refused": "check the host in the URL, and that this machine trusts its issuer",

@@ -167,6 +167,8 @@ def erase(store: Store, resident_id: int) -> bool:
 
 def erase_rows(db: Session, resident: Resident) -> None:
     """Delete her rows, and her name from the messages about outages, which belong to nobody."""
+    for unit in units.of_resident(db, resident.id):
+        units.assign(db, unit.id, None)
     removals.remove(db, resident)
     name = re.escape(resident.full_name or resident.name)
     for message in db.scalars(select(Message).where(Message.topic.startswith("outage/"))):

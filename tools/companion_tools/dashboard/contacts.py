@@ -8,7 +8,7 @@ from companion_tools.dashboard.forms import Fields, Outcome
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
 from companion_tools.store.database import Store
-from companion_tools.store.models import Contact, Operator
+from companion_tools.store.models import Action, Contact, Operator
 from companion_tools.store.operators import ADMINISTRATOR
 
 
@@ -33,11 +33,20 @@ def remove(db: Session, resident_id: int | None, form: Fields, me: Operator) -> 
 
 
 def test(store: Store, resident_id: int | None, form: Fields, me: Operator) -> Outcome:
-    """Outside any transaction, since a service may take half a minute."""
+    """Log a test, and then send it outside any transaction, since that may take half a minute."""
+    chosen: list[Contact] = []  # stays empty if this form was sent before
+
+    def begin(db: Session) -> tuple[int | None, str]:
+        chosen.append(forms.chosen(contacts.listed(db, resident_id), form))
+        return resident_id, f"tried to send {chosen[0].name} a test"
+
+    outcome = forms.attempt(store, me, "test-contact", form, begin)
+    if outcome.errors or not chosen:
+        return outcome
     try:
-        with store.read() as db:
-            contact = forms.chosen(contacts.listed(db, resident_id), form)
-        done = contact_check.send_test(store, contact.id)
+        done = contact_check.send_test(store, chosen[0].id)
     except UserError as error:
         return forms.refusal("test-contact", form, error)
-    return forms.attempt(store, me, "test-contact", form, lambda _: (resident_id, done))
+    with store.write() as db:
+        db.get_one(Action, outcome.action_id).what = done
+    return outcome

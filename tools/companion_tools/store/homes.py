@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import UTC, date, datetime, time, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import bindparam, case, func, null, select
 from sqlalchemy.orm import Session
 
+from companion.settings import DEFAULTS
 from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Contact, Occurrence, Resident, Unit
@@ -74,6 +75,10 @@ class Home(NamedTuple):
     def takers_of_alerts(self) -> tuple[Recipient, ...]:
         return (*(contact for contact in self.contacts if contact.alerts), *self.staff)
 
+    def tuning(self) -> dict[str, Any]:
+        """Return her volume and patience, with the default for each that she lacks."""
+        return {name: getattr(self, name) or DEFAULTS[name] for name in ("volume", "patience_ms")}
+
 
 def is_quiet(resident: Resident | Home, clock: time) -> bool:
     start, end = resident.quiet_from, resident.quiet_until
@@ -99,8 +104,9 @@ _ENTRIES = ENTRIES.with_only_columns(*_PLAIN).where(Occurrence.id.in_(bindparam(
 _PATIENCE = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
 _SETTINGS = [_PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in Home._fields[5:-4]]
 _RESIDENTS = select(Resident.id, *_SETTINGS).where(Resident.id.in_(bindparam("ids")))
-_UNITS = select(Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at, Unit.resident_id)
-_UNITS = _UNITS.where(Unit.id.in_(bindparam("ids")))
+_UNITS = select(
+    Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at, Unit.resident_id, Unit.retune
+).where(Unit.id.in_(bindparam("ids")))
 _CONTACTS = (
     select(Contact.resident_id, Contact.id, Contact.name, Contact.url, Contact.alerts)
     .outerjoin(Resident)
@@ -140,5 +146,6 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
             homes.get(unit.resident_id, homes[None]),
             shown.get(unit.resident_id or 0, (0, 0)),
         )
-        found[unit.id] = Home._make((*unit[:-1], *home[4:-2], *map(entries.get, two)))
+        home = home._replace(**home.tuning()) if unit.retune else home
+        found[unit.id] = Home._make((*unit[:4], *home[4:-2], *map(entries.get, two)))
     return found

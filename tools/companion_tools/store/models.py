@@ -119,6 +119,7 @@ class Unit(Base):
     mains_lost_at: Mapped[datetime | None]
     safe_mode_at: Mapped[datetime | None]
     assigned_at: Mapped[datetime | None]  # when it last changed hands
+    retune: Mapped[Flag]  # it may still have an earlier resident's volume or patience
 
     resident: Mapped[Resident | None] = relationship(lazy="joined")
 

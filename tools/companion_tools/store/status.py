@@ -25,6 +25,7 @@ _TYPES = {
     "link": dict,
     "heap": dict,
     "mic": dict,
+    "settings": dict,
 }
 
 Counter = tuple[str, str, str]  # counter, kind, state

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
-from companion_tools.store import counts, patience, residents, status
+from companion_tools.store import counts, homes, patience, residents, status
 from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Assignment, Unit
 from companion_tools.store.tokens import hash_token, new_token
@@ -93,7 +93,7 @@ def assign(db: Session, unit_id: str, resident_id: int | None, at: datetime | No
         if is_rehearsal(other) and not is_rehearsal(unit):
             assign(db, other.id, None, at)
     if unit.resident_id != resident_id and (unit.seen_at or unit.resident_id):
-        unit.assigned_at = at
+        unit.assigned_at, unit.retune = at, unit.retune or bool(unit.resident_id)
         db.add(Assignment(unit_id=unit_id, resident_id=unit.resident_id, until=at))
     unit.resident = resident
     db.flush()
@@ -165,7 +165,10 @@ def record_status(
         return unit  # it was overtaken on the way, by a newer connection's
     counts.add(db, unit_id, rises := status.rises(old, new), at)
     cut_offs, units_own = rises.get(("cut_off", "", "")), status.patience_ms(new)
-    if cut_offs and units_own and unit.resident:
+    if unit.retune:
+        wanted = homes.of_resident(db, unit.resident_id).tuning()
+        unit.retune = not wanted.items() <= new.get("settings", {}).items()
+    elif cut_offs and units_own and unit.resident:
         patience.learn(unit.resident, cut_offs, units_own, at)
     unit.status = new
     unit.mains_lost_at = (unit.mains_lost_at or at) if new.get("mains") is False else None

@@ -4,7 +4,6 @@ import uuid
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
-from tzlocal import get_localzone_name
 
 from companion_tools.care import policies, scheduling
 from companion_tools.simulator.local_gateway import LocalGateway
@@ -27,8 +26,7 @@ class Scheme:
         self._store, self._inbox = gateway.store, inbox
         self._unit_id, self._resident_id = unit_id, gateway.resident_id
         with self._store.write() as db:
-            zone = get_localzone_name()
-            zone = zone if zone in zones.countries() else "UTC"
+            zone = zones.of_this_machine()
             resident = residents.change(
                 db, self._resident_id, flat="12", time_zone=zone, quiet_from=None, quiet_until=None
             )

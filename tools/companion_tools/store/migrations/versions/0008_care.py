@@ -602,6 +602,7 @@ def _create_tables() -> None:
     op.create_index("ix_actions_form_hash", "actions", ["form_hash"], unique=True)
     _create("removals", *_required(sa.Text, "key"))
     op.add_column("units", sa.Column("assigned_at", sa.DateTime))
+    op.add_column("units", *_flags("retune"))
     op.add_column("conversations", sa.Column("invited", sa.JSON))
     hers = "residents.id CASCADE"
     _create(
