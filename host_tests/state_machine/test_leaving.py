@@ -91,6 +91,7 @@ def test_a_unit_loses_her_settings_and_screen_however_it_leaves_her(world, how, 
     assert not unit.rest["note"]
 
     unit.report()
+    world.wait(seconds=5)
     unit.settings["volume"] = 9  # by an installer
     unit.disconnect()
     world.wait(minutes=1)

@@ -19,12 +19,13 @@ from sqlalchemy.orm import Session
 
 from companion import tracing
 from companion.core import Core
-from companion_tools.care import calls, scheduling
+from companion_tools.care import calls, messages, scheduling
 from companion_tools.dashboard import access, app
 from companion_tools.dashboard.pages import timeline_link
+from companion_tools.releases import orders
 from companion_tools.store import contacts, counts, operators, residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.database import open_store
+from companion_tools.store.database import Store, open_store
 from companion_tools.store.models import (
     Answer,
     Base,
@@ -34,6 +35,7 @@ from companion_tools.store.models import (
     Count,
     Item,
     Occurrence,
+    Order,
     TraceRun,
     TurnRow,
     Unit,
@@ -155,7 +157,34 @@ def add_talk(db: Session, homes: list[tuple[str, int]], day: int, now: datetime)
         db.connection().execute(insert(model), values)
 
 
-def main() -> None:
+def add_broadcasts(db: Session) -> None:
+    """Add a week of daily messages to everybody."""
+    for day in range(7):
+        messages.send(db, residents.listed(db), f"Bingo is in room {day}")
+
+
+def add_releases(db: Session) -> None:
+    """Add a year of monthly releases to every unit. The last is still on its way."""
+    for month in range(12):
+        db.execute(update(Order).values(state="done"))
+        orders.add_release(db, f"1.{month + 1}.0", b"")
+        orders.roll_out(db, f"1.{month + 1}.0", db.scalars(select(Unit.id)).all())
+
+
+def fill(store: Store, now: datetime) -> None:
+    with store.write() as db:
+        homes = add_units(db, now)
+        operators.add(db, "staff", "no password")
+        operators.add(db, "relative", "no password", "relative", 50)
+        add_releases(db)
+    for day in range(DAYS):
+        with store.write() as db:
+            add_check_ins(db, homes, day, now)
+            add_talk(db, homes[:TALKERS], day, now)
+    store.transact(add_broadcasts)
+
+
+def time_pages(store: Store) -> None:
     now = utc_now()
     half_a_year_ago = now - timedelta(days=DAYS // 2)
     pages = {
@@ -175,33 +204,30 @@ def main() -> None:
         "my account": "/account",
         "a relative's": "/family",
     }
+    with store.write() as db:
+        db.execute(update(Unit).values(seen_at=now))
+        staffs, relatives = (operators.log_in(db, name, "", now) for name in ("staff", "relative"))
+    print(f"{'page':34}{'median ms':>10}{'worst ms':>10}")
+    with TestClient(app.create(store)) as client:
+        gc.freeze()  # as `companion serve` does
+        for name, address in pages.items():
+            client.cookies = {access.COOKIE: relatives if address == "/family" else staffs}
+            taken = []
+            for _ in range(RUNS):
+                started = time.perf_counter()
+                client.get(address, follow_redirects=False).raise_for_status()
+                taken.append((time.perf_counter() - started) * 1000)
+            print(f"{name:34}{median(taken):10.0f}{max(taken):10.0f}")
+
+
+def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "year.db"
         store = open_store(f"sqlite:///{path}")
-        with store.write() as db:
-            homes = add_units(db, now)
-            operators.add(db, "bench", "no password")
-            operators.add(db, "relative", "no password", "relative", 50)
-            staffs, relatives = (operators.log_in(db, n, "", now) for n in ("bench", "relative"))
-        for day in range(DAYS):
-            with store.write() as db:
-                add_check_ins(db, homes, day, now)
-                add_talk(db, homes[:TALKERS], day, now)
+        fill(store, utc_now())
         turns = TALKERS * DAYS * CONVERSATIONS_A_DAY * TURNS
         print(f"{UNITS} units, {DAYS} days, {turns:,} turns, {path.stat().st_size >> 20} MB")
-        print(f"{'page':34}{'median ms':>10}{'worst ms':>10}")
-        with store.write() as db:
-            db.execute(update(Unit).values(seen_at=utc_now()))
-        with TestClient(app.create(store)) as client:
-            gc.freeze()  # as `companion serve` does
-            for name, address in pages.items():
-                client.cookies = {access.COOKIE: relatives if address == "/family" else staffs}
-                taken = []
-                for _ in range(RUNS):
-                    started = time.perf_counter()
-                    client.get(address, follow_redirects=False).raise_for_status()
-                    taken.append((time.perf_counter() - started) * 1000)
-                print(f"{name:34}{median(taken):10.0f}{max(taken):10.0f}")
+        time_pages(store)
         store.close()
 
 
