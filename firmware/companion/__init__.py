@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from companion.runner import AnyLoop, Runner
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 _NEED_A_RESTART = ("gateway", "token", "wifi", "board", "allow_unencrypted")
 
