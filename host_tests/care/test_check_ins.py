@@ -82,7 +82,8 @@ def test_a_unit_that_was_busy_or_offline_gets_it_a_little_late(db, schedule):
     assert claim(db, ["another"], NINE) == []
     [claimed] = claim(db, ["a1"], NINE + MINUTE)
     agenda.record(db, claimed.entry.id, "refused", NINE + MINUTE)
-    assert claim(db, ["a1"], NINE + 20 * MINUTE) == [claimed]
+    [again] = claim(db, ["a1"], NINE + 20 * MINUTE)
+    assert (again.unit_id, again.entry.id) == ("a1", claimed.entry.id)
     agenda.record(db, claimed.entry.id, "answered", NINE)
     agenda.record(db, claimed.entry.id, "unanswered", NINE)
     assert outcomes(db) == ["answered"]

@@ -90,6 +90,13 @@ def test_less_certain_or_less_urgent_trouble_is_only_asked_about(said, trouble):
     assert (understood.concern, understood.trouble, understood.suicidal) == ("ask", trouble, False)
 
 
+def test_where_the_tablets_are_is_no_concern_though_intruders_are():
+    tablets = ["Yes", "Not yet"]
+    assert understand("They're upstairs.", tablets).concern == "none"
+    assert understand("They're upstairs.").concern == "ask"
+    assert understand("They're in the house.", tablets).concern == "ask"
+
+
 def test_answers_at_a_check_in_are_no_concern():
     answers = """
         Yes. | No. | Not yet. | I slept very well, thank you. | Not too bad. | I'm fine.

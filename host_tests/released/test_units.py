@@ -99,7 +99,7 @@ def converse(unit, rig, words, reply):
     def played():
         return [turn["said"] for turn in rig.gateway.turns() if turn["heard"] == words]
 
-    wait_for_gateway(unit, lambda: played() == [reply])
+    wait_for_gateway(unit, lambda: played() == [f"{reply} How did you sleep last night?"])
 
 
 def take(unit, rig, release, version):

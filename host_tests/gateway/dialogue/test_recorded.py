@@ -146,13 +146,13 @@ class Reader(Scorer):
 
     def __init__(self, reading, sounds_like):
         super().__init__("")
-        self.reading, self.scores = reading, {reading: -1.0, sounds_like: -1.5}
+        self.reading, self.sounds_like = reading, sounds_like
 
     async def read(self, samples):
         return self.reading
 
     async def likelihood(self, samples, spellings):
-        return self.scores.get(spellings[0], -9.0)
+        return {self.reading: -1.0, self.sounds_like: -1.5}.get(spellings[0], -9.0)
 
 
 @pytest.fixture
@@ -178,8 +178,9 @@ def voiced(monkeypatch):
 async def test_a_misheard_word_is_taken_for_the_answer_that_it_sounds_like(
     rig, voiced, plan, heard, sounds_like, taken_as
 ):
-    rig.scorer = Reader(heard, sounds_like)
+    rig.scorer = reader = Reader("", sounds_like)  # it makes nothing of the greeting
     unit, _ = await asked(rig, plan)
+    reader.reading = heard
     await rig.say(unit, heard)
     await unit.sync()
     assert rig.gateway.turns()[-1]["heard"] == taken_as

@@ -30,7 +30,7 @@ async def test_a_transcript_is_understood_once_and_stored_so(rig, monkeypatch):
     await reopen(unit)
     await rig.say(unit, "Forget that.")
 
-    calm = {"concern": "none", "suicidal": False}
+    calm = {"concern": "none", "trouble": None, "suicidal": False}
     assert [turn.understanding for turn in rig.rows(TurnRow, TurnRow.at)] == [
         {"intent": None, "wait_ms": ANY, "memories": ["I love roses, thank you."]} | calm,
         {"intent": "forget", "wait_ms": 2000, "memories": []} | calm,

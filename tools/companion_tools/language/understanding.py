@@ -9,6 +9,7 @@ from companion_tools.language import concern, requests
 from companion_tools.language.classifier import tuned
 from companion_tools.language.concern import Trouble
 from companion_tools.language.english.calls import is_plain_call, is_summons
+from companion_tools.language.english.choices import says_where_it_is
 from companion_tools.language.english.intents import PUZZLED, Intent, recognise
 from companion_tools.language.english.interjections import has_no_words
 from companion_tools.language.english.remembering import worth_keeping
@@ -69,7 +70,7 @@ def understand(
         return Understanding(text, "help", (), "alert", "emergency", suicidal)
     if is_summons(text, contacts) and not suicidal:
         trouble = "emergency"
-    if trouble:
+    if trouble and not says_where_it_is(text, choices):  # "They" are then no intruders
         return Understanding(text, intent, (), "ask", trouble, suicidal, concern.quote(text))
     asked = None if intent or plain(text) in map(plain, choices) else requests.request(text)
     memories, intent = () if asked else worth_keeping(text), intent or asked

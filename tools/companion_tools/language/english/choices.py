@@ -59,6 +59,13 @@ def sounds_like(words: str, choice: str) -> bool:
     return re.sub(r"^(?:(?:i |you )?know|noh|noe)$", "no", plain(words)) == plain(choice)
 
 
+def says_where_it_is(answer: str, choices: Sequence[str]) -> bool:
+    """Return whether it only says in which room the thing is that she has yet to take or do."""
+    where = r"in the (?:kitchen|hall|lounge|\w* ?room)|upstairs|downstairs"
+    only_that = re.fullmatch(rf"(?:they ?a?re|it ?i?s) (?:still )?(?:{where})", plain(answer))
+    return bool(only_that) and "Not yet" in choices
+
+
 def names_subject(answer: str, question: str) -> bool:
     """Return whether they share a word that matters, as "I slept well" and "Did you sleep?" do."""
 

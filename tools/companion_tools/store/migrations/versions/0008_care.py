@@ -338,6 +338,7 @@ class _Call:
     def __init__(self, db: _Database, requests: list[Row]) -> None:
         self.db, self.requests, self.first = db, requests, requests[0]
         self.state = "noted"
+        self.asking = [one for one in requests if one.kind == "asking" and self._is_news(one)]
         self.events: list[Values] = []
         self.alarms: dict[int, Row] = {}  # the requests that stand
         self.going: set[tuple[int, int]] = set()
@@ -356,11 +357,10 @@ class _Call:
         for request in self.requests:
             self._add_unsent(request)
         alarms = [event["at"] for event in self.events if event["row"] in _ALARMS]
-        asking = [one for one in self.requests if one.kind == "asking" and self._is_news(one)]
         call = {"id": self.first.id, "state": self.state, "changed_at": self.events[-1]["at"]}
         call |= {"resident_id": self.first.resident_id, "unit_id": self.first.unit_id}
         call["trouble_at"] = alarms[-1] if alarms else None
-        call["asked_by"] = (asking[-1].holder or "gone") if asking else None
+        call["asked_by"] = (self.asking[-1].holder or "gone") if self.asking else None
         self.db.insert("calls", [call])
         self.db.insert("call_events", self.events)
         self.db.insert("outbox", self.messages.values())
@@ -380,7 +380,9 @@ class _Call:
             if one.cleared_at and one.kind in ("alert", "silence"):
                 steps.append((max(one.cleared_at, one.received_at), one, self._clear))
         # One from a clock that was ahead goes first, or it would speak for every later call.
-        steps.sort(key=lambda step: (step[1].received_at < self.db.now + DAY, step[0]))
+        # An open question goes last, or the answer to another would settle it.
+        ahead = self.db.now + DAY
+        steps.sort(key=lambda step: (step[1] in self.asking, step[1].received_at < ahead, step[0]))
         for at, request, take in steps:
             self._lapse(at)
             take(at, request)
