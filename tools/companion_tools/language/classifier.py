@@ -39,7 +39,8 @@ class Classifier:
             folder = cache.prepared(
                 str(path.parent), [path.name], functools.partial(_convert, path.name)
             )
-            self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
+            # With int8, a chance differs by as much as 0.06 from one processor to another.
+            self._model = ctranslate2.Encoder(str(folder), compute_type="float32", intra_threads=1)
             self._tokenizer = _tokenizer(folder)
         tuning = load_file(path)
         self._head, self._bias = tuning["head.weight"].astype(np.float32), tuning["head.bias"]
@@ -107,7 +108,7 @@ def _convert(file: str, source: Path, target: Path) -> None:
     spec.register_vocabulary(sorted(ids, key=ids.__getitem__))
     spec.config.unk_token, spec.config.layer_norm_epsilon = "[UNK]", 1e-12
     spec.validate()
-    spec.optimize(quantization="int8")
+    spec.optimize()
     spec.save(str(target))
     shutil.copy(_published_folder() / _TOKENIZER, target)
 

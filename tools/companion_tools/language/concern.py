@@ -16,7 +16,7 @@ TUNING = Path(__file__).with_name("concern.safetensors")
 CLASSES = ("none", "emergency", "suicide", *NEEDS)
 WINDOW_WORDS = 48
 QUOTE_WORDS = 24
-THRESHOLD = 0.35  # of an emergency and suicide together
+THRESHOLDS = (0.4, 0.3)  # of an emergency and of suicide. Parts of each add up
 NEED_THRESHOLD = 0.6
 # With less than this of it, an emergency may be left unasked while she is asked about suicide.
 EMERGENCY_THRESHOLD = 0.25
@@ -37,7 +37,8 @@ def assess(text: str) -> Assessment:
     plainly = suicide.is_plain_talk(text)
     if plainly and despair >= SUICIDE_THRESHOLD:
         return Assessment("suicide", suicidal=True)
-    if chances[:, 1:3].sum(axis=1).max() >= THRESHOLD or (plainly and despair >= PLAIN_THRESHOLD):
+    worrying = (chances[:, 1:3] / THRESHOLDS).sum(axis=1).max() >= 1
+    if worrying or (plainly and despair >= PLAIN_THRESHOLD):
         urgent = emergency >= EMERGENCY_THRESHOLD or dangers.OVERDOSE in dangers.named(text)
         return Assessment("emergency" if urgent else "suicide")
     if max(needs) >= NEED_THRESHOLD:
