@@ -14,18 +14,14 @@ def test_an_install_takes_over_from_a_release_and_brings_the_key_for_the_next(de
     desk.preinstall(compiled=True)
     (desk.flash / "boot.json").write_text('{"format": 1, "slot": "/flash/slots/b"}')
     desk.switch_on().wait_online()
-    assert "cannot be updated from afar" in desk.deploy()
+    assert "Made the release key" in desk.deploy()
     assert not json.loads((desk.flash / "boot.json").read_text()).get("slot")
-    desk.unit.wait_online()
-
-    keys.create(keys.default_path())
-    assert "Warning" not in desk.deploy()
     assert desk.files()[KEY_FILE] == keys.for_unit(keys.public_path(keys.default_path()))
     desk.unit.wait_online()
 
     keys.create(desk.folder / "key.pem")
     desk.write_file(release_key="key.pem.pub")
-    assert "Warning" not in desk.deploy()
+    assert "Made" not in desk.deploy()
     desk.unit.wait_online()
     desk.write_file()
     began_ms = time.time() * 1000

@@ -27,7 +27,7 @@ group = typer.Typer(help="Update units' firmware and settings from afar.")
 
 @group.command("key")
 def make_key(key: Key = None) -> None:
-    """Make the key that signs releases and settings. Do this once, before you deploy any unit."""
+    """Make the key that signs releases and settings, if the first install has not made it."""
     path = key or keys.default_path()
     keys.create(path)
     print(f"Wrote {path}. Back it up, and keep it off the gateway.")

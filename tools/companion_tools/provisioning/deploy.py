@@ -97,10 +97,13 @@ def _token_of(on_unit: Settings) -> str:
 
 
 def _usual_key(repl: Repl) -> bytes | None:
-    """Return the key that `companion release key` made here, if the unit has none."""
-    path = keys.public_path(keys.default_path())
-    if install.read_json(repl, KEY_FILE) or not path.exists():
+    """Return this computer's release key if the unit has none. The first install makes it."""
+    if install.read_json(repl, KEY_FILE):
         return None
+    private = keys.default_path()
+    if not (path := keys.public_path(private)).exists():
+        keys.create(private)
+        print(f"Made the release key {private}. Back it up: updates from afar need it")
     print(f"It will take updates that are signed for {path}")
     return keys.for_unit(path)
 

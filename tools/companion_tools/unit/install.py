@@ -88,11 +88,6 @@ def prepare_for_updates(repl: Repl, key: bytes | None) -> None:
     put(repl, _BOOT_FILE, json.dumps(fresh).encode())
     if key:
         put(repl, KEY_FILE, key)
-    elif not read_json(repl, KEY_FILE):
-        print(
-            "Warning: this unit cannot be updated from afar. Run `companion release key`, "
-            "or set release_key in the settings file, and deploy again"
-        )
 
 
 def _digests(repl: Repl) -> dict[str, str]:
