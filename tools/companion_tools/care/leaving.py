@@ -66,5 +66,6 @@ def contacts_beside(db: Session, operator: Operator) -> dict[Contact, bool]:
 def remove_login(db: Session, operator: Operator, also: Collection[Contact] = ()) -> None:
     """Remove a login with these contacts, and withdraw a relative's messages."""
     scheduling.remove_all(db, Item.relative_id == operator.id)
-    for person in operator, *also:
-        removals.remove(db, person)
+    removals.remove(db, operator)
+    for contact in also:
+        removals.remove(db, contact)

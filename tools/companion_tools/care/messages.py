@@ -99,6 +99,7 @@ def broadcasts(db: Session) -> list[Broadcast]:
     query = query.where(Item.broadcast.is_not(None), agenda.is_shown()).group_by(*columns, *states)
     found: dict[str, Broadcast] = {}
     for key, text, sender, removed, state, spoken, shown, due_at, count in db.execute(query):
+        assert key
         one = Occurrence(state=state, times_spoken=spoken, on_screen=shown)
         so_far = found.get(key, Broadcast(key, text, sender, due_at, True, Counter(), False))
         so_far.standings[one.standing] += count

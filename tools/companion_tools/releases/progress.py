@@ -47,15 +47,15 @@ class RollOut:
         return Counter(map(self.state, self.orders))
 
 
-def roll_outs(db: Session) -> list[RollOut]:
-    """The newest first."""
+def roll_outs(db: Session, detailed: int | None = None) -> list[RollOut]:
+    """Return them newest first. With `detailed`, only so many have their orders."""
     versions = {unit.id: unit.version for unit in orders.enrolled(db)}
     running = Counter(versions.values())
+    releases = db.scalars(select(Release).order_by(Release.added_at.desc())).all()
+    listed = {one.version: _listed(db, one.version) for one in releases[:detailed]}
     return [
-        RollOut(
-            release, running[release.version], len(versions), _listed(db, release.version), versions
-        )
-        for release in db.scalars(select(Release).order_by(Release.added_at.desc()))
+        RollOut(one, running[one.version], len(versions), listed.get(one.version, []), versions)
+        for one in releases
     ]
 
 

@@ -60,7 +60,7 @@ def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -
     if not sheet.rows:
         return Report(["there is no resident under the headings", *sheet.remarks])
     here, plans = residents.listed(db), scheduling.plan_names(db)
-    time_zone = zones.checked(time_zone) if time_zone else _usual_zone(db, here, sheet)
+    time_zone = zones.checked(time_zone) if time_zone else _usual_zone(db, sheet)
     people: dict[Person, list[Row]] = defaultdict(list)
     mistakes = [(row.number, flaw) for row in sheet.rows for flaw in row.flaws]
     for row in sheet.rows:
@@ -90,10 +90,10 @@ def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -
     return report
 
 
-def _usual_zone(db: Session, here: list[Resident], sheet: Sheet) -> str:
+def _usual_zone(db: Session, sheet: Sheet) -> str:
     """Return the zone of most residents, or in an empty gateway that of most rows."""
-    if here:
-        return residents.usual_zone(db)
+    if usual := residents.usual_zone(db):
+        return usual
     given = Counter(filter(None, (row.cells.get(("time_zone", 1)) for row in sheet.rows)))
     if not given:
         raise UserError(
