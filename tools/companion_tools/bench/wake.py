@@ -23,6 +23,10 @@ from companion_tools.wake.training.takes import of_phrase
 Listener = Callable[[Samples], tuple[int, int]]  # how many candidates, and how many wakes
 
 WORDS = "alexa", "jarvis"
+NEAR_MISSES = {
+    "Hello Robbie": ["Robbie"],
+    "Hello, and another name": ["Robert", "Bobby", "Ruby", "Colin", "Roger"],
+}
 _IN_ONE_BREATH = ["what day is it?", "I have fallen.", "please.", "are you there?", "it hurts."]
 
 
@@ -70,15 +74,20 @@ def _takes(folder: Path, phrase: str) -> dict[str, list[Samples]]:
     if phrase in WORDS:
         paths = sorted((folder / "wake" / phrase).iterdir())[1::2]
         return {phrase: [read_wav(path) for path in paths]}
+    if phrase in NEAR_MISSES:
+        names, count = NEAR_MISSES[phrase], 50 // len(NEAR_MISSES[phrase])
+        endings = ["", "", _IN_ONE_BREATH[0]]
+        takes = [take for name in names for take in _synthesized(f"Hello {name}", endings, count)]
+        return {f"near miss: {phrase}": takes}
     return {
         phrase: _synthesized(phrase, [""]),
         f"{phrase}...": _synthesized(phrase, _IN_ONE_BREATH),
     }
 
 
-def _synthesized(phrase: str, endings: list[str]) -> list[Samples]:
+def _synthesized(phrase: str, endings: list[str], count: int = 50) -> list[Samples]:
     rng = np.random.default_rng(1)
-    sounds = (of_phrase(rng, phrase, endings[at % len(endings)]) for at in range(50))
+    sounds = (of_phrase(rng, phrase, endings[at % len(endings)]) for at in range(count))
     return [(sound * 8000 / np.abs(sound).max()).astype(np.int16) for sound in sounds]
 
 
@@ -104,7 +113,7 @@ def main() -> None:
     listeners += [("shipped", [*shipped["name"].phrases, *shipped["cry"].phrases], ours(shipped))]
     for title, phrases, listen in listeners:
         print(title)
-        for phrase in phrases:
+        for phrase in [*phrases, *NEAR_MISSES] if title == "shipped" else phrases:
             for words, said in _takes(folder, phrase).items():
                 print(f"  {words}, clean: {_recall(listen, said, [])}")
                 print(f"  {words}, in a noisy room: {_recall(listen, said, speech.noises)}")

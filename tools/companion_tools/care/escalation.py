@@ -109,6 +109,9 @@ class Row(NamedTuple):
 TRANSITIONS = {
     # row                  input            from       to         guard                   tells
     "asking":          Row("worry",         OPEN,      STAY,      always),
+    "asking_directly": Row("despair",       OPEN,      STAY,      always),
+    "offering":        Row("need",          OPEN,      STAY,      always),
+    "wants_staff":     Row("tell_staff",    OPEN,      STAY,      always,                 "staff"),
     "declined":        Row("no",            OPEN,      STAY,      is_asking),
     "unresolved":      Row("unclear",       OPEN,      STAY,      always,                 "staff"),
     "more_alert":      Row("alert",         URGENT,    STAY,      is_more_of("alert")),
@@ -132,7 +135,8 @@ TRANSITIONS = {
     "closed":          Row("close",         OPEN,      CLOSED,    always),
 }
 # fmt: on
-_SETTLE_THE_QUESTION = ("no", "unclear", "alert", "restore", "close")
+# The rows that open a question, each with the input that follows a yes, or no answer at all
+UNLESS_REFUSED = {"asking": "alert", "asking_directly": "distress", "offering": "tell_staff"}
 
 
 def begin(home: Home, now: datetime) -> Call:
@@ -154,13 +158,29 @@ def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "
             call.events.append(event)
             if name in ALARMS:
                 call.trouble_at = event.at
-            if name == "worry" or name in _SETTLE_THE_QUESTION:
-                call.asked_by = holder if name == "worry" else None
+            if key in UNLESS_REFUSED:
+                call.asked_by = holder
+            elif not open_questions(call):
+                call.asked_by = None
             return True
     return False
 
 
 # What follows from the events
+
+
+def open_questions(call: Call) -> list[CallEvent]:
+    """Return the questions that nothing has settled. Each of her units may have one."""
+    asked: dict[str | None, CallEvent] = {}
+    for event in call.events:
+        input, question = TRANSITIONS[event.row].input, asked.get(event.unit_id)
+        if event.row in UNLESS_REFUSED:
+            asked[event.unit_id] = event
+        elif input in ("restore", "close"):
+            asked.clear()
+        elif question and (input in ("no", "unclear", "alert") or _passes_on(event, question)):
+            del asked[event.unit_id]
+    return list(asked.values())
 
 
 def holds_agenda(call: Call, now: datetime) -> bool:
@@ -247,6 +267,11 @@ def review(call: Call, message: Message, now: datetime) -> Literal["send", "wait
     given, asked = answers(call, event), {_who(one) for one in messages(call, event)}
     covered = any(is_going(answer) for who, answer in given.items() if who in asked)
     return "wait" if covered or _who(message) in given else "send"
+
+
+def _passes_on(event: CallEvent, question: CallEvent) -> bool:
+    is_its_input = TRANSITIONS[event.row].input == UNLESS_REFUSED[question.row]
+    return is_its_input and set(question.dangers) <= set(event.dangers)
 
 
 def _stands(call: Call, event: CallEvent) -> bool:

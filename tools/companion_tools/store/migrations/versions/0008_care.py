@@ -47,6 +47,9 @@ def upgrade() -> None:
     for table in OLD:
         op.drop_table(table)
     op.drop_column("plans", "owner_id")
+    op.add_column(
+        "residents", sa.Column("preferred_name", sa.Text, nullable=False, server_default="")
+    )
 
 
 class _Database:
@@ -335,6 +338,7 @@ class _Call:
     def __init__(self, db: _Database, requests: list[Row]) -> None:
         self.db, self.requests, self.first = db, requests, requests[0]
         self.state = "noted"
+        self.asking = [one for one in requests if one.kind == "asking" and self._is_news(one)]
         self.events: list[Values] = []
         self.alarms: dict[int, Row] = {}  # the requests that stand
         self.going: set[tuple[int, int]] = set()
@@ -353,11 +357,10 @@ class _Call:
         for request in self.requests:
             self._add_unsent(request)
         alarms = [event["at"] for event in self.events if event["row"] in _ALARMS]
-        asking = [one for one in self.requests if one.kind == "asking" and self._is_news(one)]
         call = {"id": self.first.id, "state": self.state, "changed_at": self.events[-1]["at"]}
         call |= {"resident_id": self.first.resident_id, "unit_id": self.first.unit_id}
         call["trouble_at"] = alarms[-1] if alarms else None
-        call["asked_by"] = (asking[-1].holder or "gone") if asking else None
+        call["asked_by"] = (self.asking[-1].holder or "gone") if self.asking else None
         self.db.insert("calls", [call])
         self.db.insert("call_events", self.events)
         self.db.insert("outbox", self.messages.values())
@@ -377,7 +380,9 @@ class _Call:
             if one.cleared_at and one.kind in ("alert", "silence"):
                 steps.append((max(one.cleared_at, one.received_at), one, self._clear))
         # One from a clock that was ahead goes first, or it would speak for every later call.
-        steps.sort(key=lambda step: (step[1].received_at < self.db.now + DAY, step[0]))
+        # An open question goes last, or the answer to another would settle it.
+        ahead = self.db.now + DAY
+        steps.sort(key=lambda step: (step[1] in self.asking, step[1].received_at < ahead, step[0]))
         for at, request, take in steps:
             self._lapse(at)
             take(at, request)
@@ -552,7 +557,8 @@ def _create_tables() -> None:
         "agenda",
         *_required(sa.Integer, "id", "resident_id", "weeks", "months"),
         *_required(sa.Text, "kind", "text", "sender", "relative"),
-        *_optional(sa.Text, "key", "plan"),
+        *_optional(sa.Text, "key", "plan", "changed_in"),
+        *_optional(sa.Integer, "length_s"),
         *_required(sa.DateTime, "added_at"),
         *_optional(sa.DateTime, "removed_at"),
         *_required(sa.Time, "at"),
@@ -572,7 +578,7 @@ def _create_tables() -> None:
         *_required(sa.Text, "kind", "state"),
         *_required(sa.Date, "day"),
         *_required(sa.DateTime, "due_at"),
-        *_optional(sa.DateTime, "try_at", "late_at", "answered_at"),
+        *_optional(sa.DateTime, "try_at", "late_at", "answered_at", "taken_at"),
         *_flags("invited", "on_screen", "untold", "raised"),
         *_optional(sa.Text, "unit_id", "conversation_id"),
         never_reused=True,
