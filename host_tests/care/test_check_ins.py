@@ -82,8 +82,8 @@ def test_a_unit_that_was_busy_or_offline_gets_it_a_little_late(db, schedule):
     assert claim(db, ["another"], NINE) == []
     [claimed] = claim(db, ["a1"], NINE + MINUTE)
     agenda.record(db, claimed.entry.id, "refused", NINE + MINUTE)
-    [again] = claim(db, ["a1"], NINE + 20 * MINUTE)
-    assert (again.unit_id, again.entry.id) == ("a1", claimed.entry.id)
+    later = claimed.entry._replace(try_at=claimed.entry.try_at + 19 * MINUTE)
+    assert claim(db, ["a1"], NINE + 20 * MINUTE) == [claimed._replace(entry=later)]
     agenda.record(db, claimed.entry.id, "answered", NINE)
     agenda.record(db, claimed.entry.id, "unanswered", NINE)
     assert outcomes(db) == ["answered"]

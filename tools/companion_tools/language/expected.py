@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.language.english import assent, choices
+from companion_tools.language.english.day_lines import NOT_YET
 from companion_tools.language.english.interjections import has_no_words
 from companion_tools.language.english.words import plain
 from companion_tools.language.understanding import Understanding
@@ -37,7 +38,7 @@ async def likeliest(
         return None
     if await asyncio.to_thread(transcripts.voice_likelihood, samples) < transcripts.LEAST_VOICE:
         return None
-    if "Not yet" in answers:
+    if NOT_YET in answers:
         answers = [*answers, "No"]
     reading = (await reader.read(samples)).strip(" ,.!?")
     if has_no_words(reading):

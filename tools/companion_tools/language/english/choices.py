@@ -6,6 +6,7 @@ from functools import partial
 
 from companion_tools.language.english import grades
 from companion_tools.language.english.answers import statements
+from companion_tools.language.english.day_lines import NOT_YET
 from companion_tools.language.english.words import any_of, plain
 
 _TOO_FAR = 4  # from a choice, on either scale of grades
@@ -63,7 +64,7 @@ def says_where_it_is(answer: str, choices: Sequence[str]) -> bool:
     """Return whether it only says in which room the thing is that she has yet to take or do."""
     where = r"in the (?:kitchen|hall|lounge|\w* ?room)|upstairs|downstairs"
     only_that = re.fullmatch(rf"(?:they ?a?re|it ?i?s) (?:still )?(?:{where})", plain(answer))
-    return bool(only_that) and "Not yet" in choices
+    return bool(only_that) and NOT_YET in choices
 
 
 def names_subject(answer: str, question: str) -> bool:
