@@ -53,7 +53,8 @@ def test_erasing_a_resident_leaves_only_their_unit(any_store):
     personal_data.erase(any_store, ada)
     with any_store.write() as db:
         conversations.save_turn(db, "a1-1", "late", heard="still talking")
-        assert rows(db) == before | {"units": 2}
+        assert rows(db) == before | {"units": 2, "assignments": 1, "removals": 1}
+        assert db.scalar(select(Assignment.resident_id)) is None
         assert units.get(db, "a1").resident is None
 
 

@@ -171,7 +171,7 @@ def test_a_long_list_is_paged(monkeypatch, listing):
 def test_a_snoozed_reminder_is_spoken_later(store):
     with store.write() as db:
         scheduling.add_own(db, 1, "turn", "reminder", "to ring Sue", monday(9))
-    assert "on Monday 04 January at 09:20" in companion("reminder snooze 1 20")
+    assert "today, Monday 04 January at 09:20" in companion("reminder snooze 1 20")
     with pytest.raises(UserError, match="from 1 to 240 minutes"):
         companion("reminder snooze 1 99999999999999999999")
     assert not spoken(store, monday(9))
@@ -181,10 +181,10 @@ def test_a_snoozed_reminder_is_spoken_later(store):
 @pytest.mark.parametrize(
     ("trouble", "rest", "promise", "sounds"),
     [
-        (None, "Ada Hello", "when their quiet hours end, at 08:00", False),
+        (None, "Ada Hello", "quiet hours end, today, Monday 04 January at 08:00", False),
         (None, "Ada 'Take your tablets'", "even in their quiet hours", True),
         ("alert", "Ada 'I am on my way'", "even in their quiet hours", True),
-        ("alert", "--all 'Bingo is off'", "when their quiet hours end", False),
+        ("alert", "--all 'Bingo is off'", "and any quiet hours are over", False),
         ("alert", "Ada 'Take your tablets'", "will not hear it", False),
         ("overdose", "Ada 'Take your tablets'", "will not hear it", False),
     ],

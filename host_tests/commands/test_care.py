@@ -70,7 +70,7 @@ def test_a_setting_changes_alone_and_none_gives_it_back_to_the_unit(store, ada):
 
 
 def test_a_resident_has_a_full_name_a_flat_and_a_number_until_they_are_taken_away(store):
-    assert "--flat FLAT" in companion("resident add Bea")
+    assert "--flat FLAT" in companion("resident add Bea --time-zone Europe/London")
     companion("resident add Ada --full-name ' Ada  O’Neill' --flat 12B --phone '020 7946 0123'")
     shown = companion("resident show Ada")
     assert "Full name Ada O’Neill Flat 12B Telephone 020 7946 0123" in shown
@@ -104,7 +104,7 @@ def test_a_resident_is_exported_privately_and_erased_only_on_a_yes(ada, tmp_path
     companion("resident erase Ada", typed="n\n")
     assert "1 Ada Europe/London a1" in companion("resident list")
     companion("resident erase Ada", typed="y\n")
-    assert "resident 2" in companion("resident add Ada")
+    assert "resident 2" in companion("resident add Ada --time-zone Europe/London")
 
 
 def test_namesakes_are_told_apart_by_number(ada):
@@ -154,8 +154,8 @@ def test_a_mistake_is_named(ada, command, cause):
 def test_a_carer_sends_a_message_sees_how_it_stands_and_takes_it_back(store, ada):
     companion("resident add Bea")
     said = companion("say --all 'The lift is mended.' --at 11pm --from Sue")
-    assert "Ada will hear it when their quiet hours end, at 08:00" in said
-    assert "Bea has no unit yet" in said
+    assert "It is for 2 residents" in said
+    assert "at 23:00 by their own clock, or when any quiet hours are over" in said
     assert "23:00 message waiting The lift is mended." in companion("reminder list Ada")
     assert companion("reminder cancel 1") == "Cancelled Ada's message."
     assert companion("reminder list Ada") == "There are none."
@@ -203,7 +203,7 @@ def test_a_plan_that_tells_nobody_says_so_when_it_is_scheduled(ada):
 
 
 def test_a_name_is_found_without_its_accents(store):
-    companion("resident add José")
+    companion("resident add José --time-zone Europe/Madrid")
     assert "José" in companion("resident show jose")
     companion("resident add Jose")
     assert "Resident 2 Jose" in companion("resident show jose")
@@ -231,6 +231,6 @@ def test_consent_is_to_one_residents_answers(store, ada):
     companion("operator add Tom --role relative --resident Ada", typed="correct horse\n")
     companion("operator consent Tom yes")
     companion("operator role Tom relative --resident Bea")
-    assert "tom relative Bea" in companion("operator list")
+    assert "Tom relative Bea" in companion("operator list")
     with store.read() as db:
         assert operators.get(db, "Tom").consent_at is None

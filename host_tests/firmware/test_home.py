@@ -115,8 +115,9 @@ def test_the_loop_survives_a_connect_during_a_pending_attempt():
 def test_200_reconnects_some_without_memory_leak_neither_sockets_nor_heap():
     with scripted_gateway.room({"muted": True}, online=False) as room:
         room.patch_firmware(
-            "from companion import heap, leaves\n"
+            "from companion import heap, leaves, loop\n"
             "from companion.net import link, websocket\n"
+            "loop.Loop._may_stall = lambda self: True\n"  # though the screen is always being drawn
             "link._MAX_BACK_OFF_MS, heap._EVERY_MS = 20, 500\n"
             "real, calls = websocket.WebSocket.open, [0]\n"
             "def sometimes(*args):\n"

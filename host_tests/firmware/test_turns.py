@@ -276,7 +276,7 @@ def test_help_takes_the_words_of_the_turn_that_it_replaces_off_the_screen():
         assert "Roses" in room.seen("text")[-1]["text"]
         room.unit.tap(290, 20)
         room.unit.run(400)
-        assert room.seen("text")[-1]["text"] == "One moment"
+        assert "Roses" not in room.showing() and "Calling for help" in room.showing()
 
 
 def test_progress_never_runs_ahead_of_what_was_heard_on_a_slow_board():

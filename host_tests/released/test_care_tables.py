@@ -19,6 +19,7 @@ from companion_tools.store.models import (
     Item,
     Message,
     Occurrence,
+    Operator,
     Plan,
     Unit,
 )
@@ -122,7 +123,8 @@ def test_every_reminder_and_message_arrives(migrate):
         assert (item.at, one.times_spoken) == (old["at"], old["times_spoken"])
         assert (one.due_at, one.answered_at) == (aware(old["due_at"]), aware(old["ended_at"]))
         if one.kind == "message":
-            assert (item.key, item.relative) == (None, old["series"][32:])
+            relative = db.get_one(Operator, item.relative_id).key if item.relative_id else ""
+            assert (item.key, relative) == (None, old["series"][32:].lower())
         else:
             assert item.key == old["series"]
         if one.state == "waiting":

@@ -12,7 +12,7 @@ from sqlalchemy import create_engine, select
 
 from companion_tools.plans.format import load_plan
 from companion_tools.simulator.evaluation import load_script
-from companion_tools.store import operators, spool
+from companion_tools.store import operators, spool, units
 from companion_tools.store.database import Store, open_store
 from companion_tools.store.models import (
     Answer,
@@ -77,6 +77,9 @@ def test_every_row_and_column_of_the_database_outlives_every_migration(
 
     with closing(open_store(any_url, migrate_shared=True)) as store:
         today = rows_by_table(store.engine)
+        names = {one["id"]: one["name"] for one in today["operators"]}
+        for login in today["logins"]:
+            login["operator"] = names[login["operator_id"]]
         assert released.keys() - today.keys() == REBUILT & released.keys()
         for table in released.keys() - REBUILT:
             rows = released[table]
@@ -259,3 +262,11 @@ def test_the_release_file_can_be_rolled_out_on_another_gateway(release, store, t
     said = companion("release", "roll-out", tmp_path / "then.release", UNIT)
     with store.read() as db:
         assert (said, db.get(Release, version).data) == (f"Rolling {version} out to 1 unit.", data)
+
+
+def test_half_a_surrogate_pair_that_a_release_stored_is_mended(release):
+    path = unpack_database(release)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE units SET status = ?", [json.dumps({"state": "a\ud83d", "b": "🌷"})])
+    with closing(open_store(f"sqlite:///{path}")) as store, store.read() as db:
+        assert units.listed(db)[0].status == {"state": "a?", "b": "🌷"}

@@ -9,7 +9,7 @@ from companion_tools.care import calls, messages, personal_data, scheduling
 from companion_tools.errors import UserError
 from companion_tools.language.english import help_lines
 from companion_tools.plans.format import shipped_plans
-from companion_tools.store import plans, residents, units
+from companion_tools.store import operators, plans, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Call, CallEvent, Occurrence
 from host_tests.state_machine.world import World
@@ -165,7 +165,8 @@ def test_staffs_words_to_her_are_spoken_at_once_in_a_call_even_in_quiet_hours(wo
     world.change(residents.change, 1, quiet_from=time(21), quiet_until=time(10))
     ada.say(FALL)
     ada.close()
-    send(world, "Lunch is at one.", relative="tom")
+    tom = world.change(lambda db: operators.add(db, "Tom", "no password", "relative", 1).id)
+    send(world, "Lunch is at one.", relative_id=tom)
     send(world, "I am on my way.")
     assert (heard(world, "I am on my way"), heard(world, "Lunch")) == (1, 0)
 

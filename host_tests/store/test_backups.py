@@ -22,6 +22,7 @@ from companion_tools.store import (
     counts,
     engines,
     migrations,
+    operators,
     spool,
 )
 from companion_tools.store.columns import Document, utc_now
@@ -77,7 +78,9 @@ def fill(store):
         for call in calls.still_open(db):  # which a restore would hand to staff
             calls.close(db, call.id, "Sam", now)
         db.add(Release(version="1.0", data=bytes(range(256))))
-        db.add(Login(token_hash="t", operator="ada's niece", expires_at=now))
+        db.add(
+            Login(token_hash="t", operator_id=operators.get(db, "ada's niece").id, expires_at=now)
+        )
         db.add(LoginAttempt(name_hash="n", address="::1", at=now))
         db.flush()
         db.add(Order(id=77, unit_id="a1", version="1.0"))
@@ -205,7 +208,7 @@ def test_the_released_database_is_saved_as_it_is_and_restored_up_to_date(other_u
         with closing(sqlite3.connect(path)) as db:
             assert db.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
     at(other_url, "restore", file)
-    assert everything(other_url) == everything(f"sqlite:///{released}")
+    assert everything(other_url) == everything(f"sqlite:///{released}") | {"logins": []}
 
 
 @pytest.mark.postgres

@@ -317,6 +317,7 @@ def test_a_click_on_the_screen_does_not_ask_for_the_microphone(page, provider):
     provider.seconds_per_char = 0.3
     button(page, "Give a reminder").click()
     expect_state(page, "SPEAKING")
+    expect(last(page, "said")).to_contain_text("plants")
     touch(page, 10, 10)
     expect(last(page, "unit")).to_contain_text("You interrupted this.")
     provider.seconds_per_char = 0.01

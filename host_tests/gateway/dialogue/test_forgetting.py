@@ -95,7 +95,7 @@ async def test_concerns_answers_reminders_and_sent_messages_stay(rig, inbox):
     rig.start(shipped_plans()["morning"].read_text())
     rig.add_contact(inbox)
     unit = await rig.tap()
-    said = ["Good morning.", f"Badly. {SECRET}", "Tell Sue I am fine.", "Yes."]
+    said = ["Good morning.", "Badly. We visited the prison museum.", "Tell Sue I am fine.", "Yes."]
     trouble = ["My husband is not breathing.", "No."]
     for words in *said, "Set a timer for ten minutes.", *trouble:
         await rig.say(unit, words)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from companion_tools.care import calls
 from companion_tools.dashboard import attention, drops
 from companion_tools.dashboard.calls import JUST_CLOSED
-from companion_tools.dashboard.pages import TheStore, render, zone_of
+from companion_tools.dashboard.pages import Page, TheStore, render, zone_of
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 
@@ -15,7 +15,7 @@ router = APIRouter()
 
 
 @router.get("/fleet")
-def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
+def page(request: Request, store: TheStore, days: drops.Days = 1, page: Page = 1) -> Response:
     now = utc_now()
     with store.read() as db:
         assessed = attention.assess(db, units.listed(db), now)
@@ -25,6 +25,7 @@ def page(request: Request, store: TheStore, days: drops.Days = 1) -> Response:
             request,
             "fleet.html",
             fleet=fleet,
+            page=page,
             troubled=[row for row in assessed if row.concerns],
             just_closed=calls.closed_since(db, now - JUST_CLOSED),
             warnings=request.app.state.warnings(),

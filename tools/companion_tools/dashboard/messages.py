@@ -1,19 +1,16 @@
 """Sending a message to residents, and what became of each message and reminder."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care import messages, scheduling
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.forms import Fields, Outcome, Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, zone_of
+from companion_tools.dashboard.pages import Form, Me, Page, TheStore, render, see, zone_of
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, residents, typed
 from companion_tools.store.database import Store
 
-Page = Annotated[int, Query(ge=1, le=agenda.MAX_PAGE)]
 EVERYBODY = "all"
 
 router = APIRouter()
@@ -109,7 +106,6 @@ def _render(
             messages=agenda.reminders(db, None, ("message",), page, broadcast=broadcast or None),
             reminders=[] if broadcast else agenda.reminders(db, None, agenda.OWN, page),
             page=page,
-            page_size=agenda.PAGE,
             days_in_words=typed.days_in_words,
             most=messages.MAX_TEXT,
             zone=zone_of(db),

@@ -2,20 +2,21 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import Annotated
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
 import jinja2
-from fastapi import Depends, Path, Request, Response
+from fastapi import Depends, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from sqlalchemy.orm import Session
 from starlette.datastructures import FormData
 
 from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.fortnight import tone
-from companion_tools.store import residents
+from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import Operator, Resident
@@ -47,6 +48,7 @@ TheStore = Annotated[Store, Depends(_store)]
 Me = Annotated[Operator, Depends(_operator)]
 Form = Annotated[dict[str, str], Depends(_form)]
 Number = Annotated[int, Path(gt=0, lt=1 << 31)]
+Page = Annotated[int, Query(ge=1, le=agenda.MAX_PAGE)]
 
 
 def zone_of(db: Session, resident: Resident | None = None) -> tzinfo:
@@ -72,6 +74,10 @@ def timeline_link(unit_id: str, at: datetime, minutes: int = 10) -> str:
     return f"/units/{unit_id}?{urlencode(query)}"
 
 
+def _on_page(rows: Sequence[object], page: int) -> Sequence[object]:
+    return rows[(page - 1) * agenda.PAGE : page * agenda.PAGE]
+
+
 def _local(at: datetime, zone: tzinfo, style: str = "%a %d %b, %H:%M") -> str:
     return at.astimezone(zone).strftime(style)
 
@@ -88,13 +94,14 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "local": _local,
+    "on_page": _on_page,
     "duration": duration,
     "sentence": _sentence,
     "tone": tone,
     "count": "{:,}".format,
     "percent": "{:.3%}".format,
 }
-_TEMPLATES.globals["timeline_link"] = timeline_link
+_TEMPLATES.globals |= {"timeline_link": timeline_link, "page_size": agenda.PAGE}
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:

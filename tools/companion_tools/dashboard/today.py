@@ -12,7 +12,7 @@ from companion_tools.care import calls
 from companion_tools.dashboard import attention
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
 from companion_tools.dashboard.calls import JUST_CLOSED
-from companion_tools.dashboard.pages import TheStore, render, zone_of
+from companion_tools.dashboard.pages import Page, TheStore, render, zone_of
 from companion_tools.store import agenda, answers, contacts, residents, units
 from companion_tools.store.agenda import Occasion
 from companion_tools.store.answers import Given
@@ -48,7 +48,7 @@ class Row:
 
 
 @router.get("/")
-def page(request: Request, store: TheStore) -> Response:
+def page(request: Request, store: TheStore, page: Page = 1) -> Response:
     now = utc_now()
     with store.read() as db:
         open_calls: dict[int | None, list[Concern]] = defaultdict(list)
@@ -59,6 +59,7 @@ def page(request: Request, store: TheStore) -> Response:
             request,
             "today.html",
             rows=rows,
+            page=page,
             unhoused=[concern for theirs in open_calls.values() for concern in theirs],
             just_closed=calls.closed_since(db, now - JUST_CLOSED),
             warnings=request.app.state.warnings(),

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from dateutil import rrule
-from sqlalchemy import ColumnElement, Select, delete, select
+from sqlalchemy import ColumnElement, Select, delete, select, union_all
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
@@ -222,12 +222,15 @@ def reminders(
     **of_item: object,
 ) -> list[Occurrence]:
     """Return a page of the reminders and messages that are open or recent, the latest first."""
-    # Hidden from the index on kinds, SQLite reads the page off the end of the one on times.
-    of_kind = Occurrence.kind.concat("").in_(kinds) if kinds[1:] else Occurrence.kind == kinds[0]
-    query = select(Occurrence).where(is_shown(), of_kind)
+    query = select(Occurrence.id).where(is_shown())
     query = query.filter_by(resident_id=resident_id) if resident_id else query
     query = query.join(Item).filter_by(**of_item) if of_item else query
-    return list(db.scalars(_paged(query.order_by(Occurrence.due_at.desc(), Occurrence.id), page)))
+    order = Occurrence.due_at.desc(), Occurrence.id
+    # One kind at a time, the index gives the latest with no sorting.
+    latest = (query.where(Occurrence.kind == one).order_by(*order) for one in kinds)
+    ids = union_all(*(one.limit(page * PAGE).subquery().select() for one in latest))
+    found = select(Occurrence).where(Occurrence.id.in_(ids)).order_by(*order)
+    return list(db.scalars(_paged(found, page)))
 
 
 def is_shown() -> ColumnElement[bool]:

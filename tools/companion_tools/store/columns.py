@@ -29,12 +29,12 @@ class Words(TypeDecorator[str]):
 
 
 class Document(TypeDecorator[Any]):
-    """JSON, read without the halves of surrogate pairs that an earlier release could store."""
+    """JSON, stored without the halves of surrogate pairs, which no page could show."""
 
     impl = JSON(none_as_null=True)
     cache_ok = True
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
         return json.loads(storable(json.dumps(value, ensure_ascii=False)))
 
 

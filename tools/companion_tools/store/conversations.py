@@ -102,15 +102,19 @@ def last_talk(turns: Sequence[Fields]) -> Sequence[Fields]:
     They are oldest first. An erased turn still counts, so that erasing again goes no further back.
     """
     for turn in reversed(turns):
-        intent = (turn.get("understanding") or {}).get("intent")
-        if (turn["heard"] or turn["outcome"] == FORGOTTEN) and intent not in _COMMANDS:
+        if _told_something(turn):
             return turns[[one["conversation_id"] for one in turns].index(turn["conversation_id"]) :]
     return turns
 
 
+def _told_something(turn: Fields) -> bool:
+    meant = turn.get("understanding") or {}
+    return bool(meant.get("told", turn["heard"] and meant.get("intent") not in _COMMANDS))
+
+
 def stored_last_talk(db: Session, before: datetime, **whose: object) -> Sequence[Fields]:
     """Return `last_talk` of the conversations that match `whose`, with only what it reads."""
-    columns = TurnRow.conversation_id, TurnRow.heard, TurnRow.understanding, TurnRow.outcome
+    columns = TurnRow.conversation_id, TurnRow.heard, TurnRow.understanding
     theirs = TurnRow.conversation_id.in_(select(ConversationRow.id).filter_by(**whose))
     query = select(TurnRow.id, *columns).where(theirs, TurnRow.at < before)
     return last_talk(db.execute(query.order_by(TurnRow.at, TurnRow.number)).mappings().all())
@@ -124,5 +128,5 @@ def erasure(turn: Fields) -> dict[str, Any]:
     is_announcement = not (turn["heard"] or turn["prompt"] or "asr" in turn["timings"])
     if is_concern or is_announcement:
         return {"prompt": []}
-    intent = {"intent": meant.get("intent")}
-    return {"heard": "", "said": "", "prompt": [], "understanding": intent, "outcome": FORGOTTEN}
+    kept = {"intent": meant.get("intent"), "told": _told_something(turn)}
+    return {"heard": "", "said": "", "prompt": [], "understanding": kept, "outcome": FORGOTTEN}

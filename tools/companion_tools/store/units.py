@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, lazyload
 
 from companion_tools.errors import UserError
 from companion_tools.store import counts, homes, patience, residents, status
@@ -69,9 +69,9 @@ def lock(db: Session, ids: Collection[str]) -> None:
 
 
 def by_resident(db: Session) -> dict[int | None, list[Unit]]:
-    """Spare units are under None."""
+    """Return all units by their resident's id. Spare units are under None."""
     found = defaultdict(list)
-    for unit in listed(db):
+    for unit in db.scalars(select(Unit).order_by(Unit.id).options(lazyload(Unit.resident))):
         found[unit.resident_id].append(unit)
     return found
 

@@ -3,6 +3,7 @@
 The policies and the escalation's rules here are copies, so that later changes do not alter it.
 """
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +21,7 @@ from pydantic import RootModel
 
 from companion_tools.errors import UserError
 from companion_tools.language.english.medicines import dose_in_message, to_be_taken
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import storable, utc_now
 from companion_tools.typed_files import parse_yaml
 
 revision = "0008"
@@ -36,6 +37,7 @@ DAY = timedelta(days=1)
 def upgrade() -> None:
     _create_tables()
     db = _Database()
+    db.mend_json()
     _number_logins(db)
     _note_erasures(db)
     _take_back_rehearsal_units(db)
@@ -85,6 +87,16 @@ class _Database:
         for table in tables:
             op.drop_table(table)
         self._found.clear()
+
+    def mend_json(self) -> None:
+        """Replace the halves of surrogate pairs, which earlier releases could store."""
+        for table in map(self._table, sa.inspect(self._connection).get_table_names()):
+            for column in (one for one in table.c if isinstance(one.type, sa.JSON)):
+                escaped = sa.cast(column, sa.Text).contains("\\ud", autoescape=True)
+                for row in self._connection.execute(table.select().where(escaped)).mappings().all():
+                    mended = json.loads(storable(json.dumps(row[column], ensure_ascii=False)))
+                    key = {part.name: row[part] for part in table.primary_key}
+                    self.update(table.name, {column.name: mended}, **key)
 
     def last_id(self, table: str) -> int:
         """Return the highest number that was ever given out, whose row may be gone."""
@@ -331,7 +343,9 @@ def _reminders(db: _Database, resident: Row) -> Iterator[tuple[Values, list[Valu
         last = max(rows, key=lambda one: (bool(one.days), one.due_at))  # the coming one has them
         if last.kind == "message":
             item = _item("message", dose_in_message(last.text))
-            for relative in db.rows("operators", key=series[32:], resident_id=resident.id):
+            for relative in db.rows(
+                "operators", key=series[32:].casefold(), resident_id=resident.id
+            ):
                 item["relative_id"] = relative.id
         else:
             item = _item(last.kind, to_be_taken(last.text), key=series)
