@@ -128,7 +128,7 @@ def test_a_choice_outlives_the_words_beside_it(store):
     for now, kept in [(then, "I could not eat"), (utc_now(), None)]:
         retention.expire(store, now, retention.periods())
         with store.read() as db:
-            assert [(one.choice, one.words) for one in answers.since(db, then)] == [
+            assert [(one.choice, one.words) for one in answers.since(db, then, 1)] == [
                 ("Poorly", kept)
             ]
 

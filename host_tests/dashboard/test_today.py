@@ -26,6 +26,17 @@ def test_today_has_every_resident_with_the_worst_first(operator, store):
     assert "Poorly" not in today.partition("Bert")[2] and "drops" not in page.text
 
 
+def test_a_large_scheme_is_in_pages_that_each_count_everybody(operator, store, monkeypatch):
+    def names(page):
+        return re.findall(r'href="/residents/\d+">(\w+)', page.text)
+
+    everybody = names(operator.get("/"))
+    monkeypatch.setattr(agenda, "PAGE", 4)
+    first, second = operator.get("/"), operator.get("/?page=2")
+    assert (names(first), names(second)) == (everybody[:4], everybody[4:])
+    assert 'href="?page=2"' in first.text and "of 6" in second.text
+
+
 @pytest.mark.parametrize("plan", ["reminder", "reminiscing"])
 def test_an_answered_check_in_does_not_clear_another_that_was_not(operator, store, plan):
     now = utc_now()

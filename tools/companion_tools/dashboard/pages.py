@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import Annotated
+from typing import Annotated, TypeVar
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
@@ -48,6 +48,7 @@ TheStore = Annotated[Store, Depends(_store)]
 Me = Annotated[Operator, Depends(_operator)]
 Form = Annotated[dict[str, str], Depends(_form)]
 Number = Annotated[int, Path(gt=0, lt=1 << 31)]
+Row = TypeVar("Row")
 Page = Annotated[int, Query(ge=1, le=agenda.MAX_PAGE)]
 
 
@@ -74,7 +75,7 @@ def timeline_link(unit_id: str, at: datetime, minutes: int = 10) -> str:
     return f"/units/{unit_id}?{urlencode(query)}"
 
 
-def _on_page(rows: Sequence[object], page: int) -> Sequence[object]:
+def on_page(rows: Sequence[Row], page: int) -> Sequence[Row]:
     return rows[(page - 1) * agenda.PAGE : page * agenda.PAGE]
 
 
@@ -94,19 +95,20 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "local": _local,
-    "on_page": _on_page,
+    "on_page": on_page,
     "duration": duration,
     "sentence": _sentence,
     "tone": tone,
     "count": "{:,}".format,
     "percent": "{:.3%}".format,
 }
-_TEMPLATES.globals |= {"timeline_link": timeline_link, "page_size": agenda.PAGE}
+_TEMPLATES.globals["timeline_link"] = timeline_link
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     shared = {
         "now": utc_now(),
+        "page_size": agenda.PAGE,
         "root": address_of(request).root,
         "operator": getattr(request.state, "operator", None),
         "once": new_token(),  # which tells a form that is sent again from a new one

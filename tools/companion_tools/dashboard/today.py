@@ -12,7 +12,7 @@ from companion_tools.care import calls
 from companion_tools.dashboard import attention
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
 from companion_tools.dashboard.calls import JUST_CLOSED
-from companion_tools.dashboard.pages import Page, TheStore, render, zone_of
+from companion_tools.dashboard.pages import Page, TheStore, on_page, render, zone_of
 from companion_tools.store import agenda, answers, contacts, residents, units
 from companion_tools.store.agenda import Occasion
 from companion_tools.store.answers import Given
@@ -29,6 +29,7 @@ router = APIRouter()
 @dataclass
 class Row:
     resident: Resident
+    today: tuple[datetime, datetime]  # from her midnight to the next
     units: list[Unit]
     concerns: list[Concern]  # about the resident
     faults: list[Concern]  # of the unit
@@ -36,11 +37,11 @@ class Row:
     occasions: dict[bool, list[Occasion]] = field(default_factory=lambda: {False: [], True: []})
     next_at: dict[bool, datetime] = field(default_factory=dict)
     answers: dict[str, list[Given]] = field(default_factory=dict)
+    worrying: bool = False  # whether any of today's answers is
 
     def order(self) -> tuple[int, bool, bool]:
         worst = min((one.urgency for one in self.concerns + self.faults), default=len(URGENCY))
-        worrying = any(answer.worrying for each in self.answers.values() for answer in each)
-        return worst, not worrying, self.answered
+        return worst, not self.worrying, self.answered
 
     @property
     def answered(self) -> bool:
@@ -55,6 +56,7 @@ def page(request: Request, store: TheStore, page: Page = 1) -> Response:
         for call in calls.still_open(db):
             open_calls[call.resident_id].append(attention.of_call(call))
         rows = _rows(db, open_calls, now)
+        _add_details(db, {row.resident.id: row for row in on_page(rows, page)}, now)
         return render(
             request,
             "today.html",
@@ -84,19 +86,27 @@ def _rows(db: Session, open_calls: dict[int | None, list[Concern]], now: datetim
         faults = [fault for unit in theirs for fault in attention.of_unit(unit, now)]
         concerns = open_calls.pop(resident.id, []) + attention.of_doses(resident)
         concerns += lapses[resident.id] if theirs else []
-        rows[resident.id] = Row(resident, theirs, concerns, faults if theirs else [_NO_UNIT])
-    days = {number: _day(row.resident.zone, now) for number, row in rows.items()}
-
-    def is_today(resident_id: int, at: datetime) -> bool:
-        return resident_id in days and days[resident_id][0] <= at < days[resident_id][1]
-
+        today = _day(resident.zone, now)
+        rows[resident.id] = Row(resident, today, theirs, concerns, faults if theirs else [_NO_UNIT])
     for one in reversed(recent):
-        if is_today(one.resident_id, one.due_at):
+        if _is_today(rows.get(one.resident_id), one.due_at, now):
             rows[one.resident_id].occasions[bool(one.dose)].append(one)
-    for answer in answers.since(db, now - _LONGEST_DAY, topics=("mood", "tablets")):
-        if is_today(answer.resident_id, answer.at):
-            rows[answer.resident_id].answers.setdefault(answer.topic, []).append(answer)
-    for resident_id, is_dose, next_at in agenda.coming(db, now - _LONGEST_DAY, now + _LONGEST_DAY):
-        if is_today(resident_id, next_at):
-            rows[resident_id].next_at[is_dose] = next_at
+    for resident_id, at in answers.worrying_since(db, now - _LONGEST_DAY):
+        if _is_today(rows.get(resident_id), at, now):
+            rows[resident_id].worrying = True
     return sorted(rows.values(), key=Row.order)
+
+
+def _add_details(db: Session, rows: dict[int, Row], now: datetime) -> None:
+    """Add today's answers and what is still to come, which only the rows on the page need."""
+    since, until = now - _LONGEST_DAY, now + _LONGEST_DAY
+    for answer in answers.since(db, since, *rows, topics=("mood", "tablets")):
+        if _is_today(rows[answer.resident_id], answer.at, now):
+            rows[answer.resident_id].answers.setdefault(answer.topic, []).append(answer)
+    for resident_id, is_dose, next_at in agenda.coming(db, since, until, *rows):
+        if _is_today(rows[resident_id], next_at, now):
+            rows[resident_id].next_at[is_dose] = next_at
+
+
+def _is_today(row: Row | None, at: datetime, now: datetime) -> bool:
+    return row is not None and row.today[0] <= at < row.today[1]

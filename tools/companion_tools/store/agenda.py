@@ -199,10 +199,13 @@ def occasions(db: Session, since: datetime, resident_id: int | None = None) -> l
     return list(map(Occasion._make, db.execute(query.order_by(Occurrence.due_at.desc()))))
 
 
-def coming(db: Session, since: datetime, until: datetime) -> list[tuple[int, bool, datetime]]:
+def coming(
+    db: Session, since: datetime, until: datetime, *resident_ids: int
+) -> list[tuple[int, bool, datetime]]:
     """Return whose check-ins and carers' reminders are to come, and if each is a dose, and when."""
     query = select(Occurrence.resident_id, Item.dose != "", Occurrence.due_at).join(Item)
     query = query.where(Occurrence.state == "waiting", Occurrence.kind.in_(SCHEDULED))
+    query = query.where(Occurrence.resident_id.in_(resident_ids))
     query = query.where(Occurrence.due_at.between(since, until)).order_by(Occurrence.due_at.desc())
     return [(whose, is_dose, at) for whose, is_dose, at in db.execute(query)]
 

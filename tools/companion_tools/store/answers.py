@@ -1,6 +1,6 @@
 """The answers that steps have recorded. `care.answers` tells staff of them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -23,11 +23,17 @@ class Given(NamedTuple):
 
 
 def since(
-    db: Session, start: datetime, resident_id: int | None = None, topics: Collection[str] = ()
+    db: Session, start: datetime, *resident_ids: int, topics: Collection[str] = ()
 ) -> list[Given]:
-    """Oldest first."""
+    """Return these residents' answers, oldest first."""
     columns = [getattr(Answer, name) for name in Given._fields[:-1]]
     query = select(*columns, TurnRow.heard).outerjoin(TurnRow, TurnRow.id == Answer.turn_id)
-    query = query.where(Answer.resident_id == resident_id) if resident_id else query
+    query = query.where((Answer.resident_id + 0).in_(resident_ids))  # so the index on time is used
     query = query.where(Answer.topic.in_(topics)) if topics else query
     return list(map(Given._make, db.execute(query.where(Answer.at >= start).order_by(Answer.at))))
+
+
+def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int, datetime]]:
+    """Return who gave each answer that staff are told of, and when."""
+    query = select(Answer.resident_id, Answer.at).where(Answer.worrying, Answer.at >= start)
+    return db.execute(query).tuples().all()

@@ -35,7 +35,9 @@ class Document(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
-        return json.loads(storable(json.dumps(value, ensure_ascii=False)))
+        if isinstance(value, dict | list):
+            return json.loads(storable(json.dumps(value, ensure_ascii=False)))
+        return value
 
 
 class Instant(TypeDecorator[datetime]):
