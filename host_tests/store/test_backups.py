@@ -117,7 +117,7 @@ def test_every_row_comes_back_in_either_database(any_store, any_url, other_url, 
     saved = file.read_bytes()
     assert (file.stat().st_mode & 0o777, b"Wilhelmina" in saved) == (0o600, False)
     assert "2 residents, 3 units, 3 turns" in at(other_url, "restore", file)
-    assert everything(other_url) == before
+    assert everything(other_url) == before | {"logins": []}  # everybody logs in again
     assert (file.read_bytes(), list(file.parent.glob("*Monday*"))) == (saved, [file])
 
     with closing(open_store(other_url)) as restored, restored.write() as db:
