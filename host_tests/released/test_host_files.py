@@ -270,3 +270,15 @@ def test_half_a_surrogate_pair_that_a_release_stored_is_mended(release):
         db.execute("UPDATE units SET status = ?", [json.dumps({"state": "a\ud83d", "b": "🌷"})])
     with closing(open_store(f"sqlite:///{path}")) as store, store.read() as db:
         assert units.listed(db)[0].status == {"state": "a?", "b": "🌷"}
+
+
+def test_a_backup_before_the_upgrade_has_the_tables_that_it_replaces(
+    release, any_url, tmp_path, monkeypatch
+):
+    released = install(release, any_url, tmp_path)
+    monkeypatch.setenv("COMPANION_DATABASE_URL", any_url)
+    companion("backup", tmp_path / "backup.db")
+    saved = rows_by_table(create_engine(f"sqlite:///{tmp_path / 'backup.db'}"))
+    assert {table: len(saved[table]) for table in released} == {
+        table: len(rows) for table, rows in released.items()
+    }

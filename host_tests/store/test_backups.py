@@ -236,7 +236,7 @@ def test_both_work_through_pgbouncer(store, pgbouncer_url, tmp_path, file):
     companion("backup", file)
     said = at(pgbouncer_url, "restore", file) + at(pgbouncer_url, "backup", file)
     at(other_url, "restore", file)
-    assert everything(other_url) == everything(None) and "tail" not in said
+    assert everything(other_url) == everything(None) | {"logins": []} and "tail" not in said
 
 
 @pytest.mark.postgres
@@ -245,7 +245,7 @@ def test_a_restore_that_fails_half_way_changes_nothing(store, postgres_url, file
     fill(store)
     store.transact(lambda db: db.execute(text("UPDATE turns SET heard = heard || char(0)")))
     companion("backup", file)
-    at(postgres_url, "resident", "add", "Cyril")
+    at(postgres_url, "resident", "add", "Cyril", "--time-zone", "Europe/London")
     with pytest.raises(UserError, match="cannot copy the table turns") as failure:
         at(postgres_url, "restore", file, "--overwrite")
     assert names(postgres_url) == ["Cyril"] and "slept" not in str(failure.value)

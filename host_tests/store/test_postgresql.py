@@ -84,7 +84,11 @@ def test_no_write_is_lost_behind_pgbouncer_in_transaction_mode(pgbouncer_url):
     with closing(open_store(pgbouncer_url)) as one, closing(open_store(pgbouncer_url)) as other:
         with ThreadPoolExecutor(4) as pool:
             stores = [one, other] * 40
-            list(pool.map(lambda store: store.transact(residents.add, name="Ada"), stores))
+            list(
+                pool.map(
+                    lambda store: store.transact(residents.add, name="Ada", time_zone="UTC"), stores
+                )
+            )
         with one.read() as db:
             assert len(db.scalars(select(Resident)).all()) == 80
             assert db.scalar(text("SHOW statement_timeout")) == "20s"

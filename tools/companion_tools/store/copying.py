@@ -1,18 +1,31 @@
 """Copying every row between two databases of one schema, each of them SQLite or PostgreSQL."""
 
-from sqlalchemy import JSON, Connection, MetaData, Table, Text, cast, func, inspect, select, text
+from sqlalchemy import (
+    JSON,
+    Connection,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    cast,
+    func,
+    inspect,
+    select,
+    text,
+)
 from sqlalchemy.types import NullType
 
 from companion_tools.store.engines import explaining
 from companion_tools.store.models import Base
 
 BATCH = 500
+_DEFINITION = text("SELECT sql FROM sqlite_master WHERE name = :table")
 
 
-def tables(connection: Connection) -> list[Table]:
-    """Companion's, as this database has them. None comes before one that it refers to."""
-    found = MetaData()
-    found.reflect(connection, only=lambda name, _: name in Base.metadata.tables)
+def _tables(connection: Connection, other: Connection) -> list[Table]:
+    """Return the tables that both have, each after those that it refers to."""
+    found, shared = MetaData(), set(inspect(other).get_table_names()) - {"alembic_version"}
+    found.reflect(connection, only=lambda name, _: name in shared)
     return found.sorted_tables
 
 
@@ -25,7 +38,8 @@ def counts(connection: Connection) -> dict[str, int]:
 
 
 def replace_rows(source: Connection, target: Connection) -> None:
-    originals, copies = {table.name: table for table in tables(source)}, tables(target)
+    originals = {table.name: table for table in _tables(source, target)}
+    copies = _tables(target, source)
     for table in reversed(copies):
         target.execute(table.delete())
     for table in copies:
@@ -33,7 +47,7 @@ def replace_rows(source: Connection, target: Connection) -> None:
             _copy(source, originals[table.name], target, table)
     # Last, since PostgreSQL does not roll a sequence back.
     for table in copies:
-        if Base.metadata.tables[table.name].autoincrement_column is not None:
+        if "id" in table.c and isinstance(table.c.id.type, Integer):
             highest = target.scalar(select(func.max(table.c.id))) or 0
             if last := max(highest, _last_id(source, table.name), _last_id(target, table.name)):
                 _set_last_id(target, table.name, last)
@@ -75,6 +89,6 @@ def _set_last_id(connection: Connection, table: str, last: int) -> None:
         connection.execute(
             text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)"), values
         )
-    elif Base.metadata.tables[table].dialect_options["sqlite"]["autoincrement"]:
+    elif "AUTOINCREMENT" in connection.scalar(_DEFINITION, values):
         connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :table"), values)
         connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), values)
