@@ -173,3 +173,13 @@ def test_a_command_removes_a_login_with_its_contact_or_says_that_it_remains(worl
         assert leaving.contacts_beside(db, operators.add(db, "Sue", "hash", "relative", 1)) == {
             contacts.get(db, 1): True
         }
+
+
+def test_a_call_is_not_reopened_for_somebody_who_has_moved_out(world):
+    world.units["a1"].touch_help()
+    world.close_call("Ada")
+    companion("resident move-out Ada")
+    with pytest.raises(UserError, match="Ada has moved out"):
+        world.change(calls.reopen, 1, "Sam", utc_now())
+    world.wait(minutes=15)
+    assert len(world.inbox("sue")) == 1

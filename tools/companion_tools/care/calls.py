@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care import escalation, outbox
 from companion_tools.care.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.errors import UserError
-from companion_tools.store import homes, units
+from companion_tools.store import homes, residents, units
 from companion_tools.store.homes import Home
 from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident
 
@@ -167,6 +167,8 @@ def reopen(db: Session, call_id: int, by: str, now: datetime) -> Call | None:
         return None
     if newer:
         raise UserError("they have a newer call, which is open; deal with both in that one")
+    if call.resident_id:
+        residents.present(db, call.resident_id)  # or her family would be asked to go again
     _record_in(db, call, "reopen", now, name=by)
     if call.state == CLOSED:
         raise UserError("a call can be reopened only within a day")
