@@ -183,3 +183,11 @@ def test_a_call_is_not_reopened_for_somebody_who_has_moved_out(world):
         world.change(calls.reopen, 1, "Sam", utc_now())
     world.wait(minutes=15)
     assert len(world.inbox("sue")) == 1
+
+
+def test_a_contact_who_shares_only_a_surname_or_a_first_name_is_not_taken_for_the_login(world):
+    with world.store.write() as db:
+        for name in "Sue Byron", "Tom Byron", "Tom Jones":
+            contacts.add(db, 1, name, f"json://{name.replace(' ', '')}")
+        beside = leaving.contacts_beside(db, operators.add(db, "tom byron", "hash", "relative", 1))
+        assert [one.name for one, is_alike in beside.items() if is_alike] == ["Tom", "Tom Byron"]

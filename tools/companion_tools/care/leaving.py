@@ -56,11 +56,16 @@ def move_back(db: Session, resident: Resident) -> str:
 
 def contacts_beside(db: Session, operator: Operator) -> dict[Contact, bool]:
     """Return the contacts that somebody with a login may be, and whether each has their name."""
-    words = set(residents.folded(operator.name).split())
     return {
-        contact: not words.isdisjoint(residents.folded(contact.name).split())
+        contact: _is_same_name(operator.name, contact.name)
         for contact in contacts.listed(db, operator.resident_id)
     }
+
+
+def _is_same_name(name: str, other: str) -> bool:
+    """Return whether one name is part of the other. To share a surname is not enough."""
+    ours, theirs = (set(residents.folded(one).split()) for one in (name, other))
+    return ours <= theirs or theirs <= ours
 
 
 def remove_login(db: Session, operator: Operator, also: Collection[Contact] = ()) -> None:
