@@ -191,3 +191,20 @@ def test_a_contact_who_shares_only_a_surname_or_a_first_name_is_not_taken_for_th
             contacts.add(db, 1, name, f"json://{name.replace(' ', '')}")
         beside = leaving.contacts_beside(db, operators.add(db, "tom byron", "hash", "relative", 1))
         assert [one.name for one, is_alike in beside.items() if is_alike] == ["Tom", "Tom Byron"]
+
+
+def restore(world, backup):
+    world.stop(kill=False)
+    said = companion(f"restore {backup} --overwrite")
+    world.restart()
+    return said
+
+
+def test_a_move_that_was_undone_since_a_backup_stays_undone(world, tmp_path):
+    world.remind("Bea", "It is time for your blue tablet", "12:00", question="nothing")
+    companion("resident move-out Bea")
+    companion(f"backup {tmp_path}/backup")
+    companion("resident move-out Bea --undo")
+    assert "Bea's move stays undone. Unit b1 is Bea's." in restore(world, tmp_path / "backup")
+    world.wait_until("12:05")
+    assert heard(world).count("time for your blue") == 1
