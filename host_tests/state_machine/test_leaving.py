@@ -208,3 +208,15 @@ def test_a_move_that_was_undone_since_a_backup_stays_undone(world, tmp_path):
     assert "Bea's move stays undone. Unit b1 is Bea's." in restore(world, tmp_path / "backup")
     world.wait_until("12:05")
     assert heard(world).count("time for your blue") == 1
+
+
+def test_a_dose_that_was_moved_and_invited_since_a_backup_is_not_invited_again(world, tmp_path):
+    world.remind("Bea", "It is time for your blue tablet", "12:00", question="nothing")
+    companion(f"backup {tmp_path}/backup")
+    companion("schedule edit 1 --at 09:00")
+    world.wait_until("10:00")
+    restore(world, tmp_path / "backup")
+    for invitations in 1, 2:
+        world.wait_until("11:00")
+        world.wait_until("12:05")
+        assert heard(world).count("time for your blue") == invitations

@@ -1,6 +1,7 @@
 """What a restore keeps from the database that it replaces, since to undo it would do harm."""
 
 from collections.abc import Iterator
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import delete, select
@@ -8,8 +9,19 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care import leaving, personal_data, scheduling
 from companion_tools.store import copying, removals, units
-from companion_tools.store.columns import insert_once
-from companion_tools.store.models import Contact, Login, Operator, Removal, Resident, Unit
+from companion_tools.store.columns import insert_once, utc_now
+from companion_tools.store.models import (
+    Contact,
+    Login,
+    Occurrence,
+    Operator,
+    Removal,
+    Resident,
+    Unit,
+)
+
+
+_LATELY = timedelta(days=2)
 
 
 class Latest(NamedTuple):
@@ -19,14 +31,17 @@ class Latest(NamedTuple):
     residents: dict[str, Resident]
     logins: dict[str, Operator]
     units: dict[str, Unit]
+    invited: set[tuple[int, datetime, date]]  # doses, by item, when that was added, and day
 
 
 def read(db: Session) -> Latest:
+    invited = select(Occurrence).where(Occurrence.invited, Occurrence.due_at > utc_now() - _LATELY)
     latest = Latest(
         set(db.scalars(select(Removal.key))),
         {removals.key(one): one for one in db.scalars(select(Resident))},
         {removals.key(one): one for one in db.scalars(select(Operator))},
         {one.id: one for one in units.listed(db)},
+        {_dose(one) for one in db.scalars(invited)},
     )
     db.expunge_all()
     return latest
@@ -46,6 +61,17 @@ def keep(db: Session, latest: Latest) -> list[str]:
             db.delete(contact)
             lines.append(f"The contact {contact.name} stays removed.")
     return lines
+
+
+def keep_doses(db: Session, latest: Latest) -> None:
+    """Have a dose only asked about, if it was moved to an earlier time and invited then."""
+    soon = select(Occurrence).filter_by(state="waiting")
+    for one in db.scalars(soon.where(Occurrence.due_at < utc_now() + _LATELY)):
+        one.invited |= _dose(one) in latest.invited
+
+
+def _dose(one: Occurrence) -> tuple[int, datetime, date]:
+    return one.item_id, one.item.added_at, one.day
 
 
 def _keep_residents(db: Session, latest: Latest) -> Iterator[str]:

@@ -35,6 +35,7 @@ def restore(
     with backups.restoring(address, file, overwrite, restoring.read) as (db, latest, counts, since):
         now, kept = utc_now(), restoring.keep(db, latest)
         unknown, under_way = agenda.write_off(db, since, now), calls.restored(db, now)
+        restoring.keep_doses(db, latest)
     print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
     for line in kept:
         print(printable(line))
