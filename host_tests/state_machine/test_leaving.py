@@ -220,3 +220,19 @@ def test_a_dose_that_was_moved_and_invited_since_a_backup_is_not_invited_again(w
         world.wait_until("11:00")
         world.wait_until("12:05")
         assert heard(world).count("time for your blue") == invitations
+
+
+@pytest.mark.parametrize(("gone", "times"), [(timedelta(minutes=1), 1), (timedelta(days=3), 0)])
+def test_a_move_that_is_soon_undone_loses_nothing_that_was_waiting_for_her(world, gone, times):
+    world.remind("Bea", "It is time for your blue tablet", "09:00", question="nothing")
+    companion("resident set Bea --quiet-hours 08:00-10:00")
+    companion("say Bea 'The nurse comes at noon'")
+    world.units["b1"].mute(True)
+    world.wait_until("09:01")
+    companion("resident move-out Bea")
+    world.wait(seconds=gone.total_seconds())
+    companion("resident move-out Bea --undo")
+    world.units["b1"].mute(False)
+    world.wait_until("10:02")
+    assert [heard(world).count(words) for words in ("time for your blue", "nurse")] == [times] * 2
+    assert world.sent == []

@@ -189,6 +189,8 @@ def remove_all(db: Session, which: ColumnElement[bool]) -> None:
 def suspend(db: Session, resident: Resident) -> None:
     """End what is under way for a resident, and pause all that is to come until `resume`."""
     hers = Occurrence.resident_id == resident.id
+    unspoken = update(Occurrence).where(hers, ~agenda.SPENT).filter_by(state="due")
+    db.execute(unspoken.values(state="paused", try_at=None, on_screen=False))
     _silence(db, hers & Occurrence.state.not_in(agenda.AHEAD))
     db.execute(update(Occurrence).where(hers, Occurrence.untold).values(untold=False))
     db.execute(update(Occurrence).where(hers).filter_by(state="waiting").values(state="paused"))
@@ -198,6 +200,9 @@ def resume(db: Session, resident: Resident) -> None:
     """Undo `suspend`. What fell due meanwhile is not spoken."""
     paused, now = {"resident_id": resident.id, "state": "paused", "try_at": None}, utc_now()
     for one in db.scalars(select(Occurrence).filter_by(**paused)).all():
+        if one.late_at:  # it was already waiting for her unit, or for quiet hours to end
+            one.state, one.try_at = "due" if one.late_at > now else "away", now
+            continue
         one.state = "waiting" if one.due_at > now or agenda.repeats(one.item) else "away"
         if agenda.repeats(one.item):
             agenda.reschedule(db, one.item, now)
