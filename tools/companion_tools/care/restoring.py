@@ -20,7 +20,6 @@ from companion_tools.store.models import (
     Unit,
 )
 
-
 _LATELY = timedelta(days=2)
 
 

@@ -148,6 +148,12 @@ def edit(
         item.text = item.text if words is None else _checked_words(words)
         kept = item.tries if item.welfare else policies.TRIES
         set_policy(item, _policy_of(item.text, question or item.asks, kept))
+        its = Occurrence.item_id == item.id
+        if item.dose:  # what it has said already was the invitation
+            spoken = Occurrence.state.in_(agenda.LIVE) & (Occurrence.times_spoken > 0)
+            db.execute(update(Occurrence).where(its, spoken).values(invited=True))
+        else:  # its next try would repeat the words that invited a dose
+            _silence(db, its & Occurrence.invited)
     item.tries = item.tries if tries is None else _checked_tries(tries)
     if at is not None and at != item.at:
         item.at = at
@@ -200,7 +206,7 @@ def resume(db: Session, resident: Resident) -> None:
     """Undo `suspend`. What fell due meanwhile is not spoken."""
     paused, now = {"resident_id": resident.id, "state": "paused", "try_at": None}, utc_now()
     for one in db.scalars(select(Occurrence).filter_by(**paused)).all():
-        if one.late_at:  # it was already waiting for her unit, or for quiet hours to end
+        if one.late_at and one.due_at <= now:  # it was waiting for her unit, or in quiet hours
             one.state, one.try_at = "due" if one.late_at > now else "away", now
             continue
         one.state = "waiting" if one.due_at > now or agenda.repeats(one.item) else "away"

@@ -20,6 +20,7 @@ PAGE, MAX_PAGE = 500, 1_000_000
 SHOWN_FOR = timedelta(days=7)
 LATE_ANSWER = timedelta(hours=3)  # to a carer's question, which then leaves the screen
 JUST_SOUNDED = timedelta(hours=1)
+SAME_NIGHT = timedelta(hours=6)  # a dose that is moved this little past midnight is the same one
 # Something of this day was said, or must not be, so no edit gives the day another.
 SPENT = (
     (Occurrence.times_spoken > 0)
@@ -144,6 +145,9 @@ def add_next(db: Session, item: Item, after: datetime) -> Occurrence | None:
     for day in days_from(item, start):
         due_at = datetime.combine(day, item.at, zone).astimezone(UTC)
         taken = any(at == due_at or (spent and on == day) for on, at, spent in stored)
+        taken |= any(
+            item.dose and spent and abs(due_at - at) < SAME_NIGHT for _, at, spent in stored
+        )
         if due_at > after and not taken:
             added = add_occurrence(db, item, due_at)
             added.day = day
