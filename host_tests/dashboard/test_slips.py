@@ -314,3 +314,11 @@ def test_a_reminder_shows_its_next_time_and_todays_and_today_tells_tablets_apart
     flo = page.get_by_role("row", name="Flo")
     expect(flo.locator("[data-label=Tablets]")).to_have_text(f"{state} 00:00")
     expect(flo.locator("[data-label=Check-in]")).to_have_text("none today")
+
+
+def test_on_a_phone_no_button_hides_that_a_test_is_not_confirmed(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, "/residents/1")
+    tag = page.get_by_text("not confirmed").bounding_box()
+    button = page.get_by_role("button", name="Send a test").bounding_box()
+    assert tag["x"] + tag["width"] <= button["x"] or tag["y"] + tag["height"] <= button["y"]
