@@ -91,3 +91,9 @@ def test_a_reminder_that_is_given_a_question_gets_its_tries(operator, store):
     with store.read() as db:
         assert [(one.asks, one.tries) for one in agenda.schedules(db, 2)] == [("done", 3)]
     assert "Feed the cat" not in operator.get("/log").text
+
+
+def test_residents_lists_everybody_with_their_unit(operator):
+    page = operator.get("/residents")
+    assert page.status_code == 200
+    assert "Ada" in page.text and "<code>a1</code>" in page.text

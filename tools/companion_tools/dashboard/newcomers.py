@@ -108,13 +108,13 @@ def _render(request: Request, store: Store, outcome: Outcome) -> Response:
     with store.read() as db:
         found, housed, zone = residents.listed(db), units.by_resident(db), residents.usual_zone(db)
         moved_out = residents.listed(db, moved_out=True)
-    return render(
-        request,
-        "residents.html",
-        outcome.status,
-        outcome=outcome,
-        residents=[(resident, housed[resident.id]) for resident in found],
-        moved_out=moved_out,
-        usual_zone=zone,
-        time_zones=zones.offered(zone),
-    )
+        return render(
+            request,
+            "residents.html",
+            outcome.status,
+            outcome=outcome,
+            residents=[(resident, housed[resident.id]) for resident in found],
+            moved_out=moved_out,
+            usual_zone=zone,
+            time_zones=zones.offered(zone),
+        )
