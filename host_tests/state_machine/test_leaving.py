@@ -173,3 +173,66 @@ def test_a_command_removes_a_login_with_its_contact_or_says_that_it_remains(worl
         assert leaving.contacts_beside(db, operators.add(db, "Sue", "hash", "relative", 1)) == {
             contacts.get(db, 1): True
         }
+
+
+def test_a_call_is_not_reopened_for_somebody_who_has_moved_out(world):
+    world.units["a1"].touch_help()
+    world.close_call("Ada")
+    companion("resident move-out Ada")
+    with pytest.raises(UserError, match="Ada has moved out"):
+        world.change(calls.reopen, 1, "Sam", utc_now())
+    world.wait(minutes=15)
+    assert len(world.inbox("sue")) == 1
+
+
+def test_a_contact_who_shares_only_a_surname_or_a_first_name_is_not_taken_for_the_login(world):
+    with world.store.write() as db:
+        for name in "Sue Byron", "Tom Byron", "Tom Jones":
+            contacts.add(db, 1, name, f"json://{name.replace(' ', '')}")
+        beside = leaving.contacts_beside(db, operators.add(db, "tom byron", "hash", "relative", 1))
+        assert [one.name for one, is_alike in beside.items() if is_alike] == ["Tom", "Tom Byron"]
+
+
+def restore(world, backup):
+    world.stop(kill=False)
+    said = companion(f"restore {backup} --overwrite")
+    world.restart()
+    return said
+
+
+def test_a_move_that_was_undone_since_a_backup_stays_undone(world, tmp_path):
+    world.remind("Bea", "It is time for your blue tablet", "12:00", question="nothing")
+    companion("resident move-out Bea")
+    companion(f"backup {tmp_path}/backup")
+    companion("resident move-out Bea --undo")
+    assert "Bea's move stays undone. Unit b1 is Bea's." in restore(world, tmp_path / "backup")
+    world.wait_until("12:05")
+    assert heard(world).count("time for your blue") == 1
+
+
+def test_a_dose_that_was_moved_and_invited_since_a_backup_is_not_invited_again(world, tmp_path):
+    world.remind("Bea", "It is time for your blue tablet", "12:00", question="nothing")
+    companion(f"backup {tmp_path}/backup")
+    companion("schedule edit 1 --at 09:00")
+    world.wait_until("10:00")
+    restore(world, tmp_path / "backup")
+    for invitations in 1, 2:
+        world.wait_until("11:00")
+        world.wait_until("12:05")
+        assert heard(world).count("time for your blue") == invitations
+
+
+@pytest.mark.parametrize(("gone", "times"), [(timedelta(minutes=1), 1), (timedelta(days=3), 0)])
+def test_a_move_that_is_soon_undone_loses_nothing_that_was_waiting_for_her(world, gone, times):
+    world.remind("Bea", "It is time for your blue tablet", "09:00", question="nothing")
+    companion("resident set Bea --quiet-hours 08:00-10:00")
+    companion("say Bea 'The nurse comes at noon'")
+    world.units["b1"].mute(True)
+    world.wait_until("09:01")
+    companion("resident move-out Bea")
+    world.wait(seconds=gone.total_seconds())
+    companion("resident move-out Bea --undo")
+    world.units["b1"].mute(False)
+    world.wait_until("10:02")
+    assert [heard(world).count(words) for words in ("time for your blue", "nurse")] == [times] * 2
+    assert world.sent == []
