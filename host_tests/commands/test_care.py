@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 from companion_tools import cli
 from companion_tools.errors import UserError
 from companion_tools.store import homes, memories, operators, units
-from host_tests.care.homes import move_in
+from companion_tools.store.columns import utc_now
+from host_tests.care.homes import happens, move_in
 
 app = cli.build()
 
@@ -234,3 +235,10 @@ def test_consent_is_to_one_residents_answers(store, ada):
     assert "Tom relative Bea" in companion("operator list")
     with store.read() as db:
         assert operators.get(db, "Tom").consent_at is None
+
+
+def test_erasing_a_resident_does_not_end_her_call_for_help(store, ada):
+    with store.write() as db:
+        happens(db, "a1", utc_now(), "alert")
+    with pytest.raises(UserError, match="has an open call"):
+        companion("resident erase Ada --yes")

@@ -18,14 +18,18 @@ def move_out(db: Session, resident: Resident) -> str:
     db.refresh(resident, with_for_update=True)
     if resident.moved_out_at:
         raise UserError(f"{resident.name} has already moved out")
-    if any(call.resident_id == resident.id for call in calls.still_open(db)):
-        raise UserError(f"{resident.name} has an open call; mark it as dealt with on Today first")
+    refuse_during_a_call(db, resident)
     resident.moved_out_at = utc_now()
     end_care(db, resident)
     return (
         "Their check-ins, reminders, contacts' messages and relatives' logins have ended, and they"
         f" have no unit. Their record is kept until {resident.day(utc_now() + HISTORY):%d %B %Y}."
     )
+
+
+def refuse_during_a_call(db: Session, resident: Resident) -> None:
+    if any(call.resident_id == resident.id for call in calls.still_open(db)):
+        raise UserError(f"{resident.name} has an open call; mark it as dealt with on Today first")
 
 
 def end_care(db: Session, resident: Resident) -> None:

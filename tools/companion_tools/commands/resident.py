@@ -300,6 +300,7 @@ def erase(
     with opened() as store:
         with store.read() as db:
             found = residents.find(db, resident, former=True)
+            leaving.refuse_during_a_call(db, found)
         if not yes:
             typer.confirm(f"Erase {found.name} (resident {found.id}) for good?", abort=True)
         scrubbed = personal_data.erase(store, found.id)
