@@ -1,12 +1,12 @@
 BIN := .venv/bin
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
-BENCHES ?= $(basename $(notdir $(wildcard tools/companion_tools/bench/[a-z]*.py))) state_machine
+BENCHES ?= $(basename $(notdir $(wildcard tools/lab/bench/[a-z]*.py))) state_machine
 
 # Every pip below installs the tested versions, and builds with them too.
 export PIP_CONSTRAINT := constraints.txt
 export PIP_BUILD_CONSTRAINT := constraints.txt
 
-.PHONY: setup demo talk deploy test test-fast test-servers lint bench
+.PHONY: setup demo talk deploy test test-firmware test-fast test-servers lint bench
 .NOTPARALLEL:
 
 setup: .venv/ready
@@ -44,6 +44,9 @@ test: setup
 	$(BIN)/python -m compileall -q tools firmware/companion
 	$(BIN)/pytest -n 4 --dist worksteal -m 'not (servers or postgres)'
 
+test-firmware: setup
+	$(BIN)/pytest -n 2 --dist worksteal host_tests/firmware
+
 test-fast: setup
 	$(BIN)/pytest -n 2 -m 'not ($(NOT_FAST))'
 
@@ -57,7 +60,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware/mypy.ini
 	MYPYPATH=boards:tools $(BIN)/mypy --explicit-package-bases --cache-dir .mypy_cache/boards boards/virtual
-	$(BIN)/python -m companion_tools.unit.tree
+	$(BIN)/python -m companion_tools.device.tree
 
 .venv/smart-turn: | setup
 	$(BIN)/pip install --quiet --no-deps --target $@ pipecat-ai
@@ -65,7 +68,7 @@ lint: setup
 .venv/micro-wake-word: | setup
 	$(BIN)/pip install --quiet --target $@ pymicro-wakeword
 
-.venv/wake/%.wake: $(wildcard tools/companion_tools/wake/training/*.py) | setup
+.venv/wake/%.wake: $(wildcard tools/companion_tools/device/wake/training/*.py) | setup
 	$(BIN)/companion wake train $* --out $@
 
 FOR_waiting := .venv/smart-turn
@@ -73,5 +76,5 @@ FOR_wake := .venv/micro-wake-word .venv/wake/alexa.wake .venv/wake/jarvis.wake
 
 bench: setup $(foreach name,$(BENCHES),$(FOR_$(name)))
 	set -e; for name in $(BENCHES); do echo "== $$name"; \
-	  if [ $$name = state_machine ]; then package=host_tests; else package=companion_tools.bench; fi; \
+	  if [ $$name = state_machine ]; then package=host_tests; else package=lab.bench; fi; \
 	  $(BIN)/python -m $$package.$$name; done

@@ -9,9 +9,9 @@ import soundfile
 
 from companion_tools import audio
 from companion_tools.audio import read_wav, write_wav
+from companion_tools.device.vad import on_cpython
 from companion_tools.errors import UserError
-from companion_tools.vad.scoring import on_cpython
-from host_tests.vad.sounds import NO, in_room
+from host_tests.firmware.vad.sounds import NO, in_room
 
 WORD = in_room(NO, lead_s=0.2, tail_s=0.2)
 

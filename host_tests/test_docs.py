@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from companion import protocol, settings
-from companion_tools import diagram
+from lab import diagram
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]

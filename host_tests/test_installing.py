@@ -23,7 +23,7 @@ DECLARED = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["postgre
 WITHOUT_MODULES = """
 import sys
 sys.modules.update(dict.fromkeys(sys.argv.pop(1).split()))  # None makes an import fail
-import companion_tools.provisioning.deploy, companion_tools.unit.selftest
+import companion_tools.device.deploy, companion_tools.device.usb.selftest
 from companion_tools.cli import main
 main()
 """

@@ -1,4 +1,4 @@
-"""The board's process, which `companion_tools.simulator` starts on either interpreter."""
+"""The board's process, which `companion_tools.sim` starts on either interpreter."""
 
 import sys
 

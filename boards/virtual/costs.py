@@ -17,20 +17,20 @@ if TYPE_CHECKING:
 CALLS = (
     # module                 function            arguments  instructions  bytecodes
     ("loop",                 "Loop.run_once",         1,             0,      1250),
-    ("tracing",              "Trace.input",           7,             0,      1400),  # each input
-    ("screen.look",          "picture",               3,             0,      2000),
-    ("screen.captions",      "Captions.add",          5,             0,      2500),
-    ("hearing.vad_features", "_extend",               5,        21_000,         0),
-    ("hearing.vad_spectrum", "Spectrum.measure",      3,       211_000,        70),
-    ("hearing.vad_pitch",    "Pitch.measure",         4,       105_000,        50),
-    ("hearing.vad_network",  "Network.log_odds",      2,       179_000,       200),
-    ("hearing.spotter",      "Spotter.hear",          5,        10_000,       150),
-    ("hearing.spotter",      "Ear.hear",              2,       300_000,        20),
-    ("hearing.far_voice",    "FarVoice.hear",         3,             0,        80),
-    ("hearing.mulaw",        "encode",                4,        54_000,         0),
-    ("hearing.mulaw",        "decode",                3,       109_000,         0),
-    ("hearing.echo",         "Echo.suppress",         3,        27_000,       120),
-    ("hearing.echo",         "Echo.playing",          4,       78_000,       250),
+    ("turn.tracing",         "Trace.input",           7,             0,      1400),  # each input
+    ("ui.look",              "picture",               3,             0,      2000),
+    ("ui.captions",          "Captions.add",          5,             0,      2500),
+    ("audio.vad.features",   "_extend",               5,        21_000,         0),
+    ("audio.vad.spectrum",   "Spectrum.measure",      3,       211_000,        70),
+    ("audio.vad.pitch",      "Pitch.measure",         4,       105_000,        50),
+    ("audio.vad.network",    "Network.log_odds",      2,       179_000,       200),
+    ("audio.wake.spotter",   "Spotter.hear",          5,        10_000,       150),
+    ("audio.wake.spotter",   "Ear.hear",              2,       300_000,        20),
+    ("turn.far_voice",       "FarVoice.hear",         3,             0,        80),
+    ("audio.mulaw",          "encode",                4,        54_000,         0),
+    ("audio.mulaw",          "decode",                3,       109_000,         0),
+    ("audio.echo",           "Echo.suppress",         3,        27_000,       120),
+    ("audio.echo",           "Echo.playing",          4,       78_000,       250),
 )
 # fmt: on
 

@@ -53,7 +53,7 @@ def unpack(text: str) -> bytes:
 
 
 class _Parameters:
-    """The fields of `companion_tools.simulator.parameters.Parameters`."""
+    """The fields of `companion_tools.sim.board.parameters.Parameters`."""
 
     def __init__(self, values: "dict[str, Any]") -> None:
         for name, value in values.items():

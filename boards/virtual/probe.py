@@ -61,7 +61,8 @@ def _read_trace() -> None:
         if not data:
             return
         clock.emit("trace", time.ticks_at(clock.now), first, host.pack(data))
-        _next_record = first + len(data) // loader.modules["companion.tracing"].RECORD_BYTES
+        tracing = loader.modules[type(_loop.trace).__module__]  # wherever this release keeps it
+        _next_record = first + len(data) // tracing.RECORD_BYTES
 
 
 def _read_picture() -> None:

@@ -7,7 +7,7 @@ from virtual import clock, flash, host
 
 sys.path.append(host.start["tools"])
 
-from companion_tools.xtensa import emulator, viper
+from companion_tools.device.xtensa import emulator, viper
 
 _emulator = emulator.Emulator()
 

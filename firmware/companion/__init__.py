@@ -54,7 +54,7 @@ def status() -> "dict[str, Any]":
 
 def trace(last: int = 50) -> "list[dict[str, Any]]":
     """The last records of the trace, oldest first."""
-    from companion import tracing
+    from companion.turn import tracing
 
     def read(loop: "AnyLoop") -> "tuple[int, bytes]":
         loop.trace.close()

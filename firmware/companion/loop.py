@@ -2,24 +2,26 @@
 
 import time
 
-from companion import core, protocol, settings
-from companion.display import Display
+from companion import protocol, settings
+from companion.audio import known_answer
+from companion.audio.vad.detector import Vad
+from companion.audio.wake import wake_model
+from companion.audio.wake.spotter import Spotter
 from companion.drivers.audio import Audio
 from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
-from companion.fsm import IDLE, LISTENING
-from companion.hearing import known_answer, wake_model
-from companion.hearing.far_voice import FarVoice
-from companion.hearing.spotter import Spotter
-from companion.hearing.vad import Vad
-from companion.line import Line
 from companion.net.link import AT_REST
-from companion.playback import Playback
-from companion.ticks import elapsed
-from companion.tracing import Trace
-from companion.upkeep import Upkeep
-from companion.uplink import Uplink
-from companion.wire import Wire
+from companion.services import Upkeep
+from companion.stream.messages import Wire
+from companion.stream.playback import Playback
+from companion.stream.recovery import Line
+from companion.stream.uplink import Uplink
+from companion.system.ticks import elapsed
+from companion.turn import core
+from companion.turn.far_voice import FarVoice
+from companion.turn.fsm import IDLE, LISTENING
+from companion.turn.tracing import Trace
+from companion.ui.display import Display
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

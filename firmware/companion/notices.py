@@ -1,6 +1,6 @@
 """What the unit can say by itself. The screen shows these words while clips/NAME.ulaw plays.
 
-After changing one, run `python -m companion_tools.speech.record_notices NAME`.
+After changing one, run `python -m lab.record_notices NAME`.
 """
 
 # The unit cannot know what a lost turn held.

@@ -11,16 +11,16 @@ import time
 
 import machine
 
-import companion.leaves  # noqa: F401
+import companion.preload  # noqa: F401
 import companion_boot
 from companion import settings
-from companion.display import park
+from companion.audio.wake import wake_model
 from companion.drivers import board
-from companion.hearing import wake_model
-from companion.hotspot import server
 from companion.loop import Loop
 from companion.safe_mode import SafeLoop
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
+from companion.ui.display import park
+from companion.wifi_setup import server
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,22 +3,23 @@
 import time
 
 import companion_boot
-from companion import settings, tracing
-from companion.core import Core
+from companion import settings
 from companion.drivers import blackbox
 from companion.drivers.ring import Ring
-from companion.drivers.screen import Screen, measure
 from companion.drivers.touch import Touch
-from companion.fsm import DEADLINE_MS, IDLE, PROCESSING
 from companion.net.link import AT_REST
-from companion.screen import look
-from companion.ticks import elapsed
-from companion.upkeep import Upkeep
+from companion.services import Upkeep
+from companion.system.ticks import elapsed
+from companion.turn import tracing
+from companion.turn.core import Core
+from companion.turn.fsm import DEADLINE_MS, IDLE, PROCESSING
+from companion.ui import look
+from companion.ui.screen import Screen, measure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from companion.screen.wifi_panel import Panel
     from companion.settings import Settings
+    from companion.ui.wifi_panel import Panel
 
 RETRY_MS = 30 * 60_000
 _ANSWER_MS = DEADLINE_MS[PROCESSING]  # for a touch of the help control

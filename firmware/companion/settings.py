@@ -2,10 +2,10 @@
 
 import json
 
-from companion import flash
-from companion.fsm import WAYS_OF_WAKING
-from companion.hearing.vad import THRESHOLD
+from companion.audio.vad.detector import THRESHOLD
 from companion.protocol import PHRASES
+from companion.system import flash
+from companion.turn.fsm import WAYS_OF_WAKING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,16 +2,16 @@ from datetime import time, timedelta
 
 from sqlalchemy import select
 
-from companion.tracing import Trace
-from companion_tools.care import agenda, answers, calls, outages, outbox, scheduling
+from companion.turn.tracing import Trace
+from companion_tools.care import agenda, calls, outages, outbox, scheduling, worrying_answers
 from companion_tools.store import (
     actions,
     clock,
     contacts,
     conversations,
-    homes,
     memories,
     operators,
+    profiles,
     residents,
     traces,
     units,
@@ -74,14 +74,16 @@ def claim(db, unit_ids, now, **options):
     """One poll of a gateway at which these units are idle."""
     while agenda.keep_time(db, now):
         pass
-    idle = {home.resident_id: home for home in homes.of_units(db, unit_ids).values()}
+    idle = {home.resident_id: home for home in profiles.of_units(db, unit_ids).values()}
     return agenda.claim(db, idle, now, **options)
 
 
 def answer(db, resident, at, choice="Poorly", turn="t", tell_after=0, unit="a1", topic="mood"):
     where = {"conversation_id": f"{unit}-{at}", "turn_id": turn, "step": topic, "topic": topic}
     what = {"choice": choice, "wording": f"answered {choice}", "worrying": choice == "Poorly"}
-    answers.record(db, resident, unit, at, tell_after, question="How are you?", **where, **what)
+    worrying_answers.record(
+        db, resident, unit, at, tell_after, question="How are you?", **where, **what
+    )
 
 
 def talk(db, unit, words, at, boot=1):
@@ -103,7 +105,7 @@ def live(db, name, unit):
     claim(db, [], now)
     for message in happens(db, unit, now).messages:
         attempt(message, now)
-    to = [homes.Recipient(son.id, son.name, son.url)]
+    to = [profiles.Recipient(son.id, son.name, son.url)]
     outbox.post(db, f"{outbox.HER_WORDS}{name}", to, name, f"{name} says hello", now, resident)
     talk(db, unit, f"{name} slept well", now)
     answer(db, resident, now, unit=unit)

@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.care import accounts, notify
+from companion_tools.care.channels import accounts, notify
 from companion_tools.errors import UserError
 from host_tests.mail import mail  # noqa: F401
 

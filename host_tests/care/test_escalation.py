@@ -6,7 +6,7 @@ import pytest
 
 from companion_tools.care import call_status, calls, escalation, help_message, help_settings, outbox
 from companion_tools.errors import UserError
-from companion_tools.store.homes import Home, Recipient
+from companion_tools.store.profiles import Home, Recipient
 from companion_tools.store.tokens import new_token
 from host_tests.care.homes import attempt
 

@@ -5,17 +5,10 @@ from datetime import time, timedelta
 
 from argon2 import PasswordHasher
 
-from companion.core import Core
-from companion.tracing import Trace
+from companion.turn.core import Core
+from companion.turn.tracing import Trace
 from companion_tools.care import scheduling
-from companion_tools.store import (
-    contacts,
-    conversations,
-    memories,
-    operators,
-    traces,
-    units,
-)
+from companion_tools.store import contacts, conversations, memories, operators, traces, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import check_in, claim, happens, move_in
 

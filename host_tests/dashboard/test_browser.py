@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy.exc import OperationalError
 
-from companion_tools.releases import orders
-from companion_tools.store import contacts, homes, operators, residents, units
+from companion_tools.device.releases import orders
+from companion_tools.store import contacts, operators, profiles, residents, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import happens
-from host_tests.commands.test_care import companion
+from host_tests.cli.test_care import companion
 from host_tests.dashboard.browser import confirm, log_in, press, visit
 from host_tests.dashboard.sample_fleet import PASSWORD, TALKED_AT
 
@@ -89,7 +89,7 @@ def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox
     expect(page.locator("#memories")).to_contain_text("Nothing is remembered")
 
     with store.read() as db:
-        home = homes.of_units(db, ["b2"])["b2"]
+        home = profiles.of_units(db, ["b2"])["b2"]
     assert (home.patience_ms, home.notes) == (3500, "Was a pilot.\nHard of hearing.")
     assert home.help_control
     assert page.evaluate("document.documentElement.scrollWidth") == 390
@@ -123,7 +123,7 @@ def test_a_manager_goes_from_a_spreadsheet_to_the_first_morning_with_no_shell(
     visit(page, "/")
     expect(page.get_by_role("row", name="Gus")).to_contain_text("away until")
     with store.read() as db:
-        home = homes.of_units(db, ["spare"])["spare"]
+        home = profiles.of_units(db, ["spare"])["spare"]
     assert (home.flat, home.contacts[0].url) == ("007", "mail:sue@example.org")
 
     visit(page, "/staff")

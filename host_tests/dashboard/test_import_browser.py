@@ -12,7 +12,7 @@ from host_tests.dashboard.browser import press, visit
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
-WORKBOOK = Path(__file__).parents[1] / "commands/spreadsheets/libreoffice.xlsx"
+WORKBOOK = Path(__file__).parents[1] / "cli/spreadsheets/libreoffice.xlsx"
 
 
 @pytest.fixture

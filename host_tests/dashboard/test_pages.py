@@ -5,14 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from companion_tools.dashboard import access, app
-from companion_tools.store import (
-    contacts,
-    conversations,
-    memories,
-    operators,
-    residents,
-    units,
-)
+from companion_tools.store import contacts, conversations, memories, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store
 from host_tests.care.homes import attempt, happens

@@ -1,4 +1,4 @@
-from companion_tools.releases import orders
+from companion_tools.device.releases import orders
 from companion_tools.store import units
 
 

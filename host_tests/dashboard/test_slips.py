@@ -10,7 +10,7 @@ from sqlalchemy import delete
 
 from companion_tools.care import agenda as delivery
 from companion_tools.care import calls, leaving, messages, scheduling
-from companion_tools.releases import orders
+from companion_tools.device.releases import orders
 from companion_tools.store import actions, agenda, contacts, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Resident

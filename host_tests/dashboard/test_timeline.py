@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from companion import tracing
+from companion.turn import tracing
 from companion_tools.dashboard import timeline
 from host_tests.dashboard.sample_fleet import recorded_talk
 

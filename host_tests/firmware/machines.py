@@ -1,7 +1,7 @@
 """The shipped core, with no hardware, and short ways to put it in each state."""
 
-from companion import tracing
-from companion.core import Core
+from companion.turn import tracing
+from companion.turn.core import Core
 
 VOICE, QUIET = 255, 0
 

@@ -5,10 +5,10 @@ import sys
 
 from PIL import Image, ImageDraw, ImageEnhance
 
-from companion.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
-from companion.screen import look
+from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
+from companion.ui import look
 from companion_tools import paths
-from companion_tools.simulator.screen import SCREEN, SIZE, Screen
+from companion_tools.sim.board.screen import SCREEN, SIZE, Screen
 
 _BOARD_FONTS = runpy.run_path(str(paths.BOARDS / "virtual/fonts.py"))["FONTS"]
 _FONTS = {size: getattr(_BOARD_FONTS, f"DejaVu{size}") for size in (18, 24, 40)}

@@ -14,7 +14,7 @@ from websockets.server import ServerProtocol
 
 from companion import protocol
 from companion_tools import audio, paths
-from companion_tools.simulator.unit import VirtualUnit
+from companion_tools.sim.board.unit import VirtualUnit
 
 BOARDS = sorted(path.stem for path in paths.BOARDS.glob("cores3/*.json"))
 PER_MS = protocol.RATE // 1000

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from companion_tools.traces.replay import replay
+from companion_tools.device.traces.replay import replay
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import BOARDS, PER_MS, WORDS, tone
 
@@ -13,8 +13,8 @@ pytestmark = pytest.mark.micropython
 
 STOP = (60, 215)
 COUNT_SCORES = """
-import companion.leaves
-from companion.hearing.vad import Vad
+import companion.preload
+from companion.audio.vad.detector import Vad
 score, scored = Vad.score, []
 Vad.score = lambda vad, frame: scored.append(0) or score(vad, frame)
 """
@@ -80,7 +80,7 @@ def test_imports_nest_at_most_five_deep(soft_reset):
         if soft_reset:
             room.unit.type(b"\x04")
             room.wait("hello", 2)
-        room.unit.type(b"from companion.usb_commands import gateway, recording, senses, sound\r")
+        room.unit.type(b"from companion.usb import gateway, recording, senses, sound\r")
         room.unit.run(200)
         assert room.seen("resets") == []
 

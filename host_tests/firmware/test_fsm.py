@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from companion import fsm, tracing
-from companion.fsm import REPLY
+from companion.turn import fsm, tracing
+from companion.turn.fsm import REPLY
 from host_tests.firmware.machines import QUIET, VOICE, Bench
 
 STAY, DROP = "stay", "drop"

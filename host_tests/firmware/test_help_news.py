@@ -2,9 +2,9 @@
 
 import pytest
 
-from companion import help_news
+from companion.help import help_news
 from companion.notices import NOTICES
-from companion_tools.traces.replay import replay
+from companion_tools.device.traces.replay import replay
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import tone
 
@@ -80,7 +80,9 @@ def test_a_display_without_help_takes_the_news_away(room):
 
 def test_news_is_given_up_after_long_without_a_gateway(room):
     assert 3_500_000 < help_news.KEEP_MS < 3_600_000
-    room.patch_firmware("import companion.leaves, companion.help_news as news\nnews.KEEP_MS = 5000")
+    room.patch_firmware(
+        "import companion.preload, companion.help.help_news as news\nnews.KEEP_MS = 5000"
+    )
     room.wait("hello", 2)
     tell(room, "told", COMING)
     room.unit.run(6000)

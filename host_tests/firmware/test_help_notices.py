@@ -2,9 +2,9 @@
 
 import pytest
 
-from companion import fsm, tracing
-from companion_tools.traces import file
-from companion_tools.traces.replay import at_rest, replay
+from companion.turn import fsm, tracing
+from companion_tools.device.traces import file
+from companion_tools.device.traces.replay import at_rest, replay
 from host_tests.firmware.machines import Bench
 
 FAILURES = {

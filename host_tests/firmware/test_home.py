@@ -115,7 +115,7 @@ def test_the_loop_survives_a_connect_during_a_pending_attempt():
 def test_200_reconnects_some_without_memory_leak_neither_sockets_nor_heap():
     with scripted_gateway.room({"muted": True}, online=False) as room:
         room.patch_firmware(
-            "from companion import heap, leaves, loop\n"
+            "from companion import preload, loop; from companion.system import heap\n"
             "from companion.net import link, websocket\n"
             "loop.Loop._may_stall = lambda self: True\n"  # though the screen is always being drawn
             "link._MAX_BACK_OFF_MS, heap._EVERY_MS = 20, 500\n"
@@ -240,7 +240,7 @@ def test_writes_that_the_flash_refused_do_not_spend_its_budget():
     with scripted_gateway.room(online=False) as room:
         room.patch_firmware(
             "import os\n"
-            "from companion import flash\n"
+            "from companion.system import flash\n"
             "flash.WRITES_A_DAY = 50\n"
             "flash.open = lambda path, how: open('no/' * ('broken' in os.listdir()) + path, how)\n"
         )
@@ -256,7 +256,7 @@ def test_writes_that_the_flash_refused_do_not_spend_its_budget():
 
 def test_a_mute_is_saved_even_when_the_flash_budget_is_spent():
     with scripted_gateway.room(online=False) as room:
-        room.patch_firmware("from companion import flash\nflash.WRITES_A_DAY = 0\n")
+        room.patch_firmware("from companion.system import flash\nflash.WRITES_A_DAY = 0\n")
         room.unit.wait_online()
         room.unit.tap(*MUTE)
         room.unit.run(500)
@@ -280,7 +280,7 @@ def test_settings_from_the_gateway_wait_for_idle_to_be_written(room):
 
 def test_ceaseless_changes_stay_within_the_flash_budget():
     with scripted_gateway.room(online=False) as room:
-        room.patch_firmware("from companion import flash\nflash.WRITES_A_DAY = 50\n")
+        room.patch_firmware("from companion.system import flash\nflash.WRITES_A_DAY = 50\n")
         room.unit.wait_online()
         start = room.unit.now
         for change in range(30):
@@ -292,7 +292,7 @@ def test_ceaseless_changes_stay_within_the_flash_budget():
 def test_a_bug_in_the_loop_is_recorded_and_the_unit_recovers_to_idle():
     with scripted_gateway.room(online=False) as room:
         room.patch_firmware(
-            "from companion import core\n"
+            "from companion.turn import core\n"
             "states, names_a_turn, _ = core._INPUTS['stop']\n"
             "wrong = lambda self, _: self.machine.fire('tts_end')\n"
             "core._INPUTS['stop'] = states, names_a_turn, wrong\n",

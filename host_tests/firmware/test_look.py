@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion.fsm import AWAKE, STATES
-from companion.screen import look, text
-from companion.screen.captions import Captions
+from companion.turn.fsm import AWAKE, STATES
+from companion.ui import look, text
+from companion.ui.captions import Captions
 from host_tests.firmware import screens
 
 

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion import protocol, settings, tracing
-from companion.hearing import mulaw
+from companion import protocol, settings
+from companion.audio import mulaw
+from companion.turn import tracing
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from companion_tools.bench import television
-from companion_tools.traces.replay import replay
+from companion_tools.device.traces.replay import replay
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import PER_MS, SENTENCE, WORDS
+from lab.bench import television
 
 pytestmark = pytest.mark.micropython
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion import protocol
-from companion.screen.look import RING
+from companion.ui.look import RING
 from companion_tools import audio
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import BOARDS, PER_MS, SENTENCE, WORDS, tone

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from companion_tools.care import rounds
+from companion_tools.care import periodic
 from companion_tools.store import clock
 from host_tests.gateway.rig import until
 
@@ -14,7 +14,7 @@ from host_tests.gateway.rig import until
 class WallClock:
     def __init__(self, monkeypatch, stack):
         self.ahead_s, self.rounds, self._stack = 0, Counter(), stack
-        only_if = rounds._only_if
+        only_if = periodic._only_if
 
         def counted(allowed, job):
             guarded = only_if(allowed, job)
@@ -22,9 +22,9 @@ class WallClock:
             return lambda *arguments: (guarded(*arguments), self.rounds.update([guarded]))
 
         self.stay(0)
-        monkeypatch.setattr(rounds, "_only_if", counted)
-        monkeypatch.setattr(rounds, "INTERVAL_S", 0.2)
-        monkeypatch.setattr(rounds, "CLOCK_S", 0.1)
+        monkeypatch.setattr(periodic, "_only_if", counted)
+        monkeypatch.setattr(periodic, "INTERVAL_S", 0.2)
+        monkeypatch.setattr(periodic, "CLOCK_S", 0.1)
 
     def stay(self, ahead_s):
         """The process has come to believe this time, or has started with it."""

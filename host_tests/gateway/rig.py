@@ -18,12 +18,12 @@ from websockets.exceptions import ConnectionClosed
 
 from companion_tools.care import calls, policies, scheduling
 from companion_tools.gateway.limits import Limits
-from companion_tools.simulator.local_gateway import LocalGateway
-from companion_tools.simulator.scripted_unit import ScriptedUnit
+from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store import contacts, plans, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, CallEvent, Item, Message, Occurrence
+from lab.scripted_unit import ScriptedUnit
 
 UNIT = "a1b2c3"
 SPEECH = bytes(range(256)) * 25

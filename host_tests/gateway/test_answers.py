@@ -7,7 +7,7 @@ import pytest
 
 from companion.notices import NOTICES
 from companion_tools.care import escalation, outbox
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Attempt, Call, ConversationRow

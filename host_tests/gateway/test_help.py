@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.store.models import CallEvent
 from host_tests.gateway.rig import PLAN, until
 

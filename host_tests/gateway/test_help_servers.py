@@ -5,7 +5,7 @@ import re
 import httpx
 import pytest
 
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.store.models import Attempt, Message
 from host_tests.gateway.rig import until
 

@@ -8,10 +8,10 @@ from sqlalchemy import event
 from websockets.exceptions import ConnectionClosed
 
 from companion_tools.gateway import records
-from companion_tools.language.english import help_lines, lines
-from companion_tools.simulator.scripted_unit import ScriptedUnit
+from companion_tools.language.en import help_lines, lines
 from companion_tools.store.models import Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, until
+from lab.scripted_unit import ScriptedUnit
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from companion.protocol import RATE
-from companion_tools.language.english import lines
+from companion_tools.language.en import lines
 from companion_tools.speech.stages import RateLimitedError, RefusedError, StageError, StreamingTts
 from host_tests.gateway.rig import SAMPLES_PER_CHAR, SPEECH, Asr, Tts, until
 

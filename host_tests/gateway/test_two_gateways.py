@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import TurnRow, Upkeep

@@ -7,9 +7,9 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools.audio import read_wav
-from companion_tools.language.english import help_lines, lines
-from companion_tools.simulator.parameters import Parameters
-from companion_tools.simulator.unit import VirtualUnit
+from companion_tools.language.en import help_lines, lines
+from companion_tools.sim.board.parameters import Parameters
+from companion_tools.sim.board.unit import VirtualUnit
 from host_tests.firmware.scripted_gateway import SENTENCE, WORDS
 from host_tests.gateway.rig import keep_pace, shown, until, visit
 

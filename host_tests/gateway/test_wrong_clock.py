@@ -6,7 +6,7 @@ import pytest
 from fastapi import Response
 
 from companion_tools.care import scheduling, timekeeping
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Attempt, Occurrence, TurnRow, Upkeep

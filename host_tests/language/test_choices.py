@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.language.english import choices
+from companion_tools.language.en import choices
 
 MOOD = ["Good", "So-so", "Poorly"], "How are you feeling today?"
 SLEEP = ["Well", "Badly"], "How did you sleep?"

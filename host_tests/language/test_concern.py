@@ -10,8 +10,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from companion_tools.language import classifier, concern
-from companion_tools.language.training.examples import circa, talk_rows
 from companion_tools.language.understanding import understand
+from lab.training.language.examples import circa, talk_rows
 
 STORY = [
     "We went over to Whitby on the coach last Tuesday, a whole crowd of us from the chapel.",

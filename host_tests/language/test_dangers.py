@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.language.english import dangers
+from companion_tools.language.en import dangers
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from companion_tools.language.english import messaging, preferences
-from companion_tools.language.english.messaging import Person
+from companion_tools.language.en import messaging, preferences
+from companion_tools.language.en.messaging import Person
 
 LEVELS = {
     "Volume four.": 4,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from companion_tools.language.english.intents import recognise
+from companion_tools.language.en.intents import recognise
 from companion_tools.language.requests import request
 
 pytestmark = pytest.mark.slow

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from companion_tools.care.roster import sheet
 from companion_tools.dashboard import access, app
 from companion_tools.gateway import server
-from companion_tools.roster import sheet
-from companion_tools.simulator import flash
-from companion_tools.simulator.parameters import Parameters
-from companion_tools.simulator.unit import VirtualUnit
+from companion_tools.sim.board import flash
+from companion_tools.sim.board.parameters import Parameters
+from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.store import operators
 from host_tests.dashboard.sample_fleet import PASSWORD, QUICK_HASHER
 from host_tests.firmware.scripted_gateway import WORDS

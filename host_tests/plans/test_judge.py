@@ -1,9 +1,9 @@
 import pytest
 
-from companion_tools.bench.judge import judge_cases
-from companion_tools.language.english import answers
+from companion_tools.language.en import judge_rules
 from companion_tools.plans.format import find_plan, load_plan
 from companion_tools.plans.judge import choose_judge, read_verdict
+from lab.bench.judge import judge_cases
 
 TABLETS, DRINK, _ = load_plan(find_plan("reminder")).steps
 
@@ -39,7 +39,9 @@ def test_only_a_json_true_is_done(answer, verdict):
 )
 def test_a_promise_or_a_doubt_is_not_tablets_taken(answer, taken):
     assert (
-        answers.by_form(TABLETS.success, TABLETS.display.choices, "Have you taken them?", answer)
+        judge_rules.by_form(
+            TABLETS.success, TABLETS.display.choices, "Have you taken them?", answer
+        )
         is taken
     )
 

@@ -10,8 +10,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import create_engine, select
 
+from companion_tools.device import settings_file
+from companion_tools.device.wake import model_file
 from companion_tools.plans.format import load_plan
-from companion_tools.simulator.evaluation import load_script
+from companion_tools.sim.evaluation import load_script
 from companion_tools.store import operators, spool, units
 from companion_tools.store.database import Store, open_store
 from companion_tools.store.models import (
@@ -27,8 +29,6 @@ from companion_tools.store.models import (
     TurnRow,
     Unit,
 )
-from companion_tools.unit import settings_file
-from companion_tools.wake import model_file
 from host_tests.released.files import (
     FIRST,
     SECOND,

@@ -10,15 +10,15 @@ import pytest
 
 from companion.update.release import HEAD_BYTES, MAGIC, manifest_bytes, trusted_modulus
 from companion_tools import paths
-from companion_tools.releases import keys
-from companion_tools.simulator import flash as flash_files
-from companion_tools.simulator.unit import VirtualUnit
+from companion_tools.device.releases import keys
+from companion_tools.sim.board import flash as flash_files
+from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.store.models import CallEvent, Occurrence, Order, Release, TraceRun, Unit
+from host_tests.device.certificates import Authority
 from host_tests.firmware.scripted_gateway import WORDS
+from host_tests.firmware.update.workshop import NEW, Home, OrderingGateway
 from host_tests.gateway.rig import keep_pace, shown
 from host_tests.released.files import FIRMWARE, FIRST, UNIT, companion, only
-from host_tests.releases.workshop import NEW, Home, OrderingGateway
-from host_tests.unit.certificates import Authority
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 

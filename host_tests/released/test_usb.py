@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from companion_tools.audio import read_wav
-from companion_tools.unit import running, selftest
+from companion_tools.device.usb import running, selftest
+from host_tests.device.conftest import desk  # noqa: F401
 from host_tests.firmware.scripted_gateway import tone
 from host_tests.released.files import FIRMWARE, FIRST
-from host_tests.unit.conftest import desk  # noqa: F401
 
 pytestmark = pytest.mark.slow
 

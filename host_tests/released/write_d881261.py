@@ -10,6 +10,8 @@ from datetime import time, timedelta
 from pathlib import Path
 
 import openpyxl
+from host_tests.releases.workshop import replace
+from host_tests.unit.desk import UNIT, Desk
 from typer.testing import CliRunner
 
 from companion_tools import cli, paths
@@ -34,8 +36,6 @@ from companion_tools.store.models import HelpRequest, Order, Schedule
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import Rig, Unit, until, visit
 from host_tests.inbox import inbox  # noqa: F401
-from host_tests.releases.workshop import replace
-from host_tests.unit.desk import UNIT, Desk
 
 OUT = Path("d881261").resolve()
 SHEET = """\

@@ -9,6 +9,8 @@ from contextlib import AsyncExitStack, ExitStack
 from datetime import timedelta
 from pathlib import Path
 
+from host_tests.releases.workshop import replace
+from host_tests.unit.desk import UNIT, Desk
 from typer.testing import CliRunner
 
 from companion_tools import cli, paths
@@ -22,8 +24,6 @@ from companion_tools.store.models import Order
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import Rig
 from host_tests.inbox import inbox  # noqa: F401
-from host_tests.releases.workshop import replace
-from host_tests.unit.desk import UNIT, Desk
 
 OUT = Path("e7ee194").resolve()
 

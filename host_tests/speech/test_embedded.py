@@ -12,10 +12,10 @@ import pytest
 from companion.notices import NOTICES
 from companion.protocol import RATE
 from companion_tools import audio, paths
+from companion_tools.device.wake.confirming import confirmed
 from companion_tools.speech.embedded.worker import Worker
 from companion_tools.speech.loading import load_asr, load_llm, load_tts
 from companion_tools.speech.stages import StageError
-from companion_tools.wake.confirming import confirmed
 
 models = pytest.mark.models
 

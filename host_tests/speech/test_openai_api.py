@@ -9,9 +9,9 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools import audio, paths
-from companion_tools.speech.chat import OpenAiLlm
-from companion_tools.speech.endpoint import Endpoint
 from companion_tools.speech.loading import load_asr, load_judge, load_llm, load_tts
+from companion_tools.speech.providers.chat import OpenAiLlm
+from companion_tools.speech.providers.endpoint import Endpoint
 from companion_tools.speech.stages import MAX_RESPONSE_BYTES, StageError
 from host_tests.fake_openai import Raw
 

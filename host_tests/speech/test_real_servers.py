@@ -11,9 +11,9 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
-from companion_tools.commands.provider import group
-from companion_tools.speech.convert import whisper
+from companion_tools.cli.provider import group
 from companion_tools.speech.embedded import cache
+from companion_tools.speech.embedded.convert import whisper
 from companion_tools.speech.embedded.llm import gguf_file
 from companion_tools.speech.embedded.tts import DEFAULT_VOICE, voice_file
 from companion_tools.speech.loading import load_asr, load_llm, load_tts

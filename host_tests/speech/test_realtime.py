@@ -13,7 +13,7 @@ from websockets.asyncio.server import serve
 
 from companion.protocol import RATE
 from companion_tools.speech.loading import load_asr, load_tts
-from companion_tools.speech.openai_api import OpenAiTts
+from companion_tools.speech.providers.openai_api import OpenAiTts
 from companion_tools.speech.stages import StageError
 from host_tests.speech.test_openai_api import VOICE, until
 

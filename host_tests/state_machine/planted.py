@@ -10,7 +10,7 @@ from unittest.mock import patch
 from companion_tools.care import agenda, call_status, calls, escalation, outbox
 from companion_tools.gateway.dialogue.safety import Safety
 from companion_tools.language import woken
-from companion_tools.language.english import replies
+from companion_tools.language.en import replies
 
 
 def row(name, **changes):

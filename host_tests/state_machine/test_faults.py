@@ -7,7 +7,7 @@ import pytest
 
 from companion_tools.care import calls, messages, personal_data, scheduling
 from companion_tools.errors import UserError
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.plans.format import shipped_plans
 from companion_tools.store import operators, plans, residents, units
 from companion_tools.store.columns import utc_now

@@ -10,7 +10,7 @@ from companion_tools.errors import UserError
 from companion_tools.store import contacts, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, Resident
-from host_tests.commands.test_care import companion
+from host_tests.cli.test_care import companion
 from host_tests.state_machine.world import World
 
 

@@ -25,7 +25,8 @@ from sqlalchemy import event, func, make_url, select, update
 
 from companion import protocol
 from companion_tools import logs
-from companion_tools.care import calls, notify, scheduling, timekeeping
+from companion_tools.care import calls, scheduling, timekeeping
+from companion_tools.care.channels import notify
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
 from companion_tools.plans.judge import Judge

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.store import homes, patience, residents, units
+from companion_tools.store import patience, profiles, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import writing
 
@@ -22,7 +22,7 @@ def report(db, cut_offs):
 
 
 def sent(db):
-    return homes.of_units(db, ["a1"])["a1"].patience_ms
+    return profiles.of_units(db, ["a1"])["a1"].patience_ms
 
 
 def test_each_cut_off_adds_patience_once_up_to_a_limit(db):

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from companion.ticks import MASK
-from companion.tracing import Trace
+from companion.system.ticks import MASK
+from companion.turn.tracing import Trace
 from companion_tools.store import traces, units
 from companion_tools.store.database import open_store
 

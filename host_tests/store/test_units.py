@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion_tools.errors import UserError
-from companion_tools.store import contacts, counts, homes, residents, status, units
+from companion_tools.store import contacts, counts, profiles, residents, status, units
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)
@@ -87,11 +87,11 @@ def test_the_help_control_shows_once_anybody_can_be_told(any_store):
         units.enrol(db, "spare")
         ada = residents.add(db, name="Ada", time_zone="UTC", volume=7)
         units.assign(db, "a1", ada.id)
-        assert not homes.of_units(db, ["a1"])["a1"].help_control
+        assert not profiles.of_units(db, ["a1"])["a1"].help_control
         contacts.add(db, ada.id, "Tom", "json://secret")
-        assert homes.of_units(db, ["a1"])["a1"].help_control
+        assert profiles.of_units(db, ["a1"])["a1"].help_control
         contacts.add(db, None, "Office", "json://office")
-        home, spare = (homes.of_units(db, ["a1", "spare"])[name] for name in ("a1", "spare"))
+        home, spare = (profiles.of_units(db, ["a1", "spare"])[name] for name in ("a1", "spare"))
     assert (home.name, home.volume, home.patience_ms, home.help_control) == ("Ada", 7, None, True)
     assert "secret" not in repr(home)
     assert (spare.name, spare.contacts) == (None, ())

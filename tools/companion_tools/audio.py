@@ -10,7 +10,7 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from companion.hearing import mulaw
+from companion.audio import mulaw
 from companion.protocol import RATE
 from companion_tools.errors import UserError, trying
 

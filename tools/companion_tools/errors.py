@@ -23,3 +23,7 @@ def trying(action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(f"cannot {action}: {error.strerror}") from None
+
+
+class LoggableError(Exception):
+    """An error whose message holds no resident's words and no secret, so it may be logged."""

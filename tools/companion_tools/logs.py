@@ -8,7 +8,7 @@ from pathlib import Path
 
 import structlog
 
-from companion_tools.speech.stages import StageError
+from companion_tools.errors import LoggableError
 
 log = structlog.get_logger()
 
@@ -41,7 +41,7 @@ def configure(level: str) -> None:
 
 def cause(error: BaseException) -> str:
     """Name an error without its message, which may quote a transcript or a password."""
-    if isinstance(error, StageError):
+    if isinstance(error, LoggableError):
         return str(error)
     if isinstance(error, TimeoutError):
         return "no answer came in time"

@@ -2,10 +2,10 @@
 
 import time
 
+from companion.audio.echo import Echo
 from companion.drivers.microphone import Microphone
 from companion.drivers.speaker import Speaker
-from companion.hearing.echo import Echo
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
 
 _STUCK_MS = 12_000  # longer than the turn machine waits for a gateway that has stalled
 

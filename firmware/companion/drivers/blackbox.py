@@ -4,13 +4,13 @@ import struct
 
 import machine
 
-from companion.native import copy
-from companion.ticks import MASK
-from companion.tracing import CAPACITY, RECORD_BYTES
+from companion.system.native import copy
+from companion.system.ticks import MASK
+from companion.turn.tracing import CAPACITY, RECORD_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from companion.tracing import Trace
+    from companion.turn.tracing import Trace
 
 RECORDS = 60
 _MAGIC = b"CTR1"  # the digit is the format's version

@@ -4,9 +4,9 @@ from array import array
 
 import M5
 
-from companion.hearing.vad import FRAME_SAMPLES
+from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
 
 SETTLE_FRAMES = 8  # the codec's start-up and the room's echo, which the VAD must not hear
 DEAD_MS = 1500  # so long without a frame, or with only zeros

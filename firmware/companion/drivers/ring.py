@@ -2,7 +2,7 @@
 
 import machine
 
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
 
 _TIMING_NS = (400, 850, 800, 450)
 _REFRESH_MS = 1000

@@ -2,7 +2,7 @@
 
 import M5
 
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
 
 _HAND_EVERY_MS = 50
 _FACE_EVERY_MS = 1000

@@ -8,9 +8,10 @@ import socket
 import ntptime
 import tls
 
-from companion import flash, protocol
-from companion.net.errand import Errand
+from companion import protocol
+from companion.net.background_call import Errand
 from companion.settings import address
+from companion.system import flash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 import random
 
 from companion import protocol
-from companion.net.backlog import Backlog
 from companion.net.dial import DialError, Dialler
+from companion.net.send_queue import Backlog
 from companion.net.websocket import BINARY, PING, TEXT, WebSocket, WebSocketError
 from companion.net.wifi import Wifi
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import os
 import random
 
 from companion import VERSION
-from companion.native import copy, micropython, ptr8
 from companion.protocol import MAX_MESSAGE_BYTES
+from companion.system.native import copy, micropython, ptr8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

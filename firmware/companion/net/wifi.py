@@ -6,9 +6,9 @@ scan also finds the strongest access point: left to itself, the driver takes the
 """
 
 import network
-from companion.net.errand import Errand
+from companion.net.background_call import Errand
 from companion.net.ssid import is_called
-from companion.ticks import elapsed
+from companion.system.ticks import elapsed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

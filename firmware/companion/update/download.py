@@ -8,8 +8,8 @@ import binascii
 import hashlib
 import os
 
-from companion import flash
 from companion.protocol import PIECE_BYTES
+from companion.system import flash
 from companion.update import release
 
 TYPE_CHECKING = False

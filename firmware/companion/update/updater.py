@@ -3,9 +3,10 @@
 import time
 
 import companion_boot
-from companion import flash, protocol, settings
+from companion import protocol, settings
 from companion.drivers import board
-from companion.ticks import elapsed
+from companion.system import flash
+from companion.system.ticks import elapsed
 from companion.update import signed_order
 from companion.update.download import AFTER_A_WRITE_MS, Download, trusted_modulus
 from companion.update.release import ReleaseError
@@ -14,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
 
-    from companion.help_request import HelpRequest
+    from companion.help.help_request import HelpRequest
     from companion.net.clock import Clock
     from companion.net.link import Link
     from companion.protocol import Message

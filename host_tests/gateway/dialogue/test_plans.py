@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.language.english import lines
+from companion_tools.language.en import lines
 from companion_tools.store import plans
 from companion_tools.store.models import ConversationRow, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until

@@ -5,7 +5,7 @@ import pytest
 
 from companion.protocol import RATE
 from companion_tools.audio import to_mulaw
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from host_tests.gateway.rig import PLAN, SPEECH, until
 
 pytestmark = pytest.mark.slow

@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.language.english import help_lines, lines
+from companion_tools.language.en import help_lines, lines
 from companion_tools.store import memories, residents, units
 from companion_tools.store.models import Memory, Resident
 from host_tests.gateway.rig import PLAN, SPEECH, UNIT, until

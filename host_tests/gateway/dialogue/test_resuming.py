@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 
 from companion_tools.care import scheduling
-from companion_tools.language.english import help_lines
+from companion_tools.language.en import help_lines
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, ConversationRow, Item, Occurrence
 from host_tests.gateway.rig import PLAN, SPEECH, UNIT, until

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from companion_tools.language.english import lines
+from companion_tools.language.en import lines
 from companion_tools.speech.stages import StageError
 from companion_tools.store.models import TurnRow
 from host_tests.gateway.rig import SAMPLES_PER_CHAR, SPEECH, until

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from companion_tools.language import understanding
-from companion_tools.language.english import lines
+from companion_tools.language.en import lines
 from companion_tools.store.models import Memory, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 

@@ -1,1 +1,1 @@
-from host_tests.releases.conftest import workshop  # noqa: F401
+from host_tests.firmware.update.conftest import workshop  # noqa: F401

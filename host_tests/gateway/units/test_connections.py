@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from sqlalchemy import event
 from websockets.exceptions import ConnectionClosed
 
-from companion import protocol, tracing
-from companion_tools.simulator.scripted_unit import open_socket
+from companion import protocol
+from companion.turn import tracing
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Count, TraceRun
 from companion_tools.store.models import Unit as UnitRow
 from host_tests.gateway.rig import PLAN, UNIT, Unit, closed, until
+from lab.scripted_unit import open_socket
 
 pytestmark = pytest.mark.slow
 

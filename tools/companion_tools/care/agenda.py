@@ -24,10 +24,10 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import calls, outages, outbox, policies, scheduling
-from companion_tools.store import agenda, homes, units
+from companion_tools.store import agenda, profiles, units
 from companion_tools.store.agenda import LATE_ANSWER, LIVE, Entry
-from companion_tools.store.homes import Home, is_quiet
 from companion_tools.store.models import Item, Occurrence, Resident
+from companion_tools.store.profiles import Home, is_quiet
 
 GRACE = timedelta(minutes=30)  # within which what an outage held up is still given
 FAIR_CHANCE = timedelta(minutes=10)  # with less since an outage, a try is not the unit's failure
@@ -311,7 +311,7 @@ def _report(db: Session, one: Occurrence, now: datetime) -> None:
     body = f"{title}, due at {due.astimezone(resident.zone):%H:%M %Z on %A %d %B}."
     # Each dose has its own message. The rest share one a day, and the dashboard lists them.
     topic = f"missed/{one.id}" if one.item.dose else f"missed/{resident.id}/{what}/{one.day}"
-    to = homes.of_resident(db, resident.id).takers_of_alerts
+    to = profiles.of_resident(db, resident.id).takers_of_alerts
     outbox.post(db, topic, to, title, f"{body} It was offline, muted or busy.", now, resident.id)
 
 

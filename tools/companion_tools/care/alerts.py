@@ -6,7 +6,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import outages, outbox
-from companion_tools.store import homes, units
+from companion_tools.store import profiles, units
 from companion_tools.store.models import Item, Occurrence, Resident, Unit, Upkeep
 
 OFFLINE_FOR = timedelta(minutes=15)
@@ -45,7 +45,7 @@ def report_units(db: Session, now: datetime) -> None:
                 body = (
                     f"{title}, since {local:%H:%M %Z on %A %d %B}. {consequence} (Unit {unit_id})"
                 )
-                to = homes.of_resident(db, resident.id).takers_of_alerts
+                to = profiles.of_resident(db, resident.id).takers_of_alerts
                 outbox.post(db, topic, to, title, body, now, resident.id)
 
 
@@ -75,7 +75,7 @@ def report_outage(db: Session, now: datetime) -> None:
 
 def tell_staff(db: Session, topic: str, title: str, body: str, now: datetime) -> bool:
     """Post trouble that is no one resident's. Return whether there are staff to tell."""
-    staff = homes.of_resident(db, None).staff
+    staff = profiles.of_resident(db, None).staff
     outbox.post(db, f"{topic}/{now.isoformat()}", staff, title, body, now)
     return bool(staff)
 

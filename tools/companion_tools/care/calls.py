@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 from companion_tools.care import escalation, outbox
 from companion_tools.care.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.errors import UserError
-from companion_tools.store import homes, residents, units
-from companion_tools.store.homes import Home
+from companion_tools.store import profiles, residents, units
 from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident
+from companion_tools.store.profiles import Home
 
 LONGEST_QUESTION = timedelta(minutes=10)  # its own gateway settles it far sooner
 # The inputs that may begin a call, and that staff must have seen before they close it
@@ -54,7 +54,7 @@ def record(
     resident = db.get(Resident, resident_id) if resident_id else None
     if (resident_id and not resident) or is_recorded(db, key):
         return  # she was erased while this waited, or it is a repeat
-    home = homes.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
+    home = profiles.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
     call = call or escalation.begin(home, at)
     event = new_event(key, at, unit_id, detail=detail, **fields)
     if (call.id or input in TROUBLE) and escalation.fire(call, input, event, row, holder):
@@ -211,5 +211,5 @@ def _open(db: Session, *where: ColumnElement[bool]) -> list[Call]:
 
 
 def _cases(db: Session, calls: Collection[Call]) -> list[Case]:
-    found = homes.of_residents(db, [call.resident_id for call in calls]) if calls else {}
+    found = profiles.of_residents(db, [call.resident_id for call in calls]) if calls else {}
     return [Case(c, found[c.resident_id]._replace(unit_id=c.unit_id or "")) for c in calls]

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import help_settings, notify, outbox
+from companion_tools.care import help_settings, outbox
+from companion_tools.care.channels import notify
 from companion_tools.care.outbox import CONFIRMED
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from companion_tools.care import outbox
 from companion_tools.store import agenda
 from companion_tools.store.agenda import Occasion
-from companion_tools.store.homes import Recipient
 from companion_tools.store.models import Contact, Resident
+from companion_tools.store.profiles import Recipient
 
 NEWS_FOR = timedelta(hours=3)  # from the check-in
 # One that was missed says nothing about the resident.

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from companion_tools.store.homes import Home, Recipient
 from companion_tools.store.models import Call, CallEvent, Message
+from companion_tools.store.profiles import Home, Recipient
 
 NOTED = "noted"  # nothing in it is urgent. Every call begins here
 CALLING = "calling"  # people are told, again and again

@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from companion_tools.care import escalation
-from companion_tools.store.homes import Home
 from companion_tools.store.models import Call, CallEvent
+from companion_tools.store.profiles import Home
 
 _ALL_RIGHT = "now says they are all right", "You may still wish to look in"
 _NEWS = {

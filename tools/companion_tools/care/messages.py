@@ -12,13 +12,13 @@ from sqlalchemy.orm import Session
 from companion_tools.care import calls, escalation, scheduling
 from companion_tools.care.policies import POLICIES
 from companion_tools.errors import UserError
-from companion_tools.language.english.medicines import dose_in_message
+from companion_tools.language.en.medicines import dose_in_message
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable
 from companion_tools.store import agenda, residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.homes import is_quiet
 from companion_tools.store.models import Call, Item, Occurrence, Resident
+from companion_tools.store.profiles import is_quiet
 from companion_tools.store.typed import calendar_day, clock_time, line
 
 MAX_TEXT = 200  # as much as the screen holds

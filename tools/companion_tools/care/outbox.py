@@ -11,10 +11,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from companion_tools.care import notify
+from companion_tools.care.channels import notify
 from companion_tools.store.columns import insert_once, upsert
-from companion_tools.store.homes import Recipient
 from companion_tools.store.models import Contact, Lease, Message
+from companion_tools.store.profiles import Recipient
 
 ANSWER_PATH = "/a/"  # short, since the link must fit in an SMS
 HER_WORDS = "said/"  # how the topic of a resident's own message begins

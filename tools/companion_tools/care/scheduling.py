@@ -10,13 +10,13 @@ from sqlalchemy.orm import Session
 from companion_tools.care import policies
 from companion_tools.care.policies import POLICIES, Policy
 from companion_tools.errors import UserError
-from companion_tools.language.english.medicines import is_same, to_be_taken
+from companion_tools.language.en.medicines import is_same, to_be_taken
 from companion_tools.plans import format
 from companion_tools.speech import dates
 from companion_tools.store import agenda, plans, residents, typed
 from companion_tools.store.columns import utc_now
-from companion_tools.store.homes import is_quiet
 from companion_tools.store.models import Item, Occurrence, Plan, Resident
+from companion_tools.store.profiles import is_quiet
 from companion_tools.typed_files import read_text
 
 MAX_WORDS = 400  # characters

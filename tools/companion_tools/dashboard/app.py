@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 
+from companion_tools.care.roster import sheet
 from companion_tools.dashboard import (
     access,
     account,
@@ -18,10 +19,10 @@ from companion_tools.dashboard import (
     fleet,
     logins,
     messages,
-    newcomers,
     record,
     releases,
     resident,
+    resident_list,
     staff,
     today,
     unit,
@@ -29,13 +30,12 @@ from companion_tools.dashboard import (
 from companion_tools.dashboard.address import Address, address_of
 from companion_tools.dashboard.pages import for_carers, render, see
 from companion_tools.errors import UserError
-from companion_tools.roster import sheet
 from companion_tools.store.database import Store
 from companion_tools.store.operators import ADMINISTRATOR, CARER, RELATIVE, ROLES
 
 PAGES = {
     **dict.fromkeys(
-        (today, calls, fleet, unit, conversation, newcomers, resident, messages),
+        (today, calls, fleet, unit, conversation, resident_list, resident, messages),
         (ADMINISTRATOR, CARER),
     ),
     **dict.fromkeys((releases, staff, logins, record), (ADMINISTRATOR,)),
@@ -77,7 +77,7 @@ def create(
 
 async def _guard(request: Request, serve: Callable[[Request], Awaitable[Response]]) -> Response:
     length = int(request.headers.get("content-length", 0))
-    most = MAX_UPLOAD_BYTES if request.url.path == newcomers.IMPORT else MAX_FORM_BYTES
+    most = MAX_UPLOAD_BYTES if request.url.path == resident_list.IMPORT else MAX_FORM_BYTES
     if length > most or "transfer-encoding" in request.headers:
         refusal = f"a form must state its length, and the most is {most} bytes"
         response = _explain(request, HTTPException(413, refusal))

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from companion.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
+from companion.turn.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
 from companion_tools.care.calls import still_open
 from companion_tools.care.escalation import CLOSED
 from companion_tools.dashboard import calls

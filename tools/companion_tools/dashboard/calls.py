@@ -14,7 +14,7 @@ from companion_tools.dashboard import access
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see, zone_of
 from companion_tools.dashboard.recipients import Recipient, recipients
 from companion_tools.errors import UserError
-from companion_tools.language.english.dangers import OTHER
+from companion_tools.language.en.dangers import OTHER
 from companion_tools.store import actions
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store

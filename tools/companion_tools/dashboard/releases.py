@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from companion_tools.dashboard.pages import TheStore, render, zone_of
-from companion_tools.releases import progress
+from companion_tools.device.releases import progress
 from companion_tools.store import units
 
 _DETAILED = 2  # a release, and the one before it. `companion release status` has the rest

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from companion.core import CUT_OFF_MS
-from companion.fsm import IDLE, PROCESSING, SPEAKING
-from companion.hearing.utterance import LATE_VOICE_MS
-from companion.hearing.vad import FRAME_MS, THRESHOLD
+from companion.audio.vad.detector import FRAME_MS, THRESHOLD
+from companion.turn.core import CUT_OFF_MS
+from companion.turn.endpointing import LATE_VOICE_MS
+from companion.turn.fsm import IDLE, PROCESSING, SPEAKING
+from companion_tools.device.traces.wording import Narrator
 from companion_tools.store.traces import Record
-from companion_tools.traces.wording import Narrator
 
 UNKNOWN = "UNKNOWN"  # between two boots, and where records are missing
 OFFLINE = "OFFLINE"  # in IDLE, with no link to a gateway

@@ -10,17 +10,17 @@ from fastapi import FastAPI, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion import protocol
-from companion_tools.care import rounds
+from companion_tools.care import periodic
 from companion_tools.care.timekeeping import Timekeeper
 from companion_tools.dashboard import app as dashboard
 from companion_tools.dashboard.address import Address
-from companion_tools.gateway import answers
+from companion_tools.gateway import contact_page
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.monitoring import Monitoring
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
-from companion_tools.plans.guide import Guide
 from companion_tools.plans.judge import Judge
+from companion_tools.plans.runner import Guide
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store.database import Store
 
@@ -50,13 +50,13 @@ class Gateway:
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
         self._timekeeper = Timekeeper()
-        self._rounds = rounds.keep_doing(store, self._timekeeper)
+        self._rounds = periodic.keep_doing(store, self._timekeeper)
 
         self.app = app = FastAPI(lifespan=self._running, openapi_url=None)
         app.websocket(protocol.PATH)(self.fleet.serve)
         app.api_route("/healthz", methods=["GET", "HEAD"])(self._healthz)
         app.get("/metrics")(self._monitoring.metrics)
-        for_contacts = [answers.router(self.services.calls)]
+        for_contacts = [contact_page.router(self.services.calls)]
         public_url = self.services.help_settings.public_url
         app.mount("/", dashboard.create(store, for_contacts, self._warnings, public_url))
         if prefix := Address(public_url).prefix:

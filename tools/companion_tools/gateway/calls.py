@@ -22,9 +22,9 @@ from companion_tools.gateway.outbox import Outbox, Verdict
 from companion_tools.logs import cause, log
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
 from companion_tools.store.models import Call, CallEvent, Message
+from companion_tools.store.profiles import Home
 
 T = TypeVar("T")
 Whose = int | str  # a resident, or a unit that has none

@@ -16,7 +16,8 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from companion_tools import metrics
-from companion_tools.care import notify, outbox
+from companion_tools.care import outbox
+from companion_tools.care.channels import notify
 from companion_tools.care.help_message import Wording
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import agenda, answers, calls, outbox, scheduling
+from companion_tools.care import agenda, calls, outbox, scheduling, worrying_answers
 from companion_tools.gateway import released_records
 from companion_tools.store import conversations, memories, residents, units
 from companion_tools.store.columns import insert_once
@@ -149,7 +149,7 @@ def late_answer(db: Session, at: float, **fields: Any) -> None:
 
 
 def answer(db: Session, at: float, **fields: Any) -> None:
-    answers.record(db, at=instant(at), **fields)
+    worrying_answers.record(db, at=instant(at), **fields)
 
 
 def _timing(fields: dict[str, Any]) -> dict[str, Any]:

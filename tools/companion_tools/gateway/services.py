@@ -5,18 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from companion_tools.care import help_settings, notify
+from companion_tools.care import help_settings
+from companion_tools.care.channels import notify
 from companion_tools.gateway import records
 from companion_tools.gateway.calls import Calls
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.outbox import Outbox
 from companion_tools.gateway.providers.guarding import guarded
 from companion_tools.gateway.providers.health import Health, WatchedJudge
-from companion_tools.gateway.providers.oversight import Oversight
+from companion_tools.gateway.providers.monitor import Oversight
 from companion_tools.language import understanding
 from companion_tools.plans.judge import Judge
+from companion_tools.speech.fallbacks import LateScorer
 from companion_tools.speech.loading import load_scorer
-from companion_tools.speech.spares import LateScorer
 from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal

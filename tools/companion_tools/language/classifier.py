@@ -20,7 +20,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from companion_tools.language.embedding import explaining
-from companion_tools.language.english.words import folded
+from companion_tools.language.en.words import folded
 from companion_tools.speech.embedded import cache
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"

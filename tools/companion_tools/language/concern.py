@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from companion_tools.language.classifier import spoken_words, tuned
-from companion_tools.language.english import dangers, suicide
-from companion_tools.language.english.words import folded
+from companion_tools.language.en import dangers, suicide
+from companion_tools.language.en.words import folded
 from companion_tools.speech.text import split_sentences
 
 Trouble = Literal["emergency", "suicide", "scam", "shortage", "repair"]

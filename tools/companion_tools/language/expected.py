@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
-from companion_tools.language.english import assent, choices
-from companion_tools.language.english.day_lines import NOT_YET
-from companion_tools.language.english.interjections import has_no_words
-from companion_tools.language.english.words import plain
+from companion_tools.language.en import assent, choices
+from companion_tools.language.en.day_lines import NOT_YET
+from companion_tools.language.en.interjections import has_no_words
+from companion_tools.language.en.words import plain
 from companion_tools.language.understanding import Understanding
 from companion_tools.speech import transcripts
 from companion_tools.speech.stages import Reader

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
-from companion_tools.language.english.time_phrases import DAWN, When, next_weekday
+from companion_tools.language.en.time_phrases import DAWN, When, next_weekday
 
 AWAKE = range(7, 23)  # hours
 WAKING_UP = range(4, 12)

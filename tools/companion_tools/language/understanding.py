@@ -8,12 +8,12 @@ from companion.settings import DEFAULTS
 from companion_tools.language import concern, requests
 from companion_tools.language.classifier import tuned
 from companion_tools.language.concern import Trouble
-from companion_tools.language.english.calls import is_plain_call, is_summons
-from companion_tools.language.english.choices import says_where_it_is
-from companion_tools.language.english.intents import PUZZLED, Intent, recognise
-from companion_tools.language.english.interjections import has_no_words
-from companion_tools.language.english.remembering import worth_keeping
-from companion_tools.language.english.words import plain
+from companion_tools.language.en.calls import is_plain_call, is_summons
+from companion_tools.language.en.choices import says_where_it_is
+from companion_tools.language.en.intents import PUZZLED, Intent, recognise
+from companion_tools.language.en.interjections import has_no_words
+from companion_tools.language.en.remembering import worth_keeping
+from companion_tools.language.en.words import plain
 from companion_tools.language.waiting import share_of_patience
 
 MAX_CHARS = 4000  # of a transcript; the rest is ignored

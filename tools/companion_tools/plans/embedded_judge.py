@@ -8,7 +8,7 @@ from typing import Literal
 
 from companion_tools.language import embedding
 from companion_tools.language.embedding import unit
-from companion_tools.language.english import answers, assent, choices
+from companion_tools.language.en import assent, choices, judge_rules
 from companion_tools.plans.format import Step
 from companion_tools.speech.stages import ChatMessage
 from companion_tools.speech.text import split_sentences
@@ -39,11 +39,11 @@ class EmbeddedJudge:
         own = step.say or step.instructions or ""
         question = questions[-1] if questions else own
         criteria = self._embed(re.sub(r"(?i)^the resident has \w+ ", "", step.success or ""))
-        verdict = answers.by_form(step.success or "", step.display.choices, question, answer)
+        verdict = judge_rules.by_form(step.success or "", step.display.choices, question, answer)
         # A touched choice answers the screen's question, whatever was said last.
         if verdict is False or (verdict and answer in step.display.choices):
             return verdict
-        asked, said = self._embed(question), self._embed(answers.statements(answer))
+        asked, said = self._embed(question), self._embed(judge_rules.statements(answer))
         wanted = unit(self._embed(own) + criteria)
         # Words that follow no question, or a small LLM's stray one, must speak for themselves.
         if not replies or (question not in own and asked @ wanted < SAME_QUESTION):

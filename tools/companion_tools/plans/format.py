@@ -16,9 +16,9 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
-from companion_tools.language.english import assent, lines
-from companion_tools.language.english.medicines import dose_in_message, named_in
-from companion_tools.language.english.words import listing
+from companion_tools.language.en import assent, lines
+from companion_tools.language.en.medicines import dose_in_message, named_in
+from companion_tools.language.en.words import listing
 from companion_tools.speech import dates
 from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml

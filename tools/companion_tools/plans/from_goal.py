@@ -6,7 +6,7 @@ from contextlib import aclosing
 import yaml
 
 from companion_tools.errors import UserError
-from companion_tools.language.english.words import plain
+from companion_tools.language.en.words import plain
 from companion_tools.plans.format import DEFAULT_CHARACTER, FORMAT, parse_plan
 from companion_tools.plans.judge import json_object
 from companion_tools.speech.stages import ChatMessage, Llm

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from companion_tools.speech import settings
-from companion_tools.speech.spares import LateScorer, SpareAsr, SpareTts
+from companion_tools.speech.fallbacks import LateScorer, SpareAsr, SpareTts
 from companion_tools.speech.stages import Asr, Llm, Reader, Scorer, Stages, Tts
 
 if TYPE_CHECKING:
     from companion_tools.speech.embedded.asr import WhisperAsr
-    from companion_tools.speech.endpoint import Endpoint
-    from companion_tools.speech.wyoming_api import Server
+    from companion_tools.speech.providers.endpoint import Endpoint
+    from companion_tools.speech.providers.wyoming_api import Server
 
 OPENAI = "api.openai.com"
 # OpenAI shuts the old ones down early in 2027, but many other servers answer to those names.
@@ -54,14 +54,14 @@ def load_asr() -> Asr:
     if not settings.url("ASR"):
         return load_whisper(named)
     if server := _wyoming("ASR"):
-        from companion_tools.speech.wyoming_api import WyomingAsr
+        from companion_tools.speech.providers.wyoming_api import WyomingAsr
 
         return WyomingAsr(server, named)
     if _is_realtime("ASR", named):
-        from companion_tools.speech.realtime import RealtimeAsr
+        from companion_tools.speech.providers.realtime import RealtimeAsr
 
         return RealtimeAsr(_endpoint("ASR", named or _LIVE_ASR))
-    from companion_tools.speech.openai_api import OpenAiAsr
+    from companion_tools.speech.providers.openai_api import OpenAiAsr
 
     return OpenAiAsr(_endpoint("ASR", *_models("ASR", "ASR", named)))
 
@@ -78,7 +78,7 @@ def load_whisper(model: str = "") -> "WhisperAsr":
 
 
 def load_llm() -> Llm:
-    from companion_tools.speech.chat import OpenAiLlm
+    from companion_tools.speech.providers.chat import OpenAiLlm
 
     named = settings.text("LLM_MODEL")
     if settings.url("LLM"):
@@ -94,7 +94,7 @@ def load_judge() -> Llm | None:
     url, llm_url, named = settings.url("JUDGE"), settings.url("LLM"), settings.text("JUDGE_MODEL")
     if not (url or llm_url):
         return None
-    from companion_tools.speech.chat import OpenAiLlm
+    from companion_tools.speech.providers.chat import OpenAiLlm
 
     if url not in ("", llm_url):
         return OpenAiLlm(_endpoint("JUDGE", *_models("JUDGE", "LLM", named)))
@@ -111,16 +111,16 @@ def load_tts() -> Tts:
     if not settings.url("TTS"):
         return load_embedded_tts(named)
     if server := _wyoming("TTS"):
-        from companion_tools.speech.wyoming_api import WyomingTts
+        from companion_tools.speech.providers.wyoming_api import WyomingTts
 
         return WyomingTts(server, voice)
-    from companion_tools.speech.openai_api import OpenAiTts
+    from companion_tools.speech.providers.openai_api import OpenAiTts
 
     voice, models = voice or "alloy", _models("TTS", "TTS", named)
     only_realtime = _is_realtime("TTS", models[0])
     if named and not only_realtime:
         return OpenAiTts(_endpoint("TTS", named), voice)
-    from companion_tools.speech.realtime import RealtimeTts, SpeechOrRealtime
+    from companion_tools.speech.providers.realtime import RealtimeTts, SpeechOrRealtime
 
     realtime = RealtimeTts(_endpoint("TTS", models[-1]), voice)
     if only_realtime:
@@ -145,7 +145,7 @@ def _is_realtime(stage: str, model: str) -> bool:
 
 
 def _endpoint(stage: str, *models: str) -> "Endpoint":
-    from companion_tools.speech.endpoint import Endpoint
+    from companion_tools.speech.providers.endpoint import Endpoint
 
     # The SDK makes a WebSocket's address from the base URL.
     url = re.sub(r"^ws(s?://.*?)(?:/realtime)?(?=\?|$)", r"http\1", settings.url(stage))
@@ -163,6 +163,6 @@ def _wyoming(stage: str) -> "Server | None":
     parts = urlsplit(settings.url(stage))
     if not (parts.scheme == "tcp" and parts.hostname and parts.port):
         return None
-    from companion_tools.speech.wyoming_api import Server
+    from companion_tools.speech.providers.wyoming_api import Server
 
     return Server(f"server at COMPANION_{stage}_URL", parts.hostname, parts.port)

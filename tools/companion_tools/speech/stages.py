@@ -13,13 +13,14 @@ from typing import Literal, Protocol, TypedDict, runtime_checkable
 import numpy as np
 
 from companion_tools.audio import Samples
+from companion_tools.errors import LoggableError
 
 # For any server. The unit gives up after 20 s, and an apology must reach it before that.
 TIMEOUT_SECONDS = 12.0
 MAX_RESPONSE_BYTES = 8 << 20
 
 
-class StageError(Exception):
+class StageError(LoggableError):
     """A provider failed. The message holds no secret and nobody's words, so it may be logged."""
 
 

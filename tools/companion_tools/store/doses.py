@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.language.english.medicines import named_in
+from companion_tools.language.en.medicines import named_in
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Item, Occurrence
 

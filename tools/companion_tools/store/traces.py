@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from companion import tracing
-from companion.ticks import MASK
+from companion.system.ticks import MASK
+from companion.turn import tracing
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import TraceRun, Unit
 

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session, lazyload
 
 from companion_tools.errors import UserError
-from companion_tools.store import counts, homes, patience, residents, status
+from companion_tools.store import counts, patience, profiles, residents, status
 from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Assignment, Unit
 from companion_tools.store.tokens import hash_token, new_token
@@ -166,7 +166,7 @@ def record_status(
     counts.add(db, unit_id, rises := status.rises(old, new), at)
     cut_offs, units_own = rises.get(("cut_off", "", "")), status.patience_ms(new)
     if unit.retune:
-        wanted = homes.of_resident(db, unit.resident_id).tuning()
+        wanted = profiles.of_resident(db, unit.resident_id).tuning()
         unit.retune = not wanted.items() <= new.get("settings", {}).items()
     elif cut_offs and units_own and unit.resident:
         patience.learn(unit.resident, cut_offs, units_own, at)

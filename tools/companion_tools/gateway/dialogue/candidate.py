@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from companion.hearing.spotter import PRE_ROLL_MS
-from companion.hearing.wake_model import are_phrases
+from companion.audio.wake.spotter import PRE_ROLL_MS
+from companion.audio.wake.wake_model import are_phrases
 from companion.protocol import PHRASES, RATE, ProtocolError
 from companion_tools import metrics
 from companion_tools.audio import from_mulaw
+from companion_tools.device.wake import confirming
 from companion_tools.gateway.dialogue.utterance import MAX_SAMPLES
 from companion_tools.gateway.services import Services
 from companion_tools.logs import cause, log
 from companion_tools.tasks import spawn
-from companion_tools.wake import confirming
 
 Message = dict[str, Any]
 

@@ -1,10 +1,10 @@
 """What a resident can tell the companion itself to do, such as to speak louder or to forget."""
 
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.exchange import Exchange
-from companion_tools.gateway.dialogue.room import Room
-from companion_tools.language.english import lines, preferences
-from companion_tools.language.english.intents import Intent
+from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.language.en import lines, preferences
+from companion_tools.language.en.intents import Intent
 
 
 def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: Room) -> str:

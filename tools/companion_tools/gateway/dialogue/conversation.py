@@ -4,24 +4,24 @@ import asyncio
 from dataclasses import replace
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue import day, delivery, forgetting
-from companion_tools.gateway.dialogue.exchange import Exchange
+from companion_tools.gateway.dialogue import day, forgetting, reminder_delivery
+from companion_tools.gateway.dialogue.check_in_recorder import Tally
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.playback import Part, Playback
 from companion_tools.gateway.dialogue.question import Answer, Question, Slot
 from companion_tools.gateway.dialogue.recall import Start
-from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.safety import Safety
-from companion_tools.gateway.dialogue.tally import Tally
+from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.turn_record import Exchange
 from companion_tools.gateway.services import Services
-from companion_tools.language.english import help_lines, lines
-from companion_tools.language.english.intents import Intent
-from companion_tools.language.english.questions import asks_something_weighty
+from companion_tools.language.en import help_lines, lines
+from companion_tools.language.en.intents import Intent
+from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
-from companion_tools.plans.guide import Cue, Guidance, Guide, LlmKind
 from companion_tools.plans.prompt import Listener
+from companion_tools.plans.runner import Cue, Guidance, Guide, LlmKind
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
@@ -68,7 +68,7 @@ class Conversation:
         self._check_in = offer.entry if offer and offer.entry.plan else None
         # A tap on a note puts its answers on the screen.
         if reason == "tap" and (note := room.standing()):
-            slot.open(delivery.question(note, self.tally, day.note(note, room.now())))
+            slot.open(reminder_delivery.question(note, self.tally, day.note(note, room.now())))
         self._loading: asyncio.Task[None] | None = spawn(self._load())
 
     async def ready(self) -> None:
@@ -158,7 +158,7 @@ class Conversation:
         self.guide.abandon()
         if self._stored:
             self._save_place(set())
-        asked = delivery.STEPS.get(self.offer.entry.asks) if self.offer else None
+        asked = reminder_delivery.STEPS.get(self.offer.entry.asks) if self.offer else None
         self.tally.close(reason, self.guide, asked)
 
     def save(self, exchange: Exchange) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
-from companion_tools.language.english import day_lines
-from companion_tools.language.english.day_lines import NOT_YET, OK
-from companion_tools.language.english.help_lines import YES
+from companion_tools.language.en import day_lines
+from companion_tools.language.en.day_lines import NOT_YET, OK
+from companion_tools.language.en.help_lines import YES
 from companion_tools.language.moments import Due
 from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry, days_from, repeats
-from companion_tools.store.homes import Home, is_quiet
+from companion_tools.store.profiles import Home, is_quiet
 
 _MOST_SPOKEN = 6
 _LONGEST = timedelta(days=31)  # that is read out at once

@@ -7,17 +7,17 @@ from typing import Any
 
 from companion.protocol import MAX_TURN, PHRASES, ProtocolError
 from companion_tools.care import escalation
-from companion_tools.gateway.dialogue import day, delivery
+from companion_tools.gateway.dialogue import day, reminder_delivery
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.question import Slot
-from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.safety import Safety
+from companion_tools.gateway.dialogue.session import Room
 from companion_tools.gateway.dialogue.turn import Turn
 from companion_tools.gateway.services import Services
-from companion_tools.language.english.day_lines import NOT_YET
-from companion_tools.language.english.help_lines import YES
+from companion_tools.language.en.day_lines import NOT_YET
+from companion_tools.language.en.help_lines import YES
 from companion_tools.plans.format import Display
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
@@ -185,7 +185,7 @@ class Dialogue:
         if entry and message["choice"] in day.choices(entry):
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
             at = max(clock.now() - waited_s, entry.due_at.timestamp())
-            delivery.take_touch(entry, message["choice"], at, room, self._services.journal)
+            reminder_delivery.take_touch(entry, message["choice"], at, room, self._services.journal)
         room.show_day(self._at_rest, afresh=True)  # the unit took the note off at the touch
 
     def _take_offer(self, reason: str) -> Offer | None:

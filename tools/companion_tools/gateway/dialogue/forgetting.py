@@ -2,8 +2,8 @@
 
 from companion_tools.gateway import records
 from companion_tools.store import conversations, memories
-from companion_tools.store.homes import Home
 from companion_tools.store.journal import Journal
+from companion_tools.store.profiles import Home
 
 
 def forget(journal: Journal, home: Home, at: float) -> None:

@@ -8,19 +8,19 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.opinion import second_opinion
 from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import StageFailedError, report_failure
-from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.turn_record import Exchange
 from companion_tools.gateway.dialogue.utterance import Draft
 from companion_tools.gateway.services import Services
 from companion_tools.language import expected, woken
-from companion_tools.language.english.help_lines import NO, YES
+from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
 from companion_tools.logs import cause, log
 from companion_tools.speech.cry import is_long_cry
-from companion_tools.speech.spares import LateScorer
+from companion_tools.speech.fallbacks import LateScorer
 from companion_tools.speech.stages import Llm, Reader, listening
 from companion_tools.tasks import spawn
 

@@ -8,8 +8,8 @@ from itertools import zip_longest
 from typing import Literal, get_args
 
 from companion.protocol import RATE
-from companion_tools.gateway.dialogue.room import Sender
 from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.gateway.dialogue.session import Sender
 from companion_tools.speech.text import drawable
 
 FRAME_SAMPLES = RATE // 10  # a unit must hold a whole TLS record before it can play any of it

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.session import Room
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import Trouble
 from companion_tools.language.understanding import Understanding

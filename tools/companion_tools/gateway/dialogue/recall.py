@@ -13,8 +13,8 @@ from companion_tools.plans.machine import Progress
 from companion_tools.store import agenda, conversations, memories
 from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
-from companion_tools.store.homes import Home
 from companion_tools.store.models import ConversationRow, Item, Memory, Resident
+from companion_tools.store.profiles import Home
 
 RESUME_WITHIN = timedelta(hours=2)  # nobody wants the morning's questions at tea time
 MEMORIES_IN_PROMPT = 20

@@ -11,32 +11,32 @@ import asyncio
 import time
 from dataclasses import replace
 
-from companion_tools.gateway.dialogue import commands, delivery
+from companion_tools.gateway.dialogue import commands, reminder_delivery
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.question import Answer, Asked, Handler, Question
-from companion_tools.gateway.dialogue.requests import (
+from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.skills import (
     agenda,
     call_me,
-    clock,
     message,
     pause,
     remind,
     reminders,
     taken,
+    time_and_date,
     unable,
 )
-from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.turn_record import Exchange
 from companion_tools.gateway.services import Services
-from companion_tools.language.english import assent, help_lines, lines, replies
+from companion_tools.language.en import assent, help_lines, lines, replies
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
-from companion_tools.plans.guide import Cue
+from companion_tools.plans.runner import Cue
 from companion_tools.tasks import spawn
 
 REQUESTS: dict[str, Handler] = {
-    "time": clock.time,
-    "day": clock.day,
+    "time": time_and_date.time,
+    "day": time_and_date.day,
     "agenda": agenda.answer,
     "remind": remind.answer,
     "reminders": reminders.listing,
@@ -137,7 +137,11 @@ class Router:
         if not heard.text:
             offer = conversation.offer
             is_words = offer and not offer.entry.plan
-            return delivery.say(offer, conversation.tally, asked) if offer and is_words else None
+            return (
+                reminder_delivery.say(offer, conversation.tally, asked)
+                if offer and is_words
+                else None
+            )
         if heard.intent in _ASIDES:
             return None
         question = self._slot.question

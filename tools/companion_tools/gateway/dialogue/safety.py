@@ -18,18 +18,18 @@ from companion_tools.care import call_status, calls, escalation
 from companion_tools.care.call_status import CallStatus
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.question import HelpQuestion, Slot
-from companion_tools.gateway.dialogue.room import HelpScreen, Room
 from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.gateway.dialogue.session import HelpScreen, Room
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import NEEDS, Trouble, known_share
-from companion_tools.language.english import dangers, help_lines, replies, suicide
+from companion_tools.language.en import dangers, help_lines, replies, suicide
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
-from companion_tools.plans.guide import Cue
-from companion_tools.store import clock, homes, units
+from companion_tools.plans.runner import Cue
+from companion_tools.store import clock, profiles, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.homes import Home
 from companion_tools.store.models import Call, Resident
+from companion_tools.store.profiles import Home
 
 Line = Literal[
     "question", "news", "no_contact", "declined", "denied", "need", "unresolved", "nothing"
@@ -388,7 +388,7 @@ class Safety:
             return home
         with suppress(TimeoutError):
             former = await self._calls.look_up(
-                lambda db: homes.of_resident(db, units.resident_at(db, home.unit_id, earliest))
+                lambda db: profiles.of_resident(db, units.resident_at(db, home.unit_id, earliest))
             )
             if then:
                 return former._replace(unit_id=home.unit_id)

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from companion_tools import metrics
 from companion_tools.gateway.dialogue import chime
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.playback import Part, Playback
 from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError, report_failure
-from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.turn_record import Exchange
 from companion_tools.gateway.limits import Limits
-from companion_tools.language.english import lines
+from companion_tools.language.en import lines
 from companion_tools.plans.format import Display
-from companion_tools.plans.guide import Cue
+from companion_tools.plans.runner import Cue
 from companion_tools.speech.text import split_sentences
 
 # The judge is waited for only while the unit has more than this left to play.

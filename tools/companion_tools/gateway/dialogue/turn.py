@@ -9,19 +9,19 @@ from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.hearing import Hearing
 from companion_tools.gateway.dialogue.playback import Playback, for_screen
 from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import Reply, StageFailedError
-from companion_tools.gateway.dialogue.room import Room
 from companion_tools.gateway.dialogue.router import Router
+from companion_tools.gateway.dialogue.session import Room
 from companion_tools.gateway.dialogue.speaking import Speaking
+from companion_tools.gateway.dialogue.turn_record import Exchange
 from companion_tools.gateway.dialogue.utterance import Draft, Utterance
 from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
 from companion_tools.logs import log
-from companion_tools.plans.guide import Cue
+from companion_tools.plans.runner import Cue
 from companion_tools.tasks import spawn
 
 # A turn is `given_up` when the unit has left it but its words are still being transcribed,

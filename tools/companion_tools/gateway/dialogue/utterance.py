@@ -9,7 +9,7 @@ from companion_tools import metrics
 from companion_tools.gateway.dialogue.reply import Reply, Spans, StageFailedError, report_failure
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.guide import Cue
+from companion_tools.plans.runner import Cue
 from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience

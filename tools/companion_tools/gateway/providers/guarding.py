@@ -7,8 +7,8 @@ from companion_tools import metrics
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.health import Health, WatchedAsr, WatchedLlm, WatchedTts
 from companion_tools.logs import cause, log
+from companion_tools.speech.failover import AsrWithSpare, Mishap, Takeover, TtsWithSpare
 from companion_tools.speech.stages import Asr, Small, Stages, Tts
-from companion_tools.speech.takeover import AsrWithSpare, Mishap, Takeover, TtsWithSpare
 
 
 def guarded(stages: Stages, health: Health, limits: Limits) -> Stages:

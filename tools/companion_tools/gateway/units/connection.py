@@ -2,11 +2,11 @@
 
 from companion.protocol import ProtocolError
 from companion_tools.gateway.dialogue.dispatch import Dialogue
-from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.session import Room
 from companion_tools.gateway.services import Services
-from companion_tools.gateway.units.delivery import Delivery
 from companion_tools.gateway.units.link import Link, Message
 from companion_tools.gateway.units.reports import Reports
+from companion_tools.gateway.units.updates import Delivery
 
 
 class Connection:

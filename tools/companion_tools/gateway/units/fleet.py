@@ -14,16 +14,16 @@ from companion_tools.care import agenda, timekeeping
 from companion_tools.gateway.calls import Whose, whose
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.gateway.dialogue.room import Room
+from companion_tools.gateway.dialogue.session import Room
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection
-from companion_tools.gateway.units.delivery import pass_on_orders
 from companion_tools.gateway.units.link import Link, LinkClosedError, Message
+from companion_tools.gateway.units.updates import pass_on_orders
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
-from companion_tools.store import clock, homes
+from companion_tools.store import clock, profiles
 from companion_tools.store.columns import utc_now
-from companion_tools.store.homes import Home
+from companion_tools.store.profiles import Home
 from companion_tools.store.tokens import hash_token
 from companion_tools.tasks import spawn
 
@@ -136,7 +136,7 @@ class Fleet:
     async def _look_up(self, unit_id: str) -> Home | None:
         with suppress(TimeoutError, SQLAlchemyError):
             async with asyncio.timeout(self._limits.lookup_s), self._lookups:
-                return (await self._store.ask(homes.of_units, [unit_id])).get(unit_id)
+                return (await self._store.ask(profiles.of_units, [unit_id])).get(unit_id)
         if room := self._rooms.get(unit_id):
             return room.home
         raise RefusedError(BUSY, "the database did not answer in time")
@@ -218,7 +218,7 @@ class Fleet:
 
     async def _refresh(self) -> None:
         rooms = dict(self._rooms)  # one that arrives during the query is newer than its answer
-        found = await self._store.ask(homes.of_units, list(rooms)) if rooms else {}
+        found = await self._store.ask(profiles.of_units, list(rooms)) if rooms else {}
         for unit_id, room in rooms.items():
             home, connection = found.get(unit_id), self.connections.get(unit_id)
             if room is not self._rooms.get(unit_id) or home == room.home:
@@ -235,8 +235,8 @@ class Fleet:
                 room.update(home)
 
     async def _speak_first(self) -> None:
-        homes = (each.room.home for each in self.connections.values() if each.idle)
-        idle = {home.resident_id: home for home in homes if home.resident_id}
+        of_idle = (each.room.home for each in self.connections.values() if each.idle)
+        idle = {home.resident_id: home for home in of_idle if home.resident_id}
         if not (idle and await self._journal.settled()):
             return
         busy = sum(each.dialogue.checking_in for each in self.connections.values())

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.speech import transcripts
-from companion_tools.speech.convert import whisper
 from companion_tools.speech.embedded import cache
+from companion_tools.speech.embedded.convert import whisper
 from companion_tools.speech.embedded.worker import Worker
 
 # Whisper was trained on 30 s windows. One of 10 s is three times as quick, but now and then loops.

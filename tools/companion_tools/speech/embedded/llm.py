@@ -5,10 +5,10 @@ from pathlib import Path
 
 import xllamacpp
 
-from companion_tools.speech.chat import OpenAiLlm
-from companion_tools.speech.convert import smollm
 from companion_tools.speech.embedded import cache
-from companion_tools.speech.endpoint import Endpoint
+from companion_tools.speech.embedded.convert import smollm
+from companion_tools.speech.providers.chat import OpenAiLlm
+from companion_tools.speech.providers.endpoint import Endpoint
 from companion_tools.speech.stages import Small
 
 CONTEXT_TOKENS = 4096

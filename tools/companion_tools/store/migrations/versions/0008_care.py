@@ -20,7 +20,7 @@ from alembic import op
 from pydantic import RootModel
 
 from companion_tools.errors import UserError
-from companion_tools.language.english.medicines import dose_in_message, to_be_taken
+from companion_tools.language.en.medicines import dose_in_message, to_be_taken
 from companion_tools.store.columns import storable, utc_now
 from companion_tools.typed_files import parse_yaml
 
@@ -563,7 +563,9 @@ class _Call:
 
     def _audience(self, kind: str) -> list[tuple[int, int, str]]:
         """Return each contact, address and name. Somebody who is family and staff has one."""
-        from companion_tools.care.notify import addresses  # which numbers them for the outbox
+        from companion_tools.care.channels.notify import (
+            addresses,  # which numbers them for the outbox
+        )
 
         whose = self.first.resident_id
         hers = self.db.rows("contacts", resident_id=whose) if whose else []

@@ -1,0 +1,1 @@
+"""Voice activity detection: features, a small network and its weights."""

@@ -1,0 +1,1 @@
+"""Wake phrases: their models and the spotter."""

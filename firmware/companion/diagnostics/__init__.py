@@ -1,0 +1,1 @@
+"""What the unit reports about itself: its status and its trace."""

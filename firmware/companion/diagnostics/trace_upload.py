@@ -1,0 +1,50 @@
+"""Sends the trace a batch at a time, each until it is acknowledged. The gateway drops repeats."""
+
+import binascii
+
+from companion.drivers import blackbox
+from companion.system.ticks import MASK, elapsed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.net.link import Link
+    from companion.turn.tracing import Trace
+
+_BATCH = blackbox.RECORDS
+_IDLE_EVERY_MS = 1000
+_REPEAT_MS = 10_000
+
+
+class TraceUpload:
+    def __init__(self, trace: "Trace", link: "Link", boot: int, now: int, seconds: int) -> None:
+        self._trace, self._link, self._boot = trace, link, boot
+        self._salvaged, self._salvaged_at = blackbox.salvage(seconds), now
+        self._stored = self._sent_at = 0
+        self._awaited_on = -1  # the connection on which a batch awaits its acknowledgement
+
+    def poll(self, now: int, idle: bool) -> None:
+        """In a turn, audio has the link to itself until a whole batch has built up."""
+        link, waited = self._link, elapsed(now, self._sent_at)
+        if not link.online or link.backlog.waiting():
+            return
+        if self._awaited_on == link.connections and waited < _REPEAT_MS:
+            return
+        pending = self._trace.next - self._stored
+        if self._salvaged:
+            boot, ticks, first, records = self._salvaged
+            self._send(now, boot, (ticks + elapsed(now, self._salvaged_at)) & MASK, first, records)
+        elif pending >= _BATCH or (pending and idle and waited >= _IDLE_EVERY_MS):
+            first, records = self._trace.read(self._stored, _BATCH)
+            self._send(now, self._boot, now, first, records)
+
+    def acknowledged(self, boot: int, stored: int) -> None:
+        self._awaited_on = -1
+        if boot == self._boot:
+            self._stored = min(max(self._stored, stored), self._trace.next)
+        else:
+            self._salvaged = None
+
+    def _send(self, now: int, boot: int, ticks: int, first: int, records: bytes) -> None:
+        text = binascii.b2a_base64(records).decode().strip()
+        self._link.send("trace", boot=boot, first=first, now=ticks, records=text)
+        self._awaited_on, self._sent_at = self._link.connections, now

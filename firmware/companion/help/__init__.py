@@ -1,0 +1,1 @@
+"""A call for help, as the unit keeps and shows it."""

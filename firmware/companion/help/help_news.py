@@ -1,0 +1,61 @@
+"""How a call for help stands, as far as the unit can know, and the words that are true of it."""
+
+from companion.protocol import ASKING, HELP_STATES, MAX_NEWS_CHARACTERS, SENDING, TOLD, UNREACHED
+from companion.system.ticks import elapsed
+from companion.turn.fsm import TOUCHED
+from companion.ui.text import drawable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.help.help_request import HelpRequest
+    from companion.protocol import Message
+
+KEEP_MS = 3_600_000 - 20_000  # an hour without a gateway, less the time taken to notice that
+
+_NOBODY = "Nobody was reached. Use your phone or alarm."
+_UNSURE = "Help may not be coming. Use your phone or alarm."
+# For a gateway that gives no words of its own
+_WORDS = {SENDING: "Calling for help", TOLD: "Someone has been told", UNREACHED: _NOBODY}
+# Without a gateway only news of someone who was told stays true.
+_WORDS_WHEN_LOST = {ASKING: _UNSURE, SENDING: _UNSURE, UNREACHED: _NOBODY}
+
+
+class HelpNews:
+    def __init__(self, request: "HelpRequest") -> None:
+        self._request = request
+        self._state = self._words = ""
+        self._lost_at: int | None = None
+
+    def state(self) -> str:
+        """A touch outranks the gateway's news, which until `help_ack` is of an older request."""
+        return TOUCHED if self._request.id else self._state
+
+    def words(self, calling: bool) -> str:
+        """For the screen. `calling` is whether the answer to a touch is still awaited."""
+        if self._request.id:
+            return _WORDS[SENDING] if calling else _NOBODY
+        return self._words
+
+    def take(self, display: "Message") -> None:
+        state, news = display.get("help") or "", display.get("news")
+        if state and state not in HELP_STATES:
+            state = SENDING  # a later gateway's word: all that is known is that one is open
+        self._set(state, drawable(news[:MAX_NEWS_CHARACTERS]) if isinstance(news, str) else "")
+
+    def acknowledged(self, number: int) -> None:
+        if self._request.acknowledged(number):
+            self._set(SENDING, "")
+
+    def poll(self, now: int, online: bool) -> None:
+        """What was lost with the link stays lost until a gateway says again how things stand."""
+        if self._lost_at is not None:
+            if elapsed(now, self._lost_at) >= KEEP_MS:
+                self._set("", "")
+        elif not online:
+            self._lost_at = now
+            if self._state != TOLD:
+                self._words = _WORDS_WHEN_LOST.get(self._state, "")
+
+    def _set(self, state: str, news: str) -> None:
+        self._state, self._words = state, news.strip() or _WORDS.get(state, "")
+        self._lost_at = None

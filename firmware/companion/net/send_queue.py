@@ -1,0 +1,87 @@
+"""Messages on their way to the gateway, in order, over a line that may be slower than speech.
+
+An utterance's are kept once they are sent, so that a new connection can be given them again.
+Adding and sending allocate nothing.
+"""
+
+from companion.net.websocket import WebSocketError
+from companion.protocol import MAX_MESSAGE_BYTES
+from companion.system.native import copy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.net.websocket import WebSocket
+
+SIZE = 1_050_000  # the longest utterance, and the reports that fall within it
+_LEAST = 64_000
+_HEAD = 4  # a message's kind, whether it is part of an utterance, and its length
+_VOID = 0  # the kind of a message that is not to be sent after all
+_AT_ONCE = 8  # messages, since catching up must not hold up the microphone
+
+
+class Backlog:
+    def __init__(self) -> None:
+        try:
+            self._bytes = bytearray(SIZE)
+        except MemoryError:  # a unit with no link could not even be mended from afar
+            self._bytes = bytearray(_LEAST)
+        self._message = bytearray(MAX_MESSAGE_BYTES)
+        self._sent = self._end = 0
+        self.let_go()
+
+    def let_go(self) -> None:
+        """The utterance will not be sent again. What is left of it still goes."""
+        self.whole = True  # all of the utterance so far is here
+        self._kept_from = -1
+
+    def withdraw(self) -> None:
+        """No more of any utterance goes."""
+        self.let_go()
+        self._void(spoken=True)
+
+    def rewind(self) -> None:
+        """A new connection is given the utterance from its start, and nothing older."""
+        self._sent = self._end if self._kept_from < 0 else self._kept_from
+        self._void(spoken=False)
+
+    def waiting(self) -> int:
+        return self._end - self._sent
+
+    def add(self, kind: int, data: bytearray, spoken: bool) -> None:
+        count, held = len(data), self._bytes
+        if self._end + _HEAD + count > len(held):
+            self._end, self._sent = copy(held, 0, held, self._sent, self.waiting()), 0
+            self.whole, self._kept_from = False, -1
+        if self._end + _HEAD + count > len(held) or count > MAX_MESSAGE_BYTES:
+            raise WebSocketError("the link is too slow")
+        at = self._end
+        held[at], held[at + 1] = kind, spoken
+        held[at + 2], held[at + 3] = count >> 8, count & 0xFF
+        self._end = copy(held, at + _HEAD, data, 0, count)
+        if spoken and self.whole and self._kept_from < 0:
+            self._kept_from = at
+
+    def send(self, websocket: "WebSocket") -> None:
+        """Only what the socket takes at once, since what it has cannot be withdrawn."""
+        websocket.flush()
+        left = _AT_ONCE
+        while left and self.waiting() and not websocket.backlog():
+            at, count = self._sent, self._length(self._sent)
+            self._sent += _HEAD + count
+            if self._bytes[at] != _VOID:
+                copy(self._message, 0, self._bytes, at + _HEAD, count)
+                websocket.send(self._bytes[at], self._message, count)
+                websocket.flush()
+                left -= 1
+        if self._kept_from < 0 and not self.waiting():
+            self._sent = self._end = 0
+
+    def _void(self, spoken: bool) -> None:
+        at = self._sent
+        while at < self._end:
+            if self._bytes[at + 1] == spoken:
+                self._bytes[at] = _VOID
+            at += _HEAD + self._length(at)
+
+    def _length(self, at: int) -> int:
+        return self._bytes[at + 2] << 8 | self._bytes[at + 3]

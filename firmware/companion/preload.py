@@ -1,0 +1,20 @@
+"""Importing this first keeps every later import shallow.
+
+An import that runs inside another takes an estimated 1 KB of a stack of 15 KB, and the loop's
+would nest eleven deep. So the modules that others build on go first, the lowest at the top.
+"""
+
+for _name in (
+    "audio.vad.pitch",
+    "audio.vad.network",
+    "audio.vad.detector",
+    "turn.fsm",
+    "settings",
+    "net.link",
+    "update.download",
+    "wifi_setup.session",
+    "ui.picture",
+    "ui.look",
+    "drivers.audio",
+):
+    __import__("companion." + _name)

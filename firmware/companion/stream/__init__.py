@@ -1,0 +1,1 @@
+"""A turn's audio and messages, to and from the gateway."""

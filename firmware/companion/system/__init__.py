@@ -1,0 +1,1 @@
+"""MicroPython itself: its clock, flash, heap and native code."""

@@ -1,0 +1,1 @@
+"""The turn machine, its inputs and its trace. Nothing here touches hardware."""

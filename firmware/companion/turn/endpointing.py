@@ -1,0 +1,100 @@
+"""Turns the VAD's scores into an utterance with a start, pauses and an end.
+
+Time is counted in frames, because after a stall they arrive faster than real time.
+"""
+
+from companion.audio.vad.detector import FRAME_MS, THRESHOLD
+from companion.protocol import MAX_UTTERANCE_MS
+
+MIN_VOICED_MS = 200
+BURST_GAP_MS = 600  # sounds further apart than this, such as a clock's ticks, do not add up
+PRE_ROLL_MS = 500
+PAUSE_MS = 240
+LATE_VOICE_MS = 100  # after the end, which shows that there was more to say
+
+START = "start"
+PAUSE = "pause"
+RESUME = "resume"
+END = "end"
+
+
+class Utterance:
+    def __init__(self) -> None:
+        self.patience_ms = 2000
+        self.threshold = THRESHOLD
+        self.reset()
+
+    def reset(self, pre_roll_ms: int = 0) -> None:
+        """Begin afresh, with so much of what was heard before fit to be sent."""
+        self.started = False
+        self.counts = False  # enough was voiced for this to be a turn
+        self.ended = False
+        self.paused = False
+        self.pauses = 0
+        self.length_ms = pre_roll_ms  # from the start of the pre-roll
+        self.voiced_ms = 0
+        self.late_ms = 0  # of voice since the end
+        self._silent_ms = 0
+        self._hint_ms = 0
+        self._guessed = False
+
+    def carry_on(self, pre_roll_ms: int = PRE_ROLL_MS) -> None:
+        """Begin in mid-speech. The part before was words already, so this counts however short."""
+        self.reset(pre_roll_ms)
+        self.started = self.counts = True
+
+    def under_way(self) -> bool:
+        return self.counts or self.voiced_ms > 0
+
+    def hint(self, patience_ms: int, guess: bool = False) -> None:
+        """Wait less in this pause alone: the gateway found the words so far finished."""
+        if self.paused:
+            self._hint_ms, self._guessed = patience_ms, guess
+
+    def may_go_on(self) -> bool:
+        """It ended on a guess, and the full patience has not yet passed."""
+        return self.ended and self._guessed and self._silent_ms <= self.patience_ms
+
+    def hear_late(self, voiced: bool) -> None:
+        if voiced:
+            self.late_ms = min(self.late_ms + FRAME_MS, LATE_VOICE_MS)
+        elif self.may_go_on():
+            self._silent_ms += FRAME_MS
+
+    def was_cut_off(self) -> bool:
+        return self.late_ms == LATE_VOICE_MS
+
+    def hear(self, score: int) -> "str | None":
+        """Take one frame's score. Return START, PAUSE, RESUME or END if one happened."""
+        voiced = score >= self.threshold
+        if not (self.started or voiced):
+            self.length_ms = min(self.length_ms + FRAME_MS, PRE_ROLL_MS)
+            return None
+        self.length_ms += FRAME_MS
+        event = self._voice() if voiced else self._silence()
+        if event == END or self.length_ms >= MAX_UTTERANCE_MS:
+            self.ended = True
+            return END
+        return event
+
+    def _voice(self) -> "str | None":
+        event = RESUME if self.paused else None if self.started else START
+        self.started, self.paused, self._guessed = True, False, False
+        self._silent_ms = self._hint_ms = 0
+        self.voiced_ms += FRAME_MS
+        self.counts = self.counts or self.voiced_ms >= MIN_VOICED_MS
+        return event
+
+    def _silence(self) -> "str | None":
+        self._silent_ms += FRAME_MS
+        if self._silent_ms >= BURST_GAP_MS:
+            self.voiced_ms = 0
+        if self._silent_ms > min(self._hint_ms or self.patience_ms, self.patience_ms):
+            return END
+        # With little patience the pause comes sooner, to leave the gateway time for its draft.
+        pause_ms = min(PAUSE_MS, self.patience_ms // 3)
+        if self.counts and not self.paused and self._silent_ms >= pause_ms:
+            self.paused = True
+            self.pauses += 1
+            return PAUSE
+        return None

@@ -1,0 +1,322 @@
+"""Colour is a function of the state and of nothing else. Each comes with a word and a shape.
+
+All text has a contrast of 7:1 or more. What matters most is in the middle, in the largest type
+that holds it. A control is in the same place in every picture that has it.
+"""
+
+from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
+from companion.ui import wifi_panel
+from companion.ui.captions import SIZE
+from companion.ui.picture import BLACK, FOOTER, HEADER, HEIGHT, WHITE, WIDTH, Picture
+from companion.ui.resting import OK
+from companion.ui.text import LINE_HEIGHT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.ui.picture import Box, Stroke
+    from companion.ui.text import Measure
+
+# Dim, because a white LED at full power draws 60 mA.
+RING = {IDLE: (0, 0, 0), LISTENING: (0, 0, 90), PROCESSING: (90, 45, 0), SPEAKING: (60, 54, 44)}
+# Word, ink and paper
+BANNER = {
+    LISTENING: ("Listening", WHITE, 0x0847D6),
+    PROCESSING: ("Thinking", BLACK, 0xFFB000),
+    SPEAKING: ("Speaking", BLACK, 0xFFF4E0),
+}
+
+_GREY = 0xB0B0B0
+_QUIET = (WHITE, 0x404040)
+_CHOICE = (BLACK, WHITE)
+_URGENT = (WHITE, 0xA80000)
+_BRIGHT, _DIM = 200, 95  # the seventh and fourth of the backlight's nine levels
+_MIDDLE = (0, HEADER, WIDTH, FOOTER - HEADER)
+_STATUS = (0, 0, 238, 52)  # beside Help
+_STOP = (0, FOOTER, 80, HEIGHT - FOOTER)
+_OK = (90, FOOTER, 106, HEIGHT - FOOTER)
+_MUTE = (208, FOOTER, 112, HEIGHT - FOOTER)
+_ANSWERS_END = FOOTER - 14
+_ASIDE_HEIGHT = 54  # a rule, and two lines that hold 40 characters
+_STILL_LISTENING = "Slow connection. I am still listening."
+_NOT_CONNECTED, _MUTED = "Not connected", "Microphone is off"
+_PLEASE_WAIT = "Slow connection. Please wait."
+
+
+class Content:
+    """What is shown besides the state."""
+
+    def __init__(self) -> None:
+        self.help_control = False
+        self.help_offered = False  # after a wake phrase that reached nobody
+        self.name = ""  # that wakes the unit
+        self.muted = False
+        self.link_problem = ""
+        self.slow_line = False  # in a turn
+        self.wifi_joined = False
+        self.wifi_offered = False  # whether it can be set up from a phone
+        self.wifi_panel: wifi_panel.Panel | None = None
+        self.message = ""  # why the last turn ended, for a while
+        self.news = ""  # of a call for help
+        self.note = ""  # a reminder or a message, until it is answered
+        self.note_choices: list[str] = []
+        self.clock: list[str] = []  # the day, the time and what comes next
+        self.title = ""
+        self.choices: list[str] = []
+        self.heard = ""
+        self.caption: list[str] = []
+        self.said = ""  # the last sentence of the last reply
+        self.page = 0  # of words that are too long for the screen
+
+
+def picture(state: str, content: Content, measure: "Measure") -> Picture:
+    with_help = content.help_control or content.help_offered
+    if state == IDLE:
+        words = content.news or content.message or content.note or content.title
+        to_be_read = words or content.muted or content.link_problem or content.wifi_panel
+        result = Picture(measure, BLACK, _BRIGHT if to_be_read else _DIM)
+    else:
+        result = Picture(measure, BANNER[state][2], _BRIGHT)
+        _banner(result, state, 246 if with_help else WIDTH)
+    if with_help:
+        _help_control(result)
+    _BODY[state](result, content)
+    return result
+
+
+def plain(words: str, detail: str, measure: "Measure") -> Picture:
+    """For when the turn machine is not running."""
+    result = Picture(measure, BLACK, _BRIGHT)
+    result.text(words, (0, HEADER, WIDTH, 84))
+    result.text(detail, (0, HEADER + 84, WIDTH, 100), _GREY, sizes=(24, 18))
+    return result
+
+
+def safe_mode(
+    help_control: bool,
+    news: str,
+    wifi_offered: bool,
+    panel: "wifi_panel.Panel | None",
+    measure: "Measure",
+) -> Picture:
+    result = Picture(measure, BLACK, _BRIGHT)
+    if help_control:
+        _help_control(result)
+    if panel:
+        wifi_panel.draw(result, panel, _QUIET)
+        return result
+    if wifi_offered:
+        _status(result, [], True)
+    else:
+        result.text("Safe mode", _STATUS, _GREY, sizes=(24,))
+    how = "touch the red button, or use" if help_control else "use"
+    _words(
+        result, news or "I cannot talk just now. For help, %s your phone or alarm." % how, _MIDDLE
+    )
+    if news or wifi_offered:
+        footer = "I cannot talk just now" if news else "Safe mode"
+        result.text(footer, (0, FOOTER, WIDTH, HEIGHT - FOOTER), _GREY, sizes=(24,))
+    return result
+
+
+def _help_control(result: Picture) -> None:
+    result.button("Help", (246, 0, 74, HEADER), _URGENT, "help")
+
+
+def _status(result: Picture, lines: "list[str]", wifi_offered: bool) -> None:
+    """Put up to two lines in the header. With the offer, the first is a part of its button."""
+    if wifi_offered:
+        result.button("", _STATUS, _CHOICE, "wifi")
+        result.lines(lines[:1] + ["Set up Wi-Fi"], 24, _STATUS, *_CHOICE)
+    elif lines:
+        result.lines(lines, 24, _STATUS, WHITE, BLACK)
+        result.add(0, ("fillRect", 20, HEADER - 1, 198, 1, _GREY))
+
+
+def _mute_switch(result: Picture, muted: bool) -> None:
+    label, colours = ("Unmute", _CHOICE) if muted else ("Mute", _QUIET)
+    result.button(label, _MUTE, colours, "mute", int(not muted))
+
+
+def _words(result: Picture, words: str, box: "Box", page: int = 0) -> None:
+    """Fill a box, in pages if need be. If not all can be large, the first sentence may be."""
+    x, y, width, height = box
+    first, stop, rest = words.partition(". ")
+    large, small = result.wrap(first + stop, 40, width), result.wrap(rest, 24, width)
+    top, bottom = len(large) * LINE_HEIGHT[40], len(small) * LINE_HEIGHT[24]
+    all_large = len(result.wrap(words, 40, width)) * LINE_HEIGHT[40] <= height
+    if " " in first and rest and not all_large and top + bottom <= height:
+        y += (height - top - bottom) // 2
+        result.lines(large, 40, (x, y, width, top), WHITE, BLACK)
+        result.lines(small, 24, (x, y + top, width, bottom), WHITE, BLACK)
+    else:
+        result.pages(words, box, page)
+
+
+def _above(result: Picture, aside: str, bottom: int) -> "Box":
+    """Put any words of less weight just above `bottom`, and return the room that is left."""
+    if aside:
+        bottom -= _ASIDE_HEIGHT
+        result.add(bottom, ("fillRect", 20, bottom, WIDTH - 40, 1, _GREY))
+        result.text(aside, (0, bottom + 2, WIDTH, _ASIDE_HEIGHT - 2), sizes=(24, 18))
+    return 0, HEADER, WIDTH, bottom - HEADER
+
+
+def _banner(result: Picture, state: str, width: int) -> None:
+    word, ink, paper = BANNER[state]
+    x = (width - 48 - result.measure(word, 40)) // 2
+    result.add(0, *_SHAPE[state](x, 6, ink, paper))
+    result.add(0, ("text", word, x + 48, 8, 40, ink, paper))
+
+
+def _idle(result: Picture, content: Content) -> None:
+    muted, offline = content.muted, bool(content.link_problem)
+    if content.wifi_panel:
+        wifi_panel.draw(result, content.wifi_panel, _QUIET)
+        _mute_switch(result, muted)
+        return
+    words = content.news or content.message
+    note = "" if words else content.note
+    status = [_NOT_CONNECTED] * offline + [_MUTED] * muted
+    if note:
+        _status(result, status, content.wifi_offered)
+        _question(result, note, content.note_choices, "noted", content.page)
+    elif words or (content.title and not status):
+        _status(result, status or ["Tap to talk"], content.wifi_offered)
+        aside = content.title if content.news else ""
+        _words(result, words or content.title, _above(result, aside, FOOTER), content.page)
+    elif offline:
+        _status(result, [], content.wifi_offered)
+        _link_problem(result, content)
+    elif muted:
+        slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
+        result.add(0, *_microphone(140, 8, WHITE, BLACK))
+        result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
+        result.text(_MUTED, _MIDDLE)
+    else:
+        _clock_or_invitation(result, content)
+    if muted and not note:
+        result.button("Turn microphone on", (0, FOOTER, WIDTH, HEIGHT - FOOTER), _CHOICE, "mute")
+    else:
+        _mute_switch(result, muted)
+
+
+def _link_problem(result: Picture, content: Content) -> None:
+    """The offer alone would blame the Wi-Fi, when it may be the gateway that is down."""
+    joined = "The Wi-Fi is joined. " if content.wifi_offered and content.wifi_joined else ""
+    bottom = FOOTER - 30 * content.muted
+    result.text(_NOT_CONNECTED, (0, HEADER, WIDTH, 50))
+    result.text(
+        joined + content.link_problem, (0, HEADER + 50, WIDTH, bottom - HEADER - 50), sizes=(24, 18)
+    )
+    if content.muted:
+        result.text(_MUTED, (0, bottom, WIDTH, 28), sizes=(24,))
+
+
+def _clock_or_invitation(result: Picture, content: Content) -> None:
+    if content.clock:
+        day, time, following = content.clock
+        beside_help = 246 if content.help_control or content.help_offered else WIDTH
+        result.text(following, (0, 0, beside_help, HEADER), _GREY, sizes=(24, 18))
+        result.lines(day.split(" ", 1) + [time], 40, _MIDDLE, WHITE, BLACK)
+    elif content.name:
+        result.text("Say", (0, HEADER, WIDTH, 30), _GREY, sizes=(24,))
+        result.text('"%s"' % content.name, (0, HEADER + 30, WIDTH, 72))
+        result.text("or tap to talk", (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
+    else:
+        result.text("Tap to talk", _MIDDLE)
+
+
+def _listening(result: Picture, content: Content) -> None:
+    title = content.message or content.title
+    if content.choices:
+        _question(result, title or content.news, content.choices, "choice", content.page)
+    elif content.news:
+        _words(result, content.news, _above(result, title, FOOTER))
+    else:
+        box = _above(result, _STILL_LISTENING if content.slow_line else "", FOOTER)
+        _words(result, title or content.said or "Go ahead", box, content.page)
+    result.button("Stop", _STOP, _QUIET, "stop")
+    _mute_switch(result, False)
+
+
+def _note(result: Picture, note: str, page: int) -> None:
+    """Its sender or its time, which ends in a colon, has a line of its own on every page."""
+    label, _, words = note.partition(": ")
+    if words and len(result.wrap(label, 24, WIDTH)) == 1:
+        result.text(label + ":", (0, HEADER + 2, WIDTH, 28), sizes=(24, 18))
+        result.pages(words, (0, HEADER + 30, WIDTH, FOOTER - HEADER - 30), page)
+    else:
+        result.pages(note, _MIDDLE, page)
+
+
+def _question(result: Picture, title: str, choices: "list[str]", name: str, page: int) -> None:
+    """No answer but OK is in larger type than its question, or within a finger's slip of Stop."""
+    if choices == [OK]:
+        _note(result, title, page)
+        result.button(OK, _OK, _CHOICE, name, 0, 40)
+        return
+    three_fit = len(choices) == 3 and all(result.measure(one, 24) <= 93 for one in choices)
+    across = 3 if three_fit else min(len(choices), 2)
+    rows, width = (len(choices) + across - 1) // across, (WIDTH + 8) // across
+    top = HEADER + (50 if rows > 1 else 76)  # one row is below the centre
+    box = 0, HEADER, WIDTH, top - HEADER
+    size = result.text(title, box) if rows > 1 else result.pages(title, box, page)
+    height = (_ANSWERS_END + 6 - top) // rows
+    large = size == 40 and all(result.measure(one, 40) <= width - 16 for one in choices)
+    for i, choice in enumerate(choices):
+        box = (i % across * width, top + i // across * height, width - 8, height - 6)
+        result.button(choice, box, _CHOICE, name, i, 40 if large and rows == 1 else 24)
+
+
+def _processing(result: Picture, content: Content) -> None:
+    heard = '"%s"' % content.heard if content.heard else ""
+    if content.news:
+        _words(result, content.news, _above(result, heard, HEIGHT))
+    else:
+        box = _above(result, _PLEASE_WAIT if content.slow_line else "", HEIGHT)
+        result.text(heard or "One moment", box, sizes=(40, 24))
+
+
+def _speaking(result: Picture, content: Content) -> None:
+    news = content.news if not content.title else ""
+    news = news or (_PLEASE_WAIT if content.slow_line else "")
+    if news:
+        size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
+        result.lines(content.caption, size, _above(result, news, HEIGHT), WHITE, BLACK)
+        return
+    titled = content.title and len(content.caption) <= 3
+    bottom = HEIGHT - _ASIDE_HEIGHT if titled else HEIGHT
+    result.lines(content.caption, SIZE, (0, HEADER, WIDTH, bottom - HEADER), WHITE, BLACK)
+    if titled:
+        result.text(content.title, (0, bottom, WIDTH, _ASIDE_HEIGHT), _GREY, sizes=(24, 18))
+
+
+# Each shape fills a square of 40 by 44.
+
+
+def _microphone(x: int, y: int, ink: int, paper: int) -> "list[Stroke]":
+    return [
+        ("fillRoundRect", x + 4, y + 4, 32, 33, 15, ink),
+        ("fillRoundRect", x + 8, y, 24, 33, 12, paper),
+        ("fillRect", x + 2, y, 36, 16, paper),
+        ("fillRoundRect", x + 12, y, 16, 29, 8, ink),
+        ("fillRect", x + 18, y + 36, 4, 5, ink),
+        ("fillRect", x + 10, y + 40, 20, 4, ink),
+    ]
+
+
+def _dots(x: int, y: int, ink: int, paper: int) -> "list[Stroke]":
+    return [("fillCircle", x + 5 + 15 * i, y + 24, 5, ink) for i in range(3)]
+
+
+def _loudspeaker(x: int, y: int, ink: int, paper: int) -> "list[Stroke]":
+    return [
+        ("fillRect", x, y + 14, 12, 16, ink),
+        ("fillTriangle", x + 2, y + 22, x + 24, y + 2, x + 24, y + 42, ink),
+        ("fillRoundRect", x + 28, y + 15, 4, 14, 2, ink),
+        ("fillRoundRect", x + 36, y + 8, 4, 28, 2, ink),
+    ]
+
+
+_SHAPE = {LISTENING: _microphone, PROCESSING: _dots, SPEAKING: _loudspeaker}
+_BODY = {IDLE: _idle, LISTENING: _listening, PROCESSING: _processing, SPEAKING: _speaking}

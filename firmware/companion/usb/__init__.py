@@ -1,0 +1,27 @@
+"""The unit's half of the `companion unit` commands, which the laptop runs at the REPL over USB."""
+
+from companion import runner, settings
+from companion.drivers import board
+from companion.ui import display
+
+
+def check_allowed(muted_now: "bool | None") -> None:
+    """Mute is a promise to the resident, so it holds against an engineer too."""
+    if settings.load()["muted"] if muted_now is None else muted_now:
+        raise RuntimeError("the unit is muted; turn its microphone on first")
+    if runner.needs_a_hard_reset(profile()):
+        raise RuntimeError("a soft reset has stopped the microphone; press the unit's reset button")
+
+
+def profile() -> "settings.Settings":
+    return settings.load_board(settings.load()["board"])
+
+
+def show(words: str, detail: str = "") -> None:
+    """Say on the screen what is going on, and put the watchdog off again."""
+    board.watchdog(board.STOPPED_MS)
+    display.park(profile(), words, detail)
+
+
+def leave() -> None:
+    runner.stopped(profile())

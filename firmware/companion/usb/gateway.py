@@ -1,0 +1,116 @@
+"""The self-test of the way to the gateway."""
+
+import time
+
+import companion
+from companion import settings, usb
+from companion.net.clock import Clock
+from companion.net.dial import Dialler
+from companion.net.link import AT_REST, IN_A_TURN, Link
+from companion.net.websocket import PING, WebSocket
+from companion.stream import messages
+from companion.system.ticks import elapsed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.usb.senses import Findings
+
+_CONNECT_MS = 20_000
+_FLOOD_MS = 2000
+_PING = bytearray(125)  # the largest there is
+_IN_FLIGHT = 100  # pings: over twice the TCP window
+_NEEDED_BYTES_PER_S = 17_000  # mu-law at 16 kHz, with its framing
+_NO_WIFI = "the unit has no Wi-Fi set up, so the way to the gateway was not checked"
+
+
+class Call:
+    """A link of its own, which is closed whatever happens."""
+
+    def __init__(self) -> None:
+        self.clock = Clock()
+        self.link = Link(settings.load(), self.clock, messages.hello(companion.VERSION))
+
+    def __enter__(self) -> "Call":
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self.link.drop("Stopped")
+
+    def connect(self) -> bool:
+        began, limit_ms = time.ticks_ms(), _CONNECT_MS if settings.load()["wifi"] else 0
+        while not self.link.online and elapsed(time.ticks_ms(), began) < limit_ms:
+            self.poll(False)
+            time.sleep_ms(2)
+        return self.link.online
+
+    def poll(self, in_turn: bool) -> int:
+        """Returns how many frames arrived that were no message, and so were pongs."""
+        link = self.link
+        link.poll(time.ticks_ms(), IN_A_TURN if in_turn else AT_REST)
+        before = link.websocket.frames
+        message = link.receive()
+        if message and not link.online:  # the first is the welcome
+            link.welcomed()
+        return (link.websocket.frames - before) % 0xFFFF - bool(message)
+
+    def echo(self, for_ms: int, in_flight: int) -> "tuple[int, int]":
+        """Keep pings in flight, and return how many came back in how many ms."""
+        began, sent, back = time.ticks_ms(), 0, 0
+        while self.link.online:
+            more = elapsed(time.ticks_ms(), began) < for_ms
+            if not more and back >= sent:
+                return sent, elapsed(time.ticks_ms(), began)
+            while more and sent - back < in_flight:
+                self.link.websocket.send(PING, _PING, len(_PING))
+                sent += 1
+            back += self.poll(True)
+            time.sleep_ms(1)
+        raise RuntimeError(self.link.problem)
+
+
+def handshake() -> "Findings":
+    """The dialler tries the true clock first, and puts it back only if that is refused."""
+    if not settings.load()["wifi"]:
+        return {"skipped": _NO_WIFI}
+    if not settings.address(settings.load()["gateway"])[0]:
+        return {"skipped": "the gateway's address is not wss://"}
+    usb.show("Self-test", "Connecting to the gateway")
+    with Call() as call:
+        if not call.connect():
+            return {"ok": False, "error": call.link.problem}
+    config = settings.load()
+    dialler, longest = Dialler(config["gateway"], config["token"], call.clock), 0
+    began = before = time.ticks_ms()
+    try:
+        for limit_ms, problem in dialler.dial(WebSocket()):  # again, now that the clock is known
+            longest = max(longest, elapsed(time.ticks_ms(), before))
+            if elapsed(time.ticks_ms(), began) > limit_ms:
+                raise RuntimeError(problem)
+            time.sleep_ms(1)
+            before = time.ticks_ms()
+        return {
+            "ok": True,
+            "clock_accepted": "put back 30 years" if call.clock.checks_run_fast else "true",
+            "connect_ms": elapsed(time.ticks_ms(), began),
+            "longest_stall_ms": max(longest, elapsed(time.ticks_ms(), before)),
+        }
+    finally:
+        dialler.hang_up()
+
+
+def throughput() -> "Findings":
+    if not settings.load()["wifi"]:
+        return {"skipped": _NO_WIFI}
+    usb.show("Self-test", "Measuring the connection")
+    with Call() as call:
+        if not call.connect():
+            return {"ok": False, "error": call.link.problem}
+        trips, trips_ms = call.echo(500, 1)
+        pings, pings_ms = call.echo(_FLOOD_MS, _IN_FLIGHT)
+        rate = pings * len(_PING) * 1000 // pings_ms
+        return {
+            "ok": rate >= _NEEDED_BYTES_PER_S,
+            "round_trip_ms": trips_ms // trips,
+            "echoed_bytes_per_s": rate,
+            "rssi": call.link.wifi.rssi(),
+        }

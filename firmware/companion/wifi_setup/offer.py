@@ -1,0 +1,66 @@
+"""When "Set up Wi-Fi" is offered, and what the screen at rest shows of it. It is no turn."""
+
+import companion_boot
+from companion.wifi_setup.session import Visit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.net.link import Link
+    from companion.settings import Current
+    from companion.ui.wifi_panel import Panel
+
+
+class Offer:
+    def __init__(self, link: "Link", config: "Current") -> None:
+        self.panel: Panel | None = None
+        self.visit: Visit | None = None
+        self._link, self._config = link, config
+        self._in_front, self._news = False, ""
+
+    def stands(self) -> bool:
+        """Not during an update's trial, whose end restarts the unit or replaces its networks."""
+        if self._link.online or companion_boot.state["trial"]:
+            return False
+        return self.visit is not None or self._link.wifi.stuck()
+
+    def touched(self, button: str, now: int) -> None:
+        """Nothing else opens the hotspot."""
+        if button == "wifi_close":
+            self.close()
+        elif self.visit and self._in_front:
+            self.visit.show_the_code()
+        elif not self.visit and self.stands():
+            self.visit = Visit(self._link, self._config, now)
+        self._in_front = True
+
+    def step_aside(self) -> None:
+        """For a call for help, or its news. The hotspot stays open: the call may depend on it."""
+        self._in_front, self.panel = False, None
+
+    def close(self) -> None:
+        if self.visit:
+            self.visit.close()  # first, so that it is tried again if the driver refuses
+        self.visit = self.panel = None
+
+    def poll(self, now: int, news_of_help: str) -> None:
+        """It allocates and may write to the flash, so call it only at rest."""
+        if news_of_help != self._news:
+            self._news = news_of_help
+            self.step_aside()
+        visit = self.visit
+        if not visit:
+            return
+        visit.poll(now)
+        if visit.over:
+            self.close()
+        elif self._in_front:
+            self.panel = visit.words, visit.code, visit.can_show_the_code()
+
+    def poll_in_a_turn(self, now: int) -> None:
+        """Tell the phone that it worked, though a check-in or a call began as the link returned.
+
+        An open hotspot takes no form while the unit is online, so nothing here stalls.
+        """
+        visit = self.visit
+        if visit and visit.code[0] and self._link.online and not visit.over:
+            visit.poll(now)

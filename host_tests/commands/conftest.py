@@ -1,5 +1,0 @@
-from host_tests.databases import *  # noqa: F403
-from host_tests.gateway.conftest import rig  # noqa: F401
-from host_tests.inbox import inbox  # noqa: F401
-from host_tests.releases.conftest import workshop  # noqa: F401
-from host_tests.unit.conftest import desk  # noqa: F401

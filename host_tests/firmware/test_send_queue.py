@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from companion.net import send_queue
+from companion.net.websocket import BINARY, WebSocketError
+from companion.turn import fsm
+from host_tests.firmware.machines import Bench
+
+
+class Socket:
+    def __init__(self):
+        self.sent, self.room = [], 0
+
+    def flush(self):
+        pass
+
+    def backlog(self):
+        return not self.room
+
+    def send(self, kind, message, count):
+        self.sent.append(bytes(message[:count]))
+        self.room -= 1
+
+
+STEPS = ["spoken", "spoken", "other", "send", "let_go", "withdraw", "rewind"]
+
+
+@given(st.lists(st.sampled_from(STEPS)))
+def test_what_is_sent_is_what_two_plain_lists_would_send(steps):
+    queue, socket = send_queue.Backlog(), Socket()
+    sent, waiting, kept = [], [], []
+    for number, step in enumerate(steps):
+        message = f"{step} {number}".encode()
+        if step in ("spoken", "other"):
+            queue.add(BINARY, bytearray(message), step == "spoken")
+            waiting.append(message)
+            kept += [message] * (step == "spoken")
+        elif step == "send":
+            socket.room = 2
+            queue.send(socket)
+            sent, waiting = sent + waiting[:2], waiting[2:]
+        elif step == "rewind":
+            queue.rewind()
+            waiting = list(kept)
+        else:
+            getattr(queue, step)()
+            kept = []
+            waiting = [one for one in waiting if step == "let_go" or one.startswith(b"other")]
+    assert socket.sent == sent
+
+
+def test_an_utterance_too_long_to_keep_is_still_sent_but_a_dead_line_is_given_up(monkeypatch):
+    monkeypatch.setattr(send_queue, "SIZE", 1000)
+    queue, socket = send_queue.Backlog(), Socket()
+    messages = [bytes([number]) * 96 for number in range(15)]
+    for message in messages:
+        queue.add(BINARY, bytearray(message), True)
+        socket.room = 1
+        queue.send(socket)
+    assert (socket.sent, queue.whole) == (messages, False)
+    with pytest.raises(WebSocketError, match="too slow"):
+        for message in messages:
+            queue.add(BINARY, bytearray(message), True)
+
+
+def test_a_unit_that_has_no_megabyte_to_spare_can_still_send(monkeypatch):
+    monkeypatch.setattr(send_queue, "SIZE", 1 << 60)
+    queue, socket = send_queue.Backlog(), Socket()
+    queue.add(BINARY, bytearray(b"words"), True)
+    socket.room = 1
+    queue.send(socket)
+    assert socket.sent == [b"words"]
+
+
+def test_a_slow_line_puts_the_deadline_off_but_not_for_ever():
+    bench = Bench().reach("PROCESSING")
+    began = bench.now
+    while bench.state == "PROCESSING":
+        bench.step("delay")
+        bench.wait(1000)
+    assert bench.now - began == (fsm.MAX_DELAYS - 1) * 1000 + fsm.DEADLINE_MS["PROCESSING"]

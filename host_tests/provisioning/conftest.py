@@ -1,1 +1,0 @@
-from host_tests.unit.conftest import desk  # noqa: F401

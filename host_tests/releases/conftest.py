@@ -1,9 +1,0 @@
-import pytest
-
-from host_tests.databases import *  # noqa: F403
-from host_tests.releases.workshop import Workshop
-
-
-@pytest.fixture(scope="session")
-def workshop(tmp_path_factory):
-    return Workshop(tmp_path_factory.mktemp("workshop"))

@@ -1,0 +1,17 @@
+"""The `companion` command, with a unit that hurries through its long waits for a lost network."""
+
+from companion_tools.cli import main
+from companion_tools.sim.rehearsal.hardware import Hardware
+
+follow = Hardware._follow
+
+
+def follow_and_hurry(unit, moment):
+    follow(unit, moment)
+    locked_out = "Next door" in unit.in_range and not (unit.online or unit.hotspot.name)
+    unit._speed = 8 if locked_out or not unit.network_up else 1
+
+
+if __name__ == "__main__":
+    Hardware._follow = follow_and_hurry
+    main()

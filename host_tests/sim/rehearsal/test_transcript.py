@@ -1,0 +1,46 @@
+import pytest
+
+from companion_tools.sim.rehearsal.picture import Picture
+from companion_tools.sim.rehearsal.transcript import Transcript
+
+LISTENS = Picture("LISTENING", "tap")
+THINKS = Picture("PROCESSING", "vad_end", heard="Good day.")
+HEARD = ("Good day.", "")
+UNANSWERED = ("Good day.", "No answer to this was played.")
+
+
+def speaks(caption, reason="tts_start", heard="Good day."):
+    return Picture("SPEAKING", reason, heard=heard, caption=caption)
+
+
+@pytest.mark.parametrize(
+    ("pictures", "lines"),
+    [
+        (
+            [THINKS, speaks("One"), speaks("One"), speaks("two."), Picture("IDLE", "goodbye")],
+            [HEARD, ("One two.", "")],
+        ),
+        ([speaks("At once.")], [HEARD, ("At once.", "")]),
+        ([THINKS, speaks("One"), Picture("IDLE", "link_lost")], [HEARD, ("One", "Cut short.")]),
+        ([THINKS, speaks("No link.", "notice", "")], [UNANSWERED, ("No link.", "")]),
+        ([THINKS, Picture("PROCESSING", "help")], [UNANSWERED]),
+        ([THINKS, Picture()], [UNANSWERED]),
+        (  # sent again after the network came back
+            [THINKS, Picture("PROCESSING", "vad_end"), THINKS, speaks("Hello.")],
+            [HEARD, ("Hello.", "")],
+        ),
+        (
+            [Picture("PROCESSING", "choice", heard="Poorly"), Picture("LISTENING", "cancel")],
+            [("Poorly", "You took this back.")],
+        ),
+        (
+            [THINKS, Picture("LISTENING", "take_back"), speaks("", heard="Good day to you.")],
+            [("Good day to you.", "")],
+        ),
+    ],
+)
+def test_it_lists_only_what_the_unit_heard_and_played(pictures, lines):
+    transcript = Transcript()
+    for picture in LISTENS, *pictures:
+        transcript.follow(picture)
+    assert [(line["text"], line["note"]) for line in transcript.lines()] == lines

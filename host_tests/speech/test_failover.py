@@ -1,0 +1,42 @@
+import asyncio
+
+import numpy as np
+import pytest
+
+from companion_tools.speech.failover import Takeover, TtsWithSpare
+from companion_tools.speech.stages import StreamingTts
+
+
+class Voice(StreamingTts):
+    """Counts the responses that are open, and keeps them from the garbage collector."""
+
+    def __init__(self, ready):
+        self.ready, self.open, self.streams = ready, 0, []
+
+    def stream(self, text, rate=1.0):
+        self.streams.append(self._pieces())
+        return self.streams[-1]
+
+    async def _pieces(self):
+        self.open += 1
+        try:
+            await self.ready.wait()
+            yield np.ones(10, np.int16)
+            yield np.ones(10, np.int16)
+        finally:
+            self.open -= 1
+
+
+@pytest.mark.parametrize("passes", range(8))
+async def test_no_response_is_left_open_whenever_a_sentence_is_cancelled(passes):
+    ready = asyncio.Event()
+    own, spare = Voice(ready), Voice(ready)
+    speaking = asyncio.create_task(TtsWithSpare(own, spare, Takeover(0, 60)).speak("Hello."))
+    while not spare.open:
+        await asyncio.sleep(0)
+    ready.set()
+    for _ in range(passes):
+        await asyncio.sleep(0)
+    speaking.cancel()
+    await asyncio.wait([speaking])
+    assert (own.open, spare.open) == (0, 0)

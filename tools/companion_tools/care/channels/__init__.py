@@ -1,0 +1,1 @@
+"""Sending a message to a contact, through Apprise."""

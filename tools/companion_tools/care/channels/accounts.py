@@ -1,0 +1,74 @@
+"""Contacts who are only an e-mail address or a mobile number, and the accounts that send to them.
+
+Such a contact is stored as `mail:ADDRESS` or `sms:NUMBER`, so an account's password is in no row
+and is changed in one place.
+"""
+
+import os
+import re
+
+import phonenumbers
+from phonenumbers import PhoneNumberType
+
+from companion_tools.care.channels import contact_urls
+from companion_tools.care.channels.contact_urls import Fields
+from companion_tools.errors import UserError
+from companion_tools.store import zones
+
+VARIABLES = {"mail": "COMPANION_MAIL_URL", "sms": "COMPANION_SMS_URL"}
+_STORED = re.compile(r"(mail|sms):(?!//)(.+)")
+_MAIL = re.compile(r"[\w.%+'-]{1,64}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}", re.ASCII)
+
+
+def stored_form(typed: str, time_zone: str) -> str:
+    """A number without its country code is taken to be in the country of `time_zone`."""
+    text = typed.strip().removeprefix("mailto:")
+    if "@" not in text:
+        url = f"sms:{_number(text, zones.countries().get(time_zone))}"
+    elif _MAIL.fullmatch(text):
+        url = f"mail:{text.lower()}"
+    else:
+        raise UserError(f"{text!r} is not one e-mail address, like tom@example.org")
+    if not (found := recipient(url)):
+        raise UserError(
+            f"nothing can be sent to {text} until whoever runs the gateway gives it an account to"
+            f" send from; set `{VARIABLES[url.partition(':')[0]]}`"
+        )
+    if flaw := contact_urls.flaw(found[0]):
+        raise UserError(f"{text} {flaw}")
+    return url
+
+
+def _number(text: str, country: str | None) -> str:
+    try:
+        number = phonenumbers.parse(text, country)
+    except phonenumbers.NumberParseException:
+        number = phonenumbers.PhoneNumber()
+    # Letters would be read as a keypad's, and a spreadsheet's 4.477E+11 has lost its digits.
+    if re.search(r"[^\W\d]", text) or not _takes_texts(number):
+        raise UserError(
+            f"{text!r} is not an e-mail address or a mobile number; write a number like"
+            " +44 7700 900123"
+        )
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def _takes_texts(number: phonenumbers.PhoneNumber) -> bool:
+    """One in a range that the library does not know yet must at least be as long as a mobile's."""
+    if phonenumbers.is_valid_number(number):
+        return phonenumbers.number_type(number) != PhoneNumberType.FIXED_LINE
+    country = phonenumbers.region_code_for_country_code(number.country_code or 0)
+    usual = phonenumbers.example_number_for_type(country, PhoneNumberType.MOBILE)
+    return usual is not None and len(str(usual.national_number)) == len(str(number.national_number))
+
+
+def address(url: str) -> str | None:
+    """None for a contact that has an Apprise URL of its own."""
+    return found[2] if (found := _STORED.fullmatch(url)) else None
+
+
+def recipient(url: str) -> list[Fields]:
+    """The account's fields, with this address in place of any that it names. Empty without one."""
+    kind, _, to = url.partition(":")
+    account = contact_urls.recipients(os.environ.get(VARIABLES[kind], "").strip())
+    return [fields | {"targets": [to]} for fields in account[:1]]

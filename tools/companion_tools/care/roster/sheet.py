@@ -1,0 +1,158 @@
+"""A spreadsheet's rows under their headings, with a remark on all that was not read."""
+
+import io
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import openpyxl
+from openpyxl.utils import get_column_letter
+
+from companion_tools.care.roster import columns, grids
+from companion_tools.care.roster.columns import Column
+from companion_tools.care.roster.grids import Grid
+from companion_tools.errors import UserError
+
+MAX_BYTES = 1 << 20
+MAX_ROWS = 5000
+MAX_COLUMNS = 200
+MAX_TITLE_ROWS = 30
+_SEPARATORS = (",", ";", "\t", "|")
+_TOTAL = re.compile(r"totals?\b", re.IGNORECASE)
+_NO_NAME = re.compile(r":|\d{4}|^\W+$|^[#*]")
+_ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}")
+
+
+class Row(NamedTuple):
+    number: int  # as the spreadsheet shows it
+    cells: dict[Column, str]  # none is empty
+    flaws: list[str]
+
+
+class Sheet(NamedTuple):
+    rows: list[Row]
+    remarks: list[str]
+
+
+def read(data: bytes) -> Sheet:
+    if len(data) > MAX_BYTES:
+        raise UserError(f"the file is over the limit of {MAX_BYTES >> 20} MB")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UserError("this is an old .xls file, or has a password; save it as .xlsx or CSV")
+    if data.startswith(b"PK\x03\x04"):
+        sheets = grids.of_workbook(data)
+        title, at = _find_header({title: grid for title, grid in sheets.items() if grid.visible})
+        rows, remarks = _under_header(sheets[title], at)
+        others = [repr(other) for other, grid in sheets.items() if grid.rows and other != title]
+        return Sheet(rows, remarks + listing(f"only the sheet {title!r} was read, and not", others))
+    # Only the right separator finds the headings, and only with it do the quotes make sense.
+    text = grids.decoded(data)
+    separator, at = _find_header({s: grids.of_csv(text, s, MAX_TITLE_ROWS) for s in _SEPARATORS})
+    too_many = MAX_TITLE_ROWS + MAX_ROWS + 1
+    return _under_header(grids.of_csv(text, separator, too_many, strict=True), at)
+
+
+def listing(remark: str, things: Iterable[object]) -> list[str]:
+    """Return one remark that names these things, or none if there are none."""
+    names = ", ".join(map(str, things))
+    return [f"{remark}: {names}"] if names else []
+
+
+def _find_header(sheets: dict[str, Grid]) -> tuple[str, int]:
+    """Return the first row, in any of them, that has Name and the most other headings."""
+    headers = {
+        (title, at): (len(list(filter(None, found))), len(row))
+        for title, grid in sheets.items()
+        for at, row in islice(grid.rows.items(), MAX_TITLE_ROWS)
+        if ("name", 1) in (found := list(map(columns.named, islice(row.values(), MAX_COLUMNS))))
+    }
+    if not headers:
+        raise UserError("no column is headed Name; each resident needs one, as they are called")
+    return max(headers, key=headers.__getitem__)
+
+
+def _under_header(grid: Grid, at: int) -> Sheet:
+    header = grid.rows[at]
+    body = {number: row for number, row in grid.rows.items() if number > at}
+    used = sorted(set(header).union(*body.values()))
+    if len(body) > MAX_ROWS:
+        raise UserError(f"the file has over {MAX_ROWS:,} rows")
+    if len(used) > MAX_COLUMNS:
+        raise UserError(f"the file has over {MAX_COLUMNS} columns")
+    known = _known(header)
+    banners = _unmerge(grid, body, set(known.values()))
+    rows, skipped = [], []
+    for number, row in body.items():
+        cells = {column: row[index] for column, index in known.items() if index in row}
+        name = cells.get(("name", 1), "")
+        if name and (surname := cells.pop(("surname", 1), "")):
+            cells.setdefault(("full_name", 1), f"{name} {surname}")
+        flaws = [flaw for i in known.values() if (flaw := _flaw(header[i], row.get(i, "")))]
+        is_remark = len(row) == 1 and (number in banners or _NO_NAME.search(name))
+        if not flaws and (_TOTAL.match(name) or is_remark or not cells):
+            skipped.append(number)
+        elif row != header:  # a printed list repeats its header
+            if name and name == header[known["name", 1]]:
+                flaws.append("it has other headings; keep one row of headings")
+            if grid.widths and max(row) > grid.widths[at]:
+                flaws.append("it has more cells than there are headings")
+            rows.append(Row(number, cells, flaws))
+    numbers = [row.number for row in rows]
+    unread = (
+        header.get(index) or f"column {index}, which has no heading"
+        for index in used
+        if index not in known.values()
+    )
+    remarks = {
+        "these rows are above the headings, and were not read": (n for n in grid.rows if n < at),
+        "these rows were taken for remarks or totals, and not read": skipped,
+        "these columns were not read": unread,
+        "the comments on these cells were not read": grid.commented,
+        "these rows are hidden, but were read": (n for n in numbers if n in grid.hidden),
+        "these rows have words crossed out, but were read": sorted(grid.crossed_out & {*numbers}),
+    }
+    return Sheet(rows, [line for remark in remarks.items() for line in listing(*remark)])
+
+
+def _known(header: dict[int, str]) -> dict[Column, int]:
+    """Return where each column that is read stands."""
+    known: dict[Column, int] = {}
+    for index, text in header.items():
+        if (column := columns.named(text)) and known.setdefault(column, index) != index:
+            first = header[known[column]]
+            raise UserError(f"the columns {first!r} and {text!r} mean the same; keep one")
+    return known
+
+
+def _unmerge(grid: Grid, body: dict[int, dict[int, str]], read: set[int]) -> set[int]:
+    """Give a merged cell's value to each of its rows. Return the rows merged across headings."""
+    across = set()
+    for area in grid.merged:
+        left, top, right, bottom = area.bounds
+        if text := body.get(top, {}).get(left):
+            if sum(left <= index <= right for index in read) > 1:
+                across.add(top)
+            for number in range(top + 1, bottom + 1):
+                if number in body:
+                    body[number][left] = text
+    return across
+
+
+def _flaw(heading: str, text: str) -> str | None:
+    if text == grids.UNCALCULATED:
+        return f"{heading} is a formula with no result; open the file in a spreadsheet, and save it"
+    return f"{heading} shows the error {text}; mend its formula" if _ERROR.fullmatch(text) else None
+
+
+def template() -> bytes:
+    """Every column is text, so that what is typed into it stays as it was typed."""
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    sheet = book.worksheets[0]
+    sheet.title, sheet.freeze_panes = "Residents", "A2"
+    sheet.append(columns.TEMPLATE)
+    for number in range(1, len(columns.TEMPLATE) + 1):
+        column = sheet.column_dimensions[get_column_letter(number)]
+        column.number_format, column.width = "@", 19
+    book.save(saved)
+    return saved.getvalue()

@@ -1,0 +1,204 @@
+"""`companion plan`: write, test and store plans."""
+
+import asyncio
+import json
+import signal
+import sys
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from companion_tools.cli.terminal import table
+from companion_tools.errors import UserError
+from companion_tools.plans.format import (
+    Plan,
+    as_followed,
+    find_plan,
+    load_plan,
+    parse_plan,
+    refuse_doubtful_dates,
+    shipped_plans,
+)
+from companion_tools.typed_files import read_text
+
+if TYPE_CHECKING:
+    from companion_tools.gateway.dialogue.turn_record import Exchange
+
+group = typer.Typer(help="Write and test plans for conversations.")
+
+PlanName = Annotated[str, typer.Argument(help="A plan's file, or a shipped plan's name.")]
+Result = TypeVar("Result")
+
+
+def _run(work: Coroutine[Any, Any, Result]) -> Result:
+    from companion_tools import logs
+    from companion_tools.speech.stages import StageError
+
+    logs.configure("error")
+    try:
+        return asyncio.run(work)
+    except StageError as error:
+        raise UserError(str(error)) from None
+
+
+@group.command()
+def check(plan: PlanName) -> None:
+    """Check a plan, and show it as it was understood."""
+    loaded = as_followed(load_plan(path := find_plan(plan)))
+    refuse_doubtful_dates(loaded, str(path))
+    print(f"{loaded.name} is a valid plan.")
+    if loaded.welfare:
+        print("It is about welfare: with no answer it is tried again, and then people are told.")
+    for at, step in enumerate(loaded.steps, 1):
+        told = step.record.tell_staff if step.record else {}
+        print(f"{at}. {step.id} (at most {step.max_turns} turns)")
+        parts = {
+            "say": step.say,
+            "instructions": step.instructions,
+            "question": step.record and step.question,
+            "success": step.success,
+            "screen": str(step.display),
+            "recorded as": step.record and step.record.topic,
+            "tells staff": ", ".join(
+                choice + f" ({days} days running)" * (days > 1) for choice, days in told.items()
+            ),
+        }
+        for name, text in parts.items():
+            if text:
+                print(f"   {name}: {text}")
+    _name_steps_that_need_an_llm(loaded)
+
+
+def _name_steps_that_need_an_llm(plan: Plan) -> None:
+    if ids := [step.id for step in plan.steps if not step.question_without_llm]:
+        print(f"A gateway with no LLM skips these steps, which have no fallback: {', '.join(ids)}.")
+
+
+@group.command()
+def draft(
+    goal: Annotated[str, typer.Argument(help="What the conversation is for.")],
+    out: Annotated[Path | None, typer.Option(help="A new file to write, not the screen.")] = None,
+) -> None:
+    """Have the LLM draft a plan. Read it before you use it."""
+    from companion_tools.plans.from_goal import draft_plan
+    from companion_tools.speech.loading import load_llm
+
+    if out and out.exists():
+        raise UserError(f"{out} already exists; choose another name")
+    text = _run(draft_plan(load_llm(), goal))
+    if out is None:
+        print(text, end="")
+        return
+    try:
+        out.write_text(text, encoding="utf-8")
+    except OSError as error:
+        print(text, end="")
+        raise UserError(f"cannot write {out}: {error.strerror}; the draft is above") from None
+    print(f"Wrote {out}. Read it, then run: companion plan try {out}")
+
+
+@group.command("try")
+def try_(
+    plan: PlanName,
+    name: Annotated[str, typer.Option(help="The resident's name.")] = "",
+    prompts: Annotated[bool, typer.Option("--prompts", help="Show each prompt.")] = False,
+) -> None:
+    """Hold the conversation by keyboard, and see its steps and verdicts."""
+    from companion_tools.sim.keyboard import load_models, open_keyboard
+
+    load_plan(path := find_plan(plan))  # a mistake in it is reported before the models load
+    opening = open_keyboard(path, name, *load_models())
+
+    async def converse() -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's cannot stop `input`
+        print("Type what the resident says, or a choice. Ctrl-D stops.")
+        async with opening as keyboard:
+            heard = ""
+            while True:
+                exchange, guide = await keyboard.say(heard), keyboard.guide
+                _explain(exchange, prompts)
+                if guide.step and (not heard or guide.step.id != exchange.cue.step):
+                    print(f"  [step {guide.step.id}] {guide.display}".rstrip())
+                print(f"Companion: {exchange.said}")
+                if keyboard.goodbye or not (heard := _typed_line()):
+                    return
+
+    _run(converse())
+
+
+def _explain(exchange: "Exchange", prompts: bool) -> None:
+    for message in exchange.prompt if prompts else []:
+        print(f"  [{message['role']}] {message['content']}")
+    if not (turn := exchange.guided):
+        print(f"  [fixed answer: {exchange.kind}]")
+    if turn and turn.verdict:
+        print(f"  [verdict on {turn.cue.step}: {turn.verdict.replace('_', ' ')}]")
+    if turn and turn.outcome:
+        print(f"  [left {turn.cue.step}: {turn.outcome}]")
+
+
+def _typed_line() -> str:
+    """The next line that is not blank, or "" at the end of input."""
+    try:
+        while not (line := input("Resident: ").strip()):
+            pass
+    except EOFError:
+        line = ""
+    if not line or not sys.stdin.isatty():
+        print(line)
+    return line
+
+
+@group.command("eval")
+def evaluate(
+    scripts: Annotated[
+        list[Path] | None, typer.Argument(help="Script files. The default is the shipped ones.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Conversations per file.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print scores and transcripts.")] = False,
+) -> None:
+    """Compare the plan machine with one prompt that holds the whole plan."""
+    from companion_tools.sim import evaluation
+
+    paths = scripts or sorted(evaluation.SHIPPED_SCRIPTS.glob("*.yaml"))
+    results = _run(evaluation.compare(paths, limit))
+    if as_json:
+        print(json.dumps(results, indent=1))
+        return
+    rows = [(method, *score.values()) for method, score in results["scores"].items()]
+    for row in [("", *evaluation.SCORES), *rows]:
+        print("".join(f"{cell:>13}" for cell in row).replace("_", " "))
+
+
+@group.command()
+def add(
+    plan: Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped plan.")],
+) -> None:
+    """Check a plan and store it, in place of any of the same name."""
+    from companion_tools.store import plans
+    from companion_tools.store.database import writing
+
+    path = find_plan(plan)
+    text = read_text(path)
+    loaded = parse_plan(text, str(path))
+    refuse_doubtful_dates(loaded, str(path))
+    name = loaded.name
+    with writing() as db:
+        known = name in [stored.name for stored in plans.listed(db)]
+        plans.save(db, name, text)
+    print(f"{'Replaced' if known else 'Added'} the plan {name}.")
+    _name_steps_that_need_an_llm(as_followed(loaded))
+
+
+@group.command("list")
+def list_all() -> None:
+    """List the stored plans, and the shipped ones that could be added."""
+    from companion_tools.store import plans
+    from companion_tools.store.database import reading
+
+    with reading() as db:
+        added = {plan.name: f"{plan.saved_at:%Y-%m-%d}" for plan in plans.listed(db)}
+    rows = dict.fromkeys(shipped_plans(), "not yet; it is shipped") | added
+    table(("Plan", "Added"), sorted(rows.items()))

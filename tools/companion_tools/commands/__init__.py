@@ -1,1 +1,0 @@
-"""Every `companion` command. Each imports what it needs only when it runs, to start quickly."""

@@ -1,0 +1,1 @@
+"""Working with units from a laptop: building, installing and updating firmware, and traces."""

@@ -1,0 +1,81 @@
+"""How far each release and change has come, for the command line and the dashboard."""
+
+from collections import Counter
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from companion_tools.device.releases import orders
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Order, Release, Unit
+
+# As they are listed
+STATES = ("failed", "unknown", "trying", "downloading", "waiting", "withdrawn", "revoked", "done")
+TRIAL_LAPSES = timedelta(minutes=10)  # twice a trial, which reports again after each restart
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How an order stands now. The store has only what its unit last reported."""
+
+    unit_id: str
+    version: str | None
+    changes: str
+    state: str
+    percent: int
+    detail: str
+    changed_at: datetime
+
+
+@dataclass(frozen=True)
+class RollOut:
+    release: Release
+    running: int  # units, by their last hello
+    enrolled: int
+    orders: list[Progress]
+    versions: dict[str, str]  # that each unit runs now
+
+    def state(self, order: Progress) -> str:
+        """A unit is done with only the one release that it runs."""
+        moved_on = self.versions.get(order.unit_id, order.version) != order.version
+        return "replaced" if order.state == "done" and moved_on else order.state
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return Counter(map(self.state, self.orders))
+
+
+def roll_outs(db: Session, detailed: int | None = None) -> list[RollOut]:
+    """Return them newest first. With `detailed`, only so many have their orders."""
+    enrolled = select(Unit.id, Unit.version).where(Unit.token_hash.is_not(None))
+    versions = dict(db.execute(enrolled).tuples().all())
+    running = Counter(versions.values())
+    releases = db.scalars(select(Release).order_by(Release.added_at.desc())).all()
+    listed = {one.version: _listed(db, one.version) for one in releases[:detailed]}
+    return [
+        RollOut(one, running[one.version], len(versions), listed.get(one.version, []), versions)
+        for one in releases
+    ]
+
+
+def settings_changes(db: Session) -> list[Progress]:
+    return _listed(db, None)
+
+
+def _listed(db: Session, version: str | None) -> list[Progress]:
+    revoked, now = set(db.scalars(select(Unit.id).where(Unit.token_hash.is_(None)))), utc_now()
+    found = [_progress(one, one.unit_id in revoked, now) for one in orders.latest(db, version)]
+    return sorted(found, key=lambda one: STATES.index(one.state))
+
+
+def _progress(order: Order, revoked: bool, now: datetime) -> Progress:
+    reported = Progress(*(getattr(order, field.name) for field in fields(Progress)))
+    if revoked and order.state in orders.OPEN:
+        return replace(reported, state="revoked", detail="")
+    if order.state == "trying" and now - order.changed_at > TRIAL_LAPSES:
+        return replace(
+            reported, state="unknown", detail="the unit has not said how its trial ended"
+        )
+    return reported

@@ -1,0 +1,141 @@
+"""Today's core, fed a trace one record at a time and compared with it."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import takewhile
+from typing import Any
+
+from companion.audio.vad.detector import FRAME_MS
+from companion.system.ticks import MASK, elapsed
+from companion.turn.core import Core
+from companion.turn.fsm import DEADLINE_MS, LISTENING
+from companion.turn.tracing import Trace
+from companion_tools.device.traces.file import Record
+
+# A night's silence is millions of frames, and after the longest deadline they change nothing.
+MOST_REPEATS = DEADLINE_MS[LISTENING] // FRAME_MS
+_SETTINGS = ("patience_ms", "threshold", "wake", "duplex")
+
+
+@dataclass
+class Difference:
+    """One of `recorded` and `made` may be None."""
+
+    line: int | None
+    recorded: Record | None
+    made: Record | None
+    state: str  # that today's core is left in
+    # Where it went on listening, in ms from the recorded transition:
+    heard_for_ms: int = 0  # how much more of the microphone the trace holds
+    voice_after_ms: int | None = None
+    then: Record | None = None  # the transition that it made later instead
+
+
+class _Transitions(Trace):
+    """Keeps only the transitions that are yet to be compared."""
+
+    def __init__(self) -> None:
+        self.made: deque[Record] = deque()
+
+    def transition(self, now: int, source: str, target: str, reason: str) -> None:
+        self.made.append({"from": source, "to": target, "reason": reason, "ts": now})
+
+    def _ignore(self, *_: Any, **__: Any) -> None:
+        pass
+
+    refusal = facts = input = _ignore
+
+
+class Follower:
+    def __init__(self, rest: Record, changes: Mapping[str, Any]) -> None:
+        """Begin at the facts of a unit at rest, with `changes` to its settings."""
+        self._transitions = _Transitions()
+        self._core = Core(self._transitions, rest["ts"])
+        self._core.machine.turn = rest["turn"]
+        for name in ("online", "muted", "mic_settled", "wakes_in_a_row"):
+            setattr(self._core.facts, name, rest[name])
+        self._core.facts.help = rest.get("help", "")
+        self._last = self._facts = rest
+        self.change(changes)
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        self._changes = changes
+        settings = {name: self._facts[name] for name in _SETTINGS}
+        self._core.configure(self._last["ts"], **{**settings, **changes})
+
+    def follow(self, record: Record) -> Difference | None:
+        kind, made = record["kind"], self._transitions.made
+        if record["ts"] != self._last["ts"]:
+            self._end_pass()
+        if kind == "transition":
+            return self._compare(record)
+        if made and kind in ("input", "drop", "facts"):
+            return self._unrecorded()
+        if kind == "facts":
+            self._facts = record
+            self.change(self._changes)
+        elif kind in ("input", "drop"):
+            for now, value in self._inputs(record):
+                self._core.step(record["input"], now, value, record.get("turn", 0))
+        self._last = record
+        return None
+
+    def finish(self) -> Difference | None:
+        self._end_pass()
+        return self._unrecorded() if self._transitions.made else None
+
+    def listen_on(self, difference: Difference, later: Iterable[Record]) -> None:
+        """Go on where the unit stopped listening, for as long as it only waited for the reply."""
+        core, began = self._core, self._last["ts"]
+        for record in takewhile(lambda record: record["kind"] != "transition", later):
+            if record.get("input") != "mic":
+                continue
+            frames, self._last = self._inputs(record), record
+            for now, score in frames:
+                core.step("mic", now, score)
+                core.tick(now)
+                difference.heard_for_ms = elapsed(now, began)
+                if self._transitions.made:
+                    difference.then = self._take()
+                    return
+                if difference.voice_after_ms is None and score >= core.facts.utterance.threshold:
+                    difference.voice_after_ms = difference.heard_for_ms
+
+    def _end_pass(self) -> None:
+        """The loop ticks after each pass's inputs, unless an exception cut the pass short."""
+        if self._last.get("input") != "fault":
+            self._core.tick(self._last["ts"])
+
+    def _compare(self, recorded: Record) -> Difference | None:
+        backwards = elapsed(recorded["ts"], self._last["ts"]) > MASK // 2  # by a correction
+        if not self._transitions.made and not backwards:
+            self._core.tick(recorded["ts"])
+            self._last = recorded
+        made = self._take() if self._transitions.made else None
+        self._last = recorded
+        if made and all(made[key] == recorded[key] for key in ("from", "to", "reason", "ts")):
+            return None
+        return Difference(recorded.get("line"), recorded, made, self._core.state)
+
+    def _unrecorded(self) -> Difference:
+        return Difference(self._last.get("line"), None, self._take(), self._core.state)
+
+    def _take(self) -> Record:
+        made, last = self._transitions.made.popleft(), self._last
+        if "at" in last:
+            made["at"] = last["at"] - timedelta(milliseconds=elapsed(last["ts"], made["ts"]))
+        return made
+
+    def _inputs(self, record: Record) -> list[tuple[int, int]]:
+        """The time and value of each input that shares this record.
+
+        Only the last time is known. A transition always ends a record, so the others matter
+        only in saying when a different core would have acted.
+        """
+        ts, span = record["ts"], elapsed(record["ts"], self._last["ts"])
+        count = min(record["count"], MOST_REPEATS)
+        values = record.get("scores") or [record.get("value", 0)] * count
+        before = reversed(range(len(values)))
+        return [(ts - min(n * FRAME_MS, span), v) for n, v in zip(before, values, strict=True)]

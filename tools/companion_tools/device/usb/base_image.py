@@ -1,0 +1,39 @@
+"""The vendor's UIFlow2, on which the firmware runs."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from companion_tools.device.usb.repl import RemoteError, Repl
+from companion_tools.errors import UserError, trying
+
+VERSION = "2.4.2"
+_MAGIC = b"\xe9"  # the first byte of an ESP32 bootloader
+_SIZES = range(1 << 20, (16 << 20) + 1)
+_DOWNLOAD_MODE = "hold the unit's reset button for about 3 s, until the green light shows"
+
+
+def check_version(repl: Repl) -> None:
+    try:
+        repl.run("import esp32")
+        found = f"UIFlow2 {repl.value('esp32.firmware_info()[3]')}"
+    except RemoteError:
+        found = "a MicroPython that is not UIFlow2"
+    if VERSION not in re.findall(r"\d+(?:\.\d+)+", found):
+        raise UserError(
+            f"this unit runs {found}, and the firmware needs UIFlow2 {VERSION}. Download the "
+            f"cores3 .bin of release {VERSION} from github.com/m5stack/uiflow-micropython, "
+            f"{_DOWNLOAD_MODE}, and run this again with --base-image FILE"
+        )
+
+
+def write(image: Path, port: str) -> None:
+    """It overwrites the whole flash, with the unit's settings."""
+    with trying(f"read {image}"), image.open("rb") as file:
+        plausible = file.read(1) == _MAGIC and image.stat().st_size in _SIZES
+    if not plausible:
+        raise UserError(f"{image} is not a whole ESP32 image; take the cores3 .bin of {VERSION}")
+    esptool = [sys.executable, "-m", "esptool", "--chip", "esp32s3", "--port", port]
+    if subprocess.run([*esptool, "write-flash", "0x0", str(image.resolve())]).returncode:
+        raise UserError(f"esptool could not write the image; {_DOWNLOAD_MODE}, and try again")

@@ -1,0 +1,70 @@
+"""Run the firmware's own VAD on recordings."""
+
+import contextlib
+import shutil
+import subprocess
+from array import array
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from companion.audio.vad.detector import FRAME_SAMPLES, Vad
+from companion_tools.audio import Samples
+from companion_tools.device.xtensa import in_process
+from companion_tools.device.xtensa.emulator import Emulator
+from companion_tools.errors import UserError
+from companion_tools.paths import FIRMWARE
+
+Scores = NDArray[np.uint8]
+
+_PROGRAM = """
+import sys
+from array import array
+sys.path.insert(0, sys.argv[1])
+from companion.audio.vad.detector import FRAME_SAMPLES, Vad
+vad, frame = Vad(), array("h", bytes(2 * FRAME_SAMPLES))
+heard = array("h", bytes(4))
+while sys.stdin.buffer.readinto(frame):
+    heard[0] = vad.score(frame)
+    heard[1] = vad.level()
+    sys.stdout.buffer.write(heard)
+"""
+
+
+def score(samples: Samples) -> Scores:
+    """One score for each whole frame, from a fresh VAD. MicroPython is only the faster way."""
+    return on_micropython(samples) if shutil.which("micropython") else on_cpython(samples)
+
+
+@contextlib.contextmanager
+def scorer(runtime: str) -> Iterator[Callable[[Samples], Scores]]:
+    """As `score`, on one of the virtual board's runtimes."""
+    if runtime == "xtensa":
+        with Emulator() as emulator, in_process.replaced(in_process.twins(emulator)):
+            yield on_cpython
+    else:
+        yield on_micropython if runtime == "micropython" else on_cpython
+
+
+def on_cpython(samples: Samples) -> Scores:
+    vad = Vad()
+    return np.array([vad.score(array("h", row.tobytes())) for row in frames(samples)], np.uint8)
+
+
+def on_micropython(samples: Samples) -> Scores:
+    return scores_and_levels(samples)[:, 0].astype(np.uint8)
+
+
+def scores_and_levels(samples: Samples) -> NDArray[np.int16]:
+    """A row for each whole frame. It needs MicroPython."""
+    command = ["micropython", "-c", _PROGRAM, str(FIRMWARE)]
+    done = subprocess.run(command, input=frames(samples).tobytes(), capture_output=True)
+    if done.returncode:
+        cause = (done.stderr or done.stdout).decode(errors="replace").strip()
+        raise UserError(f"the micropython on PATH cannot run the VAD: {cause}")
+    return np.frombuffer(done.stdout, np.int16).reshape(-1, 2)
+
+
+def frames(samples: Samples) -> Samples:
+    return samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)

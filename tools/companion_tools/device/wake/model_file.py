@@ -1,0 +1,15 @@
+"""A wake model on the laptop. The firmware's `hearing/wake_model.py` defines the format."""
+
+from pathlib import Path
+
+from companion.audio.wake import wake_model
+from companion_tools.errors import UserError, trying
+
+
+def read(path: Path) -> wake_model.Model:
+    with trying(f"read {path}"), path.open("rb") as file:
+        data = file.read(wake_model.MAX_BYTES)
+    try:
+        return wake_model.parse(data)
+    except ValueError as error:
+        raise UserError(f"{path}: {error}; `companion wake train` makes one") from None

@@ -1,0 +1,88 @@
+"""Everything that a wake network is shown: the phrase in many voices, and what is not it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.random import Generator
+from rich.progress import track
+
+from companion.protocol import RATE
+from companion_tools.device.training.scenes import any_of, backgrounds
+from companion_tools.device.wake.training import takes
+from companion_tools.device.wake.training.corpus import Corpus
+from companion_tools.device.wake.training.learning import Examples
+from companion_tools.device.wake.training.mimics import Mimics
+from companion_tools.device.wake.training.scenes import LONGEST_TAKE, Stage
+from companion_tools.device.wake.training.takes import Take
+from companion_tools.errors import UserError
+from companion_tools.speech.embedded.asr import WhisperAsr
+
+_MOST_MIMICS = 20
+_MIMICKED = 160 * RATE  # of each reader
+_TRIES = 10  # in 300 takes, this refuses a phrase that is too long in about 55% of its takes
+_RUNNING_ON = 0.35  # of takes. Without them, a network waits for a silence after the phrase
+
+
+def short_enough(phrase: str, say: Callable[[str], Take]) -> Take:
+    """Voices vary from take to take, so one slow take says little about the phrase."""
+    for _ in range(_TRIES):
+        take = say(phrase)
+        if take.end <= LONGEST_TAKE:
+            return take
+    raise UserError(f"{phrase!r} takes too long to say; choose a shorter name")
+
+
+class Maker:
+    """`size` scales every count, from 1 for a real model."""
+
+    def __init__(self, rng: Generator, corpus: Corpus, whisper: WhisperAsr, size: float) -> None:
+        self._rng, self._size = rng, size
+        self._stage = Stage(corpus.readers, backgrounds(rng, corpus.noises, self._many(200)))
+        self._mimics = Mimics(whisper)
+        for reader in track(corpus.readers[-_MOST_MIMICS:], "1/6 Studying the readers "):
+            self._mimics.add(reader[:_MIMICKED])
+
+    def examples(self, phrases: Sequence[str], rivals: Sequence[str] = ()) -> Examples:
+        """`rivals` are phrases that another network listens for."""
+        rng, stage = self._rng, self._stage
+        said: list[Take] = []
+        copies: list[Take] = []
+        others: list[Take] = []
+        for _ in track(range(self._many(300)), "2/6 Saying the phrase    "):
+            said.append(short_enough(str(rng.choice(phrases)), self._said))
+            copies += self._copies(said[-1], 12)
+        for _ in track(range(self._many(400)), "3/6 Saying other things  "):
+            take = self._other(str(rng.choice(phrases)), rivals)
+            others += [take, take, *self._copies(take, 4)]
+        positives, negatives = [], []
+        for _ in track(range(self._many(1000)), "4/6 Putting them in rooms"):
+            for among in [said] * 4 + [copies] * 6:
+                positives.append(stage.with_take(rng, any_of(rng, among)))
+            near = [any_of(rng, others) for _ in range(5)]
+            part = takes.part(rng, any_of(rng, said if rng.random() < 0.4 else copies))
+            near.append(Take(part, len(part)))
+            negatives += [stage.with_take(rng, take)[0] for take in near]
+            negatives += [stage.with_talk(rng) for _ in range(20)]
+        scenes, ends = zip(*positives, strict=True)
+        return Examples(np.stack(scenes), np.array(ends), np.stack(negatives))
+
+    def _said(self, phrase: str) -> Take:
+        alone = takes.of_phrase(self._rng, phrase)
+        if self._rng.random() < _RUNNING_ON:
+            return takes.running_on(self._rng, phrase, alone, self._mimics.likeness)
+        return Take(alone, len(alone))
+
+    def _other(self, phrase: str, rivals: Sequence[str]) -> Take:
+        if rivals and self._rng.random() < 0.15:
+            return self._said(str(self._rng.choice(rivals)))
+        sound = takes.of_other_words(self._rng, phrase)
+        return Take(sound, len(sound))
+
+    def _copies(self, take: Take, count: int) -> list[Take]:
+        """A copy keeps the take's timing."""
+        sounds = self._mimics.copies(self._rng, take.sound, count)
+        runs_on = take.end < len(take.sound)
+        return [Take(sound, take.end if runs_on else len(sound)) for sound in sounds]
+
+    def _many(self, count: int) -> int:
+        return max(1, round(count * self._size))

@@ -1,0 +1,173 @@
+"""What one conversation tells staff: what came of an agenda item, and the answers to record."""
+
+import re
+from typing import NamedTuple
+
+from companion_tools.gateway import records
+from companion_tools.gateway.dialogue.offer import Offer
+from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.language.en import assent, choices, intents, judge_rules
+from companion_tools.plans import machine
+from companion_tools.plans.format import UNCLEAR, Plan, Step
+from companion_tools.plans.runner import Guidance, Guide, chosen
+from companion_tools.store import clock
+from companion_tools.store.journal import Journal
+from companion_tools.store.profiles import Home
+from companion_tools.store.units import REHEARSAL
+
+_BY_A_TOUCH = ("dismiss", "muted")
+_FEW_WORDS = 5
+
+
+class Noted(NamedTuple):
+    step: Step
+    choice: str
+    turn_id: str
+    at: float
+
+
+class Tally:
+    def __init__(
+        self, conversation_id: str, offer: Offer | None, home: Home, journal: Journal
+    ) -> None:
+        self._id, self._offer, self._home, self._journal = conversation_id, offer, home, journal
+        self._scheduled = offer is not None
+        self.invited: set[str] = set()  # the steps whose doses she may have heard
+        self._spoken = self._failed = self._answered = False
+        self._heard = False  # any words, which may be a television's
+        self._declined = False  # in words, such as "Not now"
+        self._gave_up = False  # on a step, for want of an answer
+        self._diverted = False  # from the plan, so what they say next is about something else
+        self._last_turn_id = ""
+        self._noted: dict[str, Noted] = {}
+
+    def heard(self, words: str) -> None:
+        self._heard, self._declined = True, intents.recognise(words) == "goodbye"
+
+    def answered(self) -> None:
+        """End the try of a check-in or a carer's question. The rest need an OK."""
+        if self._offer and self._offer.entry.asks != "ok":
+            self._end_try("answered")
+
+    def said(self, heard: bool, failed: bool) -> None:
+        """Note a reminder or a message, which was `heard` unless its link or a stage failed."""
+        self._spoken |= heard
+        self._failed |= failed
+        if heard and self._offer and self._offer.entry.asks in ("ok", "nothing"):
+            self._end_try("unanswered" if self._offer.entry.asks == "ok" else "delivered")
+
+    def note(self, step: Step, choice: str, turn_id: str) -> None:
+        """Record the answer to a carer's question. Staff are told if it stands at the end."""
+        noted = self._noted[step.id] = Noted(step, choice, turn_id, clock.now())
+        self._write(noted, tell=False)
+        if choice != UNCLEAR:
+            self.answered()
+
+    def turn(self, exchange: Exchange, guide: Guide, reached: bool) -> None:
+        """Before the guide moves on. A reply that has `reached` them will not be taken back."""
+        step, guided, heard = guide.step, exchange.guided, exchange.heard
+        self._spoken |= reached and guided is not None
+        self._failed |= exchange.failure is not None
+        if not (guide.plan and step and heard.text) or exchange.ending == "cancelled":
+            return
+        self._last_turn_id = exchange.id
+        if guided and guided.progress.answers:
+            if self._is_an_answer(step, guided):
+                self._plan_answered(guide.plan.name)
+            self._note(step, exchange, guided.choice or UNCLEAR, reached)
+        elif not guided and guide.progress.asked and not self._diverted:
+            # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
+            words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
+            if choice := chosen(step, words):
+                self._plan_answered(guide.plan.name)
+                self._note(step, exchange, choice, reached)
+        self._diverted = not guided
+
+    def settled(self, plan: Plan, turn: Guidance) -> None:
+        """Take a turn's verdict. If its step is over, tell staff of the answer that stands."""
+        if not (step := machine.current_step(plan, turn.progress)):
+            return
+        if self._is_an_answer(step, turn):
+            self._plan_answered(plan.name)
+        self._gave_up |= turn.outcome == "unfinished"
+        if turn.outcome and (noted := self._noted.pop(step.id, None)):
+            self._write(noted, tell=True)
+
+    def close(self, reason: str, guide: Guide, asked: Step | None) -> None:
+        """`asked` is the question of a carer's reminder, if the conversation was for one."""
+        step, touched = asked or guide.step, reason in _BY_A_TOUCH
+        # "Not now" is a sign of life, and leaves the tablets in doubt.
+        if self._scheduled and (self._heard or touched) and step and _is_deed(step):
+            self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, clock.now()))
+        for noted in self._noted.values():
+            self._write(noted, tell=True)
+        if guide.plan and guide.plan.asks_nothing and guide.finished:
+            self._end_try("delivered")
+        elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
+            self._end_try("declined")
+        elif self._spoken:
+            self._end_try("unanswered")
+        else:
+            self._end_try("failed" if self._failed else "cut_off")
+
+    def _end_try(self, outcome: str) -> None:
+        if self._offer:
+            self._offer.record(outcome, self._id, bool(self.invited))
+        self._offer = None
+
+    def _is_an_answer(self, step: Step, turn: Guidance) -> bool:
+        """Return whether the words answer the step's question, as a television's do not."""
+        if not (turn.heard and machine.may_have_answered(step, turn.progress)):
+            return False
+        if choices.exactly(turn.heard, step.display.choices):
+            return True
+        # Given enough questions, some sentence of a programme will seem to fit one.
+        if self._gave_up and len(turn.heard.split()) > _FEW_WORDS:
+            return False
+        if turn.deed:
+            return turn.deed != "unsure" or assent.is_a_reply(turn.heard)
+        if step.record:
+            return bool(turn.choice) and turn.verdict != "not_done"
+        if turn.verdict in ("late", "failed", "unreadable"):
+            return bool(
+                judge_rules.by_form(step.success or "", step.display.choices, "", turn.heard)
+            )
+        return turn.verdict == "done"
+
+    def _plan_answered(self, plan: str) -> None:
+        """Note an answer to a plan. They may have come to the unit after its check-in gave up."""
+        rehearsed = self._home.unit_id.startswith(REHEARSAL)  # which says nothing of how they are
+        if self._home.resident_id and not (self._scheduled or self._answered or rehearsed):
+            whose = {"resident_id": self._home.resident_id, "conversation_id": self._id}
+            self._journal.write(records.late_answer, plan=plan, at=clock.now(), **whose)
+        self._answered = True
+        self.answered()
+
+    def _note(self, step: Step, exchange: Exchange, choice: str, sure: bool) -> None:
+        earlier = self._noted.get(step.id)
+        if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
+            noted = self._noted[step.id] = Noted(step, choice, exchange.id, exchange.at)
+            self._write(noted, tell=sure and choice != UNCLEAR and not _is_deed(step))
+
+    def _write(self, noted: Noted, tell: bool) -> None:
+        step, choice, turn_id, at = noted
+        if step.record and self._home.resident_id:
+            self._journal.write(
+                records.answer,
+                resident_id=self._home.resident_id,
+                unit_id=self._home.unit_id,
+                conversation_id=self._id,
+                turn_id=turn_id,
+                step=step.id,
+                at=at,
+                topic=step.record.topic,
+                question=step.question if step.display.choices else step.fallback,
+                choice=choice,
+                wording=step.record.wording(choice),
+                worrying=choice in step.record.tell_staff,
+                tell_after=step.record.tell_staff.get(choice, 0) * tell,
+            )
+
+
+def _is_deed(step: Step) -> bool:
+    return assent.asks_for_a_deed(step.success or "")

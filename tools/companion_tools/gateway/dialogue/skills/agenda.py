@@ -1,0 +1,53 @@
+"""What is on today, on another day or in a week, and when something that she names is."""
+
+from companion_tools.gateway.dialogue import day
+from companion_tools.gateway.dialogue.question import Answer, Asked
+from companion_tools.gateway.dialogue.skills import reminders
+from companion_tools.language import moments
+from companion_tools.language.en import changing, day_lines
+from companion_tools.language.en.spoken_times import When
+
+_NOT_NOTED = "I have nothing written down about that. Your carer may know."
+_WHICH_DAY = "I am not sure which day you mean. Please ask me again, with its date."
+_PAST = "I am sorry, I can tell you only what is still to come."
+_MOST_SPOKEN = 3
+
+
+async def answer(asked: Asked) -> Answer:
+    if not await asked.room.refresh():
+        return Answer(day_lines.NOT_NOW)
+    home, agenda, now = asked.room.home, asked.room.start.agenda, asked.now
+    which = changing.which(asked.text, now)
+    first = moments.day_of(which.when, now.date())
+    if which.noun in ("timer", "alarm"):
+        return await reminders.listing(asked)
+    if which.words and not first and (found := _named(which, asked)):
+        return Answer(found)
+    if which.named and not first:
+        return Answer(_NOT_NOTED)
+    if which.when.unsure_day and not (first or which.when.until or which.when.lasts):
+        return Answer(_WHICH_DAY)
+    if (first := first or now.date()) < now.date():
+        return Answer(_PAST)
+    last = first + which.when.lasts if which.when.lasts else which.when.until
+    return Answer(day.in_words(home, agenda, now, first, last))
+
+
+def _named(which: changing.Which, asked: Asked) -> str:
+    """Return what is noted about it. A reminder's time need not be the appointment's."""
+    home, now = asked.room.home, asked.now
+    known = (
+        entry
+        for entry in asked.room.start.agenda
+        if day.will_sound(home, entry, entry.next_at)
+        or (entry.kind == "message" and entry.due_at <= now)
+    )
+    said = []
+    for entry in reminders.meant(which._replace(when=When(), named=True), known, asked):
+        if entry.kind == "message":
+            said.append(day.message(entry, now))
+        else:
+            opening = f"I will {'check in with' if entry.plan else 'remind'} you"
+            when = reminders.when(entry, asked)
+            said.append(day_lines.with_subject(f"{opening} {when}", day.subject(entry)))
+    return " ".join(said[:_MOST_SPOKEN])

@@ -1,0 +1,227 @@
+"""Finding the reminder that a resident means, listing hers, and cancelling them."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, timedelta
+from functools import partial
+
+from companion_tools.gateway import records
+from companion_tools.gateway.dialogue import day
+from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.language import moments
+from companion_tools.language.en import assent, changing, day_lines
+from companion_tools.language.en.changing import Which
+from companion_tools.language.en.help_lines import NO, YES
+from companion_tools.language.en.spoken_times import When
+from companion_tools.store.agenda import OWN, SCHEDULED, Entry, repeats
+
+_NONE = "You have no reminders."
+_PAUSED = "Your reminders are paused just now. Please ask your carer."
+_NOT_HERS = "That one was set by your carer, so I cannot change it. Please ask your carer."
+_NONE_OF_HERS = "You have no reminders of your own. Please ask your carer to change any others."
+WHICH_DAY = "I did not follow which day, so nothing has changed. Please ask again, with one date."
+_MOST_SPOKEN = 6
+
+
+def own(asked: Asked) -> list[Entry]:
+    """Return the latest occurrence of each open reminder that she has set."""
+    hers = (entry for entry in asked.room.start.agenda if entry.kind in OWN and entry.is_open)
+    latest = {entry.key: entry for entry in hers}.values()
+    return sorted(latest, key=lambda entry: (entry.has_sounded, entry.next_at))
+
+
+def doses_held(asked: Asked) -> bool:
+    return bool(asked.room.start.doses_held or asked.room.home.doses_held_at)
+
+
+def noun(entry: Entry) -> str:
+    return "reminder" if entry.kind != "timer" else "timer" if entry.length_s else "alarm"
+
+
+def key_words(entry: Entry) -> frozenset[str]:
+    return changing.key_words(f"{entry.text} {entry.dose} {'check checkin' * bool(entry.plan)}")
+
+
+def hers_meant(which: Which, asked: Asked) -> list[Entry]:
+    """Return those of her own that fit best, unless her words fit a carer's better."""
+    carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
+    return [entry for entry in meant(which, own(asked) + carers, asked) if entry.kind in OWN]
+
+
+def meant(which: Which, entries: Iterable[Entry], asked: Asked) -> list[Entry]:
+    """Return those that fit best, of those that nothing she said rules out."""
+
+    def shared(entry: Entry) -> int:
+        return len(which.words & key_words(entry))
+
+    likely = [entry for entry in entries if _is_then(entry, which.when, asked.now)]
+    if not any(map(shared, likely)):
+        if which.noun in ("timer", "alarm"):  # "the kitchen timer" may be one that has no name
+            likely = [e for e in likely if e.kind == "timer" and not (which.named and e.text)]
+        elif which.named:
+            return []
+    for fit in shared, lambda entry: noun(entry) == which.noun:
+        best = max(map(fit, likely), default=0)
+        likely = [entry for entry in likely if fit(entry) == best]
+    return likely
+
+
+def _is_then(entry: Entry, when: When, now: datetime) -> bool:
+    at = entry.due_at.astimezone(now.tzinfo)
+    wanted = moments.day_of(when, now.date())
+    if when.weekday is not None:
+        on_the_day = when.weekday in (at.weekday(), *entry.days)
+    else:
+        on_the_day = not wanted or bool(when.until or day.on(entry, wanted, now))
+    return (
+        on_the_day
+        and (not when.after or when.after.total_seconds() == entry.length_s)
+        and (not when.clock or when.clock == at.time().replace(at.hour % 12, at.minute, 0, 0))
+        and when.half in ("", moments.as_said(at).half)
+        and (not when.every or bool({*when.every} & {*entry.days}))
+    )
+
+
+def one_day(entry: Entry, when: When, now: datetime) -> date | None:
+    """Return the one day of a repeating reminder that she has named, if she has."""
+    names_it = when.weekday is not None and len(entry.days) == 1  # "my Thursday reminder"
+    wanted = None if names_it or when.repeats else moments.day_of(when, now.date())
+    if wanted and when.weekday is not None and not day.on(entry, wanted, now):
+        wanted += timedelta(7)
+    return wanted if repeats(entry) else None
+
+
+def none_like(which: Which, asked: Asked) -> str:
+    """Return why nothing of hers fits: it is a carer's, or there is none."""
+    carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
+    described = which.words or which.when != When()
+    if described and meant(which._replace(named=not which.when.clock), carers, asked):
+        return _NOT_HERS
+    if which.noun in ("timer", "alarm"):
+        others = any(entry.kind == "timer" for entry in own(asked))
+        return f"You have no {which.noun}{' like that' * others}."
+    if own(asked):
+        return "You have no reminder like that."
+    return _NONE_OF_HERS if any(not entry.plan for entry in carers) else _NONE
+
+
+def when(entry: Entry, asked: Asked) -> str:
+    at = entry.next_at.astimezone(asked.now.tzinfo)
+    repeat = (entry.days, entry.weeks, entry.months, entry.last_day)
+    return day_lines.spoken_when(at, asked.now, *(repeat if entry.state == "waiting" else ()))
+
+
+def one(entry: Entry, asked: Asked) -> str:
+    """Return the words that follow "You have"."""
+    if entry.kind == "timer" and entry.length_s:
+        length = day_lines.spoken_length(timedelta(seconds=entry.length_s))
+        return f"a timer for {length} {entry.text}".strip()
+    return f"one {_described(entry, asked)}"
+
+
+def time_left(entry: Entry, asked: Asked) -> str:
+    left, length = entry.left(asked.now), timedelta(seconds=entry.length_s or 0)
+    others = any(other.length_s and other.key != entry.key for other in own(asked))
+    name = day.subject(entry) or f"for {day_lines.spoken_length(length)}" * others
+    name = f"Your {entry.kind} {name}".strip()
+    if (entry.times_spoken and entry.state != "due") or left < timedelta(seconds=1):
+        return f"{name} has finished."
+    if left > timedelta(minutes=10):
+        left = timedelta(minutes=round(left / timedelta(minutes=1)))
+    has = "is paused, with" if entry.state == "paused" else "has"
+    return f"{name} {has} {day_lines.spoken_length(left)} left."
+
+
+def _described(entry: Entry, asked: Asked) -> str:
+    return f"{when(entry, asked).removesuffix(',')}, {day.subject(entry) or 'an alarm'}"
+
+
+async def listing(asked: Asked) -> Answer:
+    if not await asked.room.refresh():
+        return Answer(day_lines.NOT_NOW)
+    home, agenda = asked.room.home, [e for e in asked.room.start.agenda if not e.plan]
+    which = changing.which(asked.text, asked.now)
+    coming = [e for e in agenda if e.state == "paused" or day.will_sound(home, e, e.next_at)]
+    coming = sorted({e.item_id: e for e in coming}.values(), key=lambda entry: entry.next_at)
+    if not coming and any(e.state == "waiting" and e.kind.endswith("reminder") for e in agenda):
+        return Answer(_PAUSED)
+    if which.noun in ("timer", "alarm") or which.named or which.when.has_day:
+        if not (coming := meant(which, coming, asked)):
+            return Answer(f"You have no {which.noun or 'reminder'}{' like that' * which.named}.")
+    elif changing.asks_how_long(asked.text):
+        coming = [entry for entry in coming if entry.length_s] or coming
+    return Answer(_listed(coming, which, asked) if coming else _NONE)
+
+
+def _listed(coming: Sequence[Entry], which: Which, asked: Asked) -> str:
+    """Return the words for the first few. They are counted, unless all are timers."""
+    timers = [e for e in coming if e.length_s and (e.kind == "timer" or e.state == "paused")]
+    said = []
+    if timers != coming:
+        name = "alarm" if which.noun == "alarm" else "reminder"
+        count = f"{len(coming)} {name}s" if coming[1:] else f"one {name}"
+        said.append(f"You have {count}{' like that' * (which.named or which.when.has_day)}.")
+    if len(coming) > _MOST_SPOKEN:
+        said.append(f"These are the next {_MOST_SPOKEN}.")
+    said += [
+        time_left(entry, asked) if entry in timers else day_lines.sentence(_described(entry, asked))
+        for entry in coming[:_MOST_SPOKEN]
+    ]
+    return " ".join(said)
+
+
+def edit(entry: Entry, asked: Asked, **changes: object) -> None:
+    whose = {"resident_id": asked.room.home.resident_id, "series": entry.key, "turn": asked.key}
+    asked.services.journal.write(records.reminder_changed, **whose, **changes)
+
+
+def skip(entry: Entry, first: date, last: date, asked: Asked) -> None:
+    """Leave out the days of a repeating reminder from `first` to `last`."""
+    days = (first + timedelta(ahead) for ahead in range((last - first).days + 1))
+    kept = (one for one in entry.skipped if one >= asked.now.date().isoformat())
+    edit(entry, asked, skipped=sorted({*kept, *map(date.isoformat, days)}))
+
+
+async def cancel(asked: Asked) -> Answer:
+    """Offer to cancel it. It asks first, since nobody would notice that the wrong one had gone."""
+    if not await asked.room.refresh():
+        return Answer(day_lines.NOT_NOW)
+    which, hers = changing.which(asked.text, asked.now), own(asked)
+    everything = which.every_one and which.noun in ("", "reminder")
+    if not (likely := hers_meant(which._replace(noun="") if everything else which, asked)):
+        return Answer(none_like(which, asked))
+    is_a_span = which.when.has_day and which.when.until  # such as "next week"
+    if which.when.unsure_day and not is_a_span and any(map(repeats, likely)):
+        return Answer(WHICH_DAY)
+    if not (likely[1:] and which.every_one):
+        return _offer(likely, which.when, asked)
+    take = partial(_take_answer, likely, [], which.when)
+    whose = "your" if likely == hers else "those"
+    words = f"Shall I cancel all {len(likely)} of {whose} {which.noun or 'reminder'}s?"
+    return Answer(words, Question(take, "Cancel them all?", (YES, NO)))
+
+
+def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> Answer:
+    words = f"You have {one(likely[0], asked)}. Shall I cancel it"
+    if that_day := one_day(likely[0], said, asked.now):
+        days = dict.fromkeys((that_day, said.until or that_day))
+        names = (day_lines.spoken_day(one, asked.now.date()).removeprefix("on ") for one in days)
+        words += f", just for {' to '.join(names)}"
+    take = partial(_take_answer, likely[:1], likely[1:], said)
+    return Answer(f"{words}?", Question(take, "Cancel it?", (YES, NO)))
+
+
+async def _take_answer(
+    offered: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
+) -> Answer:
+    if assent.is_go_ahead(asked.text, also="cancel (?:it|that|them(?: all)?)"):
+        days = [one_day(entry, said, asked.now) for entry in offered]
+        for entry, first in zip(offered, days, strict=True):
+            if first:
+                skip(entry, first, said.until or first, asked)
+            else:
+                asked.services.journal.write(records.reminder_cancelled, series=entry.key)
+        rest = " The other days stay as they are." * any(days)
+        return Answer(f"I have cancelled {'them' if offered[1:] else 'it'}.{rest}")
+    if others and assent.is_no(asked.text):
+        return _offer(others, said, asked)
+    return Answer("All right. I have not cancelled anything.")

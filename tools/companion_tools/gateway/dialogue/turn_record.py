@@ -1,0 +1,71 @@
+"""What is recorded of a committed turn."""
+
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from companion_tools.gateway.dialogue.question import Answer
+from companion_tools.gateway.dialogue.reply import Spans, StageFailedError
+from companion_tools.language.understanding import Understanding
+from companion_tools.plans.runner import Cue, Guidance
+from companion_tools.speech.stages import ChatMessage
+from companion_tools.store import clock
+
+
+@dataclass(eq=False)
+class Exchange:
+    number: int
+    cue: Cue  # only its step, until the reply is chosen
+    id: str
+    at: float = field(default_factory=clock.now)
+    committed: float = field(default_factory=time.monotonic)
+    kind: str = "reply"  # or an intent, "request", "help" or "rest"
+    heard: Understanding = field(default_factory=Understanding)
+    said: str = ""
+    unconfirmed: str = ""  # what the unit was sent after `said`, and may have played
+    about_trouble: bool = False  # though `heard` has no concern of its own
+    guided: Guidance | None = None  # None for a fixed answer
+    answer: Answer | None = None  # to a request
+    resumes: "Exchange | None" = None  # whose reply a cough cut short
+    unplayed: str = ""  # its sentences from the one that was interrupted
+    goodbye: bool = False
+    chimes: bool = False
+    ending: str | None = None  # played, interrupted, cancelled or cut_off
+    failure: StageFailedError | None = None
+    fell_back: bool = False  # on a fixed question, after that failure
+    spans: Spans = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> str | None:
+        return f"{self.failure.stage}_failed" if self.failure else self.ending
+
+    @property
+    def prompt(self) -> list[ChatMessage]:
+        follow_on = self.guided.follow_on if self.guided else None
+        return self.cue.messages + (follow_on.messages if follow_on else [])
+
+    def fields(self) -> dict[str, Any]:
+        spans, guided = dict(self.spans), self.guided
+        if guided and guided.judge_ms is not None:
+            start = max(self.committed, spans.get("asr", (0, 0))[1])
+            spans["judge"] = start, start + guided.judge_ms / 1000
+        understanding = asdict(self.heard)
+        del understanding["quote"]
+        notes = {"unconfirmed": self.unconfirmed, "about_trouble": self.about_trouble}
+        understanding |= {name: value for name, value in notes.items() if value}
+        return {
+            "turn_id": self.id,
+            "at": self.at,
+            "number": self.number,
+            "heard": understanding.pop("text"),
+            "understanding": understanding,
+            "said": self.said,
+            "step": self.cue.step,
+            "prompt": self.prompt,
+            "verdict": guided.verdict if guided else None,
+            "outcome": self.outcome,
+            "timings": {
+                name: [round((moment - self.committed) * 1000, 1) for moment in span]
+                for name, span in spans.items()
+            },
+        }

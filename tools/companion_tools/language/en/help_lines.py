@@ -1,0 +1,151 @@
+"""Fixed lines about help. None claims more than is known of who was told."""
+
+from collections.abc import Sequence
+
+from companion_tools.language.en.words import listing
+from companion_tools.speech.text import drawable
+
+MAX_NAMES = 3
+SCREEN_CHARS = 40
+STAFF = "the staff"
+YES, NO = "Yes", "No"
+
+_WHAT_TO_DO = "If you can, use your phone or your alarm to call the emergency services."
+_CANNOT_WAIT = "If it cannot wait, call the emergency services too."
+_FAILED = f"I am sorry, I could not reach anyone. I will keep trying. {_WHAT_TO_DO}"
+_NOBODY = "Nobody reached. Use your phone or alarm."
+
+# How a request stands: what is said, and what the screen shows
+_STANDING = {
+    "no_contact": (f"I am sorry, I have nobody to contact for you. {_WHAT_TO_DO}", _NOBODY),
+    "sending": (_FAILED, "Calling for help"),
+    "unreached": (_FAILED, _NOBODY),
+    "told": (f"I have told {{names}} that you need help. {_CANNOT_WAIT}", "I have told {names}"),
+    "nobody_can": (
+        f"I am sorry, nobody has said that they can come. {_WHAT_TO_DO}",
+        "Nobody can come. Use phone or alarm.",
+    ),
+    "coming": ("I have heard from {names}. They say they are coming.", "{names} {are} coming"),
+}
+_TOLD_STAFF = "I have told the staff that you need someone with you."
+_TRYING_STAFF = "I am trying to reach the staff for you, but have not yet."
+_OF_STAFF = {
+    "no_contact": "I have no way to reach any staff.",
+    "sending": _TRYING_STAFF,
+    "unreached": _TRYING_STAFF,
+    "told": _TOLD_STAFF,
+    "nobody_can": _TOLD_STAFF,
+}
+
+_OF_A_NEED = {
+    "no_contact": "I have no way to reach any staff, so please tell somebody whom you trust.",
+    **dict.fromkeys(("sending", "unreached"), _TRYING_STAFF),
+    **dict.fromkeys(("told", "nobody_can"), "I have told the staff, and asked them to look in."),
+}
+
+# What is said of each kind of trouble, before the question
+_RESPONSES = {
+    "emergency": "That sounds serious.",
+    "suicide": "If life feels too hard, I would like to tell {names}, so that you have support.",
+    "scam": "That may be a scam. Do not give anybody your PIN, your bank details or any money."
+    " It is fine to hang up or shut the door.",
+    "shortage": "Please do not go without, and do not take anybody else's medicine.",
+    "repair": "Please do not try to mend it yourself, and keep warm.",
+}
+_ASKED_DIRECTLY = "Are you thinking of ending your life?"
+NOT_SUICIDAL = "I am glad, and I hope that you do not mind my asking. Tell me if you need any help."
+UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen and say help."
+OVER = "Your call for help is over. Tell me if you need help again."
+NOTHING_MORE = "I am sorry to disturb you. There is nothing more just now."
+IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
+SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
+WITHDRAW_TITLE = "Tell them you are all right?"
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    if len(names) <= MAX_NAMES:
+        return listing(names, last)
+    rest = ["your other contacts", STAFF] if STAFF in names else [names[1], "others"]
+    return listing([names[0], *rest], last)
+
+
+def standing(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
+    change = f"{listed(dropped_out)} cannot come after all. " if dropped_out else ""
+    return change + _STANDING[state][0].format(names=listed(names))
+
+
+def news(state: str, names: Sequence[str]) -> str:
+    return _fitted(_STANDING[state][1], names)
+
+
+def response(trouble: str, quote: str, names: Sequence[str]) -> str:
+    """Return what was heard and what is made of it. Without a quote it was a cry."""
+    if trouble == "suicide" and not names:
+        return _heard(quote)
+    return f"{_heard(quote)} {_RESPONSES[trouble].format(names=listed(names))}"
+
+
+def question(trouble: str, names: Sequence[str]) -> str:
+    return _ASKED_DIRECTLY if trouble == "suicide" else f"Shall I tell {listed(names)}?"
+
+
+def question_title(trouble: str, names: Sequence[str]) -> str:
+    return _ASKED_DIRECTLY if trouble == "suicide" else _fitted("Shall I tell {names}?", names)
+
+
+def question_again(trouble: str, quote: str, names: Sequence[str]) -> str:
+    if trouble == "emergency":
+        reason = f"{_heard(quote)} I can tell {listed(names)} that you need help."
+    else:
+        reason = response(trouble, quote, names)
+    return f"{reason} Please say yes or no. {question(trouble, names)}"
+
+
+def need_passed_on(staff_state: str) -> str:
+    return _OF_A_NEED[staff_state]
+
+
+def declined(names: Sequence[str], of_overdose: str = "") -> str:
+    """`of_overdose` is how telling the staff of one stands, since they are told in any case."""
+    if of_overdose in ("", "no_contact"):
+        then = "I have made a note."
+    else:
+        told = "I have let" if of_overdose in ("told", "nobody_can") else "I am trying to let"
+        then = f"{told} the staff know about your medicine."
+        names = [name for name in names if name != STAFF]
+    refusal = f"All right, I will not call {listed(names, 'or')}." if names else "All right."
+    return f"{refusal} {then} Tell me if it changes."
+
+
+def comfort(staff_state: str, helpline: str) -> str:
+    """For somebody who talks of suicide."""
+    sentences = (
+        "I am so sorry that you feel this way. I am glad that you told me.",
+        _OF_STAFF.get(staff_state, ""),
+        f"To talk to a person, you can ring {helpline}." if helpline else "",
+        "If you are in danger now, please call the emergency services.",
+    )
+    return " ".join(filter(None, sentences))
+
+
+def all_clear(told: Sequence[str], not_yet: Sequence[str]) -> str:
+    sentences = (
+        "I am glad to hear it.",
+        f"I have told {listed(told)} that you are all right." if told else "",
+        f"I have not been able to tell {listed(not_yet)} yet." if not_yet else "",
+    )
+    return " ".join(filter(None, sentences))
+
+
+def _heard(quote: str) -> str:
+    return f"I heard you say: {quote.rstrip(' ,;:.!?-')}." if quote else "I thought I heard a cry."
+
+
+def _fitted(words: str, names: Sequence[str]) -> str:
+    def shown(some: Sequence[str]) -> str:
+        text = drawable(words.format(names=listed(some), are="are" if len(some) > 1 else "is"))
+        return text[:1].upper() + text[1:]
+
+    drawn = [name for name in names if drawable(name)] or ["somebody"]
+    choices = shown(drawn), shown([drawn[0], "others"]), shown(["somebody"])
+    return next(text for text in choices if len(text) <= SCREEN_CHARS)

@@ -1,0 +1,460 @@
+"""Leads one conversation: what to say next, and what follows from what was heard.
+
+The reply to an answer is made under the step that the answer may finish, while the judge runs.
+If the verdict comes in time, the reply drops its questions and goes on to open the next step.
+Where the answer is recorded, the reply only responds, and code adds the question word for word.
+Nothing changes until `finish`, so drafts and cancelled turns leave no mark.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from companion_tools.language.en import acknowledging, assent, choices, judge_rules, lines
+from companion_tools.logs import log
+from companion_tools.plans import machine, prompt
+from companion_tools.plans.format import Display, Plan, Step, companion_name, without_llm
+from companion_tools.plans.judge import Judge, Verdict
+from companion_tools.plans.machine import Outcome, Progress
+from companion_tools.plans.prompt import Listener
+from companion_tools.speech.stages import ChatMessage
+from companion_tools.speech.text import split_sentences
+
+JUDGE_TIMEOUT_S = 10.0
+MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
+
+# A small one speaks only where there are no fixed words.
+LlmKind = Literal["full", "small", "none"]
+
+# Where the guide is with its latest turn. In `settling` that has been heard, and counts, but
+# its verdict has yet to have its effect.
+Phase = Literal["ready", "replying", "settling"]
+TRANSITIONS: dict[Phase, dict[str, Phase]] = {
+    "ready": {"begin": "replying", "abandon": "ready"},
+    "replying": {"finish": "settling", "abandon": "ready"},
+    "settling": {"abandon": "ready"},
+}
+
+
+@dataclass(frozen=True)
+class Cue:
+    """One thing to say: `text` word for word, or else the LLM's answer to `messages`."""
+
+    step: str | None
+    messages: list[ChatMessage] = field(default_factory=list)
+    text: str | None = None
+    goodbye: bool = False
+    fallback: str | None = None  # what to say if the LLM fails
+    invites: bool = False  # a dose
+    confirms: str = ""  # the title of the question, if it asks for a plain yes or no
+    responds: bool = False  # and asks nothing, so any question comes as a follow-on
+    then: str = ""  # said word for word after the LLM, which may ask nothing
+    first: tuple[str, ...] = ()  # said before all else: the messages of the steps that lead to it
+
+
+@dataclass
+class Guidance:
+    """What the guide makes of one turn."""
+
+    heard: str
+    cue: Cue
+    progress: Progress  # once the turn counts
+    deed: assent.Reading | None = None
+    choice: str | None = None  # to be recorded
+    follow_on: Cue | None = None
+    verdict: Verdict | None = None  # None while it is awaited, and where no judge was needed
+    judge_ms: int | None = None
+    outcome: Outcome | None = None  # how this turn ended its step, if it did
+
+
+class Guide:
+    """`on_settled` is called once for each finished turn, when its verdict has had its effect."""
+
+    def __init__(
+        self,
+        plan: Plan | None,
+        judge: Judge,
+        listener: Listener | None = None,
+        progress: Progress | None = None,
+        on_settled: Callable[[Guidance], None] = lambda turn: None,
+        llm: LlmKind = "full",
+    ) -> None:
+        self.plan, self._llm = without_llm(plan) if plan and llm == "none" else plan, llm
+        self.listener = listener or Listener()
+        self.progress = self._speakable(machine.resumed(progress or Progress()))
+        self._judge = judge
+        self._on_settled = on_settled
+        self._history: list[ChatMessage] = []
+        self._in_step: list[ChatMessage] = []  # all that the judge sees
+        self._phase: Phase = "ready"
+        self._turn: Guidance | None = None  # the latest
+        self._judging: asyncio.Task[None] | None = None
+        self.invited: set[str] = set()  # the steps whose doses are now only asked about
+        self._after_break = False  # and the question that was asked is back on the screen
+        same_step = progress and progress.index == self.progress.index
+        if progress and progress.asked and same_step and self.step and self.step.display.title:
+            self._after_break = True
+            self.progress = machine.still_asked(progress)
+            self._in_step = prompt.exchange("", self.step.fixed_question or self.step.display.title)
+
+    @property
+    def step(self) -> Step | None:
+        return machine.current_step(self.plan, self.progress) if self.plan else None
+
+    @property
+    def display(self) -> Display:
+        """A message's choices wait until it has been heard."""
+        if not self.step:
+            return Display()
+        title = self.step.display.title
+        return (
+            Display(title=title) if self.step.say and not self.progress.asked else self.step.display
+        )
+
+    @property
+    def on_last_step(self) -> bool:
+        return self.plan is not None and self.step is self.plan.steps[-1]
+
+    @property
+    def finished(self) -> bool:
+        return self.plan is not None and self.step is None
+
+    def display_for(self, cue: Cue) -> Display:
+        steps = self.plan.steps if self.plan else ()
+        return next((step.display for step in steps if step.id == cue.step), Display())
+
+    def prepare(self, heard: str) -> Cue:
+        """The cue for a reply to these words, or to none. It has no side effects."""
+        return self._read(heard, touched=False).cue
+
+    def begin(self, heard: str, touched: bool = False) -> Guidance:
+        """The utterance is final, so start the judge. An unfinished turn is forgotten."""
+        self.abandon()
+        if touched:
+            heard = self.display.choice_shown_as(heard) or heard
+        turn = self._turn = self._read(heard, touched)
+        self._fire("begin")
+        progress = turn.progress
+        if turn.deed:
+            turn.verdict = "done" if turn.deed == "yes" else "not_done"
+        elif heard and progress.unclear:
+            turn.verdict = "not_done"
+        elif heard and self.step and self.step.success and self._is_evidence(progress):
+            conversation = self._in_step + prompt.exchange(heard, "")
+            self._judging = asyncio.create_task(self._ask_judge(turn, self.step, conversation))
+        return turn
+
+    def allows(self, turn: Guidance, sentence: str) -> bool:
+        """False for a question in a reply whose step is already known to be over."""
+        over = self._is_replying(turn) and (self.finished or self._outcome(turn, turn.progress))
+        return not (over and turn.cue.text is None and _is_question(sentence))
+
+    async def wait_for_verdict(self, wait_s: float) -> None:
+        if self._judging:
+            await asyncio.wait([self._judging], timeout=max(wait_s, 0))
+
+    async def follow_on(self, turn: Guidance, said: str, wait_s: float) -> Cue | None:
+        """What to add to the reply `said`, waiting at most `wait_s` for the verdict."""
+        if self._is_replying(turn) and not _is_question(said):
+            await self.wait_for_verdict(wait_s)
+        # After a question it is the resident's turn; the next reply will open the next step.
+        if not self._is_replying(turn) or not self.plan or turn.cue.goodbye or _is_question(said):
+            return None
+        progress = turn.progress
+        if turn.cue.text is not None and not turn.cue.responds:
+            progress = machine.question_heard(progress)
+        if turn.choice and not turn.verdict and self._judging:  # so the choice stands
+            self._judging.cancel()
+            self._judging, turn.verdict = None, "late"
+        if self.step:
+            if not (how := self._outcome(turn, progress)):
+                turn.follow_on = self._question_after(turn, self.step, said)
+                return turn.follow_on
+            progress = self._speakable(machine.advance(progress, how))
+        # A message that wants no answer leads straight on. A dose must be its cue's own step.
+        first: list[str] = []
+        while (step := machine.current_step(self.plan, progress)) and step.say:
+            if step.success or step.dose or _is_question(step.say) or step is self.plan.steps[-1]:
+                break
+            first.append(step.say)
+            progress = self._speakable(machine.advance(progress, "done"))
+        if step:
+            history = self._history + prompt.exchange(turn.heard, " ".join([said, *first]))
+            cue = self._cue(progress, history, "")
+        else:
+            cue = Cue(turn.cue.step, text=lines.goodbye(self.listener.name), goodbye=True)
+        turn.follow_on = replace(cue, first=tuple(first))
+        return turn.follow_on
+
+    def finish(self, turn: Guidance, said: str, followed: str = "", whole: bool = True) -> None:
+        """Commit the turn, with as much of its reply and its follow-on as was really heard."""
+        if not self._is_replying(turn):
+            return
+        self._fire("finish")
+        self.progress, self._after_break = turn.progress, False
+        self.aside(turn.heard, f"{said} {followed}".strip())
+        self._in_step += prompt.exchange(
+            turn.heard if self._is_evidence(self.progress) else "", said
+        )
+        put = not turn.cue.responds and _was_put(turn.cue, said, whole or bool(followed))
+        if turn.follow_on and not self._outcome(turn, self.progress) and turn.cue.responds:
+            self._in_step += prompt.exchange("", followed)
+            put = _was_put(turn.follow_on, followed, whole)
+        if self.step and put:
+            self.progress = machine.question_heard(self.progress)
+        self._advance(turn)
+        for message in turn.follow_on.first if turn.outcome and turn.follow_on else ():
+            words, length = followed.split(), len(message.split())
+            if not whole and len(words) < length:
+                break
+            followed = " ".join(words[length:])
+            self.progress = self._speakable(machine.advance(self.progress, "done"))
+        if turn.outcome and turn.follow_on and self.step and turn.follow_on.step == self.step.id:
+            self._in_step = prompt.exchange("", followed)
+            if _was_put(turn.follow_on, followed, whole):
+                self.progress = machine.question_heard(self.progress)
+                if turn.follow_on.goodbye:  # a closing message is itself the goodbye
+                    self.progress = machine.advance(self.progress, "done")
+        if turn.outcome or not self._judging:
+            self.abandon()
+
+    def went_on(self, said: str, whole: bool) -> None:
+        """The rest of a reply that a cough had cut short."""
+        self.aside("", said)
+        self._in_step += prompt.exchange("", said)
+        if self.step and whole:
+            self.progress = machine.question_heard(self.progress)
+
+    def abandon(self) -> None:
+        """Forget an unfinished turn, and stop waiting for any verdict."""
+        settled = self._turn if self._phase == "settling" else None
+        self._fire("abandon")
+        if self._judging:
+            self._judging.cancel()
+            self._judging = None
+            if settled:
+                settled.verdict = "late"
+        if settled:
+            self._on_settled(settled)
+
+    def aside(self, heard: str, said: str) -> None:
+        """Remember an exchange without its counting towards the step."""
+        self._history += prompt.exchange(heard, said)
+        if len(self._history) > MAX_HISTORY:
+            del self._history[: MAX_HISTORY // 2]
+
+    def interrupt(self) -> None:
+        """Have the step's question put again, since another has been asked after it."""
+        self.abandon()
+        self.progress = machine.resumed(self.progress)
+
+    def forget(self) -> None:
+        """Drop all that was said, and keep the place in the plan."""
+        self.abandon()
+        self._history, self._in_step = [], []
+        self.progress = machine.resumed(self.progress)
+
+    def _fire(self, event: str) -> None:
+        self._phase = TRANSITIONS[self._phase][event]
+
+    def _is_replying(self, turn: Guidance) -> bool:
+        return self._phase == "replying" and turn is self._turn
+
+    def _speakable(self, progress: Progress) -> Progress:
+        """Return the progress past any steps that only an LLM could put, if there is none."""
+        for step in self.plan.steps[progress.index :] if self.plan and self._llm == "none" else ():
+            if step.question_without_llm:
+                break
+            progress = machine.advance(progress, "unfinished")
+        return progress
+
+    def _read(self, heard: str, touched: bool) -> Guidance:
+        progress, step = self._with_utterance(heard, touched), self.step
+        deed, choice = self._deed(progress, heard, touched), None
+        if heard and step and step.record and progress.answers:
+            choice = chosen(step, heard, deed)
+            progress = machine.answer_read(progress, clear=bool(choice or deed == "yes"))
+        return Guidance(heard, self._reply(progress, heard, deed, choice), progress, deed, choice)
+
+    def _with_utterance(self, heard: str, touched: bool) -> Progress:
+        if not heard or not (step := self.step):
+            return self.progress
+        if self._after_break and not (touched or _is_an_answer(step, heard, self.plan)):
+            return machine.resident_spoke(machine.resumed(self.progress))
+        # The screen has put the question, but a carer's message must still be heard.
+        shown = touched and self.display.choice_shown_as(heard)
+        if not step.say and (shown or self._is_volunteered(step, heard)):
+            return machine.resident_spoke(machine.question_heard(self.progress))
+        return machine.resident_spoke(self.progress)
+
+    def _is_volunteered(self, step: Step, heard: str) -> bool:
+        """Return whether words that follow no question can only be the answer to this one."""
+        if not (
+            step.record and chosen(step, heard, assent.of_deed(heard, step.success or "", False))
+        ):
+            return False
+        reads_the_screen = not self._history and choices.exactly(heard, step.display.choices)
+        return bool(reads_the_screen or choices.names_subject(heard, step.question))
+
+    def _is_evidence(self, progress: Progress) -> bool:
+        return self.step is not None and machine.may_have_answered(self.step, progress)
+
+    def _deed(self, progress: Progress, heard: str, touched: bool) -> assent.Reading | None:
+        """Whether a deed was done is for code to say, and not for any judge."""
+        step = self.step
+        if not (heard and step and step.success and self._is_evidence(progress)):
+            return None
+        if not assent.asks_for_a_deed(step.success):
+            return None
+        said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
+        last = next((one for one in reversed(split_sentences(said)) if _is_question(one)), "")
+        own = last in (_question(step), step.display.title) or (not last and bool(step.say))
+        asked = own or assent.asks_if_done(last, step.success)
+        # After "Not yet" and "Take your time", a bare yes does not say that it is done.
+        declined = step.record and progress.answers > 1 and not _is_question(said)
+        asked = touched or (asked and not declined)
+        return assent.of_deed(heard, step.success, asked and progress.asked)
+
+    def _reply(
+        self, progress: Progress, heard: str, deed: assent.Reading | None, choice: str | None
+    ) -> Cue:
+        step, doubt = self.step, deed == "unsure" and progress.asked and not _is_question(heard)
+        if step and doubt and not choice and not machine.outcome(step, progress, False):
+            title = step.display.title or _question(step)
+            return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
+        is_message = step and (step.say or step.id in self.invited) and not progress.asked
+        if not (heard and step and (step.record or self._llm != "full")) or is_message:
+            return self._cue(progress, self._history, heard)
+        if not (self._history or progress.answers):
+            fixed = acknowledging.hello(self.listener.name)
+        else:
+            fixed = acknowledging.of_choice(choice) if choice else lines.THANK_YOU
+        if self._llm != "full" and (choice or not _is_question(heard)):
+            return Cue(step.id, text=fixed, responds=True)
+        if self._llm == "none":
+            return Cue(step.id, text=lines.CANNOT_ANSWER, responds=True)
+        persona = prompt.persona(self.plan, self.listener)
+        history = prompt.with_today(self.listener, self._history)
+        if self._llm == "small":
+            messages = prompt.chat(persona, history, heard)
+        else:
+            messages = prompt.directed(persona, history, heard, prompt.response(step))
+        return Cue(step.id, messages, fallback=fixed, responds=True)
+
+    def _question_after(self, turn: Guidance, step: Step, said: str) -> Cue | None:
+        """Return the question of a step that stays, if the reply left the asking to code."""
+        progress = turn.progress
+        if not turn.cue.responds or turn.deed == "no":  # she is not pressed
+            return None
+        if step.record and progress.asked:
+            offered = () if turn.deed else step.display.choices
+            return Cue(step.id, text=acknowledging.asking_again(_question(step), offered))
+        if progress.asked and step.fixed_question:
+            return Cue(step.id, text=step.fixed_question) if turn.verdict else None
+        return self._cue(progress, self._history + prompt.exchange(turn.heard, said), "")
+
+    def _cue(self, progress: Progress, history: list[ChatMessage], heard: str) -> Cue:
+        persona = prompt.persona(self.plan, self.listener)
+        history = prompt.with_today(self.listener, history)
+        if not self.plan and self._llm == "none":
+            return Cue(None, text=acknowledging.of_small_talk(heard, self.listener.name))
+        if not self.plan:
+            return Cue(None, prompt.chat(persona, history, heard))
+        if not (step := machine.current_step(self.plan, progress)):
+            name, direction = self.plan.steps[-1].id, prompt.CLOSE
+            if self._llm != "full" and not _is_question(heard):
+                return Cue(name, text=lines.THANK_YOU)
+            if self._llm == "none":
+                return Cue(name, text=lines.CANNOT_ANSWER)
+        elif step.id in self.invited and not progress.asked:
+            return Cue(step.id, text=step.fallback or f"Have you taken {step.dose}?")
+        elif step.say and not progress.asked:
+            goes_on = step.success or step is not self.plan.steps[-1]
+            text = step.say if goes_on else lines.with_goodbye(step.say, self.listener.name)
+            if step.record and not _is_question(text):
+                text = f"{text} {_question(step)}"
+            return Cue(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
+        elif step.record or (self._llm != "full" and step.fixed_question):
+            if step.only_asks or step.say or progress.asked or self._llm == "none":
+                return Cue(step.id, text=_question(step))
+            messages = prompt.directed(persona, history, heard, prompt.lead_in(step))
+            asks, invites = _question(step), bool(step.dose)
+            return Cue(step.id, messages, fallback=asks, invites=invites, then=asks)
+        else:
+            name, direction = step.id, prompt.direction(step, heard)
+        fallback = step.fixed_question if step and step.success else lines.THANK_YOU
+        messages = prompt.directed(persona, history, heard, direction)
+        invites = bool(step and step.dose and not progress.asked)
+        return Cue(name, messages, fallback=fallback, invites=invites)
+
+    def _outcome(self, turn: Guidance, progress: Progress) -> Outcome | None:
+        stands = turn.choice and turn.verdict in (None, "late", "failed")
+        done = turn.verdict == "done" or bool(stands)
+        return machine.outcome(self.step, progress, done) if self.step else None
+
+    def _advance(self, turn: Guidance) -> None:
+        turn.outcome = self._outcome(turn, self.progress)
+        if turn.outcome:
+            self.progress = self._speakable(machine.advance(self.progress, turn.outcome))
+            self._in_step = []
+
+    async def _ask_judge(self, turn: Guidance, step: Step, conversation: list[ChatMessage]) -> None:
+        started = time.monotonic()
+        verdict: Verdict
+        try:
+            async with asyncio.timeout(JUDGE_TIMEOUT_S):
+                verdict = await self._judge.decide(step, conversation)
+        except TimeoutError:
+            verdict = "late"
+        except Exception as error:  # whatever is wrong with the judge, the resident is answered
+            log.warning("judge_failed", error=type(error).__name__)
+            verdict = "failed"
+            # It may well share the LLM's provider, and then the check-in would never move on.
+            if step.fallback and turn.progress.answers and _by_form(step, turn.heard) is not False:
+                verdict = "done"
+        if self._judging is not asyncio.current_task():
+            return  # it ignored being cancelled, and its turn is past
+        turn.verdict, turn.judge_ms = verdict, round((time.monotonic() - started) * 1000)
+        self._judging = None
+        if self._phase == "settling":
+            self._advance(turn)
+            self.abandon()
+
+
+def _by_form(step: Step, heard: str) -> bool | None:
+    return judge_rules.by_form(step.success or "", step.display.choices, "", heard)
+
+
+def chosen(step: Step, heard: str, deed: assent.Reading | None = None) -> str | None:
+    """Return the choice that an answer clearly means. That a deed was done is for `deed` to say."""
+    offered = step.display.choices
+    choice = choices.meant(heard, offered, step.question)
+    if not assent.asks_for_a_deed(step.success or ""):
+        return choice
+    yes = choices.meant("yes", offered, "")
+    if deed == "yes":
+        return yes or choice
+    return None if choice == yes else choice
+
+
+def _is_an_answer(step: Step, heard: str, plan: Plan | None) -> bool:
+    if step.record:
+        return bool(chosen(step, heard, assent.of_deed(heard, step.success or "")))
+    return assent.is_no(heard) or bool(_by_form(step, heard.replace(companion_name(plan), "")))
+
+
+def _question(step: Step) -> str:
+    if step.record or step.fixed_question or _is_question(step.display.title):
+        return step.question
+    return lines.DONE_THAT
+
+
+def _is_question(text: str) -> bool:
+    return text.rstrip("\"'”’) ").endswith("?")
+
+
+def _was_put(cue: Cue, heard_part: str, whole: bool) -> bool:
+    """A message counts when all of it was heard; a question, as soon as it was."""
+    return bool(heard_part) and (whole or (cue.text is None and "?" in heard_part))

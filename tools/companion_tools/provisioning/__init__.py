@@ -1,1 +1,0 @@
-"""Making a unit ready for a home: installing it over USB, and enrolling it in the database."""

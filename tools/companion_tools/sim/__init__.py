@@ -1,0 +1,1 @@
+"""Running the firmware and a gateway on a laptop: scenarios, the demo and the rehearsal page."""

@@ -1,0 +1,120 @@
+"""One spoken conversation through the firmware and the models, told as it happens."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from companion_tools.audio import Samples, read_wav
+from companion_tools.plans.format import Plan, load_plan, shipped_plans
+from companion_tools.sim import narration
+from companion_tools.sim.board import record
+from companion_tools.sim.board.process import Runtime
+from companion_tools.sim.board.unit import NeverHappenedError
+from companion_tools.sim.home import VirtualHome, make_folder, open_home, synthesize
+from companion_tools.sim.local_gateway import LocalGateway
+from companion_tools.sim.narration import RUNTIME_NAMES, say
+
+RESIDENT = "Ada"
+GREETING = "Hello Robin, good morning."
+# For each step of the morning plan. She answers the one whose title is on the screen.
+ANSWERS = {
+    "sleep": "I slept very well, thank you.",
+    "feeling": "I am feeling quite cheerful today.",
+    "breakfast": "Yes, I have had some toast and a cup of tea.",
+    "today": "I am going to water the roses in my garden.",
+}
+REMINDER = "Remind me at four to ring my sister."
+_MAX_TURNS = 8
+_TURN_MS = 180_000  # beyond every deadline of the firmware's
+_BREATH_MS = 400
+
+
+class _Visit:
+    def __init__(self, home: VirtualHome) -> None:
+        self._home, self._unit = home, home.unit
+        self._transitions_told = self._turns_told = 0
+        self._state_told: str | None = None
+
+    def speak(self, name: str, samples: Samples, by_name: bool = False) -> bool:
+        """Return whether the unit replied."""
+        unit = self._unit
+        if not by_name:
+            if unit.state == "IDLE":
+                unit.tap()
+            self._wait(lambda: unit.state == "LISTENING", "LISTENING")
+        unit.run(_BREATH_MS)
+        say(("           (" + name + ")", "italic"))
+        end = unit.now + len(samples) // 16
+        unit.play(samples, wait=False)
+        self._wait(lambda: unit.state != "IDLE" or unit.now >= end, "its name")
+        self._wait(lambda: unit.state != "LISTENING", "the utterance to end")
+        self._wait(lambda: unit.now >= end, "the recording to end", end - unit.now)
+        self._wait(lambda: unit.state in ("LISTENING", "IDLE"), "the reply")
+        turns = self._home.report()["turns"][self._turns_told :]
+        self._turns_told += len(turns)
+        for turn in turns:
+            narration.tell_turn(turn)
+        replied = any(turn["said"] for turn in turns)
+        if not replied:
+            say("           The unit did not answer that.")
+        return replied
+
+    def follow_plan(self, plan: Plan, lines: dict[str, Samples]) -> None:
+        answers = {step.display.title: ANSWERS[step.id] for step in plan.steps}
+        line = GREETING
+        for _ in range(_MAX_TURNS):
+            name, resting = f"{RESIDENT} speaks", self._unit.state == "IDLE"
+            called = f"{RESIDENT} calls it by name" if resting else name
+            # On a busy computer a cold model can miss its deadline, so she tries once more.
+            replied = self.speak(called, lines[line], resting) or self.speak(name, lines[line])
+            if not replied or self._unit.state == "IDLE":
+                return
+            self._unit.run(_BREATH_MS)
+            drawn = [entry["text"] for entry in reversed(self._unit.report()["board"]["text"])]
+            line = next((answers[text] for text in drawn if text in answers), GREETING)
+
+    def _wait(self, condition: Callable[[], bool], what: str, longer_ms: int = 0) -> None:
+        def tell_then_check() -> bool:
+            met = condition()
+            if met or self._unit.state != self._state_told:
+                self._state_told = self._unit.state
+                transitions = self._unit.report(self._home.start)["transitions"]
+                for entry in transitions[self._transitions_told :]:
+                    narration.tell_transition(entry)
+                self._transitions_told = len(transitions)
+            return met
+
+        self._unit.wait_until(tell_then_check, _TURN_MS + max(0, longer_ms), what)
+
+
+def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
+    """Return what went wrong."""
+    recordings = [(f"{path.name} plays", read_wav(path)) for path in files]
+    make_folder(out)
+    say("Loading the speech models, which are downloaded the first time...")
+    plan = None if files else shipped_plans()["morning"]
+    lines = synthesize([GREETING, REMINDER, *ANSWERS.values()] if plan else [])
+    gateway = LocalGateway(None, plan, RESIDENT if plan else None)
+    failures = []
+    with open_home(gateway, runtime, settings={"wake": ["tap", "name"]}) as home:
+        say(f"Starting the firmware on {RUNTIME_NAMES[runtime]}, on a virtual CoreS3.\n")
+        try:
+            home.begin()
+            visit = _Visit(home)
+            for name, samples in recordings:
+                visit.speak(name, samples)
+            if plan:
+                visit.follow_plan(load_plan(plan), lines)
+                visit.speak(f"{RESIDENT} asks for a reminder", lines[REMINDER])
+        except NeverHappenedError as error:
+            failures.append(str(error))
+        home.unit.pause()
+        report = home.report()
+        home.save(out)
+    say()
+    narration.tell_counters(report)
+    say(f"The replies (speaker.wav), the screens and the trace are in {out}")
+    if not any(turn["heard"] for turn in report["turns"]):
+        failures.append("no words were heard: there was no speech, or the ASR failed")
+    elif not any(turn["said"] for turn in report["turns"]):
+        failures.append("no reply was spoken: the LLM or the TTS failed, or was too slow")
+    return failures + record.failures(report)

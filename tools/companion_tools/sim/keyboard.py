@@ -1,0 +1,105 @@
+"""A conversation in text, through the gateway's own dialogue and a throwaway database."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+import numpy as np
+
+from companion.protocol import RATE
+from companion_tools.audio import Samples
+from companion_tools.gateway.dialogue.dispatch import Dialogue
+from companion_tools.gateway.dialogue.reply import NO_WORDS
+from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.services import Services
+from companion_tools.plans.format import load_plan
+from companion_tools.plans.judge import Judge, choose_judge
+from companion_tools.plans.runner import JUDGE_TIMEOUT_S, Guide
+from companion_tools.speech.loading import load_judge, load_llm
+from companion_tools.speech.stages import Llm, StageError, Stages
+from companion_tools.store import plans, profiles, units
+from companion_tools.store.database import open_store
+from companion_tools.typed_files import read_text
+
+# These deadlines keep a unit from giving up, and here there is none. A provider has its own.
+UNHURRIED = Limits(first_sentence_s=3600, next_sentence_s=3600, recall_s=3600, shutdown_s=1)
+
+
+class Keyboard:
+    """Stands in for a unit, the ASR and the TTS. Nobody is told of a call for help."""
+
+    dialogue: Dialogue
+
+    def __init__(self) -> None:
+        self.goodbye = False
+        self._line, self._number = "", 0
+        self._replied = asyncio.Event()
+
+    @property
+    def guide(self) -> Guide:
+        assert self.dialogue.conversation
+        return self.dialogue.conversation.guide
+
+    async def say(self, line: str) -> Exchange:
+        """One whole turn. A choice is touched, and with no line the companion speaks first."""
+        self._line, self._number = line.strip(), self._number + 1
+        self._replied.clear()
+        if not line:
+            self._tell("check_in")
+        elif self.dialogue.conversation and line in self.dialogue.conversation.display.choices:
+            self._tell("choice", text=line)
+        else:
+            self._tell("audio", codes=b"\xff")
+            self._tell("commit")
+        await self._replied.wait()
+        turn = self.dialogue.turn
+        assert turn and turn.exchange
+        self._tell("played", samples=turn.playback.sent)
+        if (failure := turn.exchange.failure) and str(failure) != NO_WORDS:
+            raise StageError(str(failure))
+        return turn.exchange
+
+    def send(self, kind: str, **fields: object) -> None:
+        if kind in ("end", "error", "no_reply"):
+            self.goodbye = bool(fields.get("goodbye"))
+            self._replied.set()
+
+    def send_audio(self, turn: int, codes: bytes) -> None:
+        pass
+
+    async def transcribe(self, samples: Samples, names: object = ()) -> str:
+        return self._line
+
+    async def speak(self, text: str, rate: float = 1.0) -> Samples:
+        """With no speech to keep up, the verdict is waited for."""
+        await self.guide.wait_for_verdict(JUDGE_TIMEOUT_S)
+        return np.zeros(1, np.int16)
+
+    def _tell(self, kind: str, **fields: object) -> None:
+        self.dialogue.handle({"type": kind, "turn": self._number, **fields})
+
+
+def load_models() -> tuple[Llm, Judge]:
+    return load_llm(), choose_judge(load_judge())
+
+
+@asynccontextmanager
+async def open_keyboard(plan: Path, name: str, llm: Llm, judge: Judge) -> AsyncIterator[Keyboard]:
+    keyboard, plan_name = Keyboard(), load_plan(plan).name
+    with (
+        tempfile.TemporaryDirectory(prefix="companion-") as folder,
+        closing(open_store(f"sqlite:///{folder}/companion.db")) as store,
+    ):
+        with store.write() as db:
+            plans.save(db, plan_name, read_text(plan))
+            units.enrol(db, "keyboard")
+            [home] = profiles.of_units(db, ["keyboard"]).values()
+        services = Services(Stages(keyboard, llm, keyboard), judge, store, Path(folder), UNHURRIED)
+        home = home._replace(name=name, plan=plan_name)
+        keyboard.dialogue = Dialogue(Room(keyboard, RATE, home, store, services.journal), services)
+        async with services.running():
+            yield keyboard

@@ -1,0 +1,162 @@
+"""A private gateway in a thread, for the simulator, the demo and tests."""
+
+import asyncio
+import os
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Self
+from unittest.mock import patch
+
+from sqlalchemy import select
+
+from companion_tools import logs
+from companion_tools.gateway import server
+from companion_tools.gateway.app import Gateway
+from companion_tools.gateway.limits import Limits
+from companion_tools.plans.format import Step, load_plan
+from companion_tools.plans.judge import Judge, Verdict, choose_judge
+from companion_tools.plans.prompt import Listener
+from companion_tools.plans.runner import Guide
+from companion_tools.speech.loading import load_stages
+from companion_tools.speech.stages import ChatMessage, Stages
+from companion_tools.store import plans, residents, units, zones
+from companion_tools.store.database import open_store
+from companion_tools.store.models import TurnRow
+from companion_tools.typed_files import read_text
+
+TurnReport = dict[str, Any]  # heard, said and step
+
+UNNAMED = "my friend"  # a resident must have a name, and this is what they are then called
+
+
+class LocalGateway:
+    """Without `stages` it uses those of the environment; without a URL, a throwaway database.
+
+    With `links`, the links in its messages lead to itself, whatever the environment says.
+    """
+
+    def __init__(
+        self,
+        stages: Stages | None = None,
+        plan: Path | None = None,
+        resident_name: str | None = None,
+        resident_notes: str = "",
+        *,
+        certfile: Path | None = None,
+        keyfile: Path | None = None,
+        database_url: str | None = None,
+        spool: Path | None = None,
+        port: int = 0,
+        limits: Limits | None = None,
+        checks: bool = False,
+        links: bool = False,
+    ) -> None:
+        self.resident_id: int | None = None  # made by the first `enrol`
+        self._stages, self._limits = stages, limits or Limits()
+        self._checks, self._links = checks, links
+        self._plan = load_plan(plan) if plan else None
+        self._plan_text = read_text(plan) if plan else ""
+        self._name, self._notes = resident_name or UNNAMED, resident_notes
+        self._tls = server.tls_context(certfile, keyfile)
+        self._database_url, self._spool, self._port = database_url, spool, port
+        self._last_turns: list[TurnReport] | None = None
+
+    def __enter__(self) -> Self:
+        logs.configure("warning")
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="companion-")))
+            url = self._database_url or f"sqlite:///{folder / 'companion.db'}"
+            self.store = stack.enter_context(closing(open_store(url)))
+            listener = stack.enter_context(server.bind("127.0.0.1", self._port))
+            self.url, self.port = server.url(listener, self._tls), listener.getsockname()[1]
+            if self._links:
+                site = self.url.replace("ws", "http", 1)
+                stack.enter_context(patch.dict(os.environ, COMPANION_PUBLIC_URL=site))
+            stages = self._stages or load_stages()
+            judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()
+            spool = self._spool or folder / "spool"
+            likely = Guide(self._plan, judge, Listener(self._name, self._notes))
+            self.gateway = Gateway(
+                stages, judge, self.store, spool, self._limits, likely, self._checks
+            )
+            self._server = server.build(self.gateway.app, self._tls)
+
+            async def serve() -> None:
+                self._loop = asyncio.get_running_loop()
+                await self._server.serve([listener])
+
+            self._thread = threading.Thread(target=asyncio.run, args=[serve()], daemon=True)
+            self._thread.start()
+            while not self._server.started:
+                if not self._thread.is_alive():
+                    raise RuntimeError("the gateway did not start")
+                time.sleep(0.005)
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources:
+            self._server.should_exit = True
+            self._thread.join()
+            if not self.gateway.services.journal.failing:
+                self._last_turns = self._stored_turns({})
+
+    def enrol(self, unit_id: str) -> str:
+        """Enrol a unit in the resident's home, and return its token."""
+        with self.store.write() as db:
+            token = units.enrol(db, unit_id)
+            # A database that outlives this gateway must not gain a resident at each start.
+            self.resident_id = self.resident_id or units.get(db, unit_id).resident_id
+            if self.resident_id is None:
+                if plan := self._plan.name if self._plan else None:
+                    plans.save(db, plan, self._plan_text)
+                zone = residents.usual_zone(db) or zones.of_this_machine()
+                added = residents.add(
+                    db, name=self._name, notes=self._notes, plan=plan, time_zone=zone
+                )
+                self.resident_id = added.id
+            units.assign(db, unit_id, self.resident_id)
+        return token
+
+    def catch_up(self) -> None:
+        """Wait until it has had time to read and answer, for a unit whose time races ahead."""
+        asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop).result()
+
+    def turns(self) -> list[TurnReport]:
+        """Every committed turn, in order. It can still be called after the gateway has stopped.
+
+        `said` is what was played; for a reply that is playing now, the sentences begun so far.
+        """
+        if self._last_turns is not None:
+            return self._last_turns
+        playing = asyncio.run_coroutine_threadsafe(self._playing(), self._loop).result()
+        return self._stored_turns(playing)
+
+    async def _playing(self) -> dict[str, str]:
+        turns = [each.dialogue.turn for each in self.gateway.fleet.connections.values()]
+        playing = {
+            turn.exchange.id: turn.playback.begun("reply", "follow_on", "aside")
+            for turn in turns
+            if turn and turn.exchange and not turn.over
+        }
+        await self.gateway.services.journal.settled()
+        return playing
+
+    def _stored_turns(self, playing: dict[str, str]) -> list[TurnReport]:
+        with self.store.read() as db:
+            return [
+                {"heard": turn.heard, "said": playing.get(turn.id, turn.said), "step": turn.step}
+                for turn in db.scalars(select(TurnRow).order_by(TurnRow.at))
+            ]
+
+
+class _JudgeOnDemand(Judge):
+    """Loads the embedded judge only if a plan is added after all."""
+
+    async def decide(self, step: Step, conversation: Sequence[ChatMessage]) -> Verdict:
+        judge = await asyncio.to_thread(choose_judge, None)
+        return await judge.decide(step, conversation)

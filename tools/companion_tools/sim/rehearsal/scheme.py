@@ -1,0 +1,94 @@
+"""A throwaway housing scheme to rehearse in: one resident, a contact, the office and a manager."""
+
+import uuid
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from companion_tools.care import policies, scheduling
+from companion_tools.sim.local_gateway import LocalGateway
+from companion_tools.sim.rehearsal.inbox import Inbox
+from companion_tools.store import contacts, conversations, operators, residents, zones
+from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Item, Occurrence, Resident
+from companion_tools.store.tokens import new_token
+
+CONTACT, STAFF, MANAGER = "Tom", "Office", "manager"
+USUAL_PLAN = "morning"
+REMINDER = "water the plants"
+UNCLAIMED = ("waiting", "due")
+
+
+class Scheme:
+    def __init__(self, gateway: LocalGateway, inbox: Inbox, unit_id: str) -> None:
+        self.token, self.port = gateway.enrol(unit_id), gateway.port
+        assert gateway.resident_id
+        self._store, self._inbox = gateway.store, inbox
+        self._unit_id, self._resident_id = unit_id, gateway.resident_id
+        with self._store.write() as db:
+            zone = zones.of_this_machine()
+            resident = residents.change(
+                db, self._resident_id, flat="12", time_zone=zone, quiet_from=None, quiet_until=None
+            )
+            self.name = resident.name
+            contacts.add(db, resident.id, CONTACT, inbox.address(f"{CONTACT}, a contact"))
+            contacts.add(db, None, STAFF, inbox.address(f"{STAFF}, the staff"))
+
+    def messages(self) -> list[dict[str, str]]:
+        return list(self._inbox.messages)
+
+    def check_in(self) -> None:
+        """Begin one now, with one try, so that a silence is told to the office at once."""
+        with self._store.write() as db:
+            resident = residents.get(db, self._resident_id)
+            name = resident.plan or USUAL_PLAN
+            _remove(db, Item.kind == "check_in", Occurrence.state.in_(UNCLAIMED))
+            policy = policies.of_plan(scheduling.plan(db, name), tries=1)
+            item = Item(resident=resident, kind="check_in", plan=name)
+            scheduling.add_once(db, item, policy, utc_now())
+
+    def remind(self) -> None:
+        with self._store.write() as db:
+            _remove(db, Item.text == REMINDER, Item.removed_at.is_(None))
+            key = uuid.uuid4().hex
+            scheduling.add_own(db, self._resident_id, key, "reminder", REMINDER, utc_now())
+
+    def due(self) -> list[str]:
+        """Return what is waiting for the unit to be free."""
+        unspoken = select(Occurrence.kind).filter_by(times_spoken=0)
+        unspoken = unspoken.where(Occurrence.state.in_(UNCLAIMED), Occurrence.due_at <= utc_now())
+        with self._store.read() as db:
+            kinds = db.scalars(unspoken).all()
+        return sorted({"check-in" if kind == "check_in" else "reminder" for kind in kinds})
+
+    def steps(self) -> list[dict[str, str]]:
+        """Those of the resident's plan, each marked with how far it has come."""
+        with self._store.read() as db:
+            resident = db.get(Resident, self._resident_id)
+            plan = resident and resident.plan
+            steps = [step.id for step in scheduling.stored(db, plan).steps] if plan else []
+            latest = conversations.of_unit(db, self._unit_id, utc_now(), 1)
+        marks: dict[str, str] = {}
+        for conversation in latest:
+            marks |= dict.fromkeys(conversation.finished, "done")
+            marks |= dict.fromkeys(conversation.unfinished, "unfinished")
+        current = next((step for step in steps if step not in marks), None)
+        return [
+            {"id": step, "mark": marks.get(step, "current" if step == current else "ahead")}
+            for step in steps
+        ]
+
+    def log_in(self) -> str:
+        """A session on the dashboard, for a manager whose password nobody knows."""
+        with self._store.write() as db:
+            if not operators.find(db, MANAGER):
+                operators.add(db, MANAGER, operators.hash_password(new_token()))
+                db.flush()
+            return operators.log_in(db, MANAGER, "127.0.0.1", utc_now())
+
+
+def _remove(db: Session, *where: ColumnElement[bool]) -> None:
+    """Remove what an earlier press of the same button added."""
+    once = select(Item).join(Occurrence).where(Item.weeks == 0, Item.months == 0, *where)
+    for item in db.scalars(once).all():
+        scheduling.remove(db, item)

@@ -1,0 +1,92 @@
+"""What a scenario file holds. docs/virtual-board.md describes it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
+
+from companion import settings as unit_settings
+from companion_tools.errors import UserError
+from companion_tools.sim.board import flash
+from companion_tools.sim.board.unit import WIFI
+from companion_tools.typed_files import Typed, read_toml
+
+MAX_EVENTS = 2000
+MAX_AFTER_S = 3600
+
+_NEEDS = {"play": "file", "say": "text"}
+
+
+def _in_case(change: Any) -> BeforeValidator:
+    return BeforeValidator(lambda word: change(word.strip()) if isinstance(word, str) else word)
+
+
+State = Annotated[Literal["IDLE", "LISTENING", "PROCESSING", "SPEAKING"], _in_case(str.upper)]
+Action = Annotated[
+    Literal["tap", "hand", "face", "play", "say", "network_down", "network_up", "wait"],
+    _in_case(str.lower),
+]
+
+_SETTINGS: dict[str, Any] = {
+    name: (type(default), default)
+    for name, default in unit_settings.DEFAULTS.items()
+    if name != "board"
+}
+Settings: Any = create_model("Settings", __base__=Typed, **_SETTINGS)
+
+
+class Event(Typed):
+    do: Action
+    when: State | None = None
+    after: float = Field(default=0, ge=0, le=MAX_AFTER_S)
+    file: str | None = Field(default=None, min_length=1)
+    text: str | None = Field(default=None, min_length=1, max_length=2000)
+    x: int = Field(default=160, ge=0, lt=320)
+    y: int = Field(default=120, ge=0, lt=240)
+
+    @model_validator(mode="after")
+    def _suits_its_action(self) -> Self:
+        for action, key in _NEEDS.items():
+            if self.do == action and key not in self.model_fields_set:
+                raise ValueError(f"'{action}' needs a '{key}'")
+        for action, key in [*_NEEDS.items(), ("tap", "x"), ("tap", "y")]:
+            if self.do != action and key in self.model_fields_set:
+                raise ValueError(f"'{key}' goes only with '{action}'")
+        return self
+
+
+class Resident(Typed):
+    name: str | None = None
+    notes: str = ""
+
+
+class Scenario(Typed):
+    format: Literal[1] = 1
+    board: str = "cores3"
+    plan: str | None = None
+    settings: Settings = Settings()
+    resident: Resident = Resident()
+    event: tuple[Event, ...] = Field(default=(), max_length=MAX_EVENTS)
+
+    @field_validator("board")
+    @classmethod
+    def _is_a_profile(cls, board: str) -> str:
+        try:
+            flash.profile(board)
+        except UserError as error:
+            raise ValueError(str(error)) from None
+        return board
+
+    @field_validator("settings")
+    @classmethod
+    def _suit_the_firmware(cls, given: Any) -> Any:
+        connection = {"gateway": "ws://localhost", "token": "unused", "wifi": WIFI}
+        unit_settings.check(given.model_dump() | connection)
+        return given
+
+
+def load_scenario(path: Path) -> Scenario:
+    scenario = read_toml(path, Scenario)
+    if not scenario.event:
+        raise UserError(f"{path} has no [[event]]")
+    return scenario

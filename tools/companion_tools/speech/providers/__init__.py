@@ -1,0 +1,1 @@
+"""Clients of ASR, LLM and TTS servers."""

@@ -1,0 +1,88 @@
+"""The ASR and the TTS, on any server that has OpenAI's `/audio` paths."""
+
+import io
+import json
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing
+from typing import Any
+
+from companion_tools import audio
+from companion_tools.audio import Samples
+from companion_tools.speech import transcripts
+from companion_tools.speech.providers.decoding import NotAudioError, decoded
+from companion_tools.speech.providers.dialect import Choice
+from companion_tools.speech.providers.endpoint import Endpoint
+from companion_tools.speech.providers.hosted import Hosted
+from companion_tools.speech.stages import StreamingTts
+
+
+def english(model: str) -> dict[str, Any]:
+    """OpenAI's newer models take a list, and must not be sent both."""
+    newer = model.startswith(("gpt-transcribe", "gpt-live-transcribe"))
+    return {"languages": ["en"]} if newer else {"language": "en"}
+
+
+class OpenAiAsr(Hosted):
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint, prompt=Choice((True, False), "prompt"))
+
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
+        samples = transcripts.trimmed(samples)
+        if not len(samples):
+            return ""
+        wav = io.BytesIO()
+        audio.write_wav(wav, samples)
+
+        async def send(chosen: Mapping[str, Any]) -> bytes:
+            prompt = {"prompt": transcripts.hint(names)} if names and chosen["prompt"] else {}
+            async with self.endpoint.client.audio.transcriptions.with_streaming_response.create(
+                file=("utterance.wav", wav.getvalue(), "audio/wav"),
+                model=chosen["model"],
+                extra_body=self.endpoint.with_extra(english(chosen["model"]) | prompt),
+            ) as response:
+                return await response.read()
+
+        async with self.endpoint.answering():
+            answer = await self.dialect.ask(send, unused="" if names else "prompt")
+            text = json.loads(answer)["text"].strip()
+        return await transcripts.checked(text, samples, names)
+
+
+class OpenAiTts(Hosted, StreamingTts):
+    def __init__(self, endpoint: Endpoint, voice: str) -> None:
+        # WAV comes first since it states its rate. Some servers' bare PCM is not at 24 kHz.
+        super().__init__(endpoint, format=Choice(("wav", "pcm")))
+        self._voice = voice
+
+    async def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
+        async with aclosing(self._pieces(text, rate)) as pieces:
+            while True:
+                try:
+                    async with self.endpoint.answering():
+                        piece = await anext(pieces, None)
+                except NotAudioError:
+                    raise self.endpoint.failure(
+                        "sent no audio that can be played; it must send WAV, PCM, FLAC, MP3 or Ogg"
+                    ) from None
+                if piece is None:
+                    return
+                yield piece
+
+    async def _pieces(self, text: str, rate: float) -> AsyncGenerator[Samples, None]:
+        api = self.endpoint.client.audio.speech.with_streaming_response
+        speed = {} if rate == 1 else {"speed": rate}
+        async with AsyncExitStack() as stack:
+
+            async def send(chosen: Mapping[str, Any]) -> Any:
+                fields = self.endpoint.with_extra({"response_format": chosen["format"], **speed})
+                return await stack.enter_async_context(
+                    api.create(
+                        input=text, model=chosen["model"], voice=self._voice, extra_body=fields
+                    )
+                )
+
+            response = await self.dialect.ask(send)
+            kind = response.headers.get("content-type", "")
+            async with aclosing(decoded(response.iter_bytes(), kind)) as pieces:
+                async for piece in pieces:
+                    yield piece

@@ -1,0 +1,1 @@
+"""Benchmarks and training, which are not in the wheel."""

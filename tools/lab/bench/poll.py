@@ -1,0 +1,93 @@
+"""What a gateway's poll costs the database, by how many residents and reminders are stored."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from sqlalchemy import insert
+from sqlalchemy.orm import Session
+
+from companion_tools.care import agenda, calls, outbox, timekeeping
+from companion_tools.care.policies import POLICIES
+from companion_tools.store import profiles
+from companion_tools.store.columns import utc_now
+from companion_tools.store.database import Store, open_store
+from companion_tools.store.models import Base, Contact, Item, Occurrence, Resident, Unit
+
+SIZES = (300, 0), (300, 50), (3000, 0), (3000, 50)  # residents, and daily reminders of each
+POLLS = 60
+
+
+def fill(db: Session, residents: int, each: int, now: datetime) -> None:
+    """Each reminder is at a random time, and yesterday's is still not acknowledged."""
+    dice, policy = random.Random(0), POLICIES["reminder"]._asdict()
+    rows: dict[type[Base], list[dict[str, Any]]] = {
+        model: [] for model in (Resident, Unit, Contact, Item, Occurrence)
+    }
+    for resident in range(1, residents + 1):
+        hers = {"resident_id": resident}
+        rows[Resident].append({"id": resident, "name": f"R{resident}", "day_clock": True})
+        rows[Unit].append({"id": f"u{resident}", "seen_at": now, **hers})
+        rows[Contact].append({"name": "Sue", "url": "json://localhost", "alerts": False, **hers})
+        for _ in range(each):
+            due, number = now + timedelta(dice.random()), len(rows[Item]) + 1
+            daily = {"at": due.time(), "first_day": due.date(), "weeks": 1, "days": [*range(7)]}
+            its = {"kind": "reminder", **hers}
+            rows[Item].append({"id": number, "text": "to ring Sue", **its, **daily, **policy})
+            for at, state in (due, "waiting"), (due - timedelta(1), "unanswered"):
+                when = {"day": at.date(), "due_at": at, "on_screen": at < now}
+                rows[Occurrence].append({"item_id": number, "state": state, **its, **when})
+    for model, values in rows.items():
+        if values:
+            db.connection().execute(insert(model), values)
+
+
+def poll(store: Store, unit_ids: list[str], now: datetime) -> list[agenda.Claim]:
+    """Do the reading and writing of one poll, with every unit connected and idle."""
+    with store.write() as db:
+        outbox.claim(db, "bench")
+        calls.keep_time(db, now)
+        calls.under_way(db, now)
+        timekeeping.is_agreed(db, now)
+        agenda.keep_time(db, now)
+    with store.read() as db:
+        found = profiles.of_units(db, unit_ids).values()
+    idle = {home.resident_id: home for home in found if home.resident_id}
+    return store.transact(agenda.claim, idle, now)
+
+
+def main() -> None:
+    print("residents  reminders each  due a poll  median ms  worst ms  reminder list s")
+    for residents, each in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            url, start = f"sqlite:///{folder}/companion.db", utc_now()
+            unit_ids, taken, due = [f"u{n + 1}" for n in range(residents)], [], 0
+            with closing(open_store(url)) as store:
+                store.transact(fill, residents, each, start)
+                for now in (start + timedelta(seconds=2 * n) for n in range(POLLS)):
+                    began = time.perf_counter()
+                    claims = poll(store, unit_ids, now)
+                    taken.append((time.perf_counter() - began) * 1000)
+                    due += len(claims)
+                    for claim in claims:
+                        store.transact(agenda.record, claim.entry.id, "answered", now)
+            command = [str(Path(sys.executable).with_name("companion")), "reminder", "list"]
+            environment, began = os.environ | {"COMPANION_DATABASE_URL": url}, time.perf_counter()
+            subprocess.run(command, env=environment, capture_output=True, check=True)
+            listing_s = time.perf_counter() - began
+        print(
+            f"{residents:9}{each:16}{due / POLLS:12.1f}{median(taken):11.0f}{max(taken):10.0f}"
+            f"{listing_s:17.1f}"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""Whether talk in the room holds a turn open, and whether a resident who trails off is cut short.
+
+Real recordings from COMPANION_CORPUS go through the firmware's VAD and core, with and without
+`FarVoice`. The speakers are the held-out ones; `--tuning` takes those that chose the thresholds.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from companion.audio.vad.detector import FRAME_MS, THRESHOLD
+from companion.protocol import RATE
+from companion.turn.core import Core
+from companion.turn.far_voice import FarVoice
+from companion.turn.fsm import LISTENING
+from companion.turn.tracing import Trace
+from companion_tools.audio import Samples
+from companion_tools.device.vad import scores_and_levels
+from lab.bench import _rooms
+from lab.bench._rooms import Sound, mix, passage, speech_at
+
+SCENES = 45  # a row
+PATIENCE_MS = 2000
+TALK_DB = (-10, -15, -20, -30)
+TRAILING = ((0, 40), (-6, 10), (-10, 4), (-10, 10), (-15, 4), (-15, 10), (-20, 4))  # dB, seconds
+_WATCHED_S = 15  # after the call
+
+Scene = tuple[Samples, float]  # and the second at which the resident has finished
+
+
+def turn_ends(heard: NDArray[np.int16], far_voices: bool) -> float:
+    """The second at which the first turn ends, or infinity."""
+    core = Core(Trace())
+    core.configure(0, PATIENCE_MS, THRESHOLD, ["tap"], False)
+    for name in "link", "mic_settled", "tap":
+        core.step(name, 0, 1)
+    far_voice = FarVoice(core.facts.utterance)
+    for frame, (score, level) in enumerate(heard.tolist(), 1):
+        far = far_voice.hear(score, level)
+        core.step("mic", frame * FRAME_MS, score)
+        if far and far_voices:
+            core.step("far_voice", frame * FRAME_MS)
+        if core.state != LISTENING:
+            return frame * FRAME_MS / 1000
+    return np.inf
+
+
+class Scenes:
+    def __init__(self, corpus: Path, held_out: bool) -> None:
+        self.readers = _rooms.readers(corpus, held_out)
+        self.words, self.coughs = _rooms.words(corpus, held_out), _rooms.coughs(corpus, held_out)
+        self._luck = np.random.default_rng(0)
+
+    def call(self, number: int, kind: str, talk_db: int) -> Scene:
+        luck, (resident, talker) = self._luck, _rooms.pair(self.readers, number)
+        word = self.words[number % len(self.words)]
+        call = speech_at(word, 0) if kind == "one word" else passage(resident, 2.5, 0, luck)
+        start = 5 if kind == "talk first" else 1
+        end = start + len(call) / RATE
+        talk = passage(talker, 26, talk_db, luck)
+        return mix(luck, end + _WATCHED_S, (start, call), (1, talk)), end
+
+    def trailing(self, number: int, db: int, seconds: int) -> Scene:
+        return self._story(number, 0, np.zeros(RATE * 3 // 10), db, seconds)
+
+    def coughing(self, number: int) -> Scene:
+        cough = speech_at(self.coughs[number % len(self.coughs)], 5)[:RATE]
+        return self._story(number, -10, cough, -10, 10)
+
+    def _story(self, number: int, first_db: int, between: Sound, db: int, seconds: int) -> Scene:
+        luck, reader = self._luck, self.readers[number % len(self.readers)]
+        parts = passage(reader, 3, first_db, luck), between, passage(reader, seconds, db, luck)
+        story = np.concatenate(parts)
+        end = 1 + len(story) / RATE
+        return mix(luck, end + 3, (1, story)), end
+
+
+def waits(scenes: list[Scene]) -> NDArray[np.float64]:
+    """Seconds from the resident's last word to the turn's end: a row without, and a row with."""
+    heard = [(scores_and_levels(sound), end) for sound, end in scenes]
+    return np.array([[turn_ends(one, far) - end for one, end in heard] for far in (False, True)])
+
+
+def _ended(row: NDArray[np.float64]) -> str:
+    median = np.median(row)
+    shown = f"{median:.1f} s" if np.isfinite(median) else f"> {_WATCHED_S} s"
+    return f"{(row <= 7).sum():8}{(row <= 10).sum():8}{shown:>8}{(row < 0).sum():5}"
+
+
+def main() -> None:
+    corpus = Path(os.environ.get("COMPANION_CORPUS", ""))
+    if not (corpus / "reading").is_dir():
+        print("Skipped: set COMPANION_CORPUS to a folder that has reading/.", file=sys.stderr)
+        return
+    scenes, each = Scenes(corpus, held_out="--tuning" not in sys.argv), range(SCENES)
+    print(f"{SCENES} scenes a row; {len(scenes.readers)} readers, {len(scenes.words)} words")
+    print(f"{'':20}{'without FarVoice':>29}{'with':>29}")
+    print(f"{'ended after the call':20}" + "  in 7 s in 10 s  median  cut" * 2)
+    for kind in "talk behind", "talk first", "one word":
+        for db in TALK_DB:
+            before, after = waits([scenes.call(number, kind, db) for number in each])
+            print(f"{kind:12}{db:5} dB{_ended(before)}{_ended(after)}", flush=True)
+    print(f"{'cut short':28}{'without':>8}{'with':>6}")
+    for db, seconds in TRAILING:
+        before, after = waits([scenes.trailing(number, db, seconds) for number in each]) < 0
+        print(f"{f'{seconds} s at {db} dB':28}{before.sum():8}{after.sum():6}", flush=True)
+    before, after = waits([scenes.coughing(number) for number in each]) < 0
+    print(f"{'10 s after a cough of +15 dB':28}{before.sum():8}{after.sum():6}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Train the VAD from nothing and rewrite the firmware's weights."""
+
+import base64
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from rich.progress import track
+
+from companion.audio.vad.features import COUNT
+from companion.audio.vad.network import DENSE, FORMAT, HIDDEN
+from companion_tools.device.training import learning
+from companion_tools.device.training.network import Network
+from companion_tools.paths import FIRMWARE
+from lab.training.vad import examples, library, recordings
+
+WEIGHTS = FIRMWARE / "companion/audio/vad/weights.py"
+CAUTION = 0.45  # taken off the log odds; it evens out the margins on the held-out recordings
+
+_MODULE = '''"""Written by lab.training.vad. docs/hearing.md credits the recordings."""
+
+from binascii import a2b_base64
+
+FORMAT = {version}
+WEIGHTS = a2b_base64(
+{lines}
+)
+'''
+
+
+def weights_module(weights: bytes) -> str:
+    lines = textwrap.wrap(base64.b64encode(weights).decode(), 92)
+    return _MODULE.format(version=FORMAT, lines="\n".join(f'    b"{line}"' for line in lines))
+
+
+def main(
+    corpus: Annotated[Path, typer.Argument(envvar="COMPANION_CORPUS", exists=True)],
+    scenes: int = 56_000,
+    steps: int = 18_000,
+    output: Path = WEIGHTS,
+) -> None:
+    """Train the VAD on the corpus's openly licensed recordings and on synthesized sounds."""
+    (clips, _), (readings, _) = recordings.split(corpus), recordings.readings(corpus)
+    print("Making voices and scenes")
+    sounds = library.recorded(clips, readings) | library.synthesized()
+    rng = np.random.default_rng(0)
+    inputs, labels = examples.examples(rng, sounds, scenes)
+    network = Network(rng, COUNT, DENSE, HIDDEN)
+    for _ in track(learning.fit(rng, network, inputs, labels, steps), "Training", steps):
+        pass
+    output.write_text(weights_module(network.packed(CAUTION)))
+    print(f"Wrote {output}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
