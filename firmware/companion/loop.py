@@ -11,10 +11,10 @@ from companion.drivers.audio import Audio
 from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.net.link import AT_REST
-from companion.services import Upkeep
-from companion.stream.messages import Wire
+from companion.services import SystemServices
+from companion.stream.messages import TurnMessages
 from companion.stream.playback import Playback
-from companion.stream.recovery import Line
+from companion.stream.recovery import TurnRecovery
 from companion.stream.uplink import Uplink
 from companion.system.ticks import elapsed
 from companion.turn import core
@@ -38,28 +38,30 @@ class Loop:
         self.config = settings.Current(config, self._apply_settings)
         self.trace = Trace()
         self.core = core.Core(self.trace, self.now)
-        self.upkeep = upkeep = Upkeep(version, self.config, self.trace, self.now, self.close)
+        self.services = services = SystemServices(
+            version, self.config, self.trace, self.now, self.close
+        )
         self._hearing_ok = known_answer.holds()
         if not self._hearing_ok:
-            upkeep.updater.reject_release("it failed the check of its own hearing")
+            services.updater.reject_release("it failed the check of its own hearing")
         self.display = Display(profile)
         self.audio = Audio(profile.get("pdm"))
         self.playback = Playback(self.audio.speaker)
         self.face = Face() if "face" in config["wake"] else None  # before the microphone starts
         self._spotter = Spotter({way: wake_model.load(way) for way in protocol.PHRASES})
-        self._wire = Wire(
+        self._messages = TurnMessages(
             self.step,
             self.core.facts,
-            upkeep.link,
-            upkeep.help,
-            upkeep.news,
+            services.link,
+            services.help,
+            services.news,
             self.display,
             self.playback,
             self._spotter,
             self._switch_mute,
         )
-        self._uplink = Uplink(upkeep.link)
-        self._line = Line(upkeep.link, self.core.machine, self.playback)
+        self._uplink = Uplink(services.link)
+        self._recovery = TurnRecovery(services.link, self.core.machine, self.playback)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
         self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
@@ -68,34 +70,36 @@ class Loop:
         self._apply_settings()
 
     def run_once(self) -> None:
-        upkeep, link = self.upkeep, self.upkeep.link
-        upkeep.store(self.now, self._may_stall(), self.core.state == LISTENING)
+        services, link = self.services, self.services.link
+        services.store(self.now, self._may_stall(), self.core.state == LISTENING)
         if self._mute_touched and (self._may_stall() or self.core.state != IDLE):
             self._mute_touched = False  # only now, so that the sound does not delay saving it
             self.step("announce")
-        stalled = upkeep.health.heap.poll(self.now, self.at_rest(), self._may_stall())
+        stalled = services.health.heap.poll(self.now, self.at_rest(), self._may_stall())
         face = self._slow_work()
         self._read_clock()
         self._watch_line()
         # A reply arrives much faster than it plays, and must not hold up its own captions.
-        upkeep.receive(1 if self.audio.speaker.running and self.display.drawing else 4, self._wire)
+        services.receive(
+            1 if self.audio.speaker.running and self.display.drawing else 4, self._messages
+        )
         self._sense(face)
         self._hear()
         self._speak()
         self.core.tick(self.now)
         self._carry_out()
         self._watch_audio()
-        upkeep.health.note_cut_offs(self.core.cut_off)
+        services.health.note_cut_offs(self.core.cut_off)
         # Two stalls in one pass would be long enough to hide a tap.
-        doing = AT_REST if self.at_rest() and not stalled else self._line.doing()
-        upkeep.poll(self.now, self.core.state == IDLE, doing, self._status)
+        doing = AT_REST if self.at_rest() and not stalled else self._recovery.doing()
+        services.poll(self.now, self.core.state == IDLE, doing, self._status)
         if doing is not AT_REST:
-            upkeep.wifi_setup.poll_in_a_turn(self.now)
+            services.wifi_setup.poll_in_a_turn(self.now)
         self.display.set("link_problem", link.problem)
         self.display.set("wifi_joined", link.wifi.joined)
-        self.display.set("wifi_offered", upkeep.wifi_setup.stands())
-        self.display.set("wifi_panel", upkeep.wifi_setup.panel)
-        self._wire.follow_help()
+        self.display.set("wifi_offered", services.wifi_setup.stands())
+        self.display.set("wifi_panel", services.wifi_setup.panel)
+        self._messages.follow_help()
         self.display.draw(self.now)
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
@@ -107,7 +111,7 @@ class Loop:
         return used
 
     def recover(self, error: str) -> None:
-        self.upkeep.note_error(error)
+        self.services.note_error(error)
         self.trace.fault(self.now, self.core.state, "exception")
         self.step("fault")
 
@@ -117,7 +121,7 @@ class Loop:
 
     def status(self) -> "dict[str, object]":
         dropped = {name: _counted(counts) for name, counts in self.trace.dropped.items()}
-        return self.upkeep.status(
+        return self.services.status(
             state=self.core.state,
             state_ms=elapsed(self.now, self.core.machine.entered),
             muted=self.core.facts.muted,
@@ -135,7 +139,7 @@ class Loop:
         self.playback.clear()
         if self.face:
             self.face.close()
-        self.upkeep.close()
+        self.services.close()
 
     def _read_clock(self) -> None:
         """A replay ticks whenever the time moves on, so the unit must too."""
@@ -160,25 +164,25 @@ class Loop:
         return self.at_rest() and not self.display.drawing
 
     def _watch_line(self) -> None:
-        if self._line.beyond_saving(self.now):
+        if self._recovery.beyond_saving(self.now):
             named = self.core.facts.candidate == "name"
             self.step("link", 0)
             if named:
                 self._answer_alone("lone_name")
             if self.core.facts.help:
                 self.display.step("", [])  # it may be a question that nobody now waits on
-        elif self._line.delays(self.now):
+        elif self._recovery.delays(self.now):
             self.step("delay")
-        self.display.set("slow_line", self._line.slow(self.now))
+        self.display.set("slow_line", self._recovery.slow(self.now))
 
     def _watch_audio(self) -> None:
         if self.audio.mic_restarts != self._mic_restarts:
             self._mic_restarts = self.audio.mic_restarts
             self.trace.fault(self.now, self.core.state, "microphone")
         # A speaker that waits for the line is not stuck, and the turn's deadline ends the wait.
-        starved = self.core.facts.sound and self.playback.silent and self._line.slow(self.now)
+        starved = self.core.facts.sound and self.playback.silent and self._recovery.slow(self.now)
         if starved or self.audio.making_progress(self.now, not self.core.facts.muted):
-            self.upkeep.health.watchdog.feed()
+            self.services.health.watchdog.feed()
 
     def _slow_work(self) -> bool:
         """What stalls everything else, and so waits for IDLE. True if a face has arrived."""
@@ -193,7 +197,7 @@ class Loop:
     def _sense(self, face: bool) -> None:
         point = self._touch.poll()
         meaning = self.display.touched(point[0], point[1], self.now) if point else None
-        wifi_setup = self.upkeep.wifi_setup
+        wifi_setup = self.services.wifi_setup
         if meaning:
             name, value = meaning
             if name == "help":
@@ -204,7 +208,7 @@ class Loop:
                 self._switch_mute(bool(value))
             elif name == "noted":
                 self.display.answer_note(value, self.now)
-                self._wire.send_answer(self.now)
+                self._messages.send_answer(self.now)
             elif name == "choice":
                 chosen = self.display.shown_choices[value]
                 if self.step(name, value):
@@ -251,7 +255,7 @@ class Loop:
         return self._spotter.on and self.at_rest() and facts.mic_settled and not facts.muted
 
     def _spot(self, score: int) -> None:
-        spotter, alone = self._spotter, not self._wire.can_confirm()
+        spotter, alone = self._spotter, not self._messages.can_confirm()
         if not self._spotting():
             spotter.resume()
             return
@@ -268,7 +272,7 @@ class Loop:
         """Take a wake phrase that no gateway will hear, and show the help control."""
         self.step(name)
         self.display.offer_help(self.now)
-        self.upkeep.wifi_setup.step_aside()
+        self.services.wifi_setup.step_aside()
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started
@@ -293,9 +297,9 @@ class Loop:
     def _carry_out(self) -> None:
         machine = self.core.machine
         if machine.turn != self._turn:
-            self._wire.begin_turn(machine.turn, machine.reason)
+            self._messages.begin_turn(machine.turn, machine.reason)
         while machine.outbox:
-            self._wire.send(self.now, *machine.outbox.pop(0))
+            self._messages.send(self.now, *machine.outbox.pop(0))
         self.display.follow(self.core.state, machine.reason, self.now)
         if machine.turn != self._turn:
             self._turn, self._reported_samples = machine.turn, 0

@@ -8,7 +8,7 @@ from companion.drivers import blackbox
 from companion.drivers.ring import Ring
 from companion.drivers.touch import Touch
 from companion.net.link import AT_REST
-from companion.services import Upkeep
+from companion.services import SystemServices
 from companion.system.ticks import elapsed
 from companion.turn import tracing
 from companion.turn.core import Core
@@ -33,9 +33,9 @@ class SafeLoop:
         self.config = settings.Current(config, lambda: None)
         self.trace = tracing.Trace()
         self.core = Core(self.trace, self.now)
-        self.upkeep = Upkeep(version, self.config, self.trace, self.now, self.close)
-        self.upkeep.health.blackbox.frozen = True
-        self._cause = self.upkeep.health.last_error = _cause()
+        self.services = SystemServices(version, self.config, self.trace, self.now, self.close)
+        self.services.health.blackbox.frozen = True
+        self._cause = self.services.health.last_error = _cause()
         Ring(profile["ring"]["pin"], profile["ring"]["count"]).show(look.RING[IDLE])
         self._screen, self._touch = Screen(), Touch()
         self._shown: tuple[bool, str, bool, Panel | None] | None = None
@@ -44,24 +44,24 @@ class SafeLoop:
 
     def run_once(self) -> None:
         now = self.now = time.ticks_ms()
-        upkeep = self.upkeep
-        upkeep.health.watchdog.feed()
+        services = self.services
+        services.health.watchdog.feed()
         point = self._touch.poll()
         button = self._picture.touched(*point)[0] if point else ""
         if button == "help":
-            upkeep.help.ask(now)
-            upkeep.wifi_setup.step_aside()
+            services.help.ask(now)
+            services.wifi_setup.step_aside()
             self._asked_at = now
         elif button.startswith("wifi"):
-            upkeep.wifi_setup.touched(button, now)
-        upkeep.store(now, True, False)
-        upkeep.health.heap.poll(now, True, True)
-        upkeep.receive(4, None)
-        if self.core.online != upkeep.link.online:
-            self.core.step("link", now, upkeep.link.online)
-        upkeep.poll(now, True, AT_REST, self.status)
+            services.wifi_setup.touched(button, now)
+        services.store(now, True, False)
+        services.health.heap.poll(now, True, True)
+        services.receive(4, None)
+        if self.core.online != services.link.online:
+            self.core.step("link", now, services.link.online)
+        services.poll(now, True, AT_REST, self.status)
         self._draw()
-        busy = companion_boot.state["trial"] or upkeep.wifi_setup.visit
+        busy = companion_boot.state["trial"] or services.wifi_setup.session
         if elapsed(now, self._began) >= RETRY_MS and not busy:
             companion_boot.restart(crashes=companion_boot.SAFE_AFTER - 1)  # one more chance
 
@@ -69,23 +69,23 @@ class SafeLoop:
         raise RuntimeError("the unit is in safe mode; call companion.stop() and companion.start()")
 
     def recover(self, error: str) -> None:
-        self.upkeep.note_error(error)
+        self.services.note_error(error)
 
     def at_rest(self) -> bool:
         return True
 
     def status(self) -> "dict[str, object]":
-        return self.upkeep.status(state="SAFE_MODE", safe_mode=self._cause)
+        return self.services.status(state="SAFE_MODE", safe_mode=self._cause)
 
     def close(self) -> None:
-        self.upkeep.close()
+        self.services.close()
 
     def _draw(self) -> None:
         asked_at = self._asked_at
         if asked_at is None or elapsed(self.now, asked_at) >= _ANSWER_MS or not self.core.online:
             self._asked_at = None
-        news = self.upkeep.news.words(calling=self._asked_at is not None)
-        setup = self.upkeep.wifi_setup
+        news = self.services.news.words(calling=self._asked_at is not None)
+        setup = self.services.wifi_setup
         shown = self.config.values["help_control"], news, setup.stands(), setup.panel
         if shown != self._shown:
             self._shown, self._picture = shown, look.safe_mode(*shown, measure=measure)

@@ -12,7 +12,7 @@ from companion.stream import messages
 from companion.system import flash
 from companion.system.ticks import elapsed
 from companion.update.updater import Updater, link_settings
-from companion.wifi_setup.offer import Offer
+from companion.wifi_setup.offer import SetupOffer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _SECRET = ("token", "wifi")
 _WRITE_AGAIN_MS = 10_000
 
 
-class Upkeep:
+class SystemServices:
     """The link and its Wi-Fi, the clock, reports, updates, saved settings, and a call for help."""
 
     def __init__(
@@ -48,10 +48,10 @@ class Upkeep:
         self.news = HelpNews(self.help)
         self.health = Health(link, self.clock, trace, now)
         self.updater = Updater(link, self.clock, config, self._budget, self.help, shut_down)
-        self.wifi_setup = Offer(link, config)
+        self.wifi_setup = SetupOffer(link, config)
         self._write_failed_at: int | None = None
 
-    def receive(self, most: int, turns: "messages.Wire | None") -> None:
+    def receive(self, most: int, turns: "messages.TurnMessages | None") -> None:
         """Take the gateway's messages. Without `turns`, all that is for a turn is ignored."""
         link, websocket = self.link, self.link.websocket
         for _ in range(most):
@@ -98,7 +98,7 @@ class Upkeep:
         """`doing` is as for `Link.poll`."""
         self.help.repeat(now)
         self.health.poll(now, idle, status)
-        self.updater.poll(now, doing is AT_REST and not self.wifi_setup.visit)
+        self.updater.poll(now, doing is AT_REST and not self.wifi_setup.session)
         self.link.poll(now, doing)
         if doing is AT_REST:
             self.wifi_setup.poll(now, self.news.words(calling=False))
@@ -121,7 +121,7 @@ class Upkeep:
         self._config.save()
         self.wifi_setup.close()
 
-    def _take(self, message: "Message", turns: "messages.Wire | None") -> None:
+    def _take(self, message: "Message", turns: "messages.TurnMessages | None") -> None:
         kind = message["type"]
         if kind == "welcome":
             self.clock.set(message["time"])

@@ -105,7 +105,7 @@ def live(db, name, unit):
     claim(db, [], now)
     for message in happens(db, unit, now).messages:
         attempt(message, now)
-    to = [profiles.Recipient(son.id, son.name, son.url)]
+    to = [profiles.ContactProfile(son.id, son.name, son.url)]
     outbox.post(db, f"{outbox.HER_WORDS}{name}", to, name, f"{name} says hello", now, resident)
     talk(db, unit, f"{name} slept well", now)
     answer(db, resident, now, unit=unit)

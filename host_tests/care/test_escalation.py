@@ -6,15 +6,15 @@ import pytest
 
 from companion_tools.care import call_status, calls, escalation, help_message, help_settings, outbox
 from companion_tools.errors import UserError
-from companion_tools.store.profiles import Home, Recipient
+from companion_tools.store.profiles import ContactProfile, ResidentProfile
 from companion_tools.store.tokens import new_token
 from host_tests.care.homes import attempt
 
 NOON = datetime(2026, 7, 6, 12, tzinfo=UTC)
 MINUTE = timedelta(minutes=1)
 PACE = outbox.Pace(retry=MINUTE / 2, resend=2 * MINUTE)
-TOM, OFFICE = Recipient(1, "Tom", "json://tom"), Recipient(2, "Office", "json://office")
-ADA = Home("a1", resident_id=1, name="Ada", time_zone="Europe/London")
+TOM, OFFICE = ContactProfile(1, "Tom", "json://tom"), ContactProfile(2, "Office", "json://office")
+ADA = ResidentProfile("a1", resident_id=1, name="Ada", time_zone="Europe/London")
 ADA = ADA._replace(contacts=(TOM,), staff=(OFFICE,))
 
 
@@ -57,7 +57,7 @@ def test_the_waits_grow_and_after_a_day_staff_are_told_once_that_the_repeats_sto
 
 
 def test_somebody_who_is_both_family_and_staff_is_told_once():
-    twice = TOM, Recipient(3, "Tom at work", TOM.url)
+    twice = TOM, ContactProfile(3, "Tom at work", TOM.url)
     assert [message.name for message in outbox.address("topic", twice, NOON)] == ["Tom"]
 
 

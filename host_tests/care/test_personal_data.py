@@ -100,7 +100,9 @@ def test_erasing_reaches_the_spool_of_a_gateway_that_stopped_in_an_outage(store)
         ("settings", {"resident_id": ada, "volume": 9}),
     ]
     folder = spool.folder_of(store)
-    spool.save(folder, [spool.Entry(f"{n:020}", *write) for n, write in enumerate(hers + others)])
+    spool.save(
+        folder, [spool.SpooledWrite(f"{n:020}", *write) for n, write in enumerate(hers + others)]
+    )
     personal_data.erase(store, ada)
     assert [(entry.operation, entry.fields) for entry in spool.load(folder)] == others
 

@@ -15,7 +15,7 @@ class Socket:
     def flush(self):
         pass
 
-    def backlog(self):
+    def send_queue(self):
         return not self.room
 
     def send(self, kind, message, count):
@@ -28,7 +28,7 @@ STEPS = ["spoken", "spoken", "other", "send", "let_go", "withdraw", "rewind"]
 
 @given(st.lists(st.sampled_from(STEPS)))
 def test_what_is_sent_is_what_two_plain_lists_would_send(steps):
-    queue, socket = send_queue.Backlog(), Socket()
+    queue, socket = send_queue.SendQueue(), Socket()
     sent, waiting, kept = [], [], []
     for number, step in enumerate(steps):
         message = f"{step} {number}".encode()
@@ -52,7 +52,7 @@ def test_what_is_sent_is_what_two_plain_lists_would_send(steps):
 
 def test_an_utterance_too_long_to_keep_is_still_sent_but_a_dead_line_is_given_up(monkeypatch):
     monkeypatch.setattr(send_queue, "SIZE", 1000)
-    queue, socket = send_queue.Backlog(), Socket()
+    queue, socket = send_queue.SendQueue(), Socket()
     messages = [bytes([number]) * 96 for number in range(15)]
     for message in messages:
         queue.add(BINARY, bytearray(message), True)
@@ -66,7 +66,7 @@ def test_an_utterance_too_long_to_keep_is_still_sent_but_a_dead_line_is_given_up
 
 def test_a_unit_that_has_no_megabyte_to_spare_can_still_send(monkeypatch):
     monkeypatch.setattr(send_queue, "SIZE", 1 << 60)
-    queue, socket = send_queue.Backlog(), Socket()
+    queue, socket = send_queue.SendQueue(), Socket()
     queue.add(BINARY, bytearray(b"words"), True)
     socket.room = 1
     queue.send(socket)

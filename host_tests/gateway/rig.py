@@ -190,7 +190,7 @@ class Rig:
         self.asr, self.llm = Asr("Tell me something."), Llm("Here is something.")
         self.tts, self.judge = Tts(None), Llm('{"done": false}')
         self.scorer = Scorer("Hello Robin")
-        self.opinion = self.spare_asr = self.spare_tts = None
+        self.opinion = self.fallback_asr = self.fallback_tts = None
         self.database_url = os.environ["COMPANION_DATABASE_URL"]
         self.spool = folder / "spool"
         self.gateway = self.token = None
@@ -210,8 +210,8 @@ class Rig:
                     self.judge,
                     cold,
                     self.opinion,
-                    self.spare_asr,
-                    self.spare_tts,
+                    self.fallback_asr,
+                    self.fallback_tts,
                     scorer=self.scorer,
                 ),
                 path if plan else None,

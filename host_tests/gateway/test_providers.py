@@ -51,7 +51,7 @@ async def test_sound_reaches_the_unit_before_its_sentence_is_complete(rig):
 
 
 async def test_a_sentence_that_breaks_off_is_said_again_whole_by_the_spare(rig):
-    rig.tts, rig.spare_tts = HalfSentence(), Tts(None)
+    rig.tts, rig.fallback_tts = HalfSentence(), Tts(None)
     rig.tts.broken = True
     answer = await rig.say(await rig.tap(), "Hello.")
     assert (answer.last["type"], len(answer.audio)) == ("end", RATE + len(REPLY) * SAMPLES_PER_CHAR)
@@ -59,10 +59,10 @@ async def test_a_sentence_that_breaks_off_is_said_again_whole_by_the_spare(rig):
 
 @pytest.mark.parametrize("trouble", ["failing", "held"])
 async def test_spares_carry_the_conversation_and_the_next_turn_does_not_wait(rig, trouble):
-    rig.spare_asr, rig.spare_tts = Asr("The roses are out."), Tts(None)
+    rig.fallback_asr, rig.fallback_tts = Asr("The roses are out."), Tts(None)
     for stage in rig.asr, rig.tts:
         setattr(stage, trouble, True)
-    rig.start(spare_after_s=0.5, spare_voice_after_s=0.5)
+    rig.start(fallback_after_s=0.5, fallback_voice_after_s=0.5)
     unit = await rig.tap()
     for _ in range(2):
         answer = await rig.say(unit, "")

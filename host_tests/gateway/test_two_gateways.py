@@ -8,7 +8,7 @@ import pytest
 from companion_tools.language.en import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import TurnRow, Upkeep
+from companion_tools.store.models import TimeCheck, TurnRow
 from host_tests.care.homes import move_in
 from host_tests.gateway.rig import Rig, Unit, until
 
@@ -64,7 +64,7 @@ async def test_after_16_minutes_without_the_database_nothing_is_lost_and_no_fami
     rigs, own_postgres, inbox, wall_clock, monkeypatch
 ):
     ada, bea = await a_unit_at_each(rigs, inbox)
-    await until(lambda: rigs[0].rows(Upkeep))
+    await until(lambda: rigs[0].rows(TimeCheck))
     own_postgres.stop()
     assert (await rigs[0].say(ada, "Are you there?")).said.endswith("Here is something.")
     assert (await rigs[1].say(bea, "Help!")).said.endswith(TOLD)
@@ -72,7 +72,7 @@ async def test_after_16_minutes_without_the_database_nothing_is_lost_and_no_fami
     monkeypatch.setattr(clock, "DOUBT_S", 0)
     wall_clock.ahead_s = 16 * 60
     own_postgres.start()
-    await until(lambda: utc_now() - rigs[0].rows(Upkeep)[0].noted_at < clock.STEP)
+    await until(lambda: utc_now() - rigs[0].rows(TimeCheck)[0].noted_at < clock.STEP)
     await wall_clock.round()
     for rig in rigs:
         await until(lambda rig=rig: not rig.gateway.gateway.services.journal.failing)

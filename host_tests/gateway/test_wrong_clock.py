@@ -9,7 +9,7 @@ from companion_tools.care import scheduling, timekeeping
 from companion_tools.language.en import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Attempt, Occurrence, TurnRow, Upkeep
+from companion_tools.store.models import Attempt, Occurrence, TimeCheck, TurnRow
 from host_tests.care.homes import happens
 from host_tests.gateway.rig import UNIT, until
 
@@ -23,7 +23,7 @@ async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
     rig, wall_clock, monkeypatch, believed
 ):
     def noted_at():
-        return [row.noted_at for row in rig.rows(Upkeep)]
+        return [row.noted_at for row in rig.rows(TimeCheck)]
 
     async def at_work():
         await wall_clock.round()
@@ -60,7 +60,7 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
     rig.add_contact(inbox)
     await rig.say(await rig.tap(), "Hello.")
     rig.change(scheduling.add_check_in, rig.resident, "morning", time(9))
-    await until(lambda: rig.rows(Upkeep))
+    await until(lambda: rig.rows(TimeCheck))
     await rig.stop()
     before = rig.gateway.turns()
 

@@ -15,8 +15,8 @@ TUESDAY = datetime(2027, 1, 12, 10, 20, tzinfo=LONDON)
 
 
 def decide(text, now=TUESDAY):
-    wish = reminding.wish(text, now)
-    return moments.decide(wish.when, now, wish.to_wake)
+    request = reminding.request(text, now)
+    return moments.decide(request.when, now, request.to_wake)
 
 
 def at(text, now=TUESDAY):
@@ -62,7 +62,7 @@ def both_ways(time):
 )
 def test_every_word_of_a_time_counts(said, expected):
     assert [at(text) for text in both_ways(said)] == [expected] * 2
-    assert {reminding.wish(text, TUESDAY).subject for text in both_ways(said)} == {"to ring Sue"}
+    assert {reminding.request(text, TUESDAY).subject for text in both_ways(said)} == {"to ring Sue"}
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_a_repeat_is_kept_whole(said, read_back):
     ],
 )
 def test_a_repeat_that_the_agenda_cannot_keep_is_refused(said):
-    assert all(reminding.wish(text, TUESDAY).when.odd_repeat for text in both_ways(said))
+    assert all(reminding.request(text, TUESDAY).when.odd_repeat for text in both_ways(said))
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_repeat_that_the_agenda_cannot_keep_is_refused(said):
 )
 def test_a_subject_stays_whole(subject):
     for said in f"Remind me {subject} at four.", f"Remind me at four {subject}.":
-        assert (at(said), reminding.wish(said, TUESDAY).subject) == ("Tue 12 Jan 16:00", subject)
+        assert (at(said), reminding.request(said, TUESDAY).subject) == ("Tue 12 Jan 16:00", subject)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from companion_tools.speech.failover import Takeover, TtsWithSpare
+from companion_tools.speech.failover import Failover, FailoverTts
 from companion_tools.speech.stages import StreamingTts
 
 
@@ -31,7 +31,7 @@ class Voice(StreamingTts):
 async def test_no_response_is_left_open_whenever_a_sentence_is_cancelled(passes):
     ready = asyncio.Event()
     own, spare = Voice(ready), Voice(ready)
-    speaking = asyncio.create_task(TtsWithSpare(own, spare, Takeover(0, 60)).speak("Hello."))
+    speaking = asyncio.create_task(FailoverTts(own, spare, Failover(0, 60)).speak("Hello."))
     while not spare.open:
         await asyncio.sleep(0)
     ready.set()

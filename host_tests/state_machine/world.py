@@ -34,7 +34,7 @@ from companion_tools.speech.stages import Stages
 from companion_tools.store import clock, contacts, engines, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
-from companion_tools.store.models import Occurrence, Resident, Unit, Upkeep
+from companion_tools.store.models import Occurrence, Resident, TimeCheck, Unit
 
 START = datetime(2027, 1, 12, 8, 50, tzinfo=UTC)
 SITE = "https://care.example.org"
@@ -431,7 +431,7 @@ class World:
             online = [name for name, unit in self.units.items() if unit.online]
             with self.store.write() as db:
                 db.execute(update(Unit).where(Unit.id.in_(online)).values(seen_at=then))
-                db.execute(update(Upkeep).values(noted_at=then - timedelta(seconds=30)))
+                db.execute(update(TimeCheck).values(noted_at=then - timedelta(seconds=30)))
 
     # The gateway
 

@@ -36,7 +36,7 @@ from companion_tools.store.models import (
     LoginAttempt,
     Order,
     Release,
-    Upkeep,
+    TimeCheck,
 )
 from host_tests.care.homes import attempt, happens, live, move_in
 from host_tests.databases import new_database
@@ -197,7 +197,7 @@ def test_data_is_replaced_only_when_asked_and_no_number_is_used_again(store, oth
 
 def test_a_database_on_which_a_gateway_has_only_run_holds_no_data(store, tmp_path, file):
     backups.save(engines.address(f"sqlite:///{unpack_database(FIRST, tmp_path / 'then.db')}"), file)
-    store.transact(lambda db: db.add(Upkeep(id=1, noted_at=utc_now(), since=utc_now())))
+    store.transact(lambda db: db.add(TimeCheck(id=1, noted_at=utc_now(), since=utc_now())))
     assert "Restored" in companion("restore", file)
 
 
@@ -388,7 +388,7 @@ def test_a_backup_replaces_nothing_but_a_backup(store, tmp_path, name, cause):
 def test_a_backup_says_that_it_lacks_what_waits_in_the_spool(store, file):
     store.transact(move_in)
     assert "Warning" not in companion("backup", file)
-    spool.save(spool.folder_of(store), [spool.Entry("1", "turn", {})])
+    spool.save(spool.folder_of(store), [spool.SpooledWrite("1", "turn", {})])
     assert "lacks 1 write" in companion("backup", file)
 
 

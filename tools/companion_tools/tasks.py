@@ -46,7 +46,7 @@ class Vitals:
         return [name for name, task in self._tasks.items() if task.done() and not task.cancelled()]
 
 
-class Errands:
+class BackgroundTasks:
     """Tasks that a gateway sees through before it stops."""
 
     def __init__(self) -> None:

@@ -16,7 +16,7 @@ PATIENCE_S = 30
 
 
 @dataclass
-class Answer:
+class HeardReply:
     """What the gateway sent for one turn."""
 
     heard: str | None = None
@@ -91,9 +91,9 @@ class ScriptedUnit:
             if message["type"] == kind and where(message):
                 return message
 
-    async def answer(self, *, play: bool = True) -> Answer:
+    async def answer(self, *, play: bool = True) -> HeardReply:
         """Read this turn's reply. With `play`, report each frame as heard once it has arrived."""
-        answer = Answer()
+        answer = HeardReply()
         while not answer.last:
             message = await self.receive()
             if message.get("turn") != self.turn:

@@ -134,7 +134,7 @@ class socket:
             self.address, self.port = name or "0.0.0.0", port
             self.listening = self.kind == SOCK_DGRAM
 
-    def listen(self, backlog: int = 2) -> None:
+    def listen(self, send_queue: int = 2) -> None:
         """Callers beyond the backlog try again until there is room, which comes to the same."""
         self.listening = True
 

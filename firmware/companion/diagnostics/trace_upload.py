@@ -25,7 +25,7 @@ class TraceUpload:
     def poll(self, now: int, idle: bool) -> None:
         """In a turn, audio has the link to itself until a whole batch has built up."""
         link, waited = self._link, elapsed(now, self._sent_at)
-        if not link.online or link.backlog.waiting():
+        if not link.online or link.send_queue.waiting():
             return
         if self._awaited_on == link.connections and waited < _REPEAT_MS:
             return

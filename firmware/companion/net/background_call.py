@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 STACK_BYTES = 8192  # of scarce internal RAM. An errand is a few calls deep, and makes no TLS
 
 
-class Errand:
+class BackgroundCall:
     def __init__(self, call: "Callable[[], Any]") -> None:
         self.busy = False
         self.result: Any = None  # of the last run that worked

@@ -9,7 +9,7 @@ import ntptime
 import tls
 
 from companion import protocol
-from companion.net.background_call import Errand
+from companion.net.background_call import BackgroundCall
 from companion.settings import address
 from companion.system import flash
 
@@ -39,8 +39,8 @@ class Dialler:
     def __init__(self, url: str, token: str, clock: "Clock") -> None:
         self._secure, self._host, self._port, prefix = address(url)
         self._path, self._token, self._clock = prefix + protocol.PATH, token, clock
-        self._dns = Errand(lambda: socket.getaddrinfo(self._host, self._port)[0][-1])
-        self._ntp = Errand(ntptime.time)
+        self._dns = BackgroundCall(lambda: socket.getaddrinfo(self._host, self._port)[0][-1])
+        self._ntp = BackgroundCall(ntptime.time)
         self._context: tls.SSLContext | None = None
         self._streams: list[Any] = []
         self._doubt_clock = False

@@ -4,7 +4,7 @@ import random
 
 from companion import protocol
 from companion.net.dial import DialError, Dialler
-from companion.net.send_queue import Backlog
+from companion.net.send_queue import SendQueue
 from companion.net.websocket import BINARY, PING, TEXT, WebSocket, WebSocketError
 from companion.net.wifi import Wifi
 from companion.system.ticks import elapsed
@@ -44,7 +44,7 @@ class Link:
         self.connections = 0
         self.round_trip_ms = 0
         self.wifi = Wifi(settings["wifi"])
-        self.websocket, self.backlog = WebSocket(), Backlog()
+        self.websocket, self.send_queue = WebSocket(), SendQueue()
         self._dialler = Dialler(settings["gateway"], settings["token"], clock)
         self._hello = hello
         self._attempt: Iterator[Stage] | None = None
@@ -75,7 +75,7 @@ class Link:
             elif elapsed(now, self._since) >= self._wait_ms and may_dial:
                 self._attempt, self._since = self._connect(), now
             if self.online:
-                self.backlog.send(self.websocket)
+                self.send_queue.send(self.websocket)
             elif self._open:
                 self.websocket.flush()
         except _FAILURES as error:
@@ -97,7 +97,7 @@ class Link:
         self._since, self._pinged, self._dropped = self._now, False, False
         self.connections += 1
         self.wifi.led_to_the_gateway()
-        self.backlog.rewind()
+        self.send_queue.rewind()
 
     def silent_ms(self, now: int) -> int:
         return elapsed(now, self._heard_at)
@@ -108,7 +108,7 @@ class Link:
 
     def may_resume(self) -> bool:
         """Whether the utterance can be given to a new connection, with any hope."""
-        return self.backlog.whole and not self._dropped
+        return self.send_queue.whole and not self._dropped
 
     def send(self, kind: str, **fields: object) -> None:
         """While offline there is nobody to tell."""
@@ -144,7 +144,7 @@ class Link:
 
     def _queue(self, kind: int, data: bytearray, spoken: bool) -> None:
         try:
-            self.backlog.add(kind, data, spoken)
+            self.send_queue.add(kind, data, spoken)
         except WebSocketError as error:
             self._failed(error)
 
@@ -164,7 +164,7 @@ class Link:
 
     def _beat(self, limits_ms: "tuple[int, int]") -> None:
         websocket, now = self.websocket, self._now
-        if self.backlog.waiting() < _BEHIND_BYTES:
+        if self.send_queue.waiting() < _BEHIND_BYTES:
             self._behind_since = now
         if websocket.pongs != self._pongs:
             self._pongs, self.round_trip_ms = websocket.pongs, elapsed(now, self._pinged_at)

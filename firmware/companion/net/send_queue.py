@@ -19,7 +19,7 @@ _VOID = 0  # the kind of a message that is not to be sent after all
 _AT_ONCE = 8  # messages, since catching up must not hold up the microphone
 
 
-class Backlog:
+class SendQueue:
     def __init__(self) -> None:
         try:
             self._bytes = bytearray(SIZE)
@@ -65,7 +65,7 @@ class Backlog:
         """Only what the socket takes at once, since what it has cannot be withdrawn."""
         websocket.flush()
         left = _AT_ONCE
-        while left and self.waiting() and not websocket.backlog():
+        while left and self.waiting() and not websocket.send_queue():
             at, count = self._sent, self._length(self._sent)
             self._sent += _HEAD + count
             if self._bytes[at] != _VOID:

@@ -6,7 +6,7 @@ scan also finds the strongest access point: left to itself, the driver takes the
 """
 
 import network
-from companion.net.background_call import Errand
+from companion.net.background_call import BackgroundCall
 from companion.net.ssid import is_called
 from companion.system.ticks import elapsed
 
@@ -43,7 +43,7 @@ _DEAD_END_MS = 120_000  # on a network that has never led to the gateway
 _HIDDEN = b""
 
 # Connecting during a scan can crash the board, and a scan may outlive the Wifi that began it.
-_SCAN = Errand(lambda: network.WLAN(network.STA_IF).scan())
+_SCAN = BackgroundCall(lambda: network.WLAN(network.STA_IF).scan())
 
 
 class Wifi:

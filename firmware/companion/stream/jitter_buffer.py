@@ -12,7 +12,7 @@ _WINDOW_BYTES = 5760  # TCP's. So much comes in a burst, and no more until a rou
 _TRUSTED_PERCENT = 70  # of the rate that was measured
 
 
-class Pacing:
+class JitterBuffer:
     def __init__(self) -> None:
         self.clear()
 

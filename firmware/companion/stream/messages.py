@@ -39,7 +39,7 @@ def hello(version: str) -> str:
     )
 
 
-class Wire:
+class TurnMessages:
     def __init__(
         self,
         step: "Callable[[str, int, int], bool]",
@@ -92,9 +92,9 @@ class Wire:
         if reason == "take_back":  # the two parts are one utterance
             return
         if reason == "cancel":  # an impatient tap, after what may have been a call for help
-            self._link.backlog.let_go()
+            self._link.send_queue.let_go()
         else:
-            self._link.backlog.withdraw()
+            self._link.send_queue.withdraw()
         self._opening = self._plain_opening()
 
     def send_answer(self, now: int) -> None:
@@ -105,13 +105,13 @@ class Wire:
 
     def take_audio(self, frame: bytearray, count: int) -> None:
         """The core counts no sound until the first may be played, so the ring stays amber."""
-        turn, pacing = protocol.header_id(frame), self._playback.pacing
-        waiting = pacing.held_at == 0
+        turn, jitter = protocol.header_id(frame), self._playback.jitter
+        waiting = jitter.held_at == 0
         if self._step("audio", 0 if waiting else count, turn):
             self._playback.add(frame, protocol.HEADER_BYTES, count)
-            pacing.arrived(time.ticks_ms(), count, self._link.round_trip_ms)
-            if waiting and pacing.held_at < 0:
-                self._step("audio", pacing.received, turn)
+            jitter.arrived(time.ticks_ms(), count, self._link.round_trip_ms)
+            if waiting and jitter.held_at < 0:
+                self._step("audio", jitter.received, turn)
 
     def follow_help(self) -> None:
         """Tell the core and the screen how a call for help stands."""
@@ -153,9 +153,9 @@ class Wire:
         """A reply that has begun goes on. Otherwise the utterance goes again."""
         link, playback = self._link, self._playback
         if self._facts.sound:
-            link.backlog.withdraw()
+            link.send_queue.withdraw()
             heard = playback.speaker.heard(time.ticks_ms())
-            playing = [self._turn, heard, playback.pacing.received]
+            playing = [self._turn, heard, playback.jitter.received]
             link.send_first("open", again=True, playing=playing, **self._plain_opening())
         else:
             playback.clear()
@@ -169,7 +169,7 @@ class Wire:
         return self._opening
 
     def _of_a_turn(self, kind: str, message: "Message") -> None:
-        turn, value, pacing = message["turn"], 0, self._playback.pacing
+        turn, value, jitter = message["turn"], 0, self._playback.jitter
         if turn > protocol.MAX_TURN:
             raise protocol.ProtocolError("there is no such turn")
         if kind == "hint":
@@ -179,8 +179,8 @@ class Wire:
                 turn = _NO_TURN  # the resident has spoken since
         elif kind == "end":
             value = int(message["goodbye"])
-            if pacing.received and not self._facts.received:  # its first sentence broke off
-                self._step("audio", pacing.received, turn)
+            if jitter.received and not self._facts.received:  # its first sentence broke off
+                self._step("audio", jitter.received, turn)
         elif kind == "called":
             value = int(message["right"])
         elif kind == "mute":
@@ -193,8 +193,8 @@ class Wire:
             self._display.set("heard", drawable(message["text"]))
         elif kind == "caption":
             self._display.caption(message["text"], message["start"], message["samples"])
-            pacing.sentence(message["start"], message["samples"])
+            jitter.sentence(message["start"], message["samples"])
         elif kind == "end":
-            pacing.release()
+            jitter.release()
         elif kind == "said_mute":
             self._mute(True)

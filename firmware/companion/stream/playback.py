@@ -2,7 +2,7 @@
 
 from companion.drivers.speaker import CHUNK_SAMPLES
 from companion.protocol import RATE, ProtocolError
-from companion.stream.jitter_buffer import Pacing
+from companion.stream.jitter_buffer import JitterBuffer
 from companion.system.native import copy
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ _CLIPS = __file__.rsplit("/", 2)[0] + "/clips/%s.ulaw"
 
 class Playback:
     def __init__(self, speaker: "Speaker") -> None:
-        self.speaker, self.pacing = speaker, Pacing()
+        self.speaker, self.jitter = speaker, JitterBuffer()
         self.silent = True  # when it was last fed
         self._ring = bytearray(BUFFER_SAMPLES)
         self._chunk = bytearray(CHUNK_SAMPLES)
@@ -26,7 +26,7 @@ class Playback:
 
     def clear(self) -> None:
         self.speaker.forget()
-        self.pacing.clear()
+        self.jitter.clear()
         self._first = self._held = 0
         if self._clip:
             self._clip.close()
@@ -51,7 +51,7 @@ class Playback:
     def feed(self, now: int, complete: bool) -> bool:
         """Keep the speaker's queue full. True once the last sample has been heard."""
         complete = complete or self._clip is not None
-        while ready := self._held - self.pacing.withheld():
+        while ready := self._held - self.jitter.withheld():
             room, count = self.speaker.room(), min(ready, CHUNK_SAMPLES)
             # A short chunk waits for more, unless the speaker would run dry.
             if room < (1 if complete or count == CHUNK_SAMPLES else 2):
@@ -61,7 +61,7 @@ class Playback:
         self.silent = self.speaker.silent(now)
         dry = self.silent and not self._held
         if dry:
-            self.pacing.hold()
+            self.jitter.hold()
         return dry and complete
 
     def _take(self, count: int) -> None:

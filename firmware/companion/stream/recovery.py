@@ -22,7 +22,7 @@ _DELAY_MS = 1000
 _SPOKEN = ("vad_end", "far_voice", "choice")
 
 
-class Line:
+class TurnRecovery:
     def __init__(self, link: "Link", machine: "Machine", playback: "Playback") -> None:
         self._playback = playback
         self._link, self._machine, self._facts = link, machine, machine.facts

@@ -1,7 +1,7 @@
 """When "Set up Wi-Fi" is offered, and what the screen at rest shows of it. It is no turn."""
 
 import companion_boot
-from companion.wifi_setup.session import Visit
+from companion.wifi_setup.session import SetupSession
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from companion.ui.wifi_panel import Panel
 
 
-class Offer:
+class SetupOffer:
     def __init__(self, link: "Link", config: "Current") -> None:
         self.panel: Panel | None = None
-        self.visit: Visit | None = None
+        self.session: SetupSession | None = None
         self._link, self._config = link, config
         self._in_front, self._news = False, ""
 
@@ -21,16 +21,16 @@ class Offer:
         """Not during an update's trial, whose end restarts the unit or replaces its networks."""
         if self._link.online or companion_boot.state["trial"]:
             return False
-        return self.visit is not None or self._link.wifi.stuck()
+        return self.session is not None or self._link.wifi.stuck()
 
     def touched(self, button: str, now: int) -> None:
         """Nothing else opens the hotspot."""
         if button == "wifi_close":
             self.close()
-        elif self.visit and self._in_front:
-            self.visit.show_the_code()
-        elif not self.visit and self.stands():
-            self.visit = Visit(self._link, self._config, now)
+        elif self.session and self._in_front:
+            self.session.show_the_code()
+        elif not self.session and self.stands():
+            self.session = SetupSession(self._link, self._config, now)
         self._in_front = True
 
     def step_aside(self) -> None:
@@ -38,29 +38,29 @@ class Offer:
         self._in_front, self.panel = False, None
 
     def close(self) -> None:
-        if self.visit:
-            self.visit.close()  # first, so that it is tried again if the driver refuses
-        self.visit = self.panel = None
+        if self.session:
+            self.session.close()  # first, so that it is tried again if the driver refuses
+        self.session = self.panel = None
 
     def poll(self, now: int, news_of_help: str) -> None:
         """It allocates and may write to the flash, so call it only at rest."""
         if news_of_help != self._news:
             self._news = news_of_help
             self.step_aside()
-        visit = self.visit
-        if not visit:
+        session = self.session
+        if not session:
             return
-        visit.poll(now)
-        if visit.over:
+        session.poll(now)
+        if session.over:
             self.close()
         elif self._in_front:
-            self.panel = visit.words, visit.code, visit.can_show_the_code()
+            self.panel = session.words, session.code, session.can_show_the_code()
 
     def poll_in_a_turn(self, now: int) -> None:
         """Tell the phone that it worked, though a check-in or a call began as the link returned.
 
         An open hotspot takes no form while the unit is online, so nothing here stalls.
         """
-        visit = self.visit
-        if visit and visit.code[0] and self._link.online and not visit.over:
-            visit.poll(now)
+        session = self.session
+        if session and session.code[0] and self._link.online and not session.over:
+            session.poll(now)

@@ -41,7 +41,7 @@ _JOIN = "<button>Join</button>"
 _NOTES = {OPEN: ", no password", UNUSABLE: ", but the unit cannot use its kind of security"}
 
 
-def choose(listed: "list[Listed]", last: "Form", problem: str, visit: str, full: bool) -> str:
+def choose(listed: "list[Listed]", last: "Form", problem: str, session: str, full: bool) -> str:
     """Return the page of forms. The one that was `last` sent is filled in again."""
     unlisted = b"name" in last
     from_list, by_hand = ({}, last) if unlisted else (last, {})
@@ -51,7 +51,7 @@ def choose(listed: "list[Listed]", last: "Form", problem: str, visit: str, full:
         rows = "".join([_network(one, one[0] == chosen) for one in listed])
         networks = "<fieldset><legend>Choose the home's network</legend>%s</fieldset>" % rows
         password = _field("a", "Wi-Fi password", "password", from_list)
-        parts.append(_FORM % (visit, networks + password + _JOIN))
+        parts.append(_FORM % (session, networks + password + _JOIN))
     else:
         parts.append("<p>The unit sees no network. Is the router switched on?</p>")
     typed = _field("b", "Network name", "name", by_hand)
@@ -59,8 +59,8 @@ def choose(listed: "list[Listed]", last: "Form", problem: str, visit: str, full:
     parts += [
         "<details%s><summary>The network is not in the list</summary>" % (" open" * unlisted),
         "<p>The unit sees only 2.4&nbsp;GHz networks. If one hides its name, type it here.</p>",
-        _FORM % (visit, typed + _JOIN) + "</details>",
-        _FORM % (visit, '<button name="again" value="1">Look for networks again</button>'),
+        _FORM % (session, typed + _JOIN) + "</details>",
+        _FORM % (session, '<button name="again" value="1">Look for networks again</button>'),
     ]
     if full:
         room = (

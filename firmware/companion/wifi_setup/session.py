@@ -43,7 +43,7 @@ _FAILURES = {
 _IF_NOT_ONLINE = "If that network has a sign-in page or no internet, choose another."
 
 
-class Visit:
+class SetupSession:
     """`words` are for the unit's screen. While there are none, it shows `code`."""
 
     def __init__(self, link: "Link", config: "Current", now: int) -> None:

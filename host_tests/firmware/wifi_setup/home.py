@@ -72,7 +72,7 @@ class Visitor:
 
 
 @contextlib.contextmanager
-def visit(stored, in_range, runtime="micropython", parameters=None, **settings):
+def session(stored, in_range, runtime="micropython", parameters=None, **settings):
     wifi = [{"ssid": name, "password": password} for name, password in stored.items()]
     options = {"online": False, "runtime": runtime, "parameters": QUICK | (parameters or {})}
     with scripted_gateway.room({"wifi": wifi, "muted": True, **settings}, **options) as room:

@@ -17,7 +17,7 @@ from host_tests.firmware.wifi_setup.home import (
     SET_UP,
     SHOW_THE_CODE,
     Visitor,
-    visit,
+    session,
 )
 
 pytestmark = pytest.mark.micropython
@@ -44,7 +44,7 @@ def shorten(visitor, module, **waits):
 
 
 def test_a_new_password_replaces_the_old_and_nothing_else_changes_or_is_shown():
-    with visit({"flat": "flat secret"} | OLD, NEW, volume=3) as visitor:
+    with session({"flat": "flat secret"} | OLD, NEW, volume=3) as visitor:
         unit = visitor.unit
         visitor.sees("password is wrong")
         unit.run(5000)
@@ -81,7 +81,7 @@ def test_a_new_password_replaces_the_old_and_nothing_else_changes_or_is_shown():
 
 def test_each_failure_is_named_and_a_hidden_open_or_oddly_named_network_is_joined():
     in_range = dict.fromkeys(("attic", "full", "latin", "campus"), "a password") | {"guest": ""}
-    with visit({}, in_range) as visitor:
+    with session({}, in_range) as visitor:
         visitor.unit.routers(
             {
                 "attic": Router(hidden=True),
@@ -123,7 +123,7 @@ def test_each_failure_is_named_and_a_hidden_open_or_oddly_named_network_is_joine
 
 @pytest.mark.parametrize("runtime", ["micropython", "cpython"])
 def test_phones_are_led_to_the_page_whatever_else_they_send(runtime):
-    with visit({}, {"spaced": " a password "}, runtime) as visitor:
+    with session({}, {"spaced": " a password "}, runtime) as visitor:
         unit, phone = visitor.unit, visitor.phone
         visitor.join()
         for junk in (b"\xff" * 600, b""):
@@ -154,7 +154,7 @@ def test_phones_are_led_to_the_page_whatever_else_they_send(runtime):
 
 
 def test_the_old_networks_are_tried_until_a_phone_joins_and_after_it_leaves():
-    with visit(OLD, {}) as visitor:
+    with session(OLD, {}) as visitor:
         unit = visitor.unit
         shorten(visitor, "wifi_setup.session", FOR_PHONES_MS=4000, FOR_SEARCHING_MS=3000)
         visitor.sees("off or out of range")
@@ -172,7 +172,7 @@ def test_the_old_networks_are_tried_until_a_phone_joins_and_after_it_leaves():
 
 
 def test_it_closes_by_itself_or_at_a_touch_and_each_opening_has_a_new_password():
-    with visit({}, NEW) as visitor:
+    with session({}, NEW) as visitor:
         unit = visitor.unit
         shorten(visitor, "wifi_setup.session", UNUSED_MS=6000, LONGEST_MS=12_000)
         passwords = set()
@@ -193,7 +193,7 @@ def test_it_closes_by_itself_or_at_a_touch_and_each_opening_has_a_new_password()
 
 
 def test_help_and_mute_work_beside_the_hotspot_and_the_call_goes_out_once_it_is_mended():
-    with visit({}, NEW, muted=False, help_control=True) as visitor:
+    with session({}, NEW, muted=False, help_control=True) as visitor:
         unit, room = visitor.unit, visitor.room
         visitor.join()
         unit.hand()  # a phone that is held to the screen
@@ -214,7 +214,7 @@ def test_help_and_mute_work_beside_the_hotspot_and_the_call_goes_out_once_it_is_
 
 @pytest.mark.parametrize("state", ["PROCESSING", "SPEAKING", "LISTENING"])
 def test_the_phone_hears_that_it_worked_though_a_check_in_begins_at_once(state):
-    with visit({}, NEW, muted=False) as visitor:
+    with session({}, NEW, muted=False) as visitor:
         unit, room, send = visitor.unit, visitor.room, visitor.room.gateway.send
 
         def welcome_and_check_in(kind, **fields):
@@ -236,7 +236,7 @@ def test_the_phone_hears_that_it_worked_though_a_check_in_begins_at_once(state):
 
 @pytest.mark.parametrize(("write", "left"), [(1, OLD), (3, OLD), (4, NEW)])
 def test_a_power_cut_during_the_save_leaves_the_old_settings_or_the_new(write, left):
-    with visit(OLD, {}) as visitor:
+    with session(OLD, {}) as visitor:
         visitor.join()
         visitor.unit.networks(NEW)
         visitor.unit.cut_power_at_write(write)
@@ -246,7 +246,7 @@ def test_a_power_cut_during_the_save_leaves_the_old_settings_or_the_new(write, l
 
 
 def test_a_try_that_is_cut_short_neither_joins_nor_stores():
-    with visit({}, NEW, parameters={"wifi_join_ms": 3000}) as visitor:
+    with session({}, NEW, parameters={"wifi_join_ms": 3000}) as visitor:
         visitor.join()
         visitor.post(network="home", password="new secret")
         visitor.unit.wait_until(lambda: visitor.unit.hotspot.radio[-1]["call"] == "connect")
@@ -256,7 +256,7 @@ def test_a_try_that_is_cut_short_neither_joins_nor_stores():
 
 
 def test_the_hotspot_does_not_outlive_the_loop():
-    with visit({}, NEW) as visitor:
+    with session({}, NEW) as visitor:
         for typed in (b"companion.stop(); companion.start()\r", b"\x04"):
             visitor.join()
             visitor.unit.type(typed)
@@ -265,7 +265,7 @@ def test_the_hotspot_does_not_outlive_the_loop():
 
 @pytest.mark.parametrize("fault", [PORT_TAKEN, PASSWORD_REFUSED], ids=["port", "password"])
 def test_a_hotspot_that_cannot_open_says_so_and_is_left_off(fault):
-    with visit({}, NEW) as visitor:
+    with session({}, NEW) as visitor:
         visitor.room.patch_firmware(fault)
         visitor.sees("Set up Wi-Fi")
         visitor.touch(SET_UP)
@@ -274,14 +274,14 @@ def test_a_hotspot_that_cannot_open_says_so_and_is_left_off(fault):
 
 
 def test_it_says_so_when_the_flash_refuses_the_new_network():
-    with visit({}, NEW) as visitor:
+    with session({}, NEW) as visitor:
         (visitor.unit.flash / "settings.json.new").mkdir()
         visitor.join()
         assert "could not be saved" in visitor.submit(network="home", password="new secret")
 
 
 def test_there_is_no_offer_when_only_the_gateway_has_gone():
-    with visit(OLD, OLD, muted=False) as visitor:
+    with session(OLD, OLD, muted=False) as visitor:
         shorten(visitor, "net.wifi", _DEAD_END_MS=3000)
         visitor.unit.wait_online()
         visitor.room.gateway.hang_up()
@@ -291,7 +291,7 @@ def test_there_is_no_offer_when_only_the_gateway_has_gone():
 
 
 def test_a_gateway_that_refuses_the_unit_is_named_and_the_wifi_is_not_blamed():
-    with visit({}, NEW, muted=False) as visitor:
+    with session({}, NEW, muted=False) as visitor:
         gateway = visitor.room.gateway
         gateway.send = lambda *_, **__: gateway.send_close(protocol.REFUSED)  # for the welcome
         shorten(visitor, "net.wifi", _DEAD_END_MS=2000)
@@ -304,7 +304,7 @@ def test_a_gateway_that_refuses_the_unit_is_named_and_the_wifi_is_not_blamed():
 
 
 def test_a_mended_wifi_is_no_longer_blamed_while_the_gateway_is_called():
-    with visit(OLD, {}, muted=False) as visitor:
+    with session(OLD, {}, muted=False) as visitor:
         visitor.room.gateway.deaf = True
         visitor.sees("off or out of range")
         visitor.unit.networks(OLD)
@@ -312,7 +312,7 @@ def test_a_mended_wifi_is_no_longer_blamed_while_the_gateway_is_called():
 
 
 def test_a_network_that_one_scan_misses_is_still_joined():
-    with visit({}, NEW) as visitor:
+    with session({}, NEW) as visitor:
         visitor.join()
         visitor.unit.networks({})
         visitor.post(network="home", password="new secret")
@@ -322,7 +322,7 @@ def test_a_network_that_one_scan_misses_is_still_joined():
 
 
 def test_a_network_that_leads_nowhere_is_left_for_another_or_can_be_replaced():
-    with visit({"guest": ""} | OLD, {"guest": ""}) as visitor:
+    with session({"guest": ""} | OLD, {"guest": ""}) as visitor:
         visitor.unit.routers({"guest": Router(internet=False)})
         shorten(visitor, "net.wifi", _DEAD_END_MS=3000)
         visitor.sees("Set up Wi-Fi")
@@ -334,14 +334,14 @@ def test_a_network_that_leads_nowhere_is_left_for_another_or_can_be_replaced():
 
 
 def test_a_hidden_network_is_found_though_an_old_one_in_range_refuses():
-    with visit(OLD | {"attic": "a password"}, NEW | {"attic": "a password"}) as visitor:
+    with session(OLD | {"attic": "a password"}, NEW | {"attic": "a password"}) as visitor:
         visitor.unit.routers({"attic": Router(hidden=True)})
         visitor.unit.wait_online()
 
 
 def test_there_is_no_offer_during_a_trial_which_undoes_itself():
     trial = {"order": 1, "starts": 0, "settings": {"wifi": [{"ssid": "gone", "password": ""}]}}
-    with visit(OLD, OLD, muted=False) as visitor:
+    with session(OLD, OLD, muted=False) as visitor:
         (visitor.unit.flash / "boot.json").write_text(json.dumps({"trial": trial}))
         visitor.sees("off or out of range")
         visitor.touch(SET_UP)
@@ -350,7 +350,7 @@ def test_there_is_no_offer_during_a_trial_which_undoes_itself():
 
 
 def test_a_unit_in_safe_mode_can_be_set_up():
-    with visit({}, NEW, help_control=True) as visitor:
+    with session({}, NEW, help_control=True) as visitor:
         (visitor.unit.flash / "boot.json").write_text('{"crashes": 3, "expected": true}')
         visitor.sees("Safe mode")
         visitor.join()

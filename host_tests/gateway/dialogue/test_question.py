@@ -209,7 +209,7 @@ async def test_an_llm_lowers_nothing_and_its_mistakes_raise_nothing(rig, inbox, 
 
 
 async def test_a_spare_asr_hears_a_call_when_the_first_fails(rig, inbox):
-    rig.spare_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
+    rig.fallback_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
     rig.add_contact(inbox)
     unit = await rig.tap()
     assert (await rig.say(unit, "")).said == help_lines.standing("told", ["Sue"])
@@ -217,12 +217,12 @@ async def test_a_spare_asr_hears_a_call_when_the_first_fails(rig, inbox):
 
 
 async def test_a_spare_asr_that_is_slow_to_load_still_raises_the_alert(rig, inbox):
-    rig.spare_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
-    rig.spare_asr.held = True
+    rig.fallback_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
+    rig.fallback_asr.held = True
     rig.start(first_sentence_s=0.05)
     rig.add_contact(inbox)
     assert "trouble hearing" in (await rig.say(await rig.tap(), "")).said
-    rig.spare_asr.held = False
+    rig.fallback_asr.held = False
     await until(lambda: inbox.messages)
 
 

@@ -27,7 +27,7 @@ from companion_tools.care import calls, outages, outbox, policies, scheduling
 from companion_tools.store import agenda, profiles, units
 from companion_tools.store.agenda import LATE_ANSWER, LIVE, Entry
 from companion_tools.store.models import Item, Occurrence, Resident
-from companion_tools.store.profiles import Home, is_quiet
+from companion_tools.store.profiles import ResidentProfile, is_quiet
 
 GRACE = timedelta(minutes=30)  # within which what an outage held up is still given
 FAIR_CHANCE = timedelta(minutes=10)  # with less since an outage, a try is not the unit's failure
@@ -72,7 +72,9 @@ def keep_time(db: Session, now: datetime) -> bool:
     return bool(_locked(db, *come, most=1))
 
 
-def claim(db: Session, idle: Mapping[int, Home], now: datetime, most: int = 1 << 30) -> list[Claim]:
+def claim(
+    db: Session, idle: Mapping[int, ResidentProfile], now: datetime, most: int = 1 << 30
+) -> list[Claim]:
     """Claim what these residents' idle units should say now: one each, and `most` check-ins."""
     ready = Occurrence.state.in_(LIVE), Occurrence.try_at <= now, Occurrence.late_at > now
     waiting = set(db.scalars(select(Occurrence.resident_id).where(*ready))) & idle.keys()
@@ -82,7 +84,7 @@ def claim(db: Session, idle: Mapping[int, Home], now: datetime, most: int = 1 <<
     found = _locked(db, *ready, Occurrence.resident_id.in_(waiting))
     # Units that have ignored an offer go last, or a few could keep all the others waiting.
     for one in sorted(found, key=lambda one: (one.unit_id is not None, not one.item.dose)):
-        item, home = one.item, idle[one.resident_id]
+        item, profile = one.item, idle[one.resident_id]
         silenced = item.quiet != "sound" and _is_quiet(item.resident, now)
         blocked = one.resident_id in held and item.in_call != "sound"
         if one.resident_id in claimed or silenced or blocked or _is_overdose(item):
@@ -94,11 +96,13 @@ def claim(db: Session, idle: Mapping[int, Home], now: datetime, most: int = 1 <<
         if item.kind == "message" and item.dose and not (invites or one.invited):
             _withhold(db, one, "as it had just been invited", now)  # a question is not its words
             continue
-        one.state, one.unit_id, one.try_at = "asked", home.unit_id, now + CLAIM
+        one.state, one.unit_id, one.try_at = "asked", profile.unit_id, now + CLAIM
         one.invited |= invites  # before it is spoken, in case this gateway never reports
         one.on_screen = item.asks != "nothing"
         entry = db.execute(agenda.ENTRIES.where(Occurrence.id == one.id)).one()
-        claimed[one.resident_id] = Claim(Entry._make(entry), one.resident_id, home.unit_id, invites)
+        claimed[one.resident_id] = Claim(
+            Entry._make(entry), one.resident_id, profile.unit_id, invites
+        )
     return list(claimed.values())
 
 

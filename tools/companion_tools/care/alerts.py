@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care import outages, outbox
 from companion_tools.store import profiles, units
-from companion_tools.store.models import Item, Occurrence, Resident, Unit, Upkeep
+from companion_tools.store.models import Item, Occurrence, Resident, TimeCheck, Unit
 
 OFFLINE_FOR = timedelta(minutes=15)
 ON_BATTERY_FOR = timedelta(minutes=1)
@@ -52,7 +52,7 @@ def report_units(db: Session, now: datetime) -> None:
 def report_outage(db: Session, now: datetime) -> None:
     """Post one message for the whole scheme, with whoever has missed something because of it."""
     outages.note(db, now)
-    upkeep = db.get_one(Upkeep, 1, with_for_update=True, populate_existing=True)
+    upkeep = db.get_one(TimeCheck, 1, with_for_update=True, populate_existing=True)
     if upkeep.tell_at and now < upkeep.tell_at <= now + BETWEEN_OUTAGES:
         return
     overdue = Occurrence.state == "waiting", Occurrence.due_at < now - outages.GAP

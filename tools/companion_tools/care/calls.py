@@ -12,7 +12,7 @@ from companion_tools.care.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.errors import UserError
 from companion_tools.store import profiles, residents, units
 from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 
 LONGEST_QUESTION = timedelta(minutes=10)  # its own gateway settles it far sooner
 # The inputs that may begin a call, and that staff must have seen before they close it
@@ -26,7 +26,7 @@ class Case(NamedTuple):
     """A call, and the people whom it concerns."""
 
     call: Call
-    home: Home
+    profile: ResidentProfile
 
 
 def new_event(key: str, at: datetime, unit_id: str | None, **fields: Any) -> CallEvent:
@@ -54,11 +54,11 @@ def record(
     resident = db.get(Resident, resident_id) if resident_id else None
     if (resident_id and not resident) or is_recorded(db, key):
         return  # she was erased while this waited, or it is a repeat
-    home = profiles.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
-    call = call or escalation.begin(home, at)
+    profile = profiles.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
+    call = call or escalation.begin(profile, at)
     event = new_event(key, at, unit_id, detail=detail, **fields)
     if (call.id or input in TROUBLE) and escalation.fire(call, input, event, row, holder):
-        address(Case(call, home), at, holder or None)
+        address(Case(call, profile), at, holder or None)
         db.add(call)
         if resident and input == "overdose":
             resident.doses_held_at = at
@@ -67,9 +67,9 @@ def record(
 
 def address(case: Case, now: datetime, holder: str | None = None) -> list[Message]:
     """Add to a call the messages that it lacks, and return them."""
-    call, home = case
+    call, profile = case
     known, added = {message.key for message in call.messages}, []
-    for event, people in escalation.audiences(call, home, now):
+    for event, people in escalation.audiences(call, profile, now):
         fields = {"resident_id": call.resident_id, "holder": holder}
         wanted = outbox.address(event.key, people, now, event.row in ALARMS, **fields)
         added += [message for message in wanted if message.key not in known]

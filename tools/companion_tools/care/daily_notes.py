@@ -9,7 +9,7 @@ from companion_tools.care import outbox
 from companion_tools.store import agenda
 from companion_tools.store.agenda import Occasion
 from companion_tools.store.models import Contact, Resident
-from companion_tools.store.profiles import Recipient
+from companion_tools.store.profiles import ContactProfile
 
 NEWS_FOR = timedelta(hours=3)  # from the check-in
 # One that was missed says nothing about the resident.
@@ -28,7 +28,7 @@ def post_due(db: Session, now: datetime) -> None:
     for contact, resident in wanting:
         if (one := first.get(resident.id)) and contact.noted_on != resident.day(one.due_at):
             contact.noted_on, note = resident.day(one.due_at), _note(resident, one)
-            to = [Recipient(contact.id, contact.name, contact.url)]
+            to = [ContactProfile(contact.id, contact.name, contact.url)]
             outbox.post(
                 db, f"note/{contact.id}/{contact.noted_on}", to, note, f"{note}.", now, resident.id
             )

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from companion_tools.store.models import Call, CallEvent, Message
-from companion_tools.store.profiles import Home, Recipient
+from companion_tools.store.profiles import ContactProfile, ResidentProfile
 
 NOTED = "noted"  # nothing in it is urgent. Every call begins here
 CALLING = "calling"  # people are told, again and again
@@ -145,8 +145,8 @@ TRANSITIONS = {
 UNLESS_REFUSED = {"asking": "alert", "asking_directly": "distress", "offering": "tell_staff"}
 
 
-def begin(home: Home, now: datetime) -> Call:
-    whose = {"resident_id": home.resident_id, "unit_id": home.unit_id or None}
+def begin(profile: ResidentProfile, now: datetime) -> Call:
+    whose = {"resident_id": profile.resident_id, "unit_id": profile.unit_id or None}
     return Call(state=NOTED, changed_at=now, events=[], messages=[], **whose)
 
 
@@ -243,9 +243,11 @@ def told_of(call: Call, follow_up: CallEvent) -> list[Message]:
     return [m for m in call.messages if m.topic in keys and m.taken and _who(m) not in staff]
 
 
-def audiences(call: Call, home: Home, now: datetime) -> Iterator[tuple[CallEvent, list[Recipient]]]:
+def audiences(
+    call: Call, profile: ResidentProfile, now: datetime
+) -> Iterator[tuple[CallEvent, list[ContactProfile]]]:
     """Yield each event that people should hear of, and who they are."""
-    everybody = [*home.contacts, *home.staff]
+    everybody = [*profile.contacts, *profile.staff]
     for event in call.events:
         match TRANSITIONS[event.row].audience:
             case "":
@@ -255,9 +257,9 @@ def audiences(call: Call, home: Home, now: datetime) -> Iterator[tuple[CallEvent
             case "everybody":
                 yield event, everybody
             case "alerts":
-                yield event, list(home.takers_of_alerts)
+                yield event, list(profile.takers_of_alerts)
             case "staff":
-                yield event, list(home.staff)
+                yield event, list(profile.staff)
             case "told":
                 told = {message.contact_id for message in told_of(call, event)}
                 yield event, [contact for contact in everybody if contact.id in told]

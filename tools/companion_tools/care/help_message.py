@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from companion_tools.care import escalation
 from companion_tools.store.models import Call, CallEvent
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 
 _ALL_RIGHT = "now says they are all right", "You may still wish to look in"
 _NEWS = {
@@ -37,7 +37,7 @@ class Wording(NamedTuple):
 
 
 def compose(
-    call: Call, event: CallEvent, home: Home, now: datetime, again: bool = False
+    call: Call, event: CallEvent, profile: ResidentProfile, now: datetime, again: bool = False
 ) -> Wording:
     news, action = _NEWS[event.row]
     earlier = call.events[: call.events.index(event)]
@@ -45,9 +45,9 @@ def compose(
         news = f"still {news}"
     elif event.row in escalation.ALARMS and any(one.row == event.row for one in earlier):
         news = f"{news} again"
-    name, when = home.name_for_contacts, _when(event.happened_at, now, home)
-    ring = f", or ring {home.phone}" if home.phone else ""
-    body = f"{name}{_where(home)} {detail(event) or news} ({when}). {action}{ring}."
+    name, when = profile.name_for_contacts, _when(event.happened_at, now, profile)
+    ring = f", or ring {profile.phone}" if profile.phone else ""
+    body = f"{name}{_where(profile)} {detail(event) or news} ({when}). {action}{ring}."
     return Wording(f"{name} {news}", body, escalation.TRANSITIONS[event.row].audience != "told")
 
 
@@ -57,14 +57,18 @@ def detail(event: CallEvent) -> str:
     return event.detail or " and ".join(needs)
 
 
-def _where(home: Home) -> str:
-    if not home.flat:
+def _where(profile: ResidentProfile) -> str:
+    if not profile.flat:
         return ""
     # "12B" is a flat, but "Room 4" and "Rose Cottage" say what they are.
-    return f", {home.flat}," if " " in home.flat or len(home.flat) > 4 else f", flat {home.flat},"
+    return (
+        f", {profile.flat},"
+        if " " in profile.flat or len(profile.flat) > 4
+        else f", flat {profile.flat},"
+    )
 
 
-def _when(at: datetime, now: datetime, home: Home) -> str:
-    local = at.astimezone(home.zone)
-    today = local.date() == now.astimezone(home.zone).date()
+def _when(at: datetime, now: datetime, profile: ResidentProfile) -> str:
+    local = at.astimezone(profile.zone)
+    today = local.date() == now.astimezone(profile.zone).date()
     return f"{local:%H:%M %Z}" if today else f"{local:%H:%M %Z on %a %d %b}"

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.columns import insert_once
-from companion_tools.store.models import SILENCE, Unit, Upkeep
+from companion_tools.store.models import SILENCE, TimeCheck, Unit
 
 NOTE_EVERY = timedelta(seconds=20)
 GAP = timedelta(minutes=3)  # between notes, of which an idle gateway makes one a minute
@@ -18,9 +18,9 @@ FEWEST_UNITS = 3  # one or two may well fail on their own
 
 def note(db: Session, now: datetime) -> datetime:
     """Record that a gateway is at work, and return when the last outage ended."""
-    row = db.get(Upkeep, 1)
+    row = db.get(TimeCheck, 1)
     if row is None:
-        insert_once(db, Upkeep, id=1, noted_at=now, since=now)
+        insert_once(db, TimeCheck, id=1, noted_at=now, since=now)
         return now
     if abs(now - row.noted_at) >= NOTE_EVERY:
         if abs(now - row.noted_at) > GAP or cut_off_at(db, now):

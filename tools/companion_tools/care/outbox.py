@@ -14,7 +14,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from companion_tools.care.channels import notify
 from companion_tools.store.columns import insert_once, upsert
 from companion_tools.store.models import Contact, Lease, Message
-from companion_tools.store.profiles import Recipient
+from companion_tools.store.profiles import ContactProfile
 
 ANSWER_PATH = "/a/"  # short, since the link must fit in an SMS
 HER_WORDS = "said/"  # how the topic of a resident's own message begins
@@ -35,7 +35,7 @@ class Pace(NamedTuple):
 
 
 def address(
-    topic: str, to: Iterable[Recipient], now: datetime, urgent: bool = False, **fields: object
+    topic: str, to: Iterable[ContactProfile], now: datetime, urgent: bool = False, **fields: object
 ) -> list[Message]:
     """Return a message for each address. Somebody who is both family and staff gets one."""
     found: dict[str, Message] = {}
@@ -52,7 +52,7 @@ def address(
 def post(
     db: Session,
     topic: str,
-    to: Iterable[Recipient],
+    to: Iterable[ContactProfile],
     title: str,
     body: str,
     now: datetime,

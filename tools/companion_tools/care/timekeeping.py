@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care import agenda, outages
 from companion_tools.logs import log
 from companion_tools.store import clock, units
-from companion_tools.store.models import Upkeep
+from companion_tools.store.models import TimeCheck
 
 LONG_GAP = KEEP_FOR = timedelta(days=1)
 OVERLOOKED = timedelta(minutes=5)  # what fell due while the time was in doubt is still done
@@ -21,12 +21,12 @@ LONG_DOUBT_S = 120
 
 def is_agreed(db: Session, now: datetime) -> bool:
     """With the machine's clock, and with the last time that was noted."""
-    noted = db.get(Upkeep, 1)
+    noted = db.get(TimeCheck, 1)
     return not clock.in_doubt() and (noted is None or abs(now - noted.noted_at) <= clock.STEP)
 
 
 def may_delete(db: Session, now: datetime) -> bool:
-    noted = db.get(Upkeep, 1)
+    noted = db.get(TimeCheck, 1)
     kept = noted and noted.keep_until and now < noted.keep_until
     return is_agreed(db, now) and not kept
 
@@ -44,7 +44,7 @@ class Timekeeper:
     def note(self, db: Session, now: datetime) -> None:
         """A time far from the last is noted only once no other gateway is keeping that one."""
         if not is_agreed(db, now):
-            noted = db.get(Upkeep, 1, with_for_update=True, populate_existing=True)
+            noted = db.get(TimeCheck, 1, with_for_update=True, populate_existing=True)
             if not (noted and self._outlasts(noted.noted_at)) or clock.in_doubt():
                 return
             gap = now - noted.noted_at

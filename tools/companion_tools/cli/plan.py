@@ -24,7 +24,7 @@ from companion_tools.plans.format import (
 from companion_tools.typed_files import read_text
 
 if TYPE_CHECKING:
-    from companion_tools.gateway.dialogue.turn_record import Exchange
+    from companion_tools.gateway.dialogue.turn_record import TurnRecord
 
 group = typer.Typer(help="Write and test plans for conversations.")
 
@@ -117,10 +117,10 @@ def try_(
         async with opening as keyboard:
             heard = ""
             while True:
-                exchange, guide = await keyboard.say(heard), keyboard.guide
+                exchange, runner = await keyboard.say(heard), keyboard.runner
                 _explain(exchange, prompts)
-                if guide.step and (not heard or guide.step.id != exchange.cue.step):
-                    print(f"  [step {guide.step.id}] {guide.display}".rstrip())
+                if runner.step and (not heard or runner.step.id != exchange.spec.step):
+                    print(f"  [step {runner.step.id}] {runner.display}".rstrip())
                 print(f"Companion: {exchange.said}")
                 if keyboard.goodbye or not (heard := _typed_line()):
                     return
@@ -128,15 +128,15 @@ def try_(
     _run(converse())
 
 
-def _explain(exchange: "Exchange", prompts: bool) -> None:
+def _explain(exchange: "TurnRecord", prompts: bool) -> None:
     for message in exchange.prompt if prompts else []:
         print(f"  [{message['role']}] {message['content']}")
-    if not (turn := exchange.guided):
+    if not (turn := exchange.step_result):
         print(f"  [fixed answer: {exchange.kind}]")
     if turn and turn.verdict:
-        print(f"  [verdict on {turn.cue.step}: {turn.verdict.replace('_', ' ')}]")
+        print(f"  [verdict on {turn.spec.step}: {turn.verdict.replace('_', ' ')}]")
     if turn and turn.outcome:
-        print(f"  [left {turn.cue.step}: {turn.outcome}]")
+        print(f"  [left {turn.spec.step}: {turn.outcome}]")
 
 
 def _typed_line() -> str:

@@ -32,7 +32,7 @@ def check() -> None:
         for remark in result.remarks:
             print(f"Note on the {NAMES[result.stage]}: {remark}.")
     # This also downloads them, which should not wait until a resident needs them.
-    for spare in asyncio.run(trials.check_speech(stages.spare_tts, stages.spare_asr)):
+    for spare in asyncio.run(trials.check_speech(stages.fallback_tts, stages.fallback_asr)):
         if not spare.ok:
             print(f"Warning: the embedded {NAMES[spare.stage]} could not take over: {spare.detail}")
     if not all(result.ok for result in results):

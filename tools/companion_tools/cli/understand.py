@@ -65,8 +65,8 @@ def _when(one: "Understanding", now: datetime) -> dict[str, Any] | None:
 
     if one.intent != "remind":
         return None
-    wish = reminding.wish(one.text, now)
-    if not (due := moments.decide(wish.when, now, wish.to_wake)):
+    request = reminding.request(one.text, now)
+    if not (due := moments.decide(request.when, now, request.to_wake)):
         return None
     rarer = {"weeks": due.weeks * (due.weeks > 1), "months": due.months}
     more = rarer | {"until": due.last_day and due.last_day.isoformat()}

@@ -20,7 +20,7 @@ from companion_tools.gateway.monitoring import Monitoring
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
 from companion_tools.plans.judge import Judge
-from companion_tools.plans.runner import Guide
+from companion_tools.plans.runner import PlanRunner
 from companion_tools.speech.stages import StageError, Stages
 from companion_tools.store.database import Store
 
@@ -42,11 +42,11 @@ class Gateway:
         store: Store,
         spool: Path,
         limits: Limits,
-        likely: Guide | None = None,
+        likely: PlanRunner | None = None,
         checks: bool = False,
     ) -> None:
         self._checks, self._monitoring = checks, Monitoring.from_environment()
-        self._likely = likely or Guide(None, judge)
+        self._likely = likely or PlanRunner(None, judge)
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
         self._timekeeper = Timekeeper()
@@ -63,7 +63,7 @@ class Gateway:
             app.add_middleware(_WithoutPrefix, prefix, bool(self._monitoring.token))
 
     def _warnings(self) -> list[str]:
-        return [*self.services.oversight.warnings(), *self.services.help_settings.warnings()]
+        return [*self.services.provider_monitor.warnings(), *self.services.help_settings.warnings()]
 
     async def _health(self) -> dict[str, str]:
         services = self.services
@@ -88,10 +88,10 @@ class Gateway:
 
     async def _warm_up(self) -> None:
         """Have a cold LLM read the start of its prompts before a resident is waiting for it."""
-        stages, cue = self.services.stages, self._likely.prepare("Hello.")
-        if stages.llm and stages.cold and cue.messages:
+        stages, spec = self.services.stages, self._likely.prepare("Hello.")
+        if stages.llm and stages.cold and spec.messages:
             with suppress(StageError):
-                async for _ in stages.llm.stream(cue.messages, max_tokens=1):
+                async for _ in stages.llm.stream(spec.messages, max_tokens=1):
                     pass
 
     @asynccontextmanager
@@ -102,7 +102,7 @@ class Gateway:
             spawn = self.services.vitals.spawn
             chores = [spawn("fleet", self.fleet.watch()), spawn("rounds", self._rounds)]
             if self._checks:
-                chores.append(spawn("checks", self.services.oversight.keep_checking()))
+                chores.append(spawn("checks", self.services.provider_monitor.keep_checking()))
             if self._checks and self._monitoring.heartbeat_url:
                 beating = self._monitoring.keep_beating(self._troubles, self.services.limits)
                 chores.append(spawn("heartbeat", beating))

@@ -24,7 +24,7 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
 from companion_tools.store.models import Call, CallEvent, Message
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 
 T = TypeVar("T")
 Whose = int | str  # a resident, or a unit that has none
@@ -39,27 +39,29 @@ class Calls:
         self._reading = asyncio.Lock()
         outbox.review, outbox.on_change = self._review, self._message_changed
 
-    def of(self, home: Home) -> Call | None:
-        case = self._cases.get(whose(home))
+    def of(self, profile: ResidentProfile) -> Call | None:
+        case = self._cases.get(whose(profile))
         return case and case.call
 
-    def fire(self, home: Home, input: str, key: str, **fields: Any) -> CallEvent | None:
+    def fire(
+        self, profile: ResidentProfile, input: str, key: str, **fields: Any
+    ) -> CallEvent | None:
         """Give an input to her call, once for each key, and send what follows. None if refused."""
         now, holder = utc_now(), self._outbox.holder
-        call, event = self.of(home) or escalation.begin(home, now), None
+        call, event = self.of(profile) or escalation.begin(profile, now), None
         if not any(earlier.key == key for earlier in call.events):
-            event = calls.new_event(key, now, home.unit_id, **fields)
+            event = calls.new_event(key, now, profile.unit_id, **fields)
         if not (event and escalation.fire(call, input, event, holder=holder)):
             return None
-        case = self._cases[whose(home)] = Case(call, home)
+        case = self._cases[whose(profile)] = Case(call, profile)
         fields |= {"at": now.timestamp(), "happened_at": event.happened_at.timestamp()}
-        fields |= {"resident_id": home.resident_id, "unit_id": event.unit_id, "key": key}
+        fields |= {"resident_id": profile.resident_id, "unit_id": event.unit_id, "key": key}
         self._journal.write(records.call_event, input=input, row=event.row, holder=holder, **fields)
         self._outbox.hold(calls.address(case, now, holder))
         if event.row in escalation.ALARMS and not escalation.messages(call, event):
             metrics.HELP.labels("no_contact").inc()
             log.warning("help", outcome="no_contact")
-        self._changed(whose(home))
+        self._changed(whose(profile))
         return event
 
     async def linked(self, token_hash: str) -> tuple[Case, Message] | None:
@@ -71,8 +73,8 @@ class Calls:
         found = await self.look_up(lambda db: calls.linked(db, token_hash))
         if found and found[0].call.state != escalation.CLOSED:
             case, message = found
-            self._changed_here.add(whose(case.home))
-            return self._cases.setdefault(whose(case.home), case), message
+            self._changed_here.add(whose(case.profile))
+            return self._cases.setdefault(whose(case.profile), case), message
         return found
 
     async def look_up(self, query: Callable[[Session], T]) -> T:
@@ -107,7 +109,7 @@ class Calls:
         if not await self._journal.settled():
             return
         stored = await self._store.change(_under_way, utc_now())
-        before, self._cases = self._cases, {whose(case.home): case for case in stored}
+        before, self._cases = self._cases, {whose(case.profile): case for case in stored}
         for call, _ in stored:
             call.messages = [self._outbox.held.get(one.key, one) for one in call.messages]
         self._cases |= {key: before[key] for key in self._changed_here & before.keys()}
@@ -125,13 +127,13 @@ class Calls:
         if (verdict := escalation.review(call, message, now)) != "send":
             return verdict
         event = escalation.event_of(call, message)
-        return help_message.compose(call, event, case.home, now, again=bool(message.taken))
+        return help_message.compose(call, event, case.profile, now, again=bool(message.taken))
 
     def _message_changed(self, message: Message) -> None:
         if case := self._case_of(message):
             call = case.call
             call.messages = [message if one.key == message.key else one for one in call.messages]
-            self._changed(whose(case.home))
+            self._changed(whose(case.profile))
 
     def _changed(self, key: Whose) -> None:
         self._changed_here.add(key)
@@ -143,8 +145,8 @@ class Calls:
             asyncio.get_running_loop().call_soon(self.on_news, keys)
 
 
-def whose(home: Home) -> Whose:
-    return home.resident_id or home.unit_id
+def whose(profile: ResidentProfile) -> Whose:
+    return profile.resident_id or profile.unit_id
 
 
 def _under_way(db: Session, now: datetime) -> list[Case]:

@@ -45,7 +45,7 @@ def router(calls: Calls) -> APIRouter:
             return render(request, "answer.html", 503, trouble="outage")
         if link is None:
             return render(request, "answer.html", 404, trouble="unknown")
-        (call, home), message = link
+        (call, profile), message = link
         event, now = _latest_for(call, message), utc_now()
         if call.state == escalation.CLOSED or now - event.at > escalation.DAY:
             return render(request, "answer.html", 404, trouble="expired")
@@ -56,14 +56,14 @@ def router(calls: Calls) -> APIRouter:
         if answer:
             if answer != given and not withdrawal:
                 who = {name: getattr(message, name) for name in ("contact_id", "address", "name")}
-                calls.fire(home, answer, uuid.uuid4().hex, **who)
+                calls.fire(profile, answer, uuid.uuid4().hex, **who)
             return see(ANSWER_PATH + token)
         asked = {one.contact_id for one in escalation.messages(call, event)}
         others = [one for one in answers.values() if one.contact_id in asked]
         return render(
             request,
             "answer.html",
-            wording=help_message.compose(call, withdrawal or event, home, now),
+            wording=help_message.compose(call, withdrawal or event, profile, now),
             given=given,
             going=call_status.names(one for one in others if escalation.is_going(one)),
             cannot=call_status.names(one for one in others if not escalation.is_going(one)),

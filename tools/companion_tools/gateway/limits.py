@@ -15,9 +15,9 @@ class Limits:
     last_verdict_s: float = 7.0  # of silence, since only that verdict brings the goodbye
     stragglers_s: float = 1.0  # for the other contacts, once one is reached
     # A spare is asked once the ASR or TTS has failed or taken this long, and then for a while.
-    spare_after_s: float = 5.0
-    spare_voice_after_s: float = 3.0
-    spare_for_s: float = 30.0
+    fallback_after_s: float = 5.0
+    fallback_voice_after_s: float = 3.0
+    fallback_for_s: float = 30.0
     confirm_s: float = 5.0  # for a wake phrase to be scored
     # A reply waits no longer than this for the plan's position and the memories.
     recall_s: float = 2.0

@@ -28,7 +28,7 @@ from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal, Operation
 from companion_tools.store.models import Attempt, Message
 from companion_tools.store.tokens import hash_token, new_link_token
-from companion_tools.tasks import Errands
+from companion_tools.tasks import BackgroundTasks
 
 SENDERS = 512  # threads of their own, so that no hanging service or database holds up a message
 REPEATS_WITHOUT_A_LINK = 3
@@ -38,14 +38,24 @@ Verdict = Wording | Literal["wait", "drop"]
 
 class Outbox:
     def __init__(
-        self, store: Store, journal: Journal, errands: Errands, limits: Limits, public_url: str
+        self,
+        store: Store,
+        journal: Journal,
+        background: BackgroundTasks,
+        limits: Limits,
+        public_url: str,
     ) -> None:
         self.holder = uuid.uuid4().hex
         self.held: dict[str, Message] = {}
         # `Calls` sets these two. A call's message has no words until it is sent.
         self.review: Callable[[Message], Verdict] = lambda message: "wait"
         self.on_change: Callable[[Message], None] = lambda message: None
-        self._store, self._journal, self._errands, self._limits = store, journal, errands, limits
+        self._store, self._journal, self._background, self._limits = (
+            store,
+            journal,
+            background,
+            limits,
+        )
         self._public_url = public_url
         self._pace = outbox.Pace(
             timedelta(seconds=limits.help_retry_s),
@@ -134,7 +144,7 @@ class Outbox:
         message.attempts.append(Attempt(sent_at=now, **fields))
         self._write(message, records.attempt, at=now.timestamp(), **fields)
         send = partial(notify.send, message.url, wording.title, body, urgent=message.urgent)
-        self._errands.spawn(self._see_through(message, send))
+        self._background.spawn(self._see_through(message, send))
 
     async def _see_through(self, message: Message, send: Callable[[], notify.Outcome]) -> None:
         attempt = message.attempts[-1]

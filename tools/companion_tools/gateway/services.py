@@ -13,7 +13,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.outbox import Outbox
 from companion_tools.gateway.providers.guarding import guarded
 from companion_tools.gateway.providers.health import Health, WatchedJudge
-from companion_tools.gateway.providers.monitor import Oversight
+from companion_tools.gateway.providers.monitor import ProviderMonitor
 from companion_tools.language import understanding
 from companion_tools.plans.judge import Judge
 from companion_tools.speech.fallbacks import LateScorer
@@ -21,7 +21,7 @@ from companion_tools.speech.loading import load_scorer
 from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
-from companion_tools.tasks import Errands, Vitals
+from companion_tools.tasks import BackgroundTasks, Vitals
 
 
 class Services:
@@ -32,12 +32,12 @@ class Services:
         self.stages = guarded(stages, self.health, limits)
         self.scorer = stages.scorer or LateScorer(load_scorer)
         self.judge: Judge = WatchedJudge(judge, self.health)
-        self.oversight = Oversight(stages, judge, self.health, store, limits)
-        self.errands, self.vitals = Errands(), Vitals()
+        self.provider_monitor = ProviderMonitor(stages, judge, self.health, store, limits)
+        self.background, self.vitals = BackgroundTasks(), Vitals()
         self.journal = Journal(store, records.OPERATIONS, spool, limits.retry_s)
         self.help_settings = help_settings.from_environment()
         public_url = self.help_settings.public_url
-        self.outbox = Outbox(store, self.journal, self.errands, limits, public_url)
+        self.outbox = Outbox(store, self.journal, self.background, limits, public_url)
         self.calls = Calls(store, self.journal, self.outbox, limits)
         # So that the first call for help waits for neither.
         understanding.load()
@@ -61,6 +61,6 @@ class Services:
             for chore in chores:
                 chore.cancel()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.errands.finish(), self.limits.shutdown_s)
+                await asyncio.wait_for(self.background.finish(), self.limits.shutdown_s)
             self.outbox.let_go()
             await self.journal.close(self.limits.shutdown_s)

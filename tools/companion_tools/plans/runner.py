@@ -39,7 +39,7 @@ TRANSITIONS: dict[Phase, dict[str, Phase]] = {
 
 
 @dataclass(frozen=True)
-class Cue:
+class ReplySpec:
     """One thing to say: `text` word for word, or else the LLM's answer to `messages`."""
 
     step: str | None
@@ -55,21 +55,21 @@ class Cue:
 
 
 @dataclass
-class Guidance:
+class StepResult:
     """What the guide makes of one turn."""
 
     heard: str
-    cue: Cue
+    spec: ReplySpec
     progress: Progress  # once the turn counts
     deed: assent.Reading | None = None
     choice: str | None = None  # to be recorded
-    follow_on: Cue | None = None
+    follow_on: ReplySpec | None = None
     verdict: Verdict | None = None  # None while it is awaited, and where no judge was needed
     judge_ms: int | None = None
     outcome: Outcome | None = None  # how this turn ended its step, if it did
 
 
-class Guide:
+class PlanRunner:
     """`on_settled` is called once for each finished turn, when its verdict has had its effect."""
 
     def __init__(
@@ -78,7 +78,7 @@ class Guide:
         judge: Judge,
         listener: Listener | None = None,
         progress: Progress | None = None,
-        on_settled: Callable[[Guidance], None] = lambda turn: None,
+        on_settled: Callable[[StepResult], None] = lambda turn: None,
         llm: LlmKind = "full",
     ) -> None:
         self.plan, self._llm = without_llm(plan) if plan and llm == "none" else plan, llm
@@ -89,7 +89,7 @@ class Guide:
         self._history: list[ChatMessage] = []
         self._in_step: list[ChatMessage] = []  # all that the judge sees
         self._phase: Phase = "ready"
-        self._turn: Guidance | None = None  # the latest
+        self._turn: StepResult | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
         self.invited: set[str] = set()  # the steps whose doses are now only asked about
         self._after_break = False  # and the question that was asked is back on the screen
@@ -121,15 +121,15 @@ class Guide:
     def finished(self) -> bool:
         return self.plan is not None and self.step is None
 
-    def display_for(self, cue: Cue) -> Display:
+    def display_for(self, spec: ReplySpec) -> Display:
         steps = self.plan.steps if self.plan else ()
-        return next((step.display for step in steps if step.id == cue.step), Display())
+        return next((step.display for step in steps if step.id == spec.step), Display())
 
-    def prepare(self, heard: str) -> Cue:
+    def prepare(self, heard: str) -> ReplySpec:
         """The cue for a reply to these words, or to none. It has no side effects."""
-        return self._read(heard, touched=False).cue
+        return self._read(heard, touched=False).spec
 
-    def begin(self, heard: str, touched: bool = False) -> Guidance:
+    def begin(self, heard: str, touched: bool = False) -> StepResult:
         """The utterance is final, so start the judge. An unfinished turn is forgotten."""
         self.abandon()
         if touched:
@@ -146,24 +146,24 @@ class Guide:
             self._judging = asyncio.create_task(self._ask_judge(turn, self.step, conversation))
         return turn
 
-    def allows(self, turn: Guidance, sentence: str) -> bool:
+    def allows(self, turn: StepResult, sentence: str) -> bool:
         """False for a question in a reply whose step is already known to be over."""
         over = self._is_replying(turn) and (self.finished or self._outcome(turn, turn.progress))
-        return not (over and turn.cue.text is None and _is_question(sentence))
+        return not (over and turn.spec.text is None and _is_question(sentence))
 
     async def wait_for_verdict(self, wait_s: float) -> None:
         if self._judging:
             await asyncio.wait([self._judging], timeout=max(wait_s, 0))
 
-    async def follow_on(self, turn: Guidance, said: str, wait_s: float) -> Cue | None:
+    async def follow_on(self, turn: StepResult, said: str, wait_s: float) -> ReplySpec | None:
         """What to add to the reply `said`, waiting at most `wait_s` for the verdict."""
         if self._is_replying(turn) and not _is_question(said):
             await self.wait_for_verdict(wait_s)
         # After a question it is the resident's turn; the next reply will open the next step.
-        if not self._is_replying(turn) or not self.plan or turn.cue.goodbye or _is_question(said):
+        if not self._is_replying(turn) or not self.plan or turn.spec.goodbye or _is_question(said):
             return None
         progress = turn.progress
-        if turn.cue.text is not None and not turn.cue.responds:
+        if turn.spec.text is not None and not turn.spec.responds:
             progress = machine.question_heard(progress)
         if turn.choice and not turn.verdict and self._judging:  # so the choice stands
             self._judging.cancel()
@@ -182,13 +182,13 @@ class Guide:
             progress = self._speakable(machine.advance(progress, "done"))
         if step:
             history = self._history + prompt.exchange(turn.heard, " ".join([said, *first]))
-            cue = self._cue(progress, history, "")
+            spec = self._spec(progress, history, "")
         else:
-            cue = Cue(turn.cue.step, text=lines.goodbye(self.listener.name), goodbye=True)
-        turn.follow_on = replace(cue, first=tuple(first))
+            spec = ReplySpec(turn.spec.step, text=lines.goodbye(self.listener.name), goodbye=True)
+        turn.follow_on = replace(spec, first=tuple(first))
         return turn.follow_on
 
-    def finish(self, turn: Guidance, said: str, followed: str = "", whole: bool = True) -> None:
+    def finish(self, turn: StepResult, said: str, followed: str = "", whole: bool = True) -> None:
         """Commit the turn, with as much of its reply and its follow-on as was really heard."""
         if not self._is_replying(turn):
             return
@@ -198,8 +198,8 @@ class Guide:
         self._in_step += prompt.exchange(
             turn.heard if self._is_evidence(self.progress) else "", said
         )
-        put = not turn.cue.responds and _was_put(turn.cue, said, whole or bool(followed))
-        if turn.follow_on and not self._outcome(turn, self.progress) and turn.cue.responds:
+        put = not turn.spec.responds and _was_put(turn.spec, said, whole or bool(followed))
+        if turn.follow_on and not self._outcome(turn, self.progress) and turn.spec.responds:
             self._in_step += prompt.exchange("", followed)
             put = _was_put(turn.follow_on, followed, whole)
         if self.step and put:
@@ -259,7 +259,7 @@ class Guide:
     def _fire(self, event: str) -> None:
         self._phase = TRANSITIONS[self._phase][event]
 
-    def _is_replying(self, turn: Guidance) -> bool:
+    def _is_replying(self, turn: StepResult) -> bool:
         return self._phase == "replying" and turn is self._turn
 
     def _speakable(self, progress: Progress) -> Progress:
@@ -270,13 +270,13 @@ class Guide:
             progress = machine.advance(progress, "unfinished")
         return progress
 
-    def _read(self, heard: str, touched: bool) -> Guidance:
+    def _read(self, heard: str, touched: bool) -> StepResult:
         progress, step = self._with_utterance(heard, touched), self.step
         deed, choice = self._deed(progress, heard, touched), None
         if heard and step and step.record and progress.answers:
             choice = chosen(step, heard, deed)
             progress = machine.answer_read(progress, clear=bool(choice or deed == "yes"))
-        return Guidance(heard, self._reply(progress, heard, deed, choice), progress, deed, choice)
+        return StepResult(heard, self._reply(progress, heard, deed, choice), progress, deed, choice)
 
     def _with_utterance(self, heard: str, touched: bool) -> Progress:
         if not heard or not (step := self.step):
@@ -319,88 +319,90 @@ class Guide:
 
     def _reply(
         self, progress: Progress, heard: str, deed: assent.Reading | None, choice: str | None
-    ) -> Cue:
+    ) -> ReplySpec:
         step, doubt = self.step, deed == "unsure" and progress.asked and not _is_question(heard)
         if step and doubt and not choice and not machine.outcome(step, progress, False):
             title = step.display.title or _question(step)
-            return Cue(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
+            return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
         is_message = step and (step.say or step.id in self.invited) and not progress.asked
         if not (heard and step and (step.record or self._llm != "full")) or is_message:
-            return self._cue(progress, self._history, heard)
+            return self._spec(progress, self._history, heard)
         if not (self._history or progress.answers):
             fixed = acknowledging.hello(self.listener.name)
         else:
             fixed = acknowledging.of_choice(choice) if choice else lines.THANK_YOU
         if self._llm != "full" and (choice or not _is_question(heard)):
-            return Cue(step.id, text=fixed, responds=True)
+            return ReplySpec(step.id, text=fixed, responds=True)
         if self._llm == "none":
-            return Cue(step.id, text=lines.CANNOT_ANSWER, responds=True)
+            return ReplySpec(step.id, text=lines.CANNOT_ANSWER, responds=True)
         persona = prompt.persona(self.plan, self.listener)
         history = prompt.with_today(self.listener, self._history)
         if self._llm == "small":
             messages = prompt.chat(persona, history, heard)
         else:
             messages = prompt.directed(persona, history, heard, prompt.response(step))
-        return Cue(step.id, messages, fallback=fixed, responds=True)
+        return ReplySpec(step.id, messages, fallback=fixed, responds=True)
 
-    def _question_after(self, turn: Guidance, step: Step, said: str) -> Cue | None:
+    def _question_after(self, turn: StepResult, step: Step, said: str) -> ReplySpec | None:
         """Return the question of a step that stays, if the reply left the asking to code."""
         progress = turn.progress
-        if not turn.cue.responds or turn.deed == "no":  # she is not pressed
+        if not turn.spec.responds or turn.deed == "no":  # she is not pressed
             return None
         if step.record and progress.asked:
             offered = () if turn.deed else step.display.choices
-            return Cue(step.id, text=acknowledging.asking_again(_question(step), offered))
+            return ReplySpec(step.id, text=acknowledging.asking_again(_question(step), offered))
         if progress.asked and step.fixed_question:
-            return Cue(step.id, text=step.fixed_question) if turn.verdict else None
-        return self._cue(progress, self._history + prompt.exchange(turn.heard, said), "")
+            return ReplySpec(step.id, text=step.fixed_question) if turn.verdict else None
+        return self._spec(progress, self._history + prompt.exchange(turn.heard, said), "")
 
-    def _cue(self, progress: Progress, history: list[ChatMessage], heard: str) -> Cue:
+    def _spec(self, progress: Progress, history: list[ChatMessage], heard: str) -> ReplySpec:
         persona = prompt.persona(self.plan, self.listener)
         history = prompt.with_today(self.listener, history)
         if not self.plan and self._llm == "none":
-            return Cue(None, text=acknowledging.of_small_talk(heard, self.listener.name))
+            return ReplySpec(None, text=acknowledging.of_small_talk(heard, self.listener.name))
         if not self.plan:
-            return Cue(None, prompt.chat(persona, history, heard))
+            return ReplySpec(None, prompt.chat(persona, history, heard))
         if not (step := machine.current_step(self.plan, progress)):
             name, direction = self.plan.steps[-1].id, prompt.CLOSE
             if self._llm != "full" and not _is_question(heard):
-                return Cue(name, text=lines.THANK_YOU)
+                return ReplySpec(name, text=lines.THANK_YOU)
             if self._llm == "none":
-                return Cue(name, text=lines.CANNOT_ANSWER)
+                return ReplySpec(name, text=lines.CANNOT_ANSWER)
         elif step.id in self.invited and not progress.asked:
-            return Cue(step.id, text=step.fallback or f"Have you taken {step.dose}?")
+            return ReplySpec(step.id, text=step.fallback or f"Have you taken {step.dose}?")
         elif step.say and not progress.asked:
             goes_on = step.success or step is not self.plan.steps[-1]
             text = step.say if goes_on else lines.with_goodbye(step.say, self.listener.name)
             if step.record and not _is_question(text):
                 text = f"{text} {_question(step)}"
-            return Cue(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
+            return ReplySpec(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
         elif step.record or (self._llm != "full" and step.fixed_question):
             if step.only_asks or step.say or progress.asked or self._llm == "none":
-                return Cue(step.id, text=_question(step))
+                return ReplySpec(step.id, text=_question(step))
             messages = prompt.directed(persona, history, heard, prompt.lead_in(step))
             asks, invites = _question(step), bool(step.dose)
-            return Cue(step.id, messages, fallback=asks, invites=invites, then=asks)
+            return ReplySpec(step.id, messages, fallback=asks, invites=invites, then=asks)
         else:
             name, direction = step.id, prompt.direction(step, heard)
         fallback = step.fixed_question if step and step.success else lines.THANK_YOU
         messages = prompt.directed(persona, history, heard, direction)
         invites = bool(step and step.dose and not progress.asked)
-        return Cue(name, messages, fallback=fallback, invites=invites)
+        return ReplySpec(name, messages, fallback=fallback, invites=invites)
 
-    def _outcome(self, turn: Guidance, progress: Progress) -> Outcome | None:
+    def _outcome(self, turn: StepResult, progress: Progress) -> Outcome | None:
         stands = turn.choice and turn.verdict in (None, "late", "failed")
         done = turn.verdict == "done" or bool(stands)
         return machine.outcome(self.step, progress, done) if self.step else None
 
-    def _advance(self, turn: Guidance) -> None:
+    def _advance(self, turn: StepResult) -> None:
         turn.outcome = self._outcome(turn, self.progress)
         if turn.outcome:
             self.progress = self._speakable(machine.advance(self.progress, turn.outcome))
             self._in_step = []
 
-    async def _ask_judge(self, turn: Guidance, step: Step, conversation: list[ChatMessage]) -> None:
+    async def _ask_judge(
+        self, turn: StepResult, step: Step, conversation: list[ChatMessage]
+    ) -> None:
         started = time.monotonic()
         verdict: Verdict
         try:
@@ -455,6 +457,6 @@ def _is_question(text: str) -> bool:
     return text.rstrip("\"'”’) ").endswith("?")
 
 
-def _was_put(cue: Cue, heard_part: str, whole: bool) -> bool:
+def _was_put(spec: ReplySpec, heard_part: str, whole: bool) -> bool:
     """A message counts when all of it was heard; a question, as soon as it was."""
-    return bool(heard_part) and (whole or (cue.text is None and "?" in heard_part))
+    return bool(heard_part) and (whole or (spec.text is None and "?" in heard_part))

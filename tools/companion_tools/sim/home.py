@@ -16,8 +16,8 @@ from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.record import Report
 from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.sim.local_gateway import LocalGateway
-from companion_tools.speech.failover import Takeover, TtsWithSpare
-from companion_tools.speech.fallbacks import SpareTts
+from companion_tools.speech.failover import Failover, FailoverTts
+from companion_tools.speech.fallbacks import FallbackTts
 from companion_tools.speech.loading import load_embedded_tts, load_tts
 from companion_tools.speech.stages import StageError, Tts
 from companion_tools.speech.transcripts import LEAST_VOICE, voice_likelihood
@@ -96,8 +96,8 @@ def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
     if not wanted:
         return {}
 
-    takeover = Takeover(wait_s=_TTS_WAIT_S, rest_s=math.inf)
-    tts = TtsWithSpare(_OnlySpeech(load_tts()), SpareTts(load_embedded_tts), takeover)
+    takeover = Failover(wait_s=_TTS_WAIT_S, rest_s=math.inf)
+    tts = FailoverTts(_OnlySpeech(load_tts()), FallbackTts(load_embedded_tts), takeover)
 
     async def speak() -> dict[str, Samples]:
         return {text: await tts.speak(text) for text in sorted(wanted, key=len, reverse=True)}

@@ -12,13 +12,13 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.reply import NO_WORDS
-from companion_tools.gateway.dialogue.session import Room
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.services import Services
 from companion_tools.plans.format import load_plan
 from companion_tools.plans.judge import Judge, choose_judge
-from companion_tools.plans.runner import JUDGE_TIMEOUT_S, Guide
+from companion_tools.plans.runner import JUDGE_TIMEOUT_S, PlanRunner
 from companion_tools.speech.loading import load_judge, load_llm
 from companion_tools.speech.stages import Llm, StageError, Stages
 from companion_tools.store import plans, profiles, units
@@ -40,11 +40,11 @@ class Keyboard:
         self._replied = asyncio.Event()
 
     @property
-    def guide(self) -> Guide:
+    def runner(self) -> PlanRunner:
         assert self.dialogue.conversation
-        return self.dialogue.conversation.guide
+        return self.dialogue.conversation.runner
 
-    async def say(self, line: str) -> Exchange:
+    async def say(self, line: str) -> TurnRecord:
         """One whole turn. A choice is touched, and with no line the companion speaks first."""
         self._line, self._number = line.strip(), self._number + 1
         self._replied.clear()
@@ -57,11 +57,11 @@ class Keyboard:
             self._tell("commit")
         await self._replied.wait()
         turn = self.dialogue.turn
-        assert turn and turn.exchange
+        assert turn and turn.turn_record
         self._tell("played", samples=turn.playback.sent)
-        if (failure := turn.exchange.failure) and str(failure) != NO_WORDS:
+        if (failure := turn.turn_record.failure) and str(failure) != NO_WORDS:
             raise StageError(str(failure))
-        return turn.exchange
+        return turn.turn_record
 
     def send(self, kind: str, **fields: object) -> None:
         if kind in ("end", "error", "no_reply"):
@@ -76,7 +76,7 @@ class Keyboard:
 
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
         """With no speech to keep up, the verdict is waited for."""
-        await self.guide.wait_for_verdict(JUDGE_TIMEOUT_S)
+        await self.runner.wait_for_verdict(JUDGE_TIMEOUT_S)
         return np.zeros(1, np.int16)
 
     def _tell(self, kind: str, **fields: object) -> None:
@@ -97,9 +97,11 @@ async def open_keyboard(plan: Path, name: str, llm: Llm, judge: Judge) -> AsyncI
         with store.write() as db:
             plans.save(db, plan_name, read_text(plan))
             units.enrol(db, "keyboard")
-            [home] = profiles.of_units(db, ["keyboard"]).values()
+            [profile] = profiles.of_units(db, ["keyboard"]).values()
         services = Services(Stages(keyboard, llm, keyboard), judge, store, Path(folder), UNHURRIED)
-        home = home._replace(name=name, plan=plan_name)
-        keyboard.dialogue = Dialogue(Room(keyboard, RATE, home, store, services.journal), services)
+        profile = profile._replace(name=name, plan=plan_name)
+        keyboard.dialogue = Dialogue(
+            UnitSession(keyboard, RATE, profile, store, services.journal), services
+        )
         async with services.running():
             yield keyboard

@@ -20,7 +20,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.plans.format import Step, load_plan
 from companion_tools.plans.judge import Judge, Verdict, choose_judge
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.runner import Guide
+from companion_tools.plans.runner import PlanRunner
 from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import ChatMessage, Stages
 from companion_tools.store import plans, residents, units, zones
@@ -79,7 +79,7 @@ class LocalGateway:
             stages = self._stages or load_stages()
             judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()
             spool = self._spool or folder / "spool"
-            likely = Guide(self._plan, judge, Listener(self._name, self._notes))
+            likely = PlanRunner(self._plan, judge, Listener(self._name, self._notes))
             self.gateway = Gateway(
                 stages, judge, self.store, spool, self._limits, likely, self._checks
             )
@@ -139,9 +139,9 @@ class LocalGateway:
     async def _playing(self) -> dict[str, str]:
         turns = [each.dialogue.turn for each in self.gateway.fleet.connections.values()]
         playing = {
-            turn.exchange.id: turn.playback.begun("reply", "follow_on", "aside")
+            turn.turn_record.id: turn.playback.begun("reply", "follow_on", "aside")
             for turn in turns
-            if turn and turn.exchange and not turn.over
+            if turn and turn.turn_record and not turn.over
         }
         await self.gateway.services.journal.settled()
         return playing

@@ -25,7 +25,7 @@ Mishap = Literal["failed", "hung", "spare_failed"]
 
 
 @dataclass
-class Takeover:
+class Failover:
     """Chooses between one stage and its spare."""
 
     wait_s: float  # for one, before the other is asked as well
@@ -34,10 +34,10 @@ class Takeover:
     report: Callable[[Mishap, BaseException], None] = lambda mishap, error: None
     _resting_until: float = 0.0
 
-    async def ask(self, own: Call[T], spare: Call[T]) -> T:
+    async def ask(self, own: Call[T], fallback: Call[T]) -> T:
         """The first answer from either. If both fail, the stage's own error is raised."""
         resting = time.monotonic() < self._resting_until
-        first, second = (spare, own) if resting else (own, spare)
+        first, second = (fallback, own) if resting else (own, fallback)
         tasks = [asyncio.create_task(first())]
         try:
             await asyncio.wait(tasks, timeout=self.wait_s)
@@ -46,7 +46,7 @@ class Takeover:
             tasks.append(asyncio.create_task(second()))
             while not any(map(_answered, tasks)) and (left := [t for t in tasks if not t.done()]):
                 await asyncio.wait(left, return_when=asyncio.FIRST_COMPLETED)
-            return self._choose(own=tasks[resting], spare=tasks[not resting])
+            return self._choose(own=tasks[resting], fallback=tasks[not resting])
         finally:
             for task in tasks:
                 task.cancel()
@@ -55,52 +55,52 @@ class Takeover:
         self._resting_until = time.monotonic() + self.rest_s
         self.report(mishap, error)
 
-    def _choose(self, own: asyncio.Task[T], spare: asyncio.Task[T]) -> T:
-        if spare.done() and (error := spare.exception()):
+    def _choose(self, own: asyncio.Task[T], fallback: asyncio.Task[T]) -> T:
+        if fallback.done() and (error := fallback.exception()):
             self.report("spare_failed", error)
-        if _answered(own) or not _answered(spare):
+        if _answered(own) or not _answered(fallback):
             self._resting_until = 0
             return own.result()
         if own.done() and (error := own.exception()):
             self.rest("failed", error)
         else:
             self.rest("hung", TimeoutError())
-        return spare.result()
+        return fallback.result()
 
 
 def _answered(task: asyncio.Task[Any]) -> bool:
     return task.done() and not task.exception()
 
 
-class AsrWithSpare(StreamingAsr):
-    def __init__(self, own: Asr, spare: Asr, takeover: Takeover) -> None:
-        self._own, self._spare, self._takeover = own, spare, takeover
+class FailoverAsr(StreamingAsr):
+    def __init__(self, own: Asr, fallback: Asr, failover: Failover) -> None:
+        self._own, self._fallback, self._failover = own, fallback, failover
 
     def listen(self, names: Sequence[str] = ()) -> Transcription:
-        own, spare = listening(self._own, names), listening(self._spare, names)
-        return _Transcription(own, spare, self._takeover)
+        own, fallback = listening(self._own, names), listening(self._fallback, names)
+        return _Transcription(own, fallback, self._failover)
 
 
 class _Transcription:
-    def __init__(self, own: Transcription, spare: Transcription, takeover: Takeover) -> None:
-        self._own, self._spare, self._takeover = own, spare, takeover
+    def __init__(self, own: Transcription, fallback: Transcription, failover: Failover) -> None:
+        self._own, self._fallback, self._failover = own, fallback, failover
 
     def add(self, samples: Samples) -> None:
         self._own.add(samples)
 
     async def words(self, samples: Samples) -> str:
-        return await self._takeover.ask(
-            lambda: self._own.words(samples), lambda: self._spare.words(samples)
+        return await self._failover.ask(
+            lambda: self._own.words(samples), lambda: self._fallback.words(samples)
         )
 
     def close(self) -> None:
         self._own.close()
-        self._spare.close()
+        self._fallback.close()
 
 
-class TtsWithSpare(StreamingTts):
-    def __init__(self, own: Tts, spare: Tts, takeover: Takeover) -> None:
-        self._own, self._spare, self._takeover = own, spare, takeover
+class FailoverTts(StreamingTts):
+    def __init__(self, own: Tts, fallback: Tts, failover: Failover) -> None:
+        self._own, self._fallback, self._failover = own, fallback, failover
 
     async def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
         async def begin(tts: Tts) -> tuple[Tts, Samples | None, AsyncGenerator[Samples, None]]:
@@ -110,18 +110,18 @@ class TtsWithSpare(StreamingTts):
 
         # Both may begin, or one may just as this is cancelled. Each holds a response open.
         async with AsyncExitStack() as begun:
-            speaker, piece, pieces = await self._takeover.ask(
-                lambda: begin(self._own), lambda: begin(self._spare)
+            speaker, piece, pieces = await self._failover.ask(
+                lambda: begin(self._own), lambda: begin(self._fallback)
             )
-            wait_s = self._takeover.wait_s if speaker is self._own else None
+            wait_s = self._failover.wait_s if speaker is self._own else None
             try:
                 while piece is not None:
                     yield piece
                     async with asyncio.timeout(wait_s):
                         piece = await anext(pieces, None)
             except (StageError, TimeoutError) as error:
-                if speaker is self._spare:
+                if speaker is self._fallback:
                     raise
-                self._takeover.rest("failed" if isinstance(error, StageError) else "hung", error)
+                self._failover.rest("failed" if isinstance(error, StageError) else "hung", error)
                 # From its start, since half of a sentence may mean something else.
-                yield await self._spare.speak(text, rate)
+                yield await self._fallback.speak(text, rate)

@@ -12,7 +12,7 @@ from companion_tools.speech.stages import Asr, Reader, StageError, Tts
 Stage = TypeVar("Stage")
 
 
-class _Spare(Generic[Stage]):
+class _Fallback(Generic[Stage]):
     def __init__(self, load: Callable[[], Stage]) -> None:
         self._load, self._thread = load, ThreadPoolExecutor(1, thread_name_prefix="spare")
         self._loading: Future[Stage] | None = None
@@ -30,12 +30,12 @@ class _Spare(Generic[Stage]):
             raise StageError(str(error).partition("\n")[0]) from None
 
 
-class SpareAsr(_Spare[Asr]):
+class FallbackAsr(_Fallback[Asr]):
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         return await (await self._loaded()).transcribe(samples, names)
 
 
-class LateScorer(_Spare[Reader]):
+class LateScorer(_Fallback[Reader]):
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await (await self._loaded()).score(samples, spellings)
 
@@ -46,6 +46,6 @@ class LateScorer(_Spare[Reader]):
         return await (await self._loaded()).likelihood(samples, spellings)
 
 
-class SpareTts(_Spare[Tts]):
+class FallbackTts(_Fallback[Tts]):
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
         return await (await self._loaded()).speak(text, rate)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from companion_tools.speech import settings
-from companion_tools.speech.fallbacks import LateScorer, SpareAsr, SpareTts
+from companion_tools.speech.fallbacks import FallbackAsr, FallbackTts, LateScorer
 from companion_tools.speech.stages import Asr, Llm, Reader, Scorer, Stages, Tts
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def load_stages(for_residents: bool = False) -> Stages:
     """Return the stages. Residents get no LLM unless the operator has named one."""
     for stage in _OLD_AND_NEW:  # a mistake is reported before any download, not after
         settings.url(stage), settings.extra(stage), settings.headers(stage)
-    judge, takeover = load_judge(), settings.takeover()
+    judge, failover = load_judge(), settings.failover()
     asr, whisper = load_asr(), functools.cache(load_whisper)
     named = settings.url("LLM") or settings.text("LLM_MODEL")
     return Stages(
@@ -43,8 +43,8 @@ def load_stages(for_residents: bool = False) -> Stages:
         judge,
         cold=not settings.url("LLM"),
         opinion=judge,
-        spare_asr=SpareAsr(whisper) if takeover and settings.url("ASR") else None,
-        spare_tts=SpareTts(load_embedded_tts) if takeover and settings.url("TTS") else None,
+        fallback_asr=FallbackAsr(whisper) if failover and settings.url("ASR") else None,
+        fallback_tts=FallbackTts(load_embedded_tts) if failover and settings.url("TTS") else None,
         scorer=asr if isinstance(asr, Scorer) else LateScorer(whisper),
     )
 

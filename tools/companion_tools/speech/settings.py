@@ -74,7 +74,7 @@ def _is_header(name: str, value: object) -> bool:
     return plain and bool(re.fullmatch(r"[\w-]+", name, re.ASCII))
 
 
-def takeover() -> bool:
+def failover() -> bool:
     if (value := text("TAKEOVER").lower() or "on") not in ("on", "off"):
         raise UserError(f"COMPANION_TAKEOVER must be on or off, not {value!r}")
     return value == "on"

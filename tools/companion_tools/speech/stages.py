@@ -191,8 +191,8 @@ class Stages:
     cold: bool = False  # the LLM takes seconds over a prompt whose start it has not read before
     opinion: Llm | None = None  # gives a second opinion on whether a resident is in trouble
     # These take over when `asr` or `tts` fails.
-    spare_asr: Asr | None = None
-    spare_tts: Tts | None = None
+    fallback_asr: Asr | None = None
+    fallback_tts: Tts | None = None
     rate_limit: RateLimit = field(default_factory=RateLimit)
     scorer: Scorer | None = None  # of wake phrases. Without one, an embedded model is loaded
     small_llm: bool = False  # so a plan uses fixed words wherever it has them

@@ -19,7 +19,7 @@ from companion_tools import metrics
 from companion_tools.logs import cause, log
 from companion_tools.store import spool, units
 from companion_tools.store.database import Store
-from companion_tools.store.spool import Entry
+from companion_tools.store.spool import SpooledWrite
 from companion_tools.tasks import Vitals, spawn
 
 Operation = Callable[..., None]
@@ -57,7 +57,7 @@ class Journal:
     def write(self, operation: Operation, key: str | None = None, /, **fields: Any) -> None:
         """A write takes the place of a waiting one with the same key. Fields must suit JSON."""
         self._serial += 1
-        entry = Entry(f"{self._serial:020}", operation.__name__, fields)
+        entry = SpooledWrite(f"{self._serial:020}", operation.__name__, fields)
         if key in self._waiting:
             self._waiting[key] = replace(entry, name=self._waiting[key].name)
         elif len(self._waiting) < MAX_WAITING:
@@ -111,7 +111,7 @@ class Journal:
             if self.failing:
                 await asyncio.sleep(self._retry_s)
 
-    async def _store_batch(self, batch: dict[str, Entry]) -> None:
+    async def _store_batch(self, batch: dict[str, SpooledWrite]) -> None:
         try:
             await self._store.change(self._apply, list(batch.values()))
         except Exception as error:
@@ -128,7 +128,7 @@ class Journal:
             if self._waiting.get(key) is entry:
                 del self._waiting[key]
 
-    def _apply(self, db: Session, entries: list[Entry]) -> None:
+    def _apply(self, db: Session, entries: list[SpooledWrite]) -> None:
         units.lock(db, {entry.fields["unit_id"] for entry in entries if "unit_id" in entry.fields})
         for entry in entries:
             self._operations[entry.operation](db, **entry.fields)
@@ -142,7 +142,7 @@ class Journal:
                 if self.failing or self._on_disk or oldest in self._waiting:
                     await self._mirror()
 
-    def _not_on_disk(self) -> list[Entry]:
+    def _not_on_disk(self) -> list[SpooledWrite]:
         return [e for e in self._waiting.values() if self._on_disk.get(e.name) is not e]
 
     async def _mirror(self) -> None:

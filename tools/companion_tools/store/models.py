@@ -313,7 +313,7 @@ class Answer(Base):
     worrying: Mapped[bool]  # the plan tells staff of it, at once or if it goes on
 
 
-class Upkeep(Base):
+class TimeCheck(Base):
     """One row, in which gateways note that they are at work. `care.outages` reads it."""
 
     __tablename__ = "upkeep"

@@ -16,17 +16,17 @@ from companion_tools.store.models import Contact, Occurrence, Resident, Unit
 from companion_tools.store.residents import usual_zone
 
 
-class Recipient(NamedTuple):
+class ContactProfile(NamedTuple):
     id: int
     name: str
     url: str
     alerts: bool = False
 
     def __repr__(self) -> str:
-        return f"Recipient({self.name!r})"  # the URL holds a secret
+        return f"ContactProfile({self.name!r})"  # the URL holds a secret
 
 
-class Home(NamedTuple):
+class ResidentProfile(NamedTuple):
     """A unit and its resident. Either part may be empty."""
 
     unit_id: str = ""
@@ -50,8 +50,8 @@ class Home(NamedTuple):
     day_clock: bool | None = None
     away_until: date | None = None
     doses_held_at: datetime | None = None
-    contacts: tuple[Recipient, ...] = ()
-    staff: tuple[Recipient, ...] = ()
+    contacts: tuple[ContactProfile, ...] = ()
+    staff: tuple[ContactProfile, ...] = ()
     note: Entry | None = None  # the latest reminder or message that is not acknowledged
     coming: Entry | None = None  # for the day clock
 
@@ -72,7 +72,7 @@ class Home(NamedTuple):
         return bool(self.contacts or self.staff)
 
     @property
-    def takers_of_alerts(self) -> tuple[Recipient, ...]:
+    def takers_of_alerts(self) -> tuple[ContactProfile, ...]:
         return (*(contact for contact in self.contacts if contact.alerts), *self.staff)
 
     def tuning(self) -> dict[str, Any]:
@@ -80,7 +80,7 @@ class Home(NamedTuple):
         return {name: getattr(self, name) or DEFAULTS[name] for name in ("volume", "patience_ms")}
 
 
-def is_quiet(resident: Resident | Home, clock: time) -> bool:
+def is_quiet(resident: Resident | ResidentProfile, clock: time) -> bool:
     start, end = resident.quiet_from, resident.quiet_until
     if start is None or end is None:
         return False
@@ -102,7 +102,9 @@ _SHOWN = select(
 _PLAIN = [null() if c.key in ("days", "skipped") else c for c in ENTRIES.selected_columns]
 _ENTRIES = ENTRIES.with_only_columns(*_PLAIN).where(Occurrence.id.in_(bindparam("ids")))
 _PATIENCE = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
-_SETTINGS = [_PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in Home._fields[5:-4]]
+_SETTINGS = [
+    _PATIENCE if n == "patience_ms" else getattr(Resident, n) for n in ResidentProfile._fields[5:-4]
+]
 _RESIDENTS = select(Resident.id, *_SETTINGS).where(Resident.id.in_(bindparam("ids")))
 _UNITS = select(
     Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at, Unit.resident_id, Unit.retune
@@ -116,36 +118,38 @@ _CONTACTS = (
 )
 
 
-def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, Home]:
+def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, ResidentProfile]:
     """Return the homes of those who exist, without their units. None's is the scheme's own."""
     wanted = {"ids": [number for number in ids if number]}
-    contacts: dict[int | None, tuple[Recipient, ...]] = defaultdict(tuple)
+    contacts: dict[int | None, tuple[ContactProfile, ...]] = defaultdict(tuple)
     for resident_id, *contact in db.execute(_CONTACTS, wanted):
-        contacts[resident_id] += (Recipient._make(contact),)
+        contacts[resident_id] += (ContactProfile._make(contact),)
     staff, zone = contacts[None], usual_zone(db) if None in ids else None
-    return {None: Home(staff=staff, time_zone=zone)} | {
-        row.id: Home._make(("", None, None, None, *row, contacts[row.id], staff, None, None))
+    return {None: ResidentProfile(staff=staff, time_zone=zone)} | {
+        row.id: ResidentProfile._make(
+            ("", None, None, None, *row, contacts[row.id], staff, None, None)
+        )
         for row in db.execute(_RESIDENTS, wanted)
     }
 
 
-def of_resident(db: Session, resident_id: int | None) -> Home:
+def of_resident(db: Session, resident_id: int | None) -> ResidentProfile:
     return of_residents(db, [resident_id])[resident_id]
 
 
-def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, Home]:
+def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, ResidentProfile]:
     units = db.execute(_UNITS, {"ids": list(unit_ids)}).all()
     ids = [unit.resident_id for unit in units if unit.resident_id]
-    homes, found = of_residents(db, {unit.resident_id for unit in units}), {}
+    by_unit, found = of_residents(db, {unit.resident_id for unit in units}), {}
     wanted = {"ids": ids, "since": utc_now() - LATE_ANSWER}
     shown = {resident_id: two for resident_id, *two in db.execute(_SHOWN, wanted) if any(two)}
     numbers = [number for two in shown.values() for number in two if number]
     entries = {row.id: Entry._make(row) for row in db.execute(_ENTRIES, {"ids": numbers})}
     for unit in units:
-        home, two = (
-            homes.get(unit.resident_id, homes[None]),
+        profile, two = (
+            by_unit.get(unit.resident_id, by_unit[None]),
             shown.get(unit.resident_id or 0, (0, 0)),
         )
-        home = home._replace(**home.tuning()) if unit.retune else home
-        found[unit.id] = Home._make((*unit[:4], *home[4:-2], *map(entries.get, two)))
+        profile = profile._replace(**profile.tuning()) if unit.retune else profile
+        found[unit.id] = ResidentProfile._make((*unit[:4], *profile[4:-2], *map(entries.get, two)))
     return found

@@ -16,7 +16,7 @@ FORMAT = 7  # `gateway.released_records` replays the operations that only earlie
 
 
 @dataclass(frozen=True)
-class Entry:
+class SpooledWrite:
     name: str  # a serial number, padded so that names sort in the order of writing
     operation: str
     fields: dict[str, Any]
@@ -28,20 +28,20 @@ def folder_of(store: Store) -> Path:
     return data_folder() / "spool" / hashlib.sha256(address.encode()).hexdigest()[:16]
 
 
-def load(folder: Path) -> list[Entry]:
+def load(folder: Path) -> list[SpooledWrite]:
     entries = []
     for path in sorted(folder.glob("*.json")):
         try:
             saved = json.loads(path.read_bytes())
             if saved.pop("format") not in range(1, FORMAT + 1):
                 raise ValueError("another version wrote it")
-            entries.append(Entry(name=f"{int(path.stem):020}", **saved))
+            entries.append(SpooledWrite(name=f"{int(path.stem):020}", **saved))
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             log.error("spool_file_skipped", file=str(path), cause=cause(error))
     return entries
 
 
-def save(folder: Path, entries: Iterable[Entry]) -> None:
+def save(folder: Path, entries: Iterable[SpooledWrite]) -> None:
     """Each file is replaced whole, and is on disk when this returns."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # they hold residents' words
     for entry in entries:

@@ -18,8 +18,8 @@ NOW = datetime(2027, 1, 12, 10, 20, tzinfo=UTC)  # for which the labels were mad
 
 def _outcomes(text: str) -> set[str]:
     """Return what would be set, in each way that a label may write it."""
-    wish = reminding.wish(text, NOW)
-    if not (due := moments.decide(wish.when, NOW, wish.to_wake)):
+    request = reminding.request(text, NOW)
+    if not (due := moments.decide(request.when, NOW, request.to_wake)):
         return {"ask"}
     if due.days:
         return {f"{due.at:%H:%M}/{''.join(map(str, due.days))}"}

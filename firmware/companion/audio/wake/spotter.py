@@ -63,7 +63,7 @@ class Spotter:
         self.ears = [Ear(way, model) for way, model in sorted(models.items())]
         self.on = True
         self.pre_roll_ms = 0  # of the last candidate
-        self._line = array("i", bytes(4 * _LINE))
+        self._recovery = array("i", bytes(4 * _LINE))
         self._wrong = self._wrong_at = self._whose_turn = 0
         self.resume()
 
@@ -85,7 +85,7 @@ class Spotter:
 
     def hear(self, now: int, features: "array[int]", score: int, sure: bool) -> str:
         """Take a frame, without allocating. Returns the way of waking if it ends a candidate."""
-        _delay(0, _LINE - FEATURES, self._line, features, FEATURES)
+        _delay(0, _LINE - FEATURES, self._recovery, features, FEATURES)
         self._frames = min(self._frames + 1, PRE_ROLL_MS // FRAME_MS)
         if self._wrong and elapsed(now, self._wrong_at) > RUN_MS:
             self._wrong = 0
@@ -95,7 +95,7 @@ class Spotter:
         if self._whose_turn >= len(self.ears):
             return ""
         ear = self.ears[self._whose_turn]
-        if not ear.on or ear.hear(self._line) < self._threshold(ear, sure):
+        if not ear.on or ear.hear(self._recovery) < self._threshold(ear, sure):
             return ""
         self.pre_roll_ms = self._voice_frames * FRAME_MS
         self.resume()

@@ -9,7 +9,7 @@ from companion_tools.care import agenda, messages, scheduling
 from companion_tools.gateway.dialogue import chime
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Occurrence, Upkeep
+from companion_tools.store.models import Occurrence, TimeCheck
 from host_tests.gateway.rig import shown, until
 from host_tests.gateway.test_with_firmware import unit_of
 
@@ -151,8 +151,8 @@ async def test_the_day_clock_is_sent_only_if_wanted_and_outside_quiet_hours(rig,
 async def test_one_that_was_never_spoken_is_reported_once_without_its_words(rig, inbox):
     rig.start()
     rig.change(contacts.add, None, "Office", inbox.url("office"), True)
-    await until(lambda: rig.rows(Upkeep))
-    rig.change(lambda db: db.execute(update(Upkeep).values(since=utc_now() - timedelta(1))))
+    await until(lambda: rig.rows(TimeCheck))
+    rig.change(lambda db: db.execute(update(TimeCheck).values(since=utc_now() - timedelta(1))))
     remind(rig, "to ring your sister", ago_s=31 * 60)
     [message] = await until(lambda: inbox.messages)
     assert "could not give a reminder" in message["message"] and "sister" not in str(message)

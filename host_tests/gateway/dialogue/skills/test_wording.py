@@ -20,8 +20,8 @@ TAKEN = "The resident has said that they have taken their tablets."
 
 
 def due(text, now=WEDNESDAY):
-    wish = reminding.wish(text, now)
-    found = moments.decide(wish.when, now, wish.to_wake)
+    request = reminding.request(text, now)
+    found = moments.decide(request.when, now, request.to_wake)
     return found and found.at
 
 
@@ -84,8 +84,8 @@ def test_words_in_passing_do_not_move_a_reminder(said):
 
 
 def test_a_range_of_days_is_all_of_them():
-    wish = reminding.wish("Wake me at seven every Monday to Friday", WEDNESDAY)
-    assert wish.when.every == (0, 1, 2, 3, 4)
+    request = reminding.request("Wake me at seven every Monday to Friday", WEDNESDAY)
+    assert request.when.every == (0, 1, 2, 3, 4)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_an_hour_is_an_hour_when_the_clocks_change_and_four_is_still_four():
     ],
 )
 def test_the_subject_is_the_residents_own_words(said, subject):
-    assert reminding.wish(said, WEDNESDAY).subject == subject and due(said)
+    assert reminding.request(said, WEDNESDAY).subject == subject and due(said)
 
 
 WORDS = "remind me at in every on the of half past to 0 7 24 99 9999 31st may tell hours timer . ,"

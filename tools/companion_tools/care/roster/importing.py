@@ -252,9 +252,9 @@ def _contacts(
     """Yield each address of one contact, with the name and the wishes that the row gives."""
     addresses = [cells[name] for name in _ADDRESSES if name in cells]
     wishes = {
-        wish: typed.on_or_off(cells[f"contact_{wish}"], words)
-        for wish, words in _WISHES.items()
-        if f"contact_{wish}" in cells
+        request: typed.on_or_off(cells[f"contact_{request}"], words)
+        for request, words in _WISHES.items()
+        if f"contact_{request}" in cells
     }
     if bool(addresses) != ("contact" in cells):  # a column of yes and no may be filled to the end
         raise UserError("a contact needs a name, and an e-mail address or a telephone number")

@@ -4,15 +4,15 @@ import re
 from typing import NamedTuple
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.offer import DeliveryAttempt
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import assent, choices, intents, judge_rules
 from companion_tools.plans import machine
 from companion_tools.plans.format import UNCLEAR, Plan, Step
-from companion_tools.plans.runner import Guidance, Guide, chosen
+from companion_tools.plans.runner import PlanRunner, StepResult, chosen
 from companion_tools.store import clock
 from companion_tools.store.journal import Journal
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 from companion_tools.store.units import REHEARSAL
 
 _BY_A_TOUCH = ("dismiss", "muted")
@@ -26,11 +26,20 @@ class Noted(NamedTuple):
     at: float
 
 
-class Tally:
+class CheckInRecorder:
     def __init__(
-        self, conversation_id: str, offer: Offer | None, home: Home, journal: Journal
+        self,
+        conversation_id: str,
+        offer: DeliveryAttempt | None,
+        profile: ResidentProfile,
+        journal: Journal,
     ) -> None:
-        self._id, self._offer, self._home, self._journal = conversation_id, offer, home, journal
+        self._id, self._offer, self._profile, self._journal = (
+            conversation_id,
+            offer,
+            profile,
+            journal,
+        )
         self._scheduled = offer is not None
         self.invited: set[str] = set()  # the steps whose doses she may have heard
         self._spoken = self._failed = self._answered = False
@@ -63,27 +72,27 @@ class Tally:
         if choice != UNCLEAR:
             self.answered()
 
-    def turn(self, exchange: Exchange, guide: Guide, reached: bool) -> None:
+    def turn(self, turn_record: TurnRecord, runner: PlanRunner, reached: bool) -> None:
         """Before the guide moves on. A reply that has `reached` them will not be taken back."""
-        step, guided, heard = guide.step, exchange.guided, exchange.heard
-        self._spoken |= reached and guided is not None
-        self._failed |= exchange.failure is not None
-        if not (guide.plan and step and heard.text) or exchange.ending == "cancelled":
+        step, step_result, heard = runner.step, turn_record.step_result, turn_record.heard
+        self._spoken |= reached and step_result is not None
+        self._failed |= turn_record.failure is not None
+        if not (runner.plan and step and heard.text) or turn_record.ending == "cancelled":
             return
-        self._last_turn_id = exchange.id
-        if guided and guided.progress.answers:
-            if self._is_an_answer(step, guided):
-                self._plan_answered(guide.plan.name)
-            self._note(step, exchange, guided.choice or UNCLEAR, reached)
-        elif not guided and guide.progress.asked and not self._diverted:
+        self._last_turn_id = turn_record.id
+        if step_result and step_result.progress.answers:
+            if self._is_an_answer(step, step_result):
+                self._plan_answered(runner.plan.name)
+            self._note(step, turn_record, step_result.choice or UNCLEAR, reached)
+        elif not step_result and runner.progress.asked and not self._diverted:
             # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
             words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
             if choice := chosen(step, words):
-                self._plan_answered(guide.plan.name)
-                self._note(step, exchange, choice, reached)
-        self._diverted = not guided
+                self._plan_answered(runner.plan.name)
+                self._note(step, turn_record, choice, reached)
+        self._diverted = not step_result
 
-    def settled(self, plan: Plan, turn: Guidance) -> None:
+    def settled(self, plan: Plan, turn: StepResult) -> None:
         """Take a turn's verdict. If its step is over, tell staff of the answer that stands."""
         if not (step := machine.current_step(plan, turn.progress)):
             return
@@ -93,15 +102,15 @@ class Tally:
         if turn.outcome and (noted := self._noted.pop(step.id, None)):
             self._write(noted, tell=True)
 
-    def close(self, reason: str, guide: Guide, asked: Step | None) -> None:
+    def close(self, reason: str, runner: PlanRunner, asked: Step | None) -> None:
         """`asked` is the question of a carer's reminder, if the conversation was for one."""
-        step, touched = asked or guide.step, reason in _BY_A_TOUCH
+        step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
         if self._scheduled and (self._heard or touched) and step and _is_deed(step):
             self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, clock.now()))
         for noted in self._noted.values():
             self._write(noted, tell=True)
-        if guide.plan and guide.plan.asks_nothing and guide.finished:
+        if runner.plan and runner.plan.asks_nothing and runner.finished:
             self._end_try("delivered")
         elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
             self._end_try("declined")
@@ -115,7 +124,7 @@ class Tally:
             self._offer.record(outcome, self._id, bool(self.invited))
         self._offer = None
 
-    def _is_an_answer(self, step: Step, turn: Guidance) -> bool:
+    def _is_an_answer(self, step: Step, turn: StepResult) -> bool:
         """Return whether the words answer the step's question, as a television's do not."""
         if not (turn.heard and machine.may_have_answered(step, turn.progress)):
             return False
@@ -136,26 +145,28 @@ class Tally:
 
     def _plan_answered(self, plan: str) -> None:
         """Note an answer to a plan. They may have come to the unit after its check-in gave up."""
-        rehearsed = self._home.unit_id.startswith(REHEARSAL)  # which says nothing of how they are
-        if self._home.resident_id and not (self._scheduled or self._answered or rehearsed):
-            whose = {"resident_id": self._home.resident_id, "conversation_id": self._id}
+        rehearsed = self._profile.unit_id.startswith(
+            REHEARSAL
+        )  # which says nothing of how they are
+        if self._profile.resident_id and not (self._scheduled or self._answered or rehearsed):
+            whose = {"resident_id": self._profile.resident_id, "conversation_id": self._id}
             self._journal.write(records.late_answer, plan=plan, at=clock.now(), **whose)
         self._answered = True
         self.answered()
 
-    def _note(self, step: Step, exchange: Exchange, choice: str, sure: bool) -> None:
+    def _note(self, step: Step, turn_record: TurnRecord, choice: str, sure: bool) -> None:
         earlier = self._noted.get(step.id)
         if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
-            noted = self._noted[step.id] = Noted(step, choice, exchange.id, exchange.at)
+            noted = self._noted[step.id] = Noted(step, choice, turn_record.id, turn_record.at)
             self._write(noted, tell=sure and choice != UNCLEAR and not _is_deed(step))
 
     def _write(self, noted: Noted, tell: bool) -> None:
         step, choice, turn_id, at = noted
-        if step.record and self._home.resident_id:
+        if step.record and self._profile.resident_id:
             self._journal.write(
                 records.answer,
-                resident_id=self._home.resident_id,
-                unit_id=self._home.unit_id,
+                resident_id=self._profile.resident_id,
+                unit_id=self._profile.unit_id,
                 conversation_id=self._id,
                 turn_id=turn_id,
                 step=step.id,

@@ -1,13 +1,15 @@
 """What a resident can tell the companion itself to do, such as to speak louder or to forget."""
 
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.session import Room
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import lines, preferences
 from companion_tools.language.en.intents import Intent
 
 
-def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: Room) -> str:
+def obey(
+    intent: Intent, turn_record: TurnRecord, conversation: Conversation, session: UnitSession
+) -> str:
     """Carry out a command, and return what to say."""
     match intent:
         case "dose":
@@ -19,20 +21,20 @@ def obey(intent: Intent, exchange: Exchange, conversation: Conversation, room: R
         case "again":
             return conversation.last_words() or lines.NOTHING_TO_REPEAT
         case "forget":
-            conversation.forget(exchange.at)
+            conversation.forget(turn_record.at)
             return lines.FORGOTTEN
         case "mute":
             # A unit that obeys ends the turn and says so itself. Only one that does not says this.
             if not conversation.safety.holding:
-                room.link.send("mute", turn=exchange.number)
+                session.link.send("mute", turn=turn_record.number)
             return lines.HOW_TO_MUTE
-        case "volume" if (level := preferences.level(exchange.heard.text)) is not None:
-            room.set_volume(level)
-            return lines.volume(room.volume, level)
+        case "volume" if (level := preferences.level(turn_record.heard.text)) is not None:
+            session.set_volume(level)
+            return lines.volume(session.volume, level)
         case "volume" | "speed":
             return lines.WHICH_WAY[intent]
-    done = conversation.adjusted == (exchange.id, intent)  # before the turn was taken back
-    conversation.adjusted = exchange.id, intent
-    answer = (lines.ADJUSTED if done or room.adjust(intent) else lines.AT_LIMIT)[intent]
+    done = conversation.adjusted == (turn_record.id, intent)  # before the turn was taken back
+    conversation.adjusted = turn_record.id, intent
+    answer = (lines.ADJUSTED if done or session.adjust(intent) else lines.AT_LIMIT)[intent]
     # Whoever asks for louder or slower has most likely missed the last reply.
     return f"{answer} {conversation.last_words()}" if intent in ("louder", "slower") else answer

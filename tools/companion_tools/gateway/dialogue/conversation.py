@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day, forgetting, reminder_delivery
-from companion_tools.gateway.dialogue.check_in_recorder import Tally
-from companion_tools.gateway.dialogue.offer import Offer
+from companion_tools.gateway.dialogue.check_in_recorder import CheckInRecorder
+from companion_tools.gateway.dialogue.offer import DeliveryAttempt
 from companion_tools.gateway.dialogue.playback import Part, Playback
-from companion_tools.gateway.dialogue.question import Answer, Question, Slot
+from companion_tools.gateway.dialogue.question import Question, SkillReply, Slot
 from companion_tools.gateway.dialogue.recall import Start
 from companion_tools.gateway.dialogue.safety import Safety
-from companion_tools.gateway.dialogue.session import Room
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language.en import help_lines, lines
 from companion_tools.language.en.intents import Intent
@@ -21,7 +21,7 @@ from companion_tools.language.understanding import Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.runner import Cue, Guidance, Guide, LlmKind
+from companion_tools.plans.runner import LlmKind, PlanRunner, ReplySpec, StepResult
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
@@ -35,22 +35,22 @@ class Conversation:
         self,
         key: str,
         reason: str,
-        offer: Offer | None,
-        room: Room,
+        offer: DeliveryAttempt | None,
+        session: UnitSession,
         slot: Slot,
         safety: Safety,
         services: Services,
     ) -> None:
         self.id, self.offer, self.slot, self.safety = key, offer, slot, safety
-        self.tally = Tally(self.id, offer, room.home, services.journal)
-        self.latest: tuple[int, asyncio.Task[Answer | None]] | None = None  # by turn number
+        self.recorder = CheckInRecorder(self.id, offer, session.profile, services.journal)
+        self.latest: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn number
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
-        self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
-        self._room, self._judge = room, services.judge
+        self.cut_short: TurnRecord | None = None  # by a voice, which may prove to be a cough
+        self._session, self._judge = session, services.judge
         self._journal, self._limits = services.journal, services.limits
         stages = services.stages
         self._llm: LlmKind = "none" if not stages.llm else "small" if stages.small_llm else "full"
-        self._resident_id = room.home.resident_id
+        self._resident_id = session.profile.resident_id
         self._began = reason, clock.now()
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
@@ -59,16 +59,18 @@ class Conversation:
         self._last_kind = ""  # of the exchange whose words "Pardon?" would repeat
         self._off_plan = False  # the last words that she heard were not the plan's
         self._weighty = False  # the question that the resident is answering
-        self._unsettled: list[Exchange] = []
+        self._unsettled: list[TurnRecord] = []
         if reason in DELIBERATE:
-            room.resting_until = 0
+            session.resting_until = 0
         # After a capped conversation, whatever opens the next untouched is taken for a television.
-        self.resting = reason in UNTOUCHED and clock.ticks() < room.resting_until
-        self.guide = self._new_guide(Start())
+        self.resting = reason in UNTOUCHED and clock.ticks() < session.resting_until
+        self.runner = self._new_runner(Start())
         self._check_in = offer.entry if offer and offer.entry.plan else None
         # A tap on a note puts its answers on the screen.
-        if reason == "tap" and (note := room.standing()):
-            slot.open(reminder_delivery.question(note, self.tally, day.note(note, room.now())))
+        if reason == "tap" and (note := session.standing()):
+            slot.open(
+                reminder_delivery.question(note, self.recorder, day.note(note, session.now()))
+            )
         self._loading: asyncio.Task[None] | None = spawn(self._load())
 
     async def ready(self) -> None:
@@ -79,34 +81,34 @@ class Conversation:
             await asyncio.wait([self._loading], timeout=wait_s)
         if self._loading:
             self._loading.cancel()
-            self._start_from(self._room.last_known(self._check_in))
+            self._start_from(self._session.last_known(self._check_in))
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
         self._speech_s += speech_s
 
     def back_off(self) -> None:
-        self._room.resting_until = clock.ticks() + self._limits.back_off_s
+        self._session.resting_until = clock.ticks() + self._limits.back_off_s
 
-    def follow_plan(self, heard: str, touched: bool) -> Guidance:
-        if self._room.start.doses_held and self.guide.plan and self.guide.plan.dose:
-            self.guide = self._new_guide(self._room.start.without_plan())
-        return self.guide.begin(heard, touched)
+    def follow_plan(self, heard: str, touched: bool) -> StepResult:
+        if self._session.start.doses_held and self.runner.plan and self.runner.plan.dose:
+            self.runner = self._new_runner(self._session.start.without_plan())
+        return self.runner.begin(heard, touched)
 
     def last_words(self) -> str:
         """Return what to say again. News of a call is said as it now stands."""
         outdated = self._last_kind == "help" and self.safety.news_has_changed
-        if outdated or (self.safety.holding and not self._room.last_said):
-            self._room.last_said = self.safety.reassure()
-        return self._room.last_said
+        if outdated or (self.safety.holding and not self._session.last_said):
+            self._session.last_said = self.safety.reassure()
+        return self._session.last_said
 
     def forget(self, at: float) -> None:
-        self.guide.forget()
-        self.guide.listener = replace(self.guide.listener, memories=())
-        self._room.last_said = ""
-        self._room.start = replace(self._room.start, exchanges=(), memories=())
+        self.runner.forget()
+        self.runner.listener = replace(self.runner.listener, memories=())
+        self._session.last_said = ""
+        self._session.start = replace(self._session.start, exchanges=(), memories=())
         self._forgot_at = at
-        forgetting.forget(self._journal, self._room.home, at)
+        forgetting.forget(self._journal, self._session.profile, at)
 
     def warning(self) -> str | None:
         """Once in a conversation, the news that the database is failing."""
@@ -115,74 +117,74 @@ class Conversation:
         self._warned = True
         return lines.NO_NOTES
 
-    def finish(self, exchange: Exchange, playback: Playback) -> None:
+    def finish(self, turn_record: TurnRecord, playback: Playback) -> None:
         """Record the turn, with as much of its reply as was heard."""
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached:
             self._weighty = asks_something_weighty(reached)
-            self._off_plan = not exchange.guided and exchange.kind != "reply"
-        if reached and exchange.kind in ("reply", "dose", "help", "request"):
-            self._room.last_said, self._last_kind = reached, exchange.kind
-        self._note_doses(exchange, playback)
-        self.tally.turn(exchange, self.guide, bool(reached))
+            self._off_plan = not turn_record.step_result and turn_record.kind != "reply"
+        if reached and turn_record.kind in ("reply", "dose", "help", "request"):
+            self._session.last_said, self._last_kind = reached, turn_record.kind
+        self._note_doses(turn_record, playback)
+        self.recorder.turn(turn_record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
-        recorded = self.guide.step and self.guide.step.record
-        if reached and exchange.kind in (("help", "dose", "request") if recorded else ("help",)):
-            self.guide.interrupt()
-        if exchange.answer:
-            self._finish_answer(exchange, exchange.answer, playback)
-        elif exchange.resumes and exchange.kind == "reply":
-            self.guide.went_on(playback.heard("reply"), playback.whole)
-            self._room.show(self.display)
-        if exchange.guided and reached:
-            self._unsettled.append(exchange)
-            whole = playback.whole and (exchange.fell_back or not exchange.failure)
+        recorded = self.runner.step and self.runner.step.record
+        if reached and turn_record.kind in (("help", "dose", "request") if recorded else ("help",)):
+            self.runner.interrupt()
+        if turn_record.answer:
+            self._finish_answer(turn_record, turn_record.answer, playback)
+        elif turn_record.resumes and turn_record.kind == "reply":
+            self.runner.went_on(playback.heard("reply"), playback.whole)
+            self._session.show(self.display)
+        if turn_record.step_result and reached:
+            self._unsettled.append(turn_record)
+            whole = playback.whole and (turn_record.fell_back or not turn_record.failure)
             said, followed = playback.heard("reply"), playback.heard("follow_on")
-            self.guide.finish(exchange.guided, said, followed, whole)
-            self._remember(exchange.heard)
-            if title := exchange.cue.confirms:
+            self.runner.finish(turn_record.step_result, said, followed, whole)
+            self._remember(turn_record.heard)
+            if title := turn_record.spec.confirms:
                 self.slot.open(Question(None, title, (help_lines.YES, help_lines.NO)))
-                self._room.show(self.display)
-        elif exchange.guided:
-            self.guide.abandon()
+                self._session.show(self.display)
+        elif turn_record.step_result:
+            self.runner.abandon()
         elif reached:
-            self._room.show(self.display)
-            if exchange.kind in ("dose", "help", "request"):
-                self.guide.aside(exchange.heard.text, playback.heard("reply"))
-        self.save(exchange)
+            self._session.show(self.display)
+            if turn_record.kind in ("dose", "help", "request"):
+                self.runner.aside(turn_record.heard.text, playback.heard("reply"))
+        self.save(turn_record)
 
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
-        if self._last_kind in ("request", "help") or self.tally.invited:  # which go stale
-            self._room.last_said = ""
-        self.guide.abandon()
+        if self._last_kind in ("request", "help") or self.recorder.invited:  # which go stale
+            self._session.last_said = ""
+        self.runner.abandon()
         if self._stored:
             self._save_place(set())
         asked = reminder_delivery.STEPS.get(self.offer.entry.asks) if self.offer else None
-        self.tally.close(reason, self.guide, asked)
+        self.recorder.close(reason, self.runner, asked)
 
-    def save(self, exchange: Exchange) -> None:
-        self._save_place(set() if exchange.ending else set(self._doses(exchange).values()))
-        self.save_turn(exchange)
+    def save(self, turn_record: TurnRecord) -> None:
+        self._save_place(set() if turn_record.ending else set(self._doses(turn_record).values()))
+        self.save_turn(turn_record)
 
-    def save_turn(self, exchange: Exchange) -> None:
+    def save_turn(self, turn_record: TurnRecord) -> None:
         if not self._stored:
             return  # it must follow its conversation, and `save` will write both
-        fields = exchange.fields()
-        self._journal.write(records.turn, exchange.id, conversation_id=self.id, **fields)
-        if exchange.at < self._forgot_at:  # its transcript came only after "Forget that"
-            forgetting.forget(self._journal, self._room.home, self._forgot_at)
+        fields = turn_record.fields()
+        self._journal.write(records.turn, turn_record.id, conversation_id=self.id, **fields)
+        if turn_record.at < self._forgot_at:  # its transcript came only after "Forget that"
+            forgetting.forget(self._journal, self._session.profile, self._forgot_at)
 
     @property
     def step(self) -> str | None:
-        return self.guide.step.id if self.guide.step else None
+        return self.runner.step.id if self.runner.step else None
 
     @property
     def display(self) -> Display:
         if isinstance(question := self.slot.question, Question) and question.title:
             return Display.model_construct(title=question.title, choices=question.choices)
-        unasked = self._off_plan and not self.guide.progress.asked
-        return Display() if self.safety.holding or unasked else self.guide.display
+        unasked = self._off_plan and not self.runner.progress.asked
+        return Display() if self.safety.holding or unasked else self.runner.display
 
     @property
     def may_hurry(self) -> bool:
@@ -191,7 +193,7 @@ class Conversation:
 
     @property
     def companion(self) -> str:
-        return companion_name(self.guide.plan)
+        return companion_name(self.runner.plan)
 
     @property
     def at_limit(self) -> bool:
@@ -201,7 +203,7 @@ class Conversation:
         )
 
     async def _load(self) -> None:
-        self._start_from(await self._room.recall(self._check_in))
+        self._start_from(await self._session.recall(self._check_in))
 
     def _start_from(self, start: Start) -> None:
         self._loading = None
@@ -214,54 +216,60 @@ class Conversation:
                 start = replace(start, progress=machine.resumed(start.progress))
             if start.plan and self.offer and not self.offer.invites:
                 start = replace(start, invited=frozenset(s.id for s in start.plan.steps if s.dose))
-            self.guide = self._new_guide(start)
-            self._room.show_again(self.display)
+            self.runner = self._new_runner(start)
+            self._session.show_again(self.display)
 
-    def _new_guide(self, start: Start) -> Guide:
-        home = self._room.home
-        facts = day.facts(home, start.agenda, self._room.now())
-        listener = Listener(home.spoken_name, home.notes or "", start.memories, facts)
-        new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled, self._llm)
+    def _new_runner(self, start: Start) -> PlanRunner:
+        profile = self._session.profile
+        facts = day.facts(profile, start.agenda, self._session.now())
+        listener = Listener(profile.spoken_name, profile.notes or "", start.memories, facts)
+        new = PlanRunner(
+            start.plan, self._judge, listener, start.progress, self._on_settled, self._llm
+        )
         new.invited |= start.invited
         for heard, said in start.exchanges:
             new.aside(heard, said)
         return new
 
-    def _finish_answer(self, exchange: Exchange, answer: Answer, playback: Playback) -> None:
+    def _finish_answer(
+        self, turn_record: TurnRecord, answer: SkillReply, playback: Playback
+    ) -> None:
         whole = playback.played and playback.begun("reply") == playback.queued("reply")
-        heard = bool(whole and playback.ended and not exchange.failure)
-        if self.offer and not exchange.heard.text:  # it was the reminder or the message itself
-            heard = bool(playback.played) and exchange.outcome in ("played", "interrupted")
-            self.tally.said(heard, failed=exchange.failure is not None)
+        heard = bool(whole and playback.ended and not turn_record.failure)
+        if self.offer and not turn_record.heard.text:  # it was the reminder or the message itself
+            heard = bool(playback.played) and turn_record.outcome in ("played", "interrupted")
+            self.recorder.said(heard, failed=turn_record.failure is not None)
         if heard:
             self.slot.open(answer.question)
         if heard and answer.question and answer.question.title:
-            self.guide.interrupt()
-        self._room.show(self.display)
+            self.runner.interrupt()
+        self._session.show(self.display)
 
-    def _doses(self, exchange: Exchange) -> dict[Part, str]:
+    def _doses(self, turn_record: TurnRecord) -> dict[Part, str]:
         """Return the parts of a reply that invite a dose, each with its step."""
-        if exchange.answer and self.offer and self.offer.invites and not exchange.heard.text:
+        if turn_record.answer and self.offer and self.offer.invites and not turn_record.heard.text:
             return {"reply": "reminder"}
-        follow_on = exchange.guided.follow_on if exchange.guided else None
-        cues: dict[Part, Cue | None] = {"reply": exchange.cue, "follow_on": follow_on}
-        return {part: cue.step or "" for part, cue in cues.items() if cue and cue.invites}
+        follow_on = turn_record.step_result.follow_on if turn_record.step_result else None
+        specs: dict[Part, ReplySpec | None] = {"reply": turn_record.spec, "follow_on": follow_on}
+        return {part: spec.step or "" for part, spec in specs.items() if spec and spec.invites}
 
-    def _note_doses(self, exchange: Exchange, playback: Playback) -> None:
+    def _note_doses(self, turn_record: TurnRecord, playback: Playback) -> None:
         """A unit that has lost its link may have played all that it was sent."""
-        for part, step in self._doses(exchange).items():
-            lost = exchange.ending == "cut_off" and playback.queued(part)
+        for part, step in self._doses(turn_record).items():
+            lost = turn_record.ending == "cut_off" and playback.queued(part)
             if lost or (playback.played and playback.begun(part)):
-                self.tally.invited.add(step)
-                self.guide.invited.add(step)
+                self.recorder.invited.add(step)
+                self.runner.invited.add(step)
 
-    def _on_settled(self, turn: Guidance) -> None:
-        [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
-        self._unsettled.remove(exchange)
-        if self.guide.plan:
-            self.tally.settled(self.guide.plan, turn)
-        self._room.show(self.display)
-        self.save(exchange)
+    def _on_settled(self, turn: StepResult) -> None:
+        [turn_record] = [
+            turn_record for turn_record in self._unsettled if turn_record.step_result is turn
+        ]
+        self._unsettled.remove(turn_record)
+        if self.runner.plan:
+            self.recorder.settled(self.runner.plan, turn)
+        self._session.show(self.display)
+        self.save(turn_record)
 
     def _remember(self, heard: Understanding) -> None:
         if self._resident_id:
@@ -271,20 +279,20 @@ class Conversation:
 
     def _save_place(self, inviting: set[str]) -> None:
         """`inviting` are steps that are being spoken, and count in case this gateway dies."""
-        plan, progress = self.guide.plan, self.guide.progress
-        resumable = progress if self.guide.step and not self.safety.holding else None
+        plan, progress = self.runner.plan, self.runner.progress
+        resumable = progress if self.runner.step and not self.safety.holding else None
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
-        invited = frozenset(self.guide.invited)
+        invited = frozenset(self.runner.invited)
         if plan:
-            place = self._room.start.without_plan()
-            self._room.start = replace(place, plan=plan, progress=resumable, invited=invited)
+            place = self._session.start.without_plan()
+            self._session.start = replace(place, plan=plan, progress=resumable, invited=invited)
         ended_by, ended_at = self._ended or (None, None)
         self._stored = True
         self._journal.write(
             records.conversation,
             self.id,
             conversation_id=self.id,
-            unit_id=self._room.home.unit_id,
+            unit_id=self._session.profile.unit_id,
             resident_id=self._resident_id,
             began_by=self._began[0],
             began_at=self._began[1],

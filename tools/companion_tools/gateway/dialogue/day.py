@@ -9,18 +9,18 @@ from companion_tools.language.en.help_lines import YES
 from companion_tools.language.moments import Due
 from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry, days_from, repeats
-from companion_tools.store.profiles import Home, is_quiet
+from companion_tools.store.profiles import ResidentProfile, is_quiet
 
 _MOST_SPOKEN = 6
 _LONGEST = timedelta(days=31)  # that is read out at once
 
 
-def will_sound(home: Home, entry: Entry, at: datetime) -> bool:
+def will_sound(profile: ResidentProfile, entry: Entry, at: datetime) -> bool:
     """Return whether its policy lets it be spoken then. A message is not given away early."""
-    at = at.astimezone(home.zone)
-    away = entry.away == "skip" and home.away_until and at.date() <= home.away_until
-    quiet = entry.quiet == "skip" and is_quiet(home, at.time())
-    held = entry.dose and home.doses_held_at
+    at = at.astimezone(profile.zone)
+    away = entry.away == "skip" and profile.away_until and at.date() <= profile.away_until
+    quiet = entry.quiet == "skip" and is_quiet(profile, at.time())
+    held = entry.dose and profile.doses_held_at
     coming = entry.state == "waiting" or (entry.state == "due" and not entry.plan)
     return coming and entry.kind != "message" and not (away or quiet or held)
 
@@ -51,14 +51,18 @@ def on(entry: Entry, day: date, now: datetime) -> datetime | None:
 
 
 def in_words(
-    home: Home, agenda: Sequence[Entry], now: datetime, day: date, last: date | None = None
+    profile: ResidentProfile,
+    agenda: Sequence[Entry],
+    now: datetime,
+    day: date,
+    last: date | None = None,
 ) -> str:
     """Return what is on that day, or from then to `last`. What repeats is said once."""
     today, said, last = now.date(), [], min(max(last or day, day), day + _LONGEST)
     ahead: list[tuple[datetime, Entry, bool]] = []
     for entry in agenda:
         times = (on(entry, day + timedelta(n), now) for n in range((last - day).days + 1))
-        if coming := [at for at in times if at and at > now and will_sound(home, entry, at)]:
+        if coming := [at for at in times if at and at > now and will_sound(profile, entry, at)]:
             ahead.append((coming[0], entry, len(coming) > 1))
     ahead.sort(key=lambda one: (one[2], one[0]))
     name = {0: "the rest of today", 1: "tomorrow"}.get(
@@ -79,7 +83,7 @@ def in_words(
     )
     messages = [e for e in agenda if e.kind == "message" and e.due_at <= now and day == today]
     for entry in messages[-2:]:
-        if entry.due_at.astimezone(home.zone).date() == today or entry.state != "answered":
+        if entry.due_at.astimezone(profile.zone).date() == today or entry.state != "answered":
             said.append(message(entry, now))
     return " ".join(said)
 
@@ -91,11 +95,11 @@ def message(entry: Entry, now: datetime) -> str:
     return f"You had a message{sender} {when}{words}"
 
 
-def facts(home: Home, agenda: Sequence[Entry], now: datetime) -> str:
+def facts(profile: ResidentProfile, agenda: Sequence[Entry], now: datetime) -> str:
     """For the LLM, which would otherwise invent them."""
     today = f"{day_lines.spoken_date(now.date())} {now.year}"
     known = f"It is {today}, {day_lines.spoken_time(now)}."
-    whats_on = in_words(home, agenda, now, now.date())
+    whats_on = in_words(profile, agenda, now, now.date())
     return f'{known} If asked what is on, you would say: "{whats_on}"'
 
 
@@ -123,13 +127,13 @@ def _label(entry: Entry) -> str:
     return words[:1].upper() + words[1:] or ("Check-in" if entry.kind == "check_in" else "Timer")
 
 
-def clock_face(home: Home, now: datetime) -> list[str]:
+def clock_face(profile: ResidentProfile, now: datetime) -> list[str]:
     """The day, the time and what comes next; or nothing, if the screen is to be dark."""
-    if not home.day_clock or is_quiet(home, now.time()):
+    if not profile.day_clock or is_quiet(profile, now.time()):
         return []
-    following, entry = "", home.coming
-    at = entry.due_at.astimezone(home.zone) if entry else now
-    if entry and will_sound(home, entry, at) and (at.date() - now.date()).days <= 1:
+    following, entry = "", profile.coming
+    at = entry.due_at.astimezone(profile.zone) if entry else now
+    if entry and will_sound(profile, entry, at) and (at.date() - now.date()).days <= 1:
         following = f"{day_lines.shown_time(at, now.date())}: {_label(entry)}"
     day = f"{now:%A} {day_lines.part_of_day(now) if now.hour >= 5 else 'before dawn'}"
     return [day, day_lines.clock(now), drawable(following)]

@@ -10,10 +10,10 @@ from companion_tools.care import escalation
 from companion_tools.gateway.dialogue import day, reminder_delivery
 from companion_tools.gateway.dialogue.candidate import Call, Candidate
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
-from companion_tools.gateway.dialogue.offer import Offer
+from companion_tools.gateway.dialogue.offer import DeliveryAttempt
 from companion_tools.gateway.dialogue.question import Slot
 from companion_tools.gateway.dialogue.safety import Safety
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn import Turn
 from companion_tools.gateway.services import Services
 from companion_tools.language.en.day_lines import NOT_YET
@@ -30,16 +30,16 @@ ACKNOWLEDGE_S = 30  # the unit repeats its request sooner than that
 
 
 class Dialogue:
-    def __init__(self, room: Room, services: Services) -> None:
+    def __init__(self, session: UnitSession, services: Services) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
-        self._room, self._services = room, services
+        self._session, self._services = session, services
         self._resumable = False  # the unit gave the conversation a key
         self._giving_up: asyncio.TimerHandle | None = None  # on a unit that may yet come back
-        self._offer: Offer | None = None
+        self._offer: DeliveryAttempt | None = None
         self._candidate: Candidate | None = None
         self._slot = Slot()
-        self.safety = Safety(room, self._slot, services)
+        self.safety = Safety(session, self._slot, services)
         self._wake_again_at = 0.0
 
     @property
@@ -77,9 +77,9 @@ class Dialogue:
                 self.follow_help()
                 self.follow_day()
             case "noted" if message.get("choice") in (YES, NOT_YET):
-                self._services.errands.spawn(self._answer_note(message))
+                self._services.background.spawn(self._answer_note(message))
             case "noted":
-                self._room.acknowledge(message["id"])
+                self._session.acknowledge(message["id"])
                 self.follow_day()
             case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
                 self._listen(message)
@@ -90,12 +90,12 @@ class Dialogue:
             case "help":
                 self._help(message)
 
-    def offer(self, offer: Offer) -> None:
+    def offer(self, offer: DeliveryAttempt) -> None:
         self._offer = offer
-        self._room.link.send("check_in")
+        self._session.link.send("check_in")
 
     def follow_day(self) -> None:
-        self._room.show_day(self._at_rest)
+        self._session.show_day(self._at_rest)
 
     def follow_help(self) -> None:
         """Show how a request stands, and wake a resting unit if there is something to say."""
@@ -103,12 +103,12 @@ class Dialogue:
         safety.follow()
         if not self._at_rest:
             return
-        if self._room.muted:
+        if self._session.muted:
             safety.conversation_closed("muted")
         elif safety.has_something_to_say and now >= self._wake_again_at:
             # A unit that is playing a notice drops this.
             self._wake_again_at = now + self._services.limits.offer_s
-            self._room.link.send("check_in")
+            self._session.link.send("check_in")
 
     def lose_link(self) -> None:
         """A conversation waits a little for its unit, but a question about help does not."""
@@ -135,7 +135,7 @@ class Dialogue:
         if not (again and conversation and conversation.id == self._id_for(first.get("key"))):
             self.give_up()
             self.follow_help()
-            self._room.show_again(conversation.display if conversation else Display())
+            self._session.show_again(conversation.display if conversation else Display())
             return False
         self._stop_waiting()
         match first.get("played"):
@@ -145,12 +145,12 @@ class Dialogue:
             if turn:
                 turn.finish("cancelled")  # none of its reply was heard, and it will come again
             self.turn = None
-        self._room.show_again(conversation.display)
+        self._session.show_again(conversation.display)
         return True
 
     def _go_on_playing(self, opened: dict[str, Any]) -> bool:
         """If the link was lost in mid-reply. One that is no longer here must not be made anew."""
-        turn, link = self.turn, self._room.link
+        turn, link = self.turn, self._session.link
         match opened.get("playing"):
             case [int(number), int(heard), int(received)] if 0 <= number <= MAX_TURN:
                 if turn and turn.number == number and not turn.over:
@@ -170,30 +170,32 @@ class Dialogue:
         known = self._id_for(key)
         conversation_id, self._resumable = known or uuid.uuid4().hex, known is not None
         asked_to = reason == "check_in" and (self._offer or self._wake_again_at)
-        self._room.muted, self._wake_again_at = False, 0.0
+        self._session.muted, self._wake_again_at = False, 0.0
         if not (offer := self._take_offer(reason)) and asked_to:
             self.safety.woken()
         self.conversation = Conversation(
-            conversation_id, reason, offer, self._room, self._slot, self.safety, self._services
+            conversation_id, reason, offer, self._session, self._slot, self.safety, self._services
         )
         return self.conversation
 
     async def _answer_note(self, message: dict[str, Any]) -> None:
         """Take a touch of Yes or Not yet at rest, which may have waited for the link."""
-        room, ago_s = self._room, message.get("ago_s")
-        entry = await room.unanswered(message["id"])
+        session, ago_s = self._session, message.get("ago_s")
+        entry = await session.unanswered(message["id"])
         if entry and message["choice"] in day.choices(entry):
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
             at = max(clock.now() - waited_s, entry.due_at.timestamp())
-            reminder_delivery.take_touch(entry, message["choice"], at, room, self._services.journal)
-        room.show_day(self._at_rest, afresh=True)  # the unit took the note off at the touch
+            reminder_delivery.take_touch(
+                entry, message["choice"], at, session, self._services.journal
+            )
+        session.show_day(self._at_rest, afresh=True)  # the unit took the note off at the touch
 
-    def _take_offer(self, reason: str) -> Offer | None:
+    def _take_offer(self, reason: str) -> DeliveryAttempt | None:
         """Return the offer that a conversation accepts, unless trouble or its answer came first."""
         offer, self._offer, safety = self._offer, None, self.safety
         if offer and offer.waiting and reason == "check_in":
             held = safety.holding and offer.entry.in_call != "sound"
-            taken = offer.invites and self._room.has_answered(offer.entry)
+            taken = offer.invites and self._session.has_answered(offer.entry)
             if not (held or taken or safety.owes or safety.undecided):
                 offer.accept()
                 return offer
@@ -205,19 +207,19 @@ class Dialogue:
         """Any gateway makes the same id of the same key, and no unit can name another's."""
         if not (isinstance(key, str) and _KEY.fullmatch(key)):
             return None
-        home = self._room.home
-        return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {home.resident_id} {home.unit_id}").hex
+        profile = self._session.profile
+        return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {profile.resident_id} {profile.unit_id}").hex
 
     def _settle(self, call: Call | None) -> None:
         """A confirmed candidate begins a conversation, as if its messages had only now come."""
-        candidate, room = self._candidate, self._room
+        candidate, session = self._candidate, self._session
         assert candidate
         # Whether a cry is a call for help is known only from the whole utterance.
         if not call or call.way == "name":
-            self._room.link.send("called", turn=candidate.turn, right=call is not None)
+            self._session.link.send("called", turn=candidate.turn, right=call is not None)
         if call:
             conversation = self._open(call.way, candidate.key)
-            self.turn = Turn(candidate.turn, conversation, room, self._services, call=call)
+            self.turn = Turn(candidate.turn, conversation, session, self._services, call=call)
             for message in candidate.held:
                 self.handle(message)
 
@@ -229,8 +231,8 @@ class Dialogue:
         if self.conversation:
             self.conversation.close(reason)
         if self.conversation or self._candidate:
-            self._room.came_to_rest()
-            self._room.muted = reason == "muted"
+            self._session.came_to_rest()
+            self._session.muted = reason == "muted"
         if self.conversation:
             self.safety.conversation_closed(reason)
         self.conversation = self.turn = self._candidate = None
@@ -241,7 +243,7 @@ class Dialogue:
         if self.turn is None or self.turn.number != number:
             if self.turn:
                 self.turn.finish("cut_off")
-            self.turn = Turn(number, conversation, self._room, self._services, continues)
+            self.turn = Turn(number, conversation, self._session, self._services, continues)
         return self.turn
 
     def _listen(self, message: dict[str, Any]) -> None:
@@ -280,7 +282,7 @@ class Dialogue:
     def _help(self, message: dict[str, Any]) -> None:
         just_now = message.get("turn") is not None
         touching = self.safety.touch(str(message["id"]), message.get("at") or 0, just_now)
-        touch = self._services.errands.spawn(touching)
+        touch = self._services.background.spawn(touching)
         spawn(self._acknowledge(touch, message["id"]))
         if just_now:
             turn = self._turn(message["turn"], "help")
@@ -290,16 +292,20 @@ class Dialogue:
     async def _acknowledge(self, touch: asyncio.Task[None], help_id: int) -> None:
         """Tell the unit once its call would survive this gateway: it is stored, or delivered."""
         await touch
-        journal, calls, home = self._services.journal, self._services.calls, self._room.home
+        journal, calls, profile = (
+            self._services.journal,
+            self._services.calls,
+            self._session.profile,
+        )
         stored = spawn(journal.settled())
         stored.add_done_callback(lambda _: self._services.outbox.wake_waiters())
 
         def is_safe() -> bool:
-            call = calls.of(home)
+            call = calls.of(profile)
             alarm = escalation.alarms(call).get("alert") if call else None
             told = call and alarm and any(m.taken for m in escalation.messages(call, alarm))
             return bool(told or (stored.done() and not journal.failing))
 
         if await self._services.outbox.until(is_safe, ACKNOWLEDGE_S):
-            self._room.link.send("help_ack", id=help_id)
-            self._room.draw_again()  # a unit takes earlier news to be of an earlier request
+            self._session.link.send("help_ack", id=help_id)
+            self._session.draw_again()  # a unit takes earlier news to be of an earlier request

@@ -11,8 +11,8 @@ from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.opinion import second_opinion
 from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import StageFailedError, report_failure
-from companion_tools.gateway.dialogue.session import Room
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.dialogue.utterance import Draft
 from companion_tools.gateway.services import Services
 from companion_tools.language import expected, woken
@@ -36,17 +36,19 @@ class Hearing:
         self,
         key: str,
         conversation: Conversation,
-        room: Room,
+        session: UnitSession,
         services: Services,
         call: Call | None,
     ) -> None:
         """`call` is what woke the unit, if it was a phrase in this very utterance."""
         self._call, self.cried = call, call is not None and call.way == "cry"
         self.called = False  # for help, while the turn was still open
-        self._key, self._conversation, self._room = key, conversation, room
+        self._key, self._conversation, self._session = key, conversation, session
         self._stages, self._limits = services.stages, services.limits
-        self._errands = services.errands
-        self._contacts = [contact.name for contact in room.home.contacts + room.home.staff]
+        self._background = services.background
+        self._contacts = [
+            contact.name for contact in session.profile.contacts + session.profile.staff
+        ]
         self._transcription, self._streamed = listening(services.stages.asr, self._contacts), 0
         # A provider's ASR is not overruled by the smaller model that scores wake phrases.
         scorer = None if isinstance(services.scorer, LateScorer) else services.scorer
@@ -116,8 +118,8 @@ class Hearing:
         transcript = draft.transcript
         done, _ = await asyncio.wait([transcript], timeout=self._limits.first_sentence_s)
         transcript.cancel()
-        if not done and self._stages.spare_asr:
-            self._errands.spawn(self._hear_late(draft.codes))
+        if not done and self._stages.fallback_asr:
+            self._background.spawn(self._hear_late(draft.codes))
         return transcript.result() if done else report_failure("asr", TimeoutError())
 
     def _listen_in(self, codes: bytearray) -> None:
@@ -133,11 +135,11 @@ class Hearing:
     def hear_out(self, codes: bytes) -> None:
         """The link was lost in mid-utterance."""
         self._suspected = True
-        self._errands.spawn(self._listen(codes, len(codes)))
+        self._background.spawn(self._listen(codes, len(codes)))
 
-    def seek_opinion(self, exchange: Exchange) -> None:
-        if self._stages.opinion and not (exchange.heard.intent or exchange.heard.wordless):
-            spawn(self._ask_opinion(self._stages.opinion, exchange))
+    def seek_opinion(self, turn_record: TurnRecord) -> None:
+        if self._stages.opinion and not (turn_record.heard.intent or turn_record.heard.wordless):
+            spawn(self._ask_opinion(self._stages.opinion, turn_record))
 
     async def _listen(self, codes: bytes, end: int) -> None:
         heard = await self._hear_apart(codes) or Understanding()
@@ -163,13 +165,13 @@ class Hearing:
             report_failure("asr", error)
             return None
 
-    async def _ask_opinion(self, llm: Llm, exchange: Exchange) -> None:
+    async def _ask_opinion(self, llm: Llm, turn_record: TurnRecord) -> None:
         try:
-            opinion = await second_opinion(llm, exchange.heard)
+            opinion = await second_opinion(llm, turn_record.heard)
         except Exception as error:
             log.warning("opinion_failed", cause=cause(error))
         else:
             self._conversation.safety.check(opinion, self._key)
             if opinion.concern != "none":
-                exchange.about_trouble = True
-                self._conversation.save_turn(exchange)
+                turn_record.about_trouble = True
+                self._conversation.save_turn(turn_record)

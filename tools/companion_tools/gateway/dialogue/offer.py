@@ -8,7 +8,7 @@ from companion_tools.store import clock
 from companion_tools.store.journal import Journal
 
 
-class Offer:
+class DeliveryAttempt:
     def __init__(self, claim: Claim, journal: Journal, wait_s: float) -> None:
         self.entry, self.invites, self._journal = claim.entry, claim.invites, journal
         self.waiting = True

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import Trouble
 from companion_tools.language.understanding import Understanding
@@ -15,7 +15,7 @@ class Asked:
     heard: Understanding
     key: str  # the turn's
     now: datetime  # on the resident's clock
-    room: Room
+    session: UnitSession
     services: Services
 
     @property
@@ -23,7 +23,7 @@ class Asked:
         return self.heard.text
 
 
-Handler = Callable[[Asked], Awaitable["Answer | None"]]
+Handler = Callable[[Asked], Awaitable["SkillReply | None"]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class HelpQuestion:
 
 
 @dataclass(frozen=True)
-class Answer:
+class SkillReply:
     text: str
     question: Question | None = None  # open only once its last sentence has been reached
     goodbye: bool = False

@@ -14,7 +14,7 @@ from companion_tools.store import agenda, conversations, memories
 from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import ConversationRow, Item, Memory, Resident
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 
 RESUME_WITHIN = timedelta(hours=2)  # nobody wants the morning's questions at tea time
 MEMORIES_IN_PROMPT = 20
@@ -35,51 +35,53 @@ class Start:
         return replace(self, plan=None, progress=None, exchanges=())
 
 
-def recall(db: Session, home: Home, check_in: Entry | None = None) -> Start:
+def recall(db: Session, profile: ResidentProfile, check_in: Entry | None = None) -> Start:
     start, now = Start(), utc_now()
-    if resident := home.resident_id and db.get(Resident, home.resident_id):
+    if resident := profile.resident_id and db.get(Resident, profile.resident_id):
         kept = memories.listed(db, resident.id)
         typed_last = sorted(kept, key=lambda memory: memory.conversation_id is None)
         start = Start(
-            memories=tuple(_dated(memory, home) for memory in typed_last[-MEMORIES_IN_PROMPT:]),
+            memories=tuple(_dated(memory, profile) for memory in typed_last[-MEMORIES_IN_PROMPT:]),
             agenda=agenda.of_resident(db, resident.id, now),
             doses_held=resident.doses_held_at is not None,
         )
     if check_in:
-        return _with_plan(db, home, start, check_in.plan, check_in.due_at - SAME_DOSE)
-    last = conversations.latest(db, home.unit_id, now - RESUME_WITHIN)
-    resumed = last and _resumed(db, home, start, last, now)
-    return resumed or _with_plan(db, home, start, home.plan, now - BETWEEN_DOSES)
+        return _with_plan(db, profile, start, check_in.plan, check_in.due_at - SAME_DOSE)
+    last = conversations.latest(db, profile.unit_id, now - RESUME_WITHIN)
+    resumed = last and _resumed(db, profile, start, last, now)
+    return resumed or _with_plan(db, profile, start, profile.plan, now - BETWEEN_DOSES)
 
 
 def _resumed(
-    db: Session, home: Home, start: Start, last: ConversationRow, now: datetime
+    db: Session, profile: ResidentProfile, start: Start, last: ConversationRow, now: datetime
 ) -> Start | None:
-    scheduled = select(Item.id).filter_by(resident_id=home.resident_id, plan=last.plan)
-    wanted = last.plan == home.plan or db.scalar(scheduled.filter_by(removed_at=None))
+    scheduled = select(Item.id).filter_by(resident_id=profile.resident_id, plan=last.plan)
+    wanted = last.plan == profile.plan or db.scalar(scheduled.filter_by(removed_at=None))
     if not (last.progress and wanted):
         return None
-    start = _with_plan(db, home, start, last.plan, last.began_at - SAME_DOSE)
+    start = _with_plan(db, profile, start, last.plan, last.began_at - SAME_DOSE)
     steps, left = start.plan.steps if start.plan else (), {*last.finished, *last.unfinished}
     # Only while the plan, which may have been edited since, still begins with those steps.
     if left != {step.id for step in steps[: len(left)]} or len(left) == len(steps):
         return None
-    if last.plan != home.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
+    if last.plan != profile.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
         start = replace(start, invited=frozenset(step.id for step in steps if step.dose))
     return replace(start, progress=Progress(**last.progress), exchanges=_exchanges(db, last.id))
 
 
-def _with_plan(db: Session, home: Home, start: Start, name: str | None, since: datetime) -> Start:
+def _with_plan(
+    db: Session, profile: ResidentProfile, start: Start, name: str | None, since: datetime
+) -> Start:
     if not name:
         return start
-    earlier = select(ConversationRow.invited).filter_by(resident_id=home.resident_id, plan=name)
+    earlier = select(ConversationRow.invited).filter_by(resident_id=profile.resident_id, plan=name)
     lists = db.scalars(earlier.where(ConversationRow.began_at >= since))
     invited = frozenset(step for steps in lists for step in steps or ())
     return replace(start, plan=scheduling.stored(db, name), invited=invited)
 
 
-def _dated(memory: Memory, home: Home) -> str:
-    day = memory.at.astimezone(home.zone)
+def _dated(memory: Memory, profile: ResidentProfile) -> str:
+    day = memory.at.astimezone(profile.zone)
     whose = "they said" if memory.conversation_id else "their carer noted"
     return f"{memory.text} ({whose} on {day.day} {day:%B %Y})"
 

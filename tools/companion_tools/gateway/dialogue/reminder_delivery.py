@@ -5,10 +5,10 @@ from functools import partial
 from companion_tools.care.scheduling import MAX_SNOOZE
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.check_in_recorder import Tally
-from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.gateway.dialogue.question import Answer, Asked, Question
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.check_in_recorder import CheckInRecorder
+from companion_tools.gateway.dialogue.offer import DeliveryAttempt
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import change
 from companion_tools.language import moments
 from companion_tools.language.en import assent, changing, day_lines, lines, reminding
@@ -46,37 +46,41 @@ STEPS = {
 }
 
 
-def say(offer: Offer, tally: Tally, asked: Asked) -> Answer:
+def say(offer: DeliveryAttempt, recorder: CheckInRecorder, asked: Asked) -> SkillReply:
     entry = offer.entry
     if entry.dose and not offer.invites:  # "Take your tablets", said twice, may be obeyed twice
         words = f"{'I am asking you again. ' * bool(entry.times_spoken)}{_asks(entry)}"
     elif entry.asks == "nothing":
-        return Answer(
-            lines.with_goodbye(_words(entry, asked), asked.room.home.spoken_name), None, True
+        return SkillReply(
+            lines.with_goodbye(_words(entry, asked), asked.session.profile.spoken_name), None, True
         )
     else:
         words = _words(entry, asked)
-    return Answer(words, question(entry, tally, day.note(entry, asked.now), by_itself=True))
+    return SkillReply(words, question(entry, recorder, day.note(entry, asked.now), by_itself=True))
 
 
-def question(entry: Entry, tally: Tally, title: str, by_itself: bool = False) -> Question:
+def question(
+    entry: Entry, recorder: CheckInRecorder, title: str, by_itself: bool = False
+) -> Question:
     """`by_itself` is for a conversation that it began, and that its answer ends."""
     if entry.asks in STEPS:
-        take = partial(_take_deed, entry, tally, by_itself, True)
+        take = partial(_take_deed, entry, recorder, by_itself, True)
     else:
         take = partial(_take_acknowledgement, entry, by_itself)
     return Question(take, title, day.choices(entry))
 
 
-def take_touch(entry: Entry, choice: str, at: float, room: Room, journal: Journal) -> None:
+def take_touch(
+    entry: Entry, choice: str, at: float, session: UnitSession, journal: Journal
+) -> None:
     """Record Yes or Not yet from the resting screen, as the same words are in a conversation."""
     step = STEPS.get(entry.asks)
     if step and step.record:
         key, worrying = f"note-{entry.id}", choice in step.record.tell_staff
         journal.write(
             records.answer,
-            resident_id=room.home.resident_id,
-            unit_id=room.home.unit_id,
+            resident_id=session.profile.resident_id,
+            unit_id=session.profile.unit_id,
             conversation_id=key,
             turn_id=key,
             step=step.id,
@@ -89,7 +93,7 @@ def take_touch(entry: Entry, choice: str, at: float, room: Room, journal: Journa
             tell_after=int(worrying),
         )
     if step or choice == YES:
-        room.answered(entry, taken=choice == YES, at=at)
+        session.answered(entry, taken=choice == YES, at=at)
 
 
 def _asks(entry: Entry) -> str:
@@ -116,44 +120,44 @@ def _words(entry: Entry, asked: Asked) -> str:
 
 def _put_off_until(entry: Entry, asked: Asked) -> When | None:
     """Return until when she snoozes it. A new reminder of this dose would invite it twice."""
-    wish = reminding.wish(asked.text, asked.now)
-    dose, due = to_be_taken(wish.subject), moments.decide(wish.when, asked.now)
-    soon = due and due.at - asked.now <= MAX_SNOOZE and not wish.when.repeats
+    request = reminding.request(asked.text, asked.now)
+    dose, due = to_be_taken(request.subject), moments.decide(request.when, asked.now)
+    soon = due and due.at - asked.now <= MAX_SNOOZE and not request.when.repeats
     if entry.dose and dose and soon and (is_same(dose, entry.dose) or dose in ("them", "it")):
-        return wish.when
+        return request.when
     return changing.snooze(asked.text, asked.now)
 
 
-async def _take_acknowledgement(entry: Entry, by_itself: bool, asked: Asked) -> Answer | None:
+async def _take_acknowledgement(entry: Entry, by_itself: bool, asked: Asked) -> SkillReply | None:
     if until := _put_off_until(entry, asked):
         return await change.snooze(entry, until, asked, goodbye=by_itself)
     noted = assent.is_noted(asked.text)
     if assent.of_deed(asked.text, f"taken {entry.dose}") == "yes" if entry.dose else noted:
-        asked.room.answered(entry, taken=bool(entry.dose))
-        return Answer(lines.THANK_YOU, goodbye=by_itself)
+        asked.session.answered(entry, taken=bool(entry.dose))
+        return SkillReply(lines.THANK_YOU, goodbye=by_itself)
     if asked.heard.intent or not (noted or assent.is_no(asked.text)):
         return None
-    return Answer("All right. I will leave it on the screen.", goodbye=by_itself)
+    return SkillReply("All right. I will leave it on the screen.", goodbye=by_itself)
 
 
 async def _take_deed(
-    entry: Entry, tally: Tally, by_itself: bool, just_asked: bool, asked: Asked
-) -> Answer | None:
+    entry: Entry, recorder: CheckInRecorder, by_itself: bool, just_asked: bool, asked: Asked
+) -> SkillReply | None:
     """After "Not yet" the question stays open, since she may do it there and then."""
     step = STEPS[entry.asks]
     if until := _put_off_until(entry, asked):
-        tally.note(step, NOT_YET, asked.key)  # which staff hear of, however often it is put off
+        recorder.note(step, NOT_YET, asked.key)  # which staff hear of, however often it is put off
         return await change.snooze(entry, until, asked, goodbye=by_itself)
     deed = assent.of_deed(asked.text, f"{step.success} {entry.dose}")
     if deed != "yes" and (asked.heard.intent or (deed == "unsure" and not just_asked)):
         return None
     choice = {"yes": YES, "no": NOT_YET, "unsure": UNCLEAR}[deed]
-    tally.note(step, choice, asked.key)
-    asked.room.answered(entry, taken=deed == "yes")
+    recorder.note(step, choice, asked.key)
+    asked.session.answered(entry, taken=deed == "yes")
     if deed == "yes":
-        return Answer(lines.THANK_YOU, goodbye=by_itself)
-    take = partial(_take_deed, entry, tally, by_itself, False)
+        return SkillReply(lines.THANK_YOU, goodbye=by_itself)
+    take = partial(_take_deed, entry, recorder, by_itself, False)
     again = Question(take, step.fallback or "", (YES, NOT_YET))
     if deed == "no":
-        return Answer("All right. Thank you for telling me.", again)
-    return Answer(f"{lines.TO_BE_SURE} {step.fallback}", again)
+        return SkillReply("All right. Thank you for telling me.", again)
+    return SkillReply(f"{lines.TO_BE_SURE} {step.fallback}", again)

@@ -11,7 +11,7 @@ from companion_tools.audio import to_mulaw
 from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.language.en import questions
 from companion_tools.logs import cause, log
-from companion_tools.plans.runner import Cue
+from companion_tools.plans.runner import ReplySpec
 from companion_tools.speech.stages import ChatMessage, Llm, RefusedError, StageError, Stages, voiced
 from companion_tools.speech.text import sentences, split_sentences
 from companion_tools.tasks import spawn, stop_if_cancelled
@@ -50,15 +50,15 @@ async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[s
 class Reply:
     """Work starts at once, and the TTS keeps two sentences ahead of whoever takes them."""
 
-    def __init__(self, stages: Stages, cue: Cue, rate: float) -> None:
-        self.cue, self.rate = cue, rate
+    def __init__(self, stages: Stages, spec: ReplySpec, rate: float) -> None:
+        self.spec, self.rate = spec, rate
         self.spans: Spans = {}  # up to the first sound, which is what a resident waits for
         self.failed = False
         self._stages = stages
         self._waiting_for: Stage = "llm"
         self._written: asyncio.Queue[str | StageFailedError | None] = asyncio.Queue()
         self._voiced: asyncio.Queue[Sentence | StageFailedError | None] = asyncio.Queue()
-        self._room = asyncio.Semaphore(SENTENCES_AHEAD)
+        self._session = asyncio.Semaphore(SENTENCES_AHEAD)
         self._tasks = spawn(self._write()), spawn(self._voice())
 
     async def next(self, timeout_s: float) -> Sentence | None:
@@ -70,7 +70,7 @@ class Reply:
             raise report_failure(self._waiting_for, error) from None
         if isinstance(item, StageFailedError):
             raise item
-        self._room.release()
+        self._session.release()
         return item
 
     def abandon(self) -> None:
@@ -79,12 +79,12 @@ class Reply:
 
     async def _write(self) -> None:
         try:
-            for text in split_sentences(" ".join(self.cue.first)):
+            for text in split_sentences(" ".join(self.spec.first)):
                 self._written.put_nowait(text)
-            if self.cue.text is None:
+            if self.spec.text is None:
                 with self._stages.rate_limit.watching():
                     await self._ask_llm()
-            for text in split_sentences(self.cue.text or self.cue.then):
+            for text in split_sentences(self.spec.text or self.spec.then):
                 self._written.put_nowait(text)
         except Exception as error:
             self.failed = True
@@ -94,22 +94,22 @@ class Reply:
     async def _ask_llm(self) -> None:
         assert self._stages.llm, "without one, every cue has its text"
         started, said = time.monotonic(), False
-        async with aclosing(ask_llm(self._stages.llm, self.cue.messages)) as texts:
+        async with aclosing(ask_llm(self._stages.llm, self.spec.messages)) as texts:
             async for text in texts:
                 stop_if_cancelled()
                 self.spans.setdefault("llm", (started, time.monotonic()))
-                if (self.cue.responds or self.cue.then) and questions.asks(text):
+                if (self.spec.responds or self.spec.then) and questions.asks(text):
                     break  # what follows may lean on it
                 self._written.put_nowait(text)
                 said = True
         if "llm" not in self.spans:
             raise StageError(NO_WORDS)
-        if not (said or self.cue.then) and self.cue.fallback:
-            self._written.put_nowait(self.cue.fallback)
+        if not (said or self.spec.then) and self.spec.fallback:
+            self._written.put_nowait(self.spec.fallback)
 
     async def _voice(self) -> None:
         while isinstance(text := await self._written.get(), str):
-            await self._room.acquire()
+            await self._session.acquire()
             self._waiting_for, sentence = "tts", Sentence(text, rate=self.rate)
             try:
                 with self._stages.rate_limit.watching():

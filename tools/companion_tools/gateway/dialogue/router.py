@@ -13,8 +13,8 @@ from dataclasses import replace
 
 from companion_tools.gateway.dialogue import commands, reminder_delivery
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.question import Answer, Asked, Handler, Question
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.question import Asked, Handler, Question, SkillReply
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import (
     agenda,
     call_me,
@@ -26,12 +26,12 @@ from companion_tools.gateway.dialogue.skills import (
     time_and_date,
     unable,
 )
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language.en import assent, help_lines, lines, replies
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
-from companion_tools.plans.runner import Cue
+from companion_tools.plans.runner import ReplySpec
 from companion_tools.tasks import spawn
 
 REQUESTS: dict[str, Handler] = {
@@ -55,8 +55,10 @@ _ABOUT_HELP = ("agenda", "reminders", "unable", "call_me", "pause")
 
 
 class Router:
-    def __init__(self, conversation: Conversation, room: Room, services: Services) -> None:
-        self._conversation, self._room, self._services = conversation, room, services
+    def __init__(
+        self, conversation: Conversation, session: UnitSession, services: Services
+    ) -> None:
+        self._conversation, self._session, self._services = conversation, session, services
         self._safety, self._slot = conversation.safety, conversation.slot
         self._names = ""  # by which the companion may be addressed in this turn
 
@@ -70,75 +72,77 @@ class Router:
         calls_off = self._slot.question or replies.is_all_clear(heard.text, self._names)
         return self._conversation.resting and not (self._safety.holding and calls_off)
 
-    def prepare(self, heard: Understanding) -> Cue | None:
+    def prepare(self, heard: Understanding) -> ReplySpec | None:
         """Return the cue to draft from, if the plan would answer. It changes nothing."""
         conversation, question = self._conversation, self._slot.question
         earlier = heard.concern != "none" or question or heard.intent or self._safety.holding
-        return None if earlier or conversation.at_limit else conversation.guide.prepare(heard.text)
+        return None if earlier or conversation.at_limit else conversation.runner.prepare(heard.text)
 
-    async def answer(self, exchange: Exchange, touched: bool = False) -> Cue:
+    async def answer(self, turn_record: TurnRecord, touched: bool = False) -> ReplySpec:
         """Commit to answering what was heard, or to speaking first if that is nothing."""
-        conversation, safety, heard = self._conversation, self._safety, exchange.heard
-        unprompted = not (heard.text or exchange.resumes or conversation.offer)
+        conversation, safety, heard = self._conversation, self._safety, turn_record.heard
+        unprompted = not (heard.text or turn_record.resumes or conversation.offer)
         if safety.owes or (unprompted and (safety.has_something_to_say or safety.holding)):
-            return await self._announce(exchange)
-        self._room.link.send("phase", turn=exchange.number, phase="thinking")
+            return await self._announce(turn_record)
+        self._session.link.send("phase", turn=turn_record.number, phase="thinking")
         await conversation.ready()
-        if cut := exchange.resumes:
-            exchange.kind, exchange.answer = cut.kind, cut.answer
-            return self._cue(cut.unplayed, cut.goodbye)
+        if cut := turn_record.resumes:
+            turn_record.kind, turn_record.answer = cut.kind, cut.answer
+            return self._spec(cut.unplayed, cut.goodbye)
         if heard.text:
-            conversation.tally.heard(heard.text)
+            conversation.recorder.heard(heard.text)
         if conversation.at_limit and not heard.intent:
-            exchange.kind = "rest"
+            turn_record.kind = "rest"
             conversation.back_off()
-            return self._cue(lines.REST)
+            return self._spec(lines.REST)
         # A turn that comes again after a lost link gets the same answer, and no second effect.
-        if not conversation.latest or conversation.latest[0] != exchange.number:
-            conversation.latest = exchange.number, spawn(self._by_code(exchange))
+        if not conversation.latest or conversation.latest[0] != turn_record.number:
+            conversation.latest = turn_record.number, spawn(self._by_code(turn_record))
         if answer := await asyncio.shield(conversation.latest[1]):
-            exchange.kind, exchange.answer = "request", answer
-            guide = conversation.guide  # she may just have said what to call her
-            guide.listener = replace(guide.listener, name=self._room.home.spoken_name)
-            self._room.show(Display())
-            return self._cue(answer.text, answer.goodbye)
-        self._room.show(conversation.display)  # a question that was open may have lapsed
+            turn_record.kind, turn_record.answer = "request", answer
+            runner = conversation.runner  # she may just have said what to call her
+            runner.listener = replace(runner.listener, name=self._session.profile.spoken_name)
+            self._session.show(Display())
+            return self._spec(answer.text, answer.goodbye)
+        self._session.show(conversation.display)  # a question that was open may have lapsed
         if heard.intent and heard.intent not in REQUESTS:
-            exchange.kind = heard.intent
-            words = commands.obey(heard.intent, exchange, conversation, self._room)
-            return self._cue(words, heard.intent == "goodbye")
+            turn_record.kind = heard.intent
+            words = commands.obey(heard.intent, turn_record, conversation, self._session)
+            return self._spec(words, heard.intent == "goodbye")
         if safety.holding:
-            exchange.kind = "help"
-            return self._cue(safety.reassure())
-        exchange.guided = conversation.follow_plan(heard.text, touched)
-        exchange.heard = replace(heard, text=exchange.guided.heard)  # as the plan spells a choice
-        return exchange.guided.cue
+            turn_record.kind = "help"
+            return self._spec(safety.reassure())
+        turn_record.step_result = conversation.follow_plan(heard.text, touched)
+        turn_record.heard = replace(
+            heard, text=turn_record.step_result.heard
+        )  # as the plan spells a choice
+        return turn_record.step_result.spec
 
-    async def _announce(self, exchange: Exchange) -> Cue:
+    async def _announce(self, turn_record: TurnRecord) -> ReplySpec:
         conversation, limits = self._conversation, self._services.limits
-        exchange.kind = "help"
-        if words := exchange.heard.text:
-            conversation.tally.heard(words)
+        turn_record.kind = "help"
+        if words := turn_record.heard.text:
+            conversation.recorder.heard(words)
         # A call, or a yes or no to a question about trouble, shows that somebody is there.
         if (
             self._safety.holding
             or assent.is_go_ahead(words)
             or replies.only_refuses(words, self._names)
         ):
-            conversation.tally.answered()
-        conversation.save(exchange)
-        left_s = exchange.committed + limits.first_sentence_s - time.monotonic()
+            conversation.recorder.answered()
+        conversation.save(turn_record)
+        left_s = turn_record.committed + limits.first_sentence_s - time.monotonic()
         return await self._safety.speak(conversation.step, min(limits.help_s, left_s))
 
-    async def _by_code(self, exchange: Exchange) -> Answer | None:
+    async def _by_code(self, turn_record: TurnRecord) -> SkillReply | None:
         """Return the answer of the open question, of the all-clear, or of a request."""
-        conversation, heard = self._conversation, exchange.heard
-        asked = Asked(heard, exchange.id, self._room.now(), self._room, self._services)
+        conversation, heard = self._conversation, turn_record.heard
+        asked = Asked(heard, turn_record.id, self._session.now(), self._session, self._services)
         if not heard.text:
             offer = conversation.offer
             is_words = offer and not offer.entry.plan
             return (
-                reminder_delivery.say(offer, conversation.tally, asked)
+                reminder_delivery.say(offer, conversation.recorder, asked)
                 if offer and is_words
                 else None
             )
@@ -153,7 +157,7 @@ class Router:
         request = None if about_help else REQUESTS.get(heard.intent or "")
         return await request(asked) if request else None
 
-    async def _all_clear(self, asked: Asked) -> Answer | None:
+    async def _all_clear(self, asked: Asked) -> SkillReply | None:
         """Withdraw her alert at words that can mean nothing else, and at others ask first."""
         safety, names = self._safety, self._names
         certain = replies.is_withdrawal(asked.text, names)
@@ -164,16 +168,16 @@ class Router:
             return None
         choices = help_lines.YES, help_lines.NO
         question = Question(self._take_withdrawal, help_lines.WITHDRAW_TITLE, choices)
-        return Answer(help_lines.SHALL_I_WITHDRAW, question)
+        return SkillReply(help_lines.SHALL_I_WITHDRAW, question)
 
-    async def _take_withdrawal(self, asked: Asked) -> Answer | None:
+    async def _take_withdrawal(self, asked: Asked) -> SkillReply | None:
         if assent.is_go_ahead(asked.text, also="im (?:fine|all right|alright|ok|okay)|tell them"):
             return await self._withdraw(asked)
-        return Answer(self._safety.reassure()) if assent.is_no(asked.text) else None
+        return SkillReply(self._safety.reassure()) if assent.is_no(asked.text) else None
 
-    async def _withdraw(self, asked: Asked) -> Answer:
-        return Answer(await self._safety.withdraw(asked.key), goodbye=True)
+    async def _withdraw(self, asked: Asked) -> SkillReply:
+        return SkillReply(await self._safety.withdraw(asked.key), goodbye=True)
 
-    def _cue(self, text: str, goodbye: bool = False) -> Cue:
+    def _spec(self, text: str, goodbye: bool = False) -> ReplySpec:
         conversation = self._conversation
-        return Cue(conversation.step, text=text, goodbye=goodbye or conversation.at_limit)
+        return ReplySpec(conversation.step, text=text, goodbye=goodbye or conversation.at_limit)

@@ -19,17 +19,17 @@ from companion_tools.care.call_status import CallStatus
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.question import HelpQuestion, Slot
 from companion_tools.gateway.dialogue.sentence import Sentence
-from companion_tools.gateway.dialogue.session import HelpScreen, Room
+from companion_tools.gateway.dialogue.session import HelpScreen, UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import NEEDS, Trouble, known_share
 from companion_tools.language.en import dangers, help_lines, replies, suicide
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
-from companion_tools.plans.runner import Cue
+from companion_tools.plans.runner import ReplySpec
 from companion_tools.store import clock, profiles, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, Resident
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 
 Line = Literal[
     "question", "news", "no_contact", "declined", "denied", "need", "unresolved", "nothing"
@@ -60,8 +60,8 @@ class Announcement:
 
 
 class Safety:
-    def __init__(self, room: Room, slot: Slot, services: Services) -> None:
-        self._room, self._slot, self._services = room, slot, services
+    def __init__(self, session: UnitSession, slot: Slot, services: Services) -> None:
+        self._session, self._slot, self._services = session, slot, services
         self._calls, self._limits = services.calls, services.limits
         self._pending = self._saying = Announcement()
         self.connected = True  # to her: without a link, or in another home, nobody can be asked
@@ -86,7 +86,7 @@ class Safety:
 
     @property
     def news_has_changed(self) -> bool:
-        return _gist(self._status()) != self._room.announced
+        return _gist(self._status()) != self._session.announced
 
     @property
     def has_something_to_say(self) -> bool:
@@ -126,8 +126,8 @@ class Safety:
             return
         named = frozenset([trouble]) if trouble in NEEDS else dangers.named(heard.text, companion)
         if dangers.OVERDOSE in named:
-            self._room.last_said = ""  # which may have been to take them
-            self._room.start = replace(self._room.start, doses_held=True)
+            self._session.last_said = ""  # which may have been to take them
+            self._session.start = replace(self._session.start, doses_held=True)
             self._fire("overdose", key)
         suicidal = heard.suicidal or (trouble == "suicide" and "distress" in self.alarms)
         outranked = question and (suicidal or _urgency(trouble) > _urgency(question.trouble))
@@ -149,7 +149,11 @@ class Safety:
 
         One that was made earlier is only news, and belongs to whoever had the unit at the time.
         """
-        home, key, now = self._room.home, f"{self._room.home.unit_id}/{key}", utc_now()
+        profile, key, now = (
+            self._session.profile,
+            f"{self._session.profile.unit_id}/{key}",
+            utc_now(),
+        )
         then = records.instant(at) if now - PLAUSIBLE < records.instant(at) <= now else None
         known = bool(self._call and any(event.key == key for event in self._call.events))
         with suppress(TimeoutError):
@@ -157,11 +161,11 @@ class Safety:
                 known = True
                 await self._calls.catch_up()
         if not known:
-            whose = home if just_now and not then else await self._home_at(then)
+            whose = profile if just_now and not then else await self._home_at(then)
             self._calls.fire(whose, "alert", key, touched=True, happened_at=then or now)
         if just_now:
             if not self._is_calling:  # the unit missed its last call's end
-                self._calls.fire(home, "alert", uuid.uuid4().hex, touched=True)
+                self._calls.fire(profile, "alert", uuid.uuid4().hex, touched=True)
             if self._question and self._question.trouble != "emergency":
                 self._settle(self._question)  # as unanswered
             self._slot.question = None
@@ -169,7 +173,7 @@ class Safety:
 
     def conversation_closed(self, reason: str) -> None:
         self._slot.open(None)
-        self._room.speak_up(False)
+        self._session.speak_up(False)
         if (question := self._question) and (question.put or reason not in GENTLE_ENDINGS):
             if reason in _SETTLED_BY[_ROWS[question.trouble]]:
                 self._settle(question, reason)
@@ -205,17 +209,17 @@ class Safety:
         news = help_lines.news(status.word, _names(status)) if status else ""
         if question:
             title = help_lines.question_title(question.trouble, self._whom(question))
-            self._room.show_help(HelpScreen("asking", news, title * question.put))
+            self._session.show_help(HelpScreen("asking", news, title * question.put))
         elif status:
-            self._room.show_help(HelpScreen(ON_THE_WIRE.get(status.word, "told"), news))
+            self._session.show_help(HelpScreen(ON_THE_WIRE.get(status.word, "told"), news))
         else:
-            self._room.show_help(None)
+            self._session.show_help(None)
         if self.holding and not self._slot.question:
-            self._room.show(Display())
+            self._session.show(Display())
 
     # What is said
 
-    async def speak(self, step: str | None, wait_s: float) -> Cue:
+    async def speak(self, step: str | None, wait_s: float) -> ReplySpec:
         """Return all that is pending, or else the news, once it is known or after `wait_s`."""
         self._saying, outbox = Announcement(), self._services.outbox
         self._slot.open(None)  # or a yes to the news would answer another question
@@ -230,7 +234,7 @@ class Safety:
             sentences.append(self._words(line, comfort))
         self._note_announced()
         self.follow()
-        return Cue(step, text=" ".join(sentences), goodbye=line in ("unresolved", "nothing"))
+        return ReplySpec(step, text=" ".join(sentences), goodbye=line in ("unresolved", "nothing"))
 
     def reassure(self) -> str:
         """Return what takes the place of small talk."""
@@ -240,7 +244,7 @@ class Safety:
     async def withdraw(self, key: str) -> str:
         """Take back her alert, and return what is true of who has been told so."""
         call = self._call
-        event = self._calls.fire(self._room.home, "all_right", f"{key}/all_right")
+        event = self._calls.fire(self._session.profile, "all_right", f"{key}/all_right")
         told: tuple[str, ...] = ()
         not_yet: list[str] = []
         if call and event:
@@ -265,7 +269,7 @@ class Safety:
 
     @property
     def _call(self) -> Call | None:
-        return self._calls.of(self._room.home)
+        return self._calls.of(self._session.profile)
 
     @property
     def _question(self) -> HelpQuestion | None:
@@ -278,9 +282,9 @@ class Safety:
 
     def _whom(self, question: HelpQuestion) -> list[str]:
         """Return who would be told after a yes, and has not been already."""
-        home = self._room.home
-        family = dict.fromkeys(c.name for c in home.contacts if question.trouble == "emergency")
-        staff = home.staff and not (family and "distress" in self.alarms)
+        profile = self._session.profile
+        family = dict.fromkeys(c.name for c in profile.contacts if question.trouble == "emergency")
+        staff = profile.staff and not (family and "distress" in self.alarms)
         return [*family, help_lines.STAFF] if staff else list(family)
 
     def _status(self) -> CallStatus | None:
@@ -290,7 +294,7 @@ class Safety:
     def _fire(self, input: str, key: str, named: frozenset[str] = frozenset()) -> str:
         """Give the call an input, and return its row. A turn that comes again repeats nothing."""
         key = "/".join([key, input, *sorted(named)])
-        event = self._calls.fire(self._room.home, input, key, dangers=sorted(named))
+        event = self._calls.fire(self._session.profile, input, key, dangers=sorted(named))
         return event.row if event else ""
 
     def _say(self, line: Line | None, about: HelpQuestion | None = None) -> None:
@@ -315,8 +319,8 @@ class Safety:
         asks_to_hear = heard.intent in ASKS_TO_HEAR_IT and not worrying
         if asks_to_hear or replies.is_puzzled(heard.text, companion):
             if heard.intent == "louder" or heard.intent == "slower":
-                self._room.adjust(heard.intent)
-            self._room.speak_up(True)
+                self._session.adjust(heard.intent)
+            self._session.speak_up(True)
             reply, may_repeat = "unclear", question.repeats < MOST_REPEATS
         elif heard.intent == "mute":
             reply, may_repeat = "muted", False
@@ -356,17 +360,17 @@ class Safety:
         """Tell staff. All that is then left to ask is whether to tell her family, once."""
         self._pending = replace(self._pending, comfort=True)
         is_new = self._fire("distress", asked.key, asked.dangers) == "distress"
-        if is_new and self._room.home.contacts and not (self._question or self._is_calling):
+        if is_new and self._session.profile.contacts and not (self._question or self._is_calling):
             now = clock.ticks()
             self._ask(replace(asked, trouble="emergency", opened_at=now, put=False, repeats=0))
 
     def _lapse(self) -> None:
         """Pass on a question that has had no answer, unless she has been erased."""
-        home = self._room.home
+        profile = self._session.profile
 
         def whose(db: Session) -> tuple[bool, bool]:
-            erased = bool(home.resident_id) and db.get(Resident, home.resident_id) is None
-            return erased, units.get(db, home.unit_id).resident_id == home.resident_id
+            erased = bool(profile.resident_id) and db.get(Resident, profile.resident_id) is None
+            return erased, units.get(db, profile.unit_id).resident_id == profile.resident_id
 
         async def pass_on(question: HelpQuestion) -> None:
             erased, still_hers = False, True
@@ -379,22 +383,24 @@ class Safety:
 
         if question := self._question:
             self._slot.question, self._pending = None, replace(self._pending, line=None)
-            self._services.errands.spawn(pass_on(question))
+            self._services.background.spawn(pass_on(question))
 
-    async def _home_at(self, then: datetime | None) -> Home:
+    async def _home_at(self, then: datetime | None) -> ResidentProfile:
         """Return whose the unit was at a touch. If that is not known, only staff are told."""
-        home, earliest = self._room.home, then or utc_now() - escalation.DAY
-        if not home.assigned_at or earliest > home.assigned_at:
-            return home
+        profile, earliest = self._session.profile, then or utc_now() - escalation.DAY
+        if not profile.assigned_at or earliest > profile.assigned_at:
+            return profile
         with suppress(TimeoutError):
             former = await self._calls.look_up(
-                lambda db: profiles.of_resident(db, units.resident_at(db, home.unit_id, earliest))
+                lambda db: profiles.of_resident(
+                    db, units.resident_at(db, profile.unit_id, earliest)
+                )
             )
             if then:
-                return former._replace(unit_id=home.unit_id)
+                return former._replace(unit_id=profile.unit_id)
             if not former.resident_id:
-                return home
-        return Home(home.unit_id, staff=home.staff)
+                return profile
+        return ResidentProfile(profile.unit_id, staff=profile.staff)
 
     def _is_known(self) -> bool:
         call = self._call
@@ -447,7 +453,7 @@ class Safety:
         return help_lines.OVER
 
     def _note_announced(self) -> None:
-        self._room.announced = _gist(self._status())
+        self._session.announced = _gist(self._status())
 
 
 def _urgency(trouble: Trouble) -> int:

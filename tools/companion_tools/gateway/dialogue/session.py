@@ -20,7 +20,7 @@ from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 from companion_tools.store.residents import RANGES
 from companion_tools.store.status import patience_ms
 
@@ -51,16 +51,21 @@ class HelpScreen(NamedTuple):
     question: str = ""
 
 
-class Room:
+class UnitSession:
     def __init__(
-        self, link: Sender, buffer_samples: int, home: Home, store: Store, journal: Journal
+        self,
+        link: Sender,
+        buffer_samples: int,
+        profile: ResidentProfile,
+        store: Store,
+        journal: Journal,
     ) -> None:
-        self.link, self.buffer_samples, self.home = link, buffer_samples, home
+        self.link, self.buffer_samples, self.profile = link, buffer_samples, profile
         self._store, self._journal = store, journal
-        self._stored_name = home.preferred_name
-        self.rate = home.speech_rate or 1.0
-        self.volume: int = home.volume or DEFAULTS["volume"]
-        self.patience_ms: int = home.patience_ms or DEFAULTS["patience_ms"]
+        self._stored_name = profile.preferred_name
+        self.rate = profile.speech_rate or 1.0
+        self.volume: int = profile.volume or DEFAULTS["volume"]
+        self.patience_ms: int = profile.patience_ms or DEFAULTS["patience_ms"]
         self.takes_back = False  # the unit can reopen a turn that a hint closed
         self.shows_notes = False  # the unit takes `rest`
         self.messages_sent_at: list[float] = []
@@ -75,27 +80,27 @@ class Room:
         self._step, self._shown = Display(), _BLANK
         self._help: HelpScreen | None = None
 
-    def reconnect(self, link: Sender, home: Home) -> None:
+    def reconnect(self, link: Sender, profile: ResidentProfile) -> None:
         """What was sent last may have been lost with the old link."""
         self.link, self._shown, self._rest = link, {}, {"note": ""}
-        self.home = self._with_her_name(home)
+        self.profile = self._with_her_name(profile)
 
-    def for_another(self, home: Home) -> "Room":
+    def for_another(self, profile: ResidentProfile) -> "UnitSession":
         """Return a room for the unit's next resident, which knows only of the unit."""
-        room = Room(self.link, self.buffer_samples, home, self._store, self._journal)
-        room.takes_back, room.shows_notes, room.muted = (
+        session = UnitSession(self.link, self.buffer_samples, profile, self._store, self._journal)
+        session.takes_back, session.shows_notes, session.muted = (
             self.takes_back,
             self.shows_notes,
             self.muted,
         )
-        return room
+        return session
 
-    def push_settings(self, before: Home | None = None) -> None:
+    def push_settings(self, before: ResidentProfile | None = None) -> None:
         """Send only what somebody has set and the unit has not been sent; the rest is its own."""
         settings = {
             name: value
             for name in ("patience_ms", "volume", "help_control")
-            if (value := getattr(self.home, name)) is not None
+            if (value := getattr(self.profile, name)) is not None
             and (before is None or value != getattr(before, name))
         }
         self.volume = settings.get("volume", self.volume)
@@ -103,21 +108,23 @@ class Room:
         if settings:
             self.link.send("settings", settings=settings)
 
-    def update(self, home: Home) -> None:
-        before, self.home = self.home, self._with_her_name(home)
+    def update(self, profile: ResidentProfile) -> None:
+        before, self.profile = self.profile, self._with_her_name(profile)
         self.push_settings(before)
-        if home.speech_rate != before.speech_rate:
-            self.rate = home.speech_rate or 1.0
+        if profile.speech_rate != before.speech_rate:
+            self.rate = profile.speech_rate or 1.0
 
-    def _with_her_name(self, home: Home) -> Home:
+    def _with_her_name(self, profile: ResidentProfile) -> ResidentProfile:
         """Keep a name that she has just chosen, since `home` may be from before it was stored."""
-        before, self._stored_name = self._stored_name, home.preferred_name
-        unchanged = before == home.preferred_name
-        return home._replace(preferred_name=self.home.preferred_name) if unchanged else home
+        before, self._stored_name = self._stored_name, profile.preferred_name
+        unchanged = before == profile.preferred_name
+        return (
+            profile._replace(preferred_name=self.profile.preferred_name) if unchanged else profile
+        )
 
     async def refresh(self) -> bool:
         """Have the agenda hold all that was written so far. False if the database is away."""
-        fresh = await self.look_up(agenda.of_resident, self.home.resident_id or 0, utc_now())
+        fresh = await self.look_up(agenda.of_resident, self.profile.resident_id or 0, utc_now())
         if fresh is not None:
             self.start = replace(self.start, agenda=fresh)
         return fresh is not None
@@ -133,19 +140,21 @@ class Room:
         return None
 
     def now(self) -> datetime:
-        return utc_now().astimezone(self.home.zone)
+        return utc_now().astimezone(self.profile.zone)
 
     def standing(self) -> Entry | None:
         """Return the reminder or message for the resting screen, unless a call hides it."""
-        note = self.home.note
+        note = self.profile.note
         hidden = note and (note.id == self._answered or (self._help and note.in_call != "sound"))
         return None if hidden else note
 
     async def unanswered(self, occurrence_id: int) -> Entry | None:
         """Return that note of hers if it still wants an answer, though a later one may hide it."""
-        if not (self.home.note and self.home.note.id == occurrence_id):
+        if not (self.profile.note and self.profile.note.id == occurrence_id):
             await self.refresh()
-        notes = (note for note in (self.home.note, *self.start.agenda) if note and note.on_screen)
+        notes = (
+            note for note in (self.profile.note, *self.start.agenda) if note and note.on_screen
+        )
         found = next((note for note in notes if note.id == occurrence_id), None)
         return None if found and self.has_answered(found) else found
 
@@ -161,8 +170,8 @@ class Room:
 
     def acknowledge(self, occurrence_id: int) -> None:
         """Take a touch of OK on the resting screen."""
-        if self.home.resident_id and 0 < occurrence_id < 1 << 31:
-            fields = {"occurrence_id": occurrence_id, "resident_id": self.home.resident_id}
+        if self.profile.resident_id and 0 < occurrence_id < 1 << 31:
+            fields = {"occurrence_id": occurrence_id, "resident_id": self.profile.resident_id}
             self._journal.write(records.acknowledged, at=clock.now(), **fields)
             self._answered = occurrence_id
 
@@ -174,7 +183,7 @@ class Room:
             "note": note,
             "id": standing.id if standing else 0,
             "choices": day.choices(standing) if standing else (),
-            "clock": day.clock_face(self.home, now),
+            "clock": day.clock_face(self.profile, now),
         }
         if self.shows_notes and (afresh or rest != self._rest):
             self.link.send("rest", **rest)
@@ -211,11 +220,13 @@ class Room:
         self._save(volume=self.volume)
 
     def call_her(self, name: str) -> None:
-        self.home = self.home._replace(preferred_name="" if name == self.home.name else name)
-        self._save(preferred_name=self.home.preferred_name)
+        self.profile = self.profile._replace(
+            preferred_name="" if name == self.profile.name else name
+        )
+        self._save(preferred_name=self.profile.preferred_name)
 
     def _save(self, **settings: object) -> None:
-        if resident_id := self.home.resident_id:
+        if resident_id := self.profile.resident_id:
             self._journal.write(records.settings, resident_id=resident_id, **settings)
 
     def speak_up(self, louder: bool) -> None:
@@ -265,7 +276,7 @@ class Room:
         """Read afresh, since another gateway or an operator may have changed any of it."""
         try:
             if await self._journal.settled():
-                self.start = await self._store.ask(recall, self.home, check_in)
+                self.start = await self._store.ask(recall, self.profile, check_in)
                 return self.start
         except Exception as error:
             metrics.FAILURES.labels("recall").inc()
@@ -273,7 +284,7 @@ class Room:
         return self.last_known(check_in)
 
     def last_known(self, check_in: Entry | None) -> Start:
-        start, wanted = self.start, check_in.plan if check_in else self.home.plan
+        start, wanted = self.start, check_in.plan if check_in else self.profile.plan
         if start.progress and not check_in:
             return start
         plan = start.plan if start.plan and start.plan.name == wanted else None

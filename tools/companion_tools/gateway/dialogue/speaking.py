@@ -10,40 +10,40 @@ from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.playback import Part, Playback
 from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError, report_failure
 from companion_tools.gateway.dialogue.sentence import Sentence
-from companion_tools.gateway.dialogue.session import Room
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.en import lines
 from companion_tools.plans.format import Display
-from companion_tools.plans.runner import Cue
+from companion_tools.plans.runner import ReplySpec
 from companion_tools.speech.text import split_sentences
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
 
-MakeReply = Callable[[Cue], Reply]
+MakeReply = Callable[[ReplySpec], Reply]
 
 
 class Speaking:
     def __init__(
         self,
-        exchange: Exchange,
+        turn_record: TurnRecord,
         playback: Playback,
         conversation: Conversation,
-        room: Room,
+        session: UnitSession,
         make: MakeReply,
         limits: Limits,
     ) -> None:
-        self._exchange, self._playback = exchange, playback
-        self._conversation, self._guide = conversation, conversation.guide
-        self._room, self._make, self._limits = room, make, limits
+        self._turn_record, self._playback = turn_record, playback
+        self._conversation, self._runner = conversation, conversation.runner
+        self._session, self._make, self._limits = session, make, limits
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
-        cue = self._exchange.cue
-        reply = drafted or self._make(cue)
+        spec = self._turn_record.spec
+        reply = drafted or self._make(spec)
         try:
             if warning:
-                await self._play(self._make(Cue(None, text=warning)), "aside")
+                await self._play(self._make(ReplySpec(None, text=warning)), "aside")
             await self._play_or_fall_back(reply, "reply")
             more = await self._follow_on()
         except StageFailedError as failure:
@@ -51,15 +51,19 @@ class Speaking:
             await self.apologise(failure)
         else:
             # From rest, the unit can be woken at once for what has come up meanwhile.
-            self._playback.end((more or cue).goodbye or self._conversation.safety.owes)
+            self._playback.end((more or spec).goodbye or self._conversation.safety.owes)
         finally:
             reply.abandon()
 
     async def apologise(self, failure: StageFailedError) -> None:
-        self._exchange.failure, self._exchange.fell_back, stage = failure, False, failure.stage
+        self._turn_record.failure, self._turn_record.fell_back, stage = (
+            failure,
+            False,
+            failure.stage,
+        )
         if stage != "tts":
             trouble = lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER
-            apology = Cue(None, text=lines.REFUSED if failure.refused else trouble)
+            apology = ReplySpec(None, text=lines.REFUSED if failure.refused else trouble)
             try:
                 await self._play(self._make(apology), "aside", apology=True)
             except StageFailedError:
@@ -75,20 +79,22 @@ class Speaking:
         await asyncio.sleep(self._playback.unplayed_s)
         self._playback.fail(stage)
 
-    async def _follow_on(self) -> Cue | None:
+    async def _follow_on(self) -> ReplySpec | None:
         """Open the next step in the same breath, if this turn has finished the last."""
-        playback, turn = self._playback, self._exchange.guided
+        playback, turn = self._playback, self._turn_record.step_result
         if turn is None:
             return None
-        more = await self._guide.follow_on(turn, playback.queued("reply"), self._time_for_verdict())
+        more = await self._runner.follow_on(
+            turn, playback.queued("reply"), self._time_for_verdict()
+        )
         if more:
             if more.invites:
-                self._conversation.save(self._exchange)
-            if more.step != turn.cue.step or more.goodbye:
-                self._room.show(Display())  # or the old question would stand under the new one
+                self._conversation.save(self._turn_record)
+            if more.step != turn.spec.step or more.goodbye:
+                self._session.show(Display())  # or the old question would stand under the new one
             words = (
-                Cue(more.step, text=more.fallback, first=more.first)
-                if self._exchange.fell_back and more.fallback
+                ReplySpec(more.step, text=more.fallback, first=more.first)
+                if self._turn_record.fell_back and more.fallback
                 else more
             )
             try:
@@ -106,8 +112,8 @@ class Speaking:
         try:
             await self._play(reply, part)
         except StageFailedError as failure:
-            turn, words = self._exchange.guided, reply.cue.fallback
-            first = " ".join(split_sentences(" ".join(reply.cue.first)))
+            turn, words = self._turn_record.step_result, reply.spec.fallback
+            first = " ".join(split_sentences(" ".join(reply.spec.first)))
             if (
                 not (turn and words)
                 or failure.stage != "llm"
@@ -115,27 +121,27 @@ class Speaking:
                 or self._playback.queued(part) != first
             ):
                 raise
-            self._exchange.failure, self._exchange.fell_back = failure, True
-            if part == "reply" and not reply.cue.responds:
-                await self._guide.wait_for_verdict(self._limits.apology_s)
-                words = words if self._guide.allows(turn, "?") else lines.THANK_YOU
-            await self._play(self._make(Cue(reply.cue.step, text=words)), part, apology=True)
+            self._turn_record.failure, self._turn_record.fell_back = failure, True
+            if part == "reply" and not reply.spec.responds:
+                await self._runner.wait_for_verdict(self._limits.apology_s)
+                words = words if self._runner.allows(turn, "?") else lines.THANK_YOU
+            await self._play(self._make(ReplySpec(reply.spec.step, text=words)), part, apology=True)
 
     def _time_for_verdict(self) -> float:
         left_s = self._playback.unplayed_s - JUDGE_MARGIN_S
-        return left_s + self._limits.last_verdict_s * self._guide.on_last_step
+        return left_s + self._limits.last_verdict_s * self._runner.on_last_step
 
     async def _play(self, reply: Reply, part: Part, apology: bool = False) -> None:
-        playback, exchange = self._playback, self._exchange
+        playback, turn_record = self._playback, self._turn_record
         stall_s = self._limits.apology_s if apology else self._limits.next_sentence_s
         try:
             while sentence := await reply.next(self._time_left(apology)):
                 if part == "reply" and not await self._still_wanted(sentence.text):
                     continue
                 if not playback.sent:
-                    metrics.FIRST_AUDIO.observe(time.monotonic() - exchange.committed)
-                    exchange.spans |= reply.spans
-                    if exchange.chimes:
+                    metrics.FIRST_AUDIO.observe(time.monotonic() - turn_record.committed)
+                    turn_record.spans |= reply.spans
+                    if turn_record.chimes:
                         await playback.play(Sentence("", chime.CODES), "aside")
                 await playback.play(sentence, part, stall_s)
         except TimeoutError as error:
@@ -145,15 +151,15 @@ class Speaking:
 
     async def _still_wanted(self, text: str) -> bool:
         """A question is dropped if the judge finds that the resident has just answered it."""
-        if not (turn := self._exchange.guided):
+        if not (turn := self._turn_record.step_result):
             return True
         if self._playback.sent and "?" in text:
-            await self._guide.wait_for_verdict(self._time_for_verdict())
-        return self._guide.allows(turn, text)
+            await self._runner.wait_for_verdict(self._time_for_verdict())
+        return self._runner.allows(turn, text)
 
     def _time_left(self, apology: bool) -> float:
         limits, playback = self._limits, self._playback
         if playback.sent:
             return playback.unplayed_s + (limits.apology_s if apology else limits.next_sentence_s)
-        left_s = self._exchange.committed + limits.first_sentence_s - time.monotonic()
+        left_s = self._turn_record.committed + limits.first_sentence_s - time.monotonic()
         return max(left_s, 0) + limits.apology_s if apology else max(left_s, limits.apology_s)

@@ -14,14 +14,14 @@ from companion_tools.gateway.dialogue.playback import Playback, for_screen
 from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply import Reply, StageFailedError
 from companion_tools.gateway.dialogue.router import Router
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.speaking import Speaking
-from companion_tools.gateway.dialogue.turn_record import Exchange
+from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.dialogue.utterance import Draft, Utterance
 from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
 from companion_tools.logs import log
-from companion_tools.plans.runner import Cue
+from companion_tools.plans.runner import ReplySpec
 from companion_tools.tasks import spawn
 
 # A turn is `given_up` when the unit has left it but its words are still being transcribed,
@@ -40,26 +40,26 @@ class Turn:
         self,
         number: int,
         conversation: Conversation,
-        room: Room,
+        session: UnitSession,
         services: Services,
         continues: "Turn | None" = None,
         call: Call | None = None,
     ) -> None:
         """One that `continues` a turn that was taken back takes over its sound and its record."""
-        self.number, self._conversation, self._room = number, conversation, room
+        self.number, self._conversation, self._session = number, conversation, session
         self._stages, self._limits = services.stages, services.limits
-        self._safety, self._errands = conversation.safety, services.errands
-        self._router = Router(conversation, room, services)
+        self._safety, self._background = conversation.safety, services.background
+        self._router = Router(conversation, session, services)
         start = continues._hand_over() if continues else b""
         # A turn that comes again after a lost link has the same id, and so is recorded once.
         own_id = uuid.uuid5(uuid.UUID(conversation.id), str(number)).hex
         self._id: str = continues._id if continues and start else own_id
         self._call: Call | None = continues._call if continues and start else call
-        self._hearing = Hearing(self._id, conversation, room, services, self._call)
+        self._hearing = Hearing(self._id, conversation, session, services, self._call)
         self.phase: Phase = "listening"
         self.utterance = Utterance(self._hearing.hear, self._work_ahead, self._limits, start)
-        self.playback = Playback(room.link, number, room.buffer_samples)
-        self.exchange: Exchange | None = None  # from commit on
+        self.playback = Playback(session.link, number, session.buffer_samples)
+        self.turn_record: TurnRecord | None = None  # from commit on
         self._answering: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
         self.by_voice = False  # was its reply interrupted
@@ -83,21 +83,21 @@ class Turn:
 
     def commit(self) -> None:
         self._fire("commit")
-        exchange = self._commit(self.utterance.seconds)
+        turn_record = self._commit(self.utterance.seconds)
         self._draft = self.utterance.commit()
         self._send("phase", phase="transcribing")
-        self._errands.spawn(self._respond(exchange, self._draft))
+        self._background.spawn(self._respond(turn_record, self._draft))
 
     def choose(self, text: str) -> None:
-        exchange = self._commit()
-        exchange.heard = understand_touch(text)
-        self._router.hear(exchange.heard, self._id, self._conversation.companion)
-        self._start(self._answer(exchange, touched=True))
+        turn_record = self._commit()
+        turn_record.heard = understand_touch(text)
+        self._router.hear(turn_record.heard, self._id, self._conversation.companion)
+        self._start(self._answer(turn_record, touched=True))
 
     def speak_first(self) -> None:
-        exchange = self._commit()
-        exchange.chimes = self._conversation.offer is not None
-        self._start(self._answer(exchange))
+        turn_record = self._commit()
+        turn_record.chimes = self._conversation.offer is not None
+        self._start(self._answer(turn_record))
 
     def report_help(self, touch: asyncio.Task[None]) -> None:
         self._start(self._answer(self._commit(), after=touch))
@@ -111,9 +111,9 @@ class Turn:
     def progress(self, samples: int) -> None:
         """The screen moves on to the next step as the voice does."""
         self.playback.progress(samples)
-        guided = self.exchange.guided if self.exchange else None
-        if guided and guided.follow_on and samples and self.playback.begun("follow_on"):
-            self._room.show(self._conversation.guide.display_for(guided.follow_on))
+        step_result = self.turn_record.step_result if self.turn_record else None
+        if step_result and step_result.follow_on and samples and self.playback.begun("follow_on"):
+            self._session.show(self._conversation.runner.display_for(step_result.follow_on))
 
     def finish(self, ending: str) -> None:
         """Stop all work on the reply, and record what was really played."""
@@ -126,21 +126,21 @@ class Turn:
             self._draft.drop_reply()
         if self._answering:
             self._answering.cancel()
-        if self.exchange:
-            self.exchange.ending = ending
+        if self.turn_record:
+            self.turn_record.ending = ending
             if self.phase == "over":
-                self._record(self.exchange)
+                self._record(self.turn_record)
 
     def _fire(self, event: str) -> None:
         self.phase = TRANSITIONS[self.phase][event]
         if self.phase in ("answering", "over"):
             self._hearing.close()
 
-    def _commit(self, speech_s: float = 0) -> Exchange:
+    def _commit(self, speech_s: float = 0) -> TurnRecord:
         self._conversation.count(speech_s)
         self._hearing.stop_listening_in()
-        self.exchange = Exchange(self.number, Cue(self._conversation.step), self._id)
-        return self.exchange
+        self.turn_record = TurnRecord(self.number, ReplySpec(self._conversation.step), self._id)
+        return self.turn_record
 
     async def _work_ahead(self, heard: Understanding, pause: int) -> Reply | None:
         if self._hearing.cried:
@@ -148,13 +148,13 @@ class Turn:
         await self._conversation.ready()
         if self._conversation.may_hurry and self.utterance.seconds < self._limits.hint_within_s:
             self._hint(heard, pause)
-        cue = self._router.prepare(heard)
-        return self._make(cue) if cue else None
+        spec = self._router.prepare(heard)
+        return self._make(spec) if spec else None
 
     def _hint(self, heard: Understanding, pause: int) -> None:
-        room = self._room
-        wait_ms = max(self._limits.hint_ms, heard.wait_ms * room.patience_ms // PATIENCE_MS)
-        if room.takes_back and wait_ms < room.patience_ms:
+        session = self._session
+        wait_ms = max(self._limits.hint_ms, heard.wait_ms * session.patience_ms // PATIENCE_MS)
+        if session.takes_back and wait_ms < session.patience_ms:
             self._send("hint", pause=pause, patience_ms=wait_ms, guess=True)
         elif heard.finished and heard.concern == "none":
             self._send("hint", pause=pause, patience_ms=wait_ms)
@@ -164,41 +164,41 @@ class Turn:
         self._joined = 0 < len(codes) < self._limits.hint_within_s * RATE
         return codes if self._joined else b""
 
-    async def _respond(self, exchange: Exchange, draft: Draft) -> None:
+    async def _respond(self, turn_record: TurnRecord, draft: Draft) -> None:
         """This outlives a cancel or a lost link, since the words may be a call for help."""
         heard, safety = await self._hearing.outcome(draft), self._safety
         failure = heard if isinstance(heard, StageFailedError) else None
-        exchange.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
-        exchange.spans |= draft.spans
-        if self._hearing.cried and exchange.heard.concern == "none" and not safety.owes:
+        turn_record.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
+        turn_record.spans |= draft.spans
+        if self._hearing.cried and turn_record.heard.concern == "none" and not safety.owes:
             self._send("called", right=False)
             self._fire("no_reply")
             return
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
         woken_by = self._call.phrases if self._call and not self._hearing.cried else []
         names = " ".join([self._conversation.companion, *woken_by])
-        exchange.about_trouble = isinstance(self._conversation.slot.question, HelpQuestion)
-        self._router.hear(exchange.heard, self._id, names)
+        turn_record.about_trouble = isinstance(self._conversation.slot.question, HelpQuestion)
+        self._router.hear(turn_record.heard, self._id, names)
         if safety.owes:
-            exchange.kind = "help"
-        elif cut_short and exchange.heard.wordless and not failure:
-            exchange.resumes, exchange.heard = cut_short, Understanding()
-        elif not (exchange.heard.text or failure) or self._router.ignores(exchange.heard):
+            turn_record.kind = "help"
+        elif cut_short and turn_record.heard.wordless and not failure:
+            turn_record.resumes, turn_record.heard = cut_short, Understanding()
+        elif not (turn_record.heard.text or failure) or self._router.ignores(turn_record.heard):
             if self.phase == "transcribing":
                 self._send("no_reply")
             self._fire("no_reply")
             return
         elif not safety.holding:
-            self._hearing.seek_opinion(exchange)
+            self._hearing.seek_opinion(turn_record)
         if self.phase == "given_up":
             self._fire("no_reply")
             if not self._joined:
-                self._record(exchange)
+                self._record(turn_record)
         elif failure and not safety.owes:
-            self._start(self._speaking(exchange).apologise(failure))
+            self._start(self._speaking(turn_record).apologise(failure))
         else:
-            self._send("heard", text=for_screen(exchange.heard.text))
-            self._start(self._answer(exchange))
+            self._send("heard", text=for_screen(turn_record.heard.text))
+            self._start(self._answer(turn_record))
 
     def _start(self, answering: Coroutine[Any, Any, None]) -> None:
         self._fire("answer")
@@ -212,47 +212,54 @@ class Turn:
             self.playback.fail("gateway")
 
     async def _answer(
-        self, exchange: Exchange, touched: bool = False, after: asyncio.Task[None] | None = None
+        self,
+        turn_record: TurnRecord,
+        touched: bool = False,
+        after: asyncio.Task[None] | None = None,
     ) -> None:
         if after:
             await asyncio.shield(after)
-        cue = exchange.cue = await self._router.answer(exchange, touched)
-        self._conversation.save(exchange)
-        drafted = self._draft.take_reply(cue, self._room.rate) if self._draft else None
+        spec = turn_record.spec = await self._router.answer(turn_record, touched)
+        self._conversation.save(turn_record)
+        drafted = self._draft.take_reply(spec, self._session.rate) if self._draft else None
         warning = (
             None
-            if self._safety.holding or exchange.kind == "help"
+            if self._safety.holding or turn_record.kind == "help"
             else self._conversation.warning()
         )
-        await self._speaking(exchange).reply(drafted, warning)
+        await self._speaking(turn_record).reply(drafted, warning)
         if not self.over:  # in case the link or this gateway is lost before the unit reports
-            exchange.said = self.playback.heard("reply", "follow_on", "aside")
-            exchange.unconfirmed = self.playback.unconfirmed()
-            self._conversation.save_turn(exchange)
+            turn_record.said = self.playback.heard("reply", "follow_on", "aside")
+            turn_record.unconfirmed = self.playback.unconfirmed()
+            self._conversation.save_turn(turn_record)
 
-    def _speaking(self, exchange: Exchange) -> Speaking:
+    def _speaking(self, turn_record: TurnRecord) -> Speaking:
         return Speaking(
-            exchange, self.playback, self._conversation, self._room, self._make, self._limits
+            turn_record, self.playback, self._conversation, self._session, self._make, self._limits
         )
 
-    def _make(self, cue: Cue) -> Reply:
-        return Reply(self._stages, cue, self._room.rate)
+    def _make(self, spec: ReplySpec) -> Reply:
+        return Reply(self._stages, spec, self._session.rate)
 
-    def _record(self, exchange: Exchange) -> None:
+    def _record(self, turn_record: TurnRecord) -> None:
         playback = self.playback
-        exchange.ending = "played" if playback.whole else exchange.ending
-        exchange.unplayed, exchange.goodbye = playback.unplayed(), playback.goodbye
-        resumable = self.by_voice and exchange.unplayed and exchange.kind != "help"
-        self._conversation.cut_short = exchange if resumable else None
-        exchange.said = playback.heard("reply", "follow_on", "aside")
-        exchange.unconfirmed = playback.unconfirmed() if exchange.ending == "cut_off" else ""
+        turn_record.ending = "played" if playback.whole else turn_record.ending
+        turn_record.unplayed, turn_record.goodbye = playback.unplayed(), playback.goodbye
+        resumable = self.by_voice and turn_record.unplayed and turn_record.kind != "help"
+        self._conversation.cut_short = turn_record if resumable else None
+        turn_record.said = playback.heard("reply", "follow_on", "aside")
+        turn_record.unconfirmed = playback.unconfirmed() if turn_record.ending == "cut_off" else ""
         if playback.began_at:
-            exchange.spans["first_audio"] = exchange.committed, playback.began_at
-        if exchange.kind == "help" and exchange.ending != "interrupted" and not playback.played:
+            turn_record.spans["first_audio"] = turn_record.committed, playback.began_at
+        if (
+            turn_record.kind == "help"
+            and turn_record.ending != "interrupted"
+            and not playback.played
+        ):
             self._safety.not_heard()
-        self._conversation.finish(exchange, playback)
-        metrics.TURNS.labels(exchange.kind, exchange.outcome).inc()
-        log.info("turn", turn=self.number, kind=exchange.kind, outcome=exchange.outcome)
+        self._conversation.finish(turn_record, playback)
+        metrics.TURNS.labels(turn_record.kind, turn_record.outcome).inc()
+        log.info("turn", turn=self.number, kind=turn_record.kind, outcome=turn_record.outcome)
 
     def _send(self, kind: str, **fields: object) -> None:
-        self._room.link.send(kind, turn=self.number, **fields)
+        self._session.link.send(kind, turn=self.number, **fields)

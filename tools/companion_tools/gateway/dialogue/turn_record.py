@@ -4,18 +4,18 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from companion_tools.gateway.dialogue.question import Answer
+from companion_tools.gateway.dialogue.question import SkillReply
 from companion_tools.gateway.dialogue.reply import Spans, StageFailedError
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.runner import Cue, Guidance
+from companion_tools.plans.runner import ReplySpec, StepResult
 from companion_tools.speech.stages import ChatMessage
 from companion_tools.store import clock
 
 
 @dataclass(eq=False)
-class Exchange:
+class TurnRecord:
     number: int
-    cue: Cue  # only its step, until the reply is chosen
+    spec: ReplySpec  # only its step, until the reply is chosen
     id: str
     at: float = field(default_factory=clock.now)
     committed: float = field(default_factory=time.monotonic)
@@ -24,9 +24,9 @@ class Exchange:
     said: str = ""
     unconfirmed: str = ""  # what the unit was sent after `said`, and may have played
     about_trouble: bool = False  # though `heard` has no concern of its own
-    guided: Guidance | None = None  # None for a fixed answer
-    answer: Answer | None = None  # to a request
-    resumes: "Exchange | None" = None  # whose reply a cough cut short
+    step_result: StepResult | None = None  # None for a fixed answer
+    answer: SkillReply | None = None  # to a request
+    resumes: "TurnRecord | None" = None  # whose reply a cough cut short
     unplayed: str = ""  # its sentences from the one that was interrupted
     goodbye: bool = False
     chimes: bool = False
@@ -41,14 +41,14 @@ class Exchange:
 
     @property
     def prompt(self) -> list[ChatMessage]:
-        follow_on = self.guided.follow_on if self.guided else None
-        return self.cue.messages + (follow_on.messages if follow_on else [])
+        follow_on = self.step_result.follow_on if self.step_result else None
+        return self.spec.messages + (follow_on.messages if follow_on else [])
 
     def fields(self) -> dict[str, Any]:
-        spans, guided = dict(self.spans), self.guided
-        if guided and guided.judge_ms is not None:
+        spans, step_result = dict(self.spans), self.step_result
+        if step_result and step_result.judge_ms is not None:
             start = max(self.committed, spans.get("asr", (0, 0))[1])
-            spans["judge"] = start, start + guided.judge_ms / 1000
+            spans["judge"] = start, start + step_result.judge_ms / 1000
         understanding = asdict(self.heard)
         del understanding["quote"]
         notes = {"unconfirmed": self.unconfirmed, "about_trouble": self.about_trouble}
@@ -60,9 +60,9 @@ class Exchange:
             "heard": understanding.pop("text"),
             "understanding": understanding,
             "said": self.said,
-            "step": self.cue.step,
+            "step": self.spec.step,
             "prompt": self.prompt,
-            "verdict": guided.verdict if guided else None,
+            "verdict": step_result.verdict if step_result else None,
             "outcome": self.outcome,
             "timings": {
                 name: [round((moment - self.committed) * 1000, 1) for moment in span]

@@ -9,7 +9,7 @@ from companion_tools import metrics
 from companion_tools.gateway.dialogue.reply import Reply, Spans, StageFailedError, report_failure
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.runner import Cue
+from companion_tools.plans.runner import ReplySpec
 from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience
@@ -36,10 +36,10 @@ class Draft:
     def failed(self) -> bool:
         return self.transcript.done() and isinstance(self.transcript.result(), StageFailedError)
 
-    def take_reply(self, cue: Cue, rate: float) -> Reply | None:
+    def take_reply(self, spec: ReplySpec, rate: float) -> Reply | None:
         """The drafted reply, unless a verdict or a setting has changed what should be said."""
         reply = self._reply
-        if reply and not reply.failed and (reply.cue, reply.rate) == (cue, rate):
+        if reply and not reply.failed and (reply.spec, reply.rate) == (spec, rate):
             metrics.DRAFTS.labels("used").inc()
             self._reply = None
             return reply

@@ -7,20 +7,20 @@ from companion_tools import metrics
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.health import Health, WatchedAsr, WatchedLlm, WatchedTts
 from companion_tools.logs import cause, log
-from companion_tools.speech.failover import AsrWithSpare, Mishap, Takeover, TtsWithSpare
+from companion_tools.speech.failover import Failover, FailoverAsr, FailoverTts, Mishap
 from companion_tools.speech.stages import Asr, Small, Stages, Tts
 
 
 def guarded(stages: Stages, health: Health, limits: Limits) -> Stages:
-    def takeover(stage: str, wait_s: float) -> Takeover:
-        return Takeover(wait_s, limits.spare_for_s, partial(_report, health, stage))
+    def failover(stage: str, wait_s: float) -> Failover:
+        return Failover(wait_s, limits.fallback_for_s, partial(_report, health, stage))
 
     asr: Asr = WatchedAsr(stages.asr, health)
     tts: Tts = WatchedTts(stages.tts, health)
-    if stages.spare_asr:
-        asr = AsrWithSpare(asr, stages.spare_asr, takeover("asr", limits.spare_after_s))
-    if stages.spare_tts:
-        tts = TtsWithSpare(tts, stages.spare_tts, takeover("tts", limits.spare_voice_after_s))
+    if stages.fallback_asr:
+        asr = FailoverAsr(asr, stages.fallback_asr, failover("asr", limits.fallback_after_s))
+    if stages.fallback_tts:
+        tts = FailoverTts(tts, stages.fallback_tts, failover("tts", limits.fallback_voice_after_s))
     llm = WatchedLlm(stages.llm, health) if stages.llm else None
     return replace(stages, asr=asr, llm=llm, tts=tts, small_llm=isinstance(stages.llm, Small))
 

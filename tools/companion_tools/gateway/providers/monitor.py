@@ -22,7 +22,7 @@ _WITHOUT = {
 }
 
 
-class Oversight:
+class ProviderMonitor:
     """It has the stages as they were loaded, so that no spare can hide a failure from it."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Oversight:
             self._told_at |= dict.fromkeys(news, now)
 
     def _words(self, stage: str, why: str) -> str:
-        spare = {"asr": self._stages.spare_asr, "tts": self._stages.spare_tts}.get(stage)
-        covered = spare and stage not in self._health.broken_spares
+        fallback = {"asr": self._stages.fallback_asr, "tts": self._stages.fallback_tts}.get(stage)
+        covered = fallback and stage not in self._health.broken_spares
         effect = "The embedded one stands in for it." if covered else _WITHOUT[stage]
         return f"The {NAMES[stage]} keeps failing: {why}. {effect}"

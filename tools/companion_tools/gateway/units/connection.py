@@ -2,7 +2,7 @@
 
 from companion.protocol import ProtocolError
 from companion_tools.gateway.dialogue.dispatch import Dialogue
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.link import Link, Message
 from companion_tools.gateway.units.reports import Reports
@@ -11,25 +11,25 @@ from companion_tools.gateway.units.updates import Delivery
 
 class Connection:
     def __init__(
-        self, link: Link, version: str, room: Room, dialogue: Dialogue, services: Services
+        self, link: Link, version: str, session: UnitSession, dialogue: Dialogue, services: Services
     ) -> None:
-        self.room, self._link, self.ended = room, link, False
+        self.session, self._link, self.ended = session, link, False
         self._services = services
-        unit_id, store = room.home.unit_id, services.store
+        unit_id, store = session.profile.unit_id, services.store
         self.reports = Reports(link, unit_id, version, store, services.journal)
         self.delivery = Delivery(store, link, unit_id)
         self.dialogue = dialogue
 
     @property
     def idle(self) -> bool:
-        return self.dialogue.idle and not (self.room.muted or self.ended)
+        return self.dialogue.idle and not (self.session.muted or self.ended)
 
     def handle(self, message: Message) -> None:
         if self.dialogue.suspended and self.dialogue.resume(message):
             return
         match message["type"]:
             case "status":
-                self.room.note_status(self.reports.status(message["status"]))
+                self.session.note_status(self.reports.status(message["status"]))
                 if message["status"].get("listens_for"):
                     self._services.expect_candidates()
             case "trace":

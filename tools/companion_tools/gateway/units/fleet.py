@@ -13,8 +13,8 @@ from companion_tools import metrics
 from companion_tools.care import agenda, timekeeping
 from companion_tools.gateway.calls import Whose, whose
 from companion_tools.gateway.dialogue.dispatch import Dialogue
-from companion_tools.gateway.dialogue.offer import Offer
-from companion_tools.gateway.dialogue.session import Room
+from companion_tools.gateway.dialogue.offer import DeliveryAttempt
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection
 from companion_tools.gateway.units.link import Link, LinkClosedError, Message
@@ -23,7 +23,7 @@ from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
 from companion_tools.store import clock, profiles
 from companion_tools.store.columns import utc_now
-from companion_tools.store.profiles import Home
+from companion_tools.store.profiles import ResidentProfile
 from companion_tools.store.tokens import hash_token
 from companion_tools.tasks import spawn
 
@@ -43,7 +43,9 @@ class Fleet:
         self.connections: dict[str, Connection] = {}
         self._services, self._limits = services, services.limits
         self._store, self._journal = services.store, services.journal
-        self._rooms: dict[str, Room] = {}  # each unit's last, which an outage falls back on
+        self._sessions: dict[
+            str, UnitSession
+        ] = {}  # each unit's last, which an outage falls back on
         self._dialogues: dict[str, Dialogue] = {}  # in that room, which the unit may resume
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
@@ -118,142 +120,150 @@ class Fleet:
             raise ProtocolError("hello has no valid buffer_samples")
         return hello
 
-    async def _admit(self, unit_id: str, token: str) -> Home:
+    async def _admit(self, unit_id: str, token: str) -> ResidentProfile:
         limits = self._limits
         if self._hellos >= limits.hellos_at_once:
             raise RefusedError(BUSY, "too many units are connecting")
         self._hellos += 1
         try:
-            home = await self._look_up(unit_id)
+            profile = await self._look_up(unit_id)
         finally:
             self._hellos -= 1
-        if home is None or home.token_hash != hash_token(token):
+        if profile is None or profile.token_hash != hash_token(token):
             raise RefusedError(REFUSED, WRONG_TOKEN)
         if len(self.connections) >= limits.units and unit_id not in self.connections:
             raise RefusedError(BUSY, "this gateway is full")
-        return home
+        return profile
 
-    async def _look_up(self, unit_id: str) -> Home | None:
+    async def _look_up(self, unit_id: str) -> ResidentProfile | None:
         with suppress(TimeoutError, SQLAlchemyError):
             async with asyncio.timeout(self._limits.lookup_s), self._lookups:
                 return (await self._store.ask(profiles.of_units, [unit_id])).get(unit_id)
-        if room := self._rooms.get(unit_id):
-            return room.home
+        if session := self._sessions.get(unit_id):
+            return session.profile
         raise RefusedError(BUSY, "the database did not answer in time")
 
-    def _welcome(self, link: Link, hello: Message, home: Home) -> Connection:
-        structlog.contextvars.bind_contextvars(unit=home.unit_id)
-        if stale := self.connections.get(home.unit_id):
+    def _welcome(self, link: Link, hello: Message, profile: ResidentProfile) -> Connection:
+        structlog.contextvars.bind_contextvars(unit=profile.unit_id)
+        if stale := self.connections.get(profile.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
-        room, dialogue = self._resumed(link, home) or self._new_room(link, hello, home)
-        connection = Connection(link, hello["version"], room, dialogue, self._services)
-        self.connections[home.unit_id] = connection
+        session, dialogue = self._resumed(link, profile) or self._new_session(link, hello, profile)
+        connection = Connection(link, hello["version"], session, dialogue, self._services)
+        self.connections[profile.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
         link.send("welcome", protocol=protocol.VERSION, time=int(clock.now()), confirms=True)
-        room.push_settings()
+        session.push_settings()
         connection.dialogue.follow_help()
         spawn(self._restore_display(connection))
         return connection
 
-    def _resumed(self, link: Link, home: Home) -> tuple[Room, Dialogue] | None:
-        dialogue = self._dialogues.get(home.unit_id)
+    def _resumed(self, link: Link, profile: ResidentProfile) -> tuple[UnitSession, Dialogue] | None:
+        dialogue = self._dialogues.get(profile.unit_id)
         if not (dialogue and dialogue.suspended):
             return None
-        room = self._rooms[home.unit_id]
-        if room.home.resident_id != home.resident_id:
+        session = self._sessions[profile.unit_id]
+        if session.profile.resident_id != profile.resident_id:
             dialogue.give_up()
             return None
-        room.reconnect(link, home)
-        return room, dialogue
+        session.reconnect(link, profile)
+        return session, dialogue
 
-    def _new_room(self, link: Link, hello: Message, home: Home) -> tuple[Room, Dialogue]:
+    def _new_session(
+        self, link: Link, hello: Message, profile: ResidentProfile
+    ) -> tuple[UnitSession, Dialogue]:
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
-        room = Room(link, buffer_samples, home, self._store, self._journal)
-        room.takes_back = hello.get("takes_back") is True
-        room.shows_notes = hello.get("rests") is True
-        last = self._rooms.get(home.unit_id)
-        if last and last.home.resident_id == home.resident_id:
-            room.start, room.resting_until = last.start, last.resting_until
-            room.announced, room.messages_sent_at = last.announced, last.messages_sent_at
-        self._rooms[home.unit_id] = room
-        self._dialogues[home.unit_id] = dialogue = Dialogue(room, self._services)
-        return room, dialogue
+        session = UnitSession(link, buffer_samples, profile, self._store, self._journal)
+        session.takes_back = hello.get("takes_back") is True
+        session.shows_notes = hello.get("rests") is True
+        last = self._sessions.get(profile.unit_id)
+        if last and last.profile.resident_id == profile.resident_id:
+            session.start, session.resting_until = last.start, last.resting_until
+            session.announced, session.messages_sent_at = last.announced, last.messages_sent_at
+        self._sessions[profile.unit_id] = session
+        self._dialogues[profile.unit_id] = dialogue = Dialogue(session, self._services)
+        return session, dialogue
 
-    def _change_hands(self, room: Room, home: Home) -> None:
+    def _change_hands(self, session: UnitSession, profile: ResidentProfile) -> None:
         """Start afresh for the unit's new resident, so that nothing of the last one's is hers."""
-        last, connection = self._dialogues[home.unit_id], self.connections.get(home.unit_id)
+        last, connection = self._dialogues[profile.unit_id], self.connections.get(profile.unit_id)
         last.lose_link()
         last.give_up()
-        fresh = self._rooms[home.unit_id] = room.for_another(home)
-        dialogue = self._dialogues[home.unit_id] = Dialogue(fresh, self._services)
+        fresh = self._sessions[profile.unit_id] = session.for_another(profile)
+        dialogue = self._dialogues[profile.unit_id] = Dialogue(fresh, self._services)
         if connection:
-            connection.room, connection.dialogue = fresh, dialogue
+            connection.session, connection.dialogue = fresh, dialogue
             fresh.push_settings()
             fresh.draw_again()
             dialogue.follow_help()
 
     def _follow_calls(self, changed: set[Whose]) -> None:
         for connection in self.connections.values():
-            if whose(connection.room.home) in changed:
+            if whose(connection.session.profile) in changed:
                 connection.dialogue.follow_help()
 
     async def _restore_display(self, connection: Connection) -> None:
         async with self._restoring:
             if connection.ended or connection.dialogue.conversation:
                 return
-            start = await connection.room.recall()
+            start = await connection.session.recall()
         if not connection.dialogue.conversation:
             plan, progress = start.plan, start.progress
             step = plan.steps[progress.index] if plan and progress and progress.asked else None
-            connection.room.show_again(step.display if step else Display())
+            connection.session.show_again(step.display if step else Display())
 
     def _leave(self, connection: Connection) -> None:
         connection.end()
-        unit_id = connection.room.home.unit_id
+        unit_id = connection.session.profile.unit_id
         if self.connections.get(unit_id) is connection:
             del self.connections[unit_id]
         metrics.UNITS.set(len(self.connections))
         log.info("disconnected")
 
     async def _refresh(self) -> None:
-        rooms = dict(self._rooms)  # one that arrives during the query is newer than its answer
-        found = await self._store.ask(profiles.of_units, list(rooms)) if rooms else {}
-        for unit_id, room in rooms.items():
-            home, connection = found.get(unit_id), self.connections.get(unit_id)
-            if room is not self._rooms.get(unit_id) or home == room.home:
+        sessions = dict(
+            self._sessions
+        )  # one that arrives during the query is newer than its answer
+        found = await self._store.ask(profiles.of_units, list(sessions)) if sessions else {}
+        for unit_id, session in sessions.items():
+            profile, connection = found.get(unit_id), self.connections.get(unit_id)
+            if session is not self._sessions.get(unit_id) or profile == session.profile:
                 continue
-            if home is None or home.token_hash != room.home.token_hash:
-                del self._rooms[unit_id], self._dialogues[unit_id]
+            if profile is None or profile.token_hash != session.profile.token_hash:
+                del self._sessions[unit_id], self._dialogues[unit_id]
                 if connection:
                     connection.dismiss(REFUSED, WRONG_TOKEN)
-            elif connection and not connection.ended and (reason := _outdated(connection, home)):
+            elif connection and not connection.ended and (reason := _outdated(connection, profile)):
                 connection.dismiss(REPLACED, reason)
-            elif home.resident_id != room.home.resident_id:
-                self._change_hands(room, home)
+            elif profile.resident_id != session.profile.resident_id:
+                self._change_hands(session, profile)
             else:
-                room.update(home)
+                session.update(profile)
 
     async def _speak_first(self) -> None:
-        of_idle = (each.room.home for each in self.connections.values() if each.idle)
-        idle = {home.resident_id: home for home in of_idle if home.resident_id}
+        of_idle = (each.session.profile for each in self.connections.values() if each.idle)
+        idle = {profile.resident_id: profile for profile in of_idle if profile.resident_id}
         if not (idle and await self._journal.settled()):
             return
         busy = sum(each.dialogue.checking_in for each in self.connections.values())
         most = self._limits.check_ins_at_once - busy
         for claim in await self._store.change(agenda.claim, idle, utc_now(), most):
-            offer = Offer(claim, self._journal, self._limits.offer_s)
+            offer = DeliveryAttempt(claim, self._journal, self._limits.offer_s)
             connection = self.connections.get(claim.unit_id)
-            if connection and connection.idle and whose(connection.room.home) == claim.resident_id:
+            if (
+                connection
+                and connection.idle
+                and whose(connection.session.profile) == claim.resident_id
+            ):
                 connection.dialogue.offer(offer)
             else:
                 offer.withdraw()
 
 
-def _outdated(connection: Connection, home: Home) -> str | None:
-    before, ours = connection.room.home, connection.reports.connection
-    if before.connection == ours and home.connection not in (None, ours):
+def _outdated(connection: Connection, profile: ResidentProfile) -> str | None:
+    before, ours = connection.session.profile, connection.reports.connection
+    if before.connection == ours and profile.connection not in (None, ours):
         return "the unit has connected to another gateway"
-    if home.resident_id != before.resident_id and connection.dialogue.conversation:
+    if profile.resident_id != before.resident_id and connection.dialogue.conversation:
         return "the unit has another resident"
     return None

@@ -156,12 +156,12 @@ def is_again(heard: str, now: datetime) -> bool:
     return bool(re.search(r"\b(?:again|snooze)\b", plain(heard)) and snooze(heard, now))
 
 
-def as_new(heard: str, now: datetime) -> reminding.Wish | None:
+def as_new(heard: str, now: datetime) -> reminding.ReminderRequest | None:
     """Return what "Set the timer to 20 minutes" asks for, of somebody who has no timer."""
     if not re.search(r"\bset (?:\w+ ){0,3}(?:timer|alarm)\b", plain(heard)):
         return None
     text = re.sub(r"(?i)\b(timer|alarm) to (?=\d)", r"\1 for ", spoken_times.digits(heard))
-    return reminding.wish(text, now)
+    return reminding.request(text, now)
 
 
 def asks_how_long(heard: str) -> bool:

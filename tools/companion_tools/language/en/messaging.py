@@ -46,7 +46,7 @@ _OWN = any_of(
 _NOT_THIS_ONE = re.compile(r"\bnot\b.*?(?: but |$)")
 
 
-class Draft(NamedTuple):
+class MessageRequest(NamedTuple):
     who: str  # as it was said; empty if it was not
     words: str
 
@@ -61,11 +61,11 @@ class Person(NamedTuple):
     label: str = ""
 
 
-def draft(heard: str, names: Sequence[str] = ()) -> Draft:
+def draft(heard: str, names: Sequence[str] = ()) -> MessageRequest:
     if greets := _GREETS.search(heard):
-        return Draft(_TRAILING.sub("", greets["who"]), sentence(greets["words"]))
+        return MessageRequest(_TRAILING.sub("", greets["who"]), sentence(greets["words"]))
     if not (asks := _ASKS.search(heard)):
-        return Draft("", "")
+        return MessageRequest("", "")
     who, rest = asks["who"], heard[asks.end() :]
     for name in names:  # one of several words
         if whole := re.match(rf"(?:the )?{re.escape(name)}\b", heard[asks.start("who") :], re.I):
@@ -76,7 +76,9 @@ def draft(heard: str, names: Sequence[str] = ()) -> Draft:
     words = re.sub(r"(?i)^(?=if|whether)", "I wonder ", words)
     words = words or re.sub(r"[^,.;]*$", "", heard[: asks.start()]) * (asks.start() > 20)
     thanks = (asks["verb"] or "").lower() == "thank"
-    return Draft(who.strip(" ,"), sentence((f"thank you {words}" if thanks else words).strip(" ,")))
+    return MessageRequest(
+        who.strip(" ,"), sentence((f"thank you {words}" if thanks else words).strip(" ,"))
+    )
 
 
 def to_ring(heard: str, everybody: Sequence[Person]) -> list[Person]:

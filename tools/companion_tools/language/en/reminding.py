@@ -45,7 +45,7 @@ _NO_SUBJECT = re.compile(
 _AS_WORDS = {"1": "one", "1st": "first", "2nd": "second"}
 
 
-class Wish(NamedTuple):
+class ReminderRequest(NamedTuple):
     when: When
     subject: str  # in the companion's mouth: "to ring your sister", "the bins", or nothing
     timer: bool  # or an alarm, which needs no subject
@@ -56,7 +56,7 @@ class Wish(NamedTuple):
         return self.timer and not self.to_wake
 
 
-def wish(heard: str, now: datetime) -> Wish:
+def request(heard: str, now: datetime) -> ReminderRequest:
     text = spoken_times.digits(heard)
     reminds = _REMINDS.search(text)
     asks = reminds or _ASKS.search(text)
@@ -73,7 +73,7 @@ def wish(heard: str, now: datetime) -> Wish:
     for number, word in _AS_WORDS.items():
         if not re.search(rf"\b{number}\b", heard):
             subject = re.sub(rf"\b{number}\b(?![:.]\d)", word, subject)
-    return Wish(when, subject, timer, to_wake)
+    return ReminderRequest(when, subject, timer, to_wake)
 
 
 def bare_number(heard: str) -> int:

@@ -11,7 +11,7 @@ _SEGMENT_BYTES = 1440
 
 
 @dataclass
-class Exchange:
+class PhoneRequest:
     """One connection, or one datagram and its answer."""
 
     phone: str
@@ -27,7 +27,7 @@ class Hotspot:
         self.address = ""  # its own, which is also what DHCP offers for DNS
         self.phones: dict[str, str] = {}  # the address of each that has joined
         self.radio: deque[Entry] = deque(maxlen=1000)  # the station's scans and attempts
-        self._exchanges: dict[int, Exchange] = {}
+        self._exchanges: dict[int, PhoneRequest] = {}
         self._news: list[tuple[int, str, Any]] = []
         self._number = 0
 
@@ -38,11 +38,11 @@ class Hotspot:
             if exchange.phone not in self.phones:
                 self.hear(number, "reset", None)
 
-    def begin(self, phone: str, port: int, data: bytes, udp: bool) -> Exchange:
+    def begin(self, phone: str, port: int, data: bytes, udp: bool) -> PhoneRequest:
         if phone not in self.phones:
-            return Exchange(phone, b"", over=True, broken=True)
+            return PhoneRequest(phone, b"", over=True, broken=True)
         self._number -= 1
-        exchange = self._exchanges[self._number] = Exchange(phone, b"" if udp else data)
+        exchange = self._exchanges[self._number] = PhoneRequest(phone, b"" if udp else data)
         ends = (self.phones[phone], -self._number), (self.address, port)
         what, first = ("datagram", data) if udp else ("call", b"")
         self._news.append((self._number, what, (*ends, base64.b64encode(first).decode())))

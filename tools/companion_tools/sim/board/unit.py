@@ -13,7 +13,7 @@ from PIL.Image import Image
 
 from companion_tools.audio import Samples
 from companion_tools.sim.board import flash as flash_files
-from companion_tools.sim.board.hotspot import Exchange, Hotspot
+from companion_tools.sim.board.hotspot import Hotspot, PhoneRequest
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import Runtime, choose_runtime
 from companion_tools.sim.board.record import Entry, Report, Rgb, shift, since
@@ -206,7 +206,7 @@ class VirtualUnit:
             phones = self._rig.world["phones"] | {phone: name_and_password}
             self._rig.change(phones={one: asks for one, asks in phones.items() if asks})
 
-    def send_from(self, phone: str, port: int, data: bytes, udp: bool = False) -> Exchange:
+    def send_from(self, phone: str, port: int, data: bytes, udp: bool = False) -> PhoneRequest:
         """Open a connection to the hotspot's address, or send it a datagram."""
         with self._lock:
             return self._rig.hotspot.begin(phone, port, data, udp)

@@ -126,8 +126,8 @@ class OpenAiLlm(Hosted):
             shape = {"name": "answer", "schema": dict(schema)}
             fields["response_format"] = {"type": "json_schema", "json_schema": shape}
         elif schema:
-            wish = f"\n\nAnswer only with JSON that fits this schema: {json.dumps(schema)}"
-            asked[-1] = {**asked[-1], "content": asked[-1]["content"] + wish}
+            request = f"\n\nAnswer only with JSON that fits this schema: {json.dumps(schema)}"
+            asked[-1] = {**asked[-1], "content": asked[-1]["content"] + request}
         fields = {name: value for name, value in fields.items() if value is not None}
         return await self.endpoint.client.chat.completions.create(
             model=chosen["model"],

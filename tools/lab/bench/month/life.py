@@ -107,7 +107,7 @@ class Life:
     def _quiet(self) -> bool:
         loop, peers = self.loop, vendor.socket.opened
         linked = loop.core.online and peers and not peers[0].ended and not peers[0].incoming
-        return bool(linked and loop.at_rest() and not loop.upkeep.help.id)
+        return bool(linked and loop.at_rest() and not loop.services.help.id)
 
     def _rest_until(self, end: int) -> None:
         if world.chance(20):
@@ -118,7 +118,7 @@ class Life:
     def _nothing_is_happening(self) -> bool:
         loop = self.loop
         steady = (loop.audio.mic.settled and not Mic.fault) or loop.core.facts.muted
-        return steady and loop.upkeep.link.online and loop.at_rest() and world.all_over()
+        return steady and loop.services.link.online and loop.at_rest() and world.all_over()
 
     def _touch(self, point: "tuple[int, int]") -> None:
         world.touch = point
@@ -137,7 +137,7 @@ class Life:
 
     def _pass(self, ms: int = 0) -> None:
         loop, gateway = self.loop, self.gateway
-        waiting = not loop.upkeep.link.online and loop.at_rest() and not world.during("touch")
+        waiting = not loop.services.link.online and loop.at_rest() and not world.during("touch")
         world.now += ms or (250 if waiting else 4 + random.getrandbits(6))
         self._passes += 1
         if self._fault_at and world.now >= self._fault_at:
@@ -195,7 +195,9 @@ class Life:
     def _checked_write(self, path: str, data: bytes) -> None:
         # Only a call for help is worth a stall, and not even that may cost the resident's words.
         urgent = (
-            path == "help.json" and self.loop.upkeep.help.id and self.loop.core.state != "LISTENING"
+            path == "help.json"
+            and self.loop.services.help.id
+            and self.loop.core.state != "LISTENING"
         )
         if not (urgent or self.loop.at_rest()):
             world.problem("the flash was written in a turn")

@@ -1,7 +1,7 @@
 """What is on today, on another day or in a week, and when something that she names is."""
 
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.question import Answer, Asked
+from companion_tools.gateway.dialogue.question import Asked, SkillReply
 from companion_tools.gateway.dialogue.skills import reminders
 from companion_tools.language import moments
 from companion_tools.language.en import changing, day_lines
@@ -13,33 +13,33 @@ _PAST = "I am sorry, I can tell you only what is still to come."
 _MOST_SPOKEN = 3
 
 
-async def answer(asked: Asked) -> Answer:
-    if not await asked.room.refresh():
-        return Answer(day_lines.NOT_NOW)
-    home, agenda, now = asked.room.home, asked.room.start.agenda, asked.now
+async def answer(asked: Asked) -> SkillReply:
+    if not await asked.session.refresh():
+        return SkillReply(day_lines.NOT_NOW)
+    profile, agenda, now = asked.session.profile, asked.session.start.agenda, asked.now
     which = changing.which(asked.text, now)
     first = moments.day_of(which.when, now.date())
     if which.noun in ("timer", "alarm"):
         return await reminders.listing(asked)
     if which.words and not first and (found := _named(which, asked)):
-        return Answer(found)
+        return SkillReply(found)
     if which.named and not first:
-        return Answer(_NOT_NOTED)
+        return SkillReply(_NOT_NOTED)
     if which.when.unsure_day and not (first or which.when.until or which.when.lasts):
-        return Answer(_WHICH_DAY)
+        return SkillReply(_WHICH_DAY)
     if (first := first or now.date()) < now.date():
-        return Answer(_PAST)
+        return SkillReply(_PAST)
     last = first + which.when.lasts if which.when.lasts else which.when.until
-    return Answer(day.in_words(home, agenda, now, first, last))
+    return SkillReply(day.in_words(profile, agenda, now, first, last))
 
 
 def _named(which: changing.Which, asked: Asked) -> str:
     """Return what is noted about it. A reminder's time need not be the appointment's."""
-    home, now = asked.room.home, asked.now
+    profile, now = asked.session.profile, asked.now
     known = (
         entry
-        for entry in asked.room.start.agenda
-        if day.will_sound(home, entry, entry.next_at)
+        for entry in asked.session.start.agenda
+        if day.will_sound(profile, entry, entry.next_at)
         or (entry.kind == "message" and entry.due_at <= now)
     )
     said = []

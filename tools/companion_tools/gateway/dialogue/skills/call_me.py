@@ -2,38 +2,38 @@
 
 from functools import partial
 
-from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.language.en import assent, day_lines, preferences
 from companion_tools.language.en.help_lines import NO, YES
 
 
-async def answer(asked: Asked) -> Answer:
-    if not asked.room.home.resident_id:
-        return Answer(day_lines.NO_RESIDENT)
+async def answer(asked: Asked) -> SkillReply:
+    if not asked.session.profile.resident_id:
+        return SkillReply(day_lines.NO_RESIDENT)
     if name := preferences.name(asked.text):
         return _confirm(name)
-    return Answer("What would you like me to call you?", Question(_take_name, "Your name?"))
+    return SkillReply("What would you like me to call you?", Question(_take_name, "Your name?"))
 
 
-def _confirm(name: str) -> Answer:
+def _confirm(name: str) -> SkillReply:
     question = Question(partial(_take_yes, name), f"Call you {name}?", (YES, NO))
-    return Answer(f"Shall I call you {name} from now on?", question)
+    return SkillReply(f"Shall I call you {name} from now on?", question)
 
 
-async def _take_name(asked: Asked) -> Answer | None:
+async def _take_name(asked: Asked) -> SkillReply | None:
     if assent.is_called_off(asked.text):
-        return Answer(day_lines.NEVER_MIND)
+        return SkillReply(day_lines.NEVER_MIND)
     name = preferences.name(asked.text, alone=asked.heard.intent in (None, "call_me"))
     return _confirm(name) if name else None
 
 
-async def _take_yes(name: str, asked: Asked) -> Answer | None:
+async def _take_yes(name: str, asked: Asked) -> SkillReply | None:
     if assent.is_go_ahead(asked.text):
-        asked.room.call_her(name)
-        return Answer(f"Thank you, {name}. That is what I will call you.")
+        asked.session.call_her(name)
+        return SkillReply(f"Thank you, {name}. That is what I will call you.")
     if not assent.is_no(asked.text):
         return None
     other = preferences.name(asked.text.partition(",")[2], alone=True)  # "No, Mrs Bryan"
     if other and not assent.is_noted(other):
         return _confirm(other)
-    return Answer(day_lines.NEVER_MIND)
+    return SkillReply(day_lines.NEVER_MIND)

@@ -9,7 +9,7 @@ from companion_tools.care.messages import MAX_TEXT
 from companion_tools.care.scheduling import MAX_DAYS_AWAY, MAX_SNOOZE
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import reminders
 from companion_tools.language import moments
 from companion_tools.language.en import assent, changing, day_lines, reminding, spoken_times
@@ -29,12 +29,12 @@ _ONE_TIME = (
 _NOT_SURE = "I am sorry, I cannot get at my notes just now, so that may not have changed."
 
 
-async def answer(asked: Asked) -> Answer:
-    if not asked.room.home.resident_id:
-        return Answer(day_lines.NO_RESIDENT)
-    if not await asked.room.refresh():
-        return Answer(day_lines.NOT_NOW)
-    wanted, agenda = changing.change(asked.text, asked.now), asked.room.start.agenda
+async def answer(asked: Asked) -> SkillReply:
+    if not asked.session.profile.resident_id:
+        return SkillReply(day_lines.NO_RESIDENT)
+    if not await asked.session.refresh():
+        return SkillReply(day_lines.NOT_NOW)
+    wanted, agenda = changing.change(asked.text, asked.now), asked.session.start.agenda
     if done := next((entry for entry in agenda if entry.changed_in == asked.key), None):
         return await _read_back(done, asked)  # the turn has come again, at another gateway
     if wanted.how == "snooze":
@@ -42,85 +42,85 @@ async def answer(asked: Asked) -> Answer:
         if sounded := reminders.meant(wanted.which, [e for e in agenda if e.has_sounded], asked):
             return await snooze(sounded[-1], until, asked)
         if not (wanted.which.named or wanted.which.when.clock or wanted.which.noun == "timer"):
-            return Answer("Nothing has just sounded, so I have not changed anything.")
+            return SkillReply("Nothing has just sounded, so I have not changed anything.")
     own = reminders.hers_meant(wanted.which, asked)
     if wanted.how == "resume":
         own = [entry for entry in own if entry.state == "paused" or entry.skipped] or own
     if not own:
-        return Answer(reminders.none_like(wanted.which, asked))
+        return SkillReply(reminders.none_like(wanted.which, asked))
     if own[1:] or (wanted.which.named and wanted.which.words - reminders.key_words(own[0])):
         return _offer(own, wanted, asked)
     return await _apply(own[0], wanted, asked)
 
 
-def _offer(likely: Sequence[Entry], wanted: Change, asked: Asked) -> Answer:
+def _offer(likely: Sequence[Entry], wanted: Change, asked: Asked) -> SkillReply:
     question = Question(partial(_take_choice, likely, wanted), "Change this one?", (YES, NO))
-    return Answer(f"You have {reminders.one(likely[0], asked)}. Is that the one?", question)
+    return SkillReply(f"You have {reminders.one(likely[0], asked)}. Is that the one?", question)
 
 
-async def _take_choice(likely: Sequence[Entry], wanted: Change, asked: Asked) -> Answer | None:
+async def _take_choice(likely: Sequence[Entry], wanted: Change, asked: Asked) -> SkillReply | None:
     if assent.is_go_ahead(asked.text, also="(?:thats|that is) the one|that one|it is"):
         return await _apply_afresh(likely[0].key, wanted, asked)
     if assent.is_no(asked.text) and likely[1:]:
         return _offer(likely[1:], wanted, asked)
-    return None if asked.heard.intent else Answer(_UNCHANGED)
+    return None if asked.heard.intent else SkillReply(_UNCHANGED)
 
 
-async def take_correction(key: str | None, wanted: Change, asked: Asked) -> Answer:
+async def take_correction(key: str | None, wanted: Change, asked: Asked) -> SkillReply:
     """Change the reminder that was just read back. The old time that she names is its own."""
     return await _apply_afresh(key, wanted._replace(which=Which()), asked)
 
 
-async def _apply_afresh(key: str | None, wanted: Change, asked: Asked) -> Answer:
-    if not await asked.room.refresh():
-        return Answer(day_lines.NOT_NOW)
+async def _apply_afresh(key: str | None, wanted: Change, asked: Asked) -> SkillReply:
+    if not await asked.session.refresh():
+        return SkillReply(day_lines.NOT_NOW)
     entry = next((entry for entry in reminders.own(asked) if entry.key == key), None)
     if entry and entry.changed_in == asked.key:
         return await _read_back(entry, asked)
-    return await _apply(entry, wanted, asked) if entry else Answer("I no longer have that one.")
+    return await _apply(entry, wanted, asked) if entry else SkillReply("I no longer have that one.")
 
 
-async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False) -> Answer:
+async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False) -> SkillReply:
     """Have one that has sounded come again. A dose then only asks whether it was taken."""
-    now, room = asked.now, asked.room
+    now, session = asked.now, asked.session
     due = moments.decide(until, now)
     # A carer's is put off only so far from its time, so that silence is still followed up.
     limit = entry.due_at + LATE_ANSWER if entry.kind == "care_reminder" else now + MAX_SNOOZE
     if entry.dose and reminders.doses_held(asked):
-        return Answer(day_lines.NO_DOSES)
+        return SkillReply(day_lines.NO_DOSES)
     if entry.taken_at:
-        return Answer("You have told me that you have done that, so I will not ask you again.")
+        return SkillReply("You have told me that you have done that, so I will not ask you again.")
     if entry.kind in OWN and not repeats(entry) and (not due or due.at > limit):
         return await _apply_afresh(entry.key, Change(to=until), asked)
     if not due:
         question = Question(partial(_take_minutes, entry, goodbye), "For how many minutes?")
-        return Answer(f"I am sorry, I did not follow that. {question.title}", question)
+        return SkillReply(f"I am sorry, I did not follow that. {question.title}", question)
     if due.at > limit:
-        return Answer("I am sorry, I cannot put that one off for so long.")
-    if not await room.refresh():
-        return Answer(day_lines.NOT_NOW)
+        return SkillReply("I am sorry, I cannot put that one off for so long.")
+    if not await session.refresh():
+        return SkillReply(day_lines.NOT_NOW)
     asked.services.journal.write(
         records.snoozed, occurrence_id=entry.id, at=now.timestamp(), until=due.at.timestamp()
     )
     time = f"at {day_lines.spoken_time(due.at)}"
     time = f"in {day_lines.spoken_length(until.after)}" if until.after else time
     verb = "ask" if entry.dose else "remind" if entry.text else "tell"
-    return Answer(f"All right. I will {verb} you again {time}.", goodbye=goodbye)
+    return SkillReply(f"All right. I will {verb} you again {time}.", goodbye=goodbye)
 
 
-async def _take_minutes(entry: Entry, goodbye: bool, asked: Asked) -> Answer | None:
+async def _take_minutes(entry: Entry, goodbye: bool, asked: Asked) -> SkillReply | None:
     minutes = reminding.bare_number(asked.text)
     until = changing.only_a_time(spoken_times.digits(asked.text), asked.now)
     until = When(after=timedelta(minutes=minutes)) if minutes else until
     return await snooze(entry, until, asked, goodbye) if until else None
 
 
-async def _apply(entry: Entry, wanted: Change, asked: Asked) -> Answer:
+async def _apply(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     """Make the change to one of her own, and say how it then stands."""
     if to_be_taken(wanted.subject or entry.text) and reminders.doses_held(asked):
-        return Answer(day_lines.NO_DOSES)
+        return SkillReply(day_lines.NO_DOSES)
     if wanted.which.when.unsure_day and repeats(entry) and wanted.how != "pause":
-        return Answer(reminders.WHICH_DAY)
+        return SkillReply(reminders.WHICH_DAY)
     if wanted.how == "reword":
         return await _reword(entry, wanted.subject, asked)
     if wanted.how == "pause" and repeats(entry):
@@ -152,23 +152,23 @@ def _spelt_out(entry: Entry, wanted: Change, heard: str) -> Change:
     return wanted
 
 
-async def _reword(entry: Entry, subject: str, asked: Asked) -> Answer:
+async def _reword(entry: Entry, subject: str, asked: Asked) -> SkillReply:
     if len(subject) > MAX_TEXT:
-        return Answer("That is too long for me to keep, so I have not changed it.")
+        return SkillReply("That is too long for me to keep, so I have not changed it.")
     return await _write(entry, asked, text=subject)
 
 
-async def _change_time_left(entry: Entry, wanted: Change, asked: Asked) -> Answer:
+async def _change_time_left(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     """Lengthen, shorten, pause or resume a timer."""
     left = entry.left(asked.now) + (wanted.by or timedelta(0))
     if left <= timedelta(0):
-        return Answer(f"{reminders.time_left(entry, asked)} I have not changed it.")
+        return SkillReply(f"{reminders.time_left(entry, asked)} I have not changed it.")
     pauses = wanted.how == "pause" or (entry.state == "paused" and wanted.how != "resume")
     due_at = moments.later(asked.now, left).timestamp()
     return await _write(entry, asked, due_at=due_at, paused_at=asked.now.timestamp() * pauses)
 
 
-async def _move(entry: Entry, wanted: Change, asked: Asked) -> Answer:
+async def _move(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     """Give it a new time or day. Whatever she did not mention stays as it was."""
     now, at = asked.now, entry.next_at.astimezone(asked.now.tzinfo)
     if wanted.by:
@@ -176,9 +176,9 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> Answer:
         new_day = None if repeats(entry) else moved.date()
         wanted = wanted._replace(to=moments.as_said(moved, new_day))
     if (to := wanted.to).odd_repeat:
-        return Answer(day_lines.ODD_REPEAT)
+        return SkillReply(day_lines.ODD_REPEAT)
     if to.clock and set() < set(to.every) < set(entry.days):  # "to ten at weekends"
-        return Answer(_ONE_TIME)
+        return SkillReply(_ONE_TIME)
     if entry.weeks and len(entry.days) == 1 and to.weekday is not None and not to.repeats:
         to = replace(to, weekday=None, every=(to.weekday,))
     if to.clock and not to.half:
@@ -198,28 +198,32 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> Answer:
     if not due or to == When():
         sure = to != When() and not to.unsure
         words = f"{'I cannot do it for then. ' * sure}When would you like it instead?"
-        return Answer(words, Question(partial(_take_time, entry.key, wanted), "When instead?"))
+        return SkillReply(words, Question(partial(_take_time, entry.key, wanted), "When instead?"))
     if once:
         skipped = that_day or reminders.one_day(entry, to, now) or at.date()
         return await _move_one_day(entry, skipped, due, asked)
     if entry.dose and due.at.date() != at.date() and _is_one_day_of_another(entry, asked):
-        return Answer(_NOT_TWICE)
+        return SkillReply(_NOT_TWICE)
     length_s = round(to.after.total_seconds()) if to.after else None
     return await _write(entry, asked, length_s=length_s, **day.fields(due))
 
 
-async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> Answer:
+async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> SkillReply:
     """Put a reminder that sounds once in the place of one day of a repeating one."""
-    its = (e for e in asked.room.start.agenda if e.key == entry.key and e.state == "waiting")
+    its = (e for e in asked.session.start.agenda if e.key == entry.key and e.state == "waiting")
     coming = next(its, entry).due_at.astimezone(asked.now.tzinfo).date()
     if entry.dose and not (due.at.date() == skipped >= coming):
-        return Answer(_NOT_TWICE)
+        return SkillReply(_NOT_TWICE)
     reminders.skip(entry, skipped, skipped, asked)
-    whose = {"resident_id": asked.room.home.resident_id, "kind": entry.kind, "text": entry.text}
+    whose = {
+        "resident_id": asked.session.profile.resident_id,
+        "kind": entry.kind,
+        "text": entry.text,
+    }
     asked.services.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
     time = day_lines.spoken_when(due.at, asked.now)
     words = f"Just this once, it will be {time}. The other days stay as they are."
-    return Answer(words, Question(partial(_take_second_thoughts, asked.key)))
+    return SkillReply(words, Question(partial(_take_second_thoughts, asked.key)))
 
 
 def _is_one_day_of_another(entry: Entry, asked: Asked) -> bool:
@@ -227,7 +231,7 @@ def _is_one_day_of_another(entry: Entry, asked: Asked) -> bool:
     return any(e.text == entry.text and its_day in e.skipped for e in reminders.own(asked))
 
 
-async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> Answer:
+async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     """Pause one that repeats. It always has a day on which it comes back."""
     to, today = wanted.to, asked.now.date()
     first = last = to.day or reminders.one_day(entry, to, asked.now)
@@ -238,12 +242,12 @@ async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> Answer:
         last = last and last - timedelta(not (to.day or to.lasts))
     if not (first and last and 0 <= (last - first).days <= MAX_DAYS_AWAY):
         take = partial(_take_time, entry.key, wanted)
-        return Answer("Until which day shall I pause it?", Question(take, "Until which day?"))
+        return SkillReply("Until which day shall I pause it?", Question(take, "Until which day?"))
     reminders.skip(entry, first, last, asked)
     return await _read_back(entry, asked)
 
 
-async def _bring_back(entry: Entry, asked: Asked) -> Answer:
+async def _bring_back(entry: Entry, asked: Asked) -> SkillReply:
     """Resume one that repeats. A dose stays off a day on which another may have taken its place."""
     alike = (e for e in reminders.own(asked) if e.text == entry.text and not repeats(e))
     moved = {asked.now.date(), *(e.due_at.astimezone(asked.now.tzinfo).date() for e in alike)}
@@ -251,10 +255,10 @@ async def _bring_back(entry: Entry, asked: Asked) -> Answer:
     return await _write(entry, asked, skipped=kept)
 
 
-async def _take_time(key: str | None, wanted: Change, asked: Asked) -> Answer | None:
+async def _take_time(key: str | None, wanted: Change, asked: Asked) -> SkillReply | None:
     to = spoken_times.read(spoken_times.digits(asked.text), asked.now)[0]
     if to == When():
-        return None if asked.heard.intent else Answer(_UNCHANGED)
+        return None if asked.heard.intent else SkillReply(_UNCHANGED)
     if wanted.how == "pause" and not (to.until or to.lasts):
         to = When(until=moments.day_of(to, asked.now.date()))
     elif wanted.how != "pause" and wanted.to.unsure:
@@ -262,28 +266,28 @@ async def _take_time(key: str | None, wanted: Change, asked: Asked) -> Answer | 
     return await _apply_afresh(key, wanted._replace(to=to, by=None), asked)
 
 
-async def _write(entry: Entry, asked: Asked, **changes: object) -> Answer:
+async def _write(entry: Entry, asked: Asked, **changes: object) -> SkillReply:
     reminders.edit(entry, asked, **changes)
     return await _read_back(entry, asked)
 
 
-async def _read_back(changed: Entry, asked: Asked) -> Answer:
+async def _read_back(changed: Entry, asked: Asked) -> SkillReply:
     """Say how it stands in the agenda, which may have kept it off a day that it has had."""
-    if not await asked.room.refresh():
-        return Answer(_NOT_SURE)
+    if not await asked.session.refresh():
+        return SkillReply(_NOT_SURE)
     coming = (e for e in reminders.own(asked) if e.state in ("waiting", "paused"))
     if not (entry := next((e for e in coming if e.key == changed.key), None)):
-        return Answer("That one has no time left to come.")
+        return SkillReply("That one has no time left to come.")
     if entry.length_s and not entry.invited:
         words = reminders.time_left(entry, asked)
     else:
         verb = "ask" if entry.invited else "remind" if entry.text else "wake"
         opening = f"I will now {verb} you {reminders.when(entry, asked)}"
         words = day_lines.with_subject(opening, day.subject(entry))
-    return Answer(words, Question(partial(_take_second_thoughts, entry.key)))
+    return SkillReply(words, Question(partial(_take_second_thoughts, entry.key)))
 
 
-async def _take_second_thoughts(key: str | None, asked: Asked) -> Answer | None:
+async def _take_second_thoughts(key: str | None, asked: Asked) -> SkillReply | None:
     if wanted := changing.correction(asked.text, asked.now):
         return await take_correction(key, wanted, asked)
-    return Answer(day_lines.WELCOME) if assent.is_noted(asked.text) else None
+    return SkillReply(day_lines.WELCOME) if assent.is_noted(asked.text) else None

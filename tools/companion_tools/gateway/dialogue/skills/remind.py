@@ -7,12 +7,12 @@ from functools import partial
 from companion_tools.care.messages import MAX_OPEN, MAX_TEXT
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import change, reminders
 from companion_tools.language import moments
 from companion_tools.language.en import assent, changing, day_lines, reminding, spoken_times
 from companion_tools.language.en.medicines import to_be_taken
-from companion_tools.language.en.reminding import Wish
+from companion_tools.language.en.reminding import ReminderRequest
 from companion_tools.language.en.spoken_times import When
 
 _TOO_MANY = f"I am sorry, I can keep only {MAX_OPEN} reminders. Please ask me to cancel one first."
@@ -21,19 +21,19 @@ _GIVE_UP = "I am sorry, I did not follow that, so I have not set a reminder."
 _TOO_LONG = "That is too long for me to keep. What shall I remind you about, in a few words?"
 
 
-async def answer(asked: Asked) -> Answer:
-    if not asked.room.home.resident_id:
-        return Answer(day_lines.NO_RESIDENT)
-    again = changing.is_again(asked.text, asked.now) and await asked.room.refresh()
-    if again and any(entry.has_sounded for entry in asked.room.start.agenda):
+async def answer(asked: Asked) -> SkillReply:
+    if not asked.session.profile.resident_id:
+        return SkillReply(day_lines.NO_RESIDENT)
+    again = changing.is_again(asked.text, asked.now) and await asked.session.refresh()
+    if again and any(entry.has_sounded for entry in asked.session.start.agenda):
         return await change.answer(asked)
-    return await _arrange(reminding.wish(asked.text, asked.now), asked)
+    return await _arrange(reminding.request(asked.text, asked.now), asked)
 
 
-async def change_or_set(asked: Asked) -> Answer:
+async def change_or_set(asked: Asked) -> SkillReply:
     """Change one, unless she says to set her timer or alarm and has none."""
-    new = asked.room.home.resident_id and changing.as_new(asked.text, asked.now)
-    if new and await asked.room.refresh() and not _has_one_to_change(asked):
+    new = asked.session.profile.resident_id and changing.as_new(asked.text, asked.now)
+    if new and await asked.session.refresh() and not _has_one_to_change(asked):
         return await _arrange(new, asked)
     return await change.answer(asked)
 
@@ -43,82 +43,92 @@ def _has_one_to_change(asked: Asked) -> bool:
     hers = {reminders.noun(entry) for entry in reminders.own(asked) if entry.key != asked.key}
     # "My tablet alarm" may be a reminder, and a carer's.
     named = changing.Which(words=wanted.which.words, named=True)
-    others = [entry for entry in asked.room.start.agenda if entry.key != asked.key]
+    others = [entry for entry in asked.session.start.agenda if entry.key != asked.key]
     is_new_time = wanted.how == "move" and not wanted.by
     return (
         not is_new_time or wanted.which.noun in hers or any(reminders.meant(named, others, asked))
     )
 
 
-async def _arrange(wish: Wish, asked: Asked, misses: int = 0) -> Answer:
+async def _arrange(request: ReminderRequest, asked: Asked, misses: int = 0) -> SkillReply:
     """Set it, or ask for what is missing. `misses` counts answers that gave no time."""
-    if wish.when.odd_repeat:
-        return Answer(day_lines.ODD_REPEAT)
-    if not (due := moments.decide(wish.when, asked.now, wish.to_wake)):
-        question, kept = _question_about_time(wish)
-        take = partial(_take_time, wish._replace(when=kept), misses)
-        return Answer(question, Question(take, question.rpartition(". ")[2]))
-    if len(wish.subject) > MAX_TEXT or not (wish.subject or wish.timer):
-        question = _TOO_LONG if wish.subject else "What shall I remind you about?"
-        return Answer(question, Question(partial(_take_subject, wish), "Remind you of what?"))
-    return await _set(wish, due, asked)
+    if request.when.odd_repeat:
+        return SkillReply(day_lines.ODD_REPEAT)
+    if not (due := moments.decide(request.when, asked.now, request.to_wake)):
+        question, kept = _question_about_time(request)
+        take = partial(_take_time, request._replace(when=kept), misses)
+        return SkillReply(question, Question(take, question.rpartition(". ")[2]))
+    if len(request.subject) > MAX_TEXT or not (request.subject or request.timer):
+        question = _TOO_LONG if request.subject else "What shall I remind you about?"
+        return SkillReply(
+            question, Question(partial(_take_subject, request), "Remind you of what?")
+        )
+    return await _set(request, due, asked)
 
 
-def _question_about_time(wish: Wish) -> tuple[str, When]:
+def _question_about_time(request: ReminderRequest) -> tuple[str, When]:
     """Return what to ask, and as much of the time as still stands."""
-    when = wish.when
+    when = request.when
     if when.offset and not when.offset.seconds:  # some days before a day that may be unknown
         return _WHEN, When()
     if when.unsure_day:
         return "On which day?", replace(when, after=None)
-    question = "For how long?" if wish.counts_down else _WHEN
+    question = "For how long?" if request.counts_down else _WHEN
     if when.clock and not when.unsure_clock:
         return f"I cannot do it for then. {question}", When()
-    if when.has_day or when.half or when.clock or wish.to_wake:
+    if when.has_day or when.half or when.clock or request.to_wake:
         return "At what time?", when
     return question, when
 
 
-async def _take_time(wish: Wish, misses: int, asked: Asked) -> Answer | None:
-    more = reminding.wish(asked.text, asked.now)
+async def _take_time(request: ReminderRequest, misses: int, asked: Asked) -> SkillReply | None:
+    more = reminding.request(asked.text, asked.now)
     if not more.subject:  # so it is all about the time, wherever that stands in it
         more = more._replace(when=spoken_times.read(spoken_times.digits(asked.text), asked.now)[0])
-    if wish.counts_down and (minutes := reminding.bare_number(asked.text)):
+    if request.counts_down and (minutes := reminding.bare_number(asked.text)):
         more = more._replace(when=When(after=timedelta(minutes=minutes)))
     if more.when.said.keys() - {"unsure_day", "unsure_clock"}:
-        merged = wish._replace(when=more.when.over(wish.when), subject=wish.subject or more.subject)
+        merged = request._replace(
+            when=more.when.over(request.when), subject=request.subject or more.subject
+        )
         return await _arrange(merged, asked)
     if assent.is_called_off(asked.text):
-        return Answer(day_lines.NEVER_MIND)
+        return SkillReply(day_lines.NEVER_MIND)
     if asked.heard.intent:
         return None
-    return Answer(_GIVE_UP) if misses else await _arrange(wish, asked, misses=1)
+    return SkillReply(_GIVE_UP) if misses else await _arrange(request, asked, misses=1)
 
 
-async def _take_subject(wish: Wish, asked: Asked) -> Answer:
+async def _take_subject(request: ReminderRequest, asked: Asked) -> SkillReply:
     if assent.is_called_off(asked.text) or asked.heard.intent == "goodbye":
-        return Answer(day_lines.NEVER_MIND)
+        return SkillReply(day_lines.NEVER_MIND)
     subject = reminding.subject_of(asked.text)
-    return await _arrange(wish._replace(subject=subject), asked) if subject else Answer(_GIVE_UP)
+    return (
+        await _arrange(request._replace(subject=subject), asked)
+        if subject
+        else SkillReply(_GIVE_UP)
+    )
 
 
-async def _set(wish: Wish, due: moments.Due, asked: Asked) -> Answer:
-    room, when = asked.room, wish.when
-    if not await room.refresh():  # so it might not be delivered
-        return Answer("I am sorry, I cannot keep a reminder just now. Please ask me again later.")
-    if reminders.doses_held(asked) and to_be_taken(wish.subject):
-        return Answer(day_lines.NO_DOSES)
+async def _set(request: ReminderRequest, due: moments.Due, asked: Asked) -> SkillReply:
+    session, when = asked.session, request.when
+    if not await session.refresh():  # so it might not be delivered
+        return SkillReply(
+            "I am sorry, I cannot keep a reminder just now. Please ask me again later."
+        )
+    if reminders.doses_held(asked) and to_be_taken(request.subject):
+        return SkillReply(day_lines.NO_DOSES)
     own = [entry for entry in reminders.own(asked) if entry.key != asked.key]
     if len(own) >= MAX_OPEN:
-        return Answer(_TOO_MANY)
-    if any((e.text, e.due_at, e.days) == (wish.subject, due.at, list(due.days)) for e in own):
-        return Answer("You have asked me for that one already, and I still have it.")
+        return SkillReply(_TOO_MANY)
+    if any((e.text, e.due_at, e.days) == (request.subject, due.at, list(due.days)) for e in own):
+        return SkillReply("You have asked me for that one already, and I still have it.")
     asked.services.journal.write(
         records.reminder,
-        resident_id=room.home.resident_id,
+        resident_id=session.profile.resident_id,
         series=asked.key,
-        kind="timer" if wish.timer else "reminder",
-        text=wish.subject,
+        kind="timer" if request.timer else "reminder",
+        text=request.subject,
         length_s=round(when.after.total_seconds()) if when.after else None,
         **day.fields(due),
     )
@@ -126,16 +136,16 @@ async def _set(wish: Wish, due: moments.Due, asked: Asked) -> Answer:
         time = f"in {day_lines.spoken_length(when.after)}"
     else:
         time = day_lines.spoken_when(due.at, asked.now, *due[1:])
-    verb = "remind" if wish.subject else "wake" if wish.to_wake else "tell"
-    said = day_lines.with_subject(f"I will {verb} you {time}", wish.subject)
-    return Answer(said, Question(partial(_take_correction, asked.key)))
+    verb = "remind" if request.subject else "wake" if request.to_wake else "tell"
+    said = day_lines.with_subject(f"I will {verb} you {time}", request.subject)
+    return SkillReply(said, Question(partial(_take_correction, asked.key)))
 
 
-async def _take_correction(series: str, asked: Asked) -> Answer | None:
+async def _take_correction(series: str, asked: Asked) -> SkillReply | None:
     """Take "No, at five", without which a read-back is of no use. A bare "No" cancels it."""
     if (wanted := changing.correction(asked.text, asked.now)) is None:
-        return Answer(day_lines.WELCOME) if assent.is_noted(asked.text) else None
+        return SkillReply(day_lines.WELCOME) if assent.is_noted(asked.text) else None
     if wanted.to != When() or wanted.subject:
         return await change.take_correction(series, wanted, asked)
     asked.services.journal.write(records.reminder_cancelled, series=series)
-    return Answer("I have cancelled that reminder. Please tell me again if you want one.")
+    return SkillReply("I have cancelled that reminder. Please tell me again if you want one.")

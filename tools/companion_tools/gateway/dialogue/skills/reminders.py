@@ -6,7 +6,7 @@ from functools import partial
 
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.language import moments
 from companion_tools.language.en import assent, changing, day_lines
 from companion_tools.language.en.changing import Which
@@ -24,13 +24,13 @@ _MOST_SPOKEN = 6
 
 def own(asked: Asked) -> list[Entry]:
     """Return the latest occurrence of each open reminder that she has set."""
-    hers = (entry for entry in asked.room.start.agenda if entry.kind in OWN and entry.is_open)
+    hers = (entry for entry in asked.session.start.agenda if entry.kind in OWN and entry.is_open)
     latest = {entry.key: entry for entry in hers}.values()
     return sorted(latest, key=lambda entry: (entry.has_sounded, entry.next_at))
 
 
 def doses_held(asked: Asked) -> bool:
-    return bool(asked.room.start.doses_held or asked.room.home.doses_held_at)
+    return bool(asked.session.start.doses_held or asked.session.profile.doses_held_at)
 
 
 def noun(entry: Entry) -> str:
@@ -43,7 +43,7 @@ def key_words(entry: Entry) -> frozenset[str]:
 
 def hers_meant(which: Which, asked: Asked) -> list[Entry]:
     """Return those of her own that fit best, unless her words fit a carer's better."""
-    carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
+    carers = [entry for entry in asked.session.start.agenda if entry.kind in SCHEDULED]
     return [entry for entry in meant(which, own(asked) + carers, asked) if entry.kind in OWN]
 
 
@@ -92,7 +92,7 @@ def one_day(entry: Entry, when: When, now: datetime) -> date | None:
 
 def none_like(which: Which, asked: Asked) -> str:
     """Return why nothing of hers fits: it is a carer's, or there is none."""
-    carers = [entry for entry in asked.room.start.agenda if entry.kind in SCHEDULED]
+    carers = [entry for entry in asked.session.start.agenda if entry.kind in SCHEDULED]
     described = which.words or which.when != When()
     if described and meant(which._replace(named=not which.when.clock), carers, asked):
         return _NOT_HERS
@@ -135,21 +135,23 @@ def _described(entry: Entry, asked: Asked) -> str:
     return f"{when(entry, asked).removesuffix(',')}, {day.subject(entry) or 'an alarm'}"
 
 
-async def listing(asked: Asked) -> Answer:
-    if not await asked.room.refresh():
-        return Answer(day_lines.NOT_NOW)
-    home, agenda = asked.room.home, [e for e in asked.room.start.agenda if not e.plan]
+async def listing(asked: Asked) -> SkillReply:
+    if not await asked.session.refresh():
+        return SkillReply(day_lines.NOT_NOW)
+    profile, agenda = asked.session.profile, [e for e in asked.session.start.agenda if not e.plan]
     which = changing.which(asked.text, asked.now)
-    coming = [e for e in agenda if e.state == "paused" or day.will_sound(home, e, e.next_at)]
+    coming = [e for e in agenda if e.state == "paused" or day.will_sound(profile, e, e.next_at)]
     coming = sorted({e.item_id: e for e in coming}.values(), key=lambda entry: entry.next_at)
     if not coming and any(e.state == "waiting" and e.kind.endswith("reminder") for e in agenda):
-        return Answer(_PAUSED)
+        return SkillReply(_PAUSED)
     if which.noun in ("timer", "alarm") or which.named or which.when.has_day:
         if not (coming := meant(which, coming, asked)):
-            return Answer(f"You have no {which.noun or 'reminder'}{' like that' * which.named}.")
+            return SkillReply(
+                f"You have no {which.noun or 'reminder'}{' like that' * which.named}."
+            )
     elif changing.asks_how_long(asked.text):
         coming = [entry for entry in coming if entry.length_s] or coming
-    return Answer(_listed(coming, which, asked) if coming else _NONE)
+    return SkillReply(_listed(coming, which, asked) if coming else _NONE)
 
 
 def _listed(coming: Sequence[Entry], which: Which, asked: Asked) -> str:
@@ -170,7 +172,11 @@ def _listed(coming: Sequence[Entry], which: Which, asked: Asked) -> str:
 
 
 def edit(entry: Entry, asked: Asked, **changes: object) -> None:
-    whose = {"resident_id": asked.room.home.resident_id, "series": entry.key, "turn": asked.key}
+    whose = {
+        "resident_id": asked.session.profile.resident_id,
+        "series": entry.key,
+        "turn": asked.key,
+    }
     asked.services.journal.write(records.reminder_changed, **whose, **changes)
 
 
@@ -181,38 +187,38 @@ def skip(entry: Entry, first: date, last: date, asked: Asked) -> None:
     edit(entry, asked, skipped=sorted({*kept, *map(date.isoformat, days)}))
 
 
-async def cancel(asked: Asked) -> Answer:
+async def cancel(asked: Asked) -> SkillReply:
     """Offer to cancel it. It asks first, since nobody would notice that the wrong one had gone."""
-    if not await asked.room.refresh():
-        return Answer(day_lines.NOT_NOW)
+    if not await asked.session.refresh():
+        return SkillReply(day_lines.NOT_NOW)
     which, hers = changing.which(asked.text, asked.now), own(asked)
     everything = which.every_one and which.noun in ("", "reminder")
     if not (likely := hers_meant(which._replace(noun="") if everything else which, asked)):
-        return Answer(none_like(which, asked))
+        return SkillReply(none_like(which, asked))
     is_a_span = which.when.has_day and which.when.until  # such as "next week"
     if which.when.unsure_day and not is_a_span and any(map(repeats, likely)):
-        return Answer(WHICH_DAY)
+        return SkillReply(WHICH_DAY)
     if not (likely[1:] and which.every_one):
         return _offer(likely, which.when, asked)
     take = partial(_take_answer, likely, [], which.when)
     whose = "your" if likely == hers else "those"
     words = f"Shall I cancel all {len(likely)} of {whose} {which.noun or 'reminder'}s?"
-    return Answer(words, Question(take, "Cancel them all?", (YES, NO)))
+    return SkillReply(words, Question(take, "Cancel them all?", (YES, NO)))
 
 
-def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> Answer:
+def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> SkillReply:
     words = f"You have {one(likely[0], asked)}. Shall I cancel it"
     if that_day := one_day(likely[0], said, asked.now):
         days = dict.fromkeys((that_day, said.until or that_day))
         names = (day_lines.spoken_day(one, asked.now.date()).removeprefix("on ") for one in days)
         words += f", just for {' to '.join(names)}"
     take = partial(_take_answer, likely[:1], likely[1:], said)
-    return Answer(f"{words}?", Question(take, "Cancel it?", (YES, NO)))
+    return SkillReply(f"{words}?", Question(take, "Cancel it?", (YES, NO)))
 
 
 async def _take_answer(
     offered: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
-) -> Answer:
+) -> SkillReply:
     if assent.is_go_ahead(asked.text, also="cancel (?:it|that|them(?: all)?)"):
         days = [one_day(entry, said, asked.now) for entry in offered]
         for entry, first in zip(offered, days, strict=True):
@@ -221,7 +227,7 @@ async def _take_answer(
             else:
                 asked.services.journal.write(records.reminder_cancelled, series=entry.key)
         rest = " The other days stay as they are." * any(days)
-        return Answer(f"I have cancelled {'them' if offered[1:] else 'it'}.{rest}")
+        return SkillReply(f"I have cancelled {'them' if offered[1:] else 'it'}.{rest}")
     if others and assent.is_no(asked.text):
         return _offer(others, said, asked)
-    return Answer("All right. I have not cancelled anything.")
+    return SkillReply("All right. I have not cancelled anything.")

@@ -5,7 +5,7 @@ She may have taken a dose without saying so. So nothing here says that she has n
 
 from datetime import date, datetime, time, timedelta
 
-from companion_tools.gateway.dialogue.question import Answer, Asked, Question
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import message
 from companion_tools.language.en import assent, day_lines, medicines, spoken_times
 from companion_tools.language.en.help_lines import NO, YES
@@ -33,14 +33,14 @@ _NO_TABLET = any_of(r"drops|insulin|inhaler|injection|puff\w*|patch")
 _UNKNOWN = "so I cannot tell either way."
 
 
-async def answer(asked: Asked) -> Answer:
-    if not (resident_id := asked.room.home.resident_id):
-        return Answer(day_lines.NO_RESIDENT)
+async def answer(asked: Asked) -> SkillReply:
+    if not (resident_id := asked.session.profile.resident_id):
+        return SkillReply(day_lines.NO_RESIDENT)
     when = spoken_times.read(spoken_times.digits(asked.text), asked.now)[0]
     if not (day := _day(when, asked)):
         return _with_offer(f"I am not sure which day you mean, {_UNKNOWN}", asked)
     start = datetime.combine(day, time(), asked.now.tzinfo) + _DAY_BEGINS
-    found = await asked.room.look_up(doses.between, resident_id, start, start + timedelta(1))
+    found = await asked.session.look_up(doses.between, resident_id, start, start + timedelta(1))
     if found is None:
         return _with_offer(f"I cannot get at my notes just now, {_UNKNOWN}", asked)
     said = [_in_words(dose, asked.now) for dose in found[-_MOST_SPOKEN:]]
@@ -51,7 +51,7 @@ async def answer(asked: Asked) -> Answer:
     if meant[-1] not in found[-_MOST_SPOKEN:]:
         said = [_in_words(dose, asked.now) for dose in meant[-_MOST_SPOKEN:]]
     if all(_confirmed(dose) for dose in meant):
-        return Answer(" ".join(said))
+        return SkillReply(" ".join(said))
     return _with_offer(" ".join(said), asked)
 
 
@@ -98,15 +98,15 @@ def _in_words(dose: Dose, now: datetime) -> str:
     return f"{when}, {which} about {dose.medicine}. {said}"
 
 
-def _with_offer(said: str, asked: Asked) -> Answer:
-    if not asked.room.home.staff:
-        return Answer(f"{said} Please ask your carer or your pharmacist.")
+def _with_offer(said: str, asked: Asked) -> SkillReply:
+    if not asked.session.profile.staff:
+        return SkillReply(f"{said} Please ask your carer or your pharmacist.")
     question = Question(_take_yes, "Ask the staff?", (YES, NO))
-    return Answer(f"{said} Shall I ask the staff to check with you?", question)
+    return SkillReply(f"{said} Shall I ask the staff to check with you?", question)
 
 
-async def _take_yes(asked: Asked) -> Answer | None:
+async def _take_yes(asked: Asked) -> SkillReply | None:
     if assent.is_go_ahead(asked.text, also="ask(?: them)?"):
         unsure = "is not sure whether they have taken their medicine"
-        return Answer(await message.ask_staff(unsure, "Please check with them.", asked))
-    return Answer(day_lines.NEVER_MIND) if assent.is_no(asked.text) else None
+        return SkillReply(await message.ask_staff(unsure, "Please check with them.", asked))
+    return SkillReply(day_lines.NEVER_MIND) if assent.is_no(asked.text) else None
