@@ -408,6 +408,8 @@ def test_erasing_during_a_backup_tells_the_truth(store, tmp_path, file, monkeypa
     said = []
     with store.write() as db:
         live(db, "Wilhelmina", "w1"), live(db, "Cyril", "c3")
+        for call in calls.still_open(db):
+            calls.close(db, call.id, "Sam", utc_now())
     backups.save(store.engine.url, file)
     assert not on_disk()
     assert "still in the database's files" in said[0] and "Erased" not in said[0]

@@ -42,7 +42,9 @@ async def asked(rig, plan=MORNING):
 async def recorded(rig, unit):
     await unit.sync()
     rig.gateway.turns()
-    return [one.choice for one in rig.change(answers.since, utc_now() - timedelta(days=1))]
+    return [
+        one.choice for one in rig.change(answers.since, utc_now() - timedelta(days=1), rig.resident)
+    ]
 
 
 @pytest.mark.parametrize("plan", [MORNING, *map(Path.read_text, RELEASED)], ids=lambda _: "")

@@ -35,7 +35,7 @@ async def begin(rig, unit, plan):
 async def recorded(rig, unit):
     await unit.sync()
     rig.gateway.turns()
-    found = rig.change(answers.since, utc_now() - timedelta(days=1))
+    found = rig.change(answers.since, utc_now() - timedelta(days=1), rig.resident)
     return [(one.topic, one.wording, one.words) for one in found]
 
 

@@ -50,7 +50,7 @@ class RollOut:
 def roll_outs(db: Session, detailed: int | None = None) -> list[RollOut]:
     """Return them newest first. With `detailed`, only so many have their orders."""
     enrolled = select(Unit.id, Unit.version).where(Unit.token_hash.is_not(None))
-    versions = dict(db.execute(enrolled).tuples().all())
+    versions = dict(db.execute(enrolled).all())
     running = Counter(versions.values())
     releases = db.scalars(select(Release).order_by(Release.added_at.desc())).all()
     listed = {one.version: _listed(db, one.version) for one in releases[:detailed]}

@@ -36,4 +36,4 @@ def since(
 def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int, datetime]]:
     """Return who gave each answer that staff are told of, and when."""
     query = select(Answer.resident_id, Answer.at).where(Answer.worrying, Answer.at >= start)
-    return db.execute(query).tuples().all()
+    return db.execute(query).all()

@@ -120,8 +120,8 @@ class Emulator:
                 "pointers and calls of viper functions"
             )
         if self._log:
-            self._log.seek(0)
-            addresses = _LOGGED_ADDRESS.findall(self._log.read())
+            # Opened anew, since qemu is still writing, and would move the offset that it shares.
+            addresses = _LOGGED_ADDRESS.findall(Path(self._log.name).read_bytes())
             self.instructions[name] += sum(int(address, 16) >= BASE for address in addresses)
             self._log.truncate(0)
 
