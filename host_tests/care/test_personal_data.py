@@ -53,7 +53,8 @@ def test_erasing_a_resident_leaves_only_their_unit(any_store):
     personal_data.erase(any_store, ada)
     with any_store.write() as db:
         conversations.save_turn(db, "a1-1", "late", heard="still talking")
-        assert rows(db) == before | {"units": 2}
+        assert rows(db) == before | {"units": 2, "assignments": 1, "removals": 1}
+        assert db.scalar(select(Assignment.resident_id)) is None
         assert units.get(db, "a1").resident is None
 
 
@@ -127,7 +128,7 @@ def test_a_choice_outlives_the_words_beside_it(store):
     for now, kept in [(then, "I could not eat"), (utc_now(), None)]:
         retention.expire(store, now, retention.periods())
         with store.read() as db:
-            assert [(one.choice, one.words) for one in answers.since(db, then)] == [
+            assert [(one.choice, one.words) for one in answers.since(db, then, 1)] == [
                 ("Poorly", kept)
             ]
 

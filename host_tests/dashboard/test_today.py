@@ -26,8 +26,15 @@ def test_today_has_every_resident_with_the_worst_first(operator, store):
     assert "Poorly" not in today.partition("Bert")[2] and "drops" not in page.text
 
 
-def test_the_fleets_charts_keep_their_address(operator):
-    assert "Wrong-state drops" in operator.get("/?days=7").text
+def test_a_large_scheme_is_in_pages_that_each_count_everybody(operator, store, monkeypatch):
+    def names(page):
+        return re.findall(r'href="/residents/\d+">(\w+)', page.text)
+
+    everybody = names(operator.get("/"))
+    monkeypatch.setattr(agenda, "PAGE", 4)
+    first, second = operator.get("/"), operator.get("/?page=2")
+    assert (names(first), names(second)) == (everybody[:4], everybody[4:])
+    assert 'href="?page=2"' in first.text and "of 6" in second.text
 
 
 @pytest.mark.parametrize("plan", ["reminder", "reminiscing"])
@@ -84,3 +91,9 @@ def test_a_reminder_that_is_given_a_question_gets_its_tries(operator, store):
     with store.read() as db:
         assert [(one.asks, one.tries) for one in agenda.schedules(db, 2)] == [("done", 3)]
     assert "Feed the cat" not in operator.get("/log").text
+
+
+def test_residents_lists_everybody_with_their_unit(operator):
+    page = operator.get("/residents")
+    assert page.status_code == 200
+    assert "Ada" in page.text and "<code>a1</code>" in page.text

@@ -22,6 +22,7 @@ from companion_tools.store import (
     counts,
     engines,
     migrations,
+    operators,
     spool,
 )
 from companion_tools.store.columns import Document, utc_now
@@ -77,7 +78,9 @@ def fill(store):
         for call in calls.still_open(db):  # which a restore would hand to staff
             calls.close(db, call.id, "Sam", now)
         db.add(Release(version="1.0", data=bytes(range(256))))
-        db.add(Login(token_hash="t", operator="ada's niece", expires_at=now))
+        db.add(
+            Login(token_hash="t", operator_id=operators.get(db, "ada's niece").id, expires_at=now)
+        )
         db.add(LoginAttempt(name_hash="n", address="::1", at=now))
         db.flush()
         db.add(Order(id=77, unit_id="a1", version="1.0"))
@@ -114,7 +117,7 @@ def test_every_row_comes_back_in_either_database(any_store, any_url, other_url, 
     saved = file.read_bytes()
     assert (file.stat().st_mode & 0o777, b"Wilhelmina" in saved) == (0o600, False)
     assert "2 residents, 3 units, 3 turns" in at(other_url, "restore", file)
-    assert everything(other_url) == before
+    assert everything(other_url) == before | {"logins": []}  # everybody logs in again
     assert (file.read_bytes(), list(file.parent.glob("*Monday*"))) == (saved, [file])
 
     with closing(open_store(other_url)) as restored, restored.write() as db:
@@ -183,7 +186,7 @@ def test_data_is_replaced_only_when_asked_and_no_number_is_used_again(store, oth
     store.transact(move_in)
     companion("backup", file)
     for name in "Bea", "Cyril":
-        at(other_url, "resident", "add", name)
+        at(other_url, "resident", "add", name, "--time-zone", "Europe/London")
     with pytest.raises(UserError, match=r"already holds data.*--overwrite"):
         at(other_url, "restore", file)
     assert names(other_url) == ["Bea", "Cyril"]
@@ -205,7 +208,7 @@ def test_the_released_database_is_saved_as_it_is_and_restored_up_to_date(other_u
         with closing(sqlite3.connect(path)) as db:
             assert db.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
     at(other_url, "restore", file)
-    assert everything(other_url) == everything(f"sqlite:///{released}")
+    assert everything(other_url) == everything(f"sqlite:///{released}") | {"logins": []}
 
 
 @pytest.mark.postgres
@@ -233,7 +236,7 @@ def test_both_work_through_pgbouncer(store, pgbouncer_url, tmp_path, file):
     companion("backup", file)
     said = at(pgbouncer_url, "restore", file) + at(pgbouncer_url, "backup", file)
     at(other_url, "restore", file)
-    assert everything(other_url) == everything(None) and "tail" not in said
+    assert everything(other_url) == everything(None) | {"logins": []} and "tail" not in said
 
 
 @pytest.mark.postgres
@@ -242,7 +245,7 @@ def test_a_restore_that_fails_half_way_changes_nothing(store, postgres_url, file
     fill(store)
     store.transact(lambda db: db.execute(text("UPDATE turns SET heard = heard || char(0)")))
     companion("backup", file)
-    at(postgres_url, "resident", "add", "Cyril")
+    at(postgres_url, "resident", "add", "Cyril", "--time-zone", "Europe/London")
     with pytest.raises(UserError, match="cannot copy the table turns") as failure:
         at(postgres_url, "restore", file, "--overwrite")
     assert names(postgres_url) == ["Cyril"] and "slept" not in str(failure.value)
@@ -405,6 +408,8 @@ def test_erasing_during_a_backup_tells_the_truth(store, tmp_path, file, monkeypa
     said = []
     with store.write() as db:
         live(db, "Wilhelmina", "w1"), live(db, "Cyril", "c3")
+        for call in calls.still_open(db):
+            calls.close(db, call.id, "Sam", utc_now())
     backups.save(store.engine.url, file)
     assert not on_disk()
     assert "still in the database's files" in said[0] and "Erased" not in said[0]

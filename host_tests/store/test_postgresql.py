@@ -65,7 +65,7 @@ def test_a_database_in_sql_ascii_keeps_every_letter(postgres_server):
     words = "Zoë’s “Żubrówka” 🌹"
     with closing(open_store(new_database(postgres_server, "SQL_ASCII"))) as store:
         with store.write() as db:
-            residents.add(db, name=words)
+            residents.add(db, name=words, time_zone="UTC")
             units.enrol(db, "a")
             conversations.begin(db, "c", "a", "tap")
             conversations.save_turn(db, "c", "t", heard=words, prompt=[words])
@@ -84,7 +84,11 @@ def test_no_write_is_lost_behind_pgbouncer_in_transaction_mode(pgbouncer_url):
     with closing(open_store(pgbouncer_url)) as one, closing(open_store(pgbouncer_url)) as other:
         with ThreadPoolExecutor(4) as pool:
             stores = [one, other] * 40
-            list(pool.map(lambda store: store.transact(residents.add, name="Ada"), stores))
+            list(
+                pool.map(
+                    lambda store: store.transact(residents.add, name="Ada", time_zone="UTC"), stores
+                )
+            )
         with one.read() as db:
             assert len(db.scalars(select(Resident)).all()) == 80
             assert db.scalar(text("SHOW statement_timeout")) == "20s"
@@ -106,7 +110,7 @@ async def test_a_frozen_database_is_known_at_once_and_holds_no_thread_for_good(
     with closing(open_store(own_postgres.url)) as store:
         assert await store.answers(60)
         with pytest.raises(OperationalError, match="silent") as failure, store.write() as db:
-            residents.add(db, name="Ada")
+            residents.add(db, name="Ada", time_zone="UTC")
             own_postgres.freeze()
             with monkeypatch.context() as patch:
                 patch.setattr(postgresql, "SILENCE_S", 0.2)

@@ -1,20 +1,26 @@
 """What every page is made with: the store, the submitted form and the templates."""
 
+import re
 from collections import defaultdict
-from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Annotated
+from collections.abc import Sequence
+from datetime import datetime, timedelta, tzinfo
+from typing import Annotated, TypeVar
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 import jinja2
-from fastapi import Depends, Path, Request, Response
+from fastapi import Depends, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from sqlalchemy.orm import Session
 from starlette.datastructures import FormData
 
 from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.fortnight import tone
+from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import Operator, Resident
+from companion_tools.store.tokens import new_token
 
 
 async def _store(request: Request) -> Store:
@@ -42,10 +48,18 @@ TheStore = Annotated[Store, Depends(_store)]
 Me = Annotated[Operator, Depends(_operator)]
 Form = Annotated[dict[str, str], Depends(_form)]
 Number = Annotated[int, Path(gt=0, lt=1 << 31)]
+Row = TypeVar("Row")
+Page = Annotated[int, Query(ge=1, le=agenda.MAX_PAGE)]
 
 
-def zone_of(resident: Resident | None) -> tzinfo:
-    return resident.zone if resident else UTC
+def zone_of(db: Session, resident: Resident | None = None) -> tzinfo:
+    """Return a resident's time zone, or else the scheme's."""
+    return resident.zone if resident else ZoneInfo(residents.zone_name(db, None))
+
+
+def for_carers(message: str) -> str:
+    """Return an error without its advice about commands, which ends a line after a semicolon."""
+    return re.sub(r";[^;\n]*`.*", "", message)
 
 
 def duration(span: timedelta) -> str:
@@ -59,6 +73,10 @@ def duration(span: timedelta) -> str:
 def timeline_link(unit_id: str, at: datetime, minutes: int = 10) -> str:
     query = {"at": at.isoformat(timespec="seconds"), "minutes": minutes}
     return f"/units/{unit_id}?{urlencode(query)}"
+
+
+def on_page(rows: Sequence[Row], page: int) -> Sequence[Row]:
+    return rows[(page - 1) * agenda.PAGE : page * agenda.PAGE]
 
 
 def _local(at: datetime, zone: tzinfo, style: str = "%a %d %b, %H:%M") -> str:
@@ -77,6 +95,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "local": _local,
+    "on_page": on_page,
     "duration": duration,
     "sentence": _sentence,
     "tone": tone,
@@ -89,8 +108,10 @@ _TEMPLATES.globals["timeline_link"] = timeline_link
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     shared = {
         "now": utc_now(),
+        "page_size": agenda.PAGE,
         "root": address_of(request).root,
         "operator": getattr(request.state, "operator", None),
+        "once": new_token(),  # which tells a form that is sent again from a new one
         "csrf": getattr(request.state, "csrf", ""),
     }
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)

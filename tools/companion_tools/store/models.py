@@ -60,7 +60,7 @@ class Resident(Base):
     name: Mapped[str]
     preferred_name: Mapped[str] = mapped_column(default="", server_default="")  # only spoken
     notes: Mapped[str] = mapped_column(default="")
-    time_zone: Mapped[str] = mapped_column(default="UTC")
+    time_zone: Mapped[str]
     quiet_from: Mapped[time | None]
     quiet_until: Mapped[time | None]
     patience_ms: Mapped[int | None]  # None, here and for the volume, leaves the unit's own
@@ -78,6 +78,8 @@ class Resident(Base):
     day_clock: Mapped[Flag]
     away_until: Mapped[date | None]  # the last day without check-ins
     doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume her doses
+    added_at: Mapped[datetime | None] = mapped_column(default=utc_now)  # None before database 0008
+    moved_out_at: Mapped[datetime | None]
 
     @property
     def zone(self) -> ZoneInfo:
@@ -117,6 +119,7 @@ class Unit(Base):
     mains_lost_at: Mapped[datetime | None]
     safe_mode_at: Mapped[datetime | None]
     assigned_at: Mapped[datetime | None]  # when it last changed hands
+    retune: Mapped[Flag]  # it may still have an earlier resident's volume or patience
 
     resident: Mapped[Resident | None] = relationship(lazy="joined")
 
@@ -170,6 +173,8 @@ class ConversationRow(Base):
     unfinished: Mapped[list[Any]] = mapped_column(default=list)
     invited: Mapped[list[Any] | None]  # the steps whose doses are from now on only asked about
 
+    resident: Mapped[Resident | None] = relationship(viewonly=True)
+
 
 class TurnRow(Base):
     __tablename__ = "turns"
@@ -205,7 +210,8 @@ class Item(Base):
     plan: Mapped[str | None] = mapped_column(ForeignKey("plans.name"))  # of a check-in
     text: Mapped[str] = mapped_column(default="")  # of any other kind
     sender: Mapped[str] = mapped_column(default="")  # of a message, as it is spoken
-    relative: Mapped[str] = mapped_column(default="")  # the login that sent it, if a relative's
+    relative_id: Mapped[int | None]  # the login that sent it. No foreign key: it outlives that
+    broadcast: Mapped[str | None] = mapped_column(index=True)  # shared by a message to everybody
     added_at: Mapped[Created]
     removed_at: Mapped[datetime | None]
 
@@ -338,16 +344,10 @@ class Contact(Base):
     name: Mapped[str]
     url: Mapped[str]  # Apprise's, which holds a secret; or one of `care.accounts`
     alerts: Mapped[bool]  # also told of a check-in with no answer, and of a unit's troubles
-    tested_at: Mapped[datetime | None]  # the last test that went through
-    failed_at: Mapped[datetime | None]  # the last test, if that one did not
+    tested_at: Mapped[datetime | None]  # the last test that the service took
+    failed_at: Mapped[datetime | None]  # the last message or test, if that one failed
     daily_note: Mapped[Flag]
     noted_on: Mapped[date | None]  # the day of the last note, on the resident's calendar
-
-    @property
-    def standing(self) -> str:
-        if self.failed_at:
-            return f"failing on {self.failed_at:%d %b %Y}"
-        return f"tested on {self.tested_at:%d %b %Y}" if self.tested_at else "not tested"
 
 
 class Call(Base):
@@ -364,6 +364,7 @@ class Call(Base):
     trouble_at: Mapped[datetime | None]  # her last sign of urgent trouble
     asked_by: Mapped[str | None]  # the gateway that waits for her answer to "Shall I tell Sue?"
 
+    resident: Mapped[Resident | None] = relationship(viewonly=True)
     events: Mapped[list["CallEvent"]] = relationship(
         lazy="selectin", order_by="CallEvent.id", passive_deletes="all"
     )
@@ -442,7 +443,7 @@ class Attempt(Base):
     )
     number: Mapped[int]
     sent_at: Mapped[datetime]
-    outcome: Mapped[str | None]  # "taken" or a class of cause; None until the service answers
+    outcome: Mapped[str | None]  # "taken", "confirmed" or a cause; None until the service answers
 
 
 class TraceRun(Base):
@@ -492,12 +493,17 @@ class Order(Base):
 
 class Operator(Base):
     __tablename__ = "operators"
+    __table_args__ = NEVER_REUSED
 
-    name: Mapped[Key]
+    id: Mapped[Serial]
+    name: Mapped[str]  # as it was typed
+    key: Mapped[str] = mapped_column(unique=True)  # the name without its case, to log in with
     password_hash: Mapped[str]
     role: Mapped[str] = mapped_column(default="administrator", server_default="administrator")
     resident_id: Mapped[ResidentId | None]  # whose relative they are
     consent_at: Mapped[datetime | None]  # when that resident agreed to their seeing the answers
+
+    resident: Mapped[Resident | None] = relationship(lazy="joined")
 
 
 class Action(Base):
@@ -508,7 +514,9 @@ class Action(Base):
 
     id: Mapped[Serial]
     at: Mapped[Created] = mapped_column(index=True)
-    operator: Mapped[str]  # no foreign key: the record outlives the login
+    operator: Mapped[str]  # their name at the time
+    operator_id: Mapped[int | None]  # no foreign key: the record outlives the login
+    form_hash: Mapped[str | None] = mapped_column(index=True, unique=True)  # so that it acts once
     resident_id: Mapped[ResidentId | None]
     what: Mapped[str]
 
@@ -521,7 +529,7 @@ class Login(Base):
     __tablename__ = "logins"
 
     token_hash: Mapped[Key]
-    operator: Mapped[str] = mapped_column(ForeignKey("operators.name", ondelete="CASCADE"))
+    operator_id: Mapped[int] = mapped_column(ForeignKey("operators.id", ondelete="CASCADE"))
     expires_at: Mapped[datetime]
 
 
@@ -532,3 +540,11 @@ class LoginAttempt(Base):
     name_hash: Mapped[str]  # people type passwords into the name field
     address: Mapped[str]
     at: Mapped[datetime]
+
+
+class Removal(Base):
+    """A resident, login or contact that no restore may bring back. See `store.removals`."""
+
+    __tablename__ = "removals"
+
+    key: Mapped[Key]

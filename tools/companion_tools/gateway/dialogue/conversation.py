@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue import day, delivery
+from companion_tools.gateway.dialogue import day, delivery, forgetting
 from companion_tools.gateway.dialogue.exchange import Exchange
 from companion_tools.gateway.dialogue.offer import Offer
 from companion_tools.gateway.dialogue.playback import Part, Playback
@@ -20,7 +20,7 @@ from companion_tools.language.english.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
-from companion_tools.plans.guide import Cue, Guidance, Guide
+from companion_tools.plans.guide import Cue, Guidance, Guide, LlmKind
 from companion_tools.plans.prompt import Listener
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
@@ -48,13 +48,16 @@ class Conversation:
         self.cut_short: Exchange | None = None  # by a voice, which may prove to be a cough
         self._room, self._judge = room, services.judge
         self._journal, self._limits = services.journal, services.limits
-        self._small_llm = services.stages.small_llm
+        stages = services.stages
+        self._llm: LlmKind = "none" if not stages.llm else "small" if stages.small_llm else "full"
         self._resident_id = room.home.resident_id
         self._began = reason, clock.now()
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
+        self._forgot_at = 0.0
         self._last_kind = ""  # of the exchange whose words "Pardon?" would repeat
+        self._off_plan = False  # the last words that she heard were not the plan's
         self._weighty = False  # the question that the resident is answering
         self._unsettled: list[Exchange] = []
         if reason in DELIBERATE:
@@ -102,8 +105,8 @@ class Conversation:
         self.guide.listener = replace(self.guide.listener, memories=())
         self._room.last_said = ""
         self._room.start = replace(self._room.start, exchanges=(), memories=())
-        if self._resident_id:
-            self._journal.write(records.forget, resident_id=self._resident_id, at=at)
+        self._forgot_at = at
+        forgetting.forget(self._journal, self._room.home, at)
 
     def warning(self) -> str | None:
         """Once in a conversation, the news that the database is failing."""
@@ -117,6 +120,7 @@ class Conversation:
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached:
             self._weighty = asks_something_weighty(reached)
+            self._off_plan = not exchange.guided and exchange.kind != "reply"
         if reached and exchange.kind in ("reply", "dose", "help", "request"):
             self._room.last_said, self._last_kind = reached, exchange.kind
         self._note_doses(exchange, playback)
@@ -141,8 +145,10 @@ class Conversation:
                 self._room.show(self.display)
         elif exchange.guided:
             self.guide.abandon()
-        elif reached and exchange.kind in ("dose", "help", "request"):
-            self.guide.aside(exchange.heard.text, playback.heard("reply"))
+        elif reached:
+            self._room.show(self.display)
+            if exchange.kind in ("dose", "help", "request"):
+                self.guide.aside(exchange.heard.text, playback.heard("reply"))
         self.save(exchange)
 
     def close(self, reason: str) -> None:
@@ -157,8 +163,15 @@ class Conversation:
 
     def save(self, exchange: Exchange) -> None:
         self._save_place(set() if exchange.ending else set(self._doses(exchange).values()))
+        self.save_turn(exchange)
+
+    def save_turn(self, exchange: Exchange) -> None:
+        if not self._stored:
+            return  # it must follow its conversation, and `save` will write both
         fields = exchange.fields()
         self._journal.write(records.turn, exchange.id, conversation_id=self.id, **fields)
+        if exchange.at < self._forgot_at:  # its transcript came only after "Forget that"
+            forgetting.forget(self._journal, self._room.home, self._forgot_at)
 
     @property
     def step(self) -> str | None:
@@ -168,7 +181,8 @@ class Conversation:
     def display(self) -> Display:
         if isinstance(question := self.slot.question, Question) and question.title:
             return Display.model_construct(title=question.title, choices=question.choices)
-        return Display() if self.safety.holding else self.guide.display
+        unasked = self._off_plan and not self.guide.progress.asked
+        return Display() if self.safety.holding or unasked else self.guide.display
 
     @property
     def may_hurry(self) -> bool:
@@ -207,8 +221,7 @@ class Conversation:
         home = self._room.home
         facts = day.facts(home, start.agenda, self._room.now())
         listener = Listener(home.spoken_name, home.notes or "", start.memories, facts)
-        new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled)
-        new.small_llm = self._small_llm
+        new = Guide(start.plan, self._judge, listener, start.progress, self._on_settled, self._llm)
         new.invited |= start.invited
         for heard, said in start.exchanges:
             new.aside(heard, said)
@@ -245,8 +258,8 @@ class Conversation:
     def _on_settled(self, turn: Guidance) -> None:
         [exchange] = [exchange for exchange in self._unsettled if exchange.guided is turn]
         self._unsettled.remove(exchange)
-        if turn.outcome and self.guide.plan:
-            self.tally.leave(self.guide.plan.steps[turn.progress.index])
+        if self.guide.plan:
+            self.tally.settled(self.guide.plan, turn)
         self._room.show(self.display)
         self.save(exchange)
 
