@@ -11,8 +11,8 @@ import soundfile
 from companion.protocol import RATE
 from companion_tools.errors import UserError
 from companion_tools.speech.loading import load_asr, load_judge, load_llm, load_stages, load_tts
+from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import RateLimitedError, RefusedError, StageError
-from companion_tools.speech.text import sentences
 from host_tests.fake_openai import Raw, complaint, streamed
 from host_tests.speech.test_openai_api import CALLS, MESSAGES, VOICE, answer, each_stage
 

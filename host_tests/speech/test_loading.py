@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from companion_tools import model_cache
 from companion_tools.errors import UserError
 from companion_tools.speech import loading
-from companion_tools.speech.embedded import cache
 from companion_tools.speech.loading import load_asr, load_judge, load_llm, load_stages, load_tts
 from host_tests.fake_openai import FakeOpenAI
 
@@ -76,7 +76,7 @@ def test_residents_get_an_llm_only_if_one_is_named(monkeypatch, setting, for_res
 
 
 def test_a_conversion_that_broke_off_is_done_again_and_a_whole_one_is_not(monkeypatch, tmp_path):
-    monkeypatch.setattr(cache.paths, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(model_cache.paths, "cache_folder", lambda: tmp_path)
     (tmp_path / "weights").write_text("weights")
 
     def fail(source, target):
@@ -84,7 +84,7 @@ def test_a_conversion_that_broke_off_is_done_again_and_a_whole_one_is_not(monkey
         raise OSError("disk full")
 
     def prepare(convert):
-        return cache.prepared(str(tmp_path), ["weights"], convert)
+        return model_cache.prepared(str(tmp_path), ["weights"], convert)
 
     with pytest.raises(OSError, match="disk full"):
         prepare(fail)
@@ -97,9 +97,9 @@ def test_a_default_model_is_fetched_at_its_pinned_commit_and_again_when_that_cha
     monkeypatch, tmp_path
 ):
     asked = []
-    monkeypatch.setattr(cache.paths, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(model_cache.paths, "cache_folder", lambda: tmp_path)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **k: asked.append(k))
     for commit in "first", "first", "second":
-        monkeypatch.setitem(cache.REVISIONS, "openai/whisper-base", commit)
-        cache.prepared("openai/whisper-base", ["weights"], lambda source, target: None)
+        monkeypatch.setitem(model_cache.REVISIONS, "openai/whisper-base", commit)
+        model_cache.prepared("openai/whisper-base", ["weights"], lambda source, target: None)
     assert [options["revision"] for options in asked] == ["first", "second"]

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion_tools.speech import dates
-from companion_tools.speech.reading import as_read
+from companion_tools.language.en import dates
+from companion_tools.language.en.read_aloud import as_read
 
 READINGS = {
     "At 8:00.": "At eight o'clock.",
@@ -85,7 +85,7 @@ def test_a_date_with_two_meanings_is_read_without_a_guess():
 
 @pytest.mark.parametrize("date", ["3/4/2027", "03.04.2027", "3-4-2027", "3/4/27", "on 3/4."])
 def test_a_date_with_two_meanings_is_doubted(date):
-    assert "could be 3 April or 4 March" in dates.doubt(f"The nurse comes {date}")
+    assert "could be 3 April or 4 March" in dates.ambiguity(f"The nurse comes {date}")
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_date_with_two_meanings_is_doubted(date):
     ["13/4/2027", "4/4/2027", "2027-04-03", "Take 1/2.", "You are on 1/2 a tablet.", "1-2-1"],
 )
 def test_a_clear_date_or_a_dose_is_not(text):
-    assert dates.doubt(text) is None
+    assert dates.ambiguity(text) is None
 
 
 @given(st.lists(st.sampled_from([*"0123459/:.,-£ ½٣²IVX", "pm", "mg", "on ", "May", "call "])))

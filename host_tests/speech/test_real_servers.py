@@ -11,8 +11,8 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
+from companion_tools import model_cache
 from companion_tools.cli.provider import group
-from companion_tools.speech.embedded import cache
 from companion_tools.speech.embedded.convert import whisper
 from companion_tools.speech.embedded.llm import gguf_file
 from companion_tools.speech.embedded.tts import DEFAULT_VOICE, voice_file
@@ -47,7 +47,7 @@ def listens(port):
 @pytest.fixture(scope="module")
 def wyoming_urls(tmp_path_factory):
     voices = voice_file(DEFAULT_VOICE).parent
-    model = cache.prepared("openai/whisper-base", whisper.FILES, whisper.convert)
+    model = model_cache.prepared("openai/whisper-base", whisper.FILES, whisper.convert)
     where = "--uri", "tcp://127.0.0.1:PORT", "--download-dir", tmp_path_factory.mktemp("wyoming")
     piper = "wyoming_piper", "--voice", DEFAULT_VOICE, "--data-dir", voices
     asr = "wyoming_faster_whisper", "--model", model, "--data-dir", model, "--compute-type", "int8"

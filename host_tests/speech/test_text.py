@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from companion_tools.speech.text import MAX_SENTENCE_CHARS, drawable, sentences, split_sentences
+from companion_tools.language.en.screen_text import drawable
+from companion_tools.language.en.sentences import MAX_SENTENCE_CHARS, split_sentences
+from companion_tools.speech.reply_text import sentences
 
 
 def spoken(tokens):

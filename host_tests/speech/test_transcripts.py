@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from companion.protocol import RATE
-from companion_tools.speech.transcripts import believed, respelt, trimmed
+from companion_tools.language.en.transcripts import accepted, respelt
+from companion_tools.speech.utterances import trimmed
 
 
 @pytest.mark.parametrize(
@@ -33,8 +34,8 @@ from companion_tools.speech.transcripts import believed, respelt, trimmed
         "♪♪",
     ],
 )
-def test_what_an_asr_invents_is_not_believed(invented):
-    assert believed(invented) == ""
+def test_what_an_asr_invents_is_not_accepted(invented):
+    assert accepted(invented) == ""
 
 
 @pytest.mark.parametrize(
@@ -54,14 +55,14 @@ def test_what_an_asr_invents_is_not_believed(invented):
         "2.5",
     ],
 )
-def test_what_a_resident_might_say_is_believed(said):
-    assert believed(said) == said
+def test_what_a_resident_might_say_is_accepted(said):
+    assert accepted(said) == said
 
 
 def test_a_credit_after_real_words_costs_only_the_credit():
-    assert believed("I've fallen. [groans] Thanks for watching!") == "I've fallen."
-    assert believed("I've fallen. 감사합니다.") == "I've fallen."
-    assert believed("Help 시청해주셔서 감사합니다 구독과 좋아요") == "Help"
+    assert accepted("I've fallen. [groans] Thanks for watching!") == "I've fallen."
+    assert accepted("I've fallen. 감사합니다.") == "I've fallen."
+    assert accepted("Help 시청해주셔서 감사합니다 구독과 좋아요") == "Help"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from companion_tools.plans.format import shipped_plans
-from companion_tools.speech import transcripts
+from companion_tools.speech import utterances
 from companion_tools.speech.stages import Small
 from companion_tools.store import answers
 from companion_tools.store.columns import utc_now
@@ -159,7 +159,7 @@ class Reader(Scorer):
 
 @pytest.fixture
 def voiced(monkeypatch):
-    monkeypatch.setattr(transcripts, "voice_likelihood", lambda samples: 1.0)
+    monkeypatch.setattr(utterances, "voice_likelihood", lambda samples: 1.0)
 
 
 @pytest.mark.parametrize(

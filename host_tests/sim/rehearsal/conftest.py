@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from companion_tools import audio
+from companion_tools import audio, model_cache
 from companion_tools.language import embedding, understanding
-from companion_tools.speech.embedded import cache, tts
+from companion_tools.speech.embedded import tts
 from companion_tools.speech.embedded.convert import whisper
 from host_tests.chromium import launched
 from host_tests.fake_openai import FakeOpenAI
@@ -24,7 +24,7 @@ from host_tests.sim.rehearsal.browser import PATIENCE_MS, SPEECH
 @functools.cache
 def fetch_models():
     """Or on a new machine the command would print its downloads."""
-    cache.prepared("openai/whisper-base", whisper.FILES, whisper.convert)
+    model_cache.prepared("openai/whisper-base", whisper.FILES, whisper.convert)
     tts.voice_file(tts.DEFAULT_VOICE)
     understanding.load()
     embedding.load()

@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 from companion_tools.care import calls, escalation, scheduling
 from companion_tools.care.policies import POLICIES
 from companion_tools.errors import UserError
+from companion_tools.language.en import dates
 from companion_tools.language.en.medicines import dose_in_message
-from companion_tools.speech import dates
-from companion_tools.speech.text import drawable
+from companion_tools.language.en.screen_text import drawable
 from companion_tools.store import agenda, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, Item, Occurrence, Resident
@@ -70,7 +70,7 @@ def checked(to: Resident | Sequence[Resident], text: str, sender: str) -> tuple[
     text = line(text, "a message", MAX_TEXT)
     if not 0 < len(drawable(text)) <= MAX_TEXT:
         raise UserError(f"a message must be words, and the screen has room for {MAX_TEXT} letters")
-    if doubt := dates.doubt(text):
+    if doubt := dates.ambiguity(text):
         raise UserError(doubt)
     sender = sender.strip() and line(sender, "the sender's name", MAX_SENDER)
     if not to:

@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 from companion_tools.care import policies
 from companion_tools.care.policies import POLICIES, Policy
 from companion_tools.errors import UserError
+from companion_tools.language.en import dates
 from companion_tools.language.en.medicines import is_same, to_be_taken
 from companion_tools.plans import format
-from companion_tools.speech import dates
 from companion_tools.store import agenda, plans, residents, typed
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Item, Occurrence, Plan, Resident
@@ -329,7 +329,7 @@ def _policy_of(words: str, question: str, tries: int = policies.TRIES) -> Policy
 
 def _checked_words(words: str) -> str:
     words = typed.line(words, "a reminder", MAX_WORDS)
-    if doubt := dates.doubt(words):
+    if doubt := dates.ambiguity(words):
         raise UserError(f"the reminder: {doubt}")
     return words
 

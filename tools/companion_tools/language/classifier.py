@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from companion_tools import model_cache
 from companion_tools.language.embedding import explaining
 from companion_tools.language.en.words import folded
-from companion_tools.speech.embedded import cache
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LAYERS, HEADS = 6, 12
@@ -36,7 +36,7 @@ class Classifier:
 
     def __init__(self, path: Path) -> None:
         with explaining(MODEL):
-            folder = cache.prepared(
+            folder = model_cache.prepared(
                 str(path.parent), [path.name], functools.partial(_convert, path.name)
             )
             # With int8, a chance differs by as much as 0.06 from one processor to another.
@@ -80,7 +80,7 @@ def published() -> tuple[Tensors, Tokenizer]:
 
 
 def _published_folder() -> Path:
-    return cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
+    return model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from companion_tools.language.classifier import spoken_words, tuned
 from companion_tools.language.en import dangers, suicide
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.language.en.words import folded
-from companion_tools.speech.text import split_sentences
 
 Trouble = Literal["emergency", "suicide", "scam", "shortage", "repair"]
 NEEDS: tuple[Trouble, ...] = ("scam", "shortage", "repair")  # for a person soon, but not at once

@@ -12,8 +12,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from companion_tools import model_cache
 from companion_tools.errors import UserError
-from companion_tools.speech.embedded import cache
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
@@ -29,7 +29,7 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         with explaining(MODEL):
-            folder = cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
+            folder = model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
             self._model = onnxruntime.InferenceSession(folder / Path(_WEIGHTS).name, options)
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         self._tokenizer.no_padding()

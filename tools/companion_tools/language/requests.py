@@ -4,7 +4,7 @@ from pathlib import Path
 
 from companion_tools.language.classifier import spoken_words, tuned
 from companion_tools.language.en.intents import GREETS, Intent
-from companion_tools.speech.text import split_sentences
+from companion_tools.language.en.sentences import split_sentences
 
 TUNING = Path(__file__).with_name("requests.safetensors")
 REQUESTS: tuple[Intent, ...] = (

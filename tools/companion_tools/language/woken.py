@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 
 from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.replies import BROADCAST_WORDS
+from companion_tools.language.en.transcripts import consonants
 from companion_tools.language.understanding import Concern, Understanding
-from companion_tools.speech.transcripts import consonants
 
 NAME_ALONE_MS = 1000  # the wait for a question, before the name gets its short answer
 

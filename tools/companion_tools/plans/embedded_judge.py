@@ -9,9 +9,9 @@ from typing import Literal
 from companion_tools.language import embedding
 from companion_tools.language.embedding import unit
 from companion_tools.language.en import assent, choices, judge_rules
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans.format import Step
 from companion_tools.speech.stages import ChatMessage
-from companion_tools.speech.text import split_sentences
 
 # Cosine similarities. A bare "yes" counts only if the question was close to the step's own.
 ON_SUBJECT = 0.2

@@ -16,11 +16,11 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
-from companion_tools.language.en import assent, lines
+from companion_tools.language.en import assent, dates, lines
 from companion_tools.language.en.medicines import dose_in_message, named_in
+from companion_tools.language.en.screen_text import drawable
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.language.en.words import listing
-from companion_tools.speech import dates
-from companion_tools.speech.text import drawable, split_sentences
 from companion_tools.typed_files import Typed, parse_yaml, read_yaml
 
 FORMAT = 3
@@ -269,7 +269,7 @@ def refuse_doubtful_dates(plan: Plan, name: str) -> None:
         for text in (step.say, step.instructions, step.fallback, step.success, str(step.display))
     ]
     for place, text in texts:
-        if doubt := dates.doubt(text or ""):
+        if doubt := dates.ambiguity(text or ""):
             raise UserError(f"{name}, {place}: {doubt}")
 
 

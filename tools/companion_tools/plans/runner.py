@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from companion_tools.language.en import acknowledging, assent, choices, judge_rules, lines
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Display, Plan, Step, companion_name, without_llm
@@ -20,7 +21,6 @@ from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
 from companion_tools.speech.stages import ChatMessage
-from companion_tools.speech.text import split_sentences
 
 JUDGE_TIMEOUT_S = 10.0
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable

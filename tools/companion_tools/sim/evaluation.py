@@ -15,11 +15,11 @@ from pydantic import Field
 
 from companion_tools.errors import UserError
 from companion_tools.gateway.dialogue.reply import ask_llm
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans import prompt
 from companion_tools.plans.format import SHIPPED, Plan, Words, find_plan, load_plan
 from companion_tools.sim.keyboard import Keyboard, load_models, open_keyboard
 from companion_tools.speech.stages import ChatMessage, Llm
-from companion_tools.speech.text import split_sentences
 from companion_tools.typed_files import Typed, read_yaml
 
 SHIPPED_SCRIPTS = SHIPPED / "scripts"

@@ -20,7 +20,7 @@ from companion_tools.speech.failover import Failover, FailoverTts
 from companion_tools.speech.fallbacks import FallbackTts
 from companion_tools.speech.loading import load_embedded_tts, load_tts
 from companion_tools.speech.stages import StageError, Tts
-from companion_tools.speech.transcripts import LEAST_VOICE, voice_likelihood
+from companion_tools.speech.utterances import LEAST_VOICE, voice_likelihood
 
 _DRAWING_MS = 300  # the firmware draws a picture in strips, over several passes
 _TTS_WAIT_S = 60  # nobody is listening yet

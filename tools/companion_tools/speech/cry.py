@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
-from companion_tools.speech.transcripts import FRAME
+from companion_tools.speech.utterances import FRAME
 
 # In frames of 20 ms.
 _LEAST_VOICED = 38

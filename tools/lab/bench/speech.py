@@ -14,8 +14,8 @@ from companion.protocol import RATE
 from companion_tools import audio
 from companion_tools.audio import Samples
 from companion_tools.speech.loading import load_asr, load_llm, load_tts
+from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import Asr, ChatMessage
-from companion_tools.speech.text import sentences
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 ANSWERS = [

@@ -19,7 +19,7 @@ from companion.turn.endpointing import PAUSE_MS
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
 from companion_tools.language.understanding import PATIENCE_MS, understand
 from companion_tools.speech.loading import load_asr
-from companion_tools.speech.transcripts import FRAME, loudness
+from companion_tools.speech.utterances import FRAME, loudness
 from lab.training.language.consultations import Turn, turns
 
 SMART_TURN = Path(sys.prefix) / "smart-turn/pipecat/audio/turn/smart_turn"

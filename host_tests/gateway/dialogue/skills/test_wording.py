@@ -11,8 +11,8 @@ from companion_tools.language import moments
 from companion_tools.language.en import assent, messaging, reminding
 from companion_tools.language.en.medicines import dose_in_message, to_be_taken
 from companion_tools.language.en.remembering import worth_keeping
+from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.understanding import PATIENCE_MS, understand
-from companion_tools.speech.text import drawable
 
 LONDON = ZoneInfo("Europe/London")
 WEDNESDAY = datetime(2026, 12, 30, 10, 0, tzinfo=LONDON)

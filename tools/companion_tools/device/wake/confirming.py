@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
+from companion_tools.language.en.transcripts import consonants
 from companion_tools.speech.stages import Reader, Scorer
-from companion_tools.speech.transcripts import consonants
 
 AFTER_MS = 200  # of what follows a candidate, in case the unit did not wait for the last sound
 AFTER = AFTER_MS * RATE // 1000

@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 from companion_tools.language.en import day_lines
 from companion_tools.language.en.day_lines import NOT_YET, OK
 from companion_tools.language.en.help_lines import YES
+from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.moments import Due
-from companion_tools.speech.text import drawable
 from companion_tools.store.agenda import Entry, days_from, repeats
 from companion_tools.store.profiles import ResidentProfile, is_quiet
 

@@ -15,10 +15,11 @@ from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.dialogue.utterance import Draft
 from companion_tools.gateway.services import Services
-from companion_tools.language import expected, woken
+from companion_tools.language import woken
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
 from companion_tools.logs import cause, log
+from companion_tools.speech import expected
 from companion_tools.speech.cry import is_long_cry
 from companion_tools.speech.fallbacks import LateScorer
 from companion_tools.speech.stages import Llm, Reader, listening

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from companion.protocol import RATE
 from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.gateway.dialogue.session import Sender
-from companion_tools.speech.text import drawable
+from companion_tools.language.en.screen_text import drawable
 
 FRAME_SAMPLES = RATE // 10  # a unit must hold a whole TLS record before it can play any of it
 # Gathered once a TTS has fallen behind the speaker: one gap is easier to follow than a stutter.

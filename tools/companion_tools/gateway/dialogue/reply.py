@@ -10,10 +10,11 @@ from companion_tools import metrics
 from companion_tools.audio import to_mulaw
 from companion_tools.gateway.dialogue.sentence import Sentence
 from companion_tools.language.en import questions
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import cause, log
 from companion_tools.plans.runner import ReplySpec
+from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import ChatMessage, Llm, RefusedError, StageError, Stages, voiced
-from companion_tools.speech.text import sentences, split_sentences
 from companion_tools.tasks import spawn, stop_if_cancelled
 
 MAX_TOKENS = 400

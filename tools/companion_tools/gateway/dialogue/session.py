@@ -12,9 +12,9 @@ from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.recall import Start, recall
 from companion_tools.language.en import help_lines
+from companion_tools.language.en.screen_text import drawable
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
-from companion_tools.speech.text import drawable
 from companion_tools.store import agenda, clock
 from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now

@@ -16,8 +16,8 @@ from companion_tools.gateway.providers.health import NAMES, NO_AUDIO
 from companion_tools.logs import cause
 from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Judge
+from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import Asr, ChatMessage, Llm, Remarking, StageError, Stages, Tts
-from companion_tools.speech.text import sentences
 
 # The unit has a recording of this one, so the ASR can be tried without a TTS.
 NOTICE = "unheard"

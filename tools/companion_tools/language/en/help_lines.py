@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.en.words import listing
-from companion_tools.speech.text import drawable
 
 MAX_NAMES = 3
 SCREEN_CHARS = 40

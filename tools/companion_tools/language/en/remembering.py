@@ -5,8 +5,8 @@ No model writes a memory, so none is invented.
 
 import re
 
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.language.en.words import any_of, plain
-from companion_tools.speech.text import split_sentences
 
 MAX_CHARS = 200
 

@@ -17,9 +17,10 @@ from faster_whisper.tokenizer import Tokenizer
 from numpy.typing import NDArray
 
 from companion.protocol import RATE
+from companion_tools import model_cache
 from companion_tools.audio import Samples
-from companion_tools.speech import transcripts
-from companion_tools.speech.embedded import cache
+from companion_tools.language.en import transcripts
+from companion_tools.speech import utterances
 from companion_tools.speech.embedded.convert import whisper
 from companion_tools.speech.embedded.worker import Worker
 
@@ -44,16 +45,16 @@ class WhisperAsr:
     def __init__(self, model: str, threads: int) -> None:
         self._kept: dict[bytes, _Reading] = {}
         expected = "a Whisper repository, or a folder of its safetensors or CTranslate2 files"
-        with cache.explaining("COMPANION_ASR_MODEL", model, expected):
+        with model_cache.explaining("COMPANION_ASR_MODEL", model, expected):
             folder = Path(model).expanduser()
             if not (folder / "model.bin").is_file():
-                folder = cache.prepared(model, whisper.FILES, whisper.convert)
+                folder = model_cache.prepared(model, whisper.FILES, whisper.convert)
             self._model = _loaded(folder, threads)
             vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
             self._tokenizer = Tokenizer(vocabulary, self._model.is_multilingual, "transcribe", "en")
             self._features = FeatureExtractor(feature_size=self._model.n_mels)
             silence = np.zeros(RATE, np.int16)
-            transcripts.voice_likelihood(silence)
+            utterances.voice_likelihood(silence)
             self._read(silence, _SHORT_WINDOW, threading.Event())
         self._worker = Worker("ASR")
 
@@ -78,7 +79,7 @@ class WhisperAsr:
     def meanings(self, samples: Samples) -> NDArray[np.float32]:
         """What the encoder makes of each frame of up to 30 s: more the sound than the speaker."""
         encoded = self._encode(samples, min(len(samples) + 2 * RATE, _FULL_WINDOW))
-        return np.array(encoded)[0, : len(samples) // transcripts.FRAME]
+        return np.array(encoded)[0, : len(samples) // utterances.FRAME]
 
     def _score(self, samples: Samples, spellings: Sequence[str]) -> float:
         reading = self._read_once(samples)
@@ -109,12 +110,12 @@ class WhisperAsr:
         return float(np.logaddexp.reduce(sums))
 
     def _transcribe(self, samples: Samples, names: Sequence[str], stopped: threading.Event) -> str:
-        pieces = _pieces(transcripts.trimmed(samples))
+        pieces = _pieces(utterances.trimmed(samples))
         return " ".join(filter(None, [self._words(piece, names, stopped) for piece in pieces]))
 
     def _words(self, samples: Samples, names: Sequence[str], stopped: threading.Event) -> str:
-        voice = transcripts.voice_likelihood(samples)
-        if voice < transcripts.LEAST_VOICE:
+        voice = utterances.voice_likelihood(samples)
+        if voice < utterances.LEAST_VOICE:
             return ""
         short = len(samples) <= _SHORT_WINDOW - RATE
         _raise_if(stopped)
@@ -125,7 +126,7 @@ class WhisperAsr:
         unsure = voice < 0.85 or reading.log_probability < -1.3
         if (unsure and reading.no_speech > 0.4) or reading.log_probability < -3:
             return ""
-        text = transcripts.believed(reading.text)
+        text = transcripts.accepted(reading.text)
         # A prompt makes Whisper hear its words in any noise, so it may only correct a spelling.
         if transcripts.may_misspell(text, names):
             _raise_if(stopped)
@@ -148,7 +149,7 @@ class WhisperAsr:
         return self._decode(encoded, len(samples))
 
     def _encode(self, samples: Samples, window: int) -> ctranslate2.StorageView:
-        padded = np.pad(transcripts.levelled(samples), (0, window - len(samples)))
+        padded = np.pad(utterances.levelled(samples), (0, window - len(samples)))
         features = np.ascontiguousarray(self._features(padded, padding=0)[None])
         return self._model.encode(ctranslate2.StorageView.from_array(features))
 
@@ -194,8 +195,8 @@ def _pieces(samples: Samples) -> Iterator[Samples]:
     """The utterance in pieces that fit the window, cut where it is quietest for 200 ms."""
     earliest, latest = 15 * RATE, 27 * RATE
     while len(samples) > _FULL_WINDOW - RATE:
-        levels = np.convolve(transcripts.loudness(samples[earliest:latest]), np.ones(10), "valid")
-        cut = earliest + (int(levels.argmin()) + 5) * transcripts.FRAME
+        levels = np.convolve(utterances.loudness(samples[earliest:latest]), np.ones(10), "valid")
+        cut = earliest + (int(levels.argmin()) + 5) * utterances.FRAME
         yield samples[:cut]
         samples = samples[cut:]
     if len(samples):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import xllamacpp
 
-from companion_tools.speech.embedded import cache
+from companion_tools import model_cache
 from companion_tools.speech.embedded.convert import smollm
 from companion_tools.speech.providers.chat import OpenAiLlm
 from companion_tools.speech.providers.endpoint import Endpoint
@@ -35,7 +35,7 @@ def serve(model: str, threads: int) -> Endpoint:
     params.verbosity = -1
     params.sampling.temp, params.sampling.penalty_repeat = 0.3, 1.1
     expected = "a .gguf file, or a SmolLM2 repository or folder"
-    with cache.explaining("COMPANION_LLM_MODEL", model, expected):
+    with model_cache.explaining("COMPANION_LLM_MODEL", model, expected):
         params.model.path = str(gguf_file(model))
         server = xllamacpp.Server(params)
     url = f"{server.listening_address}/v1"
@@ -49,4 +49,4 @@ def serve(model: str, threads: int) -> Endpoint:
 def gguf_file(model: str) -> Path:
     if model.lower().endswith(".gguf"):
         return Path(model).expanduser().resolve(strict=True)
-    return cache.prepared(model, smollm.FILES, smollm.convert) / smollm.GGUF
+    return model_cache.prepared(model, smollm.FILES, smollm.convert) / smollm.GGUF

@@ -9,11 +9,10 @@ import numpy as np
 import onnxruntime
 from piper import PiperConfig, PiperVoice
 
-from companion_tools import audio
+from companion_tools import audio, model_cache
 from companion_tools.audio import Samples
-from companion_tools.speech.embedded import cache
+from companion_tools.language.en.read_aloud import as_read
 from companion_tools.speech.embedded.worker import Worker
-from companion_tools.speech.reading import as_read
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 _PEAK = 0.8 * 32767  # resampling overshoots a little
@@ -26,7 +25,9 @@ class PiperTts:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4  # or it reports each cancel as an error
-        with cache.explaining("COMPANION_TTS_MODEL", voice, "a piper voice or its .onnx file"):
+        with model_cache.explaining(
+            "COMPANION_TTS_MODEL", voice, "a piper voice or its .onnx file"
+        ):
             file = voice_file(voice)
             config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
             session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
@@ -71,4 +72,4 @@ def voice_file(voice: str) -> Path:
         for file in files:
             shutil.copy(source / file, target)
 
-    return cache.prepared("rhasspy/piper-voices", files, keep) / f"{voice}.onnx"
+    return model_cache.prepared("rhasspy/piper-voices", files, keep) / f"{voice}.onnx"

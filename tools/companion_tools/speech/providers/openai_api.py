@@ -8,7 +8,8 @@ from typing import Any
 
 from companion_tools import audio
 from companion_tools.audio import Samples
-from companion_tools.speech import transcripts
+from companion_tools.language.en import transcripts
+from companion_tools.speech import utterances
 from companion_tools.speech.providers.decoding import NotAudioError, decoded
 from companion_tools.speech.providers.dialect import Choice
 from companion_tools.speech.providers.endpoint import Endpoint
@@ -27,7 +28,7 @@ class OpenAiAsr(Hosted):
         super().__init__(endpoint, prompt=Choice((True, False), "prompt"))
 
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
-        samples = transcripts.trimmed(samples)
+        samples = utterances.trimmed(samples)
         if not len(samples):
             return ""
         wav = io.BytesIO()
@@ -45,7 +46,7 @@ class OpenAiAsr(Hosted):
         async with self.endpoint.answering():
             answer = await self.dialect.ask(send, unused="" if names else "prompt")
             text = json.loads(answer)["text"].strip()
-        return await transcripts.checked(text, samples, names)
+        return await utterances.checked(text, samples, names)
 
 
 class OpenAiTts(Hosted, StreamingTts):

@@ -15,13 +15,14 @@ from openai.resources.realtime.realtime import AsyncRealtimeConnection
 
 from companion.protocol import RATE
 from companion_tools.audio import Resampler, Samples
-from companion_tools.speech import transcripts
+from companion_tools.language.en import transcripts
+from companion_tools.language.en.read_aloud import as_read
+from companion_tools.speech import utterances
 from companion_tools.speech.providers.causes import Cause
 from companion_tools.speech.providers.decoding import PCM_RATE
 from companion_tools.speech.providers.endpoint import WARM_SECONDS, Endpoint, NoSuchModelError
 from companion_tools.speech.providers.hosted import Hosted
 from companion_tools.speech.providers.openai_api import OpenAiTts, english
-from companion_tools.speech.reading import as_read
 from companion_tools.speech.stages import (
     MAX_RESPONSE_BYTES,
     StageError,
@@ -246,7 +247,7 @@ class _Utterance:
         await asyncio.wait([answer, task], return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():
             raise task.exception() or StageError("the transcription ended early")
-        return await transcripts.checked(answer.result(), samples, self._names)
+        return await utterances.checked(answer.result(), samples, self._names)
 
     def close(self) -> None:
         if self._task and not self._task.cancel():
@@ -280,7 +281,7 @@ class _Utterance:
         await session.send("input_audio_buffer.commit")
         async with self._endpoint.answering():
             done = await session.next("conversation.item.input_audio_transcription.completed")
-            return transcripts.believed(transcripts.without_hint(done.transcript, self._names))
+            return transcripts.accepted(done.transcript, self._names)
 
 
 async def _append(session: _Session, samples: Samples) -> None:

@@ -14,8 +14,8 @@ from wyoming.tts import Synthesize, SynthesizeVoice
 
 from companion.protocol import RATE
 from companion_tools.audio import Resampler, Samples
-from companion_tools.speech import transcripts
-from companion_tools.speech.reading import as_read
+from companion_tools.language.en.read_aloud import as_read
+from companion_tools.speech import utterances
 from companion_tools.speech.stages import (
     MAX_RESPONSE_BYTES,
     TIMEOUT_SECONDS,
@@ -96,7 +96,7 @@ class WyomingAsr:
         self._server, self._model = server, model
 
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
-        samples = transcripts.trimmed(samples)
+        samples = utterances.trimmed(samples)
         if not len(samples):
             return ""
         seconds = (samples[at : at + RATE] for at in range(0, len(samples), RATE))
@@ -108,7 +108,7 @@ class WyomingAsr:
         )
         async with self._server.answering(), self._server.asked(*request) as answer:
             text = Transcript.from_event(await answer.next(Transcript)).text.strip()
-        return await transcripts.checked(text, samples, names)
+        return await utterances.checked(text, samples, names)
 
 
 class WyomingTts(StreamingTts):

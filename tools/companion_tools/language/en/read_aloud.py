@@ -7,8 +7,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from companion_tools.speech import dates
-from companion_tools.speech.numbers import cardinal, ordinal
+from companion_tools.language.en import dates
+from companion_tools.language.en.numbers import cardinal, ordinal
 
 Match = re.Match[str]
 

@@ -30,7 +30,7 @@ def meanings(date: re.Match[str]) -> list[tuple[int, str]]:
     return [(day, MONTHS[month - 1]) for day, month in orders if 0 < month <= 12 and 0 < day <= 31]
 
 
-def doubt(text: str) -> str | None:
+def ambiguity(text: str) -> str | None:
     """What to tell the writer of a text that holds a date with two meanings."""
     for date in (*WITH_YEAR.finditer(text), *WITHOUT_YEAR.finditer(text)):
         if len(both := meanings(date)) > 1:

@@ -1,24 +1,12 @@
 """Keeping an ASR honest: it invents words for silence and noise, mostly from film subtitles."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-import numpy as np
-from numpy.typing import NDArray
-
-from companion.protocol import RATE
-from companion_tools.audio import Samples
 from companion_tools.plain_text import printable
-from companion_tools.speech.stages import StageError
 
-FRAME = RATE // 50
-LEAST_VOICE = 0.5  # of `voice_likelihood`; most single words score over 0.8
-MAX_CHARS = 4000  # a minute of fast speech has about 1,200
-_MARGIN = RATE * 2 // 5  # kept on each side, for a start or end too soft to measure
 _MOST_NAMES = 12
-_SILENT = 8  # RMS, which is one step of mu-law
 
 _SOUND_LABEL = re.compile(r"\[[^\]]*]|\([^)]*\)|\*[^*]*\*|[♪♫]")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u02ff\u1e00-\u1eff]+")
@@ -46,24 +34,13 @@ _STOCK = re.compile(
 )
 
 
-def loudness(samples: Samples) -> NDArray[np.float32]:
-    """The RMS of each whole frame."""
-    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME).astype(np.float32)
-    return np.asarray(np.sqrt(np.mean(frames**2, axis=1)))
+def accepted(transcript: str, names: Sequence[str] = ()) -> str:
+    """Return the transcript without sound labels, credits, other scripts or an echo of the hint.
 
-
-def trimmed(samples: Samples) -> Samples:
-    """The utterance without the silence at its ends. In doubt it is kept; pauses always are."""
-    levels = loudness(samples)
-    if not len(levels) or levels.max() <= _SILENT:
-        return samples[:0]
-    room = np.percentile(levels, 10)
-    sounds = np.flatnonzero(levels > max(_SILENT, min(2 * room, levels.max() / 10)))
-    return samples[max(0, sounds[0] * FRAME - _MARGIN) : (sounds[-1] + 1) * FRAME + _MARGIN]
-
-
-def believed(transcript: str) -> str:
-    """The transcript without sound labels, credits and other scripts, or "" if no word is left."""
+    Return "" if no word is left.
+    """
+    if names:
+        transcript = re.sub(rf"(?i)\bnames:(?:,? (?:{_any_name(names)})\b)*\.?", "", transcript)
     text = " ".join(_SOUND_LABEL.sub(" ", printable(transcript)).split())
     # An initial, as in "Subtitles by J. Smith", does not end a sentence.
     parts = map(_in_latin, re.split(r"(?<=[.!?])(?<!\b[A-Z]\.) ", text))
@@ -81,31 +58,19 @@ def _in_latin(sentence: str) -> str:
     return " ".join(word for word in words if re.fullmatch(r"\W*[A-Za-z][a-z']*\W*", word))
 
 
-async def checked(transcript: str, samples: Samples, names: Sequence[str] = ()) -> str:
-    """Return a server's transcript as it is `believed`, and without an echo of the hint.
-
-    A stock phrase, or nothing but names, also needs a voice.
-    """
-    if len(transcript) > MAX_CHARS:
-        raise StageError("the ASR sent a transcript far longer than the utterance")
-    text = believed(without_hint(transcript, names))
-    only_names = bool(names and re.fullmatch(rf"(?i)(?:(?:{_any_name(names)})\W*)+", text))
-    if only_names and len(names) > 2 and _plain(f"names {text}") == _plain(hint(names)):
-        return ""
-    doubtful = only_names or is_stock_phrase(text)
-    if doubtful and await asyncio.to_thread(voice_likelihood, samples) < LEAST_VOICE:
-        return ""
-    return text
-
-
 def hint(names: Sequence[str]) -> str:
     """Return an ASR's prompt. Nobody would say its first word, so an echo can be told."""
     return f"Names: {', '.join(names[:_MOST_NAMES])}."
 
 
-def without_hint(text: str, names: Sequence[str]) -> str:
-    echo = rf"(?i)\bnames:(?:,? (?:{_any_name(names)})\b)*\.?"
-    return re.sub(echo, "", text) if names else text
+def is_the_hint(text: str, names: Sequence[str]) -> bool:
+    """Return whether the text lists three names or more, just as the hint does."""
+    listed = len(names) > 2 and _plain(f"names {text}") == _plain(hint(names))
+    return listed and is_only_names(text, names)
+
+
+def is_only_names(text: str, names: Sequence[str]) -> bool:
+    return bool(names and re.fullmatch(rf"(?i)(?:(?:{_any_name(names)})\W*)+", text))
 
 
 def named(text: str, names: Sequence[str]) -> bool:
@@ -149,19 +114,6 @@ def _any_name(names: Sequence[str]) -> str:
 def is_stock_phrase(transcript: str) -> bool:
     """Whether it is what an ASR writes for a noise, and yet what a resident might well say."""
     return bool(_STOCK.fullmatch(_plain(transcript)))
-
-
-def voice_likelihood(samples: Samples) -> float:
-    """How sure Silero, which comes with faster-whisper, is of a voice at the likeliest moment."""
-    from faster_whisper.vad import get_vad_model
-
-    return float(get_vad_model()(np.pad(levelled(samples), (0, -len(samples) % 512))).max())
-
-
-def levelled(samples: Samples) -> NDArray[np.float32]:
-    """The samples as floats, with a weak voice raised by up to 26 dB."""
-    floats = samples / 32768
-    return np.asarray(floats * 0.5 / max(0.025, np.abs(floats).max()), np.float32)
 
 
 def _plain(text: str) -> str:

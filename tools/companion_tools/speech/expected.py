@@ -10,7 +10,7 @@ from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.words import plain
 from companion_tools.language.understanding import Understanding
-from companion_tools.speech import transcripts
+from companion_tools.speech import utterances
 from companion_tools.speech.stages import Reader
 
 MAX_WORDS = 2
@@ -33,10 +33,10 @@ async def likeliest(
     An answer that declines help, or says yes to anything, needs the ASR's own words to sound
     exactly like it. So does any answer where those were not believed.
     """
-    samples = transcripts.trimmed(samples)
+    samples = utterances.trimmed(samples)
     if not (0 < len(samples) <= MAX_SAMPLES and answers and _is_doubtful(heard, answers)):
         return None
-    if await asyncio.to_thread(transcripts.voice_likelihood, samples) < transcripts.LEAST_VOICE:
+    if await asyncio.to_thread(utterances.voice_likelihood, samples) < utterances.LEAST_VOICE:
         return None
     if NOT_YET in answers:
         answers = [*answers, "No"]

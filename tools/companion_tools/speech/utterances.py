@@ -1,0 +1,63 @@
+"""Measuring an utterance's sound, and checking a transcript against it."""
+
+import asyncio
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from companion.protocol import RATE
+from companion_tools.audio import Samples
+from companion_tools.language.en import transcripts
+from companion_tools.speech.stages import StageError
+
+FRAME = RATE // 50
+LEAST_VOICE = 0.5  # of `voice_likelihood`; most single words score over 0.8
+MAX_CHARS = 4000  # a minute of fast speech has about 1,200
+_MARGIN = RATE * 2 // 5  # kept on each side, for a start or end too soft to measure
+_SILENT = 8  # RMS, which is one step of mu-law
+
+
+def loudness(samples: Samples) -> NDArray[np.float32]:
+    """The RMS of each whole frame."""
+    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME).astype(np.float32)
+    return np.asarray(np.sqrt(np.mean(frames**2, axis=1)))
+
+
+def trimmed(samples: Samples) -> Samples:
+    """The utterance without the silence at its ends. In doubt it is kept; pauses always are."""
+    levels = loudness(samples)
+    if not len(levels) or levels.max() <= _SILENT:
+        return samples[:0]
+    room = np.percentile(levels, 10)
+    sounds = np.flatnonzero(levels > max(_SILENT, min(2 * room, levels.max() / 10)))
+    return samples[max(0, sounds[0] * FRAME - _MARGIN) : (sounds[-1] + 1) * FRAME + _MARGIN]
+
+
+def voice_likelihood(samples: Samples) -> float:
+    """How sure Silero, which comes with faster-whisper, is of a voice at the likeliest moment."""
+    from faster_whisper.vad import get_vad_model
+
+    return float(get_vad_model()(np.pad(levelled(samples), (0, -len(samples) % 512))).max())
+
+
+def levelled(samples: Samples) -> NDArray[np.float32]:
+    """The samples as floats, with a weak voice raised by up to 26 dB."""
+    floats = samples / 32768
+    return np.asarray(floats * 0.5 / max(0.025, np.abs(floats).max()), np.float32)
+
+
+async def checked(transcript: str, samples: Samples, names: Sequence[str] = ()) -> str:
+    """Return a server's transcript without what it invented, or echoed from the hint.
+
+    A stock phrase, or nothing but names, is accepted only if the sound holds a voice.
+    """
+    if len(transcript) > MAX_CHARS:
+        raise StageError("the ASR sent a transcript far longer than the utterance")
+    text = transcripts.accepted(transcript, names)
+    if transcripts.is_the_hint(text, names):
+        return ""
+    needs_voice = transcripts.is_only_names(text, names) or transcripts.is_stock_phrase(text)
+    if needs_voice and await asyncio.to_thread(voice_likelihood, samples) < LEAST_VOICE:
+        return ""
+    return text
