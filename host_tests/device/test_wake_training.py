@@ -7,8 +7,8 @@ import pytest
 
 from companion.audio.vad import network as vad_network
 from companion.audio.wake.wake_model import FEATURES, SHAPE
-from companion_tools.device.training.network import Network
 from companion_tools.device.wake.training import examples, learning, recipe
+from companion_tools.device.wake.training.network import Network
 from companion_tools.device.wake.training.scenes import FRAMES, LONGEST_TAKE
 from companion_tools.device.wake.training.takes import Take
 from companion_tools.errors import UserError

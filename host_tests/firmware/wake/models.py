@@ -3,7 +3,7 @@
 import numpy as np
 
 from companion.audio.wake.wake_model import SHAPE, Model
-from companion_tools.device.training.network import Network
+from companion_tools.device.wake.training.network import Network
 
 
 def steady(log_odds, phrase="Hello Robin"):

@@ -13,10 +13,16 @@ import numpy as np
 from companion.audio.wake.wake_model import SHIPPED, Model
 from companion.protocol import RATE
 from companion_tools.audio import Samples, read_wav
-from companion_tools.device.training.scenes import any_of, room
-from companion_tools.device.training.signals import Signal, convolved, frame_power, gain
 from companion_tools.device.wake import listening, model_file
 from companion_tools.device.wake.training import corpus
+from companion_tools.device.wake.training.rooms import room
+from companion_tools.device.wake.training.signals import (
+    Signal,
+    any_of,
+    convolved,
+    frame_power,
+    gain,
+)
 from companion_tools.device.wake.training.takes import of_phrase
 from companion_tools.speech.loading import load_scorer
 

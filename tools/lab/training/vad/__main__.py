@@ -11,10 +11,9 @@ from rich.progress import track
 
 from companion.audio.vad.features import COUNT
 from companion.audio.vad.network import DENSE, FORMAT, HIDDEN
-from companion_tools.device.training import learning
-from companion_tools.device.training.network import Network
+from companion_tools.device.wake.training.network import Network
 from companion_tools.paths import FIRMWARE
-from lab.training.vad import examples, library, recordings
+from lab.training.vad import examples, learning, library, recordings
 
 WEIGHTS = FIRMWARE / "companion/audio/vad/weights.py"
 CAUTION = 0.45  # taken off the log odds; it evens out the margins on the held-out recordings

@@ -6,14 +6,15 @@ from numpy.typing import NDArray
 
 from companion.audio.vad import features
 from companion.audio.vad.detector import FRAME_SAMPLES
-from companion_tools.device.training import scenes
-from companion_tools.device.training.features import measured
+from companion_tools.device.wake.training.features import measured
+from companion_tools.device.wake.training.rooms import backgrounds
+from lab.training.vad import scenes
 
 
 def examples(
     rng: Generator, library: scenes.Library, count: int
 ) -> tuple[NDArray[np.int16], scenes.Labels]:
-    beds = scenes.backgrounds(rng, library["noise"], 300)
+    beds = backgrounds(rng, library["noise"], 300)
     inputs = np.zeros((count, scenes.FRAMES, features.COUNT), np.int16)
     labels = np.zeros((count, scenes.FRAMES), np.uint8)
     for index in range(count):

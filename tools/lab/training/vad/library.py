@@ -7,9 +7,9 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import read_wav
-from companion_tools.device.training import voices
-from companion_tools.device.training.scenes import Library
+from companion_tools.device.wake.training import voices
 from lab.training.vad.revoicing import revoiced
+from lab.training.vad.scenes import Library
 
 _KINDS = {"words": "word", "utterances": "sentence", "noise": "noise", "cough": "cough"}
 

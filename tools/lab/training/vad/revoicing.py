@@ -7,7 +7,7 @@ import pyworld
 from numpy.random import Generator
 
 from companion.protocol import RATE
-from companion_tools.device.training.signals import Signal, between, gain, through
+from companion_tools.device.wake.training.signals import Signal, between, gain, through
 
 
 def revoiced(rng: Generator, sound: Signal, count: int) -> Iterator[Signal]:

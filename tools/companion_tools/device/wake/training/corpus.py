@@ -7,7 +7,7 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import read_wav
-from companion_tools.device.training.signals import Signal
+from companion_tools.device.wake.training.signals import Signal
 from companion_tools.errors import UserError
 
 _SUFFIXES = (".wav", ".flac", ".opus", ".ogg", ".mp3")

@@ -7,12 +7,13 @@ from numpy.random import Generator
 from rich.progress import track
 
 from companion.protocol import RATE
-from companion_tools.device.training.scenes import any_of, backgrounds
 from companion_tools.device.wake.training import takes
 from companion_tools.device.wake.training.corpus import Corpus
 from companion_tools.device.wake.training.learning import Examples
 from companion_tools.device.wake.training.mimics import Mimics
+from companion_tools.device.wake.training.rooms import backgrounds
 from companion_tools.device.wake.training.scenes import LONGEST_TAKE, Stage
+from companion_tools.device.wake.training.signals import any_of
 from companion_tools.device.wake.training.takes import Take
 from companion_tools.errors import UserError
 from companion_tools.speech.embedded.asr import WhisperAsr

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from companion.audio.vad.spectrum import BANDS
 from companion.audio.wake.wake_model import FEATURES
-from companion_tools.device.training.learning import disturbed
-from companion_tools.device.training.network import Floats, Learner, Network, sigmoid
+from companion_tools.device.wake.training.network import Floats, Learner, Network, sigmoid
 
 Scenes = NDArray[np.int16]
 
@@ -44,6 +43,13 @@ def peaks(network: Network, scenes: Scenes) -> Floats:
         log_odds, _, _ = network.run(stacked(some.swapaxes(0, 1).astype(np.float32)), state)
         found.append(_smoothed(log_odds).max(axis=0))
     return np.concatenate(found)
+
+
+def disturbed(rng: Generator, features: NDArray[np.int16]) -> Floats:
+    """Yet other microphones and noise floors, so that no recording is learned by heart."""
+    result = features + (140 * rng.random(features.shape, np.float32) - 70)
+    result[..., : 2 * BANDS] += 90 * rng.standard_normal((features.shape[1], 2 * BANDS), np.float32)
+    return result
 
 
 def _hurried(rng: Generator, scenes: Scenes) -> tuple[Scenes, NDArray[np.int64]]:

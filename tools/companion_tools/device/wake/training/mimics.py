@@ -10,8 +10,8 @@ from numpy.random import Generator
 
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
-from companion_tools.device.training.network import Floats
-from companion_tools.device.training.signals import Signal
+from companion_tools.device.wake.training.network import Floats
+from companion_tools.device.wake.training.signals import Signal
 from companion_tools.speech.embedded.asr import WhisperAsr
 
 _PIECE = 8 * RATE

@@ -9,9 +9,9 @@ import numpy as np
 from rich.progress import track
 
 from companion.audio.wake.wake_model import MAX_PHRASE_CHARS, SHAPE, Model
-from companion_tools.device.training.network import Network
 from companion_tools.device.wake.training import corpus, learning, takes, thresholds
 from companion_tools.device.wake.training.examples import Maker
+from companion_tools.device.wake.training.network import Network
 from companion_tools.errors import UserError
 from companion_tools.speech.loading import load_whisper
 

@@ -9,9 +9,16 @@ from numpy.typing import NDArray
 
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
-from companion_tools.device.training.features import measured
-from companion_tools.device.training.scenes import any_of, room
-from companion_tools.device.training.signals import Signal, between, convolved, frame_power, gain
+from companion_tools.device.wake.training.features import measured
+from companion_tools.device.wake.training.rooms import room
+from companion_tools.device.wake.training.signals import (
+    Signal,
+    any_of,
+    between,
+    convolved,
+    frame_power,
+    gain,
+)
 from companion_tools.device.wake.training.takes import Take
 
 FRAMES = 112

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from companion.audio.vad.detector import FRAME_SAMPLES
-from companion_tools.device.training import voices
-from companion_tools.device.training.network import Floats
-from companion_tools.device.training.signals import Signal, frame_power
+from companion_tools.device.wake.training import voices
+from companion_tools.device.wake.training.network import Floats
+from companion_tools.device.wake.training.signals import Signal, frame_power
 
 _PROGRAMS: dict[str, voices.Speaker] = {"flite": voices.flite, "espeak-ng": voices.espeak}
 _RUN_ON_FRAMES = 20  # of the words after a phrase, which is as long as a network may wait

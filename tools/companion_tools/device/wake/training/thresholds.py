@@ -7,10 +7,10 @@ import soxr
 
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
-from companion_tools.device.training.features import measured
-from companion_tools.device.training.network import Network
-from companion_tools.device.training.signals import Signal
+from companion_tools.device.wake.training.features import measured
 from companion_tools.device.wake.training.learning import Scenes, peaks
+from companion_tools.device.wake.training.network import Network
+from companion_tools.device.wake.training.signals import Signal
 
 _SPEEDS = 0.92, 1, 1.08  # each is another reader, as far as the network can tell
 _STRETCH = 400  # frames

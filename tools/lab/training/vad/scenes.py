@@ -1,7 +1,5 @@
 """Training examples: a few seconds in a random room, with a label for each frame."""
 
-from typing import TypeVar
-
 import numpy as np
 import soxr
 from numpy.random import Generator
@@ -10,22 +8,19 @@ from numpy.typing import NDArray
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
 from companion_tools.audio import Samples
-from companion_tools.device.training import household, splices, throat
-from companion_tools.device.training.signals import (
-    HERTZ,
+from companion_tools.device.wake.training.rooms import room
+from companion_tools.device.wake.training.signals import (
     Signal,
+    any_of,
     between,
-    colour,
     convolved,
-    filtered,
     frame_power,
     gain,
-    normalised,
 )
+from lab.training.vad import household, splices, throat
 
 Library = dict[str, list[Signal]]
 Labels = NDArray[np.uint8]
-T = TypeVar("T")
 
 # EDGE is the start and end of speech, where either answer will do.
 QUIET, OTHER_SOUND, EDGE, SPEECH = range(4)
@@ -54,23 +49,6 @@ _UNSPOKEN = {
 }
 _MAKERS = {"cry": throat.CRIES, "reflex": throat.REFLEXES, "household": household.SOUNDS}
 _LENGTH = (WARM_UP_FRAMES + FRAMES) * FRAME_SAMPLES
-
-
-def any_of(rng: Generator, sounds: list[T]) -> T:
-    return sounds[rng.integers(len(sounds))]
-
-
-def backgrounds(rng: Generator, noises: list[Signal], count: int) -> list[Signal]:
-    def one() -> Signal:
-        if rng.random() < 0.55 or not noises:
-            return household.ambience(rng, 2 * _LENGTH)
-        if rng.random() < 0.2:
-            return household.music(rng, 2 * _LENGTH)
-        noise = any_of(rng, noises)
-        noise = soxr.resample(noise, RATE, RATE * between(rng, 0.7, 1.4))
-        return normalised(filtered(np.resize(noise, 2 * _LENGTH), colour(rng, 4, 0)))
-
-    return [one() for _ in range(count)]
 
 
 def _pick(rng: Generator, library: Library, shares: dict[str, float]) -> tuple[str, Signal]:
@@ -121,21 +99,6 @@ def _speech_labels(spoken: NDArray[np.bool_], echo_frames: int) -> Labels:
     labels = np.where(held(wanted, 2 + echo_frames), EDGE, QUIET).astype(np.uint8)
     labels[wanted & np.append([False, False], wanted[:-2])] = SPEECH
     return labels
-
-
-def room(rng: Generator, reverberation_s: float) -> Signal:
-    """The response of a room and a microphone together."""
-    time = np.arange(int(reverberation_s * RATE * 0.7) + 512) / RATE
-    response = np.zeros(len(time))
-    if reverberation_s:
-        tail = rng.standard_normal(len(time)) * gain(-60 * time / reverberation_s) * (time > 0.006)
-        response = tail / np.linalg.norm(tail) * gain(rng.uniform(-16, 5))
-    response[64] = 1
-    gains = colour(rng, between(rng, 1, 6), rng.normal(0, 1.5))
-    gains /= np.hypot(1, (between(rng, 30, 300) / HERTZ) ** 2)
-    if rng.random() < 0.15:
-        gains /= np.hypot(1, (HERTZ / rng.uniform(3000, 7000)) ** 12)
-    return filtered(response, gains)
 
 
 def _event(rng: Generator, library: Library, speech: bool, echo_s: float) -> tuple[Signal, Labels]:

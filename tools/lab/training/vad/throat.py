@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from companion.protocol import RATE
-from companion_tools.device.training.signals import (
+from companion_tools.device.wake.training.signals import (
     HERTZ,
     Signal,
     added,

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from companion.audio.vad.spectrum import BANDS
-from companion_tools.device.training.network import Floats, Learner, Network, sigmoid
-from companion_tools.device.training.scenes import OTHER_SOUND, QUIET, SPEECH, Labels
+from companion_tools.device.wake.training.learning import disturbed
+from companion_tools.device.wake.training.network import Floats, Learner, Network, sigmoid
+from lab.training.vad.scenes import OTHER_SOUND, QUIET, SPEECH, Labels
 
 BATCH = 96
 _NEVER = -20  # as log odds
@@ -30,13 +30,6 @@ def _blame(log_odds: Floats, labels: Labels) -> Floats:
     false_turn = sigmoid(1 + log_odds) * _ranked(log_odds, unspoken, 5, 9)
     missed = sigmoid(1 - log_odds) * _ranked(log_odds, ~unspoken, 10, 12) * (speech.sum(0) >= 9)
     return np.asarray((frames / len(labels) + 0.1 * (false_turn - missed)) / BATCH, np.float32)
-
-
-def disturbed(rng: Generator, features: NDArray[np.int16]) -> Floats:
-    """Yet other microphones and noise floors, so that no recording is learned by heart."""
-    result = features + (140 * rng.random(features.shape, np.float32) - 70)
-    result[..., : 2 * BANDS] += 90 * rng.standard_normal((features.shape[1], 2 * BANDS), np.float32)
-    return result
 
 
 def fit(

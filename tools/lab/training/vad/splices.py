@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
-from companion_tools.device.training.signals import (
+from companion_tools.device.wake.training.signals import (
     HERTZ,
     Signal,
     added,

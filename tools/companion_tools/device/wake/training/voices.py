@@ -12,7 +12,7 @@ from numpy.random import Generator
 from piper import PiperVoice, SynthesisConfig
 
 from companion.protocol import RATE
-from companion_tools.device.training.signals import Signal, between
+from companion_tools.device.wake.training.signals import Signal, between
 from companion_tools.speech.embedded.tts import voice_file
 
 Speaker = Callable[[Generator, str], Signal]

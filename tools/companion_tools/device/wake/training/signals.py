@@ -1,5 +1,7 @@
 """Small pieces of signal processing for making sounds. Everything is mono at the unit's rate."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +10,11 @@ from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
 
 Signal = NDArray[np.float64]
+T = TypeVar("T")
+
+
+def any_of(rng: Generator, sounds: list[T]) -> T:
+    return sounds[rng.integers(len(sounds))]
 
 
 def between(rng: Generator, low: float, high: float) -> float:

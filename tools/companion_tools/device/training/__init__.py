@@ -1,1 +1,0 @@
-"""What training the VAD and a wake model share: synthesized sounds, scenes and the network."""
