@@ -8,7 +8,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from companion_tools.care import agenda, call_status, calls, escalation, outbox
-from companion_tools.gateway.dialogue.safety import Safety
+from companion_tools.gateway.dialogue.help.safety_check import Safety
 from companion_tools.language import woken
 from companion_tools.language.en import replies
 

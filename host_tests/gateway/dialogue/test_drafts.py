@@ -1,6 +1,6 @@
 import pytest
 
-from companion_tools.gateway.dialogue import hearing
+from companion_tools.gateway.dialogue.turn import hearing
 from companion_tools.store.models import ConversationRow, Memory, Resident, TurnRow
 from host_tests.gateway.rig import PLAN, SPEECH, until
 

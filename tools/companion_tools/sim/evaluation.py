@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from companion_tools.errors import UserError
-from companion_tools.gateway.dialogue.reply import ask_llm
+from companion_tools.gateway.dialogue.reply.synthesis import ask_llm
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans import prompt
 from companion_tools.plans.format import SHIPPED, Plan, Words, find_plan, load_plan

@@ -11,7 +11,7 @@ import numpy as np
 from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.gateway.dialogue.dispatch import Dialogue
-from companion_tools.gateway.dialogue.reply import NO_WORDS
+from companion_tools.gateway.dialogue.reply.synthesis import NO_WORDS
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.limits import Limits

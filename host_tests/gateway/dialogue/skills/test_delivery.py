@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from companion_tools.care import agenda, messages, scheduling
-from companion_tools.gateway.dialogue import chime
+from companion_tools.gateway.dialogue.reply import chime
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Occurrence, TimeCheck

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from companion_tools.audio import from_mulaw
-from companion_tools.gateway.dialogue import chime
+from companion_tools.gateway.dialogue.reply import chime
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.screens import ASKED, LONG, YES_OR_NOT
 from host_tests.firmware.scripted_gateway import PER_MS, SENTENCE, WORDS, tone

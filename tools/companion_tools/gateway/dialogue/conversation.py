@@ -4,14 +4,16 @@ import asyncio
 from dataclasses import replace
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue import day, forgetting, reminder_delivery
-from companion_tools.gateway.dialogue.check_in_recorder import CheckInRecorder
-from companion_tools.gateway.dialogue.offer import DeliveryAttempt
-from companion_tools.gateway.dialogue.playback import Part, Playback
+from companion_tools.gateway.dialogue import day
+from companion_tools.gateway.dialogue.agenda import speak_reminder
+from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
+from companion_tools.gateway.dialogue.agenda.check_in_recorder import CheckInRecorder
+from companion_tools.gateway.dialogue.help.safety_check import Safety
 from companion_tools.gateway.dialogue.question import Question, SkillReply, Slot
 from companion_tools.gateway.dialogue.recall import Start
-from companion_tools.gateway.dialogue.safety import Safety
+from companion_tools.gateway.dialogue.reply.playback import Part, Playback
 from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language.en import help_lines, lines
@@ -68,9 +70,7 @@ class Conversation:
         self._check_in = offer.entry if offer and offer.entry.plan else None
         # A tap on a note puts its answers on the screen.
         if reason == "tap" and (note := session.standing()):
-            slot.open(
-                reminder_delivery.question(note, self.recorder, day.note(note, session.now()))
-            )
+            slot.open(speak_reminder.question(note, self.recorder, day.note(note, session.now())))
         self._loading: asyncio.Task[None] | None = spawn(self._load())
 
     async def ready(self) -> None:
@@ -160,7 +160,7 @@ class Conversation:
         self.runner.abandon()
         if self._stored:
             self._save_place(set())
-        asked = reminder_delivery.STEPS.get(self.offer.entry.asks) if self.offer else None
+        asked = speak_reminder.STEPS.get(self.offer.entry.asks) if self.offer else None
         self.recorder.close(reason, self.runner, asked)
 
     def save(self, turn_record: TurnRecord) -> None:

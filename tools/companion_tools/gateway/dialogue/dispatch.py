@@ -7,14 +7,15 @@ from typing import Any
 
 from companion.protocol import MAX_TURN, PHRASES, ProtocolError
 from companion_tools.care import escalation
-from companion_tools.gateway.dialogue import day, reminder_delivery
-from companion_tools.gateway.dialogue.candidate import Call, Candidate
+from companion_tools.gateway.dialogue import day
+from companion_tools.gateway.dialogue.agenda import speak_reminder
+from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
-from companion_tools.gateway.dialogue.offer import DeliveryAttempt
+from companion_tools.gateway.dialogue.help.safety_check import Safety
 from companion_tools.gateway.dialogue.question import Slot
-from companion_tools.gateway.dialogue.safety import Safety
 from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.dialogue.turn import Turn
+from companion_tools.gateway.dialogue.turn.lifecycle import Turn
+from companion_tools.gateway.dialogue.turn.wake_phrase import Call, Candidate
 from companion_tools.gateway.services import Services
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
@@ -185,9 +186,7 @@ class Dialogue:
         if entry and message["choice"] in day.choices(entry):
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
             at = max(clock.now() - waited_s, entry.due_at.timestamp())
-            reminder_delivery.take_touch(
-                entry, message["choice"], at, session, self._services.journal
-            )
+            speak_reminder.take_touch(entry, message["choice"], at, session, self._services.journal)
         session.show_day(self._at_rest, afresh=True)  # the unit took the note off at the touch
 
     def _take_offer(self, reason: str) -> DeliveryAttempt | None:

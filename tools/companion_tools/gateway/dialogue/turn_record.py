@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from companion_tools.gateway.dialogue.question import SkillReply
-from companion_tools.gateway.dialogue.reply import Spans, StageFailedError
+from companion_tools.gateway.dialogue.reply.synthesis import Spans, StageFailedError
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.runner import ReplySpec, StepResult
 from companion_tools.speech.stages import ChatMessage

@@ -12,8 +12,8 @@ from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
 from companion_tools import metrics
 from companion_tools.care import agenda, timekeeping
 from companion_tools.gateway.calls import Whose, whose
+from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.dispatch import Dialogue
-from companion_tools.gateway.dialogue.offer import DeliveryAttempt
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection

@@ -5,11 +5,16 @@ import time
 from collections.abc import Callable
 
 from companion_tools import metrics
-from companion_tools.gateway.dialogue import chime
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.playback import Part, Playback
-from companion_tools.gateway.dialogue.reply import NO_WORDS, Reply, StageFailedError, report_failure
-from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.gateway.dialogue.reply import chime
+from companion_tools.gateway.dialogue.reply.playback import Part, Playback
+from companion_tools.gateway.dialogue.reply.sentence import Sentence
+from companion_tools.gateway.dialogue.reply.synthesis import (
+    NO_WORDS,
+    Reply,
+    StageFailedError,
+    report_failure,
+)
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.limits import Limits

@@ -6,7 +6,12 @@ from collections.abc import Awaitable, Callable
 
 from companion.protocol import MAX_UTTERANCE_MS, RATE, ProtocolError
 from companion_tools import metrics
-from companion_tools.gateway.dialogue.reply import Reply, Spans, StageFailedError, report_failure
+from companion_tools.gateway.dialogue.reply.synthesis import (
+    Reply,
+    Spans,
+    StageFailedError,
+    report_failure,
+)
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.runner import ReplySpec

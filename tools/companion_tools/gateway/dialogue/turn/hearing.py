@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
-from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.opinion import second_opinion
+from companion_tools.gateway.dialogue.help.second_opinion import second_opinion
 from companion_tools.gateway.dialogue.question import HelpQuestion
-from companion_tools.gateway.dialogue.reply import StageFailedError, report_failure
+from companion_tools.gateway.dialogue.reply.synthesis import StageFailedError, report_failure
 from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.turn.utterance import Draft
+from companion_tools.gateway.dialogue.turn.wake_phrase import Call
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.dialogue.utterance import Draft
 from companion_tools.gateway.services import Services
 from companion_tools.language import woken
 from companion_tools.language.en.help_lines import NO, YES

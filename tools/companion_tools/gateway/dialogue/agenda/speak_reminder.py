@@ -5,8 +5,8 @@ from functools import partial
 from companion_tools.care.scheduling import MAX_SNOOZE
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.check_in_recorder import CheckInRecorder
-from companion_tools.gateway.dialogue.offer import DeliveryAttempt
+from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
+from companion_tools.gateway.dialogue.agenda.check_in_recorder import CheckInRecorder
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import change

@@ -8,7 +8,7 @@ from typing import Literal
 
 from companion_tools import metrics
 from companion_tools.audio import to_mulaw
-from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.language.en import questions
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import cause, log

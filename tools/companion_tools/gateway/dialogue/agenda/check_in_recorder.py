@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.offer import DeliveryAttempt
+from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import assent, choices, intents, judge_rules
 from companion_tools.plans import machine

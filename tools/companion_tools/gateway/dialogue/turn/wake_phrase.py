@@ -11,7 +11,7 @@ from companion.protocol import PHRASES, RATE, ProtocolError
 from companion_tools import metrics
 from companion_tools.audio import from_mulaw
 from companion_tools.device.wake import confirming
-from companion_tools.gateway.dialogue.utterance import MAX_SAMPLES
+from companion_tools.gateway.dialogue.turn.utterance import MAX_SAMPLES
 from companion_tools.gateway.services import Services
 from companion_tools.logs import cause, log
 from companion_tools.tasks import spawn

@@ -11,7 +11,7 @@ import asyncio
 import time
 from dataclasses import replace
 
-from companion_tools.gateway.dialogue import commands, reminder_delivery
+from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.question import Asked, Handler, Question, SkillReply
 from companion_tools.gateway.dialogue.session import UnitSession
@@ -26,6 +26,7 @@ from companion_tools.gateway.dialogue.skills import (
     time_and_date,
     unable,
 )
+from companion_tools.gateway.dialogue.turn import commands
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language.en import assent, help_lines, lines, replies
@@ -142,7 +143,7 @@ class Router:
             offer = conversation.offer
             is_words = offer and not offer.entry.plan
             return (
-                reminder_delivery.say(offer, conversation.recorder, asked)
+                speak_reminder.say(offer, conversation.recorder, asked)
                 if offer and is_words
                 else None
             )

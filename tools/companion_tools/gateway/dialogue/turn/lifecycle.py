@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 from companion.protocol import RATE
 from companion_tools import metrics
-from companion_tools.gateway.dialogue.candidate import Call
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.hearing import Hearing
-from companion_tools.gateway.dialogue.playback import Playback, for_screen
 from companion_tools.gateway.dialogue.question import HelpQuestion
-from companion_tools.gateway.dialogue.reply import Reply, StageFailedError
-from companion_tools.gateway.dialogue.router import Router
+from companion_tools.gateway.dialogue.reply.playback import Playback, for_screen
+from companion_tools.gateway.dialogue.reply.synthesis import Reply, StageFailedError
 from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.dialogue.speaking import Speaking
+from companion_tools.gateway.dialogue.turn.hearing import Hearing
+from companion_tools.gateway.dialogue.turn.router import Router
+from companion_tools.gateway.dialogue.turn.speaking import Speaking
+from companion_tools.gateway.dialogue.turn.utterance import Draft, Utterance
+from companion_tools.gateway.dialogue.turn.wake_phrase import Call
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.dialogue.utterance import Draft, Utterance
 from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
 from companion_tools.logs import log

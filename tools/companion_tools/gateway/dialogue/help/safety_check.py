@@ -18,7 +18,7 @@ from companion_tools.care import call_status, calls, escalation
 from companion_tools.care.call_status import CallStatus
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.question import HelpQuestion, Slot
-from companion_tools.gateway.dialogue.sentence import Sentence
+from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.gateway.dialogue.session import HelpScreen, UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import NEEDS, Trouble, known_share

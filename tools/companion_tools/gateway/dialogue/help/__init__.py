@@ -1,0 +1,1 @@
+"""The resident's side of a call for help. `care.escalation` decides who is told."""

@@ -1,0 +1,1 @@
+"""One turn: hearing the utterance, choosing who answers, speaking, and the turn's end."""
