@@ -97,7 +97,7 @@ async def test_a_television_gets_a_few_turns_and_then_none(rig):
         unit.run(6000)
         assert (unit.state, len(rig.asr.calls), len(rig.llm.calls)) == ("IDLE", heard, asked)
         # Only by now has the gateway surely learnt how much of its goodbye was played.
-        assert [turn["said"] for turn in gateway.turns()] == ["Oh.", "Oh.", lines.REST]
+        assert [turn["said"] for turn in gateway.turns()] == ["Oh.", "Oh.", lines.TURN_LIMIT]
 
 
 async def test_silence_after_trouble_brings_somebody_and_the_unit_says_so(rig, inbox, monkeypatch):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from companion_tools.care import agenda, call_status, calls, escalation, outbox
-from companion_tools.gateway.dialogue.help.safety_check import Safety
+from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
 from companion_tools.language import woken
 from companion_tools.language.en import replies
 
@@ -39,7 +39,7 @@ def forget_the_question(safety):
 FAULTS = {
     "new trouble in a call reaches nobody": row("more_alert", guard=escalation.always),
     "a cry hides talk of suicide": [patch.object(woken, "by_cry", not_suicidal)],
-    "an unanswered question is dropped": [patch.object(Safety, "_lapse", forget_the_question)],
+    "an unanswered question is dropped": [patch.object(SafetyCheck, "_lapse", forget_the_question)],
     "a failed message is said to be sent": [
         patch.object(call_status, "of_alarm", told_whatever_happened)
     ],

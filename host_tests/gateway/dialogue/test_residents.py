@@ -103,7 +103,7 @@ async def test_a_television_is_given_up_on(rig, seconds, turns):
         await unit.send_audio(bytes(16000 * seconds))
         await unit.send("commit", turn=unit.turn)
         answer = await unit.answer()
-    assert (answer.said, answer.last["goodbye"]) == (lines.REST, True)
+    assert (answer.said, answer.last["goodbye"]) == (lines.TURN_LIMIT, True)
     assert len(rig.llm.calls) == turns - 1
 
     await next_conversation(unit, "voice")

@@ -50,7 +50,7 @@ class Gateway:
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
         self._timekeeper = Timekeeper()
-        self._rounds = periodic.keep_doing(store, self._timekeeper)
+        self._periodic_jobs = periodic.keep_doing(store, self._timekeeper)
 
         self.app = app = FastAPI(lifespan=self._running, openapi_url=None)
         app.websocket(protocol.PATH)(self.fleet.serve)
@@ -100,16 +100,16 @@ class Gateway:
         await self._warm_up()
         async with self.services.running():
             spawn = self.services.vitals.spawn
-            chores = [spawn("fleet", self.fleet.watch()), spawn("rounds", self._rounds)]
+            tasks = [spawn("fleet", self.fleet.watch()), spawn("rounds", self._periodic_jobs)]
             if self._checks:
-                chores.append(spawn("checks", self.services.provider_monitor.keep_checking()))
+                tasks.append(spawn("checks", self.services.provider_monitor.keep_checking()))
             if self._checks and self._monitoring.heartbeat_url:
                 beating = self._monitoring.keep_beating(self._troubles, self.services.limits)
-                chores.append(spawn("heartbeat", beating))
+                tasks.append(spawn("heartbeat", beating))
             yield
             self.fleet.stop()
-            for chore in chores:
-                chore.cancel()
+            for task in tasks:
+                task.cancel()
 
 
 class _WithoutPrefix:

@@ -51,15 +51,15 @@ class Services:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self.journal.start()
-        chores = (
+        tasks = (
             self.vitals.spawn("help_sending", self.outbox.keep_sending()),
             self.vitals.spawn("help_mirror", self.calls.keep_in_step()),
         )
         try:
             yield
         finally:
-            for chore in chores:
-                chore.cancel()
+            for task in tasks:
+                task.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.background.finish(), self.limits.shutdown_s)
             self.outbox.let_go()

@@ -57,11 +57,11 @@ class Keyboard:
             self._tell("commit")
         await self._replied.wait()
         turn = self.dialogue.turn
-        assert turn and turn.turn_record
+        assert turn and turn.record
         self._tell("played", samples=turn.playback.sent)
-        if (failure := turn.turn_record.failure) and str(failure) != NO_WORDS:
+        if (failure := turn.record.failure) and str(failure) != NO_WORDS:
             raise StageError(str(failure))
-        return turn.turn_record
+        return turn.record
 
     def send(self, kind: str, **fields: object) -> None:
         if kind in ("end", "error", "no_reply"):

@@ -139,9 +139,9 @@ class LocalGateway:
     async def _playing(self) -> dict[str, str]:
         turns = [each.dialogue.turn for each in self.gateway.fleet.connections.values()]
         playing = {
-            turn.turn_record.id: turn.playback.begun("reply", "follow_on", "aside")
+            turn.record.id: turn.playback.begun("reply", "follow_on", "aside")
             for turn in turns
-            if turn and turn.turn_record and not turn.over
+            if turn and turn.record and not turn.over
         }
         await self.gateway.services.journal.settled()
         return playing

@@ -8,10 +8,10 @@ from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.agenda.check_in_recorder import CheckInRecorder
-from companion_tools.gateway.dialogue.help.safety_check import Safety
-from companion_tools.gateway.dialogue.question import Question, SkillReply, Slot
-from companion_tools.gateway.dialogue.recall import Start
-from companion_tools.gateway.dialogue.reply.playback import Part, Playback
+from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
+from companion_tools.gateway.dialogue.question import Question, QuestionSlot, SkillReply
+from companion_tools.gateway.dialogue.recall import Recalled
+from companion_tools.gateway.dialogue.reply.playback import Part, ReplyPlayback
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
@@ -39,8 +39,8 @@ class Conversation:
         reason: str,
         offer: DeliveryAttempt | None,
         session: UnitSession,
-        slot: Slot,
-        safety: Safety,
+        slot: QuestionSlot,
+        safety: SafetyCheck,
         services: Services,
     ) -> None:
         self.id, self.offer, self.slot, self.safety = key, offer, slot, safety
@@ -63,13 +63,13 @@ class Conversation:
         self._weighty = False  # the question that the resident is answering
         self._unsettled: list[TurnRecord] = []
         if reason in DELIBERATE:
-            session.resting_until = 0
+            session.back_off_until = 0
         # After a capped conversation, whatever opens the next untouched is taken for a television.
-        self.resting = reason in UNTOUCHED and clock.ticks() < session.resting_until
-        self.runner = self._new_runner(Start())
+        self.backing_off = reason in UNTOUCHED and clock.ticks() < session.back_off_until
+        self.runner = self._new_runner(Recalled())
         self._check_in = offer.entry if offer and offer.entry.plan else None
         # A tap on a note puts its answers on the screen.
-        if reason == "tap" and (note := session.standing()):
+        if reason == "tap" and (note := session.note_on_screen()):
             slot.open(speak_reminder.question(note, self.recorder, day.note(note, session.now())))
         self._loading: asyncio.Task[None] | None = spawn(self._load())
 
@@ -88,11 +88,11 @@ class Conversation:
         self._speech_s += speech_s
 
     def back_off(self) -> None:
-        self._session.resting_until = clock.ticks() + self._limits.back_off_s
+        self._session.back_off_until = clock.ticks() + self._limits.back_off_s
 
     def follow_plan(self, heard: str, touched: bool) -> StepResult:
-        if self._session.start.doses_held and self.runner.plan and self.runner.plan.dose:
-            self.runner = self._new_runner(self._session.start.without_plan())
+        if self._session.recalled.doses_held and self.runner.plan and self.runner.plan.dose:
+            self.runner = self._new_runner(self._session.recalled.without_plan())
         return self.runner.begin(heard, touched)
 
     def last_words(self) -> str:
@@ -106,7 +106,7 @@ class Conversation:
         self.runner.forget()
         self.runner.listener = replace(self.runner.listener, memories=())
         self._session.last_said = ""
-        self._session.start = replace(self._session.start, exchanges=(), memories=())
+        self._session.recalled = replace(self._session.recalled, exchanges=(), memories=())
         self._forgot_at = at
         forgetting.forget(self._journal, self._session.profile, at)
 
@@ -117,41 +117,41 @@ class Conversation:
         self._warned = True
         return lines.NO_NOTES
 
-    def finish(self, turn_record: TurnRecord, playback: Playback) -> None:
+    def finish(self, record: TurnRecord, playback: ReplyPlayback) -> None:
         """Record the turn, with as much of its reply as was heard."""
         reached = playback.played and playback.begun("reply", "follow_on")
         if reached:
             self._weighty = asks_something_weighty(reached)
-            self._off_plan = not turn_record.step_result and turn_record.kind != "reply"
-        if reached and turn_record.kind in ("reply", "dose", "help", "request"):
-            self._session.last_said, self._last_kind = reached, turn_record.kind
-        self._note_doses(turn_record, playback)
-        self.recorder.turn(turn_record, self.runner, bool(reached))
+            self._off_plan = not record.step_result and record.kind != "reply"
+        if reached and record.kind in ("reply", "dose", "help", "request"):
+            self._session.last_said, self._last_kind = reached, record.kind
+        self._note_doses(record, playback)
+        self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
         recorded = self.runner.step and self.runner.step.record
-        if reached and turn_record.kind in (("help", "dose", "request") if recorded else ("help",)):
+        if reached and record.kind in (("help", "dose", "request") if recorded else ("help",)):
             self.runner.interrupt()
-        if turn_record.answer:
-            self._finish_answer(turn_record, turn_record.answer, playback)
-        elif turn_record.resumes and turn_record.kind == "reply":
+        if record.answer:
+            self._finish_answer(record, record.answer, playback)
+        elif record.resumes and record.kind == "reply":
             self.runner.went_on(playback.heard("reply"), playback.whole)
             self._session.show(self.display)
-        if turn_record.step_result and reached:
-            self._unsettled.append(turn_record)
-            whole = playback.whole and (turn_record.fell_back or not turn_record.failure)
+        if record.step_result and reached:
+            self._unsettled.append(record)
+            whole = playback.whole and (record.fell_back or not record.failure)
             said, followed = playback.heard("reply"), playback.heard("follow_on")
-            self.runner.finish(turn_record.step_result, said, followed, whole)
-            self._remember(turn_record.heard)
-            if title := turn_record.spec.confirms:
+            self.runner.finish(record.step_result, said, followed, whole)
+            self._remember(record.heard)
+            if title := record.spec.confirms:
                 self.slot.open(Question(None, title, (help_lines.YES, help_lines.NO)))
                 self._session.show(self.display)
-        elif turn_record.step_result:
+        elif record.step_result:
             self.runner.abandon()
         elif reached:
             self._session.show(self.display)
-            if turn_record.kind in ("dose", "help", "request"):
-                self.runner.aside(turn_record.heard.text, playback.heard("reply"))
-        self.save(turn_record)
+            if record.kind in ("dose", "help", "request"):
+                self.runner.aside(record.heard.text, playback.heard("reply"))
+        self.save(record)
 
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
@@ -163,16 +163,16 @@ class Conversation:
         asked = speak_reminder.STEPS.get(self.offer.entry.asks) if self.offer else None
         self.recorder.close(reason, self.runner, asked)
 
-    def save(self, turn_record: TurnRecord) -> None:
-        self._save_place(set() if turn_record.ending else set(self._doses(turn_record).values()))
-        self.save_turn(turn_record)
+    def save(self, record: TurnRecord) -> None:
+        self._save_place(set() if record.ending else set(self._doses(record).values()))
+        self.save_turn(record)
 
-    def save_turn(self, turn_record: TurnRecord) -> None:
+    def save_turn(self, record: TurnRecord) -> None:
         if not self._stored:
             return  # it must follow its conversation, and `save` will write both
-        fields = turn_record.fields()
-        self._journal.write(records.turn, turn_record.id, conversation_id=self.id, **fields)
-        if turn_record.at < self._forgot_at:  # its transcript came only after "Forget that"
+        fields = record.fields()
+        self._journal.write(records.turn, record.id, conversation_id=self.id, **fields)
+        if record.at < self._forgot_at:  # its transcript came only after "Forget that"
             forgetting.forget(self._journal, self._session.profile, self._forgot_at)
 
     @property
@@ -205,7 +205,7 @@ class Conversation:
     async def _load(self) -> None:
         self._start_from(await self._session.recall(self._check_in))
 
-    def _start_from(self, start: Start) -> None:
+    def _start_from(self, start: Recalled) -> None:
         self._loading = None
         if not self._ended:
             is_reminder = self.offer and not self._check_in
@@ -219,7 +219,7 @@ class Conversation:
             self.runner = self._new_runner(start)
             self._session.show_again(self.display)
 
-    def _new_runner(self, start: Start) -> PlanRunner:
+    def _new_runner(self, start: Recalled) -> PlanRunner:
         profile = self._session.profile
         facts = day.facts(profile, start.agenda, self._session.now())
         listener = Listener(profile.spoken_name, profile.notes or "", start.memories, facts)
@@ -232,44 +232,42 @@ class Conversation:
         return new
 
     def _finish_answer(
-        self, turn_record: TurnRecord, answer: SkillReply, playback: Playback
+        self, record: TurnRecord, answer: SkillReply, playback: ReplyPlayback
     ) -> None:
         whole = playback.played and playback.begun("reply") == playback.queued("reply")
-        heard = bool(whole and playback.ended and not turn_record.failure)
-        if self.offer and not turn_record.heard.text:  # it was the reminder or the message itself
-            heard = bool(playback.played) and turn_record.outcome in ("played", "interrupted")
-            self.recorder.said(heard, failed=turn_record.failure is not None)
+        heard = bool(whole and playback.ended and not record.failure)
+        if self.offer and not record.heard.text:  # it was the reminder or the message itself
+            heard = bool(playback.played) and record.outcome in ("played", "interrupted")
+            self.recorder.said(heard, failed=record.failure is not None)
         if heard:
             self.slot.open(answer.question)
         if heard and answer.question and answer.question.title:
             self.runner.interrupt()
         self._session.show(self.display)
 
-    def _doses(self, turn_record: TurnRecord) -> dict[Part, str]:
+    def _doses(self, record: TurnRecord) -> dict[Part, str]:
         """Return the parts of a reply that invite a dose, each with its step."""
-        if turn_record.answer and self.offer and self.offer.invites and not turn_record.heard.text:
+        if record.answer and self.offer and self.offer.invites and not record.heard.text:
             return {"reply": "reminder"}
-        follow_on = turn_record.step_result.follow_on if turn_record.step_result else None
-        specs: dict[Part, ReplySpec | None] = {"reply": turn_record.spec, "follow_on": follow_on}
+        follow_on = record.step_result.follow_on if record.step_result else None
+        specs: dict[Part, ReplySpec | None] = {"reply": record.spec, "follow_on": follow_on}
         return {part: spec.step or "" for part, spec in specs.items() if spec and spec.invites}
 
-    def _note_doses(self, turn_record: TurnRecord, playback: Playback) -> None:
+    def _note_doses(self, record: TurnRecord, playback: ReplyPlayback) -> None:
         """A unit that has lost its link may have played all that it was sent."""
-        for part, step in self._doses(turn_record).items():
-            lost = turn_record.ending == "cut_off" and playback.queued(part)
+        for part, step in self._doses(record).items():
+            lost = record.ending == "cut_off" and playback.queued(part)
             if lost or (playback.played and playback.begun(part)):
                 self.recorder.invited.add(step)
                 self.runner.invited.add(step)
 
     def _on_settled(self, turn: StepResult) -> None:
-        [turn_record] = [
-            turn_record for turn_record in self._unsettled if turn_record.step_result is turn
-        ]
-        self._unsettled.remove(turn_record)
+        [record] = [record for record in self._unsettled if record.step_result is turn]
+        self._unsettled.remove(record)
         if self.runner.plan:
             self.recorder.settled(self.runner.plan, turn)
         self._session.show(self.display)
-        self.save(turn_record)
+        self.save(record)
 
     def _remember(self, heard: Understanding) -> None:
         if self._resident_id:
@@ -284,8 +282,8 @@ class Conversation:
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
         invited = frozenset(self.runner.invited)
         if plan:
-            place = self._session.start.without_plan()
-            self._session.start = replace(place, plan=plan, progress=resumable, invited=invited)
+            place = self._session.recalled.without_plan()
+            self._session.recalled = replace(place, plan=plan, progress=resumable, invited=invited)
         ended_by, ended_at = self._ended or (None, None)
         self._stored = True
         self._journal.write(

@@ -11,11 +11,11 @@ from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
-from companion_tools.gateway.dialogue.help.safety_check import Safety
-from companion_tools.gateway.dialogue.question import Slot
+from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
+from companion_tools.gateway.dialogue.question import QuestionSlot
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.lifecycle import Turn
-from companion_tools.gateway.dialogue.turn.wake_phrase import Call, Candidate
+from companion_tools.gateway.dialogue.turn.wake_phrase import WakeCandidate, WakeMatch
 from companion_tools.gateway.services import Services
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
@@ -38,14 +38,16 @@ class Dialogue:
         self._resumable = False  # the unit gave the conversation a key
         self._giving_up: asyncio.TimerHandle | None = None  # on a unit that may yet come back
         self._offer: DeliveryAttempt | None = None
-        self._candidate: Candidate | None = None
-        self._slot = Slot()
-        self.safety = Safety(session, self._slot, services)
+        self._candidate: WakeCandidate | None = None
+        self._slot = QuestionSlot()
+        self.safety = SafetyCheck(session, self._slot, services)
         self._wake_again_at = 0.0
 
     @property
     def idle(self) -> bool:
-        return self._at_rest and not (self.safety.has_something_to_say or self.safety.undecided)
+        return self._unit_is_idle and not (
+            self.safety.has_something_to_say or self.safety.undecided
+        )
 
     @property
     def suspended(self) -> bool:
@@ -59,7 +61,7 @@ class Dialogue:
         return not self.turn or (self.turn.phase == "answering" and not self.turn.playback.sent)
 
     @property
-    def _at_rest(self) -> bool:
+    def _unit_is_idle(self) -> bool:
         return not (self.conversation or self._candidate or (self._offer and self._offer.waiting))
 
     def handle(self, message: dict[str, Any]) -> None:
@@ -68,7 +70,7 @@ class Dialogue:
         match message["type"]:
             case "open" if message["reason"] in PHRASES:
                 self._close("reopened")
-                self._candidate = Candidate(message, self._services, self._settle)
+                self._candidate = WakeCandidate(message, self._services, self._settle)
             case "open":
                 reason = RESUMED if message.get("again") else message["reason"]
                 self._open(reason[:MAX_REASON_CHARS], message.get("key"))
@@ -96,13 +98,13 @@ class Dialogue:
         self._session.link.send("check_in")
 
     def follow_day(self) -> None:
-        self._session.show_day(self._at_rest)
+        self._session.show_day(self._unit_is_idle)
 
     def follow_help(self) -> None:
         """Show how a request stands, and wake a resting unit if there is something to say."""
         safety, now = self.safety, clock.ticks()
         safety.follow()
-        if not self._at_rest:
+        if not self._unit_is_idle:
             return
         if self._session.muted:
             safety.conversation_closed("muted")
@@ -187,7 +189,7 @@ class Dialogue:
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
             at = max(clock.now() - waited_s, entry.due_at.timestamp())
             speak_reminder.take_touch(entry, message["choice"], at, session, self._services.journal)
-        session.show_day(self._at_rest, afresh=True)  # the unit took the note off at the touch
+        session.show_day(self._unit_is_idle, afresh=True)  # the unit took the note off at the touch
 
     def _take_offer(self, reason: str) -> DeliveryAttempt | None:
         """Return the offer that a conversation accepts, unless trouble or its answer came first."""
@@ -195,7 +197,7 @@ class Dialogue:
         if offer and offer.waiting and reason == "check_in":
             held = safety.holding and offer.entry.in_call != "sound"
             taken = offer.invites and self._session.has_answered(offer.entry)
-            if not (held or taken or safety.owes or safety.undecided):
+            if not (held or taken or safety.has_pending or safety.undecided):
                 offer.accept()
                 return offer
         if offer:
@@ -209,16 +211,16 @@ class Dialogue:
         profile = self._session.profile
         return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {profile.resident_id} {profile.unit_id}").hex
 
-    def _settle(self, call: Call | None) -> None:
+    def _settle(self, wake: WakeMatch | None) -> None:
         """A confirmed candidate begins a conversation, as if its messages had only now come."""
         candidate, session = self._candidate, self._session
         assert candidate
         # Whether a cry is a call for help is known only from the whole utterance.
-        if not call or call.way == "name":
-            self._session.link.send("called", turn=candidate.turn, right=call is not None)
-        if call:
-            conversation = self._open(call.way, candidate.key)
-            self.turn = Turn(candidate.turn, conversation, session, self._services, call=call)
+        if not wake or wake.way == "name":
+            self._session.link.send("called", turn=candidate.turn, right=wake is not None)
+        if wake:
+            conversation = self._open(wake.way, candidate.key)
+            self.turn = Turn(candidate.turn, conversation, session, self._services, wake=wake)
             for message in candidate.held:
                 self.handle(message)
 
@@ -300,9 +302,9 @@ class Dialogue:
         stored.add_done_callback(lambda _: self._services.outbox.wake_waiters())
 
         def is_safe() -> bool:
-            call = calls.of(profile)
-            alarm = escalation.alarms(call).get("alert") if call else None
-            told = call and alarm and any(m.taken for m in escalation.messages(call, alarm))
+            wake = calls.of(profile)
+            alarm = escalation.alarms(wake).get("alert") if wake else None
+            told = wake and alarm and any(m.taken for m in escalation.messages(wake, alarm))
             return bool(told or (stored.done() and not journal.failing))
 
         if await self._services.outbox.until(is_safe, ACKNOWLEDGE_S):

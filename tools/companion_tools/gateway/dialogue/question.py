@@ -59,7 +59,7 @@ class SkillReply:
     goodbye: bool = False
 
 
-class Slot:
+class QuestionSlot:
     """Holds the one question that the resident may be answering."""
 
     def __init__(self) -> None:

@@ -22,7 +22,7 @@ BETWEEN_DOSES = timedelta(hours=12)  # of a plan that is followed whenever she s
 
 
 @dataclass(frozen=True)
-class Start:
+class Recalled:
     plan: Plan | None = None
     progress: Progress | None = None  # None unless a conversation was cut off
     exchanges: tuple[tuple[str, str], ...] = ()  # what was heard and said in it
@@ -31,16 +31,16 @@ class Start:
     invited: frozenset[str] = frozenset()  # the steps whose doses may only be asked about
     doses_held: bool = False
 
-    def without_plan(self) -> "Start":
+    def without_plan(self) -> "Recalled":
         return replace(self, plan=None, progress=None, exchanges=())
 
 
-def recall(db: Session, profile: ResidentProfile, check_in: Entry | None = None) -> Start:
-    start, now = Start(), utc_now()
+def recall(db: Session, profile: ResidentProfile, check_in: Entry | None = None) -> Recalled:
+    start, now = Recalled(), utc_now()
     if resident := profile.resident_id and db.get(Resident, profile.resident_id):
         kept = memories.listed(db, resident.id)
         typed_last = sorted(kept, key=lambda memory: memory.conversation_id is None)
-        start = Start(
+        start = Recalled(
             memories=tuple(_dated(memory, profile) for memory in typed_last[-MEMORIES_IN_PROMPT:]),
             agenda=agenda.of_resident(db, resident.id, now),
             doses_held=resident.doses_held_at is not None,
@@ -53,8 +53,8 @@ def recall(db: Session, profile: ResidentProfile, check_in: Entry | None = None)
 
 
 def _resumed(
-    db: Session, profile: ResidentProfile, start: Start, last: ConversationRow, now: datetime
-) -> Start | None:
+    db: Session, profile: ResidentProfile, start: Recalled, last: ConversationRow, now: datetime
+) -> Recalled | None:
     scheduled = select(Item.id).filter_by(resident_id=profile.resident_id, plan=last.plan)
     wanted = last.plan == profile.plan or db.scalar(scheduled.filter_by(removed_at=None))
     if not (last.progress and wanted):
@@ -70,8 +70,8 @@ def _resumed(
 
 
 def _with_plan(
-    db: Session, profile: ResidentProfile, start: Start, name: str | None, since: datetime
-) -> Start:
+    db: Session, profile: ResidentProfile, start: Recalled, name: str | None, since: datetime
+) -> Recalled:
     if not name:
         return start
     earlier = select(ConversationRow.invited).filter_by(resident_id=profile.resident_id, plan=name)

@@ -10,7 +10,7 @@ from companion.settings import DEFAULTS
 from companion_tools import metrics
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.recall import Start, recall
+from companion_tools.gateway.dialogue.recall import Recalled, recall
 from companion_tools.language.en import help_lines
 from companion_tools.language.en.screen_text import drawable
 from companion_tools.logs import cause, log
@@ -73,8 +73,8 @@ class UnitSession:
         self._rest: dict[str, object] = {"note": ""}  # so a unit that reconnects is told afresh
         self.last_said = ""
         self._speaking_up = False
-        self.resting_until = 0.0
-        self.start = Start()  # as last known, for when the database is away
+        self.back_off_until = 0.0
+        self.recalled = Recalled()  # as last known, for when the database is away
         self.muted = False  # as far as is known
         self.announced: tuple[str, ...] = ()  # the last news of help that was spoken
         self._step, self._shown = Display(), _BLANK
@@ -126,7 +126,7 @@ class UnitSession:
         """Have the agenda hold all that was written so far. False if the database is away."""
         fresh = await self.look_up(agenda.of_resident, self.profile.resident_id or 0, utc_now())
         if fresh is not None:
-            self.start = replace(self.start, agenda=fresh)
+            self.recalled = replace(self.recalled, agenda=fresh)
         return fresh is not None
 
     async def look_up(self, read: Callable[..., Found], *arguments: object) -> Found | None:
@@ -142,7 +142,7 @@ class UnitSession:
     def now(self) -> datetime:
         return utc_now().astimezone(self.profile.zone)
 
-    def standing(self) -> Entry | None:
+    def note_on_screen(self) -> Entry | None:
         """Return the reminder or message for the resting screen, unless a call hides it."""
         note = self.profile.note
         hidden = note and (note.id == self._answered or (self._help and note.in_call != "sound"))
@@ -153,7 +153,7 @@ class UnitSession:
         if not (self.profile.note and self.profile.note.id == occurrence_id):
             await self.refresh()
         notes = (
-            note for note in (self.profile.note, *self.start.agenda) if note and note.on_screen
+            note for note in (self.profile.note, *self.recalled.agenda) if note and note.on_screen
         )
         found = next((note for note in notes if note.id == occurrence_id), None)
         return None if found and self.has_answered(found) else found
@@ -177,7 +177,7 @@ class UnitSession:
 
     def show_day(self, at_rest: bool, afresh: bool = False) -> None:
         """Send what the unit shows in IDLE. Firmware 0.1 has only the title of a step for that."""
-        now, standing = self.now(), self.standing()
+        now, standing = self.now(), self.note_on_screen()
         note = day.note(standing, now) if standing else ""
         rest = {
             "note": note,
@@ -272,19 +272,19 @@ class UnitSession:
             self.link.send("display", **fields)
         self._shown = fields
 
-    async def recall(self, check_in: Entry | None = None) -> Start:
+    async def recall(self, check_in: Entry | None = None) -> Recalled:
         """Read afresh, since another gateway or an operator may have changed any of it."""
         try:
             if await self._journal.settled():
-                self.start = await self._store.ask(recall, self.profile, check_in)
-                return self.start
+                self.recalled = await self._store.ask(recall, self.profile, check_in)
+                return self.recalled
         except Exception as error:
             metrics.FAILURES.labels("recall").inc()
             log.warning("recall_failed", cause=cause(error))
         return self.last_known(check_in)
 
-    def last_known(self, check_in: Entry | None) -> Start:
-        start, wanted = self.start, check_in.plan if check_in else self.profile.plan
+    def last_known(self, check_in: Entry | None) -> Recalled:
+        start, wanted = self.recalled, check_in.plan if check_in else self.profile.plan
         if start.progress and not check_in:
             return start
         plan = start.plan if start.plan and start.plan.name == wanted else None

@@ -4,20 +4,25 @@ from companion.protocol import ProtocolError
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
-from companion_tools.gateway.units.link import Link, Message
+from companion_tools.gateway.units.link import Message, UnitLink
 from companion_tools.gateway.units.reports import Reports
-from companion_tools.gateway.units.updates import Delivery
+from companion_tools.gateway.units.updates import OrderDelivery
 
 
 class Connection:
     def __init__(
-        self, link: Link, version: str, session: UnitSession, dialogue: Dialogue, services: Services
+        self,
+        link: UnitLink,
+        version: str,
+        session: UnitSession,
+        dialogue: Dialogue,
+        services: Services,
     ) -> None:
         self.session, self._link, self.ended = session, link, False
         self._services = services
         unit_id, store = session.profile.unit_id, services.store
         self.reports = Reports(link, unit_id, version, store, services.journal)
-        self.delivery = Delivery(store, link, unit_id)
+        self.delivery = OrderDelivery(store, link, unit_id)
         self.dialogue = dialogue
 
     @property

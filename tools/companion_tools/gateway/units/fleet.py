@@ -17,7 +17,7 @@ from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.connection import Connection
-from companion_tools.gateway.units.link import Link, LinkClosedError, Message
+from companion_tools.gateway.units.link import LinkClosedError, Message, UnitLink
 from companion_tools.gateway.units.updates import pass_on_orders
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Display
@@ -34,7 +34,7 @@ LOOKUPS_AT_ONCE = 2  # more threads would only take the interpreter from units t
 WRONG_TOKEN = "the token is wrong or revoked"
 
 
-class RefusedError(Exception):
+class AdmissionError(Exception):
     """Its arguments are the close code and the reason."""
 
 
@@ -55,7 +55,7 @@ class Fleet:
     async def serve(self, socket: WebSocket) -> None:
         # A refusal follows the upgrade, since only a close code tells the unit why.
         await socket.accept()
-        link, connection = Link(socket, self._limits), None
+        link, connection = UnitLink(socket, self._limits), None
         try:
             hello = await self._hello(link)
             token = socket.headers.get("authorization", "").removeprefix("Bearer ").strip()
@@ -64,7 +64,7 @@ class Fleet:
                 connection.handle(await link.receive())
         except ProtocolError as error:
             link.close(MALFORMED, str(error))
-        except RefusedError as error:
+        except AdmissionError as error:
             link.close(*error.args)
         except LinkClosedError:
             pass
@@ -108,7 +108,7 @@ class Fleet:
         for dialogue in self._dialogues.values():
             dialogue.give_up()
 
-    async def _hello(self, link: Link) -> Message:
+    async def _hello(self, link: UnitLink) -> Message:
         try:
             async with asyncio.timeout(self._limits.hello_s):
                 hello = await link.receive()
@@ -123,16 +123,16 @@ class Fleet:
     async def _admit(self, unit_id: str, token: str) -> ResidentProfile:
         limits = self._limits
         if self._hellos >= limits.hellos_at_once:
-            raise RefusedError(BUSY, "too many units are connecting")
+            raise AdmissionError(BUSY, "too many units are connecting")
         self._hellos += 1
         try:
             profile = await self._look_up(unit_id)
         finally:
             self._hellos -= 1
         if profile is None or profile.token_hash != hash_token(token):
-            raise RefusedError(REFUSED, WRONG_TOKEN)
+            raise AdmissionError(REFUSED, WRONG_TOKEN)
         if len(self.connections) >= limits.units and unit_id not in self.connections:
-            raise RefusedError(BUSY, "this gateway is full")
+            raise AdmissionError(BUSY, "this gateway is full")
         return profile
 
     async def _look_up(self, unit_id: str) -> ResidentProfile | None:
@@ -141,9 +141,9 @@ class Fleet:
                 return (await self._store.ask(profiles.of_units, [unit_id])).get(unit_id)
         if session := self._sessions.get(unit_id):
             return session.profile
-        raise RefusedError(BUSY, "the database did not answer in time")
+        raise AdmissionError(BUSY, "the database did not answer in time")
 
-    def _welcome(self, link: Link, hello: Message, profile: ResidentProfile) -> Connection:
+    def _welcome(self, link: UnitLink, hello: Message, profile: ResidentProfile) -> Connection:
         structlog.contextvars.bind_contextvars(unit=profile.unit_id)
         if stale := self.connections.get(profile.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
@@ -158,7 +158,9 @@ class Fleet:
         spawn(self._restore_display(connection))
         return connection
 
-    def _resumed(self, link: Link, profile: ResidentProfile) -> tuple[UnitSession, Dialogue] | None:
+    def _resumed(
+        self, link: UnitLink, profile: ResidentProfile
+    ) -> tuple[UnitSession, Dialogue] | None:
         dialogue = self._dialogues.get(profile.unit_id)
         if not (dialogue and dialogue.suspended):
             return None
@@ -170,7 +172,7 @@ class Fleet:
         return session, dialogue
 
     def _new_session(
-        self, link: Link, hello: Message, profile: ResidentProfile
+        self, link: UnitLink, hello: Message, profile: ResidentProfile
     ) -> tuple[UnitSession, Dialogue]:
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
         session = UnitSession(link, buffer_samples, profile, self._store, self._journal)
@@ -178,13 +180,13 @@ class Fleet:
         session.shows_notes = hello.get("rests") is True
         last = self._sessions.get(profile.unit_id)
         if last and last.profile.resident_id == profile.resident_id:
-            session.start, session.resting_until = last.start, last.resting_until
+            session.recalled, session.back_off_until = last.recalled, last.back_off_until
             session.announced, session.messages_sent_at = last.announced, last.messages_sent_at
         self._sessions[profile.unit_id] = session
         self._dialogues[profile.unit_id] = dialogue = Dialogue(session, self._services)
         return session, dialogue
 
-    def _change_hands(self, session: UnitSession, profile: ResidentProfile) -> None:
+    def _switch_resident(self, session: UnitSession, profile: ResidentProfile) -> None:
         """Start afresh for the unit's new resident, so that nothing of the last one's is hers."""
         last, connection = self._dialogues[profile.unit_id], self.connections.get(profile.unit_id)
         last.lose_link()
@@ -236,7 +238,7 @@ class Fleet:
             elif connection and not connection.ended and (reason := _outdated(connection, profile)):
                 connection.dismiss(REPLACED, reason)
             elif profile.resident_id != session.profile.resident_id:
-                self._change_hands(session, profile)
+                self._switch_resident(session, profile)
             else:
                 session.update(profile)
 

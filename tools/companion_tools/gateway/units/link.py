@@ -29,7 +29,7 @@ class LinkClosedError(Exception):
     """The unit has gone, or has been sent away."""
 
 
-class Link:
+class UnitLink:
     def __init__(self, socket: WebSocket, limits: Limits) -> None:
         self._socket = socket
         self._limits = limits

@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from companion.protocol import MALFORMED, ProtocolError
 from companion_tools.gateway import records
-from companion_tools.gateway.units.link import Link, Message
+from companion_tools.gateway.units.link import Message, UnitLink
 from companion_tools.logs import cause, log
 from companion_tools.store import clock, traces
 from companion_tools.store.columns import utc_now
@@ -22,7 +22,7 @@ from companion_tools.tasks import spawn
 
 class Reports:
     def __init__(
-        self, link: Link, unit_id: str, version: str, store: Store, journal: Journal
+        self, link: UnitLink, unit_id: str, version: str, store: Store, journal: Journal
     ) -> None:
         self._link, self._unit_id, self._version = link, unit_id, version
         self._store, self._journal = store, journal

@@ -9,7 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from companion import protocol
 from companion_tools.device.releases import orders
 from companion_tools.device.releases.bundle import MAX_BYTES
-from companion_tools.gateway.units.link import Link, Message
+from companion_tools.gateway.units.link import Message, UnitLink
 from companion_tools.logs import cause, log
 from companion_tools.store.database import Store
 from companion_tools.tasks import spawn
@@ -20,10 +20,10 @@ _NOTHING = orders.Due(0)
 _MAX_ID = (1 << 31) - 1  # that the database can look up
 
 
-class Delivery:
+class OrderDelivery:
     """For one connection."""
 
-    def __init__(self, store: Store, link: Link, unit_id: str) -> None:
+    def __init__(self, store: Store, link: UnitLink, unit_id: str) -> None:
         self.unit_id = unit_id
         self.told: int | None = 0  # the order that the unit is taken to be working on
         self._store, self._link = store, link
@@ -92,7 +92,7 @@ class Delivery:
             log.warning("order_status_not_stored", cause=cause(error))
 
 
-async def pass_on_orders(store: Store, deliveries: Collection[Delivery]) -> None:
+async def pass_on_orders(store: Store, deliveries: Collection[OrderDelivery]) -> None:
     if not deliveries:
         return
     due = await store.ask(orders.due, [delivery.unit_id for delivery in deliveries])

@@ -19,7 +19,7 @@ _BY_A_TOUCH = ("dismiss", "muted")
 _FEW_WORDS = 5
 
 
-class Noted(NamedTuple):
+class NotedAnswer(NamedTuple):
     step: Step
     choice: str
     turn_id: str
@@ -48,7 +48,7 @@ class CheckInRecorder:
         self._gave_up = False  # on a step, for want of an answer
         self._diverted = False  # from the plan, so what they say next is about something else
         self._last_turn_id = ""
-        self._noted: dict[str, Noted] = {}
+        self._noted: dict[str, NotedAnswer] = {}
 
     def heard(self, words: str) -> None:
         self._heard, self._declined = True, intents.recognise(words) == "goodbye"
@@ -67,29 +67,29 @@ class CheckInRecorder:
 
     def note(self, step: Step, choice: str, turn_id: str) -> None:
         """Record the answer to a carer's question. Staff are told if it stands at the end."""
-        noted = self._noted[step.id] = Noted(step, choice, turn_id, clock.now())
+        noted = self._noted[step.id] = NotedAnswer(step, choice, turn_id, clock.now())
         self._write(noted, tell=False)
         if choice != UNCLEAR:
             self.answered()
 
-    def turn(self, turn_record: TurnRecord, runner: PlanRunner, reached: bool) -> None:
+    def turn(self, record: TurnRecord, runner: PlanRunner, reached: bool) -> None:
         """Before the guide moves on. A reply that has `reached` them will not be taken back."""
-        step, step_result, heard = runner.step, turn_record.step_result, turn_record.heard
+        step, step_result, heard = runner.step, record.step_result, record.heard
         self._spoken |= reached and step_result is not None
-        self._failed |= turn_record.failure is not None
-        if not (runner.plan and step and heard.text) or turn_record.ending == "cancelled":
+        self._failed |= record.failure is not None
+        if not (runner.plan and step and heard.text) or record.ending == "cancelled":
             return
-        self._last_turn_id = turn_record.id
+        self._last_turn_id = record.id
         if step_result and step_result.progress.answers:
             if self._is_an_answer(step, step_result):
                 self._plan_answered(runner.plan.name)
-            self._note(step, turn_record, step_result.choice or UNCLEAR, reached)
+            self._note(step, record, step_result.choice or UNCLEAR, reached)
         elif not step_result and runner.progress.asked and not self._diverted:
             # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
             words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
             if choice := chosen(step, words):
                 self._plan_answered(runner.plan.name)
-                self._note(step, turn_record, choice, reached)
+                self._note(step, record, choice, reached)
         self._diverted = not step_result
 
     def settled(self, plan: Plan, turn: StepResult) -> None:
@@ -106,8 +106,10 @@ class CheckInRecorder:
         """`asked` is the question of a carer's reminder, if the conversation was for one."""
         step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
-        if self._scheduled and (self._heard or touched) and step and _is_deed(step):
-            self._noted.setdefault(step.id, Noted(step, UNCLEAR, self._last_turn_id, clock.now()))
+        if self._scheduled and (self._heard or touched) and step and _needs_confirmation(step):
+            self._noted.setdefault(
+                step.id, NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
+            )
         for noted in self._noted.values():
             self._write(noted, tell=True)
         if runner.plan and runner.plan.asks_nothing and runner.finished:
@@ -154,13 +156,13 @@ class CheckInRecorder:
         self._answered = True
         self.answered()
 
-    def _note(self, step: Step, turn_record: TurnRecord, choice: str, sure: bool) -> None:
+    def _note(self, step: Step, record: TurnRecord, choice: str, sure: bool) -> None:
         earlier = self._noted.get(step.id)
         if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
-            noted = self._noted[step.id] = Noted(step, choice, turn_record.id, turn_record.at)
-            self._write(noted, tell=sure and choice != UNCLEAR and not _is_deed(step))
+            noted = self._noted[step.id] = NotedAnswer(step, choice, record.id, record.at)
+            self._write(noted, tell=sure and choice != UNCLEAR and not _needs_confirmation(step))
 
-    def _write(self, noted: Noted, tell: bool) -> None:
+    def _write(self, noted: NotedAnswer, tell: bool) -> None:
         step, choice, turn_id, at = noted
         if step.record and self._profile.resident_id:
             self._journal.write(
@@ -180,5 +182,5 @@ class CheckInRecorder:
             )
 
 
-def _is_deed(step: Step) -> bool:
+def _needs_confirmation(step: Step) -> bool:
     return assent.asks_for_a_deed(step.success or "")

@@ -64,7 +64,7 @@ def question(
 ) -> Question:
     """`by_itself` is for a conversation that it began, and that its answer ends."""
     if entry.asks in STEPS:
-        take = partial(_take_deed, entry, recorder, by_itself, True)
+        take = partial(_take_confirmation, entry, recorder, by_itself, True)
     else:
         take = partial(_take_acknowledgement, entry, by_itself)
     return Question(take, title, day.choices(entry))
@@ -140,7 +140,7 @@ async def _take_acknowledgement(entry: Entry, by_itself: bool, asked: Asked) -> 
     return SkillReply("All right. I will leave it on the screen.", goodbye=by_itself)
 
 
-async def _take_deed(
+async def _take_confirmation(
     entry: Entry, recorder: CheckInRecorder, by_itself: bool, just_asked: bool, asked: Asked
 ) -> SkillReply | None:
     """After "Not yet" the question stays open, since she may do it there and then."""
@@ -156,7 +156,7 @@ async def _take_deed(
     asked.session.answered(entry, taken=deed == "yes")
     if deed == "yes":
         return SkillReply(lines.THANK_YOU, goodbye=by_itself)
-    take = partial(_take_deed, entry, recorder, by_itself, False)
+    take = partial(_take_confirmation, entry, recorder, by_itself, False)
     again = Question(take, step.fallback or "", (YES, NOT_YET))
     if deed == "no":
         return SkillReply("All right. Thank you for telling me.", again)

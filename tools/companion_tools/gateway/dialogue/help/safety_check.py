@@ -17,7 +17,7 @@ from companion.notices import NOTICES
 from companion_tools.care import call_status, calls, escalation
 from companion_tools.care.call_status import CallStatus
 from companion_tools.gateway import records
-from companion_tools.gateway.dialogue.question import HelpQuestion, Slot
+from companion_tools.gateway.dialogue.question import HelpQuestion, QuestionSlot
 from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.gateway.dialogue.session import HelpScreen, UnitSession
 from companion_tools.gateway.services import Services
@@ -59,8 +59,8 @@ class Announcement:
     about: HelpQuestion | None = None  # the question that `line` settles
 
 
-class Safety:
-    def __init__(self, session: UnitSession, slot: Slot, services: Services) -> None:
+class SafetyCheck:
+    def __init__(self, session: UnitSession, slot: QuestionSlot, services: Services) -> None:
         self._session, self._slot, self._services = session, slot, services
         self._calls, self._limits = services.calls, services.limits
         self._pending = self._saying = Announcement()
@@ -81,7 +81,7 @@ class Safety:
         return set(escalation.alarms(self._call)) if self._call else set()
 
     @property
-    def owes(self) -> bool:
+    def has_pending(self) -> bool:
         return self._pending != Announcement()
 
     @property
@@ -93,7 +93,7 @@ class Safety:
         """News waits for the unit to rest, unlike what is pending."""
         status = self._status()
         news = status and status.word != "sending" and self.news_has_changed
-        return self.connected and bool(self.owes or news)
+        return self.connected and bool(self.has_pending or news)
 
     # What happens
 
@@ -127,7 +127,7 @@ class Safety:
         named = frozenset([trouble]) if trouble in NEEDS else dangers.named(heard.text, companion)
         if dangers.OVERDOSE in named:
             self._session.last_said = ""  # which may have been to take them
-            self._session.start = replace(self._session.start, doses_held=True)
+            self._session.recalled = replace(self._session.recalled, doses_held=True)
             self._fire("overdose", key)
         suicidal = heard.suicidal or (trouble == "suicide" and "distress" in self.alarms)
         outranked = question and (suicidal or _urgency(trouble) > _urgency(question.trouble))
@@ -161,7 +161,7 @@ class Safety:
                 known = True
                 await self._calls.catch_up()
         if not known:
-            whose = profile if just_now and not then else await self._home_at(then)
+            whose = profile if just_now and not then else await self._profile_at(then)
             self._calls.fire(whose, "alert", key, touched=True, happened_at=then or now)
         if just_now:
             if not self._is_calling:  # the unit missed its last call's end
@@ -385,7 +385,7 @@ class Safety:
             self._slot.question, self._pending = None, replace(self._pending, line=None)
             self._services.background.spawn(pass_on(question))
 
-    async def _home_at(self, then: datetime | None) -> ResidentProfile:
+    async def _profile_at(self, then: datetime | None) -> ResidentProfile:
         """Return whose the unit was at a touch. If that is not known, only staff are told."""
         profile, earliest = self._session.profile, then or utc_now() - escalation.DAY
         if not profile.assigned_at or earliest > profile.assigned_at:

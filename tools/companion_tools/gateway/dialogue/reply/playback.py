@@ -28,7 +28,7 @@ class _Placed:
     start: int
 
 
-class Playback:
+class ReplyPlayback:
     def __init__(self, link: Sender, turn: int, buffer_samples: int) -> None:
         self.sent = 0
         self.played = 0
@@ -52,8 +52,8 @@ class Playback:
                 await sentence.wait_for(offset + FRAME_SAMPLES, self.unplayed_s + stall_s)
                 if offset and not self.unplayed_s:
                     await sentence.wait_for(offset + CATCH_UP_SAMPLES, stall_s / 2)
-            elif session := self.played + self._buffer - self.sent:
-                self._send(bytes(sentence.codes[offset : offset + min(session, FRAME_SAMPLES)]))
+            elif room := self.played + self._buffer - self.sent:
+                self._send(bytes(sentence.codes[offset : offset + min(room, FRAME_SAMPLES)]))
             else:
                 self._progressed.clear()
                 await self._progressed.wait()

@@ -59,7 +59,7 @@ class Reply:
         self._waiting_for: Stage = "llm"
         self._written: asyncio.Queue[str | StageFailedError | None] = asyncio.Queue()
         self._voiced: asyncio.Queue[Sentence | StageFailedError | None] = asyncio.Queue()
-        self._session = asyncio.Semaphore(SENTENCES_AHEAD)
+        self._ahead = asyncio.Semaphore(SENTENCES_AHEAD)
         self._tasks = spawn(self._write()), spawn(self._voice())
 
     async def next(self, timeout_s: float) -> Sentence | None:
@@ -71,7 +71,7 @@ class Reply:
             raise report_failure(self._waiting_for, error) from None
         if isinstance(item, StageFailedError):
             raise item
-        self._session.release()
+        self._ahead.release()
         return item
 
     def abandon(self) -> None:
@@ -110,7 +110,7 @@ class Reply:
 
     async def _voice(self) -> None:
         while isinstance(text := await self._written.get(), str):
-            await self._session.acquire()
+            await self._ahead.acquire()
             self._waiting_for, sentence = "tts", Sentence(text, rate=self.rate)
             try:
                 with self._stages.rate_limit.watching():

@@ -16,7 +16,7 @@ _MOST_SPOKEN = 3
 async def answer(asked: Asked) -> SkillReply:
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    profile, agenda, now = asked.session.profile, asked.session.start.agenda, asked.now
+    profile, agenda, now = asked.session.profile, asked.session.recalled.agenda, asked.now
     which = changing.which(asked.text, now)
     first = moments.day_of(which.when, now.date())
     if which.noun in ("timer", "alarm"):
@@ -38,7 +38,7 @@ def _named(which: changing.Which, asked: Asked) -> str:
     profile, now = asked.session.profile, asked.now
     known = (
         entry
-        for entry in asked.session.start.agenda
+        for entry in asked.session.recalled.agenda
         if day.will_sound(profile, entry, entry.next_at)
         or (entry.kind == "message" and entry.due_at <= now)
     )

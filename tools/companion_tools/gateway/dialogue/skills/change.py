@@ -34,7 +34,7 @@ async def answer(asked: Asked) -> SkillReply:
         return SkillReply(day_lines.NO_RESIDENT)
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    wanted, agenda = changing.change(asked.text, asked.now), asked.session.start.agenda
+    wanted, agenda = changing.change(asked.text, asked.now), asked.session.recalled.agenda
     if done := next((entry for entry in agenda if entry.changed_in == asked.key), None):
         return await _read_back(done, asked)  # the turn has come again, at another gateway
     if wanted.how == "snooze":
@@ -210,7 +210,7 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
 
 async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> SkillReply:
     """Put a reminder that sounds once in the place of one day of a repeating one."""
-    its = (e for e in asked.session.start.agenda if e.key == entry.key and e.state == "waiting")
+    its = (e for e in asked.session.recalled.agenda if e.key == entry.key and e.state == "waiting")
     coming = next(its, entry).due_at.astimezone(asked.now.tzinfo).date()
     if entry.dose and not (due.at.date() == skipped >= coming):
         return SkillReply(_NOT_TWICE)

@@ -25,7 +25,7 @@ async def answer(asked: Asked) -> SkillReply:
     if not asked.session.profile.resident_id:
         return SkillReply(day_lines.NO_RESIDENT)
     again = changing.is_again(asked.text, asked.now) and await asked.session.refresh()
-    if again and any(entry.has_sounded for entry in asked.session.start.agenda):
+    if again and any(entry.has_sounded for entry in asked.session.recalled.agenda):
         return await change.answer(asked)
     return await _arrange(reminding.request(asked.text, asked.now), asked)
 
@@ -43,7 +43,7 @@ def _has_one_to_change(asked: Asked) -> bool:
     hers = {reminders.noun(entry) for entry in reminders.own(asked) if entry.key != asked.key}
     # "My tablet alarm" may be a reminder, and a carer's.
     named = changing.Which(words=wanted.which.words, named=True)
-    others = [entry for entry in asked.session.start.agenda if entry.key != asked.key]
+    others = [entry for entry in asked.session.recalled.agenda if entry.key != asked.key]
     is_new_time = wanted.how == "move" and not wanted.by
     return (
         not is_new_time or wanted.which.noun in hers or any(reminders.meant(named, others, asked))

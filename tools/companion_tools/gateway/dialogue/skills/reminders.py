@@ -24,13 +24,13 @@ _MOST_SPOKEN = 6
 
 def own(asked: Asked) -> list[Entry]:
     """Return the latest occurrence of each open reminder that she has set."""
-    hers = (entry for entry in asked.session.start.agenda if entry.kind in OWN and entry.is_open)
+    hers = (entry for entry in asked.session.recalled.agenda if entry.kind in OWN and entry.is_open)
     latest = {entry.key: entry for entry in hers}.values()
     return sorted(latest, key=lambda entry: (entry.has_sounded, entry.next_at))
 
 
 def doses_held(asked: Asked) -> bool:
-    return bool(asked.session.start.doses_held or asked.session.profile.doses_held_at)
+    return bool(asked.session.recalled.doses_held or asked.session.profile.doses_held_at)
 
 
 def noun(entry: Entry) -> str:
@@ -43,7 +43,7 @@ def key_words(entry: Entry) -> frozenset[str]:
 
 def hers_meant(which: Which, asked: Asked) -> list[Entry]:
     """Return those of her own that fit best, unless her words fit a carer's better."""
-    carers = [entry for entry in asked.session.start.agenda if entry.kind in SCHEDULED]
+    carers = [entry for entry in asked.session.recalled.agenda if entry.kind in SCHEDULED]
     return [entry for entry in meant(which, own(asked) + carers, asked) if entry.kind in OWN]
 
 
@@ -92,7 +92,7 @@ def one_day(entry: Entry, when: When, now: datetime) -> date | None:
 
 def none_like(which: Which, asked: Asked) -> str:
     """Return why nothing of hers fits: it is a carer's, or there is none."""
-    carers = [entry for entry in asked.session.start.agenda if entry.kind in SCHEDULED]
+    carers = [entry for entry in asked.session.recalled.agenda if entry.kind in SCHEDULED]
     described = which.words or which.when != When()
     if described and meant(which._replace(named=not which.when.clock), carers, asked):
         return _NOT_HERS
@@ -138,7 +138,10 @@ def _described(entry: Entry, asked: Asked) -> str:
 async def listing(asked: Asked) -> SkillReply:
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    profile, agenda = asked.session.profile, [e for e in asked.session.start.agenda if not e.plan]
+    profile, agenda = (
+        asked.session.profile,
+        [e for e in asked.session.recalled.agenda if not e.plan],
+    )
     which = changing.which(asked.text, asked.now)
     coming = [e for e in agenda if e.state == "paused" or day.will_sound(profile, e, e.next_at)]
     coming = sorted({e.item_id: e for e in coming}.values(), key=lambda entry: entry.next_at)

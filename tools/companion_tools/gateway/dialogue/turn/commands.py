@@ -8,7 +8,7 @@ from companion_tools.language.en.intents import Intent
 
 
 def obey(
-    intent: Intent, turn_record: TurnRecord, conversation: Conversation, session: UnitSession
+    intent: Intent, record: TurnRecord, conversation: Conversation, session: UnitSession
 ) -> str:
     """Carry out a command, and return what to say."""
     match intent:
@@ -21,20 +21,20 @@ def obey(
         case "again":
             return conversation.last_words() or lines.NOTHING_TO_REPEAT
         case "forget":
-            conversation.forget(turn_record.at)
+            conversation.forget(record.at)
             return lines.FORGOTTEN
         case "mute":
             # A unit that obeys ends the turn and says so itself. Only one that does not says this.
             if not conversation.safety.holding:
-                session.link.send("mute", turn=turn_record.number)
+                session.link.send("mute", turn=record.number)
             return lines.HOW_TO_MUTE
-        case "volume" if (level := preferences.level(turn_record.heard.text)) is not None:
+        case "volume" if (level := preferences.level(record.heard.text)) is not None:
             session.set_volume(level)
             return lines.volume(session.volume, level)
         case "volume" | "speed":
             return lines.WHICH_WAY[intent]
-    done = conversation.adjusted == (turn_record.id, intent)  # before the turn was taken back
-    conversation.adjusted = turn_record.id, intent
+    done = conversation.adjusted == (record.id, intent)  # before the turn was taken back
+    conversation.adjusted = record.id, intent
     answer = (lines.ADJUSTED if done or session.adjust(intent) else lines.AT_LIMIT)[intent]
     # Whoever asks for louder or slower has most likely missed the last reply.
     return f"{answer} {conversation.last_words()}" if intent in ("louder", "slower") else answer

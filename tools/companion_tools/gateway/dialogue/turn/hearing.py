@@ -12,7 +12,7 @@ from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply.synthesis import StageFailedError, report_failure
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.utterance import Draft
-from companion_tools.gateway.dialogue.turn.wake_phrase import Call
+from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language import woken
@@ -39,10 +39,10 @@ class Hearing:
         conversation: Conversation,
         session: UnitSession,
         services: Services,
-        call: Call | None,
+        wake: WakeMatch | None,
     ) -> None:
         """`call` is what woke the unit, if it was a phrase in this very utterance."""
-        self._call, self.cried = call, call is not None and call.way == "cry"
+        self._wake, self.cried = wake, wake is not None and wake.way == "cry"
         self.called = False  # for help, while the turn was still open
         self._key, self._conversation, self._session = key, conversation, session
         self._stages, self._limits = services.stages, services.limits
@@ -66,7 +66,7 @@ class Hearing:
     async def hear(self, codes: bytes) -> Understanding:
         """The utterance from its start."""
         heard = await self._understand(codes, self._transcription.words)
-        if not self._call and (answer := await self._likeliest_answer(codes, heard)):
+        if not self._wake and (answer := await self._likeliest_answer(codes, heard)):
             return await asyncio.to_thread(self._read, f"{answer}.")
         return self._tempered(heard)
 
@@ -83,8 +83,8 @@ class Hearing:
         samples, read = from_mulaw(codes), self._read
         with self._stages.rate_limit.watching():
             transcript = await transcribe(samples) if codes else ""
-        if self._call and not self.cried:
-            return await asyncio.to_thread(woken.by_name, transcript, self._call.phrases, read)
+        if self._wake and not self.cried:
+            return await asyncio.to_thread(woken.by_name, transcript, self._wake.phrases, read)
         if self.cried:
             heard = await asyncio.to_thread(woken.read_cry, transcript, read)
         else:
@@ -113,7 +113,7 @@ class Hearing:
             return None
 
     def _tempered(self, heard: Understanding) -> Understanding:
-        return woken.by_cry(heard, self._call.scored) if self._call and self.cried else heard
+        return woken.by_cry(heard, self._wake.scored) if self._wake and self.cried else heard
 
     async def outcome(self, draft: Draft) -> Understanding | StageFailedError:
         transcript = draft.transcript
@@ -138,9 +138,9 @@ class Hearing:
         self._suspected = True
         self._background.spawn(self._listen(codes, len(codes)))
 
-    def seek_opinion(self, turn_record: TurnRecord) -> None:
-        if self._stages.opinion and not (turn_record.heard.intent or turn_record.heard.wordless):
-            spawn(self._ask_opinion(self._stages.opinion, turn_record))
+    def seek_opinion(self, record: TurnRecord) -> None:
+        if self._stages.opinion and not (record.heard.intent or record.heard.wordless):
+            spawn(self._ask_opinion(self._stages.opinion, record))
 
     async def _listen(self, codes: bytes, end: int) -> None:
         heard = await self._hear_apart(codes) or Understanding()
@@ -166,13 +166,13 @@ class Hearing:
             report_failure("asr", error)
             return None
 
-    async def _ask_opinion(self, llm: Llm, turn_record: TurnRecord) -> None:
+    async def _ask_opinion(self, llm: Llm, record: TurnRecord) -> None:
         try:
-            opinion = await second_opinion(llm, turn_record.heard)
+            opinion = await second_opinion(llm, record.heard)
         except Exception as error:
             log.warning("opinion_failed", cause=cause(error))
         else:
             self._conversation.safety.check(opinion, self._key)
             if opinion.concern != "none":
-                turn_record.about_trouble = True
-                self._conversation.save_turn(turn_record)
+                record.about_trouble = True
+                self._conversation.save_turn(record)

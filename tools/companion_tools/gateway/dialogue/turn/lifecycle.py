@@ -9,14 +9,14 @@ from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.question import HelpQuestion
-from companion_tools.gateway.dialogue.reply.playback import Playback, for_screen
+from companion_tools.gateway.dialogue.reply.playback import ReplyPlayback, for_screen
 from companion_tools.gateway.dialogue.reply.synthesis import Reply, StageFailedError
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.hearing import Hearing
 from companion_tools.gateway.dialogue.turn.router import Router
 from companion_tools.gateway.dialogue.turn.speaking import Speaking
-from companion_tools.gateway.dialogue.turn.utterance import Draft, Utterance
-from companion_tools.gateway.dialogue.turn.wake_phrase import Call
+from companion_tools.gateway.dialogue.turn.utterance import Draft, UtteranceBuffer
+from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
@@ -43,7 +43,7 @@ class Turn:
         session: UnitSession,
         services: Services,
         continues: "Turn | None" = None,
-        call: Call | None = None,
+        wake: WakeMatch | None = None,
     ) -> None:
         """One that `continues` a turn that was taken back takes over its sound and its record."""
         self.number, self._conversation, self._session = number, conversation, session
@@ -54,12 +54,12 @@ class Turn:
         # A turn that comes again after a lost link has the same id, and so is recorded once.
         own_id = uuid.uuid5(uuid.UUID(conversation.id), str(number)).hex
         self._id: str = continues._id if continues and start else own_id
-        self._call: Call | None = continues._call if continues and start else call
-        self._hearing = Hearing(self._id, conversation, session, services, self._call)
+        self._wake: WakeMatch | None = continues._wake if continues and start else wake
+        self._hearing = Hearing(self._id, conversation, session, services, self._wake)
         self.phase: Phase = "listening"
-        self.utterance = Utterance(self._hearing.hear, self._work_ahead, self._limits, start)
-        self.playback = Playback(session.link, number, session.buffer_samples)
-        self.turn_record: TurnRecord | None = None  # from commit on
+        self.utterance = UtteranceBuffer(self._hearing.hear, self._work_ahead, self._limits, start)
+        self.playback = ReplyPlayback(session.link, number, session.buffer_samples)
+        self.record: TurnRecord | None = None  # from commit on
         self._answering: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
         self.by_voice = False  # was its reply interrupted
@@ -76,28 +76,28 @@ class Turn:
             self._hearing.follow(self.utterance.codes)
 
     def pause(self, number: int) -> None:
-        wasteful = self._conversation.resting or self._stages.rate_limit.reached
+        wasteful = self._conversation.backing_off or self._stages.rate_limit.reached
         self.utterance.pause(number, draft=not wasteful)
         if self._hearing.called:
             self._send("hint", pause=number, patience_ms=self._limits.hint_ms)
 
     def commit(self) -> None:
         self._fire("commit")
-        turn_record = self._commit(self.utterance.seconds)
+        record = self._commit(self.utterance.seconds)
         self._draft = self.utterance.commit()
         self._send("phase", phase="transcribing")
-        self._background.spawn(self._respond(turn_record, self._draft))
+        self._background.spawn(self._respond(record, self._draft))
 
     def choose(self, text: str) -> None:
-        turn_record = self._commit()
-        turn_record.heard = understand_touch(text)
-        self._router.hear(turn_record.heard, self._id, self._conversation.companion)
-        self._start(self._answer(turn_record, touched=True))
+        record = self._commit()
+        record.heard = understand_touch(text)
+        self._router.hear(record.heard, self._id, self._conversation.companion)
+        self._start(self._answer(record, touched=True))
 
     def speak_first(self) -> None:
-        turn_record = self._commit()
-        turn_record.chimes = self._conversation.offer is not None
-        self._start(self._answer(turn_record))
+        record = self._commit()
+        record.chimes = self._conversation.offer is not None
+        self._start(self._answer(record))
 
     def report_help(self, touch: asyncio.Task[None]) -> None:
         self._start(self._answer(self._commit(), after=touch))
@@ -111,7 +111,7 @@ class Turn:
     def progress(self, samples: int) -> None:
         """The screen moves on to the next step as the voice does."""
         self.playback.progress(samples)
-        step_result = self.turn_record.step_result if self.turn_record else None
+        step_result = self.record.step_result if self.record else None
         if step_result and step_result.follow_on and samples and self.playback.begun("follow_on"):
             self._session.show(self._conversation.runner.display_for(step_result.follow_on))
 
@@ -126,10 +126,10 @@ class Turn:
             self._draft.drop_reply()
         if self._answering:
             self._answering.cancel()
-        if self.turn_record:
-            self.turn_record.ending = ending
+        if self.record:
+            self.record.ending = ending
             if self.phase == "over":
-                self._record(self.turn_record)
+                self._record_end(self.record)
 
     def _fire(self, event: str) -> None:
         self.phase = TRANSITIONS[self.phase][event]
@@ -139,8 +139,8 @@ class Turn:
     def _commit(self, speech_s: float = 0) -> TurnRecord:
         self._conversation.count(speech_s)
         self._hearing.stop_listening_in()
-        self.turn_record = TurnRecord(self.number, ReplySpec(self._conversation.step), self._id)
-        return self.turn_record
+        self.record = TurnRecord(self.number, ReplySpec(self._conversation.step), self._id)
+        return self.record
 
     async def _work_ahead(self, heard: Understanding, pause: int) -> Reply | None:
         if self._hearing.cried:
@@ -164,41 +164,41 @@ class Turn:
         self._joined = 0 < len(codes) < self._limits.hint_within_s * RATE
         return codes if self._joined else b""
 
-    async def _respond(self, turn_record: TurnRecord, draft: Draft) -> None:
+    async def _respond(self, record: TurnRecord, draft: Draft) -> None:
         """This outlives a cancel or a lost link, since the words may be a call for help."""
         heard, safety = await self._hearing.outcome(draft), self._safety
         failure = heard if isinstance(heard, StageFailedError) else None
-        turn_record.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
-        turn_record.spans |= draft.spans
-        if self._hearing.cried and turn_record.heard.concern == "none" and not safety.owes:
+        record.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
+        record.spans |= draft.spans
+        if self._hearing.cried and record.heard.concern == "none" and not safety.has_pending:
             self._send("called", right=False)
             self._fire("no_reply")
             return
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
-        woken_by = self._call.phrases if self._call and not self._hearing.cried else []
+        woken_by = self._wake.phrases if self._wake and not self._hearing.cried else []
         names = " ".join([self._conversation.companion, *woken_by])
-        turn_record.about_trouble = isinstance(self._conversation.slot.question, HelpQuestion)
-        self._router.hear(turn_record.heard, self._id, names)
-        if safety.owes:
-            turn_record.kind = "help"
-        elif cut_short and turn_record.heard.wordless and not failure:
-            turn_record.resumes, turn_record.heard = cut_short, Understanding()
-        elif not (turn_record.heard.text or failure) or self._router.ignores(turn_record.heard):
+        record.about_trouble = isinstance(self._conversation.slot.question, HelpQuestion)
+        self._router.hear(record.heard, self._id, names)
+        if safety.has_pending:
+            record.kind = "help"
+        elif cut_short and record.heard.wordless and not failure:
+            record.resumes, record.heard = cut_short, Understanding()
+        elif not (record.heard.text or failure) or self._router.ignores(record.heard):
             if self.phase == "transcribing":
                 self._send("no_reply")
             self._fire("no_reply")
             return
         elif not safety.holding:
-            self._hearing.seek_opinion(turn_record)
+            self._hearing.seek_opinion(record)
         if self.phase == "given_up":
             self._fire("no_reply")
             if not self._joined:
-                self._record(turn_record)
-        elif failure and not safety.owes:
-            self._start(self._speaking(turn_record).apologise(failure))
+                self._record_end(record)
+        elif failure and not safety.has_pending:
+            self._start(self._speaking(record).apologise(failure))
         else:
-            self._send("heard", text=for_screen(turn_record.heard.text))
-            self._start(self._answer(turn_record))
+            self._send("heard", text=for_screen(record.heard.text))
+            self._start(self._answer(record))
 
     def _start(self, answering: Coroutine[Any, Any, None]) -> None:
         self._fire("answer")
@@ -212,54 +212,45 @@ class Turn:
             self.playback.fail("gateway")
 
     async def _answer(
-        self,
-        turn_record: TurnRecord,
-        touched: bool = False,
-        after: asyncio.Task[None] | None = None,
+        self, record: TurnRecord, touched: bool = False, after: asyncio.Task[None] | None = None
     ) -> None:
         if after:
             await asyncio.shield(after)
-        spec = turn_record.spec = await self._router.answer(turn_record, touched)
-        self._conversation.save(turn_record)
+        spec = record.spec = await self._router.answer(record, touched)
+        self._conversation.save(record)
         drafted = self._draft.take_reply(spec, self._session.rate) if self._draft else None
         warning = (
-            None
-            if self._safety.holding or turn_record.kind == "help"
-            else self._conversation.warning()
+            None if self._safety.holding or record.kind == "help" else self._conversation.warning()
         )
-        await self._speaking(turn_record).reply(drafted, warning)
+        await self._speaking(record).reply(drafted, warning)
         if not self.over:  # in case the link or this gateway is lost before the unit reports
-            turn_record.said = self.playback.heard("reply", "follow_on", "aside")
-            turn_record.unconfirmed = self.playback.unconfirmed()
-            self._conversation.save_turn(turn_record)
+            record.said = self.playback.heard("reply", "follow_on", "aside")
+            record.unconfirmed = self.playback.unconfirmed()
+            self._conversation.save_turn(record)
 
-    def _speaking(self, turn_record: TurnRecord) -> Speaking:
+    def _speaking(self, record: TurnRecord) -> Speaking:
         return Speaking(
-            turn_record, self.playback, self._conversation, self._session, self._make, self._limits
+            record, self.playback, self._conversation, self._session, self._make, self._limits
         )
 
     def _make(self, spec: ReplySpec) -> Reply:
         return Reply(self._stages, spec, self._session.rate)
 
-    def _record(self, turn_record: TurnRecord) -> None:
+    def _record_end(self, record: TurnRecord) -> None:
         playback = self.playback
-        turn_record.ending = "played" if playback.whole else turn_record.ending
-        turn_record.unplayed, turn_record.goodbye = playback.unplayed(), playback.goodbye
-        resumable = self.by_voice and turn_record.unplayed and turn_record.kind != "help"
-        self._conversation.cut_short = turn_record if resumable else None
-        turn_record.said = playback.heard("reply", "follow_on", "aside")
-        turn_record.unconfirmed = playback.unconfirmed() if turn_record.ending == "cut_off" else ""
+        record.ending = "played" if playback.whole else record.ending
+        record.unplayed, record.goodbye = playback.unplayed(), playback.goodbye
+        resumable = self.by_voice and record.unplayed and record.kind != "help"
+        self._conversation.cut_short = record if resumable else None
+        record.said = playback.heard("reply", "follow_on", "aside")
+        record.unconfirmed = playback.unconfirmed() if record.ending == "cut_off" else ""
         if playback.began_at:
-            turn_record.spans["first_audio"] = turn_record.committed, playback.began_at
-        if (
-            turn_record.kind == "help"
-            and turn_record.ending != "interrupted"
-            and not playback.played
-        ):
+            record.spans["first_audio"] = record.committed, playback.began_at
+        if record.kind == "help" and record.ending != "interrupted" and not playback.played:
             self._safety.not_heard()
-        self._conversation.finish(turn_record, playback)
-        metrics.TURNS.labels(turn_record.kind, turn_record.outcome).inc()
-        log.info("turn", turn=self.number, kind=turn_record.kind, outcome=turn_record.outcome)
+        self._conversation.finish(record, playback)
+        metrics.TURNS.labels(record.kind, record.outcome).inc()
+        log.info("turn", turn=self.number, kind=record.kind, outcome=record.outcome)
 
     def _send(self, kind: str, **fields: object) -> None:
         self._session.link.send(kind, turn=self.number, **fields)

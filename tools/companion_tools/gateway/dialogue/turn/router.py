@@ -71,7 +71,7 @@ class Router:
     def ignores(self, heard: Understanding) -> bool:
         """Return whether it is taken for a television. She can still call off a call for help."""
         calls_off = self._slot.question or replies.is_all_clear(heard.text, self._names)
-        return self._conversation.resting and not (self._safety.holding and calls_off)
+        return self._conversation.backing_off and not (self._safety.holding and calls_off)
 
     def prepare(self, heard: Understanding) -> ReplySpec | None:
         """Return the cue to draft from, if the plan would answer. It changes nothing."""
@@ -79,50 +79,48 @@ class Router:
         earlier = heard.concern != "none" or question or heard.intent or self._safety.holding
         return None if earlier or conversation.at_limit else conversation.runner.prepare(heard.text)
 
-    async def answer(self, turn_record: TurnRecord, touched: bool = False) -> ReplySpec:
+    async def answer(self, record: TurnRecord, touched: bool = False) -> ReplySpec:
         """Commit to answering what was heard, or to speaking first if that is nothing."""
-        conversation, safety, heard = self._conversation, self._safety, turn_record.heard
-        unprompted = not (heard.text or turn_record.resumes or conversation.offer)
-        if safety.owes or (unprompted and (safety.has_something_to_say or safety.holding)):
-            return await self._announce(turn_record)
-        self._session.link.send("phase", turn=turn_record.number, phase="thinking")
+        conversation, safety, heard = self._conversation, self._safety, record.heard
+        unprompted = not (heard.text or record.resumes or conversation.offer)
+        if safety.has_pending or (unprompted and (safety.has_something_to_say or safety.holding)):
+            return await self._announce(record)
+        self._session.link.send("phase", turn=record.number, phase="thinking")
         await conversation.ready()
-        if cut := turn_record.resumes:
-            turn_record.kind, turn_record.answer = cut.kind, cut.answer
+        if cut := record.resumes:
+            record.kind, record.answer = cut.kind, cut.answer
             return self._spec(cut.unplayed, cut.goodbye)
         if heard.text:
             conversation.recorder.heard(heard.text)
         if conversation.at_limit and not heard.intent:
-            turn_record.kind = "rest"
+            record.kind = "rest"
             conversation.back_off()
-            return self._spec(lines.REST)
+            return self._spec(lines.TURN_LIMIT)
         # A turn that comes again after a lost link gets the same answer, and no second effect.
-        if not conversation.latest or conversation.latest[0] != turn_record.number:
-            conversation.latest = turn_record.number, spawn(self._by_code(turn_record))
+        if not conversation.latest or conversation.latest[0] != record.number:
+            conversation.latest = record.number, spawn(self._by_code(record))
         if answer := await asyncio.shield(conversation.latest[1]):
-            turn_record.kind, turn_record.answer = "request", answer
+            record.kind, record.answer = "request", answer
             runner = conversation.runner  # she may just have said what to call her
             runner.listener = replace(runner.listener, name=self._session.profile.spoken_name)
             self._session.show(Display())
             return self._spec(answer.text, answer.goodbye)
         self._session.show(conversation.display)  # a question that was open may have lapsed
         if heard.intent and heard.intent not in REQUESTS:
-            turn_record.kind = heard.intent
-            words = commands.obey(heard.intent, turn_record, conversation, self._session)
+            record.kind = heard.intent
+            words = commands.obey(heard.intent, record, conversation, self._session)
             return self._spec(words, heard.intent == "goodbye")
         if safety.holding:
-            turn_record.kind = "help"
+            record.kind = "help"
             return self._spec(safety.reassure())
-        turn_record.step_result = conversation.follow_plan(heard.text, touched)
-        turn_record.heard = replace(
-            heard, text=turn_record.step_result.heard
-        )  # as the plan spells a choice
-        return turn_record.step_result.spec
+        record.step_result = conversation.follow_plan(heard.text, touched)
+        record.heard = replace(heard, text=record.step_result.heard)  # as the plan spells a choice
+        return record.step_result.spec
 
-    async def _announce(self, turn_record: TurnRecord) -> ReplySpec:
+    async def _announce(self, record: TurnRecord) -> ReplySpec:
         conversation, limits = self._conversation, self._services.limits
-        turn_record.kind = "help"
-        if words := turn_record.heard.text:
+        record.kind = "help"
+        if words := record.heard.text:
             conversation.recorder.heard(words)
         # A call, or a yes or no to a question about trouble, shows that somebody is there.
         if (
@@ -131,14 +129,14 @@ class Router:
             or replies.only_refuses(words, self._names)
         ):
             conversation.recorder.answered()
-        conversation.save(turn_record)
-        left_s = turn_record.committed + limits.first_sentence_s - time.monotonic()
+        conversation.save(record)
+        left_s = record.committed + limits.first_sentence_s - time.monotonic()
         return await self._safety.speak(conversation.step, min(limits.help_s, left_s))
 
-    async def _by_code(self, turn_record: TurnRecord) -> SkillReply | None:
+    async def _by_code(self, record: TurnRecord) -> SkillReply | None:
         """Return the answer of the open question, of the all-clear, or of a request."""
-        conversation, heard = self._conversation, turn_record.heard
-        asked = Asked(heard, turn_record.id, self._session.now(), self._session, self._services)
+        conversation, heard = self._conversation, record.heard
+        asked = Asked(heard, record.id, self._session.now(), self._session, self._services)
         if not heard.text:
             offer = conversation.offer
             is_words = offer and not offer.entry.plan

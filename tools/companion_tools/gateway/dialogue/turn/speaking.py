@@ -7,7 +7,7 @@ from collections.abc import Callable
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.reply import chime
-from companion_tools.gateway.dialogue.reply.playback import Part, Playback
+from companion_tools.gateway.dialogue.reply.playback import Part, ReplyPlayback
 from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.gateway.dialogue.reply.synthesis import (
     NO_WORDS,
@@ -32,19 +32,19 @@ MakeReply = Callable[[ReplySpec], Reply]
 class Speaking:
     def __init__(
         self,
-        turn_record: TurnRecord,
-        playback: Playback,
+        record: TurnRecord,
+        playback: ReplyPlayback,
         conversation: Conversation,
         session: UnitSession,
         make: MakeReply,
         limits: Limits,
     ) -> None:
-        self._turn_record, self._playback = turn_record, playback
+        self._record, self._playback = record, playback
         self._conversation, self._runner = conversation, conversation.runner
         self._session, self._make, self._limits = session, make, limits
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
-        spec = self._turn_record.spec
+        spec = self._record.spec
         reply = drafted or self._make(spec)
         try:
             if warning:
@@ -56,16 +56,12 @@ class Speaking:
             await self.apologise(failure)
         else:
             # From rest, the unit can be woken at once for what has come up meanwhile.
-            self._playback.end((more or spec).goodbye or self._conversation.safety.owes)
+            self._playback.end((more or spec).goodbye or self._conversation.safety.has_pending)
         finally:
             reply.abandon()
 
     async def apologise(self, failure: StageFailedError) -> None:
-        self._turn_record.failure, self._turn_record.fell_back, stage = (
-            failure,
-            False,
-            failure.stage,
-        )
+        self._record.failure, self._record.fell_back, stage = (failure, False, failure.stage)
         if stage != "tts":
             trouble = lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER
             apology = ReplySpec(None, text=lines.REFUSED if failure.refused else trouble)
@@ -86,7 +82,7 @@ class Speaking:
 
     async def _follow_on(self) -> ReplySpec | None:
         """Open the next step in the same breath, if this turn has finished the last."""
-        playback, turn = self._playback, self._turn_record.step_result
+        playback, turn = self._playback, self._record.step_result
         if turn is None:
             return None
         more = await self._runner.follow_on(
@@ -94,12 +90,12 @@ class Speaking:
         )
         if more:
             if more.invites:
-                self._conversation.save(self._turn_record)
+                self._conversation.save(self._record)
             if more.step != turn.spec.step or more.goodbye:
                 self._session.show(Display())  # or the old question would stand under the new one
             words = (
                 ReplySpec(more.step, text=more.fallback, first=more.first)
-                if self._turn_record.fell_back and more.fallback
+                if self._record.fell_back and more.fallback
                 else more
             )
             try:
@@ -117,7 +113,7 @@ class Speaking:
         try:
             await self._play(reply, part)
         except StageFailedError as failure:
-            turn, words = self._turn_record.step_result, reply.spec.fallback
+            turn, words = self._record.step_result, reply.spec.fallback
             first = " ".join(split_sentences(" ".join(reply.spec.first)))
             if (
                 not (turn and words)
@@ -126,7 +122,7 @@ class Speaking:
                 or self._playback.queued(part) != first
             ):
                 raise
-            self._turn_record.failure, self._turn_record.fell_back = failure, True
+            self._record.failure, self._record.fell_back = failure, True
             if part == "reply" and not reply.spec.responds:
                 await self._runner.wait_for_verdict(self._limits.apology_s)
                 words = words if self._runner.allows(turn, "?") else lines.THANK_YOU
@@ -137,16 +133,16 @@ class Speaking:
         return left_s + self._limits.last_verdict_s * self._runner.on_last_step
 
     async def _play(self, reply: Reply, part: Part, apology: bool = False) -> None:
-        playback, turn_record = self._playback, self._turn_record
+        playback, record = self._playback, self._record
         stall_s = self._limits.apology_s if apology else self._limits.next_sentence_s
         try:
             while sentence := await reply.next(self._time_left(apology)):
                 if part == "reply" and not await self._still_wanted(sentence.text):
                     continue
                 if not playback.sent:
-                    metrics.FIRST_AUDIO.observe(time.monotonic() - turn_record.committed)
-                    turn_record.spans |= reply.spans
-                    if turn_record.chimes:
+                    metrics.FIRST_AUDIO.observe(time.monotonic() - record.committed)
+                    record.spans |= reply.spans
+                    if record.chimes:
                         await playback.play(Sentence("", chime.CODES), "aside")
                 await playback.play(sentence, part, stall_s)
         except TimeoutError as error:
@@ -156,7 +152,7 @@ class Speaking:
 
     async def _still_wanted(self, text: str) -> bool:
         """A question is dropped if the judge finds that the resident has just answered it."""
-        if not (turn := self._turn_record.step_result):
+        if not (turn := self._record.step_result):
             return True
         if self._playback.sent and "?" in text:
             await self._runner.wait_for_verdict(self._time_for_verdict())
@@ -166,5 +162,5 @@ class Speaking:
         limits, playback = self._limits, self._playback
         if playback.sent:
             return playback.unplayed_s + (limits.apology_s if apology else limits.next_sentence_s)
-        left_s = self._turn_record.committed + limits.first_sentence_s - time.monotonic()
+        left_s = self._record.committed + limits.first_sentence_s - time.monotonic()
         return max(left_s, 0) + limits.apology_s if apology else max(left_s, limits.apology_s)

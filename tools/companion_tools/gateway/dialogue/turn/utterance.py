@@ -77,7 +77,7 @@ class Draft:
             self._reply = await work(heard, pause)
 
 
-class Utterance:
+class UtteranceBuffer:
     def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits, start: bytes) -> None:
         """`start` is the part that was spoken before the turn was taken back."""
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits

@@ -22,15 +22,15 @@ _OF_THE_UTTERANCE = ("audio", "pause", "resume", "commit", "cancel")
 
 
 @dataclass(frozen=True)
-class Call:
+class WakeMatch:
     way: str
     phrases: list[str]
     scored: bool = True
 
 
-class Candidate:
+class WakeCandidate:
     def __init__(
-        self, opened: Message, services: Services, settle: Callable[[Call | None], None]
+        self, opened: Message, services: Services, settle: Callable[[WakeMatch | None], None]
     ) -> None:
         self.turn, self._way, self._phrases, pre_roll_ms = _checked(opened)
         self._last_turn = self.turn
@@ -67,11 +67,11 @@ class Candidate:
             metrics.FAILURES.labels("wake").inc()
             log.error("wake_not_scored", cause=cause(error))
             # A fault must not disarm the cry for help, so its words alone will decide.
-            call = Call("cry", phrases["cry"], scored=False) if self._way == "cry" else None
+            wake = WakeMatch("cry", phrases["cry"], scored=False) if self._way == "cry" else None
         else:
-            call = Call(way, phrases[way]) if way else None
-        metrics.CANDIDATES.labels(self._way, "confirmed" if call else "wrong").inc()
-        self._settle(call)
+            wake = WakeMatch(way, phrases[way]) if way else None
+        metrics.CANDIDATES.labels(self._way, "confirmed" if wake else "wrong").inc()
+        self._settle(wake)
 
 
 def _checked(opened: Message) -> tuple[int, str, dict[str, list[str]], int]:
