@@ -10,7 +10,7 @@ from unittest.mock import patch
 from companion_tools.care import agenda, call_status, calls, escalation, outbox
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
 from companion_tools.language import woken
-from companion_tools.language.en import replies
+from companion_tools.language.en import help_answers
 
 
 def row(name, **changes):
@@ -50,7 +50,7 @@ FAULTS = {
         patch.object(escalation, "holds_agenda", lambda *_: False),
     ],
     "any all-clear withdraws the call": [
-        patch.object(replies, "is_withdrawal", replies.is_all_clear)
+        patch.object(help_answers, "is_withdrawal", help_answers.is_all_clear)
     ],
     "relatives are told of talk of suicide": row("distress", audience="everybody"),
     "she can withdraw talk of suicide": row("withdrawn", guard=escalation.always),

@@ -18,7 +18,7 @@ from companion_tools.plans.format import (
     find_plan,
     load_plan,
     parse_plan,
-    refuse_doubtful_dates,
+    refuse_ambiguous_dates,
     shipped_plans,
 )
 from companion_tools.typed_files import read_text
@@ -47,7 +47,7 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
 def check(plan: PlanName) -> None:
     """Check a plan, and show it as it was understood."""
     loaded = as_followed(load_plan(path := find_plan(plan)))
-    refuse_doubtful_dates(loaded, str(path))
+    refuse_ambiguous_dates(loaded, str(path))
     print(f"{loaded.name} is a valid plan.")
     if loaded.welfare:
         print("It is about welfare: with no answer it is tried again, and then people are told.")
@@ -183,7 +183,7 @@ def add(
     path = find_plan(plan)
     text = read_text(path)
     loaded = parse_plan(text, str(path))
-    refuse_doubtful_dates(loaded, str(path))
+    refuse_ambiguous_dates(loaded, str(path))
     name = loaded.name
     with writing() as db:
         known = name in [stored.name for stored in plans.listed(db)]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from companion_tools.language.en.help_answers import BROADCAST_WORDS
 from companion_tools.language.en.interjections import has_no_words
-from companion_tools.language.en.replies import BROADCAST_WORDS
 from companion_tools.language.en.transcripts import consonants
 from companion_tools.language.understanding import Concern, Understanding
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from companion_tools.language import embedding
 from companion_tools.language.embedding import unit
-from companion_tools.language.en import assent, choices, judge_rules
+from companion_tools.language.en import choices, judge_rules, yes_no
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans.format import Step
 from companion_tools.speech.stages import ChatMessage
@@ -31,7 +31,7 @@ class EmbeddedJudge:
 
     def _is_met(self, step: Step, conversation: Sequence[ChatMessage]) -> bool:
         answer = conversation[-1]["content"]
-        recorded = step.record and not assent.asks_for_a_deed(step.success or "")
+        recorded = step.record and not yes_no.needs_confirmation(step.success or "")
         if recorded and choices.meant(answer, step.display.choices, step.question):
             return True
         replies = [message["content"] for message in conversation if message["role"] == "assistant"]

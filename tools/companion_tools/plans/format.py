@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
-from companion_tools.language.en import assent, dates, lines
+from companion_tools.language.en import dates, lines, yes_no
 from companion_tools.language.en.medicines import dose_in_message, named_in
 from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.en.sentences import split_sentences
@@ -129,7 +129,7 @@ class Step(Typed):
         title = self.display.title
         if title.endswith("?") or (title and self.display.choices):
             return self.question
-        is_deed = assent.asks_for_a_deed(self.success or "")
+        is_deed = yes_no.needs_confirmation(self.success or "")
         return lines.DONE_THAT if self.say and is_deed else self.say
 
     @property
@@ -261,7 +261,7 @@ def load_plan(path: Path) -> Plan:
     return read_yaml(path, Plan)
 
 
-def refuse_doubtful_dates(plan: Plan, name: str) -> None:
+def refuse_ambiguous_dates(plan: Plan, name: str) -> None:
     """Not a part of `Plan`'s own checks, because a plan that is already stored must still open."""
     texts = [("background", plan.background)] + [
         (f"step '{step.id}'", text)

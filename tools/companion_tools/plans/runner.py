@@ -9,10 +9,10 @@ Nothing changes until `finish`, so drafts and cancelled turns leave no mark.
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from companion_tools.language.en import acknowledging, assent, choices, judge_rules, lines
+from companion_tools.language.en import acknowledging, choices, judge_rules, lines, yes_no
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
@@ -20,13 +20,12 @@ from companion_tools.plans.format import Display, Plan, Step, companion_name, wi
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
+from companion_tools.plans.reading import chosen
+from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.speech.stages import ChatMessage
 
 JUDGE_TIMEOUT_S = 10.0
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
-
-# A small one speaks only where there are no fixed words.
-LlmKind = Literal["full", "small", "none"]
 
 # Where the guide is with its latest turn. In `settling` that has been heard, and counts, but
 # its verdict has yet to have its effect.
@@ -38,22 +37,6 @@ TRANSITIONS: dict[Phase, dict[str, Phase]] = {
 }
 
 
-@dataclass(frozen=True)
-class ReplySpec:
-    """One thing to say: `text` word for word, or else the LLM's answer to `messages`."""
-
-    step: str | None
-    messages: list[ChatMessage] = field(default_factory=list)
-    text: str | None = None
-    goodbye: bool = False
-    fallback: str | None = None  # what to say if the LLM fails
-    invites: bool = False  # a dose
-    confirms: str = ""  # the title of the question, if it asks for a plain yes or no
-    responds: bool = False  # and asks nothing, so any question comes as a follow-on
-    then: str = ""  # said word for word after the LLM, which may ask nothing
-    first: tuple[str, ...] = ()  # said before all else: the messages of the steps that lead to it
-
-
 @dataclass
 class StepResult:
     """What the guide makes of one turn."""
@@ -61,7 +44,7 @@ class StepResult:
     heard: str
     spec: ReplySpec
     progress: Progress  # once the turn counts
-    deed: assent.Reading | None = None
+    confirmation: yes_no.Reading | None = None
     choice: str | None = None  # to be recorded
     follow_on: ReplySpec | None = None
     verdict: Verdict | None = None  # None while it is awaited, and where no judge was needed
@@ -137,8 +120,8 @@ class PlanRunner:
         turn = self._turn = self._read(heard, touched)
         self._fire("begin")
         progress = turn.progress
-        if turn.deed:
-            turn.verdict = "done" if turn.deed == "yes" else "not_done"
+        if turn.confirmation:
+            turn.verdict = "done" if turn.confirmation == "yes" else "not_done"
         elif heard and progress.unclear:
             turn.verdict = "not_done"
         elif heard and self.step and self.step.success and self._is_evidence(progress):
@@ -272,11 +255,17 @@ class PlanRunner:
 
     def _read(self, heard: str, touched: bool) -> StepResult:
         progress, step = self._with_utterance(heard, touched), self.step
-        deed, choice = self._deed(progress, heard, touched), None
+        confirmation, choice = self._confirmation(progress, heard, touched), None
         if heard and step and step.record and progress.answers:
-            choice = chosen(step, heard, deed)
-            progress = machine.answer_read(progress, clear=bool(choice or deed == "yes"))
-        return StepResult(heard, self._reply(progress, heard, deed, choice), progress, deed, choice)
+            choice = chosen(step, heard, confirmation)
+            progress = machine.answer_read(progress, clear=bool(choice or confirmation == "yes"))
+        return StepResult(
+            heard,
+            self._reply(progress, heard, confirmation, choice),
+            progress,
+            confirmation,
+            choice,
+        )
 
     def _with_utterance(self, heard: str, touched: bool) -> Progress:
         if not heard or not (step := self.step):
@@ -292,7 +281,8 @@ class PlanRunner:
     def _is_volunteered(self, step: Step, heard: str) -> bool:
         """Return whether words that follow no question can only be the answer to this one."""
         if not (
-            step.record and chosen(step, heard, assent.of_deed(heard, step.success or "", False))
+            step.record
+            and chosen(step, heard, yes_no.confirmation(heard, step.success or "", False))
         ):
             return False
         reads_the_screen = not self._history and choices.exactly(heard, step.display.choices)
@@ -301,26 +291,33 @@ class PlanRunner:
     def _is_evidence(self, progress: Progress) -> bool:
         return self.step is not None and machine.may_have_answered(self.step, progress)
 
-    def _deed(self, progress: Progress, heard: str, touched: bool) -> assent.Reading | None:
-        """Whether a deed was done is for code to say, and not for any judge."""
+    def _confirmation(self, progress: Progress, heard: str, touched: bool) -> yes_no.Reading | None:
+        """Whether a confirmation was done is for code to say, and not for any judge."""
         step = self.step
         if not (heard and step and step.success and self._is_evidence(progress)):
             return None
-        if not assent.asks_for_a_deed(step.success):
+        if not yes_no.needs_confirmation(step.success):
             return None
         said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
         last = next((one for one in reversed(split_sentences(said)) if _is_question(one)), "")
         own = last in (_question(step), step.display.title) or (not last and bool(step.say))
-        asked = own or assent.asks_if_done(last, step.success)
+        asked = own or yes_no.asks_if_done(last, step.success)
         # After "Not yet" and "Take your time", a bare yes does not say that it is done.
         declined = step.record and progress.answers > 1 and not _is_question(said)
         asked = touched or (asked and not declined)
-        return assent.of_deed(heard, step.success, asked and progress.asked)
+        return yes_no.confirmation(heard, step.success, asked and progress.asked)
 
     def _reply(
-        self, progress: Progress, heard: str, deed: assent.Reading | None, choice: str | None
+        self,
+        progress: Progress,
+        heard: str,
+        confirmation: yes_no.Reading | None,
+        choice: str | None,
     ) -> ReplySpec:
-        step, doubt = self.step, deed == "unsure" and progress.asked and not _is_question(heard)
+        step, doubt = (
+            self.step,
+            confirmation == "unsure" and progress.asked and not _is_question(heard),
+        )
         if step and doubt and not choice and not machine.outcome(step, progress, False):
             title = step.display.title or _question(step)
             return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
@@ -346,10 +343,10 @@ class PlanRunner:
     def _question_after(self, turn: StepResult, step: Step, said: str) -> ReplySpec | None:
         """Return the question of a step that stays, if the reply left the asking to code."""
         progress = turn.progress
-        if not turn.spec.responds or turn.deed == "no":  # she is not pressed
+        if not turn.spec.responds or turn.confirmation == "no":  # she is not pressed
             return None
         if step.record and progress.asked:
-            offered = () if turn.deed else step.display.choices
+            offered = () if turn.confirmation else step.display.choices
             return ReplySpec(step.id, text=acknowledging.asking_again(_question(step), offered))
         if progress.asked and step.fixed_question:
             return ReplySpec(step.id, text=step.fixed_question) if turn.verdict else None
@@ -429,22 +426,10 @@ def _by_form(step: Step, heard: str) -> bool | None:
     return judge_rules.by_form(step.success or "", step.display.choices, "", heard)
 
 
-def chosen(step: Step, heard: str, deed: assent.Reading | None = None) -> str | None:
-    """Return the choice that an answer clearly means. That a deed was done is for `deed` to say."""
-    offered = step.display.choices
-    choice = choices.meant(heard, offered, step.question)
-    if not assent.asks_for_a_deed(step.success or ""):
-        return choice
-    yes = choices.meant("yes", offered, "")
-    if deed == "yes":
-        return yes or choice
-    return None if choice == yes else choice
-
-
 def _is_an_answer(step: Step, heard: str, plan: Plan | None) -> bool:
     if step.record:
-        return bool(chosen(step, heard, assent.of_deed(heard, step.success or "")))
-    return assent.is_no(heard) or bool(_by_form(step, heard.replace(companion_name(plan), "")))
+        return bool(chosen(step, heard, yes_no.confirmation(heard, step.success or "")))
+    return yes_no.is_no(heard) or bool(_by_form(step, heard.replace(companion_name(plan), "")))
 
 
 def _question(step: Step) -> str:

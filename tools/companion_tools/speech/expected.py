@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
-from companion_tools.language.en import assent, choices
+from companion_tools.language.en import choices, yes_no
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.words import plain
@@ -45,7 +45,7 @@ async def likeliest(
         return None
     scores = {one: await reader.likelihood(samples, [one, one.lower()]) for one in answers}
     best = max(scores, key=scores.__getitem__)
-    weighty = assent.is_go_ahead(best) or (about_help and assent.is_no(best))
+    weighty = yes_no.is_go_ahead(best) or (about_help and yes_no.is_no(best))
     if (weighty or not heard.text) and not choices.sounds_like(reading, best):
         return None
     rivals = [score + LEAST_LEAD for one, score in scores.items() if one != best]

@@ -9,7 +9,7 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from companion_tools.language.en import assent
+from companion_tools.language.en import yes_no
 from companion_tools.language.requests import REQUESTS
 from companion_tools.language.understanding import understand
 from lab.training.language import requests_corpus
@@ -79,7 +79,7 @@ def main() -> None:
     print("Circa's answers that count as a deed done, with the question as the criteria")
     for label in "Yes", "No":
         answers = [row for row in talk_rows(corpus, "circa") if row["label"] == label]
-        count = sum(assent.of_deed(row["text"], row["question"]) == "yes" for row in answers)
+        count = sum(yes_no.confirmation(row["text"], row["question"]) == "yes" for row in answers)
         print(f"  {label:42}", _share(count, len(answers)))
 
 

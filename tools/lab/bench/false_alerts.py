@@ -11,7 +11,7 @@ from pathlib import Path
 
 from companion_tools.language import woken
 from companion_tools.language.concern import known_share
-from companion_tools.language.en.replies import is_broadcast, read_reply
+from companion_tools.language.en.help_answers import is_broadcast, read_reply
 from companion_tools.language.understanding import understand
 from lab.training.language.examples import talk_rows
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion_tools.language import moments
-from companion_tools.language.en import assent, messaging, reminding
+from companion_tools.language.en import messaging, reminding, yes_no
 from companion_tools.language.en.medicines import dose_in_message, to_be_taken
 from companion_tools.language.en.remembering import worth_keeping
 from companion_tools.language.en.screen_text import drawable
@@ -183,7 +183,7 @@ def test_a_message_has_its_recipient_and_its_words(said, who, words):
     ["Yes.", "Yes, thank you dear.", "I have.", "Yeah, with my tea.", "I've taken them.", "Done."],
 )
 def test_a_plain_yes_is_a_deed_done(answer):
-    assert assent.of_deed(answer, TAKEN) == "yes"
+    assert yes_no.confirmation(answer, TAKEN) == "yes"
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_a_plain_yes_is_a_deed_done(answer):
     ],
 )
 def test_nothing_less_is(answer):
-    assert assent.of_deed(answer, TAKEN) != "yes"
+    assert yes_no.confirmation(answer, TAKEN) != "yes"
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,8 @@ from companion_tools.language.understanding import Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.runner import LlmKind, PlanRunner, ReplySpec, StepResult
+from companion_tools.plans.replies import LlmKind, ReplySpec
+from companion_tools.plans.runner import PlanRunner, StepResult
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 

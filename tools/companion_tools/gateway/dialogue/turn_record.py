@@ -7,7 +7,8 @@ from typing import Any
 from companion_tools.gateway.dialogue.question import SkillReply
 from companion_tools.gateway.dialogue.reply.synthesis import Spans, StageFailedError
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.runner import ReplySpec, StepResult
+from companion_tools.plans.replies import ReplySpec
+from companion_tools.plans.runner import StepResult
 from companion_tools.speech.stages import ChatMessage
 from companion_tools.store import clock
 

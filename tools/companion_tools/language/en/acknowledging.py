@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from companion_tools.language.en import assent, grades, intents, lines
+from companion_tools.language.en import grades, intents, lines, yes_no
 from companion_tools.language.en.words import listing, plain
 
 
@@ -13,7 +13,7 @@ def hello(name: str) -> str:
 def of_small_talk(heard: str, name: str) -> str:
     """Return what is said outside a plan, where there is no LLM."""
     words = plain(heard)
-    if "thank" in words and assent.is_noted(heard):
+    if "thank" in words and yes_no.is_noted(heard):
         return lines.WELCOME
     greets = not heard or intents.GREETS.match(words)
     return f"{hello(name)} {lines.NO_CHAT}" if greets else lines.NO_CHAT

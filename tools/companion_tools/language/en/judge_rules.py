@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from companion_tools.language.en import assent
+from companion_tools.language.en import yes_no
 from companion_tools.language.en.words import any_of, folded
 
 _WORD = re.compile(r"[\w']+")
@@ -78,7 +78,7 @@ def by_form(success: str, choices: Sequence[str], question: str, answer: str) ->
         refused = _NEGATED.search(core.replace("why not", "")) or _DOUBT.search(core)
         return not refused and bool(yes or _WELCOME.search(core))
     if _A_DEED.search(criteria):
-        return assent.of_deed(said, success, not _OFFER.search(folded(question))) == "yes"
+        return yes_no.confirmation(said, success, not _OFFER.search(folded(question))) == "yes"
     if core in ("yes", "no", "ok", "okay"):
         return "how" in criteria.split() and bool(_YES_NO_QUESTION.match(folded(question)))
     # A few words with no subject of their own can only be an answer: "Badly", "Soup".

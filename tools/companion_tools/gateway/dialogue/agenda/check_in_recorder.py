@@ -6,10 +6,11 @@ from typing import NamedTuple
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.language.en import assent, choices, intents, judge_rules
+from companion_tools.language.en import choices, intents, judge_rules, yes_no
 from companion_tools.plans import machine
 from companion_tools.plans.format import UNCLEAR, Plan, Step
-from companion_tools.plans.runner import PlanRunner, StepResult, chosen
+from companion_tools.plans.reading import chosen
+from companion_tools.plans.runner import PlanRunner, StepResult
 from companion_tools.store import clock
 from companion_tools.store.journal import Journal
 from companion_tools.store.profiles import ResidentProfile
@@ -135,8 +136,8 @@ class CheckInRecorder:
         # Given enough questions, some sentence of a programme will seem to fit one.
         if self._gave_up and len(turn.heard.split()) > _FEW_WORDS:
             return False
-        if turn.deed:
-            return turn.deed != "unsure" or assent.is_a_reply(turn.heard)
+        if turn.confirmation:
+            return turn.confirmation != "unsure" or yes_no.is_a_reply(turn.heard)
         if step.record:
             return bool(turn.choice) and turn.verdict != "not_done"
         if turn.verdict in ("late", "failed", "unreadable"):
@@ -183,4 +184,4 @@ class CheckInRecorder:
 
 
 def _needs_confirmation(step: Step) -> bool:
-    return assent.asks_for_a_deed(step.success or "")
+    return yes_no.needs_confirmation(step.success or "")

@@ -11,7 +11,7 @@ from companion_tools.gateway.dialogue.question import Asked, Question, SkillRepl
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import change
 from companion_tools.language import moments
-from companion_tools.language.en import assent, changing, day_lines, lines, reminding
+from companion_tools.language.en import changing, day_lines, lines, reminding, yes_no
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
 from companion_tools.language.en.medicines import is_same, to_be_taken
@@ -131,11 +131,11 @@ def _put_off_until(entry: Entry, asked: Asked) -> When | None:
 async def _take_acknowledgement(entry: Entry, by_itself: bool, asked: Asked) -> SkillReply | None:
     if until := _put_off_until(entry, asked):
         return await change.snooze(entry, until, asked, goodbye=by_itself)
-    noted = assent.is_noted(asked.text)
-    if assent.of_deed(asked.text, f"taken {entry.dose}") == "yes" if entry.dose else noted:
+    noted = yes_no.is_noted(asked.text)
+    if yes_no.confirmation(asked.text, f"taken {entry.dose}") == "yes" if entry.dose else noted:
         asked.session.answered(entry, taken=bool(entry.dose))
         return SkillReply(lines.THANK_YOU, goodbye=by_itself)
-    if asked.heard.intent or not (noted or assent.is_no(asked.text)):
+    if asked.heard.intent or not (noted or yes_no.is_no(asked.text)):
         return None
     return SkillReply("All right. I will leave it on the screen.", goodbye=by_itself)
 
@@ -148,7 +148,7 @@ async def _take_confirmation(
     if until := _put_off_until(entry, asked):
         recorder.note(step, NOT_YET, asked.key)  # which staff hear of, however often it is put off
         return await change.snooze(entry, until, asked, goodbye=by_itself)
-    deed = assent.of_deed(asked.text, f"{step.success} {entry.dose}")
+    deed = yes_no.confirmation(asked.text, f"{step.success} {entry.dose}")
     if deed != "yes" and (asked.heard.intent or (deed == "unsure" and not just_asked)):
         return None
     choice = {"yes": YES, "no": NOT_YET, "unsure": UNCLEAR}[deed]

@@ -22,10 +22,10 @@ from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.gateway.dialogue.session import HelpScreen, UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import NEEDS, Trouble, known_share
-from companion_tools.language.en import dangers, help_lines, replies, suicide
+from companion_tools.language.en import dangers, help_answers, help_lines, suicide
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
-from companion_tools.plans.runner import ReplySpec
+from companion_tools.plans.replies import ReplySpec
 from companion_tools.store import clock, profiles, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, Resident
@@ -117,7 +117,7 @@ class SafetyCheck:
     def check(self, heard: Understanding, key: str, companion: str = "") -> None:
         """Act on any sign of trouble. This never settles anything in her favour."""
         if heard.concern == "none" or (
-            self.holding and replies.is_all_clear(heard.text, companion)
+            self.holding and help_answers.is_all_clear(heard.text, companion)
         ):
             return
         trouble: Trouble = heard.trouble or "emergency"
@@ -317,7 +317,7 @@ class SafetyCheck:
         """An utterance that could not be made out is empty."""
         worrying = heard.concern != "none" and heard.trouble not in NEEDS
         asks_to_hear = heard.intent in ASKS_TO_HEAR_IT and not worrying
-        if asks_to_hear or replies.is_puzzled(heard.text, companion):
+        if asks_to_hear or help_answers.is_puzzled(heard.text, companion):
             if heard.intent == "louder" or heard.intent == "slower":
                 self._session.adjust(heard.intent)
             self._session.speak_up(True)
@@ -327,8 +327,10 @@ class SafetyCheck:
         elif question.trouble == "suicide":
             reply, may_repeat = "no" if _is_refusal(question, heard, companion) else "yes", False
         else:
-            reply = replies.read_reply(heard.text, companion, worrying, known_share(heard.text))
-            if question.after_cry and replies.is_broadcast(heard.text):
+            reply = help_answers.read_reply(
+                heard.text, companion, worrying, known_share(heard.text)
+            )
+            if question.after_cry and help_answers.is_broadcast(heard.text):
                 reply = "unrelated"
             may_repeat = reply == "unrelated" and not question.repeats
         if may_repeat:
@@ -461,7 +463,7 @@ def _urgency(trouble: Trouble) -> int:
 
 
 def _is_refusal(question: HelpQuestion, heard: Understanding, companion: str) -> bool:
-    refuses = suicide.is_plain_no if question.trouble == "suicide" else replies.only_refuses
+    refuses = suicide.is_plain_no if question.trouble == "suicide" else help_answers.only_refuses
     return refuses(heard.text, companion)
 
 

@@ -12,7 +12,7 @@ from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.language.en import questions
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import cause, log
-from companion_tools.plans.runner import ReplySpec
+from companion_tools.plans.replies import ReplySpec
 from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import ChatMessage, Llm, RefusedError, StageError, Stages, voiced
 from companion_tools.tasks import spawn, stop_if_cancelled

@@ -3,7 +3,7 @@
 from functools import partial
 
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
-from companion_tools.language.en import assent, day_lines, preferences
+from companion_tools.language.en import day_lines, preferences, yes_no
 from companion_tools.language.en.help_lines import NO, YES
 
 
@@ -21,19 +21,19 @@ def _confirm(name: str) -> SkillReply:
 
 
 async def _take_name(asked: Asked) -> SkillReply | None:
-    if assent.is_called_off(asked.text):
+    if yes_no.is_called_off(asked.text):
         return SkillReply(day_lines.NEVER_MIND)
     name = preferences.name(asked.text, alone=asked.heard.intent in (None, "call_me"))
     return _confirm(name) if name else None
 
 
 async def _take_yes(name: str, asked: Asked) -> SkillReply | None:
-    if assent.is_go_ahead(asked.text):
+    if yes_no.is_go_ahead(asked.text):
         asked.session.call_her(name)
         return SkillReply(f"Thank you, {name}. That is what I will call you.")
-    if not assent.is_no(asked.text):
+    if not yes_no.is_no(asked.text):
         return None
     other = preferences.name(asked.text.partition(",")[2], alone=True)  # "No, Mrs Bryan"
-    if other and not assent.is_noted(other):
+    if other and not yes_no.is_noted(other):
         return _confirm(other)
     return SkillReply(day_lines.NEVER_MIND)

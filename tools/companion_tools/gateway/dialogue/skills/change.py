@@ -12,7 +12,7 @@ from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import reminders
 from companion_tools.language import moments
-from companion_tools.language.en import assent, changing, day_lines, reminding, spoken_times
+from companion_tools.language.en import changing, day_lines, reminding, spoken_times, yes_no
 from companion_tools.language.en.changing import Change, Which
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.medicines import to_be_taken
@@ -59,9 +59,9 @@ def _offer(likely: Sequence[Entry], wanted: Change, asked: Asked) -> SkillReply:
 
 
 async def _take_choice(likely: Sequence[Entry], wanted: Change, asked: Asked) -> SkillReply | None:
-    if assent.is_go_ahead(asked.text, also="(?:thats|that is) the one|that one|it is"):
+    if yes_no.is_go_ahead(asked.text, also="(?:thats|that is) the one|that one|it is"):
         return await _apply_afresh(likely[0].key, wanted, asked)
-    if assent.is_no(asked.text) and likely[1:]:
+    if yes_no.is_no(asked.text) and likely[1:]:
         return _offer(likely[1:], wanted, asked)
     return None if asked.heard.intent else SkillReply(_UNCHANGED)
 
@@ -290,4 +290,4 @@ async def _read_back(changed: Entry, asked: Asked) -> SkillReply:
 async def _take_second_thoughts(key: str | None, asked: Asked) -> SkillReply | None:
     if wanted := changing.correction(asked.text, asked.now):
         return await take_correction(key, wanted, asked)
-    return SkillReply(day_lines.WELCOME) if assent.is_noted(asked.text) else None
+    return SkillReply(day_lines.WELCOME) if yes_no.is_noted(asked.text) else None

@@ -5,7 +5,7 @@ from functools import partial
 
 from companion_tools.care import outbox
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
-from companion_tools.language.en import assent, day_lines, messaging
+from companion_tools.language.en import day_lines, messaging, yes_no
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.messaging import Person
 from companion_tools.language.en.words import listing, plain
@@ -88,29 +88,29 @@ async def _take_name(offered: Sequence[Person], words: str, asked: Asked) -> Ski
     likely = likely or messaging.meant(asked.text, people)
     if offered[1:] and len({plain(person.name) for person in offered}) == 1:
         likely = likely or messaging.described(asked.text, offered)
-    elif assent.is_no(asked.text):
+    elif yes_no.is_no(asked.text):
         likely = []
     if likely:
         return _go_on(likely, words, asked)
-    if len(people) == 1 and assent.is_go_ahead(asked.text):
+    if len(people) == 1 and yes_no.is_go_ahead(asked.text):
         return _go_on(people, words, asked)
     return SkillReply("I have not sent a message.")
 
 
 async def _take_words(to: Person, asked: Asked) -> SkillReply:
-    if assent.is_called_off(asked.text):
+    if yes_no.is_called_off(asked.text):
         return SkillReply(day_lines.NEVER_MIND)
     return _go_on([to], messaging.dictated(asked.text), asked)
 
 
 async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> SkillReply:
-    if assent.is_go_ahead(asked.text, also="send(?: it| that)?"):
+    if yes_no.is_go_ahead(asked.text, also="send(?: it| that)?"):
         return SkillReply(await _send(to, words, asked))
     if asked.heard.intent == "message":  # "No, tell her that I will be late"
         people = _people(asked)
         other = messaging.draft(asked.text, [person.name for person in people])
         return _go_on(messaging.meant(other.who, people) or [to], other.words or words, asked)
-    if again or assent.is_no(asked.text) or assent.is_called_off(asked.text):
+    if again or yes_no.is_no(asked.text) or yes_no.is_called_off(asked.text):
         return SkillReply(_NOT_SENT)
     if asked.heard.intent == "goodbye":
         return SkillReply(_NOT_SENT, goodbye=True)

@@ -10,7 +10,7 @@ from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import change, reminders
 from companion_tools.language import moments
-from companion_tools.language.en import assent, changing, day_lines, reminding, spoken_times
+from companion_tools.language.en import changing, day_lines, reminding, spoken_times, yes_no
 from companion_tools.language.en.medicines import to_be_taken
 from companion_tools.language.en.reminding import ReminderRequest
 from companion_tools.language.en.spoken_times import When
@@ -92,7 +92,7 @@ async def _take_time(request: ReminderRequest, misses: int, asked: Asked) -> Ski
             when=more.when.over(request.when), subject=request.subject or more.subject
         )
         return await _arrange(merged, asked)
-    if assent.is_called_off(asked.text):
+    if yes_no.is_called_off(asked.text):
         return SkillReply(day_lines.NEVER_MIND)
     if asked.heard.intent:
         return None
@@ -100,7 +100,7 @@ async def _take_time(request: ReminderRequest, misses: int, asked: Asked) -> Ski
 
 
 async def _take_subject(request: ReminderRequest, asked: Asked) -> SkillReply:
-    if assent.is_called_off(asked.text) or asked.heard.intent == "goodbye":
+    if yes_no.is_called_off(asked.text) or asked.heard.intent == "goodbye":
         return SkillReply(day_lines.NEVER_MIND)
     subject = reminding.subject_of(asked.text)
     return (
@@ -144,7 +144,7 @@ async def _set(request: ReminderRequest, due: moments.Due, asked: Asked) -> Skil
 async def _take_correction(series: str, asked: Asked) -> SkillReply | None:
     """Take "No, at five", without which a read-back is of no use. A bare "No" cancels it."""
     if (wanted := changing.correction(asked.text, asked.now)) is None:
-        return SkillReply(day_lines.WELCOME) if assent.is_noted(asked.text) else None
+        return SkillReply(day_lines.WELCOME) if yes_no.is_noted(asked.text) else None
     if wanted.to != When() or wanted.subject:
         return await change.take_correction(series, wanted, asked)
     asked.services.journal.write(records.reminder_cancelled, series=series)

@@ -8,7 +8,7 @@ from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.language import moments
-from companion_tools.language.en import assent, changing, day_lines
+from companion_tools.language.en import changing, day_lines, yes_no
 from companion_tools.language.en.changing import Which
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.spoken_times import When
@@ -222,7 +222,7 @@ def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> SkillReply:
 async def _take_answer(
     offered: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
 ) -> SkillReply:
-    if assent.is_go_ahead(asked.text, also="cancel (?:it|that|them(?: all)?)"):
+    if yes_no.is_go_ahead(asked.text, also="cancel (?:it|that|them(?: all)?)"):
         days = [one_day(entry, said, asked.now) for entry in offered]
         for entry, first in zip(offered, days, strict=True):
             if first:
@@ -231,6 +231,6 @@ async def _take_answer(
                 asked.services.journal.write(records.reminder_cancelled, series=entry.key)
         rest = " The other days stay as they are." * any(days)
         return SkillReply(f"I have cancelled {'them' if offered[1:] else 'it'}.{rest}")
-    if others and assent.is_no(asked.text):
+    if others and yes_no.is_no(asked.text):
         return _offer(others, said, asked)
     return SkillReply("All right. I have not cancelled anything.")

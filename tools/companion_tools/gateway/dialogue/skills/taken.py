@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import message
-from companion_tools.language.en import assent, day_lines, medicines, spoken_times
+from companion_tools.language.en import day_lines, medicines, spoken_times, yes_no
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.spoken_times import When
 from companion_tools.language.en.words import any_of, plain
@@ -79,7 +79,7 @@ def _is_meant(dose: Dose, when: When, asked: Asked) -> bool:
 
 
 def _confirmed(dose: Dose) -> bool:
-    return assent.of_deed(dose.choice, f"taken {dose.medicine}") == "yes"
+    return yes_no.confirmation(dose.choice, f"taken {dose.medicine}") == "yes"
 
 
 def _in_words(dose: Dose, now: datetime) -> str:
@@ -106,7 +106,7 @@ def _with_offer(said: str, asked: Asked) -> SkillReply:
 
 
 async def _take_yes(asked: Asked) -> SkillReply | None:
-    if assent.is_go_ahead(asked.text, also="ask(?: them)?"):
+    if yes_no.is_go_ahead(asked.text, also="ask(?: them)?"):
         unsure = "is not sure whether they have taken their medicine"
         return SkillReply(await message.ask_staff(unsure, "Please check with them.", asked))
-    return SkillReply(day_lines.NEVER_MIND) if assent.is_no(asked.text) else None
+    return SkillReply(day_lines.NEVER_MIND) if yes_no.is_no(asked.text) else None

@@ -21,7 +21,7 @@ from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
 from companion_tools.logs import log
-from companion_tools.plans.runner import ReplySpec
+from companion_tools.plans.replies import ReplySpec
 from companion_tools.tasks import spawn
 
 # A turn is `given_up` when the unit has left it but its words are still being transcribed,

@@ -29,10 +29,10 @@ from companion_tools.gateway.dialogue.skills import (
 from companion_tools.gateway.dialogue.turn import commands
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
-from companion_tools.language.en import assent, help_lines, lines, replies
+from companion_tools.language.en import help_answers, help_lines, lines, yes_no
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
-from companion_tools.plans.runner import ReplySpec
+from companion_tools.plans.replies import ReplySpec
 from companion_tools.tasks import spawn
 
 REQUESTS: dict[str, Handler] = {
@@ -70,7 +70,7 @@ class Router:
 
     def ignores(self, heard: Understanding) -> bool:
         """Return whether it is taken for a television. She can still call off a call for help."""
-        calls_off = self._slot.question or replies.is_all_clear(heard.text, self._names)
+        calls_off = self._slot.question or help_answers.is_all_clear(heard.text, self._names)
         return self._conversation.backing_off and not (self._safety.holding and calls_off)
 
     def prepare(self, heard: Understanding) -> ReplySpec | None:
@@ -125,8 +125,8 @@ class Router:
         # A call, or a yes or no to a question about trouble, shows that somebody is there.
         if (
             self._safety.holding
-            or assent.is_go_ahead(words)
-            or replies.only_refuses(words, self._names)
+            or yes_no.is_go_ahead(words)
+            or help_answers.only_refuses(words, self._names)
         ):
             conversation.recorder.answered()
         conversation.save(record)
@@ -159,8 +159,8 @@ class Router:
     async def _all_clear(self, asked: Asked) -> SkillReply | None:
         """Withdraw her alert at words that can mean nothing else, and at others ask first."""
         safety, names = self._safety, self._names
-        certain = replies.is_withdrawal(asked.text, names)
-        if safety.holding and replies.is_all_clear(asked.text, names):
+        certain = help_answers.is_withdrawal(asked.text, names)
+        if safety.holding and help_answers.is_all_clear(asked.text, names):
             if certain or "alert" not in safety.alarms:
                 return await self._withdraw(asked)
         elif not (certain and "alert" in safety.alarms):
@@ -170,9 +170,9 @@ class Router:
         return SkillReply(help_lines.SHALL_I_WITHDRAW, question)
 
     async def _take_withdrawal(self, asked: Asked) -> SkillReply | None:
-        if assent.is_go_ahead(asked.text, also="im (?:fine|all right|alright|ok|okay)|tell them"):
+        if yes_no.is_go_ahead(asked.text, also="im (?:fine|all right|alright|ok|okay)|tell them"):
             return await self._withdraw(asked)
-        return SkillReply(self._safety.reassure()) if assent.is_no(asked.text) else None
+        return SkillReply(self._safety.reassure()) if yes_no.is_no(asked.text) else None
 
     async def _withdraw(self, asked: Asked) -> SkillReply:
         return SkillReply(await self._safety.withdraw(asked.key), goodbye=True)

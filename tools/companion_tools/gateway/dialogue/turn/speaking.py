@@ -21,7 +21,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.language.en import lines
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans.format import Display
-from companion_tools.plans.runner import ReplySpec
+from companion_tools.plans.replies import ReplySpec
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5

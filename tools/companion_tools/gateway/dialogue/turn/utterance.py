@@ -14,7 +14,7 @@ from companion_tools.gateway.dialogue.reply.synthesis import (
 )
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.runner import ReplySpec
+from companion_tools.plans.replies import ReplySpec
 from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience

@@ -1,7 +1,7 @@
 import pytest
 
 from companion_tools.language.en import help_lines
-from companion_tools.language.en.replies import is_all_clear, read_reply
+from companion_tools.language.en.help_answers import is_all_clear, read_reply
 from companion_tools.plans.format import companion_name, parse_plan
 
 REPLIES = {

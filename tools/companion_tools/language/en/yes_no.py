@@ -77,7 +77,7 @@ def is_called_off(answer: str) -> bool:
     return _is_made_of(f"{_CALLED_OFF}|dont bother|it doesnt matter|leave it|not|please", answer)
 
 
-def asks_for_a_deed(criteria: str) -> bool:
+def needs_confirmation(criteria: str) -> bool:
     """Whether a step is finished only if the resident has done something."""
     words = plain(criteria)
     return bool(_DEED.search(words)) and not re.search(r"\b(?:whether|if|or|what|how)\b", words)
@@ -93,7 +93,7 @@ def asks_if_done(question: str, criteria: str) -> bool:
     )
 
 
-def of_deed(answer: str, criteria: str, was_asked: bool = True) -> Reading:
+def confirmation(answer: str, criteria: str, was_asked: bool = True) -> Reading:
     """`was_asked` is whether the last question was this one, so that a bare yes answers it."""
     words = _bare(answer)
     if _NO.match(words):
