@@ -173,7 +173,7 @@ class Loop:
                 self.display.step("", [])  # it may be a question that nobody now waits on
         elif self._recovery.delays(self.now):
             self.step("delay")
-        self.display.set("slow_line", self._recovery.slow(self.now))
+        self.display.set("slow_link", self._recovery.slow(self.now))
 
     def _watch_audio(self) -> None:
         if self.audio.mic_restarts != self._mic_restarts:

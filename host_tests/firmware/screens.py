@@ -53,7 +53,7 @@ SCREENS = {
         LISTENING,
         {"title": "How often do you go out?", "choices": ["Daily", "Weekly", "Seldom", "Never"]},
     ),
-    "slow line": (LISTENING, {"slow_line": True}),
+    "slow line": (LISTENING, {"slow_link": True}),
     "after a lost link": (IDLE, OFFLINE | {"message": CANNOT_CONNECT}),
     "call, at rest": (IDLE, {"news": "Tom is coming"}),
     "call, listening": (LISTENING, NOBODY),

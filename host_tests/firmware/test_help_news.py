@@ -2,8 +2,8 @@
 
 import pytest
 
+from companion.english import NOTICES
 from companion.help import help_news
-from companion.notices import NOTICES
 from companion_tools.device.traces.replay import replay
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import tone

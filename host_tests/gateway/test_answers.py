@@ -5,7 +5,7 @@ import asyncio
 import httpx
 import pytest
 
-from companion.notices import NOTICES
+from companion.english import NOTICES
 from companion_tools.care import escalation, outbox
 from companion_tools.language.en import help_lines
 from companion_tools.store import residents, units

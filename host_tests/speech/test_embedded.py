@@ -9,7 +9,7 @@ import threading
 import numpy as np
 import pytest
 
-from companion.notices import NOTICES
+from companion.english import NOTICES
 from companion.protocol import RATE
 from companion_tools import audio, paths
 from companion_tools.device.wake.confirming import confirmed

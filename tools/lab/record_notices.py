@@ -1,9 +1,9 @@
-"""Remake the clips that the unit stores, from the texts in its notices.py: those named, or all."""
+"""Remake the clips that the unit stores, from the texts in its english.py: those named, or all."""
 
 import asyncio
 import sys
 
-from companion.notices import NOTICES
+from companion.english import NOTICES
 from companion.protocol import RATE
 from companion_tools import audio, paths
 from companion_tools.speech.embedded.tts import DEFAULT_VOICE, PiperTts

@@ -65,7 +65,7 @@ class SendQueue:
         """Only what the socket takes at once, since what it has cannot be withdrawn."""
         websocket.flush()
         left = _AT_ONCE
-        while left and self.waiting() and not websocket.send_queue():
+        while left and self.waiting() and not websocket.unsent():
             at, count = self._sent, self._length(self._sent)
             self._sent += _HEAD + count
             if self._bytes[at] != _VOID:

@@ -79,7 +79,7 @@ class WebSocket:
         self.flush()
         while not self._response.endswith(b"\r\n\r\n"):
             # Byte by byte, so as not to read into the first frame.
-            if self.send_queue() or not self._read(self._head, 0, 1):
+            if self.unsent() or not self._read(self._head, 0, 1):
                 return False
             self._response += self._head[:1]
             if len(self._response) > _MAX_RESPONSE_BYTES:
@@ -91,13 +91,13 @@ class WebSocket:
             raise WebSocketError("the upgrade was answered with the wrong key")
         return True
 
-    def send_queue(self) -> int:
+    def unsent(self) -> int:
         return self._end - self._sent
 
     def send(self, kind: int, payload: bytearray, count: int) -> None:
         out = self._out
         if self._end + count + 8 > SEND_BYTES:
-            self._end, self._sent = copy(out, 0, out, self._sent, self.send_queue()), 0
+            self._end, self._sent = copy(out, 0, out, self._sent, self.unsent()), 0
         if self._end + count + 8 > SEND_BYTES:
             raise WebSocketError("the link is too slow")
         at = self._end
@@ -113,7 +113,7 @@ class WebSocket:
     def flush(self) -> None:
         while self._sent < self._end:
             # After a blocked or short write, TLS must be offered exactly the rest and no more.
-            count = self._retry or min(self.send_queue(), _WRITE_BYTES)
+            count = self._retry or min(self.unsent(), _WRITE_BYTES)
             written = self._stream.write(self._out, self._sent, count) or 0
             self._sent += written
             self._retry = count - written

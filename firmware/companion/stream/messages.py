@@ -99,8 +99,8 @@ class TurnMessages:
 
     def send_answer(self, now: int) -> None:
         """Send the touch that answered a note. It goes again on each new connection."""
-        if self._display.resting.answer:
-            number, choice, at = self._display.resting.answer
+        if self._display.idle_screen.answer:
+            number, choice, at = self._display.idle_screen.answer
             self._link.send("noted", id=number, choice=choice, ago_s=elapsed(now, at) // 1000)
 
     def take_audio(self, frame: bytearray, count: int) -> None:
@@ -137,7 +137,7 @@ class TurnMessages:
             title = "" if message["title"] == message.get("news") else message["title"]
             self._display.step(title, message["choices"])
         elif kind == "rest":
-            self._display.resting.take(message, time.ticks_ms())
+            self._display.idle_screen.take(message, time.ticks_ms())
         elif kind == "check_in":
             self._step(kind, 0, _NO_TURN)
 

@@ -1,12 +1,12 @@
 """Keeps the ring and the screen true to the state, and says what a touch on it means."""
 
 from companion.drivers.ring import Ring
-from companion.notices import NOTICES
+from companion.english import NOTICES
 from companion.system.ticks import elapsed
 from companion.turn.fsm import IDLE
 from companion.ui import look
 from companion.ui.captions import Captions
-from companion.ui.resting import Resting
+from companion.ui.idle_screen import IdleScreen
 from companion.ui.screen import Screen, measure
 from companion.ui.text import drawable
 
@@ -44,7 +44,7 @@ _MESSAGES = {
 class Display:
     def __init__(self, board: "Settings") -> None:
         self.content = look.Content()
-        self.resting = Resting()
+        self.idle_screen = IdleScreen()
         self.drawing = True
         self._captions = Captions(measure)
         self._ring = Ring(board["ring"]["pin"], board["ring"]["count"])
@@ -70,9 +70,9 @@ class Display:
             _MESSAGES.get(self._notice if state == IDLE and self._notice else reason, ""), now
         )
         if state == IDLE:
-            if reason == "no_speech" and self.resting.note:
+            if reason == "no_speech" and self.idle_screen.note:
                 # A slow answer to another question must not land on the note's.
-                self._message_ms = 0 if content.title == self.resting.note else BRIEF_MS
+                self._message_ms = 0 if content.title == self.idle_screen.note else BRIEF_MS
             content.said = ""
             self.step("", [])
         if reason != "notice":
@@ -116,7 +116,7 @@ class Display:
             self.content.said = "" if self._notice else self._captions.sentence
 
     def answer_note(self, index: int, now: int) -> None:
-        self.resting.choose(index, now)
+        self.idle_screen.choose(index, now)
         self._show_message("Thank you", now, BRIEF_MS)
 
     def touched(self, x: int, y: int, now: int) -> "tuple[str, int] | None":
@@ -136,21 +136,21 @@ class Display:
         return meaning
 
     def draw(self, now: int) -> None:
-        content, resting = self.content, self.resting
+        content, idle = self.content, self.idle_screen
         untrue = content.message == _MESSAGES["offline"] and not content.link_problem
         if untrue or (content.message and elapsed(now, self._message_at) >= self._message_ms):
             self.set("message", "")
         if content.help_offered and elapsed(now, self._offered_at) > HELP_OFFERED_MS:
             self.set("help_offered", False)
-        resting.expire(now, not content.link_problem)
+        idle.expire(now, not content.link_problem)
         if self._picture.has_pages and elapsed(now, self._paged_at) >= PAGE_MS:
             self.set("page", content.page + 1)
-        if content.note != resting.note:
+        if content.note != idle.note:
             content.page = 0
-        self.set("note", resting.note)
-        self.set("note_choices", resting.choices)
-        self.set("clock", resting.clock)
-        if self._stale or (self._shown_note and self._shown_note != resting.note_id):
+        self.set("note", idle.note)
+        self.set("note_choices", idle.choices)
+        self.set("clock", idle.clock)
+        if self._stale or (self._shown_note and self._shown_note != idle.note_id):
             self._compose(now)
         self.drawing = self._screen.draw()
         self._ring.refresh(now)
@@ -160,16 +160,16 @@ class Display:
         self._screen.show(self._picture)
         self.shown_choices, self._paged_at = self.content.choices, now
         has_note = "noted" in [name for _, name, _ in self._picture.buttons]
-        shown = self.resting.note_id if has_note else 0
+        shown = self.idle_screen.note_id if has_note else 0
         if shown != self._shown_note:
             self._shown_note, self._note_at = shown, now
 
     def _may_answer_note(self, now: int) -> bool:
-        resting = self.resting
+        idle = self.idle_screen
         same = (
-            self._shown_note == resting.note_id
-            and self.content.note_choices == resting.choices
-            and bool(resting.note)
+            self._shown_note == idle.note_id
+            and self.content.note_choices == idle.choices
+            and bool(idle.note)
         )
         return same and elapsed(now, self._note_at) >= NEW_NOTE_MS
 

@@ -7,8 +7,8 @@ that holds it. A control is in the same place in every picture that has it.
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
 from companion.ui import wifi_panel
 from companion.ui.captions import SIZE
+from companion.ui.idle_screen import OK
 from companion.ui.picture import BLACK, FOOTER, HEADER, HEIGHT, WHITE, WIDTH, Picture
-from companion.ui.resting import OK
 from companion.ui.text import LINE_HEIGHT
 
 TYPE_CHECKING = False
@@ -51,7 +51,7 @@ class Content:
         self.name = ""  # that wakes the unit
         self.muted = False
         self.link_problem = ""
-        self.slow_line = False  # in a turn
+        self.slow_link = False  # in a turn
         self.wifi_joined = False
         self.wifi_offered = False  # whether it can be set up from a phone
         self.wifi_panel: wifi_panel.Panel | None = None
@@ -233,7 +233,7 @@ def _listening(result: Picture, content: Content) -> None:
     elif content.news:
         _words(result, content.news, _above(result, title, FOOTER))
     else:
-        box = _above(result, _STILL_LISTENING if content.slow_line else "", FOOTER)
+        box = _above(result, _STILL_LISTENING if content.slow_link else "", FOOTER)
         _words(result, title or content.said or "Go ahead", box, content.page)
     result.button("Stop", _STOP, _QUIET, "stop")
     _mute_switch(result, False)
@@ -273,13 +273,13 @@ def _processing(result: Picture, content: Content) -> None:
     if content.news:
         _words(result, content.news, _above(result, heard, HEIGHT))
     else:
-        box = _above(result, _PLEASE_WAIT if content.slow_line else "", HEIGHT)
+        box = _above(result, _PLEASE_WAIT if content.slow_link else "", HEIGHT)
         result.text(heard or "One moment", box, sizes=(40, 24))
 
 
 def _speaking(result: Picture, content: Content) -> None:
     news = content.news if not content.title else ""
-    news = news or (_PLEASE_WAIT if content.slow_line else "")
+    news = news or (_PLEASE_WAIT if content.slow_link else "")
     if news:
         size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
         result.lines(content.caption, size, _above(result, news, HEIGHT), WHITE, BLACK)

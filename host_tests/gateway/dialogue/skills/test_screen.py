@@ -99,7 +99,9 @@ def test_a_finger_on_its_way_to_one_question_does_not_answer_the_next(room):
 
 
 def test_a_question_is_not_kept_for_long_without_a_gateway(room):
-    room.patch_firmware("import companion.preload, companion.ui.resting as r\nr.QUESTION_MS = 3000")
+    room.patch_firmware(
+        "import companion.preload, companion.ui.idle_screen as r\nr.QUESTION_MS = 3000"
+    )
     room.wait("hello", 2)
     rest(room, ASKED, 7, choices=YES_OR_NOT)
     room.unit.run(4000)

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from importlib.resources import files
 
-from companion.notices import NOTICES
+from companion.english import NOTICES
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.providers.health import NAMES, NO_AUDIO

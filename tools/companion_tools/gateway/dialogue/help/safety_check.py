@@ -13,7 +13,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from companion.notices import NOTICES
+from companion.english import NOTICES
 from companion_tools.care import call_status, calls, escalation
 from companion_tools.care.call_status import CallStatus
 from companion_tools.gateway import records

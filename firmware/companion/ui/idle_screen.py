@@ -12,7 +12,7 @@ CLOCK_MS = 65_000  # a new face comes each minute, so an older one may be wrong
 QUESTION_MS = 3 * 3_600_000  # offline. After that it could be taken for the next dose's
 
 
-class Resting:
+class IdleScreen:
     def __init__(self) -> None:
         self.note, self.note_id, self.choices = "", 0, [OK]
         self.clock: list[str] = []
