@@ -5,6 +5,7 @@ would nest eleven deep. So the modules that others build on go first, the lowest
 """
 
 for _name in (
+    "english",
     "audio.vad.pitch",
     "audio.vad.network",
     "audio.vad.detector",

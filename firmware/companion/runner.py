@@ -13,7 +13,7 @@ import machine
 
 import companion.preload  # noqa: F401
 import companion_boot
-from companion import settings
+from companion import english, settings
 from companion.audio.wake import wake_model
 from companion.drivers import board
 from companion.loop import Loop
@@ -86,7 +86,7 @@ class Runner:
             self.error = _describe(error)
             board.watchdog(board.WATCHDOG_MS)
             companion_boot.crashed(error)
-            park(profile, "Something went wrong", "Starting again in a moment")
+            park(profile, *english.CRASHED)
         finally:
             self.loop, self.running = None, False
 
@@ -116,13 +116,13 @@ class Runner:
 
 def stopped(profile: "Settings | None") -> None:
     companion_boot.attend()
-    park(profile, "Companion stopped", "It starts again by itself within 30 minutes")
+    park(profile, *english.STOPPED)
 
 
 def ask_for_setting_up(error: settings.SettingsError) -> None:
     companion_boot.needs_setting_up(error)
     problem = str(error)
-    park(None, "Needs setting up", problem[0].upper() + problem[1:])
+    park(None, english.NEEDS_SETTING_UP, problem[0].upper() + problem[1:])
 
 
 def after_soft_reset() -> None:

@@ -101,6 +101,6 @@ def _cause() -> str:
     except ValueError:  # it is another version's
         records = []
     faults = [record["fault"] for record in records if record["kind"] == "fault"]
-    if cause == "it hung" and faults[-1:] == ["microphone"]:
+    if cause == "it hung" and faults[-1:] == ["microphone"]:  # for staff
         return "the microphone gives no sound"
     return cause

@@ -1,6 +1,6 @@
 """What a unit does whether or not it can converse. Safe mode is little more than this."""
 
-from companion import protocol
+from companion import english, protocol
 from companion.diagnostics.health import Health
 from companion.help.help_news import HelpNews
 from companion.help.help_request import HelpRequest
@@ -71,7 +71,7 @@ class SystemServices:
                 elif count > 0 and frame[0] == protocol.AUDIO and turns:
                     turns.take_audio(frame, count)
             except protocol.ProtocolError:
-                link.drop("The gateway sent something unreadable")
+                link.drop(english.GATEWAY_UNREADABLE)
 
     def store(self, now: int, may_stall: bool, listening: bool) -> None:
         """A call for help does not wait for IDLE, and neither it nor a mute for the budget."""
@@ -90,7 +90,7 @@ class SystemServices:
             self._write_failed_at = None
         except OSError as error:
             self._write_failed_at = now
-            self.health.last_error = "the flash refused a write: %s" % error
+            self.health.last_error = "the flash refused a write: %s" % error  # for staff
 
     def poll(
         self, now: int, idle: bool, doing: "tuple[int, int]", status: "Callable[[], Status]"
@@ -114,7 +114,7 @@ class SystemServices:
         return dict(self.health.status(), checks_orders=True, **more)
 
     def close(self) -> None:
-        self.link.drop("Stopped")
+        self.link.drop(english.LINK_CLOSED)
         self._trace.close()
         self.health.blackbox.save()
         self.help.store()
@@ -145,4 +145,4 @@ class SystemServices:
                 if key in given and given[key] != self._config.values[key]:
                     self._config.change({key: given[key]})
             except SettingsError as error:
-                self.health.last_error = "from the gateway: %s" % error
+                self.health.last_error = "from the gateway: %s" % error  # for staff

@@ -1,5 +1,7 @@
 """The unit's settings: what they are, their limits, and their file."""
 
+# All text in this file is for staff.
+
 import json
 
 from companion.audio.vad.detector import THRESHOLD

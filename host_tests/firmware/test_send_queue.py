@@ -15,7 +15,7 @@ class Socket:
     def flush(self):
         pass
 
-    def send_queue(self):
+    def unsent(self):
         return not self.room
 
     def send(self, kind, message, count):

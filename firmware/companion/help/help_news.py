@@ -1,5 +1,6 @@
 """How a call for help stands, as far as the unit can know, and the words that are true of it."""
 
+from companion import english
 from companion.protocol import ASKING, HELP_STATES, MAX_NEWS_CHARACTERS, SENDING, TOLD, UNREACHED
 from companion.system.ticks import elapsed
 from companion.turn.fsm import TOUCHED
@@ -12,12 +13,12 @@ if TYPE_CHECKING:
 
 KEEP_MS = 3_600_000 - 20_000  # an hour without a gateway, less the time taken to notice that
 
-_NOBODY = "Nobody was reached. Use your phone or alarm."
-_UNSURE = "Help may not be coming. Use your phone or alarm."
-# For a gateway that gives no words of its own
-_WORDS = {SENDING: "Calling for help", TOLD: "Someone has been told", UNREACHED: _NOBODY}
 # Without a gateway only news of someone who was told stays true.
-_WORDS_WHEN_LOST = {ASKING: _UNSURE, SENDING: _UNSURE, UNREACHED: _NOBODY}
+_WORDS_WHEN_LOST = {
+    ASKING: english.HELP_UNSURE,
+    SENDING: english.HELP_UNSURE,
+    UNREACHED: english.NOBODY_REACHED,
+}
 
 
 class HelpNews:
@@ -33,7 +34,7 @@ class HelpNews:
     def words(self, calling: bool) -> str:
         """For the screen. `calling` is whether the answer to a touch is still awaited."""
         if self._request.id:
-            return _WORDS[SENDING] if calling else _NOBODY
+            return english.CALLING_FOR_HELP if calling else english.NOBODY_REACHED
         return self._words
 
     def take(self, display: "Message") -> None:
@@ -44,7 +45,7 @@ class HelpNews:
 
     def acknowledged(self, number: int) -> None:
         if self._request.acknowledged(number):
-            self._set(SENDING, "")
+            self._set(SENDING, english.CALLING_FOR_HELP)
 
     def poll(self, now: int, online: bool) -> None:
         """What was lost with the link stays lost until a gateway says again how things stand."""
@@ -57,5 +58,5 @@ class HelpNews:
                 self._words = _WORDS_WHEN_LOST.get(self._state, "")
 
     def _set(self, state: str, news: str) -> None:
-        self._state, self._words = state, news.strip() or _WORDS.get(state, "")
+        self._state, self._words = state, news.strip()
         self._lost_at = None

@@ -8,7 +8,7 @@ import socket
 import ntptime
 import tls
 
-from companion import protocol
+from companion import english, protocol
 from companion.net.background_call import BackgroundCall
 from companion.settings import address
 from companion.system import flash
@@ -25,10 +25,13 @@ if TYPE_CHECKING:
 
 CA_FOLDER = "ca"
 
-_CLOCK = (25_000, "The clock is not set, and no time server answers")
-_DNS = (25_000, "The gateway's name was not found")
-_TCP = (4000, "The gateway does not answer")
-_UPGRADE = (15_000, "The gateway does not answer")
+_CLOCK = (25_000, english.NO_CLOCK)
+_DNS = (25_000, english.GATEWAY_NOT_FOUND)
+_TCP = (4000, english.GATEWAY_SILENT)
+_UPGRADE = (15_000, english.GATEWAY_SILENT)
+
+# What mbedTLS says of a certificate that it refuses
+_WRONG_HOST, _UNKNOWN_CA = "does not match", "not correctly signed"  # for staff
 
 
 class DialError(Exception):
@@ -123,21 +126,21 @@ class Dialler:
                 for name in os.listdir(CA_FOLDER):
                     context.load_verify_locations(flash.read(CA_FOLDER + "/" + name, 8192))
             except (OSError, ValueError):
-                raise DialError("This unit's CA certificates are missing or damaged")
+                raise DialError(english.NO_CA)
             self._context = context
         return self._context
 
     def _refusal(self, cause: str) -> DialError:
         # A refused certificate proves nothing about the board, so the next is tried afresh.
         put_back, self._clock.checks_run_fast = self._clock.checks_run_fast, False
-        if "does not match" in cause:
-            return DialError("The gateway's certificate is for another host name")
-        if "not correctly signed" in cause:
-            return DialError("The gateway's certificate is from an unknown CA")
+        if _WRONG_HOST in cause:
+            return DialError(english.CERTIFICATE_OF_ANOTHER_HOST)
+        if _UNKNOWN_CA in cause:
+            return DialError(english.CERTIFICATE_OF_UNKNOWN_CA)
         if "expired" not in cause and "future" not in cause:
-            return DialError("The gateway's certificate was refused")
+            return DialError(english.CERTIFICATE_REFUSED)
         # With the clock put back, "future" is what a sound board says of an expired one.
         self._doubt_clock = True
         if put_back:
-            return DialError("The gateway's certificate has expired, or the clock is wrong")
-        return DialError("The gateway's certificate is not valid yet, or the clock is wrong")
+            return DialError(english.CERTIFICATE_EXPIRED)
+        return DialError(english.CERTIFICATE_NOT_YET_VALID)

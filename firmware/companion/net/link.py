@@ -2,7 +2,7 @@
 
 import random
 
-from companion import protocol
+from companion import english, protocol
 from companion.net.dial import DialError, Dialler
 from companion.net.send_queue import SendQueue
 from companion.net.websocket import BINARY, PING, TEXT, WebSocket, WebSocketError
@@ -30,9 +30,8 @@ _MAX_BACK_OFF_MS = 4000  # short, so that the unit is online soon after the netw
 _REFUSED_MS = 30_000
 _BUSY_MS = 15_000
 
-_CONNECTING = "Connecting"
-_LOST = "The connection was lost"
-_WELCOME = (10_000, "The gateway does not answer")
+_WELCOME = (10_000, english.GATEWAY_SILENT)
+_CONNECTED = (0, english.LINK_LOST)
 _FAILURES = (OSError, MemoryError, WebSocketError, DialError)
 _NOTHING = bytearray()
 
@@ -40,7 +39,7 @@ _NOTHING = bytearray()
 class Link:
     def __init__(self, settings: "Settings", clock: "Clock", hello: str) -> None:
         self.online = False
-        self.problem = _CONNECTING  # for the screen; empty while online
+        self.problem = english.CONNECTING  # for the screen; empty while online
         self.connections = 0
         self.round_trip_ms = 0
         self.wifi = Wifi(settings["wifi"])
@@ -50,7 +49,7 @@ class Link:
         self._attempt: Iterator[Stage] | None = None
         self._open = self._pinged = self._dropped = False
         self._heard_at = self._pinged_at = self._behind_since = self._pongs = 0
-        self._stage = (0, _LOST)
+        self._stage = _CONNECTED
         self._now = self._since = self._wait_ms = self._failures = self._frames = 0
 
     def poll(self, now: int, doing: "tuple[int, int]") -> None:
@@ -60,11 +59,11 @@ class Link:
             self._wait_ms = min(self._wait_ms, _REDIAL_BACK_OFF_MS)
         if not self.wifi.connected(now):
             if self._open or self._attempt:
-                self._lose(_LOST)
+                self._lose(english.LINK_LOST)
             self.problem, self._wait_ms, self._failures = self.wifi.problem, 0, 0
             return
         if not (self.online or self._failures):  # what was wrong with the Wi-Fi no longer is
-            self.problem = _CONNECTING
+            self.problem = english.CONNECTING
         try:
             if self.online:
                 self._beat(doing)
@@ -92,7 +91,7 @@ class Link:
     def welcomed(self) -> None:
         if self.online:
             return
-        self.online, self.problem, self._attempt, self._stage = True, "", None, (0, _LOST)
+        self.online, self.problem, self._attempt, self._stage = True, "", None, _CONNECTED
         self.round_trip_ms = elapsed(self._now, self._since)  # since the hello
         self._since, self._pinged, self._dropped = self._now, False, False
         self.connections += 1
@@ -175,7 +174,7 @@ class Link:
             self._since = self._heard_at = now
         elif elapsed(now, self._since) >= limits_ms[self._pinged]:
             if self._pinged:
-                self._lose(_LOST)
+                self._lose(english.LINK_LOST)
             else:
                 self._since, self._pinged_at, self._pinged = now, now, True
                 websocket.send(PING, _NOTHING, 0)
@@ -187,11 +186,11 @@ class Link:
         if isinstance(error, DialError):
             self.drop(str(error), _REFUSED_MS)
         elif code == protocol.REFUSED:
-            self.drop("The gateway refused this unit's token", _REFUSED_MS)
+            self.drop(english.TOKEN_REFUSED, _REFUSED_MS)
         elif code in (401, 403, 404):  # a gateway refuses a token only after the upgrade
-            self.drop("The gateway's address is wrong or blocked (HTTP %d)" % code, _REFUSED_MS)
+            self.drop(english.GATEWAY_BLOCKED % code, _REFUSED_MS)
         elif code in (protocol.BUSY, 429):
-            self.drop("The gateway is busy", _BUSY_MS)
+            self.drop(english.GATEWAY_BUSY, _BUSY_MS)
         elif code == protocol.MALFORMED:
             self.drop(self._stage[1])
         else:

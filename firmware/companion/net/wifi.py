@@ -6,6 +6,8 @@ scan also finds the strongest access point: left to itself, the driver takes the
 """
 
 import network
+from companion import english
+from companion.english import LOOKING_FOR_WIFI, WIFI_ABSENT
 from companion.net.background_call import BackgroundCall
 from companion.net.ssid import is_called
 from companion.system.ticks import elapsed
@@ -18,24 +20,15 @@ if TYPE_CHECKING:
     Network = dict[str, str]
     Point = tuple[bytes, bytes | None]  # a name as it is on the air, and an access point's address
 
-LOOKING = "Looking for Wi-Fi"
-NO_NETWORK = "No Wi-Fi is set up"
-# How an attempt can fail
-ABSENT = "The Wi-Fi is off or out of range"
-WRONG_PASSWORD = "The Wi-Fi password is wrong"
-WRONG_SECURITY = "The Wi-Fi's security does not match"
-NO_ADDRESS = "The Wi-Fi router gave no address"
-FAILED = "The Wi-Fi does not let me join"
-
 _NO_FAILURE = (1000, 1001, 1010)  # idle, connecting, got an address
 # By ESP-IDF's reason. A wrong password may show as "auth fail" or as either handshake time-out.
 _FAILURES = {
-    15: WRONG_PASSWORD,
-    201: ABSENT,
-    202: WRONG_PASSWORD,
-    204: WRONG_PASSWORD,
-    210: WRONG_SECURITY,
-    211: WRONG_SECURITY,
+    15: english.WRONG_PASSWORD,
+    201: WIFI_ABSENT,
+    202: english.WRONG_PASSWORD,
+    204: english.WRONG_PASSWORD,
+    210: english.WRONG_SECURITY,
+    211: english.WRONG_SECURITY,
 }
 _ATTEMPT_MS = 10_000
 _LEAST_SCAN_MS = 1000  # one that the driver refuses ends at once
@@ -68,7 +61,7 @@ class Wifi:
 
     def stuck(self) -> bool:
         """Whether it is time to offer another network, or another password."""
-        return self.problem != LOOKING or self._dead_end
+        return self.problem != LOOKING_FOR_WIFI or self._dead_end
 
     def led_to_the_gateway(self) -> None:
         self._proven, self._dead_end = self.name, False
@@ -120,7 +113,7 @@ class Wifi:
         """Returns how it failed, or nothing. It goes by the last scan."""
         wlan, began, points = self._wlan, self._now, self._points(name)
         if not points:
-            return ABSENT
+            return WIFI_ABSENT
         point = min(points, key=lambda point: self._tries.get(point, 0))
         self.name, self._tries[point] = name, self._tries.get(point, 0) + 1
         # It would retry one network for ever, and power saving delays replies by 100-300 ms.
@@ -135,9 +128,9 @@ class Wifi:
                 break
         try:
             wlan.status("rssi")  # which works only once an access point has let the unit in
-            return NO_ADDRESS
+            return english.NO_ADDRESS
         except OSError:
-            return _FAILURES.get(wlan.status(), FAILED)
+            return _FAILURES.get(wlan.status(), english.WIFI_REFUSED)
 
     def _stay_or_move_on(self) -> None:
         """A network with a sign-in page, or with no line, can be joined and leads nowhere."""
@@ -151,7 +144,7 @@ class Wifi:
                 self.leave()
 
     def _forget_failures(self) -> None:
-        self.problem = LOOKING if self._networks else NO_NETWORK
+        self.problem = LOOKING_FOR_WIFI if self._networks else english.NO_WIFI
         for memory in (self._tries, self._failures, self._verdicts):
             memory.clear()
 
@@ -161,7 +154,7 @@ class Wifi:
             possible = [one for one in self._networks if self._points(one["ssid"])]
             for one in self._networks:
                 if one not in possible:
-                    self._note(one["ssid"], ABSENT)
+                    self._note(one["ssid"], WIFI_ABSENT)
             if possible:
                 chosen = min(possible, key=self._is_a_long_shot)
                 self._networks.remove(chosen)
@@ -171,7 +164,8 @@ class Wifi:
                     self._note(chosen["ssid"], failure)
 
     def _is_a_long_shot(self, one: "Network") -> bool:
-        return not self.sees(one["ssid"]) or self._verdicts.get(one["ssid"], ABSENT) != ABSENT
+        name = one["ssid"]
+        return not self.sees(name) or self._verdicts.get(name, WIFI_ABSENT) != WIFI_ABSENT
 
     def _points(self, name: str) -> "list[Point]":
         """The strongest first. Any network that hides its name may be this one."""
@@ -185,10 +179,10 @@ class Wifi:
         before, self._failures[name] = self._failures.get(name), failure
         if before == failure:
             self._verdicts[name] = failure
-        elif before == ABSENT:  # it has just come back
+        elif before == WIFI_ABSENT:  # it has just come back
             self._verdicts.pop(name, "")
         elif before:
-            self._verdicts[name] = FAILED
+            self._verdicts[name] = english.WIFI_REFUSED
         verdicts = [self._verdicts.get(one["ssid"]) for one in self._networks]
-        nearby = [verdict for verdict in verdicts if verdict and verdict != ABSENT]
-        self.problem = min(nearby) if nearby else ABSENT if all(verdicts) else LOOKING
+        nearby = [verdict for verdict in verdicts if verdict and verdict != WIFI_ABSENT]
+        self.problem = min(nearby) if nearby else WIFI_ABSENT if all(verdicts) else LOOKING_FOR_WIFI

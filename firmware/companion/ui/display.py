@@ -1,7 +1,7 @@
 """Keeps the ring and the screen true to the state, and says what a touch on it means."""
 
+from companion import english
 from companion.drivers.ring import Ring
-from companion.english import NOTICES
 from companion.system.ticks import elapsed
 from companion.turn.fsm import IDLE
 from companion.ui import look
@@ -22,23 +22,6 @@ HELP_OFFERED_MS = 30 * 60_000  # somebody on the floor may take long to reach th
 MAX_CHOICES = 4
 TREMOR_MS = 1000  # from the last landing
 TREMOR_PIXELS = 40
-
-_IN_CASE = "If you need help, use your phone or alarm."
-_WENT_WRONG = "Something went wrong. " + _IN_CASE
-# What stays on the screen after a notice, or after a turn that ended unusually
-_MESSAGES = {
-    "offline": "I can't connect. " + _IN_CASE,
-    "failed": _WENT_WRONG,
-    "fault": _WENT_WRONG,
-    "timeout": _WENT_WRONG,
-    "unheard": "I could not hear you",
-    "no_reply": "Please say that again",
-    "no_speech": "I stopped listening",
-    # The news of the call takes the place of these, which stay true when it is gone.
-    "help_offline": _IN_CASE,
-    "help_unsure": _IN_CASE,
-    "help_told": _IN_CASE,
-}
 
 
 class Display:
@@ -66,9 +49,8 @@ class Display:
         self._ring.show(look.RING[state])
         self._state, self._stale, content = state, True, self.content
         content.caption, content.page = [], 0
-        self._show_message(
-            _MESSAGES.get(self._notice if state == IDLE and self._notice else reason, ""), now
-        )
+        cause = self._notice if state == IDLE and self._notice else reason
+        self._show_message(english.AFTER_A_TURN.get(cause, ""), now)
         if state == IDLE:
             if reason == "no_speech" and self.idle_screen.note:
                 # A slow answer to another question must not land on the note's.
@@ -103,7 +85,7 @@ class Display:
     def notice(self, name: str, samples: int) -> None:
         self._notice = name
         self.step("", [])
-        self._captions.add(NOTICES[name], 0, samples, 3)  # news may be about to appear
+        self._captions.add(english.NOTICES[name], 0, samples, 3)  # news may be about to appear
 
     def offer_help(self, now: int) -> None:
         """Show the help control for a while, even on a unit that otherwise has none."""
@@ -117,7 +99,7 @@ class Display:
 
     def answer_note(self, index: int, now: int) -> None:
         self.idle_screen.choose(index, now)
-        self._show_message("Thank you", now, BRIEF_MS)
+        self._show_message(english.THANK_YOU, now, BRIEF_MS)
 
     def touched(self, x: int, y: int, now: int) -> "tuple[str, int] | None":
         """Return what a touch means, or None if that has just changed under the finger."""
@@ -137,7 +119,7 @@ class Display:
 
     def draw(self, now: int) -> None:
         content, idle = self.content, self.idle_screen
-        untrue = content.message == _MESSAGES["offline"] and not content.link_problem
+        untrue = content.message == english.AFTER_A_TURN["offline"] and not content.link_problem
         if untrue or (content.message and elapsed(now, self._message_at) >= self._message_ms):
             self.set("message", "")
         if content.help_offered and elapsed(now, self._offered_at) > HELP_OFFERED_MS:

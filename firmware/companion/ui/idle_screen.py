@@ -1,5 +1,6 @@
 """What the gateway wants shown in IDLE: a note until it is answered, and a day clock."""
 
+from companion.english import OK
 from companion.system.ticks import elapsed
 from companion.ui.text import drawable
 
@@ -7,7 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from companion.protocol import Message
 
-OK = "OK"
 CLOCK_MS = 65_000  # a new face comes each minute, so an older one may be wrong
 QUESTION_MS = 3 * 3_600_000  # offline. After that it could be taken for the next dose's
 

@@ -4,10 +4,10 @@ All text has a contrast of 7:1 or more. What matters most is in the middle, in t
 that holds it. A control is in the same place in every picture that has it.
 """
 
+from companion import english
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
 from companion.ui import wifi_panel
 from companion.ui.captions import SIZE
-from companion.ui.idle_screen import OK
 from companion.ui.picture import BLACK, FOOTER, HEADER, HEIGHT, WHITE, WIDTH, Picture
 from companion.ui.text import LINE_HEIGHT
 
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 RING = {IDLE: (0, 0, 0), LISTENING: (0, 0, 90), PROCESSING: (90, 45, 0), SPEAKING: (60, 54, 44)}
 # Word, ink and paper
 BANNER = {
-    LISTENING: ("Listening", WHITE, 0x0847D6),
-    PROCESSING: ("Thinking", BLACK, 0xFFB000),
-    SPEAKING: ("Speaking", BLACK, 0xFFF4E0),
+    LISTENING: (english.LISTENING, WHITE, 0x0847D6),
+    PROCESSING: (english.THINKING, BLACK, 0xFFB000),
+    SPEAKING: (english.SPEAKING, BLACK, 0xFFF4E0),
 }
 
 _GREY = 0xB0B0B0
@@ -37,9 +37,6 @@ _OK = (90, FOOTER, 106, HEIGHT - FOOTER)
 _MUTE = (208, FOOTER, 112, HEIGHT - FOOTER)
 _ANSWERS_END = FOOTER - 14
 _ASIDE_HEIGHT = 54  # a rule, and two lines that hold 40 characters
-_STILL_LISTENING = "Slow connection. I am still listening."
-_NOT_CONNECTED, _MUTED = "Not connected", "Microphone is off"
-_PLEASE_WAIT = "Slow connection. Please wait."
 
 
 class Content:
@@ -107,33 +104,31 @@ def safe_mode(
     if wifi_offered:
         _status(result, [], True)
     else:
-        result.text("Safe mode", _STATUS, _GREY, sizes=(24,))
-    how = "touch the red button, or use" if help_control else "use"
-    _words(
-        result, news or "I cannot talk just now. For help, %s your phone or alarm." % how, _MIDDLE
-    )
+        result.text(english.SAFE_MODE, _STATUS, _GREY, sizes=(24,))
+    advice = english.SAFE_MODE_ADVICE_WITH_BUTTON if help_control else english.SAFE_MODE_ADVICE
+    _words(result, news or advice, _MIDDLE)
     if news or wifi_offered:
-        footer = "I cannot talk just now" if news else "Safe mode"
+        footer = english.CANNOT_TALK if news else english.SAFE_MODE
         result.text(footer, (0, FOOTER, WIDTH, HEIGHT - FOOTER), _GREY, sizes=(24,))
     return result
 
 
 def _help_control(result: Picture) -> None:
-    result.button("Help", (246, 0, 74, HEADER), _URGENT, "help")
+    result.button(english.HELP, (246, 0, 74, HEADER), _URGENT, "help")
 
 
 def _status(result: Picture, lines: "list[str]", wifi_offered: bool) -> None:
     """Put up to two lines in the header. With the offer, the first is a part of its button."""
     if wifi_offered:
         result.button("", _STATUS, _CHOICE, "wifi")
-        result.lines(lines[:1] + ["Set up Wi-Fi"], 24, _STATUS, *_CHOICE)
+        result.lines(lines[:1] + [english.SET_UP_WIFI], 24, _STATUS, *_CHOICE)
     elif lines:
         result.lines(lines, 24, _STATUS, WHITE, BLACK)
         result.add(0, ("fillRect", 20, HEADER - 1, 198, 1, _GREY))
 
 
 def _mute_switch(result: Picture, muted: bool) -> None:
-    label, colours = ("Unmute", _CHOICE) if muted else ("Mute", _QUIET)
+    label, colours = (english.UNMUTE, _CHOICE) if muted else (english.MUTE, _QUIET)
     result.button(label, _MUTE, colours, "mute", int(not muted))
 
 
@@ -176,12 +171,12 @@ def _idle(result: Picture, content: Content) -> None:
         return
     words = content.news or content.message
     note = "" if words else content.note
-    status = [_NOT_CONNECTED] * offline + [_MUTED] * muted
+    status = [english.NOT_CONNECTED] * offline + [english.MUTED] * muted
     if note:
         _status(result, status, content.wifi_offered)
         _question(result, note, content.note_choices, "noted", content.page)
     elif words or (content.title and not status):
-        _status(result, status or ["Tap to talk"], content.wifi_offered)
+        _status(result, status or [english.TAP_TO_TALK], content.wifi_offered)
         aside = content.title if content.news else ""
         _words(result, words or content.title, _above(result, aside, FOOTER), content.page)
     elif offline:
@@ -191,25 +186,27 @@ def _idle(result: Picture, content: Content) -> None:
         slash = ("fillTriangle", 136, 12, 142, 6, 184, 48, 0xFF5050)
         result.add(0, *_microphone(140, 8, WHITE, BLACK))
         result.add(0, slash, ("fillTriangle", 136, 12, 178, 54, 184, 48, 0xFF5050))
-        result.text(_MUTED, _MIDDLE)
+        result.text(english.MUTED, _MIDDLE)
     else:
         _clock_or_invitation(result, content)
     if muted and not note:
-        result.button("Turn microphone on", (0, FOOTER, WIDTH, HEIGHT - FOOTER), _CHOICE, "mute")
+        result.button(
+            english.TURN_MICROPHONE_ON, (0, FOOTER, WIDTH, HEIGHT - FOOTER), _CHOICE, "mute"
+        )
     else:
         _mute_switch(result, muted)
 
 
 def _link_problem(result: Picture, content: Content) -> None:
     """The offer alone would blame the Wi-Fi, when it may be the gateway that is down."""
-    joined = "The Wi-Fi is joined. " if content.wifi_offered and content.wifi_joined else ""
+    joined = english.WIFI_IS_JOINED if content.wifi_offered and content.wifi_joined else ""
     bottom = FOOTER - 30 * content.muted
-    result.text(_NOT_CONNECTED, (0, HEADER, WIDTH, 50))
+    result.text(english.NOT_CONNECTED, (0, HEADER, WIDTH, 50))
     result.text(
         joined + content.link_problem, (0, HEADER + 50, WIDTH, bottom - HEADER - 50), sizes=(24, 18)
     )
     if content.muted:
-        result.text(_MUTED, (0, bottom, WIDTH, 28), sizes=(24,))
+        result.text(english.MUTED, (0, bottom, WIDTH, 28), sizes=(24,))
 
 
 def _clock_or_invitation(result: Picture, content: Content) -> None:
@@ -219,11 +216,11 @@ def _clock_or_invitation(result: Picture, content: Content) -> None:
         result.text(following, (0, 0, beside_help, HEADER), _GREY, sizes=(24, 18))
         result.lines(day.split(" ", 1) + [time], 40, _MIDDLE, WHITE, BLACK)
     elif content.name:
-        result.text("Say", (0, HEADER, WIDTH, 30), _GREY, sizes=(24,))
+        result.text(english.BEFORE_THE_NAME, (0, HEADER, WIDTH, 30), _GREY, sizes=(24,))
         result.text('"%s"' % content.name, (0, HEADER + 30, WIDTH, 72))
-        result.text("or tap to talk", (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
+        result.text(english.AFTER_THE_NAME, (0, HEADER + 102, WIDTH, 30), _GREY, sizes=(24,))
     else:
-        result.text("Tap to talk", _MIDDLE)
+        result.text(english.TAP_TO_TALK, _MIDDLE)
 
 
 def _listening(result: Picture, content: Content) -> None:
@@ -233,9 +230,9 @@ def _listening(result: Picture, content: Content) -> None:
     elif content.news:
         _words(result, content.news, _above(result, title, FOOTER))
     else:
-        box = _above(result, _STILL_LISTENING if content.slow_link else "", FOOTER)
-        _words(result, title or content.said or "Go ahead", box, content.page)
-    result.button("Stop", _STOP, _QUIET, "stop")
+        box = _above(result, english.SLOW_STILL_LISTENING if content.slow_link else "", FOOTER)
+        _words(result, title or content.said or english.GO_AHEAD, box, content.page)
+    result.button(english.STOP, _STOP, _QUIET, "stop")
     _mute_switch(result, False)
 
 
@@ -251,9 +248,9 @@ def _note(result: Picture, note: str, page: int) -> None:
 
 def _question(result: Picture, title: str, choices: "list[str]", name: str, page: int) -> None:
     """No answer but OK is in larger type than its question, or within a finger's slip of Stop."""
-    if choices == [OK]:
+    if choices == [english.OK]:
         _note(result, title, page)
-        result.button(OK, _OK, _CHOICE, name, 0, 40)
+        result.button(english.OK, _OK, _CHOICE, name, 0, 40)
         return
     three_fit = len(choices) == 3 and all(result.measure(one, 24) <= 93 for one in choices)
     across = 3 if three_fit else min(len(choices), 2)
@@ -273,13 +270,13 @@ def _processing(result: Picture, content: Content) -> None:
     if content.news:
         _words(result, content.news, _above(result, heard, HEIGHT))
     else:
-        box = _above(result, _PLEASE_WAIT if content.slow_link else "", HEIGHT)
-        result.text(heard or "One moment", box, sizes=(40, 24))
+        box = _above(result, english.SLOW_PLEASE_WAIT if content.slow_link else "", HEIGHT)
+        result.text(heard or english.ONE_MOMENT, box, sizes=(40, 24))
 
 
 def _speaking(result: Picture, content: Content) -> None:
     news = content.news if not content.title else ""
-    news = news or (_PLEASE_WAIT if content.slow_link else "")
+    news = news or (english.SLOW_PLEASE_WAIT if content.slow_link else "")
     if news:
         size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
         result.lines(content.caption, size, _above(result, news, HEIGHT), WHITE, BLACK)

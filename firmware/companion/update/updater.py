@@ -1,5 +1,7 @@
 """Carries out the gateway's orders while the unit is at rest, and says how each one went."""
 
+# All text in this file is for staff.
+
 import time
 
 import companion_boot

@@ -3,7 +3,7 @@
 import binascii
 import time
 
-from companion import settings, usb
+from companion import english, settings, usb
 from companion.audio.vad.detector import FRAME_MS, FRAME_SAMPLES
 from companion.drivers.audio import Audio
 
@@ -48,12 +48,12 @@ def record(seconds: int) -> None:
     global _recorded
     size = 2 * FRAME_SAMPLES
     data = bytearray(seconds * 1000 // FRAME_MS * size)
-    usb.show("Recording", "An engineer is recording this room for %d s" % seconds)
+    usb.show(english.RECORDING, english.RECORDING_FOR % seconds)
     with Ear() as ear:
         for at in range(0, len(data), size):
             data[at : at + size] = bytes(ear.frame())
     _recorded = data
-    usb.show("Recording finished", "The microphone is off")
+    usb.show(*english.RECORDED)
 
 
 def send(start: int, count: int) -> None:

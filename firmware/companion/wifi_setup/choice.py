@@ -1,5 +1,6 @@
 """The networks that are offered, the one that the form chooses, and those that the unit keeps."""
 
+from companion import english
 from companion.net.ssid import readable
 from companion.settings import MAX_NETWORKS
 
@@ -41,9 +42,9 @@ def name_in(form: "dict[bytes, bytes]", listed: "list[Listed]") -> str:
     if not any(one[0].encode() == name for one in listed):
         name = name.strip()
     if not name:
-        raise ChoiceError("Choose a network, or type its name.")
+        raise ChoiceError(english.NO_NAME_GIVEN)
     if len(name) > 32 or readable(name).encode() != name:
-        raise ChoiceError("That cannot be a network's name. Check it against the router's label.")
+        raise ChoiceError(english.IMPOSSIBLE_NAME)
     return name.decode()
 
 
@@ -56,7 +57,7 @@ def passwords_in(form: "dict[bytes, bytes]", name: str, listed: "list[Listed]") 
     forms = [typed.strip()] if typed == typed.strip() else [typed.strip(), typed]
     possible = [one.decode() for one in forms if _can_be_a_password(one)]
     if not possible:
-        raise ChoiceError("Type this network's password. It has from 8 to 63 characters.")
+        raise ChoiceError(english.IMPOSSIBLE_PASSWORD)
     return possible
 
 

@@ -1,5 +1,6 @@
 """The page on the phone. It has no script, which the browsers of captive portals may not run."""
 
+from companion import english
 from companion.net.ssid import readable
 from companion.settings import MAX_NETWORKS
 from companion.wifi_setup.choice import OPEN, UNUSABLE
@@ -10,16 +11,16 @@ if TYPE_CHECKING:
 
     Form = dict[bytes, bytes]
 
-_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
+_PAGE = """<!DOCTYPE html><html lang="%s"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">%s
-<link rel="icon" href="data:,"><title>Companion: set up Wi-Fi</title><style>
+<link rel="icon" href="data:,"><title>%s</title><style>
 *{box-sizing:border-box}
 body{font:18px/1.4 system-ui,sans-serif;max-width:30em;margin:auto;padding:0 16px 24px;
 color:#111;background:#fff;overflow-wrap:anywhere}
 h1{font-size:1.4em}
 fieldset{border:0;margin:0;padding:0;min-width:0}
 legend,form>label{display:block;font-weight:600;margin:16px 0 6px;padding:0}
-fieldset label{display:flex;align-items:center;gap:12px;padding:8px 0;border-top:1px solid #ccc}
+fieldset>label{display:flex;align-items:center;gap:12px;padding:8px 0;border-top:1px solid #ccc}
 bdi{white-space:pre-wrap}
 small{display:block;color:#444}
 [type=radio]{flex:none;width:26px;height:26px;margin:0}
@@ -37,8 +38,10 @@ _FIELD = """<label for="%s">%s</label><input type="text" id="%s" name="%s" value
 maxlength="100" autocomplete="off" autocapitalize="none" autocorrect="off" spellcheck="false">"""
 _NETWORK = """<label><input type="radio" name="network" value="%s" required%s>
 <span><bdi>%s</bdi><small>%s</small></span></label>"""
-_JOIN = "<button>Join</button>"
-_NOTES = {OPEN: ", no password", UNUSABLE: ", but the unit cannot use its kind of security"}
+_JOIN = "<button>%s</button>" % english.JOIN
+_STATUS = '<p role="status">%s</p><p>%s</p>'
+_STRENGTHS = english.WEAK_SIGNAL, english.FAIR_SIGNAL, english.STRONG_SIGNAL
+_NOTES = {OPEN: english.OPEN_NETWORK, UNUSABLE: english.UNUSABLE_NETWORK}
 
 
 def choose(listed: "list[Listed]", last: "Form", problem: str, session: str, full: bool) -> str:
@@ -49,45 +52,41 @@ def choose(listed: "list[Listed]", last: "Form", problem: str, session: str, ful
     parts = ['<p role="alert">%s</p>' % _text(problem)] if problem else []
     if listed:
         rows = "".join([_network(one, one[0] == chosen) for one in listed])
-        networks = "<fieldset><legend>Choose the home's network</legend>%s</fieldset>" % rows
-        password = _field("a", "Wi-Fi password", "password", from_list)
+        networks = "<fieldset><legend>%s</legend>%s</fieldset>" % (english.CHOOSE_A_NETWORK, rows)
+        password = _field("a", english.WIFI_PASSWORD, "password", from_list)
         parts.append(_FORM % (session, networks + password + _JOIN))
     else:
-        parts.append("<p>The unit sees no network. Is the router switched on?</p>")
-    typed = _field("b", "Network name", "name", by_hand)
-    typed += _field("c", "Its password, if any", "password", by_hand)
+        parts.append("<p>%s</p>" % english.NO_NETWORK_SEEN)
+    typed = _field("b", english.NETWORK_NAME, "name", by_hand)
+    typed += _field("c", english.PASSWORD_IF_ANY, "password", by_hand)
     parts += [
-        "<details%s><summary>The network is not in the list</summary>" % (" open" * unlisted),
-        "<p>The unit sees only 2.4&nbsp;GHz networks. If one hides its name, type it here.</p>",
+        "<details%s><summary>%s</summary>" % (" open" * unlisted, english.NOT_LISTED),
+        "<p>%s</p>" % english.WHY_NOT_LISTED,
         _FORM % (session, typed + _JOIN) + "</details>",
-        _FORM % (session, '<button name="again" value="1">Look for networks again</button>'),
+        _FORM % (session, '<button name="again" value="1">%s</button>' % english.LOOK_AGAIN),
     ]
     if full:
-        room = (
-            "The unit keeps %d networks. For a new one it forgets another, out of range if it can."
-        )
-        parts.append("<p><small>%s</small></p>" % (room % MAX_NETWORKS))
-    return _PAGE % ("", "Set up Wi-Fi", "".join(parts))
+        parts.append("<p><small>%s</small></p>" % (english.NO_ROOM % MAX_NETWORKS))
+    return _page(english.SET_UP_WIFI, "".join(parts))
 
 
 def wait(doing: str) -> str:
-    body = (
-        '<p role="status">%s</p><p>This can take a minute, and this phone may be disconnected.'
-        " The unit's screen shows how it went.</p>"
-    )
-    return _PAGE % (_RELOAD, "One moment", body % _text(doing))
+    return _page(english.ONE_MOMENT, _STATUS % (_text(doing), english.WHILE_WAITING), _RELOAD)
 
 
 def done(words: str) -> str:
-    body = '<p role="status">%s</p><p>You can close this page. The hotspot closes by itself.</p>'
-    return _PAGE % ("", "The unit is online", body % _text(words))
+    return _page(english.ONLINE, _STATUS % (_text(words), english.WHEN_ONLINE))
+
+
+def _page(heading: str, body: str, head: str = "") -> str:
+    return _PAGE % (english.LANGUAGE, head, english.PAGE_TITLE, heading, body)
 
 
 def _network(listed: "Listed", chosen: bool) -> str:
     name, signal, kind = listed
     state = " disabled" if kind == UNUSABLE else " checked" if chosen else ""
-    strength = "Strong" if signal >= -60 else "Fair" if signal >= -75 else "Weak"
-    return _NETWORK % (_text(name), state, _text(name), strength + " signal" + _NOTES.get(kind, ""))
+    strength = _STRENGTHS[(signal >= -75) + (signal >= -60)]
+    return _NETWORK % (_text(name), state, _text(name), strength + _NOTES.get(kind, ""))
 
 
 def _field(key: str, label: str, name: str, last: "Form") -> str:

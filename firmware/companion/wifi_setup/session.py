@@ -3,8 +3,8 @@
 import binascii
 import os
 
+from companion import english
 from companion.drivers import board
-from companion.net import wifi
 from companion.settings import MAX_NETWORKS
 from companion.system.ticks import elapsed
 from companion.wifi_setup import choice, http, page
@@ -28,26 +28,14 @@ _ERRORS = (OSError, RuntimeError, MemoryError)
 
 # Sixteen, so that four random bits pick one. None looks like a digit, and they spell no word.
 _LETTERS = "bcdfghjknpstvxyz"
-_PHONE_JOINED = "Now use the phone. If no page opens, go to " + ADDRESS
-# What went wrong, for both screens, and what to do about it, for the phone's
-_FAILURES = {
-    wifi.WRONG_PASSWORD: ('The password for "%s" is wrong.', "Capital letters matter."),
-    wifi.ABSENT: ('"%s" was not found.', "Check its name, and move the unit nearer the router."),
-    wifi.WRONG_SECURITY: (
-        'The security of "%s" does not match.',
-        "Give a password only if it has one. The unit can use WPA2 and WPA3, but no user name.",
-    ),
-    wifi.NO_ADDRESS: ('"%s" gave the unit no address.', "Switch the router off and on again."),
-    wifi.FAILED: ('"%s" did not let the unit join.', "Move the unit nearer the router."),
-}
-_IF_NOT_ONLINE = "If that network has a sign-in page or no internet, choose another."
+_PHONE_JOINED = english.USE_THE_PHONE % ADDRESS
 
 
 class SetupSession:
     """`words` are for the unit's screen. While there are none, it shows `code`."""
 
     def __init__(self, link: "Link", config: "Current", now: int) -> None:
-        self.words, self.over = "Opening a hotspot", False
+        self.words, self.over = english.OPENING_HOTSPOT, False
         self.code = ("", "")  # the hotspot's name and password
         self._link, self._wifi, self._config = link, link.wifi, config
         self._server = Server(self._serve)
@@ -85,7 +73,7 @@ class SetupSession:
             self._advance(self._job)
         # In the pass that ends the try, or a phone might get the form in place of the result.
         if self._link.online and not (self._job or self._done):
-            self._end('Connected to "%s".' % self._wifi.name + self._problem_with_saving())
+            self._end(english.CONNECTED % self._wifi.name + self._problem_with_saving())
         unused = elapsed(now, self._used_at) >= self._lasts_ms
         self.over = unused or elapsed(now, self._began) >= LONGEST_MS
         self._server.poll(now)
@@ -97,7 +85,7 @@ class SetupSession:
         except StopIteration:
             pass
         except _ERRORS:
-            self._tell("The unit could not do that.", "Please try again.")
+            self._tell(*english.SETUP_FAILED)
         self._job = None
 
     def _end(self, words: str) -> None:
@@ -108,7 +96,7 @@ class SetupSession:
 
     def _problem_with_saving(self) -> str:
         saved = self._config.saved["wifi"] == self._config.values["wifi"]
-        return "" if saved else " The network could not be saved."
+        return "" if saved else english.NOT_SAVED
 
     # Jobs, of which one runs at a time
 
@@ -120,7 +108,7 @@ class SetupSession:
             self._server.start(*self.code)
         except _ERRORS:
             self._server.stop()
-            self._end("The hotspot did not open. Please try again.")
+            self._end(english.HOTSPOT_FAILED)
 
     def _look(self) -> "Iterator[None]":
         yield from self._wifi.scan()
@@ -131,15 +119,15 @@ class SetupSession:
         self._wifi.leave()
         failure, password = yield from self._join(name, passwords)
         if failure:
-            what, advice = _FAILURES[failure]
-            self._tell(what % name, advice + " Nothing was changed.")
+            what, advice = english.NOT_JOINED[failure]
+            self._tell(what % name, advice + english.NOTHING_CHANGED)
             return
         self._keep(name, password)
-        self.words, joined_at = 'Joined "%s". Calling the service.' % name, self._now
+        self.words, joined_at = english.JOINED % name, self._now
         while not self._link.online:
             if elapsed(self._now, joined_at) >= GATEWAY_MS:
-                what = 'Joined "%s", but not online. %s.' % (name, self._link.problem)
-                self._tell(what + self._problem_with_saving(), _IF_NOT_ONLINE)
+                what, advice = english.JOINED_BUT_OFFLINE
+                self._tell(what % (name, self._link.problem) + self._problem_with_saving(), advice)
                 return
             yield
 
@@ -190,17 +178,17 @@ class SetupSession:
         if self._job or self._done:
             return
         if form.get(b"visit") != self._token.encode():
-            self._problem = "That page was out of date. Please choose again."
+            self._problem = english.PAGE_OUT_OF_DATE
             return
         self._used_at, self._problem = self._now, ""
         if b"again" in form:
-            self.words, self._job = "Looking for networks.", self._look()
+            self.words, self._job = english.SCANNING, self._look()
             return
         self._forms = {phone: form}
         try:
             name = choice.name_in(form, self._listed)
             self._job = self._try(name, choice.passwords_in(form, name, self._listed))
-            self.words = 'Trying "%s".' % name
+            self.words = english.TRYING % name
         except choice.ChoiceError as error:
             self._problem = str(error)
 

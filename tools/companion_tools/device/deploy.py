@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from companion import VERSION, settings
+from companion import VERSION, english, settings
 from companion.update.release import KEY_FILE
 from companion_tools.device import authorities, enrolment, settings_file, tree
 from companion_tools.device.releases import keys
@@ -18,7 +18,6 @@ from companion_tools.store.database import opened
 DEPLOYED = "deployed.json"  # on the unit: what the settings file last gave
 ONLINE_S = 60
 _RESTART_S = 120  # long enough for somebody to press the reset button
-_NO_NETWORK = "No Wi-Fi is set up"  # as the unit puts it
 _NOT_CHECKED = (
     "Without Wi-Fi, the gateway's address, its certificate and the token were not checked"
 )
@@ -80,7 +79,7 @@ def wait_online(port: str | None) -> None:
             if link["state"] == "online":
                 print(f"Unit {status['unit']} is online")
                 return
-            if link["error"] == _NO_NETWORK:
+            if link["error"] == english.NO_WIFI:
                 print(f"Unit {status['unit']} has started. {_NOT_CHECKED}")
                 return
             if time.monotonic() > deadline:
