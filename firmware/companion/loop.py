@@ -10,7 +10,7 @@ from companion.audio.wake.spotter import Spotter
 from companion.drivers.audio import Audio
 from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
-from companion.net.link import AT_REST
+from companion.net.link import IDLING
 from companion.services import SystemServices
 from companion.stream.messages import TurnMessages
 from companion.stream.playback import Playback
@@ -91,9 +91,9 @@ class Loop:
         self._watch_audio()
         services.health.note_cut_offs(self.core.cut_off)
         # Two stalls in one pass would be long enough to hide a tap.
-        doing = AT_REST if self.at_rest() and not stalled else self._recovery.doing()
+        doing = IDLING if self.at_rest() and not stalled else self._recovery.doing()
         services.poll(self.now, self.core.state == IDLE, doing, self._status)
-        if doing is not AT_REST:
+        if doing is not IDLING:
             services.wifi_setup.poll_in_a_turn(self.now)
         self.display.set("link_problem", link.problem)
         self.display.set("wifi_joined", link.wifi.joined)

@@ -7,7 +7,7 @@ from companion import settings
 from companion.drivers import blackbox
 from companion.drivers.ring import Ring
 from companion.drivers.touch import Touch
-from companion.net.link import AT_REST
+from companion.net.link import IDLING
 from companion.services import SystemServices
 from companion.system.ticks import elapsed
 from companion.turn import tracing
@@ -59,7 +59,7 @@ class SafeLoop:
         services.receive(4, None)
         if self.core.online != services.link.online:
             self.core.step("link", now, services.link.online)
-        services.poll(now, True, AT_REST, self.status)
+        services.poll(now, True, IDLING, self.status)
         self._draw()
         busy = companion_boot.state["trial"] or services.wifi_setup.session
         if elapsed(now, self._began) >= RETRY_MS and not busy:

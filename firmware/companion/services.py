@@ -5,7 +5,7 @@ from companion.diagnostics.health import Health
 from companion.help.help_news import HelpNews
 from companion.help.help_request import HelpRequest
 from companion.net.clock import Clock
-from companion.net.link import AT_REST, Link
+from companion.net.link import IDLING, Link
 from companion.net.websocket import TEXT
 from companion.settings import SettingsError
 from companion.stream import messages
@@ -98,9 +98,9 @@ class SystemServices:
         """`doing` is as for `Link.poll`."""
         self.help.repeat(now)
         self.health.poll(now, idle, status)
-        self.updater.poll(now, doing is AT_REST and not self.wifi_setup.session)
+        self.updater.poll(now, doing is IDLING and not self.wifi_setup.session)
         self.link.poll(now, doing)
-        if doing is AT_REST:
+        if doing is IDLING:
             self.wifi_setup.poll(now, self.news.words(calling=False))
         self.news.poll(now, self.link.online)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from companion.settings import Settings
 
 # What the unit is doing, and so the silence before a ping and then the wait for any answer
-AT_REST = (5000, 8000)
+IDLING = (5000, 8000)
 IN_A_TURN = (1000, 11_500)  # a stall of 10 s is sat out
 CALLING_HELP = (1000, 3500)  # they must soon hear that they should use the telephone
 REDIALLING = (0, 0)  # in a turn that has no connection, at a time when nobody is talking
@@ -54,7 +54,7 @@ class Link:
 
     def poll(self, now: int, doing: "tuple[int, int]") -> None:
         """Connect or stay connected. A TLS handshake stalls all code, so never in mid-speech."""
-        self._now, may_dial = now, doing is AT_REST or doing is REDIALLING
+        self._now, may_dial = now, doing is IDLING or doing is REDIALLING
         if doing is REDIALLING and not self._dropped:
             self._wait_ms = min(self._wait_ms, _REDIAL_BACK_OFF_MS)
         if not self.wifi.connected(now):

@@ -6,7 +6,7 @@ import companion
 from companion import settings, usb
 from companion.net.clock import Clock
 from companion.net.dial import Dialler
-from companion.net.link import AT_REST, IN_A_TURN, Link
+from companion.net.link import IDLING, IN_A_TURN, Link
 from companion.net.websocket import PING, WebSocket
 from companion.stream import messages
 from companion.system.ticks import elapsed
@@ -46,7 +46,7 @@ class Call:
     def poll(self, in_turn: bool) -> int:
         """Returns how many frames arrived that were no message, and so were pongs."""
         link = self.link
-        link.poll(time.ticks_ms(), IN_A_TURN if in_turn else AT_REST)
+        link.poll(time.ticks_ms(), IN_A_TURN if in_turn else IDLING)
         before = link.websocket.frames
         message = link.receive()
         if message and not link.online:  # the first is the welcome
