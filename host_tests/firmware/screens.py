@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageEnhance
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
 from companion.ui import look
 from companion_tools import paths
-from companion_tools.sim.board.screen import SCREEN, SIZE, Screen
+from companion_tools.sim.board.screen import SCREEN, SIZE, ScreenRenderer
 
 _BOARD_FONTS = runpy.run_path(str(paths.BOARDS / "virtual/fonts.py"))["FONTS"]
 _FONTS = {size: getattr(_BOARD_FONTS, f"DejaVu{size}") for size in (18, 24, 40)}
@@ -82,7 +82,7 @@ def picture(name, **changes):
 
 def image(shown):
     """The pixels, darkened by as much as the backlight is below its brightest setting."""
-    screen = Screen()
+    screen = ScreenRenderer()
     for call, *given in shown.header + shown.body:
         if call == "text":
             words, x, y, size, *colours = given

@@ -3,7 +3,7 @@
 import pytest
 
 from companion_tools.sim.board.phone import Phone
-from companion_tools.sim.board.unit import Router
+from companion_tools.sim.board.unit import WifiRouter
 from host_tests.sim.programs import RUNTIMES, finish, running, shown
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("runtime", RUNTIMES)]
@@ -49,7 +49,7 @@ while wlan.status() != 202: time.sleep_ms(1)
 show(point.isconnected())
 """
     with running(tmp_path, runtime, OPEN + program, step_ms=100) as unit:
-        unit.routers({"home": Router(channel=channel)})
+        unit.routers({"home": WifiRouter(channel=channel)})
         unit.wait_until(lambda: unit.hotspot.name)
         assert not Phone(unit).join("unit", "not the password")
         assert Phone(unit).join("unit", "password")

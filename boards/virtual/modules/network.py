@@ -32,7 +32,7 @@ def _access_points(ssid: str) -> "dict[bytes, int]":
 
 
 def _router(name: str, trait: str, usual: "Any") -> "Any":
-    """A field of `companion_tools.sim.board.unit.Router`."""
+    """A field of `companion_tools.sim.board.unit.WifiRouter`."""
     value = world["routers"].get(name, {}).get(trait)
     return usual if value is None else value
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from companion_tools.sim.board.unit import Router
+from companion_tools.sim.board.unit import WifiRouter
 from host_tests.dashboard.browser import PATIENCE_MS, chromium  # noqa: F401
 from host_tests.firmware.wifi_setup.home import ADDRESS, session
 
@@ -16,7 +16,7 @@ PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touc
 
 def test_a_posted_unit_is_set_up_from_a_phone(chromium):  # noqa: F811
     with session({}, NEIGHBOURS | {NAME: PASSWORD}) as visitor, visitor.phone.browsing() as url:
-        visitor.unit.routers({"latin": Router(broadcast=b"Caf\xe9\n".hex())})
+        visitor.unit.routers({"latin": WifiRouter(broadcast=b"Caf\xe9\n".hex())})
         visitor.join()
         options = PHONE | {"java_script_enabled": False, "proxy": {"server": url}}
         with chromium.new_context(**options) as context:

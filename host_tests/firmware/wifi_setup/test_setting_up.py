@@ -6,7 +6,7 @@ import dns.message
 import pytest
 
 from companion import protocol
-from companion_tools.sim.board.unit import Router
+from companion_tools.sim.board.unit import WifiRouter
 from host_tests.firmware.scripted_gateway import tone
 from host_tests.firmware.wifi_setup.home import (
     ADDRESS,
@@ -84,11 +84,11 @@ def test_each_failure_is_named_and_a_hidden_open_or_oddly_named_network_is_joine
     with session({}, in_range) as visitor:
         visitor.unit.routers(
             {
-                "attic": Router(hidden=True),
-                "full": Router(gives_addresses=False),
-                "latin": Router(broadcast=b"Caf\xe9".hex(), internet=False),
-                "guest": Router(internet=False),
-                "campus": Router(security=5),
+                "attic": WifiRouter(hidden=True),
+                "full": WifiRouter(gives_addresses=False),
+                "latin": WifiRouter(broadcast=b"Caf\xe9".hex(), internet=False),
+                "guest": WifiRouter(internet=False),
+                "campus": WifiRouter(security=5),
             }
         )
         shorten(visitor, "wifi_setup.session", GATEWAY_MS=2000)
@@ -323,7 +323,7 @@ def test_a_network_that_one_scan_misses_is_still_joined():
 
 def test_a_network_that_leads_nowhere_is_left_for_another_or_can_be_replaced():
     with session({"guest": ""} | OLD, {"guest": ""}) as visitor:
-        visitor.unit.routers({"guest": Router(internet=False)})
+        visitor.unit.routers({"guest": WifiRouter(internet=False)})
         shorten(visitor, "net.wifi", _DEAD_END_MS=3000)
         visitor.sees("Set up Wi-Fi")
         visitor.sees("The Wi-Fi is joined.")
@@ -335,7 +335,7 @@ def test_a_network_that_leads_nowhere_is_left_for_another_or_can_be_replaced():
 
 def test_a_hidden_network_is_found_though_an_old_one_in_range_refuses():
     with session(OLD | {"attic": "a password"}, NEW | {"attic": "a password"}) as visitor:
-        visitor.unit.routers({"attic": Router(hidden=True)})
+        visitor.unit.routers({"attic": WifiRouter(hidden=True)})
         visitor.unit.wait_online()
 
 

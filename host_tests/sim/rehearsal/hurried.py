@@ -1,9 +1,9 @@
 """The `companion` command, with a unit that hurries through its long waits for a lost network."""
 
 from companion_tools.cli import main
-from companion_tools.sim.rehearsal.hardware import Hardware
+from companion_tools.sim.rehearsal.unit import RehearsalUnit
 
-follow = Hardware._follow
+follow = RehearsalUnit._follow
 
 
 def follow_and_hurry(unit, moment):
@@ -13,5 +13,5 @@ def follow_and_hurry(unit, moment):
 
 
 if __name__ == "__main__":
-    Hardware._follow = follow_and_hurry
+    RehearsalUnit._follow = follow_and_hurry
     main()

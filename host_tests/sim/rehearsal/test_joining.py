@@ -13,7 +13,7 @@ from companion.turn.fsm import NO_SPEECH_MS
 from companion_tools.cli import build
 from companion_tools.errors import UserError
 from companion_tools.sim.local_gateway import LocalGateway
-from companion_tools.sim.rehearsal import hardware, rehearsal
+from companion_tools.sim.rehearsal import rehearsal
 from companion_tools.sim.rehearsal.relay import Relay
 from companion_tools.speech.stages import Stages
 from companion_tools.store import contacts, units
@@ -74,7 +74,7 @@ def test_help_from_a_joined_page_reaches_the_residents_real_contact(
 
 
 def test_typing_holds_the_wait_for_speech_for_a_limited_time(gateway, monkeypatch):
-    monkeypatch.setattr(hardware, "_HOLD_MS", 20_000)
+    monkeypatch.setattr("companion_tools.sim.rehearsal.unit._HOLD_MS", 20_000)
     relay = Relay(gateway.site, gateway.ca)
     relay.use("rehearsal", gateway.token)
     with rehearsal.joined(None, "cores3", relay) as opened:

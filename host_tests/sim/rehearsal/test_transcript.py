@@ -1,40 +1,52 @@
 import pytest
 
-from companion_tools.sim.rehearsal.picture import Picture
+from companion_tools.sim.rehearsal.screen_content import ScreenContent
 from companion_tools.sim.rehearsal.transcript import Transcript
 
-LISTENS = Picture("LISTENING", "tap")
-THINKS = Picture("PROCESSING", "vad_end", heard="Good day.")
+LISTENS = ScreenContent("LISTENING", "tap")
+THINKS = ScreenContent("PROCESSING", "vad_end", heard="Good day.")
 HEARD = ("Good day.", "")
 UNANSWERED = ("Good day.", "No answer to this was played.")
 
 
 def speaks(caption, reason="tts_start", heard="Good day."):
-    return Picture("SPEAKING", reason, heard=heard, caption=caption)
+    return ScreenContent("SPEAKING", reason, heard=heard, caption=caption)
 
 
 @pytest.mark.parametrize(
     ("pictures", "lines"),
     [
         (
-            [THINKS, speaks("One"), speaks("One"), speaks("two."), Picture("IDLE", "goodbye")],
+            [
+                THINKS,
+                speaks("One"),
+                speaks("One"),
+                speaks("two."),
+                ScreenContent("IDLE", "goodbye"),
+            ],
             [HEARD, ("One two.", "")],
         ),
         ([speaks("At once.")], [HEARD, ("At once.", "")]),
-        ([THINKS, speaks("One"), Picture("IDLE", "link_lost")], [HEARD, ("One", "Cut short.")]),
+        (
+            [THINKS, speaks("One"), ScreenContent("IDLE", "link_lost")],
+            [HEARD, ("One", "Cut short.")],
+        ),
         ([THINKS, speaks("No link.", "notice", "")], [UNANSWERED, ("No link.", "")]),
-        ([THINKS, Picture("PROCESSING", "help")], [UNANSWERED]),
-        ([THINKS, Picture()], [UNANSWERED]),
+        ([THINKS, ScreenContent("PROCESSING", "help")], [UNANSWERED]),
+        ([THINKS, ScreenContent()], [UNANSWERED]),
         (  # sent again after the network came back
-            [THINKS, Picture("PROCESSING", "vad_end"), THINKS, speaks("Hello.")],
+            [THINKS, ScreenContent("PROCESSING", "vad_end"), THINKS, speaks("Hello.")],
             [HEARD, ("Hello.", "")],
         ),
         (
-            [Picture("PROCESSING", "choice", heard="Poorly"), Picture("LISTENING", "cancel")],
+            [
+                ScreenContent("PROCESSING", "choice", heard="Poorly"),
+                ScreenContent("LISTENING", "cancel"),
+            ],
             [("Poorly", "You took this back.")],
         ),
         (
-            [THINKS, Picture("LISTENING", "take_back"), speaks("", heard="Good day to you.")],
+            [THINKS, ScreenContent("LISTENING", "take_back"), speaks("", heard="Good day to you.")],
             [("Good day to you.", "")],
         ),
     ],

@@ -13,7 +13,7 @@ from companion_tools.device.traces import file as trace_file
 from companion_tools.errors import UserError, trying
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import Runtime
-from companion_tools.sim.board.record import Report
+from companion_tools.sim.board.record import RunReport
 from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.speech.failover import Failover, FailoverTts
@@ -37,7 +37,7 @@ class VirtualHome:
         self.unit.run(_DRAWING_MS)
         self.start = self.unit.now
 
-    def report(self) -> Report:
+    def report(self) -> RunReport:
         report = self.unit.report(self.start)
         report["turns"] = [dict(turn) for turn in self.gateway.turns()]
         return report

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from companion_tools.plain_text import printable
-from companion_tools.sim.board.record import Entry, Report
+from companion_tools.sim.board.record import ReportRow, RunReport
 
 RUNTIME_NAMES = {
     "micropython": "MicroPython",
@@ -28,7 +28,7 @@ def say(*parts: str | tuple[str, str]) -> None:
     Console(soft_wrap=True).print(text)
 
 
-def tell_transition(entry: Entry) -> None:
+def tell_transition(entry: ReportRow) -> None:
     colour, style = _LOOKS[entry["to"]]
     say(
         f"{entry['ts'] / 1000:7.2f} s  {entry['from']:<10} -> ",
@@ -37,13 +37,13 @@ def tell_transition(entry: Entry) -> None:
     )
 
 
-def tell_turn(turn: Entry) -> None:
+def tell_turn(turn: ReportRow) -> None:
     step = f"  (step: {turn['step']})" if turn["step"] else ""
     say("           heard: ", (turn["heard"], "bold"))
     say("           said:  ", (turn["said"], "bold"), (step, "dim"))
 
 
-def tell_counters(report: Report) -> None:
+def tell_counters(report: RunReport) -> None:
     drops = [
         f"{count} {kind} in {state}"
         for kind, states in report["dropped"].items()
@@ -56,7 +56,7 @@ def tell_counters(report: Report) -> None:
     say(f"Board violations: {len(board['violations'])}")
 
 
-def tell(report: Report) -> None:
+def tell(report: RunReport) -> None:
     say(f"The firmware ran on {RUNTIME_NAMES[report['runtime']]}, on a virtual CoreS3.")
     for entry in report["transitions"]:
         tell_transition(entry)

@@ -35,7 +35,7 @@ _SETTINGS: dict[str, Any] = {
 Settings: Any = create_model("Settings", __base__=Typed, **_SETTINGS)
 
 
-class Event(Typed):
+class ScenarioEvent(Typed):
     do: Action
     when: State | None = None
     after: float = Field(default=0, ge=0, le=MAX_AFTER_S)
@@ -55,7 +55,7 @@ class Event(Typed):
         return self
 
 
-class Resident(Typed):
+class ScenarioResident(Typed):
     name: str | None = None
     notes: str = ""
 
@@ -65,8 +65,8 @@ class Scenario(Typed):
     board: str = "cores3"
     plan: str | None = None
     settings: Settings = Settings()
-    resident: Resident = Resident()
-    event: tuple[Event, ...] = Field(default=(), max_length=MAX_EVENTS)
+    resident: ScenarioResident = ScenarioResident()
+    event: tuple[ScenarioEvent, ...] = Field(default=(), max_length=MAX_EVENTS)
 
     @field_validator("board")
     @classmethod

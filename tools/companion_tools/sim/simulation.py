@@ -6,16 +6,16 @@ from companion_tools.audio import Samples, read_wav
 from companion_tools.plans.format import find_plan
 from companion_tools.sim.board import record
 from companion_tools.sim.board.process import Runtime
-from companion_tools.sim.board.record import Report
+from companion_tools.sim.board.record import RunReport
 from companion_tools.sim.board.unit import NeverHappenedError, VirtualUnit
 from companion_tools.sim.home import make_folder, open_home, synthesize
 from companion_tools.sim.local_gateway import LocalGateway
-from companion_tools.sim.scenario import Event, load_scenario
+from companion_tools.sim.scenario import ScenarioEvent, load_scenario
 
 WHEN_MS = 30_000
 
 
-def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[Report, list[str]]:
+def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[RunReport, list[str]]:
     """The report, and what went wrong."""
     scenario = load_scenario(path)
     plan = find_plan(scenario.plan, path.parent) if scenario.plan else None
@@ -44,7 +44,7 @@ def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[Report, li
 
 
 def _perform(
-    unit: VirtualUnit, event: Event, files: dict[str, Samples], lines: dict[str, Samples]
+    unit: VirtualUnit, event: ScenarioEvent, files: dict[str, Samples], lines: dict[str, Samples]
 ) -> None:
     if event.when:
         unit.wait_for(event.when, WHEN_MS)

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from companion_tools.sim.board.record import Entry
+from companion_tools.sim.board.record import ReportRow
 
 _SEGMENT_BYTES = 1440
 
@@ -26,7 +26,7 @@ class Hotspot:
         self.name: str | None = None  # while it is open
         self.address = ""  # its own, which is also what DHCP offers for DNS
         self.phones: dict[str, str] = {}  # the address of each that has joined
-        self.radio: deque[Entry] = deque(maxlen=1000)  # the station's scans and attempts
+        self.radio: deque[ReportRow] = deque(maxlen=1000)  # the station's scans and attempts
         self._exchanges: dict[int, PhoneRequest] = {}
         self._news: list[tuple[int, str, Any]] = []
         self._number = 0

@@ -118,7 +118,7 @@ class _Connection:
         self._socket = self._handshake = None
 
 
-class Network:
+class NetworkPath:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
         self._connections: dict[int, _Connection] = {}

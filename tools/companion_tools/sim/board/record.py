@@ -8,49 +8,49 @@ from companion.system.ticks import MASK
 from companion.turn import tracing
 
 Rgb = tuple[int, int, int]
-Entry = dict[str, Any]
+ReportRow = dict[str, Any]
 
 
 class BoardReport(TypedDict):
-    ring: list[Entry]
-    touches: list[Entry]
-    played: list[Entry]
-    speaker: list[Entry]
-    text: list[Entry]
+    ring: list[ReportRow]
+    touches: list[ReportRow]
+    played: list[ReportRow]
+    speaker: list[ReportRow]
+    text: list[ReportRow]
     mic_samples_lost: int
-    flash_writes: list[Entry]
-    collections: list[Entry]
-    resets: list[Entry]
+    flash_writes: list[ReportRow]
+    collections: list[ReportRow]
+    resets: list[ReportRow]
     violations: list[str]
 
 
-class Report(TypedDict):
+class RunReport(TypedDict):
     runtime: str
-    transitions: list[Entry]
+    transitions: list[ReportRow]
     dropped: dict[str, dict[str, int]]
-    turns: list[Entry]
+    turns: list[ReportRow]
     exceptions: list[str]
     board: BoardReport
 
 
 @dataclass
-class Record:
+class Observations:
     """Times are milliseconds since the unit was first switched on."""
 
     ring: list[Rgb]
     state: str | None = None
     online: bool = False
     states: list[str | None] = field(default_factory=list)
-    trace: list[Entry] = field(default_factory=list)
-    ring_changes: list[Entry] = field(default_factory=list)
-    touches: list[Entry] = field(default_factory=list)
-    played: list[Entry] = field(default_factory=list)
-    flash_writes: list[Entry] = field(default_factory=list)
-    collections: list[Entry] = field(default_factory=list)
-    resets: list[Entry] = field(default_factory=list)
+    trace: list[ReportRow] = field(default_factory=list)
+    ring_changes: list[ReportRow] = field(default_factory=list)
+    touches: list[ReportRow] = field(default_factory=list)
+    played: list[ReportRow] = field(default_factory=list)
+    flash_writes: list[ReportRow] = field(default_factory=list)
+    collections: list[ReportRow] = field(default_factory=list)
+    resets: list[ReportRow] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
     exceptions: list[str] = field(default_factory=list)  # tracebacks, from the firmware's loop
-    pictures: list[Entry] = field(default_factory=list)  # for a watcher to take
+    pictures: list[ReportRow] = field(default_factory=list)  # for a watcher to take
     backlight: int = 5  # of the vendor's nine levels
     mic_samples_lost: int = 0
     faces_seen: int = 0
@@ -83,20 +83,20 @@ class Record:
             self.exceptions.append(traceback.strip())
 
 
-def failures(report: Report) -> list[str]:
+def failures(report: RunReport) -> list[str]:
     """Return what the firmware did wrong in a run, for the terminal."""
     raised = [f"the firmware raised an exception:\n{text}" for text in report["exceptions"]]
     return raised + [f"violation: {text}" for text in report["board"]["violations"]]
 
 
-def since(start: int, entries: list[Entry]) -> list[Entry]:
+def since(start: int, entries: list[ReportRow]) -> list[ReportRow]:
     """The entries from `start` on, with their times counted from it."""
     return [
         entry for entry in shift(start, entries) if entry["ts" if "ts" in entry else "start"] >= 0
     ]
 
 
-def shift(start: int, entries: list[Entry]) -> list[Entry]:
+def shift(start: int, entries: list[ReportRow]) -> list[ReportRow]:
     return [
         entry | {key: entry[key] - start for key in ("ts", "start", "end") if key in entry}
         for entry in entries

@@ -11,12 +11,12 @@ import numpy as np
 from companion_tools.paths import FIRMWARE, TOOLS
 from companion_tools.sim.board import flash, handshake
 from companion_tools.sim.board.hotspot import Hotspot
-from companion_tools.sim.board.network import Network
+from companion_tools.sim.board.network import NetworkPath
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import BoardHangError, BoardProcess, Runtime
-from companion_tools.sim.board.record import Record
+from companion_tools.sim.board.record import Observations
 from companion_tools.sim.board.room import PER_MS, Room, Sound
-from companion_tools.sim.board.screen import Screen
+from companion_tools.sim.board.screen import ScreenRenderer
 
 POWER_ON, WATCHDOG = 1, 3  # values of machine.reset_cause()
 
@@ -31,9 +31,13 @@ class Rig:
     ) -> None:
         self.now = 0  # milliseconds
         self.parameters = parameters
-        self.room, self.screen, self.network = Room(parameters), Screen(), Network(parameters)
+        self.room, self.screen, self.network = (
+            Room(parameters),
+            ScreenRenderer(),
+            NetworkPath(parameters),
+        )
         self.hotspot = Hotspot()
-        self.record = Record(ring=[(0, 0, 0)] * ring["count"])
+        self.record = Observations(ring=[(0, 0, 0)] * ring["count"])
         self.sources = [FIRMWARE]  # where the source of a .mpy file may be
         self.status: list[dict[str, Any] | None] = []  # answers to "look"
         self.world: dict[str, Any] = {

@@ -78,7 +78,7 @@ def _qr(pen: ImageDraw.ImageDraw, text: str, x: int, y: int, width: int, version
             pen.rectangle((left, top, left + module - 1, top + module - 1), "black")
 
 
-class Screen:
+class ScreenRenderer:
     def __init__(self) -> None:
         self.changes = 0
         self.text: list[tuple[float, str]] = []  # each string, and when it reached the screen

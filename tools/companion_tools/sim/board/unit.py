@@ -16,7 +16,7 @@ from companion_tools.sim.board import flash as flash_files
 from companion_tools.sim.board.hotspot import Hotspot, PhoneRequest
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import Runtime, choose_runtime
-from companion_tools.sim.board.record import Entry, Report, Rgb, shift, since
+from companion_tools.sim.board.record import ReportRow, Rgb, RunReport, shift, since
 from companion_tools.sim.board.rig import POWER_ON, Rig, pack
 from companion_tools.sim.board.room import PER_MS
 
@@ -42,7 +42,7 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Router:
+class WifiRouter:
     """How a network differs from an ordinary one."""
 
     hidden: bool = False
@@ -229,7 +229,7 @@ class VirtualUnit:
         """Give these networks an access point for each signal in dBm, in the order of a search."""
         self._change(access_points=signals)
 
-    def routers(self, unusual: dict[str, Router]) -> None:
+    def routers(self, unusual: dict[str, WifiRouter]) -> None:
         self._change(routers={name: asdict(router) for name, router in unusual.items()})
 
     def refuse_wifi(self, attempts: int) -> None:
@@ -308,11 +308,11 @@ class VirtualUnit:
         return self._record.exceptions
 
     @property
-    def resets(self) -> list[Entry]:
+    def resets(self) -> list[ReportRow]:
         return self._record.resets
 
     @property
-    def flash_writes(self) -> list[Entry]:
+    def flash_writes(self) -> list[ReportRow]:
         return self._record.flash_writes
 
     def screen(self) -> Image:
@@ -342,12 +342,12 @@ class VirtualUnit:
                 ms = 1
             return answers[0] if answers else None
 
-    def trace(self, start: int = 0, first: int = 0) -> list[Entry]:
+    def trace(self, start: int = 0, first: int = 0) -> list[ReportRow]:
         """The firmware's records after the `first` so many, with times counted from `start`."""
         self.status()
         return shift(start, self._record.trace[first:])
 
-    def report(self, start: int = 0) -> Report:
+    def report(self, start: int = 0) -> RunReport:
         """Times are counted from `start`. `turns` is empty, as only a gateway knows them."""
         with self._lock:
             record, status = self._record, self.status() or {}

@@ -17,9 +17,9 @@ from companion_tools.dashboard.access import COOKIE
 from companion_tools.errors import UserError
 from companion_tools.sim.board.screen import SIZE
 from companion_tools.sim.rehearsal import diagram
-from companion_tools.sim.rehearsal.picture import BARE_SPOT
 from companion_tools.sim.rehearsal.rehearsal import Rehearsal
 from companion_tools.sim.rehearsal.scheme import Scheme
+from companion_tools.sim.rehearsal.screen_content import BARE_SPOT
 from companion_tools.sim.rehearsal.view import Changes, View
 
 REPLACED = 4409  # the close code for a page when another is opened

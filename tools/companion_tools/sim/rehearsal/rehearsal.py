@@ -12,11 +12,11 @@ from companion_tools.sim.board.phone import Phone
 from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.unit import NeverHappenedError
 from companion_tools.sim.local_gateway import LocalGateway
-from companion_tools.sim.rehearsal.hardware import Hardware
 from companion_tools.sim.rehearsal.inbox import Inbox
 from companion_tools.sim.rehearsal.relay import Relay
 from companion_tools.sim.rehearsal.scheme import Scheme
 from companion_tools.sim.rehearsal.typist import ToldShortWords, Typist
+from companion_tools.sim.rehearsal.unit import RehearsalUnit
 from companion_tools.sim.rehearsal.wifi import HomeWifi
 from companion_tools.speech.fallbacks import FallbackTts
 from companion_tools.speech.loading import load_stages, load_tts
@@ -27,7 +27,7 @@ _WAKE = ["tap", "hand", "name", "cry"]
 
 @dataclasses.dataclass(frozen=True)
 class Rehearsal:
-    unit: Hardware
+    unit: RehearsalUnit
     typist: Typist
     duplex: bool
     gateway: Scheme | Relay
@@ -56,13 +56,13 @@ def joined(runtime: Runtime, board: str, relay: Relay) -> Iterator[Rehearsal]:
         yield from _furnished(unit, board, FallbackTts(load_tts), relay)
 
 
-def _unit(runtime: Runtime, board: str, url: str, token: str) -> Hardware:
+def _unit(runtime: Runtime, board: str, url: str, token: str) -> RehearsalUnit:
     settings = {"gateway": url, "token": token, "wake": _WAKE}
-    return Hardware(runtime=runtime, board=board, settings=settings)
+    return RehearsalUnit(runtime=runtime, board=board, settings=settings)
 
 
 def _furnished(
-    unit: Hardware, board: str, voice: Tts, gateway: Scheme | Relay
+    unit: RehearsalUnit, board: str, voice: Tts, gateway: Scheme | Relay
 ) -> Iterator[Rehearsal]:
     phone, duplex = Phone(unit), "pdm" in flash.profile(board)
     with phone.browsing() as url:

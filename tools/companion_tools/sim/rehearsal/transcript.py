@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
-from companion_tools.sim.rehearsal.picture import Picture
+from companion_tools.sim.rehearsal.screen_content import ScreenContent
 
 MAX_LINES = 60
 
@@ -41,7 +41,7 @@ class _Line:
 class Transcript:
     def __init__(self) -> None:
         self._lines: deque[_Line] = deque(maxlen=MAX_LINES)
-        self._last = Picture()
+        self._last = ScreenContent()
         self._utterance: _Line | None = None  # until it is answered
         self._reply: _Line | None = None  # while it is played
 
@@ -60,7 +60,7 @@ class Transcript:
         if self._utterance:
             self._utterance.note, self._utterance = note, None
 
-    def follow(self, picture: Picture) -> None:
+    def follow(self, picture: ScreenContent) -> None:
         last, self._last = self._last, picture
         moved = (picture.state, picture.reason) != (last.state, last.reason)
         if moved:
@@ -86,7 +86,7 @@ class Transcript:
         return line
 
 
-def _goes_on(last: Picture, now: Picture) -> bool:
+def _goes_on(last: ScreenContent, now: ScreenContent) -> bool:
     """Whether this move leaves an utterance on its way to an answer."""
     woke = last.state == IDLE and now.state == LISTENING
     chosen = last.state == LISTENING and now.state == PROCESSING and now.reason == "choice"

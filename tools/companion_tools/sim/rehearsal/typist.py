@@ -11,9 +11,9 @@ from companion.turn.fsm import IDLE, LISTENING
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
 from companion_tools.sim.board.room import PER_MS
-from companion_tools.sim.rehearsal.hardware import Hardware
-from companion_tools.sim.rehearsal.picture import BARE_SPOT
+from companion_tools.sim.rehearsal.screen_content import BARE_SPOT
 from companion_tools.sim.rehearsal.transcript import plain
+from companion_tools.sim.rehearsal.unit import RehearsalUnit
 from companion_tools.speech.stages import (
     Asr,
     StageError,
@@ -36,7 +36,7 @@ class _Sentence:
 
 
 class Typist:
-    def __init__(self, unit: Hardware, voice: Tts) -> None:
+    def __init__(self, unit: RehearsalUnit, voice: Tts) -> None:
         self._unit, self._voice = unit, voice
         self._waiting: deque[_Sentence] = deque()
 

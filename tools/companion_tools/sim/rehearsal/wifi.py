@@ -6,13 +6,13 @@ import secrets
 from companion_tools.errors import UserError
 from companion_tools.sim.board.phone import Phone
 from companion_tools.sim.board.unit import Moment
-from companion_tools.sim.rehearsal.hardware import Hardware
+from companion_tools.sim.rehearsal.unit import RehearsalUnit
 
 _CODE = re.compile(r"WIFI:T:WPA;S:(.+);P:(.+);;")
 
 
 class HomeWifi:
-    def __init__(self, unit: Hardware, phone: Phone, phone_url: str) -> None:
+    def __init__(self, unit: RehearsalUnit, phone: Phone, phone_url: str) -> None:
         self.phone_url = phone_url
         self._unit, self._phone = unit, phone
         [(self._name, self._password)] = unit.in_range.items()

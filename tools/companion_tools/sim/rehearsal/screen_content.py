@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from companion_tools.sim.board.record import Entry
+from companion_tools.sim.board.record import ReportRow
 
 BARE_SPOT = 0, 52  # where no picture has a button, so that a touch there is a plain tap
 
@@ -20,7 +20,7 @@ class Button(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Picture:
+class ScreenContent:
     """It is empty while the turn machine is not running."""
 
     state: str | None = None
@@ -33,7 +33,7 @@ class Picture:
     buttons: tuple[Button, ...] = ()
 
     @classmethod
-    def of(cls, probed: Entry) -> Self:
+    def of(cls, probed: ReportRow) -> Self:
         facts = dict(probed)
         texts, buttons = facts.pop("texts", []), []
         for (left, top, width, height), meaning, _ in facts.pop("buttons", []):

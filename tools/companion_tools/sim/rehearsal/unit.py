@@ -11,7 +11,7 @@ from companion.turn.fsm import IDLE, LISTENING
 from companion_tools.audio import Samples
 from companion_tools.sim.board.room import PER_MS
 from companion_tools.sim.board.unit import Moment, VirtualUnit
-from companion_tools.sim.rehearsal.picture import Picture
+from companion_tools.sim.rehearsal.screen_content import ScreenContent
 from companion_tools.sim.rehearsal.transcript import Transcript
 
 _HEAD_START_MS = 80  # lets the next piece of the microphone's stream be late without a hole
@@ -22,10 +22,10 @@ _WAKE_MS = 1500  # from the end of a phrase
 _HOLD_MS = 240_000  # so that words left in the box do not keep it listening for ever
 
 
-class Hardware(VirtualUnit):
+class RehearsalUnit(VirtualUnit):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.picture, self.transcript = Picture(), Transcript()
+        self.picture, self.transcript = ScreenContent(), Transcript()
         self.network_up = True
         self.screen_changes = 0
         self.played: deque[Samples] = deque(maxlen=200)  # steps that the page has not yet taken
@@ -90,7 +90,7 @@ class Hardware(VirtualUnit):
         if sound.any():
             self.played.append(sound)
         while self._record.pictures:
-            self.picture = Picture.of(self._record.pictures.pop(0))
+            self.picture = ScreenContent.of(self._record.pictures.pop(0))
             self.transcript.follow(self.picture)
         if self.saying:
             self._follow_sentence(self.now - self._said_until / PER_MS)
