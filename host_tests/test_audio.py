@@ -11,7 +11,7 @@ from companion_tools import audio
 from companion_tools.audio import read_wav, write_wav
 from companion_tools.device.vad import on_cpython
 from companion_tools.errors import UserError
-from host_tests.firmware.vad.sounds import NO, in_room
+from host_tests.firmware.audio.vad.sounds import NO, in_room
 
 WORD = in_room(NO, lead_s=0.2, tail_s=0.2)
 

@@ -16,7 +16,7 @@ from companion_tools.paths import FIRMWARE
 from companion_tools.sim import home, narration, simulation
 from companion_tools.sim.board import flash
 from host_tests.fake_openai import FakeOpenAI, Raw
-from host_tests.firmware.vad.sounds import NO
+from host_tests.firmware.audio.vad.sounds import NO
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,7 @@ from companion_tools import cli
 from companion_tools.audio import MAX_FILE_SECONDS, write_wav
 from companion_tools.device.vad import on_micropython
 from companion_tools.errors import UserError
-from host_tests.firmware.vad.sounds import NO, in_room
+from host_tests.firmware.audio.vad.sounds import NO, in_room
 
 
 def vad(*arguments):

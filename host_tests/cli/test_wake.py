@@ -15,9 +15,9 @@ from companion_tools.device.wake import model_file
 from companion_tools.device.wake.training import recipe
 from companion_tools.errors import UserError
 from companion_tools.speech import loading
+from host_tests.firmware.audio.vad.sounds import in_room
+from host_tests.firmware.audio.wake.models import steady
 from host_tests.firmware.scripted_gateway import SENTENCE
-from host_tests.firmware.vad.sounds import in_room
-from host_tests.firmware.wake.models import steady
 
 load_embedded_tts = functools.cache(loading.load_embedded_tts)
 load_scorer = functools.cache(loading.load_scorer)

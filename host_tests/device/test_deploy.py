@@ -14,8 +14,8 @@ from companion_tools.errors import UserError
 from companion_tools.sim.board import flash
 from host_tests.device.desk import PASSWORD, REPLY, UNIT, WIFI, tree
 from host_tests.fake_openai import FakeOpenAI
+from host_tests.firmware.audio.wake.models import steady
 from host_tests.firmware.scripted_gateway import WORDS
-from host_tests.firmware.wake.models import steady
 
 pytestmark = pytest.mark.slow
 

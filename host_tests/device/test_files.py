@@ -118,7 +118,7 @@ def test_a_private_ca_is_read_as_pem_or_der_and_replaces_the_public_ones(tmp_pat
 @pytest.mark.slow
 def test_the_package_is_compiled_for_the_esp32_s3():
     files = desk.tree()
-    assert files["companion/native.mpy"][:4] == bytes.fromhex("4d062b1f")
+    assert files["companion/system/native.mpy"][:4] == bytes.fromhex("4d062b1f")
     assert not [path for path in files if "/" in path and path.endswith(".py")]
     assert {"main.py", "boards/cores3.json", "companion/clips/offline.ulaw"} <= files.keys()
 

@@ -17,6 +17,7 @@ from companion_tools import audio, paths
 from companion_tools.sim.board.unit import VirtualUnit
 
 BOARDS = sorted(path.stem for path in paths.BOARDS.glob("cores3/*.json"))
+HELP, STOP, MUTE = (290, 20), (60, 215), (260, 215)  # where each button is
 PER_MS = protocol.RATE // 1000
 _CLIP = (paths.FIRMWARE / "companion/clips/failed.ulaw").read_bytes()
 SENTENCE = audio.from_mulaw(_CLIP[: 4 * protocol.RATE])  # it ends before the mention of help
@@ -159,6 +160,9 @@ class Room:
 
     def reasons(self):
         return [transition["reason"] for transition in self.transitions()]
+
+    def faults(self):
+        return [record["fault"] for record in self.unit.trace() if record["kind"] == "fault"]
 
     def seen(self, key):
         return self.unit.report()["board"][key]

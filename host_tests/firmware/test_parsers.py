@@ -2,16 +2,12 @@
 
 import contextlib
 import json
-from array import array
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from companion import protocol, settings
-from companion.audio import mulaw
-from companion.turn import tracing
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
@@ -20,6 +16,7 @@ JSON = st.recursive(
     ),
     max_leaves=4,
 )
+
 GOOD = {
     "gateway": "wss://gateway.test",
     "token": "s3cret",
@@ -61,29 +58,3 @@ def test_a_setting_is_kept_as_given_or_named_in_the_error(key, value):
         assert "s3cret" not in str(error)
     else:
         assert settings.parse(json.dumps(checked).encode())[key] == value
-
-
-@given(st.binary(min_size=tracing.RECORD_BYTES, max_size=tracing.RECORD_BYTES))
-def test_any_trace_record_decodes_to_json(data):
-    (record,) = tracing.decode(data, 7)
-    assert json.loads(json.dumps(record))["seq"] == 7
-    assert record["kind"] in (*tracing.KINDS, "unknown")
-
-
-def test_the_trace_keeps_its_newest_records_and_says_where_they_start():
-    trace = tracing.Trace()
-    for now in range(3000):
-        trace.refusal(now, "IDLE", "tap")
-    first, data = trace.read(0)
-    assert [record["ts"] for record in tracing.decode(data, first)] == list(range(first, 3000))
-    assert first == 3000 - tracing.CAPACITY + 1
-
-
-def test_mulaw_has_g711s_codes_and_its_precision():
-    samples, codes = array("h", range(-32768, 32768)), bytearray(1 << 16)
-    mulaw.encode(codes, 0, samples, len(samples))
-    assert (codes[0], codes[32768], codes[-1]) == (0x00, 0xFF, 0x80)
-    decoded = array("h", samples)
-    mulaw.decode(decoded, codes, len(codes))
-    wanted = np.array(samples, float)
-    assert (abs(np.array(decoded) - wanted) <= (abs(wanted) + 132) / 32 + 1).all()

@@ -1,6 +1,5 @@
 import pytest
 
-from host_tests.databases import *  # noqa: F403
 from host_tests.firmware.update.workshop import Workshop
 
 

@@ -2,12 +2,12 @@
 
 import pytest
 
+from host_tests.firmware.scripted_gateway import HELP
 from host_tests.firmware.update.workshop import NEW, OLD, put
 
 pytestmark = pytest.mark.micropython
 
 WATCHDOG = 3
-HELP = (290, 20)
 COARSE = {"step_ms": 200}
 
 

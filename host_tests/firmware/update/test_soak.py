@@ -18,8 +18,12 @@ def test_a_day_of_turns_and_faults_leaves_no_stuck_state_no_violation_and_a_flat
 @pytest.mark.parametrize(
     ("module", "bug", "finding"),
     [
-        ("uplink", "kept = []\nUplink.begin = lambda *_: kept.append(bytes(300))", "heap grew"),
-        ("fsm", "Machine.tick = lambda _: None", "stuck"),
+        (
+            "stream/uplink",
+            "kept = []\nUplink.begin = lambda *_: kept.append(bytes(300))",
+            "heap grew",
+        ),
+        ("turn/fsm", "Machine.tick = lambda _: None", "stuck"),
         ("net/dial", "Dialler.hang_up = lambda _: None", "socket was left open"),
     ],
 )

@@ -7,9 +7,9 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from companion.update.release import KEY_FILE
 from companion_tools.device.releases import bundle
-from host_tests.firmware.scripted_gateway import tone
+from host_tests.firmware.audio.wake.models import steady
+from host_tests.firmware.scripted_gateway import STOP, tone
 from host_tests.firmware.update.workshop import NEW, OLD, contents, replace
-from host_tests.firmware.wake.models import steady
 
 pytestmark = pytest.mark.micropython
 
@@ -17,7 +17,7 @@ NEVER_CONNECTS = {"net/link": "Link.poll = lambda *_: None\n"}
 BAD = {
     "crashes at import": ({"loop": "1 / 0\n"}, "ZeroDivisionError"),
     "crashes in boot.py": ({"drivers/board": "import missing\n"}, "ImportError"),
-    "crashes in its loop": ({"upkeep": "Upkeep.receive = None\n"}, "TypeError"),
+    "crashes in its loop": ({"services": "SystemServices.receive = None\n"}, "TypeError"),
     "cannot read the settings": ({"settings": "FORMAT = 2\n"}, "format"),
     "hangs at import": ({"loop": "time.sleep(9999)\n"}, "did not come online"),
     "hangs every thread": (
@@ -70,7 +70,7 @@ def test_a_trial_lasts_five_minutes(workshop, tmp_path):
     with workshop.home(tmp_path, parameters={"step_ms": 250}) as home:
         replace(tmp_path / "companion_boot.py", "TRIAL_S = 8", "TRIAL_S = 300")
         feeds_the_watchdog = (
-            "Loop.run_once = lambda s: (s.upkeep.health.watchdog.feed(), time.sleep(1))\n"
+            "Loop.run_once = lambda s: (s.services.health.watchdog.feed(), time.sleep(1))\n"
         )
         home.gateway.give(1, workshop.release(loop=feeds_the_watchdog))
         assert home.outcome(1, 330_000)[0] == "failed"
@@ -123,7 +123,7 @@ def test_a_download_gives_way_to_the_resident_and_resumes_after_a_lost_link(work
             unit.tap()
             unit.wait_for("LISTENING", 100)
             unit.run(150)
-            unit.tap(60, 215)
+            unit.tap(*STOP)
             unit.wait_for("IDLE")
         blue = [change["ts"] for change in home.seen("ring") if change["rgb"][2]]
         taps = [touch["ts"] for touch in home.seen("touches")[::2]]

@@ -13,7 +13,6 @@ from host_tests.firmware import scripted_gateway
 ADDRESS = "192.0.2.1"
 SET_UP = SHOW_THE_CODE = 100, 24
 CLOSE, CLOSE_UNDER_WORDS = (260, 160), (60, 215)
-HELP, MUTE = (290, 20), (260, 215)
 QUICK = {"step_ms": 100, "wifi_scan_ms": 1000, "wifi_join_ms": 300}
 
 

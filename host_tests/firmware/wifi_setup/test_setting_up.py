@@ -7,13 +7,11 @@ import pytest
 
 from companion import protocol
 from companion_tools.sim.board.unit import WifiRouter
-from host_tests.firmware.scripted_gateway import tone
+from host_tests.firmware.scripted_gateway import HELP, MUTE, tone
 from host_tests.firmware.wifi_setup.home import (
     ADDRESS,
     CLOSE,
     CLOSE_UNDER_WORDS,
-    HELP,
-    MUTE,
     SET_UP,
     SHOW_THE_CODE,
     Visitor,

@@ -24,7 +24,7 @@ from companion_tools.device.xtensa import compiler, in_process
 from companion_tools.device.xtensa.emulator import Emulator
 from companion_tools.errors import UserError
 from companion_tools.paths import BOARDS, FIRMWARE
-from host_tests.firmware.vad.sounds import NO, extremes, in_room
+from host_tests.firmware.audio.vad.sounds import NO, extremes, in_room
 
 pytestmark = pytest.mark.xtensa
 
@@ -119,7 +119,7 @@ def test_the_comparison_finds_the_function_that_made_the_first_release_deaf(
     linked = emulator.link(source, compiler.compile_source(source, "old.py"), vars(old))
     comparison = Comparison({vars(old)[name]: code for name, code in linked.items()})
     vars(old).update({source.__name__: both for source, both in comparison.functions.items()})
-    monkeypatch.setattr(features, "vad_spectrum", old)
+    monkeypatch.setattr(features, "spectrum", old)
     listen(in_room(NO, lead_s=0.1, tail_s=0))
     assert (comparison.uncalled, comparison.different) == (set(), {"_compare"})
 

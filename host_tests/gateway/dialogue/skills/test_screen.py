@@ -7,8 +7,7 @@ from companion_tools.audio import from_mulaw
 from companion_tools.gateway.dialogue.reply import chime
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.screens import ASKED, LONG, YES_OR_NOT
-from host_tests.firmware.scripted_gateway import PER_MS, SENTENCE, WORDS, tone
-from host_tests.firmware.test_home import MUTE
+from host_tests.firmware.scripted_gateway import MUTE, PER_MS, SENTENCE, WORDS, tone
 
 pytestmark = pytest.mark.micropython
 

@@ -6,7 +6,7 @@ import pytest
 
 from companion.audio.wake import wake_model
 from companion.audio.wake.spotter import PRE_ROLL_MS, RUN, RUN_MS, Ear, Spotter
-from host_tests.firmware.wake.models import steady
+from host_tests.firmware.audio.wake.models import steady
 
 FEATURES = array("i", [2000] * wake_model.FEATURES)
 VOICE, QUIET = 255, 0

@@ -19,7 +19,7 @@ from companion.audio.vad.spectrum import BIAS
 from companion.audio.wake import spotter, wake_model
 from companion_tools.device.vad import frames, on_cpython, on_micropython
 from companion_tools.paths import FIRMWARE
-from host_tests.firmware.vad.sounds import NO, extremes, in_room
+from host_tests.firmware.audio.vad.sounds import NO, extremes, in_room
 
 SAMPLE = 65535  # a sample less the offset, which lies between the rails too
 SCALED = 1 << 17  # `_window` doubles the peak only until it reaches 2**16
@@ -75,7 +75,7 @@ class Watch(ast.NodeTransformer):
 
     def visit_AugAssign(self, node):
         before = ast.parse(ast.unparse(node.target), mode="eval").body
-        return self.session(ast.Assign([node.target], ast.BinOp(before, node.op, node.value)))
+        return self.visit(ast.Assign([node.target], ast.BinOp(before, node.op, node.value)))
 
     def visit_Subscript(self, node):
         self.generic_visit(node)
@@ -110,7 +110,7 @@ def watch(monkeypatch):
         for node in ast.parse(Path(module.__file__).read_text()).body:
             if isinstance(node, ast.FunctionDef) and node.decorator_list:
                 watch.function = node.name
-                tree = ast.fix_missing_locations(ast.Module([watch.session(node)], []))
+                tree = ast.fix_missing_locations(ast.Module([watch.visit(node)], []))
                 constants = compile(tree, module.__file__, "exec").co_consts
                 code = next(each for each in constants if hasattr(each, "co_code"))
                 monkeypatch.setattr(module, node.name, FunctionType(code, vars(module)))

@@ -8,9 +8,8 @@ import pytest
 from companion_tools.audio import from_mulaw
 from companion_tools.device.traces.replay import replay
 from host_tests.firmware import scripted_gateway
-from host_tests.firmware.scripted_gateway import PER_MS, WORDS
-from host_tests.firmware.test_home import HELP
-from host_tests.firmware.wake.models import steady
+from host_tests.firmware.audio.wake.models import steady
+from host_tests.firmware.scripted_gateway import HELP, PER_MS, WORDS
 
 pytestmark = pytest.mark.micropython
 

@@ -6,11 +6,10 @@ from companion.english import NOTICES
 from companion.help import help_news
 from companion_tools.device.traces.replay import replay
 from host_tests.firmware import scripted_gateway
-from host_tests.firmware.scripted_gateway import tone
+from host_tests.firmware.scripted_gateway import HELP, MUTE, tone
 
 pytestmark = pytest.mark.micropython
 
-HELP, STOP, MUTE = (290, 20), (60, 215), (260, 215)
 COMING = "Tom is coming"
 NOBODY = "Nobody was reached. Use your phone or alarm."
 UNSURE = "Help may not be coming. Use your phone or alarm."

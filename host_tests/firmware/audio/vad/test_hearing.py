@@ -10,7 +10,7 @@ from companion.protocol import RATE
 from companion.turn.endpointing import Utterance
 from companion_tools.audio import read_wav
 from companion_tools.device.vad import frames, score
-from host_tests.firmware.vad.sounds import NO, extremes, in_room
+from host_tests.firmware.audio.vad.sounds import NO, extremes, in_room
 from lab.training.vad import household, recordings, throat
 
 CLIPPED = RATE * 240 // 1000
