@@ -9,7 +9,7 @@ import pytest
 
 from companion_tools.store import spool
 from companion_tools.store.journal import Journal
-from companion_tools.tasks import Vitals
+from companion_tools.tasks import VitalTasks
 from host_tests.databases import empty_database, store  # noqa: F401
 
 LOGGING = """
@@ -64,7 +64,7 @@ async def test_a_task_that_raised_or_returned_is_dead_and_one_that_was_cancelled
     async def fail():
         raise RuntimeError
 
-    vitals = Vitals()
+    vitals = VitalTasks()
     alive = vitals.spawn("alive", asyncio.Event().wait())
     await asyncio.wait([vitals.spawn("raised", fail()), vitals.spawn("returned", asyncio.sleep(0))])
     assert vitals.dead() == ["raised", "returned"]

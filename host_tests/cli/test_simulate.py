@@ -134,7 +134,7 @@ def test_an_exception_in_the_firmware_fails_the_run_with_its_traceback(
 @pytest.mark.parametrize("broken", [False, True])
 def test_the_resident_has_a_voice_when_the_tts_gives_tones_or_fails(provider, monkeypatch, broken):
     class Embedded:
-        async def speak(self, text, rate):
+        async def speak(self, text):
             return NO
 
     monkeypatch.setattr(home, "load_embedded_tts", Embedded)

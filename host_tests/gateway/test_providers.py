@@ -98,7 +98,7 @@ async def test_with_nobody_talking_a_failing_stage_is_found_told_once_and_seen_t
     rig.add_contact(inbox, "Office", staff=True)
     await until(lambda: inbox.messages)
     assert (health(rig).status_code, health(rig).json()["llm"]) == (200, "failing")
-    assert "The LLM keeps failing" in rig.gateway.gateway.services.oversight.warnings()[0]
+    assert "The LLM keeps failing" in rig.gateway.gateway.services.provider_monitor.warnings()[0]
     calls = len(rig.llm.calls)
     await until(lambda: len(rig.llm.calls) > calls + 2)
     assert [message["title"] for message in inbox.messages] == ["Companion's LLM stopped working"]

@@ -31,7 +31,7 @@ def stop_if_cancelled() -> None:
         raise asyncio.CancelledError
 
 
-class Vitals:
+class VitalTasks:
     """Tasks that should live as long as their gateway. Cancelling one is not a death."""
 
     def __init__(self) -> None:

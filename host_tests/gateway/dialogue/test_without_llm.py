@@ -114,4 +114,4 @@ async def test_the_gateway_is_healthy(rig):
     await rig.say(await rig.tap(), "It is a fine day.")
     health = httpx.get(f"http://127.0.0.1:{rig.gateway.port}/healthz", trust_env=False)
     assert health.json() == {"database": "ok"}
-    assert not rig.gateway.gateway.services.health.suspects()
+    assert not rig.gateway.gateway.services.failover.suspects()

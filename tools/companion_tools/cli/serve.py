@@ -24,7 +24,7 @@ def serve(
     from companion_tools.gateway.app import Gateway
     from companion_tools.gateway.limits import Limits
     from companion_tools.gateway.monitoring import Monitoring
-    from companion_tools.gateway.providers.check import NO_LLM
+    from companion_tools.gateway.providers.probe import NO_LLM
     from companion_tools.plans.judge import choose_judge
     from companion_tools.speech.loading import load_stages
     from companion_tools.store import spool

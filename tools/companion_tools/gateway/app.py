@@ -70,7 +70,7 @@ class Gateway:
         # One that is frozen fails no write, and one that is full still answers.
         answering = await services.store.answers(services.limits.lookup_s)
         health = {"database": "ok" if answering and not services.journal.failing else "failing"}
-        health |= dict.fromkeys(services.health.failing(), "failing")
+        health |= dict.fromkeys(services.failover.failing(), "failing")
         if self._timekeeper.failing:
             health["clock"] = "failing"
         if dead := services.journal.vitals.dead() + services.vitals.dead():

@@ -11,29 +11,27 @@ from companion_tools.gateway import records
 from companion_tools.gateway.calls import Calls
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.outbox import Outbox
-from companion_tools.gateway.providers.guarding import guarded
-from companion_tools.gateway.providers.health import Health, WatchedJudge
-from companion_tools.gateway.providers.monitor import ProviderMonitor
+from companion_tools.gateway.providers.failover import Failover
+from companion_tools.gateway.providers.probe import ProviderMonitor
 from companion_tools.language import understanding
 from companion_tools.plans.judge import Judge
-from companion_tools.speech.fallbacks import LateScorer
+from companion_tools.speech.lazy import LazyWhisper
 from companion_tools.speech.loading import load_scorer
 from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal
-from companion_tools.tasks import BackgroundTasks, Vitals
+from companion_tools.tasks import BackgroundTasks, VitalTasks
 
 
 class Services:
     def __init__(
         self, stages: Stages, judge: Judge, store: Store, spool: Path, limits: Limits
     ) -> None:
-        self.store, self.limits, self.health = store, limits, Health()
-        self.stages = guarded(stages, self.health, limits)
-        self.scorer = stages.scorer or LateScorer(load_scorer)
-        self.judge: Judge = WatchedJudge(judge, self.health)
-        self.provider_monitor = ProviderMonitor(stages, judge, self.health, store, limits)
-        self.background, self.vitals = BackgroundTasks(), Vitals()
+        self.store, self.limits, self.failover = store, limits, Failover(stages, judge, limits)
+        self.stages, self.judge = self.failover.stages, self.failover.judge
+        self.scorer = stages.scorer or LazyWhisper(load_scorer)
+        self.provider_monitor = ProviderMonitor(stages, judge, self.failover, store, limits)
+        self.background, self.vitals = BackgroundTasks(), VitalTasks()
         self.journal = Journal(store, records.OPERATIONS, spool, limits.retry_s)
         self.help_settings = help_settings.from_environment()
         public_url = self.help_settings.public_url
@@ -45,7 +43,7 @@ class Services:
 
     def expect_candidates(self) -> None:
         """A gateway whose units wake by no phrase needs no model to score one."""
-        if isinstance(self.scorer, LateScorer):
+        if isinstance(self.scorer, LazyWhisper):
             self.scorer.prepare()
 
     @asynccontextmanager

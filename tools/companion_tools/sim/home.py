@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,6 @@ from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.record import RunReport
 from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.sim.local_gateway import LocalGateway
-from companion_tools.speech.failover import Failover, FailoverTts
-from companion_tools.speech.fallbacks import FallbackTts
 from companion_tools.speech.loading import load_embedded_tts, load_tts
 from companion_tools.speech.stages import StageError, Tts
 from companion_tools.speech.utterances import LEAST_VOICE, voice_likelihood
@@ -72,20 +70,6 @@ def open_home(
             yield VirtualHome(unit, gateway)
 
 
-class _OnlySpeech:
-    """Fails unless its first line sounds like a voice, which a very short one may not."""
-
-    def __init__(self, tts: Tts) -> None:
-        self._tts, self._proven = tts, False
-
-    async def speak(self, text: str, rate: float = 1.0) -> Samples:
-        samples = await self._tts.speak(text, rate)
-        if not (self._proven or (len(samples) and voice_likelihood(samples) >= LEAST_VOICE)):
-            raise StageError("the TTS gave no speech")
-        self._proven = True
-        return samples
-
-
 def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
     """A resident's lines in the configured voice, made before the run so as not to delay it.
 
@@ -96,14 +80,18 @@ def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
     if not wanted:
         return {}
 
-    takeover = Failover(wait_s=_TTS_WAIT_S, rest_s=math.inf)
-    tts = FailoverTts(_OnlySpeech(load_tts()), FallbackTts(load_embedded_tts), takeover)
+    longest_first = sorted(wanted, key=len, reverse=True)
 
-    async def speak() -> dict[str, Samples]:
-        return {text: await tts.speak(text) for text in sorted(wanted, key=len, reverse=True)}
+    async def speak(tts: Tts, wait_s: float | None = None) -> dict[str, Samples]:
+        return {text: await asyncio.wait_for(tts.speak(text), wait_s) for text in longest_first}
 
+    with suppress(StageError, TimeoutError):
+        lines = asyncio.run(speak(load_tts(), _TTS_WAIT_S))
+        longest = lines[longest_first[0]]  # a very short line may not sound like a voice
+        if len(longest) and voice_likelihood(longest) >= LEAST_VOICE:
+            return lines
     try:
-        return asyncio.run(speak())
+        return asyncio.run(speak(load_embedded_tts()))
     except StageError as error:
         raise UserError(f"cannot synthesize the resident's words: {error}") from error
 

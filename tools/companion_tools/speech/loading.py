@@ -4,14 +4,13 @@ These functions block, for minutes if a model must be downloaded. What they retu
 used from any one event loop. Each imports only the back end that it needs.
 """
 
-import functools
 import re
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from companion_tools.speech import settings
-from companion_tools.speech.fallbacks import FallbackAsr, FallbackTts, LateScorer
-from companion_tools.speech.stages import Asr, Llm, Reader, Scorer, Stages, Tts
+from companion_tools.speech.lazy import LazyTts, LazyWhisper
+from companion_tools.speech.stages import Asr, Llm, Scorer, Stages, Tts
 
 if TYPE_CHECKING:
     from companion_tools.speech.embedded.asr import WhisperAsr
@@ -34,7 +33,7 @@ def load_stages(for_residents: bool = False) -> Stages:
     for stage in _OLD_AND_NEW:  # a mistake is reported before any download, not after
         settings.url(stage), settings.extra(stage), settings.headers(stage)
     judge, failover = load_judge(), settings.failover()
-    asr, whisper = load_asr(), functools.cache(load_whisper)
+    asr, whisper = load_asr(), LazyWhisper(load_whisper)
     named = settings.url("LLM") or settings.text("LLM_MODEL")
     return Stages(
         asr,
@@ -43,9 +42,9 @@ def load_stages(for_residents: bool = False) -> Stages:
         judge,
         cold=not settings.url("LLM"),
         opinion=judge,
-        fallback_asr=FallbackAsr(whisper) if failover and settings.url("ASR") else None,
-        fallback_tts=FallbackTts(load_embedded_tts) if failover and settings.url("TTS") else None,
-        scorer=asr if isinstance(asr, Scorer) else LateScorer(whisper),
+        fallback_asr=whisper if failover and settings.url("ASR") else None,
+        fallback_tts=LazyTts(load_embedded_tts) if failover and settings.url("TTS") else None,
+        scorer=asr if isinstance(asr, Scorer) else whisper,
     )
 
 
@@ -66,7 +65,7 @@ def load_asr() -> Asr:
     return OpenAiAsr(_endpoint("ASR", *_models("ASR", "ASR", named)))
 
 
-def load_scorer() -> Reader:
+def load_scorer() -> "WhisperAsr":
     """It is always embedded, so that a wrong candidate reaches no provider."""
     return load_whisper("" if settings.url("ASR") else settings.text("ASR_MODEL"))
 

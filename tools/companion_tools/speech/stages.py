@@ -19,6 +19,8 @@ from companion_tools.errors import LoggableError
 TIMEOUT_SECONDS = 12.0
 MAX_RESPONSE_BYTES = 8 << 20
 
+Schema = Mapping[str, object] | None  # of the JSON that an LLM is asked for
+
 
 class StageError(LoggableError):
     """A provider failed. The message holds no secret and nobody's words, so it may be logged."""
@@ -115,11 +117,7 @@ class CutShort(str):
 
 class Llm(Protocol):
     def stream(
-        self,
-        messages: Sequence[ChatMessage],
-        *,
-        max_tokens: int,
-        schema: Mapping[str, object] | None = None,
+        self, messages: Sequence[ChatMessage], *, max_tokens: int, schema: Schema = None
     ) -> AsyncGenerator[str, None]:
         """The answer, piece by piece. With a JSON schema, it is asked to be JSON of that shape."""
 

@@ -20,7 +20,7 @@ from companion_tools.logs import cause, log
 from companion_tools.store import spool, units
 from companion_tools.store.database import Store
 from companion_tools.store.spool import SpooledWrite
-from companion_tools.tasks import Vitals, spawn
+from companion_tools.tasks import VitalTasks, spawn
 
 Operation = Callable[..., None]
 
@@ -40,7 +40,7 @@ class Journal:
         self, store: Store, operations: Mapping[str, Operation], folder: Path, retry_s: float
     ) -> None:
         self.failing = False
-        self.vitals = Vitals()
+        self.vitals = VitalTasks()
         self._store, self._operations = store, operations
         self._folder, self._retry_s = folder, retry_s
         self._on_disk = {entry.name: entry for entry in spool.load(folder)}

@@ -1,1 +1,1 @@
-"""Checking the stages, knowing which of them fail, and carrying on without them."""
+"""Keeping the gateway talking when an ASR, LLM, TTS or judge fails, and probing them."""

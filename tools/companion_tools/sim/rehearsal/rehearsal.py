@@ -18,7 +18,7 @@ from companion_tools.sim.rehearsal.scheme import Scheme
 from companion_tools.sim.rehearsal.typist import ToldShortWords, Typist
 from companion_tools.sim.rehearsal.unit import RehearsalUnit
 from companion_tools.sim.rehearsal.wifi import HomeWifi
-from companion_tools.speech.fallbacks import FallbackTts
+from companion_tools.speech.lazy import LazyTts
 from companion_tools.speech.loading import load_stages, load_tts
 from companion_tools.speech.stages import Tts
 
@@ -53,7 +53,7 @@ def joined(runtime: Runtime, board: str, relay: Relay) -> Iterator[Rehearsal]:
             unit.wait_until(lambda: unit.online or relay.problem)
         if not unit.online:
             raise UserError(relay.problem or f"{relay.site} sent no welcome; is it a gateway?")
-        yield from _furnished(unit, board, FallbackTts(load_tts), relay)
+        yield from _furnished(unit, board, LazyTts(load_tts), relay)
 
 
 def _unit(runtime: Runtime, board: str, url: str, token: str) -> RehearsalUnit:

@@ -1,24 +1,27 @@
-"""Embedded stages that are loaded only once they are needed."""
+"""Stages that load their model only when they are first called, as a fallback does."""
 
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
-from companion_tools.speech.stages import Asr, Reader, StageError, Tts
+from companion_tools.speech.stages import StageError, Tts
+
+if TYPE_CHECKING:
+    pass
 
 Stage = TypeVar("Stage")
 
 
-class _Fallback(Generic[Stage]):
+class _Lazy(Generic[Stage]):
     def __init__(self, load: Callable[[], Stage]) -> None:
-        self._load, self._thread = load, ThreadPoolExecutor(1, thread_name_prefix="spare")
+        self._load, self._thread = load, ThreadPoolExecutor(1, thread_name_prefix="loading")
         self._loading: Future[Stage] | None = None
 
     def prepare(self) -> Future[Stage]:
-        """Loading outlasts a turn that gives up on it, and is tried again if it fails."""
+        """Start loading, or start again after a failure. No cancelled call stops it."""
         if not self._loading or (self._loading.done() and self._loading.exception()):
             self._loading = self._thread.submit(self._load)
         return self._loading
@@ -30,12 +33,10 @@ class _Fallback(Generic[Stage]):
             raise StageError(str(error).partition("\n")[0]) from None
 
 
-class FallbackAsr(_Fallback[Asr]):
+class LazyWhisper(_Lazy["WhisperAsr"]):
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         return await (await self._loaded()).transcribe(samples, names)
 
-
-class LateScorer(_Fallback[Reader]):
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await (await self._loaded()).score(samples, spellings)
 
@@ -46,6 +47,6 @@ class LateScorer(_Fallback[Reader]):
         return await (await self._loaded()).likelihood(samples, spellings)
 
 
-class FallbackTts(_Fallback[Tts]):
+class LazyTts(_Lazy[Tts]):
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
         return await (await self._loaded()).speak(text, rate)

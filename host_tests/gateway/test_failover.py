@@ -3,8 +3,9 @@ import asyncio
 import numpy as np
 import pytest
 
-from companion_tools.speech.failover import Failover, FailoverTts
-from companion_tools.speech.stages import StreamingTts
+from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.providers.failover import Failover
+from companion_tools.speech.stages import Stages, StreamingTts
 
 
 class Voice(StreamingTts):
@@ -30,13 +31,15 @@ class Voice(StreamingTts):
 @pytest.mark.parametrize("passes", range(8))
 async def test_no_response_is_left_open_whenever_a_sentence_is_cancelled(passes):
     ready = asyncio.Event()
-    own, spare = Voice(ready), Voice(ready)
-    speaking = asyncio.create_task(FailoverTts(own, spare, Failover(0, 60)).speak("Hello."))
-    while not spare.open:
+    provider, fallback = Voice(ready), Voice(ready)
+    stages = Stages(None, None, provider, fallback_tts=fallback)
+    tts = Failover(stages, None, Limits(fallback_voice_after_s=0)).stages.tts
+    speaking = asyncio.create_task(tts.speak("Hello."))
+    while not fallback.open:
         await asyncio.sleep(0)
     ready.set()
     for _ in range(passes):
         await asyncio.sleep(0)
     speaking.cancel()
     await asyncio.wait([speaking])
-    assert (own.open, spare.open) == (0, 0)
+    assert (provider.open, fallback.open) == (0, 0)
