@@ -8,7 +8,7 @@ import pytest
 from companion.audio.vad import network as vad_network
 from companion.audio.wake.wake_model import FEATURES, SHAPE
 from companion_tools.device.wake.training import examples, learning, recipe
-from companion_tools.device.wake.training.network import Network
+from companion_tools.device.wake.training.network import FloatNetwork
 from companion_tools.device.wake.training.scenes import FRAMES, LONGEST_TAKE
 from companion_tools.device.wake.training.takes import Take
 from companion_tools.errors import UserError
@@ -16,7 +16,7 @@ from companion_tools.errors import UserError
 
 def test_the_gradients_are_those_found_by_nudging_each_layer():
     rng = np.random.default_rng(0)
-    network = Network(rng, 5, 4, 3)
+    network = FloatNetwork(rng, 5, 4, 3)
     network.layers = [layer.astype(np.float64) for layer in network.layers]
     features, state = rng.uniform(0, 4095, (7, 2, 5)), rng.uniform(-1, 1, (2, 3))
     blame = rng.normal(size=(7, 2, 1))
@@ -31,7 +31,7 @@ def test_the_gradients_are_those_found_by_nudging_each_layer():
 
 def test_the_firmware_computes_what_was_trained():
     rng = np.random.default_rng(0)
-    network = Network(rng, *SHAPE)
+    network = FloatNetwork(rng, *SHAPE)
     for layer in network.layers:
         layer *= 3
     network.quantize()
@@ -52,7 +52,7 @@ def test_it_learns_the_order_of_two_sounds():
         made[:, 52:64, second] += 1500
         return made
 
-    low, high, network = slice(0, 8), slice(8, 16), Network(rng, *SHAPE)
+    low, high, network = slice(0, 8), slice(8, 16), FloatNetwork(rng, *SHAPE)
     examples = learning.Examples(scenes(low, high), np.full(60, 64), scenes(high, low))
     list(learning.fit(rng, network, examples, 60))
     right, wrong = (learning.peaks(network, scenes(*two)) for two in [(low, high), (high, low)])

@@ -11,7 +11,7 @@ from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.words import plain
 from companion_tools.language.understanding import Understanding
 from companion_tools.speech import utterances
-from companion_tools.speech.stages import Reader
+from companion_tools.speech.stages import TranscribingScorer
 
 MAX_WORDS = 2
 MAX_SAMPLES = 5 * RATE // 2
@@ -22,7 +22,7 @@ MOST_BEHIND = 1.5  # the ASR's own words
 
 
 async def likeliest(
-    reader: Reader,
+    reader: TranscribingScorer,
     samples: Samples,
     heard: Understanding,
     answers: Sequence[str],

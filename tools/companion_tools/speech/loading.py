@@ -15,7 +15,7 @@ from companion_tools.speech.stages import Asr, Llm, Scorer, Stages, Tts
 if TYPE_CHECKING:
     from companion_tools.speech.embedded.asr import WhisperAsr
     from companion_tools.speech.providers.endpoint import Endpoint
-    from companion_tools.speech.providers.wyoming_api import Server
+    from companion_tools.speech.providers.wyoming_api import WyomingServer
 
 OPENAI = "api.openai.com"
 # OpenAI shuts the old ones down early in 2027, but many other servers answer to those names.
@@ -158,10 +158,10 @@ def _endpoint(stage: str, *models: str) -> "Endpoint":
     )
 
 
-def _wyoming(stage: str) -> "Server | None":
+def _wyoming(stage: str) -> "WyomingServer | None":
     parts = urlsplit(settings.url(stage))
     if not (parts.scheme == "tcp" and parts.hostname and parts.port):
         return None
-    from companion_tools.speech.providers.wyoming_api import Server
+    from companion_tools.speech.providers.wyoming_api import WyomingServer
 
-    return Server(f"server at COMPANION_{stage}_URL", parts.hostname, parts.port)
+    return WyomingServer(f"server at COMPANION_{stage}_URL", parts.hostname, parts.port)

@@ -13,7 +13,7 @@ async def sentences(tokens: AsyncIterable[str]) -> AsyncGenerator[str, None]:
 
     The caller still owns `tokens`, and closes it.
     """
-    reply = _Reply()
+    reply = _SentenceBuffer()
     async for token in tokens:
         if isinstance(token, CutShort):
             for sentence in reply.cut_short():
@@ -27,7 +27,7 @@ async def sentences(tokens: AsyncIterable[str]) -> AsyncGenerator[str, None]:
         yield sentence
 
 
-class _Reply:
+class _SentenceBuffer:
     """The part of a reply that has arrived and is not yet a whole sentence."""
 
     def __init__(self) -> None:

@@ -55,7 +55,7 @@ class Scorer(Protocol):
 
 
 @runtime_checkable
-class Reader(Scorer, Protocol):
+class TranscribingScorer(Scorer, Protocol):
     """A `Scorer` that can say what else a few seconds may hold."""
 
     async def read(self, samples: Samples) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.language.en.transcripts import consonants
-from companion_tools.speech.stages import Reader, Scorer
+from companion_tools.speech.stages import Scorer, TranscribingScorer
 
 AFTER_MS = 200  # of what follows a candidate, in case the unit did not wait for the last sound
 AFTER = AFTER_MS * RATE // 1000
@@ -41,7 +41,7 @@ async def confirmed(
 
 async def _is_near_miss(scorer: Scorer, samples: Samples, phrases: Sequence[str]) -> bool:
     """Return whether a phrase's first word clearly goes on otherwise, as in "Hello Robbie"."""
-    if not isinstance(scorer, Reader):
+    if not isinstance(scorer, TranscribingScorer):
         return False
     words = (await scorer.read(samples)).split()
     wanted = [phrase.replace(",", " ").split() for phrase in phrases]

@@ -41,7 +41,7 @@ def sentence_end(text: str) -> int:
             inside_markup = _UNCLOSED.search(head) or ITEM_NUMBER.fullmatch(head)
             if not inside_markup and _is_last(end, text[end.end() :]):
                 return end.end()
-    return _breathing_place(text) if len(text) > MAX_SENTENCE_CHARS else 0
+    return _forced_end(text) if len(text) > MAX_SENTENCE_CHARS else 0
 
 
 def _is_last(end: re.Match[str], rest: str) -> bool:
@@ -57,7 +57,7 @@ def _is_last(end: re.Match[str], rest: str) -> bool:
     return True
 
 
-def _breathing_place(text: str) -> int:
+def _forced_end(text: str) -> int:
     """Where to cut an overlong sentence: at a clause, else a word, but not after a number."""
     for pattern in (r".{80,}[,;:]\s", r".+\D\s", r".+\s"):
         if match := re.match(pattern, text[:MAX_SENTENCE_CHARS], re.S):

@@ -33,7 +33,7 @@ _KEPT = 4  # readings, so that a sound that is transcribed and then scored is en
 _STARTS_AGAIN = re.compile(r"(\w.{14,}?)\W+\1\W*$", re.I)
 
 
-class _Reading(NamedTuple):
+class _Decoded(NamedTuple):
     text: str
     no_speech: float
     log_probability: float  # of a token, on average
@@ -43,7 +43,7 @@ class _Reading(NamedTuple):
 
 class WhisperAsr:
     def __init__(self, model: str, threads: int) -> None:
-        self._kept: dict[bytes, _Reading] = {}
+        self._kept: dict[bytes, _Decoded] = {}
         expected = "a Whisper repository, or a folder of its safetensors or CTranslate2 files"
         with model_cache.explaining("COMPANION_ASR_MODEL", model, expected):
             folder = Path(model).expanduser()
@@ -76,7 +76,7 @@ class WhisperAsr:
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await self._worker.run(lambda: self._score(samples, spellings), lambda: None)
 
-    def meanings(self, samples: Samples) -> NDArray[np.float32]:
+    def embeddings(self, samples: Samples) -> NDArray[np.float32]:
         """What the encoder makes of each frame of up to 30 s: more the sound than the speaker."""
         encoded = self._encode(samples, min(len(samples) + 2 * RATE, _FULL_WINDOW))
         return np.array(encoded)[0, : len(samples) // utterances.FRAME]
@@ -134,14 +134,14 @@ class WhisperAsr:
             return transcripts.respelt(text, prompted.text, names)
         return text
 
-    def _read_once(self, samples: Samples) -> _Reading:
+    def _read_once(self, samples: Samples) -> _Decoded:
         key = hashlib.sha256(samples.tobytes()).digest()
         if key not in self._kept:
             reading = self._read(samples, _SHORT_WINDOW, threading.Event())
             self._kept = dict([*self._kept.items(), (key, reading)][-_KEPT:])
         return self._kept[key]
 
-    def _read(self, samples: Samples, window: int, stopped: threading.Event) -> _Reading:
+    def _read(self, samples: Samples, window: int, stopped: threading.Event) -> _Decoded:
         # CTranslate2 cannot be stopped within a pass, so a cancel takes effect between them.
         _raise_if(stopped)
         encoded = self._encode(samples, window)
@@ -153,7 +153,7 @@ class WhisperAsr:
         features = np.ascontiguousarray(self._features(padded, padding=0)[None])
         return self._model.encode(ctranslate2.StorageView.from_array(features))
 
-    def _decode(self, encoded: ctranslate2.StorageView, length: int, hint: str = "") -> _Reading:
+    def _decode(self, encoded: ctranslate2.StorageView, length: int, hint: str = "") -> _Decoded:
         before = [self._tokenizer.sot_prev, *self._tokenizer.encode(f" {hint}")] if hint else []
         prompt = [*before, *self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
         limit = 10 + _TOKENS_PER_SECOND * length // RATE
@@ -169,7 +169,7 @@ class WhisperAsr:
         text = self._tokenizer.decode(tokens).strip()
         repetitive = len(text) > 2.4 * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= limit or bool(_STARTS_AGAIN.match(text))
-        return _Reading(text, result.no_speech_prob, result.scores[0], looped, encoded)
+        return _Decoded(text, result.no_speech_prob, result.scores[0], looped, encoded)
 
 
 def _loaded(folder: Path, threads: int) -> ctranslate2.models.Whisper:

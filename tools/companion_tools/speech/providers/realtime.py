@@ -42,7 +42,7 @@ _PCM = {"type": "audio/pcm", "rate": PCM_RATE}
 _LEAST_COMMIT = RATE * 3 // 20  # the server refuses less than 100 ms
 
 
-class _Session:
+class _RealtimeSession:
     def __init__(self, endpoint: Endpoint, connection: AsyncRealtimeConnection) -> None:
         self._endpoint, self._connection = endpoint, connection
         self.opened = time.monotonic()
@@ -50,7 +50,7 @@ class _Session:
         self.close = connection.close
 
     @classmethod
-    async def open(cls, endpoint: Endpoint, **query: str) -> "_Session":
+    async def open(cls, endpoint: Endpoint, **query: str) -> "_RealtimeSession":
         client = endpoint.client
         unwanted = dict.fromkeys({**client.default_headers, **client.auth_headers}, openai.omit)
         options: Any = {
@@ -88,7 +88,7 @@ class RealtimeTts(Hosted, StreamingTts):
     def __init__(self, endpoint: Endpoint, voice: str) -> None:
         super().__init__(endpoint)
         self._voice = voice
-        self._idle: list[_Session] = []
+        self._idle: list[_RealtimeSession] = []
 
     async def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
         text = as_read(text)
@@ -104,7 +104,7 @@ class RealtimeTts(Hosted, StreamingTts):
         if len(self._idle) > MAX_IDLE_SESSIONS:
             await self._idle.pop(0).close()
 
-    async def _begin(self, text: str, rate: float) -> _Session:
+    async def _begin(self, text: str, rate: float) -> _RealtimeSession:
         """Return a session that has been asked to speak the text."""
         while self._idle:
             session = self._idle.pop()
@@ -112,10 +112,10 @@ class RealtimeTts(Hosted, StreamingTts):
                 with suppress(StageError):  # the server has closed it meanwhile
                     return await self._ask(session, text, rate)
             await session.close()
-        session = await _Session.open(self.endpoint, model=self.endpoint.models[0])
+        session = await _RealtimeSession.open(self.endpoint, model=self.endpoint.models[0])
         return await self._ask(session, text, rate)
 
-    async def _ask(self, session: _Session, text: str, rate: float) -> _Session:
+    async def _ask(self, session: _RealtimeSession, text: str, rate: float) -> _RealtimeSession:
         output = {"format": _PCM, "voice": self._voice, "speed": rate}
         ours = {"type": "realtime", "output_modalities": ["audio"], "audio": {"output": output}}
         effort = {"effort": "minimal"} if _REASONS.search(self.endpoint.models[0]) else None
@@ -136,7 +136,9 @@ class RealtimeTts(Hosted, StreamingTts):
             raise
         return session
 
-    async def _verified(self, session: _Session, text: str) -> AsyncGenerator[Samples, None]:
+    async def _verified(
+        self, session: _RealtimeSession, text: str
+    ) -> AsyncGenerator[Samples, None]:
         """Sound is passed on only once its transcript has begun, and while that agrees."""
         resampler, wanted = Resampler(PCM_RATE), _letters(text)
         held, said, room = b"", "", MAX_RESPONSE_BYTES
@@ -209,10 +211,10 @@ class RealtimeAsr(Hosted, StreamingAsr):
     takes_prompt = True
 
     def listen(self, names: Sequence[str] = ()) -> Transcription:
-        return _Utterance(self, names if self.takes_prompt else ())
+        return _RealtimeTranscription(self, names if self.takes_prompt else ())
 
 
-class _Utterance:
+class _RealtimeTranscription:
     """Each pause commits the sound since the one before, and the parts' words are joined."""
 
     def __init__(self, asr: RealtimeAsr, names: Sequence[str]) -> None:
@@ -260,7 +262,7 @@ class _Utterance:
         transcription = endpoint.with_extra({"model": model, **english(model), **prompt})
         sound = {"format": _PCM, "transcription": transcription, "turn_detection": None}
         resampler, parts, uncommitted = Resampler(RATE, PCM_RATE), [], 0
-        session = await _Session.open(endpoint, intent="transcription")
+        session = await _RealtimeSession.open(endpoint, intent="transcription")
         try:
             settings = {"type": "transcription", "audio": {"input": sound}}
             await session.send("session.update", session=settings)
@@ -277,14 +279,14 @@ class _Utterance:
         finally:
             await session.close()
 
-    async def _commit(self, session: _Session) -> str:
+    async def _commit(self, session: _RealtimeSession) -> str:
         await session.send("input_audio_buffer.commit")
         async with self._endpoint.answering():
             done = await session.next("conversation.item.input_audio_transcription.completed")
             return transcripts.accepted(done.transcript, self._names)
 
 
-async def _append(session: _Session, samples: Samples) -> None:
+async def _append(session: _RealtimeSession, samples: Samples) -> None:
     for at in range(0, len(samples), PCM_RATE):
         codes = samples[at : at + PCM_RATE].astype("<i2").tobytes()
         await session.send("input_audio_buffer.append", audio=base64.b64encode(codes).decode())

@@ -16,19 +16,19 @@ from companion.protocol import RATE
 from companion_tools.audio import Resampler, Samples
 from companion_tools.language.en.read_aloud import as_read
 from companion_tools.speech import utterances
+from companion_tools.speech.providers.stretch import Stretcher
 from companion_tools.speech.stages import (
     MAX_RESPONSE_BYTES,
     TIMEOUT_SECONDS,
     StageError,
     StreamingTts,
 )
-from companion_tools.speech.stretch import Stretcher
 
 _RATES = range(8000, 96001)
 
 
 @dataclass(frozen=True)
-class Server:
+class WyomingServer:
     stage: str  # as it is named in errors
     host: str
     port: int
@@ -51,9 +51,9 @@ class Server:
             raise self.failure("sent an answer of the wrong shape") from None
 
     @asynccontextmanager
-    async def asked(self, *request: Eventable) -> AsyncIterator["_Answer"]:
+    async def asked(self, *request: Eventable) -> AsyncIterator["_EventReader"]:
         """Each request has its own connection, because closing it is the only way to cancel."""
-        loop, answer = asyncio.get_running_loop(), _Answer(self)
+        loop, answer = asyncio.get_running_loop(), _EventReader(self)
         async with self.answering():
             transport, protocol = await loop.create_connection(
                 lambda: asyncio.StreamReaderProtocol(answer), self.host, self.port
@@ -68,10 +68,10 @@ class Server:
             transport.abort()
 
 
-class _Answer(asyncio.StreamReader):
+class _EventReader(asyncio.StreamReader):
     """The library's own client would read as many bytes as a server announces."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: WyomingServer) -> None:
         super().__init__()
         self._server, self._room = server, MAX_RESPONSE_BYTES
 
@@ -92,7 +92,7 @@ class _Answer(asyncio.StreamReader):
 
 
 class WyomingAsr:
-    def __init__(self, server: Server, model: str) -> None:
+    def __init__(self, server: WyomingServer, model: str) -> None:
         self._server, self._model = server, model
 
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
@@ -112,7 +112,7 @@ class WyomingAsr:
 
 
 class WyomingTts(StreamingTts):
-    def __init__(self, server: Server, voice: str) -> None:
+    def __init__(self, server: WyomingServer, voice: str) -> None:
         self._server = server
         self._voice = SynthesizeVoice(voice) if voice else None
 
@@ -127,7 +127,7 @@ class WyomingTts(StreamingTts):
             raise self._server.failure("sent no audio")
         yield stretcher.add(resampler.finish(), last=True)
 
-    async def _next_chunk(self, answer: _Answer) -> AudioChunk | None:
+    async def _next_chunk(self, answer: _EventReader) -> AudioChunk | None:
         async with self._server.answering():
             event = await answer.next(AudioChunk, AudioStop)
             if AudioStop.is_type(event.type):

@@ -11,7 +11,7 @@ from rich.progress import track
 
 from companion.audio.vad.features import COUNT
 from companion.audio.vad.network import DENSE, FORMAT, HIDDEN
-from companion_tools.device.wake.training.network import Network
+from companion_tools.device.wake.training.network import FloatNetwork
 from companion_tools.paths import FIRMWARE
 from lab.training.vad import examples, learning, library, recordings
 
@@ -46,7 +46,7 @@ def main(
     sounds = library.recorded(clips, readings) | library.synthesized()
     rng = np.random.default_rng(0)
     inputs, labels = examples.examples(rng, sounds, scenes)
-    network = Network(rng, COUNT, DENSE, HIDDEN)
+    network = FloatNetwork(rng, COUNT, DENSE, HIDDEN)
     for _ in track(learning.fit(rng, network, inputs, labels, steps), "Training", steps):
         pass
     output.write_text(weights_module(network.packed(CAUTION)))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from companion_tools.device.wake.training.learning import disturbed
-from companion_tools.device.wake.training.network import Floats, Learner, Network, sigmoid
+from companion_tools.device.wake.training.learning import with_noise
+from companion_tools.device.wake.training.network import AdamW, FloatNetwork, Floats, sigmoid
 from lab.training.vad.scenes import OTHER_SOUND, QUIET, SPEECH, Labels
 
 BATCH = 96
@@ -22,7 +22,7 @@ def _ranked(log_odds: Floats, among: NDArray[np.bool_], first: int, last: int) -
     return marks & among
 
 
-def _blame(log_odds: Floats, labels: Labels) -> Floats:
+def _loss_gradient(log_odds: Floats, labels: Labels) -> Floats:
     """The gradient of a logistic loss: frame by frame, and as the rule of ten frames judges."""
     speech, unspoken = labels == SPEECH, labels <= OTHER_SOUND
     frames = sigmoid(log_odds) * unspoken - 1.5 * sigmoid(-log_odds) * speech
@@ -33,15 +33,15 @@ def _blame(log_odds: Floats, labels: Labels) -> Floats:
 
 
 def fit(
-    rng: Generator, network: Network, inputs: NDArray[np.int16], labels: Labels, steps: int
+    rng: Generator, network: FloatNetwork, inputs: NDArray[np.int16], labels: Labels, steps: int
 ) -> Iterator[None]:
     """Train, and yield after each step."""
-    learner, state = Learner(network, steps), np.zeros((BATCH, network.hidden), np.float32)
+    optimizer, state = AdamW(network, steps), np.zeros((BATCH, network.hidden), np.float32)
     for _ in range(steps):
         batch = rng.integers(len(inputs), size=BATCH)
         features, marks = np.ascontiguousarray(inputs[batch].swapaxes(0, 1)), labels[batch].T
-        log_odds, state, gradients = network.run(disturbed(rng, features), state)
-        learner.learn(gradients(_blame(log_odds[..., 0], marks)[..., None]))
+        log_odds, state, gradients = network.run(with_noise(rng, features), state)
+        optimizer.learn(gradients(_loss_gradient(log_odds[..., 0], marks)[..., None]))
         # Most scenes that end in quiet hand on their state, as on a unit that listens for days.
         state = state * ((marks[-1] == QUIET) & (rng.random(BATCH) < 0.8))[:, None]
         yield

@@ -10,16 +10,16 @@ from companion.protocol import RATE
 from companion_tools.device.wake.training import takes
 from companion_tools.device.wake.training.corpus import Corpus
 from companion_tools.device.wake.training.learning import Examples
-from companion_tools.device.wake.training.mimics import Mimics
 from companion_tools.device.wake.training.rooms import backgrounds
-from companion_tools.device.wake.training.scenes import LONGEST_TAKE, Stage
+from companion_tools.device.wake.training.scenes import LONGEST_TAKE, SceneMaker
 from companion_tools.device.wake.training.signals import any_of
 from companion_tools.device.wake.training.takes import Take
+from companion_tools.device.wake.training.voice_conversion import VoiceConverter
 from companion_tools.errors import UserError
 from companion_tools.speech.embedded.asr import WhisperAsr
 
-_MOST_MIMICS = 20
-_MIMICKED = 160 * RATE  # of each reader
+_MOST_READERS = 20
+_STUDIED_SAMPLES = 160 * RATE  # of each reader
 _TRIES = 10  # in 300 takes, this refuses a phrase that is too long in about 55% of its takes
 _RUNNING_ON = 0.35  # of takes. Without them, a network waits for a silence after the phrase
 
@@ -33,19 +33,21 @@ def short_enough(phrase: str, say: Callable[[str], Take]) -> Take:
     raise UserError(f"{phrase!r} takes too long to say; choose a shorter name")
 
 
-class Maker:
+class ExampleMaker:
     """`size` scales every count, from 1 for a real model."""
 
     def __init__(self, rng: Generator, corpus: Corpus, whisper: WhisperAsr, size: float) -> None:
         self._rng, self._size = rng, size
-        self._stage = Stage(corpus.readers, backgrounds(rng, corpus.noises, self._many(200)))
-        self._mimics = Mimics(whisper)
-        for reader in track(corpus.readers[-_MOST_MIMICS:], "1/6 Studying the readers "):
-            self._mimics.add(reader[:_MIMICKED])
+        self._scene_maker = SceneMaker(
+            corpus.readers, backgrounds(rng, corpus.noises, self._many(200))
+        )
+        self._converter = VoiceConverter(whisper)
+        for reader in track(corpus.readers[-_MOST_READERS:], "1/6 Studying the readers "):
+            self._converter.add(reader[:_STUDIED_SAMPLES])
 
     def examples(self, phrases: Sequence[str], rivals: Sequence[str] = ()) -> Examples:
         """`rivals` are phrases that another network listens for."""
-        rng, stage = self._rng, self._stage
+        rng, scene_maker = self._rng, self._scene_maker
         said: list[Take] = []
         copies: list[Take] = []
         others: list[Take] = []
@@ -58,19 +60,19 @@ class Maker:
         positives, negatives = [], []
         for _ in track(range(self._many(1000)), "4/6 Putting them in rooms"):
             for among in [said] * 4 + [copies] * 6:
-                positives.append(stage.with_take(rng, any_of(rng, among)))
+                positives.append(scene_maker.with_take(rng, any_of(rng, among)))
             near = [any_of(rng, others) for _ in range(5)]
             part = takes.part(rng, any_of(rng, said if rng.random() < 0.4 else copies))
             near.append(Take(part, len(part)))
-            negatives += [stage.with_take(rng, take)[0] for take in near]
-            negatives += [stage.with_talk(rng) for _ in range(20)]
+            negatives += [scene_maker.with_take(rng, take)[0] for take in near]
+            negatives += [scene_maker.with_talk(rng) for _ in range(20)]
         scenes, ends = zip(*positives, strict=True)
         return Examples(np.stack(scenes), np.array(ends), np.stack(negatives))
 
     def _said(self, phrase: str) -> Take:
         alone = takes.of_phrase(self._rng, phrase)
         if self._rng.random() < _RUNNING_ON:
-            return takes.running_on(self._rng, phrase, alone, self._mimics.likeness)
+            return takes.running_on(self._rng, phrase, alone, self._converter.likeness)
         return Take(alone, len(alone))
 
     def _other(self, phrase: str, rivals: Sequence[str]) -> Take:
@@ -81,7 +83,7 @@ class Maker:
 
     def _copies(self, take: Take, count: int) -> list[Take]:
         """A copy keeps the take's timing."""
-        sounds = self._mimics.copies(self._rng, take.sound, count)
+        sounds = self._converter.copies(self._rng, take.sound, count)
         runs_on = take.end < len(take.sound)
         return [Take(sound, take.end if runs_on else len(sound)) for sound in sounds]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from companion.audio.vad.spectrum import BANDS
 from companion.audio.wake.wake_model import FEATURES
-from companion_tools.device.wake.training.network import Floats, Learner, Network, sigmoid
+from companion_tools.device.wake.training.network import AdamW, FloatNetwork, Floats, sigmoid
 
 Scenes = NDArray[np.int16]
 
@@ -36,7 +36,7 @@ def _smoothed(log_odds: Floats) -> Floats:
     return np.asarray((log_odds[1:, :, 0] + log_odds[:-1, :, 0]) / 2)
 
 
-def peaks(network: Network, scenes: Scenes) -> Floats:
+def peaks(network: FloatNetwork, scenes: Scenes) -> Floats:
     found = []
     for some in np.array_split(scenes, 1 + len(scenes) // 128):
         state = np.zeros((len(some), network.hidden), np.float32)
@@ -45,14 +45,14 @@ def peaks(network: Network, scenes: Scenes) -> Floats:
     return np.concatenate(found)
 
 
-def disturbed(rng: Generator, features: NDArray[np.int16]) -> Floats:
+def with_noise(rng: Generator, features: NDArray[np.int16]) -> Floats:
     """Yet other microphones and noise floors, so that no recording is learned by heart."""
     result = features + (140 * rng.random(features.shape, np.float32) - 70)
     result[..., : 2 * BANDS] += 90 * rng.standard_normal((features.shape[1], 2 * BANDS), np.float32)
     return result
 
 
-def _hurried(rng: Generator, scenes: Scenes) -> tuple[Scenes, NDArray[np.int64]]:
+def _time_warped(rng: Generator, scenes: Scenes) -> tuple[Scenes, NDArray[np.int64]]:
     """Frames by scene, at a pace that wanders, and which of the original frames each one is."""
     count, frames = scenes.shape[:2]
     pace = np.exp(rng.normal(0, 0.2, (frames // 7, count)) + rng.normal(0, 0.08, count))
@@ -61,7 +61,7 @@ def _hurried(rng: Generator, scenes: Scenes) -> tuple[Scenes, NDArray[np.int64]]
     return scenes[np.arange(count), sources], sources
 
 
-def _masked(rng: Generator, frames: Floats) -> Floats:
+def _with_bands_changed(rng: Generator, frames: Floats) -> Floats:
     """With a few neighbouring bands raised or lowered for a moment, as voices differ."""
     count = frames.shape[1]
     knots = rng.standard_normal((len(frames) // 7, count, BANDS // 3), np.float32) * _WOBBLE
@@ -71,7 +71,7 @@ def _masked(rng: Generator, frames: Floats) -> Floats:
     return frames
 
 
-def _lifted(rng: Generator, frames: Floats) -> Floats:
+def _with_floor_lowered(rng: Generator, frames: Floats) -> Floats:
     """As if the noise floor were lower than the room, which it is when a noise has just begun."""
     count = len(frames[0])
     lift = rng.uniform(0, _LIFT, count) * (rng.random(count) < 0.3)
@@ -81,7 +81,7 @@ def _lifted(rng: Generator, frames: Floats) -> Floats:
     return frames
 
 
-def _blame(log_odds: Floats, ended: NDArray[np.int64]) -> Floats:
+def _loss_gradient(log_odds: Floats, ended: NDArray[np.int64]) -> Floats:
     """The gradient of a logistic loss on each scene's peak. `ended` is a step for each positive."""
     smooth, scenes = _smoothed(log_odds), np.arange(log_odds.shape[1])
     since = np.arange(len(smooth))[:, None] + 1 - ended
@@ -89,18 +89,18 @@ def _blame(log_odds: Floats, ended: NDArray[np.int64]) -> Floats:
     wanted[:, :_POSITIVES] = (since >= _EARLIEST) & (since <= _LATEST)
     unwanted = np.ones(smooth.shape, np.bool_)
     unwanted[:, :_POSITIVES] = since < _EARLIEST - 5
-    blame = np.zeros_like(log_odds)
+    gradient = np.zeros_like(log_odds)
     for among, sign, weight in (wanted, -1, 1), (unwanted, 1, 2):
         at = np.where(among, smooth, -np.inf).argmax(axis=0)
         share = sign * weight * sigmoid(sign * smooth[at, scenes]) * among.any(axis=0)
-        blame[at, scenes, 0] += share
-        blame[at + 1, scenes, 0] += share
-    return blame / np.float32(2 * len(scenes))
+        gradient[at, scenes, 0] += share
+        gradient[at + 1, scenes, 0] += share
+    return gradient / np.float32(2 * len(scenes))
 
 
-def fit(rng: Generator, network: Network, examples: Examples, steps: int) -> Iterator[None]:
+def fit(rng: Generator, network: FloatNetwork, examples: Examples, steps: int) -> Iterator[None]:
     """Train, and yield after each step. Half of the negatives are those that it finds hardest."""
-    learner = Learner(network, steps)
+    optimizer = AdamW(network, steps)
     state = np.zeros((_POSITIVES + _NEGATIVES, network.hidden), np.float32)
     hardest = np.arange(len(examples.negatives))
     for step in range(1, steps + 1):
@@ -112,11 +112,13 @@ def fit(rng: Generator, network: Network, examples: Examples, steps: int) -> Ite
         any_no = rng.integers(len(examples.negatives), size=_NEGATIVES // 2)
         no = np.append(any_no, rng.choice(hardest, _NEGATIVES // 2))
         scenes = np.concatenate([examples.positives[yes], examples.negatives[no]])
-        frames, sources = _hurried(rng, scenes)
+        frames, sources = _time_warped(rng, scenes)
         ended = (sources[:, :_POSITIVES] < examples.ends[yes]).sum(axis=0) // 2
-        features = stacked(_lifted(rng, _masked(rng, disturbed(rng, frames))))
+        features = stacked(
+            _with_floor_lowered(rng, _with_bands_changed(rng, with_noise(rng, frames)))
+        )
         log_odds, state, gradients = network.run(features, state)
-        learner.learn(gradients(_blame(log_odds, ended)))
+        optimizer.learn(gradients(_loss_gradient(log_odds, ended)))
         # In long talk the state is never cleared, so half of the scenes begin where another ended.
         handed_on = state[rng.integers(_POSITIVES, len(state), size=len(state))]
         state = handed_on * (rng.random(len(state)) < 0.5)[:, None]

@@ -27,17 +27,17 @@ def _applied(layer: Floats, inputs: Floats) -> Floats:
     return np.asarray(sums.reshape(*inputs.shape[:-1], -1))
 
 
-def _gradient(inputs: Floats, blame: Floats) -> Floats:
-    blame = blame.reshape(-1, blame.shape[-1])
-    return np.vstack([blame.sum(axis=0), inputs.reshape(len(blame), -1).T @ blame])
+def _layer_gradient(inputs: Floats, gradient: Floats) -> Floats:
+    gradient = gradient.reshape(-1, gradient.shape[-1])
+    return np.vstack([gradient.sum(axis=0), inputs.reshape(len(gradient), -1).T @ gradient])
 
 
-def _passed_back(layer: Floats, blame: Floats) -> Floats:
-    passed = blame.reshape(-1, blame.shape[-1]) @ layer[1:].T
-    return np.asarray(passed.reshape(*blame.shape[:-1], -1))
+def _passed_back(layer: Floats, gradient: Floats) -> Floats:
+    passed = gradient.reshape(-1, gradient.shape[-1]) @ layer[1:].T
+    return np.asarray(passed.reshape(*gradient.shape[:-1], -1))
 
 
-class Network:
+class FloatNetwork:
     """A dense layer, a GRU and outputs. Each layer's first row is its biases."""
 
     def __init__(
@@ -69,8 +69,8 @@ class Network:
             kept.append((reset, keep, recalled, candidate))
         history = np.stack(states)
 
-        def gradients(blame: Floats) -> list[Floats]:
-            on_states, on_new, on_old = _passed_back(last, blame), new, np.empty_like(new)
+        def gradients(gradient: Floats) -> list[Floats]:
+            on_states, on_new, on_old = _passed_back(last, gradient), new, np.empty_like(new)
             carried, backwards = np.zeros_like(state), np.ascontiguousarray(from_old[1:].T)
             for at in reversed(range(len(kept))):
                 reset, keep, recalled, candidate = kept[at]
@@ -84,7 +84,7 @@ class Network:
             on_new[..., : 2 * size] = on_old[..., : 2 * size]
             on_dense = _passed_back(from_new, on_new) * ((dense > 0) & (dense < 4))
             pairs = (inputs, on_dense), (dense, on_new), (history[:-1], on_old)
-            return [_gradient(*pair) for pair in (*pairs, (history[1:], blame))]
+            return [_layer_gradient(*pair) for pair in (*pairs, (history[1:], gradient))]
 
         return _applied(last, history[1:]), state, gradients
 
@@ -108,10 +108,10 @@ def _rows(layer: Floats, input_offset: int) -> bytes:
     return np.hstack([bias_bytes, (weights + 128).astype(np.uint8)]).tobytes()
 
 
-class Learner:
+class AdamW:
     """AdamW, at a rate that rises for a tenth of the steps and then falls to nothing."""
 
-    def __init__(self, network: Network, steps: int) -> None:
+    def __init__(self, network: FloatNetwork, steps: int) -> None:
         self._layers = network.layers
         self._means = [np.zeros_like(layer) for layer in self._layers]
         self._squares = [np.zeros_like(layer) for layer in self._layers]

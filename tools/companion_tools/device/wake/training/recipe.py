@@ -10,8 +10,8 @@ from rich.progress import track
 
 from companion.audio.wake.wake_model import MAX_PHRASE_CHARS, SHAPE, Model
 from companion_tools.device.wake.training import corpus, learning, takes, thresholds
-from companion_tools.device.wake.training.examples import Maker
-from companion_tools.device.wake.training.network import Network
+from companion_tools.device.wake.training.examples import ExampleMaker
+from companion_tools.device.wake.training.network import FloatNetwork
 from companion_tools.errors import UserError
 from companion_tools.speech.loading import load_whisper
 
@@ -42,8 +42,8 @@ def train(
     if missing := takes.missing_programs():
         print(f"Install {' and '.join(missing)} for a much better model.", file=sys.stderr)
     rng = np.random.default_rng(0)
-    examples = Maker(rng, speech, load_whisper(), size).examples(phrases, rivals)
-    network, steps = Network(rng, *SHAPE), round(_STEPS * size)
+    examples = ExampleMaker(rng, speech, load_whisper(), size).examples(phrases, rivals)
+    network, steps = FloatNetwork(rng, *SHAPE), round(_STEPS * size)
     for _ in track(learning.fit(rng, network, examples, steps), "5/6 Learning             ", steps):
         pass
     network.quantize()

@@ -39,9 +39,9 @@ def _at_any_speed(rng: Generator, sound: Signal) -> Signal:
 
 
 @dataclass(frozen=True)
-class Stage:
+class SceneMaker:
     readers: list[Signal]
-    beds: list[Signal]
+    backgrounds: list[Signal]
 
     def with_take(self, rng: Generator, take: Take) -> tuple[NDArray[np.int16], int]:
         """The features, and the frame in which the phrase ends. Talk may come before or after."""
@@ -71,9 +71,9 @@ class Stage:
             mix = mix + self._talk(rng) * gain(-rng.uniform(10, 25))
         echo_s = between(rng, 0.15, 0.8) * (rng.random() < 0.6)
         mix = _levelled(convolved(mix, room(rng, echo_s))[: len(mix)])
-        bed = any_of(rng, self.beds)
-        bed = np.resize(bed[rng.integers(len(bed) // 2) :], len(mix))
-        mix += bed * gain(-rng.uniform(4, 22) if rng.random() < 0.55 else -rng.uniform(22, 60))
+        noise = any_of(rng, self.backgrounds)
+        noise = np.resize(noise[rng.integers(len(noise) // 2) :], len(mix))
+        mix += noise * gain(-rng.uniform(4, 22) if rng.random() < 0.55 else -rng.uniform(22, 60))
         mix = mix * 32768 * gain(rng.uniform(-45, -12))
         mix += rng.standard_normal(len(mix), np.float32) * between(rng, 1, 8)
         samples = np.clip(np.round(mix), -32768, 32767).astype(np.int16)

@@ -9,7 +9,7 @@ from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
 from companion_tools.device.wake.training.features import measured
 from companion_tools.device.wake.training.learning import Scenes, peaks
-from companion_tools.device.wake.training.network import Network
+from companion_tools.device.wake.training.network import FloatNetwork
 from companion_tools.device.wake.training.signals import Signal
 
 _SPEEDS = 0.92, 1, 1.08  # each is another reader, as far as the network can tell
@@ -28,7 +28,7 @@ def stretches(readers: Iterable[Signal]) -> Scenes:
     return np.concatenate(found)
 
 
-def at_rates(network: Network, talk: Scenes, *per_hour: float) -> list[int]:
+def at_rates(network: FloatNetwork, talk: Scenes, *per_hour: float) -> list[int]:
     """In the firmware's units. A rate that is too low to count takes the highest peak."""
     hours = len(talk) * _STRETCH * FRAME_SAMPLES / RATE / 3600
     highest_first = np.sort(peaks(network, talk))[::-1]

@@ -22,7 +22,7 @@ from companion_tools.logs import cause, log
 from companion_tools.speech import expected
 from companion_tools.speech.cry import is_long_cry
 from companion_tools.speech.lazy import LazyWhisper
-from companion_tools.speech.stages import Llm, Reader, listening
+from companion_tools.speech.stages import Llm, TranscribingScorer, listening
 from companion_tools.tasks import spawn
 
 # During a long turn, in samples. A call counts only if it is still one with more of what follows,
@@ -53,7 +53,7 @@ class Hearing:
         self._transcription, self._streamed = listening(services.stages.asr, self._contacts), 0
         # A provider's ASR is not overruled by the smaller model that scores wake phrases.
         scorer = None if isinstance(services.scorer, LazyWhisper) else services.scorer
-        self._reader = scorer if isinstance(scorer, Reader) else None
+        self._reader = scorer if isinstance(scorer, TranscribingScorer) else None
         self._listening: asyncio.Task[None] | None = None
         self._listen_from, self._listen_at, self._suspected = 0, LISTEN_EVERY, False
 

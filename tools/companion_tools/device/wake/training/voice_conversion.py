@@ -21,7 +21,7 @@ _OVERLAP = 160
 _FADE = np.sin(np.linspace(0, np.pi / 2, _OVERLAP))
 
 
-class Mimics:
+class VoiceConverter:
     def __init__(self, whisper: WhisperAsr) -> None:
         self._whisper = whisper
         self._readers: list[tuple[Signal, Floats]] = []
@@ -30,12 +30,12 @@ class Mimics:
     def add(self, reader: Signal) -> None:
         """A few minutes of speech are enough to hold most sounds of the language."""
         pieces = reader[: len(reader) // _PIECE * _PIECE].reshape(-1, _PIECE)
-        meanings = np.concatenate([self._meanings(piece) for piece in pieces])
+        embeddings = np.concatenate([self._embeddings(piece) for piece in pieces])
         if not self._readers:
-            self._centre, spread = meanings.mean(axis=0), meanings.std(axis=0)
-            axes = np.linalg.eigh(np.corrcoef(meanings.T))[1][:, -_DIMENSIONS:]
+            self._centre, spread = embeddings.mean(axis=0), embeddings.std(axis=0)
+            axes = np.linalg.eigh(np.corrcoef(embeddings.T))[1][:, -_DIMENSIONS:]
             self._axes = (axes / spread[:, None]).astype(np.float32)
-        self._readers.append((reader, self._directions(meanings)))
+        self._readers.append((reader, self._directions(embeddings)))
 
     def copies(self, rng: Generator, take: Signal, count: int) -> Iterator[Signal]:
         wanted = self._frames(take)
@@ -49,13 +49,13 @@ class Mimics:
 
     def _frames(self, take: Signal) -> Floats:
         padded = np.pad(take, _MARGIN_FRAMES * FRAME_SAMPLES)
-        return self._directions(self._meanings(padded)[_MARGIN_FRAMES:-_MARGIN_FRAMES])
+        return self._directions(self._embeddings(padded)[_MARGIN_FRAMES:-_MARGIN_FRAMES])
 
-    def _meanings(self, sound: Signal) -> Floats:
-        return self._whisper.meanings((sound * 20_000 / np.abs(sound).max()).astype(np.int16))
+    def _embeddings(self, sound: Signal) -> Floats:
+        return self._whisper.embeddings((sound * 20_000 / np.abs(sound).max()).astype(np.int16))
 
-    def _directions(self, meanings: Floats) -> Floats:
-        points = (meanings - self._centre) @ self._axes
+    def _directions(self, embeddings: Floats) -> Floats:
+        points = (embeddings - self._centre) @ self._axes
         return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
 
 
