@@ -2,15 +2,11 @@
 
 import gc
 import os
-from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from sqlalchemy.dialects.sqlite.base import SQLiteDialect
-from sqlalchemy.util import LRUCache
 
-from companion_tools.store import engines
 from host_tests.installed import need
 
 gc.set_threshold(10_000)  # as the `companion` command does
@@ -38,17 +34,6 @@ def pytest_runtest_setup(item):
             need(program)
     if item.get_closest_marker("corpus") and not CORPUS:
         pytest.skip("set COMPANION_CORPUS to a folder of recordings")
-
-
-@pytest.fixture(autouse=True, scope="session")
-def sql_is_compiled_once():
-    """As in a gateway, with its one engine. SQLAlchemy keeps it by engine and by dialect."""
-    shared = partial(engines.create_engine, execution_options={"compiled_cache": LRUCache(1000)})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engines, "create_engine", shared)
-        patch.setattr(SQLiteDialect, "__eq__", lambda one, other: type(one) is type(other))
-        patch.setattr(SQLiteDialect, "__hash__", lambda one: hash(type(one)))
-        yield
 
 
 @pytest.fixture(autouse=True)

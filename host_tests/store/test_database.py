@@ -1,23 +1,55 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import make_url, text
+from sqlalchemy import inspect, make_url, select, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from companion_tools.errors import UserError
-from companion_tools.store import engines, residents, units
+from companion_tools.store import engines, migrations, residents, units
 from companion_tools.store.database import open_store
 from companion_tools.store.models import Base, Memory
 
 
-def test_the_migrations_make_the_tables_that_the_models_describe(any_store):
-    with any_store.read() as db:
-        assert compare_metadata(MigrationContext.configure(db.connection()), Base.metadata) == []
+def schema(url, make):
+    """Check an empty database against the models, and return what that check does not compare."""
+    with engines.whole(engines.address(url), writes=True, migrates=True) as connection:
+        make(connection)
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        found = inspect(connection)
+        columns = found.get_multi_columns().items()
+        defaults = {(table, one["name"]): one["default"] for table, its in columns for one in its}
+        keys = {key["name"] for its in found.get_multi_foreign_keys().values() for key in its}
+        shape = [
+            defaults,
+            keys,
+            found.get_multi_pk_constraint(),
+            migrations.revision_of(connection),
+        ]
+        if connection.dialect.name == "sqlite":
+            options = "SELECT name, sql LIKE '%AUTOINCREMENT%', sql LIKE '%WITHOUT ROWID%'"
+            shape += sorted(
+                connection.execute(text(f"{options} FROM sqlite_master WHERE sql > ''"))
+            )
+        connection.rollback()
+        return shape
+
+
+def test_a_new_database_is_like_one_that_has_had_every_migration(any_url):
+    new = schema(any_url, lambda connection: migrations.upgrade(connection, migrate_shared=False))
+    assert new == schema(any_url, lambda connection: migrations.run(connection, "head"))
+
+
+def test_a_statement_is_compiled_once_for_all_the_databases_that_a_process_opens(store, tmp_path):
+    with closing(open_store(f"sqlite:///{tmp_path}/other.db")) as other:
+        with store.engine.connect() as one, other.engine.connect() as two:
+            first, second = (each.execute(select(Memory.id)).context for each in (one, two))
+        assert first.compiled is second.compiled
 
 
 @pytest.mark.slow

@@ -9,6 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.dialects import registry
+from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from companion_tools.errors import UserError
@@ -73,7 +75,7 @@ def explaining(action: str) -> Iterator[None]:
 def create(address: URL, *, patient: bool = False) -> Engine:
     """A `patient` one is for work on whole tables, whose statements may take any time."""
     if address.drivername == "sqlite":
-        return _sqlite(address)
+        return _sqlite(address, {} if patient else _COMPILED)
     try:
         from companion_tools.store import postgresql
     except ImportError as error:
@@ -92,16 +94,37 @@ def whole(address: URL, **options: object) -> Iterator[Connection]:
         engine.dispose()
 
 
-def _sqlite(address: URL) -> Engine:
+class SqliteDialect(SQLiteDialect_pysqlite):
+    """SQLite's usual dialect, with all instances equal, so that engines share compiled statements.
+
+    Compiling takes far longer than running, and the simulator and tests open many databases.
+    """
+
+    supports_statement_cache = True
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SqliteDialect)
+
+    def __hash__(self) -> int:
+        return hash(SqliteDialect)
+
+
+registry.register("sqlite.companion", __name__, "SqliteDialect")
+_COMPILED: dict[object, object] = {}  # bounded by the number of statements in the source
+
+
+def _sqlite(address: URL, compiled: dict[object, object]) -> Engine:
     path = Path(str(address.database))
     if not path.exists():
         path.touch(mode=0o600)  # SQLite gives its side files the same mode
     engine = create_engine(
-        address,
+        address.set(drivername="sqlite+companion"),
         hide_parameters=True,
         max_overflow=-1,
         connect_args={"timeout": WAIT_S, "isolation_level": None},
+        execution_options={"compiled_cache": compiled},
     )
+    engine.url = address  # which operators are shown, and which names the spool's folder
     event.listen(engine, "connect", _prepare)
     event.listen(engine, "begin", _begin)
     return engine

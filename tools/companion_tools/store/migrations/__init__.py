@@ -1,19 +1,15 @@
 """Alembic's migrations, and the precautions that keep them from losing rows."""
 
-import functools
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, func, select
+from sqlalchemy import URL, Connection, func, inspect, select, text
 
 from companion_tools.errors import UserError, trying
+from companion_tools.store.models import Base
 
 FOLDER = Path(__file__).parent
 _ADVISORY_LOCK = 0x436F6D70
@@ -28,37 +24,39 @@ def upgrade(connection: Connection, migrate_shared: bool) -> None:
     current, latest = revision_of(connection), known()[0]
     if current == latest:
         return
-    if current:
-        refuse_newer(current, "the database")
-    if current and shared and not migrate_shared:
+    if not current:  # ten times as quick as every migration in turn, and a test keeps them alike
+        Base.metadata.create_all(connection, checkfirst=False)
+        run(connection, latest, "stamp")
+        return
+    refuse_newer(current, "the database")
+    if shared and not migrate_shared:
         raise UserError(
             f"the database's schema is {current}, and this Companion needs {latest}; use the"
             " gateways' version here, or upgrade them all and run `companion migrate`"
         )
-    with _guarding_sqlite(connection) if current and not shared else nullcontext():
+    with nullcontext() if shared else _guarding_sqlite(connection):
         run(connection, latest)
 
 
-def run(connection: Connection, revision: str) -> None:
-    """Migrate as far as this, with no precautions."""
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+def run(connection: Connection, revision: str, action: str = "upgrade") -> None:
+    """Run Alembic's `upgrade` or `stamp` as far as this revision, with no precautions."""
+    from alembic import command, config  # slow to import, and most commands have no need of it
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     with _ALEMBIC:
-        command.upgrade(config, revision)
+        getattr(command, action)(settings, revision)
 
 
 def revision_of(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
 
 
-def known() -> tuple[str, ...]:
-    """The latest first."""
-    return _revisions_in(FOLDER)
-
-
-@functools.cache
-def _revisions_in(folder: Path) -> tuple[str, ...]:
-    return tuple(script.revision for script in ScriptDirectory(str(folder)).walk_revisions())
+def known() -> list[str]:
+    """Return the revisions, the latest first. A migration's file name begins with its revision."""
+    return sorted((path.stem.split("_")[0] for path in FOLDER.glob("versions/*.py")), reverse=True)
 
 
 def refuse_newer(revision: str, what: str) -> None:
