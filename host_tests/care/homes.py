@@ -3,7 +3,10 @@ from datetime import time, timedelta
 from sqlalchemy import select
 
 from companion.turn.tracing import Trace
-from companion_tools.care import agenda, calls, outages, outbox, scheduling, worrying_answers
+from companion_tools.care import outages
+from companion_tools.care.agenda import check_in_plans, delivery, own_reminders, scheduling
+from companion_tools.care.help import calls, worrying_answers
+from companion_tools.care.notifications import outbox
 from companion_tools.store import (
     actions,
     clock,
@@ -28,7 +31,7 @@ def at(moment):
 
 def move_in(db, name="Ada", unit="a1", **settings):
     """Add a resident with a unit, and return their id."""
-    scheduling.plan(db, "morning")
+    check_in_plans.plan(db, "morning")
     resident = residents.add(db, name=name, **{"time_zone": "Europe/London", **settings})
     units.enrol(db, unit)
     units.assign(db, unit, resident.id)
@@ -72,10 +75,10 @@ def check_in(db, resident, clock_time, now, plan="morning", **options):
 
 def claim(db, unit_ids, now, **options):
     """One poll of a gateway at which these units are idle."""
-    while agenda.keep_time(db, now):
+    while delivery.keep_time(db, now):
         pass
     idle = {home.resident_id: home for home in profiles.of_units(db, unit_ids).values()}
-    return agenda.claim(db, idle, now, **options)
+    return delivery.claim(db, idle, now, **options)
 
 
 def answer(db, resident, at, choice="Poorly", turn="t", tell_after=0, unit="a1", topic="mood"):
@@ -99,7 +102,7 @@ def live(db, name, unit):
     now = utc_now()
     resident = move_in(db, name, unit, notes=f"{name} gardens")
     memories.add(db, resident, f"{name} has a cat")
-    scheduling.add_own(db, resident, name, "reminder", f"to ring {name}'s sister", now)
+    own_reminders.add_own(db, resident, name, "reminder", f"to ring {name}'s sister", now)
     son = contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
     check_in(db, resident, time(9), now - timedelta(2))
     claim(db, [], now)

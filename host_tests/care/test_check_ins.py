@@ -4,7 +4,7 @@ from threading import Barrier
 
 import pytest
 
-from companion_tools.care import agenda, scheduling
+from companion_tools.care.agenda import delivery, scheduling
 from companion_tools.errors import UserError
 from companion_tools.store import agenda as rows
 from companion_tools.store import residents
@@ -81,11 +81,11 @@ def test_of_gateways_that_look_at_once_or_restart_only_one_gets_it(any_store, an
 def test_a_unit_that_was_busy_or_offline_gets_it_a_little_late(db, schedule):
     assert claim(db, ["another"], NINE) == []
     [claimed] = claim(db, ["a1"], NINE + MINUTE)
-    agenda.record(db, claimed.entry.id, "refused", NINE + MINUTE)
+    delivery.record(db, claimed.entry.id, "refused", NINE + MINUTE)
     later = claimed.entry._replace(try_at=claimed.entry.try_at + 19 * MINUTE)
     assert claim(db, ["a1"], NINE + 20 * MINUTE) == [claimed._replace(entry=later)]
-    agenda.record(db, claimed.entry.id, "answered", NINE)
-    agenda.record(db, claimed.entry.id, "unanswered", NINE)
+    delivery.record(db, claimed.entry.id, "answered", NINE)
+    delivery.record(db, claimed.entry.id, "unanswered", NINE)
     assert outcomes(db) == ["answered"]
 
 

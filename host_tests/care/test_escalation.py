@@ -4,7 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from companion_tools.care import call_status, calls, escalation, help_message, help_settings, outbox
+from companion_tools.care import help_settings
+from companion_tools.care.help import call_status, calls, escalation, help_message
+from companion_tools.care.notifications import outbox
 from companion_tools.errors import UserError
 from companion_tools.store.profiles import ContactProfile, ResidentProfile
 from companion_tools.store.tokens import new_token

@@ -13,8 +13,8 @@ import requests
 import trustme
 from apprise.manager_plugins import NotificationManager
 
-from companion_tools.care import contact_check
 from companion_tools.care.channels import notify, priorities
+from companion_tools.care.notifications import contact_check
 from companion_tools.errors import UserError
 from companion_tools.store import contacts
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.care import periodic, timekeeping
+from companion_tools.care import clock_jumps, periodic
 from companion_tools.store import contacts, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import at_work, move_in, posted
@@ -34,7 +34,7 @@ async def test_the_rounds_go_on_after_the_database_fails(store, inbox, monkeypat
 
     monkeypatch.setattr(store, "read", read)
     monkeypatch.setattr(periodic, "INTERVAL_S", 0.02)
-    task = asyncio.create_task(periodic.keep_doing(store, timekeeping.Timekeeper()))
+    task = asyncio.create_task(periodic.keep_doing(store, clock_jumps.Timekeeper()))
     while len(store.transact(posted)) < 2 and not task.done():
         await asyncio.sleep(0.02)
     assert task.cancel()

@@ -4,7 +4,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select, update
 
-from companion_tools.care import alerts, personal_data, retention
+from companion_tools.care.notifications import fault_alerts
+from companion_tools.care.records import personal_data, retention
 from companion_tools.errors import UserError
 from companion_tools.store import (
     answers,
@@ -76,7 +77,7 @@ def test_erasing_takes_a_resident_out_of_a_message_about_an_outage(store, sent):
         residents.change(db, ann, flat="12B")
         contacts.add(db, None, "Desk", "json://localhost")
         db.execute(update(Occurrence).values(state="missed", untold=True))
-        alerts.report_outage(db, utc_now())
+        fault_alerts.report_outage(db, utc_now())
         message = db.scalars(select(Message).where(Message.topic.startswith("outage/"))).one()
         message.done = sent
     assert message.body.endswith(": Ann (12B), Ann Lee.")

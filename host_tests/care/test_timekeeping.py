@@ -6,16 +6,11 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 from sqlalchemy import select
 
-from companion_tools.care import (
-    agenda,
-    alerts,
-    calls,
-    messages,
-    outages,
-    retention,
-    scheduling,
-    timekeeping,
-)
+from companion_tools.care import clock_jumps, outages
+from companion_tools.care.agenda import delivery, own_reminders, scheduling, spoken_messages
+from companion_tools.care.help import calls
+from companion_tools.care.notifications import fault_alerts
+from companion_tools.care.records import retention
 from companion_tools.store import agenda as rows
 from companion_tools.store import clock, contacts, residents, units
 from companion_tools.store.columns import utc_now
@@ -40,7 +35,7 @@ class Machine:
             self.ada = move_in(db)
             scheduling.add_check_in(db, self.ada, "morning", time(9))
             ten = EIGHT + 2 * HOUR
-            scheduling.add_own(db, self.ada, "daily", "reminder", "tablets", ten, range(7))
+            own_reminders.add_own(db, self.ada, "daily", "reminder", "tablets", ten, range(7))
             talk(db, "a1", "Hello", EIGHT - 29.5 * DAY)
         self.run(5 * SECOND)
 
@@ -52,15 +47,15 @@ class Machine:
 
     def restart(self):
         self._stack.enter_context(clock.using(clock.Clock(self.time, self.ticks)))
-        self.timekeeper = timekeeping.Timekeeper()
+        self.timekeeper = clock_jumps.Timekeeper()
 
     def run(self, length, step=4 * SECOND):
         end = self.true + length
         while self.true < end:
             with self.store.write() as db:
                 self._work(db, utc_now())
-                agreed = timekeeping.is_agreed(db, utc_now())
-                tidy = timekeeping.may_delete(db, utc_now())
+                agreed = clock_jumps.is_agreed(db, utc_now())
+                tidy = clock_jumps.may_delete(db, utc_now())
             if tidy and self.true.minute < 10 and self.true.hour % 12 == 8:
                 retention.expire(self.store, utc_now(), retention.periods())
             self.true = min(self.true + step, end)
@@ -74,10 +69,10 @@ class Machine:
 
     def _work(self, db, now):
         self.timekeeper.note(db, now)
-        if timekeeping.is_agreed(db, now):
+        if clock_jumps.is_agreed(db, now):
             units.record_presence(db, "a1", "link", "1.0", now)
             while claimed := claim(db, ["a1"], now):
-                agenda.record(db, claimed[0].entry.id, "answered", now)
+                delivery.record(db, claimed[0].entry.id, "answered", now)
                 self.said.append(
                     f"{'check-in' if claimed[0].entry.plan else 'reminder'} {self.true.day}"
                 )
@@ -206,7 +201,7 @@ def test_what_fell_due_since_a_backup_is_neither_repeated_nor_reported(
     assert counted in companion("restore", tmp_path / "backup.db", "--overwrite")
     machine.restart()
     machine.run(2 * MINUTE, 10 * SECOND)
-    any_store.transact(alerts.report_outage, utc_now())
+    any_store.transact(fault_alerts.report_outage, utc_now())
     machine.run_until(EIGHT + 2 * DAY + 3 * HOUR)
     assert (machine.said, any_store.transact(posted)) == (EACH_DAY[:6], [])
     assert {outcome for _, outcome in machine.history()} <= {"answered", "unknown"}
@@ -221,7 +216,9 @@ def test_a_clock_that_is_put_back_three_hours_repeats_no_reminder(machine):
 
 
 def test_a_message_that_the_wrong_clock_passed_over_is_still_given(machine):
-    machine.store.transact(lambda db: messages.send(db, residents.listed(db), "Tea", at="12:00"))
+    machine.store.transact(
+        lambda db: spoken_messages.send(db, residents.listed(db), "Tea", at="12:00")
+    )
     for machine.wrong_by in 3 * DAY, timedelta(0):
         machine.run(3 * MINUTE, 10 * SECOND)
     machine.run_until(EIGHT + 5 * HOUR)
@@ -232,7 +229,7 @@ def test_a_unit_that_dies_under_a_wrong_clock_is_not_last_seen_in_the_future(sto
     with store.write() as db, pytest.MonkeyPatch.context() as patch:
         patch.setattr(clock, "DOUBT_S", 0)
         move_in(db)
-        timekeeper = timekeeping.Timekeeper()
+        timekeeper = clock_jumps.Timekeeper()
         units.record_presence(db, "a1", "link", "1.0", EIGHT + 3 * DAY)
         for now in EIGHT + 3 * DAY, EIGHT, EIGHT:
             timekeeper.note(db, now)
@@ -240,16 +237,16 @@ def test_a_unit_that_dies_under_a_wrong_clock_is_not_last_seen_in_the_future(sto
 
 
 def test_a_gateway_with_a_wrong_clock_never_overrules_one_that_is_at_work(machine):
-    other = timekeeping.Timekeeper()
+    other = clock_jumps.Timekeeper()
     for _ in range(40):
         machine.run(5 * SECOND, 5 * SECOND)
         with machine.store.write() as db:
             other.note(db, ahead := machine.true + 400 * DAY)
-            assert not (timekeeping.is_agreed(db, ahead) or timekeeping.may_delete(db, ahead))
-            assert timekeeping.is_agreed(db, machine.true)
+            assert not (clock_jumps.is_agreed(db, ahead) or clock_jumps.may_delete(db, ahead))
+            assert clock_jumps.is_agreed(db, machine.true)
     assert other.failing and not machine.timekeeper.failing
 
     machine.true += MINUTE  # without the database
     with machine.store.write() as db:
         other.note(db, machine.true + 400 * DAY)
-        assert timekeeping.is_agreed(db, machine.true)
+        assert clock_jumps.is_agreed(db, machine.true)

@@ -4,7 +4,9 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from companion_tools.care import agenda, alerts, calls, daily_notes, scheduling
+from companion_tools.care.agenda import check_in_plans, delivery, own_reminders
+from companion_tools.care.help import calls
+from companion_tools.care.notifications import daily_notes, fault_alerts
 from companion_tools.store import contacts, plans, residents, units
 from companion_tools.store.models import Message, Occurrence
 from host_tests.care.homes import answer, at_work, check_in, claim, minutes, move_in, posted
@@ -33,7 +35,7 @@ def morning(db, *outcomes, online=("a1",)):
     for now in minutes(NINE, 59):
         for claimed in claim(db, online, now):
             spoke.append(now.minute)
-            agenda.record(db, claimed.entry.id, next(outcomes, "unanswered"), now)
+            delivery.record(db, claimed.entry.id, next(outcomes, "unanswered"), now)
     return spoke
 
 
@@ -75,14 +77,14 @@ def test_a_released_plan_under_any_name_is_about_welfare_and_records(db, name, t
     plans.save(db, "a copy", (FIRST / f"{name}.yaml").read_text())
     expect_at_nine(db, plan="a copy")
     assert morning(db) == [0, 10, 20]
-    assert topic in [s.record.topic for s in scheduling.plan(db, "a copy").steps if s.record]
+    assert topic in [s.record.topic for s in check_in_plans.plan(db, "a copy").steps if s.record]
 
 
 def test_a_provider_that_is_down_is_an_outage_and_no_flats_concern(db):
     expect_at_nine(db)
     for now in minutes(NINE, 40):
         for claimed in claim(db, ["a1"], now):
-            agenda.record(db, claimed.entry.id, "failed", now)
+            delivery.record(db, claimed.entry.id, "failed", now)
     failed = db.get(Occurrence, claimed.entry.id)
     assert (failed.state, failed.untold, raised(db)) == ("missed", True, [])
 
@@ -91,7 +93,7 @@ def test_a_write_that_is_repeated_does_not_end_the_next_try(db):
     expect_at_nine(db, tries=2)
     for now in minutes(NINE, 11):
         for claimed in claim(db, ["a1"], now):
-            agenda.record(db, claimed.entry.id, "unanswered", NINE, times_spoken=0)
+            delivery.record(db, claimed.entry.id, "unanswered", NINE, times_spoken=0)
     assert (db.get(Occurrence, claimed.entry.id).state, raised(db)) == ("asked", [])
 
 
@@ -110,7 +112,7 @@ def test_a_crowd_that_waits_for_its_turn_misses_nothing(db):
         expect_at_nine(db, unit, unit, tries=1)
     for now in minutes(NINE, 44):
         [claimed] = claim(db, fleet, now, most=1)
-        agenda.record(db, claimed.entry.id, "answered", now)
+        delivery.record(db, claimed.entry.id, "answered", now)
     assert raised(db) == []
 
 
@@ -140,8 +142,8 @@ def make_rounds(db, start, count, online=()):
         for unit in online:
             units.record_presence(db, unit, "link", "1.0", now)
         claim(db, [], now)
-        alerts.report_outage(db, now)
-        alerts.report_units(db, now)
+        fault_alerts.report_outage(db, now)
+        fault_alerts.report_units(db, now)
 
 
 @pytest.mark.slow
@@ -149,7 +151,7 @@ def test_a_gateway_that_was_down_for_a_day_sends_staff_one_message_and_families_
     with any_store.write() as db:
         names = scheme(db)
         for ada in range(1, 5):
-            scheduling.add_own(
+            own_reminders.add_own(
                 db, ada, f"own{ada}", "reminder", "to take your pills", NINE, range(7)
             )
         make_rounds(db, NINE + DAY + 120 * MINUTE, 1)
@@ -179,7 +181,7 @@ def test_the_daily_note_goes_once_to_whoever_wants_it(db):
     contacts.add(db, ada, "Eve", "json://eve", alerts=True)
     [claimed] = claim(db, ["a1"], NINE)
     daily_notes.post_due(db, NINE)
-    agenda.record(db, claimed.entry.id, "answered", NINE + 32 * MINUTE)
+    delivery.record(db, claimed.entry.id, "answered", NINE + 32 * MINUTE)
     for _ in range(3):
         daily_notes.post_due(db, NINE + 33 * MINUTE)
     assert posted(db) == [("Tom", "Ada answered at 9:32")]

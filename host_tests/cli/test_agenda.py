@@ -3,8 +3,7 @@ from itertools import islice
 
 import pytest
 
-from companion_tools.care import agenda as delivering
-from companion_tools.care import scheduling
+from companion_tools.care.agenda import delivery, descriptions, own_reminders, scheduling
 from companion_tools.errors import UserError
 from companion_tools.store import agenda
 from host_tests.care.homes import at, claim, happens, move_in
@@ -30,7 +29,7 @@ def ada(store):
 def add_tablets(store, hour):
     with store.write() as db:
         added = scheduling.add_reminder(db, 1, "Take your tablets", "tablets", time(hour))
-        return scheduling.outlook(db, added)
+        return descriptions.outlook(db, added)
 
 
 def spoken(store, moment):
@@ -38,7 +37,7 @@ def spoken(store, moment):
     with at(moment), store.write() as db:
         claims = claim(db, ["a1"], moment)
         for one in claims:
-            delivering.record(db, one.entry.id, "answered", moment, one.entry.times_spoken)
+            delivery.record(db, one.entry.id, "answered", moment, one.entry.times_spoken)
     return [one.entry.plan or one.entry.text for one in claims]
 
 
@@ -170,7 +169,7 @@ def test_a_long_list_is_paged(monkeypatch, listing):
 
 def test_a_snoozed_reminder_is_spoken_later(store):
     with store.write() as db:
-        scheduling.add_own(db, 1, "turn", "reminder", "to ring Sue", monday(9))
+        own_reminders.add_own(db, 1, "turn", "reminder", "to ring Sue", monday(9))
     assert "today, Monday 04 January at 09:20" in companion("reminder snooze 1 20")
     with pytest.raises(UserError, match="from 1 to 240 minutes"):
         companion("reminder snooze 1 99999999999999999999")

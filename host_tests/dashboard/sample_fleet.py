@@ -7,7 +7,7 @@ from argon2 import PasswordHasher
 
 from companion.turn.core import Core
 from companion.turn.tracing import Trace
-from companion_tools.care import scheduling
+from companion_tools.care.agenda import scheduling
 from companion_tools.store import contacts, conversations, memories, operators, traces, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import check_in, claim, happens, move_in

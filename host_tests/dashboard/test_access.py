@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from companion_tools.care import leaving, messages
+from companion_tools.care.agenda import spoken_messages
+from companion_tools.care.records import leaving
 from companion_tools.dashboard import access, app, edits, logins, staff
 from companion_tools.store import agenda, memories, operators, residents
 from companion_tools.store.columns import utc_now
@@ -58,7 +59,7 @@ def test_a_relative_sees_answers_only_with_consent_and_never_words_or_others(log
         residents.change(db, 1, notes="Hard of hearing")
         answer(db, 1, utc_now(), turn="t1")
         answer(db, 2, utc_now(), "So-so", unit="b2")
-        messages.send(db, [residents.get(db, 1)], "The nurse comes at ten", "Relative")
+        spoken_messages.send(db, [residents.get(db, 1)], "The nurse comes at ten", "Relative")
     relative, carer = log_in_as("relative"), log_in_as("carer")
     assert "My hip" in carer.get("/residents/1").text
     assert carer.submit("/residents/2/consent", id=2, given="yes").status_code == 400

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
-from companion_tools.care import agenda as delivering
-from companion_tools.care import scheduling
+from companion_tools.care.agenda import delivery, own_reminders
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import claim, happens
@@ -19,7 +18,7 @@ def test_the_sender_sees_whether_each_resident_acknowledged(operator, store):
     with store.write() as db:
         sent = agenda.reminders(db)
         assert len(sent) == len(residents.listed(db))
-        delivering.record(db, sent[0].id, "answered", utc_now())
+        delivery.record(db, sent[0].id, "answered", utc_now())
     assert "1 of 6 have acknowledged it" in operator.get("/messages").text
     page = operator.get(f"/messages?broadcast={sent[0].item.broadcast}").text
     assert (page.count(">acknowledged<"), page.count(">waiting<")) == (1, len(sent) - 1)
@@ -33,7 +32,7 @@ def test_a_refused_message_keeps_what_was_typed(operator):
 
 def test_one_that_was_not_delivered_shows_on_the_fleet_page(operator, store):
     with store.write() as db:
-        scheduling.add_own(db, 1, "a", "reminder", "to ring Sue", utc_now() - timedelta(hours=1))
+        own_reminders.add_own(db, 1, "a", "reminder", "to ring Sue", utc_now() - timedelta(hours=1))
         claim(db, [], utc_now())
     assert "Reminder not delivered" in operator.get("/").text
     with store.read() as db:

@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
-from companion_tools.care import agenda as delivery
-from companion_tools.care import calls, leaving, messages, scheduling
+from companion_tools.care.agenda import delivery, scheduling, spoken_messages
+from companion_tools.care.help import calls
+from companion_tools.care.records import leaving
 from companion_tools.device.releases import orders
 from companion_tools.store import actions, agenda, contacts, operators, residents, units
 from companion_tools.store.columns import utc_now
@@ -115,7 +116,9 @@ def test_somebody_new_inherits_nothing_from_a_removed_namesake(page, store):
     with store.write() as db:
         sue, tom = operators.get(db, "Sue"), operators.get(db, "Tom")
         entry = actions.note(db, sue, 2, "added Bert's contact").id
-        messages.send(db, residents.get(db, 1), "The will is signed", "Tom", relative_id=tom.id)
+        spoken_messages.send(
+            db, residents.get(db, 1), "The will is signed", "Tom", relative_id=tom.id
+        )
         delivery.keep_time(db, utc_now())
         delivery.acknowledge(db, agenda.reminders(db)[0].id, 1, utc_now())
         for login in sue, tom:
@@ -133,7 +136,7 @@ def test_removing_a_login_offers_to_remove_the_contact_and_withdraws_messages(pa
     with store.write() as db:
         for name in "Office", "Sue Byron":
             contacts.add(db, None, name, f"json://localhost/{name[0]}")
-        messages.send(db, residents.get(db, 1), "See you soon", "Tom", relative_id=tom)
+        spoken_messages.send(db, residents.get(db, 1), "See you soon", "Tom", relative_id=tom)
     for name in "Sue", "Tom":
         visit(page, "/staff")
         page.get_by_role("link", name=f"Change or remove {name}").click()
@@ -285,7 +288,7 @@ def test_messages_and_releases_are_live_and_keep_what_is_being_typed(page, store
     visit(page, "/messages")
     write(page, "Half a sent", to="Bert")
     with store.write() as db:
-        messages.send(db, residents.get(db, 1), "The nurse comes at ten")
+        spoken_messages.send(db, residents.get(db, 1), "The nurse comes at ten")
     page.clock.fast_forward(10_000)
     expect(page.locator("#messages")).to_contain_text("The nurse comes at ten")
     expect(page.get_by_label("The words")).to_have_value("Half a sent")

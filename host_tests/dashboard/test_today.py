@@ -3,8 +3,8 @@ from datetime import time, timedelta
 
 import pytest
 
-from companion_tools.care import agenda as delivering
-from companion_tools.care import calls, scheduling
+from companion_tools.care.agenda import check_in_plans, delivery, scheduling
+from companion_tools.care.help import calls
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import answer, at, check_in, claim
@@ -41,12 +41,12 @@ def test_a_large_scheme_is_in_pages_that_each_count_everybody(operator, store, m
 def test_an_answered_check_in_does_not_clear_another_that_was_not(operator, store, plan):
     now = utc_now()
     with store.write() as db:
-        scheduling.plan(db, plan)
+        check_in_plans.plan(db, plan)
         for name, outcome, ago in (plan, "unanswered", 3), ("morning", "answered", 2):
             due = now - timedelta(minutes=ago)
             check_in(db, 6, due.time(), due - timedelta(minutes=1), name, tries=1)
             [claimed] = claim(db, ["f6"], now)
-            delivering.record(db, claimed.entry.id, outcome, now, conversation_id="c")
+            delivery.record(db, claimed.entry.id, outcome, now, conversation_id="c")
     for path, section in ("/", "today"), ("/fleet", "attention"):
         assert re.search("Flo (No answer|Check-in unanswered)", text(operator.get(path), section))
 
@@ -62,13 +62,13 @@ def test_a_reminder_is_kept_as_it_was_typed_and_is_nobody_elses(operator, store,
     words = 'No: "the blue one" #2, it\'s {at} 10:30'
     fields = {"words": words, "question": question, "at": "10:30", "days": "monday"}
     with store.read() as db:
-        plans = scheduling.plan_names(db)
+        plans = check_in_plans.plan_names(db)
     assert operator.submit("/residents/2/add-reminder", **fields).status_code == 303
     with store.read() as db:
         [item] = agenda.schedules(db, 2)
         assert (item.at, item.text, item.asks) == (time(10, 30), words, question)
         assert item.welfare == (question != "nothing")
-        assert scheduling.plan_names(db) == plans
+        assert check_in_plans.plan_names(db) == plans
     for edit in "edit-schedule", "remove-schedule":
         assert operator.submit(f"/residents/3/{edit}", id=item.id, **fields).status_code == 400
 

@@ -16,7 +16,8 @@ import pytest
 from sqlalchemy import select
 from websockets.exceptions import ConnectionClosed
 
-from companion_tools.care import calls, policies, scheduling
+from companion_tools.care.agenda import check_in_plans, items, policies
+from companion_tools.care.help import calls
 from companion_tools.gateway.limits import Limits
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.speech.stages import StageError, Stages
@@ -271,8 +272,8 @@ class Rig:
             plans.save(db, "morning", plan)
             whose = residents.get(db, resident or self.resident)
             item = Item(resident=whose, kind="check_in", plan="morning", days=list(range(7)))
-            policy = policies.of_plan(scheduling.stored(db, "morning"), tries)
-            scheduling.add_once(db, item, policy, utc_now() - timedelta(minutes=1))
+            policy = policies.of_plan(check_in_plans.stored(db, "morning"), tries)
+            items.add_once(db, item, policy, utc_now() - timedelta(minutes=1))
 
         self.change(add)
 

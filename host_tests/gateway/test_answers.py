@@ -6,7 +6,8 @@ import httpx
 import pytest
 
 from companion.english import NOTICES
-from companion_tools.care import escalation, outbox
+from companion_tools.care.help import escalation
+from companion_tools.care.notifications import outbox
 from companion_tools.language.en import help_lines
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now

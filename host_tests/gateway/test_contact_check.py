@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.care import contact_check
 from companion_tools.care.channels import notify
+from companion_tools.care.notifications import contact_check
 from companion_tools.errors import UserError
 from companion_tools.store import contacts
 from companion_tools.store.columns import utc_now

@@ -5,7 +5,8 @@ from datetime import time, timedelta
 import pytest
 from fastapi import Response
 
-from companion_tools.care import scheduling, timekeeping
+from companion_tools.care import clock_jumps
+from companion_tools.care.agenda import scheduling
 from companion_tools.language.en import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
@@ -76,7 +77,7 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
 
     gateway = rig.gateway.gateway
     assert await gateway._troubles() == []
-    monkeypatch.setattr(timekeeping, "LONG_DOUBT_S", 0)
+    monkeypatch.setattr(clock_jumps, "LONG_DOUBT_S", 0)
     await until(lambda: gateway._timekeeper.failing)
     assert await gateway._healthz(response := Response()) == {"database": "ok", "clock": "failing"}
     assert (response.status_code, await gateway._troubles()) == (200, ["clock"])

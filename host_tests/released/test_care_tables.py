@@ -7,7 +7,9 @@ from datetime import UTC, time, timedelta
 import pytest
 from sqlalchemy import select
 
-from companion_tools.care import agenda, alerts, calls, escalation, policies, scheduling
+from companion_tools.care.agenda import check_in_plans, delivery, policies, scheduling
+from companion_tools.care.help import calls, escalation
+from companion_tools.care.notifications import fault_alerts
 from companion_tools.gateway.released_records import OPERATIONS
 from companion_tools.store import spool
 from companion_tools.store.columns import utc_now
@@ -101,7 +103,9 @@ def test_every_schedule_and_check_in_arrives(migrate):
             assert policy == tuple(getattr(typed, name) for name in policy._fields)
         else:
             assert (item.kind, item.plan) == ("check_in", old["plan"])
-            assert policy == policies.of_plan(scheduling.stored(db, item.plan), old.get("tries", 3))
+            assert policy == policies.of_plan(
+                check_in_plans.stored(db, item.plan), old.get("tries", 3)
+            )
         assert item.welfare == (old["plan"] not in ("reminiscing", "reminder 2.3", "reminder 4.3"))
     for old in then["check_ins"]:
         one = db.get_one(Occurrence, -old.pop("id"))
@@ -186,7 +190,7 @@ def test_a_unit_that_was_reported_offline_is_not_reported_again(migrate):
     [old] = then["alerts"]
     for minute in range(40):
         db.get_one(Unit, "a1b2c3").seen_at = now = utc_now() + timedelta(minutes=minute)
-        alerts.report_units(db, now)
+        fault_alerts.report_units(db, now)
     assert [key for key in unsent(db) if old["unit_id"] in key] == [] != unsent(db)
 
 
@@ -210,7 +214,7 @@ def test_a_question_that_was_open_becomes_an_alert(migrate):
 @only(SECOND)
 def test_a_late_answer_finds_the_silence(migrate):
     _, db = migrate()
-    agenda.record_late_answer(db, 2, "morning", "late", NOW)
+    delivery.record_late_answer(db, 2, "morning", "late", NOW)
     assert unsent(db) == ["answered/-30/3/0"]
 
 
@@ -277,7 +281,7 @@ SHIPPED_STEPS = (FIRST / "morning.yaml").read_text()
 )
 def test_a_plan_that_was_about_welfare_by_its_name_still_is(migrate, text, becomes, welfare):
     _, db = migrate(f"UPDATE plans SET text = '{text}'")
-    assert scheduling.stored(db, "morning").welfare == db.get_one(Item, 1).welfare == welfare
+    assert check_in_plans.stored(db, "morning").welfare == db.get_one(Item, 1).welfare == welfare
     assert becomes in (None, db.get_one(Plan, "morning").text)
 
 

@@ -14,7 +14,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from companion_tools.care import calls, leaving, messages, personal_data, scheduling
+from companion_tools.care.agenda import scheduling, spoken_messages
+from companion_tools.care.help import calls
+from companion_tools.care.records import leaving, personal_data
 from companion_tools.errors import UserError
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
@@ -385,7 +387,9 @@ class Scheme(RuleBasedStateMachine):
             text = f"Please take your {colour} capsule." if dose else f"Bingo in the {colour} room."
             self.ledger.owners[colour] = who
             self.ledger.due.append(Due(who, colour if dose else text, utc_now(), dose))
-            self.world.change(lambda db: messages.send(db, residents.get(db, RESIDENTS[who]), text))
+            self.world.change(
+                lambda db: spoken_messages.send(db, residents.get(db, RESIDENTS[who]), text)
+            )
 
     @with_database
     @rule(who=anybody)

@@ -7,7 +7,9 @@ import uuid
 from dataclasses import replace
 from unittest.mock import patch
 
-from companion_tools.care import agenda, call_status, calls, escalation, outbox
+from companion_tools.care.agenda import delivery
+from companion_tools.care.help import call_status, calls, escalation
+from companion_tools.care.notifications import outbox
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
 from companion_tools.language import woken
 from companion_tools.language.en import help_answers
@@ -43,8 +45,10 @@ FAULTS = {
     "a failed message is said to be sent": [
         patch.object(call_status, "of_alarm", told_whatever_happened)
     ],
-    "a dose is invited at each try": [patch.object(agenda, "_may_invite", lambda *_: True)],
-    "a dose is invited after an overdose": [patch.object(agenda, "_is_overdose", lambda _: False)],
+    "a dose is invited at each try": [patch.object(delivery, "_may_invite", lambda *_: True)],
+    "a dose is invited after an overdose": [
+        patch.object(delivery, "_is_overdose", lambda _: False)
+    ],
     "a dose is invited during a call": [
         patch.object(calls, "holding", lambda *_: set()),
         patch.object(escalation, "holds_agenda", lambda *_: False),
@@ -54,6 +58,6 @@ FAULTS = {
     ],
     "relatives are told of talk of suicide": row("distress", audience="everybody"),
     "she can withdraw talk of suicide": row("withdrawn", guard=escalation.always),
-    "what was missed is not reported": [patch.object(agenda, "_report", lambda *_: None)],
+    "what was missed is not reported": [patch.object(delivery, "_report", lambda *_: None)],
     "there is no back-off": [patch.object(outbox, "is_due", at_every_chance)],
 }

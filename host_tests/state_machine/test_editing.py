@@ -2,7 +2,7 @@
 
 import pytest
 
-from companion_tools.care import scheduling
+from companion_tools.care.agenda import scheduling
 from companion_tools.store import agenda
 from host_tests.cli.test_care import companion
 from host_tests.state_machine.test_leaving import heard, world  # noqa: F401

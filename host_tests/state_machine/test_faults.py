@@ -5,7 +5,9 @@ from datetime import time
 
 import pytest
 
-from companion_tools.care import calls, messages, personal_data, scheduling
+from companion_tools.care.agenda import check_in_plans, own_reminders, scheduling, spoken_messages
+from companion_tools.care.help import calls
+from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
 from companion_tools.language.en import help_lines
 from companion_tools.plans.format import shipped_plans
@@ -45,7 +47,7 @@ def events(world):
 
 
 def send(world, text, **options):
-    world.change(lambda db: messages.send(db, residents.get(db, 1), text, **options))
+    world.change(lambda db: spoken_messages.send(db, residents.get(db, 1), text, **options))
 
 
 def schedule(world, plan, at="09:00"):
@@ -62,7 +64,7 @@ def fall_due(world, how):
             world.remind("Ada", DOSE, "09:00", "nothing")
         case "her own":
             nine = utc_now().replace(hour=9, minute=0, second=0)
-            world.change(scheduling.add_own, 1, "own", "reminder", "to take your tablets", nine)
+            world.change(own_reminders.add_own, 1, "own", "reminder", "to take your tablets", nine)
         case "a message":
             send(world, "Please take your tablets.", at="09:00")
         case "a plan":
@@ -332,7 +334,7 @@ def test_an_unanswered_dose_is_asked_about_twice_more_and_then_people_are_told(w
 
 
 def test_a_plan_that_is_followed_at_each_tap_invites_its_dose_once(world, ada):
-    world.change(scheduling.plan, "reminder")
+    world.change(check_in_plans.plan, "reminder")
     world.change(residents.change, 1, plan="reminder")
     for _ in range(2):
         ada.say("Hello.")

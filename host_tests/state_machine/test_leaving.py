@@ -5,7 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.care import calls, leaving, messages, retention
+from companion_tools.care.agenda import spoken_messages
+from companion_tools.care.help import calls
+from companion_tools.care.records import leaving, retention
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, operators, residents, units
 from companion_tools.store.columns import utc_now
@@ -30,7 +32,7 @@ def test_nothing_is_said_or_sent_for_somebody_who_has_moved_out(world):
         contacts.get(db, 1).daily_note = True
         operators.add(db, "Tom", "hash", "relative", 1)
         session = operators.log_in(db, "Tom", "", utc_now())
-        messages.send(db, residents.get(db, 1), "The nurse comes at ten", at="09:30")
+        spoken_messages.send(db, residents.get(db, 1), "The nurse comes at ten", at="09:30")
     assert "Ada has moved out" in companion("resident move-out Ada")
     assert "It is for 1 resident." in companion("say --all 'Bingo is at three'")
     world.units["a1"].wants_link = False

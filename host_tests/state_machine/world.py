@@ -25,8 +25,10 @@ from sqlalchemy import event, func, make_url, select, update
 
 from companion import protocol
 from companion_tools import logs
-from companion_tools.care import calls, scheduling, timekeeping
+from companion_tools.care import clock_jumps
+from companion_tools.care.agenda import scheduling
 from companion_tools.care.channels import notify
+from companion_tools.care.help import calls
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
 from companion_tools.plans.judge import Judge
@@ -414,7 +416,7 @@ class World:
             return 600
         now, live = utc_now(), Occurrence.state.in_(("due", "asked"))
         with self.store.read() as db:
-            if not timekeeping.is_agreed(db, now):
+            if not clock_jumps.is_agreed(db, now):
                 return 9
             moments = (
                 select(func.min(Occurrence.due_at)).where(Occurrence.state == "waiting"),

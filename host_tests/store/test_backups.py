@@ -12,7 +12,8 @@ import pytest
 from sqlalchemy import JSON, Text, cast, event, select, text, update
 from sqlalchemy.engine import Engine
 
-from companion_tools.care import calls, personal_data
+from companion_tools.care.help import calls
+from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
 from companion_tools.store import (
     backups,

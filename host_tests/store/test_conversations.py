@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from companion_tools.care import calls
+from companion_tools.care.help import calls
 from companion_tools.store import conversations, memories, residents, units
 from host_tests.care.homes import happens
 

@@ -12,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from typer.testing import CliRunner
 
 from companion_tools import cli
-from companion_tools.care import retention
+from companion_tools.care.records import retention
 from companion_tools.errors import UserError
 from companion_tools.store import migrations, residents
 from companion_tools.store.columns import utc_now

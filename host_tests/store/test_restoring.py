@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
-from companion_tools.care import leaving, personal_data
+from companion_tools.care.records import leaving, personal_data
 from companion_tools.store import agenda, contacts, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Resident

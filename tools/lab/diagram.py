@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from companion.turn import fsm
-from companion_tools.care import escalation
+from companion_tools.care.help import escalation
 
 
 def arrows() -> dict[tuple[str, str], list[str]]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.care import agenda
+from companion_tools.care.agenda import delivery
 from companion_tools.plans.format import shipped_plans
 from companion_tools.store import answers, residents, units
 from companion_tools.store.columns import utc_now
@@ -194,7 +194,7 @@ async def test_a_message_that_asks_nothing_is_delivered(rig, unit):
 
 
 async def test_a_check_in_that_was_never_spoken_is_offered_again(rig, unit, monkeypatch):
-    monkeypatch.setattr(agenda, "LONGEST_PAUSE", timedelta(0))
+    monkeypatch.setattr(delivery, "LONGEST_PAUSE", timedelta(0))
     rig.llm.failing = True
     rig.make_due()
     assert "trouble" in (await unit.wake()).said

@@ -7,7 +7,9 @@ from functools import partial
 
 from sqlalchemy.orm import Session
 
-from companion_tools.care import alerts, daily_notes, retention, timekeeping
+from companion_tools.care import clock_jumps
+from companion_tools.care.notifications import daily_notes, fault_alerts
+from companion_tools.care.records import retention
 from companion_tools.device.releases import orders
 from companion_tools.logs import log
 from companion_tools.store import patience
@@ -21,16 +23,16 @@ Job = Callable[[Store, datetime], None]
 Condition = Callable[[Session, datetime], bool]
 
 
-def keep_doing(store: Store, timekeeper: timekeeping.Timekeeper) -> Coroutine[None, None, None]:
+def keep_doing(store: Store, timekeeper: clock_jumps.Timekeeper) -> Coroutine[None, None, None]:
     """Run the result as a task. A wrong retention period raises UserError here and now."""
     expire = partial(retention.expire, keep=retention.periods())
     jobs: dict[str, Job] = {
-        "outage": _in_transaction(alerts.report_outage),
-        "alerts": _in_transaction(alerts.report_units),
+        "outage": _in_transaction(fault_alerts.report_outage),
+        "alerts": _in_transaction(fault_alerts.report_units),
         "daily_notes": _in_transaction(daily_notes.post_due),
         "patience": _in_transaction(patience.ease),
-        "orders": _only_if(timekeeping.may_delete, orders.expire),
-        "retention": _only_if(timekeeping.may_delete, expire),
+        "orders": _only_if(clock_jumps.may_delete, orders.expire),
+        "retention": _only_if(clock_jumps.may_delete, expire),
         "scrub": _scrub,
     }
 
@@ -56,7 +58,7 @@ def _only_if(allowed: Condition, job: Job) -> Job:
 
 
 def _in_transaction(work: Callable[[Session, datetime], None]) -> Job:
-    return _only_if(timekeeping.is_agreed, lambda store, now: store.transact(work, now))
+    return _only_if(clock_jumps.is_agreed, lambda store, now: store.transact(work, now))
 
 
 def _scrub(store: Store, _now: datetime) -> None:

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care import agenda, calls, restoring
+from companion_tools.care.agenda import delivery
+from companion_tools.care.help import calls
+from companion_tools.care.records import restoring
 from companion_tools.plain_text import printable
 from companion_tools.store import backups, engines, spool
 from companion_tools.store.columns import utc_now
@@ -34,7 +36,7 @@ def restore(
     address, file = engines.address(), file.expanduser()
     with backups.restoring(address, file, overwrite, restoring.read) as (db, latest, counts, since):
         now, kept = utc_now(), restoring.keep(db, latest)
-        unknown, under_way = agenda.write_off(db, since, now), calls.restored(db, now)
+        unknown, under_way = delivery.write_off(db, since, now), calls.restored(db, now)
         restoring.keep_doses(db, latest)
     print(f"Restored {file} into {engines.shown(address)}: {_summary(counts)}.")
     for line in kept:

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import contact_check, help_settings
+from companion_tools.care import help_settings
 from companion_tools.care.channels import notify
+from companion_tools.care.notifications import contact_check
 from companion_tools.cli.terminal import secret, table
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents

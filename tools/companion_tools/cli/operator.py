@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import leaving
+from companion_tools.care.records import leaving
 from companion_tools.cli.terminal import secret, table
 from companion_tools.plain_text import printable
 from companion_tools.store import actions, contacts, operators, residents, typed

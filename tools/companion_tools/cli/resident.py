@@ -9,8 +9,10 @@ from typing import Annotated, Any
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import contact_check, leaving, personal_data, scheduling
+from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.care.channels import notify
+from companion_tools.care.notifications import contact_check
+from companion_tools.care.records import leaving, personal_data
 from companion_tools.cli.terminal import Who, table
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
@@ -117,7 +119,7 @@ def change(
         if not (settings := _settings(db, context)):
             raise UserError("nothing to change; see `companion resident set --help`")
         changed = residents.change(db, residents.find(db, resident).id, **settings)
-        warnings = scheduling.warnings(db, changed)
+        warnings = descriptions.warnings(db, changed)
     print(f"Saved {changed.name}'s settings.")
     if time_zone:
         print(f"Their time zone is {zones.with_time(changed.time_zone)}.")
@@ -231,7 +233,7 @@ def show(resident: Who) -> None:
                 for c in contacts.listed(db, found.id)
             ],
             "Schedule": [
-                f"{s.label} at {s.at:%H:%M}, {scheduling.days_in_words(s)}"
+                f"{s.label} at {s.at:%H:%M}, {descriptions.days_in_words(s)}"
                 for s in agenda.schedules(db, found.id)
             ],
             "Check-ins": [

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care import messages, scheduling
+from companion_tools.care.agenda import descriptions, items, scheduling, spoken_messages
 from companion_tools.cli.schedule import Page, paged
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, residents, typed
@@ -15,7 +15,7 @@ from companion_tools.store.database import reading, writing
 reminder = typer.Typer(help="See, snooze and cancel residents' reminders and messages.")
 
 Number = Annotated[int, typer.Argument(help="From `companion reminder list`.")]
-_MOST_MINUTES = scheduling.MAX_SNOOZE // timedelta(minutes=1)
+_MOST_MINUTES = items.MAX_SNOOZE // timedelta(minutes=1)
 
 
 def say(
@@ -35,14 +35,13 @@ def say(
         )
     with writing() as db:
         to = residents.listed(db) if everybody else residents.find(db, words[0])
-        [first, *_] = messages.send(db, to, words[-1], sender, at, on)
+        [first, *_] = spoken_messages.send(db, to, words[-1], sender, at, on)
         if isinstance(to, list):
-            said = (
-                f"It is for {messages.counted(len(to))}. {messages.broadcast_outlook(to, at, on)}"
-            )
+            when = descriptions.broadcast_outlook(to, at, on)
+            said = f"It is for {spoken_messages.counted(len(to))}. {when}"
             said += f"\nTo withdraw it: companion reminder cancel {first.id} --all"
         else:
-            said = messages.outlook(db, first, first.due_at)
+            said = descriptions.message_outlook(db, first, first.due_at)
     print(said)
     print("To see whether it was acknowledged: companion reminder list")
 
@@ -76,8 +75,8 @@ def snooze(
         raise UserError(f"a snooze lasts from 1 to {_MOST_MINUTES} minutes, not {minutes}")
     with writing() as db:
         found = agenda.reminder(db, number)
-        at = scheduling.snooze(db, found, timedelta(minutes=minutes), utc_now())
-        said = messages.outlook(db, found, at)
+        at = items.snooze(db, found, timedelta(minutes=minutes), utc_now())
+        said = descriptions.message_outlook(db, found, at)
     print(f"Snoozed. {said}")
 
 
@@ -93,7 +92,9 @@ def cancel(
             scheduling.remove(db, item)
             said = f"Cancelled {item.resident.name}'s {item.kind}."
         elif item.broadcast:
-            said = f"Withdrew the message to everybody. {messages.withdraw(db, item.broadcast)}"
+            said = (
+                f"Withdrew the message to everybody. {spoken_messages.withdraw(db, item.broadcast)}"
+            )
         else:
             raise UserError(f"reminder {number} is only {item.resident.name}'s; leave out --all")
     print(said)

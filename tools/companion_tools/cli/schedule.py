@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care import policies, scheduling
+from companion_tools.care.agenda import check_in_plans, descriptions, policies, scheduling
 from companion_tools.cli.terminal import Who, table
 from companion_tools.errors import UserError
 from companion_tools.plain_text import printable
@@ -62,7 +62,7 @@ def add_schedule(
         found = residents.find(db, resident)
         repeat = _repeat(found, None, days, every, first, last, skipped)
         added = scheduling.add_check_in(db, found.id, plan, typed.clock_time(at), tries, **repeat)
-        said = f"Scheduled {_described(added)}.\n{scheduling.outlook(db, added)}"
+        said = f"Scheduled {_described(added)}.\n{descriptions.outlook(db, added)}"
         has_unit = bool(units.of_resident(db, found.id))
     print(printable(said))
     if not added.welfare:
@@ -91,7 +91,7 @@ def edit_schedule(
             raise UserError("nothing to change; see `companion schedule edit --help`")
         clock = None if at is None else typed.clock_time(at)
         scheduling.edit(db, item, clock, words, tries=tries, **repeat)
-        said = f"Saved {item.resident.name}'s {_described(item)}.\n{scheduling.outlook(db, item)}"
+        said = f"Saved {item.resident.name}'s {_described(item)}.\n{descriptions.outlook(db, item)}"
         if tries and tries != _tries(db, item):
             said += "\nIt is not about welfare, so it is tried once and nobody is told."
     print(printable(said))
@@ -140,11 +140,11 @@ def _day(text: str, today: date, past: bool = False) -> date:
 
 
 def _described(item: Item) -> str:
-    return f"{item.label} at {item.at:%H:%M}, {scheduling.days_in_words(item)}"
+    return f"{item.label} at {item.at:%H:%M}, {descriptions.days_in_words(item)}"
 
 
 def _tries(db: Session, item: Item) -> int:
-    welfare = scheduling.stored(db, item.plan).welfare if item.plan else item.welfare
+    welfare = check_in_plans.stored(db, item.plan).welfare if item.plan else item.welfare
     return item.tries if welfare else 1
 
 
@@ -166,7 +166,7 @@ def list_schedules(
         rows = [
             (
                 *(one.id, one.resident.name, one.label, f"{one.at:%H:%M}"),
-                *(scheduling.days_in_words(one), _tries(db, one)),
+                *(descriptions.days_in_words(one), _tries(db, one)),
             )
             for one in found
         ]

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from sqlalchemy.orm import Session
 
 from companion.turn.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
-from companion_tools.care.calls import still_open
-from companion_tools.care.escalation import CLOSED
+from companion_tools.care.help.calls import still_open
+from companion_tools.care.help.escalation import CLOSED
 from companion_tools.dashboard import calls
 from companion_tools.dashboard.pages import duration
 from companion_tools.store import agenda, counts

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import call_status, calls, escalation, help_message
+from companion_tools.care.help import call_status, calls, escalation, help_message
 from companion_tools.dashboard import access
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see, zone_of
 from companion_tools.dashboard.recipients import Recipient, recipients

@@ -2,8 +2,8 @@
 
 from sqlalchemy.orm import Session
 
-from companion_tools.care import contact_check
 from companion_tools.care.channels import notify
+from companion_tools.care.notifications import contact_check
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.forms import Fields, Outcome
 from companion_tools.errors import UserError

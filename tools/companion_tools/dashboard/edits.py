@@ -7,7 +7,8 @@ from typing import TypeVar
 from fastapi import HTTPException
 from sqlalchemy.orm import Session
 
-from companion_tools.care import leaving, scheduling
+from companion_tools.care.agenda import descriptions, scheduling
+from companion_tools.care.records import leaving
 from companion_tools.dashboard import contacts
 from companion_tools.dashboard.forms import Fields, Outcome, attempt, chosen
 from companion_tools.errors import FieldsError, UserError
@@ -120,13 +121,13 @@ def _named(item: Item) -> str:
 def _add_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
     at = typed.clock_time(form["at"])
     added = scheduling.add_check_in(db, resident_id, form["plan"], at, days=_days(form))
-    return f"scheduled {_named(added)}. {scheduling.outlook(db, added)}"
+    return f"scheduled {_named(added)}. {descriptions.outlook(db, added)}"
 
 
 def _add_reminder(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
     what = form["words"], form["question"], typed.clock_time(form["at"])
     added = scheduling.add_reminder(db, resident_id, *what, days=_days(form))
-    return f"wrote a reminder for {added.at:%H:%M}. {scheduling.outlook(db, added)}"
+    return f"wrote a reminder for {added.at:%H:%M}. {descriptions.outlook(db, added)}"
 
 
 def _edit_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
@@ -134,7 +135,7 @@ def _edit_schedule(db: Session, resident_id: int, form: Fields, me: Operator) ->
     words, question = (None, None) if item.plan else (form["words"], form["question"])
     days = item.days if item.months else _days(form)
     scheduling.edit(db, item, typed.clock_time(form["at"]), words, question, days=days)
-    return f"saved {_named(item)}. {scheduling.outlook(db, item)}"
+    return f"saved {_named(item)}. {descriptions.outlook(db, item)}"
 
 
 def _remove_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:

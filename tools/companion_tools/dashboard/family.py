@@ -5,7 +5,7 @@ from string import capwords
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import messages, scheduling
+from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.dashboard import forms, fortnight
 from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
@@ -26,7 +26,7 @@ def page(request: Request, store: TheStore, me: Me, outcome: Recalled) -> Respon
 def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     def change(db: Session) -> tuple[int | None, str]:
         resident = residents.get(db, me.resident_id or 0)
-        messages.send(db, resident, form["text"], _sender(me), relative_id=me.id)
+        spoken_messages.send(db, resident, form["text"], _sender(me), relative_id=me.id)
         return me.resident_id, "sent a message"
 
     return _after(request, store, me, forms.attempt(store, me, "send", form, change))
@@ -49,7 +49,7 @@ def _sent_by(db: Session, me: Operator) -> list[Occurrence]:
 def _sender(me: Operator) -> str:
     """Return their login's name. If they could choose, a message could claim to be the doctor's."""
     name = capwords(me.name) if me.name.islower() else me.name
-    return name[: messages.MAX_SENDER].strip()
+    return name[: spoken_messages.MAX_SENDER].strip()
 
 
 def _after(request: Request, store: Store, me: Operator, outcome: Outcome) -> Response:
@@ -71,5 +71,5 @@ def _render(request: Request, store: Store, me: Operator, outcome: Outcome) -> R
             fortnight=fortnight.of(db, resident, utc_now(), answers=me.consent_at is not None),
             sender=_sender(me),
             messages=_sent_by(db, me),
-            most=messages.MAX_TEXT,
+            most=spoken_messages.MAX_TEXT,
         )

@@ -4,7 +4,7 @@ from collections import Counter
 
 from fastapi import APIRouter, Request, Response
 
-from companion_tools.care import calls
+from companion_tools.care.help import calls
 from companion_tools.dashboard import attention, drops
 from companion_tools.dashboard.calls import JUST_CLOSED
 from companion_tools.dashboard.pages import Page, TheStore, render, zone_of

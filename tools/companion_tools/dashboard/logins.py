@@ -5,8 +5,8 @@ from collections.abc import Callable
 from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import leaving
 from companion_tools.care.channels import notify
+from companion_tools.care.records import leaving
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.account import new_password_hash
 from companion_tools.dashboard.forms import Fields, Outcome, Recalled

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import messages, scheduling
+from companion_tools.care.agenda import descriptions, scheduling, spoken_messages
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.forms import Fields, Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, Page, TheStore, render, see, zone_of
@@ -36,11 +36,14 @@ def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
         if not form["to"]:
             raise UserError("choose whom it is for")
         if form["to"] == EVERYBODY:
-            messages.send(db, everybody := residents.listed(db), *words)
-            when = messages.broadcast_outlook(everybody, form["at"], form["on"])
-            return None, f"sent a message to {messages.counted(len(everybody))}. {when}"
-        [sent] = messages.send(db, residents.find(db, form["to"]), *words)
-        return sent.resident_id, f"sent a message. {messages.outlook(db, sent, sent.due_at)}"
+            spoken_messages.send(db, everybody := residents.listed(db), *words)
+            when = descriptions.broadcast_outlook(everybody, form["at"], form["on"])
+            return None, f"sent a message to {spoken_messages.counted(len(everybody))}. {when}"
+        [sent] = spoken_messages.send(db, residents.find(db, form["to"]), *words)
+        return (
+            sent.resident_id,
+            f"sent a message. {descriptions.message_outlook(db, sent, sent.due_at)}",
+        )
 
     if form["to"] == EVERYBODY and not form["confirmed"]:
         return _ask_first(request, store, form)
@@ -51,19 +54,19 @@ def _ask_first(request: Request, store: Store, form: Fields) -> Response:
     with store.read() as db:
         everybody = residents.listed(db)
     try:
-        messages.checked(everybody, form["text"], form["sender"])
-        when = messages.broadcast_outlook(everybody, form["at"], form["on"])
+        spoken_messages.checked(everybody, form["text"], form["sender"])
+        when = descriptions.broadcast_outlook(everybody, form["at"], form["on"])
     except UserError as error:
         return _render(request, store, forms.refusal("send", form, error))
     fields = {name: form[name] for name in ("to", "text", "sender", "at", "on")}
-    count = messages.counted(len(everybody))
+    count = spoken_messages.counted(len(everybody))
     return render(request, "broadcast.html", fields=fields, count=count, when=when)
 
 
 @router.post("/messages/withdraw")
 def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     def change(db: Session) -> tuple[None, str]:
-        return None, f"withdrew a message to everybody. {messages.withdraw(db, form['id'])}"
+        return None, f"withdrew a message to everybody. {spoken_messages.withdraw(db, form['id'])}"
 
     return _after(request, store, forms.attempt(store, me, "cancel", form, change))
 
@@ -101,12 +104,12 @@ def _render(
             outcome=outcome,
             to=to,
             residents=residents.listed(db),
-            broadcasts=messages.broadcasts(db),
+            broadcasts=spoken_messages.broadcasts(db),
             broadcast=broadcast,
             messages=agenda.reminders(db, None, ("message",), page, broadcast=broadcast or None),
             reminders=[] if broadcast else agenda.reminders(db, None, agenda.OWN, page),
             page=page,
             days_in_words=typed.days_in_words,
-            most=messages.MAX_TEXT,
+            most=spoken_messages.MAX_TEXT,
             zone=zone_of(db),
         )

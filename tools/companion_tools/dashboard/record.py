@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from companion_tools.care import personal_data
+from companion_tools.care.records import personal_data
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see
 from companion_tools.store import actions, residents

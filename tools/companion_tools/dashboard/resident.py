@@ -5,7 +5,9 @@ from datetime import datetime
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import calls, policies, retention, scheduling
+from companion_tools.care.agenda import check_in_plans, descriptions, policies
+from companion_tools.care.help import calls
+from companion_tools.care.records import retention
 from companion_tools.dashboard import attention, contacts, edits, fortnight
 from companion_tools.dashboard.forms import Outcome, Recalled
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
@@ -47,8 +49,8 @@ def submit(
 
 def _listed(db: Session, item: Item) -> tuple[Item, str, list[str], datetime | None]:
     """Return an item with its days in words and by name, and when it will next be spoken."""
-    next_at = None if scheduling.is_silenced(item) else scheduling.next_spoken(db, item)
-    return item, scheduling.days_in_words(item), [typed.DAYS[day] for day in item.days], next_at
+    next_at = None if descriptions.is_silenced(item) else descriptions.next_spoken(db, item)
+    return item, descriptions.days_in_words(item), [typed.DAYS[day] for day in item.days], next_at
 
 
 def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) -> Response:
@@ -63,7 +65,7 @@ def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) 
             outcome=outcome,
             resident=resident,
             zone=resident.zone,
-            warnings=scheduling.warnings(db, resident),
+            warnings=descriptions.warnings(db, resident),
             doses=attention.of_doses(resident),
             concerns=[attention.of_call(call) for call in theirs],
             fortnight=fortnight.of(db, resident, now, answers=True),
@@ -71,7 +73,7 @@ def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) 
             time_zones=zones.offered(resident.time_zone),
             day_names=typed.DAYS,
             stored_plans=[plan.name for plan in plans.listed(db)],
-            plans=scheduling.plan_names(db),
+            plans=check_in_plans.plan_names(db),
             questions=policies.QUESTIONS,
             units=units.of_resident(db, resident_id),
             spare_units=[unit.id for unit in units.of_resident(db, None) if not unit.revoked],

@@ -8,7 +8,7 @@ from functools import lru_cache
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.care import calls
+from companion_tools.care.help import calls
 from companion_tools.dashboard import attention
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
 from companion_tools.dashboard.calls import JUST_CLOSED

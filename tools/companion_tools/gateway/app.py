@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion import protocol
 from companion_tools.care import periodic
-from companion_tools.care.timekeeping import Timekeeper
+from companion_tools.care.clock_jumps import Timekeeper
 from companion_tools.dashboard import app as dashboard
 from companion_tools.dashboard.address import Address
 from companion_tools.gateway import contact_page

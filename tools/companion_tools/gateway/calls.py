@@ -14,8 +14,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from companion_tools import metrics
-from companion_tools.care import calls, escalation, help_message, timekeeping
-from companion_tools.care.calls import Case
+from companion_tools.care import clock_jumps
+from companion_tools.care.help import calls, escalation, help_message
+from companion_tools.care.help.calls import Case
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.outbox import Outbox, Verdict
@@ -150,6 +151,6 @@ def whose(profile: ResidentProfile) -> Whose:
 
 
 def _under_way(db: Session, now: datetime) -> list[Case]:
-    if timekeeping.is_agreed(db, now):
+    if clock_jumps.is_agreed(db, now):
         calls.keep_time(db, now)
     return calls.under_way(db, now)

@@ -5,8 +5,9 @@ import uuid
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from companion_tools.care import call_status, contact_check, escalation, help_message
-from companion_tools.care.outbox import ANSWER_PATH
+from companion_tools.care.help import call_status, escalation, help_message
+from companion_tools.care.notifications import contact_check
+from companion_tools.care.notifications.outbox import ANSWER_PATH
 from companion_tools.dashboard.pages import Form, TheStore, render, see
 from companion_tools.gateway.calls import Calls
 from companion_tools.store.columns import utc_now

@@ -16,9 +16,9 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from companion_tools import metrics
-from companion_tools.care import outbox
 from companion_tools.care.channels import notify
-from companion_tools.care.help_message import Wording
+from companion_tools.care.help.help_message import Wording
+from companion_tools.care.notifications import outbox
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
 from companion_tools.logs import log

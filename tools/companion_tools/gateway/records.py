@@ -10,7 +10,9 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import agenda, calls, outbox, scheduling, worrying_answers
+from companion_tools.care.agenda import delivery, own_reminders, scheduling
+from companion_tools.care.help import calls, worrying_answers
+from companion_tools.care.notifications import outbox
 from companion_tools.gateway import released_records
 from companion_tools.store import conversations, memories, residents, units
 from companion_tools.store.columns import insert_once
@@ -133,11 +135,11 @@ def lease_ended(db: Session, holder: str) -> None:
 
 
 def tried(db: Session, at: float, **fields: Any) -> None:
-    agenda.record(db, at=instant(at), **fields)
+    delivery.record(db, at=instant(at), **fields)
 
 
 def acknowledged(db: Session, at: float, **fields: Any) -> None:
-    agenda.acknowledge(db, at=instant(at), **fields)
+    delivery.acknowledge(db, at=instant(at), **fields)
 
 
 def dose_taken(db: Session, occurrence_id: int, at: float) -> None:
@@ -145,7 +147,7 @@ def dose_taken(db: Session, occurrence_id: int, at: float) -> None:
 
 
 def late_answer(db: Session, at: float, **fields: Any) -> None:
-    agenda.record_late_answer(db, at=instant(at), **fields)
+    delivery.record_late_answer(db, at=instant(at), **fields)
 
 
 def answer(db: Session, at: float, **fields: Any) -> None:
@@ -164,17 +166,17 @@ def _timing(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def reminder(db: Session, series: str, **fields: Any) -> None:
-    scheduling.add_own(db, key=series, **_timing(fields))
+    own_reminders.add_own(db, key=series, **_timing(fields))
 
 
 def reminder_changed(db: Session, resident_id: int, series: str, turn: str, **fields: Any) -> None:
     hers = select(Item).filter_by(resident_id=resident_id, key=series, removed_at=None)
     if (item := db.scalar(hers)) and item.changed_in != turn:
-        scheduling.edit_own(db, item, changed_in=turn, **_timing(fields))
+        own_reminders.edit_own(db, item, changed_in=turn, **_timing(fields))
 
 
 def snoozed(db: Session, occurrence_id: int, at: float, until: float) -> None:
-    agenda.snooze(db, occurrence_id, instant(at), instant(until))
+    delivery.snooze(db, occurrence_id, instant(at), instant(until))
 
 
 def reminder_cancelled(db: Session, series: str) -> None:

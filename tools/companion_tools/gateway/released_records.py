@@ -8,7 +8,9 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import agenda, calls, escalation, outbox
+from companion_tools.care.agenda import delivery
+from companion_tools.care.help import calls, escalation
+from companion_tools.care.notifications import outbox
 from companion_tools.store import clock, units
 from companion_tools.store.agenda import LIVE, add_next, repeats
 from companion_tools.store.columns import utc_now
@@ -144,28 +146,28 @@ def check_in_tried(
 ) -> None:
     one = db.get(Occurrence, -check_in_id)
     if one and (outcome == "answered" or tries_left in (None, one.tries_left)):
-        agenda.record(db, one.id, outcome, _instant(at), one.times_spoken, conversation_id)
+        delivery.record(db, one.id, outcome, _instant(at), one.times_spoken, conversation_id)
 
 
 def check_in_released(
     db: Session, check_in_id: int, failed_at: float = 0, by_a_stage: bool = False
 ) -> None:
     at = _instant(failed_at) if failed_at else utc_now()
-    agenda.record(db, -check_in_id, "failed" if by_a_stage else "refused", at)
+    delivery.record(db, -check_in_id, "failed" if by_a_stage else "refused", at)
 
 
 def reminder_spoken(db: Session, reminder_id: int, times: int, at: float) -> None:
     one = db.get(Occurrence, reminder_id)
     if one and one.state in LIVE and times > one.times_spoken:
         one.state, one.invited = "asked", bool(one.item.dose)
-        agenda.record(db, one.id, "unanswered", _instant(at))
+        delivery.record(db, one.id, "unanswered", _instant(at))
 
 
 def reminder_acknowledged(db: Session, reminder_id: int, at: float) -> None:
     if (one := db.get(Occurrence, reminder_id)) and one.is_open:
         if one.state == "waiting" and repeats(one.item):  # OK was touched before the first try
             add_next(db, one.item, one.due_at)
-        agenda.record(db, one.id, "answered", _instant(at))
+        delivery.record(db, one.id, "answered", _instant(at))
 
 
 def _request(db: Session, unit_id: str, key: str) -> tuple[Call, CallEvent] | None:

@@ -19,7 +19,8 @@ from sqlalchemy.orm import Session
 
 from companion.turn import tracing
 from companion.turn.core import Core
-from companion_tools.care import calls, messages, scheduling
+from companion_tools.care.agenda import scheduling, spoken_messages
+from companion_tools.care.help import calls
 from companion_tools.dashboard import access, app
 from companion_tools.dashboard.pages import timeline_link
 from companion_tools.device.releases import orders
@@ -160,7 +161,7 @@ def add_talk(db: Session, homes: list[tuple[str, int]], day: int, now: datetime)
 def add_broadcasts(db: Session) -> None:
     """Add a week of daily messages to everybody."""
     for day in range(7):
-        messages.send(db, residents.listed(db), f"Bingo is in room {day}")
+        spoken_messages.send(db, residents.listed(db), f"Bingo is in room {day}")
 
 
 def add_releases(db: Session) -> None:

@@ -15,8 +15,11 @@ from typing import Any
 from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
-from companion_tools.care import agenda, calls, outbox, timekeeping
-from companion_tools.care.policies import POLICIES
+from companion_tools.care import clock_jumps
+from companion_tools.care.agenda import delivery
+from companion_tools.care.agenda.policies import POLICIES
+from companion_tools.care.help import calls
+from companion_tools.care.notifications import outbox
 from companion_tools.store import profiles
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
@@ -50,18 +53,18 @@ def fill(db: Session, residents: int, each: int, now: datetime) -> None:
             db.connection().execute(insert(model), values)
 
 
-def poll(store: Store, unit_ids: list[str], now: datetime) -> list[agenda.Claim]:
+def poll(store: Store, unit_ids: list[str], now: datetime) -> list[delivery.Claim]:
     """Do the reading and writing of one poll, with every unit connected and idle."""
     with store.write() as db:
         outbox.claim(db, "bench")
         calls.keep_time(db, now)
         calls.under_way(db, now)
-        timekeeping.is_agreed(db, now)
-        agenda.keep_time(db, now)
+        clock_jumps.is_agreed(db, now)
+        delivery.keep_time(db, now)
     with store.read() as db:
         found = profiles.of_units(db, unit_ids).values()
     idle = {home.resident_id: home for home in found if home.resident_id}
-    return store.transact(agenda.claim, idle, now)
+    return store.transact(delivery.claim, idle, now)
 
 
 def main() -> None:
@@ -78,7 +81,7 @@ def main() -> None:
                     taken.append((time.perf_counter() - began) * 1000)
                     due += len(claims)
                     for claim in claims:
-                        store.transact(agenda.record, claim.entry.id, "answered", now)
+                        store.transact(delivery.record, claim.entry.id, "answered", now)
             command = [str(Path(sys.executable).with_name("companion")), "reminder", "list"]
             environment, began = os.environ | {"COMPANION_DATABASE_URL": url}, time.perf_counter()
             subprocess.run(command, env=environment, capture_output=True, check=True)

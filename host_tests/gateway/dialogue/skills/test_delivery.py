@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from companion_tools.care import agenda, messages, scheduling
+from companion_tools.care.agenda import delivery, own_reminders, scheduling, spoken_messages
 from companion_tools.gateway.dialogue.reply import chime
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
@@ -18,11 +18,11 @@ pytestmark = pytest.mark.slow
 
 def remind(rig, text, kind="reminder", ago_s=1):
     due = utc_now() - timedelta(seconds=ago_s)
-    rig.change(scheduling.add_own, rig.resident, text, kind, text, due)
+    rig.change(own_reminders.add_own, rig.resident, text, kind, text, due)
 
 
 def send(rig, text, sender=""):
-    rig.change(lambda db: messages.send(db, residents.get(db, rig.resident), text, sender))
+    rig.change(lambda db: spoken_messages.send(db, residents.get(db, rig.resident), text, sender))
 
 
 def be_quiet(rig):
@@ -131,7 +131,7 @@ async def test_a_unit_that_knows_no_notes_gets_a_title_and_an_ok_after_a_tap(rig
 
 async def test_a_unit_cannot_acknowledge_for_another_resident(rig, unit):
     other = rig.change(residents.add, name="Bea")
-    rig.change(messages.send, [other], "Tea is in the hall.")
+    rig.change(spoken_messages.send, [other], "Tea is in the hall.")
     [note] = await until(rig.fallen_due)
     await unit.send("noted", id=note.id)
     await unit.sync()
@@ -163,12 +163,12 @@ def test_a_series_keeps_to_the_residents_clock_and_each_replaces_the_last(store)
     with store.write() as db:
         ada = residents.add(db, name="Ada", time_zone="Europe/London")
         due = (utc_now() + timedelta(1)).astimezone(ada.zone).replace(hour=9)
-        scheduling.add_own(db, ada.id, "pills", "reminder", "to take your pills", due, range(7))
+        own_reminders.add_own(db, ada.id, "pills", "reminder", "to take your pills", due, range(7))
         for day in range(200):  # which has a change of the clocks
-            agenda.keep_time(db, due + timedelta(days=day, hours=2))
+            delivery.keep_time(db, due + timedelta(days=day, hours=2))
         rows = db.query(Occurrence).order_by(Occurrence.due_at).all()
         assert {row.due_at.astimezone(ada.zone).hour for row in rows} == {9}
         assert [row.is_open for row in rows] == [False] * 199 + [True] * 2
         scheduling.remove(db, rows[0].item)
-        agenda.keep_time(db, due + timedelta(days=300))
+        delivery.keep_time(db, due + timedelta(days=300))
         assert [row.is_open for row in db.query(Occurrence)] == [False] * 200

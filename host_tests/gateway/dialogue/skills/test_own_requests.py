@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from companion_tools.care import policies, scheduling
+from companion_tools.care.agenda import items, policies
 from companion_tools.language.en import day_lines, lines
 from companion_tools.store import doses, residents
 from companion_tools.store.columns import utc_now
@@ -40,7 +40,7 @@ def remind(rig, carers, text="Time to take your tablets."):
         kind = "care_reminder" if carers else "reminder"
         policy = policies.POLICIES[kind].of_dose("your tablets")
         policy = policy._replace(asks="tablets") if carers else policy
-        scheduling.add_once(db, Item(resident=whose, kind=kind, text=text), policy, due_at)
+        items.add_once(db, Item(resident=whose, kind=kind, text=text), policy, due_at)
 
     rig.change(add)
 

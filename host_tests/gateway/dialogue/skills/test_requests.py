@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from companion_tools.care import messages
+from companion_tools.care.agenda import spoken_messages
 from companion_tools.store import residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Memory, Occurrence
@@ -43,7 +43,9 @@ async def test_the_day_is_the_residents_own(rig, unit):
 
 
 async def test_the_llm_is_told_the_day_and_what_is_on(rig, unit):
-    rig.change(messages.send, [rig.change(residents.get, rig.resident)], "Tea is in the hall")
+    rig.change(
+        spoken_messages.send, [rig.change(residents.get, rig.resident)], "Tea is in the hall"
+    )
     await rig.polled(unit)
     await unit.send("open", reason="hand")
     await rig.say(unit, "I like roses.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from companion_tools.care import scheduling
+from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.errors import UserError
 from companion_tools.store import typed
 from companion_tools.store.models import Item, Resident
@@ -50,12 +50,12 @@ def save(db: Session, resident: Resident, one: CheckIn, item: Item | None) -> li
         return []
     before = when(item)
     scheduling.edit(db, item, one.at, **repeat)
-    outlook = scheduling.outlook(db, item).rstrip(".")
+    outlook = descriptions.outlook(db, item).rstrip(".")
     return [f"check-in {item.plan} moved from {before} to {when(item)} ({outlook})"]
 
 
 def when(item: Item) -> str:
-    return f"{item.at:%H:%M} {scheduling.days_in_words(item)}"
+    return f"{item.at:%H:%M} {descriptions.days_in_words(item)}"
 
 
 def _may_mean(one: CheckIn, item: Item) -> bool:

@@ -10,7 +10,7 @@ import phonenumbers
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import scheduling
+from companion_tools.care.agenda import check_in_plans
 from companion_tools.care.channels import notify
 from companion_tools.care.roster import check_ins, matching
 from companion_tools.care.roster.matching import Person
@@ -60,7 +60,7 @@ def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -
     """
     if not sheet.rows:
         return Report(["there is no resident under the headings", *sheet.remarks])
-    here, plans = residents.listed(db), scheduling.plan_names(db)
+    here, plans = residents.listed(db), check_in_plans.plan_names(db)
     time_zone = zones.checked(time_zone) if time_zone else _usual_zone(db, sheet)
     people: dict[Person, list[Row]] = defaultdict(list)
     mistakes = [(row.number, flaw) for row in sheet.rows for flaw in row.flaws]

@@ -6,7 +6,7 @@ import uuid
 from typing import Any
 
 from companion.protocol import MAX_TURN, PHRASES, ProtocolError
-from companion_tools.care import escalation
+from companion_tools.care.help import escalation
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt

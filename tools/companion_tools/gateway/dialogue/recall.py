@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import policies, scheduling
-from companion_tools.care.agenda import SAME_DOSE
+from companion_tools.care.agenda import check_in_plans, policies
+from companion_tools.care.agenda.delivery import SAME_DOSE
 from companion_tools.plans.format import Plan
 from companion_tools.plans.machine import Progress
 from companion_tools.store import agenda, conversations, memories
@@ -77,7 +77,7 @@ def _with_plan(
     earlier = select(ConversationRow.invited).filter_by(resident_id=profile.resident_id, plan=name)
     lists = db.scalars(earlier.where(ConversationRow.began_at >= since))
     invited = frozenset(step for steps in lists for step in steps or ())
-    return replace(start, plan=scheduling.stored(db, name), invited=invited)
+    return replace(start, plan=check_in_plans.stored(db, name), invited=invited)
 
 
 def _dated(memory: Memory, profile: ResidentProfile) -> str:

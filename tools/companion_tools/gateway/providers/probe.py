@@ -14,7 +14,7 @@ from typing import NamedTuple
 from companion.english import NOTICES
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
-from companion_tools.care import alerts
+from companion_tools.care.notifications import fault_alerts
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.failover import NO_AUDIO, Failover
 from companion_tools.language.en import provider_prompts as prompts
@@ -203,7 +203,9 @@ class ProviderMonitor:
         lines = [self._warning(stage, why) for stage, why in news.items()]
         body = "\n".join([f"{title}.", *lines, "`companion provider check` tests it again."])
         try:
-            told = await self._store.change(alerts.tell_staff, "stage", title, body, utc_now())
+            told = await self._store.change(
+                fault_alerts.tell_staff, "stage", title, body, utc_now()
+            )
         except Exception as error:
             log.error("staff_not_told", cause=cause(error))
             return

@@ -10,7 +10,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from companion import protocol
 from companion.protocol import BUSY, MALFORMED, REFUSED, ProtocolError
 from companion_tools import metrics
-from companion_tools.care import agenda, timekeeping
+from companion_tools.care import clock_jumps
+from companion_tools.care.agenda import delivery
 from companion_tools.gateway.calls import Whose, whose
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.dispatch import Dialogue
@@ -87,9 +88,9 @@ class Fleet:
         """Pass on what has changed or fallen due. Return whether the agenda is still behind."""
         behind = False
         try:
-            agreed = await self._store.ask(timekeeping.is_agreed, utc_now())
+            agreed = await self._store.ask(clock_jumps.is_agreed, utc_now())
             if keeps_time := agreed and await self._journal.settled():
-                behind = await self._store.change(agenda.keep_time, utc_now())
+                behind = await self._store.change(delivery.keep_time, utc_now())
             await self._refresh()
             if keeps_time:
                 await self._speak_first()
@@ -249,7 +250,7 @@ class Fleet:
             return
         busy = sum(each.dialogue.checking_in for each in self.connections.values())
         most = self._limits.check_ins_at_once - busy
-        for claim in await self._store.change(agenda.claim, idle, utc_now(), most):
+        for claim in await self._store.change(delivery.claim, idle, utc_now(), most):
             offer = DeliveryAttempt(claim, self._journal, self._limits.offer_s)
             connection = self.connections.get(claim.unit_id)
             if (

@@ -5,7 +5,7 @@ import uuid
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import policies, scheduling
+from companion_tools.care.agenda import check_in_plans, items, own_reminders, policies, scheduling
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.sim.rehearsal.inbox import Inbox
 from companion_tools.store import contacts, conversations, operators, residents, zones
@@ -43,15 +43,15 @@ class Scheme:
             resident = residents.get(db, self._resident_id)
             name = resident.plan or USUAL_PLAN
             _remove(db, Item.kind == "check_in", Occurrence.state.in_(UNCLAIMED))
-            policy = policies.of_plan(scheduling.plan(db, name), tries=1)
+            policy = policies.of_plan(check_in_plans.plan(db, name), tries=1)
             item = Item(resident=resident, kind="check_in", plan=name)
-            scheduling.add_once(db, item, policy, utc_now())
+            items.add_once(db, item, policy, utc_now())
 
     def remind(self) -> None:
         with self._store.write() as db:
             _remove(db, Item.text == REMINDER, Item.removed_at.is_(None))
             key = uuid.uuid4().hex
-            scheduling.add_own(db, self._resident_id, key, "reminder", REMINDER, utc_now())
+            own_reminders.add_own(db, self._resident_id, key, "reminder", REMINDER, utc_now())
 
     def due(self) -> list[str]:
         """Return what is waiting for the unit to be free."""
@@ -66,7 +66,7 @@ class Scheme:
         with self._store.read() as db:
             resident = db.get(Resident, self._resident_id)
             plan = resident and resident.plan
-            steps = [step.id for step in scheduling.stored(db, plan).steps] if plan else []
+            steps = [step.id for step in check_in_plans.stored(db, plan).steps] if plan else []
             latest = conversations.of_unit(db, self._unit_id, utc_now(), 1)
         marks: dict[str, str] = {}
         for conversation in latest:

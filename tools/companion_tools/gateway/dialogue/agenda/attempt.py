@@ -2,7 +2,7 @@
 
 import asyncio
 
-from companion_tools.care.agenda import Claim
+from companion_tools.care.agenda.delivery import Claim
 from companion_tools.gateway import records
 from companion_tools.store import clock
 from companion_tools.store.journal import Journal

@@ -1,1 +1,1 @@
-"""The resident's side of a call for help. `care.escalation` decides who is told."""
+"""The resident's side of a call for help. `care.help.escalation` decides who is told."""

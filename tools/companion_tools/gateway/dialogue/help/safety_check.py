@@ -14,8 +14,8 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from companion.english import NOTICES
-from companion_tools.care import call_status, calls, escalation
-from companion_tools.care.call_status import CallStatus
+from companion_tools.care.help import call_status, calls, escalation
+from companion_tools.care.help.call_status import CallStatus
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.question import HelpQuestion, QuestionSlot
 from companion_tools.gateway.dialogue.reply.sentence import Sentence

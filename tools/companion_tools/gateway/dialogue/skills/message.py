@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from companion_tools.care import outbox
+from companion_tools.care.notifications import outbox
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.language.en import day_lines, messaging, yes_no
 from companion_tools.language.en.help_lines import NO, YES

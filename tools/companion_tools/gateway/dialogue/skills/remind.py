@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from companion_tools.care.messages import MAX_OPEN, MAX_TEXT
+from companion_tools.care.agenda.spoken_messages import MAX_OPEN, MAX_TEXT
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply

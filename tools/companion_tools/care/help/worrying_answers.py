@@ -6,7 +6,7 @@ from itertools import count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import calls
+from companion_tools.care.help import calls
 from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Answer, Resident
 

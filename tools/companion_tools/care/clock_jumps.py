@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from companion_tools.care import agenda, outages
+from companion_tools.care import outages
+from companion_tools.care.agenda import delivery
 from companion_tools.logs import log
 from companion_tools.store import clock, units
 from companion_tools.store.models import TimeCheck
@@ -53,7 +54,7 @@ class Timekeeper:
                 noted.keep_until = now + KEEP_FOR
             if gap < timedelta(0):
                 units.rewind(db, now)
-                agenda.rewind(db, now - OVERLOOKED)
+                delivery.rewind(db, now - OVERLOOKED)
         self._disputed = None
         outages.note(db, now)
 

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import calls, scheduling
-from companion_tools.care.retention import HISTORY
+from companion_tools.care.agenda import items
+from companion_tools.care.help import calls
+from companion_tools.care.records.retention import HISTORY
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, removals, residents, units
 from companion_tools.store.columns import utc_now
@@ -36,7 +37,7 @@ def end_care(db: Session, resident: Resident) -> None:
     """Take back the units of a resident who has moved out, and stop her agenda and messages."""
     for unit in units.of_resident(db, resident.id):
         units.assign(db, unit.id, None, resident.moved_out_at)
-    scheduling.suspend(db, resident)
+    items.suspend(db, resident)
     db.execute(update(Message).filter_by(resident_id=resident.id, done=False).values(done=True))
 
 
@@ -50,7 +51,7 @@ def move_back(db: Session, resident: Resident) -> str:
     for unit_id in db.scalars(select(Assignment.unit_id).filter_by(**taken_back)).all():
         if not units.get(db, unit_id).resident_id:
             units.assign(db, unit_id, resident.id)
-    scheduling.resume(db, resident)
+    items.resume(db, resident)
     theirs = " and ".join(unit.id for unit in units.of_resident(db, resident.id))
     return (
         "Their check-ins, reminders, contacts and relatives' logins work again. Nothing that fell"
@@ -74,7 +75,7 @@ def _is_same_name(name: str, other: str) -> bool:
 
 def remove_login(db: Session, operator: Operator, also: Collection[Contact] = ()) -> None:
     """Remove a login with these contacts, and withdraw a relative's messages."""
-    scheduling.remove_all(db, Item.relative_id == operator.id)
+    items.remove_all(db, Item.relative_id == operator.id)
     removals.remove(db, operator)
     for contact in also:
         removals.remove(db, contact)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from companion_tools.care import escalation
+from companion_tools.care.help import escalation
 from companion_tools.store.models import Call, CallEvent
 from companion_tools.store.profiles import ResidentProfile
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import escalation
-from companion_tools.care.calls import TROUBLE
 from companion_tools.care.channels.notify import masked
+from companion_tools.care.help import escalation
+from companion_tools.care.help.calls import TROUBLE
 from companion_tools.store import conversations, removals, residents, spool, traces, units
 from companion_tools.store.agenda import AHEAD, SCHEDULED
 from companion_tools.store.columns import utc_now

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import help_settings, outbox
+from companion_tools.care import help_settings
 from companion_tools.care.channels import notify
-from companion_tools.care.outbox import CONFIRMED
+from companion_tools.care.notifications import outbox
+from companion_tools.care.notifications.outbox import CONFIRMED
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import insert_once, utc_now

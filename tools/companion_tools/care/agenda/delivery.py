@@ -23,7 +23,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import calls, outages, outbox, policies, scheduling
+from companion_tools.care import outages
+from companion_tools.care.agenda import check_in_plans, items, policies, same_dose
+from companion_tools.care.help import calls
+from companion_tools.care.notifications import outbox
 from companion_tools.store import agenda, profiles, units
 from companion_tools.store.agenda import LATE_ANSWER, LIVE, Entry
 from companion_tools.store.models import Item, Occurrence, Resident
@@ -147,7 +150,7 @@ def acknowledge(db: Session, occurrence_id: int, resident_id: int, at: datetime)
         if one.resident_id == resident_id and one.item.asks == "ok":
             _answer(db, one, None, at)
         elif one.resident_id == resident_id and one.state != "asked":
-            scheduling.snooze(db, one, timedelta(0), at)
+            items.snooze(db, one, timedelta(0), at)
 
 
 def snooze(db: Session, occurrence_id: int, at: datetime, until: datetime) -> None:
@@ -155,7 +158,7 @@ def snooze(db: Session, occurrence_id: int, at: datetime, until: datetime) -> No
     for one in _locked(db, Occurrence.id == occurrence_id, wait=True):
         if not (one.item.removed_at or (one.answered_at and one.answered_at > at)):
             one.answered_at, one.invited = None, bool(one.item.dose)
-            scheduling.snooze(db, one, until - at, at)
+            items.snooze(db, one, until - at, at)
 
 
 def record_late_answer(
@@ -204,7 +207,7 @@ def _locked(
 def _fall_due(db: Session, one: Occurrence, now: datetime) -> None:
     item, resident, at = one.item, one.item.resident, one.due_at
     if item.plan:  # which may have been replaced since
-        scheduling.set_policy(item, policies.of_plan(scheduling.stored(db, item.plan), item.tries))
+        items.set_policy(item, policies.of_plan(check_in_plans.stored(db, item.plan), item.tries))
     if agenda.repeats(item):
         earlier = update(Occurrence).filter_by(item_id=item.id, on_screen=True)
         db.execute(earlier.values(on_screen=False))
@@ -258,7 +261,7 @@ def _may_invite(db: Session, one: Occurrence, now: datetime) -> bool:
         return False
     near = Occurrence.due_at > one.due_at - SAME_DOSE, Occurrence.due_at < one.due_at + SAME_DOSE
     invited = select(Occurrence).filter_by(resident_id=one.resident_id, invited=True).where(*near)
-    return not any(scheduling.is_same_dose(one.item, other.item) for other in db.scalars(invited))
+    return not any(same_dose.is_same_dose(one.item, other.item) for other in db.scalars(invited))
 
 
 def _window(one: Occurrence) -> timedelta:

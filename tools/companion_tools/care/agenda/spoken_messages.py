@@ -9,16 +9,16 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import calls, escalation, scheduling
-from companion_tools.care.policies import POLICIES
+from companion_tools.care.agenda import items
+from companion_tools.care.agenda.policies import POLICIES
+from companion_tools.care.help import escalation
 from companion_tools.errors import UserError
 from companion_tools.language.en import dates
 from companion_tools.language.en.medicines import dose_in_message
 from companion_tools.language.en.screen_text import drawable
-from companion_tools.store import agenda, residents, units
+from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, Item, Occurrence, Resident
-from companion_tools.store.profiles import is_quiet
 from companion_tools.store.typed import calendar_day, clock_time, line
 
 MAX_TEXT = 200  # as much as the screen holds
@@ -60,7 +60,7 @@ def send(
     for resident in to:
         item = Item(resident=resident, kind="message", text=text, sender=sender)
         item.relative_id, item.broadcast = relative_id, broadcast
-        added.append(scheduling.add_once(db, item, policy, _moment(resident, at, on)))
+        added.append(items.add_once(db, item, policy, due_time(resident, at, on)))
     db.flush()
     return added
 
@@ -113,7 +113,7 @@ def withdraw(db: Session, broadcast: str) -> str:
     """Stop a broadcast in every home, and return a sentence that says how many have heard it."""
     its = select(func.count()).select_from(Occurrence).join(Item).filter_by(broadcast=broadcast)
     heard = db.scalar(its.where((Occurrence.times_spoken > 0) | (Occurrence.state == "answered")))
-    scheduling.remove_all(db, Item.broadcast == broadcast)
+    items.remove_all(db, Item.broadcast == broadcast)
     return f"It had reached {counted(heard or 0)}."
 
 
@@ -121,50 +121,12 @@ def counted(count: int) -> str:
     return f"{count:,} resident{'s' * (count != 1)}"
 
 
-def broadcast_outlook(to: Sequence[Resident], at: str, on: str) -> str:
-    """Return a sentence that says when a broadcast will be spoken."""
-    if not at.strip():
-        return "Each hears it as soon as their unit is free, and any quiet hours are over."
-    days = sorted({_moment(resident, at, on).date() for resident in to})
-    when = f"{' or '.join(f'{day:%A %d %B}' for day in days)} at {clock_time(at):%H:%M}"
-    return f"Each hears it on {when} by their own clock, or when any quiet hours are over."
-
-
-def outlook(db: Session, one: Occurrence, at: datetime) -> str:
-    """Return a sentence that says what will become of a message or a reminder that is due then."""
-    item, resident, now = one.item, one.item.resident, utc_now()
-    name, local, soon = resident.name, at.astimezone(resident.zone), at <= now
-    calling = soon and item.in_call != "sound" and resident.id in calls.holding(db, now)
-    when = "as soon as their unit is free" if soon else _when(local)
-    if all(unit.revoked for unit in units.of_resident(db, resident.id)):
-        return f"{name} has no unit yet." + f" It is due {when}." * (not soon)
-    if item.dose and resident.doses_held_at:
-        unless = "" if soon else " unless doses are resumed first"
-        return f"{name} will not hear it{unless}: no dose is invited since a possible overdose."
-    if calling and item.in_call == "withhold":
-        return f"{name} will not hear it: no dose is invited during a call for help."
-    if resident.quiet_until and is_quiet(resident, local.time()):
-        if item.quiet == "sound":
-            return f"{name} will hear it {when}, even in their quiet hours."
-        end = datetime.combine(local.date(), resident.quiet_until, resident.zone)
-        when = f"when their quiet hours end, {_when(end + timedelta(end < local))}"
-    elif calling:
-        when = "when their call for help ends, or an hour after their last sign of trouble"
-    return f"{name} will hear it {when}."
-
-
-def _when(local: datetime) -> str:
-    days_ahead = (local.date() - utc_now().astimezone(local.tzinfo).date()).days
-    day = {0: "today,", 1: "tomorrow,"}.get(days_ahead, "on")
-    return f"{day} {local:%A %d %B at %H:%M}"
-
-
 def _is_calling(db: Session, resident: Resident) -> bool:
     hers = select(Call.id).filter_by(resident_id=resident.id)
     return db.scalar(hers.where(Call.state.in_(escalation.URGENT))) is not None
 
 
-def _moment(resident: Resident, at: str, on: str) -> datetime:
+def due_time(resident: Resident, at: str, on: str) -> datetime:
     """Return when a message is due, from the time and the day as they were typed."""
     now, at, on = utc_now().astimezone(resident.zone), at.strip(), on.strip()
     if on and not at:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import leaving, personal_data, scheduling
+from companion_tools.care.agenda import items
+from companion_tools.care.records import leaving, personal_data
 from companion_tools.store import copying, removals, units
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import (
@@ -85,7 +86,7 @@ def _keep_residents(db: Session, latest: Latest) -> Iterator[str]:
             yield f"{resident.name} stays moved out."
         if since and resident.moved_out_at and not since.moved_out_at:
             resident.moved_out_at = None
-            scheduling.resume(db, resident)
+            items.resume(db, resident)
             yield f"{resident.name}'s move stays undone."
         if since and since.doses_held_at and not resident.doses_held_at:
             resident.doses_held_at = since.doses_held_at

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import outbox
+from companion_tools.care.notifications import outbox
 from companion_tools.store import agenda
 from companion_tools.store.agenda import Occasion
 from companion_tools.store.models import Contact, Resident

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care import outages, outbox
+from companion_tools.care import outages
+from companion_tools.care.notifications import outbox
 from companion_tools.store import profiles, units
 from companion_tools.store.models import Item, Occurrence, Resident, TimeCheck, Unit
 

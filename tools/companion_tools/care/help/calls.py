@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
-from companion_tools.care import escalation, outbox
-from companion_tools.care.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
+from companion_tools.care.help import escalation
+from companion_tools.care.help.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
+from companion_tools.care.notifications import outbox
 from companion_tools.errors import UserError
 from companion_tools.store import profiles, residents, units
 from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from companion_tools.care import escalation
+from companion_tools.care.help import escalation
 from companion_tools.store.models import Call, CallEvent, Message
 
 # The call's state if somebody is coming, and else what the outbox has made of its alarm

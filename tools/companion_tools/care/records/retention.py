@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, tuple_
 
-from companion_tools.care import outbox, personal_data
+from companion_tools.care.notifications import outbox
+from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
 from companion_tools.store.agenda import OWN
 from companion_tools.store.database import Store

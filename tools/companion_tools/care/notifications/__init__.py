@@ -1,0 +1,1 @@
+"""The outbox, through which every contact is told of anything, and what is posted to it."""

@@ -1,0 +1,1 @@
+"""A resident's record over its life: export, retention, moving out, erasure and restores."""
