@@ -14,7 +14,7 @@ from host_tests.care.homes import attempt
 
 NOON = datetime(2026, 7, 6, 12, tzinfo=UTC)
 MINUTE = timedelta(minutes=1)
-PACE = outbox.Pace(retry=MINUTE / 2, resend=2 * MINUTE)
+PACE = outbox.RetryPolicy(retry=MINUTE / 2, resend=2 * MINUTE)
 TOM, OFFICE = ContactProfile(1, "Tom", "json://tom"), ContactProfile(2, "Office", "json://office")
 ADA = ResidentProfile("a1", resident_id=1, name="Ada", time_zone="Europe/London")
 ADA = ADA._replace(contacts=(TOM,), staff=(OFFICE,))

@@ -34,7 +34,7 @@ async def test_the_rounds_go_on_after_the_database_fails(store, inbox, monkeypat
 
     monkeypatch.setattr(store, "read", read)
     monkeypatch.setattr(periodic, "INTERVAL_S", 0.02)
-    task = asyncio.create_task(periodic.keep_doing(store, clock_jumps.Timekeeper()))
+    task = asyncio.create_task(periodic.run_jobs(store, clock_jumps.ClockJumpGuard()))
     while len(store.transact(posted)) < 2 and not task.done():
         await asyncio.sleep(0.02)
     assert task.cancel()

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from companion_tools.care.help import calls, escalation
-from companion_tools.dashboard.calls import WORDS
+from companion_tools.dashboard.call_history import WORDS
 from companion_tools.store import contacts, residents, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import attempt, happens

@@ -24,7 +24,7 @@ def public_address(clean_environment, monkeypatch):
 def standing(rig):
     [contact] = rig.rows(Contact)
     with rig.gateway.store.read() as db:
-        return contact_check.standing(db, contact).split(" on ")[0]
+        return contact_check.status(db, contact).split(" on ")[0]
 
 
 def send_test(rig):

@@ -69,7 +69,7 @@ async def test_after_16_minutes_without_the_database_nothing_is_lost_and_no_fami
     assert (await rigs[0].say(ada, "Are you there?")).said.endswith("Here is something.")
     assert (await rigs[1].say(bea, "Help!")).said.endswith(TOLD)
 
-    monkeypatch.setattr(clock, "DOUBT_S", 0)
+    monkeypatch.setattr(clock, "JUMP_LASTS_S", 0)
     wall_clock.ahead_s = 16 * 60
     own_postgres.start()
     await until(lambda: utc_now() - rigs[0].rows(TimeCheck)[0].noted_at < clock.STEP)

@@ -39,12 +39,12 @@ async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
     await until(noted_at)
 
     for ahead_s in 400 * DAY_S, 0:
-        monkeypatch.setattr(clock, "DOUBT_S", 3600)
+        monkeypatch.setattr(clock, "JUMP_LASTS_S", 3600)
         wall_clock.ahead_s = ahead_s
         if believed:
             wall_clock.stay(ahead_s)
             await at_work()
-            monkeypatch.setattr(clock, "DOUBT_S", 0)
+            monkeypatch.setattr(clock, "JUMP_LASTS_S", 0)
             await until(lambda: abs(noted_at()[0] - utc_now()) < clock.STEP)
         await at_work()
     assert [turn.heard for turn in rig.rows(TurnRow)] == ["Hello."]
@@ -57,7 +57,7 @@ async def test_400_days_ahead_deletes_nothing_and_check_ins_go_on(
 async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help(
     rig, wall_clock, inbox, monkeypatch
 ):
-    monkeypatch.setattr(clock, "DOUBT_S", 3600)
+    monkeypatch.setattr(clock, "JUMP_LASTS_S", 3600)
     rig.add_contact(inbox)
     await rig.say(await rig.tap(), "Hello.")
     rig.change(scheduling.add_check_in, rig.resident, "morning", time(9))
@@ -77,8 +77,8 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
 
     gateway = rig.gateway.gateway
     assert await gateway._troubles() == []
-    monkeypatch.setattr(clock_jumps, "LONG_DOUBT_S", 0)
-    await until(lambda: gateway._timekeeper.failing)
+    monkeypatch.setattr(clock_jumps, "LONG_JUMP_S", 0)
+    await until(lambda: gateway._clock_guard.failing)
     assert await gateway._healthz(response := Response()) == {"database": "ok", "clock": "failing"}
     assert (response.status_code, await gateway._troubles()) == (200, ["clock"])
 
@@ -87,7 +87,7 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
 async def test_a_call_for_help_is_still_tried_after_the_clock_is_set(
     rig, wall_clock, inbox, monkeypatch, ahead_s
 ):
-    monkeypatch.setattr(clock, "DOUBT_S", 0)
+    monkeypatch.setattr(clock, "JUMP_LASTS_S", 0)
     rig.add_contact(inbox)
     inbox.broken.add("sue")
     unit = await rig.tap()

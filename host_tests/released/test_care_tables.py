@@ -22,7 +22,7 @@ from companion_tools.store.models import (
     Message,
     Occurrence,
     Operator,
-    Plan,
+    PlanRow,
     Unit,
 )
 from companion_tools.store.tokens import hash_token
@@ -94,7 +94,7 @@ def test_every_schedule_and_check_in_arrives(migrate):
         policy = policies.Policy(*(getattr(item, name) for name in policies.Policy._fields))
         if old["plan"] in CARERS:
             assert (item.text, item.asks, item.dose) == CARERS[old["plan"]]
-            assert (item.kind, item.plan, db.get(Plan, old["plan"])) == (
+            assert (item.kind, item.plan, db.get(PlanRow, old["plan"])) == (
                 "care_reminder",
                 None,
                 None,
@@ -282,7 +282,7 @@ SHIPPED_STEPS = (FIRST / "morning.yaml").read_text()
 def test_a_plan_that_was_about_welfare_by_its_name_still_is(migrate, text, becomes, welfare):
     _, db = migrate(f"UPDATE plans SET text = '{text}'")
     assert check_in_plans.stored(db, "morning").welfare == db.get_one(Item, 1).welfare == welfare
-    assert becomes in (None, db.get_one(Plan, "morning").text)
+    assert becomes in (None, db.get_one(PlanRow, "morning").text)
 
 
 def test_a_spool_that_is_replayed_twice_changes_nothing(release, migrate):

@@ -174,7 +174,7 @@ async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flas
         unit.tap(ms=PRESS_MS)
         unit.run(1500)
         unit.tap(80, 150, PRESS_MS)
-        wait_for_gateway(unit, lambda: message().standing == "acknowledged")
+        wait_for_gateway(unit, lambda: message().status == "acknowledged")
 
 
 async def test_todays_firmware_can_go_back_to_the_released_release(

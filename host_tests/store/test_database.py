@@ -24,13 +24,9 @@ def schema(url, make):
         found = inspect(connection)
         columns = found.get_multi_columns().items()
         defaults = {(table, one["name"]): one["default"] for table, its in columns for one in its}
-        keys = {key["name"] for its in found.get_multi_foreign_keys().values() for key in its}
-        shape = [
-            defaults,
-            keys,
-            found.get_multi_pk_constraint(),
-            migrations.revision_of(connection),
-        ]
+        primary = found.get_multi_pk_constraint().items()
+        keys = {table: key["constrained_columns"] for table, key in primary}
+        shape = [defaults, keys, migrations.revision_of(connection)]
         if connection.dialect.name == "sqlite":
             options = "SELECT name, sql LIKE '%AUTOINCREMENT%', sql LIKE '%WITHOUT ROWID%'"
             shape += sorted(

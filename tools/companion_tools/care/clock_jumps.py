@@ -17,13 +17,15 @@ from companion_tools.store.models import TimeCheck
 LONG_GAP = KEEP_FOR = timedelta(days=1)
 OVERLOOKED = timedelta(minutes=5)  # what fell due while the time was in doubt is still done
 LONGEST_PAUSE_S = 10  # between two notes. In a longer one, others may have been unable to note too
-LONG_DOUBT_S = 120
+LONG_JUMP_S = 120
 
 
 def is_agreed(db: Session, now: datetime) -> bool:
     """With the machine's clock, and with the last time that was noted."""
     noted = db.get(TimeCheck, 1)
-    return not clock.in_doubt() and (noted is None or abs(now - noted.noted_at) <= clock.STEP)
+    return not clock.is_jump_pending() and (
+        noted is None or abs(now - noted.noted_at) <= clock.STEP
+    )
 
 
 def may_delete(db: Session, now: datetime) -> bool:
@@ -32,7 +34,7 @@ def may_delete(db: Session, now: datetime) -> bool:
     return is_agreed(db, now) and not kept
 
 
-class Timekeeper:
+class ClockJumpGuard:
     def __init__(self) -> None:
         self._disputed: datetime | None = None  # the noted time, while this gateway's is in doubt
         self._doubted_since = self._unopposed_since = self._looked_at = 0.0
@@ -40,13 +42,13 @@ class Timekeeper:
     @property
     def failing(self) -> bool:
         """Whether the doubt has lasted too long to be expected to end by itself."""
-        return bool(self._disputed) and clock.ticks() - self._doubted_since > LONG_DOUBT_S
+        return bool(self._disputed) and clock.ticks() - self._doubted_since > LONG_JUMP_S
 
     def note(self, db: Session, now: datetime) -> None:
         """A time far from the last is noted only once no other gateway is keeping that one."""
         if not is_agreed(db, now):
             noted = db.get(TimeCheck, 1, with_for_update=True, populate_existing=True)
-            if not (noted and self._outlasts(noted.noted_at)) or clock.in_doubt():
+            if not (noted and self._outlasts(noted.noted_at)) or clock.is_jump_pending():
                 return
             gap = now - noted.noted_at
             log.warning("clock_believed", ahead_s=round(gap.total_seconds()))
@@ -67,4 +69,4 @@ class Timekeeper:
         if noted_at != self._disputed or tick - self._looked_at > LONGEST_PAUSE_S:
             self._unopposed_since = tick
         self._disputed, self._looked_at = noted_at, tick
-        return tick - self._unopposed_since > clock.DOUBT_S
+        return tick - self._unopposed_since > clock.JUMP_LASTS_S

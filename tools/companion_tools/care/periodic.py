@@ -23,7 +23,7 @@ Job = Callable[[Store, datetime], None]
 Condition = Callable[[Session, datetime], bool]
 
 
-def keep_doing(store: Store, timekeeper: clock_jumps.Timekeeper) -> Coroutine[None, None, None]:
+def run_jobs(store: Store, clock_guard: clock_jumps.ClockJumpGuard) -> Coroutine[None, None, None]:
     """Run the result as a task. A wrong retention period raises UserError here and now."""
     expire = partial(retention.expire, keep=retention.periods())
     jobs: dict[str, Job] = {
@@ -37,7 +37,7 @@ def keep_doing(store: Store, timekeeper: clock_jumps.Timekeeper) -> Coroutine[No
     }
 
     def note_time(store: Store, now: datetime) -> None:
-        store.transact(timekeeper.note, now)
+        store.transact(clock_guard.note, now)
 
     async def forever() -> None:
         # Each has its own loop, so a long clear-out never holds up an alert.

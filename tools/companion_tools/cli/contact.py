@@ -91,7 +91,7 @@ def list_all(resident: Whose) -> None:
                 contact.id,
                 contact.name,
                 notify.masked(contact.url),
-                contact_check.standing(db, contact),
+                contact_check.status(db, contact),
                 "yes" if contact.alerts else "no",
                 "yes" if contact.daily_note else "no",
             )

@@ -229,7 +229,7 @@ def show(resident: Who) -> None:
                 for unit in units.of_resident(db, found.id)
             ],
             "Contacts": [
-                f"{c.name}, {notify.masked(c.url)}, {contact_check.standing(db, c)}"
+                f"{c.name}, {notify.masked(c.url)}, {contact_check.status(db, c)}"
                 for c in contacts.listed(db, found.id)
             ],
             "Schedule": [

@@ -59,7 +59,7 @@ def list_all(
     for one in found:
         item, local = one.item, one.due_at.astimezone(one.item.resident.zone)
         days = f", {typed.days_in_words(item.days)}" if item.days and one.state == "waiting" else ""
-        state = one.standing + ", cancelled" * bool(item.removed_at and not one.answered_at)
+        state = one.status + ", cancelled" * bool(item.removed_at and not one.answered_at)
         due = f"{local:%a %d %b %H:%M}"
         rows.append((one.id, item.resident.name, due, one.kind + days, state, item.text))
     paged(("Number", "Resident", "Due", "Kind", "State", "Words"), rows, page, "There are none.")

@@ -13,7 +13,7 @@ from companion_tools.care.roster import sheet
 from companion_tools.dashboard import (
     access,
     account,
-    calls,
+    call_history,
     conversation,
     family,
     fleet,
@@ -35,7 +35,7 @@ from companion_tools.store.operators import ADMINISTRATOR, CARER, RELATIVE, ROLE
 
 PAGES = {
     **dict.fromkeys(
-        (today, calls, fleet, unit, conversation, resident_list, resident, messages),
+        (today, call_history, fleet, unit, conversation, resident_list, resident, messages),
         (ADMINISTRATOR, CARER),
     ),
     **dict.fromkeys((releases, staff, logins, record), (ADMINISTRATOR,)),

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from companion.turn.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
 from companion_tools.care.help.calls import still_open
 from companion_tools.care.help.escalation import CLOSED
-from companion_tools.dashboard import calls
+from companion_tools.dashboard import call_history
 from companion_tools.dashboard.pages import duration
 from companion_tools.store import agenda, counts
 from companion_tools.store.agenda import Occasion
@@ -50,8 +50,8 @@ class Concern:
     detail: str = ""
     at: datetime | None = None
     call: Call | None = None
-    troubles: Sequence[calls.Trouble] = ()  # of that call. The first heads it
-    history: Sequence[calls.Step] = ()
+    troubles: Sequence[call_history.Trouble] = ()  # of that call. The first heads it
+    history: Sequence[call_history.HistoryLine] = ()
     doses_of: Resident | None = None  # whose are held
 
     @property
@@ -115,9 +115,9 @@ def _open_calls(db: Session, units: list[Unit]) -> dict[str, dict[int | None, li
 
 
 def of_call(call: Call) -> Concern:
-    troubles = calls.troubles(call)
+    troubles = call_history.troubles(call)
     kind, title, detail, at, *_ = troubles[0]
-    return Concern(kind, title, detail, at, call, troubles, calls.history(call))
+    return Concern(kind, title, detail, at, call, troubles, call_history.history(call))
 
 
 def of_doses(resident: Resident) -> list[Concern]:

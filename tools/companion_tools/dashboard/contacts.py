@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care.channels import notify
 from companion_tools.care.notifications import contact_check
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Fields, Outcome
+from companion_tools.dashboard.forms import Fields, FormResult
 from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
 from companion_tools.store.database import Store
@@ -16,7 +16,7 @@ from companion_tools.store.operators import ADMINISTRATOR
 def listed(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str]]:
     """Return each contact, with as much of the address as may be shown, and their standing."""
     return [
-        (one, notify.masked(one.url), contact_check.standing(db, one))
+        (one, notify.masked(one.url), contact_check.status(db, one))
         for one in contacts.listed(db, resident_id)
     ]
 
@@ -33,7 +33,7 @@ def remove(db: Session, resident_id: int | None, form: Fields, me: Operator) -> 
     return f"removed the contact {contacts.remove(db, contact.id).name}"
 
 
-def test(store: Store, resident_id: int | None, form: Fields, me: Operator) -> Outcome:
+def test(store: Store, resident_id: int | None, form: Fields, me: Operator) -> FormResult:
     """Log a test, and then send it outside any transaction, since that may take half a minute."""
     chosen: list[Contact] = []  # stays empty if this form was sent before
 

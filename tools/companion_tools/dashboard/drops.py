@@ -16,7 +16,7 @@ Days = Annotated[int, Query(ge=1, le=30)]
 
 
 @dataclass(frozen=True)
-class Row:
+class DropSeries:
     kind: str
     state: str
     bars: list[int]
@@ -27,7 +27,7 @@ class Chart:
     days: int
     hours: int  # in one bar
     starts: list[datetime]
-    rows: list[Row]  # the largest first
+    rows: list[DropSeries]  # the largest first
 
 
 def chart(db: Session, now: datetime, days: int, unit_id: str | None = None) -> Chart:
@@ -41,5 +41,5 @@ def chart(db: Session, now: datetime, days: int, unit_id: str | None = None) -> 
         for hour, count in by_hour.items():
             # Another gateway's clock may be ahead of ours.
             bars[min((hour - since) // bar, len(bars) - 1)] += count
-        rows.append(Row(kind, state, bars))
+        rows.append(DropSeries(kind, state, bars))
     return Chart(days, hours, starts, sorted(rows, key=lambda row: -sum(row.bars))[:MAX_ROWS])

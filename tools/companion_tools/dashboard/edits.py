@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.care.records import leaving
 from companion_tools.dashboard import contacts
-from companion_tools.dashboard.forms import Fields, Outcome, attempt, chosen
+from companion_tools.dashboard.forms import Fields, FormResult, attempt, chosen
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import agenda, memories, operators, residents, typed, units
 from companion_tools.store.database import Store
@@ -27,7 +27,7 @@ def apply(
     name: str,
     whose: Whose,
     form: Fields,
-) -> Outcome:
+) -> FormResult:
     if name == "test-contact":
         return contacts.test(store, whose, form, me)
     if name not in edits:

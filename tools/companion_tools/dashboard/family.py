@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.dashboard import forms, fortnight
-from companion_tools.dashboard.forms import Outcome, Recalled
+from companion_tools.dashboard.forms import FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
@@ -52,13 +52,13 @@ def _sender(me: Operator) -> str:
     return name[: spoken_messages.MAX_SENDER].strip()
 
 
-def _after(request: Request, store: Store, me: Operator, outcome: Outcome) -> Response:
+def _after(request: Request, store: Store, me: Operator, outcome: FormResult) -> Response:
     if outcome.errors:
         return _render(request, store, me, outcome)
     return see(f"/family{outcome.query}")
 
 
-def _render(request: Request, store: Store, me: Operator, outcome: Outcome) -> Response:
+def _render(request: Request, store: Store, me: Operator, outcome: FormResult) -> Response:
     with store.read() as db:
         resident = residents.get(db, me.resident_id or 0)
         return render(

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from companion_tools.care.help import calls
 from companion_tools.dashboard import attention, drops
-from companion_tools.dashboard.calls import JUST_CLOSED
+from companion_tools.dashboard.call_history import JUST_CLOSED
 from companion_tools.dashboard.pages import Page, TheStore, render, zone_of
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now

@@ -25,7 +25,7 @@ _BUSY = "the database is busy, so nothing was saved; press the button again"
 
 
 @dataclass
-class Outcome:
+class FormResult:
     """What a page says of the form that was last sent. The default is for none."""
 
     form: str = ""
@@ -51,7 +51,7 @@ def attempt(
     name: str,
     typed: Fields,
     change: Callable[[Session], tuple[int | None, str]],
-) -> Outcome:
+) -> FormResult:
     """Make a change and log it, unless the very same form has been sent before.
 
     `change` returns whom it concerned, and what it did in words that the log may keep.
@@ -68,13 +68,13 @@ def attempt(
             action = earlier(db) or actions.note(db, me, *change(db), form_hash)
     except (UserError, SQLAlchemyError) as error:
         return refusal(name, typed, error)
-    return Outcome(name, action.what, action.id, action.resident_id)
+    return FormResult(name, action.what, action.id, action.resident_id)
 
 
-def refusal(name: str, typed: Fields, error: Exception) -> Outcome:
+def refusal(name: str, typed: Fields, error: Exception) -> FormResult:
     errors = for_carers(str(error)).splitlines() if isinstance(error, UserError) else [_BUSY]
     marked = error.mistakes if isinstance(error, FieldsError) else {}
-    return Outcome(name, errors=errors, marked=marked, typed=typed)
+    return FormResult(name, errors=errors, marked=marked, typed=typed)
 
 
 def chosen(rows: Sequence[Row], form: Fields) -> Row:
@@ -85,13 +85,13 @@ def chosen(rows: Sequence[Row], form: Fields) -> Row:
     raise UserError("that has already been removed")
 
 
-def _recalled(store: TheStore, me: Me, form: str = "", done: str = "") -> Outcome:
+def _recalled(store: TheStore, me: Me, form: str = "", done: str = "") -> FormResult:
     """After the redirect that follows a change, from the address's `form` and `done`."""
     if not (done.isdecimal() and len(done) < 10):
-        return Outcome()
+        return FormResult()
     with store.read() as db:
         action = db.get(Action, int(done))
-    return Outcome(form, action.what) if action and action.operator_id == me.id else Outcome()
+    return FormResult(form, action.what) if action and action.operator_id == me.id else FormResult()
 
 
-Recalled = Annotated[Outcome, Depends(_recalled)]
+Recalled = Annotated[FormResult, Depends(_recalled)]

@@ -10,7 +10,7 @@ from companion_tools.plans.format import UNCLEAR
 from companion_tools.store import agenda
 from companion_tools.store import answers as stored
 from companion_tools.store.agenda import Occasion
-from companion_tools.store.answers import Given
+from companion_tools.store.answers import RecordedAnswer
 from companion_tools.store.models import Resident
 
 LENGTH = timedelta(days=14)
@@ -26,8 +26,8 @@ _TONES = {
 class Fortnight(NamedTuple):
     days: list[date]
     check_ins: dict[date, list[Occasion]]
-    answers: dict[str, dict[date, list[Given]]]  # by topic
-    latest: list[Given]  # the same, newest first
+    answers: dict[str, dict[date, list[RecordedAnswer]]]  # by topic
+    latest: list[RecordedAnswer]  # the same, newest first
 
 
 def of(db: Session, resident: Resident, now: datetime, answers: bool) -> Fortnight:
@@ -41,9 +41,9 @@ def of(db: Session, resident: Resident, now: datetime, answers: bool) -> Fortnig
     return found
 
 
-def tone(one: Occasion | Given) -> str:
+def tone(one: Occasion | RecordedAnswer) -> str:
     """A class of the style sheet."""
-    if isinstance(one, Given):
+    if isinstance(one, RecordedAnswer):
         return "warn" if one.worrying else "" if one.choice == UNCLEAR else "good"
     found = _TONES.get(one.state, "")
     return "warn" if found == "bad" and not one.welfare else found

@@ -9,7 +9,7 @@ from companion_tools.care.channels import notify
 from companion_tools.care.records import leaving
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.account import new_password_hash
-from companion_tools.dashboard.forms import Fields, Outcome, Recalled
+from companion_tools.dashboard.forms import Fields, FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
 from companion_tools.errors import UserError
 from companion_tools.store import operators, residents
@@ -47,7 +47,7 @@ def _get(db: Session, number: int) -> Operator:
     raise UserError("that login has been removed")
 
 
-def _render(request: Request, store: Store, number: int, outcome: Outcome) -> Response:
+def _render(request: Request, store: Store, number: int, outcome: FormResult) -> Response:
     with store.read() as db:
         login = _get(db, number)
         beside = leaving.contacts_beside(db, login).items()

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling, spoken_messages
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Fields, Outcome, Recalled
+from companion_tools.dashboard.forms import Fields, FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, Page, TheStore, render, see, zone_of
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, residents, typed
@@ -84,14 +84,14 @@ def cancel(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     return _after(request, store, forms.attempt(store, me, "cancel", form, change))
 
 
-def _after(request: Request, store: Store, outcome: Outcome) -> Response:
+def _after(request: Request, store: Store, outcome: FormResult) -> Response:
     return _render(request, store, outcome) if outcome.errors else see(f"/messages{outcome.query}")
 
 
 def _render(
     request: Request,
     store: Store,
-    outcome: Outcome,
+    outcome: FormResult,
     to: str = "",
     broadcast: str = "",
     page: int = 1,

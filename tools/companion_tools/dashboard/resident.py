@@ -9,7 +9,7 @@ from companion_tools.care.agenda import check_in_plans, descriptions, policies
 from companion_tools.care.help import calls
 from companion_tools.care.records import retention
 from companion_tools.dashboard import attention, contacts, edits, fortnight
-from companion_tools.dashboard.forms import Outcome, Recalled
+from companion_tools.dashboard.forms import FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
 from companion_tools.store import (
     agenda,
@@ -53,7 +53,7 @@ def _listed(db: Session, item: Item) -> tuple[Item, str, list[str], datetime | N
     return item, descriptions.days_in_words(item), [typed.DAYS[day] for day in item.days], next_at
 
 
-def _render(request: Request, store: Store, resident_id: int, outcome: Outcome) -> Response:
+def _render(request: Request, store: Store, resident_id: int, outcome: FormResult) -> Response:
     now = utc_now()
     with store.read() as db:
         resident = residents.get(db, resident_id)

@@ -10,7 +10,7 @@ from starlette.datastructures import UploadFile
 
 from companion_tools.care.roster import importing, sheet
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Outcome, Recalled
+from companion_tools.dashboard.forms import FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, submitted
 from companion_tools.errors import UserError
 from companion_tools.store import actions, residents, units, zones
@@ -85,7 +85,7 @@ def import_all(
                 for resident in filter(report.changes.get, report.changes):
                     actions.note(db, me, resident.id, "added or changed them from a spreadsheet")
                 done = f"imported a spreadsheet; residents added or changed: {len(entries)}"
-                outcome = Outcome("import", action_id=actions.note(db, me, None, done).id)
+                outcome = FormResult("import", action_id=actions.note(db, me, None, done).id)
                 return see(f"/residents{outcome.query}")
             db.rollback()
     except UserError as error:
@@ -104,7 +104,7 @@ def import_all(
     )
 
 
-def _render(request: Request, store: Store, outcome: Outcome) -> Response:
+def _render(request: Request, store: Store, outcome: FormResult) -> Response:
     with store.read() as db:
         housed, zone = units.by_resident(db), residents.usual_zone(db)
         return render(

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from companion_tools.dashboard import contacts, edits, logins
-from companion_tools.dashboard.forms import Outcome, Recalled
+from companion_tools.dashboard.forms import FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, zone_of
 from companion_tools.store import actions, operators, residents
 from companion_tools.store.database import Store
@@ -36,7 +36,7 @@ def log(request: Request, store: TheStore, resident: Id = None, before: Id = Non
     return render(request, "log.html", actions=found, resident=resident, more=more, zone=zone)
 
 
-def _render(request: Request, store: Store, outcome: Outcome) -> Response:
+def _render(request: Request, store: Store, outcome: FormResult) -> Response:
     with store.read() as db:
         return render(
             request,

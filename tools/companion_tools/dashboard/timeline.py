@@ -18,7 +18,7 @@ TOGETHER = timedelta(minutes=1)  # like events within it are shown as one, with 
 
 
 @dataclass
-class Event:
+class Incident:
     at: datetime
     kind: str  # drop, refusal, fault or gap
     name: str
@@ -32,7 +32,7 @@ class Stay:
     reason: str  # of the transition into it, if that is in view
     start: datetime
     end: datetime
-    events: list[Event] = field(default_factory=list)
+    events: list[Incident] = field(default_factory=list)
     left_by: str = ""
     after_vad: bool = False  # nothing but the VAD's verdict and the reply lie before it
 
@@ -45,7 +45,7 @@ class Stay:
         early = self.end - self.start < timedelta(milliseconds=CUT_OFF_MS)
         return self.after_vad and self.left_by == "barge_in" and early
 
-    def note(self, event: Event) -> None:
+    def note(self, event: Incident) -> None:
         for known in reversed(self.events):
             if event.at - known.at > TOGETHER:
                 break
@@ -108,17 +108,17 @@ def within(all_stays: list[Stay], start: datetime, end: datetime) -> list[Stay]:
     ]
 
 
-def _event(record: Record, threshold: int) -> Event | None:
+def _event(record: Record, threshold: int) -> Incident | None:
     kind, at = record["kind"], record["at"]
     if kind == "drop" and (record["input"], record["state"]) != ("mic", IDLE):
         voiced = sum(score >= threshold for score in record.get("scores", ()))
-        return Event(at, kind, record["input"], record["count"], voiced)
+        return Incident(at, kind, record["input"], record["count"], voiced)
     if kind == "gap":
-        return Event(at, kind, "", record["missing"])
+        return Incident(at, kind, "", record["missing"])
     if kind == "refusal":
-        return Event(at, kind, record["reason"])
+        return Incident(at, kind, record["reason"])
     if kind == "fault":
-        return Event(at, kind, next(Narrator().tell([record])).text)
+        return Incident(at, kind, next(Narrator().tell([record])).text)
     return None
 
 

@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 from companion_tools.care.help import calls
 from companion_tools.dashboard import attention
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
-from companion_tools.dashboard.calls import JUST_CLOSED
+from companion_tools.dashboard.call_history import JUST_CLOSED
 from companion_tools.dashboard.pages import Page, TheStore, on_page, render, zone_of
 from companion_tools.store import agenda, answers, contacts, residents, units
 from companion_tools.store.agenda import Occasion
-from companion_tools.store.answers import Given
+from companion_tools.store.answers import RecordedAnswer
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Resident, Unit
 
@@ -27,7 +27,7 @@ router = APIRouter()
 
 
 @dataclass
-class Row:
+class ResidentDay:
     resident: Resident
     today: tuple[datetime, datetime]  # from her midnight to the next
     units: list[Unit]
@@ -36,7 +36,7 @@ class Row:
     # Today's that have fallen due, and the next. Each is by whether it is about a dose.
     occasions: dict[bool, list[Occasion]] = field(default_factory=lambda: {False: [], True: []})
     next_at: dict[bool, datetime] = field(default_factory=dict)
-    answers: dict[str, list[Given]] = field(default_factory=dict)
+    answers: dict[str, list[RecordedAnswer]] = field(default_factory=dict)
     worrying: bool = False  # whether any of today's answers is
 
     def order(self) -> tuple[int, bool, bool]:
@@ -76,7 +76,9 @@ def _day(zone: tzinfo, now: datetime) -> tuple[datetime, datetime]:
     return midnight.astimezone(UTC), (midnight + timedelta(days=1)).astimezone(UTC)
 
 
-def _rows(db: Session, open_calls: dict[int | None, list[Concern]], now: datetime) -> list[Row]:
+def _rows(
+    db: Session, open_calls: dict[int | None, list[Concern]], now: datetime
+) -> list[ResidentDay]:
     """Return a row for each resident, whose calls it takes out of `open_calls`."""
     housed, recent = units.by_resident(db), agenda.occasions(db, now - CHECK_INS_WITHIN)
     lapses = attention.of_lapses(db, recent, now)
@@ -87,17 +89,19 @@ def _rows(db: Session, open_calls: dict[int | None, list[Concern]], now: datetim
         concerns = open_calls.pop(resident.id, []) + attention.of_doses(resident)
         concerns += lapses[resident.id] if theirs else []
         today = _day(resident.zone, now)
-        rows[resident.id] = Row(resident, today, theirs, concerns, faults if theirs else [_NO_UNIT])
+        rows[resident.id] = ResidentDay(
+            resident, today, theirs, concerns, faults if theirs else [_NO_UNIT]
+        )
     for one in reversed(recent):
         if _is_today(rows.get(one.resident_id), one.due_at, now):
             rows[one.resident_id].occasions[bool(one.dose)].append(one)
     for resident_id, at in answers.worrying_since(db, now - _LONGEST_DAY):
         if _is_today(rows.get(resident_id), at, now):
             rows[resident_id].worrying = True
-    return sorted(rows.values(), key=Row.order)
+    return sorted(rows.values(), key=ResidentDay.order)
 
 
-def _add_details(db: Session, rows: dict[int, Row], now: datetime) -> None:
+def _add_details(db: Session, rows: dict[int, ResidentDay], now: datetime) -> None:
     """Add today's answers and what is still to come, which only the rows on the page need."""
     since, until = now - _LONGEST_DAY, now + _LONGEST_DAY
     for answer in answers.since(db, since, *rows, topics=("mood", "tablets")):
@@ -108,5 +112,5 @@ def _add_details(db: Session, rows: dict[int, Row], now: datetime) -> None:
             rows[resident_id].next_at[is_dose] = next_at
 
 
-def _is_today(row: Row | None, at: datetime, now: datetime) -> bool:
+def _is_today(row: ResidentDay | None, at: datetime, now: datetime) -> bool:
     return row is not None and row.today[0] <= at < row.today[1]

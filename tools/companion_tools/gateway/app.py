@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion import protocol
 from companion_tools.care import periodic
-from companion_tools.care.clock_jumps import Timekeeper
+from companion_tools.care.clock_jumps import ClockJumpGuard
 from companion_tools.dashboard import app as dashboard
 from companion_tools.dashboard.address import Address
 from companion_tools.gateway import contact_page
@@ -49,8 +49,8 @@ class Gateway:
         self._likely = likely or PlanRunner(None, judge)
         self.services = Services(stages, judge, store, spool, limits)
         self.fleet = Fleet(self.services)
-        self._timekeeper = Timekeeper()
-        self._periodic_jobs = periodic.keep_doing(store, self._timekeeper)
+        self._clock_guard = ClockJumpGuard()
+        self._periodic_jobs = periodic.run_jobs(store, self._clock_guard)
 
         self.app = app = FastAPI(lifespan=self._running, openapi_url=None)
         app.websocket(protocol.PATH)(self.fleet.serve)
@@ -71,7 +71,7 @@ class Gateway:
         answering = await services.store.answers(services.limits.lookup_s)
         health = {"database": "ok" if answering and not services.journal.failing else "failing"}
         health |= dict.fromkeys(services.failover.failing(), "failing")
-        if self._timekeeper.failing:
+        if self._clock_guard.failing:
             health["clock"] = "failing"
         if dead := services.journal.vitals.dead() + services.vitals.dead():
             health["dead"] = ", ".join(dead)

@@ -57,7 +57,7 @@ class Outbox:
             limits,
         )
         self._public_url = public_url
-        self._pace = outbox.Pace(
+        self._pace = outbox.RetryPolicy(
             timedelta(seconds=limits.help_retry_s),
             timedelta(seconds=limits.help_resend_s),
             None if public_url else REPEATS_WITHOUT_A_LINK,

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from companion_tools.store.models import Answer, TurnRow
 
 
-class Given(NamedTuple):
+class RecordedAnswer(NamedTuple):
     resident_id: int
     conversation_id: str
     at: datetime
@@ -24,13 +24,15 @@ class Given(NamedTuple):
 
 def since(
     db: Session, start: datetime, *resident_ids: int, topics: Collection[str] = ()
-) -> list[Given]:
+) -> list[RecordedAnswer]:
     """Return these residents' answers, oldest first."""
-    columns = [getattr(Answer, name) for name in Given._fields[:-1]]
+    columns = [getattr(Answer, name) for name in RecordedAnswer._fields[:-1]]
     query = select(*columns, TurnRow.heard).outerjoin(TurnRow, TurnRow.id == Answer.turn_id)
     query = query.where((Answer.resident_id + 0).in_(resident_ids))  # so the index on time is used
     query = query.where(Answer.topic.in_(topics)) if topics else query
-    return list(map(Given._make, db.execute(query.where(Answer.at >= start).order_by(Answer.at))))
+    return list(
+        map(RecordedAnswer._make, db.execute(query.where(Answer.at >= start).order_by(Answer.at)))
+    )
 
 
 def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int, datetime]]:

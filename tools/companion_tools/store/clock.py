@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 STEP = timedelta(minutes=2)  # a greater one is doubted
-DOUBT_S = 45  # for which it must last
+JUMP_LASTS_S = 45  # for which it must last
 FUTURE = timedelta(hours=1)  # a row that is dated further ahead came from a wrong clock
 
 
@@ -37,7 +37,7 @@ class Clock:
             if _differ(claimed, self._claimed):
                 self._claimed_since = tick
             self._claimed = claimed
-            if _differ(claimed, self._believed) and tick - self._claimed_since < DOUBT_S:
+            if _differ(claimed, self._believed) and tick - self._claimed_since < JUMP_LASTS_S:
                 return tick + self._believed
             self._believed = claimed
             return wall
@@ -70,6 +70,6 @@ def ticks() -> float:
     return _clocks[-1].ticks()
 
 
-def in_doubt() -> bool:
+def is_jump_pending() -> bool:
     """Then either time may be the wrong one, since the process may have started with it."""
     return _differ(now(), _clocks[-1].wall())

@@ -44,7 +44,7 @@ class Base(DeclarativeBase):
     }
 
 
-class Plan(Base):
+class PlanRow(Base):
     __tablename__ = "plans"
 
     name: Mapped[Key]
@@ -286,7 +286,7 @@ class Occurrence(Base):
         return self.on_screen or self.state in ("waiting", "due", "asked")
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         """Return what became of a reminder or a message, in the words of the lists."""
         if self.state in ("waiting", "due", "asked", "unanswered"):
             return "not acknowledged" if self.times_spoken else "waiting"

@@ -56,7 +56,7 @@ async def test_a_reminder_outlives_a_restart_chimes_and_is_acknowledged_aloud(ri
     assert answer.said.endswith("You asked me to remind you to ring your sister.")
     assert answer.audio.startswith(chime.CODES) and rig.llm.calls == []
     assert (await rig.say(unit, "Okay, thank you.")).last["goodbye"]
-    assert rig.rows(Occurrence)[0].standing == "acknowledged"
+    assert rig.rows(Occurrence)[0].status == "acknowledged"
 
 
 async def test_it_is_said_three_times_and_then_stays_on_the_screen_until_ok(rig, unit):
@@ -64,11 +64,11 @@ async def test_it_is_said_three_times_and_then_stays_on_the_screen_until_ok(rig,
     heard = [(await ignored(rig, unit)).said for _ in range(3)]
     assert ["again" in words for words in heard] == [False, True, True]
     [row], rest = rig.rows(Occurrence), unit.latest("rest")
-    assert (row.state, row.standing) == ("unanswered", "not acknowledged")
+    assert (row.state, row.status) == ("unanswered", "not acknowledged")
     assert rest["note"].endswith("m: Ring your sister")
     await unit.send("noted", id=rest["id"])
     await unit.expect("rest", lambda message: not message["note"])
-    assert rig.rows(Occurrence)[0].standing == "acknowledged"
+    assert rig.rows(Occurrence)[0].status == "acknowledged"
 
 
 async def test_a_tablet_reminder_never_invites_a_second_dose(rig, unit):
@@ -78,7 +78,7 @@ async def test_a_tablet_reminder_never_invites_a_second_dose(rig, unit):
     assert again.endswith("Have you taken your tablets?") and "take your" not in again
     assert unit.latest("rest")["note"].endswith("Have you taken your tablets?")
     await rig.say(unit, "Okay.")
-    assert rig.rows(Occurrence)[0].standing == "not acknowledged"
+    assert rig.rows(Occurrence)[0].status == "not acknowledged"
 
 
 @pytest.mark.micropython
@@ -126,7 +126,7 @@ async def test_a_unit_that_knows_no_notes_gets_a_title_and_an_ok_after_a_tap(rig
     await unit.touch("OK")
     await unit.send("close", reason="no_speech")
     assert (await unit.screen())["title"] == ""
-    assert rig.rows(Occurrence)[0].standing == "acknowledged"
+    assert rig.rows(Occurrence)[0].status == "acknowledged"
 
 
 async def test_a_unit_cannot_acknowledge_for_another_resident(rig, unit):
@@ -135,7 +135,7 @@ async def test_a_unit_cannot_acknowledge_for_another_resident(rig, unit):
     [note] = await until(rig.fallen_due)
     await unit.send("noted", id=note.id)
     await unit.sync()
-    assert rig.rows(Occurrence)[0].standing == "waiting"
+    assert rig.rows(Occurrence)[0].status == "waiting"
 
 
 async def test_the_day_clock_is_sent_only_if_wanted_and_outside_quiet_hours(rig, unit):
@@ -156,7 +156,7 @@ async def test_one_that_was_never_spoken_is_reported_once_without_its_words(rig,
     remind(rig, "to ring your sister", ago_s=31 * 60)
     [message] = await until(lambda: inbox.messages)
     assert "could not give a reminder" in message["message"] and "sister" not in str(message)
-    assert rig.rows(Occurrence)[0].standing == "not delivered"
+    assert rig.rows(Occurrence)[0].status == "not delivered"
 
 
 def test_a_series_keeps_to_the_residents_clock_and_each_replaces_the_last(store):

@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.plans import format
 from companion_tools.store import plans
-from companion_tools.store.models import Plan
+from companion_tools.store.models import PlanRow
 from companion_tools.typed_files import read_text
 
 
@@ -14,7 +14,7 @@ def plan_names(db: Session) -> list[str]:
 
 def plan(db: Session, name: str) -> format.Plan:
     """Return a plan. A shipped one is stored the first time that it is wanted."""
-    if name in format.shipped_plans() and db.get(Plan, name) is None:
+    if name in format.shipped_plans() and db.get(PlanRow, name) is None:
         plans.save(db, name, read_text(format.shipped_plans()[name]))
     return stored(db, name)
 

@@ -33,7 +33,7 @@ class Broadcast(NamedTuple):
     sender: str
     due_at: datetime
     withdrawn: bool
-    standings: Counter[str]  # how many residents' messages have each
+    statuses: Counter[str]  # how many residents' messages have each
     is_open: bool
 
 
@@ -102,7 +102,7 @@ def broadcasts(db: Session) -> list[Broadcast]:
         assert key
         one = Occurrence(state=state, times_spoken=spoken, on_screen=shown)
         so_far = found.get(key, Broadcast(key, text, sender, due_at, True, Counter(), False))
-        so_far.standings[one.standing] += count
+        so_far.statuses[one.status] += count
         found[key] = so_far._replace(
             withdrawn=so_far.withdrawn and removed, is_open=so_far.is_open or one.is_open
         )

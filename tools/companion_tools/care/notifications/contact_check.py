@@ -39,7 +39,7 @@ _NEXT_STEP: dict[notify.Outcome, str] = {
 }
 
 
-class Link(NamedTuple):
+class TestPage(NamedTuple):
     """What the page behind a test's link shows."""
 
     body: str
@@ -84,7 +84,7 @@ def send_test(store: Store, contact_id: int) -> str:
     return f"sent {contact.name} a test, which counts once they confirm it by its link"
 
 
-def linked(db: Session, token_hash: str, confirming: bool = False) -> Link | None:
+def linked(db: Session, token_hash: str, confirming: bool = False) -> TestPage | None:
     """Return the test that a link was sent with, after recording any confirmation."""
     if not (attempt := db.get(Attempt, token_hash)):
         return None
@@ -93,15 +93,15 @@ def linked(db: Session, token_hash: str, confirming: bool = False) -> Link | Non
         return None
     contact = db.get(Contact, message.contact_id)
     if contact is None or utc_now() - attempt.sent_at > LINK_LASTS:
-        return Link("", confirmed=False, expired=True)
+        return TestPage("", confirmed=False, expired=True)
     if confirming:
         attempt.outcome = CONFIRMED
         if contact.failed_at == attempt.sent_at:  # it timed out, but arrived all the same
             outbox.note_outcome(db, message, attempt.sent_at)
-    return Link(message.body, attempt.outcome == CONFIRMED, expired=False)
+    return TestPage(message.body, attempt.outcome == CONFIRMED, expired=False)
 
 
-def standing(db: Session, contact: Contact) -> str:
+def status(db: Session, contact: Contact) -> str:
     """Return what is known of whether messages reach a contact, such as "tested on 03 Jan 2027"."""
     if contact.failed_at:
         return f"failing on {contact.failed_at:%d %b %Y}"

@@ -28,7 +28,7 @@ _UNKNOWN = (None, "interrupted")  # outcomes that say nothing of the contact
 addresses = lru_cache(maxsize=16384)(notify.addresses)  # parsing takes milliseconds
 
 
-class Pace(NamedTuple):
+class RetryPolicy(NamedTuple):
     retry: timedelta  # the first wait after a failure, which then doubles
     resend: timedelta  # and before an urgent message is repeated
     repeats: int | None = None  # the most, where nobody can answer
@@ -68,24 +68,24 @@ def is_posted(db: Session, topic: str) -> bool:
     return db.scalar(select(Message.key).filter_by(topic=topic).limit(1)) is not None
 
 
-def is_due(message: Message, now: datetime, pace: Pace) -> bool:
+def is_due(message: Message, now: datetime, policy: RetryPolicy) -> bool:
     if not message.attempts:
         return True
     last, taken = message.attempts[-1], message.taken
     if last.outcome is None:
         return False
     if last.outcome == "taken":
-        wait, count = pace.resend, taken
+        wait, count = policy.resend, taken
     else:
-        wait, count = pace.retry, len(message.attempts) - taken
+        wait, count = policy.retry, len(message.attempts) - taken
     # A service that times out may be delivering every one, so a lesser message backs off further.
     most = count if last.outcome == "timed out" and not message.urgent else MAX_DOUBLINGS
     return bool(abs(now - last.sent_at) >= wait * 2 ** min(count - 1, most))
 
 
-def is_finished(message: Message, now: datetime, pace: Pace) -> bool:
+def is_finished(message: Message, now: datetime, policy: RetryPolicy) -> bool:
     if message.taken:
-        return not message.urgent or (pace.repeats is not None and message.taken > pace.repeats)
+        return not message.urgent or (policy.repeats is not None and message.taken > policy.repeats)
     tried_enough = len(message.attempts) >= (A_DAY_OF_TRIES if message.urgent else 1)
     return tried_enough and now - message.posted_at > GIVE_UP_AFTER
 

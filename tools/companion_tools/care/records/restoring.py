@@ -24,7 +24,7 @@ from companion_tools.store.models import (
 _LATELY = timedelta(days=2)
 
 
-class Latest(NamedTuple):
+class ReplacedRows(NamedTuple):
     """The rows of the database that is about to be replaced. People are by `removals.key`."""
 
     removed: set[str]
@@ -34,9 +34,9 @@ class Latest(NamedTuple):
     invited: set[tuple[int, datetime, date]]  # doses, by item, when that was added, and day
 
 
-def read(db: Session) -> Latest:
+def read(db: Session) -> ReplacedRows:
     invited = select(Occurrence).where(Occurrence.invited, Occurrence.due_at > utc_now() - _LATELY)
-    latest = Latest(
+    latest = ReplacedRows(
         set(db.scalars(select(Removal.key))),
         {removals.key(one): one for one in db.scalars(select(Resident))},
         {removals.key(one): one for one in db.scalars(select(Operator))},
@@ -47,7 +47,7 @@ def read(db: Session) -> Latest:
     return latest
 
 
-def keep(db: Session, latest: Latest) -> list[str]:
+def keep(db: Session, latest: ReplacedRows) -> list[str]:
     """Apply to a restored database what was ended or changed since. Return a line for each."""
     for key in latest.removed:
         insert_once(db, Removal, key=key)
@@ -63,7 +63,7 @@ def keep(db: Session, latest: Latest) -> list[str]:
     return lines
 
 
-def keep_doses(db: Session, latest: Latest) -> None:
+def keep_doses(db: Session, latest: ReplacedRows) -> None:
     """Have a dose only asked about, if it was moved to an earlier time and invited then."""
     soon = select(Occurrence).filter_by(state="waiting")
     for one in db.scalars(soon.where(Occurrence.due_at < utc_now() + _LATELY)):
@@ -74,7 +74,7 @@ def _dose(one: Occurrence) -> tuple[int, datetime, date]:
     return one.item_id, one.item.added_at, one.day
 
 
-def _keep_residents(db: Session, latest: Latest) -> Iterator[str]:
+def _keep_residents(db: Session, latest: ReplacedRows) -> Iterator[str]:
     for resident in db.scalars(select(Resident)).all():
         since = latest.residents.get(key := removals.key(resident))
         if key in latest.removed and not since:
@@ -96,7 +96,7 @@ def _keep_residents(db: Session, latest: Latest) -> Iterator[str]:
     db.expire_all()
 
 
-def _keep_logins(db: Session, latest: Latest, same: set[int]) -> Iterator[str]:
+def _keep_logins(db: Session, latest: ReplacedRows, same: set[int]) -> Iterator[str]:
     """A login keeps its latest password, role and consent, unless it has gone."""
     for login in db.scalars(select(Operator)).all():
         since = latest.logins.get(key := removals.key(login))
@@ -110,7 +110,7 @@ def _keep_logins(db: Session, latest: Latest, same: set[int]) -> Iterator[str]:
             yield f"The login {login.name} stays removed."
 
 
-def _keep_units(db: Session, latest: Latest, same: set[int]) -> Iterator[str]:
+def _keep_units(db: Session, latest: ReplacedRows, same: set[int]) -> Iterator[str]:
     """A unit keeps its latest token, and does not go back to somebody who has given it up."""
     for unit in units.listed(db, latest.units):
         since = latest.units[unit.id]

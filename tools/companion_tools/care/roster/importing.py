@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 from companion_tools.care.agenda import check_in_plans
 from companion_tools.care.channels import notify
 from companion_tools.care.roster import check_ins, matching
-from companion_tools.care.roster.matching import Person
-from companion_tools.care.roster.sheet import Row, Sheet
+from companion_tools.care.roster.matching import Identity
+from companion_tools.care.roster.sheet import Sheet, SheetRow
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, contacts, residents, typed, units, zones
 from companion_tools.store.models import Resident
@@ -34,7 +34,7 @@ _AS_A_NUMBER = re.compile(r"[1-9]\d{7,14}")  # too long for an extension
 
 
 @dataclass
-class Report:
+class ImportReport:
     mistakes: list[str] = field(default_factory=list)
     changes: dict[Resident, list[str]] = field(default_factory=dict)  # empty for no change
     remarks: list[str] = field(default_factory=list)
@@ -53,30 +53,30 @@ class Report:
         return [f"{who}: {'; '.join(changes)}" for who, changes in self.entries]
 
 
-def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -> Report:
+def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -> ImportReport:
     """Store a spreadsheet, and report what that did. The caller must roll back after mistakes.
 
     `time_zone` is the one that was chosen, if any, for new residents whose rows give none.
     """
     if not sheet.rows:
-        return Report(["there is no resident under the headings", *sheet.remarks])
+        return ImportReport(["there is no resident under the headings", *sheet.remarks])
     here, plans = residents.listed(db), check_in_plans.plan_names(db)
     time_zone = zones.checked(time_zone) if time_zone else _usual_zone(db, sheet)
-    people: dict[Person, list[Row]] = defaultdict(list)
+    people: dict[Identity, list[SheetRow]] = defaultdict(list)
     mistakes = [(row.number, flaw) for row in sheet.rows for flaw in row.flaws]
     for row in sheet.rows:
         if ("name", 1) in row.cells:
-            parts = (row.cells.get((name, 1), "") for name in Person._fields)
+            parts = (row.cells.get((name, 1), "") for name in Identity._fields)
             people[matching.person(*parts)].append(row)
         else:
             mistakes.append((row.number, "it has no name"))
     moved_out = set(db.scalars(select(Resident))).difference(here)
     matches = matching.match(here, moved_out, {one: len(rows) for one, rows in people.items()})
-    report = Report(remarks=list(sheet.remarks))
+    report = ImportReport(remarks=list(sheet.remarks))
     for person, rows in people.items():
         if person in matches.mistakes:
             mistakes += [(row.number, matches.mistakes[person]) for row in rows]
-        entry = _Entry(db, rows, matches.found.get(person), time_zone)
+        entry = _ResidentImport(db, rows, matches.found.get(person), time_zone)
         entry.add_units()
         entry.add_check_ins(plans)
         entry.add_contacts(urls)
@@ -106,10 +106,12 @@ def _usual_zone(db: Session, sheet: Sheet) -> str:
     return "UTC"  # never stored: the rows with that zone are mistakes, and are named as such
 
 
-class _Entry:
+class _ResidentImport:
     """One resident's rows. A mistake in one part does not hide those in the others."""
 
-    def __init__(self, db: Session, rows: list[Row], known: Resident | None, zone: str) -> None:
+    def __init__(
+        self, db: Session, rows: list[SheetRow], known: Resident | None, zone: str
+    ) -> None:
         self.mistakes: list[tuple[int, str]] = []
         self.changes: list[str] = []
         self.remarks: list[str] = []
@@ -164,13 +166,13 @@ class _Entry:
         ]
 
     @contextmanager
-    def _noting_mistakes(self, row: Row) -> Iterator[None]:
+    def _noting_mistakes(self, row: SheetRow) -> Iterator[None]:
         try:
             yield
         except UserError as error:
             self.mistakes += [(row.number, line) for line in str(error).splitlines()]
 
-    def _numbered(self, kind: str) -> Iterator[tuple[Row, dict[str, str]]]:
+    def _numbered(self, kind: str) -> Iterator[tuple[SheetRow, dict[str, str]]]:
         """Yield the cells of each contact, or of each check-in."""
         for row in self._rows:
             for number in sorted({n for name, n in row.cells if name.startswith(kind)}):
@@ -184,7 +186,7 @@ class _Entry:
                     continue
                 with self._noting_mistakes(row):
                     first, earlier = given.setdefault(name, (row.number, text))
-                    if name not in Person._fields and folded(earlier) != folded(text):
+                    if name not in Identity._fields and folded(earlier) != folded(text):
                         what = name.replace("_", " ")
                         raise UserError(f"row {first} is the same resident, with other {what}")
                     if name == "flat" and _CONVERTED.fullmatch(text):

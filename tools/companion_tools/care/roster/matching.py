@@ -17,21 +17,21 @@ RESPELT = 0.8  # as alike as Smith and Smyth
 _NAMESAKE = "another resident has this name; give each a flat or a full name"
 
 
-class Person(NamedTuple):
+class Identity(NamedTuple):
     name: str
     flat: str
     full_name: str
 
 
 class Matches(NamedTuple):
-    found: dict[Person, Resident]
-    mistakes: dict[Person, str]
-    similar: dict[Person, str]  # for a new person, somebody here whom the file does not list
+    found: dict[Identity, Resident]
+    mistakes: dict[Identity, str]
+    similar: dict[Identity, str]  # for a new person, somebody here whom the file does not list
 
 
-def person(name: str, flat: str, full_name: str) -> Person:
+def person(name: str, flat: str, full_name: str) -> Identity:
     """Return them as they are compared. A spreadsheet that is saved again turns 007 into 7."""
-    return Person(folded(name), re.sub(r"^0+(?=\d)", "", folded(flat)), folded(full_name))
+    return Identity(folded(name), re.sub(r"^0+(?=\d)", "", folded(flat)), folded(full_name))
 
 
 def described(resident: Resident) -> str:
@@ -39,7 +39,7 @@ def described(resident: Resident) -> str:
 
 
 def match(
-    here: Iterable[Resident], moved_out: Iterable[Resident], rows: dict[Person, int]
+    here: Iterable[Resident], moved_out: Iterable[Resident], rows: dict[Identity, int]
 ) -> Matches:
     """Match people, given with their number of rows, to residents. The closest likeness wins."""
     free, gone = (_Index({one: _of(one) for one in each}) for each in (here, moved_out))
@@ -72,7 +72,7 @@ def match(
 class _Index(Generic[T]):
     """Finds people by any part of their name, flat and full name."""
 
-    def __init__(self, people: dict[T, Person]) -> None:
+    def __init__(self, people: dict[T, Identity]) -> None:
         self._people = people
         self._fitting: dict[Pattern, dict[T, None]] = defaultdict(dict)
         for one in people:
@@ -92,39 +92,39 @@ class _Index(Generic[T]):
         return product(*((part, None) for part in self._people[one]))
 
 
-def _of(resident: Resident) -> Person:
+def _of(resident: Resident) -> Identity:
     return person(resident.name, resident.flat, resident.full_name)
 
 
-def _same(one: Person) -> Iterable[Pattern]:
+def _same(one: Identity) -> Iterable[Pattern]:
     return [one]
 
 
-def _agreeing(one: Person) -> Iterable[Pattern]:
+def _agreeing(one: Identity) -> Iterable[Pattern]:
     """Match the same name, with a flat and a full name that are each the same or missing."""
     return product([one.name], *((part, "") if part else (None,) for part in one[1:]))
 
 
-def _moved(one: Person) -> Iterable[Pattern]:
+def _moved(one: Identity) -> Iterable[Pattern]:
     return [(one.name, None, one.full_name)] if one.full_name else []
 
 
-def _same_flat(one: Person) -> Iterable[Pattern]:
+def _same_flat(one: Identity) -> Iterable[Pattern]:
     """Match the same flat, with the same name or the same full name."""
     return [(one.name, one.flat, None), (None, one.flat, one.full_name)] if all(one) else []
 
 
-def _returning(one: Person) -> Iterable[Pattern]:
+def _returning(one: Identity) -> Iterable[Pattern]:
     return [*_moved(one), (one.name, one.flat, "" if one.full_name else None)]
 
 
-def _sharing(one: Person) -> Iterable[Pattern]:
+def _sharing(one: Identity) -> Iterable[Pattern]:
     """Match the same full name, flat or name."""
     patterns = (None, None, one.full_name), (None, one.flat, None), (one.name, None, None)
     return filter(any, patterns)
 
 
-def _is_respelt(row: Person, stored: Person) -> bool:
+def _is_respelt(row: Identity, stored: Identity) -> bool:
     """Return whether the name that differs has only gained or lost words, or a letter or two."""
     pair = (row.full_name, stored.full_name) if row.name == stored.name else (row.name, stored.name)
     ours, theirs = (text.split() for text in pair)

@@ -24,14 +24,14 @@ _NO_NAME = re.compile(r":|\d{4}|^\W+$|^[#*]")
 _ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}")
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     number: int  # as the spreadsheet shows it
     cells: dict[Column, str]  # none is empty
     flaws: list[str]
 
 
 class Sheet(NamedTuple):
-    rows: list[Row]
+    rows: list[SheetRow]
     remarks: list[str]
 
 
@@ -97,7 +97,7 @@ def _under_header(grid: Grid, at: int) -> Sheet:
                 flaws.append("it has other headings; keep one row of headings")
             if grid.widths and max(row) > grid.widths[at]:
                 flaws.append("it has more cells than there are headings")
-            rows.append(Row(number, cells, flaws))
+            rows.append(SheetRow(number, cells, flaws))
     numbers = [row.number for row in rows]
     unread = (
         header.get(index) or f"column {index}, which has no heading"

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from companion_tools.care.agenda.scheduling import MAX_SNOOZE
+from companion_tools.care.agenda.items import MAX_SNOOZE
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt

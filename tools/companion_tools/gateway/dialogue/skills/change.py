@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 
-from companion_tools.care.agenda.scheduling import MAX_DAYS_AWAY, MAX_SNOOZE
+from companion_tools.care.agenda.items import MAX_SNOOZE
+from companion_tools.care.agenda.scheduling import MAX_DAYS_AWAY
 from companion_tools.care.agenda.spoken_messages import MAX_TEXT
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day

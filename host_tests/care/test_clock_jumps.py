@@ -47,7 +47,7 @@ class Machine:
 
     def restart(self):
         self._stack.enter_context(clock.using(clock.Clock(self.time, self.ticks)))
-        self.timekeeper = clock_jumps.Timekeeper()
+        self.clock_guard = clock_jumps.ClockJumpGuard()
 
     def run(self, length, step=4 * SECOND):
         end = self.true + length
@@ -68,7 +68,7 @@ class Machine:
         self.run(end - self.true, HOUR)
 
     def _work(self, db, now):
-        self.timekeeper.note(db, now)
+        self.clock_guard.note(db, now)
         if clock_jumps.is_agreed(db, now):
             units.record_presence(db, "a1", "link", "1.0", now)
             while claimed := claim(db, ["a1"], now):
@@ -151,7 +151,7 @@ def test_a_clock_that_is_45_minutes_ahead_for_8_s_loses_nothing(machine, minutes
     machine.run(8 * SECOND)
     machine.wrong_by = timedelta(0)
     machine.run(MINUTE)
-    assert not machine.timekeeper.failing
+    assert not machine.clock_guard.failing
     machine.run_until(EIGHT + 3 * HOUR)
     assert machine.said == EACH_DAY[:2]
 
@@ -227,24 +227,24 @@ def test_a_message_that_the_wrong_clock_passed_over_is_still_given(machine):
 
 def test_a_unit_that_dies_under_a_wrong_clock_is_not_last_seen_in_the_future(store):
     with store.write() as db, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(clock, "DOUBT_S", 0)
+        patch.setattr(clock, "JUMP_LASTS_S", 0)
         move_in(db)
-        timekeeper = clock_jumps.Timekeeper()
+        clock_guard = clock_jumps.ClockJumpGuard()
         units.record_presence(db, "a1", "link", "1.0", EIGHT + 3 * DAY)
         for now in EIGHT + 3 * DAY, EIGHT, EIGHT:
-            timekeeper.note(db, now)
+            clock_guard.note(db, now)
         assert units.get(db, "a1").seen_at == EIGHT
 
 
 def test_a_gateway_with_a_wrong_clock_never_overrules_one_that_is_at_work(machine):
-    other = clock_jumps.Timekeeper()
+    other = clock_jumps.ClockJumpGuard()
     for _ in range(40):
         machine.run(5 * SECOND, 5 * SECOND)
         with machine.store.write() as db:
             other.note(db, ahead := machine.true + 400 * DAY)
             assert not (clock_jumps.is_agreed(db, ahead) or clock_jumps.may_delete(db, ahead))
             assert clock_jumps.is_agreed(db, machine.true)
-    assert other.failing and not machine.timekeeper.failing
+    assert other.failing and not machine.clock_guard.failing
 
     machine.true += MINUTE  # without the database
     with machine.store.write() as db:

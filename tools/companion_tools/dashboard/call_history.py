@@ -79,7 +79,7 @@ class Trouble(NamedTuple):
     recipients: list[Recipient]
 
 
-class Step(NamedTuple):
+class HistoryLine(NamedTuple):
     """A transition, or a run of the same one."""
 
     words: str
@@ -115,10 +115,12 @@ def _trouble(call: Call, event: CallEvent) -> Trouble:
     return Trouble(kind, title, detail, event.happened_at, event.unit_id, recipients(call, event))
 
 
-def history(call: Call) -> list[Step]:
+def history(call: Call) -> list[HistoryLine]:
     steps, before = [], escalation.NOTED
     for (words, state), run in groupby(call.events, lambda event: (_words(event), event.state)):
-        steps.append(Step(words, state * (state != before), [event.happened_at for event in run]))
+        steps.append(
+            HistoryLine(words, state * (state != before), [event.happened_at for event in run])
+        )
         before = state
     return steps
 
