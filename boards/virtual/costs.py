@@ -1,6 +1,6 @@
 """Charges the firmware the time that its own code would take on the chip.
 
-`Ear.hear` is charged what its larger network takes beyond the VAD's.
+`PhraseDetector.hear` is charged what its larger network takes beyond the VAD's.
 
 Instructions are counted exactly, and a test keeps them true. Bytecodes are estimates. Released
 firmware runs here too, so a function in this table takes a new name if its arguments change.
@@ -25,7 +25,7 @@ CALLS = (
     ("audio.vad.pitch",      "Pitch.measure",         4,       105_000,        50),
     ("audio.vad.network",    "Network.log_odds",      2,       179_000,       200),
     ("audio.wake.spotter",   "Spotter.hear",          5,        10_000,       150),
-    ("audio.wake.spotter",   "Ear.hear",              2,       300_000,        20),
+    ("audio.wake.spotter",   "PhraseDetector.hear",              2,       300_000,        20),
     ("turn.far_voice",       "FarVoice.hear",         3,             0,        80),
     ("audio.mulaw",          "encode",                4,        54_000,         0),
     ("audio.mulaw",          "decode",                3,       109_000,         0),

@@ -35,7 +35,7 @@ PROGRESS_SAMPLES = protocol.RATE
 class Loop:
     def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
         self.now = time.ticks_ms()
-        self.config = settings.Current(config, self._apply_settings)
+        self.config = settings.LiveSettings(config, self._apply_settings)
         self.trace = Trace()
         self.core = core.Core(self.trace, self.now)
         self.services = services = SystemServices(

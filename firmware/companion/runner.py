@@ -19,7 +19,7 @@ from companion.drivers import board
 from companion.loop import Loop
 from companion.safe_mode import SafeLoop
 from companion.system.ticks import elapsed
-from companion.ui.display import park
+from companion.ui.display import show_halted
 from companion.wifi_setup import server
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _STACK_BYTES = 24_576  # the default 5 KB does not hold a TLS handshake
 _PASS_MS = 4
 _MAX_ERRORS = 5  # with under a minute between them; then the watchdog restarts the unit
-_PATIENCE_MS = 10_000
+_TIMEOUT_MS = 10_000
 
 
 class Runner:
@@ -69,7 +69,7 @@ class Runner:
             raise RuntimeError("the loop does not stop; reset the unit")
 
     def _wait(self, done: "Callable[[], bool]") -> None:
-        for _ in range(_PATIENCE_MS // 5):
+        for _ in range(_TIMEOUT_MS // 5):
             if done() or not self.running:
                 return
             time.sleep_ms(5)
@@ -78,7 +78,7 @@ class Runner:
         try:
             loop = self.loop = (SafeLoop if companion_boot.safe else Loop)(version, config, profile)
             try:
-                self._keep_going(loop)
+                self._run_until_stopped(loop)
             finally:
                 loop.close()
             stopped(profile)
@@ -86,11 +86,11 @@ class Runner:
             self.error = _describe(error)
             board.watchdog(board.WATCHDOG_MS)
             companion_boot.crashed(error)
-            park(profile, *english.CRASHED)
+            show_halted(profile, *english.CRASHED)
         finally:
             self.loop, self.running = None, False
 
-    def _keep_going(self, loop: "AnyLoop") -> None:
+    def _run_until_stopped(self, loop: "AnyLoop") -> None:
         errors = last_error = 0
         while not self._stopping:
             try:
@@ -116,13 +116,13 @@ class Runner:
 
 def stopped(profile: "Settings | None") -> None:
     companion_boot.attend()
-    park(profile, *english.STOPPED)
+    show_halted(profile, *english.STOPPED)
 
 
 def ask_for_setting_up(error: settings.SettingsError) -> None:
     companion_boot.needs_setting_up(error)
     problem = str(error)
-    park(None, english.NEEDS_SETTING_UP, problem[0].upper() + problem[1:])
+    show_halted(None, english.NEEDS_SETTING_UP, problem[0].upper() + problem[1:])
 
 
 def after_soft_reset() -> None:

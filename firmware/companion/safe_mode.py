@@ -30,7 +30,7 @@ class SafeLoop:
 
     def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
         self.now = self._began = time.ticks_ms()
-        self.config = settings.Current(config, lambda: None)
+        self.config = settings.LiveSettings(config, lambda: None)
         self.trace = tracing.Trace()
         self.core = Core(self.trace, self.now)
         self.services = SystemServices(version, self.config, self.trace, self.now, self.close)

@@ -1,10 +1,10 @@
 """What a unit does whether or not it can converse. Safe mode is little more than this."""
 
 from companion import english, protocol
-from companion.diagnostics.health import Health
+from companion.diagnostics.health import HealthReporter
 from companion.help.help_news import HelpNews
 from companion.help.help_request import HelpRequest
-from companion.net.clock import Clock
+from companion.net.clock import WallClock
 from companion.net.link import IDLING, Link
 from companion.net.websocket import TEXT
 from companion.settings import SettingsError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from companion.diagnostics.health import Status
     from companion.protocol import Message
-    from companion.settings import Current
+    from companion.settings import LiveSettings
     from companion.turn.tracing import Trace
 
 # All that the gateway may change without a signed order: none decides what wakes the unit, what
@@ -36,17 +36,17 @@ class SystemServices:
     def __init__(
         self,
         version: str,
-        config: "Current",
+        config: "LiveSettings",
         trace: "Trace",
         now: int,
         shut_down: "Callable[[], None]",
     ) -> None:
         self._version, self._config, self._trace = version, config, trace
-        self._budget, self.clock = flash.Budget(), Clock()
+        self._budget, self.clock = flash.Budget(), WallClock()
         self.link = link = Link(link_settings(config.values), self.clock, messages.hello(version))
         self.help = HelpRequest(link, self.clock)
         self.news = HelpNews(self.help)
-        self.health = Health(link, self.clock, trace, now)
+        self.health = HealthReporter(link, self.clock, trace, now)
         self.updater = Updater(link, self.clock, config, self._budget, self.help, shut_down)
         self.wifi_setup = SetupOffer(link, config)
         self._write_failed_at: int | None = None

@@ -47,7 +47,7 @@ class SettingsError(ValueError):
     """Names the setting and the cause, but never a value: some are secrets."""
 
 
-class Current:
+class LiveSettings:
     """A running unit's settings. A change applies at once, and is saved when that suits."""
 
     def __init__(self, values: "Settings", apply: "Callable[[], None]") -> None:

@@ -61,7 +61,7 @@ def test_a_mistake_is_named_and_the_password_is_not(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("clean", "pasted", "doubt"),
+    ("clean", "pasted", "warning"),
     [
         ("Home", "Our\xa0Home", "the ssid of Wi-Fi network 1 holds a no-break space"),
         ("Home", "Home\u200b", "holds a zero width space"),
@@ -69,12 +69,12 @@ def test_a_mistake_is_named_and_the_password_is_not(tmp_path, text, cause):
         (".test", ".test/fleet", "gateway has a path"),
     ],
 )
-def test_what_pasting_leaves_behind_is_named_and_kept(tmp_path, capsys, clean, pasted, doubt):
+def test_what_pasting_leaves_behind_is_named_and_kept(tmp_path, capsys, clean, pasted, warning):
     read(tmp_path, GATEWAY + WIFI.replace("Home", "Zoë’s Home"))
     assert not capsys.readouterr().err
     given = read(tmp_path, (GATEWAY + WIFI).replace(clean, pasted))
     said = capsys.readouterr().err
-    assert doubt in said and "sesame" not in said
+    assert warning in said and "sesame" not in said
     assert pasted in " ".join([given["gateway"], *given["wifi"][0].values()])
 
 

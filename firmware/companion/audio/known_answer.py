@@ -30,7 +30,7 @@ def compute() -> "tuple[str, int]":
             score = vad.score(frame)
             spotter.hear(0, vad.features, score, False)
             mulaw.encode(codes, 0, frame, FRAME_SAMPLES)
-            odds = "%d %d %d" % (score, vad.log_odds, spotter.ears[0].log_odds)
+            odds = "%d %d %d" % (score, vad.log_odds, spotter.detectors[0].log_odds)
             digest.update(codes + odds.encode())
             voiced += score >= THRESHOLD
     return binascii.hexlify(digest.digest()).decode(), voiced

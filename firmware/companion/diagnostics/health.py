@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from companion.net.clock import Clock
+    from companion.net.clock import WallClock
     from companion.net.link import Link
     from companion.turn.tracing import Trace
 
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 STATUS_EVERY_MS = 30_000
 
 
-class Health:
-    def __init__(self, link: "Link", clock: "Clock", trace: "Trace", now: int) -> None:
+class HealthReporter:
+    def __init__(self, link: "Link", clock: "WallClock", trace: "Trace", now: int) -> None:
         self.last_error = ""
         self.heap = Heap()
         self._link, self._clock, self._boot = link, clock, random_id()

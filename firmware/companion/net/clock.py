@@ -12,7 +12,7 @@ _FAST_BY = 946_684_800
 _EARLIEST = 1_767_225_600  # 2026: anything before is a clock that was never set
 
 
-class Clock:
+class WallClock:
     def __init__(self) -> None:
         self.checks_run_fast = False  # learnt from a certificate that seemed to have expired
         # A reset in mid-handshake leaves the clock put back. An unset one reads 1970 or 2000.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from companion.net.clock import Clock
+    from companion.net.clock import WallClock
     from companion.net.websocket import WebSocket
 
     Stage = tuple[int, str]  # how long it may take in ms, and what to say if it fails
@@ -39,18 +39,18 @@ class DialError(Exception):
 
 
 class Dialler:
-    def __init__(self, url: str, token: str, clock: "Clock") -> None:
+    def __init__(self, url: str, token: str, clock: "WallClock") -> None:
         self._secure, self._host, self._port, prefix = address(url)
         self._path, self._token, self._clock = prefix + protocol.PATH, token, clock
         self._dns = BackgroundCall(lambda: socket.getaddrinfo(self._host, self._port)[0][-1])
         self._ntp = BackgroundCall(ntptime.time)
         self._context: tls.SSLContext | None = None
         self._streams: list[Any] = []
-        self._doubt_clock = False
+        self._clock_is_suspect = False
 
     def dial(self, websocket: "WebSocket") -> "Iterator[Stage]":
         """Yields its stage whenever it would have to wait."""
-        if self._secure and (self._doubt_clock or self._clock.now() is None):
+        if self._secure and (self._clock_is_suspect or self._clock.now() is None):
             yield from self._set_clock()
         # A known address is used while the name is looked up again, in case DNS is dead.
         self._dns.start()
@@ -87,7 +87,7 @@ class Dialler:
             yield _CLOCK
         if self._ntp.result:
             self._clock.set(self._ntp.result)
-        self._doubt_clock = False
+        self._clock_is_suspect = False
         if self._clock.now() is None:
             raise OSError(errno.ETIMEDOUT)
 
@@ -140,7 +140,7 @@ class Dialler:
         if "expired" not in cause and "future" not in cause:
             return DialError(english.CERTIFICATE_REFUSED)
         # With the clock put back, "future" is what a sound board says of an expired one.
-        self._doubt_clock = True
+        self._clock_is_suspect = True
         if put_back:
             return DialError(english.CERTIFICATE_EXPIRED)
         return DialError(english.CERTIFICATE_NOT_YET_VALID)

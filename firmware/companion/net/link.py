@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from companion.net.clock import Clock
+    from companion.net.clock import WallClock
     from companion.net.dial import Stage
     from companion.settings import Settings
 
@@ -37,7 +37,7 @@ _NOTHING = bytearray()
 
 
 class Link:
-    def __init__(self, settings: "Settings", clock: "Clock", hello: str) -> None:
+    def __init__(self, settings: "Settings", clock: "WallClock", hello: str) -> None:
         self.online = False
         self.problem = english.CONNECTING  # for the screen; empty while online
         self.connections = 0
@@ -66,7 +66,7 @@ class Link:
             self.problem = english.CONNECTING
         try:
             if self.online:
-                self._beat(doing)
+                self._heartbeat(doing)
             elif self._attempt and not (may_dial or self._open):
                 self._since = now
             elif self._attempt:
@@ -161,7 +161,7 @@ class Link:
         elif elapsed(self._now, self._since) > stage[0]:
             self._lose(stage[1])
 
-    def _beat(self, limits_ms: "tuple[int, int]") -> None:
+    def _heartbeat(self, limits_ms: "tuple[int, int]") -> None:
         websocket, now = self.websocket, self._now
         if self.send_queue.waiting() < _BEHIND_BYTES:
             self._behind_since = now

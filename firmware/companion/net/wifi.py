@@ -156,14 +156,14 @@ class Wifi:
                 if one not in possible:
                     self._note(one["ssid"], WIFI_ABSENT)
             if possible:
-                chosen = min(possible, key=self._is_a_long_shot)
+                chosen = min(possible, key=self._is_unlikely)
                 self._networks.remove(chosen)
                 self._networks.append(chosen)
                 failure = yield from self.attempt(chosen["ssid"], chosen["password"])
                 if failure:
                     self._note(chosen["ssid"], failure)
 
-    def _is_a_long_shot(self, one: "Network") -> bool:
+    def _is_unlikely(self, one: "Network") -> bool:
         name = one["ssid"]
         return not self.sees(name) or self._verdicts.get(name, WIFI_ABSENT) != WIFI_ABSENT
 

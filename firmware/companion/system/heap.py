@@ -18,9 +18,9 @@ class Heap:
         self._collected_at: int | None = None  # in this spell of rest
         self._counted = True
 
-    def poll(self, now: int, at_rest: bool, may_stall: bool) -> bool:
+    def poll(self, now: int, idle: bool, may_stall: bool) -> bool:
         """True if it stalled. Counting walks the heap, so it has a pass of its own."""
-        if not at_rest:
+        if not idle:
             self._collected_at = None
         if not may_stall:
             return False

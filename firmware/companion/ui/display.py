@@ -160,7 +160,7 @@ class Display:
         self._message_at, self._message_ms = now, lasts_ms
 
 
-def park(board: "Settings | None", words: str, detail: str) -> None:
+def show_halted(board: "Settings | None", words: str, detail: str) -> None:
     """The ring off and a few words, for when the turn machine is not running."""
     if board:
         Ring(board["ring"]["pin"], board["ring"]["count"]).show(look.RING[IDLE])

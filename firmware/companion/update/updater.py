@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Generator
 
     from companion.help.help_request import HelpRequest
-    from companion.net.clock import Clock
+    from companion.net.clock import WallClock
     from companion.net.link import Link
     from companion.protocol import Message
     from companion.settings import Settings
@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 PROOF_MS = 30_000  # online on one connection, with no error; longer than the watchdog waits
 STEADY_MS = 30 * 60_000  # of running, after which earlier crashes are forgotten
-CALM_MS = 5000  # at rest before any work, since one conversation often follows another
+IDLE_FIRST_MS = 5000  # at rest before any work, since one conversation often follows another
 _ASK_AGAIN_MS = 10_000
-_NO_NEWS = (0, "", 0, "")  # order, state, percent, detail
+_NO_PROGRESS = (0, "", 0, "")  # order, state, percent, detail
 _NO_SPACE = 28  # ENOSPC, which the unit's errno module lacks
 _TRIAL_WRITES = 24  # boot.json at each step and start, and the settings, at three writes each
 
@@ -49,8 +49,8 @@ class Updater:
     def __init__(
         self,
         link: "Link",
-        clock: "Clock",
-        config: settings.Current,
+        clock: "WallClock",
+        config: settings.LiveSettings,
         budget: flash.Budget,
         help_request: "HelpRequest",
         shut_down: "Callable[[], None]",
@@ -62,16 +62,16 @@ class Updater:
         self._piece: bytes | None = None
         self._now = self._began = self._busy_at = self._well_since = self._worked = time.ticks_ms()
         self._pause_ms = self._request = self._connection = 0
-        self._news = _NO_NEWS
+        self._progress = _NO_PROGRESS
         self._order_stands = False  # the gateway has said so since it was last asked
         companion_boot.attended = False
         trial = companion_boot.trial
         if trial and "settings" in trial and link_settings(config.values) == config.values:
             companion_boot.trial = None  # it had passed, and the power failed just after
         if trial:
-            self._tell(trial["order"], "trying")
+            self._report(trial["order"], "trying")
         elif companion_boot.state["outcome"]:
-            self._tell_outcome()
+            self._report_outcome()
 
     def order(self, message: "Message") -> None:
         """The one thing that the gateway wants now, in place of any before. Id 0 is nothing."""
@@ -81,16 +81,18 @@ class Updater:
             self._order_stands = True
             return
         self._order = None
-        if self._news[1] in ("waiting", "downloading"):
-            self._news = _NO_NEWS
+        if self._progress[1] in ("waiting", "downloading"):
+            self._progress = _NO_PROGRESS
         if self._work and not state["trial"]:
             self._work.close()
             self._work = None
         if state["trial"] and state["trial"]["order"] == number:
             return
         if state["outcome"] and state["outcome"][0] == number:
-            self._tell_outcome()
-        elif number and not (self._news[0] == number and self._news[1] in ("done", "failed")):
+            self._report_outcome()
+        elif number and not (
+            self._progress[0] == number and self._progress[1] in ("done", "failed")
+        ):
             self._order = message
 
     def piece(self, frame: bytearray, count: int) -> None:
@@ -107,19 +109,19 @@ class Updater:
         """Something went wrong, so what is on trial must prove itself from the beginning."""
         self._well_since = self._now
 
-    def poll(self, now: int, at_rest: bool) -> None:
+    def poll(self, now: int, idle: bool) -> None:
         """It allocates nothing unless the unit is at rest or has just connected."""
         link, self._now = self._link, now
         if not link.online:
             self.restart_proof()
         elif companion_boot.trial and elapsed(now, self._well_since) >= PROOF_MS:
             companion_boot.trial = None
-        if link.online and self._news[0] and self._connection != link.connections:
-            self._connection, (order, state, percent, detail) = link.connections, self._news
+        if link.online and self._progress[0] and self._connection != link.connections:
+            self._connection, (order, state, percent, detail) = link.connections, self._progress
             link.send("order_status", id=order, state=state, percent=percent, detail=detail)
-        if not at_rest:
+        if not idle:
             self._busy_at = now
-        elif elapsed(now, self._busy_at) >= CALM_MS:
+        elif elapsed(now, self._busy_at) >= IDLE_FIRST_MS:
             self._advance(now)
 
     def _advance(self, now: int) -> None:
@@ -128,9 +130,9 @@ class Updater:
             self._began = now
             companion_boot.save(crashes=0)
         if companion_boot.state["trial"] and not self._work:
-            self._work = self._see_trial_through()
+            self._work = self._run_trial()
         elif self._order and not self._work:
-            self._work = self._obey(self._order)
+            self._work = self._carry_out(self._order)
         if self._work and elapsed(now, self._worked) >= self._pause_ms:
             # After a bug the order begins again. If that ends in crashes, they lead to the USB
             # install's safe mode, which can still update the unit.
@@ -141,18 +143,18 @@ class Updater:
                 pass
             self._worked = time.ticks_ms()
 
-    def _tell(self, order: int, state: str, percent: int = 100, detail: str = "") -> None:
-        if (order, state, percent, detail) != self._news:
-            self._news, self._connection = (order, state, percent, detail), 0
+    def _report(self, order: int, state: str, percent: int = 100, detail: str = "") -> None:
+        if (order, state, percent, detail) != self._progress:
+            self._progress, self._connection = (order, state, percent, detail), 0
 
-    def _tell_outcome(self) -> None:
+    def _report_outcome(self) -> None:
         order, failure = companion_boot.state["outcome"]
-        self._tell(
+        self._report(
             order, "failed" if failure else "done", 100, failure and "rolled back: " + failure
         )
 
-    def _obey(self, order: "Message") -> "Work":
-        self._tell(order["id"], "waiting", 0)
+    def _carry_out(self, order: "Message") -> "Work":
+        self._report(order["id"], "waiting", 0)
         try:
             if isinstance(order.get("settings"), dict):
                 yield from self._change(order)
@@ -161,10 +163,10 @@ class Updater:
             else:
                 raise ReleaseError("the unit has no record of it; was it reinstalled?")
         except (ReleaseError, settings.SettingsError) as error:
-            self._tell(order["id"], "failed", 0, str(error))
+            self._report(order["id"], "failed", 0, str(error))
         except OSError as error:
             cause = "the flash is full" if error.errno == _NO_SPACE else "flash error %s" % error
-            self._tell(order["id"], "failed", 0, cause)
+            self._report(order["id"], "failed", 0, cause)
         self._order = None
 
     def _install(self, order: "Message") -> "Work":
@@ -172,7 +174,7 @@ class Updater:
         first, second = companion_boot.SLOTS
         slot = second if companion_boot.state["slot"] == first else first
         download = Download(
-            slot, lambda at, count: self._fetch(number, at, count, total), self._allow
+            slot, lambda at, count: self._fetch(number, at, count, total), self._wait_for_budget
         )
         version, entries = yield from download.manifest()
         signed_ms = _last_signed_ms()
@@ -180,7 +182,7 @@ class Updater:
         if not signed_order.enforced_by(entries):
             signed_ms = self._verify(order, {"version": version})
         yield from download.files()
-        yield from self._try({"order": number, "starts": 0, "slot": slot}, signed_ms)
+        yield from self._begin_trial({"order": number, "starts": 0, "slot": slot}, signed_ms)
 
     def _change(self, order: "Message") -> "Work":
         changes, forget_wifi = order["settings"], order.get("forget_wifi") is True
@@ -196,15 +198,15 @@ class Updater:
             wanted["wifi"] = settings.add_networks(changes["wifi"], current["wifi"])
             changes = dict(changes, wifi=wanted["wifi"])
         if wanted["gateway"] != current["gateway"] or wanted["wifi"] != current["wifi"]:
-            yield from self._try(
+            yield from self._begin_trial(
                 {"order": order["id"], "starts": 0, "settings": changes}, signed_ms
             )
         else:  # nothing else can take the unit offline
-            yield from self._allow(2 * flash.WRITES_A_SAVE)
+            yield from self._wait_for_budget(2 * flash.WRITES_A_SAVE)
             yield from self._check_order()
             self._adopt(changes)
             companion_boot.save(outcome=[order["id"], ""], signed_ms=signed_ms)
-            self._tell_outcome()
+            self._report_outcome()
 
     def _verify(self, order: "Message", terms: "Message") -> int:
         """Return when the order was signed, or raise ReleaseError."""
@@ -216,13 +218,13 @@ class Updater:
         self._config.change(changes)
         self._config.save()
 
-    def _try(self, trial: "Settings", signed_ms: int) -> "Work":
-        yield from self._allow(_TRIAL_WRITES)
+    def _begin_trial(self, trial: "Settings", signed_ms: int) -> "Work":
+        yield from self._wait_for_budget(_TRIAL_WRITES)
         while self._help.id or not self._link.online:
             yield 0
         yield from self._check_order()
         companion_boot.save(trial=trial, signed_ms=signed_ms)
-        self._tell(trial["order"], "trying")
+        self._report(trial["order"], "trying")
 
     def _check_order(self) -> "Work":
         """It may have been withdrawn while the line was down. If so, the answer ends this work."""
@@ -231,7 +233,7 @@ class Updater:
             self._order_stands = False
             yield from self._ask(lambda: self._order_stands, "order_check", id=order["id"])
 
-    def _see_trial_through(self) -> "Work":
+    def _run_trial(self) -> "Work":
         trial = companion_boot.state["trial"]
         if not trial["starts"]:
             yield 1000  # for the news to leave
@@ -244,18 +246,20 @@ class Updater:
         if "settings" in trial:
             self._adopt(trial["settings"])
         companion_boot.accept()
-        self._tell_outcome()
+        self._report_outcome()
 
-    def _allow(self, writes: int) -> "Work":
+    def _wait_for_budget(self, writes: int) -> "Work":
         while not self._budget.take(writes, self._clock.now()):
             if not self._budget.book():
-                self._tell(self._news[0], "waiting", self._news[2], "today's flash budget is spent")
+                self._report(
+                    self._progress[0], "waiting", self._progress[2], "today's flash budget is spent"
+                )
             yield AFTER_A_WRITE_MS
 
     def _fetch(self, order: int, at: int, count: int, total: int) -> "Generator[int, None, bytes]":
         if at + count > total:
             raise ReleaseError("it is cut short")
-        self._tell(order, "downloading", at * 10 // total * 10)
+        self._report(order, "downloading", at * 10 // total * 10)
         self._request, self._piece = self._request % 0xFFFF + 1, None
         place = {"id": order, "request": self._request, "offset": at, "count": count}
         yield from self._ask(lambda: len(self._piece or b"") == count, "fetch", **place)

@@ -20,7 +20,7 @@ def profile() -> "settings.Settings":
 def show(words: str, detail: str = "") -> None:
     """Say on the screen what is going on, and put the watchdog off again."""
     board.watchdog(board.STOPPED_MS)
-    display.park(profile(), words, detail)
+    display.show_halted(profile(), words, detail)
 
 
 def leave() -> None:

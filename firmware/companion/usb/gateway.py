@@ -4,7 +4,7 @@ import time
 
 import companion
 from companion import settings, usb
-from companion.net.clock import Clock
+from companion.net.clock import WallClock
 from companion.net.dial import Dialler
 from companion.net.link import IDLING, IN_A_TURN, Link
 from companion.net.websocket import PING, WebSocket
@@ -23,14 +23,14 @@ _NEEDED_BYTES_PER_S = 17_000  # mu-law at 16 kHz, with its framing
 _NO_WIFI = "the unit has no Wi-Fi set up, so the way to the gateway was not checked"
 
 
-class Call:
+class SelfTestLink:
     """A link of its own, which is closed whatever happens."""
 
     def __init__(self) -> None:
-        self.clock = Clock()
+        self.clock = WallClock()
         self.link = Link(settings.load(), self.clock, messages.hello(companion.VERSION))
 
-    def __enter__(self) -> "Call":
+    def __enter__(self) -> "SelfTestLink":
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
@@ -75,11 +75,11 @@ def handshake() -> "Findings":
     if not settings.address(settings.load()["gateway"])[0]:
         return {"skipped": "the gateway's address is not wss://"}
     usb.show("Self-test", "Connecting to the gateway")
-    with Call() as call:
-        if not call.connect():
-            return {"ok": False, "error": call.link.problem}
+    with SelfTestLink() as probe:
+        if not probe.connect():
+            return {"ok": False, "error": probe.link.problem}
     config = settings.load()
-    dialler, longest = Dialler(config["gateway"], config["token"], call.clock), 0
+    dialler, longest = Dialler(config["gateway"], config["token"], probe.clock), 0
     began = before = time.ticks_ms()
     try:
         for limit_ms, problem in dialler.dial(WebSocket()):  # again, now that the clock is known
@@ -90,7 +90,7 @@ def handshake() -> "Findings":
             before = time.ticks_ms()
         return {
             "ok": True,
-            "clock_accepted": "put back 30 years" if call.clock.checks_run_fast else "true",
+            "clock_accepted": "put back 30 years" if probe.clock.checks_run_fast else "true",
             "connect_ms": elapsed(time.ticks_ms(), began),
             "longest_stall_ms": max(longest, elapsed(time.ticks_ms(), before)),
         }
@@ -102,15 +102,15 @@ def throughput() -> "Findings":
     if not settings.load()["wifi"]:
         return {"skipped": _NO_WIFI}
     usb.show("Self-test", "Measuring the connection")
-    with Call() as call:
-        if not call.connect():
-            return {"ok": False, "error": call.link.problem}
-        trips, trips_ms = call.echo(500, 1)
-        pings, pings_ms = call.echo(_FLOOD_MS, _IN_FLIGHT)
+    with SelfTestLink() as probe:
+        if not probe.connect():
+            return {"ok": False, "error": probe.link.problem}
+        trips, trips_ms = probe.echo(500, 1)
+        pings, pings_ms = probe.echo(_FLOOD_MS, _IN_FLIGHT)
         rate = pings * len(_PING) * 1000 // pings_ms
         return {
             "ok": rate >= _NEEDED_BYTES_PER_S,
             "round_trip_ms": trips_ms // trips,
             "echoed_bytes_per_s": rate,
-            "rssi": call.link.wifi.rssi(),
+            "rssi": probe.link.wifi.rssi(),
         }

@@ -16,14 +16,14 @@ _SILENT_MS = 4000  # by when the driver has restarted a dead microphone twice
 _recorded = bytearray()
 
 
-class Ear:
+class OpenMicrophone:
     """A context manager, which leaves the audio stopped whatever happens."""
 
     def __init__(self) -> None:
         self.audio = Audio(usb.profile().get("pdm"))
         self._gain: int = settings.load()["mic_gain"]
 
-    def __enter__(self) -> "Ear":
+    def __enter__(self) -> "OpenMicrophone":
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
@@ -49,9 +49,9 @@ def record(seconds: int) -> None:
     size = 2 * FRAME_SAMPLES
     data = bytearray(seconds * 1000 // FRAME_MS * size)
     usb.show(english.RECORDING, english.RECORDING_FOR % seconds)
-    with Ear() as ear:
+    with OpenMicrophone() as mic:
         for at in range(0, len(data), size):
-            data[at : at + size] = bytes(ear.frame())
+            data[at : at + size] = bytes(mic.frame())
     _recorded = data
     usb.show(*english.RECORDED)
 

@@ -12,7 +12,7 @@ from companion.drivers.speaker import CHUNK_SAMPLES
 from companion.drivers.vision import Face
 from companion.system.ticks import elapsed
 from companion.usb import gateway, senses
-from companion.usb.recording import Ear
+from companion.usb.recording import OpenMicrophone
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ def hearing() -> "Findings":
 def level(request: str) -> "Findings":
     usb.show(request, "Self-test: the microphone is on")
     vad, levels, voiced, slowest_us = Vad(), [], 0, 0
-    with Ear() as ear:
+    with OpenMicrophone() as mic:
         for _ in range(_LEVEL_FRAMES):
-            frame = ear.frame()
+            frame = mic.frame()
             began = time.ticks_us()
             voiced += vad.score(frame) >= THRESHOLD
             slowest_us = max(slowest_us, time.ticks_diff(time.ticks_us(), began))
@@ -54,19 +54,19 @@ def switch() -> "Findings":
     """From listening to a tone and back. The first frames show any click or echo that is left."""
     usb.show("Three tones", "Self-test: the microphone is on")
     to_speaker, to_mic, tone = [], [], _tone()
-    with Ear() as ear:
-        ear.audio.speaker.set_volume(settings.load()["volume"])
+    with OpenMicrophone() as mic:
+        mic.audio.speaker.set_volume(settings.load()["volume"])
         for _ in range(3):
-            before = [_dbfs(ear.frame()) for _ in range(5)]
-            to_speaker.append(_start_speaker(ear))
-            _play(ear, tone, 3)
+            before = [_dbfs(mic.frame()) for _ in range(5)]
+            to_speaker.append(_start_speaker(mic))
+            _play(mic, tone, 3)
             began = time.ticks_ms()
-            while ear.audio.speaker.running and elapsed(time.ticks_ms(), began) < _STUCK_MS:
-                ear.poll()
+            while mic.audio.speaker.running and elapsed(time.ticks_ms(), began) < _STUCK_MS:
+                mic.poll()
                 time.sleep_ms(2)
-            first = ear.frame()
+            first = mic.frame()
             to_mic.append(elapsed(time.ticks_ms(), began))
-            after = [_dbfs(first)] + [_dbfs(ear.frame()) for _ in range(4)]
+            after = [_dbfs(first)] + [_dbfs(mic.frame()) for _ in range(4)]
     return {
         "to_speaker_ms": to_speaker,
         "to_settled_mic_ms": to_mic,
@@ -79,12 +79,12 @@ def duplex() -> "Findings":
     if "pdm" not in usb.profile():
         return {"skipped": "this board has no PDM microphone"}
     usb.show("One long tone", "Self-test: the microphone is on")
-    with Ear() as ear:
-        ear.audio.speaker.set_volume(settings.load()["volume"])
+    with OpenMicrophone() as mic:
+        mic.audio.speaker.set_volume(settings.load()["volume"])
         tone = _tone()
-        quiet = _dbfs(ear.frame())
-        _start_speaker(ear)
-        levels = sorted(_play(ear, tone, 20))
+        quiet = _dbfs(mic.frame())
+        _start_speaker(mic)
+        levels = sorted(_play(mic, tone, 20))
     return {
         "ok": len(levels) >= 90 and levels[len(levels) // 2] > quiet,
         "frames_in_2_s": len(levels),
@@ -98,20 +98,20 @@ def capture(seconds: int) -> "Findings":
     usb.show("Self-test", "The microphone and camera are on. Nothing is kept")
     face = Face()
     try:
-        with gateway.Call() as call, Ear() as ear:
-            call.connect()
+        with gateway.SelfTestLink() as probe, OpenMicrophone() as mic:
+            probe.connect()
             vad, frames, longest, least_ram = Vad(), 0, 0, senses.internal_ram()
-            ear.frame()
+            mic.frame()
             began = now = collected = time.ticks_ms()
             while elapsed(now, began) < seconds * 1000:
                 before = now
                 face.arrived(now)
-                call.poll(True)
+                probe.poll(True)
                 if elapsed(now, collected) >= 1000:
                     gc.collect()
                     collected, least_ram = now, min(least_ram, senses.internal_ram())
                 longest = max(longest, elapsed(time.ticks_ms(), before))
-                frames += _catch_up(ear, vad)
+                frames += _catch_up(mic, vad)
                 now = time.ticks_ms()
             lost = max(0, elapsed(now, began) - frames * FRAME_MS)
             return {
@@ -121,17 +121,17 @@ def capture(seconds: int) -> "Findings":
                 "longest_stall_ms": longest,
                 "least_internal_ram": least_ram,
                 "with_camera": face.working,
-                "with_link": call.link.online,
+                "with_link": probe.link.online,
             }
     finally:
         face.close()
 
 
-def _catch_up(ear: Ear, vad: Vad) -> int:
+def _catch_up(mic: OpenMicrophone, vad: Vad) -> int:
     """Read until a frame has to be waited for, which shows that no backlog is left."""
     frames = waits = 0
     while waits < 3 and frames < _MOST_BACKLOG:
-        frame = ear.poll()
+        frame = mic.poll()
         if frame is None:
             waits += 1
             time.sleep_ms(2)
@@ -141,24 +141,24 @@ def _catch_up(ear: Ear, vad: Vad) -> int:
     return frames
 
 
-def _start_speaker(ear: Ear) -> int:
+def _start_speaker(mic: OpenMicrophone) -> int:
     began = time.ticks_ms()
-    while not ear.audio.speaker.running:
+    while not mic.audio.speaker.running:
         if elapsed(time.ticks_ms(), began) > _STUCK_MS:
             raise RuntimeError("the speaker does not start")
-        ear.poll(True)
+        mic.poll(True)
         time.sleep_ms(2)
     return elapsed(time.ticks_ms(), began)
 
 
-def _play(ear: Ear, tone: bytearray, chunks: int) -> "list[int]":
+def _play(mic: OpenMicrophone, tone: bytearray, chunks: int) -> "list[int]":
     """Returns the levels that the microphone gave meanwhile, if it can."""
-    speaker, levels = ear.audio.speaker, []
+    speaker, levels = mic.audio.speaker, []
     while chunks or not speaker.silent(time.ticks_ms()):
         if chunks and speaker.room():
             speaker.play(time.ticks_ms(), tone, CHUNK_SAMPLES)
             chunks -= 1
-        frame = ear.poll(True)
+        frame = mic.poll(True)
         if frame is not None:
             levels.append(_dbfs(frame))
         if elapsed(time.ticks_ms(), speaker.queued_at) > _STUCK_MS:

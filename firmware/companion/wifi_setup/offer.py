@@ -6,12 +6,12 @@ from companion.wifi_setup.session import SetupSession
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from companion.net.link import Link
-    from companion.settings import Current
+    from companion.settings import LiveSettings
     from companion.ui.wifi_panel import Panel
 
 
 class SetupOffer:
-    def __init__(self, link: "Link", config: "Current") -> None:
+    def __init__(self, link: "Link", config: "LiveSettings") -> None:
         self.panel: Panel | None = None
         self.session: SetupSession | None = None
         self._link, self._config = link, config

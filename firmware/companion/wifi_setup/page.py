@@ -44,7 +44,7 @@ _STRENGTHS = english.WEAK_SIGNAL, english.FAIR_SIGNAL, english.STRONG_SIGNAL
 _NOTES = {OPEN: english.OPEN_NETWORK, UNUSABLE: english.UNUSABLE_NETWORK}
 
 
-def choose(listed: "list[Listed]", last: "Form", problem: str, session: str, full: bool) -> str:
+def choose(listed: "list[Listed]", last: "Form", problem: str, token: str, full: bool) -> str:
     """Return the page of forms. The one that was `last` sent is filled in again."""
     unlisted = b"name" in last
     from_list, by_hand = ({}, last) if unlisted else (last, {})
@@ -54,7 +54,7 @@ def choose(listed: "list[Listed]", last: "Form", problem: str, session: str, ful
         rows = "".join([_network(one, one[0] == chosen) for one in listed])
         networks = "<fieldset><legend>%s</legend>%s</fieldset>" % (english.CHOOSE_A_NETWORK, rows)
         password = _field("a", english.WIFI_PASSWORD, "password", from_list)
-        parts.append(_FORM % (session, networks + password + _JOIN))
+        parts.append(_FORM % (token, networks + password + _JOIN))
     else:
         parts.append("<p>%s</p>" % english.NO_NETWORK_SEEN)
     typed = _field("b", english.NETWORK_NAME, "name", by_hand)
@@ -62,8 +62,8 @@ def choose(listed: "list[Listed]", last: "Form", problem: str, session: str, ful
     parts += [
         "<details%s><summary>%s</summary>" % (" open" * unlisted, english.NOT_LISTED),
         "<p>%s</p>" % english.WHY_NOT_LISTED,
-        _FORM % (session, typed + _JOIN) + "</details>",
-        _FORM % (session, '<button name="again" value="1">%s</button>' % english.LOOK_AGAIN),
+        _FORM % (token, typed + _JOIN) + "</details>",
+        _FORM % (token, '<button name="again" value="1">%s</button>' % english.LOOK_AGAIN),
     ]
     if full:
         parts.append("<p><small>%s</small></p>" % (english.NO_ROOM % MAX_NETWORKS))

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 # This range is set aside for examples, so no network has it.
 ADDRESS = "192.0.2.1"
 MAX_PHONES = 2
-MAX_CALLERS = 4  # lwIP has ten sockets, and the link and NTP need theirs
-CALLER_MS = 10_000
+MAX_CLIENTS = 4  # lwIP has ten sockets, and the link and NTP need theirs
+CLIENT_MS = 10_000
 
 _PHONES = "192.0.2."  # lwIP takes a packet for this address from the home's network too
 _EVERY_MS = 25  # asking a socket that has nothing leaves an exception as garbage
@@ -32,13 +32,13 @@ def switch_off() -> None:
         point.active(False)
 
 
-class Server:
+class HotspotServer:
     def __init__(self, serve: "Serve") -> None:
         self._serve = serve
         self._point = network.WLAN(network.AP_IF)
         self._dns: socket.socket | None = None
         self._listener: socket.socket | None = None
-        self._callers: list[_Caller] = []
+        self._clients: list[_Client] = []
         self._polled_at = 0
 
     def start(self, name: str, password: str) -> None:
@@ -49,13 +49,13 @@ class Server:
         point.ifconfig((ADDRESS, "255.255.255.0", ADDRESS, ADDRESS))
         self._dns = _bound(socket.SOCK_DGRAM, 53)
         self._listener = _bound(socket.SOCK_STREAM, 80)
-        self._listener.listen(MAX_CALLERS)
+        self._listener.listen(MAX_CLIENTS)
 
     def stop(self) -> None:
-        for one in [caller.socket for caller in self._callers] + [self._dns, self._listener]:
+        for one in [client.socket for client in self._clients] + [self._dns, self._listener]:
             if one:
                 one.close()
-        self._callers, self._dns, self._listener = [], None, None
+        self._clients, self._dns, self._listener = [], None, None
         switch_off()
 
     def has_a_phone(self) -> bool:
@@ -73,9 +73,9 @@ class Server:
             self._accept(self._listener, now)
         except OSError:
             pass
-        for caller in list(self._callers):
-            if elapsed(now, caller.since) >= CALLER_MS or not caller.advance(self._serve):
-                self._hang_up(caller)
+        for client in list(self._clients):
+            if elapsed(now, client.since) >= CLIENT_MS or not client.advance(self._serve):
+                self._hang_up(client)
 
     def _answer_queries(self) -> None:
         self._dns = self._dns or _bound(socket.SOCK_DGRAM, 53)
@@ -95,16 +95,16 @@ class Server:
         if not source[0].startswith(_PHONES):
             accepted.close()
             return
-        self._callers.append(_Caller(accepted, source[0], now))
-        if len(self._callers) > MAX_CALLERS:
-            self._hang_up(self._callers[0])
+        self._clients.append(_Client(accepted, source[0], now))
+        if len(self._clients) > MAX_CLIENTS:
+            self._hang_up(self._clients[0])
 
-    def _hang_up(self, caller: "_Caller") -> None:
-        self._callers.remove(caller)
-        caller.socket.close()
+    def _hang_up(self, client: "_Client") -> None:
+        self._clients.remove(client)
+        client.socket.close()
 
 
-class _Caller:
+class _Client:
     def __init__(self, accepted: socket.socket, address: str, now: int) -> None:
         accepted.setblocking(False)
         self.socket, self._address, self.since = accepted, address, now

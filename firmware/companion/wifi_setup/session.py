@@ -8,18 +8,18 @@ from companion.drivers import board
 from companion.settings import MAX_NETWORKS
 from companion.system.ticks import elapsed
 from companion.wifi_setup import choice, http, page
-from companion.wifi_setup.server import ADDRESS, Server
+from companion.wifi_setup.server import ADDRESS, HotspotServer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterator
 
     from companion.net.link import Link
-    from companion.settings import Current
+    from companion.settings import LiveSettings
 
 UNUSED_MS = 10 * 60_000  # since it opened, or since the last form
 LONGEST_MS = 30 * 60_000
-FAREWELL_MS = 20_000  # for a phone that was dropped to come back and read the result
+LINGER_MS = 20_000  # for a phone that was dropped to come back and read the result
 # A search takes the radio away from a phone that is trying to join, so the two take turns.
 FOR_PHONES_MS, FOR_SEARCHING_MS = 30_000, 15_000
 GATEWAY_MS = 45_000
@@ -34,11 +34,11 @@ _PHONE_JOINED = english.USE_THE_PHONE % ADDRESS
 class SetupSession:
     """`words` are for the unit's screen. While there are none, it shows `code`."""
 
-    def __init__(self, link: "Link", config: "Current", now: int) -> None:
+    def __init__(self, link: "Link", config: "LiveSettings", now: int) -> None:
         self.words, self.over = english.OPENING_HOTSPOT, False
         self.code = ("", "")  # the hotspot's name and password
         self._link, self._wifi, self._config = link, link.wifi, config
-        self._server = Server(self._serve)
+        self._server = HotspotServer(self._serve)
         self._now = self._began = self._used_at = self._busy_at = now
         self._lasts_ms = UNUSED_MS
         self._listed: list[choice.Listed] = []
@@ -89,7 +89,7 @@ class SetupSession:
         self._job = None
 
     def _end(self, words: str) -> None:
-        self.words, self._done, self._used_at, self._lasts_ms = words, True, self._now, FAREWELL_MS
+        self.words, self._done, self._used_at, self._lasts_ms = words, True, self._now, LINGER_MS
 
     def _tell(self, what: str, advice: str) -> None:
         self.words, self._problem = what, what + " " + advice
@@ -102,7 +102,7 @@ class SetupSession:
 
     def _open(self) -> "Iterator[None]":
         try:
-            yield from self._look()  # first, as a scan would disturb the phone
+            yield from self._scan()  # first, as a scan would disturb the phone
             self.code = "Companion " + board.unit_id()[-4:].upper(), _new_password()
             self._token = binascii.hexlify(os.urandom(8)).decode()
             self._server.start(*self.code)
@@ -110,7 +110,7 @@ class SetupSession:
             self._server.stop()
             self._end(english.HOTSPOT_FAILED)
 
-    def _look(self) -> "Iterator[None]":
+    def _scan(self) -> "Iterator[None]":
         yield from self._wifi.scan()
         self._listed = choice.listing(self._wifi.seen)
         self.words = _PHONE_JOINED if self._phone else ""
@@ -182,7 +182,7 @@ class SetupSession:
             return
         self._used_at, self._problem = self._now, ""
         if b"again" in form:
-            self.words, self._job = english.SCANNING, self._look()
+            self.words, self._job = english.SCANNING, self._scan()
             return
         self._forms = {phone: form}
         try:

@@ -26,7 +26,7 @@ SHORT_WAITS = {
     "companion_boot.py": [("TRIAL_S = 300", "TRIAL_S = 8")],
     "companion/update/updater.py": [
         ("PROOF_MS = 30_000", "PROOF_MS = 300"),
-        ("CALM_MS = 5000", "CALM_MS = 100"),
+        ("IDLE_FIRST_MS = 5000", "IDLE_FIRST_MS = 100"),
         ("yield 1000", "yield 100"),
     ],
 }

@@ -38,9 +38,9 @@ def emulator():
 class Comparison:
     """Gives each call to both, and notes the functions whose result or buffers then differ."""
 
-    def __init__(self, twins):
-        self.uncalled, self.different = {source.__name__ for source in twins}, set()
-        self.functions = {source: self._both(source, code) for source, code in twins.items()}
+    def __init__(self, linked):
+        self.uncalled, self.different = {source.__name__ for source in linked}, set()
+        self.functions = {source: self._both(source, code) for source, code in linked.items()}
 
     def _both(self, source, code):
         def call(*arguments):
@@ -89,7 +89,7 @@ def go_to_extremes():
 
 
 def test_every_viper_function_matches_its_source_on_a_word_and_on_extreme_inputs(emulator):
-    comparison = Comparison(in_process.twins(emulator))
+    comparison = Comparison(in_process.link_firmware(emulator))
     with in_process.replaced(comparison.functions):
         listen(in_room(NO, noise=200))
         go_to_extremes()
@@ -101,7 +101,7 @@ def test_every_viper_function_matches_its_source_on_a_word_and_on_extreme_inputs
 
 @pytest.mark.corpus
 def test_they_match_on_real_speech_and_coughs(emulator, corpus):
-    comparison = Comparison(in_process.twins(emulator))
+    comparison = Comparison(in_process.link_firmware(emulator))
     with in_process.replaced(comparison.functions):
         for folder in "speech", "utterances", "words", "nonspeech/cough":
             for path in sorted((corpus / folder).glob("*.wav"))[:2]:
@@ -145,7 +145,10 @@ def test_a_frame_stays_within_its_instructions_and_the_board_charges_what_is_cou
     table = (BOARDS / "virtual/costs.py").read_text().partition("CALLS = ")[2].partition("\n)")[0]
     charged = {row[1]: row[3] for row in ast.literal_eval(table + "\n)")}
     frame = array("h", frames(NO.astype(np.int16))[5].tobytes())
-    with Emulator(counting=True) as emulator, in_process.replaced(in_process.twins(emulator)):
+    with (
+        Emulator(counting=True) as emulator,
+        in_process.replaced(in_process.link_firmware(emulator)),
+    ):
 
         def counted(function, *arguments):
             emulator.instructions.clear()
@@ -157,13 +160,13 @@ def test_a_frame_stays_within_its_instructions_and_the_board_charges_what_is_cou
         assert counted(vad.score, frame) <= 520_000
         parts = "_extend", "Spectrum.measure", "Pitch.measure", "Network.log_odds"
         found = {"vad": emulator.instructions.total()}
-        charged["Ear.hear"] += charged["Network.log_odds"]
+        charged["PhraseDetector.hear"] += charged["Network.log_odds"]
         charged["vad"] = sum(charged.pop(part) for part in parts)
         spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
         found["Spotter.hear"] = counted(spotter.hear, 0, vad.features, 0, False)
-        found["Ear.hear"] = counted(spotter.ears[0].hear, array("i", [2000] * 88))
+        found["PhraseDetector.hear"] = counted(spotter.detectors[0].hear, array("i", [2000] * 88))
         most = max(counted(spotter.hear, 0, vad.features, 255, False) for _ in range(14))
-        assert found["Ear.hear"] / 2 < most <= 1_100_000 - found["vad"]
+        assert found["PhraseDetector.hear"] / 2 < most <= 1_100_000 - found["vad"]
         chunk, codes = frame * 5, bytearray(range(160)) * 10
         found["decode"] = counted(mulaw.decode, chunk, codes, 1600)
         found["encode"] = counted(mulaw.encode, codes, 0, frame, FRAME_SAMPLES)

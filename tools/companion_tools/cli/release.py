@@ -76,7 +76,7 @@ def roll_out(
             orders.add_release(db, version, data)
         if orders.get_release(db, version).withdrawn_at and rest:
             raise UserError(f"{version} was withdrawn; to take that back, roll it out by name")
-        chosen = orders.enrolled(db, units or orders.the_rest(db, version))
+        chosen = orders.enrolled(db, units or orders.remaining_units(db, version))
         going_back = []
         if not bundle.checks_orders(orders.get_release(db, version).data):
             going_back = [unit.id for unit in chosen if unit.status.get("checks_orders")]

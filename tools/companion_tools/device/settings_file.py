@@ -24,7 +24,7 @@ _FROM_THE_FILE = ("gateway", "allow_unencrypted")  # whatever the unit has
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NETWORK_COUNT = Field(max_length=settings.MAX_NETWORKS)
-_STAND_IN = {"token": "-" * 200}  # as long as any that it will get
+_ANY_TOKEN = {"token": "-" * 200}  # as long as any that it will get
 
 
 def _within_limits(key: str) -> Any:
@@ -51,7 +51,7 @@ def websocket_address(address: str) -> str:
 Address = Annotated[_Word, AfterValidator(websocket_address)]
 
 
-class Network(Typed):
+class WifiNetwork(Typed):
     ssid: Annotated[str, Field(min_length=1)]
     password: str  # "" for an open network
 
@@ -74,7 +74,7 @@ class SettingsFile(Typed):
     release_key: _Word | None = None
     wake_model: _Word | None = None
     allow_unencrypted: bool = False
-    wifi: Annotated[list[Network], _NETWORK_COUNT, BeforeValidator(one_or_more)] = Field([])
+    wifi: Annotated[list[WifiNetwork], _NETWORK_COUNT, BeforeValidator(one_or_more)] = Field([])
     board: Annotated[_Word, AfterValidator(known_board)] | None = None
     patience_ms: int | None = _within_limits("patience_ms")
     volume: int | None = _within_limits("volume")
@@ -92,30 +92,32 @@ def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
         exclude={"format", "ca", "release_key", "wake_model"}, exclude_none=True
     )
     try:
-        complete = settings.check(given | _STAND_IN)
+        complete = settings.check(given | _ANY_TOKEN)
     except settings.SettingsError as error:
         raise UserError(f"{path}: {error}") from None
     if len(encode(complete)) > settings.MAX_BYTES:
         raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
-    mention_doubts(path, given)
+    warn_of_likely_mistakes(path, given)
     return given, _beside(path, typed.ca), _beside(path, typed.release_key)
 
 
-def mention_doubts(path: Path, given: Settings) -> None:
+def warn_of_likely_mistakes(path: Path, given: Settings) -> None:
     """Name what copying and pasting leaves behind. It is kept, since it may be meant."""
-    doubts = [
-        f"the {key} of Wi-Fi network {number} {doubt}; unless the router's does too, type it again"
+    warnings = [
+        f"the {key} of Wi-Fi network {number} {warning}; unless the router's does too, type it again"
         for number, network in enumerate(given.get("wifi", []), 1)
         for key, text in network.items()
-        if (doubt := _unseen(text))
+        if (warning := _invisible_mistake(text))
     ]
     if "gateway" in given and settings.address(given["gateway"])[3]:
-        doubts.append("gateway has a path; unless a proxy serves it there, end it at host and port")
-    for doubt in doubts:
-        print(f"Check {path}: {doubt}", file=sys.stderr)
+        warnings.append(
+            "gateway has a path; unless a proxy serves it there, end it at host and port"
+        )
+    for warning in warnings:
+        print(f"Check {path}: {warning}", file=sys.stderr)
 
 
-def _unseen(text: str) -> str | None:
+def _invisible_mistake(text: str) -> str | None:
     for character in text:
         if not character.isprintable():
             return f"holds a {unicodedata.name(character, 'control character').lower()}"
@@ -180,7 +182,7 @@ def encode(values: Settings) -> bytes:
 
 def _is_valid(values: Settings) -> bool:
     try:
-        known_board(settings.check(values | _STAND_IN)["board"])
+        known_board(settings.check(values | _ANY_TOKEN)["board"])
     except ValueError:
         return False
     return True

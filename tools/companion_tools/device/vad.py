@@ -41,7 +41,7 @@ def score(samples: Samples) -> Scores:
 def scorer(runtime: str) -> Iterator[Callable[[Samples], Scores]]:
     """As `score`, on one of the virtual board's runtimes."""
     if runtime == "xtensa":
-        with Emulator() as emulator, in_process.replaced(in_process.twins(emulator)):
+        with Emulator() as emulator, in_process.replaced(in_process.link_firmware(emulator)):
             yield on_cpython
     else:
         yield on_micropython if runtime == "micropython" else on_cpython

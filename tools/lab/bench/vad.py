@@ -55,7 +55,10 @@ def counts(emulator: Emulator) -> dict[str, list[Counter[str]]]:
 
 
 def main() -> None:
-    with Emulator(counting=True) as emulator, in_process.replaced(in_process.twins(emulator)):
+    with (
+        Emulator(counting=True) as emulator,
+        in_process.replaced(in_process.link_firmware(emulator)),
+    ):
         found = counts(emulator)
     print(f"{'Xtensa instructions a frame':30}{'mean':>11}{'most':>11}  on the chip, estimated")
     for job, each in found.items():

@@ -19,29 +19,29 @@ if TYPE_CHECKING:
     from companion.audio.wake.wake_model import Model
 
 PRE_ROLL_MS = 2400  # the most that is sent from before a candidate
-RUN = 3  # wrong candidates for the name, from which on it takes more to make one
-RUN_MS = 5 * 60_000  # without another, and the run is over
+MANY_WRONG = 3  # wrong candidates for the name, from which on it takes more to make one
+FORGET_WRONG_MS = 5 * 60_000  # without another, and the run is over
 
 _VOICE = 64  # as a score of the VAD's: a faint voice across the room must do
 _LATE_FRAMES = 8
 _LEAD_FRAMES = 20  # of what is sent, before the voice began
 _HANG_FRAMES = _LATE_FRAMES + 25
-_LINE = (_LATE_FRAMES + 2) * FEATURES
+_DELAYED = (_LATE_FRAMES + 2) * FEATURES
 _NEVER = -20 * 1024
 
 
 @micropython.viper
-def _delay(i: int, kept: int, line: ptr32, features: ptr32, count: int) -> int:
-    """Drop the line's oldest `count` values, and add as many features."""
+def _delay(i: int, kept: int, delayed: ptr32, features: ptr32, count: int) -> int:
+    """Drop the delayed's oldest `count` values, and add as many features."""
     while i < kept:
-        line[i] = line[i + count]
+        delayed[i] = delayed[i + count]
         i += 1
     for i in range(count):
-        line[kept + i] = features[i]
+        delayed[kept + i] = features[i]
     return 0
 
 
-class Ear:
+class PhraseDetector:
     def __init__(self, way: str, model: "Model") -> None:
         self.way, self.model, self.on = way, model, True
         self._network = Network(model.weights, *SHAPE)
@@ -51,29 +51,29 @@ class Ear:
         self._network.forget()
         self.log_odds = self._last = _NEVER
 
-    def hear(self, line: "array[int]") -> int:
+    def hear(self, delayed: "array[int]") -> int:
         """That the phrase has just been said, as the mean of two steps."""
-        latest = self._network.log_odds(line)
+        latest = self._network.log_odds(delayed)
         self.log_odds, self._last = (latest + self._last) >> 1, latest
         return self.log_odds
 
 
 class Spotter:
     def __init__(self, models: "dict[str, Model]") -> None:
-        self.ears = [Ear(way, model) for way, model in sorted(models.items())]
+        self.detectors = [PhraseDetector(way, model) for way, model in sorted(models.items())]
         self.on = True
         self.pre_roll_ms = 0  # of the last candidate
-        self._recovery = array("i", bytes(4 * _LINE))
+        self._delayed = array("i", bytes(4 * _DELAYED))
         self._wrong = self._wrong_at = self._whose_turn = 0
         self.resume()
 
     def listen_for(self, ways: "Sequence[str]") -> None:
-        for ear in self.ears:
-            ear.on = ear.way in ways
-        self.on = any(ear.on for ear in self.ears)
+        for detector in self.detectors:
+            detector.on = detector.way in ways
+        self.on = any(detector.on for detector in self.detectors)
 
     def phrases(self) -> "dict[str, list[str]]":
-        return {ear.way: ear.model.phrases for ear in self.ears if ear.on}
+        return {detector.way: detector.model.phrases for detector in self.detectors if detector.on}
 
     def resume(self) -> None:
         """Frames were missed. Those from before are neither heard again nor sent."""
@@ -85,36 +85,36 @@ class Spotter:
 
     def hear(self, now: int, features: "array[int]", score: int, sure: bool) -> str:
         """Take a frame, without allocating. Returns the way of waking if it ends a candidate."""
-        _delay(0, _LINE - FEATURES, self._recovery, features, FEATURES)
+        _delay(0, _DELAYED - FEATURES, self._delayed, features, FEATURES)
         self._frames = min(self._frames + 1, PRE_ROLL_MS // FRAME_MS)
-        if self._wrong and elapsed(now, self._wrong_at) > RUN_MS:
+        if self._wrong and elapsed(now, self._wrong_at) > FORGET_WRONG_MS:
             self._wrong = 0
         if not self._follow_voice(score) or self._frames < _LATE_FRAMES + 2:
             return ""
         self._whose_turn ^= 1
-        if self._whose_turn >= len(self.ears):
+        if self._whose_turn >= len(self.detectors):
             return ""
-        ear = self.ears[self._whose_turn]
-        if not ear.on or ear.hear(self._recovery) < self._threshold(ear, sure):
+        detector = self.detectors[self._whose_turn]
+        if not detector.on or detector.hear(self._delayed) < self._threshold(detector, sure):
             return ""
         self.pre_roll_ms = self._voice_frames * FRAME_MS
         self.resume()
-        return ear.way
+        return detector.way
 
     def _follow_voice(self, score: int) -> bool:
         if score >= _VOICE and not self._hang:
             self._voice_frames = _LEAD_FRAMES
-            for ear in self.ears:
-                ear.forget()
+            for detector in self.detectors:
+                detector.forget()
         self._hang = _HANG_FRAMES if score >= _VOICE else max(self._hang - 1, 0)
         self._voice_frames = min(self._voice_frames + 1, self._frames)
         return self._hang > 0
 
-    def _threshold(self, ear: Ear, sure: bool) -> int:
+    def _threshold(self, detector: PhraseDetector, sure: bool) -> int:
         """No run of mistakes makes it harder to call for help."""
-        model = ear.model
+        model = detector.model
         if sure:
             return model.sure
-        if ear.way == "cry" or self._wrong < RUN:
+        if detector.way == "cry" or self._wrong < MANY_WRONG:
             return model.threshold
-        return min(model.threshold + 512 * (self._wrong - RUN + 1), model.sure)
+        return min(model.threshold + 512 * (self._wrong - MANY_WRONG + 1), model.sure)

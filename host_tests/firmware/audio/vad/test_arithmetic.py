@@ -164,7 +164,7 @@ from companion.audio.wake import wake_model
 from companion.audio.wake.spotter import Spotter
 from companion.audio.vad.detector import Vad
 spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
-spotter.ears[0].model.threshold = -30_000  # so that candidates are made as well
+spotter.detectors[0].model.threshold = -30_000  # so that candidates are made as well
 def listen(vad, frame, scores, read):
     micropython.heap_lock()
     vad.resume()
@@ -196,7 +196,7 @@ spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
 while sys.stdin.buffer.readinto(frame):
     features = vad._features.measure(frame)
     spotter.hear(0, features, 255, False)
-    print(list(features), vad._network.log_odds(features), [ear.log_odds for ear in spotter.ears])
+    print(list(features), vad._network.log_odds(features), [detector.log_odds for detector in spotter.detectors])
 """
         sound = frames(self.SOUND).tobytes()
         unit, laptop = (

@@ -5,7 +5,13 @@ from array import array
 import pytest
 
 from companion.audio.wake import wake_model
-from companion.audio.wake.spotter import PRE_ROLL_MS, RUN, RUN_MS, Ear, Spotter
+from companion.audio.wake.spotter import (
+    FORGET_WRONG_MS,
+    MANY_WRONG,
+    PRE_ROLL_MS,
+    PhraseDetector,
+    Spotter,
+)
 from host_tests.firmware.audio.wake.models import steady
 
 FEATURES = array("i", [2000] * wake_model.FEATURES)
@@ -19,7 +25,7 @@ def hear(spotter, score, frames, now=0, sure=False):
 
 def test_the_networks_run_only_around_a_voice_and_never_two_in_one_frame(monkeypatch):
     ran, spotter = [], Spotter({"name": steady(-1), "cry": steady(-1)})
-    monkeypatch.setattr(Ear, "hear", lambda ear, _: ran.append(ear.way) or -1)
+    monkeypatch.setattr(PhraseDetector, "hear", lambda detector, _: ran.append(detector.way) or -1)
     hear(spotter, QUIET, 100)
     assert ran == []
     hear(spotter, VOICE, 20)
@@ -40,10 +46,10 @@ def test_only_the_ways_that_are_on_make_candidates():
 def test_the_pre_roll_begins_just_before_the_voice_and_has_a_limit():
     spotter = Spotter({"name": steady(-1)})
     for voice_frames, expected_ms in (50, 1400), (500, PRE_ROLL_MS):
-        spotter.ears[0].model.threshold = 0
+        spotter.detectors[0].model.threshold = 0
         hear(spotter, QUIET, 200)
         hear(spotter, VOICE, voice_frames)
-        spotter.ears[0].model.threshold = -2000
+        spotter.detectors[0].model.threshold = -2000
         assert hear(spotter, VOICE, 2) == ["name"]
         assert spotter.pre_roll_ms == pytest.approx(expected_ms, abs=40)
 
@@ -59,16 +65,16 @@ def test_the_pre_roll_never_reaches_back_past_frames_that_were_not_listened_to()
 def test_a_run_of_wrong_candidates_makes_the_name_harder_for_a_while_and_never_the_cry():
     spotter = Spotter({"name": steady(0.25), "cry": steady(0.25)})
     spotter.listen_for(["name"])
-    for _ in range(RUN):
+    for _ in range(MANY_WRONG):
         assert hear(spotter, VOICE, 20)
         spotter.judged(0, right=False)
-    assert not hear(spotter, VOICE, 20, now=RUN_MS)
+    assert not hear(spotter, VOICE, 20, now=FORGET_WRONG_MS)
     for _ in range(1000):
         spotter.judged(0, right=False)
     spotter.listen_for(["cry"])
     assert hear(spotter, VOICE, 20)
     spotter.listen_for(["name"])
-    assert hear(spotter, VOICE, 20, now=RUN_MS + 1)
+    assert hear(spotter, VOICE, 20, now=FORGET_WRONG_MS + 1)
 
 
 def test_a_sure_name_gets_through_any_run_and_ends_it():
@@ -77,8 +83,8 @@ def test_a_sure_name_gets_through_any_run_and_ends_it():
         spotter.judged(0, right=False)
     assert hear(spotter, VOICE, 20)
     spotter.judged(0, right=True)
-    spotter.ears[0].model.sure = 9000
-    spotter.ears[0].model.threshold = 2200
+    spotter.detectors[0].model.sure = 9000
+    spotter.detectors[0].model.threshold = 2200
     assert hear(spotter, VOICE, 20)
 
 

@@ -7,7 +7,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from companion import protocol, settings
-from companion_tools.device.settings_file import Address, Network, mention_doubts, one_or_more
+from companion_tools.device.settings_file import (
+    Address,
+    WifiNetwork,
+    one_or_more,
+    warn_of_likely_mistakes,
+)
 from companion_tools.errors import UserError
 from companion_tools.typed_files import Typed, read_toml
 
@@ -23,7 +28,9 @@ _MAX_BYTES = settings.MAX_BYTES - 1000  # the rest is for its signature, or the 
 
 class Changes(Typed):
     gateway: Address | None = None
-    wifi: Annotated[list[Network], BeforeValidator(one_or_more), Field(min_length=1)] | None = None
+    wifi: Annotated[list[WifiNetwork], BeforeValidator(one_or_more), Field(min_length=1)] | None = (
+        None
+    )
     mic_gain: int | None = None
     vad_sensitivity: int | None = None
     wake: list[str] | None = None
@@ -41,5 +48,5 @@ def read(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: {error}") from None
     if len(json.dumps(changes)) > _MAX_BYTES:
         raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
-    mention_doubts(path, changes)
+    warn_of_likely_mistakes(path, changes)
     return changes

@@ -25,7 +25,7 @@ Signatures = Mapping[str, dict[str, Any]]  # from `keys.sign_order`, by unit
 _BESIDE_SETTINGS = ("forget_wifi", "signed_ms", "signature")
 
 
-class Due(NamedTuple):
+class DueOrder(NamedTuple):
     """What a unit should be working on, as the fields of an `order` message."""
 
     id: int
@@ -36,7 +36,7 @@ class Due(NamedTuple):
     signature: str | None = None
 
     def __repr__(self) -> str:
-        return f"Due({self.id})"  # the settings hold secrets
+        return f"DueOrder({self.id})"  # the settings hold secrets
 
 
 def add_release(db: Session, version: str, data: bytes) -> None:
@@ -74,7 +74,7 @@ def roll_out(
     return wanted
 
 
-def the_rest(db: Session, version: str) -> list[str]:
+def remaining_units(db: Session, version: str) -> list[str]:
     """Every unit but those on which it has failed. Some unit must have proved it first."""
     tried = latest(db, version)
     if not any(order.state == "done" for order in tried):
@@ -130,7 +130,7 @@ def latest(db: Session, version: str | None) -> list[Order]:
     return list({order.unit_id: order for order in db.scalars(query)}.values())
 
 
-def due(db: Session, unit_ids: Collection[str]) -> dict[str, Due]:
+def due(db: Session, unit_ids: Collection[str]) -> dict[str, DueOrder]:
     """One at a time: a trial under way, then settings, which are quick, then a release."""
     rows = db.execute(
         select(Order.unit_id, Order.id, func.length(Release.data), Order.settings)
@@ -141,10 +141,10 @@ def due(db: Session, unit_ids: Collection[str]) -> dict[str, Due]:
     return {row[0]: _due(*row[1:]) for row in reversed(rows)}
 
 
-def _due(order_id: int, release_bytes: int | None, stored: dict[str, Any] | None) -> Due:
+def _due(order_id: int, release_bytes: int | None, stored: dict[str, Any] | None) -> DueOrder:
     settings = dict(stored or {})
     beside = {name: settings.pop(name, None) for name in _BESIDE_SETTINGS}
-    return Due(order_id, release_bytes, settings or None, **beside)
+    return DueOrder(order_id, release_bytes, settings or None, **beside)
 
 
 def piece(db: Session, unit_id: str, order_id: int, offset: int, count: int) -> bytes | None:

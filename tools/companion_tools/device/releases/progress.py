@@ -17,7 +17,7 @@ TRIAL_LAPSES = timedelta(minutes=10)  # twice a trial, which reports again after
 
 
 @dataclass(frozen=True)
-class Progress:
+class OrderProgress:
     """How an order stands now. The store has only what its unit last reported."""
 
     unit_id: str
@@ -34,10 +34,10 @@ class RollOut:
     release: Release
     running: int  # units, by their last hello
     enrolled: int
-    orders: list[Progress]
+    orders: list[OrderProgress]
     versions: dict[str, str]  # that each unit runs now
 
-    def state(self, order: Progress) -> str:
+    def state(self, order: OrderProgress) -> str:
         """A unit is done with only the one release that it runs."""
         moved_on = self.versions.get(order.unit_id, order.version) != order.version
         return "replaced" if order.state == "done" and moved_on else order.state
@@ -60,18 +60,18 @@ def roll_outs(db: Session, detailed: int | None = None) -> list[RollOut]:
     ]
 
 
-def settings_changes(db: Session) -> list[Progress]:
+def settings_changes(db: Session) -> list[OrderProgress]:
     return _listed(db, None)
 
 
-def _listed(db: Session, version: str | None) -> list[Progress]:
+def _listed(db: Session, version: str | None) -> list[OrderProgress]:
     revoked, now = set(db.scalars(select(Unit.id).where(Unit.token_hash.is_(None)))), utc_now()
     found = [_progress(one, one.unit_id in revoked, now) for one in orders.latest(db, version)]
     return sorted(found, key=lambda one: STATES.index(one.state))
 
 
-def _progress(order: Order, revoked: bool, now: datetime) -> Progress:
-    reported = Progress(*(getattr(order, field.name) for field in fields(Progress)))
+def _progress(order: Order, revoked: bool, now: datetime) -> OrderProgress:
+    reported = OrderProgress(*(getattr(order, field.name) for field in fields(OrderProgress)))
     if revoked and order.state in orders.OPEN:
         return replace(reported, state="revoked", detail="")
     if order.state == "trying" and now - order.changed_at > TRIAL_LAPSES:

@@ -14,7 +14,7 @@ _LONGEST_S = 120  # of any check but the capture
 _LEAST_VOICED_PERCENT = 7  # of 3 s of speech, which is as much as starts a turn
 
 
-class _Examination:
+class _SelfTest:
     def __init__(self, repl: Repl, ask: Ask | None) -> None:
         self.checks: dict[str, Findings] = {}
         self._repl, self._ask = repl, ask
@@ -52,7 +52,7 @@ class _Examination:
 
 
 def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
-    test = _Examination(repl, ask)
+    test = _SelfTest(repl, ask)
     import_commands(repl, "gateway, senses, sound")
     test.measure("memory", "senses.memory()")
     with paused(repl):

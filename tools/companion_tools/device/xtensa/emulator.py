@@ -19,7 +19,7 @@ from companion_tools.errors import UserError
 
 _CODE, _BUFFERS = BASE + (1 << 16), BASE + (1 << 20)
 _SMALL = range(-1 << 30, 1 << 30)  # the integers that the unit holds without allocating
-_PATIENCE_S = 120
+_TIMEOUT_S = 120
 # One line of log for each instruction. The option was renamed in qemu 8.1.
 _LOG_EACH = {"QEMU_LOG": "nochain,exec", "QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
 _LOGGED_ADDRESS = re.compile(rb"^Trace [^/]*/(\w+)", re.MULTILINE)
@@ -112,7 +112,7 @@ class Emulator:
         assert self._qemu.stdout
         with contextlib.suppress(BrokenPipeError):
             self._qemu.stdin.write(b".")
-        if not select.select([self._qemu.stdout], [], [], _PATIENCE_S)[0]:
+        if not select.select([self._qemu.stdout], [], [], _TIMEOUT_S)[0]:
             raise UserError(f"the machine code of {name} does not return")
         if not self._qemu.stdout.read(1):
             raise UserError(

@@ -13,7 +13,7 @@ from companion_tools.paths import FIRMWARE
 Function = Callable[..., int]
 
 
-def twins(emulator: Emulator) -> dict[Function, Function]:
+def link_firmware(emulator: Emulator) -> dict[Function, Function]:
     """Every viper function of the firmware, and its machine code."""
     found: dict[Function, Function] = {}
     for path in sorted(FIRMWARE.glob("companion/**/*.py")):

@@ -16,7 +16,7 @@ from companion_tools.tasks import spawn
 
 DOWNLOADS_AT_ONCE = 20  # on one gateway, so that a roll-out leaves it time for conversations
 PLACE_KEPT_S = 30  # after a unit's last fetch
-_NOTHING = orders.Due(0)
+_NOTHING = orders.DueOrder(0)
 _MAX_ID = (1 << 31) - 1  # that the database can look up
 
 
@@ -35,7 +35,7 @@ class OrderDelivery:
     def downloading(self) -> bool:
         return time.monotonic() < self._place_until
 
-    def tell(self, due: orders.Due) -> None:
+    def tell(self, due: orders.DueOrder) -> None:
         self.told = due.id
         self._place_until = time.monotonic() + PLACE_KEPT_S if due.release_bytes else 0
         fields = {name: value for name, value in due._asdict().items() if value is not None}
