@@ -1,4 +1,4 @@
-"""Runs at every start. It replaces the vendor's, which can delete main.py.
+"""Chooses the firmware and starts the board. It replaces the vendor's, which can delete main.py.
 
 No release replaces this file or main.py, so every release must have what they call.
 """

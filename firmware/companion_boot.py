@@ -44,6 +44,7 @@ attended = False  # an engineer has stopped the unit, so a trial's clock stands 
 
 
 def choose() -> None:
+    """Put the firmware to run on the import path, and decide on a trial or safe mode."""
     global trial, safe
     reset = machine.reset_cause()
     machine.WDT(timeout=_ATTENDED_MS if reset == machine.SOFT_RESET else _START_MS)
@@ -69,7 +70,7 @@ def choose() -> None:
 
 
 def save(**changes: "Any") -> None:
-    """The rename is atomic, so it is the one moment at which the unit switches."""
+    """Change `state` and its file. The rename is atomic, so the unit switches at one moment."""
     changed = dict(state, **changes)
     if changed != state:
         with open(FILE + ".new", "w") as file:
@@ -93,13 +94,14 @@ def restart(**changes: "Any") -> None:
 
 
 def attend() -> None:
+    """Note that an engineer has stopped the unit, which pauses a trial and the watchdog."""
     global attended, safe
     attended, safe = True, False
     machine.WDT(timeout=_ATTENDED_MS)
 
 
 def needs_setting_up(error: Exception) -> None:
-    """Only an engineer can help, unless it is the release on trial that cannot read settings."""
+    """Wait for an engineer, unless it is the release on trial that cannot read the settings."""
     if trial:
         crashed(error)
     attend()
@@ -124,7 +126,7 @@ def crashed(error: BaseException) -> None:
 
 
 def _reckon(reset: int) -> "dict[str, Any]":
-    """What this start changes."""
+    """Return the changes that this start makes to `state`, given the cause of the reset."""
     changes: dict[str, Any] = {"expected": False, "error": ""}
     hung = reset == machine.WDT_RESET
     cause = state["error"] or ("it hung" if hung else "the board crashed")

@@ -1,4 +1,4 @@
-"""Companion, as an engineer meets it at the unit's REPL.
+"""The firmware of a unit. These functions are what an engineer calls at its REPL.
 
 The gateway imports this package too, so the drivers are imported only when they are needed.
 """
@@ -44,7 +44,7 @@ def stop() -> None:
 
 
 def status() -> "dict[str, Any]":
-    """The state, counters, link, heap and version, ready for JSON."""
+    """Return the state, counters, link, heap and version, ready for JSON."""
     if _running():
         result: dict[str, Any] = _ask(lambda loop: loop.status())
         return result
@@ -53,7 +53,7 @@ def status() -> "dict[str, Any]":
 
 
 def trace(last: int = 50) -> "list[dict[str, Any]]":
-    """The last records of the trace, oldest first."""
+    """Return the last records of the trace, oldest first."""
     from companion.turn import tracing
 
     def read(loop: "AnyLoop") -> "tuple[int, bytes]":
@@ -65,7 +65,7 @@ def trace(last: int = 50) -> "list[dict[str, Any]]":
 
 
 def tap() -> None:
-    """As if the screen had been tapped."""
+    """Act as if the screen had been tapped."""
     _ask(lambda loop: loop.step("tap"))
 
 

@@ -1,4 +1,4 @@
-"""Importing this first keeps every later import shallow.
+"""Imports the lowest modules first, which keeps every later import shallow.
 
 An import that runs inside another takes an estimated 1 KB of a stack of 15 KB, and the loop's
 would nest eleven deep. So the modules that others build on go first, the lowest at the top.

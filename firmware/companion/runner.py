@@ -126,7 +126,7 @@ def ask_for_setting_up(error: settings.SettingsError) -> None:
 
 
 def after_soft_reset() -> None:
-    """The loop's thread is gone, but the audio, the ring, a hotspot and the watchdog are not."""
+    """Stop what outlives a soft reset: the audio, the ring, a hotspot, the short watchdog."""
     board.silence()
     server.switch_off()
     try:
@@ -137,7 +137,7 @@ def after_soft_reset() -> None:
 
 
 def needs_a_hard_reset(profile: "Settings") -> bool:
-    """A soft reset forgets the PDM microphone without ending it, so its port stays claimed."""
+    """Return whether a soft reset has left the PDM microphone's port claimed."""
     return "pdm" in profile and machine.reset_cause() == machine.SOFT_RESET
 
 

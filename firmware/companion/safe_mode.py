@@ -26,7 +26,7 @@ _ANSWER_MS = DEADLINE_MS[PROCESSING]  # for a touch of the help control
 
 
 class SafeLoop:
-    """The runner and the REPL use it as they use a `Loop`. Its core never leaves IDLE."""
+    """Stands in for `Loop`, towards the runner and the REPL. Its core never leaves IDLE."""
 
     def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
         self.now = self._began = time.ticks_ms()
@@ -93,7 +93,7 @@ class SafeLoop:
 
 
 def _cause() -> str:
-    """The watchdog gives no reason, but the trace of the run that it ended may."""
+    """Return why the unit crashed. The watchdog gives no reason, but the salvaged trace may."""
     cause: str = companion_boot.state["cause"]
     salvaged = blackbox.salvage(0)
     try:

@@ -74,7 +74,7 @@ class SystemServices:
                 link.drop(english.GATEWAY_UNREADABLE)
 
     def store(self, now: int, may_stall: bool, listening: bool) -> None:
-        """A call for help does not wait for IDLE, and neither it nor a mute for the budget."""
+        """Write what is unsaved. Help does not wait for IDLE, nor it or a mute for the budget."""
         config, failed_at = self._config, self._write_failed_at
         if failed_at is not None and elapsed(now, failed_at) < _WRITE_AGAIN_MS:
             return
@@ -95,7 +95,7 @@ class SystemServices:
     def poll(
         self, now: int, idle: bool, doing: "tuple[int, int]", status: "Callable[[], Status]"
     ) -> None:
-        """`doing` is as for `Link.poll`."""
+        """Give each service its turn. `doing` is as for `Link.poll`."""
         self.help.repeat(now)
         self.health.poll(now, idle, status)
         self.updater.poll(now, doing is IDLING and not self.wifi_setup.session)

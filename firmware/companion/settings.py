@@ -44,7 +44,7 @@ RANGES = {
 
 
 class SettingsError(ValueError):
-    """Names the setting and the cause, but never a value: some are secrets."""
+    """A setting is wrong. The text names it and the cause, but no value: some are secrets."""
 
 
 class LiveSettings:
@@ -107,14 +107,14 @@ def add_networks(given: "list[Settings]", known: "list[Settings]") -> "list[Sett
 
 
 def threshold(vad_sensitivity: int) -> int:
-    """The score from which a frame counts as voiced."""
+    """Return the score from which a frame counts as voiced."""
     return THRESHOLD - 20 * (vad_sensitivity - 5)
 
 
 def address(url: str) -> "tuple[bool, str, int, str]":
-    """A gateway's URL as (secure, host, port, path prefix)."""
-    scheme, _, rest = url.partition("://")
-    place, slash, path = rest.partition("/")
+    """Split a gateway's URL into (secure, host, port, path prefix)."""
+    scheme, _, others = url.partition("://")
+    place, slash, path = others.partition("/")
     host, colon, port = place.partition(":")
     if not colon:
         port = "443" if scheme == "wss" else "80"
@@ -146,31 +146,31 @@ def load() -> "Settings":
 
 
 def save(settings: "Settings") -> None:
-    rest, phrases = split(settings)
+    others, phrases = split(settings)
     data = json.dumps(phrases).encode()
     before = flash.read(PHRASES_FILE, 100)
     if data != before and (before or phrases["wake"]):
         flash.write(PHRASES_FILE, data)
-    flash.write(FILE, json.dumps(rest).encode())
+    flash.write(FILE, json.dumps(others).encode())
 
 
 def split(settings: "Settings") -> "tuple[Settings, Settings]":
-    """What goes into FILE, and into PHRASES_FILE."""
-    rest = dict(settings, wake=[way for way in settings["wake"] if way not in PHRASES])
-    return rest, {"format": 1, "wake": [way for way in PHRASES if way in settings["wake"]]}
+    """Return what goes into FILE, and what into PHRASES_FILE."""
+    others = dict(settings, wake=[way for way in settings["wake"] if way not in PHRASES])
+    return others, {"format": 1, "wake": [way for way in PHRASES if way in settings["wake"]]}
 
 
-def joined(rest: "Settings", phrases: object) -> "Settings":
-    """A damaged PHRASES_FILE turns the phrases off, and no more."""
+def joined(others: "Settings", phrases: object) -> "Settings":
+    """Undo `split`. A damaged PHRASES_FILE turns the phrases off, and no more."""
     on = phrases.get("wake") if isinstance(phrases, dict) else None
-    if not (isinstance(on, list) and isinstance(rest.get("wake"), list)):
-        return rest
-    more = [way for way in PHRASES if way in on and way not in rest["wake"]]
-    return dict(rest, wake=rest["wake"] + more)
+    if not (isinstance(on, list) and isinstance(others.get("wake"), list)):
+        return others
+    more = [way for way in PHRASES if way in on and way not in others["wake"]]
+    return dict(others, wake=others["wake"] + more)
 
 
 def load_board(name: str) -> "Settings":
-    """The wiring profile that the `board` setting names."""
+    """Return the wiring profile that the `board` setting names."""
     try:
         profile: Settings = json.loads(flash.read("boards/%s.json" % name, MAX_BYTES) or b"")
         wired = type(profile["ring"]["pin"]) is type(profile["ring"]["count"]) is int
@@ -198,7 +198,7 @@ def _fits(value: object, shortest: int, longest: int) -> bool:
 
 
 def is_word(value: object) -> bool:
-    """These go into HTTP headers and file names."""
+    """Return whether a value is safe in an HTTP header or a file name."""
     return isinstance(value, str) and len(value) <= 200 and all("!" <= c <= "~" for c in value)
 
 

@@ -1,1 +1,1 @@
-"""From microphone samples to "somebody spoke": VAD, end of utterance, mu-law."""
+"""Signal processing: voice activity, wake phrases, echo suppression and mu-law."""

@@ -22,7 +22,7 @@ _HOLD_FRAMES = 4  # bridges a dip in a word, yet one stray frame cannot make a b
 
 @micropython.viper
 def _level(samples: ptr16, start: int, end: int) -> int:
-    """16 times the binary logarithm of the mean size, for a whole frame."""
+    """Return a frame's level: 16 times the binary logarithm of its mean amplitude."""
     total = 0
     for i in range(start, end):
         sample = ((samples[i] & 0xFFFF) ^ 0x8000) - 0x8000
@@ -43,7 +43,7 @@ def _erase(samples: ptr16, count: int) -> int:
 
 @micropython.viper
 def _loudest(levels: ptr16, due: ptr32, now: int) -> int:
-    """The level of the loudest block that may be sounding now, or still ringing."""
+    """Return the level of the loudest block that may be sounding now, or still ringing."""
     mask = int(MASK)
     loudest = 0
     for i in range(_BLOCKS):
@@ -64,11 +64,12 @@ class Echo:
         self.relearn()
 
     def relearn(self) -> None:
-        """The volume or the microphone's gain has changed."""
+        """Measure the echo afresh, after a change of volume or of the microphone's gain."""
         self._coupling, self._room = -1000, 1000
         self._to_learn = _LEARN_FRAMES
 
     def playing(self, due: int, samples: "array[int]", count: int) -> None:
+        """Note the levels of samples that will sound at the time `due`."""
         for block in range((count + FRAME_SAMPLES - 1) // FRAME_SAMPLES):  # a step would allocate
             start = block * FRAME_SAMPLES
             self._levels[self._next] = _level(samples, start, min(start + FRAME_SAMPLES, count))

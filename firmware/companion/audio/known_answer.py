@@ -19,7 +19,7 @@ _PACKAGE = __file__[: __file__.rindex("audio/")]
 
 
 def compute() -> "tuple[str, int]":
-    """A digest of all that was made of the sound, and how many of its frames were voiced."""
+    """Return a digest of all that is computed from the sound, and its count of voiced frames."""
     vad, digest, voiced = Vad(), hashlib.sha256(), 0
     spotter = Spotter({"cry": wake_model.load("cry")})  # the name may be the unit's own
     codes, frame = bytearray(FRAME_SAMPLES), array("h", bytes(2 * FRAME_SAMPLES))

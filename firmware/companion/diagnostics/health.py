@@ -1,4 +1,4 @@
-"""How the unit is: for the watchdog, the gateway and the REPL. No secrets, and nobody's words."""
+"""Reports the unit's status and trace, with no secrets and nobody's words."""
 
 import time
 
@@ -39,7 +39,7 @@ class HealthReporter:
         trace.fault(now, IDLE, "reset", machine.reset_cause())
 
     def note_cut_offs(self, count: int) -> None:
-        """A new one is reported at once, so that the resident's next turn gets more patience."""
+        """Report a new cut-off at once, so that the resident's next turn gets more patience."""
         if count != self._cut_offs:
             self._cut_offs, self._reported_on = count, -1
 

@@ -23,7 +23,7 @@ class TraceUpload:
         self._awaited_on = -1  # the connection on which a batch awaits its acknowledgement
 
     def poll(self, now: int, idle: bool) -> None:
-        """In a turn, audio has the link to itself until a whole batch has built up."""
+        """Send a batch if one is due. In a turn only a full one goes, to leave room for audio."""
         link, waited = self._link, elapsed(now, self._sent_at)
         if not link.online or link.send_queue.waiting():
             return

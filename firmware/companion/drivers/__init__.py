@@ -1,1 +1,1 @@
-"""The screen, sound, sensors and ring, through the vendor's modules. Use them from one thread."""
+"""The board, its sound, sensors and ring, through the vendor's modules. Use one thread."""

@@ -1,4 +1,4 @@
-"""The handover. The built-in microphones and the speaker share their clock pins."""
+"""Switches between the microphone and the speaker, which share their clock pins."""
 
 import time
 
@@ -36,6 +36,7 @@ class Audio:
             mic.start(now, gain)
 
     def making_progress(self, now: int, listen: bool) -> bool:
+        """Return whether the audio is alive, and so whether to feed the watchdog."""
         if self.speaker.running and elapsed(now, self.speaker.queued_at) > _STUCK_MS:
             return False
         if self.mic.running:

@@ -1,4 +1,4 @@
-"""The end of the trace, in the RTC's memory, which outlives a crash or a watchdog reset."""
+"""Keeps the end of the trace in the RTC's memory, which outlives a crash or a watchdog reset."""
 
 import struct
 
@@ -19,7 +19,7 @@ _HEAD_BYTES = 24
 
 
 def salvage(seconds: int) -> "tuple[int, int, int, bytes] | None":
-    """What the run before left: its boot id, what its ticks would be now, and records."""
+    """Return the last run's boot id, its ticks as of now, and its first number and records."""
     data: bytes = machine.RTC().memory()
     if len(data) != _HEAD_BYTES + RECORDS * RECORD_BYTES or data[:4] != _MAGIC:
         return None

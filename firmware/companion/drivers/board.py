@@ -22,19 +22,19 @@ def unit_id() -> str:
 
 
 def on_mains() -> bool:
-    """By the USB voltage, because a full battery does not count as charging."""
+    """Return whether USB has power. The charger cannot say: a full battery does not charge."""
     millivolts: int = M5.Power.getVBUSVoltage()
     return millivolts > 4000
 
 
 def five_volts_on() -> bool:
-    """Whether the ports, and so the ring, have power."""
+    """Return whether the ports, and so the ring, have power."""
     on: bool = M5.Power.getExtOutput()
     return on
 
 
 def watchdog(timeout_ms: int) -> machine.WDT:
-    """The watchdog cannot be stopped, but making it again changes its timeout."""
+    """Start the watchdog, or change its timeout. It cannot be stopped."""
     dog = machine.WDT(timeout=timeout_ms)
     dog.feed()
     return dog

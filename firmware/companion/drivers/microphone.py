@@ -36,8 +36,11 @@ class Microphone:
             self._mic.config(dma_buf_len=320, dma_buf_count=16)  # rides out a stall of 280 ms
 
     def start(self, now: int, gain: int) -> None:
-        """A failure shows as `dead`. Queueing waits for the next pass, because at first
-        isRecording() does not see a buffer that a stalled microphone left queued."""
+        """Start recording. A failure shows as `dead`.
+
+        Nothing is queued until the next pass, because at first isRecording() does not see a buffer
+        that a stalled microphone left queued.
+        """
         self._mic.config(magnification=gain)
         self._mic.begin()
         if not self._primed:
@@ -46,7 +49,7 @@ class Microphone:
         self.gain, self._hidden, self._changed_at = gain, SETTLE_FRAMES, now
 
     def read(self, now: int) -> "array[int] | None":
-        """The next frame, which stays valid until the next call."""
+        """Return the next frame, if there is one. It stays valid until the next call."""
         frame = _FRAMES[self._oldest]
         if not self._queued or frame[-1] == _UNFILLED:
             self._queue()

@@ -46,7 +46,7 @@ class Speaker:
         self._volume = volume
 
     def room(self) -> int:
-        """How many more chunks it takes without blocking: 0, 1 or 2."""
+        """Return how many more chunks it takes without blocking: 0, 1 or 2."""
         if not self.running:
             return 0
         depth: int = M5.Speaker.isPlaying(_CHANNEL)
@@ -68,7 +68,7 @@ class Speaker:
         self._samples += count
 
     def heard(self, now: int) -> int:
-        """Samples that have reached the room since `forget`."""
+        """Return how many samples have reached the room since `forget`."""
         return max(0, self._samples - self._unheard_ms(now) * (RATE // 1000))
 
     def forget(self) -> None:
@@ -79,7 +79,7 @@ class Speaker:
         self._samples = self._ahead_ms = 0
 
     def silent(self, now: int) -> bool:
-        """The tail is timed from the first call that finds the queue empty."""
+        """Return whether all sound is over. Its tail is timed from when the queue is seen empty."""
         busy = self.running and M5.Speaker.isPlaying(_CHANNEL) > 0
         if busy or self._was_busy:
             self._busy_at, self._was_busy = now, busy

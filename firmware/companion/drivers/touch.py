@@ -1,4 +1,4 @@
-"""Touch-downs. The unit acts when the finger lands, since a slow finger may rest a long time."""
+"""Reports a touch when the finger lands, since a slow finger may stay a long time."""
 
 import M5
 

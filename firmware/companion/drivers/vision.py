@@ -1,4 +1,4 @@
-"""A hand at the proximity sensor, or a face at the camera. Each is reported as it arrives."""
+"""Reports a hand that comes to the proximity sensor, or a face that comes to the camera."""
 
 import M5
 
@@ -8,11 +8,11 @@ _HAND_EVERY_MS = 50
 _FACE_EVERY_MS = 1000
 _NEAR = 300  # of 2047; an estimate until `companion unit selftest` has run on a board
 _FAR = 150
-_IN_A_ROW = 3  # readings, before a change is believed
+_IN_A_ROW = 3  # readings, before a change is accepted
 
 
 class Hand:
-    """A read that fails gives whatever was on the stack, and on a CoreS3 SE every read fails."""
+    """The proximity sensor. A failed read gives garbage, and on a CoreS3 SE every read fails."""
 
     def __init__(self) -> None:
         self.working = False  # the same chip has seen light, which a failed read gives as 0
@@ -37,7 +37,7 @@ class Hand:
 
 
 class Face:
-    """Starting takes up to a second and each look a quarter of one, so use it only in IDLE."""
+    """The camera. Starting takes up to a second and each look a quarter, so use it only in IDLE."""
 
     def __init__(self) -> None:
         import camera

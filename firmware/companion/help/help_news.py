@@ -1,4 +1,4 @@
-"""How a call for help stands, as far as the unit can know, and the words that are true of it."""
+"""Follows how a call for help stands, and chooses words about it that are true."""
 
 from companion import english
 from companion.protocol import ASKING, HELP_STATES, MAX_NEWS_CHARACTERS, SENDING, TOLD, UNREACHED
@@ -28,16 +28,17 @@ class HelpNews:
         self._lost_at: int | None = None
 
     def state(self) -> str:
-        """A touch outranks the gateway's news, which until `help_ack` is of an older request."""
+        """Return how the call stands. Until `help_ack`, the gateway's news is of an older one."""
         return TOUCHED if self._request.id else self._state
 
     def words(self, calling: bool) -> str:
-        """For the screen. `calling` is whether the answer to a touch is still awaited."""
+        """Return the news to show. `calling` is whether a touch still awaits its answer."""
         if self._request.id:
             return english.CALLING_FOR_HELP if calling else english.NOBODY_REACHED
         return self._words
 
     def take(self, display: "Message") -> None:
+        """Take the call's state and news from a `display` message."""
         state, news = display.get("help") or "", display.get("news")
         if state and state not in HELP_STATES:
             state = SENDING  # a later gateway's word: all that is known is that one is open
@@ -48,7 +49,7 @@ class HelpNews:
             self._set(SENDING, english.CALLING_FOR_HELP)
 
     def poll(self, now: int, online: bool) -> None:
-        """What was lost with the link stays lost until a gateway says again how things stand."""
+        """Drop news that a lost link makes unsure, until a gateway says again how things stand."""
         if self._lost_at is not None:
             if elapsed(now, self._lost_at) >= KEEP_MS:
                 self._set("", "")

@@ -18,7 +18,7 @@ _REPEAT_MS = 10_000
 
 
 def random_id() -> int:
-    """Unlike a counter, it does not repeat when the flash is wiped."""
+    """Return an id that, unlike a counter, does not repeat when the flash is wiped."""
     number: int = struct.unpack("<I", os.urandom(4))[0]
     return number % MASK + 1
 
@@ -38,13 +38,13 @@ class HelpRequest:
         self._stored_id = self.id
 
     def ask(self, now: int, turn: int = 0) -> None:
-        """With a turn, an answer is awaited. A touch keeps the time of one that is pending."""
+        """Send a request, or repeat the pending one. With a turn, the gateway answers aloud."""
         if not self.id:
             self.id, self._at, self._touched = random_id(), self._clock.now(), now
         self._send(now, {"turn": turn} if turn else {})
 
     def acknowledged(self, number: int) -> bool:
-        """Whether that was the one pending."""
+        """End the pending request if it has this id, and return whether it had."""
         if not self.id or number != self.id:
             return False
         self.id = 0
@@ -56,7 +56,7 @@ class HelpRequest:
             self._send(now, {})
 
     def store(self) -> None:
-        """Outside the flash budget: this must not wait, and it takes a person to cause it."""
+        """Save a change. It is outside the flash budget, since it must not wait and is rare."""
         if self.id != self._stored_id:
             stored = {"format": FORMAT, "id": self.id, "at": self._at}
             flash.write(FILE, json.dumps(stored).encode())

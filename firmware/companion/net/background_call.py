@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-STACK_BYTES = 8192  # of scarce internal RAM. An errand is a few calls deep, and makes no TLS
+STACK_BYTES = 8192  # of scarce internal RAM. The calls are shallow, and make no TLS
 
 
 class BackgroundCall:
@@ -17,7 +17,7 @@ class BackgroundCall:
         self._call = call
 
     def start(self) -> None:
-        """Unless it is still running."""
+        """Start the call, unless it is still running."""
         if not self.busy:
             _thread.stack_size(STACK_BYTES)
             self.busy = True

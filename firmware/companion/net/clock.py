@@ -20,7 +20,7 @@ class WallClock:
         self.put_back(False)
 
     def now(self) -> "int | None":
-        """Unix time, or None if it is not known."""
+        """Return the Unix time, or None if it is not known."""
         seconds = time.time() + self._behind
         return seconds if seconds >= _EARLIEST else None
 

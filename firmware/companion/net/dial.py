@@ -35,7 +35,7 @@ _WRONG_HOST, _UNKNOWN_CA = "does not match", "not correctly signed"  # for staff
 
 
 class DialError(Exception):
-    """Its text is for the screen. Trying again at once will not help."""
+    """A failure that an immediate retry will not mend. Its text is for the screen."""
 
 
 class Dialler:
@@ -49,7 +49,7 @@ class Dialler:
         self._clock_is_suspect = False
 
     def dial(self, websocket: "WebSocket") -> "Iterator[Stage]":
-        """Yields its stage whenever it would have to wait."""
+        """Connect, and yield the current stage whenever it would have to wait."""
         if self._secure and (self._clock_is_suspect or self._clock.now() is None):
             yield from self._set_clock()
         # A known address is used while the name is looked up again, in case DNS is dead.

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # What the unit is doing, and so the silence before a ping and then the wait for any answer
 IDLING = (5000, 8000)
-IN_A_TURN = (1000, 11_500)  # a stall of 10 s is sat out
+IN_A_TURN = (1000, 11_500)  # a stall of 10 s is waited out
 CALLING_HELP = (1000, 3500)  # they must soon hear that they should use the telephone
 REDIALLING = (0, 0)  # in a turn that has no connection, at a time when nobody is talking
 
@@ -81,7 +81,7 @@ class Link:
             self._failed(error)
 
     def receive(self) -> int:
-        """As `WebSocket.receive`."""
+        """Return as `WebSocket.receive` does. A failure closes the connection."""
         try:
             return self.websocket.receive() if self._open else 0
         except _FAILURES as error:
@@ -89,6 +89,7 @@ class Link:
             return 0
 
     def welcomed(self) -> None:
+        """Go online, now that the gateway has answered the hello."""
         if self.online:
             return
         self.online, self.problem, self._attempt, self._stage = True, "", None, _CONNECTED
@@ -102,32 +103,33 @@ class Link:
         return elapsed(now, self._heard_at)
 
     def struggling(self, now: int) -> bool:
+        """Return whether the link is down, late with a pong, or behind with speech."""
         unanswered = self._pinged and elapsed(now, self._since) >= _LATE_MS
         return not self.online or unanswered or elapsed(now, self._behind_since) >= _LATE_MS
 
     def may_resume(self) -> bool:
-        """Whether the utterance can be given to a new connection, with any hope."""
+        """Return whether the utterance is worth sending again on a new connection."""
         return self.send_queue.whole and not self._dropped
 
     def send(self, kind: str, **fields: object) -> None:
-        """While offline there is nobody to tell."""
+        """Queue a message. While offline it is dropped."""
         if self.online:
             self._queue(TEXT, _encoded(kind, fields), False)
 
     def send_spoken(self, kind: str, **fields: object) -> None:
-        """A part of the utterance, which waits for a connection, and goes again on a new one."""
+        """Queue a part of the utterance. It waits for a connection, and goes again on a new one."""
         self._queue(TEXT, _encoded(kind, fields), True)
 
     def send_audio(self, frame: bytearray) -> None:
         self._queue(BINARY, frame, True)
 
     def send_first(self, kind: str, **fields: object) -> None:
-        """Ahead of the backlog, on a connection that has just been welcomed."""
+        """Send ahead of the queue, on a connection that has just been welcomed."""
         data = _encoded(kind, fields)
         self.websocket.send(TEXT, data, len(data))
 
     def drop(self, problem: str, least_ms: int = 0) -> None:
-        """For a cause other than the line, so that trying again at once would not help."""
+        """Disconnect for a cause that an immediate retry would not mend."""
         self._lose(problem, least_ms)
         self._dropped = True
 

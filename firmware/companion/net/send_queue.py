@@ -1,4 +1,4 @@
-"""Messages on their way to the gateway, in order, over a line that may be slower than speech.
+"""Queues messages for the gateway, in order, over a link that may be slower than speech.
 
 An utterance's are kept once they are sent, so that a new connection can be given them again.
 Adding and sending allocate nothing.
@@ -30,17 +30,17 @@ class SendQueue:
         self.let_go()
 
     def let_go(self) -> None:
-        """The utterance will not be sent again. What is left of it still goes."""
+        """Stop keeping the utterance for a new connection. What is unsent still goes."""
         self.whole = True  # all of the utterance so far is here
         self._kept_from = -1
 
     def withdraw(self) -> None:
-        """No more of any utterance goes."""
+        """Cancel all that is unsent of any utterance."""
         self.let_go()
         self._void(spoken=True)
 
     def rewind(self) -> None:
-        """A new connection is given the utterance from its start, and nothing older."""
+        """Prepare for a new connection: it gets the utterance from its start, and nothing else."""
         self._sent = self._end if self._kept_from < 0 else self._kept_from
         self._void(spoken=False)
 
@@ -62,7 +62,7 @@ class SendQueue:
             self._kept_from = at
 
     def send(self, websocket: "WebSocket") -> None:
-        """Only what the socket takes at once, since what it has cannot be withdrawn."""
+        """Send only what the socket takes at once, since what it has cannot be withdrawn."""
         websocket.flush()
         left = _AT_ONCE
         while left and self.waiting() and not websocket.unsent():

@@ -1,4 +1,4 @@
-"""A network's name is any 32 bytes, but settings and pages hold only text."""
+"""Turns a Wi-Fi network's name, which is any 32 bytes, into text for settings and pages."""
 
 # By the first byte of a UTF-8 character, its length and the range of its second byte.
 # MicroPython's own check lets through overlong forms and surrogates, which a browser would change.
@@ -16,7 +16,7 @@ _SEQUENCES = (
 
 
 def readable(raw: bytes) -> str:
-    """With a "?" for each byte that is no part of a printable character, so it is no longer."""
+    """Return it as text of the same length, with "?" for each byte that is not printable UTF-8."""
     text, at = bytearray(raw), 0
     while at < len(raw):
         length = 1 if 0x20 <= raw[at] < 0x7F else _character_bytes(raw[at : at + 4])

@@ -131,7 +131,7 @@ class WebSocket:
             pass
 
     def receive(self) -> int:
-        """TEXT or BINARY when `message[:length]` is whole, and 0 until then."""
+        """Return TEXT or BINARY when `message[:length]` is whole, and 0 until then."""
         for _ in range(8):  # a flood of small frames must not hold up the loop
             if not self._read_frame():
                 break
@@ -195,7 +195,7 @@ class WebSocket:
         return True
 
     def _read(self, target: bytearray, at: int, most: int) -> int:
-        """readinto() has no offset, and a memoryview slice would allocate."""
+        """Read through a scratch buffer: readinto() has no offset, and a slice would allocate."""
         got: int | None = self._stream.readinto(self._scratch, min(most, len(self._scratch)))
         if got == 0:
             raise WebSocketError("the gateway hung up")

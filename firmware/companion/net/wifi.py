@@ -60,20 +60,21 @@ class Wifi:
         self._forget_failures()
 
     def stuck(self) -> bool:
-        """Whether it is time to offer another network, or another password."""
+        """Return whether it is time to offer another network, or another password."""
         return self.problem != LOOKING_FOR_WIFI or self._dead_end
 
     def led_to_the_gateway(self) -> None:
         self._proven, self._dead_end = self.name, False
 
     def hold(self, held: bool) -> None:
-        """While held it does not search, and the holder may `scan` and `attempt`."""
+        """Pause or resume the search. While it is paused, the caller may `scan` and `attempt`."""
         if held and self._search:
             self._search = None
             self.leave()
         self._held = held
 
     def connected(self, now: int) -> bool:
+        """Take one step of the search, and return whether a network is joined."""
         self._now = now
         if self._wlan.isconnected():
             self._stay_or_move_on()
@@ -110,7 +111,7 @@ class Wifi:
         return any(is_called(found[0], name) for found in self.seen)
 
     def attempt(self, name: str, password: str) -> "Generator[None, None, str]":
-        """Returns how it failed, or nothing. It goes by the last scan."""
+        """Try to join a network of the last scan. Return why that failed, or ""."""
         wlan, began, points = self._wlan, self._now, self._points(name)
         if not points:
             return WIFI_ABSENT
@@ -133,7 +134,7 @@ class Wifi:
             return _FAILURES.get(wlan.status(), english.WIFI_REFUSED)
 
     def _stay_or_move_on(self) -> None:
-        """A network with a sign-in page, or with no line, can be joined and leads nowhere."""
+        """Leave a network that never leads to the gateway, such as one with a sign-in page."""
         if not self.joined:
             self.joined, self._joined_at, self._search = True, self._now, None
             self._forget_failures()
@@ -168,14 +169,14 @@ class Wifi:
         return not self.sees(name) or self._verdicts.get(name, WIFI_ABSENT) != WIFI_ABSENT
 
     def _points(self, name: str) -> "list[Point]":
-        """The strongest first. Any network that hides its name may be this one."""
+        """Return a network's access points, strongest first. Any hidden network may be it."""
         points: list[Point] = [found[:2] for found in self.seen if is_called(found[0], name)]
         if not points and any(found[0] == _HIDDEN for found in self.seen):
             return [(name.encode(), None)]
         return points
 
     def _note(self, name: str, failure: str) -> None:
-        """A busy access point gets the same status as a wrong password, so once proves nothing."""
+        """Count a failure. One proves nothing: a busy access point looks like a wrong password."""
         before, self._failures[name] = self._failures.get(name), failure
         if before == failure:
             self._verdicts[name] = failure

@@ -18,14 +18,14 @@ def read(path: str, most: int) -> "bytes | None":
 
 
 def write(path: str, data: bytes) -> None:
-    """After a power cut the file is the old or the new, whole: littlefs renames atomically."""
+    """Replace a file. After a power cut it is the old or the new: littlefs renames atomically."""
     with open(path + ".new", "wb") as file:
         file.write(data)
     os.rename(path + ".new", path)
 
 
 class Budget:
-    """Spares the flash: updates and settings share a day's writes. It outlives a power cut."""
+    """Limits the day's writes of updates and settings, against wear. It outlives a power cut."""
 
     def __init__(self) -> None:
         self._day = self._booked = self._left = 0
@@ -36,7 +36,7 @@ class Budget:
             pass
 
     def take(self, writes: int, seconds: "int | None") -> bool:
-        """If it is False, call `book` and ask again. With no clock, the day stays as it was."""
+        """Spend booked writes, or return False: then call `book` and ask again."""
         if seconds and seconds // 86_400 != self._day:
             self._day, self._booked, self._left = seconds // 86_400, 0, 0
         if self._left < writes:
@@ -45,7 +45,7 @@ class Budget:
         return True
 
     def book(self) -> bool:
-        """False when the day's writes are used up."""
+        """Book a batch of writes, or return False when the day's are used up."""
         booked = self._booked + _BATCH
         if booked > WRITES_A_DAY:
             return False

@@ -8,18 +8,18 @@ import gc
 
 from companion.system.ticks import elapsed
 
-_EVERY_MS = 60_000  # at rest, so that a conversation begins with room for its garbage
+_EVERY_MS = 60_000  # while idle, so that a conversation begins with room for its garbage
 
 
 class Heap:
     def __init__(self) -> None:
         gc.threshold(-1)
         self.free = 0  # bytes, after the last collection
-        self._collected_at: int | None = None  # in this spell of rest
+        self._collected_at: int | None = None  # since the unit became idle
         self._counted = True
 
     def poll(self, now: int, idle: bool, may_stall: bool) -> bool:
-        """True if it stalled. Counting walks the heap, so it has a pass of its own."""
+        """Collect, or count what is free, and return whether it did. Each is a pause of its own."""
         if not idle:
             self._collected_at = None
         if not may_stall:

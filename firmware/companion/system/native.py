@@ -37,7 +37,7 @@ class micropython:  # noqa: N801
 
 
 def const(value: int) -> int:
-    """Likewise: the compiler puts the number in place of the name, but only within one file."""
+    """Mark a constant. The compiler puts the number in place of the name, within one file."""
     return value
 
 

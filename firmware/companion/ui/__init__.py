@@ -1,1 +1,1 @@
-"""What the ring and the screen show, as plain data. Nothing here draws."""
+"""The screen and the ring: `look` composes pictures, `screen` draws them, `display` chooses."""

@@ -74,7 +74,7 @@ class Display:
         self.set("name", drawable(name))
 
     def new_turn(self) -> None:
-        """The page that is showing stays until the state changes."""
+        """Forget the coming captions. The page that is showing stays until the state changes."""
         self._captions.clear()
         self.set("heard", "")
 
@@ -161,7 +161,7 @@ class Display:
 
 
 def show_halted(board: "Settings | None", words: str, detail: str) -> None:
-    """The ring off and a few words, for when the turn machine is not running."""
+    """Switch the ring off and show a few words, while the turn machine is not running."""
     if board:
         Ring(board["ring"]["pin"], board["ring"]["count"]).show(look.RING[IDLE])
     Screen().show_at_once(look.plain(words, drawable(detail), measure))

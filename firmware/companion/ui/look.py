@@ -1,4 +1,4 @@
-"""Colour is a function of the state and of nothing else. Each comes with a word and a shape.
+"""Composes the picture for each state. A state has one colour, one word and one shape.
 
 All text has a contrast of 7:1 or more. What matters most is in the middle, in the largest type
 that holds it. A control is in the same place in every picture that has it.
@@ -81,7 +81,7 @@ def picture(state: str, content: Content, measure: "Measure") -> Picture:
 
 
 def plain(words: str, detail: str, measure: "Measure") -> Picture:
-    """For when the turn machine is not running."""
+    """Return a picture of a heading and its detail."""
     result = Picture(measure, BLACK, _BRIGHT)
     result.text(words, (0, HEADER, WIDTH, 84))
     result.text(detail, (0, HEADER + 84, WIDTH, 100), _GREY, sizes=(24, 18))
@@ -198,7 +198,7 @@ def _idle(result: Picture, content: Content) -> None:
 
 
 def _link_problem(result: Picture, content: Content) -> None:
-    """The offer alone would blame the Wi-Fi, when it may be the gateway that is down."""
+    """Draw why the unit is offline. Alone, the set-up button would seem to blame the Wi-Fi."""
     joined = english.WIFI_IS_JOINED if content.wifi_offered and content.wifi_joined else ""
     bottom = FOOTER - 30 * content.muted
     result.text(english.NOT_CONNECTED, (0, HEADER, WIDTH, 50))
@@ -237,7 +237,7 @@ def _listening(result: Picture, content: Content) -> None:
 
 
 def _note(result: Picture, note: str, page: int) -> None:
-    """Its sender or its time, which ends in a colon, has a line of its own on every page."""
+    """Draw a note. Its sender or time, which ends in a colon, has a line on every page."""
     label, _, words = note.partition(": ")
     if words and len(result.wrap(label, 24, WIDTH)) == 1:
         result.text(label + ":", (0, HEADER + 2, WIDTH, 28), sizes=(24, 18))
@@ -247,7 +247,7 @@ def _note(result: Picture, note: str, page: int) -> None:
 
 
 def _question(result: Picture, title: str, choices: "list[str]", name: str, page: int) -> None:
-    """No answer but OK is in larger type than its question, or within a finger's slip of Stop."""
+    """Draw a question and its answers. None but OK is larger than it, or a slip away from Stop."""
     if choices == [english.OK]:
         _note(result, title, page)
         result.button(english.OK, _OK, _CHOICE, name, 0, 40)

@@ -48,7 +48,7 @@ class Picture:
         paper: int = BLACK,
         sizes: "tuple[int, ...]" = (40, 24, 18),
     ) -> int:
-        """Returns the size that it took."""
+        """Draw text in the largest size that fits the box, and return that size."""
         size, lines = fit(text, box[2] - 8, box[3], self.measure, sizes)
         self.lines(lines, size, box, ink, paper)
         return size
@@ -57,7 +57,7 @@ class Picture:
         return wrap(text, size, width - 8, self.measure)
 
     def pages(self, text: str, box: "Box", page: int) -> int:
-        """As `text`, but what would need the smallest type is shown a page at a time."""
+        """Draw as `text` does, but a page at a time if it would need the smallest type."""
         rows = box[3] // LINE_HEIGHT[24]
         if len(self.wrap(text, 24, box[2])) <= rows:
             return self.text(text, box, sizes=(40, 24))
@@ -84,7 +84,7 @@ class Picture:
         self.buttons.append((box, name, value))
 
     def touched(self, x: int, y: int) -> "tuple[str, int]":
-        """The input that a touch means. Anywhere but on a button, that is a tap."""
+        """Return the input that a touch means. Anywhere but on a button, that is a tap."""
         for (left, top, width, height), name, value in self.buttons:
             if left <= x < left + width and top <= y < top + height:
                 return name, value

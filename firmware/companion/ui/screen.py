@@ -27,7 +27,7 @@ class Screen:
         self._brightness = -1
 
     def show(self, picture: "Picture") -> None:
-        """Take on the regions that changed."""
+        """Queue the regions of a picture that differ from the last."""
         for i, strokes in enumerate((picture.header, picture.body)):
             if strokes != self._regions[i]:
                 self._regions[i] = strokes
@@ -37,7 +37,7 @@ class Screen:
             M5.Lcd.setBrightness(picture.brightness)
 
     def draw(self) -> bool:
-        """Draw for 10 ms at most. True if there is more."""
+        """Draw for 10 ms at most, and return whether there is more."""
         began = time.ticks_ms()
         for strokes in self._to_draw:
             while strokes:

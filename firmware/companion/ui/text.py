@@ -12,12 +12,12 @@ MAX_CHARACTERS = 400
 
 
 def drawable(text: str) -> str:
-    """The gateway transliterates; this only keeps out what the fonts lack."""
+    """Blank what the fonts lack. The gateway has already transliterated what it can."""
     return "".join(c if " " <= c <= "~" else " " for c in text[:MAX_CHARACTERS])
 
 
 def wrap(text: str, size: int, width: int, measure: "Measure") -> "list[str]":
-    """A word is broken only if it is too wide even in smaller type."""
+    """Return the lines. A word is broken only if it is too wide even in smaller type."""
     lines: list[str] = []
     least = min(size, LONG_WORD_SIZE)
     for word in text.split():
@@ -38,7 +38,7 @@ def wrap(text: str, size: int, width: int, measure: "Measure") -> "list[str]":
 def fit(
     text: str, width: int, height: int, measure: "Measure", sizes: "tuple[int, ...]"
 ) -> "tuple[int, list[str]]":
-    """The size and the lines. What even the smallest size cannot hold ends in dots."""
+    """Return a size and the lines. What even the smallest size cannot hold ends in dots."""
     for size in sizes:
         lines, room = wrap(text, size, width, measure), height // LINE_HEIGHT[size]
         whole = all(measure(word, size) <= width for word in text.split())

@@ -1,4 +1,4 @@
-"""The screen at rest while the hotspot is open. It leaves room for Help and Mute."""
+"""Draws the idle screen while the hotspot is open. It leaves room for Help and Mute."""
 
 from companion import english
 from companion.ui.picture import BLACK, FOOTER, HEADER, HEIGHT, WHITE, WIDTH

@@ -1,1 +1,1 @@
-"""Releases and changes of settings from afar, and safe mode. docs/updates.md tells the story."""
+"""Releases and changes of settings from afar, as docs/updates.md describes."""

@@ -106,7 +106,7 @@ def _size(path: str) -> "int | None":
 
 
 def _holds(path: str, size: int, digest: str) -> "Generator[int, None, bool]":
-    """By reading the flash back, since that is what will run."""
+    """Return whether a file has this size and digest, by reading it back from the flash."""
     if _size(path) != size:
         return False
     found = hashlib.sha256()

@@ -25,7 +25,7 @@ _PLAIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+."
 
 
 class ReleaseError(ValueError):
-    """Its text is for the operator."""
+    """A release or an order is refused. The text is for the operator."""
 
 
 def manifest_bytes(head: bytes) -> int:
@@ -61,7 +61,7 @@ def verifies(data: bytes, signature: bytes, modulus: int) -> bool:
 
 
 def parse(manifest: bytes) -> "tuple[str, list[tuple[str, int, str]]]":
-    """The version, and each file's path, size and SHA-256."""
+    """Return a manifest's version, and each file's path, size and SHA-256."""
     nests = manifest.count(b"[") + manifest.count(b"{")  # each costs memory, however short
     try:
         small = len(manifest) <= MAX_MANIFEST_BYTES and nests <= 2 * MAX_FILES

@@ -1,4 +1,4 @@
-"""Carries out the gateway's orders while the unit is at rest, and says how each one went."""
+"""Carries out the gateway's orders while the unit is idle, and reports how each one went."""
 
 # All text in this file is for staff.
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PROOF_MS = 30_000  # online on one connection, with no error; longer than the watchdog waits
 STEADY_MS = 30 * 60_000  # of running, after which earlier crashes are forgotten
-IDLE_FIRST_MS = 5000  # at rest before any work, since one conversation often follows another
+IDLE_FIRST_MS = 5000  # idle before any work, since one conversation often follows another
 _ASK_AGAIN_MS = 10_000
 _NO_PROGRESS = (0, "", 0, "")  # order, state, percent, detail
 _NO_SPACE = 28  # ENOSPC, which the unit's errno module lacks
@@ -34,13 +34,13 @@ _TRIAL_WRITES = 24  # boot.json at each step and start, and the settings, at thr
 
 
 def link_settings(config: "Settings") -> "Settings":
-    """Settings on trial reach only the link, so the saved ones stay the old until they pass."""
+    """Return the settings to connect with. Those on trial are not saved until they pass."""
     trial = companion_boot.state["trial"]
     return dict(config, **trial.get("settings", {})) if trial and trial["starts"] else config
 
 
 def _last_signed_ms() -> int:
-    """Return the time of the last signed order. Every `companion_boot` keeps keys that it lacks."""
+    """Return the time of the last signed order, which `companion_boot` stores but never reads."""
     signed_ms: int = companion_boot.state.get("signed_ms", 0)
     return signed_ms
 
@@ -74,9 +74,9 @@ class Updater:
             self._report_outcome()
 
     def order(self, message: "Message") -> None:
-        """The one thing that the gateway wants now, in place of any before. Id 0 is nothing."""
+        """Take the gateway's order, in place of any before. Id 0 withdraws it."""
         number, state = message["id"], companion_boot.state
-        self._connection = 0  # it may have missed the last news
+        self._connection = 0  # it may have missed the last report
         if self._order and self._order["id"] == number:
             self._order_stands = True
             return
@@ -106,11 +106,11 @@ class Updater:
             companion_boot.restart(trial=None, outcome=[trial["order"], cause])
 
     def restart_proof(self) -> None:
-        """Something went wrong, so what is on trial must prove itself from the beginning."""
+        """Make what is on trial prove itself from the beginning, after an error."""
         self._well_since = self._now
 
     def poll(self, now: int, idle: bool) -> None:
-        """It allocates nothing unless the unit is at rest or has just connected."""
+        """Report progress, and work if idle. It allocates only then, or on a new connection."""
         link, self._now = self._link, now
         if not link.online:
             self.restart_proof()
@@ -227,16 +227,16 @@ class Updater:
         self._report(trial["order"], "trying")
 
     def _check_order(self) -> "Work":
-        """It may have been withdrawn while the line was down. If so, the answer ends this work."""
+        """Ask whether the order was withdrawn while offline. If so, the answer ends the work."""
         order = self._order
-        if order and order.get("checks") is True:  # an older gateway would never answer
+        if order and order.get("checks") is True:  # the gateway says that it will answer
             self._order_stands = False
             yield from self._ask(lambda: self._order_stands, "order_check", id=order["id"])
 
     def _run_trial(self) -> "Work":
         trial = companion_boot.state["trial"]
         if not trial["starts"]:
-            yield 1000  # for the news to leave
+            yield 1000  # for the report to leave
             try:
                 self._shut_down()
             finally:

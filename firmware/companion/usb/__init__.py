@@ -6,7 +6,7 @@ from companion.ui import display
 
 
 def check_allowed(muted_now: "bool | None") -> None:
-    """Mute is a promise to the resident, so it holds against an engineer too."""
+    """Refuse to lend the microphone while muted: that promise holds against an engineer too."""
     if settings.load()["muted"] if muted_now is None else muted_now:
         raise RuntimeError("the unit is muted; turn its microphone on first")
     if runner.needs_a_hard_reset(profile()):

@@ -24,7 +24,7 @@ _NO_WIFI = "the unit has no Wi-Fi set up, so the way to the gateway was not chec
 
 
 class SelfTestLink:
-    """A link of its own, which is closed whatever happens."""
+    """A link to the gateway, as a context manager."""
 
     def __init__(self) -> None:
         self.clock = WallClock()
@@ -44,7 +44,7 @@ class SelfTestLink:
         return self.link.online
 
     def poll(self, in_turn: bool) -> int:
-        """Returns how many frames arrived that were no message, and so were pongs."""
+        """Keep the link going, and return how many pongs arrived."""
         link = self.link
         link.poll(time.ticks_ms(), IN_A_TURN if in_turn else IDLING)
         before = link.websocket.frames
@@ -69,7 +69,7 @@ class SelfTestLink:
 
 
 def handshake() -> "Findings":
-    """The dialler tries the true clock first, and puts it back only if that is refused."""
+    """Time a TLS handshake, and say which clock the certificate was accepted with."""
     if not settings.load()["wifi"]:
         return {"skipped": _NO_WIFI}
     if not settings.address(settings.load()["gateway"])[0]:

@@ -42,7 +42,7 @@ def read(path: str, most: int) -> bytes:
 
 
 def digests(paths: "list[str]") -> "dict[str, str]":
-    """The SHA-256 of each file at or under these paths, and "" for each folder."""
+    """Return the SHA-256 of each file at or under these paths, and "" for each folder."""
     found, waiting = {}, list(paths)
     while waiting:
         path = waiting.pop()

@@ -1,4 +1,4 @@
-"""The microphone, borrowed from the loop. A recording stays in RAM, and only until it is sent."""
+"""Records for `companion unit record`. The sound stays in RAM, and only until it is sent."""
 
 import binascii
 import time
@@ -17,7 +17,7 @@ _recorded = bytearray()
 
 
 class OpenMicrophone:
-    """A context manager, which leaves the audio stopped whatever happens."""
+    """The unit's audio, as a context manager that stops it whatever happens."""
 
     def __init__(self) -> None:
         self.audio = Audio(usb.profile().get("pdm"))

@@ -35,7 +35,7 @@ def identity() -> "Findings":
 
 
 def memory() -> "Findings":
-    """Internal RAM, while the loop holds its share: its stack, the DMA buffers, Wi-Fi and TLS."""
+    """Measure internal RAM while the loop holds its stack, the DMA buffers, Wi-Fi and TLS."""
     if companion.status()["state"] in ("STOPPED", "SAFE_MODE"):
         return {"skipped": "the loop is not running"}
     largest = max(region[2] for region in _internal_regions())
@@ -52,13 +52,13 @@ def internal_ram() -> int:
 
 
 def _internal_regions() -> "list[tuple[int, ...]]":
-    """Each one's size, free bytes, largest free block, and least free bytes so far."""
+    """Return each region's size, free bytes, largest free block, and least free bytes so far."""
     regions = esp32.idf_heap_info(esp32.HEAP_DATA)
     return [region for region in regions if region[0] < _LARGEST_INTERNAL_BYTES]
 
 
 def backlight() -> "Findings":
-    """The screen as a resident finds it at rest, which stays until the next check."""
+    """Show the idle screen as a resident finds it, until the next check."""
     content = look.Content()
     content.help_control = True
     picture = look.picture(IDLE, content, measure)

@@ -51,7 +51,7 @@ def level(request: str) -> "Findings":
 
 
 def switch() -> "Findings":
-    """From listening to a tone and back. The first frames show any click or echo that is left."""
+    """Time the switch from listening to a tone and back, and measure any click or echo left."""
     usb.show("Three tones", "Self-test: the microphone is on")
     to_speaker, to_mic, tone = [], [], _tone()
     with OpenMicrophone() as mic:
@@ -94,7 +94,7 @@ def duplex() -> "Findings":
 
 
 def capture(seconds: int) -> "Findings":
-    """Counts samples against the clock, while the camera, the link and the collector run."""
+    """Count samples against the clock, while the camera, the link and the collector run."""
     usb.show("Self-test", "The microphone and camera are on. Nothing is kept")
     face = Face()
     try:
@@ -152,7 +152,7 @@ def _start_speaker(mic: OpenMicrophone) -> int:
 
 
 def _play(mic: OpenMicrophone, tone: bytearray, chunks: int) -> "list[int]":
-    """Returns the levels that the microphone gave meanwhile, if it can."""
+    """Play a tone, and return any levels that the microphone gave meanwhile."""
     speaker, levels = mic.audio.speaker, []
     while chunks or not speaker.silent(time.ticks_ms()):
         if chunks and speaker.room():
@@ -168,7 +168,7 @@ def _play(mic: OpenMicrophone, tone: bytearray, chunks: int) -> "list[int]":
 
 
 def _tone() -> bytearray:
-    """500 Hz, of which a chunk holds whole periods."""
+    """Return a chunk of 500 Hz, which holds whole periods."""
     step = 2 * math.pi * 500 / protocol.RATE
     samples = array("h", [int(8000 * math.sin(step * i)) for i in range(CHUNK_SAMPLES)])
     codes = bytearray(CHUNK_SAMPLES)
@@ -177,5 +177,5 @@ def _tone() -> bytearray:
 
 
 def _dbfs(frame: "array[int]") -> int:
-    """The peak, since built-ins find it far faster than a Python loop could sum squares."""
+    """Return the peak level, which built-ins find far faster than a loop could find the RMS."""
     return round(20 * math.log(max(max(frame), -min(frame), 1) / 32768) / math.log(10))

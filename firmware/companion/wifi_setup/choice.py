@@ -21,11 +21,11 @@ _KINDS = {0: OPEN, 3: LOCKED, 4: LOCKED, 6: LOCKED, 7: LOCKED, 9: OPEN}
 
 
 class ChoiceError(ValueError):
-    """Says to the person at the phone what to change, and repeats nothing that was typed."""
+    """The form is wrong. The text says what to change, and repeats nothing that was typed."""
 
 
 def listing(seen: "list[Any]") -> "list[Listed]":
-    """Each name once, from a scan that has the strongest first."""
+    """Return each name once, from a scan that has the strongest first."""
     listed: list[Listed] = []
     for found in seen:
         name = readable(found[0])
@@ -37,7 +37,7 @@ def listing(seen: "list[Any]") -> "list[Listed]":
 
 
 def name_in(form: "dict[bytes, bytes]", listed: "list[Listed]") -> str:
-    """One from the list is exact. A phone's keyboard may add a space to one that is typed."""
+    """Return the chosen name. One that is typed loses the spaces that a keyboard may add."""
     name = form.get(b"network") or form.get(b"name", b"")
     if not any(one[0].encode() == name for one in listed):
         name = name.strip()
@@ -49,7 +49,7 @@ def name_in(form: "dict[bytes, bytes]", listed: "list[Listed]") -> str:
 
 
 def passwords_in(form: "dict[bytes, bytes]", name: str, listed: "list[Listed]") -> "list[str]":
-    """What to try, in order. A space at either end is seldom meant, but may be."""
+    """Return the passwords to try, in order. A space at either end is seldom meant, but may be."""
     typed = form.get(b"password", b"")
     kinds = [one[2] for one in listed if one[0] == name]
     if kinds == [OPEN] or not (kinds or typed.strip()):
@@ -64,7 +64,7 @@ def passwords_in(form: "dict[bytes, bytes]", name: str, listed: "list[Listed]") 
 def kept(
     networks: "list[Network]", new: "Network", sees: "Callable[[str], bool]"
 ) -> "list[Network]":
-    """The new one goes first. To make room, the last that is out of range is forgotten."""
+    """Return the networks with the new one first. If full, the last out of range is forgotten."""
     others = [one for one in networks if one["ssid"] != new["ssid"]]
     if len(others) >= MAX_NETWORKS:
         others.remove(([one for one in others if not sees(one["ssid"])] or others)[-1])

@@ -10,7 +10,7 @@ _ANSWER = b"\xc0\x0c" + _A_RECORD + b"\x00\x00\x00\x00\x00\x04"
 
 
 def answer(query: bytes, address: str) -> "bytes | None":
-    """None for anything but a plain query with one question."""
+    """Return the answer to a plain query with one question, and None for anything else."""
     if len(query) <= _HEADER_BYTES or query[2] & 0xF8 or query[4:6] != b"\x00\x01":
         return None
     at = _HEADER_BYTES

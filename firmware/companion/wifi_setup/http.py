@@ -18,7 +18,7 @@ _HEADERS = (
 
 
 class HttpError(Exception):
-    """Its argument is the status to answer with."""
+    """A request is refused. The argument is the status to answer with."""
 
 
 class Request:
@@ -27,7 +27,7 @@ class Request:
 
 
 def parse(data: bytes) -> "Request | None":
-    """None while there is more to come."""
+    """Return the request, or None while there is more to come."""
     end = data.find(b"\r\n\r\n", 0, MAX_HEAD_BYTES)
     if end < 0:
         if len(data) >= MAX_HEAD_BYTES:

@@ -1,4 +1,4 @@
-"""When "Set up Wi-Fi" is offered, and what the screen at rest shows of it. It is no turn."""
+"""Decides when "Set up Wi-Fi" is offered, and what the idle screen shows of it."""
 
 import companion_boot
 from companion.wifi_setup.session import SetupSession
@@ -18,13 +18,13 @@ class SetupOffer:
         self._in_front, self._news = False, ""
 
     def stands(self) -> bool:
-        """Not during an update's trial, whose end restarts the unit or replaces its networks."""
+        """Return whether to offer it: never in a trial, whose end may replace the networks."""
         if self._link.online or companion_boot.state["trial"]:
             return False
         return self.session is not None or self._link.wifi.stuck()
 
     def touched(self, button: str, now: int) -> None:
-        """Nothing else opens the hotspot."""
+        """Act on a touch of a set-up button. Nothing else opens the hotspot."""
         if button == "wifi_close":
             self.close()
         elif self.session and self._in_front:
@@ -34,7 +34,7 @@ class SetupOffer:
         self._in_front = True
 
     def step_aside(self) -> None:
-        """For a call for help, or its news. The hotspot stays open: the call may depend on it."""
+        """Give the screen to a call for help. The hotspot stays open: the call may depend on it."""
         self._in_front, self.panel = False, None
 
     def close(self) -> None:
@@ -43,7 +43,7 @@ class SetupOffer:
         self.session = self.panel = None
 
     def poll(self, now: int, news_of_help: str) -> None:
-        """It allocates and may write to the flash, so call it only at rest."""
+        """Serve the hotspot. It allocates and may write to the flash, so call it only when idle."""
         if news_of_help != self._news:
             self._news = news_of_help
             self.step_aside()

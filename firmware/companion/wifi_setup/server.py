@@ -42,7 +42,7 @@ class HotspotServer:
         self._polled_at = 0
 
     def start(self, name: str, password: str) -> None:
-        """It takes a password only once it is on. Nothing listens until it has one."""
+        """Open the hotspot. It takes a password only once on, so nothing listens until then."""
         point = self._point
         point.active(True)
         point.config(ssid=name, key=password, security=point.SEC_WPA2, max_clients=MAX_PHONES)
@@ -90,7 +90,7 @@ class HotspotServer:
                 self._dns.sendto(answer, source)
 
     def _accept(self, listener: socket.socket, now: int) -> None:
-        """Browsers open connections that they never use, so the oldest makes way."""
+        """Take a connection. Browsers open some that they never use, so the oldest makes way."""
         accepted, source = listener.accept()
         if not source[0].startswith(_PHONES):
             accepted.close()
@@ -112,7 +112,7 @@ class _Client:
         self._unsent: bytes | None = None
 
     def advance(self, serve: "Serve") -> bool:
-        """False when it is over. It reads on, as closing with bytes unread loses the answer."""
+        """Read and answer; False when over. It reads on, as unread bytes would lose the answer."""
         try:
             data = self._read()
             if self._unsent is None and data:

@@ -1,4 +1,4 @@
-"""One opening of the hotspot: what the phone asks for, the try, and the words for each outcome."""
+"""One opening of the hotspot: it serves the form, tries the chosen network, and saves it."""
 
 import binascii
 import os
@@ -32,7 +32,7 @@ _PHONE_JOINED = english.USE_THE_PHONE % ADDRESS
 
 
 class SetupSession:
-    """`words` are for the unit's screen. While there are none, it shows `code`."""
+    """The state of one set-up. The unit's screen shows `words`, or without any the `code`."""
 
     def __init__(self, link: "Link", config: "LiveSettings", now: int) -> None:
         self.words, self.over = english.OPENING_HOTSPOT, False
@@ -132,7 +132,7 @@ class SetupSession:
             yield
 
     def _join(self, name: str, passwords: "list[str]") -> "Generator[None, None, tuple[str, str]]":
-        """The likeliest has two attempts: a scan can miss a router, and a busy one refuses."""
+        """Try each password, the first twice: a scan can miss a router, and a busy one refuses."""
         failure = password = ""
         try:
             for password in passwords + passwords[:1]:
@@ -154,13 +154,13 @@ class SetupSession:
         self._forms = {}  # a stored password is never shown
         try:
             self._config.save()
-        except OSError:  # upkeep tries again, and reports it
+        except OSError:  # `SystemServices.store` tries again, and reports it
             pass
 
     # The phone's requests
 
     def _serve(self, request: http.Request, phone: str) -> bytes:
-        """Each make of phone asks for a page of its own, and opens ours if it is sent there."""
+        """Answer a request. Any other address is redirected, which makes a phone open the page."""
         if request.host != ADDRESS.encode() or request.path != b"/":
             return http.response("302 Found", location="http://%s/" % ADDRESS)
         if request.posted:
@@ -174,7 +174,7 @@ class SetupSession:
         return http.response("200 OK", form)
 
     def _take(self, form: "page.Form", phone: str) -> None:
-        """The token keeps out the forms of any other site that is open on the phone."""
+        """Act on a form. The token keeps out those of any other site that is open on the phone."""
         if self._job or self._done:
             return
         if form.get(b"visit") != self._token.encode():
@@ -194,5 +194,5 @@ class SetupSession:
 
 
 def _new_password() -> str:
-    """Such as "hkzb-tcxn-pfds". The chip's numbers are truly random while its radio is on."""
+    """Return one such as "hkzb-tcxn-pfds". The chip's numbers are random while its radio is on."""
     return "-".join(["".join([_LETTERS[byte & 15] for byte in os.urandom(4)]) for _ in range(3)])

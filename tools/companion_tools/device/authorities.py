@@ -27,13 +27,13 @@ _MAX_FILE_BYTES = 1 << 20
 
 
 def files(private: Path | None) -> dict[str, bytes]:
-    """A private CA replaces the public ones."""
+    """Return the `ca` folder's files by path. A private CA replaces the public ones."""
     roots = _private(private) if private else _public()
     return {f"ca/{number:02}.der": root for number, root in enumerate(roots)}
 
 
 def _public() -> list[bytes]:
-    """By certifi's labels, which spares parsing old roots that `cryptography` objects to."""
+    """Pick roots by certifi's labels, which spares parsing old ones that `cryptography` refuses."""
     entries = certifi.contents().split("\n\n")
     wanted = [entry for name in PUBLIC for entry in entries if f'# Label: "{name}"' in entry]
     return [x509.load_pem_x509_certificate(e.encode()).public_bytes(Encoding.DER) for e in wanted]

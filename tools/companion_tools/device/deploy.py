@@ -26,7 +26,7 @@ _NOT_CHECKED = (
 def deploy(
     path: Path, port: str | None, image: Path | None, token_file: Path | None, forget_wifi: bool
 ) -> str | None:
-    """Return the port at which to look for the unit now."""
+    """Install on a unit over USB, and return the port at which to look for it now."""
     with ExitStack() as stack:
         # Every mistake that can be found without the unit is found before it is touched.
         given, ca, key_path = settings_file.read(path)
@@ -69,7 +69,7 @@ def deploy(
 
 
 def wait_online(port: str | None) -> None:
-    """The unit is online once the gateway has welcomed it, and it knows the cause when not."""
+    """Wait until the gateway has welcomed the unit, and print why it has not yet."""
     deadline, told = time.monotonic() + ONLINE_S, ""
     with connect(port, ONLINE_S) as repl:
         repl.run("import companion")

@@ -1,4 +1,4 @@
-"""A unit's token. It goes from the gateway's database to the unit, and is never shown."""
+"""Gives a unit its token, which goes from the gateway's database to it and is never shown."""
 
 import os
 import re
@@ -34,7 +34,7 @@ def keep_or_enrol(store: Store, unit_id: str, token: str, same_gateway: bool) ->
 
 
 def enrol_to_file(store: Store, unit_id: str, path: Path) -> None:
-    """The file comes first, so that a mistake in its name does not cost the unit its token."""
+    """Enrol a unit and save its token. The file is made first, so a bad name costs no token."""
     with trying(f"create {path}"):
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     with open(descriptor, "w") as file:
@@ -46,7 +46,7 @@ def enrol_to_file(store: Store, unit_id: str, path: Path) -> None:
 
 
 def read_token_file(path: Path) -> tuple[str, str]:
-    """The unit's id and its token."""
+    """Return the unit's id and its token."""
     if found := re.fullmatch(r"\s*([!-~]{1,64}) ([!-~]{1,200})\s*", read_text(path)):
         return found[1], found[2]
     raise UserError(f"{path} was not made by `companion unit enrol ID --save-token FILE`")

@@ -84,7 +84,7 @@ class SettingsFile(Typed):
 
 
 def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
-    """The settings that the file gives, its private CA and its release key."""
+    """Return the settings that the file gives, and the paths of its private CA and release key."""
     if not path.exists():
         raise UserError(f"there is no {path}; copy {TEMPLATE} to it and fill it in")
     typed = read_toml(path, SettingsFile)
@@ -104,10 +104,10 @@ def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
 def warn_of_likely_mistakes(path: Path, given: Settings) -> None:
     """Name what copying and pasting leaves behind. It is kept, since it may be meant."""
     warnings = [
-        f"the {key} of Wi-Fi network {number} {warning}; unless the router's does too, type it again"
+        f"the {key} of Wi-Fi network {number} {slip}; unless the router's does too, type it again"
         for number, network in enumerate(given.get("wifi", []), 1)
         for key, text in network.items()
-        if (warning := _invisible_mistake(text))
+        if (slip := _invisible_mistake(text))
     ]
     if "gateway" in given and settings.address(given["gateway"])[3]:
         warnings.append(
@@ -125,7 +125,7 @@ def _invisible_mistake(text: str) -> str | None:
 
 
 def chosen_name(path: Path) -> dict[str, bytes]:
-    """The wake model that the file names, if any, by its path on the flash."""
+    """Return the wake model that the file names, if any, by its path on the flash."""
     model = _beside(path, read_toml(path, SettingsFile).wake_model)
     return {wake_model.CHOSEN: model_file.read(model).encode()} if model else {}
 
@@ -135,7 +135,7 @@ def _beside(path: Path, name: str | None) -> Path | None:
 
 
 def combine(given: Settings, given_before: Settings, on_unit: Settings) -> Settings:
-    """What was tuned on the unit stays, unless the file's value has changed since."""
+    """Return the settings to install. The unit's own stay, unless the file's have changed."""
     combined = dict(given)
     for key in settings.DEFAULTS.keys() & on_unit.keys() - set(_FROM_THE_FILE):
         changed = key in given and given[key] != given_before.get(key)
@@ -176,7 +176,7 @@ def _digest(network: Settings) -> str:
 
 
 def encode(values: Settings) -> bytes:
-    """Unescaped, because MicroPython's JSON does not join the two halves of an emoji."""
+    """Return JSON without escapes, as MicroPython does not join the two halves of an emoji."""
     return json.dumps(values, ensure_ascii=False, sort_keys=True).encode()
 
 

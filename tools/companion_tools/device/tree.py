@@ -1,4 +1,4 @@
-"""The firmware as it lies on a unit's flash. Run as a module, it checks that all of it compiles."""
+"""Builds the files of a unit's flash. Run as a module, it checks that the firmware compiles."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ _ASK_THE_SOURCE = "from companion.audio import known_answer; print(*known_answer
 
 
 def build(firmware: Path = FIRMWARE) -> dict[str, bytes]:
-    """Each file's contents by its path on the flash. Settings and CAs are no part of it."""
+    """Return each file's contents by its path on the flash, without settings and CAs."""
     files = {f"boards/{path.name}": path.read_bytes() for path in BOARDS.glob("cores3/*.json")}
     for name in ENTRY_POINTS:
         compile_module(firmware, name)

@@ -27,7 +27,7 @@ class Vad:
         self.log_odds = 0  # of the last score, with no limits
 
     def score(self, frame: "array[int]") -> int:
-        """From 0 to 255, without allocating. The odds of speech double with every 22 points."""
+        """Return 0 to 255, without allocating. The odds of speech double with every 22 points."""
         if len(frame) != FRAME_SAMPLES:
             raise ValueError("a frame must hold 320 samples")  # viper would read past its end
         if self._skipped:
@@ -36,17 +36,17 @@ class Vad:
         return max(0, min(THRESHOLD + (self.log_odds >> 5), 255))
 
     def level(self) -> int:
-        """How loud the frame just scored was, at 128 to a doubling (6 dB)."""
+        """Return how loud the frame just scored was, at 128 to a doubling (6 dB)."""
         return self._features.spectrum.level()
 
     def skip(self, frame: "array[int]") -> None:
-        """Nobody needs this frame's score, but a later one must know how noisy the room is."""
+        """Follow the room's noise floor through a frame whose score is not needed."""
         self._skipped = self._skipped % _FOLLOW_EVERY + 1
         if self._skipped == _FOLLOW_EVERY:
             self._features.follow_floor(frame)
 
     def resume(self) -> None:
-        """The microphone was off for a while: forget everything but the noise floor."""
+        """Forget everything but the noise floor, after a gap in the frames."""
         self._skipped = 0
         self._features.resume()
         self._network.forget()

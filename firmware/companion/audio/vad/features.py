@@ -1,4 +1,4 @@
-"""What the VAD's network is told about each frame. Training runs this same code.
+"""Computes the VAD network's inputs from each frame. Training runs this same code.
 
 No feature depends on the microphone's gain. A change to any of them needs new weights.
 """
@@ -59,7 +59,7 @@ class Features:
         self._pitch = pitch.Pitch()
 
     def measure(self, frame: "array[int]") -> "array[int]":
-        """COUNT values from 0 to 4095, which the next call overwrites."""
+        """Return COUNT values from 0 to 4095, which the next call overwrites."""
         self._drift = _extend(0, self._drift, self._samples, frame, self._fresh)
         self._fresh = 0
         self.spectrum.measure(self.values, self._samples)
@@ -68,7 +68,7 @@ class Features:
         return self.values
 
     def follow_floor(self, frame: "array[int]") -> None:
-        """From a frame on its own. Call `resume` before the next `measure`."""
+        """Update the noise floor from one frame. Call `resume` before the next `measure`."""
         _extend(0, 0, self._samples, frame, 1)
         self.spectrum.measure(self.values, self._samples)
 

@@ -19,7 +19,7 @@ HIDDEN = 40
 
 
 def _sigmoid() -> "array[int]":
-    """From -8 to 8 in steps of 1/32, in integers since the unit's floats round differently."""
+    """Tabulate the sigmoid from -8 to 8, in integers since the unit's floats round differently."""
     table = array("i", bytes(4 * 512))
     power = 1032320  # 2**20 * exp(-1/64), the middle of the first step
     for i in range(256):
@@ -92,7 +92,7 @@ def _layer(
 def _recur(
     i: int, step: int, state: ptr32, new: ptr32, old: ptr32, sigmoid: ptr32, size: int
 ) -> int:
-    """One step of the GRU. The state is stored plus 1024, and tanh(x) is 2 sigmoid(2x) - 1."""
+    """Take one step of the GRU. The state is stored plus 1024; tanh(x) is 2 sigmoid(2x) - 1."""
     bias = int(BIAS)
     gates = 2 * size
     while i < gates:  # the reset gates and then the update gates, which replace their sums
@@ -129,7 +129,7 @@ class Network:
         self.forget()
 
     def log_odds(self, features: "array[int]") -> int:
-        """Given these features and those before. Any beyond the network's inputs are ignored."""
+        """Take a frame's features and return the output. Any beyond its inputs are ignored."""
         dense, hidden = len(self._dense), len(self._state)
         at = self._apply(0, features, self._inputs, self._dense, dense)
         clamp(0, self._dense, dense)

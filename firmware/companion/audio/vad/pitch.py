@@ -1,4 +1,4 @@
-"""The VAD's view of pitch: how periodic a frame is, at what period, and how that period moves.
+"""The VAD's pitch features: how periodic a frame is, at what period, and how that moves.
 
 The method is YIN (de Cheveigné and Kawahara, 2002) at 4 kHz, for pitches of 65 to 800 Hz.
 """
@@ -42,7 +42,7 @@ def _decimate(i: int, at: int, low: ptr32, samples: ptr32) -> int:
 
 @micropython.viper
 def _correlate(lag: int, i: int, low: ptr32, curve: ptr32) -> int:
-    """For each lag, the sum of the newest 80 samples times those that lag earlier."""
+    """Write, for each lag, the sum of the newest 80 samples times those that lag earlier."""
     while lag < 64:
         curve[lag] = 0
         lag += 1

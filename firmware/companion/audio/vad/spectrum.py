@@ -1,4 +1,4 @@
-"""The VAD's view of the spectrum: each band against its noise floor and against the whole.
+"""The VAD's spectral features: each band against its noise floor and against the whole.
 
 Levels are logarithms of magnitude, 128 to a doubling (6 dB). Signed values are stored plus
 BIAS, because viper's loads are unsigned.
@@ -20,7 +20,7 @@ _REVERSED = bytearray(sum((i >> bit & 1) << (7 - bit) for bit in range(8)) for i
 
 
 def _cosines() -> "array[int]":
-    """4096 * (1 + cos) over 256 steps, in integers since the unit's floats round differently."""
+    """Tabulate 4096 * (1 + cos), in integers since the unit's floats round differently."""
     table = array("i", bytes(4 * 256))
     x, y = 1 << 30, 0
     for i in range(256):
@@ -34,7 +34,7 @@ _COSINES = _cosines()
 
 @micropython.viper
 def _headroom(at: int, peak: int, samples: ptr32) -> int:
-    """How many doublings take the largest sample from `at` on to between 2**16 and 2**17."""
+    """Return how many doublings take the peak from `at` on to between 2**16 and 2**17."""
     while at < HISTORY_SAMPLES:
         size = samples[at] - BIAS
         peak |= size if size > 0 else 0 - size
@@ -64,7 +64,7 @@ def _window(
 
 @micropython.viper
 def _fft(a: int, b: int, real: ptr32, imaginary: ptr32, cosines: ptr32) -> int:
-    """Of 256 points, in place. Each stage halves, so no magnitude ever grows."""
+    """Transform 256 points in place. Each stage halves, so no magnitude ever grows."""
     half = 1
     step = 128
     while step:
@@ -212,7 +212,7 @@ class Spectrum:
         _compare(features, self._levels, self._floors, self._before, gain >> 4)
 
     def level(self) -> int:
-        """Of the whole of the last frame."""
+        """Return the last frame's level over all bands."""
         return self._levels[BANDS]
 
     def resume(self) -> None:

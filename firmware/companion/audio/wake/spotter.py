@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from companion.audio.wake.wake_model import Model
 
 PRE_ROLL_MS = 2400  # the most that is sent from before a candidate
-MANY_WRONG = 3  # wrong candidates for the name, from which on it takes more to make one
-FORGET_WRONG_MS = 5 * 60_000  # without another, and the run is over
+MANY_WRONG = 3  # wrong candidates in a row, from which on the name has a higher threshold
+FORGET_WRONG_MS = 5 * 60_000  # after the last of them
 
 _VOICE = 64  # as a score of the VAD's: a faint voice across the room must do
 _LATE_FRAMES = 8
@@ -32,7 +32,7 @@ _NEVER = -20 * 1024
 
 @micropython.viper
 def _delay(i: int, kept: int, delayed: ptr32, features: ptr32, count: int) -> int:
-    """Drop the delayed's oldest `count` values, and add as many features."""
+    """Drop the oldest `count` values of the delay line, and add as many features."""
     while i < kept:
         delayed[i] = delayed[i + count]
         i += 1
@@ -52,7 +52,7 @@ class PhraseDetector:
         self.log_odds = self._last = _NEVER
 
     def hear(self, delayed: "array[int]") -> int:
-        """That the phrase has just been said, as the mean of two steps."""
+        """Return the log odds that the phrase has just been said, as the mean of two steps."""
         latest = self._network.log_odds(delayed)
         self.log_odds, self._last = (latest + self._last) >> 1, latest
         return self.log_odds
@@ -76,11 +76,11 @@ class Spotter:
         return {detector.way: detector.model.phrases for detector in self.detectors if detector.on}
 
     def resume(self) -> None:
-        """Frames were missed. Those from before are neither heard again nor sent."""
+        """Forget the frames before a gap, so that they are neither heard again nor sent."""
         self._frames = self._voice_frames = self._hang = 0
 
     def judged(self, now: int, right: bool) -> None:
-        """What the gateway made of a candidate."""
+        """Note the gateway's verdict on a candidate."""
         self._wrong, self._wrong_at = 0 if right else self._wrong + 1, now
 
     def hear(self, now: int, features: "array[int]", score: int, sure: bool) -> str:
@@ -111,7 +111,7 @@ class Spotter:
         return self._hang > 0
 
     def _threshold(self, detector: PhraseDetector, sure: bool) -> int:
-        """No run of mistakes makes it harder to call for help."""
+        """Return the log odds that make a candidate. Mistakes never raise those of a cry."""
         model = detector.model
         if sure:
             return model.sure

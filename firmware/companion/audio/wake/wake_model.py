@@ -1,4 +1,4 @@
-"""A wake model's file: a line of JSON, and then weights as `vad_network` reads them.
+"""A wake model's file: a line of JSON, and then weights as `vad/network.py` reads them.
 
 The tools that train and install one import this file too.
 """
@@ -26,7 +26,7 @@ SHIPPED = {
 
 
 class Model:
-    """Thresholds are log odds, with 1024 for 1.0. `sure` is the higher."""
+    """A phrase's weights and thresholds, as log odds with 1024 for 1.0. `sure` is the higher."""
 
     def __init__(self, phrases: "list[str]", threshold: int, sure: int, weights: bytes) -> None:
         self.phrases, self.threshold, self.sure, self.weights = phrases, threshold, sure, weights
@@ -44,7 +44,7 @@ def are_phrases(given: object) -> bool:
 
 
 def parse(data: bytes) -> Model:
-    """Raises ValueError."""
+    """Return the model in a file's contents, or raise ValueError."""
     line, _, weights = data.partition(b"\n")
     try:
         head = json.loads(line) if len(line) < 1000 else None
@@ -62,17 +62,18 @@ def parse(data: bytes) -> Model:
 
 
 def marked(version: str, model: "bytes | None") -> str:
-    """A version stands for one content, so that of a release with a name has the model's digest."""
+    """Return the version, with the digest of any chosen name so that it stands for one content."""
     digest = binascii.hexlify(hashlib.sha256(model or b"").digest()[:3]).decode()
     return version + "+" + digest if model else version
 
 
 def running(version: str) -> str:
+    """Return the version of the running release, marked with its chosen name."""
     return marked(version, flash.read(_PACKAGE + CHOSEN, MAX_BYTES))
 
 
 def load(way: str) -> Model:
-    """A name that was chosen for this unit replaces the shipped one, if it can be read."""
+    """Return the model for a way of waking. A readable chosen name replaces the shipped one."""
     for path in (_PACKAGE + CHOSEN, CHOSEN) if way == "name" else ():
         try:
             return parse(flash.read(path, MAX_BYTES) or b"")

@@ -196,7 +196,7 @@ spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
 while sys.stdin.buffer.readinto(frame):
     features = vad._features.measure(frame)
     spotter.hear(0, features, 255, False)
-    print(list(features), vad._network.log_odds(features), [detector.log_odds for detector in spotter.detectors])
+    print(list(features), vad._network.log_odds(features), [d.log_odds for d in spotter.detectors])
 """
         sound = frames(self.SOUND).tobytes()
         unit, laptop = (

@@ -1,1 +1,1 @@
-"""Updates from afar: building releases, ordering them for units, and delivering them."""
+"""Updates from afar: building and signing releases, ordering them, and following progress."""

@@ -20,7 +20,7 @@ MAX_BYTES = release.HEAD_BYTES + release.MAX_MANIFEST_BYTES + release.MAX_BYTES
 def build(
     firmware: Path, key: rsa.RSAPrivateKey, name: wake_model.Model | None = None
 ) -> tuple[str, bytes]:
-    """The version and the release. The same source and key always give the same bytes."""
+    """Return the version and the release. The same source and key always give the same bytes."""
     source = firmware / "companion" / "__init__.py"
     found = re.search(r"^VERSION = [\"'](.*?)[\"']", read_text(source), re.MULTILINE)
     if not found:

@@ -1,4 +1,4 @@
-"""The operator's file of settings to change from afar. It is part of a unit.toml."""
+"""Reads the operator's file of settings to change from afar, which is a part of a unit.toml."""
 
 import json
 from pathlib import Path

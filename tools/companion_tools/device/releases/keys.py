@@ -66,7 +66,7 @@ def sign_order(key: rsa.RSAPrivateKey, unit_id: str, terms: dict[str, Any]) -> d
 
 
 def for_unit(path: Path) -> bytes:
-    """A public key as a unit stores it."""
+    """Return a public key as a unit stores it."""
     try:
         key = serialization.load_pem_public_key(_read(path))
     except (ValueError, UnsupportedAlgorithm):

@@ -56,7 +56,7 @@ def get_release(db: Session, version: str) -> Release:
 def roll_out(
     db: Session, version: str, unit_ids: Collection[str], signatures: Signatures | None = None
 ) -> list[str]:
-    """Returns the units that were given an order. It replaces any for another release."""
+    """Order a release, in place of any other, and return the units that were given an order."""
     get_release(db, version).withdrawn_at = None
     chosen = {unit.id: unit for unit in enrolled(db, unit_ids)}
     theirs = Order.unit_id.in_(chosen) & Order.version.is_not(None)
@@ -75,7 +75,7 @@ def roll_out(
 
 
 def remaining_units(db: Session, version: str) -> list[str]:
-    """Every unit but those on which it has failed. Some unit must have proved it first."""
+    """Return every unit but those on which a release failed, once some unit has proved it."""
     tried = latest(db, version)
     if not any(order.state == "done" for order in tried):
         raise UserError(
@@ -125,13 +125,13 @@ def expire(store: Store, now: datetime) -> None:
 
 
 def latest(db: Session, version: str | None) -> list[Order]:
-    """Each unit's newest order for a release; with None, its newest change of settings."""
+    """Return each unit's newest order for a release; with None, its newest change of settings."""
     query = select(Order).where(Order.version == version).order_by(Order.unit_id, Order.made_at)
     return list({order.unit_id: order for order in db.scalars(query)}.values())
 
 
 def due(db: Session, unit_ids: Collection[str]) -> dict[str, DueOrder]:
-    """One at a time: a trial under way, then settings, which are quick, then a release."""
+    """Return each unit's next order: a trial under way, then settings, and then a release."""
     rows = db.execute(
         select(Order.unit_id, Order.id, func.length(Release.data), Order.settings)
         .outerjoin(Release)
@@ -160,7 +160,7 @@ def record(db: Session, unit_id: str, order_id: int, state: str, percent: int, d
     order = db.get(Order, order_id, with_for_update=True)
     if order is None or order.unit_id != unit_id or order.state in FINAL:
         return False
-    # A withdrawal can cross with the unit's switch, and then the unit's news is the truth.
+    # A withdrawal can cross with the unit's switch, and then the unit's report is the truth.
     if state not in (*OPEN, *FINAL) or (order.state == "withdrawn" and state in NOT_TAKEN):
         return False
     order.state, order.percent, order.detail = state, min(percent, 100), detail[:300]
@@ -181,7 +181,7 @@ def _withdraw(db: Session, which: ColumnElement[bool], detail: str = "") -> int:
 
 
 def _new_id(db: Session) -> int:
-    """Random, since a unit remembers its last order, and may have had it from another database."""
+    """Return a random id, since a unit remembers its last order, perhaps of another database."""
     while db.get(Order, number := secrets.randbelow((1 << 30) - 1) + 1):
         pass
     return number

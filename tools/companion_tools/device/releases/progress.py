@@ -38,7 +38,7 @@ class RollOut:
     versions: dict[str, str]  # that each unit runs now
 
     def state(self, order: OrderProgress) -> str:
-        """A unit is done with only the one release that it runs."""
+        """Return an order's state, which is "replaced" once its unit runs another release."""
         moved_on = self.versions.get(order.unit_id, order.version) != order.version
         return "replaced" if order.state == "done" and moved_on else order.state
 
@@ -48,7 +48,7 @@ class RollOut:
 
 
 def roll_outs(db: Session, detailed: int | None = None) -> list[RollOut]:
-    """Return them newest first. With `detailed`, only so many have their orders."""
+    """Return the roll-outs, newest first. With `detailed`, only so many have their orders."""
     enrolled = select(Unit.id, Unit.version).where(Unit.token_hash.is_not(None))
     versions = dict(db.execute(enrolled).all())
     running = Counter(versions.values())

@@ -1,4 +1,4 @@
-"""The vendor's UIFlow2, on which the firmware runs."""
+"""Checks and writes the vendor's UIFlow2, on which the firmware runs."""
 
 import re
 import subprocess
@@ -29,7 +29,7 @@ def check_version(repl: Repl) -> None:
 
 
 def write(image: Path, port: str) -> None:
-    """It overwrites the whole flash, with the unit's settings."""
+    """Write the image over the whole flash, which erases the unit's settings."""
     with trying(f"read {image}"), image.open("rb") as file:
         plausible = file.read(1) == _MAGIC and image.stat().st_size in _SIZES
     if not plausible:

@@ -33,7 +33,7 @@ def take_over(repl: Repl) -> None:
 
 
 def read_json(repl: Repl, path: str) -> dict[str, Any]:
-    """Empty if the file is missing or damaged."""
+    """Return a JSON file of the unit's, or {} if it is missing or damaged."""
     try:
         found = json.loads(repl.value(f"read({path!r}, {settings.MAX_BYTES})"))
     except (ValueError, RecursionError):

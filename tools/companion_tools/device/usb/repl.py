@@ -29,7 +29,7 @@ class UnreachableError(UserError):
 
 
 class RemoteError(UserError):
-    """The code raised on the unit."""
+    """The code that was sent raised an exception on the unit."""
 
     def __init__(self, traceback: str) -> None:
         self.kind, _, self.cause = traceback.strip().splitlines()[-1].partition(": ")
@@ -43,7 +43,7 @@ class Repl:
         self.port: str = transport.device_name
 
     def run(self, code: str, seconds: float = 0) -> str:
-        """Return what it printed. `seconds` is how long it is meant to take."""
+        """Run code and return what it printed. `seconds` is how long it is meant to take."""
         printed, traceback = self._transport.exec_raw(code, timeout=ANSWER_S + seconds)
         if traceback:
             raise RemoteError(traceback.decode(errors="replace"))
@@ -53,7 +53,7 @@ class Repl:
         return ast.literal_eval(self.run(f"print(repr({expression}))", seconds).splitlines()[-1])
 
     def write(self, path: str, data: bytes) -> None:
-        """In base64, which is half the size of the escaped bytes that `mpremote cp` sends."""
+        """Write a file, in base64: half the size of the escaped bytes that `mpremote cp` sends."""
         for at in range(0, len(data) or 1, _CHUNK_BYTES):
             packed = base64.b64encode(data[at : at + _CHUNK_BYTES])
             opening = f"with open({path!r}, {'ab' if at else 'wb'!r}) as file:"
@@ -75,7 +75,7 @@ class Repl:
             self._transport.enter_raw_repl(soft_reset=False)
 
     def reset(self) -> None:
-        """The delay lets the unit acknowledge the command before its USB port vanishes."""
+        """Restart the unit, after a delay in which it acknowledges before its port vanishes."""
         self._transport.exec_raw_no_follow(
             "import machine, time\ntime.sleep_ms(100)\nmachine.reset()"
         )
@@ -88,7 +88,7 @@ def plugged_in() -> set[str]:
 
 
 def find_port(given: str | None, others: Collection[str] = ()) -> str:
-    """A bare number is a virtual unit's port. A search leaves out the ports of `others`."""
+    """Return the given port, or the one unit's not among `others`. A number is a virtual unit."""
     if given:
         return f"socket://127.0.0.1:{given}" if given.isdecimal() else given
     found = sorted(plugged_in().difference(others))
@@ -105,7 +105,7 @@ def find_port(given: str | None, others: Collection[str] = ()) -> str:
 def connect(
     port: str | None, retry_s: float = 0, let_it_start: bool = True, others: Collection[str] = ()
 ) -> Iterator[Repl]:
-    """`retry_s` allows for a unit that has just been reset, whose port comes and goes."""
+    """Attach to a unit. `retry_s` allows for one just reset, whose port comes and goes."""
     deadline = time.monotonic() + retry_s
     while True:
         try:
@@ -152,7 +152,7 @@ def _attach(port: str, let_it_start: bool) -> SerialTransport:
 
 
 def _await_prompt(transport: SerialTransport) -> None:
-    """Attaching sends Ctrl-C, which would cut main.py short on a unit that is still starting."""
+    """Wait for main.py to return, since the Ctrl-C of attaching would cut it short."""
     for _ in range(START_UP_S):
         transport.serial.write(b"\x02")  # a free REPL answers Ctrl-B with its prompt
         if transport.read_until(1, _PROMPT, timeout_overall=1).endswith(_PROMPT):

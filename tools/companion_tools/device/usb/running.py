@@ -57,7 +57,7 @@ def paused(repl: Repl) -> Iterator[None]:
 
 
 def parse_changes(assignments: list[str]) -> dict[str, Any]:
-    """From words such as `volume=5` and `wake=tap,hand`. The unit checks the limits."""
+    """Parse words such as `volume=5` and `wake=tap,hand`. The unit checks the limits."""
     examples = settings.DEFAULTS | {"gateway": ""}
     changes: dict[str, Any] = {}
     for assignment in assignments:
@@ -84,7 +84,7 @@ def parse_changes(assignments: list[str]) -> dict[str, Any]:
 
 
 def lines(values: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    """Nested values as one line each, such as `link.state: online`."""
+    """Yield nested values as one line each, such as `link.state: online`."""
     for key, value in sorted(values.items(), key=lambda item: (item[0] != "state", item[0])):
         if isinstance(value, dict):
             yield from lines(value, f"{prefix}{key}.")

@@ -20,7 +20,7 @@ class _SelfTest:
         self._repl, self._ask = repl, ask
 
     def measure(self, name: str, call: str, question: str = "", seconds: int = 0) -> None:
-        """One check that fails is a finding, and the others still run."""
+        """Run one check on the unit. If it fails, that is a finding, and the others still run."""
         module, function = call.partition("(")[0].split(".")
         if not self._repl.value(f"hasattr({module}, {function!r})"):
             self._note(name, {"skipped": "the unit's firmware is too old for it"})

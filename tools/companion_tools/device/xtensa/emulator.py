@@ -35,7 +35,7 @@ def find_qemu() -> str:
 
 
 class Emulator:
-    """With `counting`, it is a hundred times slower, and `instructions` has each function's."""
+    """Runs machine code. With `counting` it is 100 times slower, and fills `instructions`."""
 
     def __init__(self, counting: bool = False) -> None:
         qemu = find_qemu()
@@ -73,7 +73,7 @@ class Emulator:
     def link(
         self, source: bytes, mpy: bytes, scope: dict[str, Any]
     ) -> dict[str, Callable[..., int]]:
-        """A module's viper functions by name. They see the integers that `scope` now holds."""
+        """Return a module's viper functions by name. They see the integers now in `scope`."""
         compiled = viper.read(mpy)
         numbers = range(self._names, self._names + len(compiled.names))
         names = self._add(struct.pack(f"<{len(numbers)}H", *numbers))
@@ -130,7 +130,7 @@ class Emulator:
         return address
 
     def _write(self, address: int, data: bytes | memoryview) -> int:
-        """Return the next address that is a multiple of four."""
+        """Write to the shared memory, and return the next address that is a multiple of four."""
         self._memory[address - BASE : address - BASE + len(data)] = data
         return address + len(data) + 3 & ~3
 

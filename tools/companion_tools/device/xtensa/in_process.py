@@ -1,4 +1,4 @@
-"""The firmware's classes in this process, on the machine code that a deploy holds."""
+"""Runs the firmware's classes in this process, on the machine code that a deploy holds."""
 
 import contextlib
 import importlib
@@ -14,7 +14,7 @@ Function = Callable[..., int]
 
 
 def link_firmware(emulator: Emulator) -> dict[Function, Function]:
-    """Every viper function of the firmware, and its machine code."""
+    """Return the machine code of every viper function of the firmware, by that function."""
     found: dict[Function, Function] = {}
     for path in sorted(FIRMWARE.glob("companion/**/*.py")):
         source, name = path.read_bytes(), path.relative_to(FIRMWARE).as_posix()
@@ -27,7 +27,7 @@ def link_firmware(emulator: Emulator) -> dict[Function, Function]:
 
 @contextlib.contextmanager
 def replaced(functions: Mapping[Function, Function]) -> Iterator[None]:
-    """In every module of the firmware that defines or has imported one of them."""
+    """Swap these functions in every module of the firmware that defines or has imported one."""
     modules = [module for name, module in sys.modules.items() if name.startswith("companion.")]
     with contextlib.ExitStack() as restore:
         for module in modules:

@@ -40,7 +40,7 @@ def _move(result: int, source: int) -> bytes:
 
 
 def _set(register: int, value: int) -> bytes:
-    """To a number below 2048, or to such a number times 2**16."""
+    """Set a register to a number below 2048, or to such a number times 2**16."""
     if value < 2048:
         return _immediate(0xA002, register, value >> 8, value)
     return _set(register, value >> 16) + _registers(0x110000, register, register, 0)
@@ -51,24 +51,24 @@ def _shift_right(register: int, bits: int) -> bytes:
 
 
 def _address(register: int, address: int) -> bytes:
-    """One that lies a multiple of 256, and under 32 KB, above BASE."""
+    """Load an address that lies a multiple of 256, and under 32 KB, above BASE."""
     high = _set(register, BASE >> 1) + _registers(_ADD, register, register, register)
     return high + _immediate(0xD002, register, register, address - BASE >> 8)
 
 
 def _call(function: int, count: int, arguments: int) -> bytes:
-    """From these registers, as `code(function, count, 0, arguments)`. The result is in a10."""
+    """Call `code(function, count, 0, arguments)` from these registers. The result is in a10."""
     passed = _move(10, function) + _move(11, count) + _set(12, 0) + _move(13, arguments)
     return passed + _immediate(_LOAD, 8, function, 2) + _word(0x0008E0)
 
 
 def _system(number: int, descriptor: int) -> bytes:
-    """With one byte at the stack's top, for a read or a write."""
+    """Make a system call, with one byte at the stack's top for a read or a write."""
     return _set(2, number) + _set(6, descriptor) + _move(3, 1) + _set(4, 1) + _SYSCALL
 
 
 def _floor_divide() -> bytes:
-    """The quotient, less one if there is a remainder whose sign is not the divisor's."""
+    """Divide, and take one off if there is a remainder whose sign is not the divisor's."""
     divided = _registers(_REMAINDER, 4, 2, 3) + _registers(_QUOTIENT, 2, 2, 3)
     sign = _registers(_XOR, 3, 3, 4) + _registers(_MOVE_IF_ZERO, 3, 4, 4) + _shift_right(3, 31)
     return divided + sign + _registers(_ADD, 2, 2, 3)
@@ -106,7 +106,7 @@ def executable(shared_descriptor: int) -> bytes:
 
 
 def _elf(code: bytes) -> bytes:
-    """32 bits, little-endian, for Xtensa (machine 94), with the whole file as one segment."""
+    """Wrap code as a 32-bit little-endian ELF file for Xtensa (machine 94), in one segment."""
     head_bytes, size = 52 + 32, 52 + 32 + len(code)
     head = struct.pack("<HHIIIIIHHH6x", 2, 94, 1, START + head_bytes, 52, 0, 0x300, 52, 32, 1)
     segment = struct.pack("<8I", 1, 0, START, START, size, size, 5, 4096)

@@ -23,7 +23,7 @@ def functions(source: str | bytes) -> list[ast.FunctionDef]:
 
 
 def miscompiled(source: str | bytes) -> Iterator[ast.Subscript]:
-    """Stores at a constant index, for which 1.25's Xtensa compiler stores the wrong register.
+    """Yield each store at a constant index, where 1.25's compiler stores the wrong register.
 
     Index 0 takes another path. An index that names no local may be folded into a constant.
     """
@@ -48,7 +48,7 @@ class Compiled:
 
 
 def read(mpy: bytes) -> Compiled:
-    """Raises ValueError if it is damaged, or has machine code that is not viper."""
+    """Parse an .mpy file. Raise ValueError if it is damaged, or has machine code but not viper."""
     file = _Reader(mpy[_HEADER_BYTES:])
     name_count, constants = file.number(), file.number()
     names = [file.name() for _ in range(name_count)]
@@ -65,7 +65,7 @@ class _Reader(io.BytesIO):
         return data
 
     def number(self) -> int:
-        """Big-endian, seven bits a byte."""
+        """Read a number: big-endian, seven bits a byte."""
         number, byte = 0, 0x80
         while byte & 0x80:
             byte = self.take(1)[0]
