@@ -15,7 +15,7 @@ from companion.protocol import RATE
 from companion_tools.errors import UserError, trying
 
 Samples = NDArray[np.int16]
-Blocks = Iterator[tuple[int, NDArray[np.float32]]]  # a rate, and frames with a column a channel
+Block = tuple[int, NDArray[np.float32]]  # a rate, and frames with a column for each channel
 
 MAX_FILE_SECONDS = 3600
 FILE_RATES = range(4000, 384_001)
@@ -47,20 +47,20 @@ def resample(samples: Samples, rate: int) -> Samples:
     """Convert from `rate` to the unit's rate."""
     if rate == RATE:
         return samples
-    return _rounded(soxr.resample(samples.astype(np.float32), rate, RATE))
+    return rounded(soxr.resample(samples.astype(np.float32), rate, RATE))
 
 
 class Resampler:
-    """`resample` for sound that comes in pieces, which would click at each join if done apart."""
+    """Resamples sound that comes in pieces, which would click at each join if done apart."""
 
     def __init__(self, rate: int, to: int = RATE) -> None:
         self._stream = None if rate == to else soxr.ResampleStream(rate, to, 1)
 
     def add(self, samples: Samples, last: bool = False) -> Samples:
-        """Some tens of milliseconds are held back until the `last` piece."""
+        """Return the piece resampled. Some tens of milliseconds are held back until the `last`."""
         if self._stream is None:
             return samples
-        return _rounded(self._stream.resample_chunk(samples.astype(np.float32), last))
+        return rounded(self._stream.resample_chunk(samples.astype(np.float32), last))
 
     def finish(self) -> Samples:
         return self.add(np.zeros(0, np.int16), last=True)
@@ -77,12 +77,12 @@ def read_wav(path: Path) -> Samples:
             if (seconds := seconds + len(frames) / rate) > MAX_FILE_SECONDS + 1:
                 raise UserError(f"{path} is longer than {MAX_FILE_SECONDS // 60} minutes; split it")
             resampler = resampler or Resampler(rate)
-            pieces.append(resampler.add(_rounded(np.nan_to_num(frames.mean(axis=1)) * 32768)))
+            pieces.append(resampler.add(mono(frames)))
     return np.concatenate([*pieces, resampler.finish()]) if resampler else np.zeros(0, np.int16)
 
 
-def _blocks(file: BinaryIO, path: Path) -> Blocks:
-    """libsndfile knows no m4a, and finds nothing in a WAV whose recorder never wrote its length."""
+def _blocks(file: BinaryIO, path: Path) -> Iterator[Block]:
+    """Decode a file with libsndfile, or else FFmpeg: an m4a, or a WAV that states no length."""
     found = False
     try:
         with soundfile.SoundFile(file) as sound:
@@ -97,7 +97,7 @@ def _blocks(file: BinaryIO, path: Path) -> Blocks:
         yield from _ffmpeg_blocks(file, path)
 
 
-def _ffmpeg_blocks(file: BinaryIO, path: Path) -> Blocks:
+def _ffmpeg_blocks(file: BinaryIO, path: Path) -> Iterator[Block]:
     import av
 
     try:
@@ -116,5 +116,10 @@ def write_wav(target: Path | BinaryIO, samples: Samples) -> None:
     soundfile.write(target, samples, RATE, subtype="PCM_16", format="WAV")
 
 
-def _rounded(values: NDArray[np.float32]) -> Samples:
+def mono(frames: NDArray[np.float32]) -> Samples:
+    """Mix frames of floats, with a column for each channel, down to samples."""
+    return rounded(np.nan_to_num(frames.mean(axis=1)).clip(-1, 1) * 32768)
+
+
+def rounded(values: NDArray[np.floating]) -> Samples:
     return np.clip(np.round(values), -32768, 32767).astype(np.int16)

@@ -1,11 +1,11 @@
-"""The one error that the command line prints without a traceback."""
+"""Errors whose messages may be shown to a user, or logged."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class UserError(Exception):
-    """A mistake that the user can mend. Its message names the cause and the next step."""
+    """A mistake that the user can mend, printed with no traceback. It names the next step."""
 
 
 class FieldsError(UserError):

@@ -14,7 +14,7 @@ log = structlog.get_logger()
 
 
 class _Stderr:
-    """Whatever stderr is at the time. Stdout belongs to the program that embeds the gateway."""
+    """Writes to whatever stderr is at the time. Stdout belongs to the embedding program."""
 
     def msg(self, line: str) -> None:
         # A full disk or a closed pipe costs the line, and not the work that it was about.

@@ -1,4 +1,4 @@
-"""What Prometheus sees. Every label is a word of ours, never something that a unit sent."""
+"""The metrics for Prometheus. Every label is a word of ours, never something a unit sent."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -1,4 +1,4 @@
-"""Fetching a model once, and keeping it ready to load without a network."""
+"""Fetch a model once, and keep it ready to load without a network."""
 
 import hashlib
 import shutil
@@ -23,8 +23,13 @@ REVISIONS = {
 }
 
 
-def prepared(source: str, files: Sequence[str], convert: Callable[[Path, Path], None]) -> Path:
-    """The folder that `convert` made from `files` of a folder or a Hugging Face repository."""
+def prepared(
+    source: str, files: Sequence[str], convert: Callable[[Path, Path], None] | None = None
+) -> Path:
+    """Return a cached folder with `files` of a local folder or a Hugging Face repository.
+
+    With `convert`, it holds what that made of them instead.
+    """
     local = Path(source).expanduser()
     stamps = [(local / file).stat().st_mtime_ns for file in files] if local.is_dir() else []
     version = stamps or REVISIONS.get(source, [])
@@ -40,7 +45,12 @@ def prepared(source: str, files: Sequence[str], convert: Callable[[Path, Path], 
             made = work / "made"
             shutil.rmtree(made, ignore_errors=True)
             made.mkdir(parents=True)
-            convert(local if stamps else _download(source, files, work / "fetched"), made)
+            fetched = local if stamps else _download(source, files, work / "fetched")
+            if convert:
+                convert(fetched, made)
+            else:
+                for file in files:
+                    shutil.copy(fetched / file, made)
             made.rename(ready)
             shutil.rmtree(work)
     return ready

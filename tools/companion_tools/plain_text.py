@@ -1,10 +1,10 @@
-"""Text from a model, a unit or a file, made safe to print, store and send on."""
+"""Make text from a model, a unit or a file safe to print, store and send on."""
 
 _CONTROLS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], " ")
 
 
 def printable(text: str) -> str:
-    """Without the escapes that a terminal would obey, or half a surrogate pair.
+    """Return the text without terminal escapes, or half a surrogate pair.
 
     JSON and YAML can carry such a half, and UTF-8 cannot. Two halves that meet are joined.
     """

@@ -1,4 +1,4 @@
-"""Work that goes on beside a connection."""
+"""Start asyncio tasks whose failure is never lost."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -12,6 +12,7 @@ _running: set[asyncio.Task[Any]] = set()  # the event loop keeps only weak refer
 
 
 def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """Start a task, keep it from the garbage collector, and log it if it fails."""
     task = asyncio.create_task(work)
     _running.add(task)
     task.add_done_callback(_finished)
@@ -25,14 +26,14 @@ def _finished(task: asyncio.Task[Any]) -> None:
 
 
 def stop_if_cancelled() -> None:
-    """Call after each await of a provider, since one may swallow the cancel and carry on."""
+    """Raise a cancel that a provider has swallowed. Call it after each await of one."""
     task = asyncio.current_task()
     if task and task.cancelling():
         raise asyncio.CancelledError
 
 
 class VitalTasks:
-    """Tasks that should live as long as their gateway. Cancelling one is not a death."""
+    """Tasks that must run for as long as their gateway does."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, asyncio.Task[Any]] = {}
@@ -42,12 +43,12 @@ class VitalTasks:
         return task
 
     def dead(self) -> list[str]:
-        """The names of those that have raised or returned."""
+        """Return the names of those that have raised or returned, but not been cancelled."""
         return [name for name, task in self._tasks.items() if task.done() and not task.cancelled()]
 
 
 class BackgroundTasks:
-    """Tasks that a gateway sees through before it stops."""
+    """Tasks that a gateway waits for before it stops."""
 
     def __init__(self) -> None:
         self._unfinished: set[asyncio.Task[Any]] = set()
@@ -59,5 +60,5 @@ class BackgroundTasks:
         return task
 
     async def finish(self) -> None:
-        while self._unfinished:  # one errand may start another
+        while self._unfinished:  # one task may start another
             await asyncio.wait(self._unfinished)

@@ -19,9 +19,7 @@ from companion_tools.paths import FIRMWARE
 Scores = NDArray[np.uint8]
 
 _PROGRAM = """
-import sys
 from array import array
-sys.path.insert(0, sys.argv[1])
 from companion.audio.vad.detector import FRAME_SAMPLES, Vad
 vad, frame = Vad(), array("h", bytes(2 * FRAME_SAMPLES))
 heard = array("h", bytes(4))
@@ -33,13 +31,13 @@ while sys.stdin.buffer.readinto(frame):
 
 
 def score(samples: Samples) -> Scores:
-    """One score for each whole frame, from a fresh VAD. MicroPython is only the faster way."""
+    """Return a fresh VAD's score for each whole frame. MicroPython only makes it quicker."""
     return on_micropython(samples) if shutil.which("micropython") else on_cpython(samples)
 
 
 @contextlib.contextmanager
 def scorer(runtime: str) -> Iterator[Callable[[Samples], Scores]]:
-    """As `score`, on one of the virtual board's runtimes."""
+    """Yield a function like `score` that runs on one of the virtual board's runtimes."""
     if runtime == "xtensa":
         with Emulator() as emulator, in_process.replaced(in_process.link_firmware(emulator)):
             yield on_cpython
@@ -57,13 +55,19 @@ def on_micropython(samples: Samples) -> Scores:
 
 
 def scores_and_levels(samples: Samples) -> NDArray[np.int16]:
-    """A row for each whole frame. It needs MicroPython."""
-    command = ["micropython", "-c", _PROGRAM, str(FIRMWARE)]
+    """Return the score and the level of each whole frame. It needs MicroPython."""
+    return np.frombuffer(run_on("micropython", _PROGRAM, samples), np.int16).reshape(-1, 2)
+
+
+def run_on(python: str, program: str, samples: Samples, *arguments: str) -> bytes:
+    """Return the output of a program that imports the firmware and reads frames from stdin."""
+    whole = f"import sys\nsys.path.insert(0, sys.argv[1])\n{program}"
+    command = [python, "-c", whole, str(FIRMWARE), *arguments]
     done = subprocess.run(command, input=frames(samples).tobytes(), capture_output=True)
     if done.returncode:
         cause = (done.stderr or done.stdout).decode(errors="replace").strip()
-        raise UserError(f"the micropython on PATH cannot run the VAD: {cause}")
-    return np.frombuffer(done.stdout, np.int16).reshape(-1, 2)
+        raise UserError(f"{python} cannot run the firmware's hearing: {cause}")
+    return done.stdout
 
 
 def frames(samples: Samples) -> Samples:

@@ -80,12 +80,7 @@ def published() -> tuple[Tensors, Tokenizer]:
 
 
 def _published_folder() -> Path:
-    return model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
-
-
-def _copy(source: Path, target: Path) -> None:
-    for file in (_WEIGHTS, _TOKENIZER):
-        shutil.copy(source / file, target)
+    return model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER])
 
 
 def _tokenizer(folder: Path) -> Tokenizer:

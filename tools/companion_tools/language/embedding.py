@@ -1,7 +1,6 @@
 """MiniLM, which turns text into vectors. All who use it share one copy."""
 
 import functools
-import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +28,7 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         with explaining(MODEL):
-            folder = model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER], _copy)
+            folder = model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER])
             self._model = onnxruntime.InferenceSession(folder / Path(_WEIGHTS).name, options)
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         self._tokenizer.no_padding()
@@ -68,8 +67,3 @@ def explaining(model: str) -> Iterator[None]:
 
 
 _loaded = functools.cache(Embedder)
-
-
-def _copy(source: Path, target: Path) -> None:
-    for file in (_WEIGHTS, _TOKENIZER):
-        shutil.copy(source / file, target)

@@ -1,1 +1,1 @@
-"""ASR, LLM and TTS, and the text that passes between them."""
+"""The ASR, LLM and TTS stages, on a provider's server or on an embedded model."""

@@ -1,4 +1,4 @@
-"""Whether a sound without words is a long cry: a scream, a moan or sobbing.
+"""Tell whether a sound without words is a long cry: a scream, a moan or sobbing.
 
 A cry holds a pitch for longer than a syllable, a bark or a burst of laughter does, and that pitch
 wavers, unlike a motor's, a telephone's or a piano's. A cough or a hiss has no pitch.
@@ -25,7 +25,7 @@ _LONGEST_PERIOD = RATE // 80
 
 
 def is_long_cry(samples: Samples) -> bool:
-    """`samples` is a whole utterance, with the quiet before it."""
+    """Return whether a whole utterance, with the quiet before it, is a long cry."""
     if len(samples) < _LEAST_VOICED * FRAME:
         return False
     frames = sliding_window_view(samples.astype(np.float32), len(_WINDOW))[::FRAME]
@@ -44,6 +44,7 @@ def is_long_cry(samples: Samples) -> bool:
 
 
 def _wavers(runs: list[NDArray[np.float64]]) -> bool:
+    """Return whether runs of held pitch, as logs, glide about as a voice does."""
     changes = np.abs(np.concatenate([np.diff(run) for run in runs]))
     gliding = np.mean((changes > _WAVER[0]) & (changes < _WAVER[1]))
     # Noise makes a motor's pitch jitter from frame to frame too, but it goes nowhere.
@@ -52,7 +53,7 @@ def _wavers(runs: list[NDArray[np.float64]]) -> bool:
 
 
 def _pitch(frames: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """How periodic each frame is, from 0 to 1, and its period in samples."""
+    """Return how periodic each frame is, from 0 to 1, and its period in samples."""
     match = _autocorrelation(frames * _WINDOW) / _autocorrelation(_WINDOW[None])
     before, middle, after = match[:, :-2], match[:, 1:-1], match[:, 2:]
     # Any sound matches itself at a tiny lag, so only peaks after the first dip count.

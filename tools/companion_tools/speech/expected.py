@@ -1,4 +1,4 @@
-"""Which of a few expected answers a short sound was, when its transcript is none of them."""
+"""Find which of a few expected answers a short sound was, when its transcript is none of them."""
 
 import asyncio
 from collections.abc import Sequence
@@ -31,10 +31,10 @@ async def likeliest(
     """Return the answer that should stand in place of the transcript, if one should.
 
     An answer that declines help, or says yes to anything, needs the ASR's own words to sound
-    exactly like it. So does any answer where those were not believed.
+    exactly like it. So does any answer where those were not accepted.
     """
     samples = utterances.trimmed(samples)
-    if not (0 < len(samples) <= MAX_SAMPLES and answers and _is_doubtful(heard, answers)):
+    if not (0 < len(samples) <= MAX_SAMPLES and answers and _may_be_misheard(heard, answers)):
         return None
     if await asyncio.to_thread(utterances.voice_likelihood, samples) < utterances.LEAST_VOICE:
         return None
@@ -53,7 +53,7 @@ async def likeliest(
     return best if scores[best] > max(LEAST_SCORE, own - MOST_BEHIND, *rivals) else None
 
 
-def _is_doubtful(heard: Understanding, answers: Sequence[str]) -> bool:
+def _may_be_misheard(heard: Understanding, answers: Sequence[str]) -> bool:
     words = plain(heard.text).split()
     if heard.intent or heard.concern != "none" or len(words) > MAX_WORDS:
         return False

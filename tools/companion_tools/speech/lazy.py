@@ -3,14 +3,11 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
-from companion_tools.speech.stages import StageError, Tts
-
-if TYPE_CHECKING:
-    pass
+from companion_tools.speech.stages import Asr, StageError, TranscribingScorer, Tts
 
 Stage = TypeVar("Stage")
 
@@ -33,7 +30,10 @@ class _Lazy(Generic[Stage]):
             raise StageError(str(error).partition("\n")[0]) from None
 
 
-class LazyWhisper(_Lazy["WhisperAsr"]):
+class _Whisper(Asr, TranscribingScorer, Protocol): ...
+
+
+class LazyWhisper(_Lazy[_Whisper]):
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         return await (await self._loaded()).transcribe(samples, names)
 

@@ -1,8 +1,10 @@
-"""The stages that the environment asks for.
+"""Load the stages that the environment asks for.
 
 These functions block, for minutes if a model must be downloaded. What they return may then be
 used from any one event loop. Each imports only the back end that it needs.
 """
+
+# All text in this file is for staff.
 
 import re
 from typing import TYPE_CHECKING
@@ -66,7 +68,7 @@ def load_asr() -> Asr:
 
 
 def load_scorer() -> "WhisperAsr":
-    """It is always embedded, so that a wrong candidate reaches no provider."""
+    """Return the scorer of wake phrases. It is embedded, so a false wake reaches no provider."""
     return load_whisper("" if settings.url("ASR") else settings.text("ASR_MODEL"))
 
 
@@ -90,6 +92,7 @@ def load_llm() -> Llm:
 
 
 def load_judge() -> Llm | None:
+    """Return the LLM that judges a plan's steps, or None if no server is named for it."""
     url, llm_url, named = settings.url("JUDGE"), settings.url("LLM"), settings.text("JUDGE_MODEL")
     if not (url or llm_url):
         return None
@@ -134,9 +137,11 @@ def load_embedded_tts(voice: str = "") -> Tts:
 
 
 def _models(stage: str, kind: str, named: str) -> tuple[str, ...]:
+    """Return the models to ask a stage's server for, in order."""
     if named:
         return (named,)
-    return _OLD_AND_NEW[kind][urlsplit(settings.url(stage)).hostname == OPENAI :]
+    old, new = _OLD_AND_NEW[kind]
+    return (new,) if urlsplit(settings.url(stage)).hostname == OPENAI else (old, new)
 
 
 def _is_realtime(stage: str, model: str) -> bool:

@@ -1,4 +1,4 @@
-"""An LLM's streamed reply, as sentences for the TTS."""
+"""Turn an LLM's streamed reply into sentences for the TTS."""
 
 import re
 from collections.abc import AsyncGenerator, AsyncIterable
@@ -9,7 +9,7 @@ from companion_tools.speech.stages import CutShort
 
 
 async def sentences(tokens: AsyncIterable[str]) -> AsyncGenerator[str, None]:
-    """An LLM's reply as speakable sentences, each as soon as it is known to have ended.
+    """Yield the reply's speakable sentences, each as soon as it is known to have ended.
 
     The caller still owns `tokens`, and closes it.
     """
@@ -57,7 +57,10 @@ class _SentenceBuffer:
         return self._take(len(self._pending))
 
     def cut_short(self) -> list[str]:
-        """Half a sentence may say the opposite of the whole, and "2." may have been "2.5"."""
+        """Return only a sentence that had ended when the LLM ran out of tokens.
+
+        Half a sentence may say the opposite of the whole, and "2." may have been "2.5".
+        """
         return [] if re.search(r"\d\.$", self._pending) else self.add(" ")
 
     def _take(self, end: int) -> list[str]:

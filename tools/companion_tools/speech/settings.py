@@ -1,4 +1,4 @@
-"""What the environment says about each stage."""
+"""Read and check the stages' `COMPANION_*` environment variables."""
 
 import json
 import os
@@ -56,7 +56,7 @@ def extra(stage: str) -> dict[str, Any]:
 
 
 def headers(stage: str) -> dict[str, str]:
-    """YAML reads both a JSON object and lines of `Name: value`."""
+    """Return a stage's extra headers, given as a JSON object or as lines of `Name: value`."""
     try:
         fields = yaml.load(text(f"{stage}_HEADERS") or "{}", yaml.BaseLoader)
     except yaml.YAMLError:

@@ -1,4 +1,4 @@
-"""The three stages of a reply. Each runs on a server or on an embedded model.
+"""The interfaces of the three stages of a reply: ASR, LLM and TTS.
 
 Cancelling the task that awaits a stage stops its work.
 """
@@ -51,7 +51,7 @@ class Asr(Protocol):
 @runtime_checkable
 class Scorer(Protocol):
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
-        """The log of the chance that a few seconds hold a phrase, which may be spelt many ways."""
+        """Return the log probability that a few seconds hold a phrase, in any of its spellings."""
 
 
 @runtime_checkable
@@ -62,17 +62,17 @@ class TranscribingScorer(Scorer, Protocol):
         """Return the likeliest words, however unlikely they are."""
 
     async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
-        """Return the log of the chance that the sound begins with one of these."""
+        """Return the log probability that the sound begins with one of the spellings."""
 
 
 class Transcription(Protocol):
     """One utterance, on its way to an ASR while it is spoken."""
 
     def add(self, samples: Samples) -> None:
-        """The next of its sound."""
+        """Send the next of its sound."""
 
     async def words(self, samples: Samples) -> str:
-        """The words so far. `samples` is all that was added, and perhaps more, from the start.
+        """Return the words so far. `samples` is all that was added, and perhaps more.
 
         It may be asked again when the resident has gone on, or after it has failed.
         """
@@ -107,7 +107,7 @@ class _Batch:
 
 
 def listening(asr: Asr, names: Sequence[str] = ()) -> Transcription:
-    """A new utterance, for either kind of ASR."""
+    """Begin to transcribe an utterance, with either kind of ASR."""
     return asr.listen(names) if isinstance(asr, StreamingAsr) else _Batch(asr, names)
 
 
@@ -119,7 +119,7 @@ class Llm(Protocol):
     def stream(
         self, messages: Sequence[ChatMessage], *, max_tokens: int, schema: Schema = None
     ) -> AsyncGenerator[str, None]:
-        """The answer, piece by piece. With a JSON schema, it is asked to be JSON of that shape."""
+        """Yield the answer piece by piece. With a schema, ask for JSON of that shape."""
 
 
 class Small:
@@ -128,7 +128,7 @@ class Small:
 
 class Tts(Protocol):
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
-        """One sentence. A `rate` below 1 is slower."""
+        """Return the sound of one sentence. A `rate` below 1 is slower."""
 
 
 class StreamingTts(ABC):
@@ -136,7 +136,7 @@ class StreamingTts(ABC):
 
     @abstractmethod
     def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
-        """One sentence, in pieces of any length."""
+        """Yield the sound of one sentence, in pieces of any length."""
 
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
         async with aclosing(self.stream(text, rate)) as pieces:
@@ -144,7 +144,7 @@ class StreamingTts(ABC):
 
 
 async def voiced(tts: Tts, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
-    """A sentence from either kind of TTS, as its sound arrives. No piece is empty."""
+    """Yield a sentence's sound from either kind of TTS, as it arrives. No piece is empty."""
     if not isinstance(tts, StreamingTts):
         if len(whole := await tts.speak(text, rate)):
             yield whole
@@ -158,11 +158,11 @@ async def voiced(tts: Tts, text: str, rate: float = 1.0) -> AsyncGenerator[Sampl
 @runtime_checkable
 class Remarking(Protocol):
     async def remarks(self) -> list[str]:
-        """What an operator should know of a stage that has just been tried."""
+        """Return what an operator should know of a stage that has just been probed."""
 
 
 class RateLimit:
-    """Whether a provider has lately asked for fewer requests."""
+    """Remembers whether a provider has lately asked for fewer requests."""
 
     def __init__(self) -> None:
         self._until = 0.0
@@ -182,6 +182,8 @@ class RateLimit:
 
 @dataclass(frozen=True)
 class Stages:
+    """The stages that a gateway uses."""
+
     asr: Asr
     llm: Llm | None  # without one, the companion has only fixed words
     tts: Tts

@@ -1,4 +1,4 @@
-"""Measuring an utterance's sound, and checking a transcript against it."""
+"""Measure an utterance's sound, and check a transcript against it."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,13 +19,13 @@ _SILENT = 8  # RMS, which is one step of mu-law
 
 
 def loudness(samples: Samples) -> NDArray[np.float32]:
-    """The RMS of each whole frame."""
+    """Return the RMS of each whole frame."""
     frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME).astype(np.float32)
     return np.asarray(np.sqrt(np.mean(frames**2, axis=1)))
 
 
 def trimmed(samples: Samples) -> Samples:
-    """The utterance without the silence at its ends. In doubt it is kept; pauses always are."""
+    """Return the utterance without the silence at its ends. Soft sounds and pauses are kept."""
     levels = loudness(samples)
     if not len(levels) or levels.max() <= _SILENT:
         return samples[:0]
@@ -35,14 +35,14 @@ def trimmed(samples: Samples) -> Samples:
 
 
 def voice_likelihood(samples: Samples) -> float:
-    """How sure Silero, which comes with faster-whisper, is of a voice at the likeliest moment."""
+    """Return how sure Silero, faster-whisper's VAD, is of a voice at the likeliest moment."""
     from faster_whisper.vad import get_vad_model
 
     return float(get_vad_model()(np.pad(levelled(samples), (0, -len(samples) % 512))).max())
 
 
 def levelled(samples: Samples) -> NDArray[np.float32]:
-    """The samples as floats, with a weak voice raised by up to 26 dB."""
+    """Return the samples as floats, with a weak voice raised by up to 26 dB."""
     floats = samples / 32768
     return np.asarray(floats * 0.5 / max(0.025, np.abs(floats).max()), np.float32)
 

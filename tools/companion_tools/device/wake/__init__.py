@@ -1,1 +1,1 @@
-"""Wake phrases on the host: their files, the second opinion, and training."""
+"""Wake phrases on the host: their models' files, confirming a candidate, and training."""

@@ -1,4 +1,4 @@
-"""The second opinion on a candidate: how likely is it that this sound holds the phrase?
+"""Confirm that a sound which woke a unit, a candidate, really holds the phrase.
 
 The phrase is scored. A transcript misses far voices, and a prompt makes Whisper hear it anywhere.
 """
@@ -17,7 +17,7 @@ MOST_BEHIND = 1.5  # another name, in log probability
 
 
 def spellings(phrases: Sequence[str]) -> list[str]:
-    """As a sentence's first words or not, and with a comma after the first word or without."""
+    """Return each phrase with and without a capital, and a comma after its first word."""
     found = []
     for phrase in phrases:
         first, *rest = phrase.replace(",", " ").split()
@@ -29,7 +29,7 @@ def spellings(phrases: Sequence[str]) -> list[str]:
 async def confirmed(
     scorer: Scorer, samples: Samples, way: str, phrases: Mapping[str, Sequence[str]]
 ) -> str | None:
-    """The way of waking whose phrase was said. The unit may have taken one for the other."""
+    """Return the way of waking whose phrase was said, if any. The unit may have mixed them up."""
     for each in sorted(phrases, key=lambda each: each != way):
         if await scorer.score(samples, spellings(phrases[each])) <= LEAST_SCORE:
             continue

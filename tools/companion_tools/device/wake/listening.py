@@ -1,9 +1,8 @@
-"""What a resting unit and its gateway would make of a recording."""
+"""Find what an idle unit and its gateway would make of a recording."""
 
 import asyncio
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -15,17 +14,14 @@ import numpy as np
 from companion.audio.wake.wake_model import Model
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, to_mulaw
-from companion_tools.device.vad import frames
+from companion_tools.device.vad import run_on
 from companion_tools.device.wake import confirming
-from companion_tools.errors import UserError
-from companion_tools.paths import FIRMWARE
 from companion_tools.speech.stages import Scorer
 
 _QUIET_AFTER = RATE  # a room goes on when its recording stops
 _PROGRAM = """
-import json, sys
+import json
 from array import array
-sys.path.insert(0, sys.argv[1])
 from companion.audio.wake import wake_model
 from companion.audio.wake.spotter import Spotter
 from companion.audio.vad.detector import FRAME_MS, FRAME_SAMPLES, Vad
@@ -52,22 +48,17 @@ class Candidate(NamedTuple):
 
 
 def candidates(samples: Samples, models: Mapping[str, Model]) -> list[Candidate]:
-    """By the firmware's own code, at its usual thresholds. MicroPython is only the faster way."""
+    """Return where the firmware's own code would fire, at its usual thresholds."""
     with tempfile.TemporaryDirectory() as folder:
         for way, model in models.items():
             Path(folder, way).write_bytes(model.encode())
         python = shutil.which("micropython") or sys.executable
-        command = [python, "-c", _PROGRAM, str(FIRMWARE), folder, *models]
-        sound = frames(_with_quiet(samples)).tobytes()
-        done = subprocess.run(command, input=sound, capture_output=True)
-    if done.returncode:
-        cause = (done.stderr or done.stdout).decode(errors="replace").strip()
-        raise UserError(f"{python} cannot run the firmware's hearing: {cause}")
-    return [Candidate(*json.loads(line)) for line in done.stdout.splitlines()]
+        output = run_on(python, _PROGRAM, _with_quiet(samples), folder, *models)
+    return [Candidate(*json.loads(line)) for line in output.splitlines()]
 
 
 def sent(samples: Samples, candidate: Candidate) -> Samples:
-    """What the gateway would score."""
+    """Return the sound that the gateway would score for a candidate."""
     end = candidate.ms * RATE // 1000
     start = end - candidate.pre_roll_ms * RATE // 1000
     clip = np.append(samples[start : end + confirming.AFTER], _with_quiet(samples[:0]))
@@ -77,7 +68,7 @@ def sent(samples: Samples, candidate: Candidate) -> Samples:
 def verdicts(
     samples: Samples, models: Mapping[str, Model], scorer: Scorer
 ) -> list[tuple[Candidate, str | None]]:
-    """Each candidate, with the way of waking that the gateway would confirm."""
+    """Return each candidate, with the way of waking that the gateway would confirm."""
     phrases = {way: model.phrases for way, model in models.items()}
 
     async def judge() -> list[tuple[Candidate, str | None]]:

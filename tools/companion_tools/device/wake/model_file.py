@@ -1,4 +1,4 @@
-"""A wake model on the laptop. The firmware's `hearing/wake_model.py` defines the format."""
+"""Read a wake model's file, whose format the firmware's `wake_model` defines."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Dates in figures. 3/4/2027 is in April in Britain and in March in America."""
+"""Find dates in figures. 3/4/2027 is in April in Britain and in March in America."""
 
 import re
 
@@ -24,14 +24,14 @@ WITHOUT_YEAR = re.compile(
 
 
 def meanings(date: re.Match[str]) -> list[tuple[int, str]]:
-    """Each day and month that a match of either pattern could stand for."""
+    """Return each day and month that a match of either pattern could stand for."""
     a, b = int(date["a"]), int(date["b"])
     orders = dict.fromkeys([(a, b), (b, a)])
     return [(day, MONTHS[month - 1]) for day, month in orders if 0 < month <= 12 and 0 < day <= 31]
 
 
 def ambiguity(text: str) -> str | None:
-    """What to tell the writer of a text that holds a date with two meanings."""
+    """Return what to tell the writer, if the text holds a date with two meanings."""
     for date in (*WITH_YEAR.finditer(text), *WITHOUT_YEAR.finditer(text)):
         if len(both := meanings(date)) > 1:
             either = " or ".join(f"{day} {month}" for day, month in both)

@@ -1,4 +1,4 @@
-"""What an LLM writes for the eye, and a voice must leave out."""
+"""Remove what an LLM writes for the eye: markup, emoji, reasoning and stage directions."""
 
 import html
 import re
@@ -43,7 +43,7 @@ _REWRITES = [
 
 
 def block_opened(text: str) -> tuple[int, str] | None:
-    """If `text` ends by opening reasoning or code: where that starts, and what will close it."""
+    """Return the start and the closing mark of reasoning or code that `text` ends by opening."""
     if not (match := _OPENING.search(text)):
         return None
     closing = f"</{match['tag']}>" if match["tag"] else "[/think]" if match["bracket"] else "```"
@@ -51,7 +51,7 @@ def block_opened(text: str) -> tuple[int, str] | None:
 
 
 def without_pictures(char: str) -> str:
-    """A space for an emoji, and nothing for the invisible characters that join or style them."""
+    """Return the character, but a space for an emoji and nothing for an invisible one."""
     category = unicodedata.category(char)
     if char.isspace() or char == "°":
         return char
@@ -61,7 +61,7 @@ def without_pictures(char: str) -> str:
 
 
 def speakable(sentence: str) -> str:
-    """The sentence without its markup, or "" if no word is left."""
+    """Return the sentence without its markup, or "" if no word is left."""
     sentence = re.sub(r"&(?:amp|quot|apos|nbsp|#39);", lambda m: html.unescape(m[0]), sentence)
     for pattern, replacement in _REWRITES:
         sentence = pattern.sub(replacement, sentence)

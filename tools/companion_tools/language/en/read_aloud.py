@@ -1,4 +1,4 @@
-"""Figures and signs as a person reads them, for voices that would say "one slash two".
+"""Write figures and signs as a person reads them, for voices that would say "one slash two".
 
 Plain numbers stay as they are, since Piper reads those well.
 """
@@ -57,6 +57,7 @@ _RULERS = "Elizabeth|George|Edward|Henry|Charles|William|Richard|James|Louis|Pau
 
 
 def as_read(text: str) -> str:
+    """Return the text with its times, dates, money, doses and telephone numbers in words."""
     for pattern, read in _RULES:
         text = pattern.sub(read, text)
     return text
@@ -75,7 +76,7 @@ def _digits(figures: str) -> str:
 
 
 def _pair(figures: str) -> str:
-    """Minutes, or the end of a year."""
+    """Read two figures as minutes, or as the end of a year."""
     return _digits(figures) if figures[0] == "0" else cardinal(figures)
 
 

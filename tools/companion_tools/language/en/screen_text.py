@@ -1,4 +1,4 @@
-"""Text in the ASCII that the unit's screen can draw."""
+"""Write text in the ASCII that the unit's screen can draw."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ def _in_words(money: re.Match[str]) -> str:
 
 
 def drawable(text: str) -> str:
-    """The text on one line, in the characters that the unit's font has."""
+    """Return the text on one line, in the characters that the unit's font has."""
     letters = "".join(map(markup.without_pictures, unicodedata.normalize("NFC", text)))
     # The transliteration would turn "1½" into "11/2" and "5 µg" into "5 mg" or "5 ug".
     letters = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", letters)

@@ -1,4 +1,4 @@
-"""Where an English sentence ends."""
+"""Find where an English sentence ends."""
 
 import re
 
@@ -23,7 +23,7 @@ _OPENER = re.compile(
 
 
 def split_sentences(text: str) -> list[str]:
-    """Fixed text in sentences. Nothing is changed or left out but white space."""
+    """Split fixed text into sentences. Nothing is changed or left out but white space."""
     found, pending = [], ""
     for char in " ".join(text.split()):
         pending += char
@@ -34,7 +34,7 @@ def split_sentences(text: str) -> list[str]:
 
 
 def sentence_end(text: str) -> int:
-    """The length of the first sentence, or 0 if more text is needed to tell."""
+    """Return the length of the first sentence, or 0 if more text is needed to tell."""
     if re.search(r"[.!?…]\S*\s", text):
         for end in _END.finditer(text):
             head = text[: end.end()]
@@ -45,7 +45,7 @@ def sentence_end(text: str) -> int:
 
 
 def _is_last(end: re.Match[str], rest: str) -> bool:
-    """Whether this stop ends its sentence. A doubtful one waits for the word after it."""
+    """Return whether a stop ends its sentence. After an abbreviation, the next word tells."""
     word = end["word"] if end["stop"] == "." else ""
     following = match[1] if (match := _NEXT_WORD.match(rest)) else ""
     if _NEVER_LAST.fullmatch(word):
@@ -58,7 +58,7 @@ def _is_last(end: re.Match[str], rest: str) -> bool:
 
 
 def _forced_end(text: str) -> int:
-    """Where to cut an overlong sentence: at a clause, else a word, but not after a number."""
+    """Return where to cut an overlong sentence: at a clause, else a word, not after a number."""
     for pattern in (r".{80,}[,;:]\s", r".+\D\s", r".+\s"):
         if match := re.match(pattern, text[:MAX_SENTENCE_CHARS], re.S):
             return match.end()

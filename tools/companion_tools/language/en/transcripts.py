@@ -1,4 +1,4 @@
-"""Keeping an ASR honest: it invents words for silence and noise, mostly from film subtitles."""
+"""Clean up an ASR's transcript. It invents words for noise, mostly from film subtitles."""
 
 import re
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ def accepted(transcript: str, names: Sequence[str] = ()) -> str:
 
 
 def _in_latin(sentence: str) -> str:
-    """Return what is English in it, which a broadcaster's initials among Korean are not."""
+    """Return a sentence's English words, without a broadcaster's initials among Korean."""
     if not _OTHER_SCRIPT.search(sentence):
         return sentence
     words = _OTHER_SCRIPT.sub(" ", sentence).split()
@@ -59,7 +59,7 @@ def _in_latin(sentence: str) -> str:
 
 
 def hint(names: Sequence[str]) -> str:
-    """Return an ASR's prompt. Nobody would say its first word, so an echo can be told."""
+    """Return the ASR's prompt of names. Nobody would say its first word, so an echo shows."""
     return f"Names: {', '.join(names[:_MOST_NAMES])}."
 
 
@@ -78,7 +78,7 @@ def named(text: str, names: Sequence[str]) -> bool:
 
 
 def may_misspell(text: str, names: Sequence[str]) -> bool:
-    """Return whether it seems to name somebody, but has none of the names."""
+    """Return whether the text seems to name somebody, but has none of the names."""
     return bool(names and " " in text and _SOME_NAME.search(text) and not named(text, names))
 
 
@@ -112,7 +112,7 @@ def _any_name(names: Sequence[str]) -> str:
 
 
 def is_stock_phrase(transcript: str) -> bool:
-    """Whether it is what an ASR writes for a noise, and yet what a resident might well say."""
+    """Return whether an ASR writes this for a noise, though a resident might well say it."""
     return bool(_STOCK.fullmatch(_plain(transcript)))
 
 

@@ -1,4 +1,6 @@
-"""Whisper, on CTranslate2."""
+"""The embedded ASR: Whisper, on CTranslate2."""
+
+# All text in this file is for staff.
 
 import hashlib
 import json
@@ -19,6 +21,7 @@ from numpy.typing import NDArray
 from companion.protocol import RATE
 from companion_tools import model_cache
 from companion_tools.audio import Samples
+from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.language.en import transcripts
 from companion_tools.speech import utterances
 from companion_tools.speech.embedded.convert import whisper
@@ -51,7 +54,8 @@ class WhisperAsr:
                 folder = model_cache.prepared(model, whisper.FILES, whisper.convert)
             self._model = _loaded(folder, threads)
             vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self._tokenizer = Tokenizer(vocabulary, self._model.is_multilingual, "transcribe", "en")
+            multilingual = self._model.is_multilingual
+            self._tokenizer = Tokenizer(vocabulary, multilingual, "transcribe", prompts.LANGUAGE)
             self._features = FeatureExtractor(feature_size=self._model.n_mels)
             silence = np.zeros(RATE, np.int16)
             utterances.voice_likelihood(silence)
@@ -65,19 +69,18 @@ class WhisperAsr:
         )
 
     async def read(self, samples: Samples) -> str:
-        return await self._worker.run(lambda: self._read_once(samples).text, lambda: None)
+        return await self._worker.run(lambda: self._read_once(samples).text)
 
     async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await self._worker.run(
-            lambda: self._likelihood(self._read_once(samples).encoded, len(samples), spellings),
-            lambda: None,
+            lambda: self._likelihood(self._read_once(samples).encoded, len(samples), spellings)
         )
 
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
-        return await self._worker.run(lambda: self._score(samples, spellings), lambda: None)
+        return await self._worker.run(lambda: self._score(samples, spellings))
 
     def embeddings(self, samples: Samples) -> NDArray[np.float32]:
-        """What the encoder makes of each frame of up to 30 s: more the sound than the speaker."""
+        """Return the encoder's vector for each frame of up to 30 s."""
         encoded = self._encode(samples, min(len(samples) + 2 * RATE, _FULL_WINDOW))
         return np.array(encoded)[0, : len(samples) // utterances.FRAME]
 
@@ -192,7 +195,7 @@ def _raise_if(stopped: threading.Event) -> None:
 
 
 def _pieces(samples: Samples) -> Iterator[Samples]:
-    """The utterance in pieces that fit the window, cut where it is quietest for 200 ms."""
+    """Yield the utterance in pieces that fit the window, cut where it is quietest for 200 ms."""
     earliest, latest = 15 * RATE, 27 * RATE
     while len(samples) > _FULL_WINDOW - RATE:
         levels = np.convolve(utterances.loudness(samples[earliest:latest]), np.ones(10), "valid")

@@ -1,4 +1,4 @@
-"""llama.cpp, as an OpenAI-compatible server inside this process."""
+"""The embedded LLM: llama.cpp, as an OpenAI-compatible server inside this process."""
 
 import secrets
 from pathlib import Path
@@ -16,7 +16,7 @@ _TIMEOUT_SECONDS = 120  # a busy laptop reads a long prompt slowly, but does get
 
 
 class SmallLlm(OpenAiLlm, Small):
-    pass
+    """An embedded model of under a billion parameters."""
 
 
 class _OwnEndpoint(Endpoint):
@@ -24,6 +24,7 @@ class _OwnEndpoint(Endpoint):
 
 
 def serve(model: str, threads: int) -> Endpoint:
+    """Start the server on a loopback port, behind a random key, and return its endpoint."""
     key = secrets.token_urlsafe()
     params = xllamacpp.CommonParams()
     params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [key], False
@@ -34,7 +35,7 @@ def serve(model: str, threads: int) -> Endpoint:
     params.cache_ram_mib = 512
     params.verbosity = -1
     params.sampling.temp, params.sampling.penalty_repeat = 0.3, 1.1
-    expected = "a .gguf file, or a SmolLM2 repository or folder"
+    expected = "a .gguf file, or a SmolLM2 repository or folder"  # for staff
     with model_cache.explaining("COMPANION_LLM_MODEL", model, expected):
         params.model.path = str(gguf_file(model))
         server = xllamacpp.Server(params)

@@ -1,8 +1,7 @@
-"""Piper, on ONNX Runtime."""
+"""The embedded TTS: Piper, on ONNX Runtime."""
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from piper import PiperConfig, PiperVoice
 
 from companion_tools import audio, model_cache
 from companion_tools.audio import Samples
+from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.language.en.read_aloud import as_read
 from companion_tools.speech.embedded.worker import Worker
 
@@ -25,14 +25,13 @@ class PiperTts:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4  # or it reports each cancel as an error
-        with model_cache.explaining(
-            "COMPANION_TTS_MODEL", voice, "a piper voice or its .onnx file"
-        ):
+        expected = "a piper voice or its .onnx file"  # for staff
+        with model_cache.explaining("COMPANION_TTS_MODEL", voice, expected):
             file = voice_file(voice)
             config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
             session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
             self._voice = PiperVoice(session, config)
-            self._synthesize("Hello.", 1, onnxruntime.RunOptions())
+            self._synthesize(prompts.WARM_UP, 1, onnxruntime.RunOptions())
         self._worker = Worker("TTS")
 
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
@@ -62,14 +61,9 @@ class PiperTts:
 
 
 def voice_file(voice: str) -> Path:
+    """Return the .onnx file of a voice that is given by its path, or by its published name."""
     if not (match := re.fullmatch(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)", voice)):
         return Path(voice).expanduser()
     locale, language, speaker, quality = match.groups()
     model = f"{language}/{locale}/{speaker}/{quality}/{voice}.onnx"
-    files = [f"{model}.json", model]
-
-    def keep(source: Path, target: Path) -> None:
-        for file in files:
-            shutil.copy(source / file, target)
-
-    return model_cache.prepared("rhasspy/piper-voices", files, keep) / f"{voice}.onnx"
+    return model_cache.prepared("rhasspy/piper-voices", [f"{model}.json", model]) / f"{voice}.onnx"

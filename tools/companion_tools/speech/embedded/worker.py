@@ -15,8 +15,8 @@ class Worker:
         self._stage = stage
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=stage)
 
-    async def run(self, job: Callable[[], T], stop: Callable[[], None]) -> T:
-        """On a cancel, a job that is waiting never starts, and `stop` ends one that is running."""
+    async def run(self, job: Callable[[], T], stop: Callable[[], None] = lambda: None) -> T:
+        """Run a job. On a cancel, a waiting job never starts, and `stop` ends a running one."""
         try:
             return await asyncio.wrap_future(self._thread.submit(job))
         except asyncio.CancelledError:

@@ -1,4 +1,6 @@
-"""Why a server turned a request down, in our words. Its own may quote the request or the key."""
+"""Say why a server refused a request, in our words. Its own may quote the request or key."""
+
+# All text in this file is for staff.
 
 import re
 from enum import Enum
@@ -36,7 +38,7 @@ _SIGNS = [
 
 
 def diagnosed(status: int | None, complaint: str) -> Cause | None:
-    """An error inside a stream has no status."""
+    """Return the cause of a refusal, if it is a known one. An error in a stream has no status."""
     for cause, statuses, sign in _SIGNS:
         if status in statuses or re.search(sign, complaint, re.I):
             return cause

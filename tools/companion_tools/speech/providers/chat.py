@@ -1,5 +1,7 @@
 """The LLM and the judge, on any server that has OpenAI's `/chat/completions`."""
 
+# All text in this file is for staff.
+
 import json
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
@@ -8,11 +10,11 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
+from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.plain_text import printable
-from companion_tools.speech.providers.dialect import Choice
 from companion_tools.speech.providers.endpoint import Endpoint
-from companion_tools.speech.providers.hosted import Hosted
-from companion_tools.speech.stages import ChatMessage, CutShort, RefusedError
+from companion_tools.speech.providers.hosted import HostedStage, Option
+from companion_tools.speech.stages import ChatMessage, CutShort, RefusedError, Schema
 
 # Added to the limit of a model that reasons all the same. Gemini's "low" is 1,024 tokens.
 REASONING_TOKENS = 2000
@@ -20,17 +22,15 @@ _MAX_CHARS_PER_TOKEN = 32
 _MIN_ANSWER_CHARS = 20_000
 _OPENING, _CLOSING = "<think>", "</think>"
 
-Schema = Mapping[str, object] | None
 
-
-class OpenAiLlm(Hosted):
+class OpenAiLlm(HostedStage):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(
             endpoint,
-            limit=Choice(("max_tokens", "max_completion_tokens"), "max_completion_tokens", False),
-            schema=Choice((True, False), "response_format|schema"),
-            effort=Choice(("none", "low", None), "reasoning|thinking"),
-            store=Choice((False, None), r"\bstore\b"),
+            limit=Option(("max_tokens", "max_completion_tokens"), "max_completion_tokens", True),
+            schema=Option((True, False), "response_format|schema"),
+            effort=Option(("none", "low", None), "reasoning|thinking"),
+            store=Option((False, None), r"\bstore\b"),
         )
         # The server's template opens the reasoning itself, so only its end is marked.
         self.waits_for_think_tag = False
@@ -43,9 +43,15 @@ class OpenAiLlm(Hosted):
     async def stream(
         self, messages: Sequence[ChatMessage], *, max_tokens: int, schema: Schema = None
     ) -> AsyncGenerator[str, None]:
+        # Nobody is listening for a long answer, such as a drafted plan, and it may need thought.
+        patience = max_tokens / 25
+        room = max(_MIN_ANSWER_CHARS, max_tokens * _MAX_CHARS_PER_TOKEN)
         text, holding = "", self.waits_for_think_tag
-        async with aclosing(self._limited(messages, max_tokens, schema)) as pieces:
+        pieces = self.endpoint.each(self._pieces(messages, max_tokens, schema), patience)
+        async with aclosing(pieces):
             async for piece in pieces:
+                if (room := room - len(piece.encode())) < 0:
+                    raise self.endpoint.failure("went on far beyond its limit of tokens")
                 text += piece
                 reasoning, tag, answer = text.partition(_CLOSING)
                 if tag and _OPENING not in reasoning and not schema:
@@ -61,27 +67,10 @@ class OpenAiLlm(Hosted):
         if holding:
             yield text  # it did not reason this time
 
-    async def _limited(
-        self, messages: Sequence[ChatMessage], max_tokens: int, schema: Schema
-    ) -> AsyncGenerator[str, None]:
-        # Nobody is listening for a long answer, such as a drafted plan, and it may need thought.
-        patience = max_tokens / 25
-        room = max(_MIN_ANSWER_CHARS, max_tokens * _MAX_CHARS_PER_TOKEN)
-        async with aclosing(self._pieces(messages, max_tokens, schema)) as pieces:
-            while True:
-                async with self.endpoint.answering(patience):
-                    piece = await anext(pieces, None)
-                    if piece is None:
-                        return
-                    room -= len(piece.encode())
-                if room < 0:
-                    raise self.endpoint.failure("went on far beyond its limit of tokens")
-                yield piece
-
     async def _pieces(
         self, messages: Sequence[ChatMessage], max_tokens: int, schema: Schema
     ) -> AsyncGenerator[str, None]:
-        chunks = await self.dialect.ask(
+        chunks = await self.request(
             lambda chosen: self._send(chosen, messages, max_tokens, schema),
             unused="" if schema else "schema",
         )
@@ -101,6 +90,7 @@ class OpenAiLlm(Hosted):
                 raise self.endpoint.failure("sent no answer; check its URL")
 
     def _read(self, message: Mapping[str, Any], finish_reason: str | None) -> list[str]:
+        """Return the text in a message or a delta, and then `CutShort` if the tokens ran out."""
         content = message.get("content") or ""
         parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
         refused = message.get("refusal") or any(part["type"] == "refusal" for part in parts)
@@ -126,7 +116,7 @@ class OpenAiLlm(Hosted):
             shape = {"name": "answer", "schema": dict(schema)}
             fields["response_format"] = {"type": "json_schema", "json_schema": shape}
         elif schema:
-            request = f"\n\nAnswer only with JSON that fits this schema: {json.dumps(schema)}"
+            request = prompts.ONLY_JSON.format(schema=json.dumps(schema))
             asked[-1] = {**asked[-1], "content": asked[-1]["content"] + request}
         fields = {name: value for name, value in fields.items() if value is not None}
         return await self.endpoint.client.chat.completions.create(

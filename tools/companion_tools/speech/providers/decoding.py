@@ -1,4 +1,6 @@
-"""A TTS server's sound as the unit's samples, whatever its format and rate, as it arrives."""
+"""Decode a TTS server's sound into the unit's samples, whatever its format and rate."""
+
+# All text in this file is for staff.
 
 import io
 import re
@@ -7,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
-from companion_tools.audio import Resampler, Samples
+from companion_tools.audio import Block, Resampler, Samples, mono
 
 PCM_RATE = 24000
 RATES = range(8000, 192_001)
@@ -26,7 +27,7 @@ _WIDTHS |= {"FLOAT": 4, "DOUBLE": 8}
 
 
 class NotAudioError(Exception):
-    """Played as samples, it would be a loud noise in someone's home."""
+    """An answer is not sound. Played as samples, it would be a loud noise in someone's home."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class _Body:
         self._pieces, self.held = pieces, bytearray()
 
     async def fill(self, size: float) -> bool:
-        """False if the body ends first."""
+        """Read until `size` bytes are held. Return False if the body ends first."""
         while len(self.held) < size:
             if (piece := await anext(self._pieces, None)) is None:
                 return False
@@ -59,13 +60,12 @@ class _Body:
 
 
 async def decoded(pieces: AsyncIterator[bytes], content_type: str) -> AsyncGenerator[Samples, None]:
-    """WAV and bare PCM come piece by piece, and other formats at their end."""
+    """Yield the samples: WAV and bare PCM as they arrive, and other formats at their end."""
     resampler = None
     try:
         async for rate, frames in _frames(_Body(pieces), content_type):
             resampler = resampler or Resampler(rate)
-            mono = np.nan_to_num(frames.mean(axis=1)).clip(-1, 1)
-            yield resampler.add(np.minimum(np.round(mono * 32768), 32767).astype(np.int16))
+            yield resampler.add(mono(frames))
     except soundfile.LibsndfileError:
         raise NotAudioError from None
     if not resampler:
@@ -73,7 +73,7 @@ async def decoded(pieces: AsyncIterator[bytes], content_type: str) -> AsyncGener
     yield resampler.finish()
 
 
-async def _frames(body: _Body, content_type: str) -> AsyncIterator[tuple[int, NDArray[np.float32]]]:
+async def _frames(body: _Body, content_type: str) -> AsyncIterator[Block]:
     await body.fill(12)
     if body.held.startswith(b"RIFF"):
         async for part in _wav(body):
@@ -93,8 +93,8 @@ async def _frames(body: _Body, content_type: str) -> AsyncIterator[tuple[int, ND
                 yield rate, frames
 
 
-async def _wav(body: _Body) -> AsyncIterator[tuple[int, NDArray[np.float32]]]:
-    """A streamed WAV has no true length, and some servers stream one whole WAV after another."""
+async def _wav(body: _Body) -> AsyncIterator[Block]:
+    """Decode a WAV whose stated length may be wrong, or several whole ones in a row."""
     while body.held.startswith(b"RIFF"):
         form, size = await _wav_header(body)
         async for part in _raw(body, form, size):
@@ -122,9 +122,7 @@ async def _wav_header(body: _Body) -> tuple[_Format, int]:
     raise NotAudioError
 
 
-async def _raw(
-    body: _Body, form: _Format, size: float
-) -> AsyncIterator[tuple[int, NDArray[np.float32]]]:
+async def _raw(body: _Body, form: _Format, size: float) -> AsyncIterator[Block]:
     width = _WIDTHS[form.subtype] * form.channels
     while size >= width and await body.fill(width):
         codes = body.take(int(min(size, len(body.held))) // width * width)

@@ -1,10 +1,12 @@
 """A connection to one OpenAI-compatible server: its key, its limits and its failures."""
 
+# All text in this file is for staff.
+
 import asyncio
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import httpx2
@@ -12,6 +14,7 @@ import openai
 from websockets.exceptions import WebSocketException
 
 from companion_tools.speech.providers.causes import Cause, diagnosed
+from companion_tools.speech.providers.decoding import NotAudioError
 from companion_tools.speech.stages import (
     MAX_RESPONSE_BYTES,
     TIMEOUT_SECONDS,
@@ -19,6 +22,8 @@ from companion_tools.speech.stages import (
     RefusedError,
     StageError,
 )
+
+T = TypeVar("T")
 
 WARM_SECONDS = 300  # for which an unused connection is kept
 _LONGEST_RETRY_SECONDS = 1
@@ -31,7 +36,11 @@ _HEADERS.add("x-stainless-raw-response")  # which the SDK reads back from its ow
 
 
 class NoSuchModelError(StageError):
-    pass
+    """The server lacks the model, or bars this account from it."""
+
+
+class BadRequestError(StageError):
+    """The server does not accept something in the request."""
 
 
 @dataclass
@@ -67,7 +76,7 @@ class Endpoint:
         return key | {name.lower(): value for name, value in self.extra_headers.items()}
 
     def with_extra(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """The operator's options win, and a null among them removes one of ours."""
+        """Add the operator's fields to ours. Theirs win, and a null removes one of ours."""
         merged = {**fields, **self.extra}
         return {name: value for name, value in merged.items() if value is not None}
 
@@ -91,14 +100,30 @@ class Endpoint:
             raise self.refusal(str(error.body)) from None
         except _TooLargeError:
             raise self.failure(f"sent more than {MAX_RESPONSE_BYTES >> 20} MB") from None
+        except NotAudioError:
+            raise self.failure(
+                "sent no audio that can be played; it must send WAV, PCM, FLAC, MP3 or Ogg"
+            ) from None
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
             raise self.failure("sent an error or an answer of the wrong shape") from None
+
+    async def each(
+        self, pieces: AsyncGenerator[T, None], seconds: float = 0
+    ) -> AsyncGenerator[T, None]:
+        """Yield the pieces of a streamed answer, waiting for each while `answering`."""
+        async with aclosing(pieces):
+            while True:
+                async with self.answering(seconds):
+                    piece = await anext(pieces, None)
+                if piece is None:
+                    return
+                yield piece
 
     def failure(self, what: str, kind: type[StageError] = StageError) -> StageError:
         return kind(f"the {self.stage} {what}")
 
     def refusal(self, complaint: str, response: httpx2.Response | None = None) -> StageError:
-        """An error inside a stream has no response of its own."""
+        """Return the error for a server's complaint. One inside a stream has no response."""
         status = response.status_code if response else None
         cause = diagnosed(status, complaint)
         what = f"answered with HTTP {status}" if status else "sent an error"
@@ -106,6 +131,8 @@ class Endpoint:
         if cause is Cause.RATE:
             seconds = min(_retry_after(response) or _USUAL_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
             return RateLimitedError(str(self.failure(what)), seconds)
+        if cause is Cause.REQUEST or not (cause or status):
+            return self.failure(what, BadRequestError)
         kinds = {Cause.FILTER: RefusedError, Cause.MODEL: NoSuchModelError}
         return self.failure(what, kinds.get(cause, StageError) if cause else StageError)
 
@@ -137,7 +164,7 @@ class _BoundedBody(httpx2.AsyncByteStream):
 
 
 async def _bound(response: httpx2.Response) -> None:
-    """In size, and in how long the SDK may wait to try again."""
+    """Limit a response's size, and how long the SDK may wait to try again."""
     assert isinstance(response.stream, httpx2.AsyncByteStream)
     response.stream = _BoundedBody(response.stream)
     if _retry_after(response) > _LONGEST_RETRY_SECONDS:
@@ -145,7 +172,7 @@ async def _bound(response: httpx2.Response) -> None:
 
 
 def _retry_after(response: httpx2.Response | None) -> float:
-    """Seconds, or 0 if the server names none."""
+    """Return the seconds that the server asks us to wait, or 0 if it names none."""
     for name, per_second in ("retry-after-ms", 1000), ("retry-after", 1):
         if response and (value := response.headers.get(name)):
             with suppress(ValueError):

@@ -8,24 +8,24 @@ from typing import Any
 
 from companion_tools import audio
 from companion_tools.audio import Samples
+from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.language.en import transcripts
 from companion_tools.speech import utterances
-from companion_tools.speech.providers.decoding import NotAudioError, decoded
-from companion_tools.speech.providers.dialect import Choice
+from companion_tools.speech.providers.decoding import decoded
 from companion_tools.speech.providers.endpoint import Endpoint
-from companion_tools.speech.providers.hosted import Hosted
+from companion_tools.speech.providers.hosted import HostedStage, Option
 from companion_tools.speech.stages import StreamingTts
 
 
-def english(model: str) -> dict[str, Any]:
-    """OpenAI's newer models take a list, and must not be sent both."""
+def language_field(model: str) -> dict[str, Any]:
+    """Return the field that names the language. OpenAI's newer models take only a list."""
     newer = model.startswith(("gpt-transcribe", "gpt-live-transcribe"))
-    return {"languages": ["en"]} if newer else {"language": "en"}
+    return {"languages": [prompts.LANGUAGE]} if newer else {"language": prompts.LANGUAGE}
 
 
-class OpenAiAsr(Hosted):
+class OpenAiAsr(HostedStage):
     def __init__(self, endpoint: Endpoint) -> None:
-        super().__init__(endpoint, prompt=Choice((True, False), "prompt"))
+        super().__init__(endpoint, prompt=Option((True, False), "prompt"))
 
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         samples = utterances.trimmed(samples)
@@ -39,35 +39,24 @@ class OpenAiAsr(Hosted):
             async with self.endpoint.client.audio.transcriptions.with_streaming_response.create(
                 file=("utterance.wav", wav.getvalue(), "audio/wav"),
                 model=chosen["model"],
-                extra_body=self.endpoint.with_extra(english(chosen["model"]) | prompt),
+                extra_body=self.endpoint.with_extra(language_field(chosen["model"]) | prompt),
             ) as response:
                 return await response.read()
 
         async with self.endpoint.answering():
-            answer = await self.dialect.ask(send, unused="" if names else "prompt")
+            answer = await self.request(send, unused="" if names else "prompt")
             text = json.loads(answer)["text"].strip()
         return await utterances.checked(text, samples, names)
 
 
-class OpenAiTts(Hosted, StreamingTts):
+class OpenAiTts(HostedStage, StreamingTts):
     def __init__(self, endpoint: Endpoint, voice: str) -> None:
         # WAV comes first since it states its rate. Some servers' bare PCM is not at 24 kHz.
-        super().__init__(endpoint, format=Choice(("wav", "pcm")))
+        super().__init__(endpoint, format=Option(("wav", "pcm")))
         self._voice = voice
 
-    async def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
-        async with aclosing(self._pieces(text, rate)) as pieces:
-            while True:
-                try:
-                    async with self.endpoint.answering():
-                        piece = await anext(pieces, None)
-                except NotAudioError:
-                    raise self.endpoint.failure(
-                        "sent no audio that can be played; it must send WAV, PCM, FLAC, MP3 or Ogg"
-                    ) from None
-                if piece is None:
-                    return
-                yield piece
+    def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
+        return self.endpoint.each(self._pieces(text, rate))
 
     async def _pieces(self, text: str, rate: float) -> AsyncGenerator[Samples, None]:
         api = self.endpoint.client.audio.speech.with_streaming_response
@@ -82,7 +71,7 @@ class OpenAiTts(Hosted, StreamingTts):
                     )
                 )
 
-            response = await self.dialect.ask(send)
+            response = await self.request(send)
             kind = response.headers.get("content-type", "")
             async with aclosing(decoded(response.iter_bytes(), kind)) as pieces:
                 async for piece in pieces:

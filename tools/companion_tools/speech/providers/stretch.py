@@ -1,4 +1,4 @@
-"""Slower or quicker speech at the same pitch, for a TTS that has no speed of its own."""
+"""Make speech slower or quicker at the same pitch, for a TTS that has no speed of its own."""
 
 import av
 import numpy as np
@@ -19,7 +19,7 @@ class Stretcher:
             graph.configure()
 
     def add(self, samples: Samples, last: bool = False) -> Samples:
-        """Some tens of milliseconds are held back until the `last` piece."""
+        """Return the piece stretched. Some tens of milliseconds are held back until the `last`."""
         if self._graph is None:
             return samples
         if len(samples):

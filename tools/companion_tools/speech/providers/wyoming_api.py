@@ -1,5 +1,7 @@
 """ASR and TTS on a server that speaks Wyoming, Home Assistant's protocol."""
 
+# All text in this file is for staff.
+
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -14,6 +16,7 @@ from wyoming.tts import Synthesize, SynthesizeVoice
 
 from companion.protocol import RATE
 from companion_tools.audio import Resampler, Samples
+from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.language.en.read_aloud import as_read
 from companion_tools.speech import utterances
 from companion_tools.speech.providers.stretch import Stretcher
@@ -52,7 +55,7 @@ class WyomingServer:
 
     @asynccontextmanager
     async def asked(self, *request: Eventable) -> AsyncIterator["_EventReader"]:
-        """Each request has its own connection, because closing it is the only way to cancel."""
+        """Send a request on a connection of its own, since closing is the only way to cancel."""
         loop, answer = asyncio.get_running_loop(), _EventReader(self)
         async with self.answering():
             transport, protocol = await loop.create_connection(
@@ -69,7 +72,7 @@ class WyomingServer:
 
 
 class _EventReader(asyncio.StreamReader):
-    """The library's own client would read as many bytes as a server announces."""
+    """Reads events up to a limit. The library's client reads all that a server announces."""
 
     def __init__(self, server: WyomingServer) -> None:
         super().__init__()
@@ -101,7 +104,7 @@ class WyomingAsr:
             return ""
         seconds = (samples[at : at + RATE] for at in range(0, len(samples), RATE))
         request = (
-            Transcribe(self._model or None, "en", transcript_names=list(names) or None),
+            Transcribe(self._model or None, prompts.LANGUAGE, transcript_names=list(names) or None),
             AudioStart(RATE, 2, 1),
             *(AudioChunk(RATE, 2, 1, second.astype("<i2").tobytes()) for second in seconds),
             AudioStop(),

@@ -1,4 +1,4 @@
-"""What the VAD's network is asked to get right."""
+"""Fit the VAD's network to its scenes: the loss and the loop."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ _NEVER = -20  # as log odds
 
 
 def _ranked(log_odds: Floats, among: NDArray[np.bool_], first: int, last: int) -> NDArray[np.bool_]:
-    """Marks each scene's frames from the `first` to the `last` highest."""
+    """Mark each scene's frames from the `first` to the `last` highest."""
     order = np.argsort(-np.where(among, log_odds, _NEVER), axis=0)[first - 1 : last]
     marks = np.zeros_like(among)
     np.put_along_axis(marks, order, True, axis=0)
@@ -23,7 +23,7 @@ def _ranked(log_odds: Floats, among: NDArray[np.bool_], first: int, last: int) -
 
 
 def _loss_gradient(log_odds: Floats, labels: Labels) -> Floats:
-    """The gradient of a logistic loss: frame by frame, and as the rule of ten frames judges."""
+    """Return the gradient of a logistic loss, by frame and as the rule of ten frames judges."""
     speech, unspoken = labels == SPEECH, labels <= OTHER_SOUND
     frames = sigmoid(log_odds) * unspoken - 1.5 * sigmoid(-log_odds) * speech
     # A false turn needs ten frames and a true one gets by with ten; both are given some room.

@@ -65,7 +65,7 @@ def _pick(rng: Generator, library: Library, shares: dict[str, float]) -> tuple[s
 
 
 def _spoken_frames(sound: Signal, kind: str) -> NDArray[np.bool_]:
-    """The frames of a take whose bass or treble stands out, with a phrase's gaps closed."""
+    """Mark the frames of a take whose bass or treble stands out, closing a phrase's gaps."""
     one_word = kind.endswith("word")
     noisy = kind in ("word", "revoiced word")
     bass = frame_power(
@@ -84,7 +84,7 @@ def _spoken_frames(sound: Signal, kind: str) -> NDArray[np.bool_]:
 
 
 def _curt(rng: Generator, sound: Signal) -> Signal:
-    """A word that is bitten off soon after its vowel begins."""
+    """Cut a word off soon after its vowel begins."""
     power = frame_power(sound)
     end = int((np.argmax(power > power.max() / 20) + rng.uniform(3.5, 12)) * FRAME_SAMPLES)
     return np.asarray(sound[:end] * np.minimum(np.arange(end, 0, -1)[: len(sound)] / 200, 1))
@@ -125,7 +125,7 @@ def _event(rng: Generator, library: Library, speech: bool, echo_s: float) -> tup
 
 
 def scene(rng: Generator, library: Library, beds: list[Signal]) -> tuple[Samples, Labels]:
-    """The warm-up and then the scene. Some scenes begin with a sound, as after playback."""
+    """Return a warm-up and then a scene, with its labels. Some scenes begin with a sound."""
     total = WARM_UP_FRAMES + FRAMES
     mix, labels = np.zeros(_LENGTH), np.zeros(total, np.uint8)
     echo_s = between(rng, 0.12, 0.7) * (rng.random() < 0.5)

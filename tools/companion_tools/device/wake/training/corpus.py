@@ -1,4 +1,4 @@
-"""The real speech and noise that a phrase is told apart from."""
+"""Read the real speech and noise that a phrase is told apart from."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -22,14 +22,9 @@ class Corpus(NamedTuple):
     noises: list[Signal]
 
 
-def _recordings(folder: Path) -> list[Path]:
-    found = [path for path in folder.rglob("[!.]*") if path.suffix.lower() in _SUFFIXES]
-    return sorted(found)
-
-
 def _sounds(folder: Path, shortest: int) -> list[Signal]:
     sounds: list[Signal] = []
-    for path in _recordings(folder):
+    for path in sorted(one for one in folder.rglob("[!.]*") if one.suffix.lower() in _SUFFIXES):
         if sum(map(len, sounds)) < _MOST and len(sound := read_wav(path)) >= shortest:
             sounds.append(sound / np.float32(32768))
     return [sound for sound in sounds if sound.any()]

@@ -1,4 +1,4 @@
-"""Everything that a wake network is shown: the phrase in many voices, and what is not it."""
+"""Make a wake network's examples: the phrase in many voices, and what is not the phrase."""
 
 from collections.abc import Callable, Sequence
 
@@ -25,7 +25,7 @@ _RUNNING_ON = 0.35  # of takes. Without them, a network waits for a silence afte
 
 
 def short_enough(phrase: str, say: Callable[[str], Take]) -> Take:
-    """Voices vary from take to take, so one slow take says little about the phrase."""
+    """Return a take of the phrase that fits a scene. Voices vary, so several are tried."""
     for _ in range(_TRIES):
         take = say(phrase)
         if take.end <= LONGEST_TAKE:
@@ -34,7 +34,7 @@ def short_enough(phrase: str, say: Callable[[str], Take]) -> Take:
 
 
 class ExampleMaker:
-    """`size` scales every count, from 1 for a real model."""
+    """Makes examples from a corpus. `size` scales every count, from 1 for a real model."""
 
     def __init__(self, rng: Generator, corpus: Corpus, whisper: WhisperAsr, size: float) -> None:
         self._rng, self._size = rng, size
@@ -46,7 +46,7 @@ class ExampleMaker:
             self._converter.add(reader[:_STUDIED_SAMPLES])
 
     def examples(self, phrases: Sequence[str], rivals: Sequence[str] = ()) -> Examples:
-        """`rivals` are phrases that another network listens for."""
+        """Return scenes with and without the phrases. Another network listens for `rivals`."""
         rng, scene_maker = self._rng, self._scene_maker
         said: list[Take] = []
         copies: list[Take] = []
@@ -82,7 +82,7 @@ class ExampleMaker:
         return Take(sound, len(sound))
 
     def _copies(self, take: Take, count: int) -> list[Take]:
-        """A copy keeps the take's timing."""
+        """Return the take in real readers' voices, with its own timing."""
         sounds = self._converter.copies(self._rng, take.sound, count)
         runs_on = take.end < len(take.sound)
         return [Take(sound, take.end if runs_on else len(sound)) for sound in sounds]

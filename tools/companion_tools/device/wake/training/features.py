@@ -1,4 +1,4 @@
-"""The firmware's own feature code, made quick enough for hours of sound."""
+"""Run the firmware's own feature code quickly enough for hours of sound."""
 
 import functools
 from types import FunctionType
@@ -14,7 +14,7 @@ from companion_tools.device.vad import frames
 
 @functools.cache
 def _compile() -> None:
-    """Numba does for the viper functions on a laptop what MicroPython does on the unit."""
+    """Compile the viper functions with Numba, as MicroPython does on the unit."""
     for module in features, pitch, spectrum:
         for name, value in list(vars(module).items()):
             if isinstance(value, FunctionType):
@@ -22,7 +22,7 @@ def _compile() -> None:
 
 
 def measured(samples: Samples, warm_up: Samples | None = None) -> NDArray[np.int16]:
-    """A row for each frame. Of `warm_up`, only the noise floor is remembered."""
+    """Return a row of features for each frame. `warm_up` only settles the noise floor."""
     _compile()
     measurer = features.Features()
     if warm_up is not None:

@@ -1,4 +1,4 @@
-"""What a wake network is asked to get right."""
+"""Fit a wake network to its examples: the augmentation, the loss and the loop."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Examples(NamedTuple):
 
 
 def stacked(frames: Floats) -> Floats:
-    """Frames by scene, as steps of two frames."""
+    """Join each two frames into one step of the network."""
     pairs = frames[: len(frames) // 2 * 2, :, :FEATURES].reshape(-1, 2, frames.shape[1], FEATURES)
     return np.concatenate([pairs[:, 0], pairs[:, 1]], axis=-1)
 
@@ -37,6 +37,7 @@ def _smoothed(log_odds: Floats) -> Floats:
 
 
 def peaks(network: FloatNetwork, scenes: Scenes) -> Floats:
+    """Return the network's highest log odds in each scene."""
     found = []
     for some in np.array_split(scenes, 1 + len(scenes) // 128):
         state = np.zeros((len(some), network.hidden), np.float32)
@@ -46,14 +47,14 @@ def peaks(network: FloatNetwork, scenes: Scenes) -> Floats:
 
 
 def with_noise(rng: Generator, features: NDArray[np.int16]) -> Floats:
-    """Yet other microphones and noise floors, so that no recording is learned by heart."""
+    """Add noise to features, as other microphones would, so none is learned by heart."""
     result = features + (140 * rng.random(features.shape, np.float32) - 70)
     result[..., : 2 * BANDS] += 90 * rng.standard_normal((features.shape[1], 2 * BANDS), np.float32)
     return result
 
 
 def _time_warped(rng: Generator, scenes: Scenes) -> tuple[Scenes, NDArray[np.int64]]:
-    """Frames by scene, at a pace that wanders, and which of the original frames each one is."""
+    """Return frames by scene at a pace that wanders, and which original frame each one is."""
     count, frames = scenes.shape[:2]
     pace = np.exp(rng.normal(0, 0.2, (frames // 7, count)) + rng.normal(0, 0.08, count))
     back = np.cumsum(np.repeat(pace, 7, axis=0), axis=0).astype(np.int64)[::-1]
@@ -62,7 +63,7 @@ def _time_warped(rng: Generator, scenes: Scenes) -> tuple[Scenes, NDArray[np.int
 
 
 def _with_bands_changed(rng: Generator, frames: Floats) -> Floats:
-    """With a few neighbouring bands raised or lowered for a moment, as voices differ."""
+    """Raise or lower a few neighbouring bands for a moment, as voices differ."""
     count = frames.shape[1]
     knots = rng.standard_normal((len(frames) // 7, count, BANDS // 3), np.float32) * _WOBBLE
     change = np.repeat(np.repeat(knots, 7, axis=0), 3, axis=2)
@@ -72,7 +73,7 @@ def _with_bands_changed(rng: Generator, frames: Floats) -> Floats:
 
 
 def _with_floor_lowered(rng: Generator, frames: Floats) -> Floats:
-    """As if the noise floor were lower than the room, which it is when a noise has just begun."""
+    """Lower the noise floor beneath the room, as it is when a noise has just begun."""
     count = len(frames[0])
     lift = rng.uniform(0, _LIFT, count) * (rng.random(count) < 0.3)
     slope = 1 + np.outer(rng.uniform(-1, 1, count), np.linspace(-0.7, 0.7, BANDS))
@@ -82,7 +83,10 @@ def _with_floor_lowered(rng: Generator, frames: Floats) -> Floats:
 
 
 def _loss_gradient(log_odds: Floats, ended: NDArray[np.int64]) -> Floats:
-    """The gradient of a logistic loss on each scene's peak. `ended` is a step for each positive."""
+    """Return the gradient of a logistic loss on each scene's peak.
+
+    `ended` has the step at which each positive's phrase ends.
+    """
     smooth, scenes = _smoothed(log_odds), np.arange(log_odds.shape[1])
     since = np.arange(len(smooth))[:, None] + 1 - ended
     wanted = np.zeros(smooth.shape, np.bool_)
@@ -105,9 +109,8 @@ def fit(rng: Generator, network: FloatNetwork, examples: Examples, steps: int) -
     hardest = np.arange(len(examples.negatives))
     for step in range(1, steps + 1):
         if step % _MINE_EVERY == 0:
-            hardest = np.argsort(-peaks(network, examples.negatives))[
-                : len(examples.negatives) // 20
-            ]
+            by_peak = np.argsort(-peaks(network, examples.negatives))
+            hardest = by_peak[: len(by_peak) // 20]
         yes = rng.integers(len(examples.positives), size=_POSITIVES)
         any_no = rng.integers(len(examples.negatives), size=_NEGATIVES // 2)
         no = np.append(any_no, rng.choice(hardest, _NEGATIVES // 2))

@@ -53,7 +53,7 @@ class FloatNetwork:
     def run(
         self, features: Floats, state: Floats
     ) -> tuple[Floats, Floats, Callable[[Floats], list[Floats]]]:
-        """The outputs, the last state, and what turns the outputs' gradient into the layers'."""
+        """Return the outputs, the last state, and a function that back-propagates a gradient."""
         first, from_new, from_old, last = self.layers
         size, inputs = self.hidden, features / np.float32(1024) - 2
         dense = _applied(first, inputs).clip(0, 4)
@@ -93,11 +93,11 @@ class FloatNetwork:
         for layer in self.layers:
             layer[1:] = np.round(layer[1:] * 64) / 64
 
-    def packed(self, caution: float = 0) -> bytes:
-        """In the firmware's format, with the first output alone and `caution` taken off it."""
+    def packed(self, offset: float = 0) -> bytes:
+        """Return the weights in the firmware's format, with the first output less `offset`."""
         first, from_new, from_old, last = self.layers
         output = last[:, :1].copy()
-        output[0] -= caution
+        output[0] -= offset
         return _rows(first, 2) + _rows(from_new, 0) + _rows(from_old, 1) + _rows(output, 1)
 
 

@@ -1,4 +1,4 @@
-"""From a phrase to a model. No real take of the phrase is needed, or used."""
+"""The steps from a phrase to its model. No real take of the phrase is needed, or used."""
 
 import re
 import sys
@@ -22,6 +22,7 @@ _WORD = re.compile(r"[^\W\d_]+(['-][^\W\d_]+)*,?")
 
 
 def checked(phrase: str) -> str:
+    """Return a typed phrase tidied, or refuse one that cannot be said as a name."""
     words = phrase.replace("’", "'").strip().strip('"“”.,!?').split()
     phrase = " ".join(words)
     if len(words) > 4 or len(phrase) > MAX_PHRASE_CHARS:

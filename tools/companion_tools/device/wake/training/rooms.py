@@ -1,4 +1,4 @@
-"""Synthesized rooms: how they echo, and the steady noise in them."""
+"""Synthesize rooms: how they echo, and the steady noise in them."""
 
 import numpy as np
 import soxr
@@ -24,7 +24,7 @@ _BACKGROUND_SAMPLES = 36 * RATE // 5  # two of the longest scene
 
 
 def room(rng: Generator, reverberation_s: float) -> Signal:
-    """The response of a room and a microphone together."""
+    """Return the impulse response of a random room and microphone together."""
     time = np.arange(int(reverberation_s * RATE * 0.7) + 512) / RATE
     response = np.zeros(len(time))
     if reverberation_s:
@@ -39,6 +39,8 @@ def room(rng: Generator, reverberation_s: float) -> Signal:
 
 
 def backgrounds(rng: Generator, noises: list[Signal], count: int) -> list[Signal]:
+    """Return steady backgrounds, some synthesized and some made from recorded `noises`."""
+
     def one() -> Signal:
         if rng.random() < 0.55 or not noises:
             return _ambience(rng, _BACKGROUND_SAMPLES)
@@ -56,7 +58,7 @@ def hiss(rng: Generator, count: int, tilt_db: float) -> Signal:
 
 
 def struck(rng: Generator, low_hz: float, high_hz: float, decay_s: float) -> Signal:
-    """An object's few resonances dying away, after the noise of the blow."""
+    """Return an object's few resonances dying away, after the noise of the blow."""
     time = np.arange(int(min(6 * decay_s, 1.2) * RATE)) / RATE
     sound = hiss(rng, len(time), rng.uniform(-8, 0)) * between(rng, 0.05, 2)
     sound *= np.exp(-time / (decay_s * between(rng, 0.1, 1)))
@@ -67,7 +69,7 @@ def struck(rng: Generator, low_hz: float, high_hz: float, decay_s: float) -> Sig
 
 
 def _ambience(rng: Generator, count: int) -> Signal:
-    """A steady background: air or traffic, perhaps with a hum, a throb or crackling."""
+    """Return air or traffic, perhaps with a hum, a throb or crackling."""
     time = np.arange(count) / RATE
     sound = hiss(rng, count, rng.uniform(-9, 1))
     if rng.random() < 0.25:
@@ -84,7 +86,7 @@ def _ambience(rng: Generator, count: int) -> Signal:
 
 
 def _music(rng: Generator, count: int) -> Signal:
-    """Chords from a radio."""
+    """Return chords, as from a radio."""
     sound, beat = np.zeros(count), int(between(rng, 0.2, 1) * RATE)
     time, key = np.arange(2 * beat) / RATE, between(rng, 80, 300)
     wave = np.fft.irfft(np.append(0, rng.random(8) / np.arange(1, 9) ** rng.uniform(0.5, 2)), 1024)

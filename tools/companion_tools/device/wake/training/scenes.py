@@ -1,4 +1,4 @@
-"""Training examples: a take, or other talk, in a random room."""
+"""Make training scenes: the features of a take, or of other talk, in a random room."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
+from companion_tools.audio import rounded
 from companion_tools.device.wake.training.features import measured
 from companion_tools.device.wake.training.rooms import room
 from companion_tools.device.wake.training.signals import (
@@ -34,7 +35,7 @@ def _levelled(sound: Signal) -> Signal:
 
 
 def _at_any_speed(rng: Generator, sound: Signal) -> Signal:
-    """Which also changes the size of the throat."""
+    """Resample to a random speed, which also changes the size of the throat."""
     return _levelled(soxr.resample(sound, RATE * between(rng, 0.86, 1.17), RATE, "LQ"))
 
 
@@ -44,7 +45,7 @@ class SceneMaker:
     backgrounds: list[Signal]
 
     def with_take(self, rng: Generator, take: Take) -> tuple[NDArray[np.int16], int]:
-        """The features, and the frame in which the phrase ends. Talk may come before or after."""
+        """Return a scene with the take, and the frame in which the phrase ends."""
         sound = _at_any_speed(rng, take.sound)
         said = take.end * len(sound) // len(take.sound)
         latest = _LENGTH - _AFTER_FRAMES * FRAME_SAMPLES
@@ -60,7 +61,7 @@ class SceneMaker:
         return self.heard(rng, mix), (end - _WARM_UP) // FRAME_SAMPLES
 
     def with_talk(self, rng: Generator) -> NDArray[np.int16]:
-        """Some begin after a silence, or that alone would be a sign of the phrase."""
+        """Return a scene of other talk. Some begin in silence, or that would mark the phrase."""
         mix = self._talk(rng)
         if rng.random() < 0.25:
             mix[: rng.integers(_WARM_UP, _LENGTH // 2)] = 0
@@ -76,7 +77,7 @@ class SceneMaker:
         mix += noise * gain(-rng.uniform(4, 22) if rng.random() < 0.55 else -rng.uniform(22, 60))
         mix = mix * 32768 * gain(rng.uniform(-45, -12))
         mix += rng.standard_normal(len(mix), np.float32) * between(rng, 1, 8)
-        samples = np.clip(np.round(mix), -32768, 32767).astype(np.int16)
+        samples = rounded(mix)
         return measured(samples[_WARM_UP:], samples[:_WARM_UP])
 
     def _talk(self, rng: Generator) -> Signal:

@@ -18,12 +18,12 @@ def any_of(rng: Generator, sounds: list[T]) -> T:
 
 
 def between(rng: Generator, low: float, high: float) -> float:
-    """A random value with every doubling equally likely."""
+    """Return a random value with every doubling equally likely."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def lasting(rng: Generator, low_s: float, high_s: float) -> Signal:
-    """The time of each sample of a sound of random length."""
+    """Return the time of each sample of a sound of random length."""
     return np.arange(int(between(rng, low_s, high_s) * RATE)) / RATE
 
 
@@ -32,13 +32,13 @@ def gain(decibels: ArrayLike) -> Signal:
 
 
 def through(points: ArrayLike, count: int) -> Signal:
-    """A line of `count` samples through evenly spaced points."""
+    """Return a line of `count` samples through evenly spaced points."""
     values = np.asarray(points, np.float64)
     return np.asarray(np.interp(np.linspace(0, len(values) - 1, count), range(len(values)), values))
 
 
 def wander(rng: Generator, count: int, hertz: float) -> Signal:
-    """A random line of about unit size that turns `hertz` times a second."""
+    """Return a random line of about unit size that turns `hertz` times a second."""
     return through(rng.standard_normal(int(count / RATE * hertz) + 2), count)
 
 
@@ -67,7 +67,7 @@ def filtered(sound: Signal, gains: Signal) -> Signal:
 
 
 def colour(rng: Generator, ripple_db: float, tilt_db: float) -> Signal:
-    """Random smooth gains for `filtered`, sloping by `tilt_db` an octave."""
+    """Return random smooth gains for `filtered`, sloping by `tilt_db` an octave."""
     octaves = np.log2(1 + HERTZ / 150)
     knots = ripple_db * rng.standard_normal(rng.integers(4, 14))
     ripple = np.interp(octaves, np.linspace(0, octaves[-1], len(knots)), knots)

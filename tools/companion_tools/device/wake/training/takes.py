@@ -1,4 +1,4 @@
-"""Synthesized takes of a phrase, and of things that come near it."""
+"""Synthesize takes of a phrase, and of things that come near it."""
 
 import shutil
 from collections.abc import Callable
@@ -11,10 +11,10 @@ from companion.audio.vad.detector import FRAME_SAMPLES
 from companion_tools.device.wake.training import voices
 from companion_tools.device.wake.training.network import Floats
 from companion_tools.device.wake.training.signals import Signal, frame_power
+from companion_tools.language.en.training_words import OPENINGS
 
 _PROGRAMS: dict[str, voices.Speaker] = {"flite": voices.flite, "espeak-ng": voices.espeak}
 _RUN_ON_FRAMES = 20  # of the words after a phrase, which is as long as a network may wait
-_OPENINGS = "what when where who why how is are can could will do please I tell my remind"
 
 
 class Take(NamedTuple):
@@ -27,7 +27,7 @@ def missing_programs() -> list[str]:
 
 
 def _said(rng: Generator, text: str) -> Signal:
-    """By any speaker, without the silence at its ends."""
+    """Return the text in a random voice, without the silence at its ends."""
     others = [speaker for name, speaker in _PROGRAMS.items() if shutil.which(name)]
     speakers = [voices.piper, voices.piper, *others]
     sound = speakers[rng.integers(len(speakers))](rng, text)
@@ -46,13 +46,12 @@ def of_phrase(rng: Generator, phrase: str, then: str = "") -> Signal:
 def running_on(
     rng: Generator, phrase: str, alone: Signal, likeness: Callable[[Signal, Signal], Floats]
 ) -> Take:
-    """The start of a sentence that opens with the phrase, as when a question follows in one breath.
+    """Return the start of a sentence that opens with the phrase, and goes on in one breath.
 
     The phrase ends where the last frame of `alone` falls, once that is stretched to fit.
     """
-    sentence = of_phrase(
-        rng, phrase, f"{rng.choice(_OPENINGS.split())} {voices.chatter(rng, 2, 3).lower()}"
-    )
+    then = f"{rng.choice(OPENINGS)} {voices.chatter(rng, 2, 3).lower()}"
+    sentence = of_phrase(rng, phrase, then)
     first, *rest = likeness(alone, sentence)
     fit = np.where(np.arange(len(first)) < 4, first, -np.inf)
     for row in rest:
@@ -63,7 +62,7 @@ def running_on(
 
 
 def of_other_words(rng: Generator, phrase: str) -> Signal:
-    """Often with one of the phrase's words, so that the rest of it is seen to matter."""
+    """Return other words, often with one of the phrase's, so that the rest is seen to matter."""
     words, own = voices.chatter(rng, 1, 3).split(), phrase.replace(",", " ").split()
     if len(set(own)) > 1 and rng.random() < 0.3:
         words.insert(rng.integers(len(words) + 1), own[rng.integers(len(own))])
@@ -73,7 +72,7 @@ def of_other_words(rng: Generator, phrase: str) -> Signal:
 
 
 def part(rng: Generator, whole: Take) -> Signal:
-    """Too little of the phrase to count: its start or its end."""
+    """Return too little of the phrase to count: its start or its end."""
     take = whole.sound[: whole.end]
     count = int(len(take) * rng.uniform(0.3, 0.55))
     fade = np.minimum(np.arange(count, 0, -1) / 300, 1)

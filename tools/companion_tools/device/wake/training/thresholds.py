@@ -1,4 +1,4 @@
-"""How sure a network must be, so that other talk makes a given number of candidates."""
+"""Set a network's thresholds so that other talk makes a given number of candidates."""
 
 from collections.abc import Iterable
 
@@ -17,19 +17,19 @@ _STRETCH = 400  # frames
 
 
 def stretches(readers: Iterable[Signal]) -> Scenes:
+    """Return the features of the readers' talk, at several speeds, in equal stretches."""
     found = []
     for reader in readers:
         for speed in _SPEEDS:
             sound = soxr.resample(reader, RATE * speed, RATE, "LQ") * 32768
             rows = measured(sound.clip(-32768, 32767).astype(np.int16))
-            found.append(
-                rows[: len(rows) // _STRETCH * _STRETCH].reshape(-1, _STRETCH, len(rows.T))
-            )
+            whole = rows[: len(rows) // _STRETCH * _STRETCH]
+            found.append(whole.reshape(-1, _STRETCH, rows.shape[1]))
     return np.concatenate(found)
 
 
 def at_rates(network: FloatNetwork, talk: Scenes, *per_hour: float) -> list[int]:
-    """In the firmware's units. A rate that is too low to count takes the highest peak."""
+    """Return a threshold in the firmware's units for each rate, at most the highest peak."""
     hours = len(talk) * _STRETCH * FRAME_SAMPLES / RATE / 3600
     highest_first = np.sort(peaks(network, talk))[::-1]
     return [round(1024 * float(highest_first[int(rate * hours)])) for rate in per_hour]

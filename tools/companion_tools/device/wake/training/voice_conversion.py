@@ -1,4 +1,4 @@
-"""Real readers made to say a take, by joining the scraps of their speech that are most like it.
+"""Make real readers say a take, by joining the scraps of their speech that are most like it.
 
 There are few synthetic voices, and a network soon learns them in place of the phrase.
 """
@@ -28,7 +28,7 @@ class VoiceConverter:
         self._centre = self._axes = np.zeros(0, np.float32)
 
     def add(self, reader: Signal) -> None:
-        """A few minutes of speech are enough to hold most sounds of the language."""
+        """Study a reader. A few minutes of speech hold most sounds of the language."""
         pieces = reader[: len(reader) // _PIECE * _PIECE].reshape(-1, _PIECE)
         embeddings = np.concatenate([self._embeddings(piece) for piece in pieces])
         if not self._readers:
@@ -38,13 +38,14 @@ class VoiceConverter:
         self._readers.append((reader, self._directions(embeddings)))
 
     def copies(self, rng: Generator, take: Signal, count: int) -> Iterator[Signal]:
+        """Yield the take in the voices of `count` random readers."""
         wanted = self._frames(take)
         for _ in range(count):
             reader, held = self._readers[rng.integers(len(self._readers))]
             yield _joined(rng, take, reader, wanted @ held.T)
 
     def likeness(self, one: Signal, other: Signal) -> Floats:
-        """A row for each frame of one take, and a column for each of the other."""
+        """Return how alike two takes' frames are, with a row for each frame of the first."""
         return self._frames(one) @ self._frames(other).T
 
     def _frames(self, take: Signal) -> Floats:
@@ -60,7 +61,7 @@ class VoiceConverter:
 
 
 def _joined(rng: Generator, take: Signal, reader: Signal, likeness: Floats) -> Signal:
-    """`likeness` has a row for each frame of the take, and a column for each of the reader."""
+    """Rebuild a take from a reader's scraps. `likeness` has a row for each frame of the take."""
     copy, at = np.zeros(len(likeness) * FRAME_SAMPLES + _OVERLAP), 0
     while at < len(likeness):
         frames = min(int(rng.integers(3, 7)), len(likeness) - at)

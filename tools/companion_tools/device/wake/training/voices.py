@@ -13,6 +13,7 @@ from piper import PiperVoice, SynthesisConfig
 
 from companion.protocol import RATE
 from companion_tools.device.wake.training.signals import Signal, between
+from companion_tools.language.en.training_words import ANSWERS, WORDS
 from companion_tools.speech.embedded.tts import voice_file
 
 Speaker = Callable[[Generator, str], Signal]
@@ -26,18 +27,9 @@ _ESPEAK_ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "e
 _ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "grandma")
 _FLITE_VOICES = ("kal16", "awb", "rms", "slt", "slt")
 
-ANSWERS = """yes no well yeah yep nope okay sure fine good help stop please thanks what who why
-    when how hello hi bye sorry pardon maybe right wait ouch again louder slower tea coffee water
-    nurse tired cold hot sad happy bad pain never both six two eight three go done""".split()  # noqa: SIM905
-WORDS = """I you we she they it my your the a of to and in on with for that this was is have had
-    not very so but because think remember feel slept walked called went came like want know said
-    daughter grandson husband sister garden kitchen church doctor breakfast pills morning evening
-    yesterday Sunday weather television music photograph little lovely quiet old much just usually
-    quite really about after before home years ago knee chair shopping""".split()  # noqa: SIM905
-
 
 def chatter(rng: Generator, fewest: int, most: int) -> str:
-    """Words that mean nothing together. A word alone is an answer."""
+    """Return random words that mean nothing together. A word alone is an answer."""
     words = rng.choice(ANSWERS + WORDS * (most > 1), rng.integers(fewest, most + 1))
     return " ".join(words).capitalize() + str(rng.choice(list("...?!")))
 

@@ -1,1 +1,1 @@
-"""Publishers' safetensors, rewritten once into what the runtimes load. Needs no torch."""
+"""Convert published safetensors, once and without torch, into what the runtimes load."""

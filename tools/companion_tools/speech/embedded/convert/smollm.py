@@ -1,4 +1,4 @@
-"""SmolLM2, from safetensors to an 8-bit GGUF file."""
+"""Convert SmolLM2 from safetensors to an 8-bit GGUF file."""
 
 import json
 from pathlib import Path

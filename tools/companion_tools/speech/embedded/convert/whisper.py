@@ -1,4 +1,4 @@
-"""Whisper, from safetensors to CTranslate2's 8-bit format."""
+"""Convert Whisper from safetensors to CTranslate2's 8-bit format."""
 
 import json
 import shutil
@@ -42,7 +42,7 @@ def _fill(spec: Any, tensors: dict[str, Any]) -> None:
         return tensors[f"model.{name}"].astype(np.float32)
 
     def linear(part: Any, *names: str) -> None:
-        """Several names are fused into one layer. Whisper's keys have no bias."""
+        """Fuse the named layers into one. Whisper's keys have no bias."""
         weights = [tensor(f"{name}.weight") for name in names]
         biases = [
             np.zeros(len(weight), np.float32) if "k_proj" in name else tensor(f"{name}.bias")
