@@ -10,12 +10,6 @@ if TYPE_CHECKING:
 _stall_us = 0
 
 
-def _update_audio() -> None:
-    for one in mic.running:
-        one.update()
-    M5.Speaker.update()
-
-
 def _after_sleep() -> None:
     global _stall_us
     if _stall_us:
@@ -53,18 +47,20 @@ def _obey(kind: str, value: "Any") -> None:
 
 
 def _meet_host() -> None:
-    with clock.inside:
-        _update_audio()
-        machine.check_watchdog()
-        network.update()
-        if clock.idle:
-            probe.watch()
-        events, clock.events = clock.events, []
-        (clock.limit, orders), air = host.exchange({"now": clock.now, "events": events})
-        for kind, value in orders:
-            _obey(kind, value)
-        if air:
-            mic.hear(air)
+    for one in mic.running:
+        one.update()
+    M5.Speaker.update()
+    machine.check_watchdog()
+    network.update()
+    if clock.idle:
+        probe.watch()
+    events, clock.events = clock.events, []
+    (limit, orders), air = host.exchange(events)
+    clock.grant(limit)
+    for kind, value in orders:
+        _obey(kind, value)
+    if air:
+        mic.hear(air)
 
 
 def power_on() -> None:

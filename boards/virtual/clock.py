@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 
 FOREVER = 1 << 60
 _SMALL = 1 << 29
+_allocated, _unfreed = runtime.allocated, runtime.unfreed
 
 now: int = host.start["now"]  # microseconds, on the host's clock
 booted = now
 limit = now
+large = now > _SMALL  # arithmetic on the time allocates at 31 bits, so must be done `inside`
 idle = False  # every thread is asleep
 frozen = False  # the probe is looking, which takes no time
 heap_locked = False
@@ -52,20 +54,22 @@ class _Inside:
         self._allocated_before = self._unfreed_before = 0
 
     def __enter__(self) -> None:
-        if not current.depth:
-            if current.locked:
+        thread = current
+        if not thread.depth:
+            if thread.locked:
                 runtime.heap_unlock()
-            allocated, unfreed = runtime.allocated(), runtime.unfreed()
+            allocated, unfreed = _allocated(), _unfreed()
             if allocated != self._allocated_before or unfreed != self._unfreed_before:
                 self.allocated += _change(self._allocated_before, allocated)
                 self.unfreed += _change(self._unfreed_before, unfreed)
-        current.depth += 1
+        thread.depth += 1
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        current.depth -= 1
-        if not current.depth:
-            self._allocated_before, self._unfreed_before = runtime.allocated(), runtime.unfreed()
-            if current.locked:
+        thread = current
+        thread.depth -= 1
+        if not thread.depth:
+            self._allocated_before, self._unfreed_before = _allocated(), _unfreed()
+            if thread.locked:
                 runtime.heap_lock()
 
 
@@ -92,7 +96,8 @@ def keep(name: str, value: object) -> None:
 
 def reset(cause: int) -> None:
     """The host answers by ending this process and starting another."""
-    host.exchange({"now": now, "events": events, "reset": cause})
+    emit("reset", cause)
+    host.exchange(events)
     host.halt()
 
 
@@ -107,19 +112,25 @@ def sample() -> int:
 
 
 def spend(us: int) -> None:
-    """Charge a call that holds the GIL."""
+    """Let time pass for a call that holds the GIL, so that no other thread runs meanwhile."""
     global now
     if frozen:
         return
-    if limit > _SMALL and not current.depth:  # sums of such times allocate at 31 bits
-        with inside:
-            spend(us)
+    if not large and now + us <= limit:
+        now += us
         return
-    end = now + us
-    while end > limit:
-        now = limit
-        _at_limit()
-    now = end
+    with inside:
+        end = now + us
+        while end > limit:
+            now = limit
+            _at_limit()
+        now = end
+
+
+def grant(until: int) -> None:
+    """Allow time to pass up to this moment."""
+    global limit, large
+    limit, large = until, until > _SMALL
 
 
 def spend_ms(ms: float) -> None:
@@ -131,7 +142,7 @@ def sleep(us: int) -> None:
     if frozen:
         return
     me = current
-    me.wake = now + max(us, parameters.call_us)
+    me.wake = now + (us if us > parameters.call_us else parameters.call_us)
     if _hand_over() is not me:
         me.turn.acquire()
     _after_sleep()
@@ -154,7 +165,8 @@ def _hand_over() -> Thread:
         now = limit
         _at_limit()
     idle = False
-    now = max(now, first.wake)
+    if first.wake > now:
+        now = first.wake
     if first is not current:
         current = first
         first.turn.release()

@@ -31,8 +31,9 @@ def _receive() -> "tuple[Any, bytes]":
     return json.loads(data[:size]), data[size:]
 
 
-def exchange(message: "dict[str, Any]") -> "tuple[Any, bytes]":
-    data = json.dumps(message).encode()
+def exchange(message: "list[Any] | dict[str, Any]") -> "tuple[Any, bytes]":
+    """Send a list of events or a question, and return the host's answer with its attachment."""
+    data = json.dumps(message).encode() if message else b""
     _reports.write(struct.pack("<I", len(data)) + data)
     return _receive()
 

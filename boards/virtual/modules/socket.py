@@ -225,10 +225,10 @@ class socket:
             return data
 
     def readinto(self, buffer: "Any", size: "int | None" = None) -> "int | None":
+        if self.timeout_us == 0 and not (self.readable() or self.error):
+            clock.spend(parameters.socket_us)
+            return None
         with clock.inside:
-            if self.timeout_us == 0 and not (self.readable() or self.error):
-                clock.spend(parameters.socket_us)
-                return None
             target = runtime.bytes_of(buffer)
             data = self.read(len(target) if size is None else min(size, len(target))) or b""
             target[: len(data)] = data

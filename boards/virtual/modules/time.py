@@ -7,24 +7,27 @@ from virtual.host import parameters
 
 _MASK = (1 << 30) - 1
 _HALF = 1 << 29
+_WRAP_AFTER_MS = int(parameters.ticks_wrap_after_ms)
 
 _timezone: "str | None" = None
 
 
 def ticks_at(us: int) -> int:
-    return int((us - clock.booted) // 1000 - parameters.ticks_wrap_after_ms) & _MASK
+    return ((us - clock.booted) // 1000 - _WRAP_AFTER_MS) & _MASK
 
 
 def ticks_ms() -> int:
+    clock.spend(parameters.call_us)  # so that a busy wait ends
+    if not clock.large:
+        return ticks_at(clock.now)
     with clock.inside:
-        clock.spend(parameters.call_us)  # so that a busy wait ends
         return ticks_at(clock.now)
 
 
 def ticks_us() -> int:
     with clock.inside:
         clock.spend(parameters.call_us)
-        return int(clock.now - clock.booted - parameters.ticks_wrap_after_ms * 1000) & _MASK
+        return (clock.now - clock.booted - _WRAP_AFTER_MS * 1000) & _MASK
 
 
 def ticks_add(ticks: int, delta: int) -> int:

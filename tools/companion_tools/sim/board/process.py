@@ -73,15 +73,15 @@ class BoardProcess:
         self._orders, self._output = self._child.stdin, self._child.stdout
         self._printed = b""
 
-    def exchange(self, message: object, attached: bytes = b"") -> dict[str, Any]:
+    def exchange(self, message: object, attached: bytes = b"") -> Any:
         data = _to_json(message).encode()
         try:
             self._orders.write(struct.pack("<II", len(data), len(attached)) + data + attached)
             self._orders.flush()
         except BrokenPipeError:
             raise self._ended() from None
-        report: dict[str, Any] = json.loads(self._read_report().decode())
-        return report
+        report = self._read_report()
+        return json.loads(report.decode()) if report else []
 
     def printed(self) -> bytes:
         """What it has written to its serial port since the last call."""

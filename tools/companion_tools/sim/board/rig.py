@@ -85,21 +85,18 @@ class Rig:
             self.now += ms
             air = self.room.air(self.now * PER_MS).tobytes()
         try:
-            report = process.exchange((self.now * 1000, orders), air)
-            while "now" not in report:
-                report = process.exchange(*self._answer(report))
+            events = process.exchange((self.now * 1000, orders), air)
+            while isinstance(events, dict):  # a question, in the middle of the step
+                events = process.exchange(*self._answer(events))
         except BoardHangError:
             if not self._watchdog_ms:
                 raise
             self.now += self._watchdog_ms
             self.room.air(self.now * PER_MS)
-            report = {"events": [], "reset": WATCHDOG}
-        for kind, us, *details in report["events"]:
+            events = [("reset", self.now * 1000, WATCHDOG)]
+        for kind, us, *details in events:
             self._hear(kind, us / 1000, details)
-        printed = process.printed()
-        if "reset" in report:
-            self.reset(report["reset"])
-        return printed
+        return process.printed()
 
     def reset(self, cause: int) -> None:
         self._stop_process()
@@ -194,3 +191,5 @@ class Rig:
                 record.add_trace(ms, *details)
             case "status", [status]:
                 self.status.append(status)
+            case "reset", [cause]:
+                self.reset(cause)
