@@ -1,4 +1,4 @@
-"""The board's process, which `companion_tools.sim` starts on either interpreter."""
+"""The entry point of the board's process, which `companion_tools.sim.board` starts."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Ties the parts together, and meets the host each time the granted time runs out."""
+"""The board's top level: it reports to the host after each step, and carries out its orders."""
 
 from virtual import clock, flash, heap, host, mic, probe, repl
 from virtual.modules import M5, machine, network, socket
@@ -11,6 +11,7 @@ _stall_us = 0
 
 
 def _after_sleep() -> None:
+    """Do what happens between two passes: a requested stall, a collection and the probe."""
     global _stall_us
     if _stall_us:
         stall, _stall_us = _stall_us, 0
@@ -47,6 +48,7 @@ def _obey(kind: str, value: "Any") -> None:
 
 
 def _meet_host() -> None:
+    """Send the host this step's events, and take its orders and the next step's sound."""
     for one in mic.running:
         one.update()
     M5.Speaker.update()

@@ -1,4 +1,4 @@
-"""What every part of `M5` shares: one owner, and one pair of I2S clock pins."""
+"""What every part of `M5` shares: the one thread that may use it, and the I2S ports."""
 
 from virtual import clock
 from virtual.host import parameters
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class _Call:
-    """Wraps each call into `M5`."""
+    """Wraps each call into `M5`, to charge its time and check who makes it."""
 
     def __init__(self) -> None:
         self.begun = False
@@ -34,6 +34,7 @@ _i2s: "dict[int, object]" = {}
 
 
 def claim_i2s(port: int, device: object) -> None:
+    """Give an I2S port to a microphone or the speaker, or raise if another has it."""
     if port not in (0, 1):
         clock.crash("there is no I2S port %d" % port)
     if _i2s.setdefault(port, device) is not device:
@@ -49,6 +50,7 @@ def release_i2s(port: int) -> None:
 
 
 def configure(config: "dict[str, Any]", key: "str | None", changes: "dict[str, Any]") -> "Any":
+    """Apply changes to a device's configuration, or return the value of `key`."""
     for name in [key] if key else changes:
         if name not in config:
             raise ValueError("unknown config param")

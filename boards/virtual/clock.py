@@ -32,6 +32,8 @@ _after_sleep: "Callable[[], None]"
 
 
 class Thread:
+    """One of the firmware's threads, which runs only while it is `current`."""
+
     def __init__(self) -> None:
         self.wake = now
         self.turn = _thread.allocate_lock()
@@ -47,7 +49,10 @@ current = Thread()
 
 
 class _Inside:
-    """Wraps each call into the board, which may allocate even where the firmware may not."""
+    """Wraps each call into the board, and counts what the firmware allocated between calls.
+
+    The board may allocate even while the firmware's heap is locked.
+    """
 
     def __init__(self) -> None:
         self.allocated = self.unfreed = 0  # bytes, by the firmware since the last collection
@@ -74,7 +79,7 @@ class _Inside:
 
 
 def _change(before: int, after: int) -> int:
-    """The interpreter's counts may wrap at 31 bits."""
+    """Return the difference between two of the interpreter's counts, which wrap at 31 bits."""
     return (after - before + (1 << 28) & (1 << 29) - 1) - (1 << 28)
 
 
@@ -82,32 +87,36 @@ inside = _Inside()
 
 
 def emit(kind: str, *details: object) -> None:
+    """Queue an event for the host, with the present time."""
     events.append((kind, now) + details)
 
 
 def violation(text: str) -> None:
+    """Report a misuse of the hardware."""
     emit("violation", text)
 
 
 def keep(name: str, value: object) -> None:
+    """Store a value that outlives a reset."""
     host.kept[name] = value
     emit("keep", name, value)
 
 
 def reset(cause: int) -> None:
-    """The host answers by ending this process and starting another."""
+    """Reset the chip. The host ends this process and starts another."""
     emit("reset", cause)
     host.exchange(events)
     host.halt()
 
 
 def crash(text: str) -> None:
+    """Report a misuse that would crash the real board, and reset."""
     violation(text + ", so the board crashed")
     reset(2)
 
 
 def sample() -> int:
-    """The present, in 16 kHz samples."""
+    """Return the present time in 16 kHz samples."""
     return now * 2 // 125
 
 
@@ -138,7 +147,7 @@ def spend_ms(ms: float) -> None:
 
 
 def sleep(us: int) -> None:
-    """Let the other threads run. Call it only from `inside`."""
+    """Suspend this thread and let the others run. Call it only from `inside`."""
     if frozen:
         return
     me = current
@@ -153,6 +162,7 @@ def sleep(us: int) -> None:
 
 
 def _hand_over() -> Thread:
+    """Advance time until a thread is due, then make it current and return it."""
     global now, idle, current
     idle = True
     while True:
@@ -203,7 +213,10 @@ def _live(thread: Thread, function: "Callable[[], object]") -> None:
 def run(
     main: "Callable[[], None]", at_limit: "Callable[[], None]", after_sleep: "Callable[[], None]"
 ) -> None:
-    """`at_limit` must get the limit raised, or be called again."""
+    """Run `main` as the main thread until the host goes away.
+
+    `at_limit` is called whenever the granted time has run out, and should `grant` more.
+    """
     global current, _at_limit, _after_sleep
     _at_limit, _after_sleep = at_limit, after_sleep
     _thread.stack_size(1 << 20)

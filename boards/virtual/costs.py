@@ -36,7 +36,7 @@ CALLS = (
 
 
 def charge(scope: "dict[str, Any]") -> None:
-    """Make this module's functions take their time."""
+    """Wrap those functions of a freshly imported module that the table lists."""
     for module, path, arguments, instructions, bytecodes in CALLS:
         owner, _, name = path.rpartition(".")
         if scope["__name__"] == "companion." + module and (owner or name) in scope:
@@ -48,7 +48,11 @@ def charge(scope: "dict[str, Any]") -> None:
 
 
 def _slowed(function: "Any", arguments: int, ns: float) -> "Any":
-    """Written out, because `*arguments` or a closure would allocate where the firmware may not."""
+    """Return a wrapper that spends `ns` before each call.
+
+    Its arguments are written out, because `*arguments` or a closure would allocate where the
+    firmware may not.
+    """
     names = ", ".join("abcdefgh"[:arguments])
     scope = {"spend": clock.spend, "us": int(ns / 1000), "function": function}
     return eval("lambda %s: spend(us) or function(%s)" % (names, names), scope)

@@ -1,4 +1,4 @@
-"""On CPython the firmware gets its own importer, since replacing `time` would break the library."""
+"""The firmware's own importer on CPython, where replacing `time` would break the library."""
 
 import builtins
 import importlib

@@ -31,6 +31,7 @@ def absolute(path: str) -> str:
 
 
 def on_host(path: str) -> str:
+    """Return the host's path for a path on the unit."""
     path = absolute(path)
     if not (path + "/").startswith(ROOT + "/"):
         raise runtime.os_error(errno.ENODEV)
@@ -38,7 +39,7 @@ def on_host(path: str) -> str:
 
 
 def mode_of(path: str) -> int:
-    """0 if there is nothing there."""
+    """Return the file type bits of a path, or 0 if there is nothing there."""
     try:
         return os.stat(on_host(path))[0] & 0xF000
     except OSError:
@@ -51,7 +52,7 @@ def read(path: str) -> bytes:
 
 
 def charge(what: str, size: int = 0) -> None:
-    """Call it before each write, since the power may fail first."""
+    """Stall for one write. Call it before the write, since the power may fail first."""
     global writes_until_power_cut
     if writes_until_power_cut is not None:
         writes_until_power_cut -= 1
@@ -62,7 +63,7 @@ def charge(what: str, size: int = 0) -> None:
 
 
 class _Writer(runtime.Stream):  # type: ignore[misc]
-    """As in littlefs, what is written replaces the old contents at once, on flush or close."""
+    """A file open for writing. As in littlefs, its contents change at once on flush or close."""
 
     def __init__(self, path: str, mode: str) -> None:
         self._path = absolute(path)
@@ -98,6 +99,7 @@ class _Writer(runtime.Stream):  # type: ignore[misc]
 
 
 def open_file(path: str, mode: str = "r", encoding: str = "utf-8") -> "Any":
+    """The unit's `open`."""
     with clock.inside:
         if "+" in mode:
             raise NotImplementedError("the virtual flash opens a file to read or to write")

@@ -15,14 +15,14 @@ _ADVANCES_40 = (
 
 class Font:
     def __init__(self, height: int, em: int) -> None:
-        """Sizes other than 24 and 40 are estimated by scaling 40 to their widest advance."""
+        """Estimate sizes other than 24 and 40 by scaling 40 to their widest advance."""
         self.height = height
         self.em = em
         table, scale = (_ADVANCES_24, 1.0) if em == 25 else (_ADVANCES_40, em / 41)
         self._advances = [int(int(width) * scale + 0.5) for width in table.split()]
 
     def advances(self, text: str) -> "list[int]":
-        """A missing glyph is as wide as a space."""
+        """Return each character's width. A missing glyph is as wide as a space."""
         return [self._advances[ord(c) - 0x20 if " " <= c <= "~" else 0] for c in text]
 
 

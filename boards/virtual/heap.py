@@ -1,4 +1,4 @@
-"""When the unit's collector would run, and what that costs.
+"""Decides when the unit's garbage collector would run, and charges its time.
 
 The board's own objects share the interpreter's heap, so the real collector's timing says nothing.
 This goes by what the firmware alone has allocated. CPython has no such figures, and never collects.
@@ -22,6 +22,6 @@ def collect(automatic: bool = False) -> None:
 
 
 def collect_if_due() -> None:
-    tally = clock.inside
-    if 0 <= threshold <= tally.allocated or tally.unfreed > parameters.spare_heap_bytes:
+    counts = clock.inside
+    if 0 <= threshold <= counts.allocated or counts.unfreed > parameters.spare_heap_bytes:
         collect(automatic=True)

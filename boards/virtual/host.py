@@ -1,7 +1,7 @@
 """The pipe to the host, which owns the room, the network and the pace of time.
 
-The board speaks, with a four-byte length and JSON, then waits for the answer. That has two lengths,
-JSON, and attached bytes, which would be slow to parse as text.
+The board sends a four-byte length and JSON, then waits for the answer. That has two lengths, JSON,
+and attached bytes, which would be slow to parse as text.
 """
 
 import _thread

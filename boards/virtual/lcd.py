@@ -13,6 +13,8 @@ _QR_BYTES = (17, 32, 53, 78, 106, 134)  # that each version holds, with the leas
 
 
 class _Surface:
+    """The drawing calls that the screen and a canvas share."""
+
     FONTS = fonts.FONTS
 
     def __init__(self, number: int, width: int, height: int, pixel_us: float) -> None:
@@ -31,7 +33,7 @@ class _Surface:
         return self._height
 
     def startWrite(self) -> None:
-        """Holding the SPI bus saves too little to be charged."""
+        """Do nothing: holding the SPI bus saves too little time to model."""
 
     endWrite = startWrite
 
@@ -89,7 +91,7 @@ class _Surface:
         self.drawString(text, x - self.textWidth(text, font), y)
 
     def drawQR(self, text: str, x: int, y: int, w: int, version: int = 1) -> None:
-        """A white square with the code at its centre, and no margin but what is left over."""
+        """Draw a white square with the code at its centre, and no margin of its own."""
         with bus.call:
             _whole((x, y, w, version))
             if not 1 <= version <= len(_QR_BYTES):
@@ -173,6 +175,7 @@ def _arc(fill: bool) -> "Callable[..., None]":
 
 
 def _whole(numbers: "tuple[int, ...]") -> None:
+    """Raise unless all the numbers are integers, as the vendor's bindings do."""
     for number in numbers:
         if not isinstance(number, int):
             raise TypeError("can't convert %s to int" % type(number).__name__)

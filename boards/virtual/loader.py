@@ -45,7 +45,7 @@ def exists(path: str) -> bool:
 
 
 def source(path: str) -> bytes:
-    """A module's, with a last line that tells the board when it has been imported."""
+    """Return a module's source, with a last line that tells the board that it has run."""
     with clock.inside:
         text = _read(path)
         importing.append((path, text))
@@ -55,7 +55,7 @@ def source(path: str) -> bytes:
 
 
 def _read(path: str) -> bytes:
-    """A `.py` file, or else the source that the host proves its `.mpy` was compiled from."""
+    """Return a `.py` file, or else the source that the host proves its `.mpy` was built from."""
     if flash.mode_of(path):
         return flash.read(path)
     found, text = host.exchange({"source_of": flash.on_host(path[:-2] + "mpy")})
@@ -65,6 +65,7 @@ def _read(path: str) -> bytes:
 
 
 def _imported(path: str, scope: "dict[str, Any]") -> None:
+    """Instrument a module that has just run: its machine code, its costs and its exceptions."""
     with clock.inside:
         text, finished = b"", ""
         while importing and finished != path:  # those above it failed
@@ -77,7 +78,7 @@ def _imported(path: str, scope: "dict[str, Any]") -> None:
 
 
 def _reporting(describe: "Any") -> "Any":
-    """Tell the host of each exception that the runner catches, since the firmware never prints."""
+    """Wrap `describe` to tell the host of each exception, since the firmware never prints."""
 
     def report(error: Exception) -> "Any":
         with clock.inside:

@@ -18,6 +18,7 @@ _air_start = clock.sample()
 
 
 def hear(samples: bytes) -> None:
+    """Add the next step's sound, and drop what no microphone can still need."""
     global _air, _air_start
     oldest = clock.sample()
     for mic in running:
@@ -134,6 +135,7 @@ class Mic:
             self._fill(self._queue.pop(0))
 
     def oldest_needed(self) -> int:
+        """Return the first sample that may yet be put in a buffer."""
         if fault == "stall":
             self._next = self._captured()
         return self._next if self._queue else max(self._next, self._captured() - self._slack)
@@ -152,7 +154,7 @@ class Mic:
         running.append(self)
 
     def _captured(self) -> int:
-        """DMA hands over whole blocks."""
+        """Return the sample up to which DMA has delivered, which it does in whole blocks."""
         return self._first + (clock.sample() - self._first) // self._block * self._block
 
     def _fill(self, slot: _Slot) -> None:
@@ -166,7 +168,7 @@ class Mic:
         self._next += slot.count
 
     def _overflow(self) -> None:
-        """With nothing queued, the ring overwrote its oldest sound and part of a chunk went."""
+        """Skip and report the sound that was lost while no buffer was queued."""
         lost = max(0, self._captured() - self._slack - self._next)
         chunk = max(1, self._block // 4)
         lost += -(self._next + lost - self._first) % chunk

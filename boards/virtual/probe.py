@@ -1,4 +1,4 @@
-"""Tells the host the firmware's state, status, trace and picture, while the loop sleeps.
+"""Tells the host the firmware's state, status, trace and screen, while the loop sleeps.
 
 It changes one thing, and only for the rehearsal page: it can hold the wait for speech.
 """
@@ -21,6 +21,7 @@ _trace_due = 0
 
 
 def watch() -> None:
+    """Report what has changed since the last call."""
     global _loop, _state, _online, _next_record
     package = loader.modules.get("companion")
     # Firmware 0.1 keeps its loop in the package.
@@ -44,6 +45,7 @@ def watch() -> None:
 
 
 def look() -> None:
+    """Report the firmware's status and the rest of its trace, in no virtual time."""
     clock.frozen = True
     try:
         watch()
@@ -66,7 +68,7 @@ def _read_trace() -> None:
 
 
 def _read_picture() -> None:
-    """What pixels do not tell: the words, the buttons, and what is being heard and said."""
+    """Report the screen's words and buttons, and what is being heard and said."""
     global _picture
     picture = getattr(getattr(_loop, "display", None), "_picture", None)
     if picture is _picture:

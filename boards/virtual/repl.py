@@ -24,6 +24,7 @@ _raw = False
 
 
 def receive(data: bytes) -> None:
+    """Take bytes from the serial port. Ctrl-C interrupts a program that is running."""
     global _input, _taken
     main_thread = clock.threads[0]
     _input, _taken = _input[_taken:] + data, 0
@@ -48,7 +49,7 @@ def _write(text: str) -> None:
 
 
 def _run(code: bytes, name: str, scope: "dict[str, Any]", mode: str = "exec") -> str:
-    """Return the traceback, if there is one. `SystemExit` is a soft reset and passes through."""
+    """Run code, and return any traceback. `SystemExit` is a soft reset, and passes through."""
     global _running
     _running = True
     try:
@@ -111,7 +112,7 @@ def _raw_repl(scope: "dict[str, Any]") -> None:
 
 
 def _friendly_repl(scope: "dict[str, Any]") -> None:
-    """One line at a time, with no history or completion."""
+    """Read and run one line at a time, with no history or completion."""
     global _raw
     _write(_BANNER + ">>> ")
     line = bytearray()
@@ -157,6 +158,7 @@ class _Launcher:
 
 
 def _session() -> None:
+    """Run from one boot or soft reset until the next."""
     scope = loader.reset()
     heap.threshold = heap.VENDORS_THRESHOLD
     loader.modules["startup"] = _Launcher

@@ -24,26 +24,26 @@ Stream: "Any" = io.IOBase if MICROPYTHON else object
 
 
 def bytes_of(buffer: "Any") -> "Any":
-    """A buffer's own memory, byte by byte, as C code sees it."""
+    """Return a view of a buffer's own memory, byte by byte, as C code sees it."""
     if MICROPYTHON:
         return memoryview(uctypes.bytearray_at(uctypes.addressof(buffer), len(bytes(buffer))))
     return memoryview(buffer).cast("B")
 
 
 def abandoned(holder: "Any") -> bool:
-    """Whether nothing else refers to `holder.buffer`. Only CPython counts references."""
+    """Return whether nothing else refers to `holder.buffer`. Only CPython can tell."""
     if MICROPYTHON or isinstance(holder.buffer, memoryview):
         return False
     return sys.getrefcount(holder.buffer) == 2
 
 
 def os_error(code: int) -> OSError:
-    """An error with the code in both `errno` and `args[0]`, as on the unit."""
+    """Return an error with the code in both `errno` and `args[0]`, as on the unit."""
     return OSError(code) if MICROPYTHON else OSError(code, "")
 
 
 def describe(error: BaseException) -> str:
-    """The traceback."""
+    """Return an exception's traceback as text."""
     if MICROPYTHON:
         text = io.StringIO()
         sys.print_exception(error, text)  # type: ignore[attr-defined]

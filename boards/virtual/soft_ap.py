@@ -57,7 +57,7 @@ def configure(changes: "dict[str, Any]") -> None:
 
 
 def setting(name: str) -> "Any":
-    """The password cannot be read back."""
+    """Return one setting. The password cannot be read back."""
     name = _ALIASES.get(name, name)
     if name == "key" or name not in _config:
         raise ValueError("unknown config param")
@@ -71,7 +71,7 @@ def set_addresses(four: "tuple[str, str, str, str]") -> None:
 
 
 def follow(stations_channel: int) -> None:
-    """It announces the move, but not every phone follows. Here none does."""
+    """Move to the station's channel. Not every real phone follows, and here none does."""
     global channel
     if channel != stations_channel:
         channel = stations_channel
@@ -79,7 +79,7 @@ def follow(stations_channel: int) -> None:
 
 
 def update(radio_is_away: bool) -> None:
-    """No phone can join while the station scans the other channels."""
+    """Admit and drop phones. None can join while the station is on other channels."""
     if not on:  # switching it off dropped the phones, and told the host
         return
     if _config["security"] == OPEN and clock.now - _changed_at > _OPEN_FOR_US:
@@ -119,7 +119,7 @@ def _drop_phones() -> None:
 
 
 def _tell_host() -> None:
-    """DHCP gives phones the access point's own address for DNS, whatever `ifconfig` was told."""
+    """Report the hotspot's name, address and phones, if they have changed."""
     global _told
     news = [_config["ssid"], addresses[0], dict(phones)] if on else None
     if news != _told:

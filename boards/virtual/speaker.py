@@ -127,7 +127,7 @@ class Speaker:
             return len(one.queue) + (one.stop_at is not None)
 
     def stop(self, ch: "int | None" = None, channel: "int | None" = None) -> None:
-        """The vendor's binding ignores the keyword form, which so stops every channel."""
+        """Stop one channel or all. The vendor's binding ignores the keyword `channel`."""
         with bus.call:
             self.update()
             for one in self._channels if ch is None else [self._channels[ch]]:

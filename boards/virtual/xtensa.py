@@ -1,4 +1,4 @@
-"""On the xtensa runtime, each viper function is replaced by the machine code in its .mpy file."""
+"""The xtensa runtime, in which viper functions run as the machine code of their .mpy file."""
 
 import sys
 from typing import Any
@@ -13,6 +13,7 @@ _emulator = emulator.Emulator()
 
 
 def link(path: str, source: bytes, scope: dict[str, Any]) -> None:
+    """Replace a freshly imported module's viper functions with emulated ones."""
     if not flash.mode_of(path):
         scope.update(_emulator.link(source, flash.read(path[:-2] + "mpy"), scope))
     elif viper.functions(source):

@@ -1,1 +1,1 @@
-"""Benchmarks and training, which are not in the wheel."""
+"""Benchmarks, training and other tools for developers, none of which is in the wheel."""

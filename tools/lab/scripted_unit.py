@@ -72,7 +72,7 @@ class ScriptedUnit:
         return self.turn
 
     async def receive(self) -> Message:
-        """The next message, checked as a unit would. Audio comes as type `audio`."""
+        """Return the next message, checked as a unit would. Audio comes as type `audio`."""
         async with asyncio.timeout(PATIENCE_S):
             frame = await self.socket.recv()
         if isinstance(frame, bytes):
@@ -85,7 +85,7 @@ class ScriptedUnit:
         return message
 
     async def expect(self, kind: str, where: Callable[[Message], object] = bool) -> Message:
-        """Read up to the next such message."""
+        """Read up to the next message of this kind, and return it."""
         while True:
             message = await self.receive()
             if message["type"] == kind and where(message):

@@ -7,7 +7,7 @@ _HOLD_US = 500_000
 
 
 class _Touch:
-    """Its state changes only in `M5.update()`, so a touch between two updates is missed."""
+    """The touch panel. It is read only in `M5.update()`, so a touch between two is missed."""
 
     def __init__(self) -> None:
         self._x = self._y = self._since = 0
@@ -24,7 +24,7 @@ class _Touch:
         self._held = self._down and clock.now - self._since >= _HOLD_US
 
     def getCount(self) -> int:
-        """The vendor still counts a touch in the update that reports its release."""
+        """Return the number of touches, which includes one that has just been released."""
         return int(self._down or self._was_down)
 
     def getX(self) -> int:
@@ -44,7 +44,7 @@ class _Touch:
 
 
 class _Als:
-    """A read that fails gives 0 for light, and uninitialised bytes for proximity."""
+    """The light and proximity sensor. A failed read of proximity gives uninitialised bytes."""
 
     garbage: "list[int]" = []  # what the next reads give, since they fail
 

@@ -1,1 +1,1 @@
-"""The modules that the firmware imports by these names. What they lack, it must not use."""
+"""Stand-ins for the unit's built-in modules. The firmware must not use what they lack."""

@@ -16,7 +16,7 @@ class LockType:
         self._held = False
 
     def acquire(self, waitflag: int = 1, timeout: float = -1) -> bool:
-        """MicroPython accepts a timeout and ignores it."""
+        """Take the lock. As on MicroPython, the timeout is ignored."""
         while self._held:
             if not waitflag:
                 return False
@@ -64,7 +64,7 @@ def start_new_thread(function: "Callable[..., object]", args: "tuple[object, ...
 
 
 def internal_ram() -> int:
-    """What the threads' stacks leave free."""
+    """Return how many bytes of internal RAM the threads' stacks leave free."""
     return int(parameters.internal_ram_bytes) - sum([one.stack_bytes for one in clock.threads])
 
 

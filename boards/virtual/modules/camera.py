@@ -31,7 +31,7 @@ def deinit() -> bool:
 
 
 def set_hmirror(enable: bool) -> None:
-    """A face is found either way round."""
+    """Do nothing, since a face is found either way round."""
 
 
 set_vflip = set_hmirror

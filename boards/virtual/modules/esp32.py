@@ -13,7 +13,7 @@ _NOT_FOUND = -0x1102
 
 
 class NVS:
-    """A value is found only under the type that it was stored with."""
+    """Non-volatile storage. A value is found only under the type that it was stored with."""
 
     def __init__(self, namespace: str) -> None:
         self._namespace = namespace
@@ -60,7 +60,7 @@ class NVS:
 
 
 def firmware_info() -> "tuple[str, ...]":
-    """Only the version, at index 3, is known from the vendor's source."""
+    """Return the image's details. Only the version's place is known from the vendor's source."""
     return "", "", "", parameters.uiflow_version
 
 

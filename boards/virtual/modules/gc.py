@@ -14,7 +14,7 @@ def collect() -> None:
 
 
 def mem_alloc() -> int:
-    """It includes the board's own objects. CPython has no such figure, and gives 0."""
+    """Return the bytes in use, with the board's own objects; or 0 on CPython."""
     with clock.inside:
         clock.spend_ms(parameters.heap_walk_ms)
         return gc.mem_alloc() if runtime.MICROPYTHON else 0  # type: ignore[attr-defined]

@@ -41,7 +41,7 @@ def freq() -> int:
 
 
 class WDT:
-    """There is one, and nothing stops it. Making it again changes its timeout."""
+    """The one watchdog, which nothing stops. Making it again changes its timeout."""
 
     timeout_us = 0
     fed = 0

@@ -25,20 +25,20 @@ refusals = 0  # attempts to come that a busy access point turns away, which look
 
 
 def _access_points(ssid: str) -> "dict[bytes, int]":
-    """The signal of each by its address. The last byte is its place in the driver's search."""
+    """Return the signal of each by its BSSID, whose last byte is its order in a search."""
     signals = world["access_points"].get(ssid, [_RSSI])
     maker = hashlib.sha256(ssid.encode()).digest()[:5]
     return {maker + bytes((i,)): signal for i, signal in enumerate(signals)}
 
 
 def _router(name: str, trait: str, usual: "Any") -> "Any":
-    """A field of `companion_tools.sim.board.unit.WifiRouter`."""
+    """Return a field of a network's `WifiRouter`, or `usual` if it is not set."""
     value = world["routers"].get(name, {}).get(trait)
     return usual if value is None else value
 
 
 def _broadcast(name: str) -> bytes:
-    """A name on the air is any bytes, which JSON cannot carry."""
+    """Return a network's name on the air, which may be any bytes and so travels as hex."""
     return binascii.unhexlify(_router(name, "broadcast", "")) or name.encode()
 
 
@@ -81,6 +81,7 @@ class _Station:
         return networks if world["router"] else {}
 
     def outcome(self) -> int:
+        """Return the status in which an attempt to join would end now."""
         networks = self.in_reach()
         if self.ssid not in networks or self.bssid not in _access_points(self.ssid):
             return STAT_NO_AP_FOUND
@@ -152,7 +153,7 @@ class _AccessPoint:
             return soft_ap.set_addresses(four) if four else soft_ap.addresses
 
     def isconnected(self) -> bool:
-        """Whether any phone has joined."""
+        """Return whether any phone has joined."""
         clock.spend(parameters.call_us)
         return bool(soft_ap.phones)
 

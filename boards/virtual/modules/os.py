@@ -64,7 +64,7 @@ def mkdir(path: str) -> None:
 
 
 def remove(path: str) -> None:
-    """littlefs removes a file or an empty folder with either call."""
+    """Remove a file or an empty folder, as littlefs does with any of these calls."""
     is_folder = stat(path)[0] == flash.FOLDER
     flash.charge(flash.absolute(path))
     (os.rmdir if is_folder else os.remove)(flash.on_host(path))
@@ -80,4 +80,4 @@ def rename(old: str, new: str) -> None:
 
 
 def sync() -> None:
-    """littlefs has stored a file by the time it is closed."""
+    """Do nothing, since littlefs has stored a file by the time it is closed."""

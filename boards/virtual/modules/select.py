@@ -23,7 +23,7 @@ class poll:
         self._masks.pop(stream, None)
 
     def poll(self, timeout: int = -1) -> "list[tuple[Any, int]]":
-        """Unlike `ipoll`, it allocates."""
+        """Return the streams that are ready. Unlike `ipoll`, it allocates."""
         return list(self.ipoll(timeout))
 
     def ipoll(self, timeout: int = -1, flags: int = 0) -> "list[tuple[Any, int]]":

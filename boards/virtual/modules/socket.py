@@ -28,6 +28,7 @@ _last_hung_up: "dict[int, int]" = {}  # by port
 
 
 def ask_dns() -> None:
+    """Wait for as long as a DNS query takes, and raise if there is no internet."""
     if not network.reaches_internet():
         clock.sleep(int(parameters.dns_dead_ms * 1000) if network.joined() else 0)
         raise runtime.os_error(_NO_SUCH_HOST)
@@ -37,7 +38,7 @@ def ask_dns() -> None:
 def getaddrinfo(
     name: str, port: int, af: int = 0, type: int = 0, proto: int = 0, flags: int = 0
 ) -> "list[tuple[int, int, int, str, tuple[str, int]]]":
-    """Only `localhost` and the names under `.test` exist."""
+    """Resolve a name. Only `localhost` and the names under `.test` exist."""
     with clock.inside:
         if not name.replace(".", "").isdigit():
             ask_dns()
@@ -48,7 +49,7 @@ def getaddrinfo(
 
 
 def deliver(number: int, what: str, value: "Any") -> None:
-    """Take the host's news of one connection."""
+    """Apply an event from the host to one connection."""
     if what in ("call", "datagram"):
         _come_in(number, what, tuple(value[0]), tuple(value[1]), host.unpack(value[2]))
         return
@@ -66,7 +67,7 @@ def deliver(number: int, what: str, value: "Any") -> None:
 
 
 def _come_in(number: int, what: str, source: "Any", target: "Any", data: bytes) -> None:
-    """The host numbers the phones' connections and datagrams, from -1 down."""
+    """Take a phone's connection or datagram, which the host numbers from -1 down."""
     kind = SOCK_STREAM if what == "call" else SOCK_DGRAM
     servers = [one for one in _open.values() if one.kind == kind and one.serves(target)]
     if what == "datagram":
@@ -134,15 +135,15 @@ class socket:
             self.address, self.port = name or "0.0.0.0", port
             self.listening = self.kind == SOCK_DGRAM
 
-    def listen(self, send_queue: int = 2) -> None:
-        """Callers beyond the backlog try again until there is room, which comes to the same."""
+    def listen(self, backlog: int = 2) -> None:
+        """Start listening. The backlog is ignored, since callers beyond it would try again."""
         self.listening = True
 
     def serves(self, target: "tuple[str, int]") -> bool:
         return self.listening and self.port == target[1] and self.address in (target[0], "0.0.0.0")
 
     def accept(self) -> "tuple[socket, tuple[str, int]]":
-        """The new socket blocks, whether or not this one does."""
+        """Return the next caller. Its socket blocks, whether or not this one does."""
         with clock.inside:
             if not self.wait(socket.readable):
                 raise runtime.os_error(errno.EAGAIN)
@@ -155,7 +156,7 @@ class socket:
             return caller, source
 
     def recvfrom(self, size: int) -> "tuple[bytes, tuple[str, int]]":
-        """MicroPython takes an empty datagram for the end of the stream, and reads no more."""
+        """Return the next datagram. MicroPython reads no more after an empty one."""
         with clock.inside:
             if not self.wait(socket.readable):
                 raise runtime.os_error(errno.EAGAIN)
@@ -202,7 +203,7 @@ class socket:
         return self.connected and self.unacked < parameters.tcp_window_bytes
 
     def wait(self, ready: "Callable[[socket], bool]") -> bool:
-        """False if it is not ready and must not block."""
+        """Wait until `ready`. Return False if it is not, and the socket must not block."""
         clock.spend(parameters.socket_us)
         began = clock.now
         # What arrived before an error can still be read, but nothing can be written.
@@ -241,7 +242,7 @@ class socket:
         return data
 
     def write(self, buffer: "Any", a: "int | None" = None, b: "int | None" = None) -> "int | None":
-        """As every MicroPython stream: `(buffer)`, `(buffer, size)` or `(buffer, start, size)`."""
+        """Write, given `(buffer)`, `(buffer, size)` or `(buffer, start, size)`."""
         with clock.inside:
             data = self.offered(buffer, a, b)
             sent = 0

@@ -73,7 +73,7 @@ class SSLSocket:
         return self._socket.connected if self._request else _answered(self._socket)
 
     def shake_hands(self) -> bool:
-        """It happens inside the first reads or writes, and its arithmetic holds the GIL."""
+        """Advance the handshake, and return whether it is done. Its arithmetic holds the GIL."""
         if self._secure:
             return True
         sock = self._socket
@@ -100,7 +100,7 @@ class SSLSocket:
             return self._socket.readinto(buffer, size) if self.shake_hands() else None
 
     def write(self, buffer: "Any", a: "int | None" = None, b: "int | None" = None) -> "int | None":
-        """Whole records go, or none."""
+        """Write whole records, or nothing."""
         with clock.inside:
             sock = self._socket
             data = sock.offered(buffer, a, b)

@@ -55,6 +55,7 @@ def _overview(
 
 
 def build(command: str | None = None) -> typer.Typer:
+    """Return the app with one command, or with all of them if that is not one."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_overview)
     for name in [command] if command in COMMANDS else COMMANDS:
@@ -67,7 +68,7 @@ def build(command: str | None = None) -> typer.Typer:
 
 
 def _hide_types_of_flags(command: Any) -> None:
-    """Typer's help puts <bool> after a flag, as if it took a value."""
+    """Remove the <bool> that Typer's help puts after a flag, as if it took a value."""
     for parameter in command.get_params(typer.Context(command)):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""

@@ -1,4 +1,4 @@
-"""`companion contact ...`"""
+"""`companion contact`: add, test, list and remove the people who are told."""
 
 from typing import Annotated
 

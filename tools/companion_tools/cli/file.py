@@ -1,4 +1,4 @@
-"""`companion file`."""
+"""`companion file`: print one of the files that an operator installs."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""`companion operator ...`"""
+"""`companion operator`: manage the dashboard's logins, and read their log."""
 
 import sys
 from typing import Annotated

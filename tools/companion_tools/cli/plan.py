@@ -140,7 +140,7 @@ def _explain(exchange: "TurnRecord", prompts: bool) -> None:
 
 
 def _typed_line() -> str:
-    """The next line that is not blank, or "" at the end of input."""
+    """Return the next line that is not blank, or "" at the end of input."""
     try:
         while not (line := input("Resident: ").strip()):
             pass

@@ -1,4 +1,4 @@
-"""`companion provider`."""
+"""`companion provider`: test the speech and language services."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""`companion release ...`."""
+"""`companion release`: build, sign and roll out firmware and settings."""
 
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""`companion resident ...`"""
+"""`companion resident`: add, change, import, export and erase residents."""
 
 import os
 import sys
@@ -56,7 +56,7 @@ DayClock = Annotated[str | None, _option("Show the day and time between conversa
 
 
 def _settings(db: Session, context: typer.Context) -> residents.Settings:
-    """Those of a command's parameters that are a resident's settings."""
+    """Return those of a command's parameters that are a resident's settings."""
     return residents.from_typed(db, **{name: context.params[name] for name in residents.TYPED})
 
 

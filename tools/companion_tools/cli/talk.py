@@ -1,4 +1,4 @@
-"""`companion talk`."""
+"""`companion talk`: serve the rehearsal page."""
 
 import contextlib
 import secrets
@@ -95,7 +95,7 @@ def talk(
 
 
 def _enrolment(token_file: Path | None) -> tuple[str, str]:
-    """A unit's id and its token, which must stay off the command line."""
+    """Return a unit's id and its token, which must stay off the command line."""
     from companion_tools.device.enrolment import read_token_file
     from companion_tools.sim.rehearsal.relay import HOW_TO_ENROL
 

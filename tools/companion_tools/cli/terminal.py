@@ -12,7 +12,7 @@ Who = Annotated[str, typer.Argument(help="The resident's name or number.")]
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:
-    """Cells stay text: neither Rich's markup nor a terminal's escapes take effect."""
+    """Print a table, in whose cells neither Rich's markup nor terminal escapes take effect."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -28,7 +28,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: s
 
 
 def secret(prompt: str, twice: bool = False) -> str:
-    """From a hidden prompt, or from a pipe, so that it stays out of the shell's history."""
+    """Read a secret from a hidden prompt or a pipe, so that it stays out of the shell's history."""
     if sys.stdin.isatty():
         return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice))
     return sys.stdin.readline().rstrip("\r\n")

@@ -1,4 +1,4 @@
-"""`companion understand`"""
+"""`companion understand`: show what the classifier makes of utterances."""
 
 import calendar
 import json
@@ -88,7 +88,7 @@ def _row(one: "Understanding") -> tuple[str, ...]:
 
 
 def _lines() -> Iterator[str]:
-    """Blank ones too, so that each result has its line's number."""
+    """Yield the lines of stdin, blank ones too, so that each result has its line's number."""
     lines = iter(lambda: sys.stdin.buffer.readline(MAX_LINE_BYTES + 1), b"")
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE_BYTES:

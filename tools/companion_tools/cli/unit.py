@@ -1,4 +1,4 @@
-"""`companion unit ...`."""
+"""`companion unit`: install, enrol and inspect units, real or virtual."""
 
 import contextlib
 import json
@@ -248,6 +248,6 @@ def virtual(
 
 
 def _check_writable(path: Path) -> None:
-    """Checked first, so that a long measurement is not lost for want of a place to go."""
+    """Raise UserError now, rather than lose a long measurement at its end."""
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UserError(f"cannot write {path}; check the folder's name and permissions")

@@ -1,4 +1,4 @@
-"""`companion vad`: what would the unit make of this recording?"""
+"""`companion vad`: run the unit's voice activity detector on recordings."""
 
 import json
 from pathlib import Path

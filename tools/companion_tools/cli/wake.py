@@ -1,4 +1,4 @@
-"""`companion wake`: would this recording wake the unit? And `companion wake train`."""
+"""`companion wake`: try the wake phrases on recordings, or train another."""
 
 import json
 from pathlib import Path
@@ -13,6 +13,8 @@ from companion_tools.errors import UserError, trying
 
 
 class _ListensByDefault(TyperGroup):
+    """A group whose default command is `listen`."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         named = not args or args[0] in (*self.commands, "--help")
         return super().parse_args(ctx, args if named else ["listen", *args])

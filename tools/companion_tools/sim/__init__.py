@@ -1,1 +1,1 @@
-"""Running the firmware and a gateway on a laptop: scenarios, the demo and the rehearsal page."""
+"""The firmware and a gateway on a laptop: the virtual unit, scenarios, demo and rehearsal page."""

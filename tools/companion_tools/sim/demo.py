@@ -1,4 +1,4 @@
-"""One spoken conversation through the firmware and the models, told as it happens."""
+"""`companion demo`: one spoken conversation through the firmware and models, narrated."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,14 +28,14 @@ _TURN_MS = 180_000  # beyond every deadline of the firmware's
 _BREATH_MS = 400
 
 
-class _Visit:
+class _DemoResident:
     def __init__(self, home: VirtualHome) -> None:
         self._home, self._unit = home, home.unit
         self._transitions_told = self._turns_told = 0
         self._state_told: str | None = None
 
     def speak(self, name: str, samples: Samples, by_name: bool = False) -> bool:
-        """Return whether the unit replied."""
+        """Wake the unit if need be, play the samples, and return whether it replied."""
         unit = self._unit
         if not by_name:
             if unit.state == "IDLE":
@@ -59,13 +59,14 @@ class _Visit:
         return replied
 
     def follow_plan(self, plan: Plan, lines: dict[str, Samples]) -> None:
+        """Greet the unit, then answer each step whose title it shows."""
         answers = {step.display.title: ANSWERS[step.id] for step in plan.steps}
         line = GREETING
         for _ in range(_MAX_TURNS):
-            name, resting = f"{RESIDENT} speaks", self._unit.state == "IDLE"
-            called = f"{RESIDENT} calls it by name" if resting else name
+            name, idle = f"{RESIDENT} speaks", self._unit.state == "IDLE"
+            called = f"{RESIDENT} calls it by name" if idle else name
             # On a busy computer a cold model can miss its deadline, so she tries once more.
-            replied = self.speak(called, lines[line], resting) or self.speak(name, lines[line])
+            replied = self.speak(called, lines[line], idle) or self.speak(name, lines[line])
             if not replied or self._unit.state == "IDLE":
                 return
             self._unit.run(_BREATH_MS)
@@ -87,7 +88,7 @@ class _Visit:
 
 
 def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
-    """Return what went wrong."""
+    """Play the recordings, or else the morning plan, and return what went wrong."""
     recordings = [(f"{path.name} plays", read_wav(path)) for path in files]
     make_folder(out)
     say("Loading the speech models, which are downloaded the first time...")
@@ -99,12 +100,12 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
         say(f"Starting the firmware on {RUNTIME_NAMES[runtime]}, on a virtual CoreS3.\n")
         try:
             home.begin()
-            visit = _Visit(home)
+            resident = _DemoResident(home)
             for name, samples in recordings:
-                visit.speak(name, samples)
+                resident.speak(name, samples)
             if plan:
-                visit.follow_plan(load_plan(plan), lines)
-                visit.speak(f"{RESIDENT} asks for a reminder", lines[REMINDER])
+                resident.follow_plan(load_plan(plan), lines)
+                resident.speak(f"{RESIDENT} asks for a reminder", lines[REMINDER])
         except NeverHappenedError as error:
             failures.append(str(error))
         home.unit.pause()

@@ -24,7 +24,7 @@ from companion_tools.typed_files import Typed, read_yaml
 
 SHIPPED_SCRIPTS = SHIPPED / "scripts"
 SCORES = ("steps", "in_order", "out_of_order", "skipped", "not_reached", "repeated")
-SPARE_TURNS = 2
+EXTRA_TURNS = 2
 NOTHING_TO_ADD = "I see."
 CARRY_ON = "Ask the question of the first step that is not finished."
 LISTENER = prompt.Listener(name="Ada")
@@ -35,6 +35,8 @@ Companion = Callable[[str], Awaitable[tuple[str, bool]]]
 
 
 class Script(Typed):
+    """A file of scripted conversations for one plan."""
+
     format: Literal["1"] = "1"
     plan: str
     asks: dict[str, Lines]  # by step: words that show a question to be about it
@@ -42,7 +44,7 @@ class Script(Typed):
 
 
 def load_script(path: Path) -> tuple[Plan, Script]:
-    """The plan, and the script with that plan's path in place of its name."""
+    """Return the plan, and the script with that plan's path in place of its name."""
     script = read_yaml(path, Script)
     script = script.model_copy(update={"plan": str(find_plan(script.plan, path.parent))})
     plan = load_plan(Path(script.plan))
@@ -55,14 +57,14 @@ def load_script(path: Path) -> tuple[Plan, Script]:
 
 
 class ScriptedResident:
-    """Gives a step's next line each time it is asked about. Only the last line is the answer."""
+    """A resident who gives a step's next line when asked. Only the last is the answer."""
 
     def __init__(self, plan: Plan, script: Script, lines: dict[str, Lines]) -> None:
         self._order = [step.id for step in plan.steps if step.success]
         self._asks, self._lines = script.asks, lines
         self._asked: Counter[str] = Counter()
         self._answered: list[str] = []
-        self.turns = sum(map(len, lines.values())) + SPARE_TURNS
+        self.turns = sum(map(len, lines.values())) + EXTRA_TURNS
 
     @property
     def has_answered_all(self) -> bool:
@@ -92,7 +94,7 @@ class ScriptedResident:
         return score
 
     def _subject(self, reply: str) -> str | None:
-        """The step that the reply's last question on any step is about."""
+        """Return the step that the reply's last question on any step is about."""
         for sentence in reversed(split_sentences(reply.lower())):
             if not sentence.endswith("?") and "tell me" not in sentence:
                 continue
@@ -107,7 +109,7 @@ async def plan_machine(keyboard: Keyboard, heard: str) -> tuple[str, bool]:
 
 
 def one_prompt(plan: Plan, llm: Llm) -> Companion:
-    """The rival: the same character and manner, with every step in the system prompt."""
+    """Return the baseline: the same character, with every step in the system prompt."""
     task = "Go through these steps in order, one at a time. Move on when a step is finished."
     for at, step in enumerate(plan.steps, 1):
         parts = [
@@ -132,7 +134,7 @@ def one_prompt(plan: Plan, llm: Llm) -> Companion:
 
 
 async def converse(resident: ScriptedResident, companion: Companion) -> list[ChatMessage]:
-    """The companion speaks first, as in a check-in. Its reply to the last answer counts too."""
+    """Hold a conversation that the companion opens, and return its transcript."""
     transcript: list[ChatMessage] = []
     heard = ""
     for _ in range(resident.turns):
@@ -148,7 +150,7 @@ async def converse(resident: ScriptedResident, companion: Companion) -> list[Cha
 
 
 async def compare(paths: list[Path], limit: int | None) -> dict[str, Any]:
-    """Hold each conversation both ways. Returns the scores and the transcripts."""
+    """Hold each conversation both ways, and return the scores and the transcripts."""
     loaded = map(load_script, paths)
     cases = [(plan, one, lines) for plan, one in loaded for lines in one.conversations[:limit]]
     llm, judge = load_models()
@@ -157,8 +159,8 @@ async def compare(paths: list[Path], limit: int | None) -> dict[str, Any]:
     for at, (plan, script, lines) in enumerate(cases, 1):
         print(f"Conversation {at} of {len(cases)}", file=sys.stderr)
         async with open_keyboard(Path(script.plan), LISTENER.name, llm, judge) as keyboard:
-            rivals: list[Companion] = [partial(plan_machine, keyboard), one_prompt(plan, llm)]
-            for method, companion in zip(totals, rivals, strict=True):
+            companions: list[Companion] = [partial(plan_machine, keyboard), one_prompt(plan, llm)]
+            for method, companion in zip(totals, companions, strict=True):
                 resident = ScriptedResident(plan, script, lines)
                 transcript = await converse(resident, companion)
                 totals[method].update(resident.score())

@@ -45,7 +45,7 @@ class Keyboard:
         return self.dialogue.conversation.runner
 
     async def say(self, line: str) -> TurnRecord:
-        """One whole turn. A choice is touched, and with no line the companion speaks first."""
+        """Take one turn. A choice is touched, and with no line the companion speaks first."""
         self._line, self._number = line.strip(), self._number + 1
         self._replied.clear()
         if not line:
@@ -75,7 +75,7 @@ class Keyboard:
         return self._line
 
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
-        """With no speech to keep up, the verdict is waited for."""
+        """Wait for the judge's verdict, as there is no speech to keep up with."""
         await self.runner.wait_for_verdict(JUDGE_TIMEOUT_S)
         return np.zeros(1, np.int16)
 
@@ -89,6 +89,7 @@ def load_models() -> tuple[Llm, Judge]:
 
 @asynccontextmanager
 async def open_keyboard(plan: Path, name: str, llm: Llm, judge: Judge) -> AsyncIterator[Keyboard]:
+    """Yield a keyboard conversation under this plan, with a resident of this name."""
     keyboard, plan_name = Keyboard(), load_plan(plan).name
     with (
         tempfile.TemporaryDirectory(prefix="companion-") as folder,

@@ -34,9 +34,10 @@ UNNAMED = "my friend"  # a resident must have a name, and this is what they are 
 
 
 class LocalGateway:
-    """Without `stages` it uses those of the environment; without a URL, a throwaway database.
+    """A gateway on loopback, which serves from a thread while it is entered.
 
-    With `links`, the links in its messages lead to itself, whatever the environment says.
+    Without `stages` it uses those of the environment, and without a URL a throwaway database. With
+    `links`, the links in its messages lead to itself, whatever the environment says.
     """
 
     def __init__(
@@ -127,7 +128,7 @@ class LocalGateway:
         asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop).result()
 
     def turns(self) -> list[TurnReport]:
-        """Every committed turn, in order. It can still be called after the gateway has stopped.
+        """Return every committed turn in order, even after the gateway has stopped.
 
         `said` is what was played; for a reply that is playing now, the sentences begun so far.
         """

@@ -1,4 +1,4 @@
-"""A report, in words for the terminal."""
+"""Prints a run's report in words."""
 
 from rich.console import Console
 from rich.text import Text
@@ -21,6 +21,7 @@ _LOOKS = {
 
 
 def say(*parts: str | tuple[str, str]) -> None:
+    """Print a line made of plain parts and of pairs of text and style."""
     text = Text()
     for part in parts:
         words, style = (part, "") if isinstance(part, str) else part

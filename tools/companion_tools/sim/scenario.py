@@ -1,4 +1,4 @@
-"""What a scenario file holds. docs/virtual-board.md describes it."""
+"""The format of a scenario file, which docs/virtual-board.md describes."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self

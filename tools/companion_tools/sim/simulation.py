@@ -16,7 +16,7 @@ WHEN_MS = 30_000
 
 
 def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[RunReport, list[str]]:
-    """The report, and what went wrong."""
+    """Play a scenario, and return its report and what went wrong."""
     scenario = load_scenario(path)
     plan = find_plan(scenario.plan, path.parent) if scenario.plan else None
     gateway = LocalGateway(None, plan, scenario.resident.name, scenario.resident.notes)

@@ -18,13 +18,13 @@ _READ_S = 180  # of each reader
 
 
 def readers(corpus: Path, held_out: bool) -> list[Sound]:
-    """Every second reader is held out, and was not used to choose any threshold."""
+    """Return alternate readers: those held out, or those that chose the thresholds."""
     paths = sorted(corpus.glob("reading/libri-[0-9]*.opus"))[held_out::2]
     return [soundfile.read(path, _READ_S * RATE)[0] for path in paths]
 
 
 def words(corpus: Path, held_out: bool) -> list[Sound]:
-    """Held out are the speakers who are not in the first half of the files."""
+    """Return the first half of the single words, or those held out: by other speakers."""
     paths = sorted(corpus.glob("words/*.wav"))
     first = paths[: len(paths) // 2]
     known = {path.name.split("_")[1] for path in first}
@@ -38,7 +38,7 @@ def coughs(corpus: Path, held_out: bool) -> list[Sound]:
 
 
 def speech_at(sound: Sound, db: float) -> Sound:
-    """With the pauses at its ends removed, and its speech so loud against the resident's."""
+    """Return speech without the pauses at its ends, at `db` against the resident's level."""
     frames = sound[: len(sound) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
     power = frames.var(axis=1)
     active = np.flatnonzero(power > power.max() / 300)  # within 25 dB of the peak
@@ -52,13 +52,13 @@ def passage(reader: Sound, seconds: float, db: float, luck: np.random.Generator)
 
 
 def pair(voices: list[Sound], number: int) -> tuple[Sound, Sound]:
-    """Two different readers, in turn."""
+    """Return two different readers, and another pair for each number."""
     step = 1 + number // len(voices) % (len(voices) - 1)
     return voices[number % len(voices)], voices[(number + step) % len(voices)]
 
 
 def mix(luck: np.random.Generator, seconds: float, *parts: tuple[float, Sound]) -> Samples:
-    """Each part from its own second on, in a quiet room."""
+    """Return a quiet room in which each part begins at its own second."""
     room = luck.normal(0, RESIDENT_RMS * 10 ** (_ROOM_DB / 20), int(seconds * RATE))
     for second, sound in parts:
         stretch = room[int(second * RATE) :][: len(sound)]

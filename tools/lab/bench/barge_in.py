@@ -92,7 +92,7 @@ def self_interruptions(unit: VirtualUnit, voice: Samples) -> int:
 
 
 def stopping_times(unit: VirtualUnit, voices: list[Samples]) -> list[float]:
-    """From the voice's onset until the room is silent. Infinite where it was not noticed."""
+    """Return the ms from each voice's onset to silence, or infinity if it was missed."""
     times = []
     for voice in itertools.islice(itertools.cycle(voices), TRIALS):
         begin_reply(unit, voices[0])

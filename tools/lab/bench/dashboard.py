@@ -54,7 +54,7 @@ TIMINGS = {"asr": [-900, -400], "llm": [-400, 300], "tts": [300, 450], "first_au
 
 
 def recorded_conversation() -> tuple[bytes, int]:
-    """The trace that the real core writes for one conversation, and how many ms it lasts."""
+    """Return the real core's trace of one conversation, and how many ms it lasts."""
     trace, now = tracing.Trace(), 0
     core = Core(trace)
 
@@ -92,7 +92,7 @@ def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
 
 
 def add_check_ins(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
-    """Two a day, of which one in forty has no answer. The last day's concerns are still open."""
+    """Add a day's two check-ins each. One in forty is unanswered, and today's are open."""
     dice, at = random.Random(day), now - timedelta(days=DAYS - 1 - day)
     rows: dict[type[Base], list[dict[str, Any]]] = {
         model: [] for model in (Occurrence, Answer, Call, CallEvent)

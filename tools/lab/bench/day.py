@@ -1,4 +1,4 @@
-"""How many requests are recognised, beside how much other talk is taken for one; and deeds.
+"""How many requests are recognised, and how much other talk is taken for one.
 
 None of it was trained on. The real talk comes from COMPANION_CORPUS, and the wordings are
 model-written and model-labelled.

@@ -41,7 +41,7 @@ _PATIENCE_S, _LONGEST_S = 2, 60
 
 
 def utterances(corpus: Path) -> Iterator[str]:
-    """Both speakers together, cut where a unit would end a turn."""
+    """Yield both speakers' words together, cut where a unit would end a turn."""
     for _, rows in itertools.groupby(talk_rows(corpus, "consultations"), lambda row: row["visit"]):
         words, began, ended = "", 0.0, 0.0
         for row in sorted(rows, key=lambda row: float(row["start"])):

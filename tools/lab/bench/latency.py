@@ -41,7 +41,7 @@ def waits(
     round_trip_ms: int,
     limits: Limits,
 ) -> tuple[list[int], list[int]]:
-    """From each commit, and from each last syllable, to the first sound."""
+    """Return the ms to the first sound from each commit, and from each last syllable."""
     gateway, network = LocalGateway(stages, limits=limits), {"round_trip_ms": round_trip_ms}
     with open_home(gateway, settings={"patience_ms": patience_ms}, parameters=network) as home:
         unit = home.unit

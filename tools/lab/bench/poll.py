@@ -30,7 +30,7 @@ POLLS = 60
 
 
 def fill(db: Session, residents: int, each: int, now: datetime) -> None:
-    """Each reminder is at a random time, and yesterday's is still not acknowledged."""
+    """Add residents whose reminders are at random times, with yesterday's not acknowledged."""
     dice, policy = random.Random(0), POLICIES["reminder"]._asdict()
     rows: dict[type[Base], list[dict[str, Any]]] = {
         model: [] for model in (Resident, Unit, Contact, Item, Occurrence)

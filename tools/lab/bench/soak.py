@@ -26,7 +26,7 @@ _MONTH = Path(__file__).with_name("month") / "__main__.py"
 
 
 def month(days: int, turns: int, seed: int, firmware: Path = FIRMWARE) -> dict[str, Any]:
-    """What the program in month/ found. `problems` is empty if it passed."""
+    """Run the program in month/, and return its findings. `problems` is empty if it passed."""
     choose_runtime("micropython")
     command = ["micropython", "-X", "heapsize=2M", _MONTH, firmware]
     with tempfile.TemporaryDirectory() as flash:
@@ -43,7 +43,7 @@ def month(days: int, turns: int, seed: int, firmware: Path = FIRMWARE) -> dict[s
 
 
 def strict(minutes: float, seed: int) -> dict[str, Any]:
-    """The whole firmware, VAD included, on the virtual board with a real gateway."""
+    """Run the whole firmware on the virtual board with a real gateway, and random faults."""
     luck = random.Random(seed)
     words = audio.from_mulaw((FIRMWARE / "companion/clips/failed.ulaw").read_bytes())
     faults, problems = 0, []

@@ -32,7 +32,7 @@ Scene = tuple[Samples, float]  # and the second at which the resident has finish
 
 
 def turn_ends(heard: NDArray[np.int16], far_voices: bool) -> float:
-    """The second at which the first turn ends, or infinity."""
+    """Return the second at which the first turn ends, or infinity."""
     core = Core(Trace())
     core.configure(0, PATIENCE_MS, THRESHOLD, ["tap"], False)
     for name in "link", "mic_settled", "tap":
@@ -79,7 +79,7 @@ class Scenes:
 
 
 def waits(scenes: list[Scene]) -> NDArray[np.float64]:
-    """Seconds from the resident's last word to the turn's end: a row without, and a row with."""
+    """Return the seconds from the last word to the turn's end, without `FarVoice` and with it."""
     heard = [(scores_and_levels(sound), end) for sound, end in scenes]
     return np.array([[turn_ends(one, far) - end for one, end in heard] for far in (False, True)])
 

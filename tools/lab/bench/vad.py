@@ -22,7 +22,7 @@ FRAMES = 8  # of each sound
 
 
 def sounds() -> list["array[int]"]:
-    """Speech, a quiet room and an overload, since a few branches depend on the sound."""
+    """Return frames of speech, a quiet room and an overload, as some branches depend on them."""
     rng, size = np.random.default_rng(0), FRAMES * FRAME_SAMPLES
     speech = from_mulaw((FIRMWARE / "companion/clips/failed.ulaw").read_bytes())[1600:][:size]
     whole = np.concatenate([speech, rng.normal(0, 20, size), rng.uniform(-32768, 32767, size)])
@@ -30,7 +30,7 @@ def sounds() -> list["array[int]"]:
 
 
 def counts(emulator: Emulator) -> dict[str, list[Counter[str]]]:
-    """For each job, each frame's instructions by function."""
+    """Return, for each job, each frame's instructions by function."""
     vad, idle, echo, codes = Vad(), Vad(), Echo(), bytearray(FRAME_SAMPLES)
     vad.score(sounds()[0])  # the first frame also fills the history
     spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})

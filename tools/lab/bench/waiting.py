@@ -49,7 +49,7 @@ def report_words(timed: Sequence[Turn]) -> None:
 
 
 def stops(samples: Samples) -> list[int]:
-    """The quietest moments that have speech both before and after them."""
+    """Return the quietest moments that have speech both before and after them."""
     levels = np.convolve(loudness(samples), np.ones(3), "same")
     spoken = np.flatnonzero(levels > levels.max() / 8)
     inside = range(spoken[0] + 10, spoken[-1] - 15)
@@ -66,7 +66,7 @@ def _speech_between(spoken: np.ndarray, one: int, other: int) -> int:
 
 
 def smart_turn() -> Callable[[Samples], int]:
-    """It says only finished or not, so the wait is either the least or the whole patience."""
+    """Return Smart Turn as a function to a wait, which is the least or the whole patience."""
     features = runpy.run_path(str(SMART_TURN / "_whisper_features.py"))
     session = onnxruntime.InferenceSession(next(SMART_TURN.glob("data/*.onnx")))
 
@@ -80,7 +80,7 @@ def smart_turn() -> Callable[[Samples], int]:
 
 
 async def report_recordings(folder: Path) -> None:
-    """Each is stopped at its quietest moments, which mostly fall between words."""
+    """Print how soon each model ends whole sentences, and ones stopped part way."""
     asr, theirs = load_asr(), smart_turn()
 
     async def waits(samples: Samples) -> tuple[int, int]:

@@ -37,7 +37,7 @@ _IN_ONE_BREATH = ["what day is it?", "I have fallen.", "please.", "are you there
 
 
 def placed(take: Samples, seed: int, noises: list[Signal]) -> Samples:
-    """With two seconds of its room before it. Given noises, that room echoes and has one."""
+    """Return a take after two seconds of room. With `noises`, the room echoes and has one."""
     rng = np.random.default_rng(seed)
     sound = np.pad(take.astype(np.float64), (2 * RATE, RATE))
     if noises:
@@ -76,7 +76,7 @@ def micro_wake_word() -> Listener:
 
 
 def _takes(folder: Path, phrase: str) -> dict[str, list[Samples]]:
-    """Real ones, of which the other half guided the recipe. Or else fresh synthesized ones."""
+    """Return the real takes that did not guide the recipe, or else fresh synthesized ones."""
     if phrase in WORDS:
         paths = sorted((folder / "wake" / phrase).iterdir())[1::2]
         return {phrase: [read_wav(path) for path in paths]}

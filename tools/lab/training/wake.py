@@ -16,7 +16,7 @@ def main(
     corpus: Annotated[Path, typer.Argument(envvar="COMPANION_CORPUS", exists=True)],
     only: Annotated[str, typer.Option(help="name or cry.")] = "",
 ) -> None:
-    """Each takes as long as `companion wake train`."""
+    """Train the shipped phrases. Each takes as long as `companion wake train`."""
     for way in [only] if only else PHRASES:
         rivals = [phrase for other in PHRASES if other != way for phrase in PHRASES[other]]
         model = recipe.train(PHRASES[way], corpus, rivals, _CANDIDATES_AN_HOUR[way])

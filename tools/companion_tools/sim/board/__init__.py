@@ -1,1 +1,1 @@
-"""The host's side of the virtual CoreS3 in boards/virtual: its room, network and flash."""
+"""The host's side of the virtual CoreS3 in boards/virtual. Start with `unit.VirtualUnit`."""

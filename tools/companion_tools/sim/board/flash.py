@@ -1,4 +1,4 @@
-"""What is on a virtual unit's flash, which is a folder."""
+"""Fills a virtual unit's flash, which is a folder on the host."""
 
 import contextlib
 import functools
@@ -22,6 +22,7 @@ _FACTORY_BOOT = "import startup\n\nstartup.startup()\n"
 
 
 def profile(board: str) -> dict[str, Any]:
+    """Return a board's wiring, or raise UserError if there is no such board."""
     known = {path.stem: path for path in sorted(PROFILES.glob("*.json"))}
     if board not in known:
         raise UserError(f"there is no board {board!r}; the boards are {', '.join(known)}")
@@ -30,13 +31,14 @@ def profile(board: str) -> dict[str, Any]:
 
 
 def install_factory(flash: Path) -> None:
+    """Put on the flash what a new unit has."""
     (flash / "boot.py").write_text(_FACTORY_BOOT)
     (flash / "main.py").write_text("")
     (flash / "libs").mkdir(exist_ok=True)
 
 
 def install_firmware(flash: Path, compiled: bool = False) -> None:
-    """As a deploy does, or else as source, which starts sooner."""
+    """Install the firmware as source, which starts sooner, or `compiled` as a deploy does."""
     if not compiled:
         ignored = shutil.ignore_patterns("__pycache__", ".*", "*.ini")
         shutil.copytree(FIRMWARE, flash, dirs_exist_ok=True, ignore=ignored)
@@ -56,10 +58,10 @@ def write_settings(flash: Path, settings: Mapping[str, Any]) -> None:
 
 
 def source_of(compiled: bytes, folders: list[Path]) -> bytes | None:
-    """The source in `folders` that mpy-cross turns into exactly these bytes, if there is one.
+    """Return the source in `folders` that mpy-cross turns into exactly these bytes, if any.
 
-    That source runs in place of the file's bytecode. A damaged or foreign file matches nothing,
-    and fails to import.
+    That source runs in place of the file's bytecode. A damaged or foreign file matches nothing, and
+    fails to import.
     """
     try:
         name = _source_name(compiled)
@@ -78,5 +80,5 @@ def source_of(compiled: bytes, folders: list[Path]) -> bytes | None:
 
 @functools.lru_cache(maxsize=256)
 def _source_name(compiled: bytes) -> str:
-    """Every boot asks about the same files."""
+    """Return the name of the source file that an .mpy file records."""
     return viper.read(compiled).names[0]

@@ -41,6 +41,8 @@ def is_certificate(packed: str) -> bool:
 
 
 class Handshake:
+    """A TLS handshake on a socket that does not block."""
+
     def __init__(self, plain: socket.socket, request: dict[str, Any]) -> None:
         self._time: int = request["time"]
         self._verify = request["authorities"] is not None
@@ -49,7 +51,7 @@ class Handshake:
         )
 
     def outcome(self) -> bool | str | None:
-        """None while it goes on, then whether it worked, or why the certificate is refused."""
+        """Return None while it goes on; then whether it worked, or the certificate's faults."""
         faults = set()
         try:
             self.socket.do_handshake()

@@ -1,4 +1,4 @@
-"""The air between the unit's hotspot and the phones on it. No real socket is involved."""
+"""Carries traffic between the unit's hotspot and the phones on it, with no real socket."""
 
 import base64
 from collections import deque
@@ -22,6 +22,8 @@ class PhoneRequest:
 
 
 class Hotspot:
+    """The unit's hotspot as phones see it."""
+
     def __init__(self) -> None:
         self.name: str | None = None  # while it is open
         self.address = ""  # its own, which is also what DHCP offers for DNS
@@ -32,13 +34,14 @@ class Hotspot:
         self._number = 0
 
     def change(self, state: tuple[str, str, dict[str, str]] | None) -> None:
-        """The unit is not told of the connections of a phone that has gone."""
+        """Take the hotspot's new state, and cut the connections of phones that have left."""
         self.name, self.address, self.phones = state or (None, "", {})
         for number, exchange in list(self._exchanges.items()):
             if exchange.phone not in self.phones:
                 self.hear(number, "reset", None)
 
     def begin(self, phone: str, port: int, data: bytes, udp: bool) -> PhoneRequest:
+        """Open a phone's connection to a port of the unit's, or send it a datagram."""
         if phone not in self.phones:
             return PhoneRequest(phone, b"", over=True, broken=True)
         self._number -= 1
@@ -49,6 +52,7 @@ class Hotspot:
         return exchange
 
     def hear(self, number: int, what: str, value: Any) -> None:
+        """Apply what the unit did to one connection."""
         if (exchange := self._exchanges.get(number)) is None:
             return
         if what in ("write", "datagram"):
@@ -60,6 +64,7 @@ class Hotspot:
             del self._exchanges[number]
 
     def step(self) -> list[tuple[int, str, Any]]:
+        """Return what reaches the unit's sockets in this step."""
         news, self._news = self._news, []
         for number, exchange in self._exchanges.items():
             if segment := exchange.unsent[:_SEGMENT_BYTES]:

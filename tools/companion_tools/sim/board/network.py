@@ -18,13 +18,13 @@ News = tuple[int, str, Any]
 
 
 class _Wire:
-    """One direction of the home's line, which carries a segment at a time."""
+    """One direction of the home's broadband, which carries a segment at a time."""
 
     def __init__(self, kbit_s: float | None) -> None:
         self._kbit_s, self._free_at = kbit_s, 0.0
 
     def carry(self, ms: float, what: str, value: Any) -> list[tuple[float, str, Any]]:
-        """When each part of it has passed. What has no bytes only keeps its place."""
+        """Split data into segments, each with the time at which it has passed."""
         if not self._kbit_s or what not in ("write", "data"):
             return [(ms, what, value)]
         data, parts = base64.b64decode(value), []
@@ -37,7 +37,7 @@ class _Wire:
 
 
 class _Connection:
-    """Whatever either end does reaches the other half a round trip later."""
+    """A TCP connection. What either end does reaches the other half a round trip later."""
 
     def __init__(self, window: int) -> None:
         self.up: deque[tuple[float, str, Any]] = deque()
@@ -119,6 +119,8 @@ class _Connection:
 
 
 class NetworkPath:
+    """All of a unit's connections, with the delays of Wi-Fi and broadband."""
+
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
         self._connections: dict[int, _Connection] = {}
@@ -129,13 +131,14 @@ class NetworkPath:
         self.power_save = True
 
     def hear(self, ms: float, number: int, what: str, value: Any) -> None:
+        """Take what the unit did to one connection."""
         if what == "connect":
             self._connections[number] = _Connection(self._parameters.tcp_window_bytes)
         if connection := self._connections.get(number):
             connection.up += self._up.carry(ms + self._parameters.round_trip_ms / 2, what, value)
 
     def join(self, joined: bool) -> None:
-        """A server learns that a unit lost its connections only once the unit is back."""
+        """Note that Wi-Fi is up or down. Servers learn of lost connections once it is back."""
         self._joined = joined
         if not joined:
             self._news += [(number, "error", "ECONNABORTED") for number in self._connections]
@@ -147,6 +150,7 @@ class NetworkPath:
         self._news, self.power_save = [], True
 
     def step(self, ms: float, internet: bool) -> list[News]:
+        """Exchange data with the servers, and return what reaches the unit by `ms`."""
         news, self._news = self._news, []
         if not (self._joined and internet):
             return news

@@ -22,7 +22,7 @@ _numbers = itertools.count(1)
 
 
 class Phone:
-    """As a real one does, it remembers the hotspot, and joins it again after being dropped."""
+    """A phone that joins the unit's hotspot, and joins it again after being dropped."""
 
     def __init__(self, unit: VirtualUnit) -> None:
         self._unit, self._name = unit, f"phone {next(_numbers)}"
@@ -33,7 +33,7 @@ class Phone:
         return self._name in self._unit.hotspot.phones
 
     def join(self, name: str, password: str) -> bool:
-        """False, after `JOIN_MS` at most, if no hotspot has that name and password."""
+        """Join a hotspot. Return False, after `JOIN_MS` at most, if none takes that password."""
         self.leave()
         self._remembered = name
         self._unit.ask_to_join(self._name, (name, password))
@@ -47,7 +47,7 @@ class Phone:
         self._unit.wait_until(lambda: not self.joined, what="the phone to leave")
 
     def ask(self, request: bytes, port: int = 80, udp: bool = False) -> bytes | None:
-        """The unit's whole answer, or None if none came."""
+        """Send a request, and return the unit's whole answer, or None if none came."""
         if not self._come_back():
             return None
         exchange = self._unit.send_from(self._name, port, request, udp)
@@ -57,7 +57,7 @@ class Phone:
 
     @contextlib.contextmanager
     def browsing(self) -> Iterator[str]:
-        """A URL on loopback that shows the unit's page. It is also an HTTP proxy, for any site."""
+        """Yield a URL on loopback that shows the unit's page, and is also an HTTP proxy."""
         with _Server(self, self._unit) as server:
             threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
             try:
@@ -84,7 +84,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Relay(BaseHTTPRequestHandler):
-    """Whatever site a request names, it goes to the virtual unit and nowhere else."""
+    """Passes each request to the virtual unit, whatever site it names."""
 
     server: _Server
     timeout = 30

@@ -35,13 +35,14 @@ class BoardHangError(BoardError):
 
 
 def choose_runtime(wanted: Runtime | None = None) -> Runtime:
-    """For the virtual board, whose pipes and process group Windows does not have."""
+    """Return the runtime for a virtual board, which cannot run on Windows."""
     if platform.system() == "Windows":
         raise UserError("the virtual board needs Linux or macOS; on Windows, run this in WSL")
     return installed_runtime(wanted)
 
 
 def installed_runtime(wanted: Runtime | None) -> Runtime:
+    """Return the wanted runtime if it is installed, or else the best that is."""
     found = shutil.which("micropython")
     if wanted == "micropython" and not found:
         raise UserError("there is no micropython on PATH: install it, or use --runtime cpython")
@@ -74,6 +75,7 @@ class BoardProcess:
         self._printed = b""
 
     def exchange(self, message: object, attached: bytes = b"") -> Any:
+        """Send a message, and return the board's next events or question."""
         data = _to_json(message).encode()
         try:
             self._orders.write(struct.pack("<II", len(data), len(attached)) + data + attached)
@@ -84,7 +86,7 @@ class BoardProcess:
         return json.loads(report.decode()) if report else []
 
     def printed(self) -> bytes:
-        """What it has written to its serial port since the last call."""
+        """Return what it has written to its serial port since the last call."""
         data, self._printed = self._printed, b""
         return data.replace(b"\n", b"\r\n")
 

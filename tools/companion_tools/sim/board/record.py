@@ -35,7 +35,7 @@ class RunReport(TypedDict):
 
 @dataclass
 class Observations:
-    """Times are milliseconds since the unit was first switched on."""
+    """What the host has seen of a unit. Times are ms since it was first switched on."""
 
     ring: list[Rgb]
     state: str | None = None
@@ -61,14 +61,14 @@ class Observations:
         self.state, self.online = state, online
 
     def light(self, ms: float, grb: bytes) -> None:
-        """LEDs beyond the end of the data keep their colour."""
+        """Set the ring's LEDs. Those beyond the end of the data keep their colour."""
         lit = [(grb[i + 1], grb[i], grb[i + 2]) for i in range(0, len(grb) - 2, 3)]
         if lit[:1] not in ([], self.ring[:1]):
             self.ring_changes.append({"ts": int(ms), "rgb": list(lit[0])})
         self.ring = lit + self.ring[len(lit) :]
 
     def add_trace(self, ms: float, ticks: int, first: int, packed: str) -> None:
-        """`ticks` is the unit's clock at `ms`, which places each record on the host's."""
+        """Add trace records on the host's clock, given the unit's `ticks` at `ms`."""
         for entry in tracing.decode(base64.b64decode(packed), first):
             self.trace.append(entry | {"ts": int(ms) - (ticks - entry["ts"] & MASK)})
 
@@ -90,13 +90,14 @@ def failures(report: RunReport) -> list[str]:
 
 
 def since(start: int, entries: list[ReportRow]) -> list[ReportRow]:
-    """The entries from `start` on, with their times counted from it."""
+    """Return the entries from `start` on, with their times counted from it."""
     return [
         entry for entry in shift(start, entries) if entry["ts" if "ts" in entry else "start"] >= 0
     ]
 
 
 def shift(start: int, entries: list[ReportRow]) -> list[ReportRow]:
+    """Return the entries with their times counted from `start`."""
     return [
         entry | {key: entry[key] - start for key in ("ts", "start", "end") if key in entry}
         for entry in entries

@@ -26,6 +26,8 @@ def pack(data: bytes) -> str:
 
 
 class Rig:
+    """Owns the board's process, and routes its events to the room, screen and network."""
+
     def __init__(
         self, runtime: Runtime, folder: Path, ring: dict[str, int], parameters: Parameters
     ) -> None:
@@ -68,9 +70,11 @@ class Rig:
         self._watchdog_ms = 0
 
     def order(self, kind: str, value: Any = None) -> None:
+        """Queue an order for the board's next step."""
         self._orders.append((kind, value))
 
     def change(self, **facts: Any) -> None:
+        """Change what is around the unit."""
         self.world.update(facts)
         self.order("world", facts)
 

@@ -20,6 +20,8 @@ Wave = NDArray[np.float32]
 
 @dataclass
 class Sound:
+    """Samples that begin at a given time."""
+
     start: int
     samples: Samples
     gain: float = 1.0
@@ -36,7 +38,7 @@ class Sound:
 
 
 def _reflections(parameters: Parameters) -> tuple[NDArray[np.int64], Wave]:
-    """The paths from speaker to microphone. The direct one has half of the energy."""
+    """Return the delay and weight of each echo. The direct path has half of the energy."""
     random = np.random.default_rng(0)
     length = parameters.reverb_ms * PER_MS
     later = np.sort(random.integers(1, length, _REFLECTIONS)) if length else np.zeros(0, np.int64)
@@ -48,6 +50,8 @@ def _reflections(parameters: Parameters) -> tuple[NDArray[np.int64], Wave]:
 
 
 class Room:
+    """Mixes noise, the resident's sounds and the speaker's echo for the microphone."""
+
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
         # Some seconds, of a prime length so that no frame size repeats it.
@@ -77,7 +81,7 @@ class Room:
         self._coming.append(Sound(self.present, click.astype(np.int16)))
 
     def air(self, until: int) -> Samples:
-        """What the microphone hears from the present on."""
+        """Return what the microphone hears from the present until then, and move the present on."""
         start, self.present = self.present, until
         if not self._coming and self._parameters.echo_db is None:
             at = start % len(self._quiet)
@@ -94,7 +98,7 @@ class Room:
         return self._sampled(wave)
 
     def speak(self, sound: Sound) -> None:
-        """Pieces that follow on are joined, up to a second, so that there are few to search."""
+        """Add speaker output. Adjoining pieces are joined, so that there are few to search."""
         if not (sound.gain and len(sound.samples)):
             return
         last = self._speaker[-1] if self._speaker else None
@@ -104,7 +108,7 @@ class Room:
             self._speaker.append(sound)
 
     def cut_speaker(self, at: int) -> None:
-        """What was mixed but not yet heard is lost."""
+        """Drop the speaker output that was mixed but not yet heard."""
         while self._speaker and self._speaker[-1].start >= at:
             self._speaker.pop()
         if self._speaker:
@@ -112,6 +116,7 @@ class Room:
             last.samples = last.samples[: at - last.start]
 
     def speaker(self, start: int, end: int, with_gain: bool = True) -> Samples:
+        """Return the speaker's output between two times."""
         wave = np.zeros(end - start, np.float32)
         for sound in reversed(self._speaker):
             if sound.end < start - RATE:  # they are in order, give or take a DMA ring
@@ -120,7 +125,7 @@ class Room:
         return np.clip(wave, -32768, 32767).astype(np.int16)
 
     def spans(self, until: int) -> list[tuple[int, int]]:
-        """Each unbroken stretch of the speaker's output."""
+        """Return the start and end of each unbroken stretch of the speaker's output."""
         spans: list[tuple[int, int]] = []
         for sound in self._speaker:
             end = min(sound.end, until)

@@ -79,6 +79,8 @@ def _qr(pen: ImageDraw.ImageDraw, text: str, x: int, y: int, width: int, version
 
 
 class ScreenRenderer:
+    """Collects the board's drawing calls, and turns them into images on demand."""
+
     def __init__(self) -> None:
         self.changes = 0
         self.text: list[tuple[float, str]] = []  # each string, and when it reached the screen
@@ -109,7 +111,7 @@ class ScreenRenderer:
         return self._visible()
 
     def pictures(self) -> list[tuple[float, Image.Image]]:
-        """Each different picture that stayed long enough to be seen, and the present one."""
+        """Return each picture that stayed long enough to be seen, and the present one."""
         self._catch_up()
         self._keep()
         return list(self._pictures)

@@ -11,7 +11,7 @@ _MAX_UNREAD_BYTES = 1 << 20  # beyond this, output that the client does not read
 
 
 class SerialPort:
-    """One client at a time, as on a real port. The next waits until that one has gone."""
+    """A serial port that serves one client at a time, as a real one does."""
 
     def __init__(self, port: int = 0) -> None:
         self._listener = socket.socket()
@@ -30,7 +30,7 @@ class SerialPort:
         self._unsent = b""
 
     def attach(self, unit: VirtualUnit) -> None:
-        """Connections are refused until now, so an open port means that the unit is ready."""
+        """Connect a unit and start listening, so that an open port means a ready unit."""
         self._listener.listen()
         unit.follow(lambda moment: self._relay(unit, moment))
 

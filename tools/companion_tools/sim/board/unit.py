@@ -27,12 +27,12 @@ _MAX_CONSOLE_BYTES = 1 << 20
 
 
 class NeverHappenedError(TimeoutError):
-    """A wait ran out, in virtual time."""
+    """What was waited for did not happen in the virtual time allowed."""
 
 
 @dataclass(frozen=True)
 class Moment:
-    """What a follower is told after each step."""
+    """One step of virtual time, as a follower is told of it."""
 
     began: int  # ask for `speaker(began)` to hear the step
     now: int
@@ -114,6 +114,7 @@ class VirtualUnit:
         return self._rig.now
 
     def run(self, ms: float) -> None:
+        """Let so much time pass."""
         end = self.now + round(ms)
         while self.now < end:
             self._step(end)
@@ -142,12 +143,12 @@ class VirtualUnit:
         self.wait_until(lambda: self.online and self.state == "IDLE", timeout_ms, "the gateway")
 
     def pause(self) -> None:
-        """From now on, time passes only inside calls that wait."""
+        """Stop the clock, so that time passes only inside calls that wait."""
         with self._lock:
             self._paused.set()
 
     def follow(self, follower: Callable[[Moment], None]) -> None:
-        """Call it after every step, on the thread that made the step. It must not wait."""
+        """Call `follower` after every step, on the thread that made it. It must not wait."""
         self._followers.append(follower)
 
     # What people do
@@ -170,6 +171,7 @@ class VirtualUnit:
         self.run(20)  # so that two taps are two
 
     def hand(self, ms: int = 400) -> None:
+        """Hold a hand near the proximity sensor."""
         self._change(hand=True)
         self.run(ms)
         self._change(hand=False)
@@ -201,7 +203,7 @@ class VirtualUnit:
         self._order("serial", pack(data))
 
     def ask_to_join(self, phone: str, name_and_password: tuple[str, str] | None) -> None:
-        """This phone joins the unit's hotspot whenever it can. None makes it leave."""
+        """Have a phone join the unit's hotspot whenever it can, or with None leave it."""
         with self._lock:
             phones = self._rig.world["phones"] | {phone: name_and_password}
             self._rig.change(phones={one: asks for one, asks in phones.items() if asks})
@@ -218,7 +220,7 @@ class VirtualUnit:
         self._change(router=up)
 
     def internet(self, up: bool) -> None:
-        """While it is down, Wi-Fi stays joined and connections stay open, but nothing passes."""
+        """Cut or restore the internet. Wi-Fi stays joined, and connections stay open."""
         self._change(internet=up)
 
     def networks(self, passwords: dict[str, str] | None) -> None:
@@ -233,15 +235,15 @@ class VirtualUnit:
         self._change(routers={name: asdict(router) for name, router in unusual.items()})
 
     def refuse_wifi(self, attempts: int) -> None:
-        """A busy access point turns the next so many away, which looks like a wrong password."""
+        """Turn the next attempts to join away, as a busy access point does."""
         self._order("wifi_refusals", attempts)
 
     def bad_proximity(self, readings: list[int]) -> None:
-        """The sensor's next reads fail, and give these."""
+        """Make the sensor's next reads fail, and give these values."""
         self._order("bad_proximity", readings)
 
     def glitch_ring(self, rgb: Rgb) -> None:
-        """The first LED takes noise on its wire for this colour."""
+        """Set the first LED to this colour, as noise on its wire might."""
         with self._lock:
             self._record.light(self.now, bytes((rgb[1], rgb[0], rgb[2])))
 
@@ -252,7 +254,7 @@ class VirtualUnit:
         self._change(mains=on, battery=battery)
 
     def mic_fault(self, fault: Literal["zeros", "stall"] | None, lasting: bool = False) -> None:
-        """Restarting the microphone mends it, unless it is lasting."""
+        """Break the microphone until it is restarted, or for good if `lasting`."""
         self._change(lasting_mic_fault=fault if lasting else None)
         self._order("mic_fault", fault)
 
@@ -265,11 +267,11 @@ class VirtualUnit:
             self._rig.reset(POWER_ON)
 
     def cut_power_at_write(self, number: int) -> None:
-        """The power fails, and returns, just before this flash write. The next one is 1."""
+        """Cut and restore the power just before this flash write. The next is 1."""
         self._order("power_cut", number)
 
     def heap_lock(self, on: bool) -> None:
-        """From its next sleep on, an allocation by the loop's thread raises MemoryError."""
+        """Make any allocation by the loop's thread raise MemoryError, from its next sleep."""
         if self.runtime != "micropython":
             raise ValueError("only MicroPython can lock its heap")
         self._order("heap_lock", on)
@@ -278,7 +280,7 @@ class VirtualUnit:
 
     @property
     def state(self) -> str | None:
-        """None while the firmware's loop is not running."""
+        """The turn machine's state, or None while the firmware's loop is not running."""
         return self._record.state
 
     @property
@@ -320,18 +322,18 @@ class VirtualUnit:
             return self._rig.screen.image()
 
     def screens(self) -> list[tuple[float, Image]]:
-        """Each picture so far, with its time."""
+        """Return each picture so far, with its time."""
         with self._lock:
             return self._rig.screen.pictures()
 
     def speaker(self, start: int = 0, end: int | None = None, volume: bool = True) -> Samples:
-        """What the room heard, silences included. Without `volume`, the samples as played."""
+        """Return the speaker's output with its silences; without `volume`, at full level."""
         with self._lock:
             last = self.now if end is None else end
             return self._rig.room.speaker(start * PER_MS, last * PER_MS, volume)
 
     def status(self) -> dict[str, Any] | None:
-        """The firmware's own, taken when it next sleeps. None if it is stopped or never does."""
+        """Return the firmware's status when it next sleeps, or None if it is not running."""
         with self._lock:
             answers, end = self._rig.status, self.now + PATIENCE_MS
             answers.clear()
@@ -343,12 +345,12 @@ class VirtualUnit:
             return answers[0] if answers else None
 
     def trace(self, start: int = 0, first: int = 0) -> list[ReportRow]:
-        """The firmware's records after the `first` so many, with times counted from `start`."""
+        """Return the trace from record `first` on, with times counted from `start`."""
         self.status()
         return shift(start, self._record.trace[first:])
 
     def report(self, start: int = 0) -> RunReport:
-        """Times are counted from `start`. `turns` is empty, as only a gateway knows them."""
+        """Return the report from `start` on. `turns` is empty, as only a gateway knows them."""
         with self._lock:
             record, status = self._record, self.status() or {}
             spans = self._rig.room.spans(self.now * PER_MS)

@@ -1,1 +1,1 @@
-"""A page in the browser that is a virtual unit's hardware."""
+"""`companion talk`: a page in the browser that stands in for a virtual unit's hardware."""

@@ -26,11 +26,11 @@ REPLACED = 4409  # the close code for a page when another is opened
 _STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 _REFUSAL = "Open the address that `companion talk` printed."
-_SOUND_EVERY_S, _ROOM_EVERY_S, _REST_EVERY_S = 0.04, 0.05, 0.25
+_SOUND_EVERY_S, _ROOM_EVERY_S, _PANELS_EVERY_S = 0.04, 0.05, 0.25
 
 
 class _OwnPageOnly:
-    """The Host header stops a name that was rebound to loopback, and Origin stops other sites."""
+    """Refuses other sites by their Origin, and names rebound to loopback by their Host."""
 
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app, self._hosts = app, {f"127.0.0.1:{port}", f"localhost:{port}"}
@@ -48,6 +48,8 @@ class _OwnPageOnly:
 
 
 class _Page:
+    """One open page: it takes the visitor's sound and gestures, and sends what has changed."""
+
     def __init__(self, socket: WebSocket, rehearsal: Rehearsal) -> None:
         self.replaced = asyncio.Event()
         self._socket, self._view = socket, View(rehearsal)
@@ -62,8 +64,8 @@ class _Page:
             self._repeat(self._typist.say_next),
             self._sound(),
             self._show(self._view.room, _ROOM_EVERY_S),
-            self._show(self._view.gateway, _REST_EVERY_S),
-            self._show(self._view.firmware, _REST_EVERY_S),
+            self._show(self._view.gateway, _PANELS_EVERY_S),
+            self._show(self._view.firmware, _PANELS_EVERY_S),
             self._give_way(),
         ]
         tasks = [asyncio.create_task(job) for job in jobs]
@@ -125,7 +127,7 @@ class _Page:
                 raise ValueError("not a message of the page's")
 
     async def _act(self) -> None:
-        """Gestures take time, which the microphone's stream must not wait for."""
+        """Make the next gesture in a thread, so that the microphone's stream does not wait."""
         await asyncio.to_thread(await self._gestures.get())
 
     async def _repeat(self, job: Callable[[], Awaitable[None]]) -> None:
@@ -170,7 +172,7 @@ def create(rehearsal: Rehearsal, port: int, query: str) -> FastAPI:
 
     @app.get("/dashboard")
     def dashboard(request: Request) -> Response:
-        """A cookie belongs to a host whatever its port, so this page can log its visitor in."""
+        """Log the visitor in to the dashboard, which shares this host and so its cookies."""
         gateway = rehearsal.gateway
         if not isinstance(gateway, Scheme):
             return RedirectResponse(f"{gateway.site}/")
@@ -182,7 +184,7 @@ def create(rehearsal: Rehearsal, port: int, query: str) -> FastAPI:
 
     @app.websocket("/hardware")
     async def connect(socket: WebSocket) -> None:
-        """There is one unit, and two pages would hear each other."""
+        """Serve a page in place of any other, since two pages would hear each other."""
         nonlocal newest
         if not invited(socket):
             await socket.close()

@@ -1,4 +1,4 @@
-"""The turn machine's table, drawn as SVG. Rows lead right above the states, and left below."""
+"""Draws the turn machine's table as SVG. Arrows lead right above the states, and left below."""
 
 from collections import defaultdict
 

@@ -32,6 +32,8 @@ _BAD_GATEWAY = 1014
 
 
 class Relay:
+    """A WebSocket proxy on loopback between a virtual unit and a running gateway."""
+
     def __init__(self, address: str, ca: Path | None) -> None:
         self.problem = ""  # why the gateway cannot be reached, while that lasts
         self.token = secrets.token_hex(16)  # the virtual unit's, so the real one is on no disk
@@ -49,6 +51,7 @@ class Relay:
         self._tls = _trusting(ca) if secure else None
 
     def use(self, unit_id: str, token: str) -> None:
+        """Set the enrolled id and token to join with. Only a rehearsal unit's are taken."""
         if not unit_id.startswith(REHEARSAL):
             raise UserError(
                 f"that token is for unit {unit_id}, and joining with it would cut a real unit off."
@@ -66,6 +69,7 @@ class Relay:
         self._server.shutdown()
 
     def dial(self) -> ClientConnection:
+        """Connect to the gateway, or raise UserError with the likely cause."""
         try:
             return connect(
                 self._url,
@@ -138,7 +142,7 @@ class Relay:
 
 
 def _trusting(ca: Path | None) -> ssl.SSLContext:
-    """As on a unit, a private authority replaces the public ones."""
+    """Return a TLS context in which, as on a unit, a private authority replaces all others."""
     if ca is None:
         return ssl.create_default_context(cafile=certifi.where())
     return ssl.create_default_context(cadata=b"".join(authorities.files(ca).values()))

@@ -38,7 +38,7 @@ class Scheme:
         return list(self._inbox.messages)
 
     def check_in(self) -> None:
-        """Begin one now, with one try, so that a silence is told to the office at once."""
+        """Begin a check-in now, with one try, so that the office is told of a silence at once."""
         with self._store.write() as db:
             resident = residents.get(db, self._resident_id)
             name = resident.plan or USUAL_PLAN
@@ -62,7 +62,7 @@ class Scheme:
         return sorted({"check-in" if kind == "check_in" else "reminder" for kind in kinds})
 
     def steps(self) -> list[dict[str, str]]:
-        """Those of the resident's plan, each marked with how far it has come."""
+        """Return the steps of the resident's plan, each marked with how far it has come."""
         with self._store.read() as db:
             resident = db.get(Resident, self._resident_id)
             plan = resident and resident.plan
@@ -79,7 +79,7 @@ class Scheme:
         ]
 
     def log_in(self) -> str:
-        """A session on the dashboard, for a manager whose password nobody knows."""
+        """Return a dashboard session for a manager whose password nobody knows."""
         with self._store.write() as db:
             if not operators.find(db, MANAGER):
                 operators.add(db, MANAGER, operators.hash_password(new_token()))

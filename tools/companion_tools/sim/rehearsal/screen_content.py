@@ -1,4 +1,4 @@
-"""The unit's picture as words and named buttons, for a keyboard and a screen reader."""
+"""The unit's screen as words and named buttons, for a keyboard and a screen reader."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -21,7 +21,7 @@ class Button(NamedTuple):
 
 @dataclass(frozen=True)
 class ScreenContent:
-    """It is empty while the turn machine is not running."""
+    """What the screen shows. It is empty while the turn machine is not running."""
 
     state: str | None = None
     reason: str = ""  # of the row that led to the state
@@ -34,6 +34,7 @@ class ScreenContent:
 
     @classmethod
     def of(cls, probed: ReportRow) -> Self:
+        """Build it from the probe's report, giving each button the text that lies on it."""
         facts = dict(probed)
         texts, buttons = facts.pop("texts", []), []
         for (left, top, width, height), meaning, _ in facts.pop("buttons", []):

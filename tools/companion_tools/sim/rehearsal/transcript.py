@@ -1,4 +1,4 @@
-"""The conversation as it went in the room. It follows the unit, whatever a gateway meant to say."""
+"""The rehearsal's transcript: what the unit heard and played, whatever a gateway meant to say."""
 
 import re
 from collections import deque
@@ -21,7 +21,7 @@ _UNANSWERED = {
 
 
 def plain(text: str) -> str:
-    """Only the words, for comparing what was typed with what was heard or is shown."""
+    """Return only the words, for comparing what was typed with what was heard or is shown."""
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
@@ -61,6 +61,7 @@ class Transcript:
             self._utterance.note, self._utterance = note, None
 
     def follow(self, picture: ScreenContent) -> None:
+        """Update the transcript from the unit's newest screen."""
         last, self._last = self._last, picture
         moved = (picture.state, picture.reason) != (last.state, last.reason)
         if moved:
@@ -87,7 +88,7 @@ class Transcript:
 
 
 def _goes_on(last: ScreenContent, now: ScreenContent) -> bool:
-    """Whether this move leaves an utterance on its way to an answer."""
+    """Return whether this transition leaves an utterance on its way to an answer."""
     woke = last.state == IDLE and now.state == LISTENING
     chosen = last.state == LISTENING and now.state == PROCESSING and now.reason == "choice"
     return woke or chosen or now.reason in (*_SAME_UTTERANCE, "tts_start")

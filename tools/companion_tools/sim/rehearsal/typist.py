@@ -1,4 +1,4 @@
-"""Typed sentences. Each waits until the unit can hear it, and is then spoken into the room."""
+"""Speaks typed sentences into the room, each when the unit is ready to hear it."""
 
 import asyncio
 from collections import deque
@@ -36,6 +36,8 @@ class _Sentence:
 
 
 class Typist:
+    """The queue of typed sentences."""
+
     def __init__(self, unit: RehearsalUnit, voice: Tts) -> None:
         self._unit, self._voice = unit, voice
         self._waiting: deque[_Sentence] = deque()
@@ -77,12 +79,13 @@ class Typist:
             await asyncio.sleep(_LOOK_EVERY_S)
 
     def _calls_it(self, text: str) -> bool:
-        """Whether it begins with a phrase that wakes the unit without a touch."""
+        """Return whether the text begins with a phrase that wakes the unit."""
         ways = (self._unit.status() or {}).get("listens_for", {})
         phrases = [phrase for some in ways.values() for phrase in some]
         return any(f"{plain(text)} ".startswith(f"{plain(phrase)} ") for phrase in phrases)
 
     def _try(self, text: str, samples: Samples, calls: bool) -> bool:
+        """Say or touch the sentence if the unit is ready, and return whether that was done."""
         unit, picture = self._unit, self._unit.picture
         if unit.saying or picture.muted or picture.state not in (IDLE, LISTENING):
             return False
@@ -103,7 +106,7 @@ class Typist:
 
 
 def _finished(text: str) -> str:
-    """A voice clips the last word of a sentence that has no stop."""
+    """Return the text with a final stop, without which a voice clips the last word."""
     return f"{text}." if text[-1].isalnum() else text
 
 

@@ -1,4 +1,4 @@
-"""The unit as a person at the page meets it. All that they do goes in through the virtual board."""
+"""The virtual unit behind the rehearsal page."""
 
 from collections import deque
 from typing import Any
@@ -23,6 +23,8 @@ _HOLD_MS = 240_000  # so that words left in the box do not keep it listening for
 
 
 class RehearsalUnit(VirtualUnit):
+    """A virtual unit with a live microphone, typed speech and a running transcript."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.picture, self.transcript = ScreenContent(), Transcript()
@@ -52,7 +54,7 @@ class RehearsalUnit(VirtualUnit):
         super().network(up)
 
     def tap_to_move(self, point: tuple[int, int]) -> bool:
-        """False if the state stayed, as it does when a touch is taken for a tremor."""
+        """Tap, and return whether the state changed. A touch may be taken for a tremor."""
         before, steady_at = self.state, self.now + _STEADY_MS
         self.tap(*point)
         self.wait_until(lambda: self.state != before or self.now >= steady_at)
@@ -62,7 +64,7 @@ class RehearsalUnit(VirtualUnit):
         self._microphone = soxr.ResampleStream(rate, RATE, 1, dtype="int16")
 
     def hear(self, data: bytes) -> None:
-        """A busy laptop lets the unit's time slip. It catches up while nobody is listened to."""
+        """Feed in the page's microphone, dropping sound while the unit is far behind."""
         if self._microphone is None:
             raise ValueError("sound came before the microphone's rate")
         samples = self._microphone.resample_chunk(np.frombuffer(data, "<i2"))
@@ -75,6 +77,7 @@ class RehearsalUnit(VirtualUnit):
         self._feed(samples)
 
     def say(self, text: str, samples: Samples) -> None:
+        """Play a typed sentence in the room."""
         with self._lock:
             self._feed(samples)
             self.saying, self._said_until = text, self._fed_until

@@ -23,7 +23,7 @@ class View:
         self._narrator = wording.Narrator()
 
     def room(self) -> Changes:
-        """What is seen and heard in the resident's home."""
+        """Return the changes to what is seen and heard in the resident's home."""
         unit, picture = self._unit, self._unit.picture
         changes = self._changed(
             ring=unit.ring,
@@ -48,6 +48,7 @@ class View:
         return changes
 
     def gateway(self) -> Changes:
+        """Return the changes to the gateway's messages, agenda and plan."""
         gateway = self._rehearsal.gateway
         if isinstance(gateway, Scheme):
             return self._changed(
@@ -60,6 +61,7 @@ class View:
         return self._changed(joined=joined, unreachable=gateway.problem)
 
     def firmware(self) -> Changes:
+        """Return the firmware's new trace lines, and the changes to its counters."""
         unit = self._unit
         records = unit.trace(first=self._records)
         self._records += len(records)

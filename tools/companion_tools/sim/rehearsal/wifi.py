@@ -31,7 +31,7 @@ class HomeWifi:
         self._scanned = True
 
     def shown(self) -> dict[str, object] | None:
-        """None while there is nothing to mend."""
+        """Return what the page's Wi-Fi panel shows, or None while there is nothing to mend."""
         unit = self._unit
         if not (unit.hotspot.name or (self._changed and not unit.online)):
             return None

@@ -1,4 +1,4 @@
-"""A month of the firmware's loop on MicroPython, with stand-ins light enough to last the pace.
+"""A month of the firmware's loop on MicroPython, with stand-ins lighter than the virtual board.
 
 `lab.bench.soak` runs it. docs/figures.md says what it does and does not exercise.
 """

@@ -1,4 +1,4 @@
-"""Arguments: the firmware's folder, days, turns and a seed. It prints its findings as JSON."""
+"""Runs the soak and prints JSON. It takes the firmware's folder, days, turns and a seed."""
 
 import json
 import random

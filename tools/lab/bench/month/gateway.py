@@ -1,4 +1,4 @@
-"""A gateway in the same process, which speaks the real wire and often lets the unit down."""
+"""A gateway in the same process, which speaks the real protocol and often fails on purpose."""
 
 import binascii
 import hashlib
@@ -20,7 +20,7 @@ _SOUND = bytes(1600)
 
 @micropython.viper
 def _unmask(frame: ptr8, count: int) -> int:
-    """The first four bytes are the key."""
+    """Unmask a WebSocket payload in place. Its first four bytes are the key."""
     for i in range(4, count):
         frame[i] ^= frame[i & 3]
     return count

@@ -91,7 +91,7 @@ class Life:
         self._wait(lambda: self._fault_at is None)
 
     def _recover(self) -> None:
-        """Once nothing is wrong any more, the unit must be ready to talk."""
+        """Wait until all faults are over, and check that the unit is ready to talk."""
         loop = self.loop
         self._wait(world.all_over)
         settled = world.now + 2000  # by when a dead microphone has been noticed

@@ -256,7 +256,7 @@ class _thread:
 
 
 class gc:
-    """The real calls walk the whole heap, and a month has fifty thousand of each."""
+    """A `gc` that does nothing, as a month has fifty thousand calls that would walk the heap."""
 
     mem_free = staticmethod(lambda: 0)
     collect = threshold = _nothing

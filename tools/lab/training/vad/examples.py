@@ -1,4 +1,4 @@
-"""Scenes as the network meets them: through the firmware's own feature code."""
+"""Makes training examples by putting scenes through the firmware's own feature code."""
 
 import numpy as np
 from numpy.random import Generator

@@ -26,7 +26,10 @@ def synthesized() -> Library:
 
 
 def recorded(paths: list[Path], readings: list[Path]) -> Library:
-    """Coughs are revoiced too, or the vocoder's own sound would be a sign of speech."""
+    """Return the recordings by kind, with revoiced copies.
+
+    Coughs are revoiced too, or the vocoder's own sound would be a sign of speech.
+    """
     rng = np.random.default_rng(2)
     library: Library = defaultdict(list)
     for path in paths:

@@ -9,7 +9,7 @@ OPEN_SOURCES = ("commands-", "libri-", "crowd-", "esc-", "background-")
 
 
 def split(corpus: Path) -> tuple[list[Path], list[Path]]:
-    """Files to train on, and the rest: the other sources and a fifth of the open ones' speakers."""
+    """Return the files to train on, and the rest: other sources and a fifth of the speakers."""
     training: list[Path] = []
     held_out: list[Path] = []
     with (corpus / "MANIFEST.tsv").open(encoding="utf-8-sig", newline="") as manifest:
@@ -21,7 +21,7 @@ def split(corpus: Path) -> tuple[list[Path], list[Path]]:
 
 
 def readings(corpus: Path) -> tuple[list[Path], list[Path]]:
-    """Likewise for the long recordings of readers, of which every sixth is held out."""
+    """Return the long readings to train on, and every sixth, which is held out."""
     paths = sorted((corpus / "reading").glob("*.*"))
     held_out = paths[3::6]
     return [path for path in paths if path not in held_out], held_out

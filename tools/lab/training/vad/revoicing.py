@@ -11,7 +11,7 @@ from companion_tools.device.wake.training.signals import Signal, between, gain, 
 
 
 def revoiced(rng: Generator, sound: Signal, count: int) -> Iterator[Signal]:
-    """The same sound with another pitch, tune, throat and pace; often shaky or breathy."""
+    """Yield the sound with another pitch, tune, throat and pace; often shaky or breathy."""
     pitch, times = pyworld.dio(sound, RATE, frame_period=5, allowed_range=0.2)
     pitch = pyworld.stonemask(sound, pitch, times, RATE)
     envelope = pyworld.cheaptrick(sound, pitch, times, RATE)
