@@ -26,7 +26,8 @@ Stream: "Any" = io.IOBase if MICROPYTHON else object
 def bytes_of(buffer: "Any") -> "Any":
     """Return a view of a buffer's own memory, byte by byte, as C code sees it."""
     if MICROPYTHON:
-        return memoryview(uctypes.bytearray_at(uctypes.addressof(buffer), len(bytes(buffer))))
+        size = len(buffer) * len(bytes(memoryview(buffer)[:1]))
+        return memoryview(uctypes.bytearray_at(uctypes.addressof(buffer), size))
     return memoryview(buffer).cast("B")
 
 

@@ -185,7 +185,7 @@ class Speaker:
         gain = 0.123 * self._config["magnification"] * level
         while channel.queue and channel.next < until:
             slot = channel.queue[0]
-            if bytes(slot.buffer) != slot.original:
+            if runtime.bytes_of(slot.buffer) != slot.original:
                 clock.violation("a speaker buffer was changed while it was queued")
                 slot.original = bytes(slot.buffer)
             piece = slot.sound[slot.mixed : slot.mixed + 2 * (until - channel.next)]
