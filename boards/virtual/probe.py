@@ -16,6 +16,7 @@ _loop: "Any" = None
 _state: "str | None" = None
 _online = False
 _picture: "Any" = None
+_reason = ""  # of the last move that the screen was told of
 _next_record = 0
 _trace_due = 0
 
@@ -31,6 +32,8 @@ def watch() -> None:
         if loop is None or _loop is None or loop.trace is not _loop.trace:
             _next_record = 0
         _loop = loop
+        if hasattr(loop, "display"):
+            _note_reasons(loop.display)
     state, online = (loop.core.state, loop.core.online) if loop else (None, False)
     if state != _state or online != _online:
         _state, _online = state, online
@@ -53,6 +56,17 @@ def look() -> None:
         clock.emit("status", _loop.status() if _loop else None)
     finally:
         clock.frozen = False
+
+
+def _note_reasons(display: "Any") -> None:
+    follow = display.follow
+
+    def noting(state: str, reason: str, now: int) -> None:
+        global _reason
+        _reason = reason
+        follow(state, reason, now)
+
+    display.follow = noting
 
 
 def _read_trace() -> None:
@@ -78,7 +92,7 @@ def _read_picture() -> None:
         content, strokes = _loop.display.content, picture.header + picture.body
         shown = {
             "state": _loop.core.state,
-            "reason": _loop.core.machine.reason,
+            "reason": _reason,
             "muted": content.muted,
             "heard": content.heard,
             "caption": " ".join(content.caption),

@@ -75,7 +75,7 @@ def configure(**changes: "Any") -> None:
 
     def apply(loop: "AnyLoop") -> None:
         loop.config.change(changes)
-        if loop.at_rest():
+        if loop.is_idle():
             loop.config.save()
 
     running = _running()

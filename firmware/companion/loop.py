@@ -10,16 +10,15 @@ from companion.audio.wake.spotter import Spotter
 from companion.drivers.audio import Audio
 from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
-from companion.net.link import IDLING
+from companion.net.link import CALLING_HELP, IDLING, IN_A_TURN, REDIALLING
 from companion.services import SystemServices
 from companion.stream.messages import TurnMessages
 from companion.stream.playback import Playback
-from companion.stream.recovery import TurnRecovery
 from companion.stream.uplink import Uplink
 from companion.system.ticks import elapsed
 from companion.turn import core
-from companion.turn.far_voice import FarVoice
-from companion.turn.fsm import IDLE, LISTENING
+from companion.turn.endpointing import FarVoice
+from companion.turn.fsm import IDLE, LISTENING, PROCESSING, REPLY
 from companion.turn.tracing import Trace
 from companion.ui.display import Display
 
@@ -33,6 +32,8 @@ PROGRESS_SAMPLES = protocol.RATE
 
 
 class Loop:
+    """Joins the core to the hardware and the link. It takes no decision about turns itself."""
+
     def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
         self.now = time.ticks_ms()
         self.config = settings.LiveSettings(config, self._apply_settings)
@@ -61,24 +62,23 @@ class Loop:
             self._switch_mute,
         )
         self._uplink = Uplink(services.link)
-        self._recovery = TurnRecovery(services.link, self.core.machine, self.playback)
         self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
         self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
-        self._gain, self._mute_touched = config["mic_gain"], False
+        self._gain, self._mute_unsaved = config["mic_gain"], False
         self._status = self.status  # a bound method is allocated each time that it is named
         self._apply_settings()
 
     def run_once(self) -> None:
         services, link = self.services, self.services.link
         services.store(self.now, self._may_stall(), self.core.state == LISTENING)
-        if self._mute_touched and (self._may_stall() or self.core.state != IDLE):
-            self._mute_touched = False  # only now, so that the sound does not delay saving it
+        if self._mute_unsaved and (self._may_stall() or self.core.state != IDLE):
+            self._mute_unsaved = False  # only now, so that the sound does not delay saving it
             self.step("announce")
-        stalled = services.health.heap.poll(self.now, self.at_rest(), self._may_stall())
+        stalled = services.health.heap.poll(self.now, self.is_idle(), self._may_stall())
         face = self._slow_work()
         self._read_clock()
-        self._watch_line()
+        self._messages.report_link(self.now)
         # A reply arrives much faster than it plays, and must not hold up its own captions.
         services.receive(
             1 if self.audio.speaker.running and self.display.drawing else 4, self._messages
@@ -91,10 +91,11 @@ class Loop:
         self._watch_audio()
         services.health.note_cut_offs(self.core.cut_off)
         # Two stalls in one pass would be long enough to hide a tap.
-        doing = IDLING if self.at_rest() and not stalled else self._recovery.doing()
+        doing = IDLING if self.is_idle() and not stalled else self._link_needs()
         services.poll(self.now, self.core.state == IDLE, doing, self._status)
         if doing is not IDLING:
             services.wifi_setup.poll_in_a_turn(self.now)
+        self.display.set("slow_link", self.core.machine.waits_for_the_link())
         self.display.set("link_problem", link.problem)
         self.display.set("wifi_joined", link.wifi.joined)
         self.display.set("wifi_offered", services.wifi_setup.stands())
@@ -103,6 +104,7 @@ class Loop:
         self.display.draw(self.now)
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
+        """Give the core one input, and carry out what follows. False if it was dropped."""
         self._read_clock()  # each input takes milliseconds, and a pass may have many
         used = self.core.step(name, self.now, value, turn)
         if used and name == "called":
@@ -111,19 +113,20 @@ class Loop:
         return used
 
     def recover(self, error: str) -> None:
+        """Record an exception, and end any turn that it broke into."""
         self.services.note_error(error)
         self.trace.fault(self.now, self.core.state, "exception")
         self.step("fault")
 
-    def at_rest(self) -> bool:
-        """Whether a stall would go unheard."""
+    def is_idle(self) -> bool:
+        """Return whether the unit is idle and silent, so that a stall would go unheard."""
         return self.core.state == IDLE and not self.audio.speaker.running
 
     def status(self) -> "dict[str, object]":
         dropped = {name: _counted(counts) for name, counts in self.trace.dropped.items()}
         return self.services.status(
             state=self.core.state,
-            state_ms=elapsed(self.now, self.core.machine.entered),
+            state_ms=elapsed(self.now, self.core.facts.entered),
             muted=self.core.facts.muted,
             dropped={name: counts for name, counts in dropped.items() if counts},
             refused=_counted(self.trace.refused),
@@ -142,7 +145,7 @@ class Loop:
         self.services.close()
 
     def _read_clock(self) -> None:
-        """A replay ticks whenever the time moves on, so the unit must too."""
+        """Tick, and then read the time. A replay ticks whenever it moves on, so the unit must."""
         self.core.tick(self.now)
         self._carry_out()
         self.now = time.ticks_ms()
@@ -161,31 +164,28 @@ class Loop:
             self.step("mute", config["muted"])
 
     def _may_stall(self) -> bool:
-        return self.at_rest() and not self.display.drawing
+        return self.is_idle() and not self.display.drawing
 
-    def _watch_line(self) -> None:
-        if self._recovery.beyond_saving(self.now):
-            named = self.core.facts.candidate == "name"
-            self.step("link", 0)
-            if named:
-                self._answer_alone("lone_name")
-            if self.core.facts.help:
-                self.display.step("", [])  # it may be a question that nobody now waits on
-        elif self._recovery.delays(self.now):
-            self.step("delay")
-        self.display.set("slow_link", self._recovery.slow(self.now))
+    def _link_needs(self) -> "tuple[int, int]":
+        """Return what the unit is doing, for `Link.poll`, when it is not idle."""
+        facts = self.core.facts
+        run_dry = facts.sound == REPLY and not facts.reply_complete and self.playback.silent
+        if (self.core.state == PROCESSING or run_dry) and not self.services.link.online:
+            return REDIALLING
+        return CALLING_HELP if facts.helping else IN_A_TURN
 
     def _watch_audio(self) -> None:
         if self.audio.mic_restarts != self._mic_restarts:
             self._mic_restarts = self.audio.mic_restarts
             self.trace.fault(self.now, self.core.state, "microphone")
-        # A speaker that waits for the line is not stuck, and the turn's deadline ends the wait.
-        starved = self.core.facts.sound and self.playback.silent and self._recovery.slow(self.now)
-        if starved or self.audio.making_progress(self.now, not self.core.facts.muted):
+        # A speaker that waits for the link is not stuck, and the turn's deadline ends the wait.
+        facts = self.core.facts
+        starved = facts.sound and self.playback.silent and self.core.machine.waits_for_the_link()
+        if starved or self.audio.making_progress(self.now, not facts.muted):
             self.services.health.watchdog.feed()
 
     def _slow_work(self) -> bool:
-        """What stalls everything else, and so waits for IDLE. True if a face has arrived."""
+        """Do what stalls everything else, and so waits for IDLE. True if a face has arrived."""
         if not self._may_stall():
             return False
         self._gain = self.config.values["mic_gain"]  # a new gain restarts the microphone
@@ -222,7 +222,7 @@ class Loop:
 
     def _switch_mute(self, muted: bool) -> None:
         self.config.change({"muted": muted})
-        self._mute_touched = True
+        self._mute_unsaved = True
 
     def _hear(self) -> None:
         for _ in range(4):
@@ -252,27 +252,15 @@ class Loop:
 
     def _spotting(self) -> bool:
         facts = self.core.facts
-        return self._spotter.on and self.at_rest() and facts.mic_settled and not facts.muted
+        return self._spotter.on and self.is_idle() and facts.mic_settled and not facts.muted
 
     def _spot(self, score: int) -> None:
-        spotter, alone = self._spotter, not self._messages.can_confirm()
+        spotter = self._spotter
         if not self._spotting():
             spotter.resume()
-            return
-        way = spotter.hear(self.now, self._vad.features, score, alone)
-        if way and not alone:
+        # With no gateway to confirm a phrase, the spotter itself must be sure of it.
+        elif way := spotter.hear(self.now, self._vad.features, score, not self.core.online):
             self.step(way, spotter.pre_roll_ms)
-        elif way == "cry":
-            # During a call it is a new one, and not to be answered with the last one's news.
-            self._answer_alone("help" if self.core.facts.help else "lone_cry")
-        elif way and not self.core.online:
-            self._answer_alone("lone_name")
-
-    def _answer_alone(self, name: str) -> None:
-        """Take a wake phrase that no gateway will hear, and show the help control."""
-        self.step(name)
-        self.display.offer_help(self.now)
-        self.services.wifi_setup.step_aside()
 
     def _sending(self) -> bool:
         return self.core.state == LISTENING and self.core.facts.utterance.started
@@ -295,12 +283,19 @@ class Loop:
                 self.step("progress", 0, self.core.turn)
 
     def _carry_out(self) -> None:
-        machine = self.core.machine
-        if machine.turn != self._turn:
-            self._messages.begin_turn(machine.turn, machine.reason)
+        """Do what the machine's outbox asks, and make screen, sound and uplink follow it."""
+        machine, reason = self.core.machine, ""
         while machine.outbox:
-            self._messages.send(self.now, *machine.outbox.pop(0))
-        self.display.follow(self.core.state, machine.reason, self.now)
+            kind, turn, detail = machine.outbox.pop(0)
+            if kind == "moved":  # the ring shows only where several moves at once end
+                reason = str(detail)
+            elif kind == "offer_help":
+                self.display.offer_help(self.now)
+                self.services.wifi_setup.step_aside()
+            else:
+                self._messages.send(self.now, kind, turn, detail)
+        if reason:
+            self.display.follow(machine.state, reason, self.now)
         if machine.turn != self._turn:
             self._turn, self._reported_samples = machine.turn, 0
             self.playback.clear()

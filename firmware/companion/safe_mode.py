@@ -58,7 +58,7 @@ class SafeLoop:
         services.health.heap.poll(now, True, True)
         services.receive(4, None)
         if self.core.online != services.link.online:
-            self.core.step("link", now, services.link.online)
+            self.core.step("online" if services.link.online else "offline", now)
         services.poll(now, True, IDLING, self.status)
         self._draw()
         busy = companion_boot.state["trial"] or services.wifi_setup.session
@@ -71,7 +71,7 @@ class SafeLoop:
     def recover(self, error: str) -> None:
         self.services.note_error(error)
 
-    def at_rest(self) -> bool:
+    def is_idle(self) -> bool:
         return True
 
     def status(self) -> "dict[str, object]":

@@ -36,7 +36,7 @@ def recorded_talk(pause_frames=105):
             now += 20
             core.step("mic", now, score)
 
-    for name in ("link", "mic_settled", "tap"):
+    for name in ("online", "mic_settled", "tap"):
         core.step(name, now, 1)
     for turn in range(len(TURNS)):
         hear(120, 250)

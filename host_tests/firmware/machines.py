@@ -1,9 +1,12 @@
 """The shipped core, with no hardware, and short ways to put it in each state."""
 
+from companion import protocol
 from companion.turn import tracing
 from companion.turn.core import Core
+from companion_tools.device.traces import released_inputs
 
 VOICE, QUIET = 255, 0
+INPUTS = tuple(name for name in tracing.INPUTS if name not in released_inputs.NAMES)
 
 
 class Bench:
@@ -12,7 +15,7 @@ class Bench:
         self.trace = tracing.Trace()
         self.core = Core(self.trace, now)
         self.core.configure(now, patience_ms, 128, wake, duplex)
-        self.step("link", 1)
+        self.step("online")
         self.step("mic_settled", 1)
 
     @property
@@ -33,6 +36,11 @@ class Bench:
         for _ in range(ms // 20):
             self.now = (self.now + 20) % (1 << 30)
             self.step("mic", score, 0)
+
+    def be_refused(self):
+        """The gateway hangs up, and would not take the turn again."""
+        self.step("resumable", 0)
+        self.step("offline")
 
     def reach(self, state):
         if state != "IDLE":
@@ -55,4 +63,4 @@ class Bench:
         return [record["reason"] for record in self.records("transition")]
 
     def sent(self):
-        return [kind for kind, _, _ in self.core.machine.outbox]
+        return [kind for kind, _, _ in self.core.machine.outbox if kind in protocol.FROM_UNIT]

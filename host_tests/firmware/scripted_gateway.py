@@ -41,7 +41,6 @@ class ScriptedGateway:
         self.audio_times = []
         self.connections = 0
         self.deaf = False  # the socket stays open, but nothing is read or answered
-        self.welcome = {"confirms": True}  # which a released gateway does not say
         self.now = 0
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
@@ -124,7 +123,7 @@ class ScriptedGateway:
             message = json.loads(bytes(event.data))
             self.messages.append({**message, "at_ms": self.now})
             if message["type"] == "hello":
-                self.send("welcome", protocol=1, time=int(time.time()), **self.welcome)
+                self.send("welcome", protocol=1, time=int(time.time()), confirms=True)
             elif message["type"] == "trace":
                 count = len(message["records"].rstrip("=")) * 3 // 4 // 32
                 self.send("trace_ack", boot=message["boot"], next=message["first"] + count)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from companion.turn import fsm, tracing
 from companion.turn.fsm import REPLY
-from host_tests.firmware.machines import QUIET, VOICE, Bench
+from host_tests.firmware.machines import INPUTS, QUIET, VOICE, Bench
 
 STAY, DROP = "stay", "drop"
 # fmt: off
@@ -15,8 +15,6 @@ OUTCOMES = {
     ("vision", 0):      ("hand",     DROP,        DROP,        DROP),
     ("name", 900):      ("name",     DROP,        DROP,        DROP),
     ("cry", 900):       ("cry",      DROP,        DROP,        DROP),
-    ("lone_cry", 0):    ("notice",   DROP,        DROP,        DROP),
-    ("lone_name", 0):   ("notice",   DROP,        DROP,        DROP),
     ("called", 0):      (DROP,       STAY,        STAY,        DROP),
     ("tap", 0):         ("tap",      DROP,        "cancel",    "barge_in"),
     ("stop", 0):        (DROP,       "dismiss",   DROP,        DROP),
@@ -24,17 +22,21 @@ OUTCOMES = {
     ("help", 0):        ("help",     "help",      STAY,        "help"),
     ("mute", 1):        (STAY,       "muted",     "muted",     "muted"),
     ("announce", 0):    ("notice",   DROP,        DROP,        DROP),
-    ("link", 0):        (STAY,       "link_lost notice", "link_lost notice", "link_lost notice"),
-    ("delay", 0):       (DROP,       DROP,        STAY,        STAY),
+    ("online", 0):      (STAY,       STAY,        STAY,        STAY),
+    ("offline", 0):     (STAY,       STAY,        STAY,        STAY),
+    ("slow", 1):        (DROP,       STAY,        STAY,        STAY),
+    ("resumable", 0):   (DROP,       STAY,        STAY,        STAY),
     ("mic_settled", 0): (STAY,       "fault notice", STAY,     STAY),
     ("help_state", 4):  (STAY,       STAY,        STAY,        STAY),
     ("check_in", 0):    ("check_in", DROP,        DROP,        DROP),
     ("hint", 500):      (DROP,       STAY,        DROP,        DROP),
     ("guess", 500):     (DROP,       STAY,        DROP,        DROP),
+    ("late_hint", 500): (DROP,       DROP,        DROP,        DROP),
     ("phase", 0):       (DROP,       DROP,        STAY,        STAY),
     ("heard", 0):       (DROP,       DROP,        STAY,        STAY),
     ("caption", 0):     (DROP,       DROP,        STAY,        STAY),
     ("audio", 3200):    (DROP,       DROP,        "tts_start", STAY),
+    ("withheld", 1):    (DROP,       DROP,        STAY,        STAY),
     ("end", 0):         (DROP,       DROP,        "notice",    STAY),
     ("no_reply", 0):    (DROP,       DROP,        "no_reply",  DROP),
     ("said_mute", 0):   (DROP,       DROP,        STAY,        DROP),
@@ -44,10 +46,12 @@ OUTCOMES = {
     ("fault", 0):       (DROP,       "fault notice", "fault notice", "fault notice"),
 }
 # fmt: on
+ANSWERED_OFFLINE = [("tap", 0), ("name", 900), ("cry", 900)]
 
 
 def test_the_outcomes_cover_every_input_and_the_trace_knows_every_reason():
-    assert {name for name, _ in OUTCOMES} == set(tracing.INPUTS)
+    assert {name for name, _ in OUTCOMES} == set(INPUTS)
+    assert {cause for cause, _, _ in fsm.GIVE_UP} == set(tracing.CAUSES[1:])
     assert set(tracing.REASONS) == set(fsm.TRANSITIONS)
 
 
@@ -175,6 +179,15 @@ def test_a_long_story_is_sent_at_the_cap_and_no_timer_cuts_it_first():
     assert bench.sent() == ["open", "commit"]
 
 
+def test_a_reply_waits_in_amber_until_the_jitter_buffer_lets_it_begin():
+    bench = Bench().reach("PROCESSING")
+    bench.step("withheld", 1)
+    bench.step("audio", 16_000)
+    assert (bench.state, bench.core.facts.received) == ("PROCESSING", 16_000)
+    bench.step("withheld", 0)
+    assert bench.state == "SPEAKING"
+
+
 def test_blue_waits_for_the_microphone():
     bench = Bench().reach("SPEAKING")
     bench.step("mic_settled", 0)
@@ -194,15 +207,17 @@ def test_after_three_turns_without_words_the_unit_says_so():
     assert bench.core.facts.sound == "unheard"
 
 
-@pytest.mark.parametrize("fact", [("mute", 1), ("link", 0)])
-def test_nothing_wakes_a_muted_or_offline_unit(fact):
+@pytest.mark.parametrize("fact", [("mute", 1), ("offline", 0)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("vision", 0), ("vision", 1), ("check_in", 0), *ANSWERED_OFFLINE]
+)
+def test_nothing_wakes_a_muted_or_offline_unit(fact, name, value):
     bench = Bench(wake=fsm.WAYS_OF_WAKING)
     bench.step(*fact)
     bench.hear(VOICE, 400)
-    for name, value in [("vision", 0), ("vision", 1), ("name", 900), ("cry", 900), ("check_in", 0)]:
-        bench.step(name, value)
-    bench.step("tap")
-    assert bench.reasons() == (["notice"] if fact[0] == "link" else [])
+    bench.step(name, value)
+    answered = fact[0] == "offline" and (name, value) in ANSWERED_OFFLINE
+    assert (bench.reasons(), bench.sent()) == (["notice"] * answered, [])
 
 
 def test_a_face_or_a_voice_wakes_the_unit_only_where_that_is_switched_on():
@@ -232,20 +247,20 @@ def test_speech_just_after_the_turn_closed_counts_once_as_being_cut_off():
     assert bench.core.cut_off == 1
 
 
-@pytest.mark.parametrize("failure", [("link", 0), ("error", 0), ("no_reply", 0), ("end", 0), None])
+@pytest.mark.parametrize(
+    "failure", ["offline", "error", "no_reply", "end", None]
+)
 def test_whatever_fails_after_the_help_control_the_resident_hears_that_nobody_was_reached(failure):
     bench = Bench()
     bench.step("help")
-    bench.step(*failure) if failure else bench.wait(20_000)
+    bench.step(failure) if failure else bench.wait(20_000)
     assert bench.core.facts.sound == "help_offline"
 
 
 flag = st.integers(0, 1)
 ACTIONS = st.one_of(
-    st.tuples(
-        st.just("step"), st.sampled_from(tracing.INPUTS[1:]), flag, st.sampled_from([None, 9])
-    ),
-    st.tuples(st.just("step"), st.sampled_from(["link", "mic_settled", "tap"]), st.just(1)),
+    st.tuples(st.just("step"), st.sampled_from(INPUTS[1:]), flag, st.sampled_from([None, 9])),
+    st.tuples(st.just("step"), st.sampled_from(["online", "mic_settled", "tap"]), st.just(1)),
     st.tuples(st.just("step"), st.just("audio"), st.sampled_from([100, 3200])),
     st.tuples(st.just("hear"), st.sampled_from([VOICE, QUIET]), st.sampled_from([20, 200, 400])),
     st.tuples(st.just("wait"), st.sampled_from([100, 2500, 21_000])),
@@ -264,8 +279,13 @@ class Watched(Bench):
         assert facts.sound is None or self.state == "SPEAKING"
         assert facts.sound != REPLY or facts.received
         if self.state == "LISTENING":
-            assert facts.online and facts.mic_settled and not facts.muted
+            assert facts.open and facts.mic_settled and not facts.muted
+        assert facts.open == (self.state != "IDLE" and not self.in_a_notice())
         return used
+
+    def in_a_notice(self):
+        moves = [detail for kind, _, detail in self.core.machine.outbox if kind == "moved"]
+        return moves[-1] == "notice"
 
 
 @settings(max_examples=150)

@@ -140,7 +140,7 @@ def test_a_reply_that_has_begun_goes_on_and_its_utterance_is_not_sent_again(room
 def test_a_reply_that_cannot_go_on_ends_in_the_notice(room):
     begin_reply(room)
     room.unit.network(False)
-    room.unit.wait_until(lambda: not room.unit.online, 20_500)
+    room.unit.wait_until(lambda: "notice" in room.reasons(), 20_500)
     assert (room.reasons()[3:], room.seen("resets")) == (["link_lost", "notice"], [])
 
 

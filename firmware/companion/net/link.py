@@ -105,7 +105,7 @@ class Link:
     def struggling(self, now: int) -> bool:
         """Return whether the link is down, late with a pong, or behind with speech."""
         unanswered = self._pinged and elapsed(now, self._since) >= _LATE_MS
-        return not self.online or unanswered or elapsed(now, self._behind_since) >= _LATE_MS
+        return unanswered or elapsed(now, self._behind_since) >= _LATE_MS
 
     def may_resume(self) -> bool:
         """Return whether the utterance is worth sending again on a new connection."""

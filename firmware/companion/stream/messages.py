@@ -1,4 +1,4 @@
-"""The gateway's messages about a turn become the core's inputs, and its outbox messages."""
+"""Translates between the core and the link: messages into inputs, and the outbox into messages."""
 
 import binascii
 import os
@@ -8,6 +8,7 @@ from companion import protocol
 from companion.drivers import board
 from companion.stream.playback import BUFFER_SAMPLES
 from companion.system.ticks import elapsed
+from companion.turn import fsm
 from companion.turn.tracing import HELP
 from companion.ui.text import drawable
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from companion.net.link import Link
     from companion.protocol import Message
     from companion.stream.playback import Playback
-    from companion.turn.fsm import Facts
     from companion.ui.display import Display
 
 _NO_TURN = 0
@@ -34,16 +34,16 @@ def hello(version: str) -> str:
         unit=board.unit_id(),
         version=version,
         buffer_samples=BUFFER_SAMPLES,
-        takes_back=True,
-        rests=True,
     )
 
 
 class TurnMessages:
+    """The unit's end of a conversation with the gateway. It reports, and the core decides."""
+
     def __init__(
         self,
         step: "Callable[[str, int, int], bool]",
-        facts: "Facts",
+        facts: fsm.Facts,
         link: "Link",
         help_request: "HelpRequest",
         news: "HelpNews",
@@ -52,24 +52,23 @@ class TurnMessages:
         spotter: "Spotter",
         mute: "Callable[[bool], None]",
     ) -> None:
-        self._mute = mute
-        self._spotter, self._confirms, self._connection = spotter, False, 0
-        self._turn = _NO_TURN
+        self._spotter, self._mute = spotter, mute
         self._opening: Message = {}  # the fields of the conversation's `open`
         self._played = [0, 0]  # the last `played`, in case it was lost with the link
         self._step, self._facts, self._link, self._news = step, facts, link, news
         self._help, self._display, self._playback = help_request, display, playback
 
-    def can_confirm(self) -> bool:
-        """An older gateway would take a candidate for a tap, and answer the television."""
-        return self._facts.online and self._confirms
-
     def send(self, now: int, kind: str, turn: int, detail: "str | int") -> None:
+        """Carry out one entry of the machine's outbox."""
         link = self._link
         if kind == "help":
             self._help.ask(now, turn)
         elif kind == "open":
             self._open(turn, str(detail))
+        elif kind == "reopen":
+            self._reopen(now, turn)
+        elif kind == "turn_ended":
+            self._end_turn(str(detail))
         elif kind == "close":
             link.send(kind, reason=detail)
         elif kind == "played":
@@ -86,32 +85,30 @@ class TurnMessages:
         else:
             link.send(kind, turn=turn)
 
-    def begin_turn(self, turn: int, reason: str) -> None:
-        """Before anything of the new turn is sent. `reason` is that of the last row taken."""
-        self._turn = turn
-        if reason == "take_back":  # the two parts are one utterance
-            return
-        if reason == "cancel":  # an impatient tap, after what may have been a call for help
-            self._link.send_queue.let_go()
-        else:
-            self._link.send_queue.withdraw()
-        self._opening = self._plain_opening()
-
     def send_answer(self, now: int) -> None:
         """Send the touch that answered a note. It goes again on each new connection."""
         if self._display.idle_screen.answer:
             number, choice, at = self._display.idle_screen.answer
             self._link.send("noted", id=number, choice=choice, ago_s=elapsed(now, at) // 1000)
 
+    def report_link(self, now: int) -> None:
+        """Give the core an input for each way in which the link has changed."""
+        link, facts = self._link, self._facts
+        if facts.open and link.may_resume() != facts.resumable:
+            self._step("resumable", not facts.resumable, _NO_TURN)
+        if facts.open and link.online and link.struggling(now) != facts.slow:
+            self._step("slow", not facts.slow, _NO_TURN)
+        if facts.online and not link.online:
+            self._step("offline", link.silent_ms(now), _NO_TURN)
+            if facts.help and not facts.open:
+                self._display.step("", [])  # it may be a question that nobody now waits on
+
     def take_audio(self, frame: bytearray, count: int) -> None:
-        """The core counts no sound until the first may be played, so the ring stays amber."""
-        turn, jitter = protocol.header_id(frame), self._playback.jitter
-        waiting = jitter.held_at == 0
-        if self._step("audio", 0 if waiting else count, turn):
+        turn = protocol.header_id(frame)
+        if self._step("audio", count, turn):
             self._playback.add(frame, protocol.HEADER_BYTES, count)
-            jitter.arrived(time.ticks_ms(), count, self._link.round_trip_ms)
-            if waiting and jitter.held_at < 0:
-                self._step("audio", jitter.received, turn)
+            self._playback.jitter.arrived(time.ticks_ms(), count, self._link.round_trip_ms)
+            self._report_jitter_buffer(turn)
 
     def follow_help(self) -> None:
         """Tell the core and the screen how a call for help stands."""
@@ -120,17 +117,14 @@ class TurnMessages:
         self._display.set("news", self._news.words(self._facts.helping))
 
     def take(self, message: "Message") -> None:
+        """Take a control message from the gateway."""
         self.follow_help()  # at once, since the next message may be an error
         kind = message["type"]
         if "turn" in protocol.FROM_GATEWAY[kind]:
             self._of_a_turn(kind, message)
         elif kind == "welcome":
-            self._confirms = message.get("confirms") is True
             if not self._facts.online:
-                self._step("link", 1, _NO_TURN)
-            elif self._connection != self._link.connections:  # the core never knew of the loss
-                self._resume()
-            self._connection = self._link.connections
+                self._step("online", 0, _NO_TURN)
             self.send_answer(time.ticks_ms())
         elif kind == "display":
             # For older units the title repeats the news, and must not outlive it here.
@@ -142,31 +136,43 @@ class TurnMessages:
             self._step(kind, 0, _NO_TURN)
 
     def _open(self, turn: int, reason: str) -> None:
-        """By its key the gateway knows a conversation that comes again on a new connection."""
+        """Open a conversation, with a key by which the gateway knows it on a new connection."""
         self._opening = {"reason": reason, "key": binascii.hexlify(os.urandom(8)).decode()}
         if reason in protocol.PHRASES:
             phrases, pre_roll_ms = self._spotter.phrases(), self._spotter.pre_roll_ms
             self._opening.update(turn=turn, phrases=phrases, pre_roll_ms=pre_roll_ms)
         self._link.send("open", **self._opening)
 
-    def _resume(self) -> None:
-        """A reply that has begun goes on. Otherwise the utterance goes again."""
+    def _reopen(self, now: int, turn: int) -> None:
+        """On a new connection, ask for the rest of a reply, or else send the utterance again."""
         link, playback = self._link, self._playback
         if self._facts.sound:
             link.send_queue.withdraw()
-            heard = playback.speaker.heard(time.ticks_ms())
-            playing = [self._turn, heard, playback.jitter.received]
+            playing = [turn, playback.speaker.heard(now), playback.jitter.received]
             link.send_first("open", again=True, playing=playing, **self._plain_opening())
         else:
             playback.clear()
             self._display.new_turn()
             link.send_first("open", again=True, played=self._played, **self._opening)
 
+    def _end_turn(self, unsent: str) -> None:
+        if unsent == fsm.WITHDRAW:
+            self._link.send_queue.withdraw()
+        elif unsent == fsm.FINISH:
+            self._link.send_queue.let_go()
+        if unsent != fsm.JOIN:
+            self._opening = self._plain_opening()
+
     def _plain_opening(self) -> "Message":
-        """Without a wake phrase, for when that is no longer in what will be sent."""
+        """Return the `open` without its wake phrase, for when that will not be sent again."""
         if self._opening.get("reason") in protocol.PHRASES:
             return {"reason": "tap", "key": self._opening["key"]}
         return self._opening
+
+    def _report_jitter_buffer(self, turn: int) -> None:
+        withheld = self._playback.jitter.held_at == 0
+        if withheld != self._facts.withheld:
+            self._step("withheld", withheld, turn)
 
     def _of_a_turn(self, kind: str, message: "Message") -> None:
         turn, value, jitter = message["turn"], 0, self._playback.jitter
@@ -176,11 +182,9 @@ class TurnMessages:
             kind = "guess" if message.get("guess") is True else kind
             value = min(message["patience_ms"], protocol.MAX_UTTERANCE_MS)
             if message["pause"] != self._facts.utterance.pauses:
-                turn = _NO_TURN  # the resident has spoken since
+                kind = "late_hint"  # the resident has spoken since
         elif kind == "end":
             value = int(message["goodbye"])
-            if jitter.received and not self._facts.received:  # its first sentence broke off
-                self._step("audio", jitter.received, turn)
         elif kind == "called":
             value = int(message["right"])
         elif kind == "mute":
@@ -194,6 +198,7 @@ class TurnMessages:
         elif kind == "caption":
             self._display.caption(message["text"], message["start"], message["samples"])
             jitter.sentence(message["start"], message["samples"])
+            self._report_jitter_buffer(turn)
         elif kind == "end":
             jitter.release()
         elif kind == "said_mute":

@@ -1,10 +1,9 @@
 """What each input means to the turn machine. No I/O and no clock, so replay runs this very code.
 
-The loop calls `step` for each input and then `tick`. It then sends the machine's outbox,
+The loop calls `step` for each input and then `tick`. It then carries out the machine's outbox,
 and makes the hardware match `state` and `facts`.
 """
 
-from companion.system.ticks import elapsed
 from companion.turn import fsm
 from companion.turn.endpointing import END, PAUSE, PRE_ROLL_MS, RESUME
 from companion.turn.fsm import AWAKE, IDLE, LISTENING, PROCESSING, REPLY, SPEAKING, STATES
@@ -19,19 +18,18 @@ if TYPE_CHECKING:
 HAND = 0
 FACE = 1
 
-CALM_MS = 30_000  # so long without a voice or a face, and they may wake the unit again
-BARGE_IN_MS = 140  # of voice. Less than a turn needs, because the room must go quiet in 400
 CUT_OFF_MS = 1000  # a reply that is interrupted this early came too soon
 
 
 class Core:
+    """Takes inputs: drops and counts those that come in the wrong state, and traces them all."""
+
     def __init__(self, trace: "Trace", now: int = 0) -> None:
         self.machine = fsm.Machine(trace, now)
         self.facts = self.machine.facts
         self.cut_off = 0  # turns that were closed while the resident had more to say
         self._trace = trace
         self._closed_turn = 0  # by the VAD, and not yet counted as cut off
-        self._noticed_at = now  # when a voice or a face last tried to wake the unit
 
     @property
     def state(self) -> str:
@@ -58,37 +56,34 @@ class Core:
 
     def step(self, name: str, now: int, value: int = 0, turn: int = 0) -> bool:
         """Take one input. False means that it came in the wrong state, or for another turn."""
-        self.machine.now = now
+        self.machine.advance(now)
         state = self.state
-        quiet_ms = min(elapsed(now, self._noticed_at), elapsed(now, self.machine.entered))
-        if state == IDLE and quiet_ms >= CALM_MS:
-            self.facts.wakes_in_a_row = 0
         states, names_a_turn, handle = _INPUTS[name]
         used = state in states and (turn == self.turn or not names_a_turn)
         voiced = name == "mic" and value >= self.facts.utterance.threshold
         if name == "mic":
-            used = used or self._listens_in() or self._hear_late(voiced)
+            used = used or self.machine.listens_in() or self._hear_late(voiced)
             if state == IDLE and not (used and voiced):
                 value = 0  # the trace is no record of life in the room
         self._trace.input(now, state, name, value, turn, used)
         if used:
             handle(self, value)
-        self._mark_rest(state, now)
+        self._mark_idle(state, now)
         return used
 
     def needs_scores(self) -> bool:
-        """To take a turn, or to tell and trace whether one was closed too soon."""
-        just_closed = self.machine.reason == "vad_end"
-        return self.state == LISTENING or just_closed or self._listens_in()
+        """Return whether the VAD must run: for a turn, or to tell if one was closed too soon."""
+        return self.state == LISTENING or self.facts.utterance.ended or self.machine.listens_in()
 
     def tick(self, now: int) -> None:
         """Let time pass, for deadlines and for rows that wait for the microphone."""
-        state, self.machine.now = self.state, now
+        state = self.state
+        self.machine.advance(now)
         self.machine.tick()
-        self._mark_rest(state, now)
+        self._mark_idle(state, now)
 
-    def _mark_rest(self, before: str, now: int) -> None:
-        """A replay can begin wherever the unit came to rest."""
+    def _mark_idle(self, before: str, now: int) -> None:
+        """Trace the facts on each return to IDLE, so that a replay can begin there."""
         if before != IDLE and self.state == IDLE:
             self._trace.facts(now, IDLE, self.turn, self.facts)
 
@@ -99,15 +94,8 @@ class Core:
 
     # The resident
 
-    def _listens_in(self) -> bool:
-        """Outside LISTENING a voice may wake the unit or interrupt it, but is not sent."""
-        facts = self.facts
-        if self.state == SPEAKING:
-            return facts.duplex and facts.sound == REPLY and not facts.muted
-        return self.state == IDLE and not facts.muted and "voice" not in facts.switched_off
-
     def _hear_late(self, voiced: bool) -> bool:
-        """True for the one frame that takes the turn back. All others are dropped."""
+        """Hear a frame that came after the turn closed. Return whether it takes the turn back."""
         if self.state == IDLE:
             return False
         self.facts.utterance.hear_late(voiced)
@@ -116,7 +104,7 @@ class Core:
 
     def _take_back(self) -> None:
         if self.machine.fire("take_back"):
-            self.machine.end_turn()
+            self.machine.end_turn(fsm.JOIN)
             self.machine.send("take_back")
             self.facts.utterance.carry_on()
 
@@ -131,7 +119,7 @@ class Core:
                 self.machine.send(event, utterance.pauses)
             elif event == END:
                 self._end_utterance("vad_end")
-        elif self.state == SPEAKING and utterance.voiced_ms >= BARGE_IN_MS:
+        elif self.state == SPEAKING and fsm.talks_over_the_reply(self.facts):
             self._interrupt(by_voice=True)
         elif utterance.counts:
             if not self._wake_untouched("voice"):
@@ -141,11 +129,12 @@ class Core:
 
     def _end_utterance(self, reason: str) -> None:
         if self.machine.fire(reason):
+            self.facts.committed = True
             self.machine.send("commit")
             if reason == "vad_end":  # a far voice goes on, which is no sign of a cut-off
                 self._closed_turn = self.turn
-        else:
-            self.machine.end_turn()
+        else:  # a cough must not withdraw the words before a cancelling tap
+            self.machine.end_turn(fsm.FINISH)
             self.facts.utterance.reset(PRE_ROLL_MS)
 
     def _on_far_voice(self, _: int) -> None:
@@ -164,22 +153,14 @@ class Core:
     def _on_cry(self, pre_roll_ms: int) -> None:
         self._wake_by_phrase("cry", pre_roll_ms)
 
-    def _on_lone_cry(self, _: int) -> None:
-        """A cry that no gateway can judge."""
-        if not self.facts.muted and "cry" not in self.facts.switched_off:
-            self.machine.notify("offline")
-
-    def _on_lone_name(self, _: int) -> None:
-        """Its name, which no gateway can confirm. The words after it may be a new call for help."""
-        if not self.facts.muted and "name" not in self.facts.switched_off:
-            self.machine.play("offline")
-
     def _wake_by_phrase(self, way: str, pre_roll_ms: int) -> None:
-        if self.machine.fire(way):
+        if self.machine.hears(way) and not self.online:
+            self.machine.answer_offline(way)
+        elif self.machine.fire(way):
             self.facts.utterance.carry_on(pre_roll_ms)
 
     def _wake_untouched(self, way: str) -> bool:
-        self._noticed_at = self.machine.now
+        self.facts.noticed_at = self.facts.now
         woke = self.machine.fire(way)
         self.facts.wakes_in_a_row += woke
         return woke
@@ -196,25 +177,26 @@ class Core:
             if not self._wake("tap") and not self.online and not self.facts.muted:
                 self.machine.notify("offline")
         elif self.facts.muted:
-            self.machine.rest("muted")
+            self.machine.go_idle("muted")
         else:
-            if self.machine.allows("cancel"):
-                self.machine.end_turn()
+            if self.machine.allows("cancel"):  # the words may have been a call for help
+                self.machine.end_turn(fsm.FINISH)
             self.machine.listen("cancel")
 
     def _interrupt(self, by_voice: bool) -> None:
         if self.facts.sound:
-            self._note_cut_off(elapsed(self.machine.now, self.machine.entered) < CUT_OFF_MS)
+            self._note_cut_off(self.facts.since(self.facts.entered) < CUT_OFF_MS)
             if by_voice:  # even a cough is sent, so that the gateway can go on with its reply
                 self.facts.utterance.counts = True
-            self.machine.end_sound("barge_in", keep_utterance=by_voice)
+            self.machine.end_sound("barge_in", by_voice)
 
     def _on_stop(self, _: int) -> None:
-        self.machine.rest("dismiss")
+        self.machine.go_idle("dismiss")
 
     def _on_choice(self, index: int) -> None:
         self.machine.end_turn()
         self.machine.fire("choice")
+        self.facts.committed = True
         self.machine.send("choice", index)
 
     def _on_help(self, _: int) -> None:
@@ -223,21 +205,29 @@ class Core:
     def _on_mute(self, muted: int) -> None:
         self.facts.muted = bool(muted)
         if muted and self.state != IDLE:
-            self.machine.rest("muted")
+            self.machine.go_idle("muted")
 
     def _on_announce(self, _: int) -> None:
-        """Mute was touched, perhaps by somebody who cannot see the screen."""
+        """Say a change of Mute, now that it is saved, for somebody who cannot see the screen."""
         self.machine.play("mic_off" if self.facts.muted else "mic_on")
 
     # The gateway
 
-    def _on_link(self, online: int) -> None:
-        self.facts.online = bool(online)
-        if not online and self.state != IDLE and not self.facts.notice():
-            self.machine.fail("link_lost", "offline")
+    def _on_online(self, _: int) -> None:
+        self.facts.online = True
+        if self.facts.open:
+            self.machine.resume()
 
-    def _on_delay(self, _: int) -> None:
-        self.machine.delay()
+    def _on_offline(self, silent_ms: int) -> None:
+        facts = self.facts
+        facts.online, facts.slow = False, False
+        facts.lost_at, facts.heard_at = facts.now, facts.now - silent_ms
+
+    def _on_slow(self, slow: int) -> None:
+        self.facts.slow = bool(slow)
+
+    def _on_resumable(self, resumable: int) -> None:
+        self.facts.resumable = bool(resumable)
 
     def _on_help_state(self, index: int) -> None:
         self.facts.help = HELP[index]
@@ -250,23 +240,28 @@ class Core:
         if right:
             self.facts.candidate = ""
         elif self.machine.allows("uncalled"):
-            self.machine.rest("uncalled")
+            self.machine.go_idle("uncalled")
 
     def _on_hint(self, patience_ms: int) -> None:
         self.facts.utterance.hint(patience_ms)
 
     def _on_guess(self, patience_ms: int) -> None:
-        """A hint from a gateway that will join the two parts if the turn is taken back."""
+        """Take a hint from a gateway that will join the two parts if the turn is taken back."""
         self.facts.utterance.hint(patience_ms, guess=True)
 
     def _on_words(self, _: int) -> None:
-        """Words are for the screen. It is enough that they are of this turn."""
+        """Do nothing: words are for the screen, and it is enough that they are of this turn."""
 
     def _on_audio(self, samples: int) -> None:
         self.machine.receive(samples)
 
+    def _on_withheld(self, withheld: int) -> None:
+        self.facts.withheld = bool(withheld)
+        self.machine.receive(0)
+
     def _on_end(self, goodbye: int) -> None:
-        self.machine.receive(0, complete=True, goodbye=bool(goodbye))
+        self.facts.reply_complete, self.facts.goodbye = True, bool(goodbye)
+        self.machine.receive(0)
         if not self.facts.received:
             self._on_error(0)
 
@@ -293,7 +288,9 @@ class Core:
             self._on_fault(0)
 
     def _on_progress(self, _: int) -> None:
-        self.machine.progress()
+        self.machine.restart_deadline()
+        if self.facts.sound == REPLY:
+            self.machine.send("progress")
 
     def _on_played(self, _: int) -> None:
         self.machine.end_sound("tts_end")
@@ -311,25 +308,27 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "vision":      ((IDLE,),                      False, Core._on_vision),
     "name":        ((IDLE,),                      False, Core._on_name),
     "cry":         ((IDLE,),                      False, Core._on_cry),
-    "lone_cry":    ((IDLE,),                      False, Core._on_lone_cry),
-    "lone_name":   ((IDLE,),                      False, Core._on_lone_name),
     "tap":         ((IDLE, PROCESSING, SPEAKING), False, Core._on_tap),
     "stop":        ((LISTENING,),                 False, Core._on_stop),
     "choice":      ((LISTENING,),                 False, Core._on_choice),
     "help":        (STATES,                       False, Core._on_help),
     "mute":        (STATES,                       False, Core._on_mute),
     "announce":    ((IDLE,),                      False, Core._on_announce),
-    "link":        (STATES,                       False, Core._on_link),
-    "delay":       (_REPLYING,                    False, Core._on_delay),
+    "online":      (STATES,                       False, Core._on_online),
+    "offline":     (STATES,                       False, Core._on_offline),
+    "slow":        (AWAKE,                        False, Core._on_slow),
+    "resumable":   (AWAKE,                        False, Core._on_resumable),
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
     "called":      ((LISTENING, PROCESSING),      True,  Core._on_called),
     "hint":        ((LISTENING,),                 True,  Core._on_hint),
     "guess":       ((LISTENING,),                 True,  Core._on_guess),
+    "late_hint":   ((),                           True,  Core._on_hint),  # for a pause that is over
     "phase":       (_REPLYING,                    True,  Core._on_words),
     "heard":       (_REPLYING,                    True,  Core._on_words),
     "caption":     (_REPLYING,                    True,  Core._on_words),
     "audio":       (_REPLYING,                    True,  Core._on_audio),
+    "withheld":    (_REPLYING,                    True,  Core._on_withheld),
     "end":         (_REPLYING,                    True,  Core._on_end),
     "no_reply":    ((PROCESSING,),                True,  Core._on_no_reply),
     "said_mute":   ((PROCESSING,),                True,  Core._on_words),

@@ -12,6 +12,12 @@ PRE_ROLL_MS = 500
 PAUSE_MS = 240
 LATE_VOICE_MS = 100  # after the end, which shows that there was more to say
 
+FAR_HOLD_MS = 5000  # or the resident's patience, if that is longer
+_MARGIN = 298  # 14 dB
+_GAP_MS = 400  # so much of a gap is part of the talk; a resident's long pause must not count
+_OPENING_MS = 1000  # of voice, in which the loudest level is taken at once
+_RISE = 16  # a frame after that: a louder voice takes over in half a second, but a cough cannot
+
 START = "start"
 PAUSE = "pause"
 RESUME = "resume"
@@ -19,13 +25,15 @@ END = "end"
 
 
 class Utterance:
+    """How far the resident has come with what they are saying."""
+
     def __init__(self) -> None:
         self.patience_ms = 2000
         self.threshold = THRESHOLD
         self.reset()
 
     def reset(self, pre_roll_ms: int = 0) -> None:
-        """Begin afresh, with so much of what was heard before fit to be sent."""
+        """Begin a new utterance. `pre_roll_ms` of what was heard before may be sent with it."""
         self.started = False
         self.counts = False  # enough was voiced for this to be a turn
         self.ended = False
@@ -52,7 +60,7 @@ class Utterance:
             self._hint_ms, self._guessed = patience_ms, guess
 
     def may_go_on(self) -> bool:
-        """It ended on a guess, and the full patience has not yet passed."""
+        """Return whether it ended on a guess, and the full patience has not yet passed."""
         return self.ended and self._guessed and self._silent_ms <= self.patience_ms
 
     def hear_late(self, voiced: bool) -> None:
@@ -98,3 +106,36 @@ class Utterance:
             self.pauses += 1
             return PAUSE
         return None
+
+
+class FarVoice:
+    """Notices that only a far quieter voice, such as a television's, keeps an utterance open.
+
+    Level alone cannot tell that from a resident who trails off, so the quiet voice is given time.
+    Levels are the VAD's, at 128 to 6 dB.
+    """
+
+    def __init__(self, utterance: Utterance) -> None:
+        self._utterance = utterance
+        self._level = self._loudest = self._voiced_ms = self._gap_ms = self._far_ms = 0
+
+    def hear(self, score: int, level: int) -> bool:
+        """Take a frame before the utterance does. True if it should end with this one."""
+        utterance = self._utterance
+        if not utterance.started:
+            self._level = self._loudest = level
+            self._voiced_ms = self._gap_ms = self._far_ms = 0
+        if score < utterance.threshold:
+            self._gap_ms = min(self._gap_ms + FRAME_MS, _GAP_MS)
+            return False
+        self._follow(level)
+        near = self._level > self._loudest - _MARGIN
+        self._far_ms = 0 if near else self._far_ms + self._gap_ms + FRAME_MS
+        self._gap_ms = 0
+        return self._far_ms > max(FAR_HOLD_MS, utterance.patience_ms)
+
+    def _follow(self, level: int) -> None:
+        self._level += (level - self._level) >> (1 if level > self._level else 2)
+        self._voiced_ms += FRAME_MS
+        most = self._level if self._voiced_ms <= _OPENING_MS else self._loudest + _RISE
+        self._loudest = max(self._loudest, min(self._level, most))

@@ -1,7 +1,8 @@
 """The turn machine: who may talk now. One state variable, one table, one writer.
 
 All that affects the machine is in this file: the facts that guards read, the rows, the deadlines,
-and what the gateway is told of each move. `core.py` says which input asks for which row.
+when a turn is given up, and what follows from each move. `core.py` says which input sets which
+fact or asks for which row, and `endpointing.py` derives `Facts.utterance` from the VAD's scores.
 """
 
 from companion.protocol import ASKING, MAX_TURN, PHRASES, SENDING, TOLD, UNREACHED
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     class Recorder(Protocol):
-        def transition(self, now: int, source: str, target: str, reason: str) -> None: ...
+        def transition(self, now: int, source: str, to: str, reason: str, cause: str) -> None: ...
         def refusal(self, now: int, state: str, reason: str) -> None: ...
 
 
@@ -28,8 +29,22 @@ NO_SPEECH_MS = 12_000
 SETTLE_DEADLINE_MS = 2000  # for the microphone, while a row waits for it
 # IDLE is where the deadlines lead. SPEAKING's starts afresh with each second of sound.
 DEADLINE_MS = {LISTENING: 80_000, PROCESSING: 20_000, SPEAKING: 10_000}
-MAX_DELAYS = 40  # so many times in a turn, a second apart, a slow line may restart its deadline
+MAX_HELD_UP_MS = 40_000  # of one turn, in which a slow link keeps restarting its deadline
+
+UNSPOKEN_MS = 4000  # offline, for the resident to begin, since until then there is nothing to save
+SILENCE_MS = 20_000  # from the gateway: a stall of 10 s, and then Wi-Fi, TCP and TLS anew
+REDIAL_MS = 6000  # after the end of an utterance, however long the silence has been
+MAX_RESUMES = 3  # of one turn, since it may be the turn that makes the gateway fail
+
+CALM_MS = 30_000  # so long without a voice or a face, and they may wake the unit again
+BARGE_IN_MS = 140  # of voice. Less than a turn needs, because the room must go quiet in 400
+
 REPLY = "reply"
+
+# What becomes of speech that is still waiting to be sent when its turn ends
+WITHDRAW = "withdraw"
+FINISH = "finish"  # it goes, but is not sent again on a new connection
+JOIN = "join"  # it is the first part of the next turn's utterance
 
 TOUCHED = "touched"  # the help control, and the gateway has not acknowledged it
 # While a call for help is open, the one notice that is true of it replaces every other.
@@ -43,32 +58,51 @@ HELP_NOTICES = {
 
 
 class Facts:
-    """None of this is a state: only `Machine.state` says who may talk."""
+    """All that the guards read. None of it is a state: only `Machine.state` says who may talk."""
 
-    def __init__(self) -> None:
-        # What the core has seen
+    def __init__(self, now: int = 0) -> None:
+        self.now = self.entered = now  # and when the state began
         self.switched_off: tuple[str, ...] = ()  # ways of waking
         self.duplex = False  # the board can listen while it plays
-        self.online = self.muted = self.mic_settled = False
+        self.muted = self.mic_settled = False
+        self.utterance = Utterance()
+        self.help = ""  # how a call for help stands: a key of HELP_NOTICES, if one is open
+
+        self.online = False
+        self.lost_at = self.heard_at = now  # the last connection's end, and its last message
+
+        self.noticed_at = now  # when a voice or a face last tried to wake the unit
         self.wakes_in_a_row = 0  # by voice or face, with no calm between them
         self.candidate = ""  # the one of PHRASES that woke the unit, until the gateway confirms it
         self.misses_in_a_row = 0  # turns in which the gateway heard no words
-        self.help = ""  # how a call for help stands: a key of HELP_NOTICES, if one is open
-        self.utterance = Utterance()
+        self.forget_conversation()
         self.forget_turn()
 
+    def forget_conversation(self) -> None:
+        """Reset the facts that last as long as a conversation with the gateway."""
+        self.open = False  # there is one. The gateway has no part in a stored notice
+        self.slow = False  # the connection is up, but falling behind
+        self.resumable = True  # a new connection could be given the turn
+
     def forget_turn(self) -> None:
-        """How far the turn has come. Only `Machine` changes these."""
+        """Reset the facts that last as long as a turn."""
         self.waiting: str | None = None  # a row into LISTENING, until the microphone has settled
+        self.committed = False  # an utterance or a choice was sent, and awaits its reply
         self.helping = False  # the reply that is awaited answers the help control
+        self.held_up_ms = 0  # by a slow or lost connection
+        self.resumes = 0  # on a new connection
         self.received = 0  # samples of the reply
-        self.delays = 0
+        self.withheld = False  # the jitter buffer does not yet let the reply begin
         self.reply_complete = False
         self.goodbye = False  # the conversation ends with this sound
         self.sound: str | None = None  # REPLY or a notice's name, until heard or interrupted
 
     def notice(self) -> "str | None":
+        """Return the name of the stored notice that is playing, if one is."""
         return None if self.sound == REPLY else self.sound
+
+    def since(self, then: int) -> int:
+        return elapsed(self.now, then)
 
 
 def always(facts: Facts) -> bool:
@@ -76,7 +110,8 @@ def always(facts: Facts) -> bool:
 
 
 def can_converse(facts: Facts) -> bool:
-    return facts.online and not facts.muted
+    """A conversation begins only online, but outlives its connection until `GIVE_UP` ends it."""
+    return (facts.online or facts.open) and not facts.muted
 
 
 def can_wake_untouched(facts: Facts) -> bool:
@@ -101,7 +136,9 @@ def nobody_is_speaking(facts: Facts) -> bool:
 
 
 def reply_is_buffered(facts: Facts) -> bool:
-    return facts.received >= (1 if facts.reply_complete else 3200)  # 200 ms
+    if facts.reply_complete:
+        return facts.received > 0
+    return facts.received >= 3200 and not facts.withheld  # 200 ms
 
 
 def may_try_again(facts: Facts) -> bool:
@@ -109,8 +146,12 @@ def may_try_again(facts: Facts) -> bool:
 
 
 def may_cancel(facts: Facts) -> bool:
-    """Words that the line is holding up may be a call for help, and the tap mere impatience."""
-    return can_converse(facts) and not facts.delays
+    """Words that the link is holding up may be a call for help, and the tap mere impatience."""
+    return can_converse(facts) and not facts.held_up_ms
+
+
+def talks_over_the_reply(facts: Facts) -> bool:
+    return facts.utterance.voiced_ms >= BARGE_IN_MS
 
 
 def sound_is_over(facts: Facts) -> bool:
@@ -127,6 +168,36 @@ def is_unconfirmed(facts: Facts) -> bool:
 
 def not_yet_helping(facts: Facts) -> bool:
     return not facts.helping
+
+
+def cannot_resume(facts: Facts) -> bool:
+    return not facts.resumable
+
+
+def resumed_too_often(facts: Facts) -> bool:
+    return facts.resumes >= MAX_RESUMES
+
+
+def nobody_began(facts: Facts) -> bool:
+    waited = min(facts.since(facts.lost_at), facts.since(facts.entered))
+    return waited >= UNSPOKEN_MS and nobody_is_speaking(facts)
+
+
+def nothing_to_resend(facts: Facts) -> bool:
+    return not facts.committed
+
+
+def call_is_open(facts: Facts) -> bool:
+    """Words about a call for help are not left hanging."""
+    return bool(facts.help)
+
+
+def gateway_is_silent(facts: Facts) -> bool:
+    return facts.since(facts.heard_at) >= SILENCE_MS
+
+
+def redialling_failed(facts: Facts) -> bool:
+    return gateway_is_silent(facts) and facts.since(facts.entered) >= REDIAL_MS
 
 
 # fmt: off
@@ -159,6 +230,18 @@ TRANSITIONS = {
     "muted":     (AWAKE,               IDLE,       always),
     "fault":     (AWAKE,               IDLE,       always),
 }
+# A turn that needs the gateway and has no connection takes `link_lost` at the first of these that
+# holds. The trace records the cause.
+GIVE_UP = (
+    # cause               in              guard
+    ("unresumable",       AWAKE,          cannot_resume),
+    ("resumed_too_often", AWAKE,          resumed_too_often),
+    ("nothing_said",      (LISTENING,),   nobody_began),
+    ("nothing_to_resend", (PROCESSING,),  nothing_to_resend),
+    ("gateway_silent",    (PROCESSING,),  redialling_failed),
+    ("call_open",         (SPEAKING,),    call_is_open),
+    ("gateway_silent",    (SPEAKING,),    gateway_is_silent),
+)
 # fmt: on
 WAYS_OF_WAKING = sorted(way for way, row in TRANSITIONS.items() if row[:2] == ((IDLE,), LISTENING))
 _SAME_UTTERANCE = ("vad_end", "far_voice", "take_back")
@@ -169,37 +252,45 @@ class IllegalTransitionError(Exception):
 
 
 class Machine:
+    """The state and its facts. What a move calls for goes into `outbox`, for the loop to do."""
+
     def __init__(self, trace: "Recorder", now: int) -> None:
         self.state = IDLE
-        self.facts = Facts()
-        self.reason = ""  # of the last row taken
+        self.facts = Facts(now)
         self.turn = 1
-        self.outbox: list[tuple[str, int, str | int]] = []  # message type, turn, detail
-        self.now = self.entered = self._deadline_from = now
+        self.outbox: list[tuple[str, int, str | int]] = []  # kind, turn, detail
+        self._deadline_from = now
         self._trace = trace
 
+    # Rows
+
     def allows(self, reason: str) -> bool:
+        """Return whether the named row's guard holds. Raise if this state has no such row."""
         if reason not in TRANSITIONS or self.state not in TRANSITIONS[reason][0]:
             raise IllegalTransitionError("%s in %s" % (reason, self.state))
         return reason not in self.facts.switched_off and TRANSITIONS[reason][2](self.facts)
 
-    def fire(self, reason: str) -> bool:
+    def fire(self, reason: str, cause: str = "") -> bool:
         """Take the named row, unless it is refused. A refusal or a change of state is traced."""
-        # Blue is a promise: a resident who starts at that instant loses nothing.
+        facts, source = self.facts, self.state
         if not self.allows(reason) or self._needs_the_microphone(reason):
-            self._trace.refusal(self.now, self.state, reason)
+            self._trace.refusal(facts.now, source, reason)
             return False
-        source, was_open = self.state, self._is_open()
-        self.state, self.reason, self.facts.waiting = TRANSITIONS[reason][1], reason, None
-        self._deadline_from = self.now
+        self.state, facts.waiting, self._deadline_from = TRANSITIONS[reason][1], None, facts.now
         if reason not in _SAME_UTTERANCE:
-            self.facts.candidate = reason if reason in PHRASES else ""
+            facts.candidate = reason if reason in PHRASES else ""
         if self.state != source:
-            self.entered = self.now
-            self._trace.transition(self.now, source, self.state, reason)
-        if self._is_open() != was_open:
+            facts.entered = facts.now
+            self._trace.transition(facts.now, source, self.state, reason, cause)
+        self.send("moved", reason)
+        if self.state == IDLE or reason == "notice":
+            if facts.open:
+                self.send("close", reason)
+            facts.forget_conversation()
+        elif not facts.open:
+            facts.open = True
             # Only a tap interrupts a notice, and to the gateway that tap begins a conversation.
-            self.send("close" if was_open else "open", "tap" if reason == "barge_in" else reason)
+            self.send("open", "tap" if reason == "barge_in" else reason)
         return True
 
     def listen(self, reason: str) -> bool:
@@ -207,28 +298,108 @@ class Machine:
         facts = self.facts
         if self.allows(reason) and self._needs_the_microphone(reason):
             if not facts.waiting:
-                self._deadline_from = self.now
+                self.restart_deadline()
             facts.waiting = reason
             return True
         if reason == facts.waiting:
             facts.waiting = None
         return self.fire(reason)
 
+    def go_idle(self, reason: str, cause: str = "") -> None:
+        """End the turn, and take a row into IDLE."""
+        self.end_turn()
+        self.fire(reason, cause)
+        self.facts.misses_in_a_row = 0
+
+    def _needs_the_microphone(self, reason: str) -> bool:
+        """Blue is a promise: a resident who starts at that instant loses nothing."""
+        return TRANSITIONS[reason][1] == LISTENING and not self.facts.mic_settled
+
+    # Time
+
+    def advance(self, now: int) -> None:
+        """Move the clock on. One long step and many short ones must agree, or replay differs."""
+        facts = self.facts
+        passed, facts.now = elapsed(now, facts.now), now
+        if self.state == IDLE:
+            if facts.wakes_in_a_row and self._has_been_calm():
+                facts.wakes_in_a_row = 0
+        elif self.state != LISTENING and self.waits_for_the_link() and not facts.waiting:
+            excused = min(passed, MAX_HELD_UP_MS - facts.held_up_ms)
+            if excused:
+                facts.held_up_ms += excused
+                self._deadline_from = now - (passed - excused)
+
     def tick(self) -> None:
-        """For replay to be exact, this changes nothing without leaving a record."""
-        if self.facts.waiting:
-            self.listen(self.facts.waiting)
-        state, waited = self.state, elapsed(self.now, self._deadline_from)
-        if self.facts.waiting:
+        """Take any row that is due. For replay's sake, it changes nothing without a record."""
+        facts = self.facts
+        if facts.waiting:
+            self.listen(facts.waiting)
+        state, waited = self.state, facts.since(self._deadline_from)
+        if cause := self._cause_to_give_up():
+            self._give_up(cause)
+        elif facts.waiting:
             if waited >= SETTLE_DEADLINE_MS:
                 self.fail("fault", "failed")
         elif state != IDLE and waited >= DEADLINE_MS[state]:
             self.fail("timeout", "failed")
         elif state == LISTENING and waited >= NO_SPEECH_MS and self.allows("no_speech"):
-            self.rest("no_speech")
+            self.go_idle("no_speech")
+
+    def restart_deadline(self) -> None:
+        self._deadline_from = self.facts.now
+
+    def _has_been_calm(self) -> bool:
+        facts = self.facts
+        return min(facts.since(facts.noticed_at), facts.since(facts.entered)) >= CALM_MS
+
+    # The link
+
+    def waits_for_the_link(self) -> bool:
+        """Return whether a slow or lost connection is keeping the resident waiting."""
+        return (self.facts.slow or not self.facts.online) and self._needs_the_gateway()
+
+    def resume(self) -> None:
+        """Carry on over a new connection. A reply that has not begun comes again from its start."""
+        facts = self.facts
+        facts.resumes += 1
+        if not facts.sound:
+            facts.received, facts.withheld = 0, False
+        self.send("reopen")
+
+    def _needs_the_gateway(self) -> bool:
+        if self.state == SPEAKING:
+            return self.facts.sound == REPLY and not self.facts.reply_complete
+        return self.state != IDLE
+
+    def _cause_to_give_up(self) -> str:
+        if not self.facts.online and self._needs_the_gateway():
+            for cause, states, guard in GIVE_UP:
+                if self.state in states and guard(self.facts):
+                    return cause
+        return ""
+
+    def _give_up(self, cause: str) -> None:
+        named = self.facts.candidate == "name"
+        self.fail("link_lost", "offline", cause)
+        if named:
+            self.answer_offline("name")
+
+    # The resident
+
+    def listens_in(self) -> bool:
+        """Return whether, outside LISTENING, a voice may wake or interrupt. It is not sent."""
+        facts = self.facts
+        if self.state == SPEAKING:
+            return facts.duplex and facts.sound == REPLY and not facts.muted
+        return self.state == IDLE and self.hears("voice")
+
+    def hears(self, way: str) -> bool:
+        """Return whether this way of waking is on, and the microphone too."""
+        return not self.facts.muted and way not in self.facts.switched_off
 
     def ask_for_help(self) -> None:
-        """Unlike other touches this is never lost: in PROCESSING it replaces the turn."""
+        """Call for help. Unlike other touches this is never lost, and replaces any turn."""
         if not self.allows("help"):
             return
         self.end_turn()
@@ -238,69 +409,72 @@ class Machine:
         if not self.facts.online:
             self.notify("help_offline")
 
-    def receive(self, samples: int, complete: bool = False, goodbye: bool = False) -> None:
-        """More of the reply, which begins to play once there is enough."""
+    def answer_offline(self, phrase: str) -> None:
+        """Answer one of PHRASES that no gateway can confirm, and show the help control.
+
+        It may begin a new call for help, so it never gets the news of an earlier one.
+        """
+        if phrase == "cry" and self.facts.help:
+            self.ask_for_help()
+        else:
+            self.play("offline")
+        self.send("offer_help")
+
+    # Sound
+
+    def receive(self, samples: int) -> None:
+        """Count more of the reply, and begin to play it once there is enough."""
         facts = self.facts
         facts.received += samples
-        if complete:
-            facts.reply_complete, facts.goodbye = True, goodbye
         if self.state == PROCESSING and self.allows("tts_start"):
             self.fire("tts_start")
             facts.sound, facts.helping, facts.misses_in_a_row = REPLY, False, 0
             facts.utterance.reset()
 
-    def progress(self) -> None:
-        self._deadline_from = self.now
-        if self.facts.sound == REPLY:
-            self.send("progress")
-
-    def delay(self) -> None:
-        """The line is holding the turn up, which is no reason to think that no reply is coming."""
-        if self.facts.delays < MAX_DELAYS and not self.facts.waiting:
-            self.facts.delays += 1
-            self._deadline_from = self.now
-
-    def end_sound(self, reason: str, keep_utterance: bool = False) -> None:
-        """It was heard to its end, or interrupted. Listen again if that is wanted and allowed."""
+    def end_sound(self, reason: str, by_voice: bool = False) -> None:
+        """Leave SPEAKING, to listen again if that is wanted and allowed."""
         over = self.facts.goodbye and reason == "tts_end"
-        self.end_turn(keep_utterance)
+        self.end_turn(keep_utterance=by_voice)
         if over or not self.allows(reason):
-            self.rest("goodbye")
+            self.go_idle("goodbye")
         else:
             self.listen(reason)
 
-    def rest(self, reason: str) -> None:
-        """Take a row into IDLE."""
-        self.end_turn()
-        self.fire(reason)
-        self.facts.misses_in_a_row = 0
-
-    def fail(self, reason: str, notice: str) -> None:
+    def fail(self, reason: str, notice: str, cause: str = "") -> None:
         """Go to IDLE and then say why, unless a notice failed or nobody may have called."""
         silent = self.facts.notice() or self.facts.candidate == "name"
-        notice = self._explanation(notice)
+        notice = self._true_notice(notice)
         if self.state != IDLE:
-            self.rest(reason)
+            self.go_idle(reason, cause)
         if not silent:
             self.play(notice)
 
     def notify(self, notice: str) -> None:
         """Say what went wrong."""
-        self.play(self._explanation(notice))
+        self.play(self._true_notice(notice))
 
     def play(self, notice: str) -> None:
-        """One of the unit's own stored notices."""
+        """Play one of the unit's stored notices."""
         self.end_turn()
         self.fire("notice")
         self.facts.sound, self.facts.goodbye = notice, True
 
-    def end_turn(self, keep_utterance: bool = False) -> None:
-        """From here on, whatever names the old turn is dropped."""
+    def _true_notice(self, notice: str) -> str:
+        """Return this notice or, to somebody who asked for help, the one on how that stands."""
+        if self.facts.help and self.facts.candidate == "cry":
+            return "help_unsure"  # what was told was an earlier call, not this one
+        return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)
+
+    # Turns
+
+    def end_turn(self, unsent: str = WITHDRAW, keep_utterance: bool = False) -> None:
+        """Begin the next turn. From here on, whatever names the old one is dropped."""
         facts = self.facts
         if facts.sound == REPLY:
             self.send("played", keep_utterance)
         elif self.state == PROCESSING or (self.state == LISTENING and facts.utterance.started):
             self.send("cancel")
+        self.send("turn_ended", unsent)
         self.turn = self.turn % MAX_TURN + 1
         facts.forget_turn()
         if not keep_utterance:
@@ -308,16 +482,3 @@ class Machine:
 
     def send(self, kind: str, detail: "str | int" = 0) -> None:
         self.outbox.append((kind, self.turn, detail))
-
-    def _needs_the_microphone(self, reason: str) -> bool:
-        return TRANSITIONS[reason][1] == LISTENING and not self.facts.mic_settled
-
-    def _is_open(self) -> bool:
-        """Whether the gateway has a part in this. It has none in a stored notice."""
-        return self.state != IDLE and self.reason != "notice"
-
-    def _explanation(self, notice: str) -> str:
-        """Whatever went wrong, someone who asked for help must hear how that stands."""
-        if self.facts.help and self.facts.candidate == "cry":
-            return "help_unsure"  # what was told was an earlier call, not this one
-        return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)

@@ -28,7 +28,12 @@ INPUTS = (
     "mic", "vision", "tap", "stop", "choice", "help", "mute", "link", "mic_settled", "check_in",
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
     "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
-    "announce", "delay", "said_mute", "lone_name",
+    "announce", "delay", "said_mute", "online", "offline", "slow", "resumable", "withheld",
+    "late_hint",
+)
+CAUSES = (  # for giving up a turn
+    "", "unresumable", "resumed_too_often", "nothing_said", "nothing_to_resend", "gateway_silent",
+    "call_open",
 )
 # fmt: on
 FAULTS = ("reset", "exception", "microphone", "speaker")
@@ -51,6 +56,8 @@ _MAX_COUNT_AWAKE = 50  # a record each second lets a replay see that a deadline 
 
 
 class Trace:
+    """The ring of records, and the counts of refusals and of dropped inputs."""
+
     def __init__(self) -> None:
         self.ring = bytearray(CAPACITY * RECORD_BYTES)
         self.next = 0  # the number of the first record that is not yet final
@@ -62,8 +69,9 @@ class Trace:
         self._run_value = 0
         self._run_turn = 0
 
-    def transition(self, now: int, source: str, target: str, reason: str) -> None:
-        self._add(now, "transition", REASONS.index(reason), source, STATES.index(target))
+    def transition(self, now: int, source: str, to: str, reason: str, cause: str) -> None:
+        code = REASONS.index(reason)
+        self._add(now, "transition", code, source, STATES.index(to), CAUSES.index(cause))
 
     def refusal(self, now: int, state: str, reason: str) -> None:
         self.refused[reason] += 1
@@ -73,7 +81,7 @@ class Trace:
         self._add(now, "fault", FAULTS.index(name), state, value)
 
     def facts(self, now: int, state: str, turn: int, facts: "Facts") -> None:
-        """All that a replay needs in order to begin here, if the state is IDLE."""
+        """Record all that a replay needs in order to begin here, if the state is IDLE."""
         bits = sum(1 << bit for way, bit in _WAY_BITS if way not in facts.switched_off)
         bits ^= _SET_IF_OFF | sum(getattr(facts, name) << i for i, name in enumerate(_FLAGS))
         bits, utterance = bits | facts.wakes_in_a_row << 8, facts.utterance
@@ -116,7 +124,7 @@ class Trace:
         self._run, self._run_count = -1, 0
 
     def read(self, first: int, most: int = CAPACITY) -> "tuple[int, bytes]":
-        """Final records from number `first` on, or from the oldest left, and that number."""
+        """Return a first number and the final records from it: `first`, or the oldest left."""
         first = max(first, self.next - CAPACITY + 1, 0)
         ring = memoryview(self.ring)
         data = bytearray()
@@ -137,7 +145,7 @@ class Trace:
 
 
 def decode(data: bytes, first: int) -> "list[Record]":
-    """Records as dicts. A shared record's `ts` is that of its last input. Raises ValueError."""
+    """Return records as dicts, or raise ValueError. A shared one has its last input's `ts`."""
     if len(data) % RECORD_BYTES:
         raise ValueError("the trace ends in the middle of a record")
     records: list[Record] = []
@@ -156,7 +164,8 @@ def _fields(raw: bytes) -> "Record":
     _, value, turn, count, tag, code, state = struct.unpack_from(_HEAD, raw)
     kind = KINDS[tag]
     if kind == "transition":
-        return {"kind": kind, "from": STATES[state], "to": STATES[value], "reason": REASONS[code]}
+        moved = {"kind": kind, "from": STATES[state], "to": STATES[value], "reason": REASONS[code]}
+        return dict(moved, cause=CAUSES[turn]) if turn else moved
     record: Record = {"kind": kind, "state": STATES[state & 15]}
     if kind == "refusal":
         record["reason"] = REASONS[code]

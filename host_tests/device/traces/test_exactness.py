@@ -8,12 +8,14 @@ from companion.system.ticks import MASK
 from companion.turn import fsm, tracing
 from companion.turn.core import Core
 from companion.turn.fsm import WAYS_OF_WAKING
-from companion_tools.device.traces.replay import at_rest, replay
+from companion_tools.device.traces.replay import can_begin_at, replay
+from host_tests.firmware.machines import INPUTS
 
 VALUES = {
     **dict.fromkeys(("vision", "choice", "phase", "end"), (0, 1)),
     "mute": (0, 0, 0, 0, 1),
-    "link": (1, 1, 1, 1, 0),
+    "offline": (0, 12_500, 19_000),
+    **dict.fromkeys(("slow", "resumable", "withheld"), (0, 1)),
     "mic_settled": (1, 1, 1, 0),
     "help_state": range(len(tracing.HELP)),
     "hint": (100, 700),
@@ -21,7 +23,7 @@ VALUES = {
     "audio": (800, 1600, 1600),
 }
 LIKELY = {
-    "IDLE": ("tap", "vision", "link", "mic_settled", "mute"),
+    "IDLE": ("tap", "vision", "online", "mic_settled", "mute"),
     "LISTENING": ("hint", "guess"),
     "PROCESSING": ("audio", "audio", "no_reply", "end"),
     "SPEAKING": ("played", "progress", "mic_settled"),
@@ -40,7 +42,7 @@ class Life:
         self.duplex = self.random.random() < 0.5
         self.configure()
         acts = [self.inputs] * 12 + [self.sound] * 6 + [self.wait] * 2 + [self.configure, self.repl]
-        acts.append(self.go_on_after_a_guess)
+        acts += [self.go_on_after_a_guess, self.lose_the_link]
         for _ in range(120):
             self.random.choice(acts)()
             self.drain()
@@ -70,7 +72,7 @@ class Life:
     def inputs(self):
         pick, inputs = self.random, []
         for _ in range(pick.randint(1, 3)):
-            name = pick.choice(pick.choice((tracing.INPUTS[1:], *[LIKELY[self.core.state]] * 2)))
+            name = pick.choice(pick.choice((INPUTS[1:], *[LIKELY[self.core.state]] * 2)))
             turn = self.core.turn - (pick.random() < 0.1)
             inputs.append((name, pick.choice(VALUES.get(name, (0,))), turn))
         for _ in range(pick.choice((1, 1, 1, 3))):
@@ -89,6 +91,13 @@ class Life:
             for score in scores:
                 self.one_pass(20, ("mic", score, 0))
             self.one_pass(5, ("guess", 100, self.core.turn))
+
+    def lose_the_link(self):
+        for _ in range(self.random.choice((1, 1, 4))):
+            self.one_pass(50, ("online", 0, 0))
+            self.one_pass(50, ("offline", self.random.choice(VALUES["offline"]), 0))
+        self.random.choice((self.wait, self.wait, self.sound, self.inputs))()
+        self.one_pass(50, ("online", 0, 0))
 
     def wait(self):
         for _ in range(self.random.choice((3, 15, 35, 90))):
@@ -111,19 +120,23 @@ def transitions(records):
 def test_the_random_lives_take_every_row_of_the_table(lives):
     taken = {record["reason"] for records in lives for record in transitions(records)}
     assert taken == set(fsm.TRANSITIONS)
+    causes = {record.get("cause", "") for records in lives for record in transitions(records)}
+    assert causes == set(tracing.CAUSES)
 
 
 def test_every_life_replays_exactly(lives):
     for records in lives:
         outcome = replay(records)
         assert (outcome.differences, outcome.matched) == ([], len(transitions(records)))
+        causes = [record["cause"] for record in records if "cause" in record]
+        assert [record["cause"] for record in outcome.given_up] == causes
 
 
-def test_a_replay_can_begin_at_any_rest(lives):
+def test_a_replay_can_begin_at_any_return_to_idle(lives):
     for records in lives[:20]:
         for index in range(1, len(records) - 1):
             more = any(record["kind"] in ("input", "drop") for record in records[index:])
-            if more and at_rest(records[index], records[index - 1]):
+            if more and can_begin_at(records[index], records[index - 1]):
                 outcome = replay(records[index:])
                 assert outcome.differences == []
                 assert outcome.matched == len(transitions(records[index:]))

@@ -4,8 +4,6 @@ from hypothesis import strategies as st
 
 from companion.net import send_queue
 from companion.net.websocket import BINARY, WebSocketError
-from companion.turn import fsm
-from host_tests.firmware.machines import Bench
 
 
 class Socket:
@@ -71,12 +69,3 @@ def test_a_unit_that_has_no_megabyte_to_spare_can_still_send(monkeypatch):
     socket.room = 1
     queue.send(socket)
     assert socket.sent == [b"words"]
-
-
-def test_a_slow_line_puts_the_deadline_off_but_not_for_ever():
-    bench = Bench().reach("PROCESSING")
-    began = bench.now
-    while bench.state == "PROCESSING":
-        bench.step("delay")
-        bench.wait(1000)
-    assert bench.now - began == (fsm.MAX_DELAYS - 1) * 1000 + fsm.DEADLINE_MS["PROCESSING"]

@@ -4,13 +4,13 @@ import pytest
 
 from companion.turn import fsm, tracing
 from companion_tools.device.traces import file
-from companion_tools.device.traces.replay import at_rest, replay
+from companion_tools.device.traces.replay import can_begin_at, replay
 from host_tests.firmware.machines import Bench
 
 FAILURES = {
     "error": lambda bench: bench.step("error"),
     "timeout": lambda bench: bench.wait(fsm.DEADLINE_MS[bench.state]),
-    "link_lost": lambda bench: bench.step("link", 0),
+    "link_lost": Bench.be_refused,
     "fault": lambda bench: bench.step("fault"),
 }
 NOTICE_OF = {
@@ -68,9 +68,8 @@ def test_a_replay_that_begins_at_rest_knows_how_the_call_stands(help_state, tmp_
     bench.reach("PROCESSING").step("error")
     bench.trace.close()
     records = tracing.decode(bench.trace.read(0)[1], 0)
-    rest = max(i for i in range(1, len(records)) if at_rest(records[i], records[i - 1]))
+    rest = max(i for i in range(1, len(records)) if can_begin_at(records[i], records[i - 1]))
     file.write(tmp_path / "trace.jsonl", records[rest:])
-    assert (tmp_path / "trace.jsonl").read_text().startswith('{"kind": "trace", "format": 2}')
     read = file.read(tmp_path / "trace.jsonl")
     assert (read[0]["state"], read[0]["help"]) == ("IDLE", help_state)
     outcome = replay(read)

@@ -72,6 +72,8 @@ def replay(
             print(printable("\n".join(wording.difference(difference, other))))
         print(f"Differences: {len(outcome.differences)}. Same transitions: {outcome.matched}.")
         raise typer.Exit(1)
+    for transition in outcome.given_up:
+        print(f"Gave up a turn: {wording.timed(transition)}")
     transitions = "transition" if outcome.matched == 1 else "transitions"
     print(f"{other.capitalize()}: no difference in {outcome.matched} {transitions}.")
     if outcome.skipped:

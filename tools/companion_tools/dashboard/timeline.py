@@ -8,6 +8,7 @@ from companion.audio.vad.detector import FRAME_MS, THRESHOLD
 from companion.turn.core import CUT_OFF_MS
 from companion.turn.endpointing import LATE_VOICE_MS
 from companion.turn.fsm import IDLE, PROCESSING, SPEAKING
+from companion_tools.device.traces.released_inputs import is_online
 from companion_tools.device.traces.wording import Narrator
 from companion_tools.store.traces import Record
 
@@ -76,8 +77,8 @@ def stays(records: list[Record], start: datetime, until: datetime) -> list[Stay]
         kind, at = record["kind"], record["at"]
         if previous and (kind == "gap" or record["boot"] != previous["boot"]):
             enter(UNKNOWN, "", previous["at"])
-        if kind == "facts" or record.get("input") == "link":
-            online = bool(record["online" if kind == "facts" else "value"])
+        if (known := is_online(record)) is not None:
+            online = known
             if found[-1].state == (OFFLINE if online else IDLE):
                 enter(IDLE, "", at)
         if found[-1].state == UNKNOWN and (state := record.get("from", record.get("state"))):

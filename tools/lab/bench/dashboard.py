@@ -64,7 +64,7 @@ def recorded_conversation() -> tuple[bytes, int]:
             now += 20
             core.step("mic", now, score)
 
-    for name in ("link", "mic_settled", "tap"):
+    for name in ("online", "mic_settled", "tap"):
         core.step(name, now, 1)
     for turn in range(1, TURNS + 1):
         wait(200, 250)

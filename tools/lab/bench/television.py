@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from companion.audio.vad.detector import FRAME_MS, THRESHOLD
 from companion.protocol import RATE
 from companion.turn.core import Core
-from companion.turn.far_voice import FarVoice
+from companion.turn.endpointing import FarVoice
 from companion.turn.fsm import LISTENING
 from companion.turn.tracing import Trace
 from companion_tools.audio import Samples
@@ -35,7 +35,7 @@ def turn_ends(heard: NDArray[np.int16], far_voices: bool) -> float:
     """Return the second at which the first turn ends, or infinity."""
     core = Core(Trace())
     core.configure(0, PATIENCE_MS, THRESHOLD, ["tap"], False)
-    for name in "link", "mic_settled", "tap":
+    for name in "online", "mic_settled", "tap":
         core.step(name, 0, 1)
     far_voice = FarVoice(core.facts.utterance)
     for frame, (score, level) in enumerate(heard.tolist(), 1):

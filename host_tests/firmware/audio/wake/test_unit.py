@@ -15,7 +15,7 @@ pytestmark = pytest.mark.micropython
 
 
 @contextlib.contextmanager
-def listening(name=-1, cry=-1, confirms=True, **settings):
+def listening(name=-1, cry=-1, **settings):
     """With networks that give any voice these log odds."""
     settings = {"wake": ["tap", "name", "cry"]} | settings
     with scripted_gateway.room(settings, runtime="micropython") as room:
@@ -23,7 +23,6 @@ def listening(name=-1, cry=-1, confirms=True, **settings):
         (room.unit.flash / "companion/audio/wake/help.wake").write_bytes(
             steady(cry, "help").encode()
         )
-        room.gateway.welcome = {"confirms": True} if confirms else {}
         room.unit.power_cycle()
         room.wait("hello", 2)
         room.unit.run(2000)
@@ -70,7 +69,7 @@ def test_a_link_that_is_lost_before_the_verdict_is_explained(way):
     with listening(**{way: 1}) as room:
         room.unit.play(WORDS)
         room.unit.network(False)
-        room.unit.wait_until(lambda: not room.unit.online)
+        room.unit.wait_for("SPEAKING")
         assert room.reasons() == [way, "vad_end", "link_lost", "notice"]
         room.unit.wait_for("IDLE")
         assert "can't" in room.text() and "phone" in room.text()
@@ -88,12 +87,6 @@ def test_a_cry_that_is_sent_again_is_a_candidate_again():
 @pytest.mark.parametrize("settings", [{"muted": True}, {"wake": ["tap", "hand"]}])
 def test_mute_turns_both_off_and_so_do_the_ways_of_an_existing_unit(settings):
     with listening(name=3, cry=3, **settings) as room:
-        room.unit.play(WORDS)
-        assert (room.reasons(), room.gateway.audio) == ([], {})
-
-
-def test_a_gateway_that_cannot_confirm_is_sent_no_candidate():
-    with listening(name=3, confirms=False) as room:
         room.unit.play(WORDS)
         assert (room.reasons(), room.gateway.audio) == ([], {})
 

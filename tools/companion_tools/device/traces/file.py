@@ -1,4 +1,4 @@
-"""trace.jsonl: a heading and then one record a line, which a person may correct by hand."""
+"""Reads and writes trace.jsonl: a heading, then one record a line, which a person may correct."""
 
 import json
 from collections.abc import Iterable
@@ -14,10 +14,6 @@ from companion_tools.errors import UserError, trying
 from companion_tools.typed_files import read_text
 
 FORMAT = 7
-# The format that added each input, reason and way of waking. The fact `help` came with 2.
-_SINCE = {"help_state": 2, "far_voice": 2, "guess": 3, "take_back": 3}
-_SINCE |= dict.fromkeys(("name", "cry", "lone_cry", "called", "uncalled"), 4)
-_SINCE |= {"announce": 5, "delay": 6, "said_mute": 7, "lone_name": 7}
 MAX_BYTES = 64 << 20  # over a day of unbroken talk
 
 Record = dict[str, Any]
@@ -92,12 +88,8 @@ _KINDS: dict[str, type[BaseModel]] = {
 
 
 def write(path: Path, records: Iterable[Record], **about: str) -> None:
-    """In the oldest format that holds these records, so that older tools read what they can."""
-    records = list(records)
-    names = {"help_state" if "help" in r else r.get("input", r.get("reason")) for r in records}
-    names |= {way for record in records for way in record.get("wake", ())}
-    needed = max((since for name, since in _SINCE.items() if name in names), default=1)
-    lines = [{"kind": "trace", "format": needed, **about}, *records]
+    """Write a trace file, with `about` in its heading."""
+    lines = [{"kind": "trace", "format": FORMAT, **about}, *records]
     text = "".join(json.dumps(line, default=_iso) + "\n" for line in lines)
     with trying(f"write {path}"):
         path.write_text(text, encoding="utf-8")
@@ -108,7 +100,7 @@ def _iso(at: datetime) -> str:
 
 
 def read(path: Path) -> list[Record]:
-    """The records, with what replay needs of each and its `line`."""
+    """Return a file's records, each with what replay needs of it and its `line`."""
     records = []
     for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):

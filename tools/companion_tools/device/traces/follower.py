@@ -1,4 +1,4 @@
-"""Today's core, fed a trace one record at a time and compared with it."""
+"""Feeds today's core a trace one record at a time, and compares its transitions with those."""
 
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,7 @@ from companion.system.ticks import MASK, elapsed
 from companion.turn.core import Core
 from companion.turn.fsm import DEADLINE_MS, LISTENING
 from companion.turn.tracing import Trace
+from companion_tools.device.traces import released_inputs
 from companion_tools.device.traces.file import Record
 
 # A night's silence is millions of frames, and after the longest deadline they change nothing.
@@ -21,7 +22,7 @@ _SETTINGS = ("patience_ms", "threshold", "wake", "duplex")
 
 @dataclass
 class Difference:
-    """One of `recorded` and `made` may be None."""
+    """A place where today's core moved otherwise than the unit did, or only one of them moved."""
 
     line: int | None
     recorded: Record | None
@@ -39,8 +40,8 @@ class _Transitions(Trace):
     def __init__(self) -> None:
         self.made: deque[Record] = deque()
 
-    def transition(self, now: int, source: str, target: str, reason: str) -> None:
-        self.made.append({"from": source, "to": target, "reason": reason, "ts": now})
+    def transition(self, now: int, source: str, to: str, reason: str, cause: str) -> None:
+        self.made.append({"from": source, "to": to, "reason": reason, "ts": now, "cause": cause})
 
     def _ignore(self, *_: Any, **__: Any) -> None:
         pass
@@ -49,15 +50,17 @@ class _Transitions(Trace):
 
 
 class Follower:
-    def __init__(self, rest: Record, changes: Mapping[str, Any]) -> None:
-        """Begin at the facts of a unit at rest, with `changes` to its settings."""
+    """A core that follows a trace from the facts of an idle unit, with any changed settings."""
+
+    def __init__(self, idle: Record, changes: Mapping[str, Any]) -> None:
+        self.matched: Record | None = None  # the last transition that it made as recorded
         self._transitions = _Transitions()
-        self._core = Core(self._transitions, rest["ts"])
-        self._core.machine.turn = rest["turn"]
+        self._core = Core(self._transitions, idle["ts"])
+        self._core.machine.turn = idle["turn"]
         for name in ("online", "muted", "mic_settled", "wakes_in_a_row"):
-            setattr(self._core.facts, name, rest[name])
-        self._core.facts.help = rest.get("help", "")
-        self._last = self._facts = rest
+            setattr(self._core.facts, name, idle[name])
+        self._core.facts.help = idle.get("help", "")
+        self._last = self._facts = idle
         self.change(changes)
 
     def change(self, changes: Mapping[str, Any]) -> None:
@@ -66,6 +69,7 @@ class Follower:
         self._core.configure(self._last["ts"], **{**settings, **changes})
 
     def follow(self, record: Record) -> Difference | None:
+        """Take the next record, and return any difference that it shows."""
         kind, made = record["kind"], self._transitions.made
         if record["ts"] != self._last["ts"]:
             self._end_pass()
@@ -78,7 +82,11 @@ class Follower:
             self.change(self._changes)
         elif kind in ("input", "drop"):
             for now, value in self._inputs(record):
-                self._core.step(record["input"], now, value, record.get("turn", 0))
+                if record["input"] in released_inputs.NAMES:
+                    self._core.machine.advance(now)
+                    released_inputs.take(self._core.machine, record["input"], value)
+                else:
+                    self._core.step(record["input"], now, value, record.get("turn", 0))
         self._last = record
         return None
 
@@ -104,7 +112,7 @@ class Follower:
                     difference.voice_after_ms = difference.heard_for_ms
 
     def _end_pass(self) -> None:
-        """The loop ticks after each pass's inputs, unless an exception cut the pass short."""
+        """Tick, as the loop does after a pass's inputs unless an exception cut the pass short."""
         if self._last.get("input") != "fault":
             self._core.tick(self._last["ts"])
 
@@ -116,6 +124,7 @@ class Follower:
         made = self._take() if self._transitions.made else None
         self._last = recorded
         if made and all(made[key] == recorded[key] for key in ("from", "to", "reason", "ts")):
+            self.matched = made
             return None
         return Difference(recorded.get("line"), recorded, made, self._core.state)
 
@@ -129,7 +138,7 @@ class Follower:
         return made
 
     def _inputs(self, record: Record) -> list[tuple[int, int]]:
-        """The time and value of each input that shares this record.
+        """Return the time and value of each input that shares this record.
 
         Only the last time is known. A transition always ends a record, so the others matter
         only in saying when a different core would have acted.

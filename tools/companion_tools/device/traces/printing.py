@@ -1,4 +1,4 @@
-"""A trace on the terminal."""
+"""Prints a trace on the terminal."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -24,7 +24,7 @@ _STYLES = {
 
 
 def print_trace(records: Iterable[Record], day: date) -> None:
-    """A line names each day other than the `day` that the reader has been told."""
+    """Print records in words, with a heading for each day after `day`."""
     console, narrator = Console(soft_wrap=True), wording.Narrator()
     for line in [*narrator.tell(records), *narrator.flush()]:
         if line.record["at"].date() != day:

@@ -16,13 +16,16 @@ MAX_INPUTS = 10_000_000  # two days of unbroken talk
 
 @dataclass
 class Outcome:
+    """What a replay found."""
+
     matched: int = 0  # transitions
     skipped: int = 0  # transitions between a gap or a difference and the next place to begin
+    given_up: list[Record] = field(default_factory=list)  # those matched that have a cause
     differences: list[Difference] = field(default_factory=list)
 
 
-def at_rest(record: Record, before: Record | None) -> bool:
-    """Whether a replay can begin here. Facts that only mark new settings do not say enough."""
+def can_begin_at(record: Record, before: Record | None) -> bool:
+    """Return whether a replay can begin here. Facts that only mark new settings are not enough."""
     if record["kind"] != "facts" or record["state"] != IDLE:
         return False
     return before is None or before["kind"] == "transition" or is_restart(before)
@@ -33,7 +36,7 @@ def is_restart(record: Record) -> bool:
 
 
 def replay(records: Sequence[Record], changes: Mapping[str, Any] | None = None) -> Outcome:
-    """`changes` are from `parse_changes`. Raises UserError if nothing can be replayed."""
+    """Replay records, with `changes` from `parse_changes`. Raise UserError if none can be."""
     if sum(min(record.get("count", 0), MOST_REPEATS) for record in records) > MAX_INPUTS:
         raise UserError(f"the trace holds over {MAX_INPUTS:,} inputs; export less")
     outcome, begun = Outcome(), False
@@ -48,7 +51,7 @@ def replay(records: Sequence[Record], changes: Mapping[str, Any] | None = None) 
 
 
 def _unbroken(records: Sequence[Record]) -> Iterator[tuple[list[Record], bool]]:
-    """Each stretch with nothing missing, and whether it may end in the middle of a pass."""
+    """Yield each stretch with nothing missing, and whether it may end in the middle of a pass."""
     stretch: list[Record] = []
     boot = None
     for record in records:
@@ -64,16 +67,16 @@ def _unbroken(records: Sequence[Record]) -> Iterator[tuple[list[Record], bool]]:
 def _replay_stretch(
     records: list[Record], broke_off: bool, changes: Mapping[str, Any], outcome: Outcome
 ) -> bool:
-    """False if it held no input to replay.
+    """Add one unbroken stretch to `outcome`. Return False if it held no input to replay.
 
     Once the core has differed, the inputs that follow are answers to what the unit really did.
-    So it begins afresh at the next rest. To try other settings on every turn of a conversation,
+    So it begins afresh at the next IDLE. To try other settings on every turn of a conversation,
     a `faithful` core follows the trace as well, and is copied whenever the unit starts to listen.
     """
     trial = faithful = None
     fed = False
     for index, record in enumerate(records):
-        if at_rest(record, records[index - 1] if index else None):
+        if can_begin_at(record, records[index - 1] if index else None):
             trial = trial or Follower(record, changes)
             faithful = faithful or (Follower(record, {}) if changes else None)
         if faithful and faithful.follow(record):
@@ -88,6 +91,8 @@ def _replay_stretch(
         elif record["kind"] == "transition":
             outcome.matched += bool(trial)
             outcome.skipped += not trial
+            if trial and trial.matched and trial.matched["cause"]:
+                outcome.given_up.append(trial.matched)
         if faithful and not trial and record.get("to") == LISTENING:
             trial = copy.deepcopy(faithful)
             trial.change(changes)
@@ -97,7 +102,7 @@ def _replay_stretch(
 
 
 def parse_changes(typed: Sequence[str]) -> dict[str, Any]:
-    """From NAME=VALUE, as the settings are named, to the arguments of `Core.configure`."""
+    """Turn each NAME=VALUE, as the settings are named, into an argument of `Core.configure`."""
     changes: dict[str, Any] = {}
     for text in typed:
         name, _, value = (part.strip() for part in text.partition("="))

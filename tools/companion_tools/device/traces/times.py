@@ -1,4 +1,4 @@
-"""A moment as someone types it, in a resident's time zone."""
+"""Reads a moment as someone types it, in a resident's time zone."""
 
 import re
 from datetime import date, datetime, timedelta
@@ -12,7 +12,7 @@ _FORMS = "write it like 10:00, 'yesterday 9:30pm', 'monday 10:00' or '2026-03-14
 
 
 def moment(text: str, now: datetime) -> datetime:
-    """`now` carries the zone. Without a date, it is the latest such time that has come."""
+    """Return the moment meant, in `now`'s zone. With no date, it is the latest that has come."""
     try:
         found = _read(text.strip(), now)
         found = found if found.tzinfo else found.replace(tzinfo=now.tzinfo)
@@ -45,7 +45,7 @@ def _read(text: str, now: datetime) -> datetime:
 
 
 def _day(word: str, today: date) -> tuple[date, int] | None:
-    """The day that a word names, and how many days before it the same word also fits."""
+    """Return the day that a word names, and how many days before it the same word also fits."""
     if word in _DAYS_AGO:
         return today - timedelta(days=_DAYS_AGO[word]), 0
     if _ISO_DATE.fullmatch(word):

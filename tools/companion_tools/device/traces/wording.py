@@ -1,10 +1,11 @@
-"""A trace and a replay's outcome, in words for a person."""
+"""Puts a trace, and a replay's outcome, into words for a person."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from companion.audio.vad.detector import FRAME_MS, THRESHOLD
 from companion.protocol import RATE
+from companion.turn import fsm
 from companion.turn.core import FACE
 from companion.turn.fsm import IDLE, PROCESSING
 from companion_tools.device.traces.file import Record
@@ -16,7 +17,12 @@ _FAULTS = {"exception": "the loop raised an exception", "microphone": "microphon
 _INPUTS = {
     "mute": ("unmuted", "muted"),
     "link": ("gateway lost", "gateway connected"),
-    "delay": ("waiting for a slow line",),
+    "online": ("gateway connected",),
+    "slow": ("the connection has caught up", "the connection is slow"),
+    "resumable": ("the turn cannot be sent again", "the turn can be sent again"),
+    "withheld": ("enough of the reply is here to play", "the reply is held back to play unbroken"),
+    "late_hint": ("gateway: a hint for a pause that was over",),
+    "delay": ("waiting for a slow connection",),
     "mic_settled": ("microphone off", "microphone on"),
     "phase": ("gateway: transcribing", "gateway: thinking"),
     "end": ("gateway: reply complete", "gateway: reply complete, with goodbye"),
@@ -39,15 +45,25 @@ _INPUTS = {
     "cry": ("something that sounded like a cry for help",),
     "announce": ("a change of Mute, to be said aloud",),
     "lone_cry": ("a cry for help, with no gateway to judge it",),
-    "lone_name": ("its name, with no gateway to confirm it",),
     "called": ("gateway: nobody called", "gateway: it was called by name"),
     "played": ("sound played to its end",),
 }
+_CAUSES = {
+    "unresumable": "the gateway refused the unit, or the utterance could not be kept",
+    "resumed_too_often": f"the turn had been sent again {fsm.MAX_RESUMES} times",
+    "nothing_said": f"nobody began to speak within {fsm.UNSPOKEN_MS // 1000} s",
+    "nothing_to_resend": "no utterance or choice was waiting for its reply",
+    "gateway_silent": f"nothing had come from the gateway for {fsm.SILENCE_MS // 1000} s",
+    "call_open": "a reply broke off while a call for help was open",
+}
+_QUIET = ("mic_settled", "phase", "heard", "withheld", "end")
 _ROUTINE = ("progress", "caption")
 
 
 @dataclass
 class Line:
+    """One line of a trace in words."""
+
     record: Record  # gives the time
     kind: str  # a state that was entered, or "plain", "quiet", "warning" or "break"
     text: str
@@ -111,7 +127,7 @@ class Narrator:
             case {"kind": "drop", "state": state}:
                 return _dropped(_input(record), state)
             case {"kind": "input", "input": name}:
-                kind = "quiet" if name in ("mic_settled", "phase", "heard", "end") else "plain"
+                kind = "quiet" if name in _QUIET else "plain"
                 return None if name in _ROUTINE else (kind, _input(record))
         return "break", "a record from newer firmware"
 
@@ -133,6 +149,8 @@ def _input(record: Record) -> str:
         return "face" if value == FACE else "hand"
     if name == "hint":
         return f"gateway: sounds finished, so wait only {seconds(value)}"
+    if name == "offline":
+        return f"gateway lost, {seconds(value)} after its last message"
     if name == "choice":
         return f"choice {value + 1} touched"
     wordings = _INPUTS.get(name, (name,))
@@ -152,17 +170,18 @@ def when(record: Record) -> str:
 
 
 def transition(record: Record) -> str:
-    return f"{record['from']} -> {record['to']} ({record['reason']})"
+    why = f": {_CAUSES[record['cause']]}" if record.get("cause") else ""
+    return f"{record['from']} -> {record['to']} ({record['reason']}{why})"
 
 
 def difference(found: Difference, other: str) -> list[str]:
-    """`other` names what differed from the recording."""
+    """Return the lines that describe a difference. `other` names what was replayed."""
     recorded, made = found.recorded, found.made
     width = max(len(other), len("recorded")) + 2
     lines = [
         f"Line {found.line}:",
-        f"  {'recorded:':{width}}{_timed(recorded) if recorded else 'no transition here'}",
-        f"  {other + ':':{width}}{_timed(made) if made else f'stays in {found.state}'}",
+        f"  {'recorded:':{width}}{timed(recorded) if recorded else 'no transition here'}",
+        f"  {other + ':':{width}}{timed(made) if made else f'stays in {found.state}'}",
     ]
     then = []
     if found.voice_after_ms is not None:
@@ -171,7 +190,7 @@ def difference(found: Difference, other: str) -> list[str]:
             "so they are not cut off here"
         )
     if found.then:
-        then.append(f"then {_timed(found.then)}")
+        then.append(f"then {timed(found.then)}")
     elif found.heard_for_ms:
         silence = "" if then else ", with no more voice"
         heard_for = seconds(found.heard_for_ms)
@@ -179,5 +198,5 @@ def difference(found: Difference, other: str) -> list[str]:
     return lines + [f"  {'':{width}}{text}" for text in then]
 
 
-def _timed(record: Record) -> str:
+def timed(record: Record) -> str:
     return f"{transition(record)} at {when(record)}, ts {record['ts']}"

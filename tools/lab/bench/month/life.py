@@ -107,7 +107,7 @@ class Life:
     def _quiet(self) -> bool:
         loop, peers = self.loop, vendor.socket.opened
         linked = loop.core.online and peers and not peers[0].ended and not peers[0].incoming
-        return bool(linked and loop.at_rest() and not loop.services.help.id)
+        return bool(linked and loop.is_idle() and not loop.services.help.id)
 
     def _rest_until(self, end: int) -> None:
         if world.chance(20):
@@ -118,7 +118,7 @@ class Life:
     def _nothing_is_happening(self) -> bool:
         loop = self.loop
         steady = (loop.audio.mic.settled and not Mic.fault) or loop.core.facts.muted
-        return steady and loop.services.link.online and loop.at_rest() and world.all_over()
+        return steady and loop.services.link.online and loop.is_idle() and world.all_over()
 
     def _touch(self, point: "tuple[int, int]") -> None:
         world.touch = point
@@ -137,7 +137,7 @@ class Life:
 
     def _pass(self, ms: int = 0) -> None:
         loop, gateway = self.loop, self.gateway
-        waiting = not loop.services.link.online and loop.at_rest() and not world.during("touch")
+        waiting = not loop.services.link.online and loop.is_idle() and not world.during("touch")
         world.now += ms or (250 if waiting else 4 + random.getrandbits(6))
         self._passes += 1
         if self._fault_at and world.now >= self._fault_at:
@@ -154,9 +154,9 @@ class Life:
             sys.print_exception(error, sys.stderr)
             world.problem("the loop raised %r" % error)
         state, excused_ms = loop.core.state, 1000 * loop.core.facts.delays
-        if state != self._state or loop.core.machine.entered != self._entered_tick:
+        if state != self._state or loop.core.facts.entered != self._entered_tick:
             self._state, self._entered = state, world.now
-            self._entered_tick = loop.core.machine.entered  # a notice may follow within one pass
+            self._entered_tick = loop.core.facts.entered  # a notice may follow within one pass
         elif state != fsm.IDLE and world.now - self._entered > _STUCK_MS[state] + excused_ms:
             world.problem("stuck in " + state)
         if machine.leds != _LEDS[state]:
@@ -199,7 +199,7 @@ class Life:
             and self.loop.services.help.id
             and self.loop.core.state != "LISTENING"
         )
-        if not (urgent or self.loop.at_rest()):
+        if not (urgent or self.loop.is_idle()):
             world.problem("the flash was written in a turn")
         if world.now // DAY_MS != self._day:
             self._day, self._writes = world.now // DAY_MS, 0
