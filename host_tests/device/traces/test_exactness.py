@@ -23,8 +23,8 @@ VALUES = {
     "audio": (800, 1600, 1600),
 }
 LIKELY = {
-    "IDLE": ("tap", "vision", "online", "mic_settled", "mute"),
-    "LISTENING": ("hint", "guess"),
+    "IDLE": ("tap", "vision", "name", "online", "mic_settled", "mute"),
+    "LISTENING": ("hint", "guess", "called"),
     "PROCESSING": ("audio", "audio", "no_reply", "end"),
     "SPEAKING": ("played", "progress", "mic_settled"),
 }
@@ -106,6 +106,7 @@ class Life:
     def repl(self):
         self.one_pass(self.random.choice((5, 2000, 12_000)))
         self.core.step(self.random.choice(("tap", "mute")), self.now, 1)
+        self.core.tick(self.now)  # as the loop does before it next reads the clock
 
 
 @pytest.fixture(scope="module")

@@ -247,9 +247,7 @@ def test_speech_just_after_the_turn_closed_counts_once_as_being_cut_off():
     assert bench.core.cut_off == 1
 
 
-@pytest.mark.parametrize(
-    "failure", ["offline", "error", "no_reply", "end", None]
-)
+@pytest.mark.parametrize("failure", ["offline", "error", "no_reply", "end", None])
 def test_whatever_fails_after_the_help_control_the_resident_hears_that_nobody_was_reached(failure):
     bench = Bench()
     bench.step("help")
