@@ -9,7 +9,7 @@ from companion.audio.vad import network as vad_network
 from companion.audio.wake.wake_model import FEATURES, SHAPE
 from companion_tools.device.wake.training import examples, learning, recipe
 from companion_tools.device.wake.training.network import FloatNetwork
-from companion_tools.device.wake.training.scenes import FRAMES, LONGEST_TAKE
+from companion_tools.device.wake.training.scenes import LONGEST_TAKE
 from companion_tools.device.wake.training.takes import Take
 from companion_tools.errors import UserError
 
@@ -47,13 +47,13 @@ def test_it_learns_the_order_of_two_sounds():
     rng = np.random.default_rng(0)
 
     def scenes(first, second):
-        made = rng.integers(900, 1100, (60, FRAMES, FEATURES)).astype(np.int16)
-        made[:, 40:52, first] += 1500
-        made[:, 52:64, second] += 1500
+        made = rng.integers(900, 1100, (60, 42, FEATURES)).astype(np.int16)
+        made[:, 5:17, first] += 1500
+        made[:, 17:29, second] += 1500
         return made
 
     low, high, network = slice(0, 8), slice(8, 16), FloatNetwork(rng, *SHAPE)
-    examples = learning.Examples(scenes(low, high), np.full(60, 64), scenes(high, low))
+    examples = learning.Examples(scenes(low, high), np.full(60, 29), scenes(high, low))
     list(learning.fit(rng, network, examples, 60))
     right, wrong = (learning.peaks(network, scenes(*two)) for two in [(low, high), (high, low)])
     assert right.min() > 0 > wrong.max()

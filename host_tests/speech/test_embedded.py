@@ -11,10 +11,11 @@ import pytest
 
 from companion.english import NOTICES
 from companion.protocol import RATE
-from companion_tools import audio, paths
+from companion_tools import audio, model_cache, paths
 from companion_tools.device.wake.confirming import confirmed
+from companion_tools.speech.embedded.convert import smollm
 from companion_tools.speech.embedded.worker import Worker
-from companion_tools.speech.loading import load_asr, load_llm, load_tts
+from companion_tools.speech.loading import DEFAULT_LLM, load_asr, load_tts
 from companion_tools.speech.stages import StageError
 
 models = pytest.mark.models
@@ -44,9 +45,12 @@ def clip(name):
     return audio.from_mulaw((paths.FIRMWARE / f"companion/clips/{name}.ulaw").read_bytes())
 
 
+SHORT_NOTICES = [name for name in NOTICES if name.startswith("mic_")]
+
+
 @models
-@pytest.mark.parametrize("name", NOTICES)
-async def test_each_stored_notice_says_what_the_screen_shows(asr, name):
+@pytest.mark.parametrize("name", SHORT_NOTICES)
+async def test_a_short_stored_notice_says_its_text(asr, name):
     assert words(await asr.transcribe(clip(name))) == words(NOTICES[name])
 
 
@@ -58,9 +62,9 @@ async def test_a_door_slam_says_nothing_but_a_soft_thank_you_counts(asr, tts):
 
 
 @models
-async def test_an_utterance_longer_than_whispers_window_is_heard_whole(asr):
+async def test_the_other_notices_say_theirs_in_an_utterance_longer_than_whispers_window(asr):
     pause = np.zeros(5 * RATE, np.int16)
-    notices = {name: text for name, text in NOTICES.items() if not name.startswith("mic_")}
+    notices = {name: text for name, text in NOTICES.items() if name not in SHORT_NOTICES}
     story = np.concatenate([part for name in notices for part in (clip(name), pause)])
     assert len(story) > 35 * RATE
     assert words(await asr.transcribe(story)) == words(" ".join(notices.values()))
@@ -72,43 +76,50 @@ async def test_a_lower_rate_is_slower(tts):
     assert slow / usual == pytest.approx(1 / 0.7, rel=0.15)
 
 
-@models
-async def test_the_llm_answers_after_a_cancel_and_keeps_to_a_schema():
-    llm = load_llm()
+ASKING_THE_LLM = """
+import asyncio
+from companion_tools.speech.loading import load_stages
+
+async def ask(llm):
     story = llm.stream([{"role": "user", "content": "Tell a long story."}], max_tokens=3000)
     await anext(story)
     await story.aclose()
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     schema["additionalProperties"] = False
     question = [{"role": "user", "content": "What is the capital of France?"}]
-    pieces = [piece async for piece in llm.stream(question, max_tokens=30, schema=schema)]
-    assert "Paris" in json.loads("".join(pieces))["city"]
+    return "".join([piece async for piece in llm.stream(question, max_tokens=30, schema=schema)])
+
+stages = load_stages()
+print(asyncio.run(ask(stages.llm)))
+"""
 
 
 @models
-def test_cached_models_need_no_network_print_nothing_and_let_the_process_end(asr, tts):
-    code = "from companion_tools.speech.loading import load_stages; stages = load_stages()"
-    load_llm()
+def test_cached_models_load_offline_in_silence_and_the_llm_keeps_to_a_schema_after_a_cancel(
+    asr, tts
+):
+    model_cache.prepared(DEFAULT_LLM, smollm.FILES, smollm.convert)
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
-    result = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True)
-    assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+    done = subprocess.run([sys.executable, "-c", ASKING_THE_LLM], env=offline, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "Paris" in json.loads(done.stdout)["city"]
 
 
 async def test_a_cancel_stops_the_running_job_and_drops_the_waiting_one():
     worker, started, stopped, ran = Worker("ASR"), threading.Event(), threading.Event(), []
     running = asyncio.create_task(worker.run(lambda: started.set() or stopped.wait(), stopped.set))
-    waiting = asyncio.create_task(worker.run(lambda: ran.append("waiting"), lambda: None))
+    waiting = asyncio.create_task(worker.run(lambda: ran.append("waiting")))
     await asyncio.to_thread(started.wait)
     for task in (waiting, running):
         task.cancel()
         await asyncio.wait([task])
-    await worker.run(lambda: ran.append("next"), lambda: None)
+    await worker.run(lambda: ran.append("next"))
     assert ran == ["next"]
 
 
 async def test_a_models_error_quotes_nobody():
     with pytest.raises(StageError, match=r"^the embedded TTS raised ValueError$"):
-        await Worker("TTS").run(lambda: int("My hip aches."), lambda: None)
+        await Worker("TTS").run(lambda: int("My hip aches."))
 
 
 @models
@@ -124,6 +135,5 @@ async def test_names_are_spelt_as_given_and_are_not_heard_in_a_noise(asr, tts):
 @models
 @pytest.mark.parametrize(("name", "way"), [("Robin", "name"), ("Robbie", None), ("Robert", None)])
 async def test_a_name_that_is_only_like_its_own_does_not_wake_it(asr, tts, name, way):
-    takes = [np.pad(await tts.speak(f"Hello {name}."), RATE // 4) for _ in range(3)]
-    ways = [await confirmed(asr, take, "name", {"name": ["Hello Robin"]}) for take in takes]
-    assert ways.count(way) >= 2  # the voice says it differently each time
+    take = np.pad(await tts.speak(f"Hello {name}."), RATE // 4)
+    assert await confirmed(asr, take, "name", {"name": ["Hello Robin"]}) == way

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from companion_tools.speech.providers.endpoint import Endpoint
     from companion_tools.speech.providers.wyoming_api import WyomingServer
 
+DEFAULT_LLM = "HuggingFaceTB/SmolLM2-360M-Instruct"
 OPENAI = "api.openai.com"
 # OpenAI shuts the old ones down early in 2027, but many other servers answer to those names.
 _OLD_AND_NEW = {
@@ -86,7 +87,7 @@ def load_llm() -> Llm:
         return OpenAiLlm(_endpoint("LLM", *_models("LLM", "LLM", named)))
     from companion_tools.speech.embedded.llm import SmallLlm, serve
 
-    model = named or "HuggingFaceTB/SmolLM2-360M-Instruct"
+    model = named or DEFAULT_LLM
     kind = SmallLlm if re.search(r"(?i)\d+M\b", model) else OpenAiLlm  # millions of parameters
     return kind(serve(model, settings.threads()))
 

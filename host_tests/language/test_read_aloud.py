@@ -84,7 +84,7 @@ def test_a_date_with_two_meanings_is_read_without_a_guess():
 
 
 @pytest.mark.parametrize("date", ["3/4/2027", "03.04.2027", "3-4-2027", "3/4/27", "on 3/4."])
-def test_a_date_with_two_meanings_is_doubted(date):
+def test_a_date_with_two_meanings_is_refused(date):
     assert "could be 3 April or 4 March" in dates.ambiguity(f"The nurse comes {date}")
 
 

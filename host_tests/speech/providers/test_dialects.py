@@ -14,7 +14,7 @@ from companion_tools.speech.loading import load_asr, load_judge, load_llm, load_
 from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import RateLimitedError, RefusedError, StageError
 from host_tests.fake_openai import Raw, complaint, streamed
-from host_tests.speech.test_openai_api import CALLS, MESSAGES, VOICE, answer, each_stage
+from host_tests.speech.providers.test_openai_api import CALLS, MESSAGES, VOICE, answer, each_stage
 
 pytestmark = pytest.mark.slow
 

@@ -50,7 +50,7 @@ async def test_sound_reaches_the_unit_before_its_sentence_is_complete(rig):
     await unit.expect("audio")
 
 
-async def test_a_sentence_that_breaks_off_is_said_again_whole_by_the_spare(rig):
+async def test_a_sentence_that_breaks_off_is_said_again_whole_by_the_fallback(rig):
     rig.tts, rig.fallback_tts = HalfSentence(), Tts(None)
     rig.tts.broken = True
     answer = await rig.say(await rig.tap(), "Hello.")
@@ -58,7 +58,7 @@ async def test_a_sentence_that_breaks_off_is_said_again_whole_by_the_spare(rig):
 
 
 @pytest.mark.parametrize("trouble", ["failing", "held"])
-async def test_spares_carry_the_conversation_and_the_next_turn_does_not_wait(rig, trouble):
+async def test_fallbacks_carry_the_conversation_and_the_next_turn_does_not_wait(rig, trouble):
     rig.fallback_asr, rig.fallback_tts = Asr("The roses are out."), Tts(None)
     for stage in rig.asr, rig.tts:
         setattr(stage, trouble, True)

@@ -15,7 +15,7 @@ from companion.protocol import RATE
 from companion_tools.speech.loading import load_asr, load_tts
 from companion_tools.speech.providers.openai_api import OpenAiTts
 from companion_tools.speech.stages import StageError
-from host_tests.speech.test_openai_api import VOICE, until
+from host_tests.speech.providers.test_openai_api import VOICE, until
 
 pytestmark = pytest.mark.slow
 

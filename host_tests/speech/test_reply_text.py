@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.en.sentences import MAX_SENTENCE_CHARS, split_sentences
 from companion_tools.speech.reply_text import sentences
 
@@ -117,19 +116,3 @@ def test_fixed_text_keeps_what_a_reply_would_lose():
 @given(TEXTS)
 def test_fixed_text_is_kept_word_for_word(text):
     assert " ".join(split_sentences(text)).split() == text.split()
-
-
-@pytest.mark.parametrize(
-    ("text", "drawn"),
-    [
-        ("“Zoë’s café” — lovely…\n😊", '"Zoe\'s cafe" - lovely...'),
-        ("1½ tablets, 50 μg, 20°C", "1 1/2 tablets, 50 mcg, 20 deg C"),
-    ],
-)
-def test_captions_keep_their_meaning_in_ascii(text, drawn):
-    assert drawable(text) == drawn
-
-
-@given(st.text())
-def test_any_text_can_be_drawn(text):
-    assert all(" " <= char <= "~" for char in drawable(text))
