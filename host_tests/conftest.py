@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from host_tests.installed import need
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or its idle threads spin, on the other worker's core
 gc.set_threshold(10_000)  # as the `companion` command does
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
