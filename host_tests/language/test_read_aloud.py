@@ -49,6 +49,8 @@ READINGS = {
     "2027-04-03": "the third of April, twenty twenty-seven",
     "3 April 2027": "the third of April twenty twenty-seven",
     "Jan 5, 2005": "January the fifth, two thousand and five",
+    "1900 and 1905": "nineteen hundred and nineteen oh five",
+    "£1.50m": "one point five zero million pounds",
     "the 1960s": "the nineteen sixties",
     "the 1910s": "the nineteen tens",
     "12 May and 20 May": "the twelfth of May and the twentieth of May",

@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Callable
 
 from companion_tools.language.en import dates
-from companion_tools.language.en.numbers import cardinal, ordinal
 
 Match = re.Match[str]
 
@@ -63,44 +62,57 @@ def as_read(text: str) -> str:
     return text
 
 
+def _words(figures: int | str, kind: str) -> str:
+    from num2words import num2words  # which loads dozens of languages, so not at every start
+
+    return str(num2words(int(figures), to=kind)).replace(",", "").replace("oh-", "oh ")
+
+
+def _cardinal(value: int | str) -> str:
+    """Read a number. Decimals are read here, since the library would round them as a float."""
+    whole, _, decimals = str(value).partition(".")
+    words = _words(whole, "cardinal")
+    return f"{words} point {' '.join(map(_cardinal, decimals))}" if decimals else words
+
+
+def _ordinal(value: int | str) -> str:
+    return _words(value, "ordinal")
+
+
 def _a(noun: str) -> str:
     return f"an {noun}" if noun.lower().startswith((*"aeiou", "hour")) else f"a {noun}"
 
 
 def _decade(found: Match) -> str:
-    return f"{cardinal(found[1])} {cardinal(found[2]).replace('ty', 'tie')}s"
+    return f"{_cardinal(found[1])} {_cardinal(found[2]).replace('ty', 'tie')}s"
 
 
 def _digits(figures: str) -> str:
-    return " ".join("oh" if figure == "0" else cardinal(figure) for figure in figures)
+    return " ".join("oh" if figure == "0" else _cardinal(figure) for figure in figures)
 
 
 def _pair(figures: str) -> str:
     """Read two figures as minutes, or as the end of a year."""
-    return _digits(figures) if figures[0] == "0" else cardinal(figures)
+    return _digits(figures) if figures[0] == "0" else _cardinal(figures)
 
 
 def _year(figures: str) -> str:
-    if len(figures) == 2:
-        return _pair(figures)
-    if figures.startswith("200"):
-        return cardinal(figures)
-    return f"{cardinal(figures[:2])} {'hundred' if figures[2:] == '00' else _pair(figures[2:])}"
+    return _pair(figures) if len(figures) == 2 else _words(figures, "year")
 
 
 def _date(found: Match) -> str:
     lead, year = found.groupdict().get("lead", ""), found.groupdict().get("year")
     match dates.meanings(found):
         case [(day, month)]:
-            said = f"{lead.removesuffix('the ')}the {ordinal(day)} of {month}"
+            said = f"{lead.removesuffix('the ')}the {_ordinal(day)} of {month}"
         case _:  # a guess could send somebody out on the wrong day
-            said = f"{lead}{cardinal(found['a'])}, {cardinal(found['b'])}"
+            said = f"{lead}{_cardinal(found['a'])}, {_cardinal(found['b'])}"
     return f"{said}, {_year(year)}" if year else said
 
 
 def _iso_date(found: Match) -> str:
     month = dates.MONTHS[int(found["month"]) - 1]
-    return f"the {ordinal(found['day'])} of {month}, {_year(found['year'])}"
+    return f"the {_ordinal(found['day'])} of {month}, {_year(found['year'])}"
 
 
 def _month(short: str) -> str:
@@ -121,7 +133,7 @@ def _time(found: Match) -> str:
     half = (found.groupdict().get("half") or "").upper()
     if not half and (hour > 12 or found["hour"][0] == "0"):
         half = "P" if 12 <= hour < 24 else "A"
-    said = cardinal(hour % 12 or 12)
+    said = _cardinal(hour % 12 or 12)
     if minutes != "00":
         said += f" {_pair(minutes)}"
     elif not half:
@@ -136,15 +148,15 @@ def _money(found: Match) -> str:
     if found["scale"] or len(part) > 2:
         scale = found["scale"] or ""
         scale = {"k": " thousand", "m": " million", "bn": " billion"}.get(scale, scale)
-        return f"{cardinal(amount)}{scale} {large[1]}"
+        return f"{_cardinal(amount)}{scale} {large[1]}"
     units, cents = int(whole), int(part.ljust(2, "0"))
-    said = f"{cardinal(units)} {large[units != 1]}"
+    said = f"{_cardinal(units)} {large[units != 1]}"
     if not cents:
         return said
-    change = f"{cardinal(cents)} {small[cents != 1]}"
+    change = f"{_cardinal(cents)} {small[cents != 1]}"
     if not units:
         return change
-    return f"{said} {cardinal(cents)}" if cents >= 10 else f"{said} and {change}"
+    return f"{said} {_cardinal(cents)}" if cents >= 10 else f"{said} and {change}"
 
 
 def _unit(found: Match) -> str:
@@ -166,10 +178,10 @@ def _fraction(found: Match) -> str:
     if not 0 < above < below <= 8:
         link = "out of" if above <= below and below in (5, 10, 100) else "over"
         return f"{whole or ''} {above} {link} {below}{following}".lstrip()
-    part = {2: "half", 4: "quarter"}.get(below) or ordinal(below)
-    said = _a(part) if above == 1 else f"{cardinal(above)} {part}s"
+    part = {2: "half", 4: "quarter"}.get(below) or _ordinal(below)
+    said = _a(part) if above == 1 else f"{_cardinal(above)} {part}s"
     if whole:
-        return f"{cardinal(whole)} and {said}{following}"
+        return f"{_cardinal(whole)} and {said}{following}"
     said = "half" if below == 2 else said
     if following.strip() in ("", "of"):
         return said + following
@@ -243,11 +255,11 @@ _TABLE: list[tuple[str | re.Pattern[str], str | Callable[[Match], str]]] = [
     ),
     (
         rf"(?:\b[Tt]he )?{_START}([0-3]?\d)(?:st|nd|rd|th)? (?:of )?({_MONTH})\b",
-        lambda found: f"the {ordinal(found[1])} of {_month(found[2])}",
+        lambda found: f"the {_ordinal(found[1])} of {_month(found[2])}",
     ),
     (
         rf"\b({_MONTH})\.? ([0-3]?\d)(?:st|nd|rd|th)?{_END}",
-        lambda found: f"{_month(found[1])} the {ordinal(found[2])}",
+        lambda found: f"{_month(found[1])} the {_ordinal(found[2])}",
     ),
     (r"\b(1[89]|20)([1-9]0)['’]?s\b", _decade),
     (
@@ -258,12 +270,12 @@ _TABLE: list[tuple[str | re.Pattern[str], str | Callable[[Match], str]]] = [
     (
         r"\b((?:King|Queen|Pope) [A-Z]\w+(?! I (?!was|died|and))"
         rf"|(?:{_RULERS})(?! I\b)) {_NUMERAL}",
-        lambda found: f"{found[1]} the {ordinal(_roman(found['numeral']))}",
+        lambda found: f"{found[1]} the {_ordinal(_roman(found['numeral']))}",
     ),
     (
         rf"\b(World War |(?:Type|Stage|Part|Grade|Chapter|Act|Ward) (?!I [a-z'’]{{1,5}}\b)"
         rf"|(?=[IVX]{{2}})(?!IV|XX+\b)|(?<=[Ss]tage )(?=IV)){_NUMERAL}",
-        lambda found: found[1] + cardinal(_roman(found["numeral"])),
+        lambda found: found[1] + _cardinal(_roman(found["numeral"])),
     ),
 ]
 _RULES = [(re.compile(pattern), read) for pattern, read in _TABLE]
