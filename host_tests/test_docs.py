@@ -9,6 +9,7 @@ from lab import diagram
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+ARCHITECTURE = (TOP / "docs/architecture.md").read_text()
 
 
 def anchors(page):
@@ -17,22 +18,42 @@ def anchors(page):
 
 
 def test_the_state_diagrams_are_those_that_the_tables_give():
-    assert diagram.unit() in (TOP / "docs/architecture.md").read_text()
-    assert diagram.call() in (TOP / "docs/care.md").read_text()
+    assert diagram.unit() in ARCHITECTURE
+    assert diagram.call() in ARCHITECTURE
 
 
-def test_the_hosts_layers_are_drawn_as_the_linter_holds_them():
+@pytest.mark.parametrize(
+    ("heading", "package"),
+    [("The host", "tools/companion_tools"), ("The firmware", "firmware/companion")],
+)
+def test_each_map_lists_the_folders_in_the_order_that_the_linter_holds(heading, package):
     linter = tomllib.loads((TOP / "pyproject.toml").read_text())["tool"]["importlinter"]
-    drawing = (TOP / "docs/architecture.md").read_text().split("```text\n")[1].split("```")[0]
-    drawn = [" | ".join(line[:27].split()) for line in drawing.splitlines()]
-    assert drawn == linter["contracts"][0]["layers"]
+    [contract] = [c for c in linter["contracts"] if c.get("containers") == [Path(package).name]]
+    names = [name for layer in contract["layers"] for name in layer.split(" | ")]
+    section = ARCHITECTURE.split(f"### {heading}\n")[1].split("\n#")[0]
+    mapped = re.findall(r"^\| `(\w+)/`", section, re.MULTILINE)
+    assert mapped == [name for name in names if (TOP / package / name / "__init__.py").exists()]
+
+
+def test_the_places_that_a_newcomer_is_sent_to_exist():
+    table = ARCHITECTURE.split("| To find |")[1].split("\n\n")[0]
+    roots = [TOP / "firmware/companion", TOP / "tools/companion_tools"]
+    places = re.findall(r"`([\w/.]+)`", table)
+    assert places
+    assert [p for p in places if not any(any(root.rglob(p)) for root in roots)] == []
+
+
+def test_every_benchmark_has_its_figures():
+    names = [path.stem for path in TOP.glob("tools/lab/bench/[a-z]*.py")]
+    text = (TOP / "docs/figures.md").read_text()
+    assert [name for name in names if f"`{name}`" not in text] == []
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
     [
         ("protocol.md", [*protocol.FROM_UNIT, *protocol.FROM_GATEWAY]),
-        ("settings.md", [*settings.REQUIRED, *settings.DEFAULTS]),
+        ("install.md", [*settings.REQUIRED, *settings.DEFAULTS]),
     ],
 )
 def test_every_message_and_setting_is_documented(page, names):
@@ -40,7 +61,7 @@ def test_every_message_and_setting_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, TOP / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / (file or page.name)

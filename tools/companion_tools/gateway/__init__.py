@@ -1,1 +1,1 @@
-"""The service that units connect to. docs/gateway.md has a map of its files."""
+"""The service that units connect to."""

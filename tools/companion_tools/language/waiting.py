@@ -1,6 +1,6 @@
 """How long a silence must last to end a turn, by how finished its words sound.
 
-It is a linear model of the last three words and of hesitation. docs/waiting.md has its figures.
+It is a linear model of the last three words and of hesitation. docs/figures.md has its figures.
 """
 
 import functools

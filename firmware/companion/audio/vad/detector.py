@@ -1,6 +1,6 @@
 """Voice activity detection that tells a word, a cry or a moan from a cough or a knock.
 
-A small trained network scores each frame; docs/hearing.md says how well.
+A small trained network scores each frame; docs/figures.md says how well.
 """
 
 from array import array

@@ -1,4 +1,4 @@
-"""Written by lab.training.vad. docs/hearing.md credits the recordings."""
+"""Written by lab.training.vad. docs/figures.md credits the recordings."""
 
 from binascii import a2b_base64
 

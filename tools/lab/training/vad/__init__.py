@@ -1,1 +1,1 @@
-"""Makes the VAD's weights. It needs the `train` extra; see docs/hearing.md."""
+"""Makes the VAD's weights. It needs the `train` extra; see docs/contributing.md."""

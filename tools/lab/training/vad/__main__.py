@@ -18,7 +18,7 @@ from lab.training.vad import examples, learning, library, recordings
 WEIGHTS = FIRMWARE / "companion/audio/vad/weights.py"
 CAUTION = 0.45  # taken off the log odds; it evens out the margins on the held-out recordings
 
-_MODULE = '''"""Written by lab.training.vad. docs/hearing.md credits the recordings."""
+_MODULE = '''"""Written by lab.training.vad. docs/figures.md credits the recordings."""
 
 from binascii import a2b_base64
 
