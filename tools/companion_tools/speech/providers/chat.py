@@ -27,7 +27,9 @@ class OpenAiLlm(HostedStage):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(
             endpoint,
-            limit=Option(("max_tokens", "max_completion_tokens"), "max_completion_tokens", True),
+            limit=Option(
+                ("max_tokens", "max_completion_tokens"), "max_completion_tokens", only_if_named=True
+            ),
             schema=Option((True, False), "response_format|schema"),
             effort=Option(("none", "low", None), "reasoning|thinking"),
             store=Option((False, None), r"\bstore\b"),
