@@ -57,6 +57,7 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m lab.lint_english
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware/mypy.ini
 	MYPYPATH=boards:tools $(BIN)/mypy --explicit-package-bases --cache-dir .mypy_cache/boards boards/virtual
