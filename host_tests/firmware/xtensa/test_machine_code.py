@@ -11,7 +11,7 @@ import pytest
 
 from companion.audio import mulaw
 from companion.audio.echo import Echo
-from companion.audio.vad import features, network, weights
+from companion.audio.vad import features, network
 from companion.audio.vad.detector import FRAME_SAMPLES, Vad
 from companion.audio.wake import wake_model
 from companion.audio.wake.spotter import Spotter
@@ -78,8 +78,9 @@ def go_to_extremes():
     every_sample, codes = array("h", range(-32768, 32768)), bytearray(65536 + 7)
     mulaw.encode(codes, 7, every_sample, 65536)
     mulaw.decode(every_sample, bytearray(range(256)), 256)
+    shape = features.COUNT, network.DENSE, network.HIDDEN
     for byte, feature in itertools.product((0, 255), (0, 4095)):
-        extreme = network.Network(bytes([byte]) * len(weights.WEIGHTS))
+        extreme = network.Network(bytes([byte]) * network.weight_bytes(*shape))
         extreme.log_odds(array("i", [feature] * features.COUNT))
         packed = bytes([byte]) * network.weight_bytes(*wake_model.SHAPE)
         network.Network(packed, *wake_model.SHAPE).log_odds(array("i", [feature] * 88))

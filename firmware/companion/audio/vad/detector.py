@@ -5,9 +5,11 @@ A small trained network scores each frame; docs/figures.md says how well.
 
 from array import array
 
-from companion.audio.vad import network, weights
+from companion.audio.vad import network
 from companion.audio.vad.features import Features
 
+# A byte for the format, and then the weights. `python -m lab.training.vad` writes it.
+WEIGHTS_FILE = __file__[: __file__.rindex("detector.")] + "weights.bin"
 FRAME_SAMPLES = 320
 FRAME_MS = 20
 THRESHOLD = 128
@@ -18,10 +20,12 @@ class Vad:
     """Scores consecutive frames from one microphone."""
 
     def __init__(self) -> None:
-        if weights.FORMAT != network.FORMAT:
+        with open(WEIGHTS_FILE, "rb") as file:
+            stored_format, weights = file.read(1)[0], file.read()
+        if stored_format != network.FORMAT:
             raise ValueError("the VAD's weights are in another format than its network reads")
         self._features = Features()
-        self._network = network.Network(weights.WEIGHTS)
+        self._network = network.Network(weights)
         self._skipped = 0
         self.features = self._features.values  # of the frame last scored
         self.log_odds = 0  # of the last score, with no limits

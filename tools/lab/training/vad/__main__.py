@@ -1,7 +1,5 @@
 """Train the VAD from nothing and rewrite the firmware's weights."""
 
-import base64
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -15,23 +13,8 @@ from companion_tools.device.wake.training.network import FloatNetwork
 from companion_tools.paths import FIRMWARE
 from lab.training.vad import examples, learning, library, recordings
 
-WEIGHTS = FIRMWARE / "companion/audio/vad/weights.py"
+WEIGHTS = FIRMWARE / "companion/audio/vad/weights.bin"
 CAUTION = 0.45  # taken off the log odds; it evens out the margins on the held-out recordings
-
-_MODULE = '''"""Written by lab.training.vad. docs/figures.md credits the recordings."""
-
-from binascii import a2b_base64
-
-FORMAT = {version}
-WEIGHTS = a2b_base64(
-{lines}
-)
-'''
-
-
-def weights_module(weights: bytes) -> str:
-    lines = textwrap.wrap(base64.b64encode(weights).decode(), 92)
-    return _MODULE.format(version=FORMAT, lines="\n".join(f'    b"{line}"' for line in lines))
 
 
 def main(
@@ -49,7 +32,7 @@ def main(
     network = FloatNetwork(rng, COUNT, DENSE, HIDDEN)
     for _ in track(learning.fit(rng, network, inputs, labels, steps), "Training", steps):
         pass
-    output.write_text(weights_module(network.packed(CAUTION)))
+    output.write_bytes(bytes([FORMAT]) + network.packed(CAUTION))
     print(f"Wrote {output}")
 
 
