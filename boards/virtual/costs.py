@@ -3,7 +3,8 @@
 `PhraseDetector.hear` is charged what its larger network takes beyond the VAD's.
 
 Instructions are counted exactly, and a test keeps them true. Bytecodes are estimates. Released
-firmware runs here too, so a function in this table takes a new name if its arguments change.
+firmware runs here too, so a module is known by its file's name alone, whatever its folder, and a
+function in this table takes a new name if its arguments change.
 """
 
 from virtual import clock
@@ -15,31 +16,39 @@ if TYPE_CHECKING:
 
 # fmt: off
 CALLS = (
-    # module                 function            arguments  instructions  bytecodes
-    ("loop",                 "Loop.run_once",         1,             0,      1250),
-    ("turn.tracing",         "Trace.input",           7,             0,      1400),  # each input
-    ("ui.look",              "picture",               3,             0,      2000),
-    ("ui.captions",          "Captions.add",          5,             0,      2500),
-    ("audio.vad.features",   "_extend",               5,        21_000,         0),
-    ("audio.vad.spectrum",   "Spectrum.measure",      3,       211_000,        70),
-    ("audio.vad.pitch",      "Pitch.measure",         4,       105_000,        50),
-    ("audio.vad.network",    "Network.log_odds",      2,       179_000,       200),
-    ("audio.wake.spotter",   "Spotter.hear",          5,        10_000,       150),
-    ("audio.wake.spotter",   "PhraseDetector.hear",   2,       300_000,        20),
-    ("turn.endpointing",     "FarVoice.hear",         3,             0,        80),
-    ("audio.mulaw",          "encode",                4,        54_000,         0),
-    ("audio.mulaw",          "decode",                3,       109_000,         0),
-    ("audio.echo",           "Echo.suppress",         3,        27_000,       120),
-    ("audio.echo",           "Echo.playing",          4,       78_000,       250),
+    # file          function        arguments  instructions  bytecodes
+    ("loop",        "Loop.run_once",       1,            0,      1250),
+    ("tracing",     "Trace.input",         7,            0,      1400),  # each input
+    ("look",        "picture",             3,            0,      2000),
+    ("captions",    "Captions.add",        5,            0,      2500),
+    ("features",    "_extend",             5,       21_000,         0),
+    ("spectrum",    "Spectrum.measure",    3,      211_000,        70),
+    ("pitch",       "Pitch.measure",       4,      105_000,        50),
+    ("network",     "Network.log_odds",    2,      179_000,       200),
+    ("spotter",     "Spotter.hear",        5,       10_000,       150),
+    ("spotter",     "PhraseDetector.hear", 2,      300_000,        20),
+    ("endpointing", "FarVoice.hear",       3,            0,        80),
+    ("mulaw",       "encode",              4,       54_000,         0),
+    ("mulaw",       "decode",              3,      109_000,         0),
+    ("echo",        "Echo.suppress",       3,       27_000,       120),
+    ("echo",        "Echo.playing",        4,       78_000,       250),
 )
 # fmt: on
+# What firmware 0.1 and 0.2 call them
+_RELEASED_FILES = {"vad_" + name: name for name in ("features", "spectrum", "pitch", "network")}
+_RELEASED_FILES["far_voice"] = "endpointing"
+_RELEASED_CLASSES = {"PhraseDetector": "Ear"}
 
 
 def charge(scope: "dict[str, Any]") -> None:
     """Wrap those functions of a freshly imported module that the table lists."""
-    for module, path, arguments, instructions, bytecodes in CALLS:
+    package, _, file = scope["__name__"].rpartition(".")
+    if not package.startswith("companion"):
+        return
+    for charged_file, path, arguments, instructions, bytecodes in CALLS:
         owner, _, name = path.rpartition(".")
-        if scope["__name__"] == "companion." + module and (owner or name) in scope:
+        owner = owner if owner in scope else _RELEASED_CLASSES.get(owner, owner)
+        if _RELEASED_FILES.get(file, file) == charged_file and (owner or name) in scope:
             ns = instructions * parameters.instruction_ns + bytecodes * parameters.bytecode_ns
             if owner:
                 setattr(scope[owner], name, _slowed(getattr(scope[owner], name), arguments, ns))
