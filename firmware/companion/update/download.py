@@ -81,10 +81,11 @@ class Download:
                 yield from self._write(os.mkdir, path)
 
     def _receive(self, place: str, offset: int, size: int) -> "Work":
-        yield from self._write(_store, place, "wb", b"", cost=2)  # to create and to close
-        for at in range(0, size, PIECE_BYTES):
-            piece = yield from self._fetch(offset + at, min(PIECE_BYTES, size - at))
-            yield from self._write(_store, place, "ab", piece)
+        for at in range(0, size or 1, PIECE_BYTES):
+            count = min(PIECE_BYTES, size - at)
+            piece = (yield from self._fetch(offset + at, count)) if count else b""
+            mode, cost = ("ab", 1) if at else ("wb", 2)  # creating a file is a write of its own
+            yield from self._write(_store, place, mode, piece, cost=cost)
 
     def _write(self, write: "Callable[..., None]", *arguments: object, cost: int = 1) -> "Work":
         yield from self._allow_writes(cost)
@@ -94,8 +95,7 @@ class Download:
 
 def _store(path: str, mode: str, data: bytes) -> None:
     with open(path, mode) as file:
-        if data:
-            file.write(data)
+        file.write(data)
 
 
 def _size(path: str) -> "int | None":

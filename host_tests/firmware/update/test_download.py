@@ -64,7 +64,7 @@ def test_after_a_power_cut_at_any_write_a_download_finishes_with_exactly_the_rel
         except PowerCutError:
             fill(data)
             assert contents(Path("slots/a")) == files
-    assert writes == 12
+    assert writes == 10
 
 
 def test_a_whole_release_is_fetched_about_once_and_thrice_fits_a_days_budget(workshop):
