@@ -10,6 +10,7 @@ for _name in (
     "audio.vad.network",
     "audio.vad.detector",
     "turn.fsm",
+    "turn.tracing",
     "settings",
     "net.link",
     "update.download",
@@ -17,5 +18,7 @@ for _name in (
     "ui.picture",
     "ui.look",
     "drivers.audio",
+    "drivers.blackbox",
+    "stream.playback",
 ):
     __import__("companion." + _name)
