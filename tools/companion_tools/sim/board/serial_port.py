@@ -49,6 +49,8 @@ class SerialPort:
             with contextlib.suppress(BlockingIOError):
                 if self._unsent:
                     self._unsent = self._unsent[self._client.send(self._unsent) :]
+            if hasattr(socket, "TCP_QUICKACK"):  # or each of mpremote's commands waits 40 ms
+                self._client.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
             if typed := self._client.recv(1 << 16):
                 unit.type(typed)
             else:
