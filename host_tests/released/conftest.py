@@ -1,8 +1,4 @@
-import io
-import os
 import sqlite3
-import subprocess
-import tarfile
 import time
 from contextlib import AsyncExitStack, closing
 
@@ -12,7 +8,8 @@ from companion_tools.store import clock
 from host_tests.databases import *  # noqa: F403
 from host_tests.gateway.rig import Rig
 from host_tests.inbox import inbox  # noqa: F401
-from host_tests.released.files import RELEASES, WRITTEN, unpack_database
+from host_tests.released.files import WRITTEN, unpack_database
+from host_tests.released.source import RELEASES, released_source  # noqa: F401
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
@@ -43,17 +40,3 @@ async def rig(release, tmp_path, inbox):  # noqa: F811
         rig = Rig(stack, tmp_path)
         rig.token = "unused"  # so that it enrols no unit of its own
         yield rig
-
-
-@pytest.fixture
-def released_source(release, tmp_path):
-    """The `firmware` folder of the released commit."""
-    try:
-        command = ["git", "archive", release.name, "firmware"]
-        done = subprocess.run(command, cwd=release.parents[2], capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"this needs git, and a clone whose history has commit {release.name}")
-    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
-        archive.extractall(tmp_path / release.name, filter="data")
-    return tmp_path / release.name / "firmware"

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 from companion_tools import cli
 from companion_tools.store import migrations
+from host_tests.released.source import FIRST, SECOND
 
-FIRST, SECOND = RELEASES = [Path(__file__).with_name(commit) for commit in ("e7ee194", "d881261")]
 FIRMWARE = {FIRST: "0.1", SECOND: "0.2"}  # .0 was installed over USB, and .1 as a release
 UNIT = "02c0ffee0001"
 # Just after the last write in each spool

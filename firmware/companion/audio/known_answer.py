@@ -1,6 +1,6 @@
 """Checks that the unit's machine code hears as its source does, by scoring a stored sound.
 
-The build runs `compute` on the laptop, as plain Python, and ships the digest in FILE.
+The build runs `compute` on the laptop, as plain Python, and ships the digest beside this file.
 """
 
 import binascii
@@ -13,7 +13,6 @@ from companion.audio.wake import wake_model
 from companion.audio.wake.spotter import Spotter
 from companion.system import flash
 
-FILE = "audio/known_answer.txt"
 FRAMES = 20
 _PACKAGE = __file__[: __file__.rindex("audio/")]
 
@@ -37,4 +36,4 @@ def compute() -> "tuple[str, int]":
 
 
 def holds() -> bool:
-    return compute()[0].encode() == flash.read(_PACKAGE + FILE, 100)
+    return compute()[0].encode() == flash.read(_PACKAGE + "audio/known_answer.txt", 100)

@@ -1,7 +1,6 @@
 import pytest
 
-from host_tests.released.conftest import released_source  # noqa: F401
-from host_tests.released.files import FIRST
+from host_tests.released.source import FIRST, released_source  # noqa: F401
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from companion.audio import known_answer
 from companion.audio.vad.detector import FRAME_MS
 from companion.turn.endpointing import MIN_VOICED_MS
 from companion_tools.device.xtensa.compiler import compile_module
@@ -12,8 +11,6 @@ from companion_tools.errors import UserError
 from companion_tools.paths import BOARDS, FIRMWARE
 
 ENTRY_POINTS = ("companion_boot.py", "boot.py", "main.py")  # the unit runs these only as source
-
-_ASK_THE_SOURCE = "from companion.audio import known_answer; print(*known_answer.compute())"
 
 
 def build(firmware: Path = FIRMWARE) -> dict[str, bytes]:
@@ -35,17 +32,24 @@ def build(firmware: Path = FIRMWARE) -> dict[str, bytes]:
 
 
 def generated(firmware: Path) -> dict[str, bytes]:
-    """What the source makes of the sound with which a unit checks its own hearing."""
-    if not (firmware / "companion/audio/known_answer.py").exists():  # 0.1 has no such check
-        return {}
-    command = [sys.executable, "-BES", "-c", _ASK_THE_SOURCE]
-    done = subprocess.run(command, cwd=firmware, capture_output=True, text=True)
+    """Return the file of the known answer, with which a unit checks its own hearing."""
+    return {
+        source.relative_to(firmware).with_suffix(".txt").as_posix(): _known_answer(source)
+        for source in firmware.glob("companion/*/known_answer.py")
+    }
+
+
+def _known_answer(source: Path) -> bytes:
+    """Compute it in a process of its own, since the source may not be the one imported here."""
+    code = f"from companion.{source.parent.name}.known_answer import compute; print(*compute())"
+    command = [sys.executable, "-BES", "-c", code]
+    done = subprocess.run(command, cwd=source.parents[2], capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"the firmware cannot score its stored sound:\n{done.stderr.strip()}")
     digest, voiced = done.stdout.split()
     if int(voiced) * FRAME_MS < MIN_VOICED_MS:
         raise UserError("the firmware's VAD does not hear the start of clips/failed.ulaw as speech")
-    return {f"companion/{known_answer.FILE}": digest.encode()}
+    return digest.encode()
 
 
 if __name__ == "__main__":

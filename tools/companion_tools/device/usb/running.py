@@ -33,13 +33,13 @@ def firmware(port: str | None) -> Iterator[Repl]:
 
 
 def import_commands(repl: Repl, names: str) -> None:
-    """Import some of the firmware's `usb_commands` at the REPL."""
+    """Import these names from the firmware's `usb` package, at the REPL."""
     try:
         repl.run(f"from companion.usb import {names}")
     except RemoteError as error:
-        if "companion.usb" not in str(error):
+        if not error.kind.endswith(("ImportError", "ModuleNotFoundError")):
             raise
-        repl.run(f"from companion.service import {names}")  # their name in firmware 0.1
+        raise UserError("the unit's firmware is too old; run `companion unit deploy`") from None
 
 
 @contextlib.contextmanager

@@ -21,10 +21,6 @@ class _SelfTest:
 
     def measure(self, name: str, call: str, question: str = "", seconds: int = 0) -> None:
         """Run one check on the unit. If it fails, that is a finding, and the others still run."""
-        module, function = call.partition("(")[0].split(".")
-        if not self._repl.value(f"hasattr({module}, {function!r})"):
-            self._note(name, {"skipped": "the unit's firmware is too old for it"})
-            return
         try:
             findings: Findings = self._repl.value(call, _LONGEST_S + seconds)
         except RemoteError as error:
