@@ -225,6 +225,7 @@ def test_the_stored_trace_reads_as_it_did(release, tmp_path):
     unpack_database(release)
     released = lines_of(release / "trace.jsonl")
     companion("trace", UNIT, "--around", released[1]["at"], "--export", tmp_path / "trace.jsonl")
+    del released[0]["format"]  # an export is always in today's
     assert narrowed(lines_of(tmp_path / "trace.jsonl"), released) == released
 
 

@@ -8,7 +8,8 @@ from array import array
 from companion.audio.vad import network
 from companion.audio.vad.features import Features
 
-# A byte for the format, and then the weights. `python -m lab.training.vad` writes it.
+# A byte for the format, and then the weights. `python -m lab.training.vad` writes it, from
+# recordings that docs/figures.md credits.
 WEIGHTS_FILE = __file__[: __file__.rindex("detector.")] + "weights.bin"
 FRAME_SAMPLES = 320
 FRAME_MS = 20
