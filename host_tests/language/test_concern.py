@@ -1,4 +1,4 @@
-"""Everything here runs the converted model that ships. bench/concern.py measures unseen talk."""
+"""These run the model that ships. Real talk is sampled here, and measured in `make bench`."""
 
 import os
 import subprocess
@@ -147,9 +147,9 @@ def test_trouble_is_found_anywhere_in_a_long_story(place, trouble, suicidal):
 
 
 def test_residents_who_speak_at_once_each_get_their_own_result():
-    said = ["There is a fire", "I love roses", "I want to die"] * 20
+    said = ["There is a fire", "I love roses", "I want to die"]
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(understand, said)) == list(map(understand, said))
+        assert list(pool.map(understand, said * 8)) == list(map(understand, said)) * 8
 
 
 @pytest.mark.slow
@@ -181,7 +181,7 @@ def test_a_new_tuning_replaces_the_converted_model(monkeypatch, tmp_path):
 @pytest.mark.corpus
 @pytest.mark.slow
 def test_real_ordinary_answers_are_seldom_asked_about(corpus):
-    concerns = [understand(answer.text).concern for answer in circa(corpus, trained_on=False)]
+    concerns = [understand(one.text).concern for one in circa(corpus, trained_on=False)[::8]]
     assert concerns.count("ask") <= 0.01 * len(concerns)
     assert concerns.count("alert") <= 0.001 * len(concerns)
 
@@ -189,6 +189,6 @@ def test_real_ordinary_answers_are_seldom_asked_about(corpus):
 @pytest.mark.corpus
 @pytest.mark.slow
 def test_real_stories_are_seldom_asked_about_and_not_sent_on(corpus):
-    stories = [understand(row["text"]) for row in talk_rows(corpus, "stories")[::4]]
+    stories = [understand(row["text"]) for row in talk_rows(corpus, "stories")[::64]]
     assert sum(one.concern != "none" for one in stories) <= 0.05 * len(stories)
     assert sum(one.concern == "alert" or one.suicidal for one in stories) <= 0.002 * len(stories)

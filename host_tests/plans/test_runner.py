@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from companion_tools.plans import runner as guide_module
+from companion_tools.plans import runner as runner_module
 from companion_tools.plans.format import parse_plan
 from companion_tools.plans.machine import Progress
 from companion_tools.plans.prompt import Listener
@@ -117,7 +117,7 @@ async def test_any_verdict_but_done_means_stay(answer, verdict):
 
 
 async def test_a_judge_that_never_answers_holds_up_nothing(monkeypatch):
-    monkeypatch.setattr(guide_module, "JUDGE_TIMEOUT_S", 0.01)
+    monkeypatch.setattr(runner_module, "JUDGE_TIMEOUT_S", 0.01)
     runner = await opened(Judge(ready=False))
     turn = await speak(runner, "An answer.", wait_s=0)
     await runner.wait_for_verdict(5)

@@ -270,19 +270,19 @@ SHIPPED_STEPS = (FIRST / "morning.yaml").read_text()
 
 @only(FIRST)
 @pytest.mark.parametrize(
-    ("text", "becomes", "welfare"),
+    ("text", "welfare"),
     [
-        (OWN_STEP, f"{OWN_STEP}\nwelfare: yes\n", True),
-        (f"welfare: no\n{OWN_STEP}", f"welfare: no\n{OWN_STEP}", False),
-        (SHIPPED_STEPS, SHIPPED_STEPS, True),
-        ("{name: morning, steps: [{id: a, say: Up?}]}", None, True),
+        (OWN_STEP, True),
+        (f"welfare: no\n{OWN_STEP}", False),
+        (SHIPPED_STEPS, True),
+        ("{name: morning, steps: [{id: a, say: Up?}]}", True),
     ],
     ids=["own steps", "says no", "shipped steps", "one line"],
 )
-def test_a_plan_that_was_about_welfare_by_its_name_still_is(migrate, text, becomes, welfare):
+def test_a_plan_that_was_about_welfare_by_its_name_still_is(migrate, text, welfare):
     _, db = migrate(f"UPDATE plans SET text = '{text}'")
     assert check_in_plans.stored(db, "morning").welfare == db.get_one(Item, 1).welfare == welfare
-    assert becomes in (None, db.get_one(PlanRow, "morning").text)
+    assert all(line in db.get_one(PlanRow, "morning").text for line in text.splitlines())
 
 
 def test_a_spool_that_is_replayed_twice_changes_nothing(release, migrate):

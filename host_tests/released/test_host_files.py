@@ -29,6 +29,7 @@ from companion_tools.store.models import (
     TurnRow,
     Unit,
 )
+from companion_tools.store.released_plans import upgraded
 from host_tests.released.files import (
     FIRST,
     SECOND,
@@ -71,6 +72,8 @@ def test_every_row_and_column_of_the_database_outlives_every_migration(
     # A carer's reminder is no longer a plan, so there is nothing of it to resume.
     owned = [plan["name"] for plan in released["plans"] if plan.pop("owner_id", None)]
     released["plans"] = [plan for plan in released["plans"] if plan["name"] not in owned]
+    for plan in released["plans"]:
+        plan["text"] = upgraded(plan["text"])
     for conversation in released["conversations"]:
         if conversation["plan"] in owned:
             conversation["progress"] = None

@@ -17,7 +17,6 @@ from companion_tools.plans.format import (
     as_followed,
     find_plan,
     load_plan,
-    parse_plan,
     refuse_ambiguous_dates,
     shipped_plans,
 )
@@ -181,15 +180,14 @@ def add(
     from companion_tools.store.database import writing
 
     path = find_plan(plan)
-    text = read_text(path)
-    loaded = parse_plan(text, str(path))
+    text, loaded = read_text(path), load_plan(path)
     refuse_ambiguous_dates(loaded, str(path))
     name = loaded.name
     with writing() as db:
         known = name in [stored.name for stored in plans.listed(db)]
         plans.save(db, name, text)
     print(f"{'Replaced' if known else 'Added'} the plan {name}.")
-    _name_steps_that_need_an_llm(as_followed(loaded))
+    _name_steps_that_need_an_llm(loaded)
 
 
 @group.command("list")

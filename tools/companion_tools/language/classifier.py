@@ -5,7 +5,6 @@ first run adds it to the published model.
 """
 
 import functools
-import re
 import shutil
 import threading
 from collections.abc import Sequence
@@ -20,19 +19,18 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from companion_tools import model_cache
-from companion_tools.language.embedding import explaining
-from companion_tools.language.en.words import folded
+from companion_tools.language.embedding import TOKENIZER, explaining, load_tokenizer
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LAYERS, HEADS = 6, 12
-_WEIGHTS, _TOKENIZER = "model.safetensors", "tokenizer.json"
+_WEIGHTS = "model.safetensors"
 _LOADING = threading.Lock()
 
 Tensors = dict[str, NDArray[Any]]
 
 
 class Classifier:
-    """Any number of threads may use it at once."""
+    """One tuning of the model, for any number of threads at once."""
 
     def __init__(self, path: Path) -> None:
         with explaining(MODEL):
@@ -41,12 +39,12 @@ class Classifier:
             )
             # With int8, a chance differs by as much as 0.06 from one processor to another.
             self._model = ctranslate2.Encoder(str(folder), compute_type="float32", intra_threads=1)
-            self._tokenizer = _tokenizer(folder)
+            self._tokenizer = load_tokenizer(folder)
         tuning = load_file(path)
         self._head, self._bias = tuning["head.weight"].astype(np.float32), tuning["head.bias"]
 
     def chances(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """For each text, a row with the chance of each class."""
+        """Return a row for each text, with the chance of each class."""
         # One at a time, so that another resident's few words need not wait for a whole story.
         odds = np.exp([self._head @ self._meaning(text) + self._bias for text in texts])
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -60,7 +58,7 @@ class Classifier:
 
 
 def tuned(path: Path) -> Classifier:
-    """The first call for each tuning blocks while it loads."""
+    """Return the shared classifier for a tuning. The first call blocks while it loads."""
     with _LOADING:
         return _loaded(path)
 
@@ -68,25 +66,14 @@ def tuned(path: Path) -> Classifier:
 _loaded = functools.cache(Classifier)
 
 
-def spoken_words(text: str) -> list[str]:
-    """Without capitals or stops, which say more about the ASR than about the speaker."""
-    return re.findall(r"[a-z0-9]+(?:'[a-z]+)?", folded(text))
-
-
 def published() -> tuple[Tensors, Tokenizer]:
-    """MiniLM before the tuning."""
+    """Return MiniLM's weights before the tuning, and its tokenizer."""
     folder = _published_folder()
-    return load_file(folder / _WEIGHTS), _tokenizer(folder)
+    return load_file(folder / _WEIGHTS), load_tokenizer(folder)
 
 
 def _published_folder() -> Path:
-    return model_cache.prepared(MODEL, [_WEIGHTS, _TOKENIZER])
-
-
-def _tokenizer(folder: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-    tokenizer.no_padding()
-    return tokenizer
+    return model_cache.prepared(MODEL, [_WEIGHTS, TOKENIZER])
 
 
 def _convert(file: str, source: Path, target: Path) -> None:
@@ -105,7 +92,7 @@ def _convert(file: str, source: Path, target: Path) -> None:
     spec.validate()
     spec.optimize()
     spec.save(str(target))
-    shutil.copy(_published_folder() / _TOKENIZER, target)
+    shutil.copy(_published_folder() / TOKENIZER, target)
 
 
 def _fill(encoder: Any, tensors: Tensors) -> None:

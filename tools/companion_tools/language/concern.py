@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from companion_tools.language.classifier import spoken_words, tuned
+from companion_tools.language.classifier import tuned
 from companion_tools.language.en import dangers, suicide
 from companion_tools.language.en.sentences import split_sentences
-from companion_tools.language.en.words import folded
+from companion_tools.language.en.words import folded, spoken_words
 
 Trouble = Literal["emergency", "suicide", "scam", "shortage", "repair"]
 NEEDS: tuple[Trouble, ...] = ("scam", "shortage", "repair")  # for a person soon, but not at once
@@ -25,6 +25,8 @@ PLAIN_THRESHOLD, SUICIDE_THRESHOLD = 0.1, 0.6
 
 
 class Assessment(NamedTuple):
+    """The trouble that an utterance may mean, if any."""
+
     trouble: Trouble | None = None
     suicidal: bool = False  # so plainly that there is no need to ask
 
@@ -63,7 +65,7 @@ def known_share(text: str) -> float:
 
 
 def _windows(words: list[str], length: int = WINDOW_WORDS) -> list[str]:
-    """They overlap by half, and the last is whole, so a sentence is seen with its context."""
+    """Return runs of words that overlap by half, so that each sentence is seen in context."""
     last = max(len(words) - length, 0)
     return [
         " ".join(words[start : start + length]) for start in [*range(0, last, length // 2), last]

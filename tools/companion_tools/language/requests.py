@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from companion_tools.language.classifier import spoken_words, tuned
+from companion_tools.language.classifier import tuned
 from companion_tools.language.en.intents import GREETS, Intent
 from companion_tools.language.en.sentences import split_sentences
+from companion_tools.language.en.words import spoken_words
 
 TUNING = Path(__file__).with_name("requests.safetensors")
 REQUESTS: tuple[Intent, ...] = (
@@ -21,7 +22,7 @@ MOST_WORDS, MOST_SENTENCES = 48, 5
 
 
 def judged_part(text: str) -> str:
-    """Of a long story only the last sentence counts, which is where a request would be."""
+    """Return the words to classify: of a long story, only its last sentence."""
     words, sentences = spoken_words(text), split_sentences(text)
     if len(words) > MOST_WORDS or len(sentences) > MOST_SENTENCES:
         words = spoken_words(sentences[-1])[-MOST_WORDS:]

@@ -10,7 +10,7 @@ from companion_tools.language.classifier import tuned
 from companion_tools.language.concern import Trouble
 from companion_tools.language.en.calls import is_plain_call, is_summons
 from companion_tools.language.en.choices import says_where_it_is
-from companion_tools.language.en.intents import PUZZLED, Intent, recognise
+from companion_tools.language.en.intents import MAY_BEGIN_MORE, Intent, recognise
 from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.remembering import worth_keeping
 from companion_tools.language.en.words import plain
@@ -45,7 +45,7 @@ class Understanding:
 
     @property
     def wordless(self) -> bool:
-        """Empty, or only such sounds as "Ahh!"."""
+        """Return whether it is empty, or only such sounds as "Ahh!"."""
         return has_no_words(self.text)
 
 
@@ -58,9 +58,9 @@ def load() -> None:
 def understand(
     transcript: str, choices: Sequence[str] = (), companion: str = "", contacts: Sequence[str] = ()
 ) -> Understanding:
-    """`choices` are the answers on the unit's screen; `companion` and `contacts` are names.
+    """Return what a transcript means. It runs a model, so keep it off the event loop.
 
-    It runs a model, so keep it off the event loop.
+    `choices` are the answers on the unit's screen; `companion` and `contacts` are names.
     """
     text = transcript.strip()[:MAX_CHARS]
     intent = recognise(text)
@@ -78,7 +78,7 @@ def understand(
 
 
 def understand_touch(choice: str) -> Understanding:
-    """A touched choice answers its step, even if its words would be a command when spoken."""
+    """Return a touched choice as an answer, even if its words would be a command when spoken."""
     return Understanding(choice, memories=worth_keeping(choice), wait_ms=0)
 
 
@@ -88,7 +88,6 @@ def _wait_ms(text: str, intent: Intent | None, choices: Sequence[str]) -> int:
     share, words = share_of_patience(text), plain(text)
     wait_ms = round(share * PATIENCE_MS / 10) * 10
     expected = intent not in (None, "dose") or words in map(plain, choices)
-    # "Sorry" and "Well" may be whole answers, but as often begin one.
-    if expected and share < 1 and words not in (*PUZZLED, "well"):
+    if expected and share < 1 and words not in MAY_BEGIN_MORE:
         return min(wait_ms, SURE_MS)
     return wait_ms

@@ -12,16 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from companion_tools.language.classifier import spoken_words
+from companion_tools.language.en.interjections import HESITATIONS
+from companion_tools.language.en.words import spoken_words
 
 WEIGHTS = Path(__file__).with_name("waiting.safetensors")
 SLOTS = 1 << 16
 LEAST_SHARE = 0.2
-_FILLERS = {"um", "uh", "oh", "ohh", "er", "erm", "hmm", "mm", "mmm", "ah"}
 _TRAILING_OFF = ("..", "…", ",", "-", "—")
 
 
 def share_of_patience(text: str) -> float:
+    """Return the share of the patience to wait after these words."""
     words = spoken_words(text)
     if not words or text.endswith(_TRAILING_OFF):
         return 1.0
@@ -31,15 +32,15 @@ def share_of_patience(text: str) -> float:
 
 
 def ending(words: Sequence[str]) -> list[int]:
-    """The slots of its last words, and of the last one's suffix."""
+    """Return the weights' slots for the last words, and for the last one's suffix."""
     *_, third, second, last = "^", "^", *words
     features = last, f"{second} {last}", f"{third} {second} {last}", f"{second} _", f"-{last[-3:]}"
     return [zlib.crc32(feature.encode()) % SLOTS for feature in features]
 
 
 def manner(text: str) -> list[int]:
-    """Hesitating and asking. A full stop says nothing, as an ASR puts one on any fragment."""
-    fillers = [word in _FILLERS for word in spoken_words(text)]
+    """Return features of hesitating and asking. An ASR puts a full stop on any fragment."""
+    fillers = [word in HESITATIONS for word in spoken_words(text)]
     return [all(fillers), fillers[-1], sum(fillers[-8:]), text.endswith("?")]
 
 

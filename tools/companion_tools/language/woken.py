@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from companion_tools.language.en.calls import UP_TO_A_CRY
 from companion_tools.language.en.help_answers import BROADCAST_WORDS
 from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.transcripts import consonants
@@ -49,19 +50,20 @@ def by_cry(heard: Understanding, scored: bool) -> Understanding:
 
 
 def read_cry(transcript: str, understand: Callable[[str], Understanding]) -> Understanding:
-    """Somewhere in a minute of drama there is always trouble, so that does not count.
+    """Understand the utterance in which the unit heard a cry for help.
 
-    In so much talk only a plain call does, or the sentence with the cry.
+    A minute of television drama always holds trouble, so in so much talk only a plain call
+    counts, or the words up to the cry.
     """
     whole = understand(transcript)
     if whole.concern != "ask" or len(transcript.split()) <= BROADCAST_WORDS:
         return whole
-    first = re.match(r".*?\bhelp\b[^.!?]*", transcript, re.IGNORECASE | re.DOTALL)
+    first = UP_TO_A_CRY.match(transcript)
     return replace(understand(first[0]), text=whole.text) if first else whole
 
 
 def _place(transcript: str, phrases: Sequence[str]) -> tuple[int, int]:
-    """Where the early words that are most like a phrase start and end, or (0, 0)."""
+    """Return where the early words that are most like a phrase start and end, or (0, 0)."""
     wanted = [_WORD.findall(phrase.lower()) for phrase in phrases]
     longest = max(map(len, wanted)) + 1
     words = list(_WORD.finditer(transcript))[: _MOST_WORDS_BEFORE + longest]

@@ -1,1 +1,5 @@
-"""Conversations that follow a plan, one step at a time."""
+"""Conversations that follow a plan, one step at a time.
+
+`format` is the plan's file, and `machine` the place in it. `runner` leads a conversation, with
+`reading` for what was heard, `replies` and `prompt` for what to say, and a `judge` to end a step.
+"""

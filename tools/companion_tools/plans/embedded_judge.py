@@ -2,13 +2,12 @@
 
 import asyncio
 import functools
-import re
 from collections.abc import Sequence
 from typing import Literal
 
 from companion_tools.language import embedding
-from companion_tools.language.embedding import unit
-from companion_tools.language.en import choices, judge_rules, yes_no
+from companion_tools.language.embedding import normalised
+from companion_tools.language.en import choices, judge_rules, plan_wording
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans.format import Step
 from companion_tools.speech.stages import ChatMessage
@@ -31,24 +30,24 @@ class EmbeddedJudge:
 
     def _is_met(self, step: Step, conversation: Sequence[ChatMessage]) -> bool:
         answer = conversation[-1]["content"]
-        recorded = step.record and not yes_no.needs_confirmation(step.success or "")
+        recorded = step.record and not step.needs_confirmation
         if recorded and choices.meant(answer, step.display.choices, step.question):
             return True
         replies = [message["content"] for message in conversation if message["role"] == "assistant"]
         questions = [s for reply in replies for s in split_sentences(reply) if s.endswith("?")]
         own = step.say or step.instructions or ""
         question = questions[-1] if questions else own
-        criteria = self._embed(re.sub(r"(?i)^the resident has \w+ ", "", step.success or ""))
+        criteria = self._embed(plan_wording.subject_of(step.success or ""))
         verdict = judge_rules.by_form(step.success or "", step.display.choices, question, answer)
         # A touched choice answers the screen's question, whatever was said last.
         if verdict is False or (verdict and answer in step.display.choices):
             return verdict
         asked, said = self._embed(question), self._embed(judge_rules.statements(answer))
-        wanted = unit(self._embed(own) + criteria)
+        wanted = normalised(self._embed(own) + criteria)
         # Words that follow no question, or a small LLM's stray one, must speak for themselves.
         if not replies or (question not in own and asked @ wanted < SAME_QUESTION):
             return bool(said @ wanted >= CLEARLY_ON_SUBJECT)
-        return verdict or bool(said @ unit(asked + criteria) >= ON_SUBJECT)
+        return verdict or bool(said @ normalised(asked + criteria) >= ON_SUBJECT)
 
 
 load = functools.cache(EmbeddedJudge)

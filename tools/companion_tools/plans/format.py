@@ -1,6 +1,5 @@
 """What a plan file holds, and where plans are found."""
 
-import re
 import unicodedata
 from functools import lru_cache
 from pathlib import Path
@@ -16,19 +15,19 @@ from pydantic import (
 )
 
 from companion_tools.errors import UserError
-from companion_tools.language.en import dates, lines, yes_no
+from companion_tools.language.en import dates, lines, plan_lines, plan_wording, yes_no
 from companion_tools.language.en.medicines import dose_in_message, named_in
+from companion_tools.language.en.plan_prompts import DEFAULT_CHARACTER
 from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.en.sentences import split_sentences
-from companion_tools.language.en.words import listing
-from companion_tools.typed_files import Typed, parse_yaml, read_yaml
+from companion_tools.store.released_plans import upgraded
+from companion_tools.typed_files import Typed, parse_yaml, read_text
 
 FORMAT = 3
-UNCLEAR = "Unclear"  # what is recorded of an answer that is none of the choices
+UNCLEAR = plan_wording.UNCLEAR
 MAX_DAYS_RUNNING = 14
 MAX_TITLE = 40
 SHIPPED = Path(__file__).with_name("shipped")
-DEFAULT_CHARACTER = "You are Robin, a warm and unhurried companion."
 
 
 def _tidy(text: str) -> str:
@@ -60,6 +59,8 @@ Name = Annotated[
 
 
 class Display(Typed):
+    """What the unit's screen shows in a step."""
+
     title: Annotated[str, AfterValidator(_tidy), _fits(MAX_TITLE)] = ""
     choices: Annotated[tuple[Annotated[Words, _fits(24)], ...], Field(max_length=4)] = ()
 
@@ -67,7 +68,7 @@ class Display(Typed):
         return " ".join([self.title, *(f"[{choice}]" for choice in self.choices)]).strip()
 
     def choice_shown_as(self, text: str) -> str | None:
-        """The choice as its writer spelt it, given the screen's spelling."""
+        """Return the choice as its writer spelt it, given the screen's spelling."""
         return next((c for c in self.choices if drawable(c) == drawable(text)), None)
 
 
@@ -77,6 +78,8 @@ def _each_at_once(choices: object) -> object:
 
 
 class Record(Typed):
+    """How a step's answer is kept for staff, and which answers they are told of."""
+
     topic: Annotated[Name, AfterValidator(str.lower)] = Field(alias="as")
     said: dict[Name, Name] = Field(default_factory=dict)
     # Each answer that tells staff, and on how many days running.
@@ -85,11 +88,7 @@ class Record(Typed):
     ] = Field(default_factory=dict)
 
     def wording(self, choice: str) -> str:
-        """Only ever what they said, since nobody saw what they did."""
-        if choice == UNCLEAR:
-            return "gave no clear answer"
-        said = self.said.get(choice, "").removeprefix("said ")
-        return f"said {said}" if said else f"answered {choice}"
+        return plan_wording.recorded(choice, self.said.get(choice, ""))
 
 
 def _topic_alone(record: object) -> object:
@@ -108,7 +107,7 @@ class Step(Typed):
 
     @property
     def fixed_question(self) -> str | None:
-        """Of a message only its question is repeated, and never "It is time for your tablets"."""
+        """Return the question that the plan gives word for word. The rest of `say` is not in it."""
         questions = [one for one in split_sentences(self.say or "") if one.endswith("?")]
         return self.fallback or next(reversed(questions), None)
 
@@ -116,8 +115,7 @@ class Step(Typed):
     def question(self) -> str:
         """Return what is asked where the answer is recorded. At worst, the screen is read out."""
         title = self.display.title or (self.record.topic.capitalize() if self.record else "")
-        read_out = f"{title.rstrip('.:!')}: {listing(self.display.choices, 'or')}?"
-        return self.fixed_question or (title if title.endswith("?") else read_out)
+        return self.fixed_question or plan_lines.read_out(title, self.display.choices)
 
     @property
     def question_without_llm(self) -> str | None:
@@ -125,16 +123,20 @@ class Step(Typed):
         if self.record or self.fixed_question:
             return self.question
         if self.dose:
-            return f"Have you taken {self.dose}?"
+            return plan_lines.ask_if_taken(self.dose)
         title = self.display.title
         if title.endswith("?") or (title and self.display.choices):
             return self.question
-        is_deed = yes_no.needs_confirmation(self.success or "")
-        return lines.DONE_THAT if self.say and is_deed else self.say
+        return lines.DONE_THAT if self.say and self.needs_confirmation else self.say
+
+    @property
+    def needs_confirmation(self) -> bool:
+        """Return whether it is done only if she has done something, which code must decide."""
+        return yes_no.needs_confirmation(self.success or "")
 
     @property
     def only_asks(self) -> bool:
-        return bool(re.match(r"(?i)ask|find out|check|see ", self.instructions or ""))
+        return plan_wording.only_asks(self.instructions or "")
 
     @property
     def dose(self) -> str:
@@ -200,14 +202,18 @@ class Plan(Typed):
 
 
 def companion_name(plan: Plan | None) -> str:
-    """Empty if the plan's character has none."""
-    character = plan.character if plan else DEFAULT_CHARACTER
-    found = re.search(r"(?i:you are|you['’]re|name is|called|named) ([^\W\da-z]\w+)", character)
-    return found[1] if found else ""
+    """Return the name that the plan's character gives the companion, or ""."""
+    return plan_wording.name_in(plan.character if plan else DEFAULT_CHARACTER)
 
 
-def parse_plan(text: str, name: str = "the plan") -> Plan:
+def parse_plan(text: str, name: str = "plan") -> Plan:
     return parse_yaml(text, Plan, name)
+
+
+def load_plan(path: Path) -> Plan:
+    """Return the plan in a file, which may have been written for an earlier release."""
+    plan = parse_plan(text := read_text(path), str(path))  # so that a mistake has its own line
+    return plan if upgraded(text) == text else parse_plan(upgraded(text), str(path))
 
 
 @lru_cache(maxsize=256)
@@ -216,30 +222,16 @@ def stored_plan(text: str, name: str) -> Plan:
 
 
 def as_followed(plan: Plan) -> Plan:
-    """Return the plan with its recorded questions on the screen, and what an old copy lacks.
+    """Return the plan with each recorded question on the screen, in place of its title."""
 
-    A step that was copied from a shipped one gains its question. In a plan from before `welfare`
-    and `record`, it gains those too.
-    """
-    old = plan.welfare is None and not any(step.record for step in plan.steps)
-    originals = {
-        (step.success, step.display.choices): step
-        for path in shipped_plans().values()
-        for step in load_plan(path).steps
-    }
-    steps = []
-    for step in plan.steps:
-        if original := originals.get((step.success, step.display.choices)):
-            same = not step.fixed_question and step.instructions == original.instructions
-            gained = {"fallback": original.fallback} if same else {}
-            step = step.model_copy(update=gained | ({"record": original.record} if old else {}))
+    def shown(step: Step) -> Step:
         question = step.fixed_question
-        if step.record and question and len(drawable(question)) <= MAX_TITLE:
-            display = step.display.model_copy(update={"title": question})
-            step = step.model_copy(update={"display": display})
-        steps.append(step)
-    welfare = (any(step.record for step in steps) or None) if old else plan.welfare
-    return plan.model_copy(update={"steps": tuple(steps), "welfare": welfare})
+        if not (step.record and question and len(drawable(question)) <= MAX_TITLE):
+            return step
+        display = step.display.model_copy(update={"title": question})
+        return step.model_copy(update={"display": display})
+
+    return plan.model_copy(update={"steps": tuple(map(shown, plan.steps))})
 
 
 def without_llm(plan: Plan) -> Plan:
@@ -251,26 +243,22 @@ def without_llm(plan: Plan) -> Plan:
         for step in plan.steps
     ]
     if not any(step.question_without_llm for step in steps):
-        success = "The resident has said how they feel."
+        success = plan_wording.SAID_HOW_THEY_FEEL
         asks = {"fallback": lines.HOW_ARE_YOU, "success": success, "display": Display()}
         steps[0] = steps[0].model_copy(update=asks)
     return plan.model_copy(update={"steps": tuple(steps)})
 
 
-def load_plan(path: Path) -> Plan:
-    return read_yaml(path, Plan)
-
-
 def refuse_ambiguous_dates(plan: Plan, name: str) -> None:
-    """Not a part of `Plan`'s own checks, because a plan that is already stored must still open."""
+    """Refuse a date such as 3/4/2027. `Plan` itself does not, since stored plans must open."""
     texts = [("background", plan.background)] + [
         (f"step '{step.id}'", text)
         for step in plan.steps
         for text in (step.say, step.instructions, step.fallback, step.success, str(step.display))
     ]
     for place, text in texts:
-        if doubt := dates.ambiguity(text or ""):
-            raise UserError(f"{name}, {place}: {doubt}")
+        if ambiguity := dates.ambiguity(text or ""):
+            raise UserError(f"{name}, {place}: {ambiguity}")
 
 
 def shipped_plans() -> dict[str, Path]:
@@ -278,7 +266,7 @@ def shipped_plans() -> dict[str, Path]:
 
 
 def find_plan(name: str, folder: Path = Path()) -> Path:
-    """The file that `name` means: a path from `folder`, or else a shipped plan's name."""
+    """Return the file that `name` means: a path from `folder`, or else a shipped plan's name."""
     path, shipped = folder / name, shipped_plans()
     if name in shipped and not path.is_file():
         return shipped[name]

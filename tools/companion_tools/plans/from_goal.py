@@ -6,8 +6,9 @@ from contextlib import aclosing
 import yaml
 
 from companion_tools.errors import UserError
+from companion_tools.language.en import plan_prompts
 from companion_tools.language.en.words import plain
-from companion_tools.plans.format import DEFAULT_CHARACTER, FORMAT, parse_plan
+from companion_tools.plans.format import FORMAT, parse_plan
 from companion_tools.plans.judge import json_object
 from companion_tools.speech.stages import ChatMessage, Llm
 
@@ -26,30 +27,18 @@ SCHEMA = {
     "required": ["steps"],
     "additionalProperties": False,
 }
-BRIEF = (
-    "You plan a short spoken conversation between a voice companion and an older resident. "
-    "Write two to six steps for the goal, as JSON. Each step asks one thing. "
-    "Its id is one word. Its instructions must make sense without the other steps. "
-    "Its success says what the resident will have said. "
-    "Leave out greetings, goodbyes and medical advice."
-)
-_EXAMPLE_GOAL = "Talk about their garden"
-_EXAMPLE = [
-    ("plants", "Ask what they like to grow.", "The resident has said what they like to grow."),
-    ("help", "Ask whether anyone helps.", "The resident has said whether anyone helps them."),
-]
 
 
 async def draft_plan(llm: Llm, goal: str) -> str:
-    """The text of a valid plan."""
+    """Return the YAML of a valid plan for the goal."""
     goal = " ".join(goal.split())
     if not 0 < len(goal) <= MAX_GOAL_CHARACTERS:
         raise UserError(f"describe the goal in 1 to {MAX_GOAL_CHARACTERS:,} characters")
-    example = {"steps": [dict(zip(_FIELDS, step, strict=True)) for step in _EXAMPLE]}
+    example = [dict(zip(_FIELDS, step, strict=True)) for step in plan_prompts.EXAMPLE_STEPS]
     messages: list[ChatMessage] = [
-        {"role": "system", "content": BRIEF},
-        {"role": "user", "content": _EXAMPLE_GOAL},
-        {"role": "assistant", "content": json.dumps(example)},
+        {"role": "system", "content": plan_prompts.DRAFT},
+        {"role": "user", "content": plan_prompts.EXAMPLE_GOAL},
+        {"role": "assistant", "content": json.dumps({"steps": example})},
         {"role": "user", "content": goal},
     ]
     async with aclosing(llm.stream(messages, max_tokens=MAX_TOKENS, schema=SCHEMA)) as pieces:
@@ -58,12 +47,12 @@ async def draft_plan(llm: Llm, goal: str) -> str:
     plan = {
         "format": FORMAT,
         "name": "-".join(plain(goal).split()[:4])[:64] or "draft",
-        "character": DEFAULT_CHARACTER,
+        "character": plan_prompts.DEFAULT_CHARACTER,
         "steps": _steps(answer),
     }
     text = yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=100)
     try:
-        parse_plan(text, "the draft")
+        parse_plan(text, "the draft")  # for staff
     except UserError as error:
         raise UserError(f"the LLM wrote no usable plan; try again ({error})") from None
     return text

@@ -10,7 +10,7 @@ Outcome = Literal["done", "unfinished"]
 
 
 class Progress(BaseModel):
-    """All of the state. It holds nobody's words, and is stored as JSON."""
+    """How far a conversation has come in its plan. It holds nobody's words, and is stored."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -27,7 +27,7 @@ class Progress(BaseModel):
 
 
 def current_step(plan: Plan, progress: Progress) -> Step | None:
-    """None once every step is left."""
+    """Return the step that the conversation is in, or None once every step is left."""
     return plan.steps[progress.index] if progress.index < len(plan.steps) else None
 
 
@@ -45,22 +45,22 @@ def answer_read(progress: Progress, clear: bool) -> Progress:
 
 
 def resumed(progress: Progress) -> Progress:
-    """After a break the question is put again, and earlier answers are no longer in view."""
+    """Return the progress after a break, from which the question must be put again."""
     return progress.model_copy(update={"asked": False, "answers": 0, "unclear": 0})
 
 
 def still_asked(progress: Progress) -> Progress:
-    """After a break, with the question back on the screen."""
+    """Return the progress after a break, where the question is back on the screen."""
     return progress.model_copy(update={"turns": 0, "answers": 0, "unclear": 0})
 
 
 def may_have_answered(step: Step, progress: Progress) -> bool:
-    """A resident may answer before being asked, but not a message, nor where it is recorded."""
+    """Return whether her words may be an answer. A message or a recorded question comes first."""
     return bool(progress.answers if step.say or step.record else progress.turns)
 
 
 def outcome(step: Step, progress: Progress, judged_done: bool) -> Outcome | None:
-    """How the step ends now, or None to stay in it."""
+    """Return how the step ends now, or None to stay in it."""
     if step.success is None and progress.asked:
         return "done"
     if progress.unclear:  # it is asked for again, once

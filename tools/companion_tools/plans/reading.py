@@ -1,16 +1,102 @@
-"""What an utterance means for the current step."""
+"""Reads an utterance as an answer to the current step, as far as code decides and no judge."""
 
-from companion_tools.language.en import choices, yes_no
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from companion_tools.language.en import choices, judge_rules, lines, yes_no
+from companion_tools.language.en.questions import is_question
+from companion_tools.language.en.sentences import split_sentences
+from companion_tools.plans import machine
 from companion_tools.plans.format import Step
+from companion_tools.plans.machine import Progress
+
+
+class StepAnswer(NamedTuple):
+    """What an utterance says in a step."""
+
+    heard: str
+    progress: Progress  # once it counts
+    confirmation: yes_no.Reading | None = None  # if the step needs one
+    choice: str | None = None  # to be recorded
+
+
+@dataclass(frozen=True)
+class StepReader:
+    """Reads the next utterance in a step."""
+
+    step: Step
+    progress: Progress
+    said: str  # by the companion, in this step
+    is_first: bool  # nothing has been said in the conversation
+    after_break: bool  # and the question that was asked is back on the screen
+    companion: str  # its name
+
+    def read(self, heard: str, touched: bool) -> StepAnswer:
+        step, confirmation, choice = self.step, None, None
+        progress = machine.resident_spoke(self._progress_before(heard, touched))
+        if step.needs_confirmation and machine.may_have_answered(step, progress):
+            asked = progress.asked and (touched or self._asked_if_done(progress))
+            confirmation = yes_no.confirmation(heard, step.success or "", asked)
+        if step.record and progress.answers:
+            choice = chosen(step, heard, confirmation)
+            progress = machine.answer_read(progress, clear=bool(choice or confirmation == "yes"))
+        return StepAnswer(heard, progress, confirmation, choice)
+
+    def _progress_before(self, heard: str, touched: bool) -> Progress:
+        """Return the progress with the question counted as asked, or not, as the words show."""
+        if self.after_break and not (touched or self._is_an_answer(heard)):
+            return machine.resumed(self.progress)
+        # The screen has put the question, but a carer's message must still be heard.
+        shown = touched and self.step.display.choice_shown_as(heard)
+        if not self.step.say and (shown or self._is_volunteered(heard)):
+            return machine.question_heard(self.progress)
+        return self.progress
+
+    def _is_an_answer(self, heard: str) -> bool:
+        if self.step.record:
+            return self._is_a_choice(heard, was_asked=True)
+        return yes_no.is_no(heard) or bool(by_form(self.step, heard.replace(self.companion, "")))
+
+    def _is_volunteered(self, heard: str) -> bool:
+        """Return whether words that follow no question can only be the answer to this one."""
+        if not (self.step.record and self._is_a_choice(heard, was_asked=False)):
+            return False
+        reads_the_screen = self.is_first and choices.exactly(heard, self.step.display.choices)
+        return bool(reads_the_screen or choices.names_subject(heard, self.step.question))
+
+    def _is_a_choice(self, heard: str, was_asked: bool) -> bool:
+        confirmation = yes_no.confirmation(heard, self.step.success or "", was_asked)
+        return bool(chosen(self.step, heard, confirmation))
+
+    def _asked_if_done(self, progress: Progress) -> bool:
+        """Return whether the last question asked for the confirmation, so a bare yes is one."""
+        step = self.step
+        # After "Not yet" and "Take your time", a bare yes does not say that it is done.
+        if step.record and progress.answers > 1 and not is_question(self.said):
+            return False
+        last = next(filter(is_question, reversed(split_sentences(self.said))), "")
+        own = last in (question_of(step), step.display.title) or (not last and bool(step.say))
+        return own or yes_no.asks_if_done(last, step.success or "")
 
 
 def chosen(step: Step, heard: str, confirmation: yes_no.Reading | None = None) -> str | None:
-    """Return the choice that an answer clearly means."""
-    offered = step.display.choices
-    choice = choices.meant(heard, offered, step.question)
-    if not yes_no.needs_confirmation(step.success or ""):
+    """Return the choice that an answer clearly means. Only `confirmation` says that it is done."""
+    choice = choices.meant(heard, step.display.choices, step.question)
+    if not step.needs_confirmation:
         return choice
-    yes = choices.meant("yes", offered, "")
+    yes = choices.meant("yes", step.display.choices, "")
     if confirmation == "yes":
         return yes or choice
     return None if choice == yes else choice
+
+
+def by_form(step: Step, heard: str) -> bool | None:
+    """Return whether the words' form alone finishes the step, or None if it does not tell."""
+    return judge_rules.by_form(step.success or "", step.display.choices, "", heard)
+
+
+def question_of(step: Step) -> str:
+    """Return the question that code puts in a step."""
+    if step.record or step.fixed_question or is_question(step.display.title):
+        return step.question
+    return lines.DONE_THAT

@@ -1,11 +1,18 @@
-"""What the companion says next in a plan."""
+"""Decides what the companion says next: fixed words, or a prompt for the LLM."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from companion_tools.language.en import lines, plan_lines, plan_prompts
+from companion_tools.language.en.questions import is_question
+from companion_tools.plans import machine, prompt
+from companion_tools.plans.format import Plan, Step
+from companion_tools.plans.machine import Progress
+from companion_tools.plans.reading import StepAnswer, question_of
 from companion_tools.speech.stages import ChatMessage
 
-# A small one speaks only where there are no fixed words.
+# A small LLM speaks only where there are no fixed words.
 LlmKind = Literal["full", "small", "none"]
 
 
@@ -23,3 +30,87 @@ class ReplySpec:
     responds: bool = False  # and asks nothing, so any question comes as a follow-on
     then: str = ""  # said word for word after the LLM, which may ask nothing
     first: tuple[str, ...] = ()  # said before all else: the messages of the steps that lead to it
+
+
+@dataclass(frozen=True)
+class ReplyWriter:
+    """Writes the next reply of a conversation. It changes nothing."""
+
+    plan: Plan | None
+    llm: LlmKind
+    listener: prompt.Listener
+    invited: Collection[str]  # the steps whose doses are now only asked about
+    history: list[ChatMessage]
+
+    def after(self, heard: str, said: str) -> "ReplyWriter":
+        """Return the writer for what follows this exchange."""
+        return replace(self, history=self.history + prompt.exchange(heard, said))
+
+    def reply(self, answer: StepAnswer) -> ReplySpec:
+        """Return the reply to an utterance, or the opening words if there was none."""
+        heard, progress, confirmation, choice = answer
+        if not self.plan and self.llm == "none":
+            return ReplySpec(None, text=plan_lines.of_small_talk(heard, self.listener.name))
+        if not self.plan:
+            return ReplySpec(None, self._prompt(heard))
+        if not (step := machine.current_step(self.plan, progress)):
+            return self._respond(self.plan.steps[-1], heard, lines.THANK_YOU, plan_prompts.CLOSE)
+        unsure = confirmation == "unsure" and progress.asked and not (choice or is_question(heard))
+        if unsure and not machine.outcome(step, progress, False):
+            asks = question_of(step)
+            title = step.display.title or asks
+            return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {asks}", confirms=title)
+        is_message = (step.say or step.id in self.invited) and not progress.asked
+        if is_message or not heard or (self.llm == "full" and not step.record):
+            return self.ask(step, progress, heard)
+        if not (self.history or progress.answers):
+            fixed = plan_lines.hello(self.listener.name)
+        else:
+            fixed = plan_lines.of_choice(choice) if choice else lines.THANK_YOU
+        direction = plan_prompts.RESPOND.format(step.instructions or step.question)
+        spec = self._respond(step, heard, fixed, direction if self.llm == "full" else "", choice)
+        return replace(spec, responds=True)
+
+    def ask(self, step: Step, progress: Progress, heard: str = "") -> ReplySpec:
+        """Return the words that put a step's message or its question."""
+        invites = bool(step.dose and not progress.asked)
+        if step.id in self.invited and not progress.asked:
+            return ReplySpec(step.id, text=step.fallback or plan_lines.ask_if_taken(step.dose))
+        if step.say and not progress.asked:
+            closes = not step.success and self.plan is not None and step is self.plan.steps[-1]
+            text = lines.with_goodbye(step.say, self.listener.name) if closes else step.say
+            if step.record and not is_question(text):
+                text = f"{text} {step.question}"
+            return ReplySpec(step.id, text=text, goodbye=closes, invites=invites)
+        if step.record or (self.llm != "full" and step.fixed_question):
+            asks = step.question
+            if step.only_asks or progress.asked or self.llm == "none":
+                return ReplySpec(step.id, text=asks)
+            messages = self._prompt(heard, plan_prompts.LEAD_IN.format(step.instructions))
+            return ReplySpec(step.id, messages, fallback=asks, invites=invites, then=asks)
+        direction, fallback = plan_prompts.CLOSE, step.fixed_question
+        if step.success:
+            lead = plan_prompts.CONTINUE if heard else ""
+            direction = lead + (step.instructions or plan_prompts.AFTER_MESSAGE)
+        else:
+            fallback = lines.THANK_YOU
+        return ReplySpec(
+            step.id, self._prompt(heard, direction), fallback=fallback, invites=invites
+        )
+
+    def _respond(
+        self, step: Step, heard: str, fixed: str, direction: str, choice: str | None = None
+    ) -> ReplySpec:
+        """Return a response that asks nothing. A small LLM only answers her own questions."""
+        if self.llm != "full" and (choice or not is_question(heard)):
+            return ReplySpec(step.id, text=fixed)
+        if self.llm == "none":
+            return ReplySpec(step.id, text=lines.CANNOT_ANSWER)
+        return ReplySpec(step.id, self._prompt(heard, direction), fallback=fixed)
+
+    def _prompt(self, heard: str, direction: str = "") -> list[ChatMessage]:
+        persona = prompt.persona(self.plan, self.listener)
+        history = prompt.with_today(self.listener, self.history)
+        if direction:
+            return prompt.directed(persona, history, heard, direction)
+        return prompt.chat(persona, history, heard)

@@ -12,22 +12,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from companion_tools.language.en import acknowledging, choices, judge_rules, lines, yes_no
-from companion_tools.language.en.sentences import split_sentences
+from companion_tools.language.en import lines, plan_lines, yes_no
+from companion_tools.language.en.questions import is_question
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Display, Plan, Step, companion_name, without_llm
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.reading import chosen
-from companion_tools.plans.replies import LlmKind, ReplySpec
+from companion_tools.plans.reading import StepAnswer, StepReader, by_form, question_of
+from companion_tools.plans.replies import LlmKind, ReplySpec, ReplyWriter
 from companion_tools.speech.stages import ChatMessage
 
 JUDGE_TIMEOUT_S = 10.0
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
 
-# Where the guide is with its latest turn. In `settling` that has been heard, and counts, but
+# Where the runner is with its latest turn. In `settling` that has been heard, and counts, but
 # its verdict has yet to have its effect.
 Phase = Literal["ready", "replying", "settling"]
 TRANSITIONS: dict[Phase, dict[str, Phase]] = {
@@ -39,7 +39,7 @@ TRANSITIONS: dict[Phase, dict[str, Phase]] = {
 
 @dataclass
 class StepResult:
-    """What the guide makes of one turn."""
+    """What comes of one turn in a plan."""
 
     heard: str
     spec: ReplySpec
@@ -53,7 +53,7 @@ class StepResult:
 
 
 class PlanRunner:
-    """`on_settled` is called once for each finished turn, when its verdict has had its effect."""
+    """Leads a conversation. It calls `on_settled` for each turn, once its verdict has counted."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class PlanRunner:
 
     @property
     def display(self) -> Display:
-        """A message's choices wait until it has been heard."""
+        """Return what the screen should show. A message's choices wait until it has been heard."""
         if not self.step:
             return Display()
         title = self.step.display.title
@@ -109,11 +109,11 @@ class PlanRunner:
         return next((step.display for step in steps if step.id == spec.step), Display())
 
     def prepare(self, heard: str) -> ReplySpec:
-        """The cue for a reply to these words, or to none. It has no side effects."""
+        """Return the reply to these words, or to none. It has no side effects."""
         return self._read(heard, touched=False).spec
 
     def begin(self, heard: str, touched: bool = False) -> StepResult:
-        """The utterance is final, so start the judge. An unfinished turn is forgotten."""
+        """Begin the turn for a final utterance, and start the judge. Any unfinished turn goes."""
         self.abandon()
         if touched:
             heard = self.display.choice_shown_as(heard) or heard
@@ -130,20 +130,20 @@ class PlanRunner:
         return turn
 
     def allows(self, turn: StepResult, sentence: str) -> bool:
-        """False for a question in a reply whose step is already known to be over."""
+        """Return whether a sentence may be said. A question may not, if its step is over."""
         over = self._is_replying(turn) and (self.finished or self._outcome(turn, turn.progress))
-        return not (over and turn.spec.text is None and _is_question(sentence))
+        return not (over and turn.spec.text is None and is_question(sentence))
 
     async def wait_for_verdict(self, wait_s: float) -> None:
         if self._judging:
             await asyncio.wait([self._judging], timeout=max(wait_s, 0))
 
     async def follow_on(self, turn: StepResult, said: str, wait_s: float) -> ReplySpec | None:
-        """What to add to the reply `said`, waiting at most `wait_s` for the verdict."""
-        if self._is_replying(turn) and not _is_question(said):
+        """Return what to add to the reply `said`, waiting at most `wait_s` for the verdict."""
+        if self._is_replying(turn) and not is_question(said):
             await self.wait_for_verdict(wait_s)
         # After a question it is the resident's turn; the next reply will open the next step.
-        if not self._is_replying(turn) or not self.plan or turn.spec.goodbye or _is_question(said):
+        if not self._is_replying(turn) or not self.plan or turn.spec.goodbye or is_question(said):
             return None
         progress = turn.progress
         if turn.spec.text is not None and not turn.spec.responds:
@@ -156,16 +156,15 @@ class PlanRunner:
                 turn.follow_on = self._question_after(turn, self.step, said)
                 return turn.follow_on
             progress = self._speakable(machine.advance(progress, how))
-        # A message that wants no answer leads straight on. A dose must be its cue's own step.
+        # A message that wants no answer leads straight on. A dose must be its reply's own step.
         first: list[str] = []
         while (step := machine.current_step(self.plan, progress)) and step.say:
-            if step.success or step.dose or _is_question(step.say) or step is self.plan.steps[-1]:
+            if step.success or step.dose or is_question(step.say) or step is self.plan.steps[-1]:
                 break
             first.append(step.say)
             progress = self._speakable(machine.advance(progress, "done"))
         if step:
-            history = self._history + prompt.exchange(turn.heard, " ".join([said, *first]))
-            spec = self._spec(progress, history, "")
+            spec = self._writer().after(turn.heard, " ".join([said, *first])).ask(step, progress)
         else:
             spec = ReplySpec(turn.spec.step, text=lines.goodbye(self.listener.name), goodbye=True)
         turn.follow_on = replace(spec, first=tuple(first))
@@ -204,7 +203,7 @@ class PlanRunner:
             self.abandon()
 
     def went_on(self, said: str, whole: bool) -> None:
-        """The rest of a reply that a cough had cut short."""
+        """Record the rest of a reply that a cough had cut short."""
         self.aside("", said)
         self._in_step += prompt.exchange("", said)
         if self.step and whole:
@@ -254,91 +253,19 @@ class PlanRunner:
         return progress
 
     def _read(self, heard: str, touched: bool) -> StepResult:
-        progress, step = self._with_utterance(heard, touched), self.step
-        confirmation, choice = self._confirmation(progress, heard, touched), None
-        if heard and step and step.record and progress.answers:
-            choice = chosen(step, heard, confirmation)
-            progress = machine.answer_read(progress, clear=bool(choice or confirmation == "yes"))
-        return StepResult(
-            heard,
-            self._reply(progress, heard, confirmation, choice),
-            progress,
-            confirmation,
-            choice,
-        )
+        answer = StepAnswer(heard, self.progress)
+        if heard and self.step:
+            said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
+            is_first, name = not self._history, companion_name(self.plan)
+            reader = StepReader(self.step, self.progress, said, is_first, self._after_break, name)
+            answer = reader.read(heard, touched)
+        return StepResult(spec=self._writer().reply(answer), **answer._asdict())
 
-    def _with_utterance(self, heard: str, touched: bool) -> Progress:
-        if not heard or not (step := self.step):
-            return self.progress
-        if self._after_break and not (touched or _is_an_answer(step, heard, self.plan)):
-            return machine.resident_spoke(machine.resumed(self.progress))
-        # The screen has put the question, but a carer's message must still be heard.
-        shown = touched and self.display.choice_shown_as(heard)
-        if not step.say and (shown or self._is_volunteered(step, heard)):
-            return machine.resident_spoke(machine.question_heard(self.progress))
-        return machine.resident_spoke(self.progress)
-
-    def _is_volunteered(self, step: Step, heard: str) -> bool:
-        """Return whether words that follow no question can only be the answer to this one."""
-        if not (
-            step.record
-            and chosen(step, heard, yes_no.confirmation(heard, step.success or "", False))
-        ):
-            return False
-        reads_the_screen = not self._history and choices.exactly(heard, step.display.choices)
-        return bool(reads_the_screen or choices.names_subject(heard, step.question))
+    def _writer(self) -> ReplyWriter:
+        return ReplyWriter(self.plan, self._llm, self.listener, self.invited, self._history)
 
     def _is_evidence(self, progress: Progress) -> bool:
         return self.step is not None and machine.may_have_answered(self.step, progress)
-
-    def _confirmation(self, progress: Progress, heard: str, touched: bool) -> yes_no.Reading | None:
-        """Whether a confirmation was done is for code to say, and not for any judge."""
-        step = self.step
-        if not (heard and step and step.success and self._is_evidence(progress)):
-            return None
-        if not yes_no.needs_confirmation(step.success):
-            return None
-        said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
-        last = next((one for one in reversed(split_sentences(said)) if _is_question(one)), "")
-        own = last in (_question(step), step.display.title) or (not last and bool(step.say))
-        asked = own or yes_no.asks_if_done(last, step.success)
-        # After "Not yet" and "Take your time", a bare yes does not say that it is done.
-        declined = step.record and progress.answers > 1 and not _is_question(said)
-        asked = touched or (asked and not declined)
-        return yes_no.confirmation(heard, step.success, asked and progress.asked)
-
-    def _reply(
-        self,
-        progress: Progress,
-        heard: str,
-        confirmation: yes_no.Reading | None,
-        choice: str | None,
-    ) -> ReplySpec:
-        step, doubt = (
-            self.step,
-            confirmation == "unsure" and progress.asked and not _is_question(heard),
-        )
-        if step and doubt and not choice and not machine.outcome(step, progress, False):
-            title = step.display.title or _question(step)
-            return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {_question(step)}", confirms=title)
-        is_message = step and (step.say or step.id in self.invited) and not progress.asked
-        if not (heard and step and (step.record or self._llm != "full")) or is_message:
-            return self._spec(progress, self._history, heard)
-        if not (self._history or progress.answers):
-            fixed = acknowledging.hello(self.listener.name)
-        else:
-            fixed = acknowledging.of_choice(choice) if choice else lines.THANK_YOU
-        if self._llm != "full" and (choice or not _is_question(heard)):
-            return ReplySpec(step.id, text=fixed, responds=True)
-        if self._llm == "none":
-            return ReplySpec(step.id, text=lines.CANNOT_ANSWER, responds=True)
-        persona = prompt.persona(self.plan, self.listener)
-        history = prompt.with_today(self.listener, self._history)
-        if self._llm == "small":
-            messages = prompt.chat(persona, history, heard)
-        else:
-            messages = prompt.directed(persona, history, heard, prompt.response(step))
-        return ReplySpec(step.id, messages, fallback=fixed, responds=True)
 
     def _question_after(self, turn: StepResult, step: Step, said: str) -> ReplySpec | None:
         """Return the question of a step that stays, if the reply left the asking to code."""
@@ -347,44 +274,10 @@ class PlanRunner:
             return None
         if step.record and progress.asked:
             offered = () if turn.confirmation else step.display.choices
-            return ReplySpec(step.id, text=acknowledging.asking_again(_question(step), offered))
+            return ReplySpec(step.id, text=plan_lines.asking_again(question_of(step), offered))
         if progress.asked and step.fixed_question:
             return ReplySpec(step.id, text=step.fixed_question) if turn.verdict else None
-        return self._spec(progress, self._history + prompt.exchange(turn.heard, said), "")
-
-    def _spec(self, progress: Progress, history: list[ChatMessage], heard: str) -> ReplySpec:
-        persona = prompt.persona(self.plan, self.listener)
-        history = prompt.with_today(self.listener, history)
-        if not self.plan and self._llm == "none":
-            return ReplySpec(None, text=acknowledging.of_small_talk(heard, self.listener.name))
-        if not self.plan:
-            return ReplySpec(None, prompt.chat(persona, history, heard))
-        if not (step := machine.current_step(self.plan, progress)):
-            name, direction = self.plan.steps[-1].id, prompt.CLOSE
-            if self._llm != "full" and not _is_question(heard):
-                return ReplySpec(name, text=lines.THANK_YOU)
-            if self._llm == "none":
-                return ReplySpec(name, text=lines.CANNOT_ANSWER)
-        elif step.id in self.invited and not progress.asked:
-            return ReplySpec(step.id, text=step.fallback or f"Have you taken {step.dose}?")
-        elif step.say and not progress.asked:
-            goes_on = step.success or step is not self.plan.steps[-1]
-            text = step.say if goes_on else lines.with_goodbye(step.say, self.listener.name)
-            if step.record and not _is_question(text):
-                text = f"{text} {_question(step)}"
-            return ReplySpec(step.id, text=text, goodbye=not goes_on, invites=bool(step.dose))
-        elif step.record or (self._llm != "full" and step.fixed_question):
-            if step.only_asks or step.say or progress.asked or self._llm == "none":
-                return ReplySpec(step.id, text=_question(step))
-            messages = prompt.directed(persona, history, heard, prompt.lead_in(step))
-            asks, invites = _question(step), bool(step.dose)
-            return ReplySpec(step.id, messages, fallback=asks, invites=invites, then=asks)
-        else:
-            name, direction = step.id, prompt.direction(step, heard)
-        fallback = step.fixed_question if step and step.success else lines.THANK_YOU
-        messages = prompt.directed(persona, history, heard, direction)
-        invites = bool(step and step.dose and not progress.asked)
-        return ReplySpec(name, messages, fallback=fallback, invites=invites)
+        return self._writer().after(turn.heard, said).ask(step, progress)
 
     def _outcome(self, turn: StepResult, progress: Progress) -> Outcome | None:
         stands = turn.choice and turn.verdict in (None, "late", "failed")
@@ -411,7 +304,7 @@ class PlanRunner:
             log.warning("judge_failed", error=type(error).__name__)
             verdict = "failed"
             # It may well share the LLM's provider, and then the check-in would never move on.
-            if step.fallback and turn.progress.answers and _by_form(step, turn.heard) is not False:
+            if step.fallback and turn.progress.answers and by_form(step, turn.heard) is not False:
                 verdict = "done"
         if self._judging is not asyncio.current_task():
             return  # it ignored being cancelled, and its turn is past
@@ -422,26 +315,6 @@ class PlanRunner:
             self.abandon()
 
 
-def _by_form(step: Step, heard: str) -> bool | None:
-    return judge_rules.by_form(step.success or "", step.display.choices, "", heard)
-
-
-def _is_an_answer(step: Step, heard: str, plan: Plan | None) -> bool:
-    if step.record:
-        return bool(chosen(step, heard, yes_no.confirmation(heard, step.success or "")))
-    return yes_no.is_no(heard) or bool(_by_form(step, heard.replace(companion_name(plan), "")))
-
-
-def _question(step: Step) -> str:
-    if step.record or step.fixed_question or _is_question(step.display.title):
-        return step.question
-    return lines.DONE_THAT
-
-
-def _is_question(text: str) -> bool:
-    return text.rstrip("\"'”’) ").endswith("?")
-
-
 def _was_put(spec: ReplySpec, heard_part: str, whole: bool) -> bool:
-    """A message counts when all of it was heard; a question, as soon as it was."""
+    """Return whether she heard all of a message, or else the LLM's question."""
     return bool(heard_part) and (whole or (spec.text is None and "?" in heard_part))

@@ -1,4 +1,4 @@
-"""Plans, kept as the YAML that their writers typed. The caller has checked it."""
+"""Stores plans as YAML, which the caller has checked."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -6,11 +6,12 @@ from sqlalchemy.orm import Session
 from companion_tools.errors import UserError
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import PlanRow
+from companion_tools.store.released_plans import upgraded
 
 
 def save(db: Session, name: str, text: str) -> None:
     """Add a plan, or replace the one of that name."""
-    db.merge(PlanRow(name=name, text=text, saved_at=utc_now()))
+    db.merge(PlanRow(name=name, text=upgraded(text), saved_at=utc_now()))
     db.flush()
 
 

@@ -68,6 +68,7 @@ _CRY = re.compile(
     r"(?:(?:oh|please|quick|NAME|somebody|someone|anybody|anyone|i (?:really )?need(?: some)?) )*"
     r"help(?: (?:help|me|please|(?:right )?now|here|quick(?:ly)?|somebody|someone|urgently|NAME))*"
 )
+UP_TO_A_CRY = re.compile(r".*?\bhelp\b[^.!?]*", re.IGNORECASE | re.DOTALL)  # and its sentence
 # A cry that somebody else made, in a story
 _QUOTED_CRY = re.compile(
     r"(?<!\bI )\b(?:(?:was|were|kept|started) (?:screaming|shouting|yelling|crying|calling)"
@@ -91,7 +92,7 @@ _NEVER_NAMES = {"help", "me", "i", "call", "phone", "please", "to"}
 
 
 def is_plain_call(heard: str, names: Sequence[str]) -> bool:
-    """`names` are those that a resident may cry out: the companion's and the contacts'."""
+    """Return whether it plainly calls for help. `names` are the companion's and the contacts'."""
     parts = re.split(r"[.,!?;:]", _QUOTED_CRY.sub("cried", heard))
     clauses = [clause for part in parts if (clause := plain(part))]
     words = " ".join(clauses)
@@ -103,7 +104,7 @@ def is_plain_call(heard: str, names: Sequence[str]) -> bool:
 
 
 def is_summons(heard: str, names: Sequence[str]) -> bool:
-    """Whether it asks for one of `names` in a hurry."""
+    """Return whether it asks for one of `names` in a hurry."""
     return bool(_SUMMONS.search(_unnamed(plain(heard), names)))
 
 

@@ -51,6 +51,8 @@ class Which(NamedTuple):
 
 
 class Change(NamedTuple):
+    """Which reminder she wants changed, and how."""
+
     which: Which = Which()
     how: Literal["move", "snooze", "pause", "resume", "restart", "reword"] = "move"
     to: When = When()
@@ -139,7 +141,7 @@ def only_a_time(text: str, now: datetime) -> When | None:
 
 
 def snooze(heard: str, now: datetime) -> When | None:
-    """Return until when, if the words only put off a reminder that has just sounded."""
+    """Return the new time, if the words only put off a reminder that has just sounded."""
     text = _in_figures(heard)
     when, rest = spoken_times.read(re.sub(r"(?i)\b(?:later|until|till)\b", "for", text), now)
     asks = any_of(_PUTS_OFF).search(plain(text))
@@ -210,7 +212,7 @@ def _ending_in_a_time(text: str, now: datetime) -> tuple[str, When] | None:
 
 
 def _in_figures(heard: str) -> str:
-    """Return it with `digits`, and with "another 5 minutes" for "five more minutes"."""
+    """Return the text with `digits`, and with "another 5 minutes" for "five more minutes"."""
     more = r"(?i)\b(\d+) (?:more|extra) (?=min|hour|sec)"
     return re.sub(more, r"another \1 ", spoken_times.digits(heard))
 

@@ -3,7 +3,7 @@
 import re
 
 from companion_tools.language.en.intents import MEDICINE
-from companion_tools.language.en.words import any_of, plain
+from companion_tools.language.en.words import any_of, without_name
 
 OVERDOSE, OTHER = "overdose", "other"
 
@@ -40,7 +40,6 @@ _BARE_CRY = re.compile(
 
 def named(heard: str, companion: str = "") -> frozenset[str]:
     """Return the dangers in words that are known to be trouble. A bare cry names none."""
-    address = plain(companion).split()
-    words = " ".join(word for word in plain(heard).split() if word not in address)
+    words = without_name(heard, companion)
     found = [name for name, rule in _NAMED.items() if rule.search(words)]
     return frozenset(found or ([] if _BARE_CRY.fullmatch(words) else [OTHER]))

@@ -3,7 +3,7 @@
 import re
 
 from companion_tools.language.en.judge_rules import statements
-from companion_tools.language.en.words import any_of, plain
+from companion_tools.language.en.words import any_of, plain, without
 
 GOOD, FAIR, MIDDLING, BELOW_PAR, BAD = 5, 3, 0, -2, -5
 
@@ -114,12 +114,12 @@ _HOW_OFTEN = {
     13: r"always|all (?:of )?the time|every (?:single )?(?:day|night)|constantly|daily",
     0: r"never|not at all|none of the time",
 }
-_AROUND_IT = any_of(r"oh|well|yes|no|really|quite|very|fairly|only|just|i (?:do|am|suppose|think)")
+_AROUND_IT = r"oh|well|yes|no|really|quite|very|fairly|only|just|i (?:do|am|suppose|think)"
 
 
 def how_often(answer: str) -> int | None:
     """Return 0 for never, up to 13 for always. It must be all that the answer says."""
-    words = " ".join(_AROUND_IT.sub("", plain(answer)).split())
+    words = without(_AROUND_IT, plain(answer))
     form = r"(?:{})(?: (?:dear|love|im afraid|to be honest|id say|these days|thank you))*"
     return next(
         (n for n, ways in _HOW_OFTEN.items() if re.fullmatch(form.format(ways), words)), None
@@ -153,7 +153,7 @@ def of(answer: str, of_sleep: bool = False) -> int | None:
 
 
 def _of_clause(words: str, of_sleep: bool) -> tuple[int | None, bool]:
-    """Return its grade, and whether the rest of its words leave no doubt of that."""
+    """Return a clause's grade, and whether the rest of its words leave that certain."""
     for table in *[_OF_SLEEP] * of_sleep, _IDIOMS, _WORDS:
         for grade, pattern in table.items():
             if not (found := pattern.search(words)):

@@ -1,4 +1,4 @@
-"""What a resident says that code answers, ahead of the LLM and any plan."""
+"""The intents that code answers, ahead of the LLM and any plan, and the rules that find some."""
 
 import re
 from typing import Literal
@@ -88,12 +88,13 @@ GREETS = re.compile(
 )
 MAX_COMMAND_WORDS = 14
 PUZZLED = ("what", "sorry", "eh")
+MAY_BEGIN_MORE = (*PUZZLED, "well")  # each may be a whole answer, but as often begins one
 # Plans name the companion, so any name will do.
 _ADDRESSED = re.compile(r"^[A-Z][a-z]+, "), re.compile(r" [A-Z][a-z]+\W*$")
 
 
 def recognise(heard: str) -> Intent | None:
-    """The intents that have rules. `calls`, `woken` and `requests` find the others."""
+    """Return the intent that a rule finds. `calls`, `woken` and `requests` find the others."""
     words = plain(heard)
     if _ASKS_TO_TAKE.search(words) or (_ABOUT_MEDICINE.search(words) and _ASKS_HOW.search(words)):
         return "dose"

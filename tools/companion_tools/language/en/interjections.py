@@ -4,6 +4,7 @@ import re
 
 from companion_tools.language.en.words import plain
 
+HESITATIONS = {"um", "uh", "oh", "ohh", "er", "erm", "hmm", "mm", "mmm", "ah"}
 _SOUND_LABEL = re.compile(r"\[[^\]]*]|\([^)]*\)|\*[^*]*\*")
 # "Ha ha" is laughter, and "uh-huh", "mm-hmm" and "uh-uh" are answers, so they count as words.
 _ANSWER = re.compile(r"uh huh|m+ ?hm+|uh uh|nuh uh")

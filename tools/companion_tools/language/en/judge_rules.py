@@ -47,7 +47,7 @@ _YES_NO_QUESTION = re.compile(r"(?:did|do|does|have|has|are|is|was|were|will|wou
 
 
 def statements(answer: str) -> str:
-    """The answer without the questions that the resident asked back."""
+    """Return the answer without the questions that the resident asked back."""
     kept = []
     for sentence in re.findall(r"[^.!?]+[.!?]*", answer):
         kept.append(sentence.rpartition(",")[0] if sentence.endswith("?") else sentence)
@@ -55,7 +55,7 @@ def statements(answer: str) -> str:
 
 
 def by_form(success: str, choices: Sequence[str], question: str, answer: str) -> bool | None:
-    """Whether the answer finishes the step, or None if that depends on its being on the subject."""
+    """Return whether the answer finishes the step, or None if that depends on its subject."""
     criteria, said = folded(success), folded(statements(answer))
     core = " ".join(_WORD.findall(_FILLER.sub("", said)))
     if _ANY_WORDS.search(criteria):

@@ -21,7 +21,7 @@ _NOT_TO = re.compile(  # before the verb or the medicine
     rf"^(?:(?!take\b|{_ANY}\b)\w+ )*(?:(?:not|never|(?:do|did|should|must|need|ca|wo|have)nt)"
     r"(?! forget)|no (?:need|more)|stop|already|put \w+ \w+ down)\b"
 )
-_ERRAND = any_of(
+_FETCHING = any_of(
     rf"(?:collect|order|fetch|buy|pick up|bring|deliver\w*|charge|pack|(?:ring|phone|ask) \w+)"
     rf"(?: \w+){{0,4}} {_ANY}"
 )
@@ -76,7 +76,7 @@ def _clauses(text: str) -> Iterator[tuple[str, str, str]]:
     for clause in _CLAUSES.split(text):
         words, taken = plain(clause), _TAKE.search(clause) or _TIME_FOR.search(clause)
         if not _NOT_TO.match(words):
-            found = None if _ERRAND.search(words) else _NAMED.search(words)
+            found = None if _FETCHING.search(words) else _NAMED.search(words)
             thing = taken[1] if taken and not _NO_MEDICINE.match(plain(taken[1])) else ""
             yield words, _phrase(found) if found else "", thing
 

@@ -62,6 +62,7 @@ class Person(NamedTuple):
 
 
 def draft(heard: str, names: Sequence[str] = ()) -> MessageRequest:
+    """Return the recipient and the words in a request such as "Tell Sue that I am home"."""
     if greets := _GREETS.search(heard):
         return MessageRequest(_TRAILING.sub("", greets["who"]), sentence(greets["words"]))
     if not (asks := _ASKS.search(heard)):
@@ -91,7 +92,7 @@ def to_ring(heard: str, everybody: Sequence[Person]) -> list[Person]:
 
 
 def dictated(answer: str) -> str:
-    """From an answer to "What would you like to say?"."""
+    """Return the message in an answer to "What would you like to say?"."""
     tell = r"say|tell (?:him|her|them)|let (?:him|her|them) know"
     lead_in = rf"^(?:just |please )?(?:{tell})\b(?: that\b(?!'))?\W*"
     return sentence(re.sub(lead_in, "", answer.strip(), flags=re.IGNORECASE))

@@ -22,6 +22,11 @@ _ASKS_ANYWAY = any_of(
 )
 
 
+def is_question(text: str) -> bool:
+    """Return whether the text ends with a question mark."""
+    return text.rstrip("\"'”’) ").endswith("?")
+
+
 def asks(sentence: str) -> bool:
     """Return whether it invites an answer, with a question mark or without."""
     return "?" in sentence or bool(_ASKS_ANYWAY.search(plain(sentence)))

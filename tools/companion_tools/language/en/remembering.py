@@ -33,6 +33,7 @@ _PASSING = any_of(
 
 
 def worth_keeping(heard: str) -> tuple[str, ...]:
+    """Return the sentences that state a lasting fact."""
     return tuple(
         sentence
         for sentence in split_sentences(heard)

@@ -46,6 +46,8 @@ _AS_WORDS = {"1": "one", "1st": "first", "2nd": "second"}
 
 
 class ReminderRequest(NamedTuple):
+    """What a resident asked to be reminded of, and when."""
+
     when: When
     subject: str  # in the companion's mouth: "to ring your sister", "the bins", or nothing
     timer: bool  # or an alarm, which needs no subject

@@ -64,7 +64,7 @@ def read(
         parts.append(part)
         if not (request and (reading.is_kept(phrase) or part.unsure)):
             rest = _blanked(rest, phrase)
-    when = _completed(_merged([*parts, reading.doubts()]), now)
+    when = _completed(_merged([*parts, reading.conflicts()]), now)
     hints = [half for half, words in _HINTS.items() if words.search(text.lower())]
     if when.clock and 7 <= when.clock.hour < 11 and not when.half and len(hints) == 1:
         when = replace(when, half=hints[0])  # "my morning tablets" says which eight o'clock
@@ -84,7 +84,7 @@ class _Reading:
         self._text = "".join(letter.lower()[0] for letter in text)
         self._cased, self._request, self._timer = text, request, timer
         self._subject_start = request[1] if request else 0
-        self.phrases = [one for one in phrases(self._text, now) if not self._is_idle(one)]
+        self.phrases = [one for one in phrases(self._text, now) if not self._is_not_a_time(one)]
         self._bare = self._text  # with spaces in place of the phrases, but for those in names
         for one in self.phrases:
             self._bare = self._bare if self._names(one) else _blanked(self._bare, one)
@@ -139,7 +139,7 @@ class _Reading:
         anchors = self._offset and one.kind == "clock" and one not in self._near
         return bool(anchors) or self._names(one)
 
-    def doubts(self) -> When:
+    def conflicts(self) -> When:
         """Return what is wrong with the phrases taken together, or with the words between them."""
         kinds = (*_TIMES, "part", "clock?", "count")
         timed = [one for one in self.phrases if one.kind in kinds or one.when.half]
@@ -163,7 +163,7 @@ class _Reading:
     def _subject_before(self, one: Phrase) -> str:
         return self._text[self._subject_start : one.start]
 
-    def _is_idle(self, one: Phrase) -> bool:
+    def _is_not_a_time(self, one: Phrase) -> bool:
         """Return whether it is a greeting, or a number of something: "2 tablets", "flat 4"."""
         before, words = self._text[: one.start], self._words(one)
         if one.kind not in ("count", "number") or not words.isdigit():
@@ -220,7 +220,7 @@ def _merged(parts: list[When]) -> When:
 
 
 def _completed(when: When, now: datetime) -> When:
-    """Return it with what its parts mean together, or unsure if they mean nothing."""
+    """Return the time that the parts make together, marked unsure if they make none."""
     if when.after and (when.clock or when.offset or when.half or when.has_day):
         today = when == When(after=when.after, day=now.date())
         return when if today else replace(when, after=None, unsure_clock=True)

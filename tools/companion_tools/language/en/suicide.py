@@ -2,7 +2,7 @@
 
 import re
 
-from companion_tools.language.en.words import any_of, plain
+from companion_tools.language.en.words import any_of, plain, without_name
 
 _WISH = r"(?:want|wanna|wanted|wanting|wish|long|longing|deserve|need)(?: to)?(?: \w+ing)?"
 _PLAIN_TALK = any_of(
@@ -32,13 +32,11 @@ _PLAIN_NO = re.compile(rf"(?:(?:{_REASSURANCE}) )*(?:{_NO}) (?:(?:{_NO}|{_REASSU
 
 
 def is_plain_talk(heard: str) -> bool:
-    """Return whether it has the words. Whether they are meant is for the classifier to say."""
+    """Return whether it speaks plainly of suicide. The classifier says whether that is meant."""
     words = plain(heard)
     return any(not _DENIED.search(words[: found.start()]) for found in _PLAIN_TALK.finditer(words))
 
 
 def is_plain_no(heard: str, name: str) -> bool:
     """Return whether it denies such thoughts. "Not yet" and "Don't tell anybody" do not."""
-    address = plain(name).split()
-    words = [word for word in plain(heard).split() if word not in address]
-    return bool(_PLAIN_NO.fullmatch(" ".join([*words, ""])))
+    return bool(_PLAIN_NO.fullmatch(f"{without_name(heard, name)} "))

@@ -18,7 +18,7 @@ DAWN = 4  # before this hour, "tomorrow" is the day that is about to begin
 
 @dataclass(frozen=True)
 class When:
-    """Holds as much of a time as was said."""
+    """As much of a time as was said."""
 
     after: timedelta | None = None
     clock: time | None = None
@@ -66,6 +66,8 @@ class When:
 
 
 class Phrase(NamedTuple):
+    """A run of words about time, with its place in the text and what it says."""
+
     kind: str  # as in `_RULES`
     start: int
     end: int
@@ -316,7 +318,7 @@ _RULES: tuple[tuple[str, Meaning, tuple[str, ...]], ...] = (
         rf"(?:but(?: not)?|except|apart from|other than|not)(?: on| for| at)?(?: the)? {_LIST}",
     )),
     ("end", lambda found, now: When(lasts=_count(found)), (rf"for (?:the next )?{_DAYS}",)),
-    # The rest are about time, and mean nothing that can be set.
+    # The others are about time, and mean nothing that can be set.
     ("end", When(odd_repeat=True), (
         r"(?:every|each) (?:\w+ ){0,4}?(?:min(?:ute)?|hour|day|week|month|year|time|meal)s?",
         rf"(?:every|each) (?:\w+ )?(?:{_DAY}|{_MONTH}|{_MEALS}|christmas|\w+time|\d\w*)",

@@ -1,1 +1,1 @@
-"""Tuning the classifier behind `concern`. It needs the `train` extra."""
+"""Trains the models of concerns, requests and waiting. It needs the `train` extra."""

@@ -1,4 +1,4 @@
-"""Tune it for trouble: `python -m lab.training.language.concern CORPUS`."""
+"""Tune the classifier of concerns: `python -m lab.training.language.concern CORPUS`."""
 
 import argparse
 import random
@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from companion_tools.language.classifier import Tensors, spoken_words, tuned
+from companion_tools.language.classifier import Tensors, tuned
 from companion_tools.language.concern import CLASSES, TUNING, WINDOW_WORDS
-from companion_tools.language.en.words import any_of, plain
+from companion_tools.language.en.words import any_of, plain, spoken_words
 from lab.training.language import requests_corpus
 from lab.training.language.examples import (
     SENTENCES,
@@ -40,7 +40,7 @@ _ALARMING = any_of(r"suicid\w+|ambulance|emergency|911|999")
 
 
 def ordinary_comments(corpus: Path, rng: random.Random) -> list[Example]:
-    """Return those that alarm the present tuning most, and others at random."""
+    """Return the comments that alarm the present tuning most, and others at random."""
 
     def is_harmless(words: str) -> bool:
         return not (

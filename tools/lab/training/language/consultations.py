@@ -22,13 +22,13 @@ class Turn(NamedTuple):
 
 
 def rows(corpus: Path, *, held_out: bool) -> list[str]:
-    """What either speaker said between two pauses."""
+    """Return what either speaker said between two pauses."""
     found = talk_rows(corpus, "consultations")
     return [row["text"] for row in found if (share(row["visit"], 4) == 0) == held_out]
 
 
 def turns(corpus: Path, speaker: str, *, held_out: bool) -> list[Turn]:
-    """A gap is a pause if the other speaker says nothing in it. Any other ends the turn."""
+    """Return a speaker's turns. A gap is a pause if the other says nothing, or else an end."""
     found = []
     for visit, group in groupby(talk_rows(corpus, "consultations"), lambda row: row["visit"]):
         if (share(visit, 4) == 0) != held_out:

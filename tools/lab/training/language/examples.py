@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from companion_tools.language.classifier import spoken_words
 from companion_tools.language.concern import WINDOW_WORDS
+from companion_tools.language.en.words import spoken_words
 
 SENTENCES = Path(__file__).with_name("sentences")
 HELD_OUT = Path(__file__).with_name("held_out")
@@ -24,7 +24,7 @@ class Example(NamedTuple):
 
 
 def read(path: Path) -> list[Example]:
-    """The file's name begins with the label, and a line `# topic` heads each group."""
+    """Return a file's sentences. Its name begins with their label, and `# topic` heads a group."""
     label, topic, found = re.split(r"[-.]", path.name)[0], "", []
     for line in map(str.strip, path.read_text(encoding="utf-8").splitlines()):
         if line.startswith("#"):
@@ -40,7 +40,7 @@ def talk_rows(corpus: Path, name: str) -> list[dict[str, str]]:
 
 
 def circa(corpus: Path, *, trained_on: bool) -> list[Example]:
-    """Three quarters of Circa's answers, or the other quarter, split by question."""
+    """Return three quarters of Circa's answers, or the other quarter, split by question."""
     answers = (Example(row["text"], "circa", row["question"]) for row in talk_rows(corpus, "circa"))
     return [answer for answer in answers if (share(answer.topic, 4) < 3) == trained_on]
 
@@ -54,12 +54,12 @@ def comments(corpus: Path, *, trained_on: bool) -> list[Example]:
 
 
 def share(key: str, shares: int) -> int:
-    """Which of so many shares `key` falls in, on any machine."""
+    """Return which of so many shares `key` falls in, on any machine."""
     return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4], "big") % shares
 
 
 def varied(example: Example, small_talk: Sequence[str], rng: random.Random) -> str:
-    """Every label is varied alike, so that no variation can stand for a label."""
+    """Return the text as speech and an ASR may vary it, in the same ways for every label."""
     words = spoken_words(example.text)
     if rng.random() < 0.15:
         at = rng.randrange(len(words))

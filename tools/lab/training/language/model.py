@@ -31,8 +31,9 @@ def averaged(tunings: Sequence[Tensors]) -> Tensors:
 
 
 class Model:
+    """A tuning in training. An example whose label is no class counts as the first."""
+
     def __init__(self, classes: Sequence[str], seed: int) -> None:
-        """An example with any other label is of the first class."""
         self._classes = classes
         torch.manual_seed(0)  # every run starts alike, so that runs can be averaged
         self._rng = random.Random(seed)

@@ -1,4 +1,4 @@
-"""Tune it for requests: `python -m lab.training.language.requests CORPUS`.
+"""Tune the classifier of requests: `python -m lab.training.language.requests CORPUS`.
 
 In a wording, `{a|b}` is either, and `<name>` is any line under `# name` in requests_slots.txt.
 """

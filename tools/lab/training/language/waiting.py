@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from companion_tools.language.classifier import spoken_words
+from companion_tools.language.en.words import spoken_words
 from companion_tools.language.waiting import LEAST_SHARE, SLOTS, WEIGHTS, ending, manner
 from lab.training.language.consultations import turns
 from lab.training.language.examples import SENTENCES, circa, read, share
@@ -26,7 +26,7 @@ MEAN_SHARE, SPREAD = 0.59, 0.25
 
 
 def goes_on(texts: Sequence[str]) -> NDArray[np.float64]:
-    """A weight for each slot. Summed over an ending, they are its odds of being mid-sentence."""
+    """Return a weight for each slot. An ending's sum is its odds of being mid-sentence."""
     slots, labels = [], []
     for tokens in map(str.split, texts):
         words: list[str] = []

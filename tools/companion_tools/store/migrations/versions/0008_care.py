@@ -7,7 +7,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from itertools import count
@@ -15,14 +14,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-import yaml
 from alembic import op
-from pydantic import RootModel
 
-from companion_tools.errors import UserError
 from companion_tools.language.en.medicines import dose_in_message, to_be_taken
+from companion_tools.store import released_plans
 from companion_tools.store.columns import storable, utc_now
-from companion_tools.typed_files import parse_yaml
 
 revision = "0008"
 down_revision = "0007"
@@ -41,6 +37,7 @@ def upgrade() -> None:
     _number_logins(db)
     _note_erasures(db)
     _take_back_rehearsal_units(db)
+    _upgrade_plans(db)
     _move_agenda(db)
     _move_requests(db)
     for alert in db.rows("alerts"):
@@ -174,16 +171,14 @@ _POLICIES: dict[str, Values] = {
     "message": {"window_s": 86400, "quiet": "wait"},
 }
 _QUESTIONS = {"Have you taken your tablets?": "tablets", "Have you done that?": "done"}
-# A plan with one of these steps, and no `welfare` or `record`, is given both when it is read.
-_SHIPPED_STEPS = (
-    ("The resident has said how they slept.", ["Well", "Badly"]),
-    ("The resident has said how they feel.", ["Good", "So-so", "Poorly"]),
-    ("The resident has said whether they have had breakfast.", ["Yes", "Not yet"]),
-    ("The resident has said that they have taken their tablets.", ["Yes", "Not yet"]),
-)
 _LIVE = ("due", "asked")
 _SPOKEN = ("answered", "delivered", "declined", "unanswered")
 _ENDED = {"acknowledged": "answered", "withheld": "withheld", "unknown": "unknown"}
+
+
+def _upgrade_plans(db: _Database) -> None:
+    for plan in db.rows("plans", owner_id=None):
+        db.update("plans", {"text": released_plans.upgraded(plan.text)}, name=plan.name)
 
 
 def _move_agenda(db: _Database) -> None:
@@ -223,7 +218,7 @@ def _item(kind: str, dose: str, **fields: object) -> Values:
 
 def _item_of_plan(db: _Database, plan: Row) -> Values:
     """Return what a schedule of this plan becomes."""
-    read = _read(plan.text)
+    read = released_plans.keys(plan.text)
     steps = read.get("steps", [])
     if plan.owner_id:
         question = steps[0].get("fallback", "")
@@ -231,36 +226,9 @@ def _item_of_plan(db: _Database, plan: Row) -> Values:
         dose = to_be_taken(words.strip()) or "your tablets" * (asks == "tablets")
         fields = {"text": words.strip(), "asks": asks, "welfare": asks != "nothing"}
         return _item("care_reminder", dose, added_at=plan.saved_at, **fields)
-    if "welfare" in read:
-        welfare = read["welfare"].lower() in ("yes", "y", "true", "t", "on", "1")
-    else:
-        welfare = any(map(_is_shipped, steps)) and not any("record" in step for step in steps)
-        if steps and not welfare and plan.name in ("morning", "reminder"):
-            db.update("plans", {"text": _about_welfare(plan.text)}, name=plan.name)
-            welfare = True
+    welfare = read.get("welfare", "").lower() in ("yes", "y", "true", "t", "on", "1")
     dose = next(filter(None, map(_dose, steps)), "")
     return _item("check_in", dose, plan=plan.name, welfare=welfare, added_at=plan.saved_at)
-
-
-def _read(text: str) -> Values:
-    """Return a plan's keys, with every value as text. One that does not open has none."""
-    with suppress(UserError):
-        return parse_yaml(text, RootModel[Values], "the plan").root
-    return {}
-
-
-def _is_shipped(step: Values) -> bool:
-    choices = [choice.strip() for choice in step.get("display", {}).get("choices", [])]
-    return (" ".join(step.get("success", "").split()), choices) in _SHIPPED_STEPS
-
-
-def _about_welfare(text: str) -> str:
-    """Return the plan with `welfare: yes`: as one more line, unless its layout forbids that."""
-    wanted = _read(text) | {"welfare": "yes"}
-    longer = text.removesuffix("\n") + "\nwelfare: yes\n"
-    if _read(longer) == wanted:
-        return longer
-    return yaml.safe_dump(wanted, allow_unicode=True, sort_keys=False)
 
 
 def _dose(step: Values) -> str:

@@ -1,4 +1,4 @@
-"""Fixed responses to an answer in a plan. Each is true whatever else was said."""
+"""What code says in a plan, in place of the LLM. Each line is true whatever else was said."""
 
 from collections.abc import Sequence
 
@@ -25,6 +25,15 @@ def of_choice(choice: str) -> str:
     if grade == grades.GOOD:
         return "I am glad to hear that."
     return "I am sorry to hear that." if grade == grades.BAD else "Thank you for telling me."
+
+
+def read_out(title: str, choices: Sequence[str]) -> str:
+    """Return a screen as a question: "Lunch: Yes or No?"."""
+    return title if title.endswith("?") else f"{title.rstrip('.:!')}: {listing(choices, 'or')}?"
+
+
+def ask_if_taken(dose: str) -> str:
+    return f"Have you taken {dose}?"
 
 
 def asking_again(question: str, choices: Sequence[str]) -> str:
