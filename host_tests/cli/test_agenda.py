@@ -7,7 +7,7 @@ from companion_tools.care.agenda import delivery, descriptions, own_reminders, s
 from companion_tools.errors import UserError
 from companion_tools.store import agenda
 from host_tests.care.homes import at, claim, happens, move_in
-from host_tests.cli.test_care import companion
+from host_tests.cli.command import companion
 
 MONDAY = datetime(2027, 1, 4, tzinfo=UTC)
 TOMORROW = "next be spoken on Tuesday 05 January"

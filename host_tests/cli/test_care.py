@@ -1,22 +1,13 @@
 import json
-import shlex
 from datetime import time
 
 import pytest
-from typer.testing import CliRunner
 
-from companion_tools import cli
 from companion_tools.errors import UserError
 from companion_tools.store import memories, operators, profiles, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import happens, move_in
-
-app = cli.build()
-
-
-def companion(command, typed=None):
-    result = CliRunner().invoke(app, shlex.split(command), typed, catch_exceptions=False)
-    return " ".join(result.output.split())
+from host_tests.cli.command import companion
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from companion_tools.care.roster import columns, matching, sheet
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, contacts, residents, units
 from companion_tools.store.models import Resident
-from host_tests.cli.test_care import companion
+from host_tests.cli.command import companion
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,6 @@
 import pytest
-from typer.testing import CliRunner
 
-from companion_tools import cli
+from host_tests.cli.command import invoke
 from host_tests.fake_openai import FakeOpenAI, Raw
 
 pytestmark = pytest.mark.slow
@@ -16,7 +15,7 @@ def provider(monkeypatch):
 
 
 def check():
-    result = CliRunner().invoke(cli.build("provider"), ["provider", "check"])
+    result = invoke("provider", "check")
     return result.exit_code, result.stdout.splitlines()[1:]
 
 

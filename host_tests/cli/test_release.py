@@ -1,32 +1,27 @@
 """`companion release`, as an operator uses it."""
 
-import shlex
 import shutil
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from sqlalchemy import select
-from typer.testing import CliRunner
 
 from companion.update import signed_order
-from companion_tools import cli
 from companion_tools.device.releases import bundle, keys, orders, progress
 from companion_tools.errors import UserError
 from companion_tools.store import units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Order
+from host_tests.cli import command
 
 pytestmark = pytest.mark.slow  # the workshop runs the compiler
 
 WIFI = '[[wifi]]\nssid = "Café 🌷"\npassword = "hunter2-secret"\n'
 
 
-def companion(command):
-    words = ["release", *shlex.split(command)]
-    return " ".join(
-        CliRunner().invoke(cli.build("release"), words, catch_exceptions=False).output.split()
-    )
+def companion(line):
+    return command.companion(f"release {line}")
 
 
 @pytest.fixture
@@ -191,7 +186,7 @@ def test_settings_go_ahead_of_a_download_but_not_of_a_trial(fleet):
 
 
 @pytest.mark.parametrize(
-    ("command", "text", "cause"),
+    ("line", "text", "cause"),
     [
         ("roll-out 1.release", "", "name the units"),
         ("roll-out 1.release a typo", "", "no unit 'typo'"),
@@ -212,10 +207,10 @@ def test_settings_go_ahead_of_a_download_but_not_of_a_trial(fleet):
         ("withdraw", "", "name the version"),
     ],
 )
-def test_a_mistake_is_named_and_orders_nothing(fleet, tmp_path, command, text, cause):
+def test_a_mistake_is_named_and_orders_nothing(fleet, tmp_path, line, text, cause):
     (tmp_path / "typed").write_text(text)
     with pytest.raises(UserError, match=cause):
-        companion(command)
+        companion(line)
     assert due(fleet) == {}
 
 

@@ -16,9 +16,7 @@ import psutil
 import pytest
 import trustme
 from fastapi import FastAPI
-from typer.testing import CliRunner
 
-from companion_tools import cli
 from companion_tools.audio import to_mulaw
 from companion_tools.errors import UserError
 from companion_tools.gateway import server
@@ -27,6 +25,7 @@ from companion_tools.plans.judge import choose_judge
 from companion_tools.speech import loading
 from companion_tools.store import units
 from companion_tools.store.models import TurnRow
+from host_tests.cli.command import invoke
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.gateway.rig import UNIT, Unit, closed, until
 
@@ -136,7 +135,7 @@ def test_a_bad_heartbeat_url_is_named_before_the_models_load(monkeypatch):
     monkeypatch.setenv("COMPANION_HEARTBEAT_URL", "monitor.example.org")
     monkeypatch.setattr(loading, "load_stages", None)
     with pytest.raises(UserError, match="COMPANION_HEARTBEAT_URL must be a web address"):
-        CliRunner().invoke(cli.build("serve"), ["serve", "--port", "0"], catch_exceptions=False)
+        invoke("serve", "--port", 0)
 
 
 def test_a_mistake_in_the_options_is_named(certificate, tmp_path):
@@ -149,4 +148,4 @@ def test_a_mistake_in_the_options_is_named(certificate, tmp_path):
             (["--port", str(taken.getsockname()[1])], "already in use"),
         ]:
             with pytest.raises(UserError, match=cause):
-                CliRunner().invoke(cli.build("serve"), ["serve", *options], catch_exceptions=False)
+                invoke("serve", *options)

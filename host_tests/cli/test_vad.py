@@ -4,21 +4,16 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from typer.testing import CliRunner
 
-from companion_tools import cli
 from companion_tools.audio import MAX_FILE_SECONDS, write_wav
 from companion_tools.device.vad import on_micropython
 from companion_tools.errors import UserError
+from host_tests.cli.command import invoke
 from host_tests.firmware.audio.vad.sounds import NO, in_room
 
 
 def vad(*arguments):
-    return (
-        CliRunner()
-        .invoke(cli.build("vad"), ["vad", *map(str, arguments)], catch_exceptions=False)
-        .output
-    )
+    return invoke("vad", *arguments).output
 
 
 @pytest.fixture

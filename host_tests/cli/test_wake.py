@@ -6,15 +6,14 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 from companion.protocol import RATE
-from companion_tools import cli
 from companion_tools.audio import write_wav
 from companion_tools.device.wake import model_file
 from companion_tools.device.wake.training import recipe
 from companion_tools.errors import UserError
 from companion_tools.speech import loading
+from host_tests.cli.command import invoke
 from host_tests.firmware.audio.vad.sounds import in_room
 from host_tests.firmware.audio.wake.models import steady
 from host_tests.firmware.scripted_gateway import SENTENCE
@@ -29,8 +28,7 @@ def whisper_loads_once(monkeypatch):
 
 
 def wake(*arguments):
-    words = ["wake", *map(str, arguments)]
-    return CliRunner().invoke(cli.build("wake"), words, catch_exceptions=False).output
+    return invoke("wake", *arguments).output
 
 
 def spoken(folder, text, peak=8000, noise=30):

@@ -10,7 +10,7 @@ from companion_tools.device.releases import orders
 from companion_tools.store import contacts, operators, profiles, residents, units
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import happens
-from host_tests.cli.test_care import companion
+from host_tests.cli.command import companion
 from host_tests.dashboard.browser import confirm, log_in, press, visit
 from host_tests.dashboard.sample_fleet import PASSWORD, TALKED_AT
 

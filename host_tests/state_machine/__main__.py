@@ -2,16 +2,16 @@
 
 import argparse
 import time
-from contextlib import ExitStack
 
 from host_tests.state_machine.machine import explore
 from host_tests.state_machine.planted import FAULTS
+from host_tests.state_machine.world import World
 
 RUNS = 40  # for each seed
 
 
 def search(minutes, first_seed):
-    """Returns the number of runs, or raises what the first one to fail broke."""
+    """Return how many runs were made in so many minutes, or raise the first failure."""
     end, seed = time.monotonic() + 60 * minutes, first_seed
     while time.monotonic() < end:
         explore(seed, RUNS)
@@ -25,11 +25,10 @@ def main():
     parser.add_argument("--planted", type=float, default=10, help="the most minutes for each")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    for name, patches in FAULTS.items() if options.planted else ():
+    World.retention_every_s = 0
+    for name, fault in FAULTS.items() if options.planted else ():
         started = time.monotonic()
-        with ExitStack() as stack:
-            for one in patches:
-                stack.enter_context(one)
+        with fault.planted():
             try:
                 found = f"NOT FOUND in {search(options.planted, options.seed)} runs"
             except AssertionError as error:

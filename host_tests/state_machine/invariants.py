@@ -20,7 +20,7 @@ FOR_STAFF_ONLY = re.compile("someone with them|too much medicine|held back|outag
 
 @dataclass
 class Sign:
-    """Of trouble. Its people must have been sent something since `since`."""
+    """A sign of trouble, whose `people` must have been sent something after `since`."""
 
     who: str
     people: list
@@ -64,7 +64,7 @@ class Ledger:
         return self.erased | self.moved_out.keys()
 
     def trouble(self, who, danger, people=None, at=None):
-        """A plain sign, which must be passed on unless that has just been done."""
+        """Record a plain sign, which must be passed on unless that has just been done."""
         now = at or utc_now()
         self.messages_are_asked_for_and_reach_only_their_people()
         lately = [(then, one) for then, one in self.dangers[who] if now - then < 14 * MINUTE]
@@ -119,7 +119,7 @@ class Ledger:
         self.owed_now, self.owed_soon = [], [one for one in self.owed_soon if one not in signs]
 
     def what_is_said_is_true(self, who, text):
-        """2. Of who was told, and who is coming."""
+        """2. What a unit says of who was told, and who is coming, is true."""
         hers = [
             s for s in self.world.sent if s.outcome == "taken" and (who or "Someone") in s.title
         ]
@@ -145,7 +145,7 @@ class Ledger:
                     assert name in true, f"2: {text!r}, but that is true only of {inboxes}"
 
     def a_dose_is_invited_once_and_in_its_time(self, who, said):
-        """3. And never during a call for help, or after an overdose."""
+        """3. A dose is invited once, on time, and never in a call or after an overdose."""
         for medicine in INVITATION.findall(said.text):
             times = [one.at for one in self.due if one.dose and one.words == medicine]
             due_at = max((at for at in times if at <= said.at), default=START - 60 * MINUTE)
@@ -185,7 +185,7 @@ class Ledger:
         self._checked = len(self.world.sent)
 
     def all_that_fell_due_is_given_or_reported(self):
-        """6. Within hours, or for a message within a day and some."""
+        """6. What fell due is given or reported within hours, or a message within 27."""
         now = utc_now()
         if now - self.healthy_since < 75 * MINUTE:
             return
@@ -207,7 +207,7 @@ class Ledger:
         return any(one in text for text in spoken for one in words)
 
     def _was_reported(self, due):
-        """What was missed on one day may share a message, which may have been sent already."""
+        """Return whether staff were told. A day's misses may share one earlier message."""
         since = due.at if due.dose else due.at.replace(hour=0, minute=0, second=0)
         reports = (sent.body for sent in self.world.sent if sent.to in STAFF and sent.at >= since)
         of_her = rf"^{due.who}.*(could not|held back)|missed a check-in or reminder:.*{due.who}"

@@ -256,9 +256,9 @@ class Scheme(RuleBasedStateMachine):
         for device in hers:
             device.wants_link = True
 
-    @rule(unit=any_unit, mishap=st.sampled_from(["drop", "kill"]))
-    def cut_the_next_thing_short(self, unit, mishap):
-        self.world.units[unit].mishap = mishap
+    @rule(unit=any_unit, interruption=st.sampled_from(["drop", "kill"]))
+    def cut_the_next_thing_short(self, unit, interruption):
+        self.world.units[unit].interruption = interruption
 
     @rule(kill=st.booleans(), minutes=st.sampled_from([0, 0, 12, 600]))
     def restart_the_gateway(self, kill, minutes):
@@ -490,7 +490,7 @@ class Scheme(RuleBasedStateMachine):
         return said
 
     def _release(self, unit):
-        """She has turned the question down, so nobody need be called for it."""
+        """Excuse the gateway from calling anybody, since she has turned the question down."""
         who = self.ledger.homes[unit]
         self.ledger.owed_soon = [sign for sign in self.ledger.owed_soon if sign.who != who]
 
@@ -507,3 +507,14 @@ def explore(number, runs):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(number)(lambda: Scheme()), settings=options)
+
+
+def play(*steps):
+    """Make one run of these steps, each of which is a rule's name and then its arguments."""
+    scheme = Scheme()
+    try:
+        for name, *arguments in steps:
+            getattr(scheme, name)(*arguments)
+            scheme.all_six_hold()
+    finally:
+        scheme.teardown()

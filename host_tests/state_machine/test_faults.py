@@ -1,6 +1,5 @@
 """Where features meet: calls for help, doses and messages, with other things going on."""
 
-from contextlib import closing
 from datetime import time
 
 import pytest
@@ -14,7 +13,6 @@ from companion_tools.plans.format import shipped_plans
 from companion_tools.store import operators, plans, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Call, CallEvent, Occurrence
-from host_tests.state_machine.world import World
 
 pytestmark = pytest.mark.slow
 
@@ -23,15 +21,10 @@ DOSE = "It is time for your tablets"
 
 
 @pytest.fixture
-def world():
-    with closing(World()) as world:
-        world.change(units.assign, "a2", None)
-        yield world
-
-
-@pytest.fixture
-def ada(world):
-    return world.units["a1"]
+def world(world):
+    """Ada has only one unit."""
+    world.change(units.assign, "a2", None)
+    return world
 
 
 def heard(world, words, unit="a1"):
@@ -310,10 +303,10 @@ def test_a_call_that_nobody_closes_stops_no_tablets_and_never_expires_silently(w
 
 
 @any_dose
-@pytest.mark.parametrize("mishap", [None, "drop", "kill"])
-def test_a_dose_is_invited_once_and_after_that_only_asked_about(world, ada, how, mishap):
+@pytest.mark.parametrize("interruption", [None, "drop", "kill"])
+def test_a_dose_is_invited_once_and_after_that_only_asked_about(world, ada, how, interruption):
     fall_due(world, how)
-    ada.mishap = mishap
+    ada.interruption = interruption
     world.wait_until("09:03")
     for words in "Pardon?", "Louder.", "Hello.", "What's on today?", "Forget that.", "Hello.":
         ada.say(words)
@@ -518,9 +511,9 @@ def test_a_gateway_that_is_down_for_a_day_sends_staff_one_message(world):
     assert len(world.sent) == 2
 
 
-@pytest.mark.parametrize("mishap", ["drop", "kill"])
-def test_a_message_that_was_cut_off_is_offered_again(world, ada, mishap):
-    ada.mishap = mishap
+@pytest.mark.parametrize("interruption", ["drop", "kill"])
+def test_a_message_that_was_cut_off_is_offered_again(world, ada, interruption):
+    ada.interruption = interruption
     send(world, "Bingo is at three.")
     world.wait(minutes=30)
     assert heard(world, "Bingo") == 2

@@ -1,6 +1,5 @@
 """Moving out, a unit's next resident, and undoing the closing of a call."""
 
-from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -12,14 +11,7 @@ from companion_tools.errors import UserError
 from companion_tools.store import contacts, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, Resident
-from host_tests.cli.test_care import companion
-from host_tests.state_machine.world import World
-
-
-@pytest.fixture
-def world():
-    with closing(World()) as world:
-        yield world
+from host_tests.cli.command import companion
 
 
 def heard(world):

@@ -1,12 +1,9 @@
 """The three questions about trouble: whether to call, about suicide, and whether to tell staff."""
 
-from contextlib import closing
-
 import pytest
 
 from companion_tools.store import contacts
 from companion_tools.store.models import CallEvent, Contact
-from host_tests.state_machine.world import World
 
 pytestmark = pytest.mark.slow
 
@@ -18,17 +15,6 @@ DIRECTLY = "Are you thinking of ending your life?"
 STAFF_URGENTLY = [("office", True), ("warden", True)]
 STAFF_CALMLY = [("office", False), ("warden", False)]
 EVERYBODY = [("office", True), ("sue", True), ("tom", True), ("warden", True)]
-
-
-@pytest.fixture
-def world():
-    with closing(World()) as world:
-        yield world
-
-
-@pytest.fixture
-def ada(world):
-    return world.units["a1"]
 
 
 def told(world):

@@ -2,10 +2,17 @@
 
 import pytest
 
-from host_tests.state_machine.machine import explore
+from host_tests.state_machine.machine import explore, play
+from host_tests.state_machine.planted import FAULTS
 
 pytestmark = pytest.mark.slow
 
 
 def test_whatever_happens_the_six_invariants_hold():
     explore(0, runs=6)
+
+
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_a_planted_fault_breaks_its_invariant(fault):
+    with fault.planted(), pytest.raises(AssertionError, match=f"^{fault.breaks}: "):
+        play(*fault.steps)

@@ -21,7 +21,7 @@ from unittest.mock import patch
 
 import httpx
 import numpy as np
-from sqlalchemy import event, func, make_url, select, update
+from sqlalchemy import bindparam, event, exists, func, make_url, select, update
 
 from companion import protocol
 from companion_tools import logs
@@ -29,6 +29,7 @@ from companion_tools.care import clock_jumps
 from companion_tools.care.agenda import scheduling
 from companion_tools.care.channels import notify
 from companion_tools.care.help import calls
+from companion_tools.care.records import retention
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
 from companion_tools.plans.judge import Judge
@@ -53,6 +54,20 @@ PEOPLE = {
 STAFF = ("office", "warden")
 PHRASES = {"name": ["Hello Robin"], "cry": ["help me"]}
 LIMITS = Limits(message_burst=1e9)
+
+
+def _first(moment, *where):
+    return select(func.min(moment)).where(*where).scalar_subquery()
+
+
+_LIVE = Occurrence.state.in_(("due", "asked"))
+# Whether anything on the agenda is under way, and the next moments at which it will change
+_COMING = select(
+    exists().where(_LIVE),
+    _first(Occurrence.due_at, Occurrence.state == "waiting"),
+    _first(Occurrence.try_at, _LIVE, Occurrence.try_at > bindparam("now")),
+    _first(Occurrence.late_at, _LIVE, Occurrence.late_at > bindparam("now")),
+)
 
 
 @dataclass
@@ -80,7 +95,7 @@ class Said:
 
 
 class Loop(asyncio.SelectorEventLoop):
-    """Its timers follow the world's clock, and what would go to a thread is done at once."""
+    """An event loop on the world's clock, which does at once what would go to a thread."""
 
     def __init__(self, ticks):
         super().__init__()
@@ -142,7 +157,8 @@ class Process:
         event.listen(self.store.engine, "do_execute", execute)
         models, spool = world.models, world.folder / "spool"
         stages = Stages(models, models, models, scorer=models)
-        self.gateway = Gateway(stages, models, self.store, spool, LIMITS)
+        with patch.object(retention, "expire", world.expire_now_and_then):
+            self.gateway = Gateway(stages, models, self.store, spool, LIMITS)
         self._stopping = asyncio.Event()
         self._life = self.loop.create_task(self._live())
         self.loop.run_until_idle()
@@ -156,7 +172,7 @@ class Process:
         self.loop.run_until_idle()
 
     def kill(self):
-        """What it does while its tasks unwind reaches no database, spool or contact."""
+        """End its tasks at once. What they do as they unwind reaches no database or contact."""
         self.dead = True
         with patch("companion_tools.store.spool.save"), patch("companion_tools.store.spool.remove"):
             while tasks := asyncio.all_tasks(self.loop):
@@ -173,7 +189,9 @@ class ScriptedUnit:
     def __init__(self, world, name, token):
         self.world, self.name, self._token = world, name, token
         self.wants_link, self.muted = True, False
-        self.mishap = None  # "drop" or "kill", in the middle of the next thing that it says first
+        self.interruption = (
+            None  # "drop" or "kill", in the middle of the next thing that it says first
+        )
         self.screen, self.rest, self.volumes = {}, {}, []
         self.settings = {"volume": 7, "patience_ms": 2000}
         self.conversation = self.pending_touch = self._to_gateway = None
@@ -207,7 +225,7 @@ class ScriptedUnit:
         self.screen = {}
 
     def say(self, words, way="tap"):
-        """Returns the reply. A conversation that is open goes on, whatever the `way`."""
+        """Say something and return the reply. An open conversation goes on, whatever the `way`."""
         self.world.models.words = words
         self._turn += 1
         if not self.conversation and way in PHRASES:
@@ -258,7 +276,7 @@ class ScriptedUnit:
             self.world.run()
 
     def act(self):
-        """Do what a unit does by itself. Returns whether that was anything."""
+        """Do what a unit does by itself, and return whether it spoke."""
         if self.conversation and utc_now() - self._quiet_since >= timedelta(seconds=12):
             self.close()
         kinds = [message["type"] for message in self._read()]
@@ -267,8 +285,8 @@ class ScriptedUnit:
         self._open("check_in")
         self._turn += 1
         self._send("check_in", turn=self._turn)
-        mishap, self.mishap = self.mishap, None
-        self._reply(mishap)
+        interruption, self.interruption = self.interruption, None
+        self._reply(interruption)
         return True
 
     def _open(self, reason, **more):
@@ -297,7 +315,7 @@ class ScriptedUnit:
             self.disconnect()
         return messages
 
-    def _reply(self, mishap=None):
+    def _reply(self, interruption=None):
         conversation, messages, last = self.conversation, [], None
         for _ in range(30):  # seconds
             self.world.run()
@@ -309,14 +327,14 @@ class ScriptedUnit:
             self.world.tick(1)
         assert not self.online or (last and last["type"] != "error"), messages
         text = " ".join(one["text"] for one in messages if one["type"] == "caption")
-        if mishap:
+        if interruption:
             self._send("progress", turn=self._turn, samples=last["samples"] - 1)
             self.world.run()
         self.world.speech.append(Said(utc_now(), self.name, conversation, text))
         self.world.on_speech(self.world.speech[-1])
         self._quiet_since = utc_now()
-        if mishap:
-            self.disconnect() if mishap == "drop" else self.world.restart(kill=True)
+        if interruption:
+            self.disconnect() if interruption == "drop" else self.world.restart(kill=True)
         elif last and last["type"] == "end":
             self._send("played", turn=self._turn, samples=last["samples"])
         if any(one["type"] == "mute" for one in messages):
@@ -330,7 +348,7 @@ class ScriptedUnit:
 
 @cache
 def _scheme():
-    """The bytes of a database with two residents, and its units' tokens."""
+    """Return the bytes of a database with two residents, and its units' tokens."""
     with tempfile.TemporaryDirectory() as folder:
         with closing(open_store(f"sqlite:///{folder}/db")) as store, store.write() as db:
             for name in RESIDENTS:
@@ -344,8 +362,12 @@ def _scheme():
 
 
 class World:
+    """Two residents, three units, five contacts and a gateway."""
+
+    retention_every_s = 3 * 3600  # a gateway runs it every minute, and so does the long search
+
     def __init__(self, site=SITE):
-        self._seconds = 0.0
+        self._seconds = self._expired_at = self._kept_up_at = 0.0
         self.sent, self.speech, self.touches = [], [], []
         self.on_speech = lambda said: None
         self.outcomes = {}  # by inbox, of a service that is failing
@@ -397,8 +419,8 @@ class World:
                     unit.connect()
             self.run()
             seconds = min(step, left, self._until_something_is_due())
-            if seconds > 60:
-                self._keep_up(utc_now() + timedelta(seconds=seconds))
+            if self._seconds + seconds - self._kept_up_at > 60:
+                self._keep_up(seconds)
             self.tick(seconds)
             spoke = [unit.act() for unit in self.units.values()]
             step = 13 if any(spoke) else min(step * 4, 3600)
@@ -414,28 +436,33 @@ class World:
     def _until_something_is_due(self):
         if self.database_down or not self.process:
             return 600
-        now, live = utc_now(), Occurrence.state.in_(("due", "asked"))
+        now = utc_now()
         with self.store.read() as db:
             if not clock_jumps.is_agreed(db, now):
                 return 9
-            moments = (
-                select(func.min(Occurrence.due_at)).where(Occurrence.state == "waiting"),
-                select(func.min(Occurrence.try_at)).where(live, Occurrence.try_at > now),
-                select(func.min(Occurrence.late_at)).where(live, Occurrence.late_at > now),
-            )
-            coming = [at for query in moments if (at := db.scalar(query))]
-            waits = [240] if db.scalar(select(Occurrence.id).where(live).limit(1)) else [3600]
-        return max(min(waits + [(at - now).total_seconds() for at in coming]), 3)
+            live, *coming = db.connection().execute(_COMING, {"now": now}).one()
+        waits = [(at - now).total_seconds() for at in coming if at]
+        return max(min([*waits, 240 if live else 3600]), 3)
 
-    def _keep_up(self, then):
-        """Note, as the gateway and its units would have done all through a long step."""
+    def _keep_up(self, seconds):
+        """Record what units and the gateway would have noted during the coming step.
+
+        Without it, their silence would be taken for an outage, which excuses what is missed.
+        """
         if self.process and not self.database_down:
+            self._kept_up_at, then = self._seconds + seconds, utc_now() + timedelta(seconds=seconds)
             online = [name for name, unit in self.units.items() if unit.online]
             with self.store.write() as db:
                 db.execute(update(Unit).where(Unit.id.in_(online)).values(seen_at=then))
-                db.execute(update(TimeCheck).values(noted_at=then - timedelta(seconds=30)))
+                if seconds > 60:
+                    db.execute(update(TimeCheck).values(noted_at=then - timedelta(seconds=30)))
 
     # The gateway
+
+    def expire_now_and_then(self, store, now, keep):
+        if self._seconds - self._expired_at >= self.retention_every_s:
+            self._expired_at = self._seconds
+            retention.expire(store, now, keep)
 
     def stop(self, kill):
         if process := self.process:
@@ -454,7 +481,7 @@ class World:
         self.process = Process(self)
 
     def change(self, function, *arguments, **named):
-        """What an operator does, and then the moment that the gateway takes to notice."""
+        """Make an operator's change, and wait until the gateway has noticed it."""
         result = self.store.transact(function, *arguments, **named)
         self.wait(seconds=3)
         return result

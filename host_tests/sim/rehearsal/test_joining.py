@@ -5,12 +5,10 @@ import socket
 import pytest
 from fastapi.routing import APIWebSocketRoute
 from playwright.sync_api import expect
-from typer.testing import CliRunner
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from companion.turn.fsm import NO_SPEECH_MS
-from companion_tools.cli import build
 from companion_tools.errors import UserError
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.sim.rehearsal import rehearsal
@@ -18,6 +16,7 @@ from companion_tools.sim.rehearsal.relay import Relay
 from companion_tools.speech.stages import Stages
 from companion_tools.store import contacts, units
 from companion_tools.store.columns import utc_now
+from host_tests.cli.command import invoke
 from host_tests.device.certificates import Authority
 from host_tests.gateway.rig import Asr, Llm, Scorer, Tts
 from host_tests.sim.rehearsal.browser import button, visit
@@ -42,8 +41,7 @@ def gateway(tmp_path):
 
 
 def talk(*options):
-    arguments = ["talk", "--port=0", "--no-browser", *map(str, options)]
-    CliRunner().invoke(build("talk"), arguments, catch_exceptions=False)
+    invoke("talk", "--port=0", "--no-browser", *options)
 
 
 @pytest.mark.browser

@@ -4,16 +4,15 @@ from xml.etree import ElementTree
 
 import httpx
 import pytest
-from typer.testing import CliRunner
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from companion.turn import fsm
 from companion_tools.care.channels import notify
-from companion_tools.cli import build
 from companion_tools.errors import UserError
 from companion_tools.sim.rehearsal import diagram
 from companion_tools.sim.rehearsal.inbox import Inbox
+from host_tests.cli.command import invoke
 
 
 def hardware(url, origin, host=None):
@@ -95,4 +94,4 @@ def test_a_mistake_is_named_before_any_model_is_loaded():
             ("--ca=ca.pem", "add --gateway URL"),
         ]:
             with pytest.raises(UserError, match=cause):
-                CliRunner().invoke(build("talk"), ["talk", option], catch_exceptions=False)
+                invoke("talk", option)
