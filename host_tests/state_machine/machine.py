@@ -2,9 +2,10 @@
 
 import re
 import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 
-from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -495,9 +496,16 @@ class Scheme(RuleBasedStateMachine):
         self.ledger.owed_soon = [sign for sign in self.ledger.owed_soon if sign.who != who]
 
 
-def explore(number, runs):
-    """Make so many seeded runs. A failure prints its steps, unshrunk, since each takes seconds."""
-    options = settings(
+RULES = {
+    name: method.hypothesis_stateful_rule
+    for name, method in vars(Scheme).items()
+    if hasattr(method, "hypothesis_stateful_rule")
+}
+
+
+def _settings(runs):
+    """A failure prints its steps unshrunk, since each run takes seconds."""
+    return settings(
         max_examples=runs,
         stateful_step_count=25,
         phases=[Phase.generate],
@@ -506,15 +514,48 @@ def explore(number, runs):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(number)(lambda: Scheme()), settings=options)
+
+
+def explore(number, runs):
+    """Make so many seeded runs of rules chosen at random."""
+    run_state_machine_as_test(seed(number)(lambda: Scheme()), settings=_settings(runs))
+
+
+def tour(number, runs):
+    """Make so many seeded runs of all the rules in a random order, and return those that ran.
+
+    A few of `explore`'s runs would repeat some rules and never reach others.
+    """
+    ran = set()
+
+    @seed(number)
+    @_settings(runs)
+    @given(st.permutations(list(RULES)), st.data())
+    def run(names, data):
+        with _running() as scheme:
+            for name in names:
+                if all(allows(scheme) for allows in RULES[name].preconditions):
+                    arguments = data.draw(st.fixed_dictionaries(RULES[name].arguments))
+                    getattr(scheme, name)(**arguments)
+                    scheme.all_six_hold()
+                    ran.add(name)
+
+    run()
+    return ran
 
 
 def play(*steps):
     """Make one run of these steps, each of which is a rule's name and then its arguments."""
-    scheme = Scheme()
-    try:
+    with _running() as scheme:
         for name, *arguments in steps:
             getattr(scheme, name)(*arguments)
             scheme.all_six_hold()
+
+
+@contextmanager
+def _running():
+    scheme = Scheme()
+    try:
+        yield scheme
     finally:
         scheme.teardown()

@@ -2,14 +2,18 @@
 
 import pytest
 
-from host_tests.state_machine.machine import explore, play
+from host_tests.state_machine.machine import RULES, explore, play, tour
 from host_tests.state_machine.planted import FAULTS
 
 pytestmark = pytest.mark.slow
 
 
 def test_whatever_happens_the_six_invariants_hold():
-    explore(0, runs=6)
+    assert tour(0, runs=3) == set(RULES)
+
+
+def test_the_long_search_starts():
+    explore(0, runs=1)
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
