@@ -57,7 +57,7 @@ async def until(condition):
 
 
 async def closed(socket):
-    """The code and reason that the gateway closes with."""
+    """Return the code and reason that the gateway closes with."""
     with pytest.raises(ConnectionClosed) as closing:
         async with asyncio.timeout(30):
             while True:
@@ -74,7 +74,7 @@ async def visit(gateway, message, method="GET", answer=None):
 
 
 def keep_pace(unit, gateway):
-    """A virtual unit's time races ahead, but the gateway's is real, and must not seem to stall."""
+    """Hold a virtual unit's time back while it waits for the gateway, whose time is real."""
 
     def wait(moment):
         if unit.state == "PROCESSING" or (unit.state and not unit.online):
@@ -86,7 +86,7 @@ def keep_pace(unit, gateway):
 
 
 def shown(unit):
-    """The words on a virtual unit's screen."""
+    """Return the words on a virtual unit's screen."""
     return " ".join(entry["text"] for entry in unit.report()["board"]["text"])
 
 
@@ -163,7 +163,7 @@ class Unit(ScriptedUnit):
         await self.send("commit", turn=self.turn)
 
     async def sync(self):
-        """Returns once the gateway has handled all that was sent before."""
+        """Wait until the gateway has handled all that was sent before."""
         await self.send("trace", boot=0, first=0, now=0, records="")
         await self.expect("trace_ack")
 
@@ -226,13 +226,28 @@ class Rig:
                 checks=checks,
             )
         )
+        self._running.callback(self._skip_shutdown_pauses, self.gateway)
         self._running.callback(self._let_go)
         if self.token is None:
             self.token, self.resident = self.gateway.enrol(UNIT), self.gateway.resident_id
         return self.gateway
 
+    def _skip_shutdown_pauses(self, gateway):
+        """Move the gateway's timers past the two pauses of 0.1 s that uvicorn makes as it stops."""
+        loop = gateway._loop
+
+        async def skip():
+            gateway._server.should_exit = True
+            for ahead_s in 0.1, 0.2:
+                loop.time = lambda ahead_s=ahead_s: time.monotonic() + ahead_s
+                for _ in range(4):  # for the timer, and then its task, to run
+                    await asyncio.sleep(0)
+
+        if not loop.is_closed():
+            asyncio.run_coroutine_threadsafe(skip(), loop)
+
     def _let_go(self):
-        """Or a test that fails would never end."""
+        """Have the providers obey a cancel again, or a test that fails would never end."""
         for provider in filter(None, (self.asr, self.llm, self.tts)):
             provider.ignores_cancel = False
 
@@ -259,14 +274,14 @@ class Rig:
         return await unit.answer(play=play)
 
     async def polled(self, unit):
-        """Returns once the gateway has looked at the store from start to end."""
+        """Wait until the gateway has made one whole poll of the database."""
         for _ in range(2):
             self._volume = self._volume % 10 + 1
             self.change(residents.change, self.resident, volume=self._volume)
             await unit.expect("settings", lambda m: m["settings"].get("volume") == self._volume)
 
     def make_due(self, plan=PLAN, resident=None, tries=1):
-        """A daily check-in falls due."""
+        """Add a daily check-in that has just fallen due."""
 
         def add(db):
             plans.save(db, "morning", plan)
@@ -281,7 +296,7 @@ class Rig:
         return [one for one in self.rows(Occurrence, Occurrence.id) if one.state != "waiting"]
 
     def told(self):
-        """Whom a service has accepted a message for."""
+        """Return whom a service has accepted a message for."""
         return [message.name for message in self.rows(Message, Message.key) if message.taken]
 
     def close_call(self):
@@ -289,7 +304,7 @@ class Rig:
         self.change(calls.close, call.id, "Sam", utc_now())
 
     def age_call(self, by):
-        """As if all that is in it had happened so much earlier."""
+        """Move all of the open calls' events back in time."""
 
         def age(db):
             for call in calls.still_open(db):
@@ -301,7 +316,7 @@ class Rig:
         self.change(age)
 
     def events(self):
-        """The rows that calls have taken."""
+        """Return the rows of the escalation table that calls have taken."""
         return [event.row for event in self.rows(CallEvent, CallEvent.id)]
 
     def verdict(self, done):

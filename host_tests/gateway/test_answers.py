@@ -5,7 +5,6 @@ import asyncio
 import httpx
 import pytest
 
-from companion.english import NOTICES
 from companion_tools.care.help import escalation
 from companion_tools.care.notifications import outbox
 from companion_tools.language.en import help_lines
@@ -64,13 +63,13 @@ async def test_going_is_said_and_shown_and_opening_the_link_is_not_going(rig, in
     page = (await visit(rig.gateway, inbox.messages[0])).text
     assert "Ada needs help" in page and "I am going" in page and "Likes gardening" not in page
     assert "going" not in rig.events()
-    assert (await unit.screen())["title"] == "I have told Sue"
+    assert (await unit.screen())["news"] == "I have told Sue"
 
     assert "Thank you" in (await visit(rig.gateway, inbox.messages[0], "POST", "going")).text
     assert (await unit.wake()).said == "I have heard from Sue. They say they are coming."
     await unit.send("close", reason="no_speech")
     screen = await unit.screen()
-    assert (screen["title"], screen["news"], screen["help"]) == ("Sue is coming",) * 2 + ("told",)
+    assert (screen["title"], screen["news"], screen["help"]) == ("", "Sue is coming", "told")
 
     token = inbox.messages[0]["message"].rpartition("/")[2]
     assert token not in "".join(capfd.readouterr()) + str(vars(rig.rows(Attempt)[0]))
@@ -125,7 +124,7 @@ async def test_a_link_works_at_another_gateway(rig, inbox):
     unit = await fall(rig, inbox)
     rig.events()
     assert (await visit(rig.start(), inbox.messages[0], "POST", "going")).status_code == 200
-    await unit.expect("display", lambda screen: screen["title"] == "Sue is coming")
+    await unit.expect("display", lambda screen: screen.get("news") == "Sue is coming")
     assert len(inbox.messages) == 1
 
 
@@ -166,7 +165,7 @@ async def test_the_plan_is_dropped_and_the_news_stays_on_the_screen(rig, inbox):
     await unit.send("open", reason="tap")
     assert (await rig.say(unit, "I slept well.")).said == f"{TOLD} {help_lines.IF_ALL_RIGHT}"
     screen = await unit.screen()
-    assert (screen["title"], screen["choices"]) == ("I have told Sue", [])
+    assert (screen["title"], screen["news"], screen["choices"]) == ("", "I have told Sue", [])
     assert (rig.llm.calls, len(inbox.messages)) == ([], 1)
     assert [row.progress for row in rig.rows(ConversationRow)] == [None, None]
 
@@ -200,14 +199,19 @@ async def test_a_follow_up_that_fails_is_owned_up_to_and_tried_again(rig, inbox)
     await until(lambda: len(inbox.messages) == 2)
 
 
-@pytest.mark.parametrize(("broken", "notice"), [([], "help_told"), (["sue"], "help_offline")])
-async def test_when_the_tts_fails_stored_words_say_what_is_true(rig, inbox, broken, notice):
+@pytest.mark.parametrize(("broken", "state"), [([], "told"), (["sue"], "unreached")])
+async def test_when_the_tts_fails_the_unit_knows_what_is_true_and_is_not_woken_again(
+    rig, inbox, broken, state
+):
     rig.add_contact(inbox)
     inbox.broken.update(broken)
     rig.tts.failing = True
-    answer = await rig.say(await rig.tap(), "Help!")
-    assert (answer.said, answer.last["type"]) == (NOTICES[notice], "end")
-    assert len(answer.audio) > 16_000
+    unit = await rig.tap()
+    answer = await rig.say(unit, "Help!")
+    assert (answer.last["type"], unit.latest("display")["help"]) == ("error", state)
+    await unit.send("close", reason="error")
+    await unit.sync()
+    assert "check_in" not in [message["type"] for message in unit.received]
 
 
 async def test_a_request_stays_with_whoever_asked_when_the_unit_moves(rig, inbox):

@@ -35,7 +35,7 @@ async def test_each_mail_address_has_its_own_result_and_only_the_bad_one_is_trie
     assert outcomes == {(0, "taken"), (1, "address refused")}
     [body] = mail.bodies("sue@example.org")
     await go(rig, body)
-    await unit.expect("display", lambda screen: screen["title"] == "Sue is coming")
+    await unit.expect("display", lambda screen: screen.get("news") == "Sue is coming")
 
 
 async def test_a_mail_server_that_answers_late_is_sent_one_copy_and_the_resident_hears(rig, mail):
@@ -72,7 +72,7 @@ async def test_retries_and_answers_need_no_database(
         await unit.send("close", reason="no_speech")
         assert (await unit.wake()).said == TOLD
         await go(rig, inbox.messages[0]["message"])
-        await unit.expect("display", lambda screen: screen["title"] == "Sue is coming")
+        await unit.expect("display", lambda screen: screen.get("news") == "Sue is coming")
     finally:
         getattr(own_postgres, recover)()
     await until(lambda: not rig.gateway.gateway.services.journal.failing)

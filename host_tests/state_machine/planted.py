@@ -50,8 +50,8 @@ def at_every_chance(message, now, pace):
 
 
 def forget_the_question(safety):
-    safety._slot.question = None
-    safety._fire("no", uuid.uuid4().hex)
+    safety.slot.question = None
+    safety.call.fire("no", uuid.uuid4().hex)
 
 
 FALL = "call_for_help", "a1", "I have fallen.", "tap", []

@@ -20,7 +20,7 @@ async def test_a_reply_is_drafted_in_the_silence_and_held_until_commit(rig):
     await unit.send_audio(SILENCE)
     await until(lambda: rig.tts.returned)
     await unit.sync()
-    assert not [message for message in unit.received if "turn" in message]
+    assert [message["type"] for message in unit.received if "turn" in message] == ["hint"]
 
     rig.asr.held = rig.llm.held = rig.tts.held = True
     await unit.send("commit", turn=unit.turn)

@@ -68,7 +68,9 @@ async def test_silence_raises_the_alert_and_the_unit_is_woken_to_say_so(inbox, a
 async def test_a_lost_link_raises_the_alert(rig, inbox, asked):
     asked.socket.transport.abort()
     await until(lambda: told(inbox) == EVERYONE_URGENTLY)
-    assert (await (await rig.connect()).wake()).said.startswith("I have told")
+    unit = await rig.connect()
+    await unit.send("status", status={})  # and no `open`, so its conversation is over
+    assert (await unit.wake()).said.startswith("I have told")
 
 
 async def test_a_link_lost_before_the_words_are_known_raises_the_alert(rig, inbox):

@@ -84,6 +84,7 @@ async def test_history_holds_only_what_was_heard(rig, ending):
 
 @pytest.mark.parametrize("ending", ["link loss", "nothing yet", "tap"])
 async def test_words_that_the_unit_may_have_played_are_kept_as_unconfirmed(rig, ending):
+    rig.start(resume_s=0)
     unit = await rig.tap()
     await rig.say(unit, "What should I plant?", FOUR, play=False)
     await unit.send("played" if ending == "tap" else "progress", turn=unit.turn, samples=100)

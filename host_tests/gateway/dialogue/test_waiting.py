@@ -32,16 +32,10 @@ async def take_back(unit):
 async def test_the_wait_is_graded_and_is_a_share_of_the_residents_patience(rig):
     rig.start()
     rig.change(residents.change, rig.resident, patience_ms=4000)
-    unit = await rig.tap(takes_back=True)
+    unit = await rig.tap()
     sure, likely = [await hint_for(rig, unit, words) for words in (SURE, LIKELY)]
     assert sure["patience_ms"] < likely["patience_ms"] == 2 * understand(LIKELY).wait_ms
     assert sure["guess"] and not await hint_for(rig, unit, "I went to the.")
-
-
-async def test_a_unit_that_cannot_take_a_turn_back_gets_a_hint_only_when_it_is_sure(rig):
-    unit = await rig.tap()
-    assert "guess" not in await hint_for(rig, unit, SURE)
-    assert not await hint_for(rig, unit, LIKELY)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +51,7 @@ async def test_a_unit_that_cannot_take_a_turn_back_gets_a_hint_only_when_it_is_s
     ],
 )
 async def test_the_answer_to_a_weighty_question_gets_the_full_patience(rig, question, hinted):
-    unit = await rig.tap(takes_back=True)
+    unit = await rig.tap()
     await rig.say(unit, "Hello.", question)
     assert bool(await hint_for(rig, unit, SURE)) == hinted
 
@@ -66,7 +60,7 @@ async def test_the_answer_to_a_weighty_question_gets_the_full_patience(rig, ques
 async def test_a_turn_that_is_taken_back_is_joined_and_stored_as_one(rig, stage):
     rig.asr.script, held = ["Yes.", "Yes. The roses are out."], getattr(rig, stage)
     held.held = True
-    unit = await rig.tap(takes_back=True)
+    unit = await rig.tap()
     await unit.commit()
     await until(lambda: held.calls)
     await take_back(unit)
@@ -83,7 +77,7 @@ async def test_a_command_in_a_turn_that_is_taken_back_is_obeyed_once(rig):
     rig.start()
     rig.change(residents.change, rig.resident, volume=4)
     rig.asr.script = ["Louder.", "Louder, please."]
-    unit = await rig.tap(takes_back=True)
+    unit = await rig.tap()
     await unit.commit()
     await unit.answer(play=False)
     await take_back(unit)

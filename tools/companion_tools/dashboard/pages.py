@@ -88,7 +88,12 @@ def _sentence(message: str) -> str:
 
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("companion_tools.dashboard"),
+    loader=jinja2.ChoiceLoader(
+        [
+            jinja2.PackageLoader("companion_tools.dashboard"),
+            jinja2.PackageLoader("companion_tools.language", "en"),
+        ]
+    ),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,

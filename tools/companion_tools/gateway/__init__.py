@@ -1,1 +1,1 @@
-"""The service that units connect to."""
+"""The server that units connect to. `app` puts it together, and `dialogue` talks with residents."""

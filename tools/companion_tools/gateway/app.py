@@ -1,4 +1,4 @@
-"""A gateway, put together."""
+"""The gateway's web application: its routes, its health check and its background tasks."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -19,6 +19,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.monitoring import Monitoring
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
+from companion_tools.language.en import lines
 from companion_tools.plans.judge import Judge
 from companion_tools.plans.runner import PlanRunner
 from companion_tools.speech.stages import StageError, Stages
@@ -29,10 +30,10 @@ THREADS = 128
 
 
 class Gateway:
-    """A cold LLM is warmed up with the prompt of `likely`, or else with a plain chat's.
+    """One gateway, whose `app` a server runs.
 
-    With `checks`, it makes requests of its own to the stages, tells staff of one that fails, and
-    calls the operator's heartbeat URL.
+    A cold LLM is warmed up with the prompt of `likely`, or else with a plain chat's. With `checks`,
+    the gateway probes its stages, tells staff of one that fails, and calls the heartbeat URL.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class Gateway:
 
     async def _health(self) -> dict[str, str]:
         services = self.services
-        # One that is frozen fails no write, and one that is full still answers.
+        # A frozen database fails no write, and a full one still answers.
         answering = await services.store.answers(services.limits.lookup_s)
         health = {"database": "ok" if answering and not services.journal.failing else "failing"}
         health |= dict.fromkeys(services.failover.failing(), "failing")
@@ -78,7 +79,7 @@ class Gateway:
         return health
 
     async def _healthz(self, response: Response) -> dict[str, str]:
-        """200 whatever is failing, since help needs units to stay connected."""
+        """Answer 200 unless a task has died, since help needs units to stay connected."""
         health = await self._health()
         response.status_code = 503 if "dead" in health else 200
         return health
@@ -88,7 +89,7 @@ class Gateway:
 
     async def _warm_up(self) -> None:
         """Have a cold LLM read the start of its prompts before a resident is waiting for it."""
-        stages, spec = self.services.stages, self._likely.prepare("Hello.")
+        stages, spec = self.services.stages, self._likely.prepare(lines.HELLO)
         if stages.llm and stages.cold and spec.messages:
             with suppress(StageError):
                 async for _ in stages.llm.stream(spec.messages, max_tokens=1):

@@ -1,7 +1,7 @@
-"""The calls that are under way. Every gateway keeps them in memory, so help needs no database.
+"""The calls for help that are under way, kept in memory so that help needs no database.
 
-An input takes effect here at once. The journal then gives it to the stored call, and that
-replaces the one in memory.
+An input takes effect here at once, and `care.help.escalation` decides who is told. The journal then
+gives the input to the stored call, which replaces the one in memory.
 """
 
 import asyncio
@@ -47,7 +47,7 @@ class Calls:
     def fire(
         self, profile: ResidentProfile, input: str, key: str, **fields: Any
     ) -> CallEvent | None:
-        """Give an input to her call, once for each key, and send what follows. None if refused."""
+        """Give a resident's call an input, once a key, and send its messages. None if refused."""
         now, holder = utc_now(), self._outbox.holder
         call, event = self.of(profile) or escalation.begin(profile, now), None
         if not any(earlier.key == key for earlier in call.events):
@@ -90,22 +90,22 @@ class Calls:
         """Wait a moment for the calls as they are stored, such as one from another gateway."""
         with suppress(TimeoutError, SQLAlchemyError):
             async with asyncio.timeout(self._limits.recall_s), self._reading:
-                await self._mirror()
+                await self._reload()
 
     async def keep_in_step(self) -> None:
-        """Operators and other gateways change calls, and post messages, only in the database."""
+        """Poll for the calls and messages that operators and other gateways have stored."""
         while True:
             try:
                 await self._outbox.claim()
                 async with self._reading:
-                    await self._mirror()
+                    await self._reload()
                 self._outbox.send_due()
             except Exception as error:
                 metrics.FAILURES.labels("poll").inc()
                 log.warning("help_not_read", cause=cause(error))
             await asyncio.sleep(self._limits.poll_s)
 
-    async def _mirror(self) -> None:
+    async def _reload(self) -> None:
         self._changed_here.clear()
         if not await self._journal.settled():
             return
@@ -122,6 +122,7 @@ class Calls:
         return next((c for c in likely if any(e.key == message.topic for e in c.call.events)), None)
 
     def _review(self, message: Message) -> Verdict:
+        """Return the words for a call's message, or whether it must wait or be dropped."""
         if not (case := self._case_of(message)):
             return "wait"
         call, now = case.call, utc_now()

@@ -10,10 +10,12 @@ from companion_tools.care.notifications import contact_check
 from companion_tools.care.notifications.outbox import ANSWER_PATH
 from companion_tools.dashboard.pages import Form, TheStore, render, see
 from companion_tools.gateway.calls import Calls
+from companion_tools.language.en import help_lines
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call, CallEvent, Message
 from companion_tools.store.tokens import hash_token
 
+PAGE = "contact_page.html"  # in language/en
 ANSWERS = ("going", "cannot")
 RECEIVED = "received"  # the answer to a test
 
@@ -31,7 +33,7 @@ def router(calls: Calls) -> APIRouter:
             await store.change(contact_check.linked, hash_token(_trimmed(token)), True)
             return see(ANSWER_PATH + _trimmed(token))
         if form["answer"] not in ANSWERS:
-            raise HTTPException(400, "that is no answer; go back and press one of the buttons")
+            raise HTTPException(400, help_lines.NOT_AN_ANSWER)
         return await serve(request, token, form["answer"])
 
     async def serve(request: Request, token: str, answer: str | None) -> Response:
@@ -41,15 +43,15 @@ def router(calls: Calls) -> APIRouter:
             if not link and (
                 test := await calls.look_up(lambda db: contact_check.linked(db, hashed))
             ):
-                return render(request, "answer.html", 404 if test.expired else 200, test=test)
+                return render(request, PAGE, 404 if test.expired else 200, test=test)
         except TimeoutError:
-            return render(request, "answer.html", 503, trouble="outage")
+            return render(request, PAGE, 503, trouble="outage")
         if link is None:
-            return render(request, "answer.html", 404, trouble="unknown")
+            return render(request, PAGE, 404, trouble="unknown")
         (call, profile), message = link
         event, now = _latest_for(call, message), utc_now()
         if call.state == escalation.CLOSED or now - event.at > escalation.DAY:
-            return render(request, "answer.html", 404, trouble="expired")
+            return render(request, PAGE, 404, trouble="expired")
         answers = escalation.answers(call, event)
         own = answers.pop((message.contact_id, message.address), None)
         given = own and ANSWERS[not escalation.is_going(own)]
@@ -63,7 +65,7 @@ def router(calls: Calls) -> APIRouter:
         others = [one for one in answers.values() if one.contact_id in asked]
         return render(
             request,
-            "answer.html",
+            PAGE,
             wording=help_message.compose(call, withdrawal or event, profile, now),
             given=given,
             going=call_status.names(one for one in others if escalation.is_going(one)),

@@ -14,7 +14,7 @@ class Limits:
     message_s: float = 8.0  # for a contact's service to take a resident's message
     last_verdict_s: float = 7.0  # of silence, since only that verdict brings the goodbye
     stragglers_s: float = 1.0  # for the other contacts, once one is reached
-    # A spare is asked once the ASR or TTS has failed or taken this long, and then for a while.
+    # A fallback is used once the ASR or TTS has failed or taken this long, and then for a while.
     fallback_after_s: float = 5.0
     fallback_voice_after_s: float = 3.0
     fallback_for_s: float = 30.0
@@ -26,12 +26,10 @@ class Limits:
     drafts: int = 5
     eager_drafts: int = 3
     late_draft_s: float = 0.5
-    hint_ms: int = (
-        400  # the shortest; any less, and the pre-roll of a turn taken back repeats words
-    )
+    hint_ms: int = 400  # the shortest; any less, and a turn that is taken back repeats words
     hint_within_s: float = 30.0  # of an utterance, so that its parts cannot be joined without end
 
-    # A television never stops, so a conversation does.
+    # A conversation is capped, since a television would keep one going for ever.
     conversation_turns: int = 25
     conversation_speech_s: float = 8 * 60
     back_off_s: float = 30 * 60
@@ -50,7 +48,7 @@ class Limits:
     recheck_failing_s: float = 30.0
     tell_again_s: float = 3600.0
 
-    # That wait for a reply. A whole scheme is due at 09:00, and an LLM serves only so many.
+    # Check-ins that wait for a reply. A whole scheme is due at 09:00, and would swamp an LLM.
     check_ins_at_once: int = 4
     poll_s: float = 2.0
     offer_s: float = 10.0

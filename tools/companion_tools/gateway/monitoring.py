@@ -1,4 +1,6 @@
-"""How an operator watches a gateway: who may read its metrics, and the dead man's switch."""
+"""How an operator monitors a gateway: who may read its metrics, and its heartbeat."""
+
+# All text in this file is for staff.
 
 import asyncio
 import hmac
@@ -26,7 +28,7 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 @dataclass(frozen=True, repr=False)
 class Monitoring:
-    """Both of its settings are secrets, so no error or log quotes them."""
+    """The metrics token and the heartbeat URL. Both are secrets, so no error or log quotes them."""
 
     token: str
     heartbeat_url: str
@@ -59,7 +61,7 @@ class Monitoring:
             await asyncio.sleep(limits.heartbeat_s)
 
     async def _beat(self, patience_s: float) -> str | None:
-        """Why the call failed, if it did. The answer's body is not read."""
+        """Call the heartbeat URL, and return why that failed, if it did. The body is not read."""
         headers = {"User-Agent": f"companion/{VERSION}"}
         try:
             # Making a client reads every CA from the disk, which units must not wait for.
@@ -74,7 +76,7 @@ class Monitoring:
 
 
 def _is_local(request: Request) -> bool:
-    """Return whether it began on this machine. A proxy here connects from loopback too."""
+    """Return whether a request began on this machine. A local proxy's does not count."""
     proxied = any(name.startswith(_PROXY_HEADERS) for name in request.headers)
     caller = request.client.host if request.client else ""
     try:

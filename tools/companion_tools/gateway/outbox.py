@@ -50,20 +50,17 @@ class Outbox:
         # `Calls` sets these two. A call's message has no words until it is sent.
         self.review: Callable[[Message], Verdict] = lambda message: "wait"
         self.on_change: Callable[[Message], None] = lambda message: None
-        self._store, self._journal, self._background, self._limits = (
-            store,
-            journal,
-            background,
-            limits,
-        )
-        self._public_url = public_url
+        self._store, self._journal, self._background = store, journal, background
+        self._limits, self._public_url = limits, public_url
         self._pace = outbox.RetryPolicy(
             timedelta(seconds=limits.help_retry_s),
             timedelta(seconds=limits.help_resend_s),
             None if public_url else REPEATS_WITHOUT_A_LINK,
         )
         self._changed_here: set[str] = set()  # since the database was last read
-        self._beats: dict[str, tuple[int, float]] = {}  # each other gateway's, and when it rose
+        self._beats: dict[
+            str, tuple[int, float]
+        ] = {}  # other gateways' lease counts, and since when
         self._news = asyncio.Event()
         self._senders = ThreadPoolExecutor(SENDERS)
 
@@ -75,6 +72,7 @@ class Outbox:
         self.hold(messages)
 
     def hold(self, messages: Iterable[Message]) -> None:
+        """Take charge of messages, and send those that are due."""
         for message in messages:
             self.held[message.key] = message
             self._changed_here.add(message.key)
@@ -100,6 +98,10 @@ class Outbox:
                 while not condition():
                     await self._news.wait()
         return bool(condition())
+
+    async def until_sent(self, messages: list[Message]) -> None:
+        """Wait a few seconds for each of these to be delivered or to fail."""
+        await self.until(lambda: not any(m.sending for m in messages), self._limits.message_s)
 
     def wake_waiters(self) -> None:
         self._news.set()
@@ -144,9 +146,9 @@ class Outbox:
         message.attempts.append(Attempt(sent_at=now, **fields))
         self._write(message, records.attempt, at=now.timestamp(), **fields)
         send = partial(notify.send, message.url, wording.title, body, urgent=message.urgent)
-        self._background.spawn(self._see_through(message, send))
+        self._background.spawn(self._deliver(message, send))
 
-    async def _see_through(self, message: Message, send: Callable[[], notify.Outcome]) -> None:
+    async def _deliver(self, message: Message, send: Callable[[], notify.Outcome]) -> None:
         attempt = message.attempts[-1]
         attempt.outcome = await asyncio.get_running_loop().run_in_executor(self._senders, send)
         _count("delivered" if attempt.outcome == "taken" else "failed", message, attempt.outcome)

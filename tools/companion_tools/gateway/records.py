@@ -1,6 +1,6 @@
-"""What the journal writes. A spool file names these functions and their fields, so both are fixed.
+"""The database writes that go through the journal.
 
-Times are Unix times.
+A spool file names these functions and their fields, so both are fixed. Times are Unix times.
 """
 
 from collections.abc import Callable
@@ -66,10 +66,7 @@ def conversation(
 
 
 def turn(db: Session, conversation_id: str, turn_id: str, at: float, **fields: Any) -> None:
-    """A turn that was heard again, perhaps at another gateway, keeps its later record.
-
-    One that was erased stays so.
-    """
+    """Store a turn, unless a later record of it is stored or it has been erased."""
     row = db.execute(select(TurnRow.at, TurnRow.outcome).filter_by(id=turn_id)).first()
     erased = row and row.outcome == conversations.FORGOTTEN
     if not row or row.at < instant(at) or (row.at == instant(at) and not erased):

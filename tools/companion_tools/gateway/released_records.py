@@ -1,9 +1,10 @@
-"""Replays what spools of formats 1 to 6 hold, and today's gateway no longer writes.
+"""Replaying the writes that only spools of formats 1 to 6 hold, into today's tables.
 
-Migration 0008 gave a reminder's occurrence its number, and a check-in's minus its number.
+Migration 0008 gave a reminder's occurrence the reminder's id, and a check-in's the negated id.
 """
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -21,14 +22,14 @@ from companion_tools.store.models import Attempt, Call, CallEvent, Message, Occu
 def help_request(
     db: Session, unit_id: str, key: str, at: float, spoken: bool, told: list[str]
 ) -> None:
-    """Record an alert that had no links, and was over once anybody was told."""
+    """Record an alert of the first release, which was over once anybody had been told."""
     now, resident_id = utc_now(), units.resident_at(db, unit_id, _instant(at))
     help_state(db, unit_id, key, "alert", at, now.timestamp(), None, resident_id, spoken)
     if told and (found := _request(db, unit_id, key)):
         for message in escalation.messages(*found):
             message.done = True
             if message.name in told and not message.attempts:
-                _add_attempt(message, f"no link/{message.key}", now, "taken")
+                _add_attempt(message, f"no link/{message.key}", now, "taken")  # for staff
 
 
 def help_state(
@@ -43,7 +44,7 @@ def help_state(
     spoken: bool,
     holder: str | None = None,
 ) -> None:
-    """Record a request, or what has since become of it."""
+    """Record a request for help, or a later change to it, as an event of a call."""
     found = _request(db, unit_id, key)
     if not found or (kind != "asking" and found[1].row not in (kind, "alert")):
         calls.record(
@@ -77,6 +78,7 @@ def help_message(
     name: str,
     follow_up: bool,
 ) -> None:
+    """Record one attempt to tell a contact of a request, or of its withdrawal."""
     if db.get(Attempt, token_hash) or not (found := _request(db, unit_id, key)):
         return
     call, request = found
@@ -98,21 +100,13 @@ def help_outcome(db: Session, token_hash: str, outcome: str) -> None:
 def help_answer(db: Session, token_hash: str, answer: str, at: float) -> None:
     if (found := calls.linked(db, token_hash)) and found[0].call.state in escalation.OPEN:
         (call, _), to = found
-        calls.record(
-            db,
-            call.resident_id,
-            call.unit_id,
-            answer,
-            f"{to.key}/{answer}/{at}",
-            _instant(at),
-            contact_id=to.contact_id,
-            address=to.address,
-            name=to.name,
-        )
+        key = f"{to.key}/{answer}/{at}"
+        who: dict[str, Any] = {"contact_id": to.contact_id, "address": to.address, "name": to.name}
+        calls.record(db, call.resident_id, call.unit_id, answer, key, _instant(at), **who)
 
 
 def help_redated(db: Session, unit_id: str, key: str, received_at: float, by_s: float) -> None:
-    """Move a request with the clock, once: `received_at` is as it was before."""
+    """Shift a request's times after a clock jump, once. `received_at` is the time before."""
     found, by = _request(db, unit_id, key), timedelta(seconds=by_s)
     if found and abs(found[1].at - _instant(received_at)) < abs(by) / 2:
         call, event = found
@@ -193,17 +187,8 @@ def _instant(at: float) -> datetime:
     return datetime.fromtimestamp(at, UTC)
 
 
-OPERATIONS: dict[str, Operation] = {
-    "help_request": help_request,
-    "help_state": help_state,
-    "help_message": help_message,
-    "help_outcome": help_outcome,
-    "help_answer": help_answer,
-    "help_redated": help_redated,
-    "help_let_go": help_let_go,
-    "check_in": check_in,
-    "check_in_tried": check_in_tried,
-    "check_in_released": check_in_released,
-    "reminder_spoken": reminder_spoken,
-    "reminder_acknowledged": reminder_acknowledged,
-}
+_REPLAYED: list[Operation] = [
+    *(help_request, help_state, help_message, help_outcome, help_answer, help_redated, help_let_go),
+    *(check_in, check_in_tried, check_in_released, reminder_spoken, reminder_acknowledged),
+]
+OPERATIONS = {operation.__name__: operation for operation in _REPLAYED}

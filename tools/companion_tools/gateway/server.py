@@ -40,7 +40,7 @@ def url(listener: socket.socket, tls: ssl.SSLContext | None) -> str:
 
 
 def allow_many_sockets() -> None:
-    """The usual limit of 1,024 open files is too few for a fleet."""
+    """Raise the limit on open files, since the usual 1,024 is too few for a fleet."""
     if sys.platform != "win32":
         import resource
 
@@ -59,9 +59,9 @@ def tls_context(certfile: Path | None, keyfile: Path | None) -> ssl.SSLContext |
 
 
 class _Certificate:
-    """Each handshake gets the newest sound pair, and connections that are open keep theirs.
+    """A certificate that is loaded again at the next handshake after its files change.
 
-    A pair is loaded into a context of its own, since a failed load spoils the one that it was for.
+    Each pair gets a context of its own, since a failed load spoils the context that it was for.
     """
 
     def __init__(self, certfile: Path, keyfile: Path) -> None:

@@ -1,4 +1,4 @@
-"""What all of a gateway's connections share. Whoever makes a part gives it those that it uses."""
+"""The parts that all of a gateway's connections share."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -42,7 +42,7 @@ class Services:
         notify.warm_up()
 
     def expect_candidates(self) -> None:
-        """A gateway whose units wake by no phrase needs no model to score one."""
+        """Start loading the wake phrase scorer, which only units that wake by a phrase need."""
         if isinstance(self.scorer, LazyWhisper):
             self.scorer.prepare()
 

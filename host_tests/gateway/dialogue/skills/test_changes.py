@@ -50,12 +50,14 @@ def sounded(world, until, words=""):
     return [f"{said.at:%a %H:%M}" for said in world.speech[before:] if words in said.text]
 
 
-def wait_for(world, words):
+def wait_for(world, words, at="09:00"):
+    """Return what is said at about that time, while its conversation is still open."""
     before = len(world.speech)
-    for _ in range(400):
-        world.wait(seconds=6)
+    world.wait_until(at)
+    for _ in range(10):
         if any(words in said.text for said in world.speech[before:]):
             return world.speech[-1].text
+        world.wait(seconds=6)
     raise AssertionError(f"it never said {words}")
 
 
@@ -241,7 +243,7 @@ def test_a_snoozed_dose_returns_only_as_the_question(world, whose, words):
     wait_for(world, "your tablets")
     assert say(world, words) == "All right. I will ask you again in 10 minutes."
     assert sounded(world, "09:09") == []
-    assert wait_for(world, "") == "I am asking you again. Have you taken your tablets?"
+    assert wait_for(world, "", "09:10") == "I am asking you again. Have you taken your tablets?"
     assert say(world, "Yes.") == "Thank you."
     assert (sounded(world, "12:00"), len(world.rows(Item))) == ([], 1)
 
@@ -304,7 +306,7 @@ def test_moving_a_single_dose_that_has_sounded_only_asks(world):
         "I will now ask you today at 3 o'clock in the afternoon about your tablets."
     )
     assert sounded(world, "14:59") == []
-    assert wait_for(world, "") == "Have you taken your tablets?"
+    assert wait_for(world, "", "15:00") == "Have you taken your tablets?"
 
 
 def test_she_can_ask_about_the_week_or_an_appointment(world):
@@ -398,7 +400,7 @@ def test_a_snoozed_dose_has_one_record_with_her_last_answer(world):
     world.remind("Ada", DOSE, "09:00")
     wait_for(world, DOSE)
     say(world, "Snooze.")
-    wait_for(world, "Have you taken")
+    wait_for(world, "Have you taken", "09:10")
     say(world, "Yes.")
     said = say(world, "Did I take my tablets?")
     assert said.endswith("that you had taken them.") and "Not yet" not in said

@@ -43,7 +43,7 @@ async def ignored(rig, unit):
 
 @pytest.fixture
 async def unit(rig):
-    return await rig.connect(rests=True)
+    return await rig.connect()
 
 
 async def test_a_reminder_outlives_a_restart_chimes_and_is_acknowledged_aloud(rig, unit):
@@ -51,7 +51,7 @@ async def test_a_reminder_outlives_a_restart_chimes_and_is_acknowledged_aloud(ri
     await rig.say(unit, "Remind me in two seconds to ring my sister.")
     await rig.stop()
     rig.start()
-    unit = await rig.connect(rests=True)
+    unit = await rig.connect()
     answer = await unit.wake()
     assert answer.said.endswith("You asked me to remind you to ring your sister.")
     assert answer.audio.startswith(chime.CODES) and rig.llm.calls == []
@@ -106,7 +106,7 @@ async def test_in_quiet_hours_a_timer_sounds_and_a_message_waits(rig):
     be_quiet(rig)
     send(rig, "The lift is mended.", "Sue")
     remind(rig, "", "timer")
-    unit = await rig.connect(rests=True)
+    unit = await rig.connect()
     assert "This is your timer" in (await unit.wake()).said
     await unit.touch("OK")
     await unit.send("close", reason="goodbye")
@@ -116,11 +116,12 @@ async def test_in_quiet_hours_a_timer_sounds_and_a_message_waits(rig):
     assert (await unit.wake()).said == "I have a message for you from Sue. The lift is mended."
 
 
-async def test_a_unit_that_knows_no_notes_gets_a_title_and_an_ok_after_a_tap(rig):
+async def test_a_tap_on_a_note_brings_up_its_ok(rig):
     unit = await rig.connect()
     send(rig, "Tea is in the hall.")
     await ignored(rig, unit)
-    assert (await unit.screen())["title"] == "Tea is in the hall."
+    await unit.sync()
+    assert unit.latest("rest")["note"] == "Tea is in the hall."
     await unit.send("open", reason="tap")
     await unit.expect("display", lambda message: message["choices"] == ["OK"])
     await unit.touch("OK")

@@ -17,7 +17,8 @@ ZONE = "Pacific/Kiritimati"  # fourteen hours from the gateway's
 
 
 @pytest.fixture
-async def unit(rig, inbox):
+async def unit(rig, inbox, wall_clock):
+    wall_clock.stay((20 - utc_now().hour) * 3600)  # in her small hours, "tomorrow" is today
     rig.start()
     rig.change(residents.change, rig.resident, time_zone=ZONE)
     rig.add_contact(inbox, "Sarah")

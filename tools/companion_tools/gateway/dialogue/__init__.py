@@ -1,1 +1,1 @@
-"""Talking with a resident: conversations, their turns, and each utterance and reply."""
+"""Talking with a resident. `dispatch` takes a unit's messages, and starts each turn."""

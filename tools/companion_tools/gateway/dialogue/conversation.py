@@ -9,14 +9,14 @@ from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.agenda.check_in_recorder import CheckInRecorder
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
-from companion_tools.gateway.dialogue.question import Question, QuestionSlot, SkillReply
+from companion_tools.gateway.dialogue.question import Question, SkillReply, yes_or_no
 from companion_tools.gateway.dialogue.recall import Recalled
 from companion_tools.gateway.dialogue.reply.playback import Part, ReplyPlayback
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
-from companion_tools.language.en import help_lines, lines
+from companion_tools.language.en import lines
 from companion_tools.language.en.intents import Intent
 from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.language.understanding import Understanding
@@ -40,13 +40,13 @@ class Conversation:
         reason: str,
         offer: DeliveryAttempt | None,
         session: UnitSession,
-        slot: QuestionSlot,
         safety: SafetyCheck,
         services: Services,
     ) -> None:
-        self.id, self.offer, self.slot, self.safety = key, offer, slot, safety
+        self.id, self.offer, self.safety = key, offer, safety
+        self.slot, self.call, self.announcer = safety.slot, safety.call, safety.announcer
         self.recorder = CheckInRecorder(self.id, offer, session.profile, services.journal)
-        self.latest: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn number
+        self.last_answer: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self.cut_short: TurnRecord | None = None  # by a voice, which may prove to be a cough
         self._session, self._judge = session, services.judge
@@ -59,10 +59,10 @@ class Conversation:
         self._turns, self._speech_s = 0, 0.0
         self._stored = self._warned = False
         self._forgot_at = 0.0
-        self._last_kind = ""  # of the exchange whose words "Pardon?" would repeat
+        self._last_kind = ""  # of the turn whose words "Pardon?" would repeat
         self._off_plan = False  # the last words that she heard were not the plan's
-        self._weighty = False  # the question that the resident is answering
-        self._unsettled: list[TurnRecord] = []
+        self._weighty = False  # whether the last question was about something serious
+        self._unsettled: list[TurnRecord] = []  # turns that await the judge
         if reason in DELIBERATE:
             session.back_off_until = 0
         # After a capped conversation, whatever opens the next untouched is taken for a television.
@@ -71,11 +71,11 @@ class Conversation:
         self._check_in = offer.entry if offer and offer.entry.plan else None
         # A tap on a note puts its answers on the screen.
         if reason == "tap" and (note := session.note_on_screen()):
-            slot.open(speak_reminder.question(note, self.recorder, day.note(note, session.now())))
+            self.slot.open(speak_reminder.question(note, self.recorder, session.now()))
         self._loading: asyncio.Task[None] | None = spawn(self._load())
 
     async def ready(self) -> None:
-        """Returns once the plan's position is known, which is usually long before any reply."""
+        """Wait for the plan's position to be loaded, which is usually done long before a reply."""
         if self._loading:
             # Nobody is waiting for a check-in's first words, and they may be a carer's reminder.
             wait_s = self._limits.recall_s * (3 if self._check_in else 1)
@@ -98,9 +98,9 @@ class Conversation:
 
     def last_words(self) -> str:
         """Return what to say again. News of a call is said as it now stands."""
-        outdated = self._last_kind == "help" and self.safety.news_has_changed
-        if outdated or (self.safety.holding and not self._session.last_said):
-            self._session.last_said = self.safety.reassure()
+        outdated = self._last_kind == "help" and self.announcer.news_has_changed
+        if outdated or (self.call.holds_agenda and not self._session.last_said):
+            self._session.last_said = self.announcer.reassure()
         return self._session.last_said
 
     def forget(self, at: float) -> None:
@@ -111,8 +111,8 @@ class Conversation:
         self._forgot_at = at
         forgetting.forget(self._journal, self._session.profile, at)
 
-    def warning(self) -> str | None:
-        """Once in a conversation, the news that the database is failing."""
+    def outage_warning(self) -> str | None:
+        """Return the warning that the database is failing, once in a conversation."""
         if self._warned or not self._journal.failing:
             return None
         self._warned = True
@@ -136,7 +136,7 @@ class Conversation:
             self._finish_answer(record, record.answer, playback)
         elif record.resumes and record.kind == "reply":
             self.runner.went_on(playback.heard("reply"), playback.whole)
-            self._session.show(self.display)
+            self._session.screen.show(self.display)
         if record.step_result and reached:
             self._unsettled.append(record)
             whole = playback.whole and (record.fell_back or not record.failure)
@@ -144,12 +144,12 @@ class Conversation:
             self.runner.finish(record.step_result, said, followed, whole)
             self._remember(record.heard)
             if title := record.spec.confirms:
-                self.slot.open(Question(None, title, (help_lines.YES, help_lines.NO)))
-                self._session.show(self.display)
+                self.slot.open(yes_or_no(None, title))
+                self._session.screen.show(self.display)
         elif record.step_result:
             self.runner.abandon()
         elif reached:
-            self._session.show(self.display)
+            self._session.screen.show(self.display)
             if record.kind in ("dose", "help", "request"):
                 self.runner.aside(record.heard.text, playback.heard("reply"))
         self.save(record)
@@ -185,12 +185,12 @@ class Conversation:
         if isinstance(question := self.slot.question, Question) and question.title:
             return Display.model_construct(title=question.title, choices=question.choices)
         unasked = self._off_plan and not self.runner.progress.asked
-        return Display() if self.safety.holding or unasked else self.runner.display
+        return Display() if self.call.holds_agenda or unasked else self.runner.display
 
     @property
     def may_hurry(self) -> bool:
-        """Once a reply sounds the microphone is off, and "No" may go on with "I can't get up"."""
-        return not (self._weighty or self.slot.question or self.safety.holding)
+        """Whether a short silence may end the turn. A "No" may go on with "I can't get up"."""
+        return not (self._weighty or self.slot.question or self.call.holds_agenda)
 
     @property
     def companion(self) -> str:
@@ -206,35 +206,38 @@ class Conversation:
     async def _load(self) -> None:
         self._start_from(await self._session.recall(self._check_in))
 
-    def _start_from(self, start: Recalled) -> None:
+    def _start_from(self, recalled: Recalled) -> None:
         self._loading = None
         if not self._ended:
             is_reminder = self.offer and not self._check_in
-            if self.safety.holding or is_reminder or self._began[0] in ("help", "cry"):
-                start = start.without_plan()  # no time for the morning's questions
-            elif self._began[0] == RESUMED and start.progress:
+            if self.call.holds_agenda or is_reminder or self._began[0] in ("help", "cry"):
+                recalled = recalled.without_plan()  # no time for the morning's questions
+            elif self._began[0] == RESUMED and recalled.progress:
                 # Nobody here knows which question was the last to be heard.
-                start = replace(start, progress=machine.resumed(start.progress))
-            if start.plan and self.offer and not self.offer.invites:
-                start = replace(start, invited=frozenset(s.id for s in start.plan.steps if s.dose))
-            self.runner = self._new_runner(start)
-            self._session.show_again(self.display)
+                recalled = replace(recalled, progress=machine.resumed(recalled.progress))
+            if recalled.plan and self.offer and not self.offer.invites:
+                recalled = replace(
+                    recalled, invited=frozenset(s.id for s in recalled.plan.steps if s.dose)
+                )
+            self.runner = self._new_runner(recalled)
+            self._session.screen.redraw(self.display)
 
-    def _new_runner(self, start: Recalled) -> PlanRunner:
+    def _new_runner(self, recalled: Recalled) -> PlanRunner:
         profile = self._session.profile
-        facts = day.facts(profile, start.agenda, self._session.now())
-        listener = Listener(profile.spoken_name, profile.notes or "", start.memories, facts)
+        facts = day.facts(profile, recalled.agenda, self._session.now())
+        listener = Listener(profile.spoken_name, profile.notes or "", recalled.memories, facts)
         new = PlanRunner(
-            start.plan, self._judge, listener, start.progress, self._on_settled, self._llm
+            recalled.plan, self._judge, listener, recalled.progress, self._on_settled, self._llm
         )
-        new.invited |= start.invited
-        for heard, said in start.exchanges:
+        new.invited |= recalled.invited
+        for heard, said in recalled.exchanges:
             new.aside(heard, said)
         return new
 
     def _finish_answer(
         self, record: TurnRecord, answer: SkillReply, playback: ReplyPlayback
     ) -> None:
+        """Open a skill's question, if its reply was played far enough to ask it."""
         whole = playback.played and playback.begun("reply") == playback.queued("reply")
         heard = bool(whole and playback.ended and not record.failure)
         if self.offer and not record.heard.text:  # it was the reminder or the message itself
@@ -244,7 +247,7 @@ class Conversation:
             self.slot.open(answer.question)
         if heard and answer.question and answer.question.title:
             self.runner.interrupt()
-        self._session.show(self.display)
+        self._session.screen.show(self.display)
 
     def _doses(self, record: TurnRecord) -> dict[Part, str]:
         """Return the parts of a reply that invite a dose, each with its step."""
@@ -255,7 +258,7 @@ class Conversation:
         return {part: spec.step or "" for part, spec in specs.items() if spec and spec.invites}
 
     def _note_doses(self, record: TurnRecord, playback: ReplyPlayback) -> None:
-        """A unit that has lost its link may have played all that it was sent."""
+        """Count the doses that a reply invited. A unit that lost its link may have played all."""
         for part, step in self._doses(record).items():
             lost = record.ending == "cut_off" and playback.queued(part)
             if lost or (playback.played and playback.begun(part)):
@@ -267,19 +270,19 @@ class Conversation:
         self._unsettled.remove(record)
         if self.runner.plan:
             self.recorder.settled(self.runner.plan, turn)
-        self._session.show(self.display)
+        self._session.screen.show(self.display)
         self.save(record)
 
     def _remember(self, heard: Understanding) -> None:
         if self._resident_id:
+            where = {"resident_id": self._resident_id, "conversation_id": self.id}
             for text in heard.memories:
-                where = {"resident_id": self._resident_id, "conversation_id": self.id}
                 self._journal.write(records.memory, text=text, **where)
 
     def _save_place(self, inviting: set[str]) -> None:
-        """`inviting` are steps that are being spoken, and count in case this gateway dies."""
+        """Store the plan's position. `inviting` are doses being spoken, in case of a crash."""
         plan, progress = self.runner.plan, self.runner.progress
-        resumable = progress if self.runner.step and not self.safety.holding else None
+        resumable = progress if self.runner.step and not self.call.holds_agenda else None
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
         invited = frozenset(self.runner.invited)
         if plan:

@@ -1,4 +1,4 @@
-"""A resident's day in words: spoken, in the LLM's prompt, and on the resting screen."""
+"""A resident's day in words: spoken, in the LLM's prompt, and on the idle screen."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
@@ -11,12 +11,12 @@ from companion_tools.language.moments import Due
 from companion_tools.store.agenda import Entry, days_from, repeats
 from companion_tools.store.profiles import ResidentProfile, is_quiet
 
-_MOST_SPOKEN = 6
+_MAX_SPOKEN = 6
 _LONGEST = timedelta(days=31)  # that is read out at once
 
 
 def will_sound(profile: ResidentProfile, entry: Entry, at: datetime) -> bool:
-    """Return whether its policy lets it be spoken then. A message is not given away early."""
+    """Return whether an entry will be spoken at that time. A message is not given away early."""
     at = at.astimezone(profile.zone)
     away = entry.away == "skip" and profile.away_until and at.date() <= profile.away_until
     quiet = entry.quiet == "skip" and is_quiet(profile, at.time())
@@ -26,9 +26,9 @@ def will_sound(profile: ResidentProfile, entry: Entry, at: datetime) -> bool:
 
 
 def subject(entry: Entry) -> str:
-    """Return what a reminder is for. Words that invite a dose are not a carer's, nor said again."""
+    """Return what a reminder is for. A dose is only named, if a carer's or already invited."""
     hidden = entry.dose and (entry.kind == "care_reminder" or entry.invited)
-    return f"about {entry.dose}" if hidden else entry.text
+    return day_lines.about(entry.dose) if hidden else entry.text
 
 
 def fields(due: Due) -> dict[str, object]:
@@ -42,7 +42,7 @@ def fields(due: Due) -> dict[str, object]:
 
 
 def on(entry: Entry, day: date, now: datetime) -> datetime | None:
-    """Return its time on that day, if it has one."""
+    """Return an entry's time on that day, if it has one."""
     due = entry.next_at.astimezone(now.tzinfo)
     goes_on = entry.state == "waiting" and repeats(entry) and day > due.date()
     if goes_on and next(days_from(entry, day), None) == day:
@@ -58,29 +58,20 @@ def in_words(
     last: date | None = None,
 ) -> str:
     """Return what is on that day, or from then to `last`. What repeats is said once."""
-    today, said, last = now.date(), [], min(max(last or day, day), day + _LONGEST)
+    today, last = now.date(), min(max(last or day, day), day + _LONGEST)
     ahead: list[tuple[datetime, Entry, bool]] = []
     for entry in agenda:
         times = (on(entry, day + timedelta(n), now) for n in range((last - day).days + 1))
         if coming := [at for at in times if at and at > now and will_sound(profile, entry, at)]:
             ahead.append((coming[0], entry, len(coming) > 1))
     ahead.sort(key=lambda one: (one[2], one[0]))
-    name = {0: "the rest of today", 1: "tomorrow"}.get(
-        (day - today).days, day_lines.spoken_date(day)
-    )
-    name += f", up to {day_lines.spoken_date(last)}" * (last > day)
-    for at, entry, again in ahead[:_MOST_SPOKEN]:
-        what = "I will check in with you" if entry.kind == "check_in" else "you have a timer"
-        what = "I will remind you" if entry.text else what
+    said = [day_lines.opening_of_list(day, last, today, any_at_all=bool(ahead))]
+    for at, entry, again in ahead[:_MAX_SPOKEN]:
         repeat = (entry.days, entry.weeks, entry.months, entry.last_day) if again else ()
-        time = day_lines.spoken_when(at, now, *repeat).removesuffix(",")
-        time = time[0].upper() + time[1:] if last > day else f"At {day_lines.spoken_time(at)}"
-        said.append(day_lines.with_subject(f"{time}, {what}", subject(entry)))
-    if ahead[_MOST_SPOKEN:]:
-        said.append(f"There are {len(ahead) - _MOST_SPOKEN} more after that.")
-    said.insert(
-        0, f"This is what I have for {name}." if said else f"I have no reminders for {name}."
-    )
+        when = day_lines.spoken_when(at, now, *repeat) if last > day else at
+        said.append(day_lines.item_of_list(when, entry.kind, entry.text, subject(entry)))
+    if ahead[_MAX_SPOKEN:]:
+        said.append(day_lines.MORE.format(len(ahead) - _MAX_SPOKEN))
     messages = [e for e in agenda if e.kind == "message" and e.due_at <= now and day == today]
     for entry in messages[-2:]:
         if entry.due_at.astimezone(profile.zone).date() == today or entry.state != "answered":
@@ -89,18 +80,13 @@ def in_words(
 
 
 def message(entry: Entry, now: datetime) -> str:
-    at, sender = entry.due_at.astimezone(now.tzinfo), f" from {entry.sender}" * bool(entry.sender)
-    when = "earlier today" if at.date() == now.date() else f"on {at:%A}"
-    words = f", about {entry.dose}." if entry.dose else f": {day_lines.ended(entry.text)}"
-    return f"You had a message{sender} {when}{words}"
+    at = entry.due_at.astimezone(now.tzinfo)
+    return day_lines.past_message(entry.text, entry.sender, entry.dose, at, now.date())
 
 
 def facts(profile: ResidentProfile, agenda: Sequence[Entry], now: datetime) -> str:
-    """For the LLM, which would otherwise invent them."""
-    today = f"{day_lines.spoken_date(now.date())} {now.year}"
-    known = f"It is {today}, {day_lines.spoken_time(now)}."
-    whats_on = in_words(profile, agenda, now, now.date())
-    return f'{known} If asked what is on, you would say: "{whats_on}"'
+    """Return the date, the time and what is on, for the LLM, which would otherwise invent them."""
+    return day_lines.facts(now, in_words(profile, agenda, now, now.date()))
 
 
 def note(entry: Entry, now: datetime) -> str:
@@ -108,11 +94,11 @@ def note(entry: Entry, now: datetime) -> str:
     time = day_lines.shown_time(entry.due_at.astimezone(now.tzinfo), now.date())
     sender = entry.sender if entry.kind == "message" else ""
     if entry.dose:
-        return drawable(f"{time}{f', from {sender}' * bool(sender)}: Have you taken {entry.dose}?")
+        return drawable(day_lines.dose_note(time, entry.dose, sender))
     if entry.kind == "message":
-        return drawable(f"From {sender}: " * bool(sender) + entry.text)
-    question = "Have you done this? " * (entry.asks == "done")
-    return drawable(f"{time}: {question}{_label(entry)}")
+        return drawable(day_lines.message_note(entry.text, sender))
+    label = day_lines.label(entry.kind, entry.text, entry.dose)
+    return drawable(day_lines.reminder_note(time, label, asks_if_done=entry.asks == "done"))
 
 
 def choices(entry: Entry) -> tuple[str, ...]:
@@ -120,20 +106,13 @@ def choices(entry: Entry) -> tuple[str, ...]:
     return (YES, NOT_YET) if entry.dose or entry.asks in ("tablets", "done") else (OK,)
 
 
-def _label(entry: Entry) -> str:
-    if entry.dose:
-        return "A reminder"
-    words = entry.text.removeprefix("to ").removeprefix("that ").removeprefix("about ")
-    return words[:1].upper() + words[1:] or ("Check-in" if entry.kind == "check_in" else "Timer")
-
-
 def clock_face(profile: ResidentProfile, now: datetime) -> list[str]:
-    """The day, the time and what comes next; or nothing, if the screen is to be dark."""
+    """Return the day, the time and what comes next; or nothing, if the screen is to be dark."""
     if not profile.day_clock or is_quiet(profile, now.time()):
         return []
     following, entry = "", profile.coming
     at = entry.due_at.astimezone(profile.zone) if entry else now
     if entry and will_sound(profile, entry, at) and (at.date() - now.date()).days <= 1:
-        following = f"{day_lines.shown_time(at, now.date())}: {_label(entry)}"
-    day = f"{now:%A} {day_lines.part_of_day(now) if now.hour >= 5 else 'before dawn'}"
-    return [day, day_lines.clock(now), drawable(following)]
+        label = day_lines.label(entry.kind, entry.text, entry.dose)
+        following = day_lines.reminder_note(day_lines.shown_time(at, now.date()), label)
+    return [day_lines.shown_day(now), day_lines.clock(now), drawable(following)]

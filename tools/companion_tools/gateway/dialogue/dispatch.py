@@ -1,4 +1,4 @@
-"""Hands each of a unit's messages about talking to its conversation or its turn."""
+"""Passing each of a unit's messages about talking to its conversation or its turn."""
 
 import asyncio
 import re
@@ -6,13 +6,12 @@ import uuid
 from typing import Any
 
 from companion.protocol import MAX_TURN, PHRASES, ProtocolError
-from companion_tools.care.help import escalation
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
+from companion_tools.gateway.dialogue.help.help_control import HelpControl
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
-from companion_tools.gateway.dialogue.question import QuestionSlot
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.lifecycle import Turn
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeCandidate, WakeMatch
@@ -21,36 +20,36 @@ from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
 from companion_tools.plans.format import Display
 from companion_tools.store import clock
-from companion_tools.tasks import spawn
 
 MAX_REASON_CHARS = 32
 MAX_CHOICE_CHARS = 100
 _KEY = re.compile("[0-9a-f]{16,32}")
 MAX_AGO_S = 7 * 86400
-ACKNOWLEDGE_S = 30  # the unit repeats its request sooner than that
 
 
 class Dialogue:
+    """One unit's conversations, one after another. It outlasts a short loss of the link."""
+
     def __init__(self, session: UnitSession, services: Services) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
         self._session, self._services = session, services
-        self._resumable = False  # the unit gave the conversation a key
-        self._giving_up: asyncio.TimerHandle | None = None  # on a unit that may yet come back
+        self._giving_up: asyncio.TimerHandle | None = None  # runs out if a lost unit stays away
         self._offer: DeliveryAttempt | None = None
         self._candidate: WakeCandidate | None = None
-        self._slot = QuestionSlot()
-        self.safety = SafetyCheck(session, self._slot, services)
+        self.safety = SafetyCheck(session, services)
+        self._help_control = HelpControl(self.safety, session, services)
         self._wake_again_at = 0.0
 
     @property
     def idle(self) -> bool:
-        return self._unit_is_idle and not (
-            self.safety.has_something_to_say or self.safety.undecided
-        )
+        """Whether the unit can be offered something from the agenda."""
+        safety = self.safety
+        return self._unit_is_idle and not (safety.has_something_to_say or safety.undecided)
 
     @property
     def suspended(self) -> bool:
+        """Whether a conversation is waiting for its unit to connect again."""
         return self._giving_up is not None
 
     @property
@@ -70,7 +69,7 @@ class Dialogue:
         match message["type"]:
             case "open" if message["reason"] in PHRASES:
                 self._close("reopened")
-                self._candidate = WakeCandidate(message, self._services, self._settle)
+                self._candidate = WakeCandidate(message, self._services, self._on_scored)
             case "open":
                 reason = RESUMED if message.get("again") else message["reason"]
                 self._open(reason[:MAX_REASON_CHARS], message.get("key"))
@@ -78,30 +77,30 @@ class Dialogue:
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
-                self.follow_day()
+                self._session.show_idle_screen()
             case "noted" if message.get("choice") in (YES, NOT_YET):
                 self._services.background.spawn(self._answer_note(message))
             case "noted":
                 self._session.acknowledge(message["id"])
-                self.follow_day()
+                self._session.show_idle_screen()
             case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
                 self._listen(message)
             case "take_back":
                 self._turn(message["turn"], "tap", continues=self.turn)
             case "progress" | "played" | "cancel":
-                self._follow(message)
+                self._follow_playback(message)
             case "help":
-                self._help(message)
+                just_now = message.get("turn") is not None
+                touch = self._help_control.touch(message["id"], message.get("at") or 0, just_now)
+                if just_now and (turn := self._turn(message["turn"], "help")).phase == "listening":
+                    turn.report_help(touch)
 
     def offer(self, offer: DeliveryAttempt) -> None:
         self._offer = offer
         self._session.link.send("check_in")
 
-    def follow_day(self) -> None:
-        self._session.show_day(self._unit_is_idle)
-
     def follow_help(self) -> None:
-        """Show how a request stands, and wake a resting unit if there is something to say."""
+        """Show how a call stands, and wake an idle unit if there is something to say."""
         safety, now = self.safety, clock.ticks()
         safety.follow()
         if not self._unit_is_idle:
@@ -114,10 +113,10 @@ class Dialogue:
             self._session.link.send("check_in")
 
     def lose_link(self) -> None:
-        """A conversation waits a little for its unit, but a question about help does not."""
+        """Suspend the conversation for a while. A question about help lapses at once."""
         if self.turn:
             self.turn.lose_link()
-        if not (self.conversation and self._resumable):
+        if not self.conversation:
             self.give_up()
         elif not self.suspended:
             wait_s = self._services.limits.resume_s
@@ -131,28 +130,28 @@ class Dialogue:
         self._close("link_lost")
 
     def resume(self, first: dict[str, Any]) -> bool:
-        """A new connection's first message shows whether the unit is still in the conversation."""
+        """Go on with the conversation if `first`, a new link's first message, opens it again."""
         self.safety.connected = True
         conversation, turn = self.conversation, self.turn
         again = first["type"] == "open" and first.get("again") and first["reason"] not in PHRASES
         if not (again and conversation and conversation.id == self._id_for(first.get("key"))):
             self.give_up()
             self.follow_help()
-            self._session.show_again(conversation.display if conversation else Display())
+            self._session.screen.redraw(conversation.display if conversation else Display())
             return False
         self._stop_waiting()
         match first.get("played"):
             case [int(number), int(samples)]:
-                self._follow({"type": "played", "turn": number, "samples": samples})
+                self._follow_playback({"type": "played", "turn": number, "samples": samples})
         if not self._go_on_playing(first):
             if turn:
                 turn.finish("cancelled")  # none of its reply was heard, and it will come again
             self.turn = None
-        self._session.show_again(conversation.display)
+        self._session.screen.redraw(conversation.display)
         return True
 
     def _go_on_playing(self, opened: dict[str, Any]) -> bool:
-        """If the link was lost in mid-reply. One that is no longer here must not be made anew."""
+        """Send the rest of a reply that a lost link cut off, if it is still here."""
         turn, link = self.turn, self._session.link
         match opened.get("playing"):
             case [int(number), int(heard), int(received)] if 0 <= number <= MAX_TURN:
@@ -170,49 +169,46 @@ class Dialogue:
 
     def _open(self, reason: str, key: object = None) -> Conversation:
         self._close("reopened")
-        known = self._id_for(key)
-        conversation_id, self._resumable = known or uuid.uuid4().hex, known is not None
         asked_to = reason == "check_in" and (self._offer or self._wake_again_at)
         self._session.muted, self._wake_again_at = False, 0.0
         if not (offer := self._take_offer(reason)) and asked_to:
             self.safety.woken()
         self.conversation = Conversation(
-            conversation_id, reason, offer, self._session, self._slot, self.safety, self._services
+            self._id_for(key), reason, offer, self._session, self.safety, self._services
         )
         return self.conversation
 
     async def _answer_note(self, message: dict[str, Any]) -> None:
-        """Take a touch of Yes or Not yet at rest, which may have waited for the link."""
+        """Take a touch of Yes or Not yet on the idle screen, which may have waited for a link."""
         session, ago_s = self._session, message.get("ago_s")
         entry = await session.unanswered(message["id"])
         if entry and message["choice"] in day.choices(entry):
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
             at = max(clock.now() - waited_s, entry.due_at.timestamp())
             speak_reminder.take_touch(entry, message["choice"], at, session, self._services.journal)
-        session.show_day(self._unit_is_idle, afresh=True)  # the unit took the note off at the touch
+        session.show_idle_screen(afresh=True)  # the unit took the note off at the touch
 
     def _take_offer(self, reason: str) -> DeliveryAttempt | None:
         """Return the offer that a conversation accepts, unless trouble or its answer came first."""
         offer, self._offer, safety = self._offer, None, self.safety
         if offer and offer.waiting and reason == "check_in":
-            held = safety.holding and offer.entry.in_call != "sound"
+            held = safety.call.holds_agenda and offer.entry.in_call != "sound"
             taken = offer.invites and self._session.has_answered(offer.entry)
-            if not (held or taken or safety.has_pending or safety.undecided):
+            if not (held or taken or safety.announcer.has_pending or safety.undecided):
                 offer.accept()
                 return offer
         if offer:
             offer.withdraw()
         return None
 
-    def _id_for(self, key: object) -> str | None:
-        """Any gateway makes the same id of the same key, and no unit can name another's."""
-        if not (isinstance(key, str) and _KEY.fullmatch(key)):
-            return None
+    def _id_for(self, key: object) -> str:
+        """Return a conversation's id for a unit's key: the same at any gateway, and its own."""
+        key = key if isinstance(key, str) and _KEY.fullmatch(key) else uuid.uuid4().hex
         profile = self._session.profile
         return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {profile.resident_id} {profile.unit_id}").hex
 
-    def _settle(self, wake: WakeMatch | None) -> None:
-        """A confirmed candidate begins a conversation, as if its messages had only now come."""
+    def _on_scored(self, wake: WakeMatch | None) -> None:
+        """Open a conversation for a confirmed wake phrase, and replay the messages held back."""
         candidate, session = self._candidate, self._session
         assert candidate
         # Whether a cry is a call for help is known only from the whole utterance.
@@ -232,14 +228,14 @@ class Dialogue:
         if self.conversation:
             self.conversation.close(reason)
         if self.conversation or self._candidate:
-            self._session.came_to_rest()
+            self._session.screen.conversation_closed()
             self._session.muted = reason == "muted"
         if self.conversation:
             self.safety.conversation_closed(reason)
         self.conversation = self.turn = self._candidate = None
 
     def _turn(self, number: int, opened_by: str, continues: Turn | None = None) -> Turn:
-        """A message of a new turn ends the one before, and implies `open` if that was missed."""
+        """Return the turn of this number. A new one ends the last, and implies a missed `open`."""
         conversation = self.conversation or self._open(opened_by)
         if self.turn is None or self.turn.number != number:
             if self.turn:
@@ -258,7 +254,7 @@ class Dialogue:
             case "pause":
                 turn.pause(message["pause"])
             case "resume":
-                turn.utterance.void()
+                turn.utterance.drop_draft()
             case "commit":
                 turn.commit()
             case "choice" if not 0 < len(message["text"].strip()) <= MAX_CHOICE_CHARS:
@@ -268,7 +264,7 @@ class Dialogue:
             case "check_in":
                 turn.speak_first()
 
-    def _follow(self, message: dict[str, Any]) -> None:
+    def _follow_playback(self, message: dict[str, Any]) -> None:
         turn = self.turn
         if turn is None or turn.over or turn.number != message["turn"]:
             return
@@ -279,34 +275,3 @@ class Dialogue:
         if message["type"] == "played":
             turn.by_voice = message.get("by_voice") is True
             turn.finish("interrupted")
-
-    def _help(self, message: dict[str, Any]) -> None:
-        just_now = message.get("turn") is not None
-        touching = self.safety.touch(str(message["id"]), message.get("at") or 0, just_now)
-        touch = self._services.background.spawn(touching)
-        spawn(self._acknowledge(touch, message["id"]))
-        if just_now:
-            turn = self._turn(message["turn"], "help")
-            if turn.phase == "listening":
-                turn.report_help(touch)
-
-    async def _acknowledge(self, touch: asyncio.Task[None], help_id: int) -> None:
-        """Tell the unit once its call would survive this gateway: it is stored, or delivered."""
-        await touch
-        journal, calls, profile = (
-            self._services.journal,
-            self._services.calls,
-            self._session.profile,
-        )
-        stored = spawn(journal.settled())
-        stored.add_done_callback(lambda _: self._services.outbox.wake_waiters())
-
-        def is_safe() -> bool:
-            wake = calls.of(profile)
-            alarm = escalation.alarms(wake).get("alert") if wake else None
-            told = wake and alarm and any(m.taken for m in escalation.messages(wake, alarm))
-            return bool(told or (stored.done() and not journal.failing))
-
-        if await self._services.outbox.until(is_safe, ACKNOWLEDGE_S):
-            self._session.link.send("help_ack", id=help_id)
-            self._session.draw_again()  # a unit takes earlier news to be of an earlier request

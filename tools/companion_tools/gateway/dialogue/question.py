@@ -1,4 +1,4 @@
-"""What a request is given and gives back, and the one question that may be open."""
+"""A skill's input and output, and the one question that the resident may be answering."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -7,13 +7,18 @@ from datetime import datetime
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
 from companion_tools.language.concern import Trouble
+from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.understanding import Understanding
+from companion_tools.store.agenda import Entry
+from companion_tools.store.profiles import ResidentProfile
 
 
 @dataclass(frozen=True)
 class Asked:
+    """An utterance, with all that a skill needs to answer it."""
+
     heard: Understanding
-    key: str  # the turn's
+    key: str  # the turn's id
     now: datetime  # on the resident's clock
     session: UnitSession
     services: Services
@@ -22,20 +27,32 @@ class Asked:
     def text(self) -> str:
         return self.heard.text
 
+    @property
+    def profile(self) -> ResidentProfile:
+        return self.session.profile
+
+    @property
+    def agenda(self) -> tuple[Entry, ...]:
+        return self.session.recalled.agenda
+
 
 Handler = Callable[[Asked], Awaitable["SkillReply | None"]]
 
 
 @dataclass(frozen=True)
 class Question:
-    """`take` gets the next utterance, and returns None if that is about something else.
+    """A question with a handler for its answer. If `take` is None, the plan takes the answer.
 
-    One without `take` is the plan's.
+    `take` gets the next utterance, and returns None if that is about something else.
     """
 
     take: Handler | None
     title: str = ""
     choices: tuple[str, ...] = ()
+
+
+def yes_or_no(take: Handler | None, title: str) -> Question:
+    return Question(take, title, (YES, NO))
 
 
 @dataclass
@@ -48,7 +65,7 @@ class HelpQuestion:
     after_cry: bool  # which woke the unit, so nobody is known to be there
     dangers: frozenset[str]
     opened_at: float
-    put: bool = False
+    put: bool = False  # whether it has been spoken
     repeats: int = 0
 
 
@@ -65,7 +82,11 @@ class QuestionSlot:
     def __init__(self) -> None:
         self.question: Question | HelpQuestion | None = None
 
+    @property
+    def about_help(self) -> HelpQuestion | None:
+        return self.question if isinstance(self.question, HelpQuestion) else None
+
     def open(self, question: Question | None) -> None:
         """Replace the open question, unless that is about help."""
-        if not isinstance(self.question, HelpQuestion):
+        if not self.about_help:
             self.question = question

@@ -1,4 +1,4 @@
-"""What a conversation starts from: the plan, the place in it, and the resident's memories."""
+"""Reading what a conversation starts from: the plan, the place in it, memories and the agenda."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import check_in_plans, policies
 from companion_tools.care.agenda.delivery import SAME_DOSE
+from companion_tools.language.en import day_lines
 from companion_tools.plans.format import Plan
 from companion_tools.plans.machine import Progress
 from companion_tools.store import agenda, conversations, memories
@@ -18,7 +19,7 @@ from companion_tools.store.profiles import ResidentProfile
 
 RESUME_WITHIN = timedelta(hours=2)  # nobody wants the morning's questions at tea time
 MEMORIES_IN_PROMPT = 20
-BETWEEN_DOSES = timedelta(hours=12)  # of a plan that is followed whenever she speaks first
+BETWEEN_DOSES = timedelta(hours=12)  # of a plan that any conversation follows, with no schedule
 
 
 @dataclass(frozen=True)
@@ -36,57 +37,58 @@ class Recalled:
 
 
 def recall(db: Session, profile: ResidentProfile, check_in: Entry | None = None) -> Recalled:
-    start, now = Recalled(), utc_now()
+    recalled, now = Recalled(), utc_now()
     if resident := profile.resident_id and db.get(Resident, profile.resident_id):
         kept = memories.listed(db, resident.id)
         typed_last = sorted(kept, key=lambda memory: memory.conversation_id is None)
-        start = Recalled(
+        recalled = Recalled(
             memories=tuple(_dated(memory, profile) for memory in typed_last[-MEMORIES_IN_PROMPT:]),
             agenda=agenda.of_resident(db, resident.id, now),
             doses_held=resident.doses_held_at is not None,
         )
     if check_in:
-        return _with_plan(db, profile, start, check_in.plan, check_in.due_at - SAME_DOSE)
+        return _with_plan(db, profile, recalled, check_in.plan, check_in.due_at - SAME_DOSE)
     last = conversations.latest(db, profile.unit_id, now - RESUME_WITHIN)
-    resumed = last and _resumed(db, profile, start, last, now)
-    return resumed or _with_plan(db, profile, start, profile.plan, now - BETWEEN_DOSES)
+    resumed = last and _resumed(db, profile, recalled, last, now)
+    return resumed or _with_plan(db, profile, recalled, profile.plan, now - BETWEEN_DOSES)
 
 
 def _resumed(
-    db: Session, profile: ResidentProfile, start: Recalled, last: ConversationRow, now: datetime
+    db: Session, profile: ResidentProfile, recalled: Recalled, last: ConversationRow, now: datetime
 ) -> Recalled | None:
+    """Return the place in the last conversation's plan, if it can be taken up again."""
     scheduled = select(Item.id).filter_by(resident_id=profile.resident_id, plan=last.plan)
     wanted = last.plan == profile.plan or db.scalar(scheduled.filter_by(removed_at=None))
     if not (last.progress and wanted):
         return None
-    start = _with_plan(db, profile, start, last.plan, last.began_at - SAME_DOSE)
-    steps, left = start.plan.steps if start.plan else (), {*last.finished, *last.unfinished}
+    recalled = _with_plan(db, profile, recalled, last.plan, last.began_at - SAME_DOSE)
+    steps, left = recalled.plan.steps if recalled.plan else (), {*last.finished, *last.unfinished}
     # Only while the plan, which may have been edited since, still begins with those steps.
     if left != {step.id for step in steps[: len(left)]} or len(left) == len(steps):
         return None
     if last.plan != profile.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
-        start = replace(start, invited=frozenset(step.id for step in steps if step.dose))
-    return replace(start, progress=Progress(**last.progress), exchanges=_exchanges(db, last.id))
+        recalled = replace(recalled, invited=frozenset(step.id for step in steps if step.dose))
+    return replace(recalled, progress=Progress(**last.progress), exchanges=_exchanges(db, last.id))
 
 
 def _with_plan(
-    db: Session, profile: ResidentProfile, start: Recalled, name: str | None, since: datetime
+    db: Session, profile: ResidentProfile, recalled: Recalled, name: str | None, since: datetime
 ) -> Recalled:
     if not name:
-        return start
+        return recalled
     earlier = select(ConversationRow.invited).filter_by(resident_id=profile.resident_id, plan=name)
     lists = db.scalars(earlier.where(ConversationRow.began_at >= since))
     invited = frozenset(step for steps in lists for step in steps or ())
-    return replace(start, plan=check_in_plans.stored(db, name), invited=invited)
+    return replace(recalled, plan=check_in_plans.stored(db, name), invited=invited)
 
 
 def _dated(memory: Memory, profile: ResidentProfile) -> str:
-    day = memory.at.astimezone(profile.zone)
-    whose = "they said" if memory.conversation_id else "their carer noted"
-    return f"{memory.text} ({whose} on {day.day} {day:%B %Y})"
+    day = memory.at.astimezone(profile.zone).date()
+    return day_lines.dated_memory(memory.text, day, said=bool(memory.conversation_id))
 
 
 def _exchanges(db: Session, conversation_id: str) -> tuple[tuple[str, str], ...]:
+    """Return what was heard and said in a conversation, since any "Forget that"."""
     found: list[tuple[str, str]] = []
     for turn in conversations.turns(db, conversation_id):
         # A turn that was stored without its understanding may have been "forget that".

@@ -1,4 +1,4 @@
-"""What is recorded of a committed turn."""
+"""What is known and stored of a turn, from the end of its utterance on."""
 
 import time
 from dataclasses import asdict, dataclass, field
@@ -20,13 +20,13 @@ class TurnRecord:
     id: str
     at: float = field(default_factory=clock.now)
     committed: float = field(default_factory=time.monotonic)
-    kind: str = "reply"  # or an intent, "request", "help" or "rest"
+    kind: str = "reply"  # or an intent, "request", "help", or "rest" at the turn limit
     heard: Understanding = field(default_factory=Understanding)
     said: str = ""
     unconfirmed: str = ""  # what the unit was sent after `said`, and may have played
     about_trouble: bool = False  # though `heard` has no concern of its own
     step_result: StepResult | None = None  # None for a fixed answer
-    answer: SkillReply | None = None  # to a request
+    answer: SkillReply | None = None  # a skill's
     resumes: "TurnRecord | None" = None  # whose reply a cough cut short
     unplayed: str = ""  # its sentences from the one that was interrupted
     goodbye: bool = False
@@ -46,6 +46,7 @@ class TurnRecord:
         return self.spec.messages + (follow_on.messages if follow_on else [])
 
     def fields(self) -> dict[str, Any]:
+        """Return the turn as `records.turn` stores it."""
         spans, step_result = dict(self.spans), self.step_result
         if step_result and step_result.judge_ms is not None:
             start = max(self.committed, spans.get("asr", (0, 0))[1])

@@ -1,4 +1,6 @@
-"""The units at this gateway: letting them in, and passing on what changes in the store."""
+"""The units at this gateway: admitting them, and passing on what changes in the database."""
+
+# All text in this file is for staff.
 
 import asyncio
 from contextlib import suppress
@@ -36,7 +38,7 @@ WRONG_TOKEN = "the token is wrong or revoked"
 
 
 class AdmissionError(Exception):
-    """Its arguments are the close code and the reason."""
+    """A unit is refused. The arguments are the close code and the reason."""
 
 
 class Fleet:
@@ -44,16 +46,16 @@ class Fleet:
         self.connections: dict[str, Connection] = {}
         self._services, self._limits = services, services.limits
         self._store, self._journal = services.store, services.journal
-        self._sessions: dict[
-            str, UnitSession
-        ] = {}  # each unit's last, which an outage falls back on
-        self._dialogues: dict[str, Dialogue] = {}  # in that room, which the unit may resume
+        # Each unit's last, kept while it is away: it may resume, or return in a database outage.
+        self._sessions: dict[str, UnitSession] = {}
+        self._dialogues: dict[str, Dialogue] = {}
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
         self._restoring = asyncio.Semaphore(LOOKUPS_AT_ONCE)
         services.calls.on_news = self._follow_calls
 
     async def serve(self, socket: WebSocket) -> None:
+        """Run one unit's connection, from its hello until it closes."""
         # A refusal follows the upgrade, since only a close code tells the unit why.
         await socket.accept()
         link, connection = UnitLink(socket, self._limits), None
@@ -78,7 +80,7 @@ class Fleet:
             await link.release()
 
     async def watch(self) -> None:
-        """Operators and other gateways reach this one only through the store."""
+        """Poll the database, the only way by which operators and other gateways reach this one."""
         behind = False
         while True:
             await asyncio.sleep(0 if behind else self._limits.poll_s)
@@ -93,7 +95,7 @@ class Fleet:
                 behind = await self._store.change(delivery.keep_time, utc_now())
             await self._refresh()
             if keeps_time:
-                await self._speak_first()
+                await self._offer_what_is_due()
             deliveries = [connection.delivery for connection in self.connections.values()]
             await pass_on_orders(self._store, deliveries)
         except Exception as error:
@@ -101,11 +103,11 @@ class Fleet:
             log.warning("poll_failed", cause=cause(error))
             behind = False
         for connection in self.connections.values():  # a clock goes on without the database
-            connection.dialogue.follow_day()
+            connection.session.show_idle_screen()
         return behind
 
     def stop(self) -> None:
-        """No unit will come back to this gateway."""
+        """End the conversations that wait for a unit, since none will come back to this gateway."""
         for dialogue in self._dialogues.values():
             dialogue.give_up()
 
@@ -153,6 +155,7 @@ class Fleet:
         self.connections[profile.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
+        # A unit of release 0.2 wakes by a phrase only if the welcome says `confirms`.
         link.send("welcome", protocol=protocol.VERSION, time=int(clock.now()), confirms=True)
         session.push_settings()
         connection.dialogue.follow_help()
@@ -177,8 +180,6 @@ class Fleet:
     ) -> tuple[UnitSession, Dialogue]:
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
         session = UnitSession(link, buffer_samples, profile, self._store, self._journal)
-        session.takes_back = hello.get("takes_back") is True
-        session.shows_notes = hello.get("rests") is True
         last = self._sessions.get(profile.unit_id)
         if last and last.profile.resident_id == profile.resident_id:
             session.recalled, session.back_off_until = last.recalled, last.back_off_until
@@ -197,7 +198,7 @@ class Fleet:
         if connection:
             connection.session, connection.dialogue = fresh, dialogue
             fresh.push_settings()
-            fresh.draw_again()
+            fresh.screen.redraw()
             dialogue.follow_help()
 
     def _follow_calls(self, changed: set[Whose]) -> None:
@@ -206,6 +207,7 @@ class Fleet:
                 connection.dialogue.follow_help()
 
     async def _restore_display(self, connection: Connection) -> None:
+        """Show a unit that has just connected the question of its unfinished plan, if any."""
         async with self._restoring:
             if connection.ended or connection.dialogue.conversation:
                 return
@@ -213,7 +215,7 @@ class Fleet:
         if not connection.dialogue.conversation:
             plan, progress = start.plan, start.progress
             step = plan.steps[progress.index] if plan and progress and progress.asked else None
-            connection.session.show_again(step.display if step else Display())
+            connection.session.screen.redraw(step.display if step else Display())
 
     def _leave(self, connection: Connection) -> None:
         connection.end()
@@ -224,9 +226,8 @@ class Fleet:
         log.info("disconnected")
 
     async def _refresh(self) -> None:
-        sessions = dict(
-            self._sessions
-        )  # one that arrives during the query is newer than its answer
+        """Apply changes to the units' profiles, and dismiss a unit that no longer belongs here."""
+        sessions = dict(self._sessions)  # one that is added during the query is newer than it
         found = await self._store.ask(profiles.of_units, list(sessions)) if sessions else {}
         for unit_id, session in sessions.items():
             profile, connection = found.get(unit_id), self.connections.get(unit_id)
@@ -243,7 +244,8 @@ class Fleet:
             else:
                 session.update(profile)
 
-    async def _speak_first(self) -> None:
+    async def _offer_what_is_due(self) -> None:
+        """Claim the reminders, messages and check-ins that are due, and offer each to its unit."""
         of_idle = (each.session.profile for each in self.connections.values() if each.idle)
         idle = {profile.resident_id: profile for profile in of_idle if profile.resident_id}
         if not (idle and await self._journal.settled()):
@@ -253,17 +255,15 @@ class Fleet:
         for claim in await self._store.change(delivery.claim, idle, utc_now(), most):
             offer = DeliveryAttempt(claim, self._journal, self._limits.offer_s)
             connection = self.connections.get(claim.unit_id)
-            if (
-                connection
-                and connection.idle
-                and whose(connection.session.profile) == claim.resident_id
-            ):
+            is_hers = connection and whose(connection.session.profile) == claim.resident_id
+            if connection and is_hers and connection.idle:
                 connection.dialogue.offer(offer)
             else:
                 offer.withdraw()
 
 
 def _outdated(connection: Connection, profile: ResidentProfile) -> str | None:
+    """Return why a connection must be closed after this change of profile, if it must."""
     before, ours = connection.session.profile, connection.reports.connection
     if before.connection == ours and profile.connection not in (None, ours):
         return "the unit has connected to another gateway"

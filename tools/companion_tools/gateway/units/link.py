@@ -1,5 +1,7 @@
 """One unit's WebSocket: checked messages in, and messages out without waiting."""
 
+# All text in this file is for staff.
+
 import asyncio
 import json
 import time
@@ -40,7 +42,7 @@ class UnitLink:
         self._writer = spawn(self._write())
 
     async def receive(self) -> Message:
-        """The next message. Audio comes as type `audio`, with `turn` and `codes`."""
+        """Return the next message. Audio comes as type `audio`, with `turn` and `codes`."""
         frame = await self._socket.receive()
         if frame["type"] == "websocket.disconnect" or self._closing:
             raise LinkClosedError
@@ -59,7 +61,7 @@ class UnitLink:
         self._queue(protocol.header(protocol.AUDIO, turn) + codes)
 
     def send_unescaped(self, kind: str, **fields: object) -> None:
-        """For text that must arrive exactly: MicroPython does not join an emoji's two escapes."""
+        """Send text as plain UTF-8, since MicroPython does not join an emoji's two escapes."""
         self._queue(json.dumps({"type": kind, **fields}, ensure_ascii=False))
 
     def send_piece(self, request: int, piece: bytes) -> None:
@@ -80,6 +82,7 @@ class UnitLink:
         self._writer.cancel()
 
     def _count(self, cost: int) -> None:
+        """Charge a message to the unit's rate limit."""
         now = time.monotonic()
         earned = (now - self._counted_at) * self._limits.messages_a_second
         self._allowance = min(self._allowance + earned, self._limits.message_burst) - cost

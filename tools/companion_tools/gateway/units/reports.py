@@ -1,5 +1,7 @@
 """What a unit reports about itself: that it is there, its status and its trace."""
 
+# All text in this file is for staff.
+
 import asyncio
 import base64
 import binascii

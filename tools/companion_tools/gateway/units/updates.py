@@ -1,4 +1,4 @@
-"""Updates from afar: sending a unit its order and a release's pieces, and storing its news."""
+"""Remote updates: sending a unit its order and a release's pieces, and storing its progress."""
 
 import asyncio
 import time
@@ -21,7 +21,7 @@ _MAX_ID = (1 << 31) - 1  # that the database can look up
 
 
 class OrderDelivery:
-    """For one connection."""
+    """The orders and downloads of one connected unit."""
 
     def __init__(self, store: Store, link: UnitLink, unit_id: str) -> None:
         self.unit_id = unit_id
@@ -61,7 +61,7 @@ class OrderDelivery:
             spawn(self._serve(message))
 
     async def _serve(self, fetch: Message) -> None:
-        """A fetch that gets no answer is repeated by the unit."""
+        """Send one piece of a release. The unit repeats a fetch that gets no answer."""
         place = self.unit_id, fetch["id"], fetch["offset"], fetch["count"]
         try:
             if piece := await self._store.ask(orders.piece, *place):
@@ -73,7 +73,7 @@ class OrderDelivery:
             self._serving = False
 
     async def _check(self, order_id: int) -> None:
-        """The unit is about to switch. With no answer it waits, and asks again."""
+        """Tell a unit that is about to switch whether its order still stands."""
         try:
             due = (await self._store.ask(orders.due, [self.unit_id])).get(self.unit_id, _NOTHING)
         except SQLAlchemyError as error:
@@ -93,6 +93,7 @@ class OrderDelivery:
 
 
 async def pass_on_orders(store: Store, deliveries: Collection[OrderDelivery]) -> None:
+    """Send each unit the order that is due for it, with only so many downloads at once."""
     if not deliveries:
         return
     due = await store.ask(orders.due, [delivery.unit_id for delivery in deliveries])

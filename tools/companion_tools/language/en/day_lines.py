@@ -1,35 +1,21 @@
-"""What the companion says and shows of times, reminders and messages."""
+"""What the companion says and shows of times and of a resident's day."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from companion_tools.language.en.spoken_times import WEEKDAYS
-from companion_tools.language.en.words import any_of, listing, plain
+from companion_tools.language.en.words import listing
 
 OK, NOT_YET = "OK", "Not yet"
 NO_RESIDENT = "I am sorry, I have not been set up for that yet. Please ask your carer."
 NOT_NOW = "I am sorry, I cannot get at my notes just now. Please ask me again later."
 NEVER_MIND = "All right, I will leave it."
-WELCOME = "You are welcome."
+MORE = "There are {} more after that."
 NO_DOSES = "I am sorry, I cannot remind you about medicine just now. Please ask the staff."
 ODD_REPEAT = (
     "I am sorry, I have not set that. "
     "Please ask for one time at once: every day, or on the days that you name."
 )
-
-_CANNOT = {
-    any_of(
-        r"weather|forecast|rain\w*|snow\w*|umbrella|frost\w*|sunny|temperature|(?:cold|warm) out\w*"
-    ): ("I cannot find out the weather"),
-    any_of("news|headlines|scores?|results?|won|lottery"): "I cannot find out the news",
-    any_of("music|songs?|radio|play|tune|hymns?"): "I cannot play music or the radio",
-    any_of("call|ring|phone|telephone|dial"): "I cannot make telephone calls",
-}
-
-
-def cannot(heard: str) -> str:
-    found = (words for rule, words in _CANNOT.items() if rule.search(plain(heard)))
-    return f"I am sorry, {next(found, 'that is something that I cannot do or look up')}."
 
 
 def part_of_day(at: datetime) -> str:
@@ -42,9 +28,7 @@ def clock(at: datetime) -> str:
 
 
 def shown_time(at: datetime, today: date) -> str:
-    day = (
-        "" if at.date() == today else "Tomorrow " if (at.date() - today).days == 1 else f"{at:%A} "
-    )
+    day = {0: "", 1: "Tomorrow "}.get((at.date() - today).days, f"{at:%A} ")
     return f"{day}{clock(at)} {'am' if at.hour < 12 else 'pm'}"
 
 
@@ -79,7 +63,7 @@ def spoken_when(
     months: int = 0,
     last_day: date | None = None,
 ) -> str:
-    """Return when a reminder is. Of a repeat, its first day is said unless that is the next one."""
+    """Return when a reminder is. A repeating one's first day is said, unless it is the next."""
     time, today = spoken_time(at), now.date()
     first = spoken_day(at.date(), today)
     if not (weeks or months):
@@ -107,6 +91,7 @@ def spoken_length(length: timedelta) -> str:
 
 
 def ended(words: str) -> str:
+    """Return the words with a full stop, unless they end a sentence already."""
     return words.removesuffix(",") + "." * (not words.endswith((".", "!", "?")))
 
 
@@ -115,5 +100,61 @@ def sentence(words: str) -> str:
 
 
 def with_subject(opening: str, subject: str) -> str:
+    """Return a sentence of `opening` and a reminder's subject, with a colon if it needs one."""
     linked = not subject or subject.startswith(("to ", "that ", "about "))
     return ended(f"{opening if linked else opening.removesuffix(',') + ':'} {subject}".strip())
+
+
+def about(dose: str) -> str:
+    return f"about {dose}"
+
+
+def opening_of_list(first: date, last: date, today: date, any_at_all: bool) -> str:
+    """Return the sentence before what is on from `first` to `last`."""
+    name = {0: "the rest of today", 1: "tomorrow"}.get((first - today).days, spoken_date(first))
+    name += f", up to {spoken_date(last)}" * (last > first)
+    return f"This is what I have for {name}." if any_at_all else f"I have no reminders for {name}."
+
+
+def item_of_list(when: str | datetime, kind: str, text: str, subject: str) -> str:
+    time = when.removesuffix(",") if isinstance(when, str) else f"at {spoken_time(when)}"
+    what = "I will check in with you" if kind == "check_in" else "you have a timer"
+    return sentence(with_subject(f"{time}, {'I will remind you' if text else what}", subject))
+
+
+def past_message(text: str, sender: str, dose: str, at: datetime, today: date) -> str:
+    when = "earlier today" if at.date() == today else f"on {at:%A}"
+    words = f", about {dose}." if dose else f": {ended(text)}"
+    return f"You had a message{f' from {sender}' * bool(sender)} {when}{words}"
+
+
+def facts(now: datetime, whats_on: str) -> str:
+    known = f"It is {spoken_date(now.date())} {now.year}, {spoken_time(now)}."
+    return f'{known} If asked what is on, you would say: "{whats_on}"'
+
+
+def dated_memory(text: str, day: date, said: bool) -> str:
+    return f"{text} ({'they said' if said else 'their carer noted'} on {day.day} {day:%B %Y})"
+
+
+def shown_day(now: datetime) -> str:
+    return f"{now:%A} {part_of_day(now) if now.hour >= 5 else 'before dawn'}"
+
+
+def label(kind: str, text: str, dose: str) -> str:
+    """Return a reminder's few words for the screen, which never name a dose."""
+    words = text.removeprefix("to ").removeprefix("that ").removeprefix("about ")
+    words = "a reminder" if dose else words or ("check-in" if kind == "check_in" else "timer")
+    return words[0].upper() + words[1:]
+
+
+def reminder_note(time: str, label: str, asks_if_done: bool = False) -> str:
+    return f"{time}: {'Have you done this? ' * asks_if_done}{label}"
+
+
+def dose_note(time: str, dose: str, sender: str) -> str:
+    return f"{time}{f', from {sender}' * bool(sender)}: Have you taken {dose}?"
+
+
+def message_note(text: str, sender: str) -> str:
+    return f"From {sender}: " * bool(sender) + text

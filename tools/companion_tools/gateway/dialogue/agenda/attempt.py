@@ -1,4 +1,4 @@
-"""One try of an agenda item, which this gateway has claimed, and its outcome."""
+"""One attempt to speak an agenda item that this gateway has claimed."""
 
 import asyncio
 
@@ -9,6 +9,8 @@ from companion_tools.store.journal import Journal
 
 
 class DeliveryAttempt:
+    """An offer to a unit to speak first. It is withdrawn unless accepted within `wait_s`."""
+
     def __init__(self, claim: Claim, journal: Journal, wait_s: float) -> None:
         self.entry, self.invites, self._journal = claim.entry, claim.invites, journal
         self.waiting = True
@@ -20,7 +22,7 @@ class DeliveryAttempt:
         self._timer.cancel()
 
     def withdraw(self) -> None:
-        """Let it be offered again, by whichever gateway then has the unit."""
+        """Give the item back, to be offered again by whichever gateway then has the unit."""
         if self.waiting:
             self.accept()
             self.record("refused", None, invited=False)

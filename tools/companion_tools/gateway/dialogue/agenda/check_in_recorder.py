@@ -1,4 +1,4 @@
-"""What one conversation tells staff: what came of an agenda item, and the answers to record."""
+"""Recording how a check-in or a reminder went, and the answers that staff are told of."""
 
 import re
 from typing import NamedTuple
@@ -35,12 +35,8 @@ class CheckInRecorder:
         profile: ResidentProfile,
         journal: Journal,
     ) -> None:
-        self._id, self._offer, self._profile, self._journal = (
-            conversation_id,
-            offer,
-            profile,
-            journal,
-        )
+        self._id, self._offer = conversation_id, offer
+        self._profile, self._journal = profile, journal
         self._scheduled = offer is not None
         self.invited: set[str] = set()  # the steps whose doses she may have heard
         self._spoken = self._failed = self._answered = False
@@ -55,12 +51,12 @@ class CheckInRecorder:
         self._heard, self._declined = True, intents.recognise(words) == "goodbye"
 
     def answered(self) -> None:
-        """End the try of a check-in or a carer's question. The rest need an OK."""
+        """Record the attempt as answered, unless it is one that only an OK can answer."""
         if self._offer and self._offer.entry.asks != "ok":
             self._end_try("answered")
 
     def said(self, heard: bool, failed: bool) -> None:
-        """Note a reminder or a message, which was `heard` unless its link or a stage failed."""
+        """Record that a reminder or a message was spoken, or that its link or a stage failed."""
         self._spoken |= heard
         self._failed |= failed
         if heard and self._offer and self._offer.entry.asks in ("ok", "nothing"):
@@ -69,12 +65,12 @@ class CheckInRecorder:
     def note(self, step: Step, choice: str, turn_id: str) -> None:
         """Record the answer to a carer's question. Staff are told if it stands at the end."""
         noted = self._noted[step.id] = NotedAnswer(step, choice, turn_id, clock.now())
-        self._write(noted, tell=False)
+        self.store(noted, tell=False)
         if choice != UNCLEAR:
             self.answered()
 
     def turn(self, record: TurnRecord, runner: PlanRunner, reached: bool) -> None:
-        """Before the guide moves on. A reply that has `reached` them will not be taken back."""
+        """Take a turn's answer before the plan moves on. One whose reply `reached` her is final."""
         step, step_result, heard = runner.step, record.step_result, record.heard
         self._spoken |= reached and step_result is not None
         self._failed |= record.failure is not None
@@ -101,10 +97,10 @@ class CheckInRecorder:
             self._plan_answered(plan.name)
         self._gave_up |= turn.outcome == "unfinished"
         if turn.outcome and (noted := self._noted.pop(step.id, None)):
-            self._write(noted, tell=True)
+            self.store(noted, tell=True)
 
     def close(self, reason: str, runner: PlanRunner, asked: Step | None) -> None:
-        """`asked` is the question of a carer's reminder, if the conversation was for one."""
+        """Record how the attempt ended. `asked` is the question of a carer's reminder, if any."""
         step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
         if self._scheduled and (self._heard or touched) and step and _needs_confirmation(step):
@@ -112,7 +108,7 @@ class CheckInRecorder:
                 step.id, NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
             )
         for noted in self._noted.values():
-            self._write(noted, tell=True)
+            self.store(noted, tell=True)
         if runner.plan and runner.plan.asks_nothing and runner.finished:
             self._end_try("delivered")
         elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
@@ -147,10 +143,8 @@ class CheckInRecorder:
         return turn.verdict == "done"
 
     def _plan_answered(self, plan: str) -> None:
-        """Note an answer to a plan. They may have come to the unit after its check-in gave up."""
-        rehearsed = self._profile.unit_id.startswith(
-            REHEARSAL
-        )  # which says nothing of how they are
+        """Record that a plan was answered, perhaps after its check-in had given up."""
+        rehearsed = self._profile.unit_id.startswith(REHEARSAL)  # so no sign of how she is
         if self._profile.resident_id and not (self._scheduled or self._answered or rehearsed):
             whose = {"resident_id": self._profile.resident_id, "conversation_id": self._id}
             self._journal.write(records.late_answer, plan=plan, at=clock.now(), **whose)
@@ -161,9 +155,10 @@ class CheckInRecorder:
         earlier = self._noted.get(step.id)
         if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
             noted = self._noted[step.id] = NotedAnswer(step, choice, record.id, record.at)
-            self._write(noted, tell=sure and choice != UNCLEAR and not _needs_confirmation(step))
+            self.store(noted, tell=sure and choice != UNCLEAR and not _needs_confirmation(step))
 
-    def _write(self, noted: NotedAnswer, tell: bool) -> None:
+    def store(self, noted: NotedAnswer, tell: bool) -> None:
+        """Store an answer, and with `tell` have staff told if it is a worrying one."""
         step, choice, turn_id, at = noted
         if step.record and self._profile.resident_id:
             self._journal.write(

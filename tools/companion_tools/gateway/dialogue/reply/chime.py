@@ -1,4 +1,4 @@
-"""Two soft notes, so that a voice out of a silent room startles nobody."""
+"""The two soft notes that are played before the companion speaks first, so as not to startle."""
 
 import numpy as np
 

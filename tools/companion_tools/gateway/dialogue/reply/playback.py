@@ -1,4 +1,4 @@
-"""One reply on its way to the speaker, and how much of it was really heard."""
+"""Sending a reply's audio to the unit, and working out how much of it was heard."""
 
 import asyncio
 import time
@@ -40,9 +40,9 @@ class ReplyPlayback:
         self._drains_at = 0.0
 
     async def play(self, sentence: Sentence, part: Part, stall_s: float = 0) -> None:
-        """Returns once the sentence is sent, which waits for room in the unit's buffer.
+        """Send a sentence, as fast as the unit's buffer has room.
 
-        Raises what broke its sound off, or `TimeoutError` if that is `stall_s` too late.
+        Raises what broke its sound off, or `TimeoutError` if the sound is `stall_s` too late.
         """
         start = self.sent
         self._sentences.append(_Placed(sentence, part, start))
@@ -106,10 +106,11 @@ class ReplyPlayback:
         return self.ended and self.played == self.sent
 
     def queued(self, part: Part) -> str:
+        """Return the sentences of this part that have been sent or begun to be."""
         return " ".join(placed.sentence.text for placed in self._sentences if placed.part == part)
 
     def begun(self, *parts: Part) -> str:
-        """The whole of each sentence that the speaker has reached."""
+        """Return the whole of each sentence that the speaker has reached."""
         return " ".join(
             placed.sentence.text
             for placed in self._sentences
@@ -117,12 +118,12 @@ class ReplyPlayback:
         )
 
     def unplayed(self) -> str:
-        """The whole of each sentence that the speaker has not finished."""
+        """Return the whole of each sentence that the speaker has not finished."""
         left = (one for one in self._sentences if one.start + one.sentence.samples > self.played)
         return " ".join(one.sentence.text for one in left if one.part != "aside")
 
     def heard(self, *parts: Part) -> str:
-        """The words that were played. In a cut sentence, they are taken to be evenly spread."""
+        """Return the words that were played. A cut sentence's are taken to be evenly spread."""
         return " ".join(self._words(self.played, parts))
 
     def unconfirmed(self) -> str:

@@ -10,7 +10,6 @@ SAMPLES_PER_CHAR = RATE // 16
 
 class Sentence:
     def __init__(self, text: str, codes: bytes = b"", rate: float = 1.0) -> None:
-        """Without `codes`, the sound is to be added."""
         self.text, self.codes, self.complete = text, bytearray(codes), bool(codes)
         self._likely = round(len(text) * SAMPLES_PER_CHAR / rate)
         self._failure: Exception | None = None
@@ -34,7 +33,7 @@ class Sentence:
         self._changed.set()
 
     async def wait_for(self, samples: int, timeout_s: float) -> None:
-        """Until it is this long or complete. Raises what broke it off, or `TimeoutError`."""
+        """Wait until it is this long or complete. Raises what broke it off, or `TimeoutError`."""
         async with asyncio.timeout(timeout_s):
             while len(self.codes) < samples and not self.complete:
                 if self._failure:

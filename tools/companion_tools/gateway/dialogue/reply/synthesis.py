@@ -1,4 +1,4 @@
-"""Making a reply: from a cue to voiced sentences. It has no side effects, so it can be a draft."""
+"""Making a reply's sentences and their sound. It has no side effects, so it can be a draft."""
 
 import asyncio
 import time
@@ -20,7 +20,7 @@ from companion_tools.tasks import spawn, stop_if_cancelled
 MAX_TOKENS = 400
 MAX_SENTENCES = 12
 SENTENCES_AHEAD = 2
-NO_WORDS = "the LLM's answer had no words"
+NO_WORDS = "the LLM's answer had no words"  # for staff
 
 Stage = Literal["asr", "llm", "tts"]
 Spans = dict[str, tuple[float, float]]  # each stage's start and end, on the monotonic clock
@@ -39,7 +39,7 @@ def report_failure(stage: Stage, error: BaseException) -> StageFailedError:
 
 
 async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[str, None]:
-    """The sentences of its answer, within the limits of a reply."""
+    """Yield the sentences of the LLM's answer, up to the limits of a reply."""
     count, stream = 0, llm.stream(messages, max_tokens=MAX_TOKENS)
     async with aclosing(stream) as tokens, aclosing(sentences(tokens)) as texts:
         async for text in texts:
@@ -49,7 +49,7 @@ async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[s
 
 
 class Reply:
-    """Work starts at once, and the TTS keeps two sentences ahead of whoever takes them."""
+    """A reply that is being made. The TTS keeps two sentences ahead of whoever takes them."""
 
     def __init__(self, stages: Stages, spec: ReplySpec, rate: float) -> None:
         self.spec, self.rate = spec, rate
@@ -63,7 +63,7 @@ class Reply:
         self._tasks = spawn(self._write()), spawn(self._voice())
 
     async def next(self, timeout_s: float) -> Sentence | None:
-        """The next sentence once its sound has begun, or None. Raises `StageFailedError`."""
+        """Return the next sentence once its sound has begun, or None. Raises `StageFailedError`."""
         try:
             async with asyncio.timeout(timeout_s):
                 item = await self._voiced.get()
@@ -93,7 +93,7 @@ class Reply:
         self._written.put_nowait(None)
 
     async def _ask_llm(self) -> None:
-        assert self._stages.llm, "without one, every cue has its text"
+        assert self._stages.llm, "without one, every reply has its text"
         started, said = time.monotonic(), False
         async with aclosing(ask_llm(self._stages.llm, self.spec.messages)) as texts:
             async for text in texts:

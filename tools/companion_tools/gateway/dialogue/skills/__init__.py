@@ -1,1 +1,1 @@
-"""What code does for a resident. Each request is a module, listed in `router.REQUESTS`."""
+"""The requests that code answers, such as "Remind me at four". `turn.router.SKILLS` lists them."""

@@ -1,22 +1,20 @@
-"""What is on today, on another day or in a week, and when something that she names is."""
+"""Saying what is on today, on another day or in a week, and when something that she names is."""
 
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, SkillReply
 from companion_tools.gateway.dialogue.skills import reminders
 from companion_tools.language import moments
 from companion_tools.language.en import changing, day_lines
+from companion_tools.language.en import skill_lines as says
 from companion_tools.language.en.spoken_times import When
 
-_NOT_NOTED = "I have nothing written down about that. Your carer may know."
-_WHICH_DAY = "I am not sure which day you mean. Please ask me again, with its date."
-_PAST = "I am sorry, I can tell you only what is still to come."
-_MOST_SPOKEN = 3
+_MAX_SPOKEN = 3
 
 
 async def answer(asked: Asked) -> SkillReply:
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    profile, agenda, now = asked.session.profile, asked.session.recalled.agenda, asked.now
+    profile, agenda, now = asked.profile, asked.agenda, asked.now
     which = changing.which(asked.text, now)
     first = moments.day_of(which.when, now.date())
     if which.noun in ("timer", "alarm"):
@@ -24,21 +22,21 @@ async def answer(asked: Asked) -> SkillReply:
     if which.words and not first and (found := _named(which, asked)):
         return SkillReply(found)
     if which.named and not first:
-        return SkillReply(_NOT_NOTED)
+        return SkillReply(says.NOT_NOTED)
     if which.when.unsure_day and not (first or which.when.until or which.when.lasts):
-        return SkillReply(_WHICH_DAY)
+        return SkillReply(says.WHICH_DAY)
     if (first := first or now.date()) < now.date():
-        return SkillReply(_PAST)
+        return SkillReply(says.PAST)
     last = first + which.when.lasts if which.when.lasts else which.when.until
     return SkillReply(day.in_words(profile, agenda, now, first, last))
 
 
 def _named(which: changing.Which, asked: Asked) -> str:
-    """Return what is noted about it. A reminder's time need not be the appointment's."""
-    profile, now = asked.session.profile, asked.now
+    """Return the reminders and messages about the thing she names. Their times may not be its."""
+    profile, now = asked.profile, asked.now
     known = (
         entry
-        for entry in asked.session.recalled.agenda
+        for entry in asked.agenda
         if day.will_sound(profile, entry, entry.next_at)
         or (entry.kind == "message" and entry.due_at <= now)
     )
@@ -47,7 +45,5 @@ def _named(which: changing.Which, asked: Asked) -> str:
         if entry.kind == "message":
             said.append(day.message(entry, now))
         else:
-            opening = f"I will {'check in with' if entry.plan else 'remind'} you"
-            when = reminders.when(entry, asked)
-            said.append(day_lines.with_subject(f"{opening} {when}", day.subject(entry)))
-    return " ".join(said[:_MOST_SPOKEN])
+            said.append(says.coming(reminders.when(entry, asked), day.subject(entry), entry.plan))
+    return " ".join(said[:_MAX_SPOKEN])

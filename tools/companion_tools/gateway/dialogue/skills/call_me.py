@@ -1,23 +1,21 @@
-"""What the companion calls a resident. Staff and contacts still know her by her stored name."""
+"""Changing what the companion calls a resident. Staff and contacts still see her stored name."""
 
 from functools import partial
 
-from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply, yes_or_no
 from companion_tools.language.en import day_lines, preferences, yes_no
-from companion_tools.language.en.help_lines import NO, YES
+from companion_tools.language.en import skill_lines as says
 
 
 async def answer(asked: Asked) -> SkillReply:
-    if not asked.session.profile.resident_id:
-        return SkillReply(day_lines.NO_RESIDENT)
     if name := preferences.name(asked.text):
         return _confirm(name)
-    return SkillReply("What would you like me to call you?", Question(_take_name, "Your name?"))
+    return SkillReply(says.WHAT_NAME, Question(_take_name, says.WHAT_NAME_TITLE))
 
 
 def _confirm(name: str) -> SkillReply:
-    question = Question(partial(_take_yes, name), f"Call you {name}?", (YES, NO))
-    return SkillReply(f"Shall I call you {name} from now on?", question)
+    question = yes_or_no(partial(_take_yes, name), says.CALL_YOU_TITLE.format(name))
+    return SkillReply(says.CALL_YOU.format(name), question)
 
 
 async def _take_name(asked: Asked) -> SkillReply | None:
@@ -30,7 +28,7 @@ async def _take_name(asked: Asked) -> SkillReply | None:
 async def _take_yes(name: str, asked: Asked) -> SkillReply | None:
     if yes_no.is_go_ahead(asked.text):
         asked.session.call_her(name)
-        return SkillReply(f"Thank you, {name}. That is what I will call you.")
+        return SkillReply(says.WILL_CALL_YOU.format(name))
     if not yes_no.is_no(asked.text):
         return None
     other = preferences.name(asked.text.partition(",")[2], alone=True)  # "No, Mrs Bryan"

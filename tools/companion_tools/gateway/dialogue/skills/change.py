@@ -10,32 +10,22 @@ from companion_tools.care.agenda.scheduling import MAX_DAYS_AWAY
 from companion_tools.care.agenda.spoken_messages import MAX_TEXT
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply, yes_or_no
 from companion_tools.gateway.dialogue.skills import reminders
 from companion_tools.language import moments
-from companion_tools.language.en import changing, day_lines, reminding, spoken_times, yes_no
+from companion_tools.language.en import changing, day_lines, lines, reminding, spoken_times, yes_no
+from companion_tools.language.en import reminder_lines as says
 from companion_tools.language.en.changing import Change, Which
-from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.medicines import to_be_taken
 from companion_tools.language.en.spoken_times import When
 from companion_tools.language.moments import Due
 from companion_tools.store.agenda import LATE_ANSWER, OWN, Entry, repeats
 
-_UNCHANGED = "All right. I have not changed anything."
-_NOT_TWICE = "I am sorry, I cannot move that dose, since you might take it twice."
-_ONE_TIME = (
-    "A reminder has one time of day, so I have not changed it."
-    " Please ask me to change its days, and then set another for the rest."
-)
-_NOT_SURE = "I am sorry, I cannot get at my notes just now, so that may not have changed."
-
 
 async def answer(asked: Asked) -> SkillReply:
-    if not asked.session.profile.resident_id:
-        return SkillReply(day_lines.NO_RESIDENT)
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    wanted, agenda = changing.change(asked.text, asked.now), asked.session.recalled.agenda
+    wanted, agenda = changing.change(asked.text, asked.now), asked.agenda
     if done := next((entry for entry in agenda if entry.changed_in == asked.key), None):
         return await _read_back(done, asked)  # the turn has come again, at another gateway
     if wanted.how == "snooze":
@@ -43,7 +33,7 @@ async def answer(asked: Asked) -> SkillReply:
         if sounded := reminders.meant(wanted.which, [e for e in agenda if e.has_sounded], asked):
             return await snooze(sounded[-1], until, asked)
         if not (wanted.which.named or wanted.which.when.clock or wanted.which.noun == "timer"):
-            return SkillReply("Nothing has just sounded, so I have not changed anything.")
+            return SkillReply(says.NOTHING_SOUNDED)
     own = reminders.hers_meant(wanted.which, asked)
     if wanted.how == "resume":
         own = [entry for entry in own if entry.state == "paused" or entry.skipped] or own
@@ -55,19 +45,19 @@ async def answer(asked: Asked) -> SkillReply:
 
 
 def _offer(likely: Sequence[Entry], wanted: Change, asked: Asked) -> SkillReply:
-    question = Question(partial(_take_choice, likely, wanted), "Change this one?", (YES, NO))
-    return SkillReply(f"You have {reminders.one(likely[0], asked)}. Is that the one?", question)
+    question = yes_or_no(partial(_take_choice, likely, wanted), says.THIS_ONE_TITLE)
+    return SkillReply(f"{reminders.offered(likely[0], asked)} {says.IS_THAT_IT}", question)
 
 
 async def _take_choice(likely: Sequence[Entry], wanted: Change, asked: Asked) -> SkillReply | None:
-    if yes_no.is_go_ahead(asked.text, also="(?:thats|that is) the one|that one|it is"):
+    if yes_no.is_go_ahead(asked.text, also=says.YES_TO_THAT_ONE):
         return await _apply_afresh(likely[0].key, wanted, asked)
     if yes_no.is_no(asked.text) and likely[1:]:
         return _offer(likely[1:], wanted, asked)
-    return None if asked.heard.intent else SkillReply(_UNCHANGED)
+    return None if asked.heard.intent else SkillReply(says.UNCHANGED)
 
 
-async def take_correction(key: str | None, wanted: Change, asked: Asked) -> SkillReply:
+async def correct(key: str | None, wanted: Change, asked: Asked) -> SkillReply:
     """Change the reminder that was just read back. The old time that she names is its own."""
     return await _apply_afresh(key, wanted._replace(which=Which()), asked)
 
@@ -78,11 +68,11 @@ async def _apply_afresh(key: str | None, wanted: Change, asked: Asked) -> SkillR
     entry = next((entry for entry in reminders.own(asked) if entry.key == key), None)
     if entry and entry.changed_in == asked.key:
         return await _read_back(entry, asked)
-    return await _apply(entry, wanted, asked) if entry else SkillReply("I no longer have that one.")
+    return await _apply(entry, wanted, asked) if entry else SkillReply(says.GONE)
 
 
 async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False) -> SkillReply:
-    """Have one that has sounded come again. A dose then only asks whether it was taken."""
+    """Have a reminder that has sounded come again. A dose then only asks whether it was taken."""
     now, session = asked.now, asked.session
     due = moments.decide(until, now)
     # A carer's is put off only so far from its time, so that silence is still followed up.
@@ -90,23 +80,20 @@ async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False)
     if entry.dose and reminders.doses_held(asked):
         return SkillReply(day_lines.NO_DOSES)
     if entry.taken_at:
-        return SkillReply("You have told me that you have done that, so I will not ask you again.")
+        return SkillReply(says.ALREADY_DONE)
     if entry.kind in OWN and not repeats(entry) and (not due or due.at > limit):
         return await _apply_afresh(entry.key, Change(to=until), asked)
     if not due:
-        question = Question(partial(_take_minutes, entry, goodbye), "For how many minutes?")
-        return SkillReply(f"I am sorry, I did not follow that. {question.title}", question)
+        question = Question(partial(_take_minutes, entry, goodbye), says.HOW_MANY_MINUTES)
+        return SkillReply(f"{says.NOT_FOLLOWED} {question.title}", question)
     if due.at > limit:
-        return SkillReply("I am sorry, I cannot put that one off for so long.")
+        return SkillReply(says.TOO_FAR_OFF)
     if not await session.refresh():
         return SkillReply(day_lines.NOT_NOW)
     asked.services.journal.write(
         records.snoozed, occurrence_id=entry.id, at=now.timestamp(), until=due.at.timestamp()
     )
-    time = f"at {day_lines.spoken_time(due.at)}"
-    time = f"in {day_lines.spoken_length(until.after)}" if until.after else time
-    verb = "ask" if entry.dose else "remind" if entry.text else "tell"
-    return SkillReply(f"All right. I will {verb} you again {time}.", goodbye=goodbye)
+    return SkillReply(says.snoozed(until.after or due.at, entry.text, entry.dose), goodbye=goodbye)
 
 
 async def _take_minutes(entry: Entry, goodbye: bool, asked: Asked) -> SkillReply | None:
@@ -117,13 +104,15 @@ async def _take_minutes(entry: Entry, goodbye: bool, asked: Asked) -> SkillReply
 
 
 async def _apply(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
-    """Make the change to one of her own, and say how it then stands."""
+    """Make the change to one of her own reminders, and say how it then stands."""
     if to_be_taken(wanted.subject or entry.text) and reminders.doses_held(asked):
         return SkillReply(day_lines.NO_DOSES)
     if wanted.which.when.unsure_day and repeats(entry) and wanted.how != "pause":
-        return SkillReply(reminders.WHICH_DAY)
+        return SkillReply(says.WHICH_DAY)
     if wanted.how == "reword":
-        return await _reword(entry, wanted.subject, asked)
+        if len(wanted.subject) > MAX_TEXT:
+            return SkillReply(says.TOO_LONG_TO_CHANGE)
+        return await _write(entry, asked, text=wanted.subject)
     if wanted.how == "pause" and repeats(entry):
         return await _leave_out(entry, wanted, asked)
     wanted = _spelt_out(entry, wanted, asked.text)
@@ -140,7 +129,7 @@ async def _apply(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
 
 
 def _spelt_out(entry: Entry, wanted: Change, heard: str) -> Change:
-    """Return what "restart", "snooze" or a bare number means for this one."""
+    """Return what "restart", "snooze" or a bare number means for this reminder."""
     if wanted.how == "restart" and entry.length_s and entry.state != "paused":
         return wanted._replace(to=When(after=timedelta(seconds=entry.length_s)))
     if wanted.how == "restart":
@@ -153,24 +142,18 @@ def _spelt_out(entry: Entry, wanted: Change, heard: str) -> Change:
     return wanted
 
 
-async def _reword(entry: Entry, subject: str, asked: Asked) -> SkillReply:
-    if len(subject) > MAX_TEXT:
-        return SkillReply("That is too long for me to keep, so I have not changed it.")
-    return await _write(entry, asked, text=subject)
-
-
 async def _change_time_left(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     """Lengthen, shorten, pause or resume a timer."""
     left = entry.left(asked.now) + (wanted.by or timedelta(0))
     if left <= timedelta(0):
-        return SkillReply(f"{reminders.time_left(entry, asked)} I have not changed it.")
+        return SkillReply(f"{reminders.time_left(entry, asked)} {says.NOT_CHANGED}")
     pauses = wanted.how == "pause" or (entry.state == "paused" and wanted.how != "resume")
     due_at = moments.later(asked.now, left).timestamp()
     return await _write(entry, asked, due_at=due_at, paused_at=asked.now.timestamp() * pauses)
 
 
 async def _move(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
-    """Give it a new time or day. Whatever she did not mention stays as it was."""
+    """Give a reminder a new time or day. Whatever she did not mention stays as it was."""
     now, at = asked.now, entry.next_at.astimezone(asked.now.tzinfo)
     if wanted.by:
         moved = moments.later(at, wanted.by)
@@ -179,7 +162,7 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     if (to := wanted.to).odd_repeat:
         return SkillReply(day_lines.ODD_REPEAT)
     if to.clock and set() < set(to.every) < set(entry.days):  # "to ten at weekends"
-        return SkillReply(_ONE_TIME)
+        return SkillReply(says.ONE_TIME)
     if entry.weeks and len(entry.days) == 1 and to.weekday is not None and not to.repeats:
         to = replace(to, weekday=None, every=(to.weekday,))
     if to.clock and not to.half:
@@ -197,34 +180,29 @@ async def _move(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
     if not due and old.day == now.date() and to.clock and not (to.has_day or once or wanted.by):
         due = moments.decide(wanted.to, now, entry.kind == "timer")  # that time has passed today
     if not due or to == When():
-        sure = to != When() and not to.unsure
-        words = f"{'I cannot do it for then. ' * sure}When would you like it instead?"
-        return SkillReply(words, Question(partial(_take_time, entry.key, wanted), "When instead?"))
+        sure, take = to != When() and not to.unsure, partial(_take_time, entry.key, wanted)
+        words = f"{says.NOT_THEN} {says.WHEN_INSTEAD}" if sure else says.WHEN_INSTEAD
+        return SkillReply(words, Question(take, says.WHEN_INSTEAD_TITLE))
     if once:
         skipped = that_day or reminders.one_day(entry, to, now) or at.date()
         return await _move_one_day(entry, skipped, due, asked)
     if entry.dose and due.at.date() != at.date() and _is_one_day_of_another(entry, asked):
-        return SkillReply(_NOT_TWICE)
+        return SkillReply(says.NOT_TWICE)
     length_s = round(to.after.total_seconds()) if to.after else None
     return await _write(entry, asked, length_s=length_s, **day.fields(due))
 
 
 async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> SkillReply:
     """Put a reminder that sounds once in the place of one day of a repeating one."""
-    its = (e for e in asked.session.recalled.agenda if e.key == entry.key and e.state == "waiting")
+    its = (e for e in asked.agenda if e.key == entry.key and e.state == "waiting")
     coming = next(its, entry).due_at.astimezone(asked.now.tzinfo).date()
     if entry.dose and not (due.at.date() == skipped >= coming):
-        return SkillReply(_NOT_TWICE)
+        return SkillReply(says.NOT_TWICE)
     reminders.skip(entry, skipped, skipped, asked)
-    whose = {
-        "resident_id": asked.session.profile.resident_id,
-        "kind": entry.kind,
-        "text": entry.text,
-    }
+    whose = {"resident_id": asked.profile.resident_id, "kind": entry.kind, "text": entry.text}
     asked.services.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
-    time = day_lines.spoken_when(due.at, asked.now)
-    words = f"Just this once, it will be {time}. The other days stay as they are."
-    return SkillReply(words, Question(partial(_take_second_thoughts, asked.key)))
+    words = says.JUST_THIS_ONCE.format(day_lines.spoken_when(due.at, asked.now))
+    return SkillReply(words, Question(partial(_take_correction, asked.key)))
 
 
 def _is_one_day_of_another(entry: Entry, asked: Asked) -> bool:
@@ -233,7 +211,7 @@ def _is_one_day_of_another(entry: Entry, asked: Asked) -> bool:
 
 
 async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
-    """Pause one that repeats. It always has a day on which it comes back."""
+    """Pause a repeating reminder. It always has a day on which it comes back."""
     to, today = wanted.to, asked.now.date()
     first = last = to.day or reminders.one_day(entry, to, asked.now)
     if to.lasts or to.until:
@@ -243,13 +221,13 @@ async def _leave_out(entry: Entry, wanted: Change, asked: Asked) -> SkillReply:
         last = last and last - timedelta(not (to.day or to.lasts))
     if not (first and last and 0 <= (last - first).days <= MAX_DAYS_AWAY):
         take = partial(_take_time, entry.key, wanted)
-        return SkillReply("Until which day shall I pause it?", Question(take, "Until which day?"))
+        return SkillReply(says.PAUSE_UNTIL, Question(take, says.PAUSE_UNTIL_TITLE))
     reminders.skip(entry, first, last, asked)
     return await _read_back(entry, asked)
 
 
 async def _bring_back(entry: Entry, asked: Asked) -> SkillReply:
-    """Resume one that repeats. A dose stays off a day on which another may have taken its place."""
+    """Resume a repeating reminder. A dose stays off a day that another may have taken over."""
     alike = (e for e in reminders.own(asked) if e.text == entry.text and not repeats(e))
     moved = {asked.now.date(), *(e.due_at.astimezone(asked.now.tzinfo).date() for e in alike)}
     kept = [one for one in entry.skipped if entry.dose and date.fromisoformat(one) in moved]
@@ -259,7 +237,7 @@ async def _bring_back(entry: Entry, asked: Asked) -> SkillReply:
 async def _take_time(key: str | None, wanted: Change, asked: Asked) -> SkillReply | None:
     to = spoken_times.read(spoken_times.digits(asked.text), asked.now)[0]
     if to == When():
-        return None if asked.heard.intent else SkillReply(_UNCHANGED)
+        return None if asked.heard.intent else SkillReply(says.UNCHANGED)
     if wanted.how == "pause" and not (to.until or to.lasts):
         to = When(until=moments.day_of(to, asked.now.date()))
     elif wanted.how != "pause" and wanted.to.unsure:
@@ -273,22 +251,21 @@ async def _write(entry: Entry, asked: Asked, **changes: object) -> SkillReply:
 
 
 async def _read_back(changed: Entry, asked: Asked) -> SkillReply:
-    """Say how it stands in the agenda, which may have kept it off a day that it has had."""
+    """Say how a reminder now stands in the agenda, which may differ from what she asked."""
     if not await asked.session.refresh():
-        return SkillReply(_NOT_SURE)
+        return SkillReply(says.MAY_NOT_HAVE_CHANGED)
     coming = (e for e in reminders.own(asked) if e.state in ("waiting", "paused"))
     if not (entry := next((e for e in coming if e.key == changed.key), None)):
-        return SkillReply("That one has no time left to come.")
+        return SkillReply(says.NO_TIME_LEFT)
     if entry.length_s and not entry.invited:
         words = reminders.time_left(entry, asked)
     else:
-        verb = "ask" if entry.invited else "remind" if entry.text else "wake"
-        opening = f"I will now {verb} you {reminders.when(entry, asked)}"
-        words = day_lines.with_subject(opening, day.subject(entry))
-    return SkillReply(words, Question(partial(_take_second_thoughts, entry.key)))
+        when = reminders.when(entry, asked)
+        words = says.changed_to(when, day.subject(entry), entry.text, only_asks=entry.invited)
+    return SkillReply(words, Question(partial(_take_correction, entry.key)))
 
 
-async def _take_second_thoughts(key: str | None, asked: Asked) -> SkillReply | None:
+async def _take_correction(key: str | None, asked: Asked) -> SkillReply | None:
     if wanted := changing.correction(asked.text, asked.now):
-        return await take_correction(key, wanted, asked)
-    return SkillReply(day_lines.WELCOME) if yes_no.is_noted(asked.text) else None
+        return await correct(key, wanted, asked)
+    return SkillReply(lines.WELCOME) if yes_no.is_noted(asked.text) else None

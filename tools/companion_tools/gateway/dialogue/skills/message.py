@@ -1,85 +1,77 @@
-"""Passing a resident's words to one of their contacts, after a read-back and a yes."""
+"""Sending a resident's words to a contact, after a read-back and a yes, or her request to staff."""
 
 from collections.abc import Sequence
 from functools import partial
 
 from companion_tools.care.notifications import outbox
-from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
+from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply, yes_or_no
 from companion_tools.language.en import day_lines, messaging, yes_no
-from companion_tools.language.en.help_lines import NO, YES
+from companion_tools.language.en import skill_lines as says
+from companion_tools.language.en.help_lines import STAFF
 from companion_tools.language.en.messaging import Person
-from companion_tools.language.en.words import listing, plain
+from companion_tools.language.en.words import plain
 from companion_tools.store import clock
 from companion_tools.store.profiles import ContactProfile
 
 MAX_CHARS = 300
-MOST_AN_HOUR = 10
-_BY = {"sms": "text", "mail": "email"}
-_RING_ME = "Please ring me."
-_NOT_SENT = "All right. I have not sent it."
+MAX_AN_HOUR = 10
 
 
 async def answer(asked: Asked) -> SkillReply:
     if not (people := _people(asked)):
-        return SkillReply("I am sorry, I have nobody to send messages to. Please ask your carer.")
+        return SkillReply(says.NO_CONTACTS)
     draft = messaging.draft(asked.text, [person.name for person in people])
     return _go_on(messaging.meant(draft.who, people), draft.words, asked)
 
 
-def offer_to_ask_for_a_call(asked: Asked) -> SkillReply | None:
-    """Return the answer to "Ring Sue", if she may mean one of her contacts."""
+async def ask_to_ring_or_decline(asked: Asked) -> SkillReply:
+    """Answer a request that the companion cannot meet. "Ring Sue" becomes a message to Sue."""
     likely = messaging.to_ring(asked.text, _people(asked))
-    return _go_on(likely, _RING_ME, asked) if likely else None
+    return _go_on(likely, says.RING_ME, asked) if likely else SkillReply(says.cannot(asked.text))
+
+
+async def ask_to_pause_check_ins(asked: Asked) -> SkillReply:
+    """Pass the request to staff. Only they can pause a check-in, which may be what finds a fall."""
+    return SkillReply(f"{says.STAFF_DECIDE} {await ask_staff(*says.ASKS_TO_PAUSE, asked)}")
 
 
 async def ask_staff(what: str, action: str, asked: Asked) -> str:
-    """Send staff a request of hers, without her words, and return what is true of it."""
-    profile = asked.session.profile
+    """Send staff a request of hers, without her words, and return what to tell her of it."""
+    profile = asked.profile
     if not profile.staff:
-        return "I have nobody on the staff to send that to. Please ask your carer."
-    title, flat = f"{profile.name_for_contacts} {what}", f" ({profile.flat})" * bool(profile.flat)
-    body = f"{profile.name_for_contacts}{flat} {what}. {action}"
-    return await _post(f"request/{asked.key}", profile.staff, "the staff", title, body, asked)
+        return says.NO_STAFF
+    title, body = says.request_to_staff(profile.name_for_contacts, profile.flat, what, action)
+    return await _post(f"request/{asked.key}", profile.staff, STAFF, title, body, asked)
 
 
 def _people(asked: Asked) -> list[Person]:
     """Return whom she can write to. Somebody who is both family and staff is there once."""
-    profile, by_url = asked.session.profile, dict[str, Person]()
+    profile, by_url = asked.profile, dict[str, Person]()
     for one in profile.contacts + profile.staff:
-        by = _BY.get(one.url.partition(":")[0], "")
+        by = says.CHANNELS.get(one.url.partition(":")[0], "")
         by_url.setdefault(one.url, Person(one.id, one.name, one in profile.staff, by))
     return messaging.people(list(by_url.values()))
 
 
 def _go_on(likely: Sequence[Person], words: str, asked: Asked) -> SkillReply:
+    """Ask for whichever is missing, the person or the words, or else read the message back."""
     if len(likely) != 1:
         offered = likely or _people(asked)
         labels = tuple(dict.fromkeys(person.label for person in offered))
         if likely and not labels[1:]:
-            return SkillReply(
-                f"I know more than one {likely[0].name}, and cannot tell which you mean,"
-                " so I have not sent it. Please ask your carer to give me their full names."
-            )
-        question = Question(partial(_take_name, offered, words), "Send it to whom?", labels[:4])
-        whom = listing(labels, "or")
-        if words == _RING_ME:
-            return SkillReply(f"I can ask {whom} to ring you. Who shall I ask?", question)
-        return SkillReply(f"I can send a message to {whom}. Who shall I send it to?", question)
+            return SkillReply(says.NAMESAKES.format(likely[0].name))
+        question = Question(partial(_take_name, offered, words), says.TO_WHOM_TITLE, labels[:4])
+        return SkillReply(says.to_whom(labels, words), question)
     [to] = likely
     if not 0 < len(words) <= MAX_CHARS:
-        too_long = "That is too long for me to send. " * bool(words)
-        question = Question(partial(_take_words, to), "What shall I say?")
-        return SkillReply(f"{too_long}What would you like to say to {to.label}?", question)
+        question = Question(partial(_take_words, to), says.WHAT_WORDS_TITLE)
+        return SkillReply(says.what_words(to.label, too_long=bool(words)), question)
     return _read_back(to, words)
 
 
 def _read_back(to: Person, words: str, again: bool = False) -> SkillReply:
-    title = f"Send it to {to.label}?"
-    asks = f"Your message to {to.label} is: {words} Shall I send it?"
-    if words == _RING_ME:
-        title, asks = f"Ask {to.label} to ring?", f"Shall I ask {to.label} to ring you?"
-    question = Question(partial(_take_yes, to, words, again), title, (YES, NO))
-    return SkillReply("Please say yes or no. " * again + asks, question)
+    asks, title = says.read_back(to.label, words, again)
+    return SkillReply(asks, yes_or_no(partial(_take_yes, to, words, again), title))
 
 
 async def _take_name(offered: Sequence[Person], words: str, asked: Asked) -> SkillReply:
@@ -94,7 +86,7 @@ async def _take_name(offered: Sequence[Person], words: str, asked: Asked) -> Ski
         return _go_on(likely, words, asked)
     if len(people) == 1 and yes_no.is_go_ahead(asked.text):
         return _go_on(people, words, asked)
-    return SkillReply("I have not sent a message.")
+    return SkillReply(says.NONE_SENT)
 
 
 async def _take_words(to: Person, asked: Asked) -> SkillReply:
@@ -104,25 +96,24 @@ async def _take_words(to: Person, asked: Asked) -> SkillReply:
 
 
 async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> SkillReply:
-    if yes_no.is_go_ahead(asked.text, also="send(?: it| that)?"):
+    if yes_no.is_go_ahead(asked.text, also=says.YES_TO_SEND):
         return SkillReply(await _send(to, words, asked))
     if asked.heard.intent == "message":  # "No, tell her that I will be late"
         people = _people(asked)
         other = messaging.draft(asked.text, [person.name for person in people])
         return _go_on(messaging.meant(other.who, people) or [to], other.words or words, asked)
     if again or yes_no.is_no(asked.text) or yes_no.is_called_off(asked.text):
-        return SkillReply(_NOT_SENT)
+        return SkillReply(says.NOT_SENT)
     if asked.heard.intent == "goodbye":
-        return SkillReply(_NOT_SENT, goodbye=True)
+        return SkillReply(says.NOT_SENT, goodbye=True)
     return _read_back(to, words, again=True)
 
 
 async def _send(to: Person, words: str, asked: Asked) -> str:
-    profile, name = asked.session.profile, asked.session.profile.name_for_contacts
+    profile = asked.profile
     contacts = [contact for contact in profile.contacts + profile.staff if contact.id == to.id]
-    body = f'{name} says: "{words}" (Spoken to their companion, which cannot take a reply.)'
-    topic = f"{outbox.HER_WORDS}{asked.key}"
-    return await _post(topic, contacts, to.label, f"A message from {name}", body, asked)
+    title, body = says.her_message(profile.name_for_contacts, words)
+    return await _post(f"{outbox.HER_WORDS}{asked.key}", contacts, to.label, title, body, asked)
 
 
 async def _post(
@@ -130,19 +121,15 @@ async def _post(
 ) -> str:
     sent_at = asked.session.messages_sent_at
     sent_at[:] = [at for at in sent_at if at > clock.ticks() - 3600]
-    if len(sent_at) >= MOST_AN_HOUR:
-        return f"I have not sent it, because I can send only {MOST_AN_HOUR} messages in an hour."
+    if len(sent_at) >= MAX_AN_HOUR:
+        return says.TOO_MANY_SENT.format(MAX_AN_HOUR)
     sent_at.append(clock.ticks())
-    hers = asked.session.profile.resident_id
+    hers = asked.profile.resident_id
     messages = outbox.address(topic, to, asked.now, resident_id=hers, title=title, body=body)
-    sender = asked.services.outbox
-    sender.post(messages)
-    await sender.until(
-        lambda: not any(m.sending for m in messages), asked.services.limits.message_s
-    )
+    asked.services.outbox.post(messages)
+    await asked.services.outbox.until_sent(messages)
     if any(message.taken for message in messages):
-        return f"I have sent your message to {whom}."
-    if any(m.sending or m.attempts[-1].outcome == "timed out" for m in messages):
-        return f"I cannot tell whether your message has reached {whom}. Please try the telephone."
-    sorry = f"I am sorry, I could not send your message to {whom}."
-    return f"{sorry}{' I will keep trying.' * bool(messages)} Please try the telephone."
+        return says.SENT.format(whom)
+    if any(m.sending or m.attempts[-1].outcome == "timed out" for m in messages):  # for staff
+        return says.PERHAPS_SENT.format(whom)
+    return says.could_not_send(whom, keeps_trying=bool(messages))

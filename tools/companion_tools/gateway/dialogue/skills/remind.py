@@ -1,4 +1,4 @@
-"""Setting a reminder or a timer: ask for what is missing, and read it back."""
+"""Setting a reminder or a timer: asking for what is missing, and reading it back."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -10,29 +10,23 @@ from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import change, reminders
 from companion_tools.language import moments
-from companion_tools.language.en import changing, day_lines, reminding, spoken_times, yes_no
+from companion_tools.language.en import changing, day_lines, lines, reminding, spoken_times, yes_no
+from companion_tools.language.en import reminder_lines as says
 from companion_tools.language.en.medicines import to_be_taken
 from companion_tools.language.en.reminding import ReminderRequest
 from companion_tools.language.en.spoken_times import When
 
-_TOO_MANY = f"I am sorry, I can keep only {MAX_OPEN} reminders. Please ask me to cancel one first."
-_WHEN = "When shall I remind you?"
-_GIVE_UP = "I am sorry, I did not follow that, so I have not set a reminder."
-_TOO_LONG = "That is too long for me to keep. What shall I remind you about, in a few words?"
-
 
 async def answer(asked: Asked) -> SkillReply:
-    if not asked.session.profile.resident_id:
-        return SkillReply(day_lines.NO_RESIDENT)
     again = changing.is_again(asked.text, asked.now) and await asked.session.refresh()
-    if again and any(entry.has_sounded for entry in asked.session.recalled.agenda):
+    if again and any(entry.has_sounded for entry in asked.agenda):
         return await change.answer(asked)
     return await _arrange(reminding.request(asked.text, asked.now), asked)
 
 
 async def change_or_set(asked: Asked) -> SkillReply:
-    """Change one, unless she says to set her timer or alarm and has none."""
-    new = asked.session.profile.resident_id and changing.as_new(asked.text, asked.now)
+    """Change a reminder, unless she says to set her timer or alarm and has none."""
+    new = changing.as_new(asked.text, asked.now)
     if new and await asked.session.refresh() and not _has_one_to_change(asked):
         return await _arrange(new, asked)
     return await change.answer(asked)
@@ -43,7 +37,7 @@ def _has_one_to_change(asked: Asked) -> bool:
     hers = {reminders.noun(entry) for entry in reminders.own(asked) if entry.key != asked.key}
     # "My tablet alarm" may be a reminder, and a carer's.
     named = changing.Which(words=wanted.which.words, named=True)
-    others = [entry for entry in asked.session.recalled.agenda if entry.key != asked.key]
+    others = [entry for entry in asked.agenda if entry.key != asked.key]
     is_new_time = wanted.how == "move" and not wanted.by
     return (
         not is_new_time or wanted.which.noun in hers or any(reminders.meant(named, others, asked))
@@ -51,7 +45,7 @@ def _has_one_to_change(asked: Asked) -> bool:
 
 
 async def _arrange(request: ReminderRequest, asked: Asked, misses: int = 0) -> SkillReply:
-    """Set it, or ask for what is missing. `misses` counts answers that gave no time."""
+    """Set the reminder, or ask for what is missing. `misses` counts answers that gave no time."""
     if request.when.odd_repeat:
         return SkillReply(day_lines.ODD_REPEAT)
     if not (due := moments.decide(request.when, asked.now, request.to_wake)):
@@ -59,9 +53,9 @@ async def _arrange(request: ReminderRequest, asked: Asked, misses: int = 0) -> S
         take = partial(_take_time, request._replace(when=kept), misses)
         return SkillReply(question, Question(take, question.rpartition(". ")[2]))
     if len(request.subject) > MAX_TEXT or not (request.subject or request.timer):
-        question = _TOO_LONG if request.subject else "What shall I remind you about?"
+        question = says.TOO_LONG if request.subject else says.ABOUT_WHAT
         return SkillReply(
-            question, Question(partial(_take_subject, request), "Remind you of what?")
+            question, Question(partial(_take_subject, request), says.ABOUT_WHAT_TITLE)
         )
     return await _set(request, due, asked)
 
@@ -70,14 +64,14 @@ def _question_about_time(request: ReminderRequest) -> tuple[str, When]:
     """Return what to ask, and as much of the time as still stands."""
     when = request.when
     if when.offset and not when.offset.seconds:  # some days before a day that may be unknown
-        return _WHEN, When()
+        return says.WHEN, When()
     if when.unsure_day:
-        return "On which day?", replace(when, after=None)
-    question = "For how long?" if request.counts_down else _WHEN
+        return says.ON_WHICH_DAY, replace(when, after=None)
+    question = says.FOR_HOW_LONG if request.counts_down else says.WHEN
     if when.clock and not when.unsure_clock:
-        return f"I cannot do it for then. {question}", When()
+        return f"{says.NOT_THEN} {question}", When()
     if when.has_day or when.half or when.clock or request.to_wake:
-        return "At what time?", when
+        return says.AT_WHAT_TIME, when
     return question, when
 
 
@@ -96,56 +90,48 @@ async def _take_time(request: ReminderRequest, misses: int, asked: Asked) -> Ski
         return SkillReply(day_lines.NEVER_MIND)
     if asked.heard.intent:
         return None
-    return SkillReply(_GIVE_UP) if misses else await _arrange(request, asked, misses=1)
+    return SkillReply(says.GIVE_UP) if misses else await _arrange(request, asked, misses=1)
 
 
 async def _take_subject(request: ReminderRequest, asked: Asked) -> SkillReply:
     if yes_no.is_called_off(asked.text) or asked.heard.intent == "goodbye":
         return SkillReply(day_lines.NEVER_MIND)
     subject = reminding.subject_of(asked.text)
-    return (
-        await _arrange(request._replace(subject=subject), asked)
-        if subject
-        else SkillReply(_GIVE_UP)
-    )
+    if not subject:
+        return SkillReply(says.GIVE_UP)
+    return await _arrange(request._replace(subject=subject), asked)
 
 
 async def _set(request: ReminderRequest, due: moments.Due, asked: Asked) -> SkillReply:
-    session, when = asked.session, request.when
-    if not await session.refresh():  # so it might not be delivered
-        return SkillReply(
-            "I am sorry, I cannot keep a reminder just now. Please ask me again later."
-        )
+    when = request.when
+    if not await asked.session.refresh():  # so it might not be delivered
+        return SkillReply(says.CANNOT_KEEP)
     if reminders.doses_held(asked) and to_be_taken(request.subject):
         return SkillReply(day_lines.NO_DOSES)
     own = [entry for entry in reminders.own(asked) if entry.key != asked.key]
     if len(own) >= MAX_OPEN:
-        return SkillReply(_TOO_MANY)
+        return SkillReply(says.TOO_MANY.format(MAX_OPEN))
     if any((e.text, e.due_at, e.days) == (request.subject, due.at, list(due.days)) for e in own):
-        return SkillReply("You have asked me for that one already, and I still have it.")
+        return SkillReply(says.ALREADY_SET)
     asked.services.journal.write(
         records.reminder,
-        resident_id=session.profile.resident_id,
+        resident_id=asked.profile.resident_id,
         series=asked.key,
         kind="timer" if request.timer else "reminder",
         text=request.subject,
         length_s=round(when.after.total_seconds()) if when.after else None,
         **day.fields(due),
     )
-    if when.after:
-        time = f"in {day_lines.spoken_length(when.after)}"
-    else:
-        time = day_lines.spoken_when(due.at, asked.now, *due[1:])
-    verb = "remind" if request.subject else "wake" if request.to_wake else "tell"
-    said = day_lines.with_subject(f"I will {verb} you {time}", request.subject)
+    time = day_lines.spoken_when(due.at, asked.now, *due[1:])
+    said = says.set_for(when.after or time, request.subject, request.to_wake)
     return SkillReply(said, Question(partial(_take_correction, asked.key)))
 
 
 async def _take_correction(series: str, asked: Asked) -> SkillReply | None:
-    """Take "No, at five", without which a read-back is of no use. A bare "No" cancels it."""
+    """Take a correction of the read-back, such as "No, at five". A bare "No" cancels it."""
     if (wanted := changing.correction(asked.text, asked.now)) is None:
-        return SkillReply(day_lines.WELCOME) if yes_no.is_noted(asked.text) else None
+        return SkillReply(lines.WELCOME) if yes_no.is_noted(asked.text) else None
     if wanted.to != When() or wanted.subject:
-        return await change.take_correction(series, wanted, asked)
+        return await change.correct(series, wanted, asked)
     asked.services.journal.write(records.reminder_cancelled, series=series)
-    return SkillReply("I have cancelled that reminder. Please tell me again if you want one.")
+    return SkillReply(says.CANCELLED_AT_ONCE)

@@ -6,31 +6,26 @@ from functools import partial
 
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
-from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
+from companion_tools.gateway.dialogue.question import Asked, SkillReply, yes_or_no
 from companion_tools.language import moments
 from companion_tools.language.en import changing, day_lines, yes_no
+from companion_tools.language.en import reminder_lines as says
 from companion_tools.language.en.changing import Which
-from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.spoken_times import When
 from companion_tools.store.agenda import OWN, SCHEDULED, Entry, repeats
 
-_NONE = "You have no reminders."
-_PAUSED = "Your reminders are paused just now. Please ask your carer."
-_NOT_HERS = "That one was set by your carer, so I cannot change it. Please ask your carer."
-_NONE_OF_HERS = "You have no reminders of your own. Please ask your carer to change any others."
-WHICH_DAY = "I did not follow which day, so nothing has changed. Please ask again, with one date."
-_MOST_SPOKEN = 6
+_MAX_SPOKEN = 6
 
 
 def own(asked: Asked) -> list[Entry]:
     """Return the latest occurrence of each open reminder that she has set."""
-    hers = (entry for entry in asked.session.recalled.agenda if entry.kind in OWN and entry.is_open)
+    hers = (entry for entry in asked.agenda if entry.kind in OWN and entry.is_open)
     latest = {entry.key: entry for entry in hers}.values()
     return sorted(latest, key=lambda entry: (entry.has_sounded, entry.next_at))
 
 
 def doses_held(asked: Asked) -> bool:
-    return bool(asked.session.recalled.doses_held or asked.session.profile.doses_held_at)
+    return bool(asked.session.recalled.doses_held or asked.profile.doses_held_at)
 
 
 def noun(entry: Entry) -> str:
@@ -38,17 +33,17 @@ def noun(entry: Entry) -> str:
 
 
 def key_words(entry: Entry) -> frozenset[str]:
-    return changing.key_words(f"{entry.text} {entry.dose} {'check checkin' * bool(entry.plan)}")
+    return changing.key_words(f"{entry.text} {entry.dose} {says.CHECK_IN * bool(entry.plan)}")
 
 
 def hers_meant(which: Which, asked: Asked) -> list[Entry]:
-    """Return those of her own that fit best, unless her words fit a carer's better."""
-    carers = [entry for entry in asked.session.recalled.agenda if entry.kind in SCHEDULED]
+    """Return her own reminders that fit her words best, unless a carer's fits better."""
+    carers = [entry for entry in asked.agenda if entry.kind in SCHEDULED]
     return [entry for entry in meant(which, own(asked) + carers, asked) if entry.kind in OWN]
 
 
 def meant(which: Which, entries: Iterable[Entry], asked: Asked) -> list[Entry]:
-    """Return those that fit best, of those that nothing she said rules out."""
+    """Return the entries that fit her words best, of those that the words do not rule out."""
 
     def shared(entry: Entry) -> int:
         return len(which.words & key_words(entry))
@@ -92,16 +87,16 @@ def one_day(entry: Entry, when: When, now: datetime) -> date | None:
 
 def none_like(which: Which, asked: Asked) -> str:
     """Return why nothing of hers fits: it is a carer's, or there is none."""
-    carers = [entry for entry in asked.session.recalled.agenda if entry.kind in SCHEDULED]
+    carers = [entry for entry in asked.agenda if entry.kind in SCHEDULED]
     described = which.words or which.when != When()
     if described and meant(which._replace(named=not which.when.clock), carers, asked):
-        return _NOT_HERS
+        return says.NOT_HERS
     if which.noun in ("timer", "alarm"):
         others = any(entry.kind == "timer" for entry in own(asked))
-        return f"You have no {which.noun}{' like that' * others}."
+        return says.has_none(which.noun, like_that=others)
     if own(asked):
-        return "You have no reminder like that."
-    return _NONE_OF_HERS if any(not entry.plan for entry in carers) else _NONE
+        return says.has_none(like_that=True)
+    return says.NONE_OF_HERS if any(not entry.plan for entry in carers) else says.NONE
 
 
 def when(entry: Entry, asked: Asked) -> str:
@@ -110,76 +105,57 @@ def when(entry: Entry, asked: Asked) -> str:
     return day_lines.spoken_when(at, asked.now, *(repeat if entry.state == "waiting" else ()))
 
 
-def one(entry: Entry, asked: Asked) -> str:
-    """Return the words that follow "You have"."""
+def offered(entry: Entry, asked: Asked) -> str:
+    """Return the sentence that puts one forward, such as "You have a timer for 5 minutes"."""
     if entry.kind == "timer" and entry.length_s:
-        length = day_lines.spoken_length(timedelta(seconds=entry.length_s))
-        return f"a timer for {length} {entry.text}".strip()
-    return f"one {_described(entry, asked)}"
+        return says.has_timer(entry.length_s, entry.text)
+    return says.has_one(when(entry, asked), day.subject(entry))
 
 
 def time_left(entry: Entry, asked: Asked) -> str:
-    left, length = entry.left(asked.now), timedelta(seconds=entry.length_s or 0)
     others = any(other.length_s and other.key != entry.key for other in own(asked))
-    name = day.subject(entry) or f"for {day_lines.spoken_length(length)}" * others
-    name = f"Your {entry.kind} {name}".strip()
-    if (entry.times_spoken and entry.state != "due") or left < timedelta(seconds=1):
-        return f"{name} has finished."
-    if left > timedelta(minutes=10):
-        left = timedelta(minutes=round(left / timedelta(minutes=1)))
-    has = "is paused, with" if entry.state == "paused" else "has"
-    return f"{name} {has} {day_lines.spoken_length(left)} left."
-
-
-def _described(entry: Entry, asked: Asked) -> str:
-    return f"{when(entry, asked).removesuffix(',')}, {day.subject(entry) or 'an alarm'}"
+    name = says.timer_name(entry.kind, day.subject(entry), entry.length_s or 0, others)
+    finished = entry.times_spoken and entry.state != "due"
+    left = timedelta(0) if finished else entry.left(asked.now)
+    return says.time_left(name, left, paused=entry.state == "paused")
 
 
 async def listing(asked: Asked) -> SkillReply:
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
     profile, agenda = (
-        asked.session.profile,
-        [e for e in asked.session.recalled.agenda if not e.plan],
+        asked.profile,
+        [e for e in asked.agenda if not e.plan],
     )
     which = changing.which(asked.text, asked.now)
     coming = [e for e in agenda if e.state == "paused" or day.will_sound(profile, e, e.next_at)]
     coming = sorted({e.item_id: e for e in coming}.values(), key=lambda entry: entry.next_at)
     if not coming and any(e.state == "waiting" and e.kind.endswith("reminder") for e in agenda):
-        return SkillReply(_PAUSED)
+        return SkillReply(says.PAUSED)
     if which.noun in ("timer", "alarm") or which.named or which.when.has_day:
         if not (coming := meant(which, coming, asked)):
-            return SkillReply(
-                f"You have no {which.noun or 'reminder'}{' like that' * which.named}."
-            )
+            return SkillReply(says.has_none(which.noun, like_that=which.named))
     elif changing.asks_how_long(asked.text):
         coming = [entry for entry in coming if entry.length_s] or coming
-    return SkillReply(_listed(coming, which, asked) if coming else _NONE)
+    return SkillReply(_listed(coming, which, asked) if coming else says.NONE)
 
 
 def _listed(coming: Sequence[Entry], which: Which, asked: Asked) -> str:
-    """Return the words for the first few. They are counted, unless all are timers."""
+    """Return the words for the first few reminders, with their number unless all are timers."""
     timers = [e for e in coming if e.length_s and (e.kind == "timer" or e.state == "paused")]
     said = []
     if timers != coming:
-        name = "alarm" if which.noun == "alarm" else "reminder"
-        count = f"{len(coming)} {name}s" if coming[1:] else f"one {name}"
-        said.append(f"You have {count}{' like that' * (which.named or which.when.has_day)}.")
-    if len(coming) > _MOST_SPOKEN:
-        said.append(f"These are the next {_MOST_SPOKEN}.")
-    said += [
-        time_left(entry, asked) if entry in timers else day_lines.sentence(_described(entry, asked))
-        for entry in coming[:_MOST_SPOKEN]
-    ]
+        said.append(says.count(len(coming), which.noun, which.named or which.when.has_day))
+    if len(coming) > _MAX_SPOKEN:
+        said.append(says.NEXT_FEW.format(_MAX_SPOKEN))
+    for entry in coming[:_MAX_SPOKEN]:
+        described = says.described(when(entry, asked), day.subject(entry))
+        said.append(time_left(entry, asked) if entry in timers else day_lines.sentence(described))
     return " ".join(said)
 
 
 def edit(entry: Entry, asked: Asked, **changes: object) -> None:
-    whose = {
-        "resident_id": asked.session.profile.resident_id,
-        "series": entry.key,
-        "turn": asked.key,
-    }
+    whose = {"resident_id": asked.profile.resident_id, "series": entry.key, "turn": asked.key}
     asked.services.journal.write(records.reminder_changed, **whose, **changes)
 
 
@@ -191,7 +167,7 @@ def skip(entry: Entry, first: date, last: date, asked: Asked) -> None:
 
 
 async def cancel(asked: Asked) -> SkillReply:
-    """Offer to cancel it. It asks first, since nobody would notice that the wrong one had gone."""
+    """Offer to cancel a reminder. It asks first, since nobody would miss the wrong one in time."""
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
     which, hers = changing.which(asked.text, asked.now), own(asked)
@@ -200,37 +176,32 @@ async def cancel(asked: Asked) -> SkillReply:
         return SkillReply(none_like(which, asked))
     is_a_span = which.when.has_day and which.when.until  # such as "next week"
     if which.when.unsure_day and not is_a_span and any(map(repeats, likely)):
-        return SkillReply(WHICH_DAY)
+        return SkillReply(says.WHICH_DAY)
     if not (likely[1:] and which.every_one):
         return _offer(likely, which.when, asked)
     take = partial(_take_answer, likely, [], which.when)
-    whose = "your" if likely == hers else "those"
-    words = f"Shall I cancel all {len(likely)} of {whose} {which.noun or 'reminder'}s?"
-    return SkillReply(words, Question(take, "Cancel them all?", (YES, NO)))
+    words = says.cancel_all(len(likely), which.noun, are_all_hers=likely == hers)
+    return SkillReply(words, yes_or_no(take, says.CANCEL_ALL_TITLE))
 
 
 def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> SkillReply:
-    words = f"You have {one(likely[0], asked)}. Shall I cancel it"
-    if that_day := one_day(likely[0], said, asked.now):
-        days = dict.fromkeys((that_day, said.until or that_day))
-        names = (day_lines.spoken_day(one, asked.now.date()).removeprefix("on ") for one in days)
-        words += f", just for {' to '.join(names)}"
+    first = one_day(likely[0], said, asked.now)
+    question = says.cancel_it(first, said.until or first, asked.now.date())
     take = partial(_take_answer, likely[:1], likely[1:], said)
-    return SkillReply(f"{words}?", Question(take, "Cancel it?", (YES, NO)))
+    return SkillReply(f"{offered(likely[0], asked)} {question}", yes_or_no(take, says.CANCEL_TITLE))
 
 
 async def _take_answer(
-    offered: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
+    entries: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
 ) -> SkillReply:
-    if yes_no.is_go_ahead(asked.text, also="cancel (?:it|that|them(?: all)?)"):
-        days = [one_day(entry, said, asked.now) for entry in offered]
-        for entry, first in zip(offered, days, strict=True):
+    if yes_no.is_go_ahead(asked.text, also=says.YES_TO_CANCEL):
+        days = [one_day(entry, said, asked.now) for entry in entries]
+        for entry, first in zip(entries, days, strict=True):
             if first:
                 skip(entry, first, said.until or first, asked)
             else:
                 asked.services.journal.write(records.reminder_cancelled, series=entry.key)
-        rest = " The other days stay as they are." * any(days)
-        return SkillReply(f"I have cancelled {'them' if offered[1:] else 'it'}.{rest}")
+        return SkillReply(says.cancelled(len(entries), some_days=any(days)))
     if others and yes_no.is_no(asked.text):
         return _offer(others, said, asked)
-    return SkillReply("All right. I have not cancelled anything.")
+    return SkillReply(says.NOT_CANCELLED)

@@ -1,4 +1,4 @@
-"""What a resident can tell the companion itself to do, such as to speak louder or to forget."""
+"""Commands to the companion itself, such as "Louder" or "Forget that"."""
 
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.session import UnitSession
@@ -25,7 +25,7 @@ def obey(
             return lines.FORGOTTEN
         case "mute":
             # A unit that obeys ends the turn and says so itself. Only one that does not says this.
-            if not conversation.safety.holding:
+            if not conversation.call.holds_agenda:
                 session.link.send("mute", turn=record.number)
             return lines.HOW_TO_MUTE
         case "volume" if (level := preferences.level(record.heard.text)) is not None:

@@ -1,4 +1,4 @@
-"""From one turn's sound to what it means, with the other ways in which trouble is noticed."""
+"""Transcribing and understanding one turn's audio, and listening for trouble on the way."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,6 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.help.second_opinion import second_opinion
-from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply.synthesis import StageFailedError, report_failure
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.utterance import Draft
@@ -41,15 +40,13 @@ class Hearing:
         services: Services,
         wake: WakeMatch | None,
     ) -> None:
-        """`call` is what woke the unit, if it was a phrase in this very utterance."""
+        """`wake` is the phrase that woke the unit, if it is part of this utterance."""
         self._wake, self.cried = wake, wake is not None and wake.way == "cry"
-        self.called = False  # for help, while the turn was still open
-        self._key, self._conversation, self._session = key, conversation, session
+        self.called = False  # whether she called for help while the turn was still open
+        self._key, self._conversation = key, conversation
         self._stages, self._limits = services.stages, services.limits
         self._background = services.background
-        self._contacts = [
-            contact.name for contact in session.profile.contacts + session.profile.staff
-        ]
+        self._contacts = [one.name for one in session.profile.contacts + session.profile.staff]
         self._transcription, self._streamed = listening(services.stages.asr, self._contacts), 0
         # A provider's ASR is not overruled by the smaller model that scores wake phrases.
         scorer = None if isinstance(services.scorer, LazyWhisper) else services.scorer
@@ -58,21 +55,21 @@ class Hearing:
         self._listen_from, self._listen_at, self._suspected = 0, LISTEN_EVERY, False
 
     def follow(self, codes: bytearray) -> None:
-        """The utterance so far. What follows a pause is given only if the resident goes on."""
+        """Stream the new part of the utterance so far to the ASR."""
         self._transcription.add(from_mulaw(codes[self._streamed :]))
         self._streamed = len(codes)
-        self._listen_in(codes)
+        self._listen_for_help(codes)
 
     async def hear(self, codes: bytes) -> Understanding:
-        """The utterance from its start."""
+        """Transcribe and understand the utterance from its start."""
         heard = await self._understand(codes, self._transcription.words)
         if not self._wake and (answer := await self._likeliest_answer(codes, heard)):
             return await asyncio.to_thread(self._read, f"{answer}.")
-        return self._tempered(heard)
+        return self._allowing_for_cry(heard)
 
     def unheard(self) -> Understanding:
-        """What is known of the utterance when the ASR has failed."""
-        return self._tempered(Understanding())
+        """Return what is known of the utterance when the ASR has failed."""
+        return self._allowing_for_cry(Understanding())
 
     def close(self) -> None:
         self._transcription.close()
@@ -100,9 +97,10 @@ class Hearing:
         )
 
     async def _likeliest_answer(self, codes: bytes, heard: Understanding) -> str | None:
+        """Return the expected answer, such as "Yes", if the sound fits it better than the text."""
         if not self._reader:
             return None
-        about_help = isinstance(self._conversation.slot.question, HelpQuestion)
+        about_help = self._conversation.slot.about_help is not None
         answers = (YES, NO) if about_help else self._conversation.display.choices
         try:
             return await expected.likeliest(
@@ -112,10 +110,11 @@ class Hearing:
             log.warning("answers_not_scored", cause=cause(error))
             return None
 
-    def _tempered(self, heard: Understanding) -> Understanding:
+    def _allowing_for_cry(self, heard: Understanding) -> Understanding:
         return woken.by_cry(heard, self._wake.scored) if self._wake and self.cried else heard
 
     async def outcome(self, draft: Draft) -> Understanding | StageFailedError:
+        """Wait for a draft's transcript, and return it or the ASR's failure."""
         transcript = draft.transcript
         done, _ = await asyncio.wait([transcript], timeout=self._limits.first_sentence_s)
         transcript.cancel()
@@ -123,18 +122,18 @@ class Hearing:
             self._background.spawn(self._hear_late(draft.codes))
         return transcript.result() if done else report_failure("asr", TimeoutError())
 
-    def _listen_in(self, codes: bytearray) -> None:
-        """Other voices may keep a turn open for a minute, and a call for help cannot wait."""
+    def _listen_for_help(self, codes: bytearray) -> None:
+        """Check a long utterance every few seconds, since a television may keep it open."""
         busy = self._listening and not self._listening.done()
         if len(codes) >= self._listen_at and not (busy or self.called):
             self._listening = spawn(self._listen(bytes(codes[self._listen_from :]), len(codes)))
 
-    def stop_listening_in(self) -> None:
+    def stop_listening_for_help(self) -> None:
         if self._listening:
             self._listening.cancel()
 
-    def hear_out(self, codes: bytes) -> None:
-        """The link was lost in mid-utterance."""
+    def check_cut_off(self, codes: bytes) -> None:
+        """Check an utterance for a call for help, after the link was lost in the middle of it."""
         self._suspected = True
         self._background.spawn(self._listen(codes, len(codes)))
 
@@ -148,18 +147,18 @@ class Hearing:
             self._listen_from, self._listen_at = max(end - OVERLAP, 0), end + LISTEN_EVERY
         elif self._suspected:
             self.called = True
-            self._conversation.safety.check(self._tempered(heard), self._key)
+            self._conversation.safety.check(self._allowing_for_cry(heard), self._key)
         else:
             self._listen_at = end + CONFIRM_AFTER
         self._suspected = heard.concern == "alert"
 
     async def _hear_late(self, codes: bytes) -> None:
-        """A spare may still be loading its model, and a call for help must not be lost."""
+        """Check the utterance once the fallback ASR has loaded, so that no call is lost."""
         if heard := await self._hear_apart(codes):
-            self._conversation.safety.check(self._tempered(heard), self._key)
+            self._conversation.safety.check(self._allowing_for_cry(heard), self._key)
 
     async def _hear_apart(self, codes: bytes) -> Understanding | None:
-        """Outside the turn's own transcription. None if the ASR fails."""
+        """Understand audio apart from the turn's own transcription. None if the ASR fails."""
         try:
             return await self._understand(codes, self._stages.asr.transcribe)
         except Exception as error:

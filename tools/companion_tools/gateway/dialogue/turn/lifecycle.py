@@ -1,4 +1,4 @@
-"""One turn, from its first audio until the unit says how much of the reply it played."""
+"""One turn, from its first audio until `finish` ends it and records what the unit played."""
 
 import asyncio
 import uuid
@@ -8,7 +8,6 @@ from typing import Any, Literal
 from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.question import HelpQuestion
 from companion_tools.gateway.dialogue.reply.playback import ReplyPlayback, for_screen
 from companion_tools.gateway.dialogue.reply.synthesis import Reply, StageFailedError
 from companion_tools.gateway.dialogue.session import UnitSession
@@ -45,10 +44,9 @@ class Turn:
         continues: "Turn | None" = None,
         wake: WakeMatch | None = None,
     ) -> None:
-        """One that `continues` a turn that was taken back takes over its sound and its record."""
+        """`continues` is a turn that the unit took back, whose audio and record this takes over."""
         self.number, self._conversation, self._session = number, conversation, session
-        self._stages, self._limits = services.stages, services.limits
-        self._safety, self._background = conversation.safety, services.background
+        self._services, self._limits, self._safety = services, services.limits, conversation.safety
         self._router = Router(conversation, session, services)
         start = continues._hand_over() if continues else b""
         # A turn that comes again after a lost link has the same id, and so is recorded once.
@@ -62,8 +60,8 @@ class Turn:
         self.record: TurnRecord | None = None  # from commit on
         self._answering: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
-        self.by_voice = False  # was its reply interrupted
-        self._joined = False  # to the turn after it
+        self.by_voice = False  # whether a voice interrupted its reply
+        self._joined = False  # whether the next turn has taken over its utterance
 
     @property
     def over(self) -> bool:
@@ -76,7 +74,7 @@ class Turn:
             self._hearing.follow(self.utterance.codes)
 
     def pause(self, number: int) -> None:
-        wasteful = self._conversation.backing_off or self._stages.rate_limit.reached
+        wasteful = self._conversation.backing_off or self._services.stages.rate_limit.reached
         self.utterance.pause(number, draft=not wasteful)
         if self._hearing.called:
             self._send("hint", pause=number, patience_ms=self._limits.hint_ms)
@@ -86,7 +84,7 @@ class Turn:
         record = self._commit(self.utterance.seconds)
         self._draft = self.utterance.commit()
         self._send("phase", phase="transcribing")
-        self._background.spawn(self._respond(record, self._draft))
+        self._services.background.spawn(self._respond(record, self._draft))
 
     def choose(self, text: str) -> None:
         record = self._commit()
@@ -104,24 +102,24 @@ class Turn:
 
     def lose_link(self) -> None:
         if self.phase == "listening" and self.utterance.codes and not self._hearing.called:
-            self._hearing.hear_out(bytes(self.utterance.codes))
+            self._hearing.check_cut_off(bytes(self.utterance.codes))
         if not self.playback.sent:  # a reply that has begun may yet be played to its end
             self.finish("cut_off")
 
     def progress(self, samples: int) -> None:
-        """The screen moves on to the next step as the voice does."""
+        """Note how much the unit has played, and show the next step once its words begin."""
         self.playback.progress(samples)
         step_result = self.record.step_result if self.record else None
         if step_result and step_result.follow_on and samples and self.playback.begun("follow_on"):
-            self._session.show(self._conversation.runner.display_for(step_result.follow_on))
+            self._session.screen.show(self._conversation.runner.display_for(step_result.follow_on))
 
     def finish(self, ending: str) -> None:
-        """Stop all work on the reply, and record what was really played."""
+        """End the turn: stop all work on its reply, and record what was really played."""
         if self.over:
             return
         self._fire("finish")
-        self.utterance.void()
-        self._hearing.stop_listening_in()
+        self.utterance.drop_draft()
+        self._hearing.stop_listening_for_help()
         if self._draft:
             self._draft.drop_reply()
         if self._answering:
@@ -138,48 +136,49 @@ class Turn:
 
     def _commit(self, speech_s: float = 0) -> TurnRecord:
         self._conversation.count(speech_s)
-        self._hearing.stop_listening_in()
+        self._hearing.stop_listening_for_help()
         self.record = TurnRecord(self.number, ReplySpec(self._conversation.step), self._id)
         return self.record
 
     async def _work_ahead(self, heard: Understanding, pause: int) -> Reply | None:
+        """At a pause, hint how soon the turn may end, and return a draft of the reply."""
         if self._hearing.cried:
             return None
         await self._conversation.ready()
         if self._conversation.may_hurry and self.utterance.seconds < self._limits.hint_within_s:
             self._hint(heard, pause)
         spec = self._router.prepare(heard)
-        return self._make(spec) if spec else None
+        return Reply(self._services.stages, spec, self._session.rate) if spec else None
 
     def _hint(self, heard: Understanding, pause: int) -> None:
+        """Tell the unit that a shorter silence will do, if the words sound finished."""
         session = self._session
         wait_ms = max(self._limits.hint_ms, heard.wait_ms * session.patience_ms // PATIENCE_MS)
-        if session.takes_back and wait_ms < session.patience_ms:
+        if wait_ms < session.patience_ms:
             self._send("hint", pause=pause, patience_ms=wait_ms, guess=True)
-        elif heard.finished and heard.concern == "none":
-            self._send("hint", pause=pause, patience_ms=wait_ms)
 
     def _hand_over(self) -> bytes:
+        """Return this turn's audio for the turn that continues it, unless it is too late."""
         codes = self._draft.codes if self._draft and not self.playback.played else b""
         self._joined = 0 < len(codes) < self._limits.hint_within_s * RATE
         return codes if self._joined else b""
 
     async def _respond(self, record: TurnRecord, draft: Draft) -> None:
-        """This outlives a cancel or a lost link, since the words may be a call for help."""
-        heard, safety = await self._hearing.outcome(draft), self._safety
+        """Act on the transcript, even after a cancel or a lost link: it may be a call for help."""
+        heard, announcer = await self._hearing.outcome(draft), self._safety.announcer
         failure = heard if isinstance(heard, StageFailedError) else None
         record.heard = heard if isinstance(heard, Understanding) else self._hearing.unheard()
         record.spans |= draft.spans
-        if self._hearing.cried and record.heard.concern == "none" and not safety.has_pending:
+        if self._hearing.cried and record.heard.concern == "none" and not announcer.has_pending:
             self._send("called", right=False)
             self._fire("no_reply")
             return
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
         woken_by = self._wake.phrases if self._wake and not self._hearing.cried else []
         names = " ".join([self._conversation.companion, *woken_by])
-        record.about_trouble = isinstance(self._conversation.slot.question, HelpQuestion)
+        record.about_trouble = self._conversation.slot.about_help is not None
         self._router.hear(record.heard, self._id, names)
-        if safety.has_pending:
+        if announcer.has_pending:
             record.kind = "help"
         elif cut_short and record.heard.wordless and not failure:
             record.resumes, record.heard = cut_short, Understanding()
@@ -188,13 +187,13 @@ class Turn:
                 self._send("no_reply")
             self._fire("no_reply")
             return
-        elif not safety.holding:
+        elif not self._safety.call.holds_agenda:
             self._hearing.seek_opinion(record)
         if self.phase == "given_up":
             self._fire("no_reply")
             if not self._joined:
                 self._record_end(record)
-        elif failure and not safety.has_pending:
+        elif failure and not announcer.has_pending:
             self._start(self._speaking(record).apologise(failure))
         else:
             self._send("heard", text=for_screen(record.heard.text))
@@ -202,12 +201,12 @@ class Turn:
 
     def _start(self, answering: Coroutine[Any, Any, None]) -> None:
         self._fire("answer")
-        self.utterance.void()
+        self.utterance.drop_draft()
         self._answering = spawn(answering)
         self._answering.add_done_callback(self._report_crash)
 
     def _report_crash(self, answering: asyncio.Task[None]) -> None:
-        """A fault of ours must not leave the resident waiting in silence."""
+        """Have the unit play a notice, so that a bug leaves nobody waiting in silence."""
         if not answering.cancelled() and answering.exception():
             self.playback.fail("gateway")
 
@@ -219,9 +218,8 @@ class Turn:
         spec = record.spec = await self._router.answer(record, touched)
         self._conversation.save(record)
         drafted = self._draft.take_reply(spec, self._session.rate) if self._draft else None
-        warning = (
-            None if self._safety.holding or record.kind == "help" else self._conversation.warning()
-        )
+        about_help = self._safety.call.holds_agenda or record.kind == "help"
+        warning = None if about_help else self._conversation.outage_warning()
         await self._speaking(record).reply(drafted, warning)
         if not self.over:  # in case the link or this gateway is lost before the unit reports
             record.said = self.playback.heard("reply", "follow_on", "aside")
@@ -229,12 +227,7 @@ class Turn:
             self._conversation.save_turn(record)
 
     def _speaking(self, record: TurnRecord) -> Speaking:
-        return Speaking(
-            record, self.playback, self._conversation, self._session, self._make, self._limits
-        )
-
-    def _make(self, spec: ReplySpec) -> Reply:
-        return Reply(self._stages, spec, self._session.rate)
+        return Speaking(record, self.playback, self._conversation, self._session, self._services)
 
     def _record_end(self, record: TurnRecord) -> None:
         playback = self.playback
@@ -247,7 +240,7 @@ class Turn:
         if playback.began_at:
             record.spans["first_audio"] = record.committed, playback.began_at
         if record.kind == "help" and record.ending != "interrupted" and not playback.played:
-            self._safety.not_heard()
+            self._safety.not_heard(tts_failed=record.failure is not None)
         self._conversation.finish(record, playback)
         metrics.TURNS.labels(record.kind, record.outcome).inc()
         log.info("turn", turn=self.number, kind=record.kind, outcome=record.outcome)

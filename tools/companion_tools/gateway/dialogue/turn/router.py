@@ -13,29 +13,28 @@ from dataclasses import replace
 
 from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.help import all_clear
 from companion_tools.gateway.dialogue.question import Asked, Handler, Question, SkillReply
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import (
     agenda,
     call_me,
     message,
-    pause,
     remind,
     reminders,
     taken,
     time_and_date,
-    unable,
 )
 from companion_tools.gateway.dialogue.turn import commands
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.services import Services
-from companion_tools.language.en import help_answers, help_lines, lines, yes_no
+from companion_tools.language.en import day_lines, help_answers, lines, yes_no
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
 from companion_tools.plans.replies import ReplySpec
 from companion_tools.tasks import spawn
 
-REQUESTS: dict[str, Handler] = {
+SKILLS: dict[str, Handler] = {
     "time": time_and_date.time,
     "day": time_and_date.day,
     "agenda": agenda.answer,
@@ -46,9 +45,10 @@ REQUESTS: dict[str, Handler] = {
     "message": message.answer,
     "taken": taken.answer,
     "call_me": call_me.answer,
-    "pause": pause.answer,
-    "unable": unable.answer,
+    "pause": message.ask_to_pause_check_ins,
+    "unable": message.ask_to_ring_or_decline,
 }
+_NEED_A_RESIDENT = ("remind", "change", "taken", "call_me", "pause")
 # These leave a question open.
 _ASIDES = ("again", "louder", "quieter", "volume", "slower", "faster", "speed", "mute")
 # While help is awaited, "Is anyone coming?" and "Ring my son" are about that.
@@ -61,29 +61,32 @@ class Router:
     ) -> None:
         self._conversation, self._session, self._services = conversation, session, services
         self._safety, self._slot = conversation.safety, conversation.slot
+        self._call, self._announcer = conversation.call, conversation.announcer
         self._names = ""  # by which the companion may be addressed in this turn
 
     def hear(self, heard: Understanding, key: str, companion: str) -> None:
-        """Do what must not depend on the turn's going on: 1, and 2 if that is about help."""
+        """Run the safety check, which has its effect even if the turn is then given up."""
         self._names = companion
         self._safety.hear(heard, key, companion)
 
     def ignores(self, heard: Understanding) -> bool:
-        """Return whether it is taken for a television. She can still call off a call for help."""
+        """Return whether the words are taken for a television's. An all-clear never is."""
         calls_off = self._slot.question or help_answers.is_all_clear(heard.text, self._names)
-        return self._conversation.backing_off and not (self._safety.holding and calls_off)
+        return self._conversation.backing_off and not (self._call.holds_agenda and calls_off)
 
     def prepare(self, heard: Understanding) -> ReplySpec | None:
-        """Return the cue to draft from, if the plan would answer. It changes nothing."""
+        """Return the reply to draft, if the plan would answer. It changes nothing."""
         conversation, question = self._conversation, self._slot.question
-        earlier = heard.concern != "none" or question or heard.intent or self._safety.holding
+        earlier = heard.concern != "none" or question or heard.intent or self._call.holds_agenda
         return None if earlier or conversation.at_limit else conversation.runner.prepare(heard.text)
 
     async def answer(self, record: TurnRecord, touched: bool = False) -> ReplySpec:
-        """Commit to answering what was heard, or to speaking first if that is nothing."""
+        """Choose the reply to what was heard, or the first words, and carry out its effects."""
         conversation, safety, heard = self._conversation, self._safety, record.heard
         unprompted = not (heard.text or record.resumes or conversation.offer)
-        if safety.has_pending or (unprompted and (safety.has_something_to_say or safety.holding)):
+        if self._announcer.has_pending or (
+            unprompted and (safety.has_something_to_say or self._call.holds_agenda)
+        ):
             return await self._announce(record)
         self._session.link.send("phase", turn=record.number, phase="thinking")
         await conversation.ready()
@@ -97,25 +100,25 @@ class Router:
             conversation.back_off()
             return self._spec(lines.TURN_LIMIT)
         # A turn that comes again after a lost link gets the same answer, and no second effect.
-        if not conversation.latest or conversation.latest[0] != record.number:
-            conversation.latest = record.number, spawn(self._by_code(record))
-        if answer := await asyncio.shield(conversation.latest[1]):
+        if not conversation.last_answer or conversation.last_answer[0] != record.number:
+            conversation.last_answer = record.number, spawn(self._by_code(record))
+        if answer := await asyncio.shield(conversation.last_answer[1]):
             record.kind, record.answer = "request", answer
             runner = conversation.runner  # she may just have said what to call her
             runner.listener = replace(runner.listener, name=self._session.profile.spoken_name)
-            self._session.show(Display())
+            self._session.screen.show(Display())
             return self._spec(answer.text, answer.goodbye)
-        self._session.show(conversation.display)  # a question that was open may have lapsed
-        if heard.intent and heard.intent not in REQUESTS:
+        self._session.screen.show(conversation.display)  # a question that was open may have lapsed
+        if heard.intent and heard.intent not in SKILLS:
             record.kind = heard.intent
             words = commands.obey(heard.intent, record, conversation, self._session)
             return self._spec(words, heard.intent == "goodbye")
-        if safety.holding:
+        if self._call.holds_agenda:
             record.kind = "help"
-            return self._spec(safety.reassure())
-        record.step_result = conversation.follow_plan(heard.text, touched)
-        record.heard = replace(heard, text=record.step_result.heard)  # as the plan spells a choice
-        return record.step_result.spec
+            return self._spec(self._announcer.reassure())
+        result = record.step_result = conversation.follow_plan(heard.text, touched)
+        record.heard = replace(heard, text=result.heard)  # as the plan spells a choice
+        return result.spec
 
     async def _announce(self, record: TurnRecord) -> ReplySpec:
         conversation, limits = self._conversation, self._services.limits
@@ -123,59 +126,38 @@ class Router:
         if words := record.heard.text:
             conversation.recorder.heard(words)
         # A call, or a yes or no to a question about trouble, shows that somebody is there.
-        if (
-            self._safety.holding
-            or yes_no.is_go_ahead(words)
-            or help_answers.only_refuses(words, self._names)
-        ):
+        decides = yes_no.is_go_ahead(words) or help_answers.only_refuses(words, self._names)
+        if self._call.holds_agenda or decides:
             conversation.recorder.answered()
         conversation.save(record)
         left_s = record.committed + limits.first_sentence_s - time.monotonic()
-        return await self._safety.speak(conversation.step, min(limits.help_s, left_s))
+        spec = await self._announcer.speak(conversation.step, min(limits.help_s, left_s))
+        self._safety.follow()
+        return spec
 
     async def _by_code(self, record: TurnRecord) -> SkillReply | None:
-        """Return the answer of the open question, of the all-clear, or of a request."""
+        """Return the reply of a reminder, the open question, the all-clear or a skill, if any."""
         conversation, heard = self._conversation, record.heard
         asked = Asked(heard, record.id, self._session.now(), self._session, self._services)
         if not heard.text:
-            offer = conversation.offer
-            is_words = offer and not offer.entry.plan
-            return (
-                speak_reminder.say(offer, conversation.recorder, asked)
-                if offer and is_words
-                else None
-            )
+            if (offer := conversation.offer) and not offer.entry.plan:
+                return speak_reminder.say(offer, conversation.recorder, asked)
+            return None
         if heard.intent in _ASIDES:
             return None
         question = self._slot.question
         self._slot.open(None)
         take = question.take if isinstance(question, Question) and heard.intent != "dose" else None
-        if answer := (take and await take(asked)) or await self._all_clear(asked):
+        if answer := take and await take(asked):
             return answer
-        about_help = self._safety.holding and heard.intent in _ABOUT_HELP
-        request = None if about_help else REQUESTS.get(heard.intent or "")
-        return await request(asked) if request else None
-
-    async def _all_clear(self, asked: Asked) -> SkillReply | None:
-        """Withdraw her alert at words that can mean nothing else, and at others ask first."""
-        safety, names = self._safety, self._names
-        certain = help_answers.is_withdrawal(asked.text, names)
-        if safety.holding and help_answers.is_all_clear(asked.text, names):
-            if certain or "alert" not in safety.alarms:
-                return await self._withdraw(asked)
-        elif not (certain and "alert" in safety.alarms):
+        if answer := await all_clear.answer(self._safety, self._names, asked):
+            return answer
+        if self._call.holds_agenda and heard.intent in _ABOUT_HELP:
             return None
-        choices = help_lines.YES, help_lines.NO
-        question = Question(self._take_withdrawal, help_lines.WITHDRAW_TITLE, choices)
-        return SkillReply(help_lines.SHALL_I_WITHDRAW, question)
-
-    async def _take_withdrawal(self, asked: Asked) -> SkillReply | None:
-        if yes_no.is_go_ahead(asked.text, also="im (?:fine|all right|alright|ok|okay)|tell them"):
-            return await self._withdraw(asked)
-        return SkillReply(self._safety.reassure()) if yes_no.is_no(asked.text) else None
-
-    async def _withdraw(self, asked: Asked) -> SkillReply:
-        return SkillReply(await self._safety.withdraw(asked.key), goodbye=True)
+        if heard.intent in _NEED_A_RESIDENT and not asked.profile.resident_id:
+            return SkillReply(day_lines.NO_RESIDENT)
+        skill = SKILLS.get(heard.intent or "")
+        return await skill(asked) if skill else None
 
     def _spec(self, text: str, goodbye: bool = False) -> ReplySpec:
         conversation = self._conversation

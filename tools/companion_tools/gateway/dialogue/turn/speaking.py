@@ -1,8 +1,7 @@
-"""Sending a committed reply, within the unit's deadlines and never failing silently."""
+"""Speaking a turn's reply within the unit's deadlines, or an apology if a stage fails."""
 
 import asyncio
 import time
-from collections.abc import Callable
 
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
@@ -17,7 +16,7 @@ from companion_tools.gateway.dialogue.reply.synthesis import (
 )
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.services import Services
 from companion_tools.language.en import lines
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans.format import Display
@@ -25,8 +24,6 @@ from companion_tools.plans.replies import ReplySpec
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
-
-MakeReply = Callable[[ReplySpec], Reply]
 
 
 class Speaking:
@@ -36,12 +33,14 @@ class Speaking:
         playback: ReplyPlayback,
         conversation: Conversation,
         session: UnitSession,
-        make: MakeReply,
-        limits: Limits,
+        services: Services,
     ) -> None:
         self._record, self._playback = record, playback
         self._conversation, self._runner = conversation, conversation.runner
-        self._session, self._make, self._limits = session, make, limits
+        self._session, self._stages, self._limits = session, services.stages, services.limits
+
+    def _make(self, spec: ReplySpec) -> Reply:
+        return Reply(self._stages, spec, self._session.rate)
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
         spec = self._record.spec
@@ -55,13 +54,14 @@ class Speaking:
             reply.abandon()
             await self.apologise(failure)
         else:
-            # From rest, the unit can be woken at once for what has come up meanwhile.
-            self._playback.end((more or spec).goodbye or self._conversation.safety.has_pending)
+            # Once idle, the unit can be woken at once for what has come up meanwhile.
+            self._playback.end((more or spec).goodbye or self._conversation.announcer.has_pending)
         finally:
             reply.abandon()
 
     async def apologise(self, failure: StageFailedError) -> None:
-        self._record.failure, self._record.fell_back, stage = (failure, False, failure.stage)
+        """Say that a stage has failed. If the TTS has, the unit plays a stored notice."""
+        self._record.failure, self._record.fell_back, stage = failure, False, failure.stage
         if stage != "tts":
             trouble = lines.NOT_HEARD if stage == "asr" else lines.NO_ANSWER
             apology = ReplySpec(None, text=lines.REFUSED if failure.refused else trouble)
@@ -72,16 +72,12 @@ class Speaking:
             else:
                 self._playback.end(goodbye=False)
                 return
-        if stored := self._conversation.safety.stored_words():
-            await self._playback.play(stored, "aside")
-            self._playback.end(goodbye=False)
-            return
         # The unit's notice cuts off whatever it still holds.
         await asyncio.sleep(self._playback.unplayed_s)
         self._playback.fail(stage)
 
     async def _follow_on(self) -> ReplySpec | None:
-        """Open the next step in the same breath, if this turn has finished the last."""
+        """Ask the plan's next step in the same reply, if this turn has finished the last."""
         playback, turn = self._playback, self._record.step_result
         if turn is None:
             return None
@@ -92,12 +88,12 @@ class Speaking:
             if more.invites:
                 self._conversation.save(self._record)
             if more.step != turn.spec.step or more.goodbye:
-                self._session.show(Display())  # or the old question would stand under the new one
-            words = (
-                ReplySpec(more.step, text=more.fallback, first=more.first)
-                if self._record.fell_back and more.fallback
-                else more
-            )
+                self._session.screen.show(
+                    Display()
+                )  # or the old question would stand under the new one
+            words = more
+            if self._record.fell_back and more.fallback:
+                words = ReplySpec(more.step, text=more.fallback, first=more.first)
             try:
                 await self._play_or_fall_back(self._make(words), "follow_on")
             except StageFailedError:
@@ -109,18 +105,14 @@ class Speaking:
         return more
 
     async def _play_or_fall_back(self, reply: Reply, part: Part) -> None:
-        """A check-in goes on without the LLM, if its step has a fixed question."""
+        """Play a reply, or the step's fixed question if the LLM fails before its first word."""
         try:
             await self._play(reply, part)
         except StageFailedError as failure:
             turn, words = self._record.step_result, reply.spec.fallback
             first = " ".join(split_sentences(" ".join(reply.spec.first)))
-            if (
-                not (turn and words)
-                or failure.stage != "llm"
-                or failure.refused
-                or self._playback.queued(part) != first
-            ):
+            llm_is_down = failure.stage == "llm" and not failure.refused
+            if not (turn and words and llm_is_down and self._playback.queued(part) == first):
                 raise
             self._record.failure, self._record.fell_back = failure, True
             if part == "reply" and not reply.spec.responds:
@@ -151,7 +143,7 @@ class Speaking:
             reply.abandon()
 
     async def _still_wanted(self, text: str) -> bool:
-        """A question is dropped if the judge finds that the resident has just answered it."""
+        """Return False for a question that the judge finds the resident has just answered."""
         if not (turn := self._record.step_result):
             return True
         if self._playback.sent and "?" in text:

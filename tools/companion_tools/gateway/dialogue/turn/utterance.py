@@ -1,4 +1,4 @@
-"""An utterance while it is spoken, and the drafts that its pauses allow."""
+"""An utterance's audio while it is spoken, and the drafts that are made at its pauses."""
 
 import asyncio
 import time
@@ -42,7 +42,7 @@ class Draft:
         return self.transcript.done() and isinstance(self.transcript.result(), StageFailedError)
 
     def take_reply(self, spec: ReplySpec, rate: float) -> Reply | None:
-        """The drafted reply, unless a verdict or a setting has changed what should be said."""
+        """Return the drafted reply, unless a verdict or a setting has changed what to say."""
         reply = self._reply
         if reply and not reply.failed and (reply.spec, reply.rate) == (spec, rate):
             metrics.DRAFTS.labels("used").inc()
@@ -81,7 +81,7 @@ class UtteranceBuffer:
     def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits, start: bytes) -> None:
         """`start` is the part that was spoken before the turn was taken back."""
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
-        self.codes, self._most = bytearray(start), len(start) + MAX_SAMPLES
+        self.codes, self._max_samples = bytearray(start), len(start) + MAX_SAMPLES
         self._spoken: int | None = None  # the length at the last pause, while only silence follows
         self._draft: Draft | None = None
         self._drafts = 0
@@ -96,12 +96,12 @@ class UtteranceBuffer:
         return self._spoken is not None
 
     def add(self, codes: bytes) -> None:
-        if len(self.codes) + len(codes) > self._most:
+        if len(self.codes) + len(codes) > self._max_samples:
             raise ProtocolError(f"utterance is over {MAX_SAMPLES // RATE} s")
         self.codes += codes
 
     def pause(self, number: int, draft: bool) -> None:
-        self.void()
+        self.drop_draft()
         self._spoken = len(self.codes)
         if not draft or self._drafts >= self._limits.drafts:
             return
@@ -111,8 +111,8 @@ class UtteranceBuffer:
             loop = asyncio.get_running_loop()
             self._timer = loop.call_later(self._limits.late_draft_s, self._start_draft, number)
 
-    def void(self) -> None:
-        """The resident went on, or the turn was given up."""
+    def drop_draft(self) -> None:
+        """Discard the last pause's draft, since the resident went on or the turn is over."""
         if self._timer:
             self._timer.cancel()
         if self._draft:
@@ -121,13 +121,14 @@ class UtteranceBuffer:
         self._draft = self._spoken = None
 
     def commit(self) -> Draft:
+        """End the utterance, and return the draft that holds its final transcript."""
         draft = self._draft
         if draft is None or draft.failed:
             draft = self._new_draft()
         draft.stop_working_ahead()
         self._draft = None
         self.codes.clear()
-        self.void()
+        self.drop_draft()
         return draft
 
     def _start_draft(self, pause: int) -> None:

@@ -1,4 +1,4 @@
-"""An utterance that woke a unit by sounding like a phrase. It is held here until that is scored."""
+"""Confirming that the sound that woke a unit really was a wake phrase."""
 
 import asyncio
 from collections.abc import Callable
@@ -23,26 +23,28 @@ _OF_THE_UTTERANCE = ("audio", "pause", "resume", "commit", "cancel")
 
 @dataclass(frozen=True)
 class WakeMatch:
-    way: str
+    way: str  # "name" or "cry"
     phrases: list[str]
-    scored: bool = True
+    scored: bool = True  # False for a cry that is let through because the scorer failed
 
 
 class WakeCandidate:
+    """Holds back a turn's messages until its first seconds have been scored."""
+
     def __init__(
-        self, opened: Message, services: Services, settle: Callable[[WakeMatch | None], None]
+        self, opened: Message, services: Services, on_scored: Callable[[WakeMatch | None], None]
     ) -> None:
         self.turn, self._way, self._phrases, pre_roll_ms = _checked(opened)
         self._last_turn = self.turn
         self.key: object = opened.get("key")
         self.held: list[Message] = []
-        self._services, self._settle = services, settle
+        self._services, self._on_scored = services, on_scored
         self._codes, self._enough = bytearray(), pre_roll_ms * RATE // 1000 + confirming.AFTER
-        self._judging: asyncio.Task[None] | None = None
+        self._scoring: asyncio.Task[None] | None = None
 
     def holds(self, message: Message) -> bool:
-        """What is still on its way when a candidate is turned down ends here too."""
-        if message["type"] == "take_back" and self._judging and not self._judging.done():
+        """Keep a message of this turn, and return whether it was one."""
+        if message["type"] == "take_back" and self._scoring and not self._scoring.done():
             self._last_turn = message["turn"]  # all of it came at once, after a lost link
         elif message["type"] not in _OF_THE_UTTERANCE or message["turn"] != self._last_turn:
             return False
@@ -50,15 +52,15 @@ class WakeCandidate:
         self._codes += message.get("codes", b"") if message["type"] == "audio" else b""
         if max(len(self._codes), len(self.held)) > MAX_SAMPLES:
             raise ProtocolError(f"utterance is over {MAX_SAMPLES // RATE} s")
-        if not self._judging and (len(self._codes) >= self._enough or message["type"] == "commit"):
-            self._judging = spawn(self._judge())
+        if not self._scoring and (len(self._codes) >= self._enough or message["type"] == "commit"):
+            self._scoring = spawn(self._score())
         return True
 
     def drop(self) -> None:
-        if self._judging and self._judging is not asyncio.current_task():
-            self._judging.cancel()
+        if self._scoring and self._scoring is not asyncio.current_task():
+            self._scoring.cancel()
 
-    async def _judge(self) -> None:
+    async def _score(self) -> None:
         samples, phrases = from_mulaw(self._codes[: self._enough]), self._phrases
         try:
             async with asyncio.timeout(self._services.limits.confirm_s):
@@ -71,7 +73,7 @@ class WakeCandidate:
         else:
             wake = WakeMatch(way, phrases[way]) if way else None
         metrics.CANDIDATES.labels(self._way, "confirmed" if wake else "wrong").inc()
-        self._settle(wake)
+        self._on_scored(wake)
 
 
 def _checked(opened: Message) -> tuple[int, str, dict[str, list[str]], int]:
