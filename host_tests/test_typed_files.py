@@ -38,15 +38,38 @@ def read(tmp_path):
         ("toml", 'name = "Zoë"\nvolume = 7\nmuted = Yes'),
     ],
 )
-def test_a_file_saved_by_notepad_reads_like_a_clean_one(read, kind, text):
-    saved = text.replace("\n", "\r\n").encode("utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_by_notepad_reads_like_a_clean_one(read, kind, text, encoding):
+    saved = text.replace("\n", "\r\n").encode(encoding)
     assert read(kind, saved) == Settings(name="Zoë", volume=7, muted=True)
 
 
-@pytest.mark.parametrize("typed", ["No", "10:30", "007", "1.50", "1_000", "2026-01-02", "true"])
+@pytest.mark.parametrize(
+    "typed", ["No", "10:30", "007", "1.50", "1_000", "42", "2026-01-02", "true"]
+)
 @pytest.mark.parametrize(("kind", "sign"), [("yaml", ":"), ("toml", " =")])
 def test_text_stays_exactly_as_it_was_typed(read, kind, sign, typed):
     assert read(kind, f"password{sign} {typed}  # a note\n").password == typed
+
+
+@pytest.mark.parametrize("quotes", ['"', "'", '"""', "'''"])
+def test_quoted_text_that_looks_like_a_setting_is_left_alone(read, quotes):
+    text = "a = 01, b" + "\ndose = 05\n" * (len(quotes) == 3)
+    found = read("toml", f"# it's = 01\nname = {quotes}{text}{quotes}\npassword = 007")
+    assert (found.name, found.password) == (text, "007")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%YAML 1.1\n---\n{name: Up?, volume: 2}",
+        "{name: Up?, password:, volume: 2}",
+        "name: Up?\u2028volume: 2",
+    ],
+)
+def test_unusual_yaml_opens(read, text):
+    assert read("yaml", text) == Settings(name="Up?", volume=2)
 
 
 def test_no_break_spaces_are_spaces_except_inside_a_value(read):
@@ -77,6 +100,8 @@ def test_a_question_mark_needs_no_quotes_between_braces(read):
         ("toml", '[[event]]\ndo = "tap"\n[[event]]\nafer = 1', "line 4: unknown key 'afer'; did"),
         ("toml", '[[events]]\ndo = "tap"', "line 1: unknown key 'events'; did you mean 'event'?"),
         ("toml", '[[event]]\ndo = "jump"', "line 2: 'do' should be 'tap' or 'wait'"),
+        ("toml", '```toml\rname = "A"\r```', "line 1: this is not valid TOML: remove the lines"),
+        ("toml", 'name = "A"\rvolme = 3', "line 2: unknown key 'volme'"),
         ("toml", "\nname = “Ada”", "line 2: this is not valid TOML"),
     ],
 )
@@ -136,10 +161,9 @@ def test_any_text_gives_a_model_or_a_user_error(pieces):
         ("yaml", f"event:\n- &e\n  ? {'k' * 200_000}\n  : 1\n" + "- *e\n" * 3000, "by aliases"),
         ("yaml", f"name: &n {'k' * 200_000}\nevent:\n" + "- {do: *n}\n" * 2000, "by aliases"),
         ("yaml", 'name: "\\UFFFFFFFF"', "no character"),
-        ("toml", "".join(f"k{n} = 01\n" for n in range(2001)), r"line \d+: too many values lack"),
         ("toml", "a." * 20_000 + "a = 1", "nested too deeply"),
     ],
-    ids=["aliased key", "aliased value", "escape", "bare values", "dotted key"],
+    ids=["aliased key", "aliased value", "escape", "dotted key"],
 )
 def test_a_small_file_that_would_be_endless_work_is_refused(read, kind, text, cause):
     with pytest.raises(UserError, match=cause):

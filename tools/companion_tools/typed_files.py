@@ -3,8 +3,8 @@
 An error names the file, the line and the key. It never repeats a value, which may be a password.
 """
 
-import datetime
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -22,7 +22,6 @@ MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000  # counted after aliases, which can make a small file enormous
 MAX_CHARACTERS = 4 * MAX_BYTES  # likewise
 MAX_PROBLEMS = 8
-_MAX_REREAD = 8 * MAX_BYTES  # TOML is read again after each value that is given its quotes
 _MAX_DOTS = 500  # in a line of TOML, since tomllib's work grows as the square of a key's depth
 _KEY_SHOWN = 60
 
@@ -33,9 +32,12 @@ Lines = dict[Place, int]
 _UP_TO_VALUE = re.compile(r"^[ \xa0-]*(?:\w+[ \xa0]*[:=][ \xa0]*)?", re.MULTILINE)
 _TOML_TABLE = re.compile(r"\s*(\[\[?)\s*([\w.-]+)\s*\]")
 _TOML_KEY = re.compile(r"""\s*["']?([\w.-]+)["']?\s*=""")
-# Unquoted values that TOML refuses or respells, though their meaning is plain.
+# Strings and comments, which are passed over, and then the unquoted values that TOML would refuse
+# or respell, such as Yes, 10:30 and 00123456. Only a plain whole number is left as it is.
 _TOML_BARE = re.compile(
-    r"([^=#]+=\s*)(yes|no|on|off|true|false|[+-]?\d[\w:.-]*)(\s*(?:#.*)?)", re.IGNORECASE
+    r"""(?is)"{3}(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|'{3}.*?(?:'{3,5}|\Z)|"(?:\\.|[^"\\\n])*"?"""
+    r"""|'[^'\n]*'?|#[^\n]*|=[ \t]*(?![1-9]\d{0,8}[\s#,}])"""
+    r"(?P<bare>yes|no|on|off|true|false|[+-]?\d[\w:.-]*)(?=[ \t]*[\n#,}])"
 )
 _PLAIN_WORDS = {
     "string_type": "should be text; put it in quotes",
@@ -56,15 +58,18 @@ _PLAIN_WORDS = {
 class Typed(BaseModel):
     """The base of a typed file's models: a key that is not a field is a mistake."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """Return the text of a file of at most `limit` bytes, in UTF-8 or Notepad's UTF-16."""
     with trying(f"read {path}"), path.open("rb") as file:
         data = file.read(limit + 1)
-    _check_size(len(data), str(path), limit)
+    if len(data) > limit:
+        most = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
+        raise UserError(f"{path} is over the limit of {most}")
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text; save it again with that encoding") from None
 
@@ -74,8 +79,7 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
 
 
 def parse_yaml(text: str, model: type[Model], name: str) -> Model:
-    """Every value stays as typed until the model says what it is, so `No` and `10:30` survive."""
-    _check_size(len(text), name)
+    """Return the model in a text. Values stay as typed until it reads them, so `No` survives."""
     text = _with_plain_spaces(text)
     try:
         root = yaml.compose(text, _Loader)
@@ -93,28 +97,21 @@ def parse_yaml(text: str, model: type[Model], name: str) -> Model:
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:
-    rows = _with_plain_spaces(read_text(path)).replace("\r\n", "\n").split("\n")
-    data = _parse_toml(rows, str(path))
-    lines = _toml_lines(rows)
+    """Return the model in a file. As in YAML, a value that lacks its quotes stays as typed."""
+    text = _with_plain_spaces(re.sub(r"\r\n?", "\n", read_text(path))) + "\n"
+    rows = text.split("\n")[:-1]
+    if any(row.count(".") > _MAX_DOTS for row in rows):
+        raise UserError(f"{path} is nested too deeply")
+    quoted = _TOML_BARE.sub(lambda it: f'= "{it["bare"]}"' if it["bare"] else it[0], text)
     try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        # Where text is wanted, a bare 12345678 or 1.50 means those very characters.
-        for problem in error.errors():
-            bare = isinstance(problem["input"], int | float | datetime.date | datetime.time)
-            if problem["type"] == "string_type" and bare and problem["loc"] in lines:
-                _quote(rows, lines[problem["loc"]])
-    return _validate(_parse_toml(rows, str(path)), model, lines, str(path))
-
-
-def _check_size(size: int, name: str, limit: int = MAX_BYTES) -> None:
-    if size > limit:
-        most = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
-        raise UserError(f"{name} is over the limit of {most}")
+        data = tomllib.loads(quoted)
+    except (RecursionError, ValueError) as error:
+        raise UserError(_toml_mistake(error, rows, str(path))) from None
+    return _validate(data, model, _toml_lines(rows), str(path))
 
 
 def _with_plain_spaces(text: str) -> str:
-    """Text pasted from an email or a web page has no-break spaces around its keys."""
+    """Return the text without the no-break spaces that pasting leaves around its keys."""
     return _UP_TO_VALUE.sub(lambda found: found[0].replace("\xa0", " "), text)
 
 
@@ -204,38 +201,23 @@ def _yaml_mistake(error: yaml.YAMLError, text: str, name: str) -> str:
     return f"{name}, line {mark.line + 1}: this is not valid YAML: {cause}"
 
 
-def _parse_toml(rows: list[str], name: str) -> dict[str, Any]:
-    if any(row.count(".") > _MAX_DOTS for row in rows):
-        raise UserError(f"{name} is nested too deeply")
-    rereads = _MAX_REREAD // (sum(map(len, rows)) + len(rows))
-    while True:
-        try:
-            return tomllib.loads("\n".join(rows) + "\n")
-        except (RecursionError, ValueError) as error:
-            found = re.search(r"at line (\d+)", str(error))
-            line = min(int(found[1]), len(rows)) if found else len(rows)
-            key = _TOML_KEY.match(rows[line - 1])
-            if str(error).startswith(("Cannot overwrite", "Cannot declare")):
-                cause = f"'{key[1]}' is given twice" if key else "this section is given twice"
-            elif _quote(rows, line):
-                if rereads := rereads - 1:
-                    continue
-                cause = 'too many values lack their quotes; write each as key = "text"'
-            elif "\\" in rows[line - 1]:
-                cause = "this is not valid TOML: put text that holds a \\ in 'single quotes'"
-            else:
-                cause = 'this is not valid TOML: write key = "text", with straight quotes'
-            raise UserError(f"{name}, line {line}: {cause}") from None
-
-
-def _quote(rows: list[str], line: int) -> bool:
-    if bare := _TOML_BARE.fullmatch(rows[line - 1]):
-        rows[line - 1] = f'{bare[1]}"{bare[2]}"{bare[3]}'
-    return bool(bare)
+def _toml_mistake(error: Exception, rows: list[str], name: str) -> str:
+    found = re.search(r"at line (\d+)", str(error))
+    line = min(int(found[1]), len(rows)) if found else len(rows)
+    if str(error).startswith(("Cannot overwrite", "Cannot declare")):
+        key = _TOML_KEY.match(rows[line - 1])
+        cause = f"'{key[1]}' is given twice" if key else "this section is given twice"
+    elif rows[line - 1].startswith("```"):
+        cause = "this is not valid TOML: remove the lines of backticks"
+    elif "\\" in rows[line - 1]:
+        cause = "this is not valid TOML: put text that holds a \\ in 'single quotes'"
+    else:
+        cause = 'this is not valid TOML: write key = "text", with straight quotes'
+    return f"{name}, line {line}: {cause}"
 
 
 def _toml_lines(rows: list[str]) -> Lines:
-    """Where each key is, since tomllib does not say."""
+    """Return the line of each key, since tomllib does not say."""
     lines: Lines = {}
     counts: dict[Place, int] = {}
     table: Place = ()
