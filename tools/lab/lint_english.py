@@ -1,9 +1,9 @@
 """Refuses English outside its two homes: `language/en` and the firmware's `english.py`.
 
-It reads the code that talks to residents and contacts. There a string may hold two words in a row,
-or a pattern a word, only where it is for an engineer or an operator: in a docstring, a `raise`,
-an exception, a log call or a metric; in a statement whose first line ends with `# for staff`; or in
-a file with the line `# All text in this file is for staff.`
+It reads the code that talks to residents and contacts. There a string may hold two words in a row
+or a sentence's first word, or a pattern a word, only where it is for an engineer or an operator: in
+a docstring, a `raise`, an exception, a log call or a metric; in a statement whose first line ends
+with `# for staff`; or in a file with the line `# All text in this file is for staff.`
 """
 
 import ast
@@ -19,9 +19,12 @@ CHECKED = (FIRMWARE, *(HOST / name for name in ("gateway", "care", "plans", "lan
 EXEMPT = (HOST / "language/en", FIRMWARE / "english.py", FIRMWARE / "usb", HOST / "care/roster")
 
 _FILE_MARK = "# All text in this file is for staff."
-_WORDS = re.compile(r"(?<![\w=<{%/-])[A-Za-z][a-z']*[,.?!]? [a-z][a-z']+\b(?![=_(])")
-_WORD_IN_PATTERN = re.compile(r"(\\b|\|)\(?(\?:)?[a-z]{3,}")
-_FOR_ENGINEERS = re.compile(r"^(_?log\.\w+|print|Counter|Gauge|Histogram|\w*Error)$")
+_ENGLISH = re.compile(
+    r"(?<![\w=<{%/-])[A-Za-z][a-z']*[,.?!]? [a-z][a-z']+\b(?![=_(])"  # two words
+    r"|^\W*(?!Bearer|Location|Companion)[A-Z][a-z']+(?:[,.?!:](?: |$)| $| [A-Z])"  # "At {time}"
+    r"|(?:\\b|\|)\(?(?:\?:)?[a-z]{3,}"  # a word in a pattern
+)
+_FOR_ENGINEERS = re.compile(r"(_?log\.\w+|print|Counter|Gauge|Histogram|[\w.]*Error)$")
 
 
 def english_in(source: str) -> Iterator[tuple[int, str]]:
@@ -31,7 +34,7 @@ def english_in(source: str) -> Iterator[tuple[int, str]]:
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            if _WORDS.search(node.value) or _WORD_IN_PATTERN.search(node.value):
+            if _ENGLISH.search(node.value):
                 yield node.lineno, node.value
         elif not _is_for_staff(node, lines):
             types = (getattr(node, "annotation", None), getattr(node, "returns", None))
