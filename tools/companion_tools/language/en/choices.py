@@ -1,4 +1,4 @@
-"""Which of a step's choices a spoken answer means. In doubt it is none of them."""
+"""Which of a step's choices a spoken answer means. An unclear one means none."""
 
 import re
 from collections.abc import Sequence

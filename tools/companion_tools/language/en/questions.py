@@ -1,4 +1,4 @@
-"""Which sentences ask something, and which ask something weighty."""
+"""Which sentences are questions, and which ask about trouble, a dose or a read-back."""
 
 import re
 
@@ -8,7 +8,7 @@ _WEIGHTY = any_of(
     # trouble
     r"pain\w*|hurt\w*|unwell|ill|dizzy|fall\w*|fell|breath\w*|safe|help|wrong|the matter",
     r"(?:you|everything)(?: feeling)? (?:all right|alright|okay|ok)",
-    # a deed
+    # something done
     r"(?:have|has|did|havent|didnt) you (?!(?:\w+ )?(?:sleep|slept|enjoy\w*|like\w*|ever)\b)\w+",
     r"tablets?|pills?|medicines?|medication",
     # a read-back
