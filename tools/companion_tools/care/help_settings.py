@@ -1,4 +1,5 @@
 """What the operator sets for requests for help."""
+# All text in this file is for staff.
 
 import os
 from typing import NamedTuple

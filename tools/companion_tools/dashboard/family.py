@@ -9,6 +9,7 @@ from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.dashboard import forms, fortnight
 from companion_tools.dashboard.forms import FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
+from companion_tools.language.en import family_page
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -27,7 +28,7 @@ def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     def change(db: Session) -> tuple[int | None, str]:
         resident = residents.get(db, me.resident_id or 0)
         spoken_messages.send(db, resident, form["text"], _sender(me), relative_id=me.id)
-        return me.resident_id, "sent a message"
+        return me.resident_id, family_page.SENT
 
     return _after(request, store, me, forms.attempt(store, me, "send", form, change))
 
@@ -37,7 +38,7 @@ def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     def change(db: Session) -> tuple[int | None, str]:
         waiting = [one.item for one in _sent_by(db, me) if one.is_open]
         scheduling.remove(db, forms.chosen(waiting, form))
-        return me.resident_id, "withdrew a message"
+        return me.resident_id, family_page.WITHDRAWN
 
     return _after(request, store, me, forms.attempt(store, me, "withdraw", form, change))
 

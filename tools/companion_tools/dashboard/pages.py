@@ -16,6 +16,7 @@ from starlette.datastructures import FormData
 
 from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.fortnight import tone
+from companion_tools.language.en import family_page
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -107,7 +108,7 @@ _TEMPLATES.filters |= {
     "count": "{:,}".format,
     "percent": "{:.3%}".format,
 }
-_TEMPLATES.globals["timeline_link"] = timeline_link
+_TEMPLATES.globals |= {"timeline_link": timeline_link, "family_page": family_page}
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:

@@ -1,6 +1,5 @@
 """The record of a resident's doses: each reminder or question, and what she said to it."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -8,15 +7,10 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.language.en.medicines import named_in
+from companion_tools.language.en.medicines import ASKS_IF_TAKEN, UNNAMED, named_in
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Item, Occurrence
 
-# A yes to "Have you enough tablets?" says nothing of a dose.
-_ASKS_IF_TAKEN = re.compile(
-    r"(?i)\b(?:have|did) you (?:\w+ ){0,2}(?:taken?|had|used?) (?:all )?(?:your|the|them|it)\b"
-    r"|\btaken\?"
-)
 _TOGETHER = timedelta(seconds=1)  # one turn writes both the answer and its reminder's state
 
 
@@ -40,7 +34,7 @@ def between(db: Session, resident_id: int, start: datetime, end: datetime) -> li
     unprompted = []
     for answer in db.scalars(given.order_by(Answer.at)):
         medicine = named_in(answer.question) or named_in(answer.topic)
-        is_dose = medicine and _ASKS_IF_TAKEN.search(answer.question)
+        is_dose = medicine and ASKS_IF_TAKEN.search(answer.question)
         its = _its_reminder(answer, reminders)
         if its and (is_dose or answer.step == "reminder"):
             found[its.id] = found[its.id]._replace(answered_at=answer.at, choice=answer.choice)
@@ -50,7 +44,7 @@ def between(db: Session, resident_id: int, start: datetime, end: datetime) -> li
 
 
 def _of_reminder(one: Occurrence) -> Dose:
-    dose = Dose(one.due_at, one.item.dose or "your tablets", reminded=True)
+    dose = Dose(one.due_at, one.item.dose or UNNAMED, reminded=True)
     return dose._replace(answered_at=one.taken_at, choice="Yes") if one.taken_at else dose
 
 

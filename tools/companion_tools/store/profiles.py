@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, case, func, null, select
 from sqlalchemy.orm import Session
 
 from companion.settings import DEFAULTS
+from companion_tools.language.en.contact_messages import someone_at
 from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Contact, Occurrence, Resident, Unit
@@ -61,7 +62,7 @@ class ResidentProfile(NamedTuple):
 
     @property
     def name_for_contacts(self) -> str:
-        return self.full_name or self.name or f"Someone at unit {self.unit_id}"
+        return self.full_name or self.name or someone_at(self.unit_id)
 
     @property
     def zone(self) -> tzinfo:

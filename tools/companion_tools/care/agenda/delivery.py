@@ -27,6 +27,7 @@ from companion_tools.care import outages
 from companion_tools.care.agenda import check_in_plans, items, policies, same_dose
 from companion_tools.care.help import calls
 from companion_tools.care.notifications import outbox
+from companion_tools.language.en import contact_messages
 from companion_tools.store import agenda, profiles, units
 from companion_tools.store.agenda import LATE_ANSWER, LIVE, Entry
 from companion_tools.store.models import Item, Occurrence, Resident
@@ -41,11 +42,6 @@ SAME_DOSE = timedelta(hours=1)  # two items for one medicine that are this close
 # Before one that could not be spoken is offered again. It grows as the item gets later.
 LEAST_PAUSE, LONGEST_PAUSE = timedelta(seconds=15), timedelta(minutes=4)
 BATCH = 200  # that fall due in one transaction
-_NAMES = {"check_in": "check-in", "care_reminder": "reminder"}
-_SILENCES = {
-    "unanswered": "has not answered the {at} {what}",
-    "missed": "could not be asked at the {at} {what}, as the unit was offline, muted or busy",
-}
 
 
 class Claim(NamedTuple):
@@ -97,7 +93,7 @@ def claim(
             continue
         invites = _may_invite(db, one, now)
         if item.kind == "message" and item.dose and not (invites or one.invited):
-            _withhold(db, one, "as it had just been invited", now)  # a question is not its words
+            _withhold(db, one, "repeat", now)  # a question is not its words
             continue
         one.state, one.unit_id, one.try_at = "asked", profile.unit_id, now + CLAIM
         one.invited |= invites  # before it is spoken, in case this gateway never reports
@@ -167,7 +163,7 @@ def record_late_answer(
     """Record that the resident has come to the unit since, and taken up a check-in's question."""
     its = Occurrence.item_id.in_(select(Item.id).filter_by(resident_id=resident_id, plan=plan))
     found = _locked(db, its, Occurrence.due_at.between(at - LATE_ANSWER, at), wait=True)
-    if found and found[-1].state in (*LIVE, *_SILENCES, "declined"):
+    if found and found[-1].state in (*LIVE, "unanswered", "missed", "declined"):
         _answer(db, found[-1], conversation_id, at)
 
 
@@ -239,16 +235,16 @@ def _hold(db: Session, now: datetime) -> None:
         if _is_overdose(item) and one.invited:
             one.state = "unanswered"
         elif _is_overdose(item):
-            _withhold(db, one, "after a possible overdose", now)
+            _withhold(db, one, "overdose", now)
         elif one.resident_id in calling and item.in_call == "withhold" and not one.invited:
-            _withhold(db, one, "during a call for help", now)
+            _withhold(db, one, "call", now)
         elif one.resident_id in calling:
             _extend(one, now)
 
 
-def _withhold(db: Session, one: Occurrence, why: str, now: datetime) -> None:
+def _withhold(db: Session, one: Occurrence, cause: str, now: datetime) -> None:
     one.state, one.on_screen = "withheld", False
-    detail = f"was not reminded of the {_clock(one)} dose, which was held back {why}"
+    detail = contact_messages.withheld(cause, _local_time(one))
     calls.record(db, one.resident_id, one.unit_id, "withheld", f"withheld/{one.id}", now, detail)
 
 
@@ -304,22 +300,21 @@ def _is_reported(one: Occurrence) -> bool:
 
 def _report(db: Session, one: Occurrence, now: datetime) -> None:
     """Tell people, without its words. Somebody whose unit is yet to come was not expected."""
-    resident, what = one.item.resident, _NAMES.get(one.kind, one.kind)
+    resident, what = one.item.resident, contact_messages.kind_name(one.kind)
     theirs = [unit.id for unit in units.of_resident(db, resident.id) if not unit.revoked]
     if not theirs:
         return
     if one.item.welfare:
         unit_id = one.unit_id if one.unit_id in theirs else theirs[0]
-        detail = _SILENCES[one.state].format(at=_clock(one), what=what)
+        detail = contact_messages.silence(one.state, one.kind, _local_time(one))
         calls.record(db, resident.id, unit_id, "silence", f"silence/{one.id}", now, detail)
         one.raised = True
         return
-    title, due = f"{resident.name}'s companion could not give a {what}", one.due_at
-    body = f"{title}, due at {due.astimezone(resident.zone):%H:%M %Z on %A %d %B}."
+    text = contact_messages.missed(resident.name, one.kind, _local_time(one))
     # Each dose has its own message. The rest share one a day, and the dashboard lists them.
     topic = f"missed/{one.id}" if one.item.dose else f"missed/{resident.id}/{what}/{one.day}"
     to = profiles.of_resident(db, resident.id).takers_of_alerts
-    outbox.post(db, topic, to, title, f"{body} It was offline, muted or busy.", now, resident.id)
+    outbox.post(db, topic, to, *text, now, resident.id)
 
 
 def _answer(db: Session, one: Occurrence, conversation_id: str | None, at: datetime) -> None:
@@ -330,8 +325,8 @@ def _answer(db: Session, one: Occurrence, conversation_id: str | None, at: datet
         calls.record(db, one.resident_id, one.unit_id, "answered_late", key, at, about=silence)
 
 
-def _clock(one: Occurrence) -> str:
-    return f"{one.due_at.astimezone(one.item.resident.zone):%H:%M}"
+def _local_time(one: Occurrence) -> datetime:
+    return one.due_at.astimezone(one.item.resident.zone)
 
 
 def _is_quiet(resident: Resident, at: datetime) -> bool:

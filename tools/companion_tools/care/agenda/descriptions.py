@@ -1,4 +1,5 @@
 """Sentences that tell staff when an agenda item will be spoken, or why it will not."""
+# All text in this file is for staff.
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta

@@ -43,7 +43,7 @@ POLICIES = {
     "message": Policy(window_s=DAY_S, quiet="wait"),
 }
 # What a carer's reminder may ask after its words
-QUESTIONS = {
+QUESTIONS = {  # for staff
     "tablets": "if they took their tablets",
     "done": "if they have done it",
     "nothing": "nothing",

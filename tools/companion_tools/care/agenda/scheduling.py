@@ -10,7 +10,7 @@ from companion_tools.care.agenda import check_in_plans, descriptions, items, pol
 from companion_tools.care.agenda.policies import POLICIES, Policy
 from companion_tools.errors import UserError
 from companion_tools.language.en import dates
-from companion_tools.language.en.medicines import to_be_taken
+from companion_tools.language.en.medicines import UNNAMED, to_be_taken
 from companion_tools.store import agenda, residents, typed
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Item, Occurrence, Resident
@@ -87,7 +87,7 @@ def remove(db: Session, item: Item) -> list[str]:
     Return a sentence about each item that was typed in its place, and now skips today.
     """
     items.remove_all(db, Item.id == item.id)
-    return [
+    return [  # for staff
         f"The one at {other.at:%H:%M} takes its place. {descriptions.outlook(db, other)}"
         for other in (agenda.schedules(db, item.resident_id) if item.dose else ())
         if _skip_a_second_dose(db, other)
@@ -112,11 +112,11 @@ def _policy_of(words: str, question: str, tries: int = policies.TRIES) -> Policy
     policy = POLICIES["care_reminder"]._replace(asks=question)
     if question != "nothing":
         policy = policy.about_welfare(tries)
-    return policy.of_dose(to_be_taken(words) or "your tablets" * (question == "tablets"))
+    return policy.of_dose(to_be_taken(words) or UNNAMED * (question == "tablets"))
 
 
 def _checked_words(words: str) -> str:
-    words = typed.line(words, "a reminder", MAX_WORDS)
+    words = typed.line(words, "a reminder", MAX_WORDS)  # for staff
     if doubt := dates.ambiguity(words):
         raise UserError(f"the reminder: {doubt}")
     return words

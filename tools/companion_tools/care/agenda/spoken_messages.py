@@ -13,7 +13,7 @@ from companion_tools.care.agenda import items
 from companion_tools.care.agenda.policies import POLICIES
 from companion_tools.care.help import escalation
 from companion_tools.errors import UserError
-from companion_tools.language.en import dates
+from companion_tools.language.en import dates, family_page
 from companion_tools.language.en.medicines import dose_in_message
 from companion_tools.language.en.screen_text import drawable
 from companion_tools.store import agenda, residents
@@ -67,12 +67,12 @@ def send(
 
 def checked(to: Resident | Sequence[Resident], text: str, sender: str) -> tuple[str, str]:
     """Return the words and the sender as they are stored, or raise `UserError`."""
-    text = line(text, "a message", MAX_TEXT)
+    text = line(text, family_page.A_MESSAGE, MAX_TEXT)
     if not 0 < len(drawable(text)) <= MAX_TEXT:
-        raise UserError(f"a message must be words, and the screen has room for {MAX_TEXT} letters")
+        raise UserError(family_page.NOT_WORDS.format(MAX_TEXT))
     if doubt := dates.ambiguity(text):
         raise UserError(doubt)
-    sender = sender.strip() and line(sender, "the sender's name", MAX_SENDER)
+    sender = sender.strip() and line(sender, "the sender's name", MAX_SENDER)  # for staff
     if not to:
         raise UserError("there are no residents yet")
     return text, sender
@@ -83,12 +83,9 @@ def _check_room(db: Session, resident: Resident, relative_id: int | None) -> Non
     since, hers = utc_now() - timedelta(1), agenda.reminders(db, resident.id, ("message",))
     senders = [one.item.relative_id for one in hers if one.is_open and one.due_at > since]
     if len(senders) >= MAX_OPEN:
-        raise UserError(f"{resident.name} has {MAX_OPEN} messages waiting; cancel some first")
+        raise UserError(family_page.TOO_MANY.format(name=resident.name, count=MAX_OPEN))
     if relative_id and senders.count(relative_id) >= MOST_FROM_A_RELATIVE:
-        raise UserError(
-            f"{MOST_FROM_A_RELATIVE} of your messages are still waiting; withdraw one, or send"
-            " this tomorrow"
-        )
+        raise UserError(family_page.TOO_MANY_OF_YOURS.format(MOST_FROM_A_RELATIVE))
 
 
 def broadcasts(db: Session) -> list[Broadcast]:
@@ -114,7 +111,7 @@ def withdraw(db: Session, broadcast: str) -> str:
     its = select(func.count()).select_from(Occurrence).join(Item).filter_by(broadcast=broadcast)
     heard = db.scalar(its.where((Occurrence.times_spoken > 0) | (Occurrence.state == "answered")))
     items.remove_all(db, Item.broadcast == broadcast)
-    return f"It had reached {counted(heard or 0)}."
+    return f"It had reached {counted(heard or 0)}."  # for staff
 
 
 def counted(count: int) -> str:

@@ -16,7 +16,7 @@ from companion_tools.errors import UserError
 from companion_tools.store import zones
 
 VARIABLES = {"mail": "COMPANION_MAIL_URL", "sms": "COMPANION_SMS_URL"}
-_STORED = re.compile(r"(mail|sms):(?!//)(.+)")
+_STORED = re.compile(rf"({'|'.join(VARIABLES)}):(?!//)(.+)")
 _MAIL = re.compile(r"[\w.%+'-]{1,64}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}", re.ASCII)
 
 

@@ -4,6 +4,7 @@ Apprise drops or trims an address that it cannot read, often sends to the sender
 reports success. Its `url()` loses parts of a login, so a URL is never rebuilt from a service:
 the work is done on its fields, which are the arguments of the service's class.
 """
+# All text in this file is for staff.
 
 import re
 from copy import deepcopy

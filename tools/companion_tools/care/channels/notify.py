@@ -1,4 +1,5 @@
 """Sending plain text to contacts through Apprise. Their URLs hold secrets, so none is logged."""
+# All text in this file is for staff.
 
 import html
 import re
@@ -16,6 +17,7 @@ from companion_tools.care.channels.apprise_log import Heard, overheard
 from companion_tools.care.channels.contact_urls import Fields
 from companion_tools.care.channels.priorities import with_priority
 from companion_tools.errors import UserError
+from companion_tools.language.en.contact_messages import LINK_LABEL
 
 Outcome = Literal[
     "taken",
@@ -31,6 +33,7 @@ Outcome = Literal[
     "refused",
 ]
 
+TIMED_OUT: Outcome = "timed out"
 MAX_URL = 2000
 TIMEOUT_S = 30  # for connecting, and for each answer
 SMS_CHARACTERS = 160
@@ -175,7 +178,7 @@ def _marked_up(body: str, markup: NotifyFormat) -> tuple[str, str]:
         words = words.replace("&nbsp;", " ")  # or no line could wrap
         link = link and f'<a href="{html.escape(link)}">{html.escape(link)}</a>'
     elif markup == NotifyFormat.MARKDOWN:
-        link = link and f"[open the link]({link.replace('(', '%28').replace(')', '%29')})"
+        link = link and f"[{LINK_LABEL}]({link.replace('(', '%28').replace(')', '%29')})"
     return words, link
 
 

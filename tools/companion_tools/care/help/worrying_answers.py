@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.help import calls
+from companion_tools.language.en import contact_messages
 from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Answer, Resident
 
@@ -22,8 +23,7 @@ def record(
     keep = keep.on_conflict_do_update(index_elements=["conversation_id", "step"], set_=values)
     answer = db.scalars(keep.returning(Answer).execution_options(populate_existing=True)).one()
     if tell_after and (days := _days_running(db, answer)) % tell_after == 0:
-        detail = f"{answer.wording}{f' {days} days running' * (days > 1)}"
-        detail += f' when asked "{answer.question}"'
+        detail = contact_messages.worrying_answer(answer.wording, answer.question, days)
         key = f"{unit_id}/answer-{answer.conversation_id}-{answer.step}"
         calls.record(db, resident_id, unit_id, "answer", key, utc_now(), detail, happened_at=at)
 

@@ -3,6 +3,7 @@
 A test is sent at once and only once, so that it needs no running gateway and its cause of failure
 can be shown. The outbox keeps one message for each address, with an attempt for each test.
 """
+# All text in this file is for staff.
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -15,13 +16,14 @@ from companion_tools.care.channels import notify
 from companion_tools.care.notifications import outbox
 from companion_tools.care.notifications.outbox import CONFIRMED
 from companion_tools.errors import UserError
+from companion_tools.language.en import contact_messages
+from companion_tools.language.en.contact_messages import TEST_TITLE
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import Attempt, Contact, Message
 from companion_tools.store.tokens import hash_token, new_link_token
 
-TITLE = "A test from Companion"
 LINK_LASTS = timedelta(days=7)
 _MISTYPED = "remove the contact, and add it again to see what is wrong"
 _NEXT_STEP: dict[notify.Outcome, str] = {
@@ -52,16 +54,14 @@ def send_test(store: Store, contact_id: int) -> str:
     public_url, now = help_settings.from_environment().public_url, utc_now()
     with store.write() as db:
         contact = contacts.get(db, contact_id)
-        who = residents.get(db, contact.resident_id).name if contact.resident_id else "a resident"
-        body = (
-            f"This is only a test, and nothing is wrong. You will be told this way if {who}"
-            " asks for help."
-        )
+        whose = residents.get(db, contact.resident_id).name if contact.resident_id else None
+        body = contact_messages.test(whose)
         urls = notify.addresses(contact.url)
         tokens = [_add_attempt(db, contact, number, body, now) for number in range(len(urls))]
-    links = [f" Confirm: {public_url}{outbox.ANSWER_PATH}{t}" * bool(public_url) for t in tokens]
+    page = public_url + outbox.ANSWER_PATH
+    bodies = [body + contact_messages.confirm_at(page + t) * bool(public_url) for t in tokens]
     # As urgent as a call for help, or it would prove nothing about one.
-    outcomes = notify.send_each(urls, TITLE, [body + link for link in links], urgent=True)
+    outcomes = notify.send_each(urls, TEST_TITLE, bodies, urgent=True)
     failed = {number: o for number, o in enumerate(outcomes, 1) if o != "taken"}
     with store.write() as db:
         for token, outcome in zip(tokens, outcomes, strict=True):
@@ -125,7 +125,7 @@ def _add_attempt(db: Session, contact: Contact, address: int, body: str, now: da
     topic, token = _topic(contact.id), new_link_token()
     key = f"{topic}/{contact.id}/{address}"
     whose = {"resident_id": contact.resident_id, "contact_id": contact.id, "address": address}
-    fixed = {"key": key, "topic": topic, "title": TITLE, "urgent": True, "done": True}
+    fixed = {"key": key, "topic": topic, "title": TEST_TITLE, "urgent": True, "done": True}
     insert_once(db, Message, name=contact.name, posted_at=now, **whose, **fixed)
     message = db.get_one(Message, key)
     message.body, message.posted_at = body, now

@@ -7,47 +7,34 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care import outages
 from companion_tools.care.notifications import outbox
+from companion_tools.language.en import contact_messages
 from companion_tools.store import profiles, units
 from companion_tools.store.models import Item, Occurrence, Resident, TimeCheck, Unit
 
 OFFLINE_FOR = timedelta(minutes=15)
 ON_BATTERY_FOR = timedelta(minutes=1)
 BETWEEN_OUTAGES = timedelta(hours=1)  # or between messages about a long one
-MOST_NAMED = 30
-
-_WORDS = {
-    "offline": ("is offline", "Until it is back, they cannot use it to ask for help."),
-    "mains": ("has lost mains power", "It will stop when its battery is empty."),
-    # The help control works in safe mode from firmware 0.2.0, and not before.
-    "safe_mode": ("is out of order", "Until it is mended, it cannot hear a call for help."),
-}
 
 
 def report_units(db: Session, now: datetime) -> None:
     """Post the troubles of units. Nobody relies on a spare, revoked or rehearsing one."""
     served_since = outages.note(db, now)
-    for kind, since, patience in (
+    for kind, since, wait in (
         ("offline", Unit.seen_at, OFFLINE_FOR),
         ("mains", Unit.mains_lost_at, ON_BATTERY_FOR),
         ("safe_mode", Unit.safe_mode_at, OFFLINE_FOR),
     ):
-        if kind == "offline" and now - served_since < patience:
+        if kind == "offline" and now - served_since < wait:
             continue  # it has not had time to come back from an outage of ours
-        query = select(Unit.id, since, Resident).join(Resident).where(since <= now - patience)
+        query = select(Unit.id, since, Resident).join(Resident).where(since <= now - wait)
         query = query.where(~Unit.id.startswith(units.REHEARSAL), Unit.token_hash.is_not(None))
         for unit_id, began, resident in db.execute(query).all():
             assert began
             if not outbox.is_posted(db, topic := f"{kind}/{unit_id}/{began:%Y%m%dT%H%M%S}"):
-                what, consequence = _WORDS[kind]
-                title, local = (
-                    f"{resident.name}'s companion {what}",
-                    began.astimezone(resident.zone),
-                )
-                body = (
-                    f"{title}, since {local:%H:%M %Z on %A %d %B}. {consequence} (Unit {unit_id})"
-                )
+                local = began.astimezone(resident.zone)
+                text = contact_messages.unit_fault(resident.name, unit_id, kind, local)
                 to = profiles.of_resident(db, resident.id).takers_of_alerts
-                outbox.post(db, topic, to, title, body, now, resident.id)
+                outbox.post(db, topic, to, *text, now, resident.id)
 
 
 def report_outage(db: Session, now: datetime) -> None:
@@ -68,8 +55,9 @@ def report_outage(db: Session, now: datetime) -> None:
         ids |= set(db.scalars(waiting.where(Item.welfare)))
     if ids or news:
         people = db.scalars(select(Resident).where(Resident.id.in_(ids)).order_by(Resident.id))
-        body = _outage(cut_off_at, now, list(people))
-        if tell_staff(db, "outage", "Companion has had an outage", body, now):
+        minutes = (now - cut_off_at) // timedelta(minutes=1) if cut_off_at else None
+        body = contact_messages.outage(minutes, [(p.full_name or p.name, p.flat) for p in people])
+        if tell_staff(db, "outage", contact_messages.OUTAGE_TITLE, body, now):
             db.execute(update(Occurrence).where(lost).values(untold=False))
             upkeep.tell_at, upkeep.told_of = now + BETWEEN_OUTAGES, cut_off_at
 
@@ -79,15 +67,3 @@ def tell_staff(db: Session, topic: str, title: str, body: str, now: datetime) ->
     staff = profiles.of_resident(db, None).staff
     outbox.post(db, f"{topic}/{now.isoformat()}", staff, title, body, now)
     return bool(staff)
-
-
-def _outage(cut_off_at: datetime | None, now: datetime, people: list[Resident]) -> str:
-    said = "Companion's gateway, or a service that it needs, has been out of order."
-    if cut_off_at:
-        minutes = (now - cut_off_at) // timedelta(minutes=1)
-        said = f"No unit has reached Companion's gateway for {minutes} minutes, so none can call."
-    names = [(one.full_name or one.name) + f" ({one.flat})" * bool(one.flat) for one in people]
-    if len(names) > MOST_NAMED:
-        names[MOST_NAMED:] = [f"and {len(names) - MOST_NAMED} more, whom Today lists"]
-    check = f" Please check on these, who missed a check-in or reminder: {', '.join(names)}."
-    return said + check * bool(names)

@@ -79,7 +79,7 @@ def is_due(message: Message, now: datetime, policy: RetryPolicy) -> bool:
     else:
         wait, count = policy.retry, len(message.attempts) - taken
     # A service that times out may be delivering every one, so a lesser message backs off further.
-    most = count if last.outcome == "timed out" and not message.urgent else MAX_DOUBLINGS
+    most = count if last.outcome == notify.TIMED_OUT and not message.urgent else MAX_DOUBLINGS
     return bool(abs(now - last.sent_at) >= wait * 2 ** min(count - 1, most))
 
 

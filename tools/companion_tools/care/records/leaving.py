@@ -1,4 +1,5 @@
 """When somebody leaves: a resident moves out, or a login is removed."""
+# All text in this file is for staff.
 
 from collections.abc import Collection
 

@@ -1,7 +1,6 @@
 """All that is stored about one resident: exporting it, and erasing it."""
 
 import json
-import re
 from datetime import date, time
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care.channels.notify import masked
 from companion_tools.care.help import escalation
 from companion_tools.care.help.calls import TROUBLE
+from companion_tools.language.en import contact_messages
 from companion_tools.store import conversations, removals, residents, spool, traces, units
 from companion_tools.store.agenda import AHEAD, SCHEDULED
 from companion_tools.store.columns import utc_now
@@ -170,7 +170,7 @@ def erase_rows(db: Session, resident: Resident) -> None:
     for unit in units.of_resident(db, resident.id):
         units.assign(db, unit.id, None)
     removals.remove(db, resident)
-    name = re.escape(resident.full_name or resident.name)
+    name = resident.full_name or resident.name
     for message in db.scalars(select(Message).where(Message.topic.startswith("outage/"))):
-        without = re.sub(rf"(?<=[:,] ){name}( \([^)]*\))?(?=[,.])", "(erased)", message.body)
+        without = contact_messages.outage_without(name, message.body)
         message.body = "" if message.done else without  # an old one may have an earlier name

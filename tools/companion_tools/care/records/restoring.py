@@ -1,4 +1,5 @@
 """What a restore keeps from the database that it replaces, since to undo it would do harm."""
+# All text in this file is for staff.
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta

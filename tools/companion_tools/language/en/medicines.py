@@ -41,6 +41,12 @@ _LIKE_A_MEDICINE = re.compile(
     r"(?:your|an?|some) [A-Z]|\d|(?:one|two|three|both|half)\b|.* ones?\b"
 )
 _ANY_TABLETS = re.compile(r"\b(?:tablet|pill|med|medicine|medication)s?\b")
+UNNAMED = "your tablets"  # a dose whose medicine nothing names
+# A yes to "Have you enough tablets?" says nothing of a dose.
+ASKS_IF_TAKEN = re.compile(
+    r"(?i)\b(?:have|did) you (?:\w+ ){0,2}(?:taken?|had|used?) (?:all )?(?:your|the|them|it)\b"
+    r"|\btaken\?"
+)
 
 
 def to_be_taken(subject: str) -> str:
