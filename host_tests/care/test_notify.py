@@ -1,3 +1,4 @@
+import inspect
 import json
 import logging
 import socket
@@ -11,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 import requests
 import trustme
-from apprise.manager_plugins import NotificationManager
+from apprise import NotificationManager
 
 from companion_tools.care.channels import notify, priorities
 from companion_tools.care.notifications import contact_check
@@ -239,7 +240,7 @@ def test_a_url_that_resolves_incidents_opens_one_all_the_same(services):
 def test_every_priority_in_the_table_is_an_option_of_its_service():
     plugins = {p.__name__.removeprefix("Notify"): p for p in NotificationManager().plugins()}
     for name, (option, *_) in priorities.LEVELS.items():
-        assert option in plugins[name].__init__.__code__.co_varnames, name
+        assert option in inspect.signature(plugins[name]).parameters, name
 
 
 @pytest.mark.parametrize(
@@ -291,6 +292,8 @@ def test_each_number_has_a_url_of_its_own(services, tail):
         (f"{MAIL}/Tom:{TOM}/{EVE}", 2),
         (f"{MAIL}?to={TOM} {EVE}", 2),
         (f"{MAIL}?cc={TOM}", 2),
+        (f"sendgrid://s3cret:gateway@example.org?to=Tom <{TOM}> Eve <{EVE}>", 2),
+        ("vonage://key:s3cret@+15550100000/Tom:+447700900123", 1),
         (f"{TWILIO}/w:+447700900123", 1),
         (f"{TWILIO}?to=+1 (555) 010-0123", 1),
         ("ntfys://topic", 1),

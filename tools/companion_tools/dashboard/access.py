@@ -33,7 +33,7 @@ def require(*roles: str) -> Callable[..., None]:
             here = f"{request.url.path}?{request.url.query}".rstrip("?")
             query = urlencode({"next": here if request.method == "GET" else came_from(request)})
             raise HTTPException(303, "please log in", {"Location": f"/login?{query}"})
-        request.state.operator, request.state.csrf = operator, _csrf(_browser(request))
+        request.state.operator, request.state.csrf = operator, _csrf(_cookie(request, BROWSER))
         if operator.role not in roles:
             if request.url.path == "/":
                 raise HTTPException(303, "your page is elsewhere", {"Location": "/family"})
@@ -75,18 +75,13 @@ def _cookie(request: Request, name: str) -> str:
     return cookie_parser(";".join(reversed(pairs))).get(name, "")
 
 
-def _browser(request: Request) -> str:
-    """A session from before there were two cookies has only the one."""
-    return _cookie(request, BROWSER) or _cookie(request, COOKIE)
-
-
 def _csrf(token: str) -> str:
     """Another site can make a browser send its cookie, but cannot read it to work this out."""
     return hash_token(f"csrf {token}")
 
 
 def _check_csrf(request: Request, form: dict[str, str]) -> None:
-    token = _browser(request)
+    token = _cookie(request, BROWSER)
     from_here = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
     sent = form["csrf"].encode(errors="replace")
     if not (token and from_here and hmac.compare_digest(sent, _csrf(token).encode())):
@@ -134,7 +129,7 @@ def log_in(request: Request, store: TheStore, form: Form) -> Response:
     response = _with_cookie(request, see(own_page(form["next"])), COOKIE, token)
     if request.url.scheme == "http" and address_of(request).is_encrypted(request):
         # The login page was fetched with no Origin, so its cookie may not be Secure yet.
-        _with_cookie(request, response, BROWSER, _browser(request))
+        _with_cookie(request, response, BROWSER, _cookie(request, BROWSER))
     return response
 
 

@@ -1,27 +1,29 @@
-"""Whom an Apprise URL names, and whether Apprise would send to just whom it names.
+"""Splitting an Apprise URL into its recipients, and checking that each would get a message.
 
 Apprise drops or trims an address that it cannot read, often sends to the sender instead, and
-reports success. Its `url()` loses parts of a login, so a URL is never rebuilt from a service:
-the work is done on its fields, which are the arguments of the service's class.
+reports success. Its `url()` loses parts of a login, so the work is done on a URL's fields, which
+`Apprise.instantiate` also takes. Only names that Apprise exports are used.
 """
 # All text in this file is for staff.
 
 import re
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
 from apprise import Apprise, NotifyBase
 from apprise.plugins import url_to_dict
-from apprise.utils.parse import parse_emails, parse_phone_no
 
-from companion_tools.care.channels.apprise_log import overheard
+from companion_tools.care.channels.apprise_log import captured
 
 Fields = dict[str, Any]
 
 _ENTRY = re.compile(r'(?:"[^"]*"|[^,;])+')  # a quoted name may hold a comma
-_DROPPED = re.compile(
-    r"(Dropp|Ignor\w+ (invalid|\w+ Entry)|Invalid/unrecognized|A specified ntfy topic)"
-    r"(?![^(]*(Reply|XML))"
+# Between two addresses, or two numbers, that have no comma between them
+_GAP = re.compile(r"(\w@\S+)\s+(?=.*\w@)|(\d{4})\s+(?=\+\d)")
+_LIKE_AN_ADDRESS = re.compile(r"\w@|\d{7}")
+_WELL_FORMED = re.compile(  # an address or a number, after any name
+    r"(?:[^@]*[:<\s])?[\w.%+-]+@(?:[\w-]+\.)+[a-z]{2,}>?|(?:[^@:]*:)?[\d\W]+", re.IGNORECASE
 )
 _COPIES = ("cc", "bcc")
 # Their targets are parts of one message, or cannot be sent to side by side.
@@ -43,10 +45,12 @@ def kind(of: NotifyBase) -> str:
 
 def recipients(url: str) -> list[Fields]:
     """The fields that send to each recipient alone. Empty if Apprise cannot use the URL."""
-    try:
-        fields: Fields | None = url_to_dict(url)  # type: ignore[no-untyped-call]
-    except Exception:  # each plugin has its own parser, and some raise
-        return []
+    with suppress(Exception):  # each plugin has its own parser, and some raise
+        return _split(url_to_dict(url))  # type: ignore[no-untyped-call]
+    return []
+
+
+def _split(fields: Fields | None) -> list[Fields]:
     if not fields or (whole := service(fields)) is None:
         return []
     if kind(whole) in _INDIVISIBLE:
@@ -62,17 +66,17 @@ def recipients(url: str) -> list[Fields]:
 
 def flaw(fields: Fields) -> str | None:
     """Why one of `recipients` would not be the one to get a message, without quoting the URL."""
-    with overheard() as heard:
-        built = service(fields)
     targets = _entries(fields.get("targets"))
-    if (
-        built is None
-        or any(_DROPPED.match(line) for line in heard.lines)
-        or any(_trimmed(fields, built, entry) for entry in targets)
-    ):
-        return "is not an address or a number that this service takes"
+    with captured() as named:
+        built = service(fields)
+    with captured() as unnamed:  # a warning that comes even so is about some other option
+        if named.warnings:
+            service({**fields, "targets": []})
     if any(re.search(r"\w'[^\s<]*@", entry) for entry in targets):
         return "has an apostrophe, at which Apprise would cut it and send to somebody else"
+    is_dropped = named.warnings - unnamed.warnings
+    if built is None or is_dropped or any(_is_trimmed(fields, entry) for entry in targets):
+        return "is not an address or a number that this service takes"
     if "'+0" in repr(getattr(built, "targets", "")):
         return "is a number without its country code"
     if not targets and (kind(built) in _RENTED or _meant_somebody(fields, built)):
@@ -83,40 +87,32 @@ def flaw(fields: Fields) -> str | None:
 def _entries(value: object) -> list[str]:
     if isinstance(value, list | tuple | set):
         return [entry for part in value for entry in _entries(part)]
-    entries = []
-    for entry in filter(None, map(str.strip, _ENTRY.findall(str(value or "")))):
-        found = _readable(entry)
-        entries += found if len(found) > 1 and not _has_more(entry, found) else [entry]
-    return entries
+    parts = _ENTRY.findall(_GAP.sub(r"\1\2,", str(value or "")))
+    return list(filter(None, map(str.strip, parts)))
 
 
 def _as_written(fields: Fields) -> list[str]:
-    """Some plugins have trimmed what follows `to=` by now. This undoes that, for `flaw` to see."""
-    entries = _entries(fields.get("targets"))
-    for entry in _entries(fields.get("qsd", {}).get("to")):
-        found = _readable(entry)
-        if found and _has_more(entry, found) and set(found) <= set(entries):
-            entries = [other for other in entries if other not in found] + [entry]
-    return entries
+    """Return the targets, with any that a plugin has trimmed put back as `to=` gave it."""
+    odd = [entry for entry in _entries(fields.get("qsd", {}).get("to")) if _is_odd(entry)]
+    targets = _entries(fields.get("targets"))
+    trimmed = [entry for entry in odd if entry not in targets]
+    return [next((one for one in trimmed if target in one), target) for target in targets]
 
 
-def _readable(entry: str) -> list[str]:
-    """The mail addresses, or else the telephone numbers, that Apprise picks out of an entry."""
-    mail: list[str] = parse_emails(entry, store_unparseable=False)
-    return mail or parse_phone_no(entry, store_unparseable=False, prefix=True)
+def _is_odd(entry: str) -> bool:
+    return bool(_LIKE_AN_ADDRESS.search(entry)) and not _WELL_FORMED.fullmatch(entry)
 
 
-def _has_more(entry: str, found: list[str]) -> bool:
-    return sum(map(str.isalnum, entry)) > sum(map(str.isalnum, "".join(found)))
+def _is_trimmed(fields: Fields, entry: str) -> bool:
+    """Return whether the service ignores an end of an address, as the `u` of tom@example.co.u."""
+    shorter = (re.sub(end, "", entry, count=1) for end in (r"\w", r"\w(?=\W*$)"))
+    urls = (_url_of({**fields, "targets": [one]}) for one in shorter)
+    return _is_odd(entry) and _url_of(fields) in urls
 
 
-def _trimmed(fields: Fields, built: NotifyBase, entry: str) -> bool:
-    """Whether a part makes no difference to the service, as the `.u` of tom@example.co.u."""
-    found = _readable(entry)
-    if not found or not _has_more(entry, found):
-        return False
-    without = service({**fields, "targets": found})
-    return without is not None and without.url() == built.url()  # type: ignore[no-untyped-call]
+def _url_of(fields: Fields) -> str:
+    built = service(fields)
+    return "" if built is None else built.url()  # type: ignore[no-untyped-call]
 
 
 def _meant_somebody(fields: Fields, built: NotifyBase) -> bool:

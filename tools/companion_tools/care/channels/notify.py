@@ -13,7 +13,7 @@ from apprise import NotifyBase, NotifyFormat, NotifyType
 from apprise.conversion import convert_between
 
 from companion_tools.care.channels import accounts, contact_urls
-from companion_tools.care.channels.apprise_log import Heard, overheard
+from companion_tools.care.channels.apprise_log import Capture, captured
 from companion_tools.care.channels.contact_urls import Fields
 from companion_tools.care.channels.priorities import with_priority
 from companion_tools.errors import UserError
@@ -139,11 +139,11 @@ def _send(fields: Fields, title: str, body: str, urgent: bool) -> Outcome:
             return "bad address"
         # Another option may rule out the priority, and the message matters more.
         service = contact_urls.service(with_priority(fields, service, urgent)) or service
-        with overheard() as heard:
+        with captured() as capture:
             taken = _hand_over(service, title, body, urgent)
-        return "taken" if taken else _cause(heard)
+        return "taken" if taken else _cause(capture)
     except Exception as error:
-        return _cause(Heard(error=error))
+        return _cause(Capture(error=error))
 
 
 def _hand_over(service: NotifyBase, title: str, body: str, urgent: bool) -> bool:
@@ -182,10 +182,10 @@ def _marked_up(body: str, markup: NotifyFormat) -> tuple[str, str]:
     return words, link
 
 
-def _cause(heard: Heard) -> Outcome:
-    if heard.status in _STATUSES:
-        return _STATUSES[heard.status]
-    chain, error = [], heard.error
+def _cause(capture: Capture) -> Outcome:
+    if capture.status in _STATUSES:
+        return _STATUSES[capture.status]
+    chain, error = [], capture.error
     while error:
         chain.append(error)
         error = error.__context__

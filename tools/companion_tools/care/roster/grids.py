@@ -18,9 +18,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from companion_tools.errors import UserError
 
 MAX_UNPACKED = 30 << 20
-MAX_ELEMENTS = (
-    500_000  # of XML. A filled cell takes up to four, and an empty one that is styled one
-)
+MAX_ELEMENTS = 500_000  # of XML. A filled cell takes up to four, and a styled empty one takes one
 UNCALCULATED = "#FORMULA!"  # the text of a formula that was saved without its result
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel saves
 _NOTHING = ("-", "–", "—", "n/a", "#n/a")
@@ -48,9 +46,9 @@ def decoded(data: bytes) -> str:
     return str(text)
 
 
-def of_csv(text: str, separator: str, most_rows: int, strict: bool = False) -> Grid:
+def of_csv(text: str, separator: str, most_rows: int) -> Grid:
     lines, grid, number = io.StringIO(text, newline=""), Grid(), 0
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for number, row in enumerate(reader, 1):
             if cells := {at: tidy for at, cell in enumerate(row, 1) if (tidy := _tidy(cell))}:

@@ -1,8 +1,10 @@
 """A spreadsheet's rows under their headings, with a remark on all that was not read."""
 
+import csv
 import io
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ MAX_BYTES = 1 << 20
 MAX_ROWS = 5000
 MAX_COLUMNS = 200
 MAX_TITLE_ROWS = 30
-_SEPARATORS = (",", ";", "\t", "|")
+_SEPARATORS = "\t;|,"  # the comma is last, since a heading may have one
 _TOTAL = re.compile(r"totals?\b", re.IGNORECASE)
 _NO_NAME = re.compile(r":|\d{4}|^\W+$|^[#*]")
 _ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}")
@@ -46,11 +48,25 @@ def read(data: bytes) -> Sheet:
         rows, remarks = _under_header(sheets[title], at)
         others = [repr(other) for other, grid in sheets.items() if grid.rows and other != title]
         return Sheet(rows, remarks + listing(f"only the sheet {title!r} was read, and not", others))
-    # Only the right separator finds the headings, and only with it do the quotes make sense.
     text = grids.decoded(data)
-    separator, at = _find_header({s: grids.of_csv(text, s, MAX_TITLE_ROWS) for s in _SEPARATORS})
-    too_many = MAX_TITLE_ROWS + MAX_ROWS + 1
-    return _under_header(grids.of_csv(text, separator, too_many, strict=True), at)
+    grid = grids.of_csv(text, _separator(text), MAX_TITLE_ROWS + MAX_ROWS + 1)
+    return _under_header(grid, _find_header({"": grid})[1])
+
+
+def _separator(text: str) -> str:
+    """Return the separator of the line with the most headings. A title would mislead a sniffer."""
+    lines = islice(filter(re.compile(r"\w").search, text.splitlines()), MAX_TITLE_ROWS)
+    plain = (re.sub(r"\([^()]*\)", "", line[:1000]) for line in lines)  # without hints
+    header = max(plain, key=_count_headings, default="")
+    sniffer = csv.Sniffer()
+    sniffer.preferred = sorted(_SEPARATORS, key=header.count, reverse=True)
+    with suppress(csv.Error):  # a single column has none
+        return sniffer.sniff(header, _SEPARATORS).delimiter
+    return ","
+
+
+def _count_headings(line: str) -> int:
+    return len(set(map(columns.named, re.split(f"[{_SEPARATORS}]", line))) - {None})
 
 
 def listing(remark: str, things: Iterable[object]) -> list[str]:
