@@ -113,6 +113,12 @@ def test_no_form_works_without_its_token_or_from_another_site(operator, store):
         assert len(memories.listed(db, 1)) == 1
 
 
+def test_a_browser_that_lacks_the_forms_cookie_is_asked_to_log_in_again(operator):
+    del operator.cookies[access.BROWSER]
+    assert operator.submit("/logout", "/").headers["location"].startswith("/login?")
+    assert (operator.log_in().status_code, operator.submit("/account").status_code) == (303, 400)
+
+
 def test_a_login_leads_to_the_page_that_was_wanted_and_never_to_another_site(stranger):
     login = stranger.get(stranger.get("/units/a1?minutes=10").headers["location"])
     wanted = re.search(r'name="next" value="(.*?)"', login.text)[1]

@@ -1,1 +1,1 @@
-"""Looking after residents between conversations: check-ins, help, alerts and their data."""
+"""Looking after residents between conversations: the agenda, calls for help and who is told."""

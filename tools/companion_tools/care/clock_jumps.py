@@ -1,7 +1,7 @@
-"""Whether a gateway's time may be acted on, judged by the last time that any gateway noted.
+"""Deciding whether a gateway's time may be acted on, by the last time that any gateway noted.
 
-A gap is an outage or a wrong clock, and nothing tells which. So the gateway waits a little,
-deletes nothing for a day, and puts schedules right if the clock comes back.
+A gap is an outage or a wrong clock, and nothing tells which. So the gateway waits a little, deletes
+nothing for a day, and puts schedules right if the clock comes back.
 """
 
 from datetime import datetime, timedelta
@@ -15,13 +15,13 @@ from companion_tools.store import clock, units
 from companion_tools.store.models import TimeCheck
 
 LONG_GAP = KEEP_FOR = timedelta(days=1)
-OVERLOOKED = timedelta(minutes=5)  # what fell due while the time was in doubt is still done
+OVERLOOKED = timedelta(minutes=5)  # what fell due while a jump was pending is still done
 LONGEST_PAUSE_S = 10  # between two notes. In a longer one, others may have been unable to note too
 LONG_JUMP_S = 120
 
 
 def is_agreed(db: Session, now: datetime) -> bool:
-    """With the machine's clock, and with the last time that was noted."""
+    """Return whether this time agrees with the machine's clock, and with the last one noted."""
     noted = db.get(TimeCheck, 1)
     return not clock.is_jump_pending() and (
         noted is None or abs(now - noted.noted_at) <= clock.STEP
@@ -35,17 +35,21 @@ def may_delete(db: Session, now: datetime) -> bool:
 
 
 class ClockJumpGuard:
+    """Notes this gateway's time in the database, and holds it back after a clock jump."""
+
     def __init__(self) -> None:
-        self._disputed: datetime | None = None  # the noted time, while this gateway's is in doubt
-        self._doubted_since = self._unopposed_since = self._looked_at = 0.0
+        self._disputed: datetime | None = (
+            None  # the noted time, while this gateway's differs from it
+        )
+        self._disputed_since = self._unopposed_since = self._looked_at = 0.0
 
     @property
     def failing(self) -> bool:
-        """Whether the doubt has lasted too long to be expected to end by itself."""
-        return bool(self._disputed) and clock.ticks() - self._doubted_since > LONG_JUMP_S
+        """Return whether the disagreement has lasted too long to end by itself."""
+        return bool(self._disputed) and clock.ticks() - self._disputed_since > LONG_JUMP_S
 
     def note(self, db: Session, now: datetime) -> None:
-        """A time far from the last is noted only once no other gateway is keeping that one."""
+        """Note the time. One far from the last waits until no other gateway keeps that one."""
         if not is_agreed(db, now):
             noted = db.get(TimeCheck, 1, with_for_update=True, populate_existing=True)
             if not (noted and self._outlasts(noted.noted_at)) or clock.is_jump_pending():
@@ -61,11 +65,11 @@ class ClockJumpGuard:
         outages.note(db, now)
 
     def _outlasts(self, noted_at: datetime) -> bool:
-        """Whether no gateway has noted the time for long enough, while the database answered."""
+        """Return whether the database has answered for long enough with no new note in it."""
         tick = clock.ticks()
         if not self._disputed:
             log.warning("clock_doubted", ahead_s=round(clock.now() - noted_at.timestamp()))
-            self._doubted_since = tick
+            self._disputed_since = tick
         if noted_at != self._disputed or tick - self._looked_at > LONGEST_PAUSE_S:
             self._unopposed_since = tick
         self._disputed, self._looked_at = noted_at, tick

@@ -1,4 +1,4 @@
-"""What the operator sets for requests for help."""
+"""The environment's settings for calls for help: the public address and the helpline."""
 # All text in this file is for staff.
 
 import os

@@ -1,6 +1,6 @@
-"""Telling a gateway's outage from trouble in the flats, so that nobody is alarmed for it.
+"""Telling an outage of the gateway from trouble in the flats, so that it alarms no family.
 
-It is an outage while no gateway notes that it is at work, or while none can hear from any unit.
+It is an outage while no gateway notes that it is running, or while none hears from any unit.
 """
 
 from datetime import datetime, timedelta
@@ -17,7 +17,7 @@ FEWEST_UNITS = 3  # one or two may well fail on their own
 
 
 def note(db: Session, now: datetime) -> datetime:
-    """Record that a gateway is at work, and return when the last outage ended."""
+    """Record that a gateway is running, and return when the last outage ended."""
     row = db.get(TimeCheck, 1)
     if row is None:
         insert_once(db, TimeCheck, id=1, noted_at=now, since=now)
@@ -30,7 +30,7 @@ def note(db: Session, now: datetime) -> datetime:
 
 
 def cut_off_at(db: Session, now: datetime) -> datetime | None:
-    """When the last unit fell silent, if they all have."""
+    """Return when the last unit fell silent, if they all have."""
     in_homes = Unit.resident_id.is_not(None), Unit.token_hash.is_not(None)
     query = select(func.count(Unit.seen_at), func.max(Unit.seen_at)).where(*in_homes)
     count, last = db.execute(query).one()

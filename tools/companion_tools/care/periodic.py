@@ -1,4 +1,4 @@
-"""The work that every gateway does once a minute. Gateways on one database share it out."""
+"""The periodic jobs that every gateway runs. Gateways on one database share the work."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -19,21 +19,20 @@ from companion_tools.store.database import Store
 INTERVAL_S = 60
 CLOCK_S = 5
 
-Job = Callable[[Store, datetime], None]
-Condition = Callable[[Session, datetime], bool]
+Job = Callable[[Store, datetime], object]
 
 
 def run_jobs(store: Store, clock_guard: clock_jumps.ClockJumpGuard) -> Coroutine[None, None, None]:
-    """Run the result as a task. A wrong retention period raises UserError here and now."""
+    """Return the coroutine that runs the jobs. A wrong retention period raises UserError now."""
     expire = partial(retention.expire, keep=retention.periods())
     jobs: dict[str, Job] = {
-        "outage": _in_transaction(fault_alerts.report_outage),
-        "alerts": _in_transaction(fault_alerts.report_units),
-        "daily_notes": _in_transaction(daily_notes.post_due),
-        "patience": _in_transaction(patience.ease),
+        "outage": _when_time_is_agreed(fault_alerts.report_outage),
+        "alerts": _when_time_is_agreed(fault_alerts.report_units),
+        "daily_notes": _when_time_is_agreed(daily_notes.post_due),
+        "patience": _when_time_is_agreed(patience.ease),
         "orders": _only_if(clock_jumps.may_delete, orders.expire),
         "retention": _only_if(clock_jumps.may_delete, expire),
-        "scrub": _scrub,
+        "scrub": lambda store, _: store.scrub(),  # a deletion may have found the journal in use
     }
 
     def note_time(store: Store, now: datetime) -> None:
@@ -47,7 +46,11 @@ def run_jobs(store: Store, clock_guard: clock_jumps.ClockJumpGuard) -> Coroutine
     return forever()
 
 
-def _only_if(allowed: Condition, job: Job) -> Job:
+def _when_time_is_agreed(work: Callable[[Session, datetime], None]) -> Job:
+    return _only_if(clock_jumps.is_agreed, lambda store, now: store.transact(work, now))
+
+
+def _only_if(allowed: Callable[[Session, datetime], bool], job: Job) -> Job:
     def guarded(store: Store, now: datetime) -> None:
         with store.read() as db:
             if not allowed(db, now):
@@ -55,15 +58,6 @@ def _only_if(allowed: Condition, job: Job) -> Job:
         job(store, now)
 
     return guarded
-
-
-def _in_transaction(work: Callable[[Session, datetime], None]) -> Job:
-    return _only_if(clock_jumps.is_agreed, lambda store, now: store.transact(work, now))
-
-
-def _scrub(store: Store, _now: datetime) -> None:
-    """Whoever deleted something may have found the journal in use."""
-    store.scrub()
 
 
 async def _repeat(store: Store, name: str, job: Job, interval_s: float) -> None:

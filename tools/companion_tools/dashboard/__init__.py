@@ -1,1 +1,1 @@
-"""The operators' pages, rendered on the server. They use no script and no other host."""
+"""The pages for staff and relatives. They work without scripts, and use no other host."""

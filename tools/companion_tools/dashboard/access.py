@@ -1,4 +1,4 @@
-"""Logging in and out, and the check that stands before every other page."""
+"""Logging in and out, and checking each request's session, role and CSRF token."""
 
 import hmac
 import re
@@ -26,10 +26,13 @@ router = APIRouter()
 
 
 def require(*roles: str) -> Callable[..., None]:
+    """Return a dependency that lets through only a login with one of these roles."""
+
     def check(request: Request, store: TheStore, form: Form) -> None:
         with store.read() as db:
             operator = operators.logged_in(db, session(request), utc_now())
-        if operator is None:
+        # The login page sets the cookie that forms need, if the browser has lost it.
+        if operator is None or not (request.method == "GET" or _cookie(request, BROWSER)):
             here = f"{request.url.path}?{request.url.query}".rstrip("?")
             query = urlencode({"next": here if request.method == "GET" else came_from(request)})
             raise HTTPException(303, "please log in", {"Location": f"/login?{query}"})
@@ -45,7 +48,7 @@ def require(*roles: str) -> Callable[..., None]:
 
 
 def page_of(path: str) -> str:
-    """The page that has the form with this address."""
+    """Return the path of the page that has the form with this address."""
     pages = r"(?:residents|logins)/\d+|units/[\w.:-]+|residents|messages|staff|family"
     found = re.match(rf"/(?:(?:{pages})\b)?", path)
     return found[0] if found else "/"
@@ -60,7 +63,7 @@ def client_address(request: Request) -> str:
 
 
 def came_from(request: Request) -> str:
-    """The page to go back to, which is always one of ours."""
+    """Return the page to go back to, which is always one of ours."""
     referrer = urlsplit(request.headers.get("referer", "").replace("[", "").replace("]", ""))
     return own_page(f"{address_of(request).inward(referrer.path)}?{referrer.query}".rstrip("?"))
 
@@ -70,13 +73,13 @@ def own_page(address: str) -> str:
 
 
 def _cookie(request: Request, name: str) -> str:
-    """The first of that name: one that was set for the whole host comes after the prefix's own."""
+    """Return the first cookie of that name. One set for the whole host comes after our own."""
     pairs = ";".join(request.headers.getlist("cookie")).split(";")
     return cookie_parser(";".join(reversed(pairs))).get(name, "")
 
 
 def _csrf(token: str) -> str:
-    """Another site can make a browser send its cookie, but cannot read it to work this out."""
+    """Return the forms' token for a cookie, which another site can send but cannot read."""
     return hash_token(f"csrf {token}")
 
 

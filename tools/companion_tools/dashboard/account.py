@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.dashboard import access, forms
 from companion_tools.dashboard.forms import Fields, Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
+from companion_tools.dashboard.pages import Form, Me, TheStore, render
 from companion_tools.errors import UserError
 from companion_tools.store import operators
 from companion_tools.store.columns import utc_now
@@ -33,9 +33,7 @@ def change_password(request: Request, store: TheStore, me: Me, form: Form) -> Re
         return None, "changed their own password"
 
     outcome = forms.attempt(store, me, "password", form, change)
-    if outcome.errors:
-        return render(request, "account.html", outcome.status, outcome=outcome)
-    return see(f"/account{outcome.query}")
+    return outcome.redirect("/account") or page(request, outcome)
 
 
 def new_password_hash(form: Fields) -> str:

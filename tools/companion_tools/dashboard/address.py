@@ -1,4 +1,4 @@
-"""Where a browser finds the dashboard, which behind a proxy is not where the gateway listens.
+"""The dashboard's public address, which behind a proxy is not where the gateway listens.
 
 Code and templates name a page by its own path, such as /fleet. The gateway takes any prefix off a
 request, and it is put back on the way out: by `{{ root }}`, in each redirect and on each cookie.
@@ -19,7 +19,7 @@ class Address:
         self._tls_hosts = (name, f"{name}:{url.port or 443}") if url.scheme == "https" else ()
 
     def is_encrypted(self, request: Request) -> bool:
-        """Whether the browser uses TLS, even if its proxy does not say so."""
+        """Return whether the browser uses TLS, even if its proxy does not say so."""
         return (
             request.url.scheme == "https"
             or request.headers.get("origin", "").startswith("https://")
@@ -27,11 +27,11 @@ class Address:
         )
 
     def outward(self, location: str) -> str:
-        """A redirect names no host or scheme, since those that we see may be the proxy's."""
+        """Return a redirect's target with the prefix, and no host, which may be the proxy's."""
         return self.root + urlsplit(location)._replace(scheme="", netloc="").geturl()
 
     def inward(self, path: str) -> str:
-        """The page that a browser means by this path."""
+        """Return the page that a browser means by this path."""
         return path.removeprefix(self.root) if path.startswith(f"{self.root}/") else "/"
 
 

@@ -1,4 +1,4 @@
-"""The dashboard, put together. A page in PAGES needs a login with one of its roles."""
+"""The dashboard's application. A page in PAGES needs a login with one of its roles."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -61,7 +61,7 @@ def create(
     warnings: Callable[[], list[str]] = list,
     public_url: str = "",
 ) -> FastAPI:
-    """To be mounted at the root. `public` has the pages for contacts, who have no login."""
+    """Return the application, to be mounted at the root. `public` pages need no login."""
     app = FastAPI(openapi_url=None)
     app.state.store, app.state.warnings, app.state.address = store, warnings, Address(public_url)
     app.middleware("http")(_guard)
@@ -104,8 +104,7 @@ def _explain(request: Request, error: Exception) -> Response:
         status, message = 404, for_carers(str(error))
     else:
         status, message = 503, "the database is not answering; try again in a moment"
-    response = render(
-        request, "error.html", status, message=message, back=access.came_from(request)
-    )
+    back = access.came_from(request)
+    response = render(request, "error.html", status, message=message, back=back)
     response.headers.update(headers or {})
     return response

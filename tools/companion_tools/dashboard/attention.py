@@ -1,4 +1,4 @@
-"""Which residents and units need somebody to look at them, and why."""
+"""Finding the residents and units that need attention, and why."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,25 +22,12 @@ TOO_OFTEN = 3  # cut-offs or microphone restarts; one or two happen to anybody
 # A long reply keeps renewing its deadline.
 STUCK_MS = {state: 2 * limit for state, limit in DEADLINE_MS.items()} | {SPEAKING: 300_000}
 _DOING = {LISTENING: "listening", PROCESSING: "thinking", SPEAKING: "speaking"}
+# The kinds of concern, the most urgent first
 URGENCY = (
-    "help",
-    "worry",
-    "doses",
-    "silence",
-    "answer",
-    "offline",
-    "stuck",
-    "deaf",
-    "mains",
-    "check_in",
-    "reminder",
-    "cut_off",
-    "microphone",
+    *("help", "worry", "doses", "silence", "answer", "offline", "stuck", "deaf", "mains"),
+    *("check_in", "reminder", "cut_off", "microphone"),
 )
-_TONES = {
-    "help": "urgent",
-    **dict.fromkeys(("doses", "silence", "offline", "stuck", "deaf"), "bad"),
-}
+_TONES = {"help": "urgent"} | dict.fromkeys(("doses", "silence", "offline", "stuck", "deaf"), "bad")
 
 
 @dataclass(frozen=True)
@@ -60,7 +47,7 @@ class Concern:
 
     @property
     def tone(self) -> str:
-        """A class of the style sheet."""
+        """Return its class in the style sheet."""
         return "" if self.call and self.call.state == CLOSED else _TONES.get(self.kind, "warn")
 
 
@@ -73,7 +60,7 @@ class Assessed:
 
     @property
     def moved(self) -> bool:
-        """Whether this is the open call of somebody who no longer has the unit."""
+        """Return whether this is the open call of somebody who no longer has the unit."""
         return self.resident is not self.unit.resident
 
     def order(self) -> tuple[int, bool, str]:
@@ -83,7 +70,7 @@ class Assessed:
 
 
 def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
-    """The units, those that need attention first."""
+    """Return the units with their concerns, those that need attention first."""
     totals = counts.by_unit(db, now - LATELY)
     open_calls = _open_calls(db, units)
     lapses = of_lapses(db, agenda.occasions(db, now - CHECK_INS_WITHIN), now)
@@ -101,14 +88,14 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
 
 
 def _open_calls(db: Session, units: list[Unit]) -> dict[str, dict[int | None, list[Concern]]]:
-    """Return them by unit and resident. Each is under a unit of hers, or the one that heard it."""
+    """Return open calls by unit and resident: under their unit, or else the one that heard it."""
     by_id = {unit.id: unit for unit in units}
-    hers: dict[int | None, Unit] = {unit.resident_id: unit for unit in units if unit.resident_id}
+    owned: dict[int | None, Unit] = {unit.resident_id: unit for unit in units if unit.resident_id}
     found: dict[str, dict[int | None, list[Concern]]] = defaultdict(dict)
     for call in still_open(db):
         unit = by_id.get(call.unit_id or "")
         if not unit or unit.resident_id != call.resident_id:
-            unit = hers.get(call.resident_id, unit)
+            unit = owned.get(call.resident_id, unit)
         if unit:
             found[unit.id].setdefault(call.resident_id, []).append(of_call(call))
     return found
@@ -128,7 +115,7 @@ def of_doses(resident: Resident) -> list[Concern]:
 
 
 def of_lapses(db: Session, recent: list[Occasion], now: datetime) -> dict[int, list[Concern]]:
-    """Return by resident what was not said or not answered, and is in no call."""
+    """Return by resident the agenda items that were missed or unanswered, and are in no call."""
     found: dict[int, list[Concern]] = defaultdict(list)
     ended = (one for one in reversed(recent) if one.state in ("answered", "unanswered", "missed"))
     # Only an answer to the same plan makes up for one: the morning's says nothing of the tablets.

@@ -1,4 +1,4 @@
-"""A resident's call as staff see it, and closing and reopening it."""
+"""A call's history and recipients as staff see them, and the forms that close and reopen it."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -12,13 +12,12 @@ from sqlalchemy.orm import Session
 from companion_tools.care.help import call_status, calls, escalation, help_message
 from companion_tools.dashboard import access
 from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see, zone_of
-from companion_tools.dashboard.recipients import Recipient, recipients
 from companion_tools.errors import UserError
 from companion_tools.language.en.dangers import OTHER
 from companion_tools.store import actions
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.models import Call, CallEvent, Operator
+from companion_tools.store.models import Call, CallEvent, Message, Operator
 
 Act = Callable[[Session, int, str, datetime], Call | None]
 
@@ -70,6 +69,13 @@ WORDS = {
 router = APIRouter()
 
 
+class Recipient(NamedTuple):
+    name: str
+    result: str
+    tone: str  # a class of the style sheet
+    at: datetime
+
+
 class Trouble(NamedTuple):
     kind: str
     title: str
@@ -80,7 +86,7 @@ class Trouble(NamedTuple):
 
 
 class HistoryLine(NamedTuple):
-    """A transition, or a run of the same one."""
+    """One transition of a call, or a run of the same one."""
 
     words: str
     state: str  # that it led to, if that was a change
@@ -88,7 +94,7 @@ class HistoryLine(NamedTuple):
 
 
 def troubles(call: Call) -> list[Trouble]:
-    """Return what has happened to her, with the most serious first. There is always one."""
+    """Return the troubles in a call, the most serious first. There is always one."""
     alarmed = any(event.row in escalation.ALARMS for event in call.events)
     latest: dict[tuple[str, str], CallEvent] = {}
     waiting = escalation.open_questions(call) if call.asked_by else []
@@ -96,9 +102,9 @@ def troubles(call: Call) -> list[Trouble]:
     for event in call.events:
         if event.row in _TITLES and not (event in settled or (alarmed and event.row == "declined")):
             latest[event.row, event.key if help_message.detail(event) else ""] = event
-    standing, rows = escalation.alarms(call), list(_TITLES)
+    alarms, rows = escalation.alarms(call), list(_TITLES)
     found = sorted(latest.values(), key=lambda event: event.at, reverse=True)
-    found.sort(key=lambda event: (event.row not in standing, rows.index(event.row)))
+    found.sort(key=lambda event: (event.row not in alarms, rows.index(event.row)))
     return [_trouble(call, event) for event in found or call.events[:1]]
 
 
@@ -113,6 +119,46 @@ def _trouble(call: Call, event: CallEvent) -> Trouble:
     kind, title = _TITLES.get(event.row, _TITLES["unresolved"])
     detail = "; ".join(filter(None, parts))
     return Trouble(kind, title, detail, event.happened_at, event.unit_id, recipients(call, event))
+
+
+def recipients(call: Call, event: CallEvent) -> list[Recipient]:
+    """Return whether each recipient of an event was reached, and what they answered."""
+    messages, answers = escalation.messages(call, event), escalation.answers(call, event)
+    follow_up = escalation.taken_back_by(call, event)
+    all_clears = escalation.messages(call, follow_up) if follow_up else []
+    cleared = {(one.contact_id, one.address): one for one in all_clears}
+    several = {message.contact_id for message in messages if message.address}
+    found = []
+    for message in messages:
+        who = message.contact_id, message.address
+        name = message.name + f" (address {message.address + 1})" * (message.contact_id in several)
+        found.append(Recipient(name, *_result(message, answers.get(who), cleared.get(who))))
+    return found
+
+
+def _result(
+    message: Message, answer: CallEvent | None, all_clear: Message | None
+) -> tuple[str, str, datetime]:
+    if all_clear:
+        cause, at = _latest(all_clear)
+        if all_clear.taken:
+            return "has had the all-clear", "good", at
+        return f"all-clear not delivered: {cause}", "bad", at
+    if answer:
+        result, tone = ("is going", "good") if escalation.is_going(answer) else ("can’t go", "bad")
+        return result, tone, answer.at
+    if taken := [attempt for attempt in message.attempts if attempt.outcome == "taken"]:
+        times = f" {len(taken)} times" if len(taken) > 1 else ""
+        return f"reached{times}, no answer", "warn", taken[-1].sent_at
+    cause, at = _latest(message)
+    return (cause, "", at) if message.sending else (f"not reached: {cause}", "bad", at)
+
+
+def _latest(message: Message) -> tuple[str, datetime]:
+    """Return the outcome and the time of its latest attempt."""
+    if not message.attempts:
+        return "not sent" if message.done else "sending", message.posted_at
+    return message.attempts[-1].outcome or "sending", message.attempts[-1].sent_at
 
 
 def history(call: Call) -> list[HistoryLine]:

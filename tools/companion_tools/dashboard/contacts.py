@@ -14,7 +14,7 @@ from companion_tools.store.operators import ADMINISTRATOR
 
 
 def listed(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str]]:
-    """Return each contact, with as much of the address as may be shown, and their standing."""
+    """Return each contact, with as much of the address as may be shown, and their status."""
     return [
         (one, notify.masked(one.url), contact_check.status(db, one))
         for one in contacts.listed(db, resident_id)
@@ -24,8 +24,8 @@ def listed(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str
 def add(db: Session, resident_id: int | None, form: Fields, me: Operator) -> str:
     zone = residents.zone_name(db, resident_id)
     url = notify.from_typed(form["url"], zone, urls=me.role == ADMINISTRATOR)
-    wishes = bool(form["alerts"]), bool(form["daily_note"])
-    return f"added the contact {contacts.add(db, resident_id, form['name'], url, *wishes).name}"
+    options = bool(form["alerts"]), bool(form["daily_note"])
+    return f"added the contact {contacts.add(db, resident_id, form['name'], url, *options).name}"
 
 
 def remove(db: Session, resident_id: int | None, form: Fields, me: Operator) -> str:

@@ -1,4 +1,4 @@
-"""Carrying out a page's named forms, and what each on a resident's page does."""
+"""The forms of a resident's page, and running any page's form by its name."""
 
 from collections.abc import Callable, Mapping
 from datetime import timedelta
@@ -55,7 +55,10 @@ def _save_settings(db: Session, resident_id: int, form: Fields, me: Operator) ->
 
 
 def _overtaken(stored: Fields, edited: Fields, form: Fields) -> dict[str, str]:
-    """The form learns what is stored now, so that saving it again goes through."""
+    """Return a mistake for each edited field that somebody else has changed meanwhile.
+
+    The form learns what is stored now, so that saving it again goes through.
+    """
     found = {}
     for name, text in edited.items():
         was = form.get(f"was_{name}", stored[name])
@@ -114,7 +117,7 @@ def _days(form: Fields) -> list[int]:
 
 
 def _named(item: Item) -> str:
-    """Return its name for the log, which keeps no reminder's words."""
+    """Return an item's name for the log, which keeps no reminder's words."""
     return f"{item.plan or 'a reminder'} at {item.at:%H:%M}"
 
 

@@ -1,4 +1,4 @@
-"""A relative's one page. Whose it is comes from the login, and from no address or form."""
+"""A relative's one page. Its resident comes from the login, never from an address or a form."""
 
 from string import capwords
 
@@ -7,12 +7,11 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.dashboard import forms, fortnight
-from companion_tools.dashboard.forms import FormResult, Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render, see
+from companion_tools.dashboard.forms import Recalled
+from companion_tools.dashboard.pages import Form, Me, TheStore, render
 from companion_tools.language.en import family_page
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
-from companion_tools.store.database import Store
 from companion_tools.store.models import Occurrence, Operator
 
 router = APIRouter()
@@ -20,7 +19,19 @@ router = APIRouter()
 
 @router.get("/family")
 def page(request: Request, store: TheStore, me: Me, outcome: Recalled) -> Response:
-    return _render(request, store, me, outcome)
+    with store.read() as db:
+        resident = residents.get(db, me.resident_id or 0)
+        return render(
+            request,
+            "family.html",
+            outcome=outcome,
+            resident=resident,
+            zone=resident.zone,
+            fortnight=fortnight.of(db, resident, utc_now(), answers=me.consent_at is not None),
+            sender=_sender(me),
+            messages=_sent_by(db, me),
+            most=spoken_messages.MAX_TEXT,
+        )
 
 
 @router.post("/family")
@@ -30,7 +41,8 @@ def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
         spoken_messages.send(db, resident, form["text"], _sender(me), relative_id=me.id)
         return me.resident_id, family_page.SENT
 
-    return _after(request, store, me, forms.attempt(store, me, "send", form, change))
+    outcome = forms.attempt(store, me, "send", form, change)
+    return outcome.redirect("/family") or page(request, store, me, outcome)
 
 
 @router.post("/family/withdraw")
@@ -40,7 +52,8 @@ def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
         scheduling.remove(db, forms.chosen(waiting, form))
         return me.resident_id, family_page.WITHDRAWN
 
-    return _after(request, store, me, forms.attempt(store, me, "withdraw", form, change))
+    outcome = forms.attempt(store, me, "withdraw", form, change)
+    return outcome.redirect("/family") or page(request, store, me, outcome)
 
 
 def _sent_by(db: Session, me: Operator) -> list[Occurrence]:
@@ -48,29 +61,6 @@ def _sent_by(db: Session, me: Operator) -> list[Occurrence]:
 
 
 def _sender(me: Operator) -> str:
-    """Return their login's name. If they could choose, a message could claim to be the doctor's."""
+    """Return the login's name. A chosen one would let a message claim to be the doctor's."""
     name = capwords(me.name) if me.name.islower() else me.name
     return name[: spoken_messages.MAX_SENDER].strip()
-
-
-def _after(request: Request, store: Store, me: Operator, outcome: FormResult) -> Response:
-    if outcome.errors:
-        return _render(request, store, me, outcome)
-    return see(f"/family{outcome.query}")
-
-
-def _render(request: Request, store: Store, me: Operator, outcome: FormResult) -> Response:
-    with store.read() as db:
-        resident = residents.get(db, me.resident_id or 0)
-        return render(
-            request,
-            "family.html",
-            outcome.status,
-            outcome=outcome,
-            resident=resident,
-            zone=resident.zone,
-            fortnight=fortnight.of(db, resident, utc_now(), answers=me.consent_at is not None),
-            sender=_sender(me),
-            messages=_sent_by(db, me),
-            most=spoken_messages.MAX_TEXT,
-        )

@@ -1,4 +1,4 @@
-"""What every form that changes something does: one transaction, with its entry in the log."""
+"""Running a form's change in one transaction, with its entry in the log."""
 
 import json
 from collections import defaultdict
@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
-from fastapi import Depends
+from fastapi import Depends, Response
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from companion_tools.dashboard.pages import Me, TheStore, for_carers
+from companion_tools.dashboard.pages import Me, TheStore, for_carers, see
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import actions
 from companion_tools.store.database import Store
@@ -26,7 +26,7 @@ _BUSY = "the database is busy, so nothing was saved; press the button again"
 
 @dataclass
 class FormResult:
-    """What a page says of the form that was last sent. The default is for none."""
+    """What a page says of the form that was last sent. The default is for no form."""
 
     form: str = ""
     done: str = ""
@@ -40,9 +40,10 @@ class FormResult:
     def status(self) -> int:
         return 503 if _BUSY in self.errors else 400 if self.errors else 200
 
-    @property
-    def query(self) -> str:
-        return f"?form={self.form}&done={self.action_id}#{self.form}"
+    def redirect(self, path: str) -> Response | None:
+        """Return a redirect to the page that confirms the change, or None if it was refused."""
+        query = f"?form={self.form}&done={self.action_id}#{self.form}"
+        return None if self.errors else see(path + query)
 
 
 def attempt(
@@ -78,7 +79,7 @@ def refusal(name: str, typed: Fields, error: Exception) -> FormResult:
 
 
 def chosen(rows: Sequence[Row], form: Fields) -> Row:
-    """Only among this page's own, whatever id was sent."""
+    """Return the row that the form names. It must be one of this page's own."""
     for row in rows:
         if str(row.id) == form["id"]:
             return row
@@ -86,7 +87,7 @@ def chosen(rows: Sequence[Row], form: Fields) -> Row:
 
 
 def _recalled(store: TheStore, me: Me, form: str = "", done: str = "") -> FormResult:
-    """After the redirect that follows a change, from the address's `form` and `done`."""
+    """Return the result of the change that redirected here, from `form` and `done`."""
     if not (done.isdecimal() and len(done) < 10):
         return FormResult()
     with store.read() as db:

@@ -14,13 +14,7 @@ from companion_tools.store.answers import RecordedAnswer
 from companion_tools.store.models import Resident
 
 LENGTH = timedelta(days=14)
-_TONES = {
-    "answered": "good",
-    "unanswered": "bad",
-    "missed": "bad",
-    "declined": "warn",
-    "withheld": "warn",
-}
+_TONES = {"answered": "good", "declined": "warn", "withheld": "warn"}
 
 
 class Fortnight(NamedTuple):
@@ -42,8 +36,9 @@ def of(db: Session, resident: Resident, now: datetime, answers: bool) -> Fortnig
 
 
 def tone(one: Occasion | RecordedAnswer) -> str:
-    """A class of the style sheet."""
+    """Return the class in the style sheet for a check-in or an answer."""
     if isinstance(one, RecordedAnswer):
         return "warn" if one.worrying else "" if one.choice == UNCLEAR else "good"
-    found = _TONES.get(one.state, "")
-    return "warn" if found == "bad" and not one.welfare else found
+    if one.state in ("unanswered", "missed"):
+        return "bad" if one.welfare else "warn"
+    return _TONES.get(one.state, "")

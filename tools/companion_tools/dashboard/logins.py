@@ -9,11 +9,10 @@ from companion_tools.care.channels import notify
 from companion_tools.care.records import leaving
 from companion_tools.dashboard import forms
 from companion_tools.dashboard.account import new_password_hash
-from companion_tools.dashboard.forms import Fields, FormResult, Recalled
-from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
+from companion_tools.dashboard.forms import Fields, Recalled
+from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render
 from companion_tools.errors import UserError
 from companion_tools.store import operators, residents
-from companion_tools.store.database import Store
 from companion_tools.store.models import Operator
 
 router = APIRouter()
@@ -21,7 +20,18 @@ router = APIRouter()
 
 @router.get("/logins/{number}")
 def page(request: Request, store: TheStore, number: Number, outcome: Recalled) -> Response:
-    return _render(request, store, number, outcome)
+    with store.read() as db:
+        login = _get(db, number)
+        beside = leaving.contacts_beside(db, login).items()
+        return render(
+            request,
+            "login_settings.html",
+            outcome=outcome,
+            login=login,
+            contacts=[(one, notify.masked(one.url), is_alike) for one, is_alike in beside],
+            roles=operators.ROLES,
+            residents=residents.listed(db),
+        )
 
 
 @router.post("/logins/{number}/{edit}")
@@ -36,31 +46,13 @@ def submit(
     if edit not in EDITS:
         raise HTTPException(404)
     outcome = forms.attempt(store, me, edit, form, change)
-    if outcome.errors:
-        return _render(request, store, number, outcome)
-    return see(f"/staff{outcome.query}")
+    return outcome.redirect("/staff") or page(request, store, number, outcome)
 
 
 def _get(db: Session, number: int) -> Operator:
     if login := db.get(Operator, number):
         return login
     raise UserError("that login has been removed")
-
-
-def _render(request: Request, store: Store, number: int, outcome: FormResult) -> Response:
-    with store.read() as db:
-        login = _get(db, number)
-        beside = leaving.contacts_beside(db, login).items()
-        return render(
-            request,
-            "login_settings.html",
-            outcome.status,
-            outcome=outcome,
-            login=login,
-            contacts=[(one, notify.masked(one.url), is_alike) for one, is_alike in beside],
-            roles=operators.ROLES,
-            residents=residents.listed(db),
-        )
 
 
 def add(db: Session, _: None, form: Fields, me: Operator) -> str:

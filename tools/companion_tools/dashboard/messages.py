@@ -5,8 +5,8 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling, spoken_messages
 from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Fields, FormResult, Recalled
-from companion_tools.dashboard.pages import Form, Me, Page, TheStore, render, see, zone_of
+from companion_tools.dashboard.forms import Fields, Recalled
+from companion_tools.dashboard.pages import Form, Me, Page, TheStore, render, zone_of
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, residents, typed
 from companion_tools.store.database import Store
@@ -25,7 +25,22 @@ def page(
     broadcast: str = "",
     page: Page = 1,
 ) -> Response:
-    return _render(request, store, outcome, to, broadcast, page)
+    with store.read() as db:
+        return render(
+            request,
+            "messages.html",
+            outcome=outcome,
+            to=to,
+            residents=residents.listed(db),
+            broadcasts=spoken_messages.broadcasts(db),
+            broadcast=broadcast,
+            messages=agenda.reminders(db, None, ("message",), page, broadcast=broadcast or None),
+            reminders=[] if broadcast else agenda.reminders(db, None, agenda.OWN, page),
+            page=page,
+            days_in_words=typed.days_in_words,
+            most=spoken_messages.MAX_TEXT,
+            zone=zone_of(db),
+        )
 
 
 @router.post("/messages")
@@ -47,7 +62,8 @@ def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
 
     if form["to"] == EVERYBODY and not form["confirmed"]:
         return _ask_first(request, store, form)
-    return _after(request, store, forms.attempt(store, me, "send", form, change))
+    outcome = forms.attempt(store, me, "send", form, change)
+    return outcome.redirect("/messages") or page(request, store, outcome)
 
 
 def _ask_first(request: Request, store: Store, form: Fields) -> Response:
@@ -57,7 +73,7 @@ def _ask_first(request: Request, store: Store, form: Fields) -> Response:
         spoken_messages.checked(everybody, form["text"], form["sender"])
         when = descriptions.broadcast_outlook(everybody, form["at"], form["on"])
     except UserError as error:
-        return _render(request, store, forms.refusal("send", form, error))
+        return page(request, store, forms.refusal("send", form, error))
     fields = {name: form[name] for name in ("to", "text", "sender", "at", "on")}
     count = spoken_messages.counted(len(everybody))
     return render(request, "broadcast.html", fields=fields, count=count, when=when)
@@ -68,7 +84,8 @@ def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
     def change(db: Session) -> tuple[None, str]:
         return None, f"withdrew a message to everybody. {spoken_messages.withdraw(db, form['id'])}"
 
-    return _after(request, store, forms.attempt(store, me, "cancel", form, change))
+    outcome = forms.attempt(store, me, "cancel", form, change)
+    return outcome.redirect("/messages") or page(request, store, outcome)
 
 
 @router.post("/messages/cancel")
@@ -81,35 +98,5 @@ def cancel(request: Request, store: TheStore, me: Me, form: Form) -> Response:
         scheduling.remove(db, one.item)
         return one.resident_id, f"cancelled a {one.kind}"
 
-    return _after(request, store, forms.attempt(store, me, "cancel", form, change))
-
-
-def _after(request: Request, store: Store, outcome: FormResult) -> Response:
-    return _render(request, store, outcome) if outcome.errors else see(f"/messages{outcome.query}")
-
-
-def _render(
-    request: Request,
-    store: Store,
-    outcome: FormResult,
-    to: str = "",
-    broadcast: str = "",
-    page: int = 1,
-) -> Response:
-    with store.read() as db:
-        return render(
-            request,
-            "messages.html",
-            outcome.status,
-            outcome=outcome,
-            to=to,
-            residents=residents.listed(db),
-            broadcasts=spoken_messages.broadcasts(db),
-            broadcast=broadcast,
-            messages=agenda.reminders(db, None, ("message",), page, broadcast=broadcast or None),
-            reminders=[] if broadcast else agenda.reminders(db, None, agenda.OWN, page),
-            page=page,
-            days_in_words=typed.days_in_words,
-            most=spoken_messages.MAX_TEXT,
-            zone=zone_of(db),
-        )
+    outcome = forms.attempt(store, me, "cancel", form, change)
+    return outcome.redirect("/messages") or page(request, store, outcome)

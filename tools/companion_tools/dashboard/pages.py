@@ -1,4 +1,4 @@
-"""What every page is made with: the store, the submitted form and the templates."""
+"""What every page uses: the store, the submitted form and the templates."""
 
 import re
 from collections import defaultdict
@@ -35,12 +35,12 @@ async def _operator(request: Request) -> Operator:
 
 
 async def submitted(request: Request) -> FormData:
-    """Its size has been checked."""
+    """Return the request's form. Middleware has checked its size."""
     return await request.form(max_files=1, max_fields=50, max_part_size=1 << 30)
 
 
 async def _form(request: Request) -> dict[str, str]:
-    """A field that was not sent is empty."""
+    """Return the form's fields as text. One that was not sent is empty."""
     form = await submitted(request)
     return defaultdict(str, {name: ",".join(map(str, form.getlist(name))) for name in form})
 
@@ -120,9 +120,10 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         "once": new_token(),  # which tells a form that is sent again from a new one
         "csrf": getattr(request.state, "csrf", ""),
     }
+    status = getattr(values.get("outcome"), "status", status)  # of the form that was just sent
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
 
 
 def see(path: str) -> Response:
-    """After a form, so that reloading the page does not send it again."""
+    """Redirect after a form, so that reloading the page does not send it again."""
     return RedirectResponse(path, 303)

@@ -30,4 +30,5 @@ def erase(store: TheStore, me: Me, form: Form, resident_id: Number) -> Response:
         raise HTTPException(400, f"nothing was erased, since you did not type “{resident.name}”")
     personal_data.erase(store, resident_id)
     done = None, f"erased resident {resident_id} for good"
-    return see(f"/residents{forms.attempt(store, me, 'erase', {}, lambda _: done).query}")
+    outcome = forms.attempt(store, me, "erase", {}, lambda _: done)
+    return outcome.redirect("/residents") or see("/residents")

@@ -9,8 +9,8 @@ from companion_tools.care.agenda import check_in_plans, descriptions, policies
 from companion_tools.care.help import calls
 from companion_tools.care.records import retention
 from companion_tools.dashboard import attention, contacts, edits, fortnight
-from companion_tools.dashboard.forms import FormResult, Recalled
-from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render, see
+from companion_tools.dashboard.forms import Recalled
+from companion_tools.dashboard.pages import Form, Me, Number, TheStore, render
 from companion_tools.store import (
     agenda,
     conversations,
@@ -24,7 +24,6 @@ from companion_tools.store import (
     zones,
 )
 from companion_tools.store.columns import utc_now
-from companion_tools.store.database import Store
 from companion_tools.store.models import Item
 
 router = APIRouter()
@@ -32,28 +31,6 @@ router = APIRouter()
 
 @router.get("/residents/{resident_id}")
 def page(request: Request, store: TheStore, resident_id: Number, outcome: Recalled) -> Response:
-    return _render(request, store, resident_id, outcome)
-
-
-@router.post("/residents/{resident_id}/{edit}")
-def submit(
-    request: Request, store: TheStore, me: Me, form: Form, resident_id: Number, edit: str
-) -> Response:
-    outcome = edits.apply(store, me, edits.EDITS, edit, resident_id, form)
-    if edit == "edit-schedule":  # each item has its own form
-        outcome.form += f"-{form['id']}"
-    if outcome.errors:
-        return _render(request, store, resident_id, outcome)
-    return see(f"/residents/{resident_id}{outcome.query}")
-
-
-def _listed(db: Session, item: Item) -> tuple[Item, str, list[str], datetime | None]:
-    """Return an item with its days in words and by name, and when it will next be spoken."""
-    next_at = None if descriptions.is_silenced(item) else descriptions.next_spoken(db, item)
-    return item, descriptions.days_in_words(item), [typed.DAYS[day] for day in item.days], next_at
-
-
-def _render(request: Request, store: Store, resident_id: int, outcome: FormResult) -> Response:
     now = utc_now()
     with store.read() as db:
         resident = residents.get(db, resident_id)
@@ -61,7 +38,6 @@ def _render(request: Request, store: Store, resident_id: int, outcome: FormResul
         return render(
             request,
             "resident.html",
-            outcome.status,
             outcome=outcome,
             resident=resident,
             zone=resident.zone,
@@ -85,3 +61,21 @@ def _render(request: Request, store: Store, resident_id: int, outcome: FormResul
             memories=memories.listed(db, resident_id),
             conversations=conversations.of_resident(db, resident_id, 10),
         )
+
+
+@router.post("/residents/{resident_id}/{edit}")
+def submit(
+    request: Request, store: TheStore, me: Me, form: Form, resident_id: Number, edit: str
+) -> Response:
+    outcome = edits.apply(store, me, edits.EDITS, edit, resident_id, form)
+    if edit == "edit-schedule":  # each item has its own form
+        outcome.form += f"-{form['id']}"
+    return outcome.redirect(f"/residents/{resident_id}") or page(
+        request, store, resident_id, outcome
+    )
+
+
+def _listed(db: Session, item: Item) -> tuple[Item, str, list[str], datetime | None]:
+    """Return an item with its days in words and by name, and when it will next be spoken."""
+    next_at = None if descriptions.is_silenced(item) else descriptions.next_spoken(db, item)
+    return item, descriptions.days_in_words(item), [typed.DAYS[day] for day in item.days], next_at

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -14,7 +15,6 @@ from companion_tools.dashboard.forms import FormResult, Recalled
 from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, submitted
 from companion_tools.errors import UserError
 from companion_tools.store import actions, residents, units, zones
-from companion_tools.store.database import Store
 from companion_tools.store.operators import ADMINISTRATOR
 
 IMPORT = "/residents/import"
@@ -24,22 +24,29 @@ router = APIRouter()
 
 
 async def _file(request: Request) -> bytes:
-    """As it was chosen, or as its preview sends it back."""
+    """Return the uploaded spreadsheet, as it was chosen or as its preview sends it back."""
     match (await submitted(request)).get("file", ""):
         case UploadFile() as chosen:
             return await chosen.read()
         case text:
-            try:
+            with suppress(ValueError):
                 return base64.urlsafe_b64decode(str(text))
-            except ValueError:
-                raise HTTPException(
-                    400, "the file was damaged on its way; choose it again"
-                ) from None
+    raise HTTPException(400, "the file was damaged on its way; choose it again")
 
 
 @router.get("/residents")
 def page(request: Request, store: TheStore, outcome: Recalled) -> Response:
-    return _render(request, store, outcome)
+    with store.read() as db:
+        housed, zone = units.by_resident(db), residents.usual_zone(db)
+        return render(
+            request,
+            "residents.html",
+            outcome=outcome,
+            residents=[(resident, housed[resident.id]) for resident in residents.listed(db)],
+            moved_out=residents.listed(db, moved_out=True),
+            usual_zone=zone,
+            time_zones=zones.offered(zone),
+        )
 
 
 @router.post("/residents")
@@ -52,9 +59,7 @@ def add(request: Request, store: TheStore, me: Me, form: Form) -> Response:
         return residents.add(db, **settings).id, "added the resident"
 
     outcome = forms.attempt(store, me, "add-resident", form, change)
-    if outcome.errors:
-        return _render(request, store, outcome)
-    return see(f"/residents/{outcome.resident_id}{outcome.query}")
+    return outcome.redirect(f"/residents/{outcome.resident_id}") or page(request, store, outcome)
 
 
 @router.get("/residents/template.xlsx")
@@ -72,7 +77,7 @@ def left_by_a_preview() -> Response:
 def import_all(
     request: Request, store: TheStore, me: Me, form: Form, data: Annotated[bytes, Depends(_file)]
 ) -> Response:
-    """Show what a spreadsheet would do, and do it once just that has been confirmed."""
+    """Preview a spreadsheet's changes, or make them if exactly those have been confirmed."""
     try:
         rows = sheet.read(data)
         with store.write() as db:
@@ -86,10 +91,10 @@ def import_all(
                     actions.note(db, me, resident.id, "added or changed them from a spreadsheet")
                 done = f"imported a spreadsheet; residents added or changed: {len(entries)}"
                 outcome = FormResult("import", action_id=actions.note(db, me, None, done).id)
-                return see(f"/residents{outcome.query}")
+                return outcome.redirect("/residents") or page(request, store, outcome)
             db.rollback()
     except UserError as error:
-        return _render(request, store, forms.refusal("import", form, error))
+        return page(request, store, forms.refusal("import", form, error))
     return render(
         request,
         "preview.html",
@@ -102,18 +107,3 @@ def import_all(
             "shown": shown,
         },
     )
-
-
-def _render(request: Request, store: Store, outcome: FormResult) -> Response:
-    with store.read() as db:
-        housed, zone = units.by_resident(db), residents.usual_zone(db)
-        return render(
-            request,
-            "residents.html",
-            outcome.status,
-            outcome=outcome,
-            residents=[(resident, housed[resident.id]) for resident in residents.listed(db)],
-            moved_out=residents.listed(db, moved_out=True),
-            usual_zone=zone,
-            time_zones=zones.offered(zone),
-        )

@@ -1,4 +1,4 @@
-"""A stretch of trace as a person reads it: stays in a state, and what happened in each."""
+"""Turning a trace into a timeline: stays in a state, and the incidents in each."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from companion_tools.store.traces import Record
 
 UNKNOWN = "UNKNOWN"  # between two boots, and where records are missing
 OFFLINE = "OFFLINE"  # in IDLE, with no link to a gateway
-AT_REST = (IDLE, OFFLINE, UNKNOWN)
+ASLEEP = (IDLE, OFFLINE, UNKNOWN)
 TOGETHER = timedelta(minutes=1)  # like events within it are shown as one, with a count
 
 
@@ -39,7 +39,7 @@ class Stay:
 
     @property
     def cut_off(self) -> bool:
-        """The signs that the unit itself counts as a resident who had more to say."""
+        """Return whether the resident had more to say, by the signs that the unit counts."""
         if self.after_vad and self.state == PROCESSING:
             voiced_ms = sum(event.voiced for event in self.events) * FRAME_MS
             return voiced_ms >= LATE_VOICE_MS or self.left_by == "take_back"
@@ -58,10 +58,10 @@ class Stay:
 
 
 def stays(records: list[Record], start: datetime, until: datetime) -> list[Stay]:
-    """`start` is where the view begins, and `until` the last moment that anything is known of."""
+    """Return the stays from `start`. `until` is the last moment of which anything is known."""
     start = min([start, *(record["at"] for record in records[:1])])
     found = [Stay(UNKNOWN, "", start, start)]
-    # The unit states its threshold each time it comes to rest.
+    # The unit states its threshold each time it enters IDLE.
     threshold = next((r["threshold"] for r in records if r["kind"] == "facts"), THRESHOLD)
 
     online = True
@@ -125,13 +125,13 @@ def _event(record: Record, threshold: int) -> Incident | None:
 
 @dataclass(frozen=True)
 class Episode:
-    """From leaving IDLE to coming back to it, or something of note while at rest."""
+    """A conversation, from leaving IDLE to coming back, or one incident between two."""
 
     stays: list[Stay]
 
     @property
     def awake(self) -> bool:
-        return self.stays[0].state not in AT_REST
+        return self.stays[0].state not in ASLEEP
 
     @property
     def start(self) -> datetime:
@@ -143,7 +143,7 @@ class Episode:
 
     @property
     def ended_by(self) -> str:
-        """A stored notice ends by the row `goodbye`, although nobody said one."""
+        """Return what ended it. A stored notice ends by `goodbye`, which nobody said."""
         last = self.stays[-1]
         if last.reason == "notice" and last.left_by == "goodbye":
             return "a failure" if len(self.stays) > 1 else "the end of its notice"
@@ -152,8 +152,8 @@ class Episode:
 
 def episodes(all_stays: list[Stay]) -> list[Episode]:
     found = []
-    for resting, group in groupby(all_stays, lambda stay: stay.state in AT_REST):
-        if resting:
+    for asleep, group in groupby(all_stays, lambda stay: stay.state in ASLEEP):
+        if asleep:
             found += [Episode([replace(s, events=[event])]) for s in group for event in s.events]
         else:
             found.append(Episode(list(group)))

@@ -29,7 +29,7 @@ router = APIRouter()
 @dataclass
 class ResidentDay:
     resident: Resident
-    today: tuple[datetime, datetime]  # from her midnight to the next
+    today: tuple[datetime, datetime]  # from the resident's midnight to the next
     units: list[Unit]
     concerns: list[Concern]  # about the resident
     faults: list[Concern]  # of the unit

@@ -70,7 +70,7 @@ def page(
 
 
 def _instant(text: str, zone: tzinfo) -> datetime:
-    """A time with no offset is on the resident's clock."""
+    """Parse a date and time. One with no offset is on the resident's clock."""
     try:
         at = datetime.fromisoformat(text)
     except ValueError:

@@ -20,7 +20,7 @@ def note(
 def listed(
     db: Session, limit: int, resident_id: int | None = None, before: int | None = None
 ) -> list[Action]:
-    """Newest first. `before` is the id of the last one on the page before."""
+    """Return a page of the log, newest first. `before` is the last id on the previous page."""
     query = select(Action).order_by(Action.id.desc()).limit(limit)
     query = query.filter_by(resident_id=resident_id) if resident_id else query
     return list(db.scalars(query.where(Action.id < before) if before else query))

@@ -1,4 +1,4 @@
-"""The agenda's rows: the days on which an item falls, and reading what is ahead or past."""
+"""Queries on agenda items and their occurrences, and the days on which an item repeats."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store.clock import FUTURE
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import numbered, utc_now
 from companion_tools.store.models import Item, Occurrence
 
 SCHEDULED = ("check_in", "care_reminder")  # by staff
@@ -21,7 +21,7 @@ SHOWN_FOR = timedelta(days=7)
 LATE_ANSWER = timedelta(hours=3)  # to a carer's question, which then leaves the screen
 JUST_SOUNDED = timedelta(hours=1)
 SAME_NIGHT = timedelta(hours=6)  # a dose that is moved this little past midnight is the same one
-# Something of this day was said, or must not be, so no edit gives the day another.
+# An occurrence that was spoken, or must not be. No edit gives its day a second one.
 SPENT = (
     (Occurrence.times_spoken > 0)
     | Occurrence.invited
@@ -30,7 +30,7 @@ SPENT = (
 
 
 class Entry(NamedTuple):
-    """An occurrence with its item, as a gateway keeps it."""
+    """A read-only copy of an occurrence and its item, which a gateway keeps in memory."""
 
     id: int
     item_id: int
@@ -73,7 +73,7 @@ class Entry(NamedTuple):
 
     @property
     def next_at(self) -> datetime:
-        """Return its time, or that of its next try."""
+        """Return when it is next spoken: its due time, or that of its next try."""
         return self.try_at if self.state == "due" and self.try_at else self.due_at
 
     def left(self, now: datetime) -> timedelta:
@@ -82,7 +82,7 @@ class Entry(NamedTuple):
 
 
 class Occasion(NamedTuple):
-    """As much of a check-in, or of a carer's reminder, as a page shows."""
+    """One past or current check-in or carer's reminder, with the fields that pages show."""
 
     resident_id: int
     item_id: int
@@ -134,10 +134,10 @@ def add_occurrence(db: Session, item: Item, due_at: datetime) -> Occurrence:
 
 
 def add_next(db: Session, item: Item, after: datetime) -> Occurrence | None:
-    """Store a repeating item's next time, unless it has ended.
+    """Store a repeating item's next occurrence, unless it has ended.
 
-    When the clocks go back that is the first of two, and when they go forward over it, it is as
-    much later.
+    When the clocks go back, it is the first of the two such times. When they go forward over its
+    time, it is an hour later.
     """
     start, zone = item.resident.day(after) - timedelta(1), item.resident.zone
     since = Occurrence.item_id == item.id, Occurrence.due_at > after - timedelta(3)
@@ -167,14 +167,14 @@ def next_at(db: Session, item: Item) -> datetime | None:
 
 def of_resident(db: Session, resident_id: int, now: datetime) -> tuple[Entry, ...]:
     """Return, in order, what is open, what has just sounded, and the last day's messages."""
-    hers = ENTRIES.where(Occurrence.resident_id == resident_id)
+    theirs = ENTRIES.where(Occurrence.resident_id == resident_id)
     lately = Occurrence.state == "answered", Occurrence.due_at > now - timedelta(1)
     sounded = Occurrence.times_spoken > 0, Occurrence.due_at > now - JUST_SOUNDED
     queries = (
-        hers.where(Occurrence.state.in_((*AHEAD, *LIVE))),
-        hers.where(Item.removed_at.is_(None), *sounded),
-        hers.where(Occurrence.on_screen),
-        hers.where(Item.kind == "message", *lately),
+        theirs.where(Occurrence.state.in_((*AHEAD, *LIVE))),
+        theirs.where(Item.removed_at.is_(None), *sounded),
+        theirs.where(Occurrence.on_screen),
+        theirs.where(Item.kind == "message", *lately),
     )
     found = {row.id: Entry._make(row) for query in queries for row in db.execute(query)}
     return tuple(sorted(found.values(), key=lambda entry: (entry.due_at, entry.id)))
@@ -189,24 +189,24 @@ def schedules(db: Session, resident_id: int | None = None, page: int = 1) -> lis
 
 
 def schedule(db: Session, number: int) -> Item:
-    item = db.get(Item, number) if 0 < number < 1 << 31 else None
+    item = numbered(db, Item, number)
     if item and item.kind in SCHEDULED and not item.removed_at:
         return item
     raise UserError(f"there is no schedule {number}; see `companion schedule list`")
 
 
 def occasions(db: Session, since: datetime, resident_id: int | None = None) -> list[Occasion]:
-    """Return those that have fallen due, newest first, without any from a clock that was ahead."""
+    """Return the check-ins and carers' reminders that have fallen due, newest first."""
     query = _OCCASIONS.where(Occurrence.kind.in_(SCHEDULED), Occurrence.state.not_in(AHEAD))
     query = query.where(Occurrence.resident_id == resident_id) if resident_id else query
-    query = query.where(Occurrence.due_at.between(since, utc_now() + FUTURE))
+    query = query.where(Occurrence.due_at.between(since, utc_now() + FUTURE))  # of a sound clock
     return list(map(Occasion._make, db.execute(query.order_by(Occurrence.due_at.desc()))))
 
 
 def coming(
     db: Session, since: datetime, until: datetime, *resident_ids: int
 ) -> list[tuple[int, bool, datetime]]:
-    """Return whose check-ins and carers' reminders are to come, and if each is a dose, and when."""
+    """Return each coming check-in or carer's reminder: its resident, if it is a dose, and when."""
     query = select(Occurrence.resident_id, Item.dose != "", Occurrence.due_at).join(Item)
     query = query.where(Occurrence.state == "waiting", Occurrence.kind.in_(SCHEDULED))
     query = query.where(Occurrence.resident_id.in_(resident_ids))
@@ -247,7 +247,7 @@ def is_shown() -> ColumnElement[bool]:
 
 
 def reminder(db: Session, number: int, or_over: bool = False) -> Occurrence:
-    found = db.get(Occurrence, number) if 0 < number < 1 << 31 else None
+    found = numbered(db, Occurrence, number)
     if found and found.kind not in SCHEDULED and (found.is_open or or_over):
         return found
     raise UserError(f"reminder {number} is not open; see `companion reminder list`")

@@ -1,4 +1,4 @@
-"""The answers that steps have recorded. `care.answers` tells staff of them."""
+"""Reading the answers that plans have recorded. `care.help.worrying_answers` writes them."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -36,6 +36,6 @@ def since(
 
 
 def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int, datetime]]:
-    """Return who gave each answer that staff are told of, and when."""
+    """Return the resident and the time of each worrying answer."""
     query = select(Answer.resident_id, Answer.at).where(Answer.worrying, Answer.at >= start)
     return db.execute(query).all()

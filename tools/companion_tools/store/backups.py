@@ -1,4 +1,4 @@
-"""Backups. One is a SQLite file with the schema of its day, whichever database it came from."""
+"""Taking and restoring backups. A backup is a SQLite file, whichever database it came from."""
 
 import os
 import shutil
@@ -41,7 +41,7 @@ class Restored(NamedTuple, Generic[Kept]):
 
 
 def save(address: URL, file: Path) -> dict[str, int]:
-    """Returns the count of rows in each table. The database is neither created nor migrated."""
+    """Write a backup, and return each table's count of rows. The database is not migrated."""
     name, taken_s = engines.shown(address), ceil((utc_now() - _EPOCH).total_seconds())
     with trying(f"write {file}"):
         file = file.resolve()
@@ -122,7 +122,7 @@ def _refuse_to_replace_other_data(file: Path) -> None:
 
 
 def _taken_at(file: Path) -> datetime | None:
-    """None if it is no backup. One that has been put to use as a database is in WAL mode."""
+    """Return when a backup was taken, or None for any other file, or one now used as a database."""
     header = _header(file)
     if header.startswith(_MAGIC) and header[68:72] == _STAMP and header[18] == 1:
         return _EPOCH + timedelta(seconds=int.from_bytes(header[60:64], signed=True))
@@ -133,7 +133,7 @@ def _taken_at(file: Path) -> datetime | None:
 def restoring(
     address: URL, file: Path, overwrite: bool, read: Callable[[Session], Kept]
 ) -> Iterator[Restored[Kept]]:
-    """The block is part of the restore's transaction. After any failure, nothing has changed."""
+    """Replace the database's rows with a backup's. Any failure, in the block too, undoes it all."""
     name = engines.shown(address)
     with trying(f"read {file}"):
         _refuse_the_database_itself(address, file.resolve())
@@ -156,7 +156,7 @@ def restoring(
 
 
 def _access(file: Path) -> str:
-    """How SQLite is to open a file without changing it."""
+    """Return the URI option with which SQLite opens this file without changing it."""
     header = _header(file) if file.is_file() or not file.exists() else b""
     if not header.startswith(_MAGIC):
         raise UserError(f"{file} is not a backup; give a file from `companion backup`, unpacked")
@@ -237,7 +237,7 @@ def _connect(file: Path, access: str) -> closing[sqlite3.Connection]:
 
 
 def _snapshot(file: Path, access: str, copy: Path) -> None:
-    """All that was committed at one instant, and no trace of what had been deleted."""
+    """Copy all that was committed at one instant, with no trace of what had been deleted."""
     with _connect(file, access) as source:
         source.execute("VACUUM INTO ?", [str(copy)])
 
@@ -255,7 +255,7 @@ def _damage(file: Path, access: str) -> str | None:
 
 @contextmanager
 def _opened(backup: Path) -> Iterator[Connection]:
-    """Unlike a gateway's file it has no side files, and its foreign keys are not enforced."""
+    """Open a backup for writing, with no side files and no enforcement of foreign keys."""
     url = URL.create("sqlite", database=str(backup))
     with create_engine(url, poolclass=NullPool, hide_parameters=True).begin() as connection:
         yield connection

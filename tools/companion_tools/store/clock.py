@@ -1,4 +1,4 @@
-"""This process's one clock. It follows the machine's, but not at once when that jumps."""
+"""The process's one clock. It follows the machine's, but accepts a jump only once it has lasted."""
 
 import threading
 import time
@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-STEP = timedelta(minutes=2)  # a greater one is doubted
-JUMP_LASTS_S = 45  # for which it must last
+STEP = timedelta(minutes=2)  # a greater change of the wall clock is a jump
+JUMP_LASTS_S = 45  # for so long, before it is accepted
 FUTURE = timedelta(hours=1)  # a row that is dated further ahead came from a wrong clock
 
 
 def machine_ticks() -> float:
-    """Seconds on a clock that nobody sets. On Linux it goes on while the machine is suspended."""
+    """Return seconds on a monotonic clock. On Linux it runs while the machine is suspended."""
     if hasattr(time, "CLOCK_BOOTTIME"):
         return time.clock_gettime(time.CLOCK_BOOTTIME)
     return time.monotonic()
 
 
 class Clock:
-    """While it doubts the wall clock, it counts on from the last time that it believed."""
+    """The wall clock, except just after a jump, when it counts on from the time before it."""
 
     def __init__(
         self, wall: Callable[[], float] = time.time, ticks: Callable[[], float] = machine_ticks
@@ -27,7 +27,7 @@ class Clock:
         self.wall, self.ticks = wall, ticks
         self._lock = threading.Lock()
         # Each of these is how far a time of day is ahead of `ticks`.
-        self._believed = self._claimed = wall() - ticks()
+        self._accepted = self._claimed = wall() - ticks()
         self._claimed_since = 0.0
 
     def now(self) -> float:
@@ -37,9 +37,9 @@ class Clock:
             if _differ(claimed, self._claimed):
                 self._claimed_since = tick
             self._claimed = claimed
-            if _differ(claimed, self._believed) and tick - self._claimed_since < JUMP_LASTS_S:
-                return tick + self._believed
-            self._believed = claimed
+            if _differ(claimed, self._accepted) and tick - self._claimed_since < JUMP_LASTS_S:
+                return tick + self._accepted
+            self._accepted = claimed
             return wall
 
 
@@ -61,15 +61,15 @@ def using(clock: Clock) -> Iterator[None]:
 
 
 def now() -> float:
-    """Use it in place of `time.time()` for all that is stored or acted on."""
+    """Return the time, in place of `time.time()`, for all that is stored or acted on."""
     return _clocks[-1].now()
 
 
 def ticks() -> float:
-    """Use it in place of `time.monotonic()` for any wait that is part of a rule."""
+    """Return monotonic seconds, in place of `time.monotonic()`, for any wait in a rule."""
     return _clocks[-1].ticks()
 
 
 def is_jump_pending() -> bool:
-    """Then either time may be the wrong one, since the process may have started with it."""
+    """Return whether the wall clock has jumped and is not yet accepted. Either may be wrong."""
     return _differ(now(), _clocks[-1].wall())

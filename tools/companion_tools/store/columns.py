@@ -2,7 +2,7 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, Text, TypeDecorator
 from sqlalchemy.dialects import postgresql, sqlite
@@ -10,17 +10,21 @@ from sqlalchemy.orm import DeclarativeBase, Session
 
 from companion_tools.store import clock
 
+Model = TypeVar("Model", bound=DeclarativeBase)
+
 
 def utc_now() -> datetime:
     return datetime.fromtimestamp(clock.now(), UTC)
 
 
 def storable(text: str) -> str:
-    """Without NUL, which PostgreSQL refuses, or half a surrogate pair, which JSON can carry."""
+    """Return text without NUL, which PostgreSQL refuses, or half a surrogate pair."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
 class Words(TypeDecorator[str]):
+    """Text that is made `storable` as it is written."""
+
     impl = Text
     cache_ok = True
 
@@ -53,8 +57,8 @@ class Instant(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
-def upsert(db: Session, model: type[DeclarativeBase]) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that takes an ON CONFLICT clause."""
+def conflict_insert(db: Session, model: type[DeclarativeBase]) -> postgresql.Insert | sqlite.Insert:
+    """Return an INSERT that takes an ON CONFLICT clause."""
     if db.get_bind().dialect.name == "postgresql":
         return postgresql.insert(model)
     return sqlite.insert(model)
@@ -62,5 +66,16 @@ def upsert(db: Session, model: type[DeclarativeBase]) -> postgresql.Insert | sql
 
 def insert_once(db: Session, model: type[DeclarativeBase], **values: object) -> bool:
     """Insert a row unless its key is taken. Of several gateways that try, one gets True."""
-    statement = upsert(db, model).values(values).on_conflict_do_nothing()
+    statement = conflict_insert(db, model).values(values).on_conflict_do_nothing()
     return db.execute(statement.returning(*model.__table__.primary_key)).first() is not None
+
+
+def upsert(db: Session, model: type[DeclarativeBase], key: dict[str, Any], **values: Any) -> None:
+    """Insert a row with these values, or give them to the row that has this key."""
+    statement = conflict_insert(db, model).values(key | values)
+    db.execute(statement.on_conflict_do_update(index_elements=list(key), set_=values))
+
+
+def numbered(db: Session, model: type[Model], number: int) -> Model | None:
+    """Return the row with an id that somebody typed, which may be too large for its column."""
+    return db.get(model, number) if 0 < number < 1 << 31 else None

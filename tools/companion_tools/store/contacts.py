@@ -1,10 +1,11 @@
-"""Who is told when a resident asks for help, or a unit is in trouble."""
+"""Contacts: the people who are told when a resident needs help, or a unit has a fault."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store import removals
+from companion_tools.store.columns import numbered
 from companion_tools.store.models import Contact
 from companion_tools.store.typed import line
 
@@ -19,7 +20,7 @@ def add(
     alerts: bool = False,
     daily_note: bool = False,
 ) -> Contact:
-    """Add a resident's contact, or with None the operators'. The caller has checked the URL."""
+    """Add a resident's contact, or with None the staff's. The caller has checked the URL."""
     others = listed(db, resident_id)
     if len(others) >= MAX_CONTACTS:
         raise UserError(f"there are already {MAX_CONTACTS} contacts; remove one first")
@@ -29,21 +30,21 @@ def add(
     name = line(name, "a contact's name", 80)
     if daily_note and not resident_id:
         raise UserError("a daily note is about one resident, so add it to a contact of theirs")
-    wishes = {"alerts": alerts or not resident_id, "daily_note": daily_note}
-    contact = Contact(resident_id=resident_id, name=name, url=url, **wishes)
+    options = {"alerts": alerts or not resident_id, "daily_note": daily_note}
+    contact = Contact(resident_id=resident_id, name=name, url=url, **options)
     db.add(contact)
     db.flush()
     return contact
 
 
 def get(db: Session, contact_id: int) -> Contact:
-    if 0 < contact_id < 1 << 31 and (contact := db.get(Contact, contact_id)):
+    if contact := numbered(db, Contact, contact_id):
         return contact
     raise UserError(f"there is no contact {contact_id}; see `companion contact list`")
 
 
 def listed(db: Session, resident_id: int | None) -> list[Contact]:
-    """A resident's contacts, or with None the operators'."""
+    """Return a resident's contacts, or with None the staff's."""
     query = select(Contact).where(Contact.resident_id == resident_id).order_by(Contact.id)
     return list(db.scalars(query))
 

@@ -29,16 +29,9 @@ def begin(
     plan: str | None = None,
     at: datetime | None = None,
 ) -> None:
-    insert_once(
-        db,
-        ConversationRow,
-        id=conversation_id,
-        unit_id=unit_id,
-        resident_id=units.get(db, unit_id).resident_id,
-        began_at=at or utc_now(),
-        began_by=began_by,
-        plan=plan,
-    )
+    whose = {"unit_id": unit_id, "resident_id": units.get(db, unit_id).resident_id}
+    began = {"began_at": at or utc_now(), "began_by": began_by, "plan": plan}
+    insert_once(db, ConversationRow, id=conversation_id, **whose, **began)
 
 
 def change(db: Session, conversation_id: str, **fields: Any) -> None:
@@ -49,12 +42,7 @@ def save_turn(db: Session, conversation_id: str, turn_id: str, **fields: Any) ->
     """Add a turn, or change the given fields of it, as when its verdict comes later."""
     if db.get(ConversationRow, conversation_id) is None:
         return  # the resident was erased while they talked
-    values: dict[str, Any] = {"conversation_id": conversation_id, **fields}
-    db.execute(
-        upsert(db, TurnRow)
-        .values(id=turn_id, **values)
-        .on_conflict_do_update(index_elements=["id"], set_=values)
-    )
+    upsert(db, TurnRow, {"id": turn_id}, conversation_id=conversation_id, **fields)
 
 
 def get(db: Session, conversation_id: str) -> ConversationRow | None:
@@ -69,7 +57,7 @@ def turns(db: Session, conversation_id: str) -> list[TurnRow]:
 def latest(
     db: Session, unit_id: str, since: datetime, plan: str | None = None
 ) -> ConversationRow | None:
-    """The newest conversation of the unit's present resident that had a plan, or had this one.
+    """Return the newest conversation with a plan, or this plan, of the unit's present resident.
 
     If it has `progress`, it was cut off and can be resumed.
     """
@@ -83,7 +71,7 @@ def latest(
 
 
 def of_unit(db: Session, unit_id: str, before: datetime, limit: int) -> list[ConversationRow]:
-    """Newest first."""
+    """Return a unit's conversations, newest first."""
     query = select(ConversationRow).where(
         ConversationRow.unit_id == unit_id, ConversationRow.began_at <= before
     )
@@ -91,15 +79,16 @@ def of_unit(db: Session, unit_id: str, before: datetime, limit: int) -> list[Con
 
 
 def of_resident(db: Session, resident_id: int, limit: int) -> list[ConversationRow]:
-    """Newest first."""
+    """Return a resident's conversations, newest first."""
     query = select(ConversationRow).where(ConversationRow.resident_id == resident_id)
     return list(db.scalars(query.order_by(ConversationRow.began_at.desc()).limit(limit)))
 
 
 def last_talk(turns: Sequence[Fields]) -> Sequence[Fields]:
-    """Return the turns from the start of the conversation in which something was last told.
+    """Return the turns that "Forget that" erases, oldest first.
 
-    They are oldest first. An erased turn still counts, so that erasing again goes no further back.
+    They run from the start of the last conversation in which the resident told something. An erased
+    turn still counts, so that erasing again goes no further back.
     """
     for turn in reversed(turns):
         if _told_something(turn):
@@ -113,7 +102,7 @@ def _told_something(turn: Fields) -> bool:
 
 
 def stored_last_talk(db: Session, before: datetime, **whose: object) -> Sequence[Fields]:
-    """Return `last_talk` of the conversations that match `whose`, with only what it reads."""
+    """Return `last_talk` of the stored conversations that match `whose`."""
     columns = TurnRow.conversation_id, TurnRow.heard, TurnRow.understanding
     theirs = TurnRow.conversation_id.in_(select(ConversationRow.id).filter_by(**whose))
     query = select(TurnRow.id, *columns).where(theirs, TurnRow.at < before)

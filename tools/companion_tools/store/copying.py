@@ -1,18 +1,7 @@
 """Copying every row between two databases of one schema, each of them SQLite or PostgreSQL."""
 
-from sqlalchemy import (
-    JSON,
-    Connection,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-    cast,
-    func,
-    inspect,
-    select,
-    text,
-)
+import sqlalchemy as sa
+from sqlalchemy import Connection, Table, func, select, text
 from sqlalchemy.types import NullType
 
 from companion_tools.store.engines import explaining
@@ -24,15 +13,15 @@ _DEFINITION = text("SELECT sql FROM sqlite_master WHERE name = :table")
 
 def _tables(connection: Connection, other: Connection) -> list[Table]:
     """Return the tables that both have, each after those that it refers to."""
-    found, shared = MetaData(), set(inspect(other).get_table_names()) - {"alembic_version"}
+    found, shared = sa.MetaData(), set(sa.inspect(other).get_table_names()) - {"alembic_version"}
     found.reflect(connection, only=lambda name, _: name in shared)
     return found.sorted_tables
 
 
 def counts(connection: Connection) -> dict[str, int]:
-    """Of rows, by table. What a gateway writes by merely running is no data, nor is a removal."""
+    """Return each table's count of rows, without the tables that hold nobody's data."""
     data = Base.metadata.tables.keys() - {"upkeep", "leases", "removals"}
-    names = set(inspect(connection).get_table_names()) & data
+    names = set(sa.inspect(connection).get_table_names()) & data
     counting = {name: select(func.count()).select_from(text(name)) for name in names}
     return {name: connection.scalar(query) or 0 for name, query in counting.items()}
 
@@ -47,7 +36,7 @@ def replace_rows(source: Connection, target: Connection) -> None:
             _copy(source, originals[table.name], target, table)
     # Last, since PostgreSQL does not roll a sequence back.
     for table in copies:
-        if "id" in table.c and isinstance(table.c.id.type, Integer):
+        if "id" in table.c and isinstance(table.c.id.type, sa.Integer):
             highest = target.scalar(select(func.max(table.c.id))) or 0
             if last := max(highest, _last_id(source, table.name), _last_id(target, table.name)):
                 _set_last_id(target, table.name, last)
@@ -66,9 +55,11 @@ def cascade(connection: Connection) -> None:
 
 def _copy(source: Connection, original: Table, target: Connection, table: Table) -> None:
     # JSON goes as the text that it is, so that its null and SQL's stay apart.
-    columns = [cast(c, Text).label(c.name) if isinstance(c.type, JSON) else c for c in original.c]
+    columns = [
+        sa.cast(c, sa.Text).label(c.name) if isinstance(c.type, sa.JSON) else c for c in original.c
+    ]
     for column in table.c:
-        if isinstance(column.type, JSON):
+        if isinstance(column.type, sa.JSON):
             column.type = NullType()
     with source.execute(select(*columns).execution_options(yield_per=BATCH)) as rows:
         for batch in rows.partitions():
@@ -76,7 +67,7 @@ def _copy(source: Connection, original: Table, target: Connection, table: Table)
 
 
 def _last_id(connection: Connection, table: str) -> int:
-    """It may be that of an erased resident, which must never be given out again."""
+    """Return the last id given out. It may be an erased resident's, and must never be reused."""
     query = "SELECT seq FROM sqlite_sequence WHERE name = :table"
     if connection.dialect.name == "postgresql":
         query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))"

@@ -1,11 +1,11 @@
-"""Drops, guard refusals, cut-offs and microphone restarts, hour by hour."""
+"""Hourly counts of each unit's drops, guard refusals, cut-offs and microphone restarts."""
 
 from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from companion_tools.store.columns import upsert
+from companion_tools.store.columns import conflict_insert
 from companion_tools.store.models import Count
 from companion_tools.store.status import Counter
 
@@ -17,19 +17,15 @@ def hour_of(at: datetime) -> datetime:
 def add(db: Session, unit_id: str, rises: dict[Counter, int], at: datetime) -> None:
     for (counter, kind, state), count in rises.items():
         key = {"unit_id": unit_id, "counter": counter, "kind": kind, "state": state}
-        db.execute(
-            upsert(db, Count)
-            .values(hour=hour_of(at), count=count, **key)
-            .on_conflict_do_update(
-                index_elements=["hour", *key], set_={"count": Count.count + count}
-            )
-        )
+        row = conflict_insert(db, Count).values(hour=hour_of(at), count=count, **key)
+        more = {"count": Count.count + count}
+        db.execute(row.on_conflict_do_update(index_elements=["hour", *key], set_=more))
 
 
 def drops(
     db: Session, since: datetime, unit_id: str | None = None
 ) -> dict[tuple[str, str], dict[datetime, int]]:
-    """Wrong-state drops by kind and state, then by hour, for one unit or for them all."""
+    """Return wrong-state drops by kind and state, then by hour, for one unit or for them all."""
     query = (
         select(Count.hour, Count.kind, Count.state, func.sum(Count.count))
         .where(Count.hour >= hour_of(since), Count.counter == "dropped")
@@ -44,7 +40,7 @@ def drops(
 
 
 def by_unit(db: Session, since: datetime) -> dict[str, dict[str, int]]:
-    """Each unit's total for each counter."""
+    """Return each unit's total for each counter."""
     query = (
         select(Count.unit_id, Count.counter, func.sum(Count.count))
         .where(Count.hour >= hour_of(since))

@@ -25,7 +25,7 @@ _COLLISIONS = ("40001", "40P01")  # PostgreSQL has undone one of two transaction
 
 
 class Store:
-    """Safe to share between threads. An outage raises SQLAlchemy's errors, and heals by itself."""
+    """A database that threads can share. In an outage it raises SQLAlchemy's errors."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -39,13 +39,13 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """A transaction that waits for no writer, and saves nothing."""
+        """Open a transaction that waits for no writer, and saves nothing."""
         with Session(self.engine) as db:
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """A transaction that is on disk, whole, once the block has ended without an error."""
+        """Open a transaction that is on disk, whole, once the block has ended without an error."""
         with self._queue, Session(self._writer, expire_on_commit=False) as db, db.begin():
             yield db
 
@@ -53,30 +53,35 @@ class Store:
         self, function: Callable[Concatenate[Session, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Call a function that only reads, off the event loop."""
-        return await asyncio.to_thread(
-            _within, self.read(), lambda db: function(db, *args, **kwargs)
-        )
+
+        def read() -> T:
+            with self.read() as db:
+                return function(db, *args, **kwargs)
+
+        return await asyncio.to_thread(read)
 
     async def change(
         self, function: Callable[Concatenate[Session, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """`transact`, off the event loop."""
+        """Call `transact` off the event loop."""
         return await asyncio.to_thread(self.transact, function, *args, **kwargs)
 
     def transact(
         self, function: Callable[Concatenate[Session, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Call a function that writes, and call it again if it collides with another gateway."""
-        for _ in range(TRIES - 1):
+        tries_left = TRIES
+        while True:
             try:
-                return _within(self.write(), lambda db: function(db, *args, **kwargs))
+                with self.write() as db:
+                    return function(db, *args, **kwargs)
             except DBAPIError as error:
-                if getattr(error.orig, "sqlstate", None) not in _COLLISIONS:
+                tries_left -= 1
+                if not tries_left or getattr(error.orig, "sqlstate", None) not in _COLLISIONS:
                     raise
-        return _within(self.write(), lambda db: function(db, *args, **kwargs))
 
     async def answers(self, within_s: float) -> bool:
-        """Whether the database can be read just now. However many ask, one thread waits for it."""
+        """Return whether the database can be read now. All callers share one waiting thread."""
         if self._probe is None or self._probe.done():
             self._probe = self._prober.submit(self._is_readable)
         answered, _ = await asyncio.wait([asyncio.wrap_future(self._probe)], timeout=within_s)
@@ -115,11 +120,6 @@ class Store:
         self.engine.dispose()
 
 
-def _within(transaction: AbstractContextManager[Session], work: Callable[[Session], T]) -> T:
-    with transaction as db:
-        return work(db)
-
-
 def open_store(url: str | None = None, *, migrate_shared: bool = False) -> Store:
     """Open the database at `url` or COMPANION_DATABASE_URL, creating or migrating its tables.
 
@@ -136,7 +136,7 @@ def open_store(url: str | None = None, *, migrate_shared: bool = False) -> Store
 
 
 def require_unicode(connection: Connection) -> None:
-    """SQL_ASCII will do, since it keeps whatever bytes it is given."""
+    """Refuse a PostgreSQL that cannot hold all text. SQL_ASCII can, as it keeps any bytes."""
     if connection.dialect.name == "postgresql":
         encoding = connection.scalar(text("SHOW server_encoding"))
         if encoding not in ("UTF8", "SQL_ASCII"):
@@ -149,7 +149,7 @@ def require_unicode(connection: Connection) -> None:
 
 @contextmanager
 def opened() -> Iterator[Store]:
-    """The store for the length of one command, with an outage as a UserError."""
+    """Open the store for the length of one command, with an outage raised as a UserError."""
     with closing(open_store()) as store:
         try:
             yield store

@@ -1,4 +1,4 @@
-"""The record of a resident's doses: each reminder or question, and what she said to it."""
+"""A resident's recent doses: each reminder or question, and what they answered."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -49,7 +49,7 @@ def _of_reminder(one: Occurrence) -> Dose:
 
 
 def _its_reminder(answer: Answer, reminders: Sequence[Occurrence]) -> Occurrence | None:
-    """Return the reminder of its conversation, or else the carer's that was then awaiting one."""
+    """Return the reminder that an answer is to: its conversation's, or one that awaited it."""
     awaiting = [
         one
         for one in reminders

@@ -1,4 +1,4 @@
-"""From COMPANION_DATABASE_URL to connections that are set up alike for every caller."""
+"""Reading COMPANION_DATABASE_URL, and making engines that are set up alike for every caller."""
 
 import os
 import re
@@ -26,6 +26,7 @@ _UNANSWERED = re.compile(r"connection (failed|is bad|timeout)(?!.*FATAL)")
 
 
 def address(url: str | None = None) -> URL:
+    """Return the checked URL of the database: this one, the environment's, or the default."""
     url = (url or os.environ.get("COMPANION_DATABASE_URL", "")).strip()
     if not url:
         return URL.create("sqlite", database=str(data_folder() / "companion.db"))
@@ -43,14 +44,14 @@ def address(url: str | None = None) -> URL:
 
 
 def _escape_password(url: str) -> str:
-    """Or all of it after a bare @ would be taken for the host, and be shown in an error."""
+    """Escape each @ in a password, or what follows would be shown in errors as the host."""
     before_query = found[0] if (found := _BEFORE_QUERY.match(url)) else url
     escaped = _PASSWORD.sub(lambda found: found[1] + found[2].replace("@", "%40"), before_query)
     return escaped + url.removeprefix(before_query)
 
 
 def shown(address: URL) -> str:
-    """Without a password, which the query may hold too."""
+    """Return a database's address without a password, which the query may hold too."""
     if address.drivername == "sqlite":
         return str(address.database)
     return address.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
@@ -72,21 +73,21 @@ def explaining(action: str) -> Iterator[None]:
 # Both engines hide parameters, or an error in a log would quote what a resident said.
 
 
-def create(address: URL, *, patient: bool = False) -> Engine:
-    """A `patient` one is for work on whole tables, whose statements may take any time."""
+def create(address: URL, *, untimed: bool = False) -> Engine:
+    """Return an engine. An `untimed` one is for whole tables, whose statements take any time."""
     if address.drivername == "sqlite":
-        return _sqlite(address, {} if patient else _COMPILED)
+        return _sqlite(address, {} if untimed else _COMPILED)
     try:
         from companion_tools.store import postgresql
     except ImportError as error:
         raise UserError('PostgreSQL needs its driver: pip install ".[postgres]"') from error
-    return postgresql.engine(address, WAIT_S, patient)
+    return postgresql.engine(address, WAIT_S, untimed)
 
 
 @contextmanager
 def whole(address: URL, **options: object) -> Iterator[Connection]:
-    """One transaction for work on whole tables, on a connection that nothing else will use."""
-    engine = create(address, patient=True)
+    """Open one untimed transaction on a connection of its own, for work on whole tables."""
+    engine = create(address, untimed=True)
     try:
         with engine.execution_options(**options).begin() as connection:
             yield connection
@@ -155,7 +156,7 @@ def _begin(connection: Connection) -> None:
 
 
 def empty_journal(address: URL) -> bool:
-    """False if it is in use. SQLite would keep every writer out for as long as it waited."""
+    """Empty SQLite's journal, or return False if it is in use. Waiting would block writers."""
     with closing(sqlite3.connect(str(address.database), timeout=0.05)) as connection:
         try:
             return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

@@ -1,7 +1,7 @@
-"""The gateway's writes, in order, without ever making a resident wait for the database.
+"""The gateway's queue of writes, so that a resident never waits for the database.
 
-A write stays in memory until the database has it, and on disk too if that takes a moment.
-Every operation is safe to repeat.
+A write stays in memory until the database has it, and on disk too if that takes a moment. Writes
+are applied in order, and every operation is safe to repeat.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ SPOOL_S = 0.5
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether the same call may succeed later."""
+    """Return whether the call that raised this error may succeed later."""
     refused = isinstance(error, exc.IntegrityError | exc.DataError)
     return isinstance(error, exc.DBAPIError | exc.TimeoutError | OSError) and not refused
 
@@ -55,7 +55,7 @@ class Journal:
         self._spooling = self.vitals.spawn("spool", self._keep_spooling())
 
     def write(self, operation: Operation, key: str | None = None, /, **fields: Any) -> None:
-        """A write takes the place of a waiting one with the same key. Fields must suit JSON."""
+        """Queue a write, in place of any that waits with the same key. Fields must suit JSON."""
         self._serial += 1
         entry = SpooledWrite(f"{self._serial:020}", operation.__name__, fields)
         if key in self._waiting:

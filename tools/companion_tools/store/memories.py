@@ -41,18 +41,18 @@ def add(
 
 
 def digest(text: str) -> str:
-    """Return a name for a memory that does not hold its words."""
+    """Return a hash that identifies a memory without holding its words."""
     return hashlib.sha256(" ".join(text.casefold().split()).encode()).hexdigest()
 
 
 def listed(db: Session, resident_id: int) -> list[Memory]:
-    """Oldest first."""
+    """Return a resident's memories, oldest first."""
     query = select(Memory).where(Memory.resident_id == resident_id).order_by(Memory.id)
     return list(db.scalars(query))
 
 
 def erase(db: Session, resident_id: int, ids: Collection[int] | None = None) -> int:
-    """Erase these memories of the resident, or all of them. Returns how many there were."""
+    """Erase these memories of the resident, or all of them, and return how many there were."""
     found = [memory.id for memory in listed(db, resident_id) if ids is None or memory.id in ids]
     db.execute(delete(Memory).where(Memory.id.in_(found)))
     return len(found)

@@ -77,7 +77,7 @@ class Resident(Base):
     phone: Mapped[str] = mapped_column(default="", server_default="")
     day_clock: Mapped[Flag]
     away_until: Mapped[date | None]  # the last day without check-ins
-    doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume her doses
+    doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume doses
     added_at: Mapped[datetime | None] = mapped_column(default=utc_now)  # None before database 0008
     moved_out_at: Mapped[datetime | None]
 
@@ -132,7 +132,7 @@ class Unit(Base):
 
 
 class Assignment(Base):
-    """Whose a unit was, until it changed hands."""
+    """A past period in which a unit belonged to a resident, or to nobody."""
 
     __tablename__ = "assignments"
 
@@ -204,9 +204,9 @@ class Item(Base):
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId]
-    # check_in, care_reminder (a carer's), reminder (her own), timer or message
+    # check_in, care_reminder (a carer's), reminder (the resident's own), timer or message
     kind: Mapped[str]
-    key: Mapped[str | None] = mapped_column(unique=True)  # the turn in which she set it
+    key: Mapped[str | None] = mapped_column(unique=True)  # the turn in which it was set
     plan: Mapped[str | None] = mapped_column(ForeignKey("plans.name"))  # of a check-in
     text: Mapped[str] = mapped_column(default="")  # of any other kind
     sender: Mapped[str] = mapped_column(default="")  # of a message, as it is spoken
@@ -223,10 +223,10 @@ class Item(Base):
     days: Mapped[list[Any]] = mapped_column(default=list)  # of those weeks. Monday is 0
     months: Mapped[int] = mapped_column(default=0)  # on the date of `first_day`
     skipped: Mapped[list[Any]] = mapped_column(default=list)  # ISO dates
-    length_s: Mapped[int | None]  # for which she set it, if she did not name a time
-    changed_in: Mapped[str | None]  # the turn in which she last changed it
+    length_s: Mapped[int | None]  # if it was set for a length of time
+    changed_in: Mapped[str | None]  # the turn in which it was last changed
 
-    # Its policy. `care.policies` says what each means.
+    # Its policy. `care.agenda.policies` says what each means.
     tries: Mapped[int]
     gap_s: Mapped[int]
     window_s: Mapped[int]
@@ -246,7 +246,7 @@ class Item(Base):
 
 
 class Occurrence(Base):
-    """One time of an item. The next is always stored. `care.agenda` says what each state means."""
+    """One due time of an agenda item. `care.agenda.delivery` lists its states."""
 
     __tablename__ = "occurrences"
     __table_args__ = (
@@ -277,7 +277,7 @@ class Occurrence(Base):
     unit_id: Mapped[UnitId | None]
     conversation_id: Mapped[str | None]  # of the last try that was spoken
     answered_at: Mapped[datetime | None]
-    taken_at: Mapped[datetime | None]  # she said so of its dose, which a touch of OK does not
+    taken_at: Mapped[datetime | None]  # when they said that they took it. OK is not enough
 
     item: Mapped[Item] = relationship(lazy="joined", innerjoin=True)
 
@@ -287,7 +287,7 @@ class Occurrence(Base):
 
     @property
     def status(self) -> str:
-        """Return what became of a reminder or a message, in the words of the lists."""
+        """Return what became of a reminder or a message, as staff read it in a list."""
         if self.state in ("waiting", "due", "asked", "unanswered"):
             return "not acknowledged" if self.times_spoken else "waiting"
         return {"answered": "acknowledged", "missed": "not delivered"}.get(self.state, self.state)
@@ -314,7 +314,7 @@ class Answer(Base):
 
 
 class TimeCheck(Base):
-    """One row, in which gateways note that they are at work. `care.outages` reads it."""
+    """The one row in which gateways record that they are running. `care.outages` reads it."""
 
     __tablename__ = "upkeep"
 
@@ -327,7 +327,7 @@ class TimeCheck(Base):
 
 
 class Lease(Base):
-    """A running gateway. Others take over what it holds once `beat` has stopped rising."""
+    """A running gateway. Others take over its messages once `beat` has stopped rising."""
 
     __tablename__ = "leases"
 
@@ -342,7 +342,7 @@ class Contact(Base):
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]  # None for the operators, who watch every unit
     name: Mapped[str]
-    url: Mapped[str]  # Apprise's, which holds a secret; or one of `care.accounts`
+    url: Mapped[str]  # Apprise's, which holds a secret; or one of `care.channels.accounts`
     alerts: Mapped[bool]  # also told of a check-in with no answer, and of a unit's troubles
     tested_at: Mapped[datetime | None]  # the last test that the service took
     failed_at: Mapped[datetime | None]  # the last message or test, if that one failed
@@ -351,18 +351,18 @@ class Contact(Base):
 
 
 class Call(Base):
-    """A resident's trouble, urgent or not, until staff close it. See `care.escalation`."""
+    """A resident's call for help or attention, open until staff close it. See `care.help`."""
 
     __tablename__ = "calls"
     __table_args__ = NEVER_REUSED
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]
-    unit_id: Mapped[UnitId | None]  # which heard it first. Without a resident, it is the unit's
+    unit_id: Mapped[UnitId | None]  # which heard it first. Without a resident, the call is its own
     state: Mapped[str] = mapped_column(index=True)
     changed_at: Mapped[datetime] = mapped_column(index=True)
-    trouble_at: Mapped[datetime | None]  # her last sign of urgent trouble
-    asked_by: Mapped[str | None]  # the gateway that waits for her answer to "Shall I tell Sue?"
+    trouble_at: Mapped[datetime | None]  # the last sign of urgent trouble
+    asked_by: Mapped[str | None]  # the gateway that waits for the answer to "Shall I tell Sue?"
 
     resident: Mapped[Resident | None] = relationship(viewonly=True)
     events: Mapped[list["CallEvent"]] = relationship(
@@ -381,13 +381,13 @@ class CallEvent(Base):
     id: Mapped[Serial]
     call_id: Mapped[int] = mapped_column(ForeignKey("calls.id", ondelete="CASCADE"), index=True)
     key: Mapped[str] = mapped_column(unique=True)  # so that it is recorded once
-    row: Mapped[str]  # of the table
+    row: Mapped[str]  # of the escalation table
     state: Mapped[str]  # that it led to
     at: Mapped[datetime]
     happened_at: Mapped[datetime]  # earlier, if Help was touched offline
     unit_id: Mapped[UnitId | None]
     touched: Mapped[Flag]  # it came from the help control
-    dangers: Mapped[list[Any]] = mapped_column(default=list)  # their kinds, never her words
+    dangers: Mapped[list[Any]] = mapped_column(default=list)  # their kinds, never the words
     detail: Mapped[str] = mapped_column(default="")  # what a check-in found
     about: Mapped[str | None]  # the key of the event that it answers
     contact_id: Mapped[int | None]  # who answered. No foreign key: the record outlives them
@@ -428,7 +428,7 @@ class Message(Base):
 
     @property
     def sending(self) -> bool:
-        """Return whether its first or latest attempt has yet to have an outcome."""
+        """Return whether the latest attempt, or the first, has no outcome yet."""
         return self.attempts[-1].outcome is None if self.attempts else not self.done
 
 

@@ -28,7 +28,7 @@ _ONE_AT_A_TIME = threading.Lock()  # each check takes 64 MB, and anybody can ask
 
 
 def hash_password(password: str) -> str:
-    """Slow on purpose."""
+    """Check a password's length, and return its hash. That is slow on purpose."""
     if len(password) not in PASSWORD_LENGTHS:
         raise UserError(
             f"a password must have from {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
@@ -37,7 +37,7 @@ def hash_password(password: str) -> str:
 
 
 def is_password_of(operator: Operator | None, password: str) -> bool:
-    """Takes as long for an unknown operator, so that names cannot be found by timing."""
+    """Check a password. It takes as long for an unknown name, so timing reveals none."""
     try:
         with _ONE_AT_A_TIME:
             _HASHER.verify(operator.password_hash if operator else _decoy(), storable(password))
@@ -153,7 +153,7 @@ def log_in(db: Session, name: str, address: str, now: datetime) -> str:
 
 
 def logged_in(db: Session, token: str, now: datetime) -> Operator | None:
-    """The operator whose session this is."""
+    """Return the operator whose session this token is, if it is still valid."""
     login = db.get(Login, hash_token(token))
     operator = db.get(Operator, login.operator_id) if login and now < login.expires_at else None
     return None if operator and has_ended(operator) else operator

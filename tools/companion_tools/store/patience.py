@@ -1,4 +1,4 @@
-"""A resident's patience grows when they are cut off, and slowly returns, unless it is fixed."""
+"""Learning a resident's patience, which grows when they are cut off and slowly returns."""
 
 from datetime import datetime, timedelta
 
@@ -21,7 +21,7 @@ def learn(resident: Resident, cut_offs: int, units_own_ms: int, at: datetime) ->
 
 
 def ease(db: Session, now: datetime) -> None:
-    """It stays at the first patience for a day, in which the unit is given that back."""
+    """Shorten each learnt patience, once a day. The first is kept a day, for the unit to take."""
     for one in db.scalars(select(Resident).where(Resident.learnt_at <= now - EASES_AFTER)):
         learnt, first = one.learnt_patience_ms or 0, one.first_patience_ms or 0
         if learnt > first:

@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL that wait for nothing without end, and that PgBouncer can share."""
+"""Connections to PostgreSQL that time out on everything, and that PgBouncer can share."""
 
 import time
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ SILENCE_S = 25  # a server that is running has cancelled its statement by then
 ABANDONED_S = 60  # a gateway that hangs in a transaction must not keep its locks from the others
 
 
-def engine(address: URL, wait_s: int, patient: bool) -> Engine:
+def engine(address: URL, wait_s: int, untimed: bool) -> Engine:
     made = create_engine(
         address,
         hide_parameters=True,
@@ -28,25 +28,25 @@ def engine(address: URL, wait_s: int, patient: bool) -> Engine:
         },
     )
 
-    def connect(_dialect: object, _record: object, args: list[Any], named: Any) -> _Impatient:
-        return _Impatient.connect(*args, **named)
+    def connect(_dialect: object, _record: object, args: list[Any], named: Any) -> _TimedConnection:
+        return _TimedConnection.connect(*args, **named)
 
     def limit(connection: Connection) -> None:
-        """PgBouncer refuses these as options of a connection, and would pass a plain SET on."""
+        """Set time-outs for one transaction, the only way that works through PgBouncer."""
         connection.exec_driver_sql(
             f"SET LOCAL statement_timeout = '{STATEMENT_S}s';"
             f"SET LOCAL lock_timeout = '{wait_s}s';"
             f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_S}s'"
         )
 
-    if not patient:
+    if not untimed:
         event.listen(made, "do_connect", connect)
         event.listen(made, "begin", limit)
     return made
 
 
-class _Impatient(psycopg.Connection[Any]):
-    """A frozen server enforces no time-out, and its kernel keeps TCP's from running out."""
+class _TimedConnection(psycopg.Connection[Any]):
+    """A connection that gives up on a frozen server, whose kernel would keep TCP alive."""
 
     def wait(self, gen: PQGen[T], *args: Any, **named: Any) -> T:
         return super().wait(self._until_silent(gen), *args, **named)

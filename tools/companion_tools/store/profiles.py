@@ -1,4 +1,4 @@
-"""What a gateway must know of its connected units, cheap enough to poll and safe to cache."""
+"""Read-only profiles of residents and their units, which a gateway polls and caches."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -28,7 +28,7 @@ class ContactProfile(NamedTuple):
 
 
 class ResidentProfile(NamedTuple):
-    """A unit and its resident. Either part may be empty."""
+    """A unit and its resident's settings and contacts. Either part may be empty."""
 
     unit_id: str = ""
     token_hash: str | None = None  # None once revoked
@@ -77,7 +77,7 @@ class ResidentProfile(NamedTuple):
         return (*(contact for contact in self.contacts if contact.alerts), *self.staff)
 
     def tuning(self) -> dict[str, Any]:
-        """Return her volume and patience, with the default for each that she lacks."""
+        """Return the resident's volume and patience, with the default for each that is unset."""
         return {name: getattr(self, name) or DEFAULTS[name] for name in ("volume", "patience_ms")}
 
 
@@ -90,16 +90,16 @@ def is_quiet(resident: Resident | ResidentProfile, clock: time) -> bool:
 
 # Built once, since building them takes longer than running them. Each of the two subqueries
 # reads the end of an index, so a poll costs the same however much a resident has stored.
-_HERS = select(Occurrence.id).where(Occurrence.resident_id == Resident.id).limit(1)
+_THEIRS = select(Occurrence.id).where(Occurrence.resident_id == Resident.id).limit(1)
 _FRESH = (Occurrence.kind != "care_reminder") | (Occurrence.due_at > bindparam("since"))
-_NOTE = _HERS.filter_by(on_screen=True).where(_FRESH).order_by(Occurrence.due_at.desc())
-_COMING = _HERS.filter_by(state="waiting").where(Occurrence.kind != "message")
+_NOTE = _THEIRS.filter_by(on_screen=True).where(_FRESH).order_by(Occurrence.due_at.desc())
+_COMING = _THEIRS.filter_by(state="waiting").where(Occurrence.kind != "message")
 _SHOWN = select(
     Resident.id,
     _NOTE.scalar_subquery(),
     case((Resident.day_clock, _COMING.order_by(Occurrence.due_at).scalar_subquery())),
 ).where(Resident.id.in_(bindparam("ids")))
-# Without the days on which they repeat, which would take longer to read than all the rest
+# Without the days on which they repeat, which would take longer to read than all else
 _PLAIN = [null() if c.key in ("days", "skipped") else c for c in ENTRIES.selected_columns]
 _ENTRIES = ENTRIES.with_only_columns(*_PLAIN).where(Occurrence.id.in_(bindparam("ids")))
 _PATIENCE = func.coalesce(Resident.patience_ms, Resident.learnt_patience_ms)
@@ -120,7 +120,7 @@ _CONTACTS = (
 
 
 def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, ResidentProfile]:
-    """Return the homes of those who exist, without their units. None's is the scheme's own."""
+    """Return these residents' profiles, without units. Under None is one with only the staff."""
     wanted = {"ids": [number for number in ids if number]}
     contacts: dict[int | None, tuple[ContactProfile, ...]] = defaultdict(tuple)
     for resident_id, *contact in db.execute(_CONTACTS, wanted):
@@ -147,10 +147,8 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, ResidentProfil
     numbers = [number for two in shown.values() for number in two if number]
     entries = {row.id: Entry._make(row) for row in db.execute(_ENTRIES, {"ids": numbers})}
     for unit in units:
-        profile, two = (
-            by_unit.get(unit.resident_id, by_unit[None]),
-            shown.get(unit.resident_id or 0, (0, 0)),
-        )
+        profile = by_unit.get(unit.resident_id, by_unit[None])
+        two = shown.get(unit.resident_id or 0, (0, 0))
         profile = profile._replace(**profile.tuning()) if unit.retune else profile
         found[unit.id] = ResidentProfile._make((*unit[:4], *profile[4:-2], *map(entries.get, two)))
     return found

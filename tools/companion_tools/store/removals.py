@@ -1,4 +1,4 @@
-"""Who has been removed for good, so that restoring an earlier backup does not bring them back."""
+"""A record of who was removed for good, so that restoring a backup does not bring them back."""
 
 from sqlalchemy.orm import Session
 
@@ -19,7 +19,7 @@ def note(db: Session, person: Person) -> None:
 
 
 def key(person: Person) -> str:
-    """Return what somebody is known by in every backup. It holds no name or address."""
+    """Return the key that identifies somebody in every backup. It holds no name or address."""
     match person:
         case Resident():
             return f"resident/{person.id}/{person.added_at or ''}"

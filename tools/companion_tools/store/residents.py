@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import agenda, patience, plans, zones
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import numbered, utc_now
 from companion_tools.store.models import Item, Resident
 from companion_tools.store.typed import clock_span, line, on_or_off, phone
 
@@ -20,17 +20,8 @@ MAX_NOTES = 4000
 RANGES = {"patience_ms": (500, 5000), "volume": (1, 10), "speech_rate": (0.5, 1.5)}
 # The settings that an operator types, in a command or a form.
 TYPED = (
-    "name",
-    "preferred_name",
-    "full_name",
-    "flat",
-    "phone",
-    "notes",
-    "time_zone",
-    "quiet_hours",
-    *RANGES,
-    "plan",
-    "day_clock",
+    *("name", "preferred_name", "full_name", "flat", "phone", "notes", "time_zone", "quiet_hours"),
+    *(*RANGES, "plan", "day_clock"),
 )
 
 Number = TypeVar("Number", int, float)
@@ -54,7 +45,7 @@ class Settings(TypedDict, total=False):
 
 
 def from_typed(db: Session, **typed: str | None) -> Settings:
-    """Settings from a command, a form or a spreadsheet. None leaves a setting as it is."""
+    """Parse settings from a command, a form or a spreadsheet. None leaves a setting as it is."""
     settings: Settings = {}
     mistakes = {}
     for name, text in typed.items():
@@ -170,13 +161,13 @@ def _checked(db: Session, settings: Settings) -> Settings:
 
 
 def get(db: Session, resident_id: int) -> Resident:
-    if 0 < resident_id < 1 << 31 and (resident := db.get(Resident, resident_id)):
+    if resident := numbered(db, Resident, resident_id):
         return resident
     raise UserError(f"there is no resident {resident_id}; see `companion resident list`")
 
 
 def present(db: Session, resident_id: int) -> Resident:
-    """Return a resident who has not moved out, and who cannot until this transaction ends."""
+    """Return a resident, locked against moving out, or raise UserError if they have moved out."""
     resident = get(db, resident_id)
     db.flush()
     db.refresh(resident, with_for_update={"read": True, "key_share": True})
@@ -186,20 +177,20 @@ def present(db: Session, resident_id: int) -> Resident:
 
 
 def listed(db: Session, moved_out: bool = False) -> list[Resident]:
-    """Return those who live in the scheme, or else those who have moved out."""
+    """Return the residents who live here, or else those who have moved out."""
     query = select(Resident).where(Resident.moved_out_at.is_not(None) == moved_out)
     return list(db.scalars(query.order_by(func.lower(Resident.name), Resident.id)))
 
 
 def folded(name: str) -> str:
-    """So that Jose is José."""
+    """Return a name without case or accents, so that Jose matches José."""
     return " ".join(anyascii(name).lower().split())
 
 
 def called(db: Session, name: str, former: bool = False) -> list[Resident]:
-    """Return those of that name, whatever its case, and with `former` any who have moved out.
+    """Return the residents of that name, and with `former` also those who have moved out.
 
-    Accents are ignored too, unless somebody has just these.
+    Case is ignored. Accents are too, unless somebody's match exactly.
     """
     query, wanted = select(Resident.id, Resident.name), folded(name)
     names = db.execute(query if former else query.filter_by(moved_out_at=None)).all()

@@ -23,7 +23,7 @@ class SpooledWrite:
 
 
 def folder_of(store: Store) -> Path:
-    """One for each database, so that no write is ever replayed into another."""
+    """Return this database's own spool folder, so that no write is replayed into another."""
     address = store.engine.url.render_as_string(hide_password=True)
     return data_folder() / "spool" / hashlib.sha256(address.encode()).hexdigest()[:16]
 
@@ -42,7 +42,7 @@ def load(folder: Path) -> list[SpooledWrite]:
 
 
 def save(folder: Path, entries: Iterable[SpooledWrite]) -> None:
-    """Each file is replaced whole, and is on disk when this returns."""
+    """Write each entry to its own file. Each is replaced whole, and is on disk on return."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # they hold residents' words
     for entry in entries:
         partial = folder / f"{entry.name}.partial"

@@ -9,30 +9,17 @@ from companion_tools.store.columns import storable
 MAX_COUNTERS = 64
 _NAME = re.compile(r"\w{1,32}", re.ASCII)
 _TYPES = {
-    "state": str,
-    "version": str,
-    "safe_mode": str,
-    "boot": int,
-    "uptime_s": int,
-    "state_ms": int,
-    "loops": int,
-    "cut_off": int,
-    "muted": bool,
-    "mains": bool,
-    "hearing_ok": bool,
-    "dropped": dict,
-    "refused": dict,
-    "link": dict,
-    "heap": dict,
-    "mic": dict,
-    "settings": dict,
+    **dict.fromkeys(("state", "version", "safe_mode"), str),
+    **dict.fromkeys(("boot", "uptime_s", "state_ms", "loops", "cut_off"), int),
+    **dict.fromkeys(("muted", "mains", "hearing_ok"), bool),
+    **dict.fromkeys(("dropped", "refused", "link", "heap", "mic", "settings"), dict),
 }
 
 Counter = tuple[str, str, str]  # counter, kind, state
 
 
 def clean(status: dict[str, Any]) -> dict[str, Any]:
-    """Leave out known fields of the wrong type, and what a database or a page would choke on."""
+    """Return a status without known fields of the wrong type, or values that cannot be stored."""
     kept: dict[str, Any] = _plain(status, depth=4)
     return {name: v for name, v in kept.items() if type(v) is _TYPES.get(name, type(v))}
 
@@ -57,7 +44,7 @@ def patience_ms(status: dict[str, Any]) -> int | None:
 
 
 def counters(status: dict[str, Any]) -> dict[Counter, int]:
-    """The counters of a clean status, each counted since the unit's boot."""
+    """Return the counters of a clean status, each counted since the unit's boot."""
     found = {("cut_off", "", ""): status.get("cut_off")}
     found["mic_restarts", "", ""] = status.get("mic", {}).get("restarts")
     for kind, states in status.get("dropped", {}).items():
@@ -71,7 +58,7 @@ def counters(status: dict[str, Any]) -> dict[Counter, int]:
 
 
 def rises(before: dict[str, Any], after: dict[str, Any]) -> dict[Counter, int]:
-    """What was counted between two statuses."""
+    """Return how much each counter rose between two statuses."""
     old = counters(before) if before.get("boot") == after.get("boot") else {}
     return {
         key: count - old.get(key, 0) if count > old.get(key, 0) else count

@@ -10,7 +10,7 @@ def new_token() -> str:
 
 
 def new_link_token() -> str:
-    """128 bits, in letters and digits that no SMS, mail client or markup will mangle."""
+    """Return 128 bits, in letters and digits that no SMS, mail client or markup will mangle."""
     return base64.b32encode(secrets.token_bytes(16)).decode().rstrip("=").lower()
 
 

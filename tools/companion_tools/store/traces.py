@@ -65,7 +65,7 @@ def _time(record: Record, arrived_at: datetime, now: int) -> datetime:
 def _not_stored(
     db: Session, unit_id: str, boot: int, first: int, end: int
 ) -> list[tuple[int, int]]:
-    """The stretches of first..end that no run covers."""
+    """Return the ranges of record numbers from `first` to `end` that no stored run covers."""
     first = max(first, _stored_until(db, unit_id, boot, first) or 0)
     within = select(TraceRun.first, TraceRun.next).filter_by(unit_id=unit_id, boot=boot)
     within = within.where(TraceRun.first >= first, TraceRun.first < end).order_by(TraceRun.first)
@@ -78,16 +78,16 @@ def _not_stored(
 
 
 def _stored_until(db: Session, unit_id: str, boot: int, seq: int) -> int | None:
-    """The end of the last run that starts before `seq`."""
+    """Return the end of the last run that starts before `seq`."""
     query = select(TraceRun.next).filter_by(unit_id=unit_id, boot=boot).where(TraceRun.first < seq)
     return db.scalar(query.order_by(TraceRun.first.desc()).limit(1))
 
 
 def read(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Record]:
-    """The records from `start` to `end`, in order: `tracing.decode`'s, with `boot` and `at` added.
+    """Return the decoded records from `start` to `end`, in order, with `boot` and `at` added.
 
-    Records that never arrived show as one of kind `gap`, with the first `seq` and a count of
-    the `missing`.
+    Records that never arrived show as one of kind `gap`, with the first `seq` and a count of the
+    `missing`.
     """
     in_view = (
         select(TraceRun.boot, TraceRun.first)
@@ -113,7 +113,7 @@ def read(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Reco
 
 
 def read_around(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Record]:
-    """With an hour to each side, and the nearest run beyond that, to show how things stood."""
+    """Return `read` with an hour more on each side, and as far as the nearest run beyond."""
     start, end = start - timedelta(hours=1), end + timedelta(hours=1)
     theirs = TraceRun.unit_id == unit_id
     before = db.scalar(select(func.max(TraceRun.last_at)).where(theirs, TraceRun.last_at < start))

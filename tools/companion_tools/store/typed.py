@@ -1,4 +1,4 @@
-"""Values as an operator types them, in a command or a form."""
+"""Parsing the values that an operator types in a command or a form."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ _TO = re.compile(r" ?(?:-|–|\bto\b) ?")
 
 
 def line(text: str, what: str, limit: int) -> str:
-    """One line of text that is neither empty nor too long."""
+    """Return text as one line, or raise UserError if it is empty, too long or not plain."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     if not 0 < len(text) <= limit:
         raise UserError(f"{what} must have from 1 to {limit} characters")
@@ -36,7 +36,7 @@ def line(text: str, what: str, limit: int) -> str:
 
 
 def phone(text: str, limit: int) -> str:
-    """A number for a person to ring, so an extension will do, and its grouping is kept."""
+    """Parse a number for a person to ring. An extension will do, and its grouping is kept."""
     # An address book pastes invisible marks and typographic dashes, which treble an SMS's size.
     plain = {"Cf": "", "Pd": "-"}
     text = "".join(plain.get(unicodedata.category(c), c) for c in text)
@@ -50,7 +50,7 @@ def phone(text: str, limit: int) -> str:
 
 
 def clock_time(text: str) -> time:
-    """09:30, 9.30, 9am or 9:30 pm. A bare 9 could be either, and is refused."""
+    """Parse 09:30, 9.30, 9am or 9:30 pm. A bare 9 could be either, and is refused."""
     match = _CLOCK.fullmatch(" ".join(text.lower().split()))
     if match and (match[2] or match[3]):
         hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
@@ -62,7 +62,7 @@ def clock_time(text: str) -> time:
 
 
 def calendar_day(text: str) -> date:
-    """Only with the year first, since 3/4 is two different days."""
+    """Parse a date with the year first, since 3/4 is two different days."""
     try:
         return date.fromisoformat(text.strip().replace("/", "-"))
     except ValueError:
@@ -70,7 +70,7 @@ def calendar_day(text: str) -> date:
 
 
 def coming_day(text: str, today: date) -> date:
-    """A date, or today, tomorrow or Friday."""
+    """Parse a date, or a word such as today, tomorrow or Friday."""
     word = text.strip().lower()
     if word in ("today", "tomorrow"):
         return today + timedelta(word == "tomorrow")
@@ -108,7 +108,7 @@ def clock_span(text: str) -> tuple[time, time]:
 
 
 def weekdays(text: str) -> list[int]:
-    """daily, weekdays, weekends, mon-fri or mon,wed. Monday is 0."""
+    """Parse daily, weekdays, weekends, mon-fri or mon,wed. Monday is 0."""
     days: set[int] = set()
     for part in re.split(
         r"[,;\s]+",

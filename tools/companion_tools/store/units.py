@@ -1,4 +1,4 @@
-"""Units: their tokens, their homes and their last sign of life."""
+"""Units: their tokens, their residents, and their last status."""
 
 import re
 from collections import defaultdict
@@ -24,12 +24,7 @@ def enrol(db: Session, unit_id: str) -> str:
     if not _HARDWARE_ID.fullmatch(unit_id):
         raise UserError(f"{unit_id!r} is not a hardware id: up to 64 letters, digits or dashes")
     token = new_token()
-    fresh = {"token_hash": hash_token(token), "connection": None}
-    db.execute(
-        upsert(db, Unit)
-        .values(id=unit_id, **fresh)
-        .on_conflict_do_update(index_elements=["id"], set_=fresh)
-    )
+    upsert(db, Unit, {"id": unit_id}, token_hash=hash_token(token), connection=None)
     db.expire_all()
     return token
 
@@ -40,7 +35,7 @@ def revoke(db: Session, unit_id: str) -> None:
 
 
 def authenticate(db: Session, token: str) -> Unit | None:
-    """The unit that holds this token, or None if it is wrong or revoked."""
+    """Return the unit that holds this token, or None if it is wrong or revoked."""
     return db.scalar(select(Unit).where(Unit.token_hash == hash_token(token)))
 
 
@@ -51,18 +46,18 @@ def get(db: Session, unit_id: str) -> Unit:
 
 
 def find(db: Session, typed_id: str) -> Unit:
-    """A hardware id is in lower case, however it was copied from a label."""
+    """Return the unit with an id that was typed, perhaps in capitals from its label."""
     return db.get(Unit, typed_id) or db.get(Unit, typed_id.lower()) or get(db, typed_id)
 
 
 def listed(db: Session, ids: Collection[str] | None = None) -> list[Unit]:
-    """All units, or those named, each with its resident."""
+    """Return all units, or those named, each with its resident."""
     query = select(Unit).order_by(Unit.id)
     return list(db.scalars(query if ids is None else query.where(Unit.id.in_(ids))))
 
 
 def lock(db: Session, ids: Collection[str]) -> None:
-    """Whoever changes several units locks them first, in one order, or gateways would deadlock."""
+    """Lock units in one fixed order, before changing several, or gateways would deadlock."""
     if ids:
         query = select(Unit.id).where(Unit.id.in_(ids)).order_by(Unit.id)
         db.execute(query.with_for_update(key_share=True))
@@ -81,7 +76,7 @@ def of_resident(db: Session, resident_id: int | None) -> list[Unit]:
 
 
 def assign(db: Session, unit_id: str, resident_id: int | None, at: datetime | None = None) -> None:
-    """Make a unit that resident's, or nobody's. A real one replaces her rehearsal units."""
+    """Give a unit to a resident, or to nobody. A real one replaces their rehearsal units."""
     unit, at = get(db, unit_id), at or utc_now()
     resident = residents.present(db, resident_id) if resident_id else None
     for other in of_resident(db, resident.id) if resident else ():
@@ -104,14 +99,14 @@ def is_rehearsal(unit: Unit) -> bool:
 
 
 def resident_at(db: Session, unit_id: str, at: datetime) -> int | None:
-    """Return whose the unit was at that time."""
+    """Return the id of the resident who had the unit at that time."""
     query = select(Assignment).filter_by(unit_id=unit_id).where(Assignment.until > at)
     then = db.scalar(query.order_by(Assignment.until).limit(1))
     return (then or get(db, unit_id)).resident_id
 
 
 def give(db: Session, unit_id: str, resident_id: int) -> None:
-    """Unlike `assign`, it never takes a unit from somebody else."""
+    """Assign a unit, or raise UserError if it is somebody else's."""
     former = get(db, unit_id).resident
     if former and former.id != resident_id:
         raise UserError(
@@ -122,7 +117,7 @@ def give(db: Session, unit_id: str, resident_id: int) -> None:
 
 
 def rewind(db: Session, now: datetime) -> None:
-    """The clock has gone back. A unit last seen in the future would never be called offline."""
+    """Move units' times back to now after a clock jump, or none would ever be called offline."""
     lock(db, db.scalars(select(Unit.id)).all())
     for moment in Unit.seen_at, Unit.mains_lost_at, Unit.safe_mode_at:
         db.execute(update(Unit).where(moment > now).values({moment: now}))

@@ -1,4 +1,4 @@
-"""Time zones as operators choose them: by a city, whose clocks change when the resident's do."""
+"""Choosing a time zone by its city, so that its clocks change when the resident's do."""
 
 import difflib
 import functools
@@ -24,7 +24,7 @@ _CITIES = (
 
 @functools.cache
 def countries() -> dict[str, str]:
-    """Each city's zone, with the code of its country."""
+    """Return each city's zone, with the code of its country."""
     lines = (files("tzdata") / "zoneinfo/zone.tab").read_text("utf-8").splitlines()
     rows = [line.split("\t") for line in lines if not line.startswith("#")]
     return dict(sorted((row[2], row[0]) for row in rows))

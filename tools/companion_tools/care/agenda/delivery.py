@@ -2,7 +2,7 @@
 
 state        meaning
 waiting      its time has not come
-paused       her timer has not run since `try_at`, or she has moved out
+paused       a timer has not run since `try_at`, or the resident has moved out
 due          it waits for its unit, for its next try, or for a call for help to end
 asked        a gateway has claimed this try
 answered     the resident replied, or acknowledged it
@@ -45,6 +45,8 @@ BATCH = 200  # that fall due in one transaction
 
 
 class Claim(NamedTuple):
+    """One try of an occurrence, which a gateway has taken to speak on one unit."""
+
     entry: Entry
     resident_id: int
     unit_id: str
@@ -52,7 +54,7 @@ class Claim(NamedTuple):
 
 
 def keep_time(db: Session, now: datetime) -> bool:
-    """Open what has fallen due, and end the tries whose time has gone. True if there is more."""
+    """Open what has fallen due, end the tries that are late, and return whether there is more."""
     served_since = outages.note(db, now)
     come = Occurrence.state == "waiting", Occurrence.due_at <= now
     for one in _locked(db, *come, most=BATCH):
@@ -74,7 +76,7 @@ def keep_time(db: Session, now: datetime) -> bool:
 def claim(
     db: Session, idle: Mapping[int, ResidentProfile], now: datetime, most: int = 1 << 30
 ) -> list[Claim]:
-    """Claim what these residents' idle units should say now: one each, and `most` check-ins."""
+    """Claim what these residents' idle units should say now: one each, up to `most` check-ins."""
     ready = Occurrence.state.in_(LIVE), Occurrence.try_at <= now, Occurrence.late_at > now
     waiting = set(db.scalars(select(Occurrence.resident_id).where(*ready))) & idle.keys()
     if not waiting:
@@ -98,10 +100,8 @@ def claim(
         one.state, one.unit_id, one.try_at = "asked", profile.unit_id, now + CLAIM
         one.invited |= invites  # before it is spoken, in case this gateway never reports
         one.on_screen = item.asks != "nothing"
-        entry = db.execute(agenda.ENTRIES.where(Occurrence.id == one.id)).one()
-        claimed[one.resident_id] = Claim(
-            Entry._make(entry), one.resident_id, profile.unit_id, invites
-        )
+        entry = Entry._make(db.execute(agenda.ENTRIES.where(Occurrence.id == one.id)).one())
+        claimed[one.resident_id] = Claim(entry, one.resident_id, profile.unit_id, invites)
     return list(claimed.values())
 
 
@@ -114,7 +114,7 @@ def record(
     conversation_id: str | None = None,
     uninvited: bool = False,
 ) -> None:
-    """Record what came of the try that followed `times_spoken` others. An answer stands.
+    """Record the outcome of the try that followed `times_spoken` others. An answer is final.
 
     A try that was not heard is `refused` by its unit, `cut_off`, or `failed` by a stage. One that
     could have invited its dose, and did not get that far, leaves it `uninvited`.
@@ -141,7 +141,7 @@ def record(
 
 
 def acknowledge(db: Session, occurrence_id: int, resident_id: int, at: datetime) -> None:
-    """Take a touch of OK. That says too little for a carer's question, which is then asked."""
+    """Record a touch of OK. That does not answer a carer's question, which is then asked."""
     for one in _locked(db, Occurrence.on_screen & (Occurrence.id == occurrence_id), wait=True):
         if one.resident_id == resident_id and one.item.asks == "ok":
             _answer(db, one, None, at)
@@ -150,7 +150,7 @@ def acknowledge(db: Session, occurrence_id: int, resident_id: int, at: datetime)
 
 
 def snooze(db: Session, occurrence_id: int, at: datetime, until: datetime) -> None:
-    """Take her wish to hear again later of one that has sounded. A dose then only asks."""
+    """Record a request to hear a reminder again later. A dose is then only asked about."""
     for one in _locked(db, Occurrence.id == occurrence_id, wait=True):
         if not (one.item.removed_at or (one.answered_at and one.answered_at > at)):
             one.answered_at, one.invited = None, bool(one.item.dose)
@@ -168,7 +168,7 @@ def record_late_answer(
 
 
 def rewind(db: Session, start: datetime) -> None:
-    """Put right what a clock passed over before it went back. What was spoken stays done."""
+    """Schedule again what a wrong clock passed over, unless it was spoken."""
     passed = Occurrence.due_at > start, ~agenda.SPENT, Occurrence.state != "paused"
     for item in {one.item for one in _locked(db, *passed, wait=True) if not one.item.removed_at}:
         unspoken = Occurrence.item_id == item.id, *passed
@@ -220,13 +220,13 @@ def _fall_due(db: Session, one: Occurrence, now: datetime) -> None:
 
 
 def _hold(db: Session, now: datetime) -> None:
-    """Withhold doses in a call for help or after an overdose, and keep the rest for later."""
+    """Withhold doses during a call for help or after an overdose, and delay all else."""
     calling = calls.holding(db, now)
     overdosed = set(db.scalars(select(Resident.id).where(Resident.doses_held_at.is_not(None))))
     if not (calling or overdosed):
         return
-    hers = Occurrence.resident_id.in_(calling | overdosed)
-    for one in _locked(db, hers, (Occurrence.state == "due") | Occurrence.on_screen):
+    theirs = Occurrence.resident_id.in_(calling | overdosed)
+    for one in _locked(db, theirs, (Occurrence.state == "due") | Occurrence.on_screen):
         item = one.item
         if _is_overdose(item):
             one.on_screen = False
@@ -282,7 +282,7 @@ def _end_try(db: Session, one: Occurrence, now: datetime, next_at: datetime | No
         _begin_try(one, next_at)
     else:
         _give_up(one)
-        one.untold &= one.state == "missed"  # for want of a provider, as every flat's
+        one.untold &= one.state == "missed"  # a provider failed, which is an outage
         if _is_reported(one) and not (one.untold or away):
             _report(db, one, now)
 
@@ -293,13 +293,13 @@ def _give_up(one: Occurrence) -> None:
 
 
 def _is_reported(one: Occurrence) -> bool:
-    """Return whether people are told if it ends now. Today lists the rest."""
+    """Return whether contacts are told if this occurrence ends now. Today lists the others."""
     mere_chat = one.item.plan and not one.item.dose
     return one.item.welfare or not (one.times_spoken or mere_chat)
 
 
 def _report(db: Session, one: Occurrence, now: datetime) -> None:
-    """Tell people, without its words. Somebody whose unit is yet to come was not expected."""
+    """Tell contacts that an occurrence was missed or unanswered, unless there is no unit yet."""
     resident, what = one.item.resident, contact_messages.kind_name(one.kind)
     theirs = [unit.id for unit in units.of_resident(db, resident.id) if not unit.revoked]
     if not theirs:

@@ -16,7 +16,7 @@ from companion_tools.store.profiles import is_quiet
 
 
 def warnings(db: Session, resident: Resident) -> list[str]:
-    """Return the settings that are allowed, but probably not meant."""
+    """Return a warning for each of a resident's settings that is allowed but probably not meant."""
     found = [
         f"the check-in at {one.at:%H:%M} is in {resident.name}'s quiet hours, and will not be made"
         for one in agenda.schedules(db, resident.id)

@@ -1,4 +1,4 @@
-"""Changes that apply to any kind of agenda item: adding, snoozing, pausing and removing."""
+"""Changes to an agenda item of any kind: adding, snoozing, pausing and removing it."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -25,7 +25,7 @@ def add_once(db: Session, item: Item, policy: Policy, due_at: datetime) -> Occur
 
 
 def snooze(db: Session, one: Occurrence, length: timedelta, now: datetime) -> datetime:
-    """Have a reminder or a message spoken later, and return when."""
+    """Delay a reminder or a message, and return when it will be spoken."""
     if not timedelta(0) <= length <= MAX_SNOOZE:
         raise UserError(f"a snooze lasts from 0 to {MAX_SNOOZE // timedelta(minutes=1)} minutes")
     if one.state == "waiting":
@@ -44,19 +44,19 @@ def remove_all(db: Session, which: ColumnElement[bool]) -> None:
 
 def suspend(db: Session, resident: Resident) -> None:
     """End what is under way for a resident, and pause all that is to come until `resume`."""
-    hers = Occurrence.resident_id == resident.id
-    unspoken = update(Occurrence).where(hers, ~agenda.SPENT).filter_by(state="due")
+    theirs = Occurrence.resident_id == resident.id
+    unspoken = update(Occurrence).where(theirs, ~agenda.SPENT).filter_by(state="due")
     db.execute(unspoken.values(state="paused", try_at=None, on_screen=False))
-    end_occurrences(db, hers & Occurrence.state.not_in(agenda.AHEAD))
-    db.execute(update(Occurrence).where(hers, Occurrence.untold).values(untold=False))
-    db.execute(update(Occurrence).where(hers).filter_by(state="waiting").values(state="paused"))
+    end_occurrences(db, theirs & Occurrence.state.not_in(agenda.AHEAD))
+    db.execute(update(Occurrence).where(theirs, Occurrence.untold).values(untold=False))
+    db.execute(update(Occurrence).where(theirs).filter_by(state="waiting").values(state="paused"))
 
 
 def resume(db: Session, resident: Resident) -> None:
     """Undo `suspend`. What fell due meanwhile is not spoken."""
     paused, now = {"resident_id": resident.id, "state": "paused", "try_at": None}, utc_now()
     for one in db.scalars(select(Occurrence).filter_by(**paused)).all():
-        if one.late_at and one.due_at <= now:  # it was waiting for her unit, or in quiet hours
+        if one.late_at and one.due_at <= now:  # it was waiting for a unit, or in quiet hours
             one.state, one.try_at = "due" if one.late_at > now else "away", now
             continue
         one.state = "waiting" if one.due_at > now or agenda.repeats(one.item) else "away"

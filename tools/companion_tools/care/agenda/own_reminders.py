@@ -45,7 +45,7 @@ def edit_own(
     paused_at: datetime | None = None,
     **columns: Any,
 ) -> None:
-    """Change a resident's reminder or timer. As with `edit`, no dose is then invited twice."""
+    """Change a resident's reminder or timer, without letting a dose be invited twice."""
     for name, value in columns.items():
         setattr(item, name, value)
     items.set_policy(item, POLICIES[item.kind].of_dose(to_be_taken(item.text)))

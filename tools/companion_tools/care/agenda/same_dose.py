@@ -18,7 +18,9 @@ def is_same_dose(item: Item, other: Item) -> bool:
 
 def replaces_a_dose(db: Session, item: Item) -> bool:
     """Return whether the item was typed in place of one whose dose was invited today."""
-    hers = select(Item).filter_by(resident_id=item.resident.id).where(Item.removed_at.is_not(None))
-    given = hers.join(Occurrence).filter_by(day=item.resident.day(utc_now()), invited=True)
+    theirs = (
+        select(Item).filter_by(resident_id=item.resident.id).where(Item.removed_at.is_not(None))
+    )
+    given = theirs.join(Occurrence).filter_by(day=item.resident.day(utc_now()), invited=True)
     replaced = db.scalars(given.where(Occurrence.due_at <= item.added_at))
     return any(is_same_dose(item, other) for other in replaced)

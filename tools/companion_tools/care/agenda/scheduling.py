@@ -95,7 +95,7 @@ def remove(db: Session, item: Item) -> list[str]:
 
 
 def set_away(db: Session, resident: Resident, until: str) -> None:
-    """`until` is their last day away, as it was typed, or `none` for now that they are back."""
+    """Pause a resident's schedules until a typed day. `none` says that they are back."""
     today = resident.day(utc_now())
     day = None if until.strip().lower() == "none" else typed.coming_day(until, today)
     if day and not 0 <= (day - today).days <= MAX_DAYS_AWAY:
@@ -117,8 +117,8 @@ def _policy_of(words: str, question: str, tries: int = policies.TRIES) -> Policy
 
 def _checked_words(words: str) -> str:
     words = typed.line(words, "a reminder", MAX_WORDS)  # for staff
-    if doubt := dates.ambiguity(words):
-        raise UserError(f"the reminder: {doubt}")
+    if ambiguity := dates.ambiguity(words):
+        raise UserError(f"the reminder: {ambiguity}")
     return words
 
 
@@ -164,7 +164,7 @@ def _set_days(db: Session, item: Item, repeat: Repeat) -> None:
 
 
 def _days(item: Item, now: datetime) -> set[date]:
-    """Return its next hundred days, which is enough to show a clash."""
+    """Return an item's next hundred days, which is enough to show a clash with another."""
     coming = agenda.days_from(item, item.resident.day(now))
     return {day for day, _ in zip(coming, range(100), strict=False)}
 

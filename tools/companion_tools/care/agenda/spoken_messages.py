@@ -70,8 +70,8 @@ def checked(to: Resident | Sequence[Resident], text: str, sender: str) -> tuple[
     text = line(text, family_page.A_MESSAGE, MAX_TEXT)
     if not 0 < len(drawable(text)) <= MAX_TEXT:
         raise UserError(family_page.NOT_WORDS.format(MAX_TEXT))
-    if doubt := dates.ambiguity(text):
-        raise UserError(doubt)
+    if ambiguity := dates.ambiguity(text):
+        raise UserError(ambiguity)
     sender = sender.strip() and line(sender, "the sender's name", MAX_SENDER)  # for staff
     if not to:
         raise UserError("there are no residents yet")
@@ -79,9 +79,9 @@ def checked(to: Resident | Sequence[Resident], text: str, sender: str) -> tuple[
 
 
 def _check_room(db: Session, resident: Resident, relative_id: int | None) -> None:
-    """Refuse one message too many. Those of over a day ago do not count, so this always ends."""
-    since, hers = utc_now() - timedelta(1), agenda.reminders(db, resident.id, ("message",))
-    senders = [one.item.relative_id for one in hers if one.is_open and one.due_at > since]
+    """Refuse a message if too many wait. Those over a day old do not count."""
+    since, theirs = utc_now() - timedelta(1), agenda.reminders(db, resident.id, ("message",))
+    senders = [one.item.relative_id for one in theirs if one.is_open and one.due_at > since]
     if len(senders) >= MAX_OPEN:
         raise UserError(family_page.TOO_MANY.format(name=resident.name, count=MAX_OPEN))
     if relative_id and senders.count(relative_id) >= MOST_FROM_A_RELATIVE:
@@ -89,7 +89,7 @@ def _check_room(db: Session, resident: Resident, relative_id: int | None) -> Non
 
 
 def broadcasts(db: Session) -> list[Broadcast]:
-    """Return those that are open or recent, the latest first."""
+    """Return the messages to everybody that are open or recent, the latest first."""
     columns = Item.broadcast, Item.text, Item.sender, Item.removed_at.is_not(None)
     states = Occurrence.state, Occurrence.times_spoken, Occurrence.on_screen
     query = select(*columns, *states, func.min(Occurrence.due_at), func.count()).join(Occurrence)
@@ -119,8 +119,8 @@ def counted(count: int) -> str:
 
 
 def _is_calling(db: Session, resident: Resident) -> bool:
-    hers = select(Call.id).filter_by(resident_id=resident.id)
-    return db.scalar(hers.where(Call.state.in_(escalation.URGENT))) is not None
+    theirs = select(Call.id).filter_by(resident_id=resident.id)
+    return db.scalar(theirs.where(Call.state.in_(escalation.URGENT))) is not None
 
 
 def due_time(resident: Resident, at: str, on: str) -> datetime:

@@ -21,7 +21,7 @@ _MAIL = re.compile(r"[\w.%+'-]{1,64}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}"
 
 
 def stored_form(typed: str, time_zone: str) -> str:
-    """A number without its country code is taken to be in the country of `time_zone`."""
+    """Return `mail:ADDRESS` or `sms:NUMBER`. A national number is of `time_zone`'s country."""
     text = typed.strip().removeprefix("mailto:")
     if "@" not in text:
         url = f"sms:{_number(text, zones.countries().get(time_zone))}"
@@ -54,7 +54,7 @@ def _number(text: str, country: str | None) -> str:
 
 
 def _takes_texts(number: phonenumbers.PhoneNumber) -> bool:
-    """One in a range that the library does not know yet must at least be as long as a mobile's."""
+    """Return whether a number may be a mobile's. In an unknown range, its length decides."""
     if phonenumbers.is_valid_number(number):
         return phonenumbers.number_type(number) != PhoneNumberType.FIXED_LINE
     country = phonenumbers.region_code_for_country_code(number.country_code or 0)
@@ -63,12 +63,12 @@ def _takes_texts(number: phonenumbers.PhoneNumber) -> bool:
 
 
 def address(url: str) -> str | None:
-    """None for a contact that has an Apprise URL of its own."""
+    """Return a contact's address or number, or None if they have an Apprise URL of their own."""
     return found[2] if (found := _STORED.fullmatch(url)) else None
 
 
 def recipient(url: str) -> list[Fields]:
-    """The account's fields, with this address in place of any that it names. Empty without one."""
+    """Return the account's fields with this address as the target, or none without an account."""
     kind, _, to = url.partition(":")
     account = contact_urls.recipients(os.environ.get(VARIABLES[kind], "").strip())
     return [fields | {"targets": [to]} for fields in account[:1]]

@@ -44,7 +44,7 @@ def kind(of: NotifyBase) -> str:
 
 
 def recipients(url: str) -> list[Fields]:
-    """The fields that send to each recipient alone. Empty if Apprise cannot use the URL."""
+    """Return for each recipient the fields that send to them alone, or none for a bad URL."""
     with suppress(Exception):  # each plugin has its own parser, and some raise
         return _split(url_to_dict(url))  # type: ignore[no-untyped-call]
     return []
@@ -65,7 +65,7 @@ def _split(fields: Fields | None) -> list[Fields]:
 
 
 def flaw(fields: Fields) -> str | None:
-    """Why one of `recipients` would not be the one to get a message, without quoting the URL."""
+    """Return why one of `recipients` would not get a message, if so, without quoting the URL."""
     targets = _entries(fields.get("targets"))
     with captured() as named:
         built = service(fields)
@@ -116,7 +116,7 @@ def _url_of(fields: Fields) -> str:
 
 
 def _meant_somebody(fields: Fields, built: NotifyBase) -> bool:
-    """Whether `to=` is there but empty, or is misspelt."""
+    """Return whether `to=` is there but empty, or is misspelt."""
     options: dict[str, str] = fields.get("qsd", {})
     known = {*built.template_args, *built.template_tokens, "name", "user", "pass", "password"}
     return "to" in built.template_args and (

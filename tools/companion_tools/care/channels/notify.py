@@ -67,7 +67,7 @@ def warm_up() -> None:
 
 
 def checked(url: str) -> str:
-    """The URL, if Apprise would send to everybody whom it names."""
+    """Return the URL, or raise UserError if Apprise would not send to everybody whom it names."""
     url = url.strip()
     each = contact_urls.recipients(url) if len(url) <= MAX_URL else []
     if not each:
@@ -86,7 +86,7 @@ def checked(url: str) -> str:
 
 
 def from_typed(text: str, time_zone: str = "UTC", urls: bool = True) -> str:
-    """An e-mail address, a telephone number or, if `urls` are allowed, an Apprise URL."""
+    """Return the stored form of an e-mail address, a number or, with `urls`, an Apprise URL."""
     if "://" not in text:
         return accounts.stored_form(text[:MAX_URL], time_zone)
     if not urls:
@@ -95,20 +95,21 @@ def from_typed(text: str, time_zone: str = "UTC", urls: bool = True) -> str:
 
 
 def masked(url: str) -> str:
+    """Return as much of a contact's URL as may be shown."""
     return accounts.address(url) or url.partition("://")[0] + "://…"
 
 
 def addresses(url: str) -> list[str]:
-    """One URL for each recipient that this one names. Only `send` can tell them apart."""
+    """Return a URL for each recipient that this one names. Only `send` can tell them apart."""
     count = len(_recipients(url))
     return [f"{url}#recipient={n}" for n in range(1, count + 1)] if count > 1 else [url]
 
 
 def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
-    """Blocks until the service answers, and never raises. "taken" means for every recipient.
+    """Send a message, and return "taken" if every recipient's service took it, or else a cause.
 
-    The body must make sense alone: a service that has no titles gets nothing else. A URL at its
-    end is sent as a link, and is never cut.
+    It blocks, and never raises. The body must make sense alone, since some services have no titles.
+    A URL at its end is sent as a link, and is never cut.
     """
     outcomes = [_send(fields, title, body, urgent) for fields in _recipients(url)]
     if not outcomes:
@@ -147,8 +148,11 @@ def _send(fields: Fields, title: str, body: str, urgent: bool) -> Outcome:
 
 
 def _hand_over(service: NotifyBase, title: str, body: str, urgent: bool) -> bool:
-    """Not through an `Apprise` object, which queues all sends for a few threads, and obeys a URL
-    that asks for copies (retry=) or for failure to count as success (optional=)."""
+    """Give a message to one service, and return whether it took it.
+
+    An `Apprise` object would queue all sends for a few threads, and obey a URL that asks for copies
+    (retry=) or for failure to count as success (optional=).
+    """
     if contact_urls.kind(service) == "Twilio":
         body = re.sub(r"^[\s<]+", "", body)  # or a call would take it for TwiML
     markup = service.resolve_format(NotifyFormat.TEXT)

@@ -55,7 +55,7 @@ _OPENING = {"new", "trigger", "create"}
 
 
 def with_priority(fields: Fields, service: NotifyBase, urgent: bool) -> Fields:
-    """The message decides, not the URL: one contact gets both calls for help and routine news."""
+    """Return the fields with the message's priority, in place of any that the URL has."""
     fields, name = dict(fields), kind(service)
     if name in LEVELS:
         option, normal, highest = LEVELS[name]

@@ -1,4 +1,4 @@
-"""What can truthfully be said of a call, to the resident and to those who were told."""
+"""Working out what can truthfully be said of a call, to the resident and to contacts."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -20,7 +20,7 @@ class CallStatus(NamedTuple):
 
 
 def of_call(call: Call) -> CallStatus | None:
-    """Return how an urgent call stands, by its latest alarm that has anybody to go to."""
+    """Return an urgent call's status, by its latest alarm that has any recipient."""
     if not (alarms := escalation.alarms(call).values()):
         return None
     alarm = max(alarms, key=lambda a: (bool(escalation.messages(call, a)), call.events.index(a)))
@@ -36,7 +36,7 @@ def of_call(call: Call) -> CallStatus | None:
 
 
 def is_news(call: Call, now: datetime) -> bool:
-    """Return whether it is within an hour of her last sign of trouble, or of an answer."""
+    """Return whether the resident's last sign of trouble, or an answer, is under an hour old."""
     times = [call.trouble_at, *(event.at for event in call.events if event.contact_id)]
     return any(at and abs(now - at) < escalation.HOLD for at in times)
 

@@ -1,4 +1,4 @@
-"""Calls in the database. `escalation` has their rules."""
+"""Storing calls for help, and posting their messages. `escalation` has the rules."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -24,7 +24,7 @@ TROUBLE = (
 
 
 class Case(NamedTuple):
-    """A call, and the people whom it concerns."""
+    """A call, with the profile of its resident and contacts."""
 
     call: Call
     profile: ResidentProfile
@@ -47,14 +47,15 @@ def record(
     holder: str = "",
     **fields: Any,
 ) -> None:
-    """Give an input to her open call, or to a new one, once for each key, and post its messages.
+    """Give an input to the resident's open call, or to a new one, and post its messages.
 
-    `row` and `holder` are for a gateway that has acted on it already, and is sending them.
+    A key counts once. `row` and `holder` are for a gateway that has acted on the input already, and
+    is sending its messages.
     """
     call = _lock_open_call(db, resident_id, unit_id)
     resident = db.get(Resident, resident_id) if resident_id else None
     if (resident_id and not resident) or is_recorded(db, key):
-        return  # she was erased while this waited, or it is a repeat
+        return  # the resident was erased while this waited, or it is a repeat
     profile = profiles.of_resident(db, resident_id)._replace(unit_id=unit_id or "")
     call = call or escalation.begin(profile, at)
     event = new_event(key, at, unit_id, detail=detail, **fields)
@@ -83,7 +84,7 @@ def is_recorded(db: Session, key: str) -> bool:
 
 
 def record_outcome(db: Session, token_hash: str, outcome: str, now: datetime) -> None:
-    """Record what a service made of an attempt. Its recipient may now be owed an all-clear."""
+    """Record the outcome of an attempt. Its recipient may now need an all-clear."""
     if attempt := db.get(Attempt, token_hash):
         attempt.outcome, message = outcome, db.get_one(Message, attempt.message_key)
         outbox.note_outcome(db, message, now)
@@ -132,7 +133,7 @@ def still_open(db: Session) -> list[Call]:
 
 
 def of_resident(db: Session, resident_id: int, since: datetime) -> list[Call]:
-    """Return those that are open or recent, newest first."""
+    """Return a resident's calls that are open or recent, newest first."""
     shown = Call.state.in_(OPEN) | (Call.changed_at >= since)
     query = select(Call).filter_by(resident_id=resident_id).where(shown)
     return list(db.scalars(query.order_by(Call.id.desc())))
@@ -141,7 +142,7 @@ def of_resident(db: Session, resident_id: int, since: datetime) -> list[Call]:
 def close(
     db: Session, call_id: int, by: str, now: datetime, seen: int | None = None
 ) -> Call | None:
-    """Close a call, unless trouble has come since the `seen` first events. None if not open."""
+    """Close an open call and return it, unless trouble has come after its first `seen` events."""
     if not (found := _open(db, Call.id == call_id)):
         return None
     unseen = found[0].events[seen:] if seen is not None else []
@@ -169,7 +170,9 @@ def reopen(db: Session, call_id: int, by: str, now: datetime) -> Call | None:
     if newer:
         raise UserError("they have a newer call, which is open; deal with both in that one")
     if call.resident_id:
-        residents.present(db, call.resident_id)  # or her family would be asked to go again
+        residents.present(
+            db, call.resident_id
+        )  # or a former resident's family would be asked to go again
     _record_in(db, call, "reopen", now, name=by)
     if call.state == CLOSED:
         raise UserError("a call can be reopened only within a day")
@@ -198,7 +201,7 @@ def _record_in(db: Session, call: Call, input: str, now: datetime, **fields: Any
 
 
 def _lock_open_call(db: Session, resident_id: int | None, unit_id: str | None) -> Call | None:
-    """Return her open call. Locking her, or a unit that is nobody's, stops a second opening."""
+    """Lock the resident, or a spare unit, so that no second call opens, and return any open one."""
     if resident_id:
         db.get(Resident, resident_id, with_for_update={"key_share": True})
     units.lock(db, [unit_id] if unit_id and not resident_id else [])

@@ -14,7 +14,7 @@ from companion_tools.store.profiles import ContactProfile, ResidentProfile
 NOTED = "noted"  # nothing in it is urgent. Every call begins here
 CALLING = "calling"  # people are told, again and again
 COMING = "coming"  # somebody has said that they are going
-WITHDRAWN = "withdrawn"  # she has said that she is all right
+WITHDRAWN = "withdrawn"  # the resident has said that they are all right
 LAPSED = "lapsed"  # a day has passed, so the repeats have stopped
 UNKNOWN = "unknown"  # it was open in a backup that has been restored
 CLOSED = "closed"  # by staff, and by nobody else
@@ -24,7 +24,7 @@ STAY = ""
 BACK = "back"  # to the state that it had before its last event
 
 SAME_TROUBLE = timedelta(minutes=10)  # within which more of it sends no further message
-HOLD = timedelta(hours=1)  # of the agenda, from her last sign of trouble
+HOLD = timedelta(hours=1)  # of the agenda, from the resident's last sign of trouble
 DAY = timedelta(days=1)
 MAX_ANSWERS = 40  # in one call, through one person's links
 
@@ -38,7 +38,7 @@ def always(call: Call, event: CallEvent) -> bool:
 
 
 def is_more_of(row: str) -> Callable[[Call, CallEvent], bool]:
-    """Return a guard: people have just been told of that, with every danger that she now names."""
+    """Return a guard that passes if people have just been told of this, with the same dangers."""
 
     def guard(call: Call, event: CallEvent) -> bool:
         lately = [e for e in _live(call) if e.row == row and abs(event.at - e.at) < SAME_TROUBLE]
@@ -76,12 +76,12 @@ def may_answer(call: Call, event: CallEvent) -> bool:
 
 
 def is_only_an_alert(call: Call, event: CallEvent) -> bool:
-    """Talk of suicide is not hers to withdraw."""
+    """Return whether an alert stands alone. The resident cannot withdraw talk of suicide."""
     return has_an_alert(call, event) and "distress" not in alarms(call)
 
 
 def has_an_alert(call: Call, event: CallEvent) -> bool:
-    """Return whether there is one from before the event, which may have waited out an outage."""
+    """Return whether an alert is older than the event, which may have waited out an outage."""
     return "alert" in alarms(call) and alarms(call)["alert"].at <= event.at
 
 
@@ -151,7 +151,7 @@ def begin(profile: ResidentProfile, now: datetime) -> Call:
 
 
 def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "") -> bool:
-    """Take the input's first row that is allowed, and add the event. False is a refusal.
+    """Take the input's first row that is allowed and add the event, or return False if none is.
 
     `row` is tried first, where a gateway has acted on it already. `holder` is that gateway.
     """
@@ -178,7 +178,7 @@ def fire(call: Call, name: str, event: CallEvent, row: str = "", holder: str = "
 
 
 def open_questions(call: Call) -> list[CallEvent]:
-    """Return the questions that nothing has settled. Each of her units may have one."""
+    """Return the questions that nothing has settled. Each unit may have one."""
     asked: dict[str | None, CallEvent] = {}
     for event in call.events:
         input, question = TRANSITIONS[event.row].input, asked.get(event.unit_id)
@@ -196,12 +196,12 @@ def holds_agenda(call: Call, now: datetime) -> bool:
 
 
 def alarms(call: Call) -> dict[str, CallEvent]:
-    """Return the alert and the distress that stand. Each speaks for earlier ones of its row."""
+    """Return the latest alert and the latest distress that are still in force, by row."""
     return {alarm.row: alarm for alarm in _live(call)}
 
 
 def going(call: Call) -> list[CallEvent]:
-    """Return the answers of those who are going, since people were last asked to."""
+    """Return the answers of those who have said that they are going, since the last alarm."""
     asked = [event for event in call.events if event.row in (*ALARMS, "alert_withdrawn")]
     return [e for e in answers(call, asked[-1]).values() if e.row == "going"] if asked else []
 
@@ -225,7 +225,7 @@ def event_of(call: Call, message: Message) -> CallEvent:
 
 
 def taken_back_by(call: Call, event: CallEvent) -> CallEvent | None:
-    """Return the later event that says that this one no longer stands."""
+    """Return the later event that withdraws this one, if any."""
     later = call.events[call.events.index(event) :]
     if event.row == "alert":
         return next((one for one in later if one.row in _WITHDRAWALS), None)
@@ -287,7 +287,7 @@ def _passes_on(event: CallEvent, question: CallEvent) -> bool:
 def _stands(call: Call, event: CallEvent) -> bool:
     if call.state == CLOSED:
         return False
-    if event.row in _WITHDRAWALS:  # until she calls again
+    if event.row in _WITHDRAWALS:  # until the next alert
         return all(one.row != "alert" for one in call.events[call.events.index(event) :])
     if event.row in ALARMS:
         return alarms(call).get(event.row) is event

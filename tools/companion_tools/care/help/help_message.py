@@ -1,4 +1,4 @@
-"""What contacts read: who, where and what to do, in one SMS. Never the resident's words."""
+"""Composing the message about a call. `language.en.contact_messages` has its words."""
 
 from datetime import datetime
 from typing import NamedTuple

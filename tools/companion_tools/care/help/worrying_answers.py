@@ -8,18 +8,21 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.help import calls
 from companion_tools.language.en import contact_messages
-from companion_tools.store.columns import upsert, utc_now
+from companion_tools.store.columns import conflict_insert, utc_now
 from companion_tools.store.models import Answer, Resident
 
 
 def record(
     db: Session, resident_id: int, unit_id: str, at: datetime, tell_after: int, **fields: object
 ) -> None:
-    """It replaces the step's earlier answer. `tell_after` is in days running, and 0 for not now."""
+    """Store a step's answer, in place of any earlier one, and tell staff if it has gone on.
+
+    They are told after each `tell_after` days running, and never if that is 0.
+    """
     if (resident := db.get(Resident, resident_id)) is None:
         return  # they were erased while this waited
     values = {"resident_id": resident_id, "at": at, "day": resident.day(at), **fields}
-    keep = upsert(db, Answer).values(values)
+    keep = conflict_insert(db, Answer).values(values)
     keep = keep.on_conflict_do_update(index_elements=["conversation_id", "step"], set_=values)
     answer = db.scalars(keep.returning(Answer).execution_options(populate_existing=True)).one()
     if tell_after and (days := _days_running(db, answer)) % tell_after == 0:

@@ -1,4 +1,4 @@
-"""One line a day for the contacts who want it: how the day's first check-in went."""
+"""The daily note for contacts who want it, which says how the day's first check-in went."""
 
 from datetime import datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""Telling contacts and operators, once an episode, that something is out of order."""
+"""Telling contacts and staff, once an episode, that a unit or the gateway is out of order."""
 
 from datetime import datetime, timedelta
 
@@ -17,7 +17,7 @@ BETWEEN_OUTAGES = timedelta(hours=1)  # or between messages about a long one
 
 
 def report_units(db: Session, now: datetime) -> None:
-    """Post the troubles of units. Nobody relies on a spare, revoked or rehearsing one."""
+    """Post an alert for each unit with a fault, unless it is spare, revoked or for rehearsal."""
     served_since = outages.note(db, now)
     for kind, since, wait in (
         ("offline", Unit.seen_at, OFFLINE_FOR),
@@ -38,7 +38,7 @@ def report_units(db: Session, now: datetime) -> None:
 
 
 def report_outage(db: Session, now: datetime) -> None:
-    """Post one message for the whole scheme, with whoever has missed something because of it."""
+    """Post one message to staff about an outage, naming those who missed something in it."""
     outages.note(db, now)
     upkeep = db.get_one(TimeCheck, 1, with_for_update=True, populate_existing=True)
     if upkeep.tell_at and now < upkeep.tell_at <= now + BETWEEN_OUTAGES:
@@ -63,7 +63,7 @@ def report_outage(db: Session, now: datetime) -> None:
 
 
 def tell_staff(db: Session, topic: str, title: str, body: str, now: datetime) -> bool:
-    """Post trouble that is no one resident's. Return whether there are staff to tell."""
+    """Post a message to staff that concerns no one resident. Return whether there are any."""
     staff = profiles.of_resident(db, None).staff
     outbox.post(db, f"{topic}/{now.isoformat()}", staff, title, body, now)
     return bool(staff)

@@ -1,4 +1,4 @@
-"""The outbox's rules: one row for each recipient, one lease and one back-off.
+"""The outbox: one row for each message and recipient, with leases and back-off.
 
 Whatever tells people posts here, and `gateway.outbox` does the sending.
 """
@@ -58,7 +58,7 @@ def post(
     now: datetime,
     resident_id: int | None = None,
 ) -> None:
-    """Tell these people, unless anybody has been told of this topic before."""
+    """Post a message to these people, unless its topic has been posted before."""
     if not is_posted(db, topic):
         for message in address(topic, to, now, title=title, body=body, resident_id=resident_id):
             insert_once(db, Message, posted_at=now, **{f: getattr(message, f) for f in FIELDS})
@@ -107,8 +107,7 @@ def renew(db: Session, holder: str, beat: int, dead: Collection[str]) -> dict[st
     """Store this gateway's beat, end the leases of the dead, and return the others' beats."""
     beats = {lease.holder: lease.beat for lease in db.scalars(select(Lease))}
     if beats.pop(holder, None) != beat:
-        lease = upsert(db, Lease).values(holder=holder, beat=beat)
-        db.execute(lease.on_conflict_do_update(index_elements=["holder"], set_={"beat": beat}))
+        upsert(db, Lease, {"holder": holder}, beat=beat)
     for other in dead:
         let_go(db, other)
     return {other: number for other, number in beats.items() if other not in dead}

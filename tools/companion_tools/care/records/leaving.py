@@ -1,4 +1,4 @@
-"""When somebody leaves: a resident moves out, or a login is removed."""
+"""Moving a resident out or back, and removing a login."""
 # All text in this file is for staff.
 
 from collections.abc import Collection
@@ -16,7 +16,7 @@ from companion_tools.store.models import Assignment, Contact, Item, Message, Ope
 
 
 def move_out(db: Session, resident: Resident) -> str:
-    """End all that is said to a resident or sent about her, and return sentences that say so."""
+    """End all that is said to a resident or sent about them, and return sentences that say so."""
     db.refresh(resident, with_for_update=True)
     if resident.moved_out_at:
         raise UserError(f"{resident.name} has already moved out")
@@ -35,7 +35,7 @@ def refuse_during_a_call(db: Session, resident: Resident) -> None:
 
 
 def end_care(db: Session, resident: Resident) -> None:
-    """Take back the units of a resident who has moved out, and stop her agenda and messages."""
+    """Take back the units of a resident who has moved out, and stop their agenda and messages."""
     for unit in units.of_resident(db, resident.id):
         units.assign(db, unit.id, None, resident.moved_out_at)
     items.suspend(db, resident)
@@ -43,7 +43,7 @@ def end_care(db: Session, resident: Resident) -> None:
 
 
 def move_back(db: Session, resident: Resident) -> str:
-    """Undo `move_out`, and return sentences that say how she now stands."""
+    """Undo `move_out`, and return sentences that say what works again."""
     db.refresh(resident, with_for_update=True)
     if not resident.moved_out_at:
         raise UserError(f"{resident.name} has not moved out")
@@ -61,7 +61,7 @@ def move_back(db: Session, resident: Resident) -> str:
 
 
 def contacts_beside(db: Session, operator: Operator) -> dict[Contact, bool]:
-    """Return the contacts that somebody with a login may be, and whether each has their name."""
+    """Return the contacts who may be this login's owner, and whether each has their name."""
     return {
         contact: _is_same_name(operator.name, contact.name)
         for contact in contacts.listed(db, operator.resident_id)

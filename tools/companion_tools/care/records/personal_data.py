@@ -1,8 +1,8 @@
-"""All that is stored about one resident: exporting it, and erasing it."""
+"""Exporting and erasing all that is stored about one resident."""
 
 import json
 from datetime import date, time
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,27 +11,11 @@ from companion_tools.care.channels.notify import masked
 from companion_tools.care.help import escalation
 from companion_tools.care.help.calls import TROUBLE
 from companion_tools.language.en import contact_messages
-from companion_tools.store import conversations, removals, residents, spool, traces, units
+from companion_tools.store import conversations, models, removals, residents, spool, traces, units
 from companion_tools.store.agenda import AHEAD, SCHEDULED
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.models import (
-    Action,
-    Answer,
-    Assignment,
-    Base,
-    Call,
-    CallEvent,
-    Contact,
-    ConversationRow,
-    Item,
-    Memory,
-    Message,
-    Occurrence,
-    Operator,
-    Resident,
-    TraceRun,
-)
+from companion_tools.store.models import Base, Call, CallEvent, Message, Occurrence, Resident
 
 FORMAT = 7
 SCRUB_S = 3  # for a page of the dashboard to be read; a backup may take far longer
@@ -39,8 +23,6 @@ _INTERNAL = {"resident_id", "message_key", "holder", "asked_by"}
 _INTERNAL |= {"token_hash", "password_hash", "form_hash"}
 _REQUESTS = (*TROUBLE, "no")
 _ENDED = {"answered": "acknowledged", "withheld": "withheld", "unknown": "unknown"}
-
-Row = TypeVar("Row", bound=Base)
 
 
 def as_json(db: Session, resident_id: int) -> str:
@@ -50,43 +32,43 @@ def as_json(db: Session, resident_id: int) -> str:
 def export(db: Session, resident_id: int) -> dict[str, Any]:
     """Return all that is stored of a resident, ready for JSON once `iso` converts its times."""
 
-    def theirs(model: type[Row], *order: Any) -> list[Row]:
-        return list(db.scalars(select(model).filter_by(resident_id=resident_id).order_by(*order)))
+    def theirs(*order: Any) -> list[Any]:
+        """Return the resident's rows of the table that these columns put in order."""
+        query = select(order[0].class_).filter_by(resident_id=resident_id)
+        return list(db.scalars(query.order_by(*order)))
 
-    times, calls = theirs(Occurrence, Occurrence.due_at, Occurrence.id), theirs(Call, Call.id)
+    times, calls = theirs(Occurrence.due_at, Occurrence.id), theirs(Call.id)
     return {
         "format": FORMAT,
         "exported_at": utc_now(),
         "resident": _fields(residents.get(db, resident_id)),
         "units": [unit.id for unit in units.of_resident(db, resident_id)],
-        "memories": [_fields(row) for row in theirs(Memory, Memory.id)],
-        "contacts": [
-            _fields(row) | {"url": masked(row.url)} for row in theirs(Contact, Contact.id)
-        ],
-        "assignments": [_fields(row) for row in theirs(Assignment, Assignment.until)],
-        "agenda": [_fields(row) for row in theirs(Item, Item.id)],
+        "memories": [_fields(row) for row in theirs(models.Memory.id)],
+        "contacts": [_fields(row) | {"url": masked(row.url)} for row in theirs(models.Contact.id)],
+        "assignments": [_fields(row) for row in theirs(models.Assignment.until)],
+        "agenda": [_fields(row) for row in theirs(models.Item.id)],
         "occurrences": [_fields(row) for row in times],
         "calls": [_fields(row) | {"events": list(map(_fields, row.events))} for row in calls],
         "outbox": [
             _fields(row) | {"attempts": list(map(_fields, row.attempts))}
-            for row in theirs(Message, Message.posted_at, Message.key)
+            for row in theirs(Message.posted_at, Message.key)
         ],
-        "answers": [_fields(row) for row in theirs(Answer, Answer.at)],
-        "operators": [_fields(row) for row in theirs(Operator, Operator.name)],
-        "actions": [_fields(row) for row in theirs(Action, Action.id)],
+        "answers": [_fields(row) for row in theirs(models.Answer.at)],
+        "operators": [_fields(row) for row in theirs(models.Operator.name)],
+        "actions": [_fields(row) for row in theirs(models.Action.id)],
         "conversations": [
             _fields(row) | {"turns": [_fields(turn) for turn in conversations.turns(db, row.id)]}
-            for row in theirs(ConversationRow, ConversationRow.began_at)
+            for row in theirs(models.ConversationRow.began_at)
         ],
         "trace_runs": [
             {"unit_id": run.unit_id, "records": traces.unpack(run)}
-            for run in theirs(TraceRun, TraceRun.first_at)
+            for run in theirs(models.TraceRun.first_at)
         ],
     } | _views(times, calls)
 
 
 def _views(times: list[Occurrence], calls: list[Call]) -> dict[str, Any]:
-    """Return the agenda and the calls again, under the keys that readers of format 6 expect."""
+    """Return the agenda and the calls again, under the keys that every export has had."""
     scheduled = [one for one in times if one.kind in SCHEDULED]
     coming = sorted((one for one in scheduled if one.state in AHEAD), key=lambda o: o.item.at)
     return {
@@ -151,11 +133,11 @@ def iso(value: date | time) -> str:
 
 
 def erase(store: Store, resident_id: int) -> bool:
-    """Erase a resident, whose units stay enrolled. False if SQLite has yet to be scrubbed."""
+    """Erase a resident, whose units stay enrolled. Return False if SQLite is not yet scrubbed."""
 
     def delete_rows(db: Session) -> None:
         units.lock(db, [unit.id for unit in units.of_resident(db, resident_id)])
-        theirs = select(ConversationRow.id).filter_by(resident_id=resident_id)
+        theirs = select(models.ConversationRow.id).filter_by(resident_id=resident_id)
         # A gateway that was stopped in an outage has left their words on this disk.
         spool.erase(spool.folder_of(store), resident_id, db.scalars(theirs).all())
         erase_rows(db, residents.get(db, resident_id))
@@ -166,7 +148,7 @@ def erase(store: Store, resident_id: int) -> bool:
 
 
 def erase_rows(db: Session, resident: Resident) -> None:
-    """Delete her rows, and her name from the messages about outages, which belong to nobody."""
+    """Delete a resident's rows, and their name from the messages about outages."""
     for unit in units.of_resident(db, resident.id):
         units.assign(db, unit.id, None)
     removals.remove(db, resident)

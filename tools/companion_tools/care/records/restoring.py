@@ -1,4 +1,4 @@
-"""What a restore keeps from the database that it replaces, since to undo it would do harm."""
+"""Carrying removals and changes of access over a restore, since undoing them would do harm."""
 # All text in this file is for staff.
 
 from collections.abc import Iterator
@@ -10,17 +10,9 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import items
 from companion_tools.care.records import leaving, personal_data
-from companion_tools.store import copying, removals, units
+from companion_tools.store import copying, models, removals, units
 from companion_tools.store.columns import insert_once, utc_now
-from companion_tools.store.models import (
-    Contact,
-    Login,
-    Occurrence,
-    Operator,
-    Removal,
-    Resident,
-    Unit,
-)
+from companion_tools.store.models import Contact, Occurrence, Operator, Removal, Resident, Unit
 
 _LATELY = timedelta(days=2)
 
@@ -52,7 +44,7 @@ def keep(db: Session, latest: ReplacedRows) -> list[str]:
     """Apply to a restored database what was ended or changed since. Return a line for each."""
     for key in latest.removed:
         insert_once(db, Removal, key=key)
-    db.execute(delete(Login))
+    db.execute(delete(models.Login))
     lines = [*_keep_residents(db, latest)]
     restored = {removals.key(one): one.id for one in db.scalars(select(Resident))}
     same = {restored[key] for key in latest.residents.keys() & restored.keys()}
@@ -65,7 +57,7 @@ def keep(db: Session, latest: ReplacedRows) -> list[str]:
 
 
 def keep_doses(db: Session, latest: ReplacedRows) -> None:
-    """Have a dose only asked about, if it was moved to an earlier time and invited then."""
+    """Mark today's doses as invited if they were, at an earlier time, since the backup."""
     soon = select(Occurrence).filter_by(state="waiting")
     for one in db.scalars(soon.where(Occurrence.due_at < utc_now() + _LATELY)):
         one.invited |= _dose(one) in latest.invited
@@ -98,7 +90,7 @@ def _keep_residents(db: Session, latest: ReplacedRows) -> Iterator[str]:
 
 
 def _keep_logins(db: Session, latest: ReplacedRows, same: set[int]) -> Iterator[str]:
-    """A login keeps its latest password, role and consent, unless it has gone."""
+    """Give each login its latest password, role and consent, or remove it if it has gone."""
     for login in db.scalars(select(Operator)).all():
         since = latest.logins.get(key := removals.key(login))
         if since and (since.resident_id is None or since.resident_id in same):
@@ -112,7 +104,7 @@ def _keep_logins(db: Session, latest: ReplacedRows, same: set[int]) -> Iterator[
 
 
 def _keep_units(db: Session, latest: ReplacedRows, same: set[int]) -> Iterator[str]:
-    """A unit keeps its latest token, and does not go back to somebody who has given it up."""
+    """Give each unit its latest token, and keep it from a resident who has given it up."""
     for unit in units.listed(db, latest.units):
         since = latest.units[unit.id]
         if since.revoked and not unit.revoked:
@@ -121,6 +113,6 @@ def _keep_units(db: Session, latest: ReplacedRows, same: set[int]) -> Iterator[s
         if unit.resident_id != since.resident_id and (
             unit.resident_id in same or not unit.resident
         ):
-            hers = since.resident_id in same and not units.is_rehearsal(unit)
-            units.assign(db, unit.id, since.resident_id if hers else None, since.assigned_at)
+            known = since.resident_id in same and not units.is_rehearsal(unit)
+            units.assign(db, unit.id, since.resident_id if known else None, since.assigned_at)
             yield f"Unit {unit.id} is {unit.resident.name if unit.resident else 'nobody'}'s."

@@ -1,38 +1,28 @@
-"""How long things are kept."""
+"""Deleting what is older than its retention period."""
 
 import os
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, tuple_
 
 from companion_tools.care.notifications import outbox
 from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
+from companion_tools.store import models
 from companion_tools.store.agenda import OWN
 from companion_tools.store.database import Store
-from companion_tools.store.models import (
-    Action,
-    Answer,
-    Assignment,
-    Base,
-    Call,
-    CallEvent,
-    ConversationRow,
-    Count,
-    Item,
-    Message,
-    Occurrence,
-    Resident,
-    TraceRun,
-    Unit,
-)
+from companion_tools.store.models import Base, Item, Message, Occurrence, Resident, TraceRun, Unit
 
 DEFAULT_DAYS = 30
 MAX_DAYS = 3650
 HISTORY = timedelta(days=400)  # of what holds none of a resident's words
 COPY = timedelta(days=7)  # of a SQLite file, from before its migration
 BATCH = 200  # rows in one transaction, so that turns being saved never wait long
+_HISTORY_TIMES: tuple[Any, ...] = (
+    *(models.Count.hour, Message.posted_at, models.CallEvent.at, models.Call.changed_at),
+    *(models.Assignment.until, models.Answer.at, models.Action.at),
+)
 
 
 class Periods(NamedTuple):
@@ -52,20 +42,15 @@ def _days(variable: str) -> timedelta:
 
 
 def expire(store: Store, now: datetime, keep: Periods) -> None:
-    _delete(store, ConversationRow, ConversationRow.began_at < now - keep.transcripts)
-    her_words = Message.topic.startswith(outbox.HER_WORDS)
-    _delete(store, Message, her_words & (Message.posted_at < now - keep.transcripts))
+    _delete(store, models.ConversationRow, models.ConversationRow.began_at < now - keep.transcripts)
+    own_words = Message.topic.startswith(outbox.HER_WORDS)
+    _delete(store, Message, own_words & (Message.posted_at < now - keep.transcripts))
     _expire_agenda(store, now, keep)
     # Naming the units lets the index on unit and time serve.
     of_any_unit = TraceRun.unit_id.in_(select(Unit.id))
     _delete(store, TraceRun, of_any_unit & (TraceRun.last_at < now - keep.traces))
-    _delete(store, Count, Count.hour < now - HISTORY)
-    _delete(store, Message, Message.posted_at < now - HISTORY)
-    _delete(store, CallEvent, CallEvent.at < now - HISTORY)
-    _delete(store, Call, Call.changed_at < now - HISTORY)
-    _delete(store, Assignment, Assignment.until < now - HISTORY)
-    _delete(store, Answer, Answer.at < now - HISTORY)
-    _delete(store, Action, Action.at < now - HISTORY)
+    for moment in _HISTORY_TIMES:
+        _delete(store, moment.class_, moment < now - HISTORY)
     with store.read() as db:
         gone = db.scalars(select(Resident.id).where(Resident.moved_out_at < now - HISTORY)).all()
     for resident_id in gone:

@@ -1,1 +1,1 @@
-"""Residents by the spreadsheet."""
+"""Importing residents, with their check-ins and contacts, from a spreadsheet."""

@@ -1,4 +1,4 @@
-"""A spreadsheet's check-ins: each is one that the resident has, one that has moved, or new."""
+"""Matching a spreadsheet's check-ins to stored ones, and adding or moving them."""
 
 from datetime import time
 from typing import NamedTuple

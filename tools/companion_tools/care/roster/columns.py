@@ -35,7 +35,7 @@ TEMPLATE = (
 
 
 def named(heading: str) -> Column | None:
-    """As in "Contact 2 e-mail". A hint in brackets is left out, but not "(next of kin)"."""
+    """Return the column that a heading such as "Contact 2 e-mail (optional)" names, if any."""
     text = re.sub(
         r"\((?:optional|required|yes|y/n|e\.?g|hh)[^()]*\)|'s\b", "", folded(heading[:100])
     )

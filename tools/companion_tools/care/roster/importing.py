@@ -22,7 +22,7 @@ from companion_tools.store.profiles import is_quiet
 from companion_tools.store.residents import folded
 
 _ADDRESSES = ("contact_mail", "contact_phone", "contact_url")
-_WISHES = {"alerts": "alerts", "daily_note": "daily note"}
+_OPTIONS = {"alerts": "alerts", "daily_note": "daily note"}
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)t?"
 # What a spreadsheet makes of a flat such as 1-2, 1/2, 1 A or 1E2
 _CONVERTED = re.compile(
@@ -107,7 +107,7 @@ def _usual_zone(db: Session, sheet: Sheet) -> str:
 
 
 class _ResidentImport:
-    """One resident's rows. A mistake in one part does not hide those in the others."""
+    """Imports one resident's rows. A mistake in one part does not hide those in the others."""
 
     def __init__(
         self, db: Session, rows: list[SheetRow], known: Resident | None, zone: str
@@ -244,25 +244,25 @@ class _ResidentImport:
         lead = f"contact {known.name} becomes" if known else "contact"
         for name, value in wanted.items():
             setattr(contact, name, value)
-        wishes = (f"{'no ' * (not getattr(contact, k))}{words}" for k, words in _WISHES.items())
-        self.changes.append(f"{lead} {contact.name} at {notify.masked(url)} ({', '.join(wishes)})")
+        options = (f"{'no ' * (not getattr(contact, k))}{words}" for k, words in _OPTIONS.items())
+        self.changes.append(f"{lead} {contact.name} at {notify.masked(url)} ({', '.join(options)})")
 
 
 def _contacts(
     cells: dict[str, str], zone: str, urls: bool
 ) -> Iterator[tuple[str, dict[str, object]]]:
-    """Yield each address of one contact, with the name and the wishes that the row gives."""
+    """Yield each address of one contact, with the name and the options that the row gives."""
     addresses = [cells[name] for name in _ADDRESSES if name in cells]
-    wishes = {
-        request: typed.on_or_off(cells[f"contact_{request}"], words)
-        for request, words in _WISHES.items()
-        if f"contact_{request}" in cells
+    options = {
+        option: typed.on_or_off(cells[f"contact_{option}"], words)
+        for option, words in _OPTIONS.items()
+        if f"contact_{option}" in cells
     }
     if bool(addresses) != ("contact" in cells):  # a column of yes and no may be filled to the end
         raise UserError("a contact needs a name, and an e-mail address or a telephone number")
     for address in addresses:
         name = typed.line(cells["contact"], "a contact's name", 80)
-        yield notify.from_typed(address, zone, urls), {"name": name, **wishes}
+        yield notify.from_typed(address, zone, urls), {"name": name, **options}
 
 
 def _quoted(text: str) -> str:

@@ -30,7 +30,7 @@ class Matches(NamedTuple):
 
 
 def person(name: str, flat: str, full_name: str) -> Identity:
-    """Return them as they are compared. A spreadsheet that is saved again turns 007 into 7."""
+    """Return an identity in comparable form. A spreadsheet that is saved again turns 007 into 7."""
     return Identity(folded(name), re.sub(r"^0+(?=\d)", "", folded(flat)), folded(full_name))
 
 
@@ -80,7 +80,7 @@ class _Index(Generic[T]):
                 self._fitting[pattern][one] = None
 
     def find(self, patterns: Iterable[Pattern]) -> list[T]:
-        """Return up to two, which is enough to show a doubt."""
+        """Return up to two people who fit, which is enough to show an ambiguity."""
         return list(islice(chain.from_iterable(self._fitting[each] for each in patterns), 2))
 
     def take(self, one: T) -> T:

@@ -1,4 +1,4 @@
-"""A spreadsheet's rows under their headings, with a remark on all that was not read."""
+"""Reading a spreadsheet's rows under their headings, with a remark on all that was not read."""
 
 import csv
 import io
@@ -76,7 +76,7 @@ def listing(remark: str, things: Iterable[object]) -> list[str]:
 
 
 def _find_header(sheets: dict[str, Grid]) -> tuple[str, int]:
-    """Return the first row, in any of them, that has Name and the most other headings."""
+    """Return the sheet and the number of the first row with Name and the most other headings."""
     headers = {
         (title, at): (len(list(filter(None, found))), len(row))
         for title, grid in sheets.items()
@@ -162,7 +162,7 @@ def _flaw(heading: str, text: str) -> str | None:
 
 
 def template() -> bytes:
-    """Every column is text, so that what is typed into it stays as it was typed."""
+    """Return an empty workbook with the headings. Its columns are text, so 007 stays 007."""
     book, saved = openpyxl.Workbook(), io.BytesIO()
     sheet = book.worksheets[0]
     sheet.title, sheet.freeze_panes = "Residents", "A2"

@@ -13,7 +13,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion.protocol import MALFORMED
-from companion_tools.dashboard.access import COOKIE
+from companion_tools.dashboard.access import BROWSER, COOKIE
 from companion_tools.errors import UserError
 from companion_tools.sim.board.screen import SIZE
 from companion_tools.sim.rehearsal import diagram
@@ -21,6 +21,7 @@ from companion_tools.sim.rehearsal.rehearsal import Rehearsal
 from companion_tools.sim.rehearsal.scheme import Scheme
 from companion_tools.sim.rehearsal.screen_content import BARE_SPOT
 from companion_tools.sim.rehearsal.view import Changes, View
+from companion_tools.store.tokens import new_token
 
 REPLACED = 4409  # the close code for a page when another is opened
 _STATIC = Path(__file__).with_name("static")
@@ -179,7 +180,8 @@ def create(rehearsal: Rehearsal, port: int, query: str) -> FastAPI:
         if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
             return PlainTextResponse("Use the link on the page of `companion talk`.", 403)
         response = RedirectResponse(f"http://{request.url.hostname}:{gateway.port}/")
-        response.set_cookie(COOKIE, gateway.log_in(), httponly=True, samesite="lax")
+        for name, token in (COOKIE, gateway.log_in()), (BROWSER, new_token()):
+            response.set_cookie(name, token, httponly=True, samesite="lax")
         return response
 
     @app.websocket("/hardware")

@@ -68,7 +68,7 @@ def refuse_newer(revision: str, what: str) -> None:
 
 
 def copy_of(url: URL) -> Path:
-    """Where a SQLite file is kept as it was before its last migration."""
+    """Return the path at which a SQLite file is kept as it was before its last migration."""
     return Path(f"{url.database}.before-migration")
 
 

@@ -252,7 +252,7 @@ def _local(resident: Row, at: datetime) -> datetime:
 def _schedules(
     db: _Database, resident: Row, plans: dict[str, Values]
 ) -> Iterator[tuple[Values, list[Values]]]:
-    """Yield each of her schedules with its occurrences, and then those that were removed."""
+    """Yield each of a resident's schedules with its occurrences, and then those that were removed."""
     past: dict[object, list[Row]] = defaultdict(list)
     alike = Counter[object]()
     for one in db.rows("check_ins", resident_id=resident.id):
@@ -303,7 +303,7 @@ def _check_in(db: _Database, one: Row, item: Values) -> Values:
 
 
 def _reminders(db: _Database, resident: Row) -> Iterator[tuple[Values, list[Values]]]:
-    """Yield each series of her reminders, timers and messages, with its occurrences."""
+    """Yield each series of a resident's reminders, timers and messages, with its occurrences."""
     by_series: dict[str, list[Row]] = defaultdict(list)
     for one in db.rows("reminders", resident_id=resident.id):
         by_series[one.series].append(one)
