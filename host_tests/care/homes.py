@@ -93,7 +93,7 @@ def talk(db, unit, words, at, boot=1):
     conversations.begin(db, f"{unit}-{boot}", unit, "tap", at=at)
     conversations.save_turn(db, f"{unit}-{boot}", f"{unit}-{boot}", heard=words)
     trace = Trace()
-    trace.transition(5, "IDLE", "LISTENING", "tap")
+    trace.transition(5, "IDLE", "LISTENING", "tap", "")
     traces.append(db, unit, boot, 0, 5, trace.read(0)[1], at)
 
 

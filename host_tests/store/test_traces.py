@@ -17,7 +17,7 @@ def send(store, first, count, boot=1, delay_s=0):
     """Record n is made n seconds after noon, and the message arrives a minute after noon."""
     trace = Trace()
     for second in range(first + count):
-        trace.transition((BEFORE_WRAP + 1000 * second) & MASK, "IDLE", "LISTENING", "tap")
+        trace.transition((BEFORE_WRAP + 1000 * second) & MASK, "IDLE", "LISTENING", "tap", "")
     now, data = (BEFORE_WRAP + 60_000) & MASK, trace.read(first)[1]
     with store.write() as db:
         return traces.append(db, "a1", boot, first, now, data, NOON + (60 + delay_s) * SECOND)

@@ -252,7 +252,7 @@ def _local(resident: Row, at: datetime) -> datetime:
 def _schedules(
     db: _Database, resident: Row, plans: dict[str, Values]
 ) -> Iterator[tuple[Values, list[Values]]]:
-    """Yield each of a resident's schedules with its occurrences, and then those that were removed."""
+    """Yield a resident's schedules with their occurrences, and then those that were removed."""
     past: dict[object, list[Row]] = defaultdict(list)
     alike = Counter[object]()
     for one in db.rows("check_ins", resident_id=resident.id):
