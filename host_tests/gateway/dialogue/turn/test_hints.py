@@ -5,7 +5,7 @@ import pytest
 from companion_tools.language.understanding import understand
 from companion_tools.store import residents
 from companion_tools.store.models import Resident
-from host_tests.gateway.dialogue.test_drafts import pause
+from host_tests.gateway.dialogue.turn.test_drafts import pause
 from host_tests.gateway.rig import SPEECH, until
 
 pytestmark = pytest.mark.slow
