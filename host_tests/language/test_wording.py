@@ -182,7 +182,7 @@ def test_a_message_has_its_recipient_and_its_words(said, who, words):
     "answer",
     ["Yes.", "Yes, thank you dear.", "I have.", "Yeah, with my tea.", "I've taken them.", "Done."],
 )
-def test_a_plain_yes_is_a_deed_done(answer):
+def test_a_plain_yes_confirms_it(answer):
     assert yes_no.confirmation(answer, TAKEN) == "yes"
 
 

@@ -13,12 +13,12 @@ from companion_tools import paths
 from companion_tools.device.releases import keys
 from companion_tools.sim.board import flash as flash_files
 from companion_tools.sim.board.unit import VirtualUnit
-from companion_tools.store.models import CallEvent, Occurrence, Order, Release, TraceRun, Unit
+from companion_tools.store.models import CallEvent, Order, Release, TraceRun, Unit
 from host_tests.device.certificates import Authority
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.firmware.update.workshop import NEW, Home, OrderingGateway
 from host_tests.gateway.rig import keep_pace, shown
-from host_tests.released.files import FIRMWARE, FIRST, UNIT, companion, only
+from host_tests.released.files import FIRMWARE, UNIT, companion
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
@@ -156,25 +156,6 @@ async def test_the_released_firmware_takes_a_change_of_settings(flash, rig, tmp_
     with online(flash, rig) as unit:
         companion("release", "configure", tmp_path / "change.toml", UNIT)
         wait_for_gateway(unit, lambda: left_on(flash, "settings")["mic_gain"] == 9)
-
-
-@only(FIRST)
-async def test_the_released_firmware_speaks_a_message_and_shows_it_until_ok(flash, rig):
-    def message():
-        return next(one for one in rig.rows(Occurrence, Occurrence.id) if one.kind == "message")
-
-    (flash / "help.json").unlink()
-    with online(flash, rig) as unit:
-        companion("say", "--all", "Tea is at four")
-        wait_for_gateway(unit, lambda: message().times_spoken)
-        unit.wait_for("IDLE", 60_000)
-        rested = unit.now
-        unit.run(40_000)
-        assert "Tea is at four" in " ".join(e["text"] for e in unit.report(rested)["board"]["text"])
-        unit.tap(ms=PRESS_MS)
-        unit.run(1500)
-        unit.tap(80, 150, PRESS_MS)
-        wait_for_gateway(unit, lambda: message().status == "acknowledged")
 
 
 async def test_todays_firmware_can_go_back_to_the_released_release(

@@ -46,7 +46,7 @@ def test_a_note_stays_through_a_conversation_until_ok_is_touched(room):
 
 
 @pytest.mark.parametrize(("spot", "choice"), [(FIRST_CHOICE, "Yes"), (SECOND_CHOICE, "Not yet")])
-def test_a_dose_question_is_answered_at_rest(room, spot, choice):
+def test_a_dose_question_is_answered_on_the_idle_screen(room, spot, choice):
     rest(room, ASKED, 7, choices=YES_OR_NOT)
     assert room.showing() == f"{ASKED} Yes Not yet Mute"
     room.unit.tap(*spot)

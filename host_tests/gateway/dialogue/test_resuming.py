@@ -122,7 +122,7 @@ async def test_a_check_in_that_is_not_taken_up_again_is_unanswered(rig, inbox, h
     await until(lambda: tablets(rig) == (["unanswered"], []))
 
 
-async def test_a_question_that_was_played_without_the_line_is_the_one_that_is_answered(rig, inbox):
+async def test_a_question_that_was_played_without_the_link_is_the_one_that_is_answered(rig, inbox):
     rig.add_contact(inbox, "Sarah")
     unit = await begin(rig)
     question = await rig.say(unit, "Tell Sarah I'm fine.", play=False)

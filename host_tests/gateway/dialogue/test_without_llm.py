@@ -87,7 +87,7 @@ async def test_a_message_that_wants_an_answer_is_said_again(rig):
     assert said == ["Tell me your plans.", "Thank you. Tell me your plans."]
 
 
-async def test_small_talk_gets_an_honest_line(rig):
+async def test_small_talk_gets_an_honest_answer(rig):
     unit = await rig.tap()
     for words, reply in [
         ("Good morning.", f"Hello, Ada. {lines.NO_CHAT}"),

@@ -39,7 +39,7 @@ async def test_without_a_clear_yes_it_asks_again_with_yes_and_no(rig, asked, ans
 
 
 @pytest.mark.parametrize("other", ["Shall I wait while you get them?", "Have you had your tea?"])
-async def test_a_yes_to_some_other_question_is_not_a_deed(rig, asked, other):
+async def test_a_yes_to_some_other_question_confirms_nothing(rig, asked, other):
     await rig.say(asked, "Not yet.", other)
     await rig.say(asked, "Yes.", "I see.")
     await asked.sync()

@@ -1,4 +1,4 @@
-"""What the gateway puts on the screen, and what it makes of a touch there at rest."""
+"""What the gateway puts on the screen, and what it makes of a touch there when idle."""
 
 from contextlib import closing
 
@@ -65,7 +65,7 @@ def on_record(world):
 
 @pytest.mark.parametrize("choice", ["Yes", "Not yet"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_touch_at_rest_is_recorded_as_the_spoken_answer_is(kind, choice):
+def test_a_touch_on_the_idle_screen_is_recorded_as_the_spoken_answer_is(kind, choice):
     records = []
     for spoken in True, False:
         with closing(World()) as world:
@@ -148,7 +148,7 @@ def test_a_message_that_is_a_dose_names_its_sender_and_only_asks(world, ada):
 @pytest.mark.parametrize(
     "words", ["What time is it?", "Remind me at four to ring my sister.", "Louder."]
 )
-def test_a_request_from_rest_leaves_no_question_that_nobody_asked(world, ada, words):
+def test_a_request_from_idle_leaves_no_question_that_nobody_asked(world, ada, words):
     follow_the_morning_plan(world)
     ada.say(words)
     assert (ada.screen["title"], ada.screen["choices"]) == ("", [])

@@ -82,7 +82,7 @@ async def test_a_tablet_reminder_never_invites_a_second_dose(rig, unit):
 
 
 @pytest.mark.micropython
-async def test_yes_on_the_resting_screen_of_real_firmware_records_the_dose(rig):
+async def test_yes_on_the_idle_screen_of_real_firmware_records_the_dose(rig):
     with unit_of(rig.start()) as unit:
         remind(rig, "to take your tablets")
         unit.wait_for("LISTENING", 600_000)

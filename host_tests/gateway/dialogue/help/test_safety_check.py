@@ -210,7 +210,7 @@ async def test_an_llm_lowers_nothing_and_its_mistakes_raise_nothing(rig, inbox, 
     assert (await rig.say(unit, WORRY)).said == QUESTION
 
 
-async def test_a_spare_asr_hears_a_call_when_the_first_fails(rig, inbox):
+async def test_a_fallback_asr_hears_a_call_when_the_first_fails(rig, inbox):
     rig.fallback_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
     rig.add_contact(inbox)
     unit = await rig.tap()
@@ -218,7 +218,7 @@ async def test_a_spare_asr_hears_a_call_when_the_first_fails(rig, inbox):
     assert len(inbox.messages) == 1
 
 
-async def test_a_spare_asr_that_is_slow_to_load_still_raises_the_alert(rig, inbox):
+async def test_a_fallback_asr_that_is_slow_to_load_still_raises_the_alert(rig, inbox):
     rig.fallback_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
     rig.fallback_asr.held = True
     rig.start(first_sentence_s=0.05)

@@ -49,7 +49,7 @@ class Conversation:
         self.last_answer: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self.cut_short: TurnRecord | None = None  # by a voice, which may prove to be a cough
-        self._session, self._judge = session, services.judge
+        self.session, self.services = session, services
         self._journal, self._limits = services.journal, services.limits
         stages = services.stages
         self._llm: LlmKind = "none" if not stages.llm else "small" if stages.small_llm else "full"
@@ -82,34 +82,34 @@ class Conversation:
             await asyncio.wait([self._loading], timeout=wait_s)
         if self._loading:
             self._loading.cancel()
-            self._start_from(self._session.last_known(self._check_in))
+            self._start_from(self.session.last_known(self._check_in))
 
     def count(self, speech_s: float) -> None:
         self._turns += 1
         self._speech_s += speech_s
 
     def back_off(self) -> None:
-        self._session.back_off_until = clock.ticks() + self._limits.back_off_s
+        self.session.back_off_until = clock.ticks() + self._limits.back_off_s
 
     def follow_plan(self, heard: str, touched: bool) -> StepResult:
-        if self._session.recalled.doses_held and self.runner.plan and self.runner.plan.dose:
-            self.runner = self._new_runner(self._session.recalled.without_plan())
+        if self.session.recalled.doses_held and self.runner.plan and self.runner.plan.dose:
+            self.runner = self._new_runner(self.session.recalled.without_plan())
         return self.runner.begin(heard, touched)
 
     def last_words(self) -> str:
         """Return what to say again. News of a call is said as it now stands."""
         outdated = self._last_kind == "help" and self.announcer.news_has_changed
-        if outdated or (self.call.holds_agenda and not self._session.last_said):
-            self._session.last_said = self.announcer.reassure()
-        return self._session.last_said
+        if outdated or (self.call.holds_agenda and not self.session.last_said):
+            self.session.last_said = self.announcer.reassure()
+        return self.session.last_said
 
     def forget(self, at: float) -> None:
         self.runner.forget()
         self.runner.listener = replace(self.runner.listener, memories=())
-        self._session.last_said = ""
-        self._session.recalled = replace(self._session.recalled, exchanges=(), memories=())
+        self.session.last_said = ""
+        self.session.recalled = replace(self.session.recalled, exchanges=(), memories=())
         self._forgot_at = at
-        forgetting.forget(self._journal, self._session.profile, at)
+        forgetting.forget(self._journal, self.session.profile, at)
 
     def outage_warning(self) -> str | None:
         """Return the warning that the database is failing, once in a conversation."""
@@ -125,7 +125,7 @@ class Conversation:
             self._weighty = asks_something_weighty(reached)
             self._off_plan = not record.step_result and record.kind != "reply"
         if reached and record.kind in ("reply", "dose", "help", "request"):
-            self._session.last_said, self._last_kind = reached, record.kind
+            self.session.last_said, self._last_kind = reached, record.kind
         self._note_doses(record, playback)
         self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
@@ -136,7 +136,7 @@ class Conversation:
             self._finish_answer(record, record.answer, playback)
         elif record.resumes and record.kind == "reply":
             self.runner.went_on(playback.heard("reply"), playback.whole)
-            self._session.screen.show(self.display)
+            self.session.screen.show(self.display)
         if record.step_result and reached:
             self._unsettled.append(record)
             whole = playback.whole and (record.fell_back or not record.failure)
@@ -145,11 +145,11 @@ class Conversation:
             self._remember(record.heard)
             if title := record.spec.confirms:
                 self.slot.open(yes_or_no(None, title))
-                self._session.screen.show(self.display)
+                self.session.screen.show(self.display)
         elif record.step_result:
             self.runner.abandon()
         elif reached:
-            self._session.screen.show(self.display)
+            self.session.screen.show(self.display)
             if record.kind in ("dose", "help", "request"):
                 self.runner.aside(record.heard.text, playback.heard("reply"))
         self.save(record)
@@ -157,7 +157,7 @@ class Conversation:
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
         if self._last_kind in ("request", "help") or self.recorder.invited:  # which go stale
-            self._session.last_said = ""
+            self.session.last_said = ""
         self.runner.abandon()
         if self._stored:
             self._save_place(set())
@@ -174,7 +174,7 @@ class Conversation:
         fields = record.fields()
         self._journal.write(records.turn, record.id, conversation_id=self.id, **fields)
         if record.at < self._forgot_at:  # its transcript came only after "Forget that"
-            forgetting.forget(self._journal, self._session.profile, self._forgot_at)
+            forgetting.forget(self._journal, self.session.profile, self._forgot_at)
 
     @property
     def step(self) -> str | None:
@@ -204,7 +204,7 @@ class Conversation:
         )
 
     async def _load(self) -> None:
-        self._start_from(await self._session.recall(self._check_in))
+        self._start_from(await self.session.recall(self._check_in))
 
     def _start_from(self, recalled: Recalled) -> None:
         self._loading = None
@@ -220,14 +220,19 @@ class Conversation:
                     recalled, invited=frozenset(s.id for s in recalled.plan.steps if s.dose)
                 )
             self.runner = self._new_runner(recalled)
-            self._session.screen.redraw(self.display)
+            self.session.screen.redraw(self.display)
 
     def _new_runner(self, recalled: Recalled) -> PlanRunner:
-        profile = self._session.profile
-        facts = day.facts(profile, recalled.agenda, self._session.now())
+        profile = self.session.profile
+        facts = day.facts(profile, recalled.agenda, self.session.now())
         listener = Listener(profile.spoken_name, profile.notes or "", recalled.memories, facts)
         new = PlanRunner(
-            recalled.plan, self._judge, listener, recalled.progress, self._on_settled, self._llm
+            recalled.plan,
+            self.services.judge,
+            listener,
+            recalled.progress,
+            self._on_settled,
+            self._llm,
         )
         new.invited |= recalled.invited
         for heard, said in recalled.exchanges:
@@ -247,7 +252,7 @@ class Conversation:
             self.slot.open(answer.question)
         if heard and answer.question and answer.question.title:
             self.runner.interrupt()
-        self._session.screen.show(self.display)
+        self.session.screen.show(self.display)
 
     def _doses(self, record: TurnRecord) -> dict[Part, str]:
         """Return the parts of a reply that invite a dose, each with its step."""
@@ -270,7 +275,7 @@ class Conversation:
         self._unsettled.remove(record)
         if self.runner.plan:
             self.recorder.settled(self.runner.plan, turn)
-        self._session.screen.show(self.display)
+        self.session.screen.show(self.display)
         self.save(record)
 
     def _remember(self, heard: Understanding) -> None:
@@ -286,15 +291,15 @@ class Conversation:
         left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
         invited = frozenset(self.runner.invited)
         if plan:
-            place = self._session.recalled.without_plan()
-            self._session.recalled = replace(place, plan=plan, progress=resumable, invited=invited)
+            place = self.session.recalled.without_plan()
+            self.session.recalled = replace(place, plan=plan, progress=resumable, invited=invited)
         ended_by, ended_at = self._ended or (None, None)
         self._stored = True
         self._journal.write(
             records.conversation,
             self.id,
             conversation_id=self.id,
-            unit_id=self._session.profile.unit_id,
+            unit_id=self.session.profile.unit_id,
             resident_id=self._resident_id,
             began_by=self._began[0],
             began_at=self._began[1],

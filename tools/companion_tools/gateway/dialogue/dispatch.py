@@ -33,7 +33,7 @@ class Dialogue:
     def __init__(self, session: UnitSession, services: Services) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
-        self._session, self._services = session, services
+        self.session, self._services = session, services
         self._giving_up: asyncio.TimerHandle | None = None  # runs out if a lost unit stays away
         self._offer: DeliveryAttempt | None = None
         self._candidate: WakeCandidate | None = None
@@ -77,12 +77,12 @@ class Dialogue:
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
                 self.follow_help()
-                self._session.show_idle_screen()
+                self.session.show_idle_screen()
             case "noted" if message.get("choice") in (YES, NOT_YET):
                 self._services.background.spawn(self._answer_note(message))
             case "noted":
-                self._session.acknowledge(message["id"])
-                self._session.show_idle_screen()
+                self.session.acknowledge(message["id"])
+                self.session.show_idle_screen()
             case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
                 self._listen(message)
             case "take_back":
@@ -97,7 +97,7 @@ class Dialogue:
 
     def offer(self, offer: DeliveryAttempt) -> None:
         self._offer = offer
-        self._session.link.send("check_in")
+        self.session.link.send("check_in")
 
     def follow_help(self) -> None:
         """Show how a call stands, and wake an idle unit if there is something to say."""
@@ -105,12 +105,12 @@ class Dialogue:
         safety.follow()
         if not self._unit_is_idle:
             return
-        if self._session.muted:
+        if self.session.muted:
             safety.conversation_closed("muted")
         elif safety.has_something_to_say and now >= self._wake_again_at:
             # A unit that is playing a notice drops this.
             self._wake_again_at = now + self._services.limits.offer_s
-            self._session.link.send("check_in")
+            self.session.link.send("check_in")
 
     def lose_link(self) -> None:
         """Suspend the conversation for a while. A question about help lapses at once."""
@@ -137,7 +137,7 @@ class Dialogue:
         if not (again and conversation and conversation.id == self._id_for(first.get("key"))):
             self.give_up()
             self.follow_help()
-            self._session.screen.redraw(conversation.display if conversation else Display())
+            self.session.screen.redraw(conversation.display if conversation else Display())
             return False
         self._stop_waiting()
         match first.get("played"):
@@ -147,12 +147,12 @@ class Dialogue:
             if turn:
                 turn.finish("cancelled")  # none of its reply was heard, and it will come again
             self.turn = None
-        self._session.screen.redraw(conversation.display)
+        self.session.screen.redraw(conversation.display)
         return True
 
     def _go_on_playing(self, opened: dict[str, Any]) -> bool:
         """Send the rest of a reply that a lost link cut off, if it is still here."""
-        turn, link = self.turn, self._session.link
+        turn, link = self.turn, self.session.link
         match opened.get("playing"):
             case [int(number), int(heard), int(received)] if 0 <= number <= MAX_TURN:
                 if turn and turn.number == number and not turn.over:
@@ -170,17 +170,17 @@ class Dialogue:
     def _open(self, reason: str, key: object = None) -> Conversation:
         self._close("reopened")
         asked_to = reason == "check_in" and (self._offer or self._wake_again_at)
-        self._session.muted, self._wake_again_at = False, 0.0
+        self.session.muted, self._wake_again_at = False, 0.0
         if not (offer := self._take_offer(reason)) and asked_to:
             self.safety.woken()
         self.conversation = Conversation(
-            self._id_for(key), reason, offer, self._session, self.safety, self._services
+            self._id_for(key), reason, offer, self.session, self.safety, self._services
         )
         return self.conversation
 
     async def _answer_note(self, message: dict[str, Any]) -> None:
         """Take a touch of Yes or Not yet on the idle screen, which may have waited for a link."""
-        session, ago_s = self._session, message.get("ago_s")
+        session, ago_s = self.session, message.get("ago_s")
         entry = await session.unanswered(message["id"])
         if entry and message["choice"] in day.choices(entry):
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
@@ -193,7 +193,7 @@ class Dialogue:
         offer, self._offer, safety = self._offer, None, self.safety
         if offer and offer.waiting and reason == "check_in":
             held = safety.call.holds_agenda and offer.entry.in_call != "sound"
-            taken = offer.invites and self._session.has_answered(offer.entry)
+            taken = offer.invites and self.session.has_answered(offer.entry)
             if not (held or taken or safety.announcer.has_pending or safety.undecided):
                 offer.accept()
                 return offer
@@ -204,19 +204,19 @@ class Dialogue:
     def _id_for(self, key: object) -> str:
         """Return a conversation's id for a unit's key: the same at any gateway, and its own."""
         key = key if isinstance(key, str) and _KEY.fullmatch(key) else uuid.uuid4().hex
-        profile = self._session.profile
+        profile = self.session.profile
         return uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {profile.resident_id} {profile.unit_id}").hex
 
     def _on_scored(self, wake: WakeMatch | None) -> None:
         """Open a conversation for a confirmed wake phrase, and replay the messages held back."""
-        candidate, session = self._candidate, self._session
+        candidate = self._candidate
         assert candidate
         # Whether a cry is a call for help is known only from the whole utterance.
         if not wake or wake.way == "name":
-            self._session.link.send("called", turn=candidate.turn, right=wake is not None)
+            self.session.link.send("called", turn=candidate.turn, right=wake is not None)
         if wake:
             conversation = self._open(wake.way, candidate.key)
-            self.turn = Turn(candidate.turn, conversation, session, self._services, wake=wake)
+            self.turn = Turn(candidate.turn, conversation, wake=wake)
             for message in candidate.held:
                 self.handle(message)
 
@@ -228,8 +228,8 @@ class Dialogue:
         if self.conversation:
             self.conversation.close(reason)
         if self.conversation or self._candidate:
-            self._session.screen.conversation_closed()
-            self._session.muted = reason == "muted"
+            self.session.screen.conversation_closed()
+            self.session.muted = reason == "muted"
         if self.conversation:
             self.safety.conversation_closed(reason)
         self.conversation = self.turn = self._candidate = None
@@ -240,7 +240,7 @@ class Dialogue:
         if self.turn is None or self.turn.number != number:
             if self.turn:
                 self.turn.finish("cut_off")
-            self.turn = Turn(number, conversation, self._session, self._services, continues)
+            self.turn = Turn(number, conversation, continues)
         return self.turn
 
     def _listen(self, message: dict[str, Any]) -> None:

@@ -11,19 +11,16 @@ from companion_tools.gateway.units.updates import OrderDelivery
 
 class Connection:
     def __init__(
-        self,
-        link: UnitLink,
-        version: str,
-        session: UnitSession,
-        dialogue: Dialogue,
-        services: Services,
+        self, link: UnitLink, version: str, dialogue: Dialogue, services: Services
     ) -> None:
-        self.session, self._link, self.ended = session, link, False
-        self._services = services
-        unit_id, store = session.profile.unit_id, services.store
+        self._link, self._services, self.dialogue, self.ended = link, services, dialogue, False
+        unit_id, store = self.session.profile.unit_id, services.store
         self.reports = Reports(link, unit_id, version, store, services.journal)
         self.delivery = OrderDelivery(store, link, unit_id)
-        self.dialogue = dialogue
+
+    @property
+    def session(self) -> UnitSession:
+        return self.dialogue.session
 
     @property
     def idle(self) -> bool:

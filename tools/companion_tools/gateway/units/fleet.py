@@ -47,7 +47,6 @@ class Fleet:
         self._services, self._limits = services, services.limits
         self._store, self._journal = services.store, services.journal
         # Each unit's last, kept while it is away: it may resume, or return in a database outage.
-        self._sessions: dict[str, UnitSession] = {}
         self._dialogues: dict[str, Dialogue] = {}
         self._hellos = 0
         self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
@@ -142,63 +141,52 @@ class Fleet:
         with suppress(TimeoutError, SQLAlchemyError):
             async with asyncio.timeout(self._limits.lookup_s), self._lookups:
                 return (await self._store.ask(profiles.of_units, [unit_id])).get(unit_id)
-        if session := self._sessions.get(unit_id):
-            return session.profile
+        if dialogue := self._dialogues.get(unit_id):
+            return dialogue.session.profile
         raise AdmissionError(BUSY, "the database did not answer in time")
 
     def _welcome(self, link: UnitLink, hello: Message, profile: ResidentProfile) -> Connection:
         structlog.contextvars.bind_contextvars(unit=profile.unit_id)
         if stale := self.connections.get(profile.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
-        session, dialogue = self._resumed(link, profile) or self._new_session(link, hello, profile)
-        connection = Connection(link, hello["version"], session, dialogue, self._services)
+        dialogue = self._dialogues[profile.unit_id] = self._dialogue_for(link, hello, profile)
+        connection = Connection(link, hello["version"], dialogue, self._services)
         self.connections[profile.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
         # A unit of release 0.2 wakes by a phrase only if the welcome says `confirms`.
         link.send("welcome", protocol=protocol.VERSION, time=int(clock.now()), confirms=True)
-        session.push_settings()
-        connection.dialogue.follow_help()
+        dialogue.session.push_settings()
+        dialogue.follow_help()
         spawn(self._restore_display(connection))
         return connection
 
-    def _resumed(
-        self, link: UnitLink, profile: ResidentProfile
-    ) -> tuple[UnitSession, Dialogue] | None:
-        dialogue = self._dialogues.get(profile.unit_id)
-        if not (dialogue and dialogue.suspended):
-            return None
-        session = self._sessions[profile.unit_id]
-        if session.profile.resident_id != profile.resident_id:
-            dialogue.give_up()
-            return None
-        session.reconnect(link, profile)
-        return session, dialogue
-
-    def _new_session(
-        self, link: UnitLink, hello: Message, profile: ResidentProfile
-    ) -> tuple[UnitSession, Dialogue]:
+    def _dialogue_for(self, link: UnitLink, hello: Message, profile: ResidentProfile) -> Dialogue:
+        """Return the dialogue that is waiting for this unit and its resident, or else a new one."""
+        last = self._dialogues.get(profile.unit_id)
+        if last and last.session.profile.resident_id != profile.resident_id:
+            last.give_up()
+            last = None
+        if last and last.suspended:
+            last.session.reconnect(link, profile)
+            return last
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
         session = UnitSession(link, buffer_samples, profile, self._store, self._journal)
-        last = self._sessions.get(profile.unit_id)
-        if last and last.profile.resident_id == profile.resident_id:
-            session.recalled, session.back_off_until = last.recalled, last.back_off_until
-            session.announced, session.messages_sent_at = last.announced, last.messages_sent_at
-        self._sessions[profile.unit_id] = session
-        self._dialogues[profile.unit_id] = dialogue = Dialogue(session, self._services)
-        return session, dialogue
+        if old := last and last.session:
+            session.recalled, session.back_off_until = old.recalled, old.back_off_until
+            session.announced, session.messages_sent_at = old.announced, old.messages_sent_at
+        return Dialogue(session, self._services)
 
-    def _switch_resident(self, session: UnitSession, profile: ResidentProfile) -> None:
+    def _switch_resident(self, last: Dialogue, profile: ResidentProfile) -> None:
         """Start afresh for the unit's new resident, so that nothing of the last one's is hers."""
-        last, connection = self._dialogues[profile.unit_id], self.connections.get(profile.unit_id)
         last.lose_link()
         last.give_up()
-        fresh = self._sessions[profile.unit_id] = session.for_another(profile)
-        dialogue = self._dialogues[profile.unit_id] = Dialogue(fresh, self._services)
-        if connection:
-            connection.session, connection.dialogue = fresh, dialogue
-            fresh.push_settings()
-            fresh.screen.redraw()
+        session = last.session.for_another(profile)
+        dialogue = self._dialogues[profile.unit_id] = Dialogue(session, self._services)
+        if connection := self.connections.get(profile.unit_id):
+            connection.dialogue = dialogue
+            session.push_settings()
+            session.screen.redraw()
             dialogue.follow_help()
 
     def _follow_calls(self, changed: set[Whose]) -> None:
@@ -227,20 +215,21 @@ class Fleet:
 
     async def _refresh(self) -> None:
         """Apply changes to the units' profiles, and dismiss a unit that no longer belongs here."""
-        sessions = dict(self._sessions)  # one that is added during the query is newer than it
-        found = await self._store.ask(profiles.of_units, list(sessions)) if sessions else {}
-        for unit_id, session in sessions.items():
+        dialogues = dict(self._dialogues)  # one that is added during the query is newer than it
+        found = await self._store.ask(profiles.of_units, list(dialogues)) if dialogues else {}
+        for unit_id, dialogue in dialogues.items():
             profile, connection = found.get(unit_id), self.connections.get(unit_id)
-            if session is not self._sessions.get(unit_id) or profile == session.profile:
+            session = dialogue.session
+            if dialogue is not self._dialogues.get(unit_id) or profile == session.profile:
                 continue
             if profile is None or profile.token_hash != session.profile.token_hash:
-                del self._sessions[unit_id], self._dialogues[unit_id]
+                del self._dialogues[unit_id]
                 if connection:
                     connection.dismiss(REFUSED, WRONG_TOKEN)
             elif connection and not connection.ended and (reason := _outdated(connection, profile)):
                 connection.dismiss(REPLACED, reason)
             elif profile.resident_id != session.profile.resident_id:
-                self._switch_resident(session, profile)
+                self._switch_resident(dialogue, profile)
             else:
                 session.update(profile)
 

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Literal, get_args
 
 from companion.protocol import RATE
-from companion_tools.gateway.dialogue.reply.sentence import Sentence
+from companion_tools.gateway.dialogue.reply.synthesis import Sentence
 from companion_tools.gateway.dialogue.session import Sender
 from companion_tools.language.en.screen_text import drawable
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Literal
 
+from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.audio import to_mulaw
-from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.language.en import questions
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import cause, log
@@ -21,6 +21,8 @@ MAX_TOKENS = 400
 MAX_SENTENCES = 12
 SENTENCES_AHEAD = 2
 NO_WORDS = "the LLM's answer had no words"  # for staff
+# A brisk voice, since a caption that lags is worse than one that leads.
+SAMPLES_PER_CHAR = RATE // 16
 
 Stage = Literal["asr", "llm", "tts"]
 Spans = dict[str, tuple[float, float]]  # each stage's start and end, on the monotonic clock
@@ -46,6 +48,42 @@ async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[s
             yield text
             if (count := count + 1) == MAX_SENTENCES:
                 return
+
+
+class Sentence:
+    """One sentence of a reply, whose sound may still be arriving."""
+
+    def __init__(self, text: str, codes: bytes = b"", rate: float = 1.0) -> None:
+        self.text, self.codes, self.complete = text, bytearray(codes), bool(codes)
+        self._likely = round(len(text) * SAMPLES_PER_CHAR / rate)
+        self._failure: Exception | None = None
+        self._changed = asyncio.Event()
+
+    @property
+    def samples(self) -> int:
+        """Its length, which is an estimate until it is complete."""
+        return len(self.codes) if self.complete else max(self._likely, len(self.codes) + RATE // 2)
+
+    def add(self, codes: bytes) -> None:
+        self.codes += codes
+        self._changed.set()
+
+    def finish(self) -> None:
+        self.complete = True
+        self._changed.set()
+
+    def break_off(self, failure: Exception) -> None:
+        self._failure = failure
+        self._changed.set()
+
+    async def wait_for(self, samples: int, timeout_s: float) -> None:
+        """Wait until it is this long or complete. Raises what broke it off, or `TimeoutError`."""
+        async with asyncio.timeout(timeout_s):
+            while len(self.codes) < samples and not self.complete:
+                if self._failure:
+                    raise self._failure
+                self._changed.clear()
+                await self._changed.wait()
 
 
 class Reply:

@@ -1,16 +1,14 @@
 """Commands to the companion itself, such as "Louder" or "Forget that"."""
 
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import lines, preferences
 from companion_tools.language.en.intents import Intent
 
 
-def obey(
-    intent: Intent, record: TurnRecord, conversation: Conversation, session: UnitSession
-) -> str:
+def obey(intent: Intent, record: TurnRecord, conversation: Conversation) -> str:
     """Carry out a command, and return what to say."""
+    session = conversation.session
     match intent:
         case "dose":
             return lines.DOSE

@@ -9,11 +9,9 @@ from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.help.second_opinion import second_opinion
 from companion_tools.gateway.dialogue.reply.synthesis import StageFailedError, report_failure
-from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.utterance import Draft
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.services import Services
 from companion_tools.language import woken
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
@@ -32,15 +30,9 @@ OVERLAP = 5 * RATE
 
 
 class Hearing:
-    def __init__(
-        self,
-        key: str,
-        conversation: Conversation,
-        session: UnitSession,
-        services: Services,
-        wake: WakeMatch | None,
-    ) -> None:
+    def __init__(self, key: str, conversation: Conversation, wake: WakeMatch | None) -> None:
         """`wake` is the phrase that woke the unit, if it is part of this utterance."""
+        session, services = conversation.session, conversation.services
         self._wake, self.cried = wake, wake is not None and wake.way == "cry"
         self.called = False  # whether she called for help while the turn was still open
         self._key, self._conversation = key, conversation

@@ -10,14 +10,12 @@ from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.reply.playback import ReplyPlayback, for_screen
 from companion_tools.gateway.dialogue.reply.synthesis import Reply, StageFailedError
-from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.hearing import Hearing
 from companion_tools.gateway.dialogue.turn.router import Router
 from companion_tools.gateway.dialogue.turn.speaking import Speaking
 from companion_tools.gateway.dialogue.turn.utterance import Draft, UtteranceBuffer
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.services import Services
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand_touch
 from companion_tools.logs import log
 from companion_tools.plans.replies import ReplySpec
@@ -39,21 +37,20 @@ class Turn:
         self,
         number: int,
         conversation: Conversation,
-        session: UnitSession,
-        services: Services,
         continues: "Turn | None" = None,
         wake: WakeMatch | None = None,
     ) -> None:
         """`continues` is a turn that the unit took back, whose audio and record this takes over."""
+        session, services = conversation.session, conversation.services
         self.number, self._conversation, self._session = number, conversation, session
         self._services, self._limits, self._safety = services, services.limits, conversation.safety
-        self._router = Router(conversation, session, services)
+        self._router = Router(conversation)
         start = continues._hand_over() if continues else b""
         # A turn that comes again after a lost link has the same id, and so is recorded once.
         own_id = uuid.uuid5(uuid.UUID(conversation.id), str(number)).hex
         self._id: str = continues._id if continues and start else own_id
         self._wake: WakeMatch | None = continues._wake if continues and start else wake
-        self._hearing = Hearing(self._id, conversation, session, services, self._wake)
+        self._hearing = Hearing(self._id, conversation, self._wake)
         self.phase: Phase = "listening"
         self.utterance = UtteranceBuffer(self._hearing.hear, self._work_ahead, self._limits, start)
         self.playback = ReplyPlayback(session.link, number, session.buffer_samples)
@@ -194,7 +191,7 @@ class Turn:
             if not self._joined:
                 self._record_end(record)
         elif failure and not announcer.has_pending:
-            self._start(self._speaking(record).apologise(failure))
+            self._start(Speaking(record, self.playback, self._conversation).apologise(failure))
         else:
             self._send("heard", text=for_screen(record.heard.text))
             self._start(self._answer(record))
@@ -220,14 +217,11 @@ class Turn:
         drafted = self._draft.take_reply(spec, self._session.rate) if self._draft else None
         about_help = self._safety.call.holds_agenda or record.kind == "help"
         warning = None if about_help else self._conversation.outage_warning()
-        await self._speaking(record).reply(drafted, warning)
+        await Speaking(record, self.playback, self._conversation).reply(drafted, warning)
         if not self.over:  # in case the link or this gateway is lost before the unit reports
             record.said = self.playback.heard("reply", "follow_on", "aside")
             record.unconfirmed = self.playback.unconfirmed()
             self._conversation.save_turn(record)
-
-    def _speaking(self, record: TurnRecord) -> Speaking:
-        return Speaking(record, self.playback, self._conversation, self._session, self._services)
 
     def _record_end(self, record: TurnRecord) -> None:
         playback = self.playback

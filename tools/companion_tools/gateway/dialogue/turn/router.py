@@ -15,7 +15,6 @@ from companion_tools.gateway.dialogue.agenda import speak_reminder
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.help import all_clear
 from companion_tools.gateway.dialogue.question import Asked, Handler, Question, SkillReply
-from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import (
     agenda,
     call_me,
@@ -27,7 +26,6 @@ from companion_tools.gateway.dialogue.skills import (
 )
 from companion_tools.gateway.dialogue.turn import commands
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.services import Services
 from companion_tools.language.en import day_lines, help_answers, lines, yes_no
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
@@ -56,10 +54,9 @@ _ABOUT_HELP = ("agenda", "reminders", "unable", "call_me", "pause")
 
 
 class Router:
-    def __init__(
-        self, conversation: Conversation, session: UnitSession, services: Services
-    ) -> None:
-        self._conversation, self._session, self._services = conversation, session, services
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._session, self._services = conversation.session, conversation.services
         self._safety, self._slot = conversation.safety, conversation.slot
         self._call, self._announcer = conversation.call, conversation.announcer
         self._names = ""  # by which the companion may be addressed in this turn
@@ -111,7 +108,7 @@ class Router:
         self._session.screen.show(conversation.display)  # a question that was open may have lapsed
         if heard.intent and heard.intent not in SKILLS:
             record.kind = heard.intent
-            words = commands.obey(heard.intent, record, conversation, self._session)
+            words = commands.obey(heard.intent, record, conversation)
             return self._spec(words, heard.intent == "goodbye")
         if self._call.holds_agenda:
             record.kind = "help"

@@ -7,16 +7,14 @@ from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.reply import chime
 from companion_tools.gateway.dialogue.reply.playback import Part, ReplyPlayback
-from companion_tools.gateway.dialogue.reply.sentence import Sentence
 from companion_tools.gateway.dialogue.reply.synthesis import (
     NO_WORDS,
     Reply,
+    Sentence,
     StageFailedError,
     report_failure,
 )
-from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.services import Services
 from companion_tools.language.en import lines
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans.format import Display
@@ -28,19 +26,14 @@ JUDGE_MARGIN_S = 0.5
 
 class Speaking:
     def __init__(
-        self,
-        record: TurnRecord,
-        playback: ReplyPlayback,
-        conversation: Conversation,
-        session: UnitSession,
-        services: Services,
+        self, record: TurnRecord, playback: ReplyPlayback, conversation: Conversation
     ) -> None:
         self._record, self._playback = record, playback
         self._conversation, self._runner = conversation, conversation.runner
-        self._session, self._stages, self._limits = session, services.stages, services.limits
+        self._session, self._limits = conversation.session, conversation.services.limits
 
     def _make(self, spec: ReplySpec) -> Reply:
-        return Reply(self._stages, spec, self._session.rate)
+        return Reply(self._conversation.services.stages, spec, self._session.rate)
 
     async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
         spec = self._record.spec
