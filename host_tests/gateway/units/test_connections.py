@@ -144,7 +144,7 @@ async def test_status_and_trace_are_stored_and_a_repeated_trace_only_once(rig):
     await unit.send("status", status={"state": "IDLE", "dropped": {"vision": {"SPEAKING": 3}}})
     trace = tracing.Trace()
     for _ in range(2):
-        trace.transition(5, "IDLE", "LISTENING", "tap")
+        trace.transition(5, "IDLE", "LISTENING", "tap", "")
     first, packed = trace.read(0)
     for _ in range(2):
         records = base64.b64encode(packed).decode()
