@@ -81,14 +81,15 @@ class Download:
                 yield from self._write(os.mkdir, path)
 
     def _receive(self, place: str, offset: int, size: int) -> "Work":
+        if _size(place) is None:  # creating and filling in one step would stall for a whole tap
+            yield from self._write(_store, place, "ab", b"")
         for at in range(0, size or 1, PIECE_BYTES):
             count = min(PIECE_BYTES, size - at)
             piece = (yield from self._fetch(offset + at, count)) if count else b""
-            mode, cost = ("ab", 1) if at else ("wb", 2)  # creating a file is a write of its own
-            yield from self._write(_store, place, mode, piece, cost=cost)
+            yield from self._write(_store, place, "ab" if at else "wb", piece)
 
-    def _write(self, write: "Callable[..., None]", *arguments: object, cost: int = 1) -> "Work":
-        yield from self._allow_writes(cost)
+    def _write(self, write: "Callable[..., None]", *arguments: object) -> "Work":
+        yield from self._allow_writes(1)
         write(*arguments)
         yield AFTER_A_WRITE_MS
 
