@@ -17,6 +17,7 @@ from companion_tools.paths import FIRMWARE
 OURS = ("companion", "boards", "ca", CHOSEN, *ENTRY_POINTS, "main_ota_temp.py")
 
 _FOLDER = ""  # in place of a digest
+_REMOVE_S = 0.5  # allowed for each file
 _BOOT_FILE = "boot.json"  # the firmware's companion_boot.FILE
 _UNFINISHED_BOOT = b"""import M5
 M5.begin()
@@ -64,14 +65,14 @@ def copy(repl: Repl, files: dict[str, bytes]) -> int:
     put(repl, "boot.py", _UNFINISHED_BOOT)
     inner = {path: digest for path, digest in wanted.items() if path not in ENTRY_POINTS}
     doomed = [path for path in found if path != "boot.py" and found[path] != inner.get(path)]
-    for path in sorted(doomed, key=lambda path: (path == "main.py", path), reverse=True):
-        repl.run(f"os.remove({path!r})")
+    doomed.sort(key=lambda path: (path == "main.py", path), reverse=True)
     missing = sorted(path for path in inner if found.get(path) != inner[path])
+    folders = [path for path in missing if path not in files]
+    repl.run(f"for path in {doomed!r}: os.remove(path)", _REMOVE_S * len(doomed))
+    repl.run(f"for path in {folders!r}: os.mkdir(path)")
     for path in missing:
         if path in files:
             repl.write(path, files[path])
-        else:
-            repl.run(f"os.mkdir({path!r})")
     found = _digests(repl)
     for path in inner:
         if found.get(path) != inner[path]:
