@@ -4,13 +4,16 @@ import functools
 import json
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from companion_tools import cli
 from companion_tools.device import authorities, settings_file
+from companion_tools.device.releases import keys
 from companion_tools.device.tree import build
 from companion_tools.errors import UserError
 from companion_tools.sim.board import flash
@@ -20,6 +23,7 @@ from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.speech.stages import Stages
 from host_tests.device.certificates import Authority
+from host_tests.firmware.update.workshop import put
 from host_tests.gateway.rig import QUICK, Asr, Llm, Tts
 
 UNIT = Parameters.unique_id
@@ -30,6 +34,25 @@ REPLY = "Good morning, Ada. The roses in the garden should be opening about now,
 tree = functools.cache(build)
 
 
+@functools.cache
+def _release_key():
+    """A private and a public key, which take up to a second to make."""
+    with tempfile.TemporaryDirectory() as folder:
+        keys.create(path := Path(folder, "key.pem"))
+        return path.read_bytes(), keys.public_path(path).read_bytes()
+
+
+def put_key(path):
+    private, public = _release_key()
+    path.write_bytes(private)
+    keys.public_path(path).write_bytes(public)
+
+
+def put_package(folder):
+    """Give a factory flash the package, which spares a deploy the time to copy it."""
+    put(folder, {path: data for path, data in tree().items() if path.startswith("companion/")})
+
+
 class Desk:
     def __init__(self, stack, folder, database_url, capsys):
         self.folder, self.flash, self.file = folder, folder / "flash", folder / "unit.toml"
@@ -37,6 +60,7 @@ class Desk:
         self.printed = ""  # by every command so far
         self._stack, self._database_url, self._capsys = stack, database_url, capsys
         self.flash.mkdir()
+        put_key(keys.default_path())
         (folder / "ca.pem").write_bytes(self.ca.pem)
 
     def serve(self, issuer=None, **certificate):
@@ -59,10 +83,7 @@ class Desk:
         """Leave the flash as a deploy would, without the time that takes."""
         if not compiled:
             flash.install_firmware(self.flash)
-        files = authorities.files(self.folder / "ca.pem") | (tree() if compiled else {})
-        for path, data in files.items():
-            (self.flash / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.flash / path).write_bytes(data)
+        put(self.flash, authorities.files(self.folder / "ca.pem") | (tree() if compiled else {}))
         connection = {"gateway": self.url, "token": self.gateway.enrol(UNIT), "wifi": WIFI[1:]}
         (self.flash / "settings.json").write_bytes(settings_file.encode(connection | settings))
 

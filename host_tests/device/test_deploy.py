@@ -4,15 +4,18 @@ import re
 import stat
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
 
+from companion.update.release import KEY_FILE
 from companion_tools.device import deploy
+from companion_tools.device.releases import keys
 from companion_tools.device.usb import repl
 from companion_tools.errors import UserError
 from companion_tools.sim.board import flash
-from host_tests.device.desk import PASSWORD, REPLY, UNIT, WIFI, tree
+from host_tests.device.desk import PASSWORD, REPLY, UNIT, WIFI, put_key, put_package, tree
 from host_tests.fake_openai import FakeOpenAI
 from host_tests.firmware.audio.wake.models import steady
 from host_tests.firmware.scripted_gateway import WORDS
@@ -59,6 +62,7 @@ def provider():
 def test_a_virtual_units_own_gateway_enrols_it(desk, provider, monkeypatch):
     monkeypatch.delenv("COMPANION_DATABASE_URL")
     provider.export(monkeypatch)
+    monkeypatch.setenv("TMPDIR", str(desk.flash))  # where it will make its own
     command = [sys.executable, "-c", "from companion_tools.cli import main; main()"]
     with subprocess.Popen(
         [*command, "unit", "virtual", "--blank"], stdout=subprocess.PIPE, text=True
@@ -69,6 +73,8 @@ def test_a_virtual_units_own_gateway_enrols_it(desk, provider, monkeypatch):
             desk.write_file()
             _database, unit_id = virtual.stdout.readline(), virtual.stdout.readline().split()[-1]
             assert unit_id.endswith(f"{int(desk.port.rpartition(':')[2]):04x}")
+            [boot] = desk.flash.glob("*/boot.py")
+            put_package(boot.parent)
             assert f"Unit {unit_id} is online" in desk.deploy("--wait")
         finally:
             virtual.terminate()
@@ -124,7 +130,7 @@ def test_an_install_keeps_the_homes_wifi_unless_told_to_forget_it(desk):
     desk.serve()
     desk.preinstall(compiled=True)  # with the network that a phone gave it
     workshop, home = WIFI
-    desk.switch_on(speed=20).wait_online()
+    desk.switch_on().wait_online()
     desk.write_file(wifi=[workshop])
     assert "Kept 1 of its own Wi-Fi networks" in desk.deploy("--wait")
     assert desk.settings()["wifi"] == [workshop, home]
@@ -141,18 +147,37 @@ def test_an_install_keeps_the_homes_wifi_unless_told_to_forget_it(desk):
     assert PASSWORD not in desk.printed and b"not in range" not in desk.files()["deployed.json"]
 
 
-def test_a_chosen_name_comes_and_goes_with_the_file_and_is_kept_apart_from_the_settings(desk):
+def test_an_install_ends_a_release_and_brings_the_name_and_the_key_that_the_file_gives(desk):
+    def install(**given):
+        desk.write_file(wake=["tap", "name"], **given)
+        printed = desk.deploy()
+        desk.unit.wait_online()
+        assert desk.settings()["wake"] == ["tap"], "the released firmware knows no other"
+        return printed, desk.unit.status()["listens_for"], desk.files()[KEY_FILE]
+
     desk.serve()
     desk.preinstall(compiled=True)
+    usual, other = keys.default_path(), desk.folder / "key.pem"
+    put_key(other)
+    usual.unlink()
+    keys.public_path(usual).unlink()
+    (desk.flash / "boot.json").write_text('{"format": 1, "slot": "/flash/slots/b"}')
     (desk.folder / "jasper.wake").write_bytes(steady(-1, "Hello Jasper").encode())
-    unit = desk.switch_on()
-    unit.wait_online()
-    for given, name in ({"wake_model": "jasper.wake"}, "Hello Jasper"), ({}, "Hello Robin"):
-        desk.write_file(wake=["tap", "name"], **given)
-        desk.deploy()
-        unit.wait_online()
-        assert unit.status()["listens_for"] == {"name": [name]}
-        assert desk.settings()["wake"] == ["tap"], "the released firmware knows no other"
+    desk.switch_on().wait_online()
+
+    printed, names, key = install(wake_model="jasper.wake")
+    assert "Made the release key" in printed and key == keys.for_unit(keys.public_path(usual))
+    assert names == {"name": ["Hello Jasper"]}
+    assert not json.loads(desk.files()["boot.json"]).get("slot")
+
+    printed, names, _ = install(release_key="key.pem.pub")
+    assert "Made" not in printed and names == {"name": ["Hello Robin"]}
+
+    began_ms = time.time() * 1000
+    assert install()[2] == keys.for_unit(keys.public_path(other))
+    boot = json.loads(desk.files()["boot.json"])
+    assert boot["crashes"] == 0
+    assert boot["signed_ms"] > began_ms, "an order from before the install could be replayed"
 
 
 def test_an_interrupted_install_says_so_and_can_be_run_again(desk, monkeypatch):
@@ -251,7 +276,8 @@ def test_the_base_image_goes_to_esptool_before_anything_else(desk, monkeypatch):
 def test_after_the_base_image_the_unit_is_found_on_its_new_port(desk, monkeypatch):
     desk.serve()
     flash.install_factory(desk.flash)
-    desk.switch_on(speed=20)
+    put_package(desk.flash)
+    desk.switch_on()
     desk.wait_for_text("UIFlow2")
     ports, new_port, desk.port = {"loader", "another unit"}, desk.port, "loader"
 

@@ -62,7 +62,7 @@ def test_a_reset_while_the_clock_is_put_back_does_not_lose_the_time(desk):
     unit.ntp(False)
     unit.type(b"companion.stop(); from companion.net import clock\r")
     unit.type(b"clock.WallClock().put_back(True)\r")
-    unit.wait_until(lambda: unit.console.count(b">>> ") == 2)
+    unit.wait_until(lambda: unit.console.count(b">>> ") == 3)
     assert clock_of(desk) < THIRTY_YEARS_S
     unit.power_cycle()
     unit.wait_online()

@@ -15,6 +15,7 @@ from companion_tools.sim.board import flash as flash_files
 from companion_tools.sim.board.unit import VirtualUnit
 from companion_tools.store.models import CallEvent, Order, Release, TraceRun, Unit
 from host_tests.device.certificates import Authority
+from host_tests.device.desk import put_key, put_package
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.firmware.update.workshop import NEW, Home, OrderingGateway
 from host_tests.gateway.rig import keep_pace, shown
@@ -22,7 +23,7 @@ from host_tests.released.files import FIRMWARE, UNIT, companion
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
-QUICK_BOARD = {"step_ms": 20, "wifi_join_ms": 10, "flash_write_ms": 1}
+QUICK_BOARD = {"step_ms": 50, "wifi_join_ms": 10, "flash_write_ms": 1}
 PRESS_MS = 200  # the released firmware collects its heap at any moment, which can hide a brief tap
 
 
@@ -39,7 +40,7 @@ def as_version(source, version, folder):
 
 def new_key(flash):
     """The released unit's private key is gone, so give it the one that commands use."""
-    companion("release", "key")
+    put_key(keys.default_path())
     (flash / "release-key.json").write_bytes(keys.for_unit(keys.public_path(keys.default_path())))
     return keys.load_private(keys.default_path())
 
@@ -126,9 +127,11 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
 ):
     touch = left_on(flash, "help")
     source, key = as_version(paths.FIRMWARE, NEW, tmp_path / "today"), tmp_path / "key.pem"
-    companion("release", "key", "--key", key)
+    put_key(key)
     companion("release", "build", "--firmware", source, "--key", key, "--out", tmp_path)
     (flash / "release-key.json").write_bytes(keys.for_unit(keys.public_path(key)))
+    # The clips are most of a release, and a slot that has held one has them already.
+    shutil.copytree(source / "companion/clips", flash / "slots/b/companion/clips")
     with online(flash, rig) as unit:
         unit.sources[:] = [source]
         wait_for_gateway(unit, lambda: inbox.messages)
@@ -167,12 +170,14 @@ async def test_todays_firmware_can_go_back_to_the_released_release(
         stored.data = head[:8] + keys.sign(key, MAGIC + rest[: manifest_bytes(head)]) + rest
 
     version, key = f"{FIRMWARE[release]}.1", new_key(updated_flash)
+    put_package(updated_flash / "slots/b")  # whose deeper folders must go
     with online(updated_flash, rig) as unit:
         rig.change(sign_again)
         unit.sources[:] = [as_version(released_source, version, tmp_path / "then")]
         wait_for_gateway(unit, lambda: rig.rows(Unit, Unit.id)[0].version == NEW)
         wait_for_gateway(unit, lambda: rig.rows(Unit, Unit.id)[0].status.get("checks_orders"))
         take(unit, rig, version, version)
+        assert not (updated_flash / "slots/b/companion/audio").exists()
 
 
 def test_todays_firmware_reads_all_that_the_released_one_left_on_the_flash(

@@ -36,7 +36,7 @@ def test_heartbeats_find_a_dead_link_and_the_unit_returns_with_it(room, in_turn,
     if in_turn:
         room.ask()
     room.unit.internet(False)
-    room.unit.wait_until(lambda: not room.unit.online, limit_ms)
+    room.unit.wait_until(lambda: not room.unit.online and room.unit.state != "PROCESSING", limit_ms)
     room.unit.run(9000)
     assert room.reasons()[2:] == (["link_lost", "notice", "goodbye"] if in_turn else [])
     room.unit.internet(True)

@@ -3,6 +3,7 @@
 import ast
 import copy
 import itertools
+import sys
 from array import array
 from types import ModuleType
 
@@ -116,6 +117,7 @@ def test_the_comparison_finds_the_function_that_made_the_first_release_deaf(
 ):
     source = (released_source / "companion/hearing/vad_spectrum.py").read_bytes()
     old = ModuleType("companion.old_spectrum")
+    monkeypatch.setitem(sys.modules, "companion.native", native)
     exec(source, vars(old))
     linked = emulator.link(source, compiler.compile_source(source, "old.py"), vars(old))
     comparison = Comparison({vars(old)[name]: code for name, code in linked.items()})
@@ -166,7 +168,8 @@ def test_a_frame_stays_within_its_instructions_and_the_board_charges_what_is_cou
         spotter = Spotter({way: wake_model.load(way) for way in wake_model.SHIPPED})
         found["Spotter.hear"] = counted(spotter.hear, 0, vad.features, 0, False)
         found["PhraseDetector.hear"] = counted(spotter.detectors[0].hear, array("i", [2000] * 88))
-        most = max(counted(spotter.hear, 0, vad.features, 255, False) for _ in range(14))
+        # The last two of these frames are the first that each detector is given.
+        most = max(counted(spotter.hear, 0, vad.features, 255, False) for _ in range(10))
         assert found["PhraseDetector.hear"] / 2 < most <= 1_100_000 - found["vad"]
         chunk, codes = frame * 5, bytearray(range(160)) * 10
         found["decode"] = counted(mulaw.decode, chunk, codes, 1600)

@@ -18,13 +18,13 @@ pytestmark = pytest.mark.micropython
 def listening(name=-1, cry=-1, **settings):
     """With networks that give any voice these log odds."""
     settings = {"wake": ["tap", "name", "cry"]} | settings
-    with scripted_gateway.room(settings, runtime="micropython") as room:
+    options = {"runtime": "micropython", "parameters": {"quick_first_join": True}}
+    with scripted_gateway.room(settings, online=False, **options) as room:
         (room.unit.flash / "name.wake").write_bytes(steady(name, "Hello Jasper").encode())
         (room.unit.flash / "companion/audio/wake/help.wake").write_bytes(
             steady(cry, "help").encode()
         )
-        room.unit.power_cycle()
-        room.wait("hello", 2)
+        room.unit.wait_online()
         room.unit.run(2000)
         yield room
         assert replay(room.unit.trace()).differences == []
@@ -128,7 +128,7 @@ def test_a_damaged_chosen_name_leaves_the_shipped_one():
     with listening() as room:
         (room.unit.flash / "name.wake").write_bytes(steady(1).encode()[:-9])
         room.unit.power_cycle()
-        room.wait("hello", 3)
+        room.wait("hello", 2)
         assert room.unit.status()["listens_for"]["name"] == ["Hello Robin"]
 
 
