@@ -1,46 +1,35 @@
-"""A notification service on loopback, which Apprise reaches with its json:// scheme."""
+"""The rehearsal's inbox as a fixture, with services that a test can break or stall."""
 
-import json
+import sys
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http import HTTPStatus
 
 import pytest
 
+from companion_tools.sim.rehearsal.inbox import Inbox
 
-class Inbox(ThreadingHTTPServer):
+
+class FaultyInbox(Inbox):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.messages = []  # Apprise's JSON, with "to" added
+        super().__init__(keep=sys.maxsize)
+        self.secret = "s3cret"
         self.broken = set()  # names whose messages are refused
         self.stalled = set()  # names whose messages wait for `released`
         self.released = threading.Event()
 
-    def url(self, name):
-        return f"json://127.0.0.1:{self.server_port}/{name}/s3cret"
+    def receive(self, name, message):
+        if name in self.stalled:
+            self.released.wait()
+        if name in self.broken:
+            return HTTPStatus.INTERNAL_SERVER_ERROR
+        return super().receive(name, message)
 
     def titles(self):
         return sorted((message["to"], message["title"]) for message in self.messages)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        name = self.path.split("/")[1]
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if name in self.server.stalled:
-            self.server.released.wait()
-        if name not in self.server.broken:
-            self.server.messages.append({**message, "to": name})
-        self.send_response(500 if name in self.server.broken else 200)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def inbox():
-    with Inbox() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with FaultyInbox() as server:
         yield server
         server.released.set()
-        server.shutdown()

@@ -1,10 +1,7 @@
 """`companion simulate` and `companion demo`, with the real firmware and gateway."""
 
 import json
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +10,9 @@ import soxr
 
 from companion_tools.audio import from_mulaw, read_wav
 from companion_tools.paths import FIRMWARE
-from companion_tools.sim import home, narration, simulation
+from companion_tools.sim import demo, home, narration, simulation, voice
 from companion_tools.sim.board import flash
+from host_tests.cli.command import invoke
 from host_tests.fake_openai import FakeOpenAI, Raw
 from host_tests.firmware.audio.vad.sounds import NO
 
@@ -58,16 +56,18 @@ def question(tmp_path):
     return tmp_path / "question.wav"
 
 
-def companion(*arguments):
-    command = [Path(sys.executable).with_name("companion"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+@pytest.fixture(autouse=True)
+def quick_start(monkeypatch):
+    for module in demo, simulation:
+        quick = partial(home.open_home, parameters={"quick_first_join": True})
+        monkeypatch.setattr(module, "open_home", quick)
 
 
 def test_simulate_reports_a_conversation_and_leaves_its_sound_and_screens(tmp_path, question):
     (tmp_path / "talk.toml").write_text(CONVERSATION)
     out = tmp_path / "out"
-    done = companion("simulate", tmp_path / "talk.toml", "--json", "--out", out)
-    assert done.returncode == 0, done.stderr
+    done = invoke("simulate", tmp_path / "talk.toml", "--json", "--out", out)
+    assert done.exit_code == 0, done.stderr
     report = json.loads(done.stdout)
     board, transitions = report["board"], report["transitions"]
     assert [one["reason"] for one in transitions] == ["tap", "vad_end", "tts_start", "tts_end"]
@@ -120,7 +120,7 @@ def test_an_exception_in_the_firmware_fails_the_run_with_its_traceback(
 
     install = flash.install_firmware
     monkeypatch.setattr(flash, "install_firmware", install_with_a_bug)
-    monkeypatch.setattr(simulation, "open_home", partial(home.open_home, speed=4))
+    monkeypatch.setattr(simulation, "open_home", partial(simulation.open_home, speed=10))
     (tmp_path / "tap.toml").write_text('[[event]]\ndo = "tap"\n')
     report, failures = simulation.simulate(tmp_path / "tap.toml", runtime, tmp_path / "out")
     [traceback] = report["exceptions"]
@@ -137,15 +137,15 @@ def test_the_resident_has_a_voice_when_the_tts_gives_tones_or_fails(provider, mo
         async def speak(self, text):
             return NO
 
-    monkeypatch.setattr(home, "load_embedded_tts", Embedded)
+    monkeypatch.setattr(voice, "load_embedded_tts", Embedded)
     if broken:
         provider.failures["tts"] = Raw(status=404)
-    assert np.array_equal(home.synthesize(["No."])["No."], NO)
+    assert np.array_equal(voice.synthesize(["No."])["No."], NO)
 
 
 def test_the_demo_answers_a_users_own_recording_on_cpython(tmp_path, question):
-    done = companion("demo", "--audio", question, "--out", tmp_path, "--runtime", "cpython")
-    assert done.returncode == 0, done.stderr
+    done = invoke("demo", "--audio", question, "--out", tmp_path, "--runtime", "cpython")
+    assert done.exit_code == 0, done.stderr
     for expected in (
         "on CPython",
         "IDLE       -> LISTENING",

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 import soxr
 
-from companion_tools.audio import MAX_FILE_SECONDS, write_wav
+from companion_tools.audio import write_wav
 from companion_tools.device.vad import on_micropython
 from companion_tools.errors import UserError
 from host_tests.cli.command import invoke
@@ -66,8 +66,8 @@ def test_without_qemu_the_xtensa_runtime_says_what_to_install(word, monkeypatch)
 
 @pytest.mark.slow
 @pytest.mark.micropython
-def test_the_longest_recording_fits_in_micropythons_heap():
-    assert len(on_micropython(np.zeros(MAX_FILE_SECONDS * 16_000, np.int16))) == 180_000
+def test_a_recording_may_be_larger_than_micropythons_heap():
+    assert len(on_micropython(np.zeros(180 * 16_000, np.int16))) == 9000
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -55,10 +55,10 @@ def test_only_a_link_on_its_own_page_logs_in_to_the_dashboard(talk):
 @pytest.mark.slow
 def test_a_message_is_shown_only_if_it_came_to_a_contacts_own_address():
     with Inbox() as inbox:
-        url = inbox.address("Tom")
+        url = inbox.url("Tom")
         assert notify.send(url, "Title", "Ada <b>needs</b> help", urgent=True) == "taken"
         assert notify.send(url[:-1], "Title", "Forged", urgent=True) == "address refused"
-    assert [(one["to"], one["text"]) for one in inbox.messages] == [
+    assert [(one["to"], one["message"]) for one in inbox.messages] == [
         ("Tom", "Ada <b>needs</b> help")
     ]
 

@@ -8,6 +8,7 @@ import typer
 from companion_tools.care.agenda import delivery
 from companion_tools.care.help import calls
 from companion_tools.care.records import restoring
+from companion_tools.cli.terminal import counted
 from companion_tools.plain_text import printable
 from companion_tools.store import backups, engines, spool
 from companion_tools.store.columns import utc_now
@@ -23,7 +24,7 @@ def backup(
     print(f"Saved {engines.shown(address)} to {file}: {_summary(counts)}.")
     print("It holds residents' words. It does not hold the gateway's environment or any key.")
     if waiting := len(spool.load(spool.folder_of(Store(engines.create(address))))):
-        print(f"Warning: it lacks {_counted(waiting, 'write')} that a gateway has yet to store.")
+        print(f"Warning: it lacks {counted(waiting, 'write')} that a gateway has yet to store.")
 
 
 def restore(
@@ -49,21 +50,17 @@ def restore(
     if unknown:
         check_ins = unknown.pop("check_in", 0)
         print(
-            f"The backup cannot say what came of {_counted(check_ins, 'check-in')} and"
-            f" {_counted(unknown.total(), 'reminder')} that fell due. Nothing will be spoken or"
+            f"The backup cannot say what came of {counted(check_ins, 'check-in')} and"
+            f" {counted(unknown.total(), 'reminder')} that fell due. Nothing will be spoken or"
             " reported for them, so have staff check on those residents."
         )
     if under_way:
         print(
-            f"The backup has {_counted(under_way, 'call')} for help under way. Nobody is asked to"
+            f"The backup has {counted(under_way, 'call')} for help under way. Nobody is asked to"
             ' go again: once a gateway runs, staff are told "outcome unknown".'
         )
 
 
 def _summary(counts: dict[str, int]) -> str:
-    named = [_counted(counts[f"{noun}s"], noun) for noun in ("resident", "unit", "turn")]
-    return f"{', '.join(named)}, {_counted(sum(counts.values()), 'row')} in all"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    named = [counted(counts[f"{noun}s"], noun) for noun in ("resident", "unit", "turn")]
+    return f"{', '.join(named)}, {counted(sum(counts.values()), 'row')} in all"

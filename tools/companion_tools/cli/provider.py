@@ -32,8 +32,8 @@ def check() -> None:
     for stage, remark in notes:
         print(f"Note on the {NAMES[stage]}: {remark}.")
     # This also downloads them, which should not wait until a resident needs them.
-    for spare in asyncio.run(probe_speech(stages.fallback_tts, stages.fallback_asr)):
-        if not spare.ok:
-            print(f"Warning: the embedded {NAMES[spare.stage]} could not take over: {spare.detail}")
+    for one in asyncio.run(probe_speech(stages.fallback_tts, stages.fallback_asr)):
+        if not one.ok:
+            print(f"Warning: the embedded {NAMES[one.stage]} could not take over: {one.detail}")
     if not all(result.ok for result in results):
         raise typer.Exit(1)

@@ -4,7 +4,7 @@ import os
 import sys
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from sqlalchemy.orm import Session
@@ -13,7 +13,7 @@ from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.care.channels import notify
 from companion_tools.care.notifications import contact_check
 from companion_tools.care.records import leaving, personal_data
-from companion_tools.cli.terminal import Who, table
+from companion_tools.cli.terminal import Who, option, table
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
 from companion_tools.store import (
@@ -32,27 +32,23 @@ from companion_tools.store.database import opened, reading, writing
 group = typer.Typer(help="Add residents, give them units, and export or erase their data.")
 
 
-def _option(meaning: str, metavar: str) -> Any:
-    return typer.Option(help=meaning, metavar=metavar, show_default=False)
-
-
-PreferredName = Annotated[str | None, _option("What it calls them instead; or none.", "TEXT")]
-FullName = Annotated[str | None, _option("Who needs help, in a message; or none.", "TEXT")]
-Flat = Annotated[str | None, _option("Where to go, such as 12B or 'Room 4'; or none.", "TEXT")]
-Phone = Annotated[str | None, _option("The number to ring them on; or none.", "NUMBER")]
-Notes = Annotated[str | None, _option("What the companion should know about them.", "TEXT")]
-Zone = Annotated[str | None, _option("Such as Europe/London.", "ZONE")]
+PreferredName = Annotated[str | None, option("What it calls them instead; or none.", "TEXT")]
+FullName = Annotated[str | None, option("Who needs help, in a message; or none.", "TEXT")]
+Flat = Annotated[str | None, option("Where to go, such as 12B or 'Room 4'; or none.", "TEXT")]
+Phone = Annotated[str | None, option("The number to ring them on; or none.", "NUMBER")]
+Notes = Annotated[str | None, option("What the companion should know about them.", "TEXT")]
+Zone = Annotated[str | None, option("Such as Europe/London.", "ZONE")]
 Quiet = Annotated[
-    str | None, _option("No check-ins, and messages wait, such as 21:00-08:00; or none.", "SPAN")
+    str | None, option("No check-ins, and messages wait, such as 21:00-08:00; or none.", "SPAN")
 ]
 Patience = Annotated[
     str | None,
-    _option("The longest silence within a turn, 500 to 5000; or none, to learn it.", "MS"),
+    option("The longest silence within a turn, 500 to 5000; or none, to learn it.", "MS"),
 ]
-Rate = Annotated[str | None, _option("From 0.5, slow, to 1.5. Normal is 1.", "RATE")]
-Volume = Annotated[str | None, _option("From 1 to 10; or none.", "LEVEL")]
-Plan = Annotated[str | None, _option("The plan to follow when they speak first; or none.", "NAME")]
-DayClock = Annotated[str | None, _option("Show the day and time between conversations.", "on|off")]
+Rate = Annotated[str | None, option("From 0.5, slow, to 1.5. Normal is 1.", "RATE")]
+Volume = Annotated[str | None, option("From 1 to 10; or none.", "LEVEL")]
+Plan = Annotated[str | None, option("The plan to follow when they speak first; or none.", "NAME")]
+DayClock = Annotated[str | None, option("Show the day and time between conversations.", "on|off")]
 
 
 def _settings(db: Session, context: typer.Context) -> residents.Settings:
@@ -100,7 +96,7 @@ def add(
 def change(
     context: typer.Context,
     resident: Who,
-    name: Annotated[str | None, _option("What the companion calls them.", "TEXT")] = None,
+    name: Annotated[str | None, option("What the companion calls them.", "TEXT")] = None,
     preferred_name: PreferredName = None,
     full_name: FullName = None,
     flat: Flat = None,
@@ -166,7 +162,7 @@ def import_all(
     file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a column headed Name.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
     time_zone: Annotated[
-        str | None, _option("For new residents without one. Else the most usual.", "ZONE")
+        str | None, option("For new residents without one. Else the most usual.", "ZONE")
     ] = None,
 ) -> None:
     """Add or update residents, with their units, contacts and check-ins, from a spreadsheet."""
@@ -278,7 +274,7 @@ def unassign(unit: Annotated[str, typer.Argument(help="The unit's hardware id.")
 @group.command()
 def export(
     resident: Who,
-    out: Annotated[Path | None, _option("A new file; else it is printed.", "FILE")] = None,
+    out: Annotated[Path | None, option("A new file; else it is printed.", "FILE")] = None,
 ) -> None:
     """Export all that is stored about a resident, as JSON."""
     with reading() as db:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import check_in_plans, descriptions, policies, scheduling
-from companion_tools.cli.terminal import Who, table
+from companion_tools.cli.terminal import Who, option, table
 from companion_tools.errors import UserError
 from companion_tools.plain_text import printable
 from companion_tools.store import agenda, memories, residents, typed, units
@@ -22,26 +22,22 @@ schedule = typer.Typer(help="Have the companion speak first, at set times.")
 memory = typer.Typer(help="See and erase what the companion remembers.")
 
 
-def _option(name: str, meaning: str, metavar: str) -> Any:
-    return typer.Option(name, help=meaning, metavar=metavar, show_default=False)
-
-
 _AT = "On the resident's clock, such as 09:30 or 2pm."
 _TRIES = "Ten minutes apart, if it is about welfare. Then people are told."
 Number = Annotated[int, typer.Argument(help="From `companion schedule list`.")]
 Page = Annotated[int, typer.Option(min=1, max=agenda.MAX_PAGE, help=f"Of {agenda.PAGE} rows.")]
 Days = Annotated[
-    str | None, _option("--days", "Such as daily, weekdays, mon-sat or mon,thu.", "DAYS")
+    str | None, option("Such as daily, weekdays, mon-sat or mon,thu.", "DAYS", "--days")
 ]
 Every = Annotated[
     str | None,
-    _option("--every", "Such as '2 weeks' or month, counted from its first day.", "INTERVAL"),
+    option("Such as '2 weeks' or month, counted from its first day.", "INTERVAL", "--every"),
 ]
-First = Annotated[str | None, _option("--from", "Its first day, such as 2027-03-25.", "DATE")]
-Last = Annotated[str | None, _option("--until", "Its last day; or none.", "DATE")]
+First = Annotated[str | None, option("Its first day, such as 2027-03-25.", "DATE", "--from")]
+Last = Annotated[str | None, option("Its last day; or none.", "DATE", "--until")]
 Skipped = Annotated[
     list[str] | None,
-    _option("--except", "A day to leave out, and may be repeated; or none.", "DATE"),
+    option("A day to leave out, and may be repeated; or none.", "DATE", "--except"),
 ]
 
 
@@ -74,10 +70,10 @@ def add_schedule(
 @schedule.command("edit")
 def edit_schedule(
     number: Number,
-    at: Annotated[str | None, _option("--at", _AT, "TIME")] = None,
+    at: Annotated[str | None, option(_AT, "TIME", "--at")] = None,
     days: Days = None,
-    words: Annotated[str | None, _option("--words", "Of a carer's reminder.", "TEXT")] = None,
-    tries: Annotated[int | None, _option("--tries", _TRIES, "NUMBER")] = None,
+    words: Annotated[str | None, option("Of a carer's reminder.", "TEXT", "--words")] = None,
+    tries: Annotated[int | None, option(_TRIES, "NUMBER", "--tries")] = None,
     every: Every = None,
     first: First = None,
     last: Last = None,

@@ -2,13 +2,18 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from companion_tools.plain_text import printable
 
 Who = Annotated[str, typer.Argument(help="The resident's name or number.")]
+
+
+def option(meaning: str, metavar: str, *names: str) -> Any:
+    """Return an option whose default is not worth showing."""
+    return typer.Option(*names, help=meaning, metavar=metavar, show_default=False)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:
@@ -32,3 +37,7 @@ def secret(prompt: str, twice: bool = False) -> str:
     if sys.stdin.isatty():
         return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice))
     return sys.stdin.readline().rstrip("\r\n")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

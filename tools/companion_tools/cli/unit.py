@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import sys
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -202,7 +201,7 @@ def virtual(
     """Run a virtual CoreS3 that mpremote can drive, with a gateway of its own, until Ctrl-C."""
     from companion_tools.sim.board import flash
     from companion_tools.sim.board.serial_port import SerialPort
-    from companion_tools.sim.board.unit import VirtualUnit
+    from companion_tools.sim.home import open_blank_home, open_home
     from companion_tools.sim.local_gateway import LocalGateway
     from companion_tools.sim.narration import RUNTIME_NAMES, say
 
@@ -214,22 +213,13 @@ def virtual(
         # A blank unit is enrolled by a deploy, which writes to the usual database.
         usual = f"sqlite:///{data_folder() / 'companion.db'}" if blank else None
         database_url = os.environ.get("COMPANION_DATABASE_URL") or usual
-        gateway = stack.enter_context(LocalGateway(database_url=database_url))
+        gateway = LocalGateway(database_url=database_url)
+        opening = open_blank_home if blank else open_home
         parameters = {"unique_id": serial.unit_id}
-        if blank:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            flash.install_factory(folder)
-            unit = VirtualUnit(runtime=runtime, board=board, flash=folder, parameters=parameters)
-            unit.networks(None)
-        else:
-            settings = {"gateway": gateway.url, "token": gateway.enrol(serial.unit_id)}
-            unit = VirtualUnit(
-                runtime=runtime, board=board, settings=settings, parameters=parameters
-            )
-        stack.enter_context(unit)
-        if blank:
-            unit.run(2 * unit.parameters.boot_ms)  # until the launcher is up
-        else:
+        unit = stack.enter_context(
+            opening(gateway, runtime=runtime, board=board, parameters=parameters)
+        ).unit
+        if not blank:
             unit.wait_online()
         serial.attach(unit)
         say(f"A virtual CoreS3 on {RUNTIME_NAMES[runtime]}: mpremote connect {serial.url} resume")

@@ -4,25 +4,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from companion_tools.audio import Samples, read_wav
+from companion_tools.language.en.simulation import ANSWERS, GREETING, REMINDER
 from companion_tools.plans.format import Plan, load_plan, shipped_plans
 from companion_tools.sim import narration
 from companion_tools.sim.board import record
 from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.unit import NeverHappenedError
-from companion_tools.sim.home import VirtualHome, make_folder, open_home, synthesize
+from companion_tools.sim.home import VirtualHome, make_folder, open_home
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.sim.narration import RUNTIME_NAMES, say
+from companion_tools.sim.voice import synthesize
 
 RESIDENT = "Ada"
-GREETING = "Hello Robin, good morning."
-# For each step of the morning plan. She answers the one whose title is on the screen.
-ANSWERS = {
-    "sleep": "I slept very well, thank you.",
-    "feeling": "I am feeling quite cheerful today.",
-    "breakfast": "Yes, I have had some toast and a cup of tea.",
-    "today": "I am going to water the roses in my garden.",
-}
-REMINDER = "Remind me at four to ring my sister."
 _MAX_TURNS = 8
 _TURN_MS = 180_000  # beyond every deadline of the firmware's
 _BREATH_MS = 400
@@ -49,7 +42,7 @@ class _DemoResident:
         self._wait(lambda: unit.state != "LISTENING", "the utterance to end")
         self._wait(lambda: unit.now >= end, "the recording to end", end - unit.now)
         self._wait(lambda: unit.state in ("LISTENING", "IDLE"), "the reply")
-        turns = self._home.report()["turns"][self._turns_told :]
+        turns = self._home.gateway.turns()[self._turns_told :]
         self._turns_told += len(turns)
         for turn in turns:
             narration.tell_turn(turn)
@@ -96,7 +89,7 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
     lines = synthesize([GREETING, REMINDER, *ANSWERS.values()] if plan else [])
     gateway = LocalGateway(None, plan, RESIDENT if plan else None)
     failures = []
-    with open_home(gateway, runtime, settings={"wake": ["tap", "name"]}) as home:
+    with open_home(gateway, {"wake": ["tap", "name"]}, runtime=runtime) as home:
         say(f"Starting the firmware on {RUNTIME_NAMES[runtime]}, on a virtual CoreS3.\n")
         try:
             home.begin()
@@ -108,9 +101,7 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
                 resident.speak(f"{RESIDENT} asks for a reminder", lines[REMINDER])
         except NeverHappenedError as error:
             failures.append(str(error))
-        home.unit.pause()
-        report = home.report()
-        home.save(out)
+        report = home.finish(out)
     say()
     narration.tell_counters(report)
     say(f"The replies (speaker.wav), the screens and the trace are in {out}")

@@ -3,7 +3,6 @@
 The score comes from what the resident was asked, so it owes nothing to the judge.
 """
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -15,6 +14,7 @@ from pydantic import Field
 
 from companion_tools.errors import UserError
 from companion_tools.gateway.dialogue.reply.synthesis import ask_llm
+from companion_tools.language.en import simulation as english
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans import prompt
 from companion_tools.plans.format import SHIPPED, Plan, Words, find_plan, load_plan
@@ -25,8 +25,6 @@ from companion_tools.typed_files import Typed, read_yaml
 SHIPPED_SCRIPTS = SHIPPED / "scripts"
 SCORES = ("steps", "in_order", "out_of_order", "skipped", "not_reached", "repeated")
 EXTRA_TURNS = 2
-NOTHING_TO_ADD = "I see."
-CARRY_ON = "Ask the question of the first step that is not finished."
 LISTENER = prompt.Listener(name="Ada")
 
 Lines = Annotated[tuple[Words, ...], Field(min_length=1, max_length=20)]
@@ -73,7 +71,7 @@ class ScriptedResident:
     def answer(self, reply: str) -> str:
         step = self._subject(reply)
         if step is None:
-            return NOTHING_TO_ADD
+            return english.NOTHING_TO_ADD
         self._asked[step] += 1
         lines = self._lines[step]
         if self._asked[step] == len(lines):
@@ -96,10 +94,8 @@ class ScriptedResident:
     def _subject(self, reply: str) -> str | None:
         """Return the step that the reply's last question on any step is about."""
         for sentence in reversed(split_sentences(reply.lower())):
-            if not sentence.endswith("?") and "tell me" not in sentence:
-                continue
             for step, words in self._asks.items():
-                if any(re.search(rf"\b{re.escape(word.lower())}", sentence) for word in words):
+                if english.asks_about(sentence, words):
                     return step
         return None
 
@@ -110,25 +106,17 @@ async def plan_machine(keyboard: Keyboard, heard: str) -> tuple[str, bool]:
 
 def one_prompt(plan: Plan, llm: Llm) -> Companion:
     """Return the baseline: the same character, with every step in the system prompt."""
-    task = "Go through these steps in order, one at a time. Move on when a step is finished."
-    for at, step in enumerate(plan.steps, 1):
-        parts = [
-            step.say and f"Say exactly: {step.say}",
-            step.instructions,
-            step.success and f"Finished when: {step.success}",
-        ]
-        task += f"\n{at}. " + " ".join(filter(None, parts))
-    task += "\nAfter the last step, say goodbye."
+    task = english.whole_plan_task((s.say, s.instructions, s.success) for s in plan.steps)
     persona = f"{prompt.persona(plan, LISTENER)}\n{task}"
     history: list[ChatMessage] = []
 
     async def reply(heard: str) -> tuple[str, bool]:
         # It gets the same examples and the same kind of direction, so only the steps differ.
-        direction = f"Respond kindly. Then: {CARRY_ON}" if heard else CARRY_ON
+        direction = english.whole_plan_direction(bool(heard))
         messages = prompt.directed(persona, history, heard, direction)
         said = " ".join([sentence async for sentence in ask_llm(llm, messages)])
         history.extend(prompt.exchange(heard, said))
-        return said, "goodbye" in said.lower()
+        return said, english.says_goodbye(said)
 
     return reply
 

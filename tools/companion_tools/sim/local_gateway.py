@@ -17,6 +17,7 @@ from companion_tools import logs
 from companion_tools.gateway import server
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
+from companion_tools.language.en.simulation import UNNAMED
 from companion_tools.plans.format import Step, load_plan
 from companion_tools.plans.judge import Judge, Verdict, choose_judge
 from companion_tools.plans.prompt import Listener
@@ -29,8 +30,6 @@ from companion_tools.store.models import TurnRow
 from companion_tools.typed_files import read_text
 
 TurnReport = dict[str, Any]  # heard, said and step
-
-UNNAMED = "my friend"  # a resident must have a name, and this is what they are then called
 
 
 class LocalGateway:

@@ -8,9 +8,10 @@ from companion_tools.sim.board import record
 from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.record import RunReport
 from companion_tools.sim.board.unit import NeverHappenedError, VirtualUnit
-from companion_tools.sim.home import make_folder, open_home, synthesize
+from companion_tools.sim.home import make_folder, open_home
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.sim.scenario import ScenarioEvent, load_scenario
+from companion_tools.sim.voice import synthesize
 
 WHEN_MS = 30_000
 
@@ -26,8 +27,8 @@ def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[RunReport,
     if out:
         make_folder(out)
     lines = synthesize(event.text for event in scenario.event if event.text)
-    failures = []
-    with open_home(gateway, runtime, scenario.board, scenario.settings.model_dump()) as home:
+    settings, failures = scenario.settings.model_dump(), []
+    with open_home(gateway, settings, runtime=runtime, board=scenario.board) as home:
         place = "start-up"
         try:
             home.begin()
@@ -36,10 +37,7 @@ def simulate(path: Path, runtime: Runtime, out: Path | None) -> tuple[RunReport,
                 _perform(home.unit, event, files, lines)
         except NeverHappenedError as error:
             failures.append(f"{place}: {error}")
-        home.unit.pause()
-        report = home.report()
-        if out:
-            home.save(out)
+        report = home.finish(out)
     return report, failures + record.failures(report)
 
 

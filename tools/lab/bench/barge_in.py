@@ -15,8 +15,9 @@ import numpy as np
 
 from companion_tools.audio import Samples
 from companion_tools.sim.board.unit import VirtualUnit
-from companion_tools.sim.home import open_home, synthesize
+from companion_tools.sim.home import open_home
 from companion_tools.sim.local_gateway import LocalGateway
+from companion_tools.sim.voice import synthesize
 from companion_tools.speech.stages import ChatMessage, Stages
 
 REPLY = [

@@ -11,8 +11,9 @@ import numpy as np
 from companion.turn.core import CUT_OFF_MS
 from companion_tools.audio import Samples
 from companion_tools.gateway.limits import Limits
-from companion_tools.sim.home import open_home, synthesize
+from companion_tools.sim.home import open_home
 from companion_tools.sim.local_gateway import LocalGateway
+from companion_tools.sim.voice import synthesize
 from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import Stages
 from lab.bench._fixed_delay import PROVIDERS, STAGES

@@ -12,9 +12,9 @@ from typing import Any
 from companion.update.release import KEY_FILE, SIGNATURE_BYTES
 from companion_tools import audio
 from companion_tools.paths import FIRMWARE
-from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import choose_runtime
 from companion_tools.sim.board.unit import NeverHappenedError, VirtualUnit
+from companion_tools.sim.home import open_home
 from companion_tools.sim.local_gateway import LocalGateway
 from lab.bench._fixed_delay import STAGES
 
@@ -47,28 +47,27 @@ def strict(minutes: float, seed: int) -> dict[str, Any]:
     luck = random.Random(seed)
     words = audio.from_mulaw((FIRMWARE / "companion/clips/failed.ulaw").read_bytes())
     faults, problems = 0, []
-    with LocalGateway(STAGES) as gateway:
-        token = gateway.enrol(Parameters.unique_id)
-        settings = {"gateway": gateway.url, "token": token, "patience_ms": 800}
-        with VirtualUnit(runtime="micropython", settings=settings, speed=_STRICT_SPEED) as unit:
-            try:
-                while unit.now < minutes * 60_000:
-                    unit.wait_online(120_000)
-                    unit.run(2500)  # a microphone that was dead has restarted by then
-                    unit.tap()
-                    unit.wait_for("LISTENING", 2000)
-                    unit.play(words, wait=False)
-                    unit.run(luck.randrange(9000))
-                    _go_wrong(unit, luck)
-                    faults += 1
-                    unit.run(500)
+    gateway, settings = LocalGateway(STAGES), {"patience_ms": 800}
+    with open_home(gateway, settings, runtime="micropython", speed=_STRICT_SPEED) as home:
+        unit = home.unit
+        try:
+            while unit.now < minutes * 60_000:
                 unit.wait_online(120_000)
-            except NeverHappenedError as error:
-                problems.append(str(error))
-            problems += unit.violations
-            problems += [f"reset by cause {r['cause']}" for r in unit.resets if r["cause"] != 1]
-            problems += ["the loop raised" for r in unit.trace() if r.get("fault") == "exception"]
-            return {"turns": len(gateway.turns()), "faults": faults, "problems": problems}
+                unit.run(2500)  # a microphone that was dead has restarted by then
+                unit.tap()
+                unit.wait_for("LISTENING", 2000)
+                unit.play(words, wait=False)
+                unit.run(luck.randrange(9000))
+                _go_wrong(unit, luck)
+                faults += 1
+                unit.run(500)
+            unit.wait_online(120_000)
+        except NeverHappenedError as error:
+            problems.append(str(error))
+        problems += unit.violations
+        problems += [f"reset by cause {r['cause']}" for r in unit.resets if r["cause"] != 1]
+        problems += ["the loop raised" for r in unit.trace() if r.get("fault") == "exception"]
+        return {"turns": len(gateway.turns()), "faults": faults, "problems": problems}
 
 
 def _go_wrong(unit: VirtualUnit, luck: random.Random) -> None:

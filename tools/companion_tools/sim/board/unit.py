@@ -13,7 +13,7 @@ from PIL.Image import Image
 
 from companion_tools.audio import Samples
 from companion_tools.sim.board import flash as flash_files
-from companion_tools.sim.board.hotspot import Hotspot, PhoneRequest
+from companion_tools.sim.board.hotspot import PhoneRequest
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import Runtime, choose_runtime
 from companion_tools.sim.board.record import ReportRow, Rgb, RunReport, shift, since
@@ -88,6 +88,9 @@ class VirtualUnit:
         self.sources = self._rig.sources  # add a folder to let .mpy files built from it run
         self.networks({one["ssid"]: one["password"] for one in (settings or {}).get("wifi", WIFI)})
         self.console = b""
+        self.hotspot = self._rig.hotspot
+        self.violations, self.exceptions = self._record.violations, self._record.exceptions
+        self.resets, self.flash_writes = self._record.resets, self._record.flash_writes
         self._speed = speed
         self._due = 0.0
         self._followers: list[Callable[[Moment], None]] = []
@@ -292,30 +295,9 @@ class VirtualUnit:
         return self._record.ring
 
     @property
-    def hotspot(self) -> Hotspot:
-        return self._rig.hotspot
-
-    @property
     def in_range(self) -> dict[str, str]:
         """The home's networks, each with its password."""
         return dict(self._rig.world["networks"] or {})
-
-    @property
-    def violations(self) -> list[str]:
-        return self._record.violations
-
-    @property
-    def exceptions(self) -> list[str]:
-        """The traceback of each different exception in the firmware's loop."""
-        return self._record.exceptions
-
-    @property
-    def resets(self) -> list[ReportRow]:
-        return self._record.resets
-
-    @property
-    def flash_writes(self) -> list[ReportRow]:
-        return self._record.flash_writes
 
     def screen(self) -> Image:
         with self._lock:

@@ -1,49 +1,52 @@
-"""The other people's phones: a webhook on loopback, which the gateway sends to as to any other."""
+"""A notification service on loopback, which stands in for contacts' phones."""
 
 import json
 import secrets
 import threading
-from collections import deque
 from datetime import datetime
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
-MAX_MESSAGES = 30
 _MAX_BYTES = 1 << 16
 
 
 class Inbox(ThreadingHTTPServer):
-    def __init__(self) -> None:
+    """Keeps the latest messages that Apprise sends to its `json://` URLs, while it is entered."""
+
+    def __init__(self, keep: int = 30) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.messages: deque[dict[str, str]] = deque(maxlen=MAX_MESSAGES)
-        self.owners: dict[str, str] = {}  # by a path that no other site could guess
+        self.messages: list[dict[str, str]] = []  # Apprise's JSON, with "to" and "at" added
+        self.secret = secrets.token_hex(16)  # in every URL, so that no other site can post
+        self._keep = keep
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
 
-    def address(self, owner: str) -> str:
-        """A new Apprise URL, whose messages are shown as this person's."""
-        path = f"/{secrets.token_hex(16)}"
-        self.owners[path] = owner
-        return f"json://127.0.0.1:{self.server_port}{path}"
+    def url(self, name: str) -> str:
+        return f"json://127.0.0.1:{self.server_port}/{name}/{self.secret}"
+
+    def receive(self, name: str, message: dict[str, str]) -> HTTPStatus:
+        self.messages.append(message | {"to": name, "at": f"{datetime.now():%H:%M:%S}"})
+        del self.messages[: -self._keep]
+        return HTTPStatus.OK
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: Inbox
 
     def do_POST(self) -> None:
-        if not (owner := self.server.owners.get(self.path)):
-            self.send_error(404)
+        name, _, secret = self.path[1:].partition("/")
+        if secret != self.server.secret:
+            self.send_error(HTTPStatus.NOT_FOUND)
             return
-        sent = json.loads(self.rfile.read(min(int(self.headers["Content-Length"]), _MAX_BYTES)))
-        at = f"{datetime.now().astimezone():%H:%M:%S}"
-        self.server.messages.append({"to": owner, "at": at, "text": sent["message"]})
-        self.send_response(200)
+        body = self.rfile.read(min(int(self.headers["Content-Length"]), _MAX_BYTES))
+        self.send_response(self.server.receive(name, json.loads(body)))
         self.end_headers()
 
     def log_message(self, *_: object) -> None:

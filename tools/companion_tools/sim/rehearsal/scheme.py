@@ -6,7 +6,8 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import check_in_plans, items, own_reminders, policies, scheduling
-from companion_tools.sim.local_gateway import LocalGateway
+from companion_tools.language.en.simulation import REHEARSED_REMINDER
+from companion_tools.sim.home import VirtualHome
 from companion_tools.sim.rehearsal.inbox import Inbox
 from companion_tools.store import contacts, conversations, operators, residents, zones
 from companion_tools.store.columns import utc_now
@@ -14,28 +15,33 @@ from companion_tools.store.models import Item, Occurrence, Resident
 from companion_tools.store.tokens import new_token
 
 CONTACT, STAFF, MANAGER = "Tom", "Office", "manager"
+_ROLES = {CONTACT: "a contact", STAFF: "the staff"}
 USUAL_PLAN = "morning"
-REMINDER = "water the plants"
 UNCLAIMED = ("waiting", "due")
 
 
 class Scheme:
-    def __init__(self, gateway: LocalGateway, inbox: Inbox, unit_id: str) -> None:
-        self.token, self.port = gateway.enrol(unit_id), gateway.port
+    """Adds these people to a home's gateway, and does what the page's buttons ask."""
+
+    def __init__(self, home: VirtualHome, inbox: Inbox) -> None:
+        gateway = home.gateway
         assert gateway.resident_id
-        self._store, self._inbox = gateway.store, inbox
-        self._unit_id, self._resident_id = unit_id, gateway.resident_id
+        self.port, self._store, self._inbox = gateway.port, gateway.store, inbox
+        self._unit_id, self._resident_id = home.unit.parameters.unique_id, gateway.resident_id
         with self._store.write() as db:
             zone = zones.of_this_machine()
             resident = residents.change(
                 db, self._resident_id, flat="12", time_zone=zone, quiet_from=None, quiet_until=None
             )
             self.name = resident.name
-            contacts.add(db, resident.id, CONTACT, inbox.address(f"{CONTACT}, a contact"))
-            contacts.add(db, None, STAFF, inbox.address(f"{STAFF}, the staff"))
+            contacts.add(db, resident.id, CONTACT, inbox.url(CONTACT))
+            contacts.add(db, None, STAFF, inbox.url(STAFF))
 
     def messages(self) -> list[dict[str, str]]:
-        return list(self._inbox.messages)
+        return [
+            {"to": f"{one['to']}, {_ROLES[one['to']]}", "at": one["at"], "text": one["message"]}
+            for one in list(self._inbox.messages)
+        ]
 
     def check_in(self) -> None:
         """Begin a check-in now, with one try, so that the office is told of a silence at once."""
@@ -49,9 +55,11 @@ class Scheme:
 
     def remind(self) -> None:
         with self._store.write() as db:
-            _remove(db, Item.text == REMINDER, Item.removed_at.is_(None))
+            _remove(db, Item.text == REHEARSED_REMINDER, Item.removed_at.is_(None))
             key = uuid.uuid4().hex
-            own_reminders.add_own(db, self._resident_id, key, "reminder", REMINDER, utc_now())
+            own_reminders.add_own(
+                db, self._resident_id, key, "reminder", REHEARSED_REMINDER, utc_now()
+            )
 
     def due(self) -> list[str]:
         """Return what is waiting for the unit to be free."""

@@ -110,7 +110,7 @@ def _finished(text: str) -> str:
     return f"{text}." if text[-1].isalnum() else text
 
 
-class ToldShortWords(StreamingAsr):
+class TypedShortWords(StreamingAsr):
     """An ASR that takes a word or two as they were typed.
 
     A synthetic voice says a lone word so badly that "Help" may be heard as "Health".
@@ -120,11 +120,11 @@ class ToldShortWords(StreamingAsr):
         self._asr, self._typed = asr, typed
 
     def listen(self, names: Sequence[str] = ()) -> Transcription:
-        return _Told(listening(self._asr, names), self._typed)
+        return _TypedTranscription(listening(self._asr, names), self._typed)
 
 
 @dataclass(frozen=True)
-class _Told:
+class _TypedTranscription:
     heard: Transcription
     typed: Callable[[], str]
 
