@@ -21,6 +21,7 @@ from companion_tools.care.help.help_message import Wording
 from companion_tools.care.notifications import outbox
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
+from companion_tools.language.en import help_lines
 from companion_tools.logs import log
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
@@ -141,7 +142,7 @@ class Outbox:
     def _send(self, message: Message, wording: Wording) -> None:
         token, body, now = new_link_token(), wording.body, utc_now()
         if wording.answerable and self._public_url:
-            body += f" Answer: {self._public_url}{outbox.ANSWER_PATH}{token}"
+            body += f" {help_lines.BEFORE_LINK} {self._public_url}{outbox.ANSWER_PATH}{token}"
         fields = {"token_hash": hash_token(token), "number": len(message.attempts)}
         message.attempts.append(Attempt(sent_at=now, **fields))
         self._write(message, records.attempt, at=now.timestamp(), **fields)

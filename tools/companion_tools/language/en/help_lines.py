@@ -61,6 +61,7 @@ IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
 SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
 YES_TO_WITHDRAW = "im (?:fine|all right|alright|ok|okay)|tell them"  # a pattern
 WITHDRAW_TITLE = "Tell them you are all right?"
+BEFORE_LINK = "Answer:"  # in a message to a contact
 NOT_AN_ANSWER = "that is no answer; go back and press one of the buttons"  # on a contact's page
 
 SECOND_OPINION_PROMPT = (
