@@ -29,7 +29,7 @@ CANNOT_CONNECT = "I can't connect. If you need help, use your phone or alarm."
 CODE = "Companion 01C4", "hkzb-tcxn-pfds"
 
 SCREENS = {
-    "at rest": (IDLE, {"name": "Hello Robin"}),
+    "idle": (IDLE, {"name": "Hello Robin"}),
     "day clock": (IDLE, {"clock": ["Wednesday afternoon", "2:32", "4:00 pm: Ring Sue"]}),
     "muted": (IDLE, MUTED),
     "offline": (IDLE, OFFLINE),
@@ -55,7 +55,7 @@ SCREENS = {
     ),
     "slow line": (LISTENING, {"slow_link": True}),
     "after a lost link": (IDLE, OFFLINE | {"message": CANNOT_CONNECT}),
-    "call, at rest": (IDLE, {"news": "Tom is coming"}),
+    "call, idle": (IDLE, {"news": "Tom is coming"}),
     "call, listening": (LISTENING, NOBODY),
     "call, thinking": (PROCESSING, NOBODY | {"heard": "Is anybody coming?"}),
     "call, speaking": (SPEAKING, NOBODY | {"caption": ["I am sorry,", "nobody has"]}),

@@ -45,7 +45,7 @@ def test_imports_nest_at_most_five_deep(soft_reset):
 
 
 @pytest.mark.parametrize(("wake", "scored"), [(["tap"], False), (["tap", "voice"], True)])
-def test_frames_are_scored_at_rest_only_if_a_voice_may_wake_the_unit(wake, scored):
+def test_frames_are_scored_when_idle_only_if_a_voice_may_wake_the_unit(wake, scored):
     with scripted_gateway.room({"wake": wake}, online=False) as room:
         room.patch_firmware(COUNT_SCORES)
         room.unit.wait_online()

@@ -24,6 +24,7 @@ from host_tests.released.files import FIRMWARE, UNIT, companion
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
 QUICK_BOARD = {"step_ms": 50, "wifi_join_ms": 10, "flash_write_ms": 1}
+QUICK_BOARD |= {"boot_ms": 10, "wifi_scan_ms": 50, "tls_handshake_ms": 50}
 PRESS_MS = 200  # the released firmware collects its heap at any moment, which can hide a brief tap
 
 

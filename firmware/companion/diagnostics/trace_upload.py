@@ -3,12 +3,9 @@
 import binascii
 
 from companion.drivers import blackbox
+from companion.net.link import Link
 from companion.system.ticks import MASK, elapsed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.net.link import Link
-    from companion.turn.tracing import Trace
+from companion.turn.tracing import Trace
 
 _BATCH = blackbox.RECORDS
 _IDLE_EVERY_MS = 1000
@@ -16,7 +13,7 @@ _REPEAT_MS = 10_000
 
 
 class TraceUpload:
-    def __init__(self, trace: "Trace", link: "Link", boot: int, now: int, seconds: int) -> None:
+    def __init__(self, trace: Trace, link: Link, boot: int, now: int, seconds: int) -> None:
         self._trace, self._link, self._boot = trace, link, boot
         self._salvaged, self._salvaged_at = blackbox.salvage(seconds), now
         self._stored = self._sent_at = 0

@@ -6,11 +6,7 @@ import machine
 
 from companion.system.native import copy
 from companion.system.ticks import MASK
-from companion.turn.tracing import CAPACITY, RECORD_BYTES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.turn.tracing import Trace
+from companion.turn.tracing import CAPACITY, RECORD_BYTES, Trace
 
 RECORDS = 60
 _MAGIC = b"CTR1"  # the digit is the format's version
@@ -33,7 +29,7 @@ def salvage(seconds: int) -> "tuple[int, int, int, bytes] | None":
 
 
 class Blackbox:
-    def __init__(self, trace: "Trace", boot: int) -> None:
+    def __init__(self, trace: Trace, boot: int) -> None:
         self._trace, self._boot = trace, boot
         self._rtc = machine.RTC()
         self._data = bytearray(_HEAD_BYTES + RECORDS * RECORD_BYTES)

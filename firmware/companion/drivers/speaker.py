@@ -5,12 +5,9 @@ from array import array
 import M5
 
 from companion.audio import mulaw
+from companion.audio.echo import Echo
 from companion.protocol import RATE
 from companion.system.ticks import after, elapsed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.audio.echo import Echo
 
 CHUNK_SAMPLES = 1600  # 100 ms: one chunk and the DMA ring are all that cover a stall
 TAIL_MS = 43  # the DMA ring, which still sounds after the queue is empty

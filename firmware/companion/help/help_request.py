@@ -4,13 +4,10 @@ import json
 import os
 import struct
 
+from companion.net.clock import WallClock
+from companion.net.link import Link
 from companion.system import flash
 from companion.system.ticks import MASK, elapsed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.net.clock import WallClock
-    from companion.net.link import Link
 
 FILE = "help.json"
 FORMAT = 1
@@ -24,7 +21,7 @@ def random_id() -> int:
 
 
 class HelpRequest:
-    def __init__(self, link: "Link", clock: "WallClock") -> None:
+    def __init__(self, link: Link, clock: WallClock) -> None:
         self.id = 0  # none is pending
         self._link, self._clock = link, clock
         self._at: int | None = None

@@ -4,13 +4,9 @@ An utterance's are kept once they are sent, so that a new connection can be give
 Adding and sending allocate nothing.
 """
 
-from companion.net.websocket import WebSocketError
+from companion.net.websocket import WebSocket, WebSocketError
 from companion.protocol import MAX_MESSAGE_BYTES
 from companion.system.native import copy
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.net.websocket import WebSocket
 
 SIZE = 1_050_000  # the longest utterance, and the reports that fall within it
 _LEAST = 64_000
@@ -61,7 +57,7 @@ class SendQueue:
         if spoken and self.whole and self._kept_from < 0:
             self._kept_from = at
 
-    def send(self, websocket: "WebSocket") -> None:
+    def send(self, websocket: WebSocket) -> None:
         """Send only what the socket takes at once, since what it has cannot be withdrawn."""
         websocket.flush()
         left = _AT_ONCE

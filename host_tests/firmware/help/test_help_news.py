@@ -113,7 +113,7 @@ def test_a_spoken_call_and_then_a_lost_link_leave_only_true_words(room, state, n
     assert replay(room.unit.trace()).differences == []
 
 
-def test_a_question_is_not_left_up_at_rest_when_the_link_is_lost(room):
+def test_a_question_is_not_left_up_when_idle_when_the_link_is_lost(room):
     tell(room, "asking", "", title="Shall I tell Tom?", choices=["Yes", "No"])
     assert "Shall I tell Tom?" in room.showing()
     cut_the_link(room)

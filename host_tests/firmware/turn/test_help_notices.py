@@ -61,7 +61,7 @@ def test_once_the_request_is_over_the_notices_are_ordinary_again():
 
 
 @pytest.mark.parametrize("help_state", NOTICE_OF)
-def test_a_replay_that_begins_at_rest_knows_how_the_call_stands(help_state, tmp_path):
+def test_a_replay_that_begins_when_idle_knows_how_the_call_stands(help_state, tmp_path):
     bench = Bench().reach("LISTENING")
     learn(bench, help_state)
     bench.step("stop")

@@ -7,7 +7,7 @@ from host_tests.firmware import scripted_gateway
 pytestmark = pytest.mark.micropython
 
 
-def test_help_and_mute_can_be_seen_at_rest():
+def test_help_and_mute_can_be_seen_when_idle():
     with scripted_gateway.room({"help_control": True}) as room:
         room.unit.run(300)
         screen = room.unit.screen()

@@ -99,12 +99,12 @@ def test_what_matters_most_is_largest_white_and_fully_lit(name, line):
     assert shown.brightness == screens.picture("listening").brightness
 
 
-@pytest.mark.parametrize("name", ["at rest", "day clock"])
+@pytest.mark.parametrize("name", ["idle", "day clock"])
 def test_with_nothing_to_tell_the_backlight_is_dim(name):
     assert screens.picture(name).brightness < screens.picture("listening").brightness / 2
 
 
-@pytest.mark.parametrize("name", ["message", "dose", "call, at rest"])
+@pytest.mark.parametrize("name", ["message", "dose", "call, idle"])
 @pytest.mark.parametrize(
     ("trouble", "words"),
     [
@@ -122,9 +122,9 @@ def test_trouble_is_shown_as_well_and_no_control_gives_way_to_another(name, trou
 
 @pytest.mark.parametrize("name", ["message", "dose"])
 def test_the_answers_stay_where_they_were_when_the_unit_stops_listening(name):
-    listening, resting = screens.picture(f"{name}, listening"), screens.picture(name)
+    listening, idle = screens.picture(f"{name}, listening"), screens.picture(name)
     kept = [(box, value) for box, meaning, value in listening.buttons if meaning != "stop"]
-    assert [(box, value) for box, _, value in resting.buttons] == kept
+    assert [(box, value) for box, _, value in idle.buttons] == kept
 
 
 @pytest.mark.parametrize("name", screens.SCREENS)

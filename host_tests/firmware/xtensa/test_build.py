@@ -12,6 +12,7 @@ from companion_tools.sim.board import flash
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import WORDS, tone
 from host_tests.firmware.update.workshop import replace
+from host_tests.released.source import SECOND
 
 SPECTRUM = "companion/audio/vad/spectrum.py"
 
@@ -37,6 +38,12 @@ def test_a_viper_store_at_a_constant_index_is_found(line, refused):
 def test_the_build_refuses_the_first_releases_vad_and_names_the_lines(released_source):
     with pytest.raises(UserError, match=r"vad_spectrum\.py, line 111, 127, 168, 169, 170:"):
         tree.build(released_source)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", [SECOND], ids=[SECOND.name])
+def test_a_build_of_released_source_has_the_known_answer_where_that_reads_it(released_source):
+    assert list(tree.generated(released_source)) == ["companion/hearing/known_answer.txt"]
 
 
 @pytest.mark.slow

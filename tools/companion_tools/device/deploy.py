@@ -123,7 +123,7 @@ def _combine(given: Settings, before: Settings, on_unit: Settings, forget_wifi: 
 
 
 def _write_settings(repl: Repl, given: Settings, combined: Settings) -> None:
-    rest, phrases = settings.split(settings.check(combined))
-    install.put(repl, settings.FILE, settings_file.encode(rest))
+    without_phrases, phrases = settings.split(settings.check(combined))
+    install.put(repl, settings.FILE, settings_file.encode(without_phrases))
     install.put(repl, settings.PHRASES_FILE, settings_file.encode(phrases))
     install.put(repl, DEPLOYED, settings_file.encode(settings_file.remembered(given)))

@@ -54,7 +54,7 @@ def test_a_candidate_is_sent_whole_from_before_its_first_word_once_the_ring_is_b
 
 
 @pytest.mark.parametrize("state", ["LISTENING", "PROCESSING"])
-def test_a_wrong_candidate_goes_back_to_rest_without_a_sound(state):
+def test_a_wrong_candidate_goes_back_to_idle_without_a_sound(state):
     with listening(name=1) as room:
         room.unit.play(WORDS)
         room.unit.wait_for(state)
