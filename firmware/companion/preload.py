@@ -12,6 +12,7 @@ for _name in (
     "turn.fsm",
     "turn.tracing",
     "settings",
+    "net.clock",
     "net.link",
     "update.download",
     "wifi_setup.session",

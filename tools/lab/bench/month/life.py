@@ -153,7 +153,7 @@ class Life:
         except Exception as error:
             sys.print_exception(error, sys.stderr)
             world.problem("the loop raised %r" % error)
-        state, excused_ms = loop.core.state, 1000 * loop.core.facts.delays
+        state, excused_ms = loop.core.state, loop.core.facts.held_up_ms
         if state != self._state or loop.core.facts.entered != self._entered_tick:
             self._state, self._entered = state, world.now
             self._entered_tick = loop.core.facts.entered  # a notice may follow within one pass
