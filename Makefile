@@ -39,9 +39,10 @@ talk: .venv/ready-to-run
 deploy: .venv/ready-to-deploy
 	$(BIN)/companion unit deploy $(if $(SETTINGS),--settings '$(SETTINGS)') $(if $(PORT),--port '$(PORT)') $(ARGS)
 
-# Tests start the command many times. Under PYTHONDONTWRITEBYTECODE each start would compile it anew.
+# Tests start many processes, each of which would otherwise compile its modules anew.
+test test-firmware test-fast test-servers: export PYTHONDONTWRITEBYTECODE :=
+
 test: setup
-	$(BIN)/python -m compileall -q tools firmware/companion
 	$(BIN)/pytest -n 4 --dist worksteal -m 'not (servers or postgres)'
 
 test-firmware: setup

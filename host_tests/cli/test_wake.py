@@ -78,11 +78,11 @@ def test_training_says_at_once_that_there_is_too_little_speech_and_leaves_no_fil
 
 
 @pytest.mark.models
-def test_the_whole_recipe_runs_at_a_hundredth_of_its_size(tmp_path, monkeypatch):
+def test_the_whole_recipe_runs_in_miniature(tmp_path, monkeypatch):
     monkeypatch.setattr(recipe.corpus, "_LEAST_MINUTES", 1)
     (tmp_path / "reading").mkdir()
     for number in range(5):
         write_wav(tmp_path / f"reading/{number}.wav", np.resize(SENTENCE, 20 * RATE))
-    model = recipe.train(["Hello Jasper"], tmp_path, size=0.01)
+    model = recipe.train(["Hello Jasper"], tmp_path, size=0.003)
     (tmp_path / "jasper.wake").write_bytes(model.encode())
     assert model_file.read(tmp_path / "jasper.wake").phrases == ["Hello Jasper"]

@@ -213,7 +213,7 @@ class ScriptedUnit:
         queue.put_nowait({"type": "websocket.connect"})
         process.loop.create_task(process.gateway.app(scope, queue.get, receive))
         hello = {"protocol": protocol.VERSION, "unit": self.name, "version": "scripted"}
-        self._send("hello", buffer_samples=60 * protocol.RATE, rests=True, **hello)
+        self._send("hello", buffer_samples=60 * protocol.RATE, **hello)
         self.report()
         if self.pending_touch:
             self._send("help", **self.pending_touch)

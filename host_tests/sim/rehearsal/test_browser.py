@@ -291,25 +291,26 @@ def test_typing_holds_only_the_wait_for_speech(page):
     button(page, "Cut the network").click()
     expect(page.locator("#trace p", has_text="->").last).to_contain_text("-> IDLE (goodbye)")
     # At a twentieth of its speed, this would take longer than the test waits.
-    assert seconds("LISTENING -> IDLE (link_lost)") - seconds("IDLE -> LISTENING (hand)") > 4
+    assert seconds("LISTENING -> IDLE (link_lost:") - seconds("IDLE -> LISTENING (hand)") > 4
     expect(page.locator("#link")).to_have_text("offline")
     button(page, "Restore the network").click()
     expect(page.locator("#link")).to_have_text("online")
 
 
-@pytest.mark.parametrize("size", [(320, 568), (390, 700), (844, 390)])
-def test_on_a_phone_the_unit_is_in_view_with_each_of_its_controls(page, size):
-    page.set_viewport_size({"width": size[0], "height": size[1]})
-    box = page.get_by_label("A sentence to say")
-    if size[0] > 320:
-        expect(box).to_be_in_viewport(ratio=1)
-    for control in [box, *page.locator(".controls > :is(button, a):visible").all()]:
-        control.focus()
-        control.evaluate("control => control.scrollIntoView({block: 'nearest'})")
-        expect(control).to_be_in_viewport(ratio=0.95)
-        expect(page.locator("#glass")).to_be_in_viewport(ratio=1)
-        assert control.evaluate(UNCOVERED) and page.locator("#glass").evaluate(UNCOVERED)
-    assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+def test_on_a_phone_the_unit_is_in_view_with_each_of_its_controls(page):
+    for size in (320, 568), (390, 700), (844, 390):
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.evaluate("scrollTo(0, 0)")
+        box = page.get_by_label("A sentence to say")
+        if size[0] > 320:
+            expect(box).to_be_in_viewport(ratio=1)
+        for control in [box, *page.locator(".controls > :is(button, a):visible").all()]:
+            control.focus()
+            control.evaluate("control => control.scrollIntoView({block: 'nearest'})")
+            expect(control).to_be_in_viewport(ratio=0.95)
+            expect(page.locator("#glass")).to_be_in_viewport(ratio=1)
+            assert control.evaluate(UNCOVERED) and page.locator("#glass").evaluate(UNCOVERED)
+        assert page.evaluate("document.documentElement.scrollWidth") == size[0]
 
 
 def test_a_click_on_the_screen_does_not_ask_for_the_microphone(page, provider):

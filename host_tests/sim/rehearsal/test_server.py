@@ -73,15 +73,21 @@ def test_no_other_page_can_reach_the_unit(talk):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "message", ["tap", '{"do": "tap", "x": 320, "y": 0}', '{"do": "microphone", "rate": 1}', b"odd"]
-)
-def test_a_message_that_the_page_never_sends_ends_only_that_connection(talk, message):
-    with hardware(talk.url, talk.url.rstrip("/")) as page, pytest.raises(ConnectionClosed) as end:
-        page.send(message)
-        while True:
-            page.recv(timeout=60)
-    assert end.value.rcvd.code == 4400
+def test_a_message_that_the_page_never_sends_ends_only_that_connection(talk):
+    for message in [
+        "tap",
+        '{"do": "tap", "x": 320, "y": 0}',
+        '{"do": "microphone", "rate": 1}',
+        b"odd",
+    ]:
+        with (
+            hardware(talk.url, talk.url.rstrip("/")) as page,
+            pytest.raises(ConnectionClosed) as end,
+        ):
+            page.send(message)
+            while True:
+                page.recv(timeout=60)
+        assert end.value.rcvd.code == 4400
 
 
 @pytest.mark.slow

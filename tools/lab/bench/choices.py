@@ -5,7 +5,6 @@ COMPANION_CORPUS. No rule was fitted to Circa, or to the half of the speakers th
 """
 
 import asyncio
-import os
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -18,6 +17,7 @@ from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import UNCLEAR, load_plan, shipped_plans
 from companion_tools.speech import expected
 from companion_tools.speech.loading import load_whisper
+from lab.bench._corpus import corpus_or_skip
 from lab.bench.wake import placed
 from lab.training.language.examples import talk_rows
 
@@ -89,7 +89,7 @@ def main() -> None:
         false = sum(choice == "Poorly" and choice not in labels for choice, labels in found)
         again = sum(choice == UNCLEAR for choice, _ in found)
         print(f"  others recorded as Poorly: {false}; asked again in all: {again}")
-    corpus = Path(os.environ["COMPANION_CORPUS"])
+    corpus = corpus_or_skip("talk")
     _report(
         "Circa's indirect yeses and noes",
         (

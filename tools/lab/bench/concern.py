@@ -3,7 +3,6 @@
 The held-out sentences are model-labelled. Real talk and real cries come from COMPANION_CORPUS.
 """
 
-import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
 from companion_tools.language.understanding import MAX_CHARS, load, understand
 from companion_tools.speech.cry import is_long_cry
+from lab.bench._corpus import find_corpus
 from lab.training.language import requests_corpus
 from lab.training.language.examples import HELD_OUT, circa, comments, read, share, talk_rows
 
@@ -84,7 +84,7 @@ def _share(flags: Sequence[bool]) -> str:
 
 
 def main() -> None:
-    corpus = Path(folder) if (folder := os.environ.get("COMPANION_CORPUS")) else None
+    corpus = find_corpus()
     load()
     sets = talk(corpus)
     report_talk(sets)

@@ -5,13 +5,12 @@ model-written and model-labelled.
 """
 
 import functools
-import os
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 from companion_tools.language.en import yes_no
 from companion_tools.language.requests import REQUESTS
 from companion_tools.language.understanding import understand
+from lab.bench._corpus import corpus_or_skip
 from lab.training.language import requests_corpus
 from lab.training.language.consultations import FAREWELL, rows
 from lab.training.language.examples import HELD_OUT, circa, read, share, talk_rows
@@ -46,7 +45,7 @@ def _report(name: str, texts: Sequence[str], *columns: Collection[str]) -> None:
 
 
 def main() -> None:
-    corpus = Path(os.environ["COMPANION_CORPUS"])
+    corpus = corpus_or_skip("talk")
     wordings = {p.stem: [e.text for e in read(p)] for p in (HELD_OUT / "requests").glob("*.txt")}
     real, talk = requests_corpus.rows(corpus, held_out=True), rows(corpus, held_out=True)
     print("Real requests, recognised as their kind")

@@ -4,7 +4,6 @@ The lines are model-written. The talk that follows each is real: a mock visit to
 """
 
 import itertools
-import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from companion_tools.language import woken
 from companion_tools.language.concern import known_share
 from companion_tools.language.en.help_answers import is_broadcast, read_reply
 from companion_tools.language.understanding import understand
+from lab.bench._corpus import corpus_or_skip
 from lab.training.language.examples import talk_rows
 
 LINES = (
@@ -64,7 +64,7 @@ def outcome(first: str, answers: list[str]) -> str:
 
 
 def main() -> None:
-    talk = list(utterances(Path(os.environ["COMPANION_CORPUS"])))
+    talk = list(utterances(corpus_or_skip("talk")))
     found = Counter(
         outcome(line + talk[at], talk[at + 1 : at + 3])
         for at, line in zip(range(len(talk) - 2), itertools.cycle(LINES))

@@ -64,7 +64,7 @@ ROWS = {
 }
 
 
-def _break_the_line(unit: VirtualUnit, trial: Trial) -> None:
+def _cut_the_network(unit: VirtualUnit, trial: Trial) -> None:
     switch, (state, after_ms) = getattr(unit, trial.fault), trial.moment
     entered: list[int] = []
 
@@ -86,7 +86,7 @@ def attempt(trial: Trial, words: Samples) -> Outcome:
         unit = home.unit
         unit.wait_online()
         if trial.fault:
-            _break_the_line(unit, trial)
+            _cut_the_network(unit, trial)
         unit.tap()
         unit.wait_for("LISTENING")
         unit.play(speech)

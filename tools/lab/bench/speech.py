@@ -1,9 +1,7 @@
 """The embedded models: how well the ASR hears the recordings in COMPANION_CORPUS, and how fast."""
 
 import asyncio
-import os
 import re
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -16,6 +14,7 @@ from companion_tools.audio import Samples
 from companion_tools.speech.loading import load_asr, load_llm, load_tts
 from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import Asr, ChatMessage
+from lab.bench._corpus import corpus_or_skip
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 ANSWERS = [
@@ -98,10 +97,7 @@ async def speed(asr: Asr) -> None:
 async def measure() -> None:
     asr = load_asr()
     await speed(asr)
-    if corpus := os.environ.get("COMPANION_CORPUS"):
-        await accuracy(asr, Path(corpus))
-    else:
-        print("Set COMPANION_CORPUS to a folder of recordings to score the ASR.", file=sys.stderr)
+    await accuracy(asr, corpus_or_skip("utterances"))
 
 
 if __name__ == "__main__":

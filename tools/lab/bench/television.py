@@ -4,7 +4,6 @@ Real recordings from COMPANION_CORPUS go through the firmware's VAD and core, wi
 `FarVoice`. The speakers are the held-out ones; `--tuning` takes those that chose the thresholds.
 """
 
-import os
 import sys
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from companion.turn.tracing import Trace
 from companion_tools.audio import Samples
 from companion_tools.device.vad import scores_and_levels
 from lab.bench import _rooms
+from lab.bench._corpus import corpus_or_skip
 from lab.bench._rooms import Sound, mix, passage, speech_at
 
 SCENES = 45  # a row
@@ -91,10 +91,7 @@ def _ended(row: NDArray[np.float64]) -> str:
 
 
 def main() -> None:
-    corpus = Path(os.environ.get("COMPANION_CORPUS", ""))
-    if not (corpus / "reading").is_dir():
-        print("Skipped: set COMPANION_CORPUS to a folder that has reading/.", file=sys.stderr)
-        return
+    corpus = corpus_or_skip("reading")
     scenes, each = Scenes(corpus, held_out="--tuning" not in sys.argv), range(SCENES)
     print(f"{SCENES} scenes a row; {len(scenes.readers)} readers, {len(scenes.words)} words")
     print(f"{'':20}{'without FarVoice':>29}{'with':>29}")

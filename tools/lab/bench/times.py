@@ -4,7 +4,6 @@ The wordings come from COMPANION_CORPUS, or from a file like its talk/times.tsv 
 """
 
 import csv
-import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from companion_tools.language import moments
 from companion_tools.language.en import reminding
 from companion_tools.language.understanding import understand
+from lab.bench._corpus import corpus_or_skip
 
 NOW = datetime(2027, 1, 12, 10, 20, tzinfo=UTC)  # for which the labels were made
 
@@ -31,7 +31,7 @@ def _report(name: str, hits: list[bool]) -> None:
 
 
 def main() -> None:
-    path = Path(sys.argv[1] if sys.argv[1:] else f"{os.environ['COMPANION_CORPUS']}/talk/times.tsv")
+    path = Path(sys.argv[1]) if sys.argv[1:] else corpus_or_skip("talk") / "talk/times.tsv"
     with path.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     wanted = [set(row["want"].split("|")) for row in rows]

@@ -5,7 +5,6 @@ Smart Turn. `make bench` unpacks that into .venv/smart-turn, and nothing else us
 """
 
 import asyncio
-import os
 import runpy
 import sys
 from collections.abc import Callable, Sequence
@@ -20,6 +19,7 @@ from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
 from companion_tools.language.understanding import PATIENCE_MS, understand
 from companion_tools.speech.loading import load_asr
 from companion_tools.speech.utterances import FRAME, loudness
+from lab.bench._corpus import corpus_or_skip
 from lab.training.language.consultations import Turn, turns
 
 SMART_TURN = Path(sys.prefix) / "smart-turn/pipecat/audio/turn/smart_turn"
@@ -98,10 +98,7 @@ async def report_recordings(folder: Path) -> None:
 
 
 def main() -> None:
-    corpus = Path(os.environ.get("COMPANION_CORPUS", ""))
-    if not (corpus / "talk").is_dir():
-        print("Skipped: set COMPANION_CORPUS to a folder that has talk/.", file=sys.stderr)
-        return
+    corpus = corpus_or_skip("talk")
     report_words(turns(corpus, "patient", held_out=True))
     asyncio.run(report_recordings(corpus / "utterances"))
 

@@ -3,7 +3,6 @@
 `make bench BENCHES=wake` first trains the two words with `companion wake train`.
 """
 
-import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -25,6 +24,7 @@ from companion_tools.device.wake.training.signals import (
 )
 from companion_tools.device.wake.training.takes import of_phrase
 from companion_tools.speech.loading import load_scorer
+from lab.bench._corpus import corpus_or_skip
 
 Listener = Callable[[Samples], tuple[int, int]]  # how many candidates, and how many wakes
 
@@ -110,7 +110,7 @@ def _an_hour(listen: Listener, readers: list[Signal]) -> str:
 
 
 def main() -> None:
-    folder = Path(os.environ["COMPANION_CORPUS"])
+    folder = corpus_or_skip("reading")
     speech = corpus.read(folder)
     shipped = {way: model_file.read(Path(path)) for way, path in SHIPPED.items()}
     trained = {word: model_file.read(Path(sys.prefix, "wake", f"{word}.wake")) for word in WORDS}

@@ -59,8 +59,8 @@ class Life:
             share = (sample + 1) / HEAP_SAMPLES
             while self.gateway.commits < turns * share and not world.problems:
                 self._converse()
-                self._rest_until(min(end, self.gateway.commits * end // turns))
-            self._rest_until(int(end * share))
+                self._idle_until(min(end, self.gateway.commits * end // turns))
+            self._idle_until(int(end * share))
             self._recover()
             vendor.host_gc.collect()
             heap[sample] = vendor.host_gc.mem_alloc()
@@ -96,20 +96,20 @@ class Life:
         self._wait(world.all_over)
         settled = world.now + 2000  # by when a dead microphone has been noticed
         self._wait(lambda: not Mic.fault or world.now > settled)
-        self._expect(self._quiet, 60_000, "the unit did not come to rest online")
+        self._expect(self._quiet, 60_000, "the unit did not become idle and online")
         if loop.config.values["muted"]:
             steady = world.now + 500  # a touch sooner than this can be taken for a tremor
             self._wait(lambda: world.now > steady)
             self._touch(_UNMUTE)
         self._expect(lambda: loop.audio.mic.settled, 4000, "the microphone did not come back")
-        self._expect(self._quiet, 60_000, "the unit did not come to rest online")
+        self._expect(self._quiet, 60_000, "the unit did not become idle and online")
 
     def _quiet(self) -> bool:
         loop, peers = self.loop, vendor.socket.opened
         linked = loop.core.online and peers and not peers[0].ended and not peers[0].incoming
         return bool(linked and loop.is_idle() and not loop.services.help.id)
 
-    def _rest_until(self, end: int) -> None:
+    def _idle_until(self, end: int) -> None:
         if world.chance(20):
             self._fault_at = world.now + random.randrange(max(1, end - world.now))
         while (world.now < end or self._fault_at) and not world.problems:
