@@ -219,7 +219,7 @@ def test_a_name_merged_over_two_contacts_is_one_resident(load, store):
 
 
 @pytest.mark.parametrize(
-    ("zone", "cell", "phone", "doubted"),
+    ("zone", "cell", "phone", "warned"),
     [
         ("Europe/London", 7700900123, "07700900123", False),
         ("Europe/London", 442079460123, "02079460123", False),
@@ -232,12 +232,12 @@ def test_a_name_merged_over_two_contacts_is_one_resident(load, store):
 )
 @pytest.mark.parametrize("form", ["xlsx", "csv"])
 def test_a_phone_in_a_number_cell_gets_its_zero_back_or_is_named(
-    load, store, form, zone, cell, phone, doubted
+    load, store, form, zone, cell, phone, warned
 ):
     data = saved(["Name", "Phone"], ["Ada", cell]) if form == "xlsx" else f"Name,Phone\nAda,{cell}"
     said = load(data, f"--time-zone {zone}")
     assert values(store, "phone") == [(phone,)] and f"phone “{phone}”" in said
-    assert ("may have lost a 0" in said) == doubted
+    assert ("may have lost a 0" in said) == warned
 
 
 def test_a_phone_that_has_only_lost_its_zero_and_spaces_is_no_change(load):

@@ -361,9 +361,9 @@ class Scheme(RuleBasedStateMachine):
         world.wait(seconds=3)
         ledger.check()
         if "Bea" in ledger.moved_out:
-            spare = [unit for unit in ledger.moved_out.pop("Bea") if not ledger.homes[unit]]
+            vacant = [unit for unit in ledger.moved_out.pop("Bea") if not ledger.homes[unit]]
             ledger.excused |= {("Bea", one.at.date()) for one in ledger.due if one.at < utc_now()}
-            self._change_homes(dict.fromkeys(spare, "Bea"), lambda: act(leaving.move_back))
+            self._change_homes(dict.fromkeys(vacant, "Bea"), lambda: act(leaving.move_back))
             return
         hers = [unit for unit, who in ledger.homes.items() if who == "Bea"]
         try:

@@ -75,7 +75,7 @@ def main() -> None:
         "written to sound like a request": wordings["none"],
     }.items():
         _report(source, texts, ACTIONS, ["unable"])
-    print("Circa's answers that count as a deed done, with the question as the criteria")
+    print("Circa's answers that confirm that something was done, with the question as the criteria")
     for label in "Yes", "No":
         answers = [row for row in talk_rows(corpus, "circa") if row["label"] == label]
         count = sum(yes_no.confirmation(row["text"], row["question"]) == "yes" for row in answers)

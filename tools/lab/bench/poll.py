@@ -37,7 +37,8 @@ def fill(db: Session, residents: int, each: int, now: datetime) -> None:
     }
     for resident in range(1, residents + 1):
         hers = {"resident_id": resident}
-        rows[Resident].append({"id": resident, "name": f"R{resident}", "day_clock": True})
+        settings = {"time_zone": "Europe/London", "day_clock": True}
+        rows[Resident].append({"id": resident, "name": f"R{resident}", **settings})
         rows[Unit].append({"id": f"u{resident}", "seen_at": now, **hers})
         rows[Contact].append({"name": "Sue", "url": "json://localhost", "alerts": False, **hers})
         for _ in range(each):
