@@ -32,7 +32,7 @@ def watch() -> None:
         if loop is None or _loop is None or loop.trace is not _loop.trace:
             _next_record = 0
         _loop = loop
-        if hasattr(loop, "display"):
+        if loop and hasattr(loop, "display"):
             _note_reasons(loop.display)
     state, online = (loop.core.state, loop.core.online) if loop else (None, False)
     if state != _state or online != _online:

@@ -92,7 +92,7 @@ async def talk(unit: ScriptedUnit) -> list[float]:
             await unit.send("progress", turn=unit.turn, samples=samples)
         await unit.send("played", turn=unit.turn, samples=len(answer.audio))
         for _ in range(20):
-            trace.transition(0, "SPEAKING", "LISTENING", "tts_end")
+            trace.transition(0, "SPEAKING", "LISTENING", "tts_end", "")
         first, packed = trace.read(20 * (unit.turn - 1))
         records = base64.b64encode(packed).decode()
         await unit.send("trace", boot=1, first=first, now=0, records=records)
