@@ -14,7 +14,7 @@ from companion_tools.care.records import retention
 from companion_tools.store import agenda as rows
 from companion_tools.store import clock, contacts, residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Occurrence, TurnRow
+from companion_tools.store.models import Occurrence, TimeCheck, TurnRow
 from host_tests.care.homes import claim, move_in, posted, talk
 from host_tests.released.files import companion
 
@@ -27,7 +27,7 @@ class Machine:
     """Ada's gateway, in made-up time. She has a check-in at 09:00 and a reminder at 10:00."""
 
     def __init__(self, store, stack):
-        self.store, self._stack = store, stack
+        self.store, self._stack, self._tidied_at = store, stack, None
         self.true, self.wrong_by, self.said = EIGHT, timedelta(0), []
         self.paused = timedelta(0)  # as a virtual machine can be, without any of its clocks knowing
         self.restart()
@@ -53,10 +53,15 @@ class Machine:
         end = self.true + length
         while self.true < end:
             with self.store.write() as db:
-                self._work(db, utc_now())
-                agreed = clock_jumps.is_agreed(db, utc_now())
+                db.info["noted"] = db.get(
+                    TimeCheck, 1
+                )  # kept, so that the session reads it only once
+                agreed = self._work(db, utc_now())
                 tidy = clock_jumps.may_delete(db, utc_now())
-            if tidy and self.true.minute < 10 and self.true.hour % 12 == 8:
+            minute = utc_now().replace(second=0, microsecond=0)
+            is_due = self.true.minute < 10 and self.true.hour % 12 == 8
+            if tidy and is_due and minute != self._tidied_at:  # once a minute, as in a gateway
+                self._tidied_at = minute
                 retention.expire(self.store, utc_now(), retention.periods())
             self.true = min(self.true + step, end)
             if agreed and step > MINUTE:  # it has been noting the time all through a long step
@@ -69,13 +74,14 @@ class Machine:
 
     def _work(self, db, now):
         self.clock_guard.note(db, now)
-        if clock_jumps.is_agreed(db, now):
+        if agreed := clock_jumps.is_agreed(db, now):
             units.record_presence(db, "a1", "link", "1.0", now)
             while claimed := claim(db, ["a1"], now):
                 delivery.record(db, claimed[0].entry.id, "answered", now)
                 self.said.append(
                     f"{'check-in' if claimed[0].entry.plan else 'reminder'} {self.true.day}"
                 )
+        return agreed
 
     def turns(self):
         with self.store.read() as db:

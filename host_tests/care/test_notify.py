@@ -191,9 +191,9 @@ def test_the_cause_is_not_an_error_that_the_caller_was_handling(services):
         assert send("json://example.org") == "refused"
 
 
-def test_a_service_that_answers_after_five_seconds_has_taken_it_once(services):
-    services.before_answering = lambda: time.sleep(5)
-    assert send("json://example.org?rto=1") == "taken"
+def test_a_service_that_answers_after_its_urls_time_out_has_taken_it_once(services):
+    services.before_answering = lambda: time.sleep(0.3)
+    assert send("json://example.org?rto=0.05") == "taken"
     assert len(services.requests) == 1
 
 

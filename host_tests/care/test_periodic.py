@@ -21,7 +21,7 @@ def home_with_contacts(store, inbox, name="Ada"):
         contacts.add(db, None, "Office", inbox.url("office"))
 
 
-async def test_the_rounds_go_on_after_the_database_fails(store, inbox, monkeypatch):
+async def test_the_periodic_jobs_go_on_after_the_database_fails(store, inbox, monkeypatch):
     home_with_contacts(store, inbox)
     await store.change(units.record_presence, "a1", "link", "1.0", utc_now() - 20 * MINUTE)
     await store.change(at_work, utc_now() - 20 * MINUTE, 20)

@@ -137,7 +137,7 @@ def scheme(db, names=("Ada", "Bea", "Cyril", "Dot")):
     return names
 
 
-def make_rounds(db, start, count, online=()):
+def run_jobs(db, start, count, online=()):
     for now in minutes(start, count):
         for unit in online:
             units.record_presence(db, unit, "link", "1.0", now)
@@ -154,8 +154,8 @@ def test_a_gateway_that_was_down_for_a_day_sends_staff_one_message_and_families_
             own_reminders.add_own(
                 db, ada, f"own{ada}", "reminder", "to take your pills", NINE, range(7)
             )
-        make_rounds(db, NINE + DAY + 120 * MINUTE, 1)
-        make_rounds(db, NINE + DAY + 122 * MINUTE, 70, online=names)
+        run_jobs(db, NINE + DAY + 120 * MINUTE, 1)
+        run_jobs(db, NINE + DAY + 122 * MINUTE, 70, online=names)
         assert (posted(db), raised(db)) == ([("Office", "Companion has had an outage")], [])
         assert "Ada, Bea, Cyril, Dot" in db.query(Message).one().body
 
@@ -163,7 +163,7 @@ def test_a_gateway_that_was_down_for_a_day_sends_staff_one_message_and_families_
 @pytest.mark.slow
 def test_a_gateway_that_no_unit_can_reach_alarms_no_family(db):
     scheme(db)
-    make_rounds(db, NINE, 200)
+    run_jobs(db, NINE, 200)
     first, second = db.query(Message).order_by(Message.posted_at)
     assert (first.name, second.name) == ("Office", "Office")
     assert "for 15 minutes" in first.body and "Ada, Bea" in first.body

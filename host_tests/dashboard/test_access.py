@@ -27,9 +27,9 @@ ROUTES = sorted(
 
 
 def test_nothing_is_served_or_changed_without_a_login(stranger):
+    form = {"csrf": stranger.csrf()}  # the login page's cookie is no session
     for method, path in ROUTES:
-        stranger.get("/login")  # its cookie is no session
-        response = stranger.submit(path) if method == "POST" else stranger.get(path)
+        response = stranger.post(path, data=form) if method == "POST" else stranger.get(path)
         assert (response.status_code, response.headers["location"][:6]) == (303, "/login"), path
         assert "Ada" not in response.text
 
@@ -41,12 +41,13 @@ ONLY_ADMINISTRATORS = ("/releases", "/staff", "/log", "/logins", "/records")
 @pytest.mark.parametrize("role", operators.ROLES)
 def test_every_route_answers_only_the_roles_that_it_is_for(log_in_as, role):
     visitor = log_in_as(role)
+    form = {"csrf": visitor.csrf(), "id": 1}
     for method, ours in ROUTES:
         for path in {ours, ours.replace("/1", "/2").replace("a1", "b2")}:
             theirs = path.startswith("/family") == (role == "relative")
             theirs |= path == "/account"
             theirs &= role == "administrator" or not path.startswith(ONLY_ADMINISTRATORS)
-            response = visitor.submit(path, id=1) if method == "POST" else visitor.get(path)
+            response = visitor.post(path, data=form) if method == "POST" else visitor.get(path)
             if path == "/" and not theirs:
                 assert response.headers["location"] == "/family"
             else:

@@ -1,28 +1,36 @@
+"""What needs a real browser: scripts, layout and the pointer. `test_forms.py` has the rest."""
+
 import re
 from datetime import timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import delete
 from sqlalchemy.exc import OperationalError
 
+from companion_tools.care.agenda import spoken_messages
+from companion_tools.care.help import calls
 from companion_tools.device.releases import orders
 from companion_tools.store import contacts, operators, profiles, residents, units
 from companion_tools.store.columns import utc_now
+from companion_tools.store.models import Resident
 from host_tests.care.homes import happens
-from host_tests.cli.command import companion
-from host_tests.dashboard.browser import confirm, log_in, press, visit
-from host_tests.dashboard.sample_fleet import PASSWORD, TALKED_AT
+from host_tests.dashboard.browser import confirm, log_in, press
+from host_tests.dashboard.sample_fleet import TALKED_AT
+from host_tests.dashboard.test_forms import stored, waiting
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 PHONE = {"width": 360, "height": 800}
+WORKBOOK = Path(__file__).parents[1] / "cli/spreadsheets/libreoffice.xlsx"
 
 
 def test_a_report_of_a_time_leads_to_the_transition_and_the_turn_at_fault(page, store):
     with store.write() as db:
         residents.change(db, 1, time_zone="Asia/Tokyo")
-    visit(page, "/fleet")
+    page.goto("/fleet")
     page.locator("#attention").get_by_role("link", name="Ada").click()
     for hours_off, episodes in ((3, 0), (0, 1)):
         reported = (TALKED_AT - timedelta(hours=hours_off)).astimezone(ZoneInfo("Asia/Tokyo"))
@@ -59,6 +67,7 @@ def test_a_report_of_a_time_leads_to_the_transition_and_the_turn_at_fault(page, 
 
 def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox):
     page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/")
     page.get_by_role("link", name="Bert").click()
     page.get_by_label("Patience").fill("3500")
     page.get_by_label("Notes").fill("Was a pilot.\nHard of hearing.")
@@ -95,53 +104,9 @@ def test_an_operator_on_a_phone_edits_all_that_a_resident_has(page, store, inbox
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_a_manager_goes_from_a_spreadsheet_to_the_first_morning_with_no_shell(
-    page, store, inbox, monkeypatch, tmp_path
-):
-    monkeypatch.setenv("COMPANION_MAIL_URL", inbox.url("mail"))
-    listed = tmp_path / "flats.csv"
-    visit(page, "/residents")
-    for time, answer in ("9", "Row 2: '9' is not a time"), ("9am", "Gus, 007: added"):
-        listed.write_text(f"Name;Flat;Check-in\nGus;007;{time}\n")
-        page.get_by_label("Spreadsheet").set_input_files(listed)
-        press(page, "Check the file")
-        expect(page.locator("main")).to_contain_text(answer)
-    press(page, "Import")
-    page.get_by_role("link", name="Gus").click()
-    press(page, "Assign unit")
-    page.get_by_label("Contact’s name").fill("Sue")
-    page.get_by_label("E-mail address").fill("sue@example.org")
-    press(page, "Add contact")
-    page.get_by_label("Its words").fill("It is time for your blue tablet")
-    page.get_by_label("At, on their clock").last.fill("20:00")
-    press(page, "Add reminder")
-    expect(page.locator("#schedule .rows")).to_contain_text(
-        re.compile("09:00 morning.*blue tablet", re.DOTALL)
-    )
-    page.get_by_label("Away until").fill(f"{utc_now() + timedelta(2):%Y-%m-%d}")
-    press(page, "Pause check-ins")
-    visit(page, "/")
-    expect(page.get_by_role("row", name="Gus")).to_contain_text("away until")
-    with store.read() as db:
-        home = profiles.of_units(db, ["spare"])["spare"]
-    assert (home.flat, home.contacts[0].url) == ("007", "mail:sue@example.org")
-
-    visit(page, "/staff")
-    page.get_by_label("Name; a relative").fill("Sue")
-    page.get_by_label("New password").fill(PASSWORD)
-    page.get_by_label("The same again").fill(PASSWORD)
-    page.get_by_label("Role").select_option("relative")
-    page.get_by_label("Whose relative").select_option(label="Gus, 007")
-    press(page, "Add login")
-    press(page, "Log out", ".bar")
-    log_in(page, "Sue")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Gus")
-
-
 @pytest.mark.parametrize("path", ["/", "/fleet"])
 def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, path):
-    page.clock.install()
-    visit(page, path)
+    page.goto(path)
     if path == "/fleet":
         page.get_by_role("link", name="7 days").click()
         page.wait_for_url("**days=7**")
@@ -160,8 +125,7 @@ def test_a_live_page_shows_a_new_call_and_says_when_it_is_stale(page, store, pat
 
 
 def test_what_happened_in_a_call_stays_open_through_a_refresh(page, store):
-    page.clock.install()
-    visit(page, "/")
+    page.goto("/")
     page.get_by_text("What happened").click()
     with store.write() as db:
         happens(db, "e5", utc_now(), dangers=["fire"])
@@ -172,7 +136,7 @@ def test_what_happened_in_a_call_stays_open_through_a_refresh(page, store):
 
 
 def test_a_check_in_is_edited_in_place_and_a_mistake_keeps_its_form_open(page):
-    visit(page, "/residents/1")
+    page.goto("/residents/1")
     rows = page.locator("#schedule .rows")
     rows.get_by_text("Edit", exact=True).click()
     rows.get_by_label("Time, on their clock").fill("11:45")
@@ -189,7 +153,7 @@ def test_a_check_in_is_edited_in_place_and_a_mistake_keeps_its_form_open(page):
 def test_a_double_click_removes_one_named_row_after_a_confirmation(page, store):
     with store.write() as db:
         contacts.add(db, 1, "Eve", "ntfys://other")
-    visit(page, "/residents/1")
+    page.goto("/residents/1")
     page.locator("#contacts").get_by_role("button", name="Remove").first.dblclick()
     expect(page.get_by_role("dialog")).to_contain_text("Remove the contact Tom?")
     page.get_by_role("button", name="Yes, remove").dblclick()
@@ -198,30 +162,16 @@ def test_a_double_click_removes_one_named_row_after_a_confirmation(page, store):
         assert [contact.name for contact in contacts.listed(db, 1)] == ["Eve"]
 
 
-def test_a_contact_whose_last_test_failed_is_failing(page, store, inbox):
-    with store.write() as db:
-        contacts.add(db, 2, "Eve", inbox.url("eve"))
-    visit(page, "/residents/2")
-    for inbox.broken, standing in (
-        (set(), "Test sent on {}, not confirmed"),
-        ({"eve"}, "Failing on {}"),
-    ):
-        press(page, "Send a test")
-        expect(page.locator("#contacts .rows .tag")).to_have_text(
-            standing.format(f"{utc_now():%d %b %Y}")
-        )
-
-
-@pytest.mark.parametrize("mishap", ["another form", "the session", "the database"])
-def test_typing_is_kept(page, store, monkeypatch, mishap):
-    visit(page, "/residents/1")
+@pytest.mark.parametrize("interruption", ["another form", "the session", "the database"])
+def test_typing_is_kept(page, store, monkeypatch, interruption):
+    page.goto("/residents/1")
     page.get_by_label("Notes").fill("Was a pilot.")
-    if mishap == "another form":
+    if interruption == "another form":
         page.get_by_label("Something to remember").fill("Flew to Malta")
         press(page, "Add memory")
         expect(page.get_by_label("Something to remember")).to_have_value("")
         expect(page.locator("#details").get_by_text("Not saved yet")).to_be_visible()
-    elif mishap == "the session":
+    elif interruption == "the session":
         page.context.clear_cookies(name="companion_session")
         press(page, "Save settings")
         log_in(page)
@@ -235,13 +185,13 @@ def test_typing_is_kept(page, store, monkeypatch, mishap):
     with store.write() as db:
         assert residents.get(db, 1).notes == "Was a pilot."
         residents.change(db, 1, notes="Later")
-    visit(page, "/residents/1")
+    page.goto("/residents/1")
     expect(page.get_by_label("Notes")).to_have_value("Later")
 
 
 def test_the_next_newcomer_does_not_inherit_the_last_ones_flat(page):
     for name, flat in ("Gus", "7"), ("Hal", ""):
-        visit(page, "/residents")
+        page.goto("/residents")
         expect(page.get_by_label("Flat")).to_have_value("")
         page.get_by_label("What the companion calls").fill(name)
         page.get_by_label("Flat").fill(flat)
@@ -253,7 +203,7 @@ def locked():
 
 
 def test_the_second_of_two_carers_is_warned_and_every_mistake_is_marked_at_once(page, store):
-    visit(page, "/residents/1")
+    page.goto("/residents/1")
     with store.write() as db:
         residents.change(db, 1, notes="Allergic to nuts.")
     typed = {"Notes": "Likes jazz.", "Volume": "11", "Quiet hours": "bed", "Telephone": "Tom"}
@@ -271,38 +221,6 @@ def test_the_second_of_two_carers_is_warned_and_every_mistake_is_marked_at_once(
         expect(page.locator("main > .warn", has_text=warning)).to_be_visible()
 
 
-def test_a_refused_saves_address_and_a_second_login_tab_both_work(page):
-    visit(page, "/residents/1/settings")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("Ada")
-    press(page, "Log out", ".bar")
-    second = page.context.new_page()
-    second.goto(page.url)
-    for tab in page, second:
-        log_in(tab)
-        expect(tab.get_by_role("heading", level=1)).to_have_text("Today")
-
-
-def test_the_timeline_knows_what_lay_before_it_and_its_command_replays(
-    page, store, monkeypatch, tmp_path
-):
-    late = (TALKED_AT + timedelta(seconds=40)).replace(tzinfo=None).isoformat()
-    visit(page, f"/units/a1?at={late}&minutes=1")
-    expect(page.locator(".episode h3")).to_have_text(f"{TALKED_AT:%H:%M:%S}")
-    expect(page.get_by_role("link", name="Read the conversation")).to_be_visible()
-    page.get_by_role("link", name="7 days").click()
-    page.wait_for_url("**days=7**")
-    expect(page.get_by_label("around")).to_have_value(late[:16])
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COMPANION_DATABASE_URL", str(store.engine.url))
-    commands = page.locator("#timeline .hint code").all_inner_texts()
-    assert "no difference" in [companion(each.partition(" ")[2]) for each in commands][-1]
-
-    quiet = (TALKED_AT + timedelta(minutes=30)).replace(tzinfo=None).isoformat()
-    visit(page, f"/units/a1?at={quiet}&minutes=10")
-    expect(page.locator(".stays rect")).to_have_attribute("data-state", "IDLE")
-
-
 def test_on_a_phone_nothing_is_off_the_side_and_a_unit_is_done_with_one_release(page, store):
     with store.write() as db:
         for version in "2.0", "1.9":
@@ -314,8 +232,110 @@ def test_on_a_phone_nothing_is_off_the_side_and_a_unit_is_done_with_one_release(
             units.record_presence(db, "a1", "link", version)
     page.set_viewport_size(PHONE)
     for path in "/", "/residents", "/residents/1", "/messages", "/staff", "/log", "/releases":
-        visit(page, path)
+        page.goto(path)
         edges = "all => Math.max(...all.map(one => one.getBoundingClientRect().right))"
         assert page.locator("section, button, td.text, .tag").evaluate_all(edges) <= 360, path
     expect(page.locator("header .tag", has_text="done")).to_have_count(1)
     expect(page.locator("header .tag", has_text="replaced")).to_have_count(1)
+
+
+def open_calls(store):
+    with store.read() as db:
+        return {call.resident.name: call.state for call in calls.still_open(db)}
+
+
+def write(page, words, to=None):
+    if to:
+        page.get_by_label("To").first.select_option(label=to)
+    page.get_by_label("The words").fill(words)
+
+
+def test_a_message_from_adas_page_goes_to_ada_whatever_was_chosen_before(page, store):
+    page.goto("/messages")
+    write(page, "Bingo is at three", to="Everybody")
+    page.goto("/residents/1")
+    page.get_by_role("link", name="Send a message").click()
+    expect(page.get_by_label("The words")).to_have_value("")
+    write(page, "Your results have come")
+    press(page, "Send")
+    assert waiting(store) == [(1, "Your results have come")]
+    page.goto("/messages")
+    expect(page.locator("select[name=to]")).to_have_value("")
+
+
+def test_a_new_call_is_announced_but_moves_no_button_under_the_pointer(page, store):
+    page.goto("/")
+    button = page.get_by_role("row", name="Edie").get_by_role("button", name="Mark as dealt with")
+    button.hover()
+    place = button.bounding_box()
+    with store.write() as db:
+        happens(db, "a1", utc_now())
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_role("alert")).to_contain_text("New: Ada: Asked for help")
+    assert button.bounding_box() == place
+    page.mouse.click(place["x"] + 5, place["y"] + 5)
+    expect(page.get_by_role("dialog")).to_contain_text("Mark the call from Edie as dealt with?")
+    press(page, "Yes, mark as dealt with")
+    assert open_calls(store).items() & {("Ada", "calling"), ("Edie", "calling")} == {
+        ("Ada", "calling")
+    }
+
+    expect(page.get_by_role("status")).to_contain_text("The call from Edie was marked")
+    press(page, "Undo")
+    assert open_calls(store)["Edie"] == "calling"
+
+
+def test_a_page_that_kept_still_catches_up_when_the_pointer_leaves(page, store):
+    page.goto("/")
+    page.get_by_role("button", name="Mark as dealt with").first.hover()
+    with store.write() as db:
+        happens(db, "a1", utc_now())
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.get_by_role("heading", name="Today").hover()
+    expect(page.get_by_role("row", name="Ada")).to_contain_text("Asked for help")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_messages_and_releases_are_live_and_keep_what_is_being_typed(page, store):
+    page.goto("/messages")
+    write(page, "Half a sent", to="Bert")
+    with store.write() as db:
+        spoken_messages.send(db, residents.get(db, 1), "The nurse comes at ten")
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#messages")).to_contain_text("The nurse comes at ten")
+    expect(page.get_by_label("The words")).to_have_value("Half a sent")
+
+    page.goto("/releases")
+    with store.write() as db:
+        orders.add_release(db, "2.0", b"release")
+        orders.roll_out(db, "2.0", ["a1"])
+    page.clock.fast_forward(10_000)
+    expect(page.locator("main")).to_contain_text("1 waiting")
+
+
+def test_on_a_phone_no_button_hides_that_a_test_is_not_confirmed(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/residents/1")
+    tag = page.get_by_text("not confirmed").bounding_box()
+    button = page.get_by_role("button", name="Send a test").bounding_box()
+    assert tag["x"] + tag["width"] <= button["x"] or tag["y"] + tag["height"] <= button["y"]
+
+
+def test_a_preview_shows_every_value_and_what_was_not_read(page, store, monkeypatch):
+    monkeypatch.setenv("COMPANION_SMS_URL", f"twilio://AC{'a' * 32}:s3cret@+15550100000")
+    page.set_viewport_size({"width": 360, "height": 800})
+    store.transact(lambda db: db.execute(delete(Resident)))
+    page.goto("/residents")
+    page.get_by_label("Spreadsheet").set_input_files(WORKBOOK)
+    page.locator("#spreadsheet select").select_option("Europe/London")
+    press(page, "Check the file")
+    bert = page.get_by_role("listitem").filter(has_text="Bert, 007")
+    for words in "Europe/London", "phone “02079460123”", "at 10:00 daily", "Sue at +447700900123":
+        expect(bert).to_contain_text(words)
+    for words in "columns were not read: GP", "hidden, but were read: 6", "'Oak House'":
+        expect(page.locator("main")).to_contain_text(words)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert stored(store) == []
+    press(page, "Import")
+    assert stored(store)[1] == ("Bert", "02079460123", "Europe/London")

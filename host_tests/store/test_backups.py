@@ -103,7 +103,8 @@ def everything(url):
 
 
 def names(url):
-    return [row.name for row in everything(url)["residents"]]
+    with closing(open_store(url)) as store, store.read() as db:
+        return list(db.scalars(text("SELECT name FROM residents ORDER BY id")))
 
 
 def test_every_row_comes_back_in_either_database(any_store, any_url, other_url, file, monkeypatch):
@@ -285,29 +286,31 @@ def edit(path, statement):
         db.execute(statement)
 
 
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (Path.unlink, "No such file"),
-        (lambda file: file.write_bytes(b""), "not a backup"),
-        (lambda file: file.write_text("Dear Ada, " * 100), "not a backup"),
-        (lambda file: os.truncate(file, 17), "damaged"),
-        (lambda file: os.truncate(file, file.stat().st_size - 1), "damaged"),
-        (lambda file: os.truncate(file, file.stat().st_size - 1024), "damaged"),
-        (lambda file: os.truncate(file, 8192), "damaged"),
-        (lambda file: file.write_bytes(file.read_bytes()[:-4096] + bytes(4096)), "damaged"),
-        (lambda file: (file.unlink(), edit(file, "CREATE TABLE t (a)")), "none of Companion's"),
-        (lambda file: edit(file, "UPDATE alembic_version SET version_num = 99"), "newer Companion"),
-    ],
-)
-def test_a_file_that_is_no_whole_backup_is_refused(store, file, spoil, cause):
+SPOILT = [
+    (Path.unlink, "No such file"),
+    (lambda file: file.write_bytes(b""), "not a backup"),
+    (lambda file: file.write_text("Dear Ada, " * 100), "not a backup"),
+    (lambda file: os.truncate(file, 17), "damaged"),
+    (lambda file: os.truncate(file, file.stat().st_size - 1), "damaged"),
+    (lambda file: os.truncate(file, file.stat().st_size - 1024), "damaged"),
+    (lambda file: os.truncate(file, 8192), "damaged"),
+    (lambda file: file.write_bytes(file.read_bytes()[:-4096] + bytes(4096)), "damaged"),
+    (lambda file: (file.unlink(), edit(file, "CREATE TABLE t (a)")), "none of Companion's"),
+    (lambda file: edit(file, "UPDATE alembic_version SET version_num = 99"), "newer Companion"),
+]
+
+
+def test_a_file_that_is_no_whole_backup_is_refused(store, file):
     store.transact(move_in)
     companion("backup", file)
     store.transact(move_in, "Bea", "b2")
-    spoil(file)
-    with pytest.raises(UserError, match=cause):
-        companion("restore", file, "--overwrite")
-    assert names(None) == ["Ada", "Bea"]
+    whole = file.read_bytes()
+    for spoil, cause in SPOILT:
+        file.write_bytes(whole)
+        spoil(file)
+        with pytest.raises(UserError, match=cause):
+            companion("restore", file, "--overwrite")
+        assert names(None) == ["Ada", "Bea"]
 
 
 @pytest.mark.parametrize(
@@ -355,22 +358,21 @@ def test_a_full_disk_leaves_the_earlier_backup_and_nothing_else(store, file, mon
     assert (file.read_bytes(), list(file.parent.glob("*Monday*"))) == (saved, [file])
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("companion.db", "is the database"),
-        ("companion.db-wal", "is the database"),
-        ("link.db", "is the database"),
-        ("letter.txt", "not an earlier backup"),
-        ("foreign.db", "not an earlier backup"),
-        ("restored.db", "not an earlier backup"),
-        ("used.db", "not an earlier backup"),
-        ("crashed.db", "belongs to a database"),
-        (".", "is a folder"),
-        ("missing/backup.db", "No such file"),
-    ],
-)
-def test_a_backup_replaces_nothing_but_a_backup(store, tmp_path, name, cause):
+NOT_BACKUPS = [
+    ("companion.db", "is the database"),
+    ("companion.db-wal", "is the database"),
+    ("link.db", "is the database"),
+    ("letter.txt", "not an earlier backup"),
+    ("foreign.db", "not an earlier backup"),
+    ("restored.db", "not an earlier backup"),
+    ("used.db", "not an earlier backup"),
+    ("crashed.db", "belongs to a database"),
+    (".", "is a folder"),
+    ("missing/backup.db", "No such file"),
+]
+
+
+def test_a_backup_replaces_nothing_but_a_backup(store, tmp_path):
     store.transact(move_in)
     crash(store, tmp_path / "crashed.db").unlink()
     edit(tmp_path / "foreign.db", "CREATE TABLE t (a)")
@@ -381,9 +383,10 @@ def test_a_backup_replaces_nothing_but_a_backup(store, tmp_path, name, cause):
     open_store(f"sqlite:///{tmp_path / 'used.db'}").close()
     (tmp_path / "link.db").symlink_to("companion.db")
     (tmp_path / "letter.txt").write_text("Dear Ada")
-    with pytest.raises(UserError, match=cause):
-        companion("backup", tmp_path / name)
-    assert (names(None), (tmp_path / "letter.txt").read_text()) == (["Ada"], "Dear Ada")
+    for name, cause in NOT_BACKUPS:
+        with pytest.raises(UserError, match=cause):
+            companion("backup", tmp_path / name)
+        assert (names(None), (tmp_path / "letter.txt").read_text()) == (["Ada"], "Dear Ada")
 
 
 def test_a_backup_says_that_it_lacks_what_waits_in_the_spool(store, file):

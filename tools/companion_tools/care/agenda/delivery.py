@@ -20,7 +20,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import outages
@@ -42,6 +42,12 @@ SAME_DOSE = timedelta(hours=1)  # two items for one medicine that are this close
 # Before one that could not be spoken is offered again. It grows as the item gets later.
 LEAST_PAUSE, LONGEST_PAUSE = timedelta(seconds=15), timedelta(minutes=4)
 BATCH = 200  # that fall due in one transaction
+# Nearly every poll finds nothing. Building its queries anew would take longer than running them.
+_ANY_WORK = select(
+    exists().where(Occurrence.state == "waiting", Occurrence.due_at <= bindparam("now"))
+    | exists().where(Occurrence.state.in_(LIVE))
+    | exists().where(Resident.doses_held_at.is_not(None))
+)
 
 
 class Claim(NamedTuple):
@@ -56,6 +62,8 @@ class Claim(NamedTuple):
 def keep_time(db: Session, now: datetime) -> bool:
     """Open what has fallen due, end the tries that are late, and return whether there is more."""
     served_since = outages.note(db, now)
+    if not db.scalar(_ANY_WORK, {"now": now}):
+        return False
     come = Occurrence.state == "waiting", Occurrence.due_at <= now
     for one in _locked(db, *come, most=BATCH):
         _fall_due(db, one, now)
