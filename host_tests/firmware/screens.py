@@ -93,10 +93,10 @@ def image(shown):
         elif call == "drawQR":
             screen.draw(0, SCREEN, "qr", *given)
         elif call == "fillCircle":
-            screen.draw(0, SCREEN, "ellipse", True, [*given[:3], given[2]], given[3])
+            screen.draw(0, SCREEN, "circle", given[:3], given[3])
         else:
             corners = [0] * (call == "fillRect")
-            screen.draw(0, SCREEN, _SHAPES[call], True, given[:-1] + corners, given[-1])
+            screen.draw(0, SCREEN, _SHAPES[call], given[:-1] + corners, given[-1])
     return ImageEnhance.Brightness(screen.image()).enhance(shown.brightness / 200)
 
 

@@ -176,7 +176,7 @@ class Room:
             if call == "text":
                 lines.append(tuple(details[:3]))
             elif call == "rect":
-                left, top, width, height = details[1][:4]
+                left, top, width, height = details[0][:4]
                 across, down = range(left, left + width), range(top, top + height)
                 lines = [(text, x, y) for text, x, y in lines if not (x in across and y in down)]
         return " ".join(text for text, _, _ in sorted(lines, key=lambda line: line[:0:-1]))

@@ -30,13 +30,6 @@ def deinit() -> bool:
     return True
 
 
-def set_hmirror(enable: bool) -> None:
-    """Do nothing, since a face is found either way round."""
-
-
-set_vflip = set_hmirror
-
-
 def snapshot() -> Frame:
     with clock.inside:
         if not ready:

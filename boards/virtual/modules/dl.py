@@ -11,23 +11,7 @@ class model:
 
 
 class _Found:
-    def x(self) -> int:
-        return 110
-
-    def y(self) -> int:
-        return 60
-
-    def w(self) -> int:
-        return 100
-
-    def h(self) -> int:
-        return 120
-
-    def bbox(self) -> "tuple[int, int, int, int]":
-        return self.x(), self.y(), self.w(), self.h()
-
-    def score(self) -> float:
-        return 0.9
+    """A detection. The firmware asks only whether there is one."""
 
 
 class ObjectDetector:

@@ -4,51 +4,26 @@ from virtual import clock, flash, host, runtime
 from virtual.host import parameters
 from virtual.modules import _thread
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 HEAP_DATA = 4
 _NOT_FOUND = -0x1102
 
 
 class NVS:
-    """Non-volatile storage. A value is found only under the type that it was stored with."""
+    """Non-volatile storage, whose changes last once they are committed."""
 
     def __init__(self, namespace: str) -> None:
         self._namespace = namespace
-        self._changes: "dict[str, Any]" = {}
-
-    def _get(self, kind: str, key: str) -> "Any":
-        name = self._namespace + "/" + key
-        stored = self._changes.get(name, host.kept["nvs"].get(name))
-        if not stored or stored[0] != kind:
-            raise runtime.os_error(_NOT_FOUND)
-        return stored[1]
-
-    def _set(self, kind: str, key: str, value: object) -> None:
-        self._changes[self._namespace + "/" + key] = [kind, value]
+        self._changes: "dict[str, int]" = {}
 
     def get_u8(self, key: str) -> int:
-        return int(self._get("u8", key))
+        name = self._namespace + "/" + key
+        value = self._changes.get(name, host.kept["nvs"].get(name))
+        if value is None:
+            raise runtime.os_error(_NOT_FOUND)
+        return int(value)
 
     def set_u8(self, key: str, value: int) -> None:
-        self._set("u8", key, value & 0xFF)
-
-    def get_i32(self, key: str) -> int:
-        return int(self._get("i32", key))
-
-    def set_i32(self, key: str, value: int) -> None:
-        self._set("i32", key, value)
-
-    def get_str(self, key: str) -> str:
-        return str(self._get("str", key))
-
-    def set_str(self, key: str, value: str) -> None:
-        self._set("str", key, value)
-
-    def erase_key(self, key: str) -> None:
-        self._changes[self._namespace + "/" + key] = None
+        self._changes[self._namespace + "/" + key] = value & 0xFF
 
     def commit(self) -> None:
         with clock.inside:

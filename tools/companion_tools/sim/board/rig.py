@@ -47,7 +47,6 @@ class Rig:
             "hand": False,
             "face": False,
             "mains": True,
-            "battery": 100,
             "router": True,
             "internet": True,
             "ntp": True,

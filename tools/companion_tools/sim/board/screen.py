@@ -48,23 +48,16 @@ def _text(
         x += advance
 
 
-def _shape(pen: ImageDraw.ImageDraw, shape: str, fill: bool, at: list[int], color: int) -> None:
+def _shape(pen: ImageDraw.ImageDraw, shape: str, at: list[int], color: int) -> None:
     rgb = _rgb(color)
-    inside = rgb if fill else None
-    x, y, a, b, *rest = at
-    if shape == "line":
-        pen.line(at, rgb)
-    elif shape == "triangle":
-        pen.polygon(at, inside, rgb)
-    elif shape == "rect" and a and b:
-        x, y = min(x, x + a + 1), min(y, y + b + 1)
-        pen.rounded_rectangle((x, y, x + abs(a) - 1, y + abs(b) - 1), rest[0], inside, rgb)
-    elif shape == "ellipse" and a >= 0 and b >= 0:
-        pen.ellipse((x - a, y - b, x + a, y + b), inside, rgb)
-    elif shape == "arc":
-        bands = [(max(a, b), abs(a - b) + 1)] if fill else [(a, 1), (b, 1)]
-        for r, width in bands:
-            pen.arc((x - r, y - r, x + r, y + r), rest[0], rest[1], rgb, width)
+    match shape, at:
+        case "triangle", _:
+            pen.polygon(at, rgb, rgb)
+        case "rect", [x, y, w, h, radius] if w and h:
+            x, y = min(x, x + w + 1), min(y, y + h + 1)
+            pen.rounded_rectangle((x, y, x + abs(w) - 1, y + abs(h) - 1), radius, rgb, rgb)
+        case "circle", [x, y, r] if r >= 0:
+            pen.ellipse((x - r, y - r, x + r, y + r), rgb, rgb)
 
 
 def _qr(pen: ImageDraw.ImageDraw, text: str, x: int, y: int, width: int, version: int) -> None:
@@ -103,7 +96,7 @@ class ScreenRenderer:
             self._catch_up()
 
     def switch_off(self, ms: float) -> None:
-        self.draw(ms, SCREEN, "rect", True, [0, 0, *SIZE, 0], 0)
+        self.draw(ms, SCREEN, "rect", [0, 0, *SIZE, 0], 0)
         self.draw(ms, SCREEN, "backlight", 5)
 
     def image(self) -> Image.Image:

@@ -253,8 +253,8 @@ class VirtualUnit:
     def ntp(self, up: bool) -> None:
         self._change(ntp=up)
 
-    def mains(self, on: bool, battery: int = 100) -> None:
-        self._change(mains=on, battery=battery)
+    def mains(self, on: bool) -> None:
+        self._change(mains=on)
 
     def mic_fault(self, fault: Literal["zeros", "stall"] | None, lasting: bool = False) -> None:
         """Break the microphone until it is restarted, or for good if `lasting`."""
