@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from companion_tools.store.migrations.tables import create, optional, required
+
 revision = "0003"
 down_revision = "0002"
 
@@ -16,24 +18,14 @@ def upgrade() -> None:
         sa.Column("holder", sa.Text),
     ):
         op.add_column("help_requests", column)
-    op.create_table(
+    create(
         "help_messages",
-        sa.Column("token_hash", sa.Text, nullable=False),
-        sa.Column("request_id", sa.Integer, nullable=False),
-        sa.Column("contact_id", sa.Integer, nullable=False),
-        sa.Column("address", sa.Integer, nullable=False),
-        sa.Column("name", sa.Text, nullable=False),
-        sa.Column("follow_up", sa.Boolean, nullable=False),
-        sa.Column("sent_at", sa.DateTime, nullable=False),
-        sa.Column("outcome", sa.Text),
-        sa.Column("answer", sa.Text),
-        sa.Column("answered_at", sa.DateTime),
-        sa.ForeignKeyConstraint(
-            ["request_id"],
-            ["help_requests.id"],
-            name="fk_help_messages_request_id",
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint("token_hash", name="pk_help_messages"),
+        *required(sa.Text, "token_hash", "name"),
+        *required(sa.Integer, "request_id", "contact_id", "address"),
+        *required(sa.Boolean, "follow_up"),
+        *required(sa.DateTime, "sent_at"),
+        *optional(sa.Text, "outcome", "answer"),
+        *optional(sa.DateTime, "answered_at"),
+        indexes="request_id",
+        request_id="help_requests.id CASCADE",
     )
-    op.create_index("ix_help_messages_request_id", "help_messages", ["request_id"])

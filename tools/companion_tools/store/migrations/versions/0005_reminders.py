@@ -3,28 +3,20 @@
 import sqlalchemy as sa
 from alembic import op
 
+from companion_tools.store.migrations.tables import flags, required
+
 revision = "0005"
 down_revision = "0004"
 
 
 def upgrade() -> None:
-    op.add_column(
-        "residents", sa.Column("day_clock", sa.Boolean, nullable=False, server_default=sa.false())
-    )
+    op.add_column("residents", *flags("day_clock"))
+    resident = sa.ForeignKey("residents.id", ondelete="CASCADE")
     op.create_table(
         "reminders",
         sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column(
-            "resident_id",
-            sa.Integer,
-            sa.ForeignKey("residents.id", ondelete="CASCADE"),
-            nullable=False,
-            index=True,
-        ),
-        sa.Column("series", sa.Text, nullable=False),
-        sa.Column("kind", sa.Text, nullable=False),
-        sa.Column("text", sa.Text, nullable=False),
-        sa.Column("sender", sa.Text, nullable=False),
+        sa.Column("resident_id", sa.Integer, resident, nullable=False, index=True),
+        *required(sa.Text, "series", "kind", "text", "sender"),
         sa.Column("due_at", sa.DateTime, nullable=False, index=True),
         sa.Column("at", sa.Time, nullable=False),
         sa.Column("days", sa.JSON, nullable=False),

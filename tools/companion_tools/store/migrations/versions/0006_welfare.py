@@ -5,16 +5,10 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from companion_tools.store.migrations.tables import flags, required
+
 revision = "0006"
 down_revision = "0005"
-
-
-def _flag(name: str) -> sa.Column[bool]:
-    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
-
-
-def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind, nullable=False) for name in names]
 
 
 def _resident(nullable: bool) -> sa.Column[int]:
@@ -28,13 +22,13 @@ def upgrade() -> None:
         "residents": [sa.Column("away_until", sa.Date)],
         "schedules": [sa.Column("tries", sa.Integer, nullable=False, server_default="3")],
         "check_ins": [
-            *map(_flag, ("welfare", "raised", "untold")),
+            *flags("welfare", "raised", "untold"),
             sa.Column("tries_left", sa.Integer, nullable=False, server_default="0"),
             *(sa.Column(name, sa.DateTime) for name in ("try_at", "late_at", "answered_at")),
         ],
         "contacts": [
             sa.Column("failed_at", sa.DateTime),
-            _flag("daily_note"),
+            *flags("daily_note"),
             sa.Column("noted_on", sa.Date),
         ],
         "help_requests": [sa.Column("detail", sa.Text, nullable=False, server_default="")],
@@ -61,17 +55,17 @@ def upgrade() -> None:
         "answers",
         sa.Column("id", sa.Integer, primary_key=True),
         _resident(nullable=False),
-        *_required(sa.Text, "conversation_id", "turn_id", "step"),
+        *required(sa.Text, "conversation_id", "turn_id", "step"),
         sa.Column("at", sa.DateTime, nullable=False, index=True),
-        *_required(sa.Date, "day"),
-        *_required(sa.Text, "topic", "question", "choice", "wording"),
-        *_required(sa.Boolean, "worrying"),
+        *required(sa.Date, "day"),
+        *required(sa.Text, "topic", "question", "choice", "wording"),
+        *required(sa.Boolean, "worrying"),
         sa.UniqueConstraint("conversation_id", "step", name="uq_answers_conversation_id_step"),
     )
     op.create_table(
         "upkeep",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
-        *_required(sa.DateTime, "noted_at", "since"),
+        *required(sa.DateTime, "noted_at", "since"),
         sa.Column("tell_at", sa.DateTime),
         sa.Column("told_of", sa.DateTime),
     )
@@ -79,7 +73,7 @@ def upgrade() -> None:
         "actions",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("at", sa.DateTime, nullable=False, index=True),
-        *_required(sa.Text, "operator", "what"),
+        *required(sa.Text, "operator", "what"),
         _resident(nullable=True),
         sqlite_autoincrement=True,
     )

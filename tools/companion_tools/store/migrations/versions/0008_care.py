@@ -19,6 +19,7 @@ from alembic import op
 from companion_tools.language.en.medicines import dose_in_message, to_be_taken
 from companion_tools.store import released_plans
 from companion_tools.store.columns import storable, utc_now
+from companion_tools.store.migrations.tables import create, flags, optional, required
 
 revision = "0008"
 down_revision = "0007"
@@ -118,21 +119,22 @@ def _number_logins(db: _Database) -> None:
     operators, sessions = db.rows("operators"), db.rows("logins")
     numbers = {one.name: number for number, one in enumerate(operators, 1)}
     db.drop("logins", "operators")
-    _create(
+    create(
         "operators",
-        *_required(sa.Integer, "id"),
-        *_required(sa.Text, "name", "key", "password_hash"),
+        *required(sa.Integer, "id"),
+        *required(sa.Text, "name", "key", "password_hash"),
         sa.Column("role", sa.Text, nullable=False, server_default="administrator"),
         sa.Column("resident_id", sa.Integer, index=True),
-        *_optional(sa.DateTime, "consent_at"),
+        *optional(sa.DateTime, "consent_at"),
+        unique="key",
         never_reused=True,
         resident_id="residents.id CASCADE",
     )
-    _create(
+    create(
         "logins",
-        *_required(sa.Text, "token_hash"),
-        *_required(sa.Integer, "operator_id"),
-        *_required(sa.DateTime, "expires_at"),
+        *required(sa.Text, "token_hash"),
+        *required(sa.Integer, "operator_id"),
+        *required(sa.DateTime, "expires_at"),
         operator_id="operators.id CASCADE",
     )
     db.insert(
@@ -150,7 +152,7 @@ def _note_erasures(db: _Database) -> None:
 
 
 def _take_back_rehearsal_units(db: _Database) -> None:
-    """None may belong to a resident who has a real unit."""
+    """Unassign each rehearsal unit whose resident has a real one."""
     units = db.rows("units")
     served = {unit.resident_id for unit in units if not unit.id.startswith("rehearsal")}
     for unit in units:
@@ -186,16 +188,16 @@ def _move_agenda(db: _Database) -> None:
     items, times = count(db.last_id("schedules") + 1), count(db.last_id("reminders") + 1)
     plans = {plan.name: _item_of_plan(db, plan) for plan in db.rows("plans")}
     for resident in db.rows("residents"):
-        hers = [*_schedules(db, resident, plans), *_reminders(db, resident)]
-        for item, occurrences in hers:
+        theirs = [*_schedules(db, resident, plans), *_reminders(db, resident)]
+        for item, occurrences in theirs:
             item |= {"id": item.get("id") or next(items), "resident_id": resident.id}
             item["first_day"] = min(one["day"] for one in occurrences)
             item["added_at"] = min(item["added_at"], *(one["due_at"] for one in occurrences))
             for one in occurrences:
                 one |= {"id": one.get("id") or next(times), "item_id": item["id"]}
                 one |= {"resident_id": resident.id, "kind": item["kind"]}
-        db.insert("agenda", [item for item, _ in hers])
-        db.insert("occurrences", [one for _, occurrences in hers for one in occurrences])
+        db.insert("agenda", [item for item, _ in theirs])
+        db.insert("occurrences", [one for _, occurrences in theirs for one in occurrences])
     db.set_last_id("agenda", next(items) - 1)
     db.set_last_id("occurrences", next(times) - 1)
     for plan in db.rows("plans"):
@@ -347,7 +349,7 @@ _UNTOLD = ("asking", "declined")
 
 
 def _move_requests(db: _Database) -> None:
-    """A closed request is a call by itself, and a resident's others are one call together."""
+    """Make a call of each closed request, and one of all of a resident's open ones."""
     grouped: dict[object, list[Row]] = defaultdict(list)
     for one in db.rows("help_requests"):
         grouped[one.id if one.closed_at else (one.resident_id or one.unit_id,)].append(one)
@@ -536,8 +538,8 @@ class _Call:
         )
 
         whose = self.first.resident_id
-        hers = self.db.rows("contacts", resident_id=whose) if whose else []
-        family = [one for one in hers if kind == "alert" or (kind == "silence" and one.alerts)]
+        theirs = self.db.rows("contacts", resident_id=whose) if whose else []
+        family = [one for one in theirs if kind == "alert" or (kind == "silence" and one.alerts)]
         found: dict[str, tuple[int, int, str]] = {}
         for contact in *family, *self.db.rows("contacts", resident_id=None):
             for number, url in enumerate(addresses(contact.url)):
@@ -548,146 +550,111 @@ class _Call:
 # The tables
 
 
-def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind, nullable=False) for name in names]
-
-
-def _optional(kind: Any, *names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind) for name in names]
-
-
-def _flags(*names: str) -> list[sa.Column[bool]]:
-    return [sa.Column(n, sa.Boolean, nullable=False, server_default=sa.false()) for n in names]
-
-
-def _create(name: str, *columns: sa.Column[Any], never_reused: bool = False, **keys: str) -> None:
-    """Create a table. Each of `keys` is a column's foreign key, and what deleting its row does."""
-    constraints = []
-    for column, key in keys.items():
-        target, _, action = key.partition(" ")
-        named = f"fk_{name}_{column}"
-        constraints.append(sa.ForeignKeyConstraint([column], [target], named, None, action or None))
-    primary = sa.PrimaryKeyConstraint(columns[0].name, name=f"pk_{name}")
-    unique = [sa.UniqueConstraint(*on, name=f"uq_{name}_{'_'.join(on)}") for on in _unique(name)]
-    op.create_table(
-        name, *columns, primary, *constraints, *unique, sqlite_autoincrement=never_reused
-    )
-
-
-def _unique(table: str) -> list[list[str]]:
-    on = dict.fromkeys(("agenda", "call_events", "operators"), "key")
-    on["occurrences"] = "item_id due_at"
-    return [on[table].split()] if table in on else []
-
-
 def _create_tables() -> None:
-    for moment in _optional(sa.DateTime, "doses_held_at", "added_at", "moved_out_at"):
+    for moment in optional(sa.DateTime, "doses_held_at", "added_at", "moved_out_at"):
         op.add_column("residents", moment)
     op.add_column("actions", sa.Column("operator_id", sa.Integer))
     op.add_column("actions", sa.Column("form_hash", sa.Text))
     op.create_index("ix_actions_form_hash", "actions", ["form_hash"], unique=True)
-    _create("removals", *_required(sa.Text, "key"))
+    create("removals", *required(sa.Text, "key"))
     op.add_column("units", sa.Column("assigned_at", sa.DateTime))
-    op.add_column("units", *_flags("retune"))
+    op.add_column("units", *flags("retune"))
     op.add_column("conversations", sa.Column("invited", sa.JSON))
-    hers = "residents.id CASCADE"
-    _create(
+    create(
         "assignments",
-        *_required(sa.Integer, "id"),
-        *_required(sa.Text, "unit_id"),
-        *_optional(sa.Integer, "resident_id"),
-        *_required(sa.DateTime, "until"),
+        *required(sa.Integer, "id"),
+        *required(sa.Text, "unit_id"),
+        *optional(sa.Integer, "resident_id"),
+        *required(sa.DateTime, "until"),
+        indexes="unit_id",
         unit_id="units.id",
         resident_id="residents.id SET NULL",
     )
-    _create(
+    create(
         "agenda",
-        *_required(sa.Integer, "id", "resident_id", "weeks", "months"),
-        *_required(sa.Text, "kind", "text", "sender"),
-        *_optional(sa.Text, "key", "plan", "changed_in", "broadcast"),
-        *_optional(sa.Integer, "length_s", "relative_id"),
-        *_required(sa.DateTime, "added_at"),
-        *_optional(sa.DateTime, "removed_at"),
-        *_required(sa.Time, "at"),
-        *_required(sa.Date, "first_day"),
-        *_optional(sa.Date, "last_day"),
-        *_required(sa.JSON, "days", "skipped"),
-        *_required(sa.Integer, "tries", "gap_s", "window_s"),
-        *_required(sa.Text, "again", "asks", "quiet", "away", "in_call", "dose"),
-        *_required(sa.Boolean, "welfare"),
+        *required(sa.Integer, "id", "resident_id", "weeks", "months"),
+        *required(sa.Text, "kind", "text", "sender"),
+        *optional(sa.Text, "key", "plan", "changed_in", "broadcast"),
+        *optional(sa.Integer, "length_s", "relative_id"),
+        *required(sa.DateTime, "added_at"),
+        *optional(sa.DateTime, "removed_at"),
+        *required(sa.Time, "at"),
+        *required(sa.Date, "first_day"),
+        *optional(sa.Date, "last_day"),
+        *required(sa.JSON, "days", "skipped"),
+        *required(sa.Integer, "tries", "gap_s", "window_s"),
+        *required(sa.Text, "again", "asks", "quiet", "away", "in_call", "dose"),
+        *required(sa.Boolean, "welfare"),
+        unique="key",
+        indexes="resident_id, broadcast",
         never_reused=True,
-        resident_id=hers,
+        resident_id="residents.id CASCADE",
         plan="plans.name",
     )
-    _create(
+    create(
         "occurrences",
-        *_required(sa.Integer, "id", "item_id", "resident_id", "tries_left", "times_spoken"),
-        *_required(sa.Text, "kind", "state"),
-        *_required(sa.Date, "day"),
-        *_required(sa.DateTime, "due_at"),
-        *_optional(sa.DateTime, "try_at", "late_at", "answered_at", "taken_at"),
-        *_flags("invited", "on_screen", "untold", "raised"),
-        *_optional(sa.Text, "unit_id", "conversation_id"),
+        *required(sa.Integer, "id", "item_id", "resident_id", "tries_left", "times_spoken"),
+        *required(sa.Text, "kind", "state"),
+        *required(sa.Date, "day"),
+        *required(sa.DateTime, "due_at"),
+        *optional(sa.DateTime, "try_at", "late_at", "answered_at", "taken_at"),
+        *flags("invited", "on_screen", "untold", "raised"),
+        *optional(sa.Text, "unit_id", "conversation_id"),
+        unique="item_id due_at",
+        indexes="due_at, untold, state due_at, kind due_at, resident_id state due_at,"
+        " resident_id on_screen due_at",
         never_reused=True,
         item_id="agenda.id CASCADE",
-        resident_id=hers,
+        resident_id="residents.id CASCADE",
         unit_id="units.id",
     )
-    _create("leases", *_required(sa.Text, "holder"), *_required(sa.BigInteger, "beat"))
-    _create(
+    create("leases", *required(sa.Text, "holder"), *required(sa.BigInteger, "beat"))
+    create(
         "calls",
-        *_required(sa.Integer, "id"),
-        *_optional(sa.Integer, "resident_id"),
-        *_optional(sa.Text, "unit_id", "asked_by"),
-        *_required(sa.Text, "state"),
-        *_required(sa.DateTime, "changed_at"),
-        *_optional(sa.DateTime, "trouble_at"),
+        *required(sa.Integer, "id"),
+        *optional(sa.Integer, "resident_id"),
+        *optional(sa.Text, "unit_id", "asked_by"),
+        *required(sa.Text, "state"),
+        *required(sa.DateTime, "changed_at"),
+        *optional(sa.DateTime, "trouble_at"),
+        indexes="resident_id, state, changed_at",
         never_reused=True,
-        resident_id=hers,
+        resident_id="residents.id CASCADE",
         unit_id="units.id",
     )
-    _create(
+    create(
         "call_events",
-        *_required(sa.Integer, "id", "call_id", "address"),
-        *_required(sa.Text, "key", "row", "state", "detail", "name"),
-        *_required(sa.DateTime, "at", "happened_at"),
-        *_optional(sa.Text, "unit_id", "about"),
-        *_flags("touched"),
-        *_required(sa.JSON, "dangers"),
-        *_optional(sa.Integer, "contact_id"),
+        *required(sa.Integer, "id", "call_id", "address"),
+        *required(sa.Text, "key", "row", "state", "detail", "name"),
+        *required(sa.DateTime, "at", "happened_at"),
+        *optional(sa.Text, "unit_id", "about"),
+        *flags("touched"),
+        *required(sa.JSON, "dangers"),
+        *optional(sa.Integer, "contact_id"),
+        unique="key",
+        indexes="call_id",
         call_id="calls.id CASCADE",
         unit_id="units.id",
     )
-    _create(
+    create(
         "outbox",
-        *_required(sa.Text, "key", "topic", "name", "title", "body"),
-        *_optional(sa.Integer, "call_id", "resident_id"),
-        *_required(sa.Integer, "contact_id", "address"),
-        *_required(sa.Boolean, "urgent"),
-        *_required(sa.DateTime, "posted_at"),
-        *_flags("done"),
-        *_optional(sa.Text, "holder"),
+        *required(sa.Text, "key", "topic", "name", "title", "body"),
+        *optional(sa.Integer, "call_id", "resident_id"),
+        *required(sa.Integer, "contact_id", "address"),
+        *required(sa.Boolean, "urgent"),
+        *required(sa.DateTime, "posted_at"),
+        *flags("done"),
+        *optional(sa.Text, "holder"),
+        indexes="topic, call_id, resident_id, posted_at, done",
         call_id="calls.id CASCADE",
-        resident_id=hers,
+        resident_id="residents.id CASCADE",
     )
-    _create(
+    create(
         "attempts",
-        *_required(sa.Text, "token_hash", "message_key"),
-        *_required(sa.Integer, "number"),
-        *_required(sa.DateTime, "sent_at"),
-        *_optional(sa.Text, "outcome"),
+        *required(sa.Text, "token_hash", "message_key"),
+        *required(sa.Integer, "number"),
+        *required(sa.DateTime, "sent_at"),
+        *optional(sa.Text, "outcome"),
+        indexes="message_key",
         message_key="outbox.key CASCADE",
     )
-    indexes = {
-        "assignments": "unit_id",
-        "agenda": "resident_id, broadcast",
-        "occurrences": "due_at, untold, state due_at, kind due_at, resident_id state due_at,"
-        " resident_id on_screen due_at",
-        "calls": "resident_id, state, changed_at",
-        "call_events": "call_id",
-        "outbox": "topic, call_id, resident_id, posted_at, done",
-        "attempts": "message_key",
-    }
-    for table, listed in indexes.items():
-        for on in map(str.split, listed.split(",")):
-            op.create_index(f"ix_{table}_{'_'.join(on)}", table, on)
