@@ -66,6 +66,7 @@ def test_quoted_text_that_looks_like_a_setting_is_left_alone(read, quotes):
         "%YAML 1.1\n---\n{name: Up?, volume: 2}",
         "{name: Up?, password:, volume: 2}",
         "name: Up?\u2028volume: 2",
+        "name: &a Up?\nvolume: &a 2",
     ],
 )
 def test_unusual_yaml_opens(read, text):

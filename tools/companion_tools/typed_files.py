@@ -9,11 +9,12 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
+from ruamel import yaml
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
@@ -80,14 +81,16 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
 
 def parse_yaml(text: str, model: type[Model], name: str) -> Model:
     """Return the model in a text. Values stay as typed until it reads them, so `No` survives."""
-    text = _with_plain_spaces(text)
+    # Pasted text may have Unicode's line breaks. A %YAML line would switch to another version.
+    text = re.sub(r"(?m)^%YAML", "#", _with_plain_spaces("\n".join(text.splitlines())))
+    reader = yaml.YAML(typ="base", pure=True)  # YAML 1.2, which allows {title: Slept well?}
+    reader.composer.warn_double_anchors = False  # the warning would show the line
     try:
-        root = yaml.compose(text, _Loader)
-        if root is None:
+        if (root := reader.compose(text)) is None:
             raise UserError(f"{name} is empty")
         tree = _YamlTree(text, name)
         data = tree.value(root, ())
-    except yaml.YAMLError as error:
+    except YAMLError as error:
         raise UserError(_yaml_mistake(error, text, name)) from None
     except RecursionError:
         raise UserError(f"{name} is nested too deeply") from None
@@ -113,22 +116,6 @@ def read_toml(path: Path, model: type[Model]) -> Model:
 def _with_plain_spaces(text: str) -> str:
     """Return the text without the no-break spaces that pasting leaves around its keys."""
     return _UP_TO_VALUE.sub(lambda found: found[0].replace("\xa0", " "), text)
-
-
-class _Loader(yaml.BaseLoader):
-    """YAML allows `{title: Slept well?}`, but PyYAML ends the text at the question mark."""
-
-    in_plain_text = False
-
-    def peek(self, index: int = 0) -> str:
-        character: str = super().peek(index)
-        return "q" if self.in_plain_text and character == "?" else character
-
-    def scan_plain(self) -> Any:
-        self.in_plain_text = True
-        token = super().scan_plain()
-        self.in_plain_text = False
-        return token
 
 
 class _YamlTree:
@@ -179,8 +166,8 @@ class _YamlTree:
         return UserError(f"{self.name}, line {node.start_mark.line + 1}: {cause}")
 
 
-def _yaml_mistake(error: yaml.YAMLError, text: str, name: str) -> str:
-    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+def _yaml_mistake(error: YAMLError, text: str, name: str) -> str:
+    if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         return f"{name}, line {line}: there is a control character; save the file as plain text"
     mark, found = error.problem_mark, f"{error.context} {error.problem}"
