@@ -43,7 +43,7 @@ class Loop:
             version, self.config, self.trace, self.now, self.close
         )
         self._hearing_ok = known_answer.holds()
-        if not self._hearing_ok:
+        if not self._hearing_ok:  # for staff
             services.updater.reject_release("it failed the check of its own hearing")
         self.display = Display(profile)
         self.audio = Audio(profile.get("pdm"))

@@ -4,6 +4,7 @@ An error names the file, the line and the key. It never repeats a value, which m
 """
 
 import difflib
+import io
 import json
 import re
 import tomllib
@@ -77,6 +78,14 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
     return parse_yaml(read_text(path), model, str(path))
+
+
+def dump_yaml(data: object) -> str:
+    """Return data as a person would type it: in blocks, with its keys in their order."""
+    writer, text = yaml.YAML(pure=True), io.StringIO()
+    writer.width = 100
+    writer.dump(data, text)
+    return text.getvalue()
 
 
 def parse_yaml(text: str, model: type[Model], name: str) -> Model:

@@ -127,9 +127,7 @@ class TurnMessages:
                 self._step("online", 0, _NO_TURN)
             self.send_answer(time.ticks_ms())
         elif kind == "display":
-            # For older units the title repeats the news, and must not outlive it here.
-            title = "" if message["title"] == message.get("news") else message["title"]
-            self._display.step(title, message["choices"])
+            self._display.step(message["title"], message["choices"])
         elif kind == "rest":
             self._display.idle_screen.take(message, time.ticks_ms())
         elif kind == "check_in":

@@ -3,14 +3,13 @@
 import json
 from contextlib import aclosing
 
-import yaml
-
 from companion_tools.errors import UserError
 from companion_tools.language.en import plan_prompts
 from companion_tools.language.en.words import plain
 from companion_tools.plans.format import FORMAT, parse_plan
 from companion_tools.plans.judge import json_object
 from companion_tools.speech.stages import ChatMessage, Llm
+from companion_tools.typed_files import dump_yaml
 
 MAX_GOAL_CHARACTERS = 2000
 MAX_TOKENS = 1500
@@ -50,7 +49,7 @@ async def draft_plan(llm: Llm, goal: str) -> str:
         "character": plan_prompts.DEFAULT_CHARACTER,
         "steps": _steps(answer),
     }
-    text = yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=100)
+    text = dump_yaml(plan)
     try:
         parse_plan(text, "the draft")  # for staff
     except UserError as error:

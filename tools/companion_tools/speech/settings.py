@@ -6,7 +6,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
-import yaml
+from ruamel.yaml import YAML, YAMLError
 
 from companion_tools.errors import UserError
 
@@ -58,8 +58,8 @@ def extra(stage: str) -> dict[str, Any]:
 def headers(stage: str) -> dict[str, str]:
     """Return a stage's extra headers, given as a JSON object or as lines of `Name: value`."""
     try:
-        fields = yaml.load(text(f"{stage}_HEADERS") or "{}", yaml.BaseLoader)
-    except yaml.YAMLError:
+        fields = YAML(typ="base", pure=True).load(text(f"{stage}_HEADERS") or "{}")
+    except YAMLError:
         fields = None
     if not isinstance(fields, dict) or not all(map(_is_header, fields, fields.values())):
         raise UserError(

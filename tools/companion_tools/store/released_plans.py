@@ -8,11 +8,10 @@ import functools
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import RootModel
 
 from companion_tools.errors import UserError
-from companion_tools.typed_files import parse_yaml
+from companion_tools.typed_files import dump_yaml, parse_yaml
 
 Keys = dict[str, Any]
 
@@ -34,7 +33,7 @@ def upgraded(text: str) -> str:
     if not (welfare or any(gains)):
         return text
     plan = typed | {"steps": [step | gain for step, gain in zip(steps, gains, strict=True)]}
-    written = yaml.safe_dump(plan | ({"welfare": "yes"} if welfare else {}), sort_keys=False)
+    written = dump_yaml(plan | ({"welfare": "yes"} if welfare else {}))
     return written + "".join(f"# {line}\n" for line in ["As it was typed:", *text.splitlines()])
 
 
