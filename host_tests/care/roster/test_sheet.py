@@ -1,5 +1,7 @@
 """Finding a CSV file's separator. `cli/test_import.py` has the rest of an import."""
 
+from itertools import permutations
+
 import pytest
 
 from companion_tools.care.roster import sheet
@@ -17,4 +19,11 @@ def test_the_separator_is_that_of_the_headings(separator, title, heading):
 
 @pytest.mark.parametrize("text", ["Name\nAda", "Name;GP, or nurse\nAda;Kay, Dr"])
 def test_neither_one_column_nor_a_comma_in_a_heading_misleads(text):
+    assert [row.cells for row in sheet.read(text.encode()).rows] == [{("name", 1): "Ada"}]
+
+
+@pytest.mark.parametrize(("separator", "mark"), list(permutations(",;\t|", 2)))
+@pytest.mark.parametrize("heading", ["Notes{} other", "GP{0} nurse{0} other", "Doctor's{} 'own'"])
+def test_another_separator_in_a_heading_does_not_mislead(separator, mark, heading):
+    text = f"Name{separator}{heading.format(mark)}\nAda{separator}Kay"
     assert [row.cells for row in sheet.read(text.encode()).rows] == [{("name", 1): "Ada"}]

@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ MAX_BYTES = 1 << 20
 MAX_ROWS = 5000
 MAX_COLUMNS = 200
 MAX_TITLE_ROWS = 30
-_SEPARATORS = "\t;|,"  # the comma is last, since a heading may have one
+_SEPARATORS = ",;\t|"
+_NO_HEADER = (0, 0)
 _TOTAL = re.compile(r"totals?\b", re.IGNORECASE)
 _NO_NAME = re.compile(r":|\d{4}|^\W+$|^[#*]")
 _ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}")
@@ -54,19 +54,20 @@ def read(data: bytes) -> Sheet:
 
 
 def _separator(text: str) -> str:
-    """Return the separator of the line with the most headings. A title would mislead a sniffer."""
-    lines = islice(filter(re.compile(r"\w").search, text.splitlines()), MAX_TITLE_ROWS)
-    plain = (re.sub(r"\([^()]*\)", "", line[:1000]) for line in lines)  # without hints
-    header = max(plain, key=_count_headings, default="")
-    sniffer = csv.Sniffer()
-    sniffer.preferred = sorted(_SEPARATORS, key=header.count, reverse=True)
-    with suppress(csv.Error):  # a single column has none
-        return sniffer.sniff(header, _SEPARATORS).delimiter
-    return ","
+    """Return the separator that gives the best header. `csv.Sniffer` is misled by punctuation."""
+
+    def best_rank(separator: str) -> tuple[int, int]:
+        start = io.StringIO(text[: csv.field_size_limit()], newline="")
+        rows = filter(any, csv.reader(start, delimiter=separator, skipinitialspace=True))
+        return max(map(_rank, islice(rows, MAX_TITLE_ROWS)), default=_NO_HEADER)
+
+    return max(_SEPARATORS, key=best_rank)
 
 
-def _count_headings(line: str) -> int:
-    return len(set(map(columns.named, re.split(f"[{_SEPARATORS}]", line))) - {None})
+def _rank(row: Collection[str]) -> tuple[int, int]:
+    """Rank a row as the header: by its known headings, then by its cells. It must have Name."""
+    known = list(filter(None, map(columns.named, islice(row, MAX_COLUMNS))))
+    return (len(known), len(row)) if ("name", 1) in known else _NO_HEADER
 
 
 def listing(remark: str, things: Iterable[object]) -> list[str]:
@@ -78,10 +79,10 @@ def listing(remark: str, things: Iterable[object]) -> list[str]:
 def _find_header(sheets: dict[str, Grid]) -> tuple[str, int]:
     """Return the sheet and the number of the first row with Name and the most other headings."""
     headers = {
-        (title, at): (len(list(filter(None, found))), len(row))
+        (title, at): rank
         for title, grid in sheets.items()
         for at, row in islice(grid.rows.items(), MAX_TITLE_ROWS)
-        if ("name", 1) in (found := list(map(columns.named, islice(row.values(), MAX_COLUMNS))))
+        if (rank := _rank(row.values())) != _NO_HEADER
     }
     if not headers:
         raise UserError("no column is headed Name; each resident needs one, as they are called")
