@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from companion.turn.tracing import Trace
 from companion_tools.care import outages
-from companion_tools.care.agenda import check_in_plans, delivery, own_reminders, scheduling
+from companion_tools.care.agenda import check_in_plans, delivery, items, scheduling
 from companion_tools.care.help import calls, worrying_answers
 from companion_tools.care.notifications import outbox
 from companion_tools.store import (
@@ -102,7 +102,7 @@ def live(db, name, unit):
     now = utc_now()
     resident = move_in(db, name, unit, notes=f"{name} gardens")
     memories.add(db, resident, f"{name} has a cat")
-    own_reminders.add_own(db, resident, name, "reminder", f"to ring {name}'s sister", now)
+    items.add_own(db, resident, name, "reminder", f"to ring {name}'s sister", now)
     son = contacts.add(db, resident, f"{name}'s son", f"json://s3cret/{name}")
     check_in(db, resident, time(9), now - timedelta(2))
     claim(db, [], now)

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from companion_tools.care import clock_jumps, outages
-from companion_tools.care.agenda import delivery, own_reminders, scheduling, spoken_messages
+from companion_tools.care.agenda import delivery, items, scheduling, spoken_messages
 from companion_tools.care.help import calls
 from companion_tools.care.notifications import fault_alerts
 from companion_tools.care.records import retention
@@ -35,7 +35,7 @@ class Machine:
             self.ada = move_in(db)
             scheduling.add_check_in(db, self.ada, "morning", time(9))
             ten = EIGHT + 2 * HOUR
-            own_reminders.add_own(db, self.ada, "daily", "reminder", "tablets", ten, range(7))
+            items.add_own(db, self.ada, "daily", "reminder", "tablets", ten, range(7))
             talk(db, "a1", "Hello", EIGHT - 29.5 * DAY)
         self.run(5 * SECOND)
 

@@ -3,7 +3,7 @@ from itertools import islice
 
 import pytest
 
-from companion_tools.care.agenda import delivery, descriptions, own_reminders, scheduling
+from companion_tools.care.agenda import delivery, descriptions, items, scheduling
 from companion_tools.errors import UserError
 from companion_tools.store import agenda
 from host_tests.care.homes import at, claim, happens, move_in
@@ -169,7 +169,7 @@ def test_a_long_list_is_paged(monkeypatch, listing):
 
 def test_a_snoozed_reminder_is_spoken_later(store):
     with store.write() as db:
-        own_reminders.add_own(db, 1, "turn", "reminder", "to ring Sue", monday(9))
+        items.add_own(db, 1, "turn", "reminder", "to ring Sue", monday(9))
     assert "today, Monday 04 January at 09:20" in companion("reminder snooze 1 20")
     with pytest.raises(UserError, match="from 1 to 240 minutes"):
         companion("reminder snooze 1 99999999999999999999")

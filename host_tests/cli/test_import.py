@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from companion_tools.care.roster import columns, matching, sheet
+from companion_tools.care.roster import matching, sheet
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, contacts, residents, units
 from companion_tools.store.models import Resident
@@ -156,7 +156,7 @@ def test_a_file_that_cannot_be_used_is_refused_with_its_cause(load, data, cause)
 
 def test_the_empty_spreadsheet_keeps_text_as_text_and_has_only_columns_that_are_read():
     blank = openpyxl.load_workbook(io.BytesIO(sheet.template())).active
-    assert all(columns.named(cell.value) for cell in blank[1])
+    assert all(sheet.column_named(cell.value) for cell in blank[1])
     assert {column.number_format for column in blank.column_dimensions.values()} == {"@"}
 
 

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from companion_tools.care.agenda import delivery, own_reminders
+from companion_tools.care.agenda import delivery, items
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import claim, happens
@@ -32,7 +32,7 @@ def test_a_refused_message_keeps_what_was_typed(operator):
 
 def test_one_that_was_not_delivered_shows_on_the_fleet_page(operator, store):
     with store.write() as db:
-        own_reminders.add_own(db, 1, "a", "reminder", "to ring Sue", utc_now() - timedelta(hours=1))
+        items.add_own(db, 1, "a", "reminder", "to ring Sue", utc_now() - timedelta(hours=1))
         claim(db, [], utc_now())
     assert "Reminder not delivered" in operator.get("/").text
     with store.read() as db:

@@ -4,7 +4,7 @@ from datetime import time
 
 import pytest
 
-from companion_tools.care.agenda import check_in_plans, own_reminders, scheduling, spoken_messages
+from companion_tools.care.agenda import check_in_plans, items, scheduling, spoken_messages
 from companion_tools.care.help import calls
 from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
@@ -57,7 +57,7 @@ def fall_due(world, how):
             world.remind("Ada", DOSE, "09:00", "nothing")
         case "her own":
             nine = utc_now().replace(hour=9, minute=0, second=0)
-            world.change(own_reminders.add_own, 1, "own", "reminder", "to take your tablets", nine)
+            world.change(items.add_own, 1, "own", "reminder", "to take your tablets", nine)
         case "a message":
             send(world, "Please take your tablets.", at="09:00")
         case "a plan":

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from companion_tools.care.agenda import check_in_plans, delivery, own_reminders
+from companion_tools.care.agenda import check_in_plans, delivery, items
 from companion_tools.care.help import calls
 from companion_tools.care.notifications import daily_notes, fault_alerts
 from companion_tools.store import contacts, plans, residents, units
@@ -151,9 +151,7 @@ def test_a_gateway_that_was_down_for_a_day_sends_staff_one_message_and_families_
     with any_store.write() as db:
         names = scheme(db)
         for ada in range(1, 5):
-            own_reminders.add_own(
-                db, ada, f"own{ada}", "reminder", "to take your pills", NINE, range(7)
-            )
+            items.add_own(db, ada, f"own{ada}", "reminder", "to take your pills", NINE, range(7))
         run_jobs(db, NINE + DAY + 120 * MINUTE, 1)
         run_jobs(db, NINE + DAY + 122 * MINUTE, 70, online=names)
         assert (posted(db), raised(db)) == ([("Office", "Companion has had an outage")], [])

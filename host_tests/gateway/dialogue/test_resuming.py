@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from companion_tools.care.agenda import own_reminders
+from companion_tools.care.agenda import items
 from companion_tools.language.en import help_lines
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, ConversationRow, Item, Occurrence
@@ -136,7 +136,7 @@ async def test_after_a_restart_a_yes_is_not_taken_to_be_about_tablets(rig, inbox
     due = utc_now() - timedelta(minutes=1)
     await rig.stop()
     rig.start(poll_s=600)
-    rig.change(own_reminders.add_own, rig.resident, "s", "reminder", "to take your tablets", due)
+    rig.change(items.add_own, rig.resident, "s", "reminder", "to take your tablets", due)
     unit = await come_back(rig, unit.turn)
     await rig.say(unit, "Yes.")
     await unit.sync()

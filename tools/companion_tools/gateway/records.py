@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import delivery, own_reminders, scheduling
+from companion_tools.care.agenda import delivery, items, scheduling
 from companion_tools.care.help import calls, worrying_answers
 from companion_tools.care.notifications import outbox
 from companion_tools.gateway import released_records
@@ -163,13 +163,13 @@ def _timing(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def reminder(db: Session, series: str, **fields: Any) -> None:
-    own_reminders.add_own(db, key=series, **_timing(fields))
+    items.add_own(db, key=series, **_timing(fields))
 
 
 def reminder_changed(db: Session, resident_id: int, series: str, turn: str, **fields: Any) -> None:
     hers = select(Item).filter_by(resident_id=resident_id, key=series, removed_at=None)
     if (item := db.scalar(hers)) and item.changed_in != turn:
-        own_reminders.edit_own(db, item, changed_in=turn, **_timing(fields))
+        items.edit_own(db, item, changed_in=turn, **_timing(fields))
 
 
 def snoozed(db: Session, occurrence_id: int, at: float, until: float) -> None:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from companion_tools.care.agenda import own_reminders, spoken_messages
+from companion_tools.care.agenda import items, spoken_messages
 from companion_tools.plans.format import shipped_plans
 from companion_tools.store import plans, residents, units
 from companion_tools.store.columns import utc_now
@@ -36,7 +36,7 @@ def send(world, text, **options):
 def leave_unanswered(world, kind="tablets"):
     if kind == "her own":
         nine = utc_now().replace(hour=9, minute=0, second=0)
-        world.change(own_reminders.add_own, 1, "own", "reminder", "to take your tablets", nine)
+        world.change(items.add_own, 1, "own", "reminder", "to take your tablets", nine)
     elif kind == "a message":
         send(world, "Please take your tablets.", at="09:00")
     else:

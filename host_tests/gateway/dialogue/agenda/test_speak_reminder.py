@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from companion_tools.care.agenda import delivery, own_reminders, scheduling, spoken_messages
+from companion_tools.care.agenda import delivery, items, scheduling, spoken_messages
 from companion_tools.gateway.dialogue.reply import chime
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 def remind(rig, text, kind="reminder", ago_s=1):
     due = utc_now() - timedelta(seconds=ago_s)
-    rig.change(own_reminders.add_own, rig.resident, text, kind, text, due)
+    rig.change(items.add_own, rig.resident, text, kind, text, due)
 
 
 def send(rig, text, sender=""):
@@ -164,7 +164,7 @@ def test_a_series_keeps_to_the_residents_clock_and_each_replaces_the_last(store)
     with store.write() as db:
         ada = residents.add(db, name="Ada", time_zone="Europe/London")
         due = (utc_now() + timedelta(1)).astimezone(ada.zone).replace(hour=9)
-        own_reminders.add_own(db, ada.id, "pills", "reminder", "to take your pills", due, range(7))
+        items.add_own(db, ada.id, "pills", "reminder", "to take your pills", due, range(7))
         for day in range(200):  # which has a change of the clocks
             delivery.keep_time(db, due + timedelta(days=day, hours=2))
         rows = db.query(Occurrence).order_by(Occurrence.due_at).all()

@@ -24,7 +24,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care import outages
-from companion_tools.care.agenda import check_in_plans, items, policies, same_dose
+from companion_tools.care.agenda import check_in_plans, items, policies
 from companion_tools.care.help import calls
 from companion_tools.care.notifications import outbox
 from companion_tools.language.en import contact_messages
@@ -265,7 +265,7 @@ def _may_invite(db: Session, one: Occurrence, now: datetime) -> bool:
         return False
     near = Occurrence.due_at > one.due_at - SAME_DOSE, Occurrence.due_at < one.due_at + SAME_DOSE
     invited = select(Occurrence).filter_by(resident_id=one.resident_id, invited=True).where(*near)
-    return not any(same_dose.is_same_dose(one.item, other.item) for other in db.scalars(invited))
+    return not any(items.is_same_dose(one.item, other.item) for other in db.scalars(invited))
 
 
 def _window(one: Occurrence) -> timedelta:

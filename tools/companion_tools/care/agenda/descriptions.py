@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import same_dose, spoken_messages
+from companion_tools.care.agenda import items, spoken_messages
 from companion_tools.care.help import calls
 from companion_tools.store import agenda, residents, typed, units
 from companion_tools.store.columns import utc_now
@@ -67,9 +67,7 @@ def outlook(db: Session, item: Item) -> str:
     is_today = due_at and resident.day(due_at) == today
     if any(one.state in agenda.LIVE for one in earlier):
         said.append("Today's is still under way.")
-    elif not is_today and (
-        any(one.invited for one in earlier) or same_dose.replaces_a_dose(db, item)
-    ):
+    elif not is_today and (any(one.invited for one in earlier) or items.replaces_a_dose(db, item)):
         said.append("Today's dose has been invited already, so it will not be spoken again today.")
     elif not is_today:
         said.append(

@@ -1,13 +1,16 @@
-"""Changes to an agenda item of any kind: adding, snoozing, pausing and removing it."""
+"""Adding, changing and removing agenda items, and recognising two of them as one dose."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda.policies import Policy
+from companion_tools.care.agenda.policies import POLICIES, Policy
 from companion_tools.errors import UserError
-from companion_tools.store import agenda
+from companion_tools.language.en.medicines import is_same, to_be_taken
+from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Item, Occurrence, Resident
 
@@ -22,6 +25,56 @@ def add_once(db: Session, item: Item, policy: Policy, due_at: datetime) -> Occur
     set_policy(item, policy)
     db.add(item)
     return agenda.add_occurrence(db, item, due_at.astimezone(UTC))
+
+
+def add_own(
+    db: Session,
+    resident_id: int,
+    key: str,
+    kind: str,
+    text: str,
+    due_at: datetime,
+    days: Sequence[int] = (),
+    **columns: Any,
+) -> None:
+    """Add a reminder or timer that a resident set. A turn that is heard again replaces its own."""
+    if earlier := db.scalar(select(Item).filter_by(key=key)):
+        if db.scalar(select(Occurrence.id).filter_by(item_id=earlier.id).where(agenda.SPENT)):
+            return
+        db.execute(delete(Item).filter_by(id=earlier.id))
+    resident = residents.get(db, resident_id)
+    item = Item(resident=resident, key=key, kind=kind, text=text, days=list(days), **columns)
+    first = add_once(db, item, POLICIES[kind].of_dose(to_be_taken(text)), due_at)
+    if item.dose and first.day == resident.day(utc_now()):
+        db.flush()
+        first.invited = items.replaces_a_dose(db, item)
+
+
+def edit_own(
+    db: Session,
+    item: Item,
+    due_at: datetime | None = None,
+    paused_at: datetime | None = None,
+    **columns: Any,
+) -> None:
+    """Change a resident's reminder or timer, without letting a dose be invited twice."""
+    for name, value in columns.items():
+        setattr(item, name, value)
+    set_policy(item, POLICIES[item.kind].of_dose(to_be_taken(item.text)))
+    its, now = Occurrence.item_id == item.id, utc_now()
+    if due_at:
+        item.first_day = item.resident.day(due_at)
+        unspoken = Occurrence.state.in_((*agenda.AHEAD, *agenda.LIVE)) & ~agenda.SPENT
+        db.execute(delete(Occurrence).where(its, unspoken))
+    if agenda.repeats(item):
+        agenda.reschedule(db, item, now)
+    elif due_at:
+        invited = db.scalar(select(Occurrence.id).where(its, Occurrence.invited).limit(1))
+        end_occurrences(db, its)
+        moved = agenda.add_occurrence(db, item, due_at)
+        moved.invited = bool(invited)
+        if paused_at:
+            moved.state, moved.try_at = "paused", paused_at
 
 
 def snooze(db: Session, one: Occurrence, length: timedelta, now: datetime) -> datetime:
@@ -76,3 +129,19 @@ def end_occurrences(db: Session, these: ColumnElement[bool]) -> None:
 def set_policy(item: Item, policy: Policy) -> None:
     for name, value in policy._asdict().items():
         setattr(item, name, value)
+
+
+def is_same_dose(item: Item, other: Item) -> bool:
+    """Return whether two items are for one medicine. Two that name none must be worded alike."""
+    unnamed = not (to_be_taken(item.text) and to_be_taken(other.text))
+    if unnamed and item.kind == other.kind == "care_reminder":
+        return bool(item.dose) and item.text == other.text
+    return bool(item.dose) and is_same(item.dose, other.dose)
+
+
+def replaces_a_dose(db: Session, item: Item) -> bool:
+    """Return whether the item was typed in place of one whose dose was invited today."""
+    theirs = select(Item).where(Item.resident_id == item.resident.id, Item.removed_at.is_not(None))
+    given = theirs.join(Occurrence).filter_by(day=item.resident.day(utc_now()), invited=True)
+    replaced = db.scalars(given.where(Occurrence.due_at <= item.added_at))
+    return any(is_same_dose(item, other) for other in replaced)

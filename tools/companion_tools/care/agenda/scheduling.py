@@ -6,7 +6,7 @@ from typing import TypedDict, Unpack
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import check_in_plans, descriptions, items, policies, same_dose
+from companion_tools.care.agenda import check_in_plans, descriptions, items, policies
 from companion_tools.care.agenda.policies import POLICIES, Policy
 from companion_tools.errors import UserError
 from companion_tools.language.en import dates
@@ -173,7 +173,7 @@ def _skip_a_second_dose(db: Session, item: Item) -> bool:
     """Skip today if the item would repeat a removed one's dose, and return whether it would."""
     now, due_at = utc_now(), agenda.next_at(db, item)
     today = item.resident.day(now)
-    if not (due_at and item.resident.day(due_at) == today and same_dose.replaces_a_dose(db, item)):
+    if not (due_at and item.resident.day(due_at) == today and items.replaces_a_dose(db, item)):
         return False
     item.skipped = sorted({*item.skipped, today.isoformat()})
     agenda.reschedule(db, item, now)

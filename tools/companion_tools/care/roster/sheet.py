@@ -10,10 +10,10 @@ from typing import NamedTuple
 import openpyxl
 from openpyxl.utils import get_column_letter
 
-from companion_tools.care.roster import columns, grids
-from companion_tools.care.roster.columns import Column
+from companion_tools.care.roster import grids
 from companion_tools.care.roster.grids import Grid
 from companion_tools.errors import UserError
+from companion_tools.store.residents import folded
 
 MAX_BYTES = 1 << 20
 MAX_ROWS = 5000
@@ -24,6 +24,38 @@ _NO_HEADER = (0, 0)
 _TOTAL = re.compile(r"totals?\b", re.IGNORECASE)
 _NO_NAME = re.compile(r":|\d{4}|^\W+$|^[#*]")
 _ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}")
+
+
+Column = tuple[str, int]  # what it holds, and for which contact or check-in of the row, from 1
+
+# The columns, and the headings that people give each
+_HEADINGS = {
+    "name": "name|resident|resident name|first name|forename|preferred name|known as",
+    "full_name": "full name",
+    "surname": "surname|last name|family name",
+    "flat": "flat|flat no|flat number|room|room no|room number|apartment",
+    "phone": "phone|telephone|tel|phone number|telephone number",
+    "time_zone": "time zone",
+    "quiet_hours": "quiet hours",
+    "notes": "notes",
+    "unit": "unit|unit id",
+    "check_in": "check in|check in time|check in at",
+    "check_in_plan": "check in plan|plan",
+    "check_in_days": "check in days|days",
+    "contact": "contact|contact name",
+    "contact_mail": "contact email|contact mail|contact email address",
+    "contact_phone": "contact phone|contact telephone|contact mobile|contact number",
+    "contact_url": "contact url",
+    "contact_alerts": "contact alerts|alerts",
+    "contact_daily_note": "contact daily note|daily note",
+}
+_HINT = re.compile(r"\((?:optional|required|yes|y/n|e\.?g|hh)[^()]*\)|'s\b")
+_FIELDS = {h.replace(" ", ""): field for field, all in _HEADINGS.items() for h in all.split("|")}
+TEMPLATE = (
+    *("Name", "Full name", "Flat", "Phone", "Time zone", "Quiet hours", "Notes", "Unit"),
+    *("Check-in", "Check-in plan", "Check-in days"),
+    *("Contact", "Contact e-mail", "Contact phone", "Contact alerts", "Contact daily note"),
+)
 
 
 class SheetRow(NamedTuple):
@@ -66,8 +98,17 @@ def _separator(text: str) -> str:
 
 def _rank(row: Collection[str]) -> tuple[int, int]:
     """Rank a row as the header: by its known headings, then by its cells. It must have Name."""
-    known = list(filter(None, map(columns.named, islice(row, MAX_COLUMNS))))
+    known = list(filter(None, map(column_named, islice(row, MAX_COLUMNS))))
     return (len(known), len(row)) if ("name", 1) in known else _NO_HEADER
+
+
+def column_named(heading: str) -> Column | None:
+    """Return the column that a heading such as "Contact 2 e-mail (optional)" names, if any."""
+    text = _HINT.sub("", folded(heading[:100]))
+    field, number = _FIELDS.get(re.sub(r"[^a-z]", "", text)), re.search(r"\d+", text)
+    if not field or (number and not field.startswith(("contact", "check_in"))):
+        return None
+    return field, int(number[0]) if number else 1
 
 
 def listing(remark: str, things: Iterable[object]) -> list[str]:
@@ -136,7 +177,7 @@ def _known(header: dict[int, str]) -> dict[Column, int]:
     """Return where each column that is read stands."""
     known: dict[Column, int] = {}
     for index, text in header.items():
-        if (column := columns.named(text)) and known.setdefault(column, index) != index:
+        if (column := column_named(text)) and known.setdefault(column, index) != index:
             first = header[known[column]]
             raise UserError(f"the columns {first!r} and {text!r} mean the same; keep one")
     return known
@@ -167,8 +208,8 @@ def template() -> bytes:
     book, saved = openpyxl.Workbook(), io.BytesIO()
     sheet = book.worksheets[0]
     sheet.title, sheet.freeze_panes = "Residents", "A2"
-    sheet.append(columns.TEMPLATE)
-    for number in range(1, len(columns.TEMPLATE) + 1):
+    sheet.append(TEMPLATE)
+    for number in range(1, len(TEMPLATE) + 1):
         column = sheet.column_dimensions[get_column_letter(number)]
         column.number_format, column.width = "@", 19
     book.save(saved)

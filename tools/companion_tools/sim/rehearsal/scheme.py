@@ -5,7 +5,7 @@ import uuid
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import check_in_plans, items, own_reminders, policies, scheduling
+from companion_tools.care.agenda import check_in_plans, items, policies, scheduling
 from companion_tools.language.en.simulation import REHEARSED_REMINDER
 from companion_tools.sim.home import VirtualHome
 from companion_tools.sim.rehearsal.inbox import Inbox
@@ -57,9 +57,7 @@ class Scheme:
         with self._store.write() as db:
             _remove(db, Item.text == REHEARSED_REMINDER, Item.removed_at.is_(None))
             key = uuid.uuid4().hex
-            own_reminders.add_own(
-                db, self._resident_id, key, "reminder", REHEARSED_REMINDER, utc_now()
-            )
+            items.add_own(db, self._resident_id, key, "reminder", REHEARSED_REMINDER, utc_now())
 
     def due(self) -> list[str]:
         """Return what is waiting for the unit to be free."""
