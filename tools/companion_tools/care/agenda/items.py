@@ -47,7 +47,7 @@ def add_own(
     first = add_once(db, item, POLICIES[kind].of_dose(to_be_taken(text)), due_at)
     if item.dose and first.day == resident.day(utc_now()):
         db.flush()
-        first.invited = items.replaces_a_dose(db, item)
+        first.invited = replaces_a_dose(db, item)
 
 
 def edit_own(
