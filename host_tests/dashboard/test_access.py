@@ -7,7 +7,7 @@ from sqlalchemy.exc import OperationalError
 
 from companion_tools.care.agenda import spoken_messages
 from companion_tools.care.records import leaving
-from companion_tools.dashboard import access, app, edits, logins, staff
+from companion_tools.dashboard import access, administration, app, edits
 from companion_tools.store import agenda, memories, operators, residents
 from companion_tools.store.columns import utc_now
 from host_tests.care.homes import answer
@@ -15,13 +15,14 @@ from host_tests.care.homes import answer
 pytestmark = pytest.mark.slow
 
 PARAMETERS = {"unit_id": "a1", "conversation_id": "c1", "resident_id": 1, "number": 1}
+EDITS = {"staff": administration.STAFF_EDITS, "logins": administration.LOGIN_EDITS}
 ROUTES = sorted(
     {
         (method, route.path.format(**PARAMETERS, edit=edit))
         for page in app.PAGES
         for route in page.router.routes
         for method in route.methods
-        for edit in (*(page if page in (staff, logins) else edits).EDITS, "test-contact")
+        for edit in (*EDITS.get(route.path.split("/")[1], edits.EDITS), "test-contact")
     }
 )
 

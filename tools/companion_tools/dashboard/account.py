@@ -1,11 +1,10 @@
 """The page on which anybody with a login changes their own password."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
-from companion_tools.dashboard import access, forms
-from companion_tools.dashboard.forms import Fields, Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render
+from companion_tools.dashboard import access
+from companion_tools.dashboard.forms import Fields, TheVisit
 from companion_tools.errors import UserError
 from companion_tools.store import operators
 from companion_tools.store.columns import utc_now
@@ -15,13 +14,14 @@ router = APIRouter()
 
 
 @router.get("/account")
-def page(request: Request, outcome: Recalled) -> Response:
-    return render(request, "account.html", outcome=outcome)
+def page(visit: TheVisit) -> Response:
+    return visit.render("account.html")
 
 
 @router.post("/account")
-def change_password(request: Request, store: TheStore, me: Me, form: Form) -> Response:
-    with store.write() as db:
+def change_password(visit: TheVisit) -> Response:
+    me, form, request = visit.me, visit.form, visit.request
+    with visit.store.write() as db:
         allowed = operators.may_try(db, me.name, access.client_address(request), utc_now())
     is_right = allowed and operators.is_password_of(me, form["current"])
 
@@ -32,8 +32,7 @@ def change_password(request: Request, store: TheStore, me: Me, form: Form) -> Re
         operators.set_password(db, mine, new_password_hash(form), keep=access.session(request))
         return None, "changed their own password"
 
-    outcome = forms.attempt(store, me, "password", form, change)
-    return outcome.redirect("/account") or page(request, outcome)
+    return visit.attempt("password", change).redirect("/account") or page(visit)
 
 
 def new_password_hash(form: Fields) -> str:

@@ -13,17 +13,14 @@ from companion_tools.care.roster import sheet
 from companion_tools.dashboard import (
     access,
     account,
+    administration,
     call_history,
     conversation,
     family,
     fleet,
-    logins,
     messages,
-    record,
-    releases,
     resident,
     resident_list,
-    staff,
     today,
     unit,
 )
@@ -38,7 +35,7 @@ PAGES = {
         (today, call_history, fleet, unit, conversation, resident_list, resident, messages),
         (ADMINISTRATOR, CARER),
     ),
-    **dict.fromkeys((releases, staff, logins, record), (ADMINISTRATOR,)),
+    administration: (ADMINISTRATOR,),
     account: ROLES,
     family: (RELATIVE,),
 }

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -30,8 +30,7 @@ URGENCY = (
 _TONES = {"help": "urgent"} | dict.fromkeys(("doses", "silence", "offline", "stuck", "deaf"), "bad")
 
 
-@dataclass(frozen=True)
-class Concern:
+class Concern(NamedTuple):
     kind: str  # one of URGENCY
     title: str
     detail: str = ""
@@ -51,8 +50,7 @@ class Concern:
         return "" if self.call and self.call.state == CLOSED else _TONES.get(self.kind, "warn")
 
 
-@dataclass(frozen=True)
-class Assessed:
+class Assessed(NamedTuple):
     unit: Unit
     resident: Resident | None
     counts: dict[str, int]  # of late

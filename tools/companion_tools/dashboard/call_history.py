@@ -6,18 +6,18 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care.help import call_status, calls, escalation, help_message
 from companion_tools.dashboard import access
-from companion_tools.dashboard.pages import Form, Me, Number, TheStore, see, zone_of
+from companion_tools.dashboard.forms import TheVisit, Visit
+from companion_tools.dashboard.pages import Number, see, zone_of
 from companion_tools.errors import UserError
 from companion_tools.language.en.dangers import OTHER
 from companion_tools.store import actions
 from companion_tools.store.columns import utc_now
-from companion_tools.store.database import Store
-from companion_tools.store.models import Call, CallEvent, Message, Operator
+from companion_tools.store.models import Call, CallEvent, Message
 
 Act = Callable[[Session, int, str, datetime], Call | None]
 
@@ -164,9 +164,8 @@ def _latest(message: Message) -> tuple[str, datetime]:
 def history(call: Call) -> list[HistoryLine]:
     steps, before = [], escalation.NOTED
     for (words, state), run in groupby(call.events, lambda event: (_words(event), event.state)):
-        steps.append(
-            HistoryLine(words, state * (state != before), [event.happened_at for event in run])
-        )
+        times = [event.happened_at for event in run]
+        steps.append(HistoryLine(words, state * (state != before), times))
         before = state
     return steps
 
@@ -180,26 +179,26 @@ def _words(event: CallEvent) -> str:
 
 
 @router.post("/calls/{number}/close")
-def close(request: Request, store: TheStore, me: Me, form: Form, number: Number) -> Response:
-    if not (form["seen"].isdecimal() and len(form["seen"]) < 10):
+def close(visit: TheVisit, number: Number) -> Response:
+    seen = visit.form["seen"]
+    if not (seen.isdecimal() and len(seen) < 10):
         raise HTTPException(400, "this form is out of date; go back, reload it and try again")
-    act = partial(calls.close, seen=int(form["seen"]))
-    return _change(request, store, me, number, act, "marked the call of {} as dealt with")
+    what = "marked the call of {} as dealt with"
+    return _change(visit, number, partial(calls.close, seen=int(seen)), what)
 
 
 @router.post("/calls/{number}/reopen")
-def reopen(request: Request, store: TheStore, me: Me, number: Number) -> Response:
-    return _change(request, store, me, number, calls.reopen, "reopened the call of {}")
+def reopen(visit: TheVisit, number: Number) -> Response:
+    return _change(visit, number, calls.reopen, "reopened the call of {}")
 
 
-def _change(
-    request: Request, store: Store, me: Operator, number: int, act: Act, what: str
-) -> Response:
+def _change(visit: Visit, number: int, act: Act, what: str) -> Response:
     try:
-        with store.write() as db:
-            if call := act(db, number, me.name, utc_now()):
+        with visit.store.write() as db:
+            if call := act(db, number, visit.me.name, utc_now()):
                 began = call.events[0].happened_at.astimezone(zone_of(db, call.resident))
-                actions.note(db, me, call.resident_id, what.format(f"{began:%d %b %Y, %H:%M}"))
+                done = what.format(f"{began:%d %b %Y, %H:%M}")
+                actions.note(db, visit.me, call.resident_id, done)
     except UserError as error:
         raise HTTPException(409, str(error)) from None
-    return see(access.came_from(request))
+    return see(access.came_from(visit.request))

@@ -1,8 +1,7 @@
 """The chart of wrong-state drops: a row of bars for each kind and state."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import Query
 from sqlalchemy.orm import Session
@@ -15,15 +14,13 @@ MAX_ROWS = 30
 Days = Annotated[int, Query(ge=1, le=30)]
 
 
-@dataclass(frozen=True)
-class DropSeries:
+class DropSeries(NamedTuple):
     kind: str
     state: str
     bars: list[int]
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     days: int
     hours: int  # in one bar
     starts: list[datetime]

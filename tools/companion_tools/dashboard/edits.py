@@ -1,4 +1,4 @@
-"""The forms of a resident's page, and running any page's form by its name."""
+"""The forms of a resident's page, by name. Those for contacts also serve the staff's page."""
 
 from collections.abc import Callable, Mapping
 from datetime import timedelta
@@ -8,40 +8,32 @@ from fastapi import HTTPException
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling
+from companion_tools.care.channels import notify
+from companion_tools.care.notifications import contact_check
 from companion_tools.care.records import leaving
-from companion_tools.dashboard import contacts
-from companion_tools.dashboard.forms import Fields, FormResult, attempt, chosen
+from companion_tools.dashboard.forms import Fields, FormResult, Visit
 from companion_tools.errors import FieldsError, UserError
-from companion_tools.store import agenda, memories, operators, residents, typed, units
-from companion_tools.store.database import Store
-from companion_tools.store.models import Item, Operator
+from companion_tools.store import agenda, contacts, memories, operators, residents, typed, units
+from companion_tools.store.models import Action, Contact, Item
+from companion_tools.store.operators import ADMINISTRATOR
 
 Whose = TypeVar("Whose", bound=int | None)  # a resident's number, or None for the staff
-Edit = Callable[[Session, Whose, Fields, Operator], str]  # it returns its entry for the log
+Edit = Callable[[Session, Whose, Visit], str]  # it returns its entry for the log
 
 
-def apply(
-    store: Store,
-    me: Operator,
-    edits: Mapping[str, Edit[Whose]],
-    name: str,
-    whose: Whose,
-    form: Fields,
-) -> FormResult:
+def apply(visit: Visit, edits: Mapping[str, Edit[Whose]], name: str, whose: Whose) -> FormResult:
     if name == "test-contact":
-        return contacts.test(store, whose, form, me)
+        return _test_contact(visit, whose)
     if name not in edits:
         raise HTTPException(404)
-    return attempt(store, me, name, form, lambda db: (whose, edits[name](db, whose, form, me)))
+    return visit.attempt(name, lambda db: (whose, edits[name](db, whose, visit)))
 
 
-def _save_settings(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+def _save_settings(db: Session, resident_id: int, visit: Visit) -> str:
+    form = visit.form
     # Only what was edited: the resident may have said "louder" since the page was opened.
-    edited = {
-        name: form[name]
-        for name in residents.TYPED
-        if name in form and form[name] != form.get(f"was_{name}")
-    }
+    sent = {name: form[name] for name in residents.TYPED if name in form}
+    edited = {name: text for name, text in sent.items() if text != form.get(f"was_{name}")}
     mistakes = _overtaken(residents.as_typed(residents.get(db, resident_id)), edited, form)
     try:
         settings = residents.from_typed(db, **edited)
@@ -71,40 +63,40 @@ def _overtaken(stored: Fields, edited: Fields, form: Fields) -> dict[str, str]:
     return found
 
 
-def _set_away(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+def _set_away(db: Session, resident_id: int, visit: Visit) -> str:
     resident = residents.get(db, resident_id)
-    scheduling.set_away(db, resident, form["until"])
+    scheduling.set_away(db, resident, visit.form["until"])
     if resident.away_until:
         back = resident.away_until + timedelta(1)
         return f"paused the check-ins; they begin again on {back:%A %d %B}"
     return "began the check-ins again"
 
 
-def _move_out(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+def _move_out(db: Session, resident_id: int, visit: Visit) -> str:
     return f"moved them out. {leaving.move_out(db, residents.get(db, resident_id))}"
 
 
-def _move_back(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+def _move_back(db: Session, resident_id: int, visit: Visit) -> str:
     return f"undid the move. {leaving.move_back(db, residents.get(db, resident_id))}"
 
 
-def _assign_unit(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    units.give(db, form["unit"], residents.get(db, resident_id).id)
-    return f"gave them unit {form['unit']}"
+def _assign_unit(db: Session, resident_id: int, visit: Visit) -> str:
+    units.give(db, visit.form["unit"], residents.get(db, resident_id).id)
+    return f"gave them unit {visit.form['unit']}"
 
 
-def _unassign_unit(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    unit = chosen(units.of_resident(db, resident_id), form)
+def _unassign_unit(db: Session, resident_id: int, visit: Visit) -> str:
+    unit = visit.chosen(units.of_resident(db, resident_id))
     units.assign(db, unit.id, None)
     return f"took back unit {unit.id}"
 
 
-def _resume_doses(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+def _resume_doses(db: Session, resident_id: int, visit: Visit) -> str:
     resident = residents.get(db, resident_id)
     db.refresh(resident, with_for_update={"key_share": True})
     if not resident.doses_held_at:
         raise UserError("their doses have already been resumed")
-    if form["since"] != resident.doses_held_at.isoformat():
+    if visit.form["since"] != resident.doses_held_at.isoformat():
         raise UserError(
             "there has been a new sign of an overdose, so doses are still held; look again"
         )
@@ -121,44 +113,87 @@ def _named(item: Item) -> str:
     return f"{item.plan or 'a reminder'} at {item.at:%H:%M}"
 
 
-def _add_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    at = typed.clock_time(form["at"])
-    added = scheduling.add_check_in(db, resident_id, form["plan"], at, days=_days(form))
+def _add_schedule(db: Session, resident_id: int, visit: Visit) -> str:
+    at, plan = typed.clock_time(visit.form["at"]), visit.form["plan"]
+    added = scheduling.add_check_in(db, resident_id, plan, at, days=_days(visit.form))
     return f"scheduled {_named(added)}. {descriptions.outlook(db, added)}"
 
 
-def _add_reminder(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
+def _add_reminder(db: Session, resident_id: int, visit: Visit) -> str:
+    form = visit.form
     what = form["words"], form["question"], typed.clock_time(form["at"])
     added = scheduling.add_reminder(db, resident_id, *what, days=_days(form))
     return f"wrote a reminder for {added.at:%H:%M}. {descriptions.outlook(db, added)}"
 
 
-def _edit_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    item = chosen(agenda.schedules(db, resident_id), form)
+def _edit_schedule(db: Session, resident_id: int, visit: Visit) -> str:
+    form = visit.form
+    item = visit.chosen(agenda.schedules(db, resident_id))
     words, question = (None, None) if item.plan else (form["words"], form["question"])
     days = item.days if item.months else _days(form)
     scheduling.edit(db, item, typed.clock_time(form["at"]), words, question, days=days)
     return f"saved {_named(item)}. {descriptions.outlook(db, item)}"
 
 
-def _remove_schedule(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    item = chosen(agenda.schedules(db, resident_id), form)
+def _remove_schedule(db: Session, resident_id: int, visit: Visit) -> str:
+    item = visit.chosen(agenda.schedules(db, resident_id))
     return " ".join([f"removed {_named(item)}.", *scheduling.remove(db, item)])
 
 
-def _add_memory(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    memories.add(db, resident_id, form["text"])
+def contact_rows(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str]]:
+    """Return each contact, with as much of the address as may be shown, and their status."""
+    return [
+        (one, notify.masked(one.url), contact_check.status(db, one))
+        for one in contacts.listed(db, resident_id)
+    ]
+
+
+def add_contact(db: Session, resident_id: int | None, visit: Visit) -> str:
+    form = visit.form
+    zone = residents.zone_name(db, resident_id)
+    url = notify.from_typed(form["url"], zone, urls=visit.me.role == ADMINISTRATOR)
+    options = bool(form["alerts"]), bool(form["daily_note"])
+    return f"added the contact {contacts.add(db, resident_id, form['name'], url, *options).name}"
+
+
+def remove_contact(db: Session, resident_id: int | None, visit: Visit) -> str:
+    contact = visit.chosen(contacts.listed(db, resident_id))
+    return f"removed the contact {contacts.remove(db, contact.id).name}"
+
+
+def _test_contact(visit: Visit, resident_id: int | None) -> FormResult:
+    """Log a test, and then send it outside any transaction, since that may take half a minute."""
+    tested: list[Contact] = []  # stays empty if this form was sent before
+
+    def begin(db: Session) -> tuple[int | None, str]:
+        tested.append(visit.chosen(contacts.listed(db, resident_id)))
+        return resident_id, f"tried to send {tested[0].name} a test"
+
+    outcome = visit.attempt("test-contact", begin)
+    if outcome.errors or not tested:
+        return outcome
+    try:
+        done = contact_check.send_test(visit.store, tested[0].id)
+    except UserError as error:
+        return visit.refuse("test-contact", error).outcome
+    with visit.store.write() as db:
+        db.get_one(Action, outcome.action_id).what = done
+    return outcome
+
+
+def _add_memory(db: Session, resident_id: int, visit: Visit) -> str:
+    memories.add(db, resident_id, visit.form["text"])
     return "added a memory"
 
 
-def _erase_memory(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    memories.erase(db, resident_id, [chosen(memories.listed(db, resident_id), form).id])
+def _erase_memory(db: Session, resident_id: int, visit: Visit) -> str:
+    memories.erase(db, resident_id, [visit.chosen(memories.listed(db, resident_id)).id])
     return "erased a memory"
 
 
-def _record_consent(db: Session, resident_id: int, form: Fields, me: Operator) -> str:
-    relative = chosen(operators.relatives(db, resident_id), form)
-    operators.set_consent(relative, given := form["given"] == "yes")
+def _record_consent(db: Session, resident_id: int, visit: Visit) -> str:
+    relative = visit.chosen(operators.relatives(db, resident_id))
+    operators.set_consent(relative, given := visit.form["given"] == "yes")
     agrees = "agrees" if given else "does not agree"
     return f"recorded that the resident {agrees} to {relative.name} seeing their answers"
 
@@ -175,8 +210,8 @@ EDITS: dict[str, Edit[int]] = {
     "add-reminder": _add_reminder,
     "edit-schedule": _edit_schedule,
     "remove-schedule": _remove_schedule,
-    "add-contact": contacts.add,
-    "remove-contact": contacts.remove,
+    "add-contact": add_contact,
+    "remove-contact": remove_contact,
     "add-memory": _add_memory,
     "erase-memory": _erase_memory,
     "consent": _record_consent,

@@ -2,13 +2,12 @@
 
 from string import capwords
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import scheduling, spoken_messages
-from companion_tools.dashboard import forms, fortnight
-from companion_tools.dashboard.forms import Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render
+from companion_tools.dashboard import fortnight
+from companion_tools.dashboard.forms import TheVisit
 from companion_tools.language.en import family_page
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
@@ -18,13 +17,12 @@ router = APIRouter()
 
 
 @router.get("/family")
-def page(request: Request, store: TheStore, me: Me, outcome: Recalled) -> Response:
-    with store.read() as db:
+def page(visit: TheVisit) -> Response:
+    me = visit.me
+    with visit.store.read() as db:
         resident = residents.get(db, me.resident_id or 0)
-        return render(
-            request,
+        return visit.render(
             "family.html",
-            outcome=outcome,
             resident=resident,
             zone=resident.zone,
             fortnight=fortnight.of(db, resident, utc_now(), answers=me.consent_at is not None),
@@ -35,25 +33,25 @@ def page(request: Request, store: TheStore, me: Me, outcome: Recalled) -> Respon
 
 
 @router.post("/family")
-def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+def send(visit: TheVisit) -> Response:
+    me = visit.me
+
     def change(db: Session) -> tuple[int | None, str]:
         resident = residents.get(db, me.resident_id or 0)
-        spoken_messages.send(db, resident, form["text"], _sender(me), relative_id=me.id)
+        spoken_messages.send(db, resident, visit.form["text"], _sender(me), relative_id=me.id)
         return me.resident_id, family_page.SENT
 
-    outcome = forms.attempt(store, me, "send", form, change)
-    return outcome.redirect("/family") or page(request, store, me, outcome)
+    return visit.attempt("send", change).redirect("/family") or page(visit)
 
 
 @router.post("/family/withdraw")
-def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+def withdraw(visit: TheVisit) -> Response:
     def change(db: Session) -> tuple[int | None, str]:
-        waiting = [one.item for one in _sent_by(db, me) if one.is_open]
-        scheduling.remove(db, forms.chosen(waiting, form))
-        return me.resident_id, family_page.WITHDRAWN
+        waiting = [one.item for one in _sent_by(db, visit.me) if one.is_open]
+        scheduling.remove(db, visit.chosen(waiting))
+        return visit.me.resident_id, family_page.WITHDRAWN
 
-    outcome = forms.attempt(store, me, "withdraw", form, change)
-    return outcome.redirect("/family") or page(request, store, me, outcome)
+    return visit.attempt("withdraw", change).redirect("/family") or page(visit)
 
 
 def _sent_by(db: Session, me: Operator) -> list[Occurrence]:

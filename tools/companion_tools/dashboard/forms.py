@@ -1,20 +1,19 @@
-"""Running a form's change in one transaction, with its entry in the log."""
+"""A logged-in request, and making its form's change in one transaction with its log entry."""
 
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
-from fastapi import Depends, Response
+from fastapi import Depends, Request, Response
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from companion_tools.dashboard.pages import Me, TheStore, for_carers, see
+from companion_tools.dashboard.pages import Form, TheStore, for_carers, render, see
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import actions
-from companion_tools.store.database import Store
 from companion_tools.store.models import Action, Contact, Item, Memory, Operator, Unit
 from companion_tools.store.tokens import hash_token
 
@@ -46,53 +45,56 @@ class FormResult:
         return None if self.errors else see(path + query)
 
 
-def attempt(
-    store: Store,
-    me: Operator,
-    name: str,
-    typed: Fields,
-    change: Callable[[Session], tuple[int | None, str]],
-) -> FormResult:
-    """Make a change and log it, unless the very same form has been sent before.
+class Visit:
+    """One request from somebody who is logged in, with the form that they sent, if any."""
 
-    `change` returns whom it concerned, and what it did in words that the log may keep.
-    """
-    sent = hash_token(json.dumps([me.id, name, sorted(typed.items())]))
-    form_hash = sent if typed.get("once") else None
+    def __init__(
+        self, request: Request, store: TheStore, fields: Form, form: str = "", done: str = ""
+    ) -> None:
+        """Recall the change that redirected here, if the query names its `form` and log entry."""
+        self.request, self.store, self.form = request, store, fields
+        self.me: Operator = request.state.operator
+        self.outcome = FormResult()
+        if done.isdecimal() and len(done) < 10:
+            with store.read() as db:
+                action = db.get(Action, int(done))
+            if action and action.operator_id == self.me.id:
+                self.outcome = FormResult(form, action.what)
 
-    def earlier(db: Session) -> Action | None:
-        return db.scalar(select(Action).filter_by(form_hash=sent)) if form_hash else None
+    def render(self, template: str, **values: object) -> Response:
+        return render(self.request, template, self.outcome.status, outcome=self.outcome, **values)
 
-    try:
-        with store.write() as db:
-            db.get(Operator, me.id, with_for_update={"of": Operator})  # so a twin waits here
-            action = earlier(db) or actions.note(db, me, *change(db), form_hash)
-    except (UserError, SQLAlchemyError) as error:
-        return refusal(name, typed, error)
-    return FormResult(name, action.what, action.id, action.resident_id)
+    def attempt(self, name: str, change: Callable[[Session], tuple[int | None, str]]) -> FormResult:
+        """Make a change and log it, unless the very same form has been sent before.
+
+        `change` returns whom it concerned, and what it did in words that the log may keep.
+        """
+        me, sent = self.me, None
+        if self.form.get("once"):
+            sent = hash_token(json.dumps([me.id, name, sorted(self.form.items())]))
+        try:
+            with self.store.write() as db:
+                db.get(Operator, me.id, with_for_update={"of": Operator})  # so a twin waits here
+                earlier = db.scalar(select(Action).filter_by(form_hash=sent)) if sent else None
+                action = earlier or actions.note(db, me, *change(db), sent)
+        except (UserError, SQLAlchemyError) as error:
+            return self.refuse(name, error).outcome
+        self.outcome = FormResult(name, action.what, action.id, action.resident_id)
+        return self.outcome
+
+    def refuse(self, name: str, error: Exception) -> Self:
+        """Make the page show this form again, as it was typed and with the error."""
+        errors = for_carers(str(error)).splitlines() if isinstance(error, UserError) else [_BUSY]
+        marked = error.mistakes if isinstance(error, FieldsError) else {}
+        self.outcome = FormResult(name, errors=errors, marked=marked, typed=self.form)
+        return self
+
+    def chosen(self, rows: Sequence[Row]) -> Row:
+        """Return the row that the form names. It must be one of this page's own."""
+        for row in rows:
+            if str(row.id) == self.form["id"]:
+                return row
+        raise UserError("that has already been removed")
 
 
-def refusal(name: str, typed: Fields, error: Exception) -> FormResult:
-    errors = for_carers(str(error)).splitlines() if isinstance(error, UserError) else [_BUSY]
-    marked = error.mistakes if isinstance(error, FieldsError) else {}
-    return FormResult(name, errors=errors, marked=marked, typed=typed)
-
-
-def chosen(rows: Sequence[Row], form: Fields) -> Row:
-    """Return the row that the form names. It must be one of this page's own."""
-    for row in rows:
-        if str(row.id) == form["id"]:
-            return row
-    raise UserError("that has already been removed")
-
-
-def _recalled(store: TheStore, me: Me, form: str = "", done: str = "") -> FormResult:
-    """Return the result of the change that redirected here, from `form` and `done`."""
-    if not (done.isdecimal() and len(done) < 10):
-        return FormResult()
-    with store.read() as db:
-        action = db.get(Action, int(done))
-    return FormResult(form, action.what) if action and action.operator_id == me.id else FormResult()
-
-
-Recalled = Annotated[FormResult, Depends(_recalled)]
+TheVisit = Annotated[Visit, Depends()]

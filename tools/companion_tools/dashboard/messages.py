@@ -1,15 +1,13 @@
 """Sending a message to residents, and what became of each message and reminder."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling, spoken_messages
-from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import Fields, Recalled
-from companion_tools.dashboard.pages import Form, Me, Page, TheStore, render, zone_of
+from companion_tools.dashboard.forms import TheVisit, Visit
+from companion_tools.dashboard.pages import Page, zone_of
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, residents, typed
-from companion_tools.store.database import Store
 
 EVERYBODY = "all"
 
@@ -17,19 +15,10 @@ router = APIRouter()
 
 
 @router.get("/messages")
-def page(
-    request: Request,
-    store: TheStore,
-    outcome: Recalled,
-    to: str = "",
-    broadcast: str = "",
-    page: Page = 1,
-) -> Response:
-    with store.read() as db:
-        return render(
-            request,
+def page(visit: TheVisit, to: str = "", broadcast: str = "", page: Page = 1) -> Response:
+    with visit.store.read() as db:
+        return visit.render(
             "messages.html",
-            outcome=outcome,
             to=to,
             residents=residents.listed(db),
             broadcasts=spoken_messages.broadcasts(db),
@@ -44,7 +33,8 @@ def page(
 
 
 @router.post("/messages")
-def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+def send(visit: TheVisit) -> Response:
+    form = visit.form
     words = form["text"], form["sender"], form["at"], form["on"]
 
     def change(db: Session) -> tuple[int | None, str]:
@@ -55,48 +45,45 @@ def send(request: Request, store: TheStore, me: Me, form: Form) -> Response:
             when = descriptions.broadcast_outlook(everybody, form["at"], form["on"])
             return None, f"sent a message to {spoken_messages.counted(len(everybody))}. {when}"
         [sent] = spoken_messages.send(db, residents.find(db, form["to"]), *words)
-        return (
-            sent.resident_id,
-            f"sent a message. {descriptions.message_outlook(db, sent, sent.due_at)}",
-        )
+        outlook = descriptions.message_outlook(db, sent, sent.due_at)
+        return sent.resident_id, f"sent a message. {outlook}"
 
     if form["to"] == EVERYBODY and not form["confirmed"]:
-        return _ask_first(request, store, form)
-    outcome = forms.attempt(store, me, "send", form, change)
-    return outcome.redirect("/messages") or page(request, store, outcome)
+        return _ask_first(visit)
+    return visit.attempt("send", change).redirect("/messages") or page(visit)
 
 
-def _ask_first(request: Request, store: Store, form: Fields) -> Response:
-    with store.read() as db:
+def _ask_first(visit: Visit) -> Response:
+    form = visit.form
+    with visit.store.read() as db:
         everybody = residents.listed(db)
     try:
         spoken_messages.checked(everybody, form["text"], form["sender"])
         when = descriptions.broadcast_outlook(everybody, form["at"], form["on"])
     except UserError as error:
-        return page(request, store, forms.refusal("send", form, error))
+        return page(visit.refuse("send", error))
     fields = {name: form[name] for name in ("to", "text", "sender", "at", "on")}
     count = spoken_messages.counted(len(everybody))
-    return render(request, "broadcast.html", fields=fields, count=count, when=when)
+    return visit.render("broadcast.html", fields=fields, count=count, when=when)
 
 
 @router.post("/messages/withdraw")
-def withdraw(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+def withdraw(visit: TheVisit) -> Response:
     def change(db: Session) -> tuple[None, str]:
-        return None, f"withdrew a message to everybody. {spoken_messages.withdraw(db, form['id'])}"
+        reached = spoken_messages.withdraw(db, visit.form["id"])
+        return None, f"withdrew a message to everybody. {reached}"
 
-    outcome = forms.attempt(store, me, "cancel", form, change)
-    return outcome.redirect("/messages") or page(request, store, outcome)
+    return visit.attempt("cancel", change).redirect("/messages") or page(visit)
 
 
 @router.post("/messages/cancel")
-def cancel(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+def cancel(visit: TheVisit) -> Response:
     def change(db: Session) -> tuple[int, str]:
         try:
-            one = agenda.reminder(db, int(form["id"]))
+            one = agenda.reminder(db, int(visit.form["id"]))
         except (ValueError, UserError):
             raise UserError("that has already been acknowledged or cancelled") from None
         scheduling.remove(db, one.item)
         return one.resident_id, f"cancelled a {one.kind}"
 
-    outcome = forms.attempt(store, me, "cancel", form, change)
-    return outcome.redirect("/messages") or page(request, store, outcome)
+    return visit.attempt("cancel", change).redirect("/messages") or page(visit)

@@ -20,18 +20,13 @@ from companion_tools.language.en import family_page
 from companion_tools.store import agenda, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.models import Operator, Resident
+from companion_tools.store.models import Resident
 from companion_tools.store.tokens import new_token
 
 
 async def _store(request: Request) -> Store:
     store: Store = request.app.state.store
     return store
-
-
-async def _operator(request: Request) -> Operator:
-    operator: Operator = request.state.operator
-    return operator
 
 
 async def submitted(request: Request) -> FormData:
@@ -46,7 +41,6 @@ async def _form(request: Request) -> dict[str, str]:
 
 
 TheStore = Annotated[Store, Depends(_store)]
-Me = Annotated[Operator, Depends(_operator)]
 Form = Annotated[dict[str, str], Depends(_form)]
 Number = Annotated[int, Path(gt=0, lt=1 << 31)]
 Row = TypeVar("Row")
@@ -120,7 +114,6 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         "once": new_token(),  # which tells a form that is sent again from a new one
         "csrf": getattr(request.state, "csrf", ""),
     }
-    status = getattr(values.get("outcome"), "status", status)  # of the form that was just sent
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
 
 

@@ -10,9 +10,8 @@ from sqlalchemy.orm import Session
 from starlette.datastructures import UploadFile
 
 from companion_tools.care.roster import importing, sheet
-from companion_tools.dashboard import forms
-from companion_tools.dashboard.forms import FormResult, Recalled
-from companion_tools.dashboard.pages import Form, Me, TheStore, render, see, submitted
+from companion_tools.dashboard.forms import FormResult, TheVisit
+from companion_tools.dashboard.pages import see, submitted
 from companion_tools.errors import UserError
 from companion_tools.store import actions, residents, units, zones
 from companion_tools.store.operators import ADMINISTRATOR
@@ -35,13 +34,11 @@ async def _file(request: Request) -> bytes:
 
 
 @router.get("/residents")
-def page(request: Request, store: TheStore, outcome: Recalled) -> Response:
-    with store.read() as db:
+def page(visit: TheVisit) -> Response:
+    with visit.store.read() as db:
         housed, zone = units.by_resident(db), residents.usual_zone(db)
-        return render(
-            request,
+        return visit.render(
             "residents.html",
-            outcome=outcome,
             residents=[(resident, housed[resident.id]) for resident in residents.listed(db)],
             moved_out=residents.listed(db, moved_out=True),
             usual_zone=zone,
@@ -50,16 +47,16 @@ def page(request: Request, store: TheStore, outcome: Recalled) -> Response:
 
 
 @router.post("/residents")
-def add(request: Request, store: TheStore, me: Me, form: Form) -> Response:
+def add(visit: TheVisit) -> Response:
     def change(db: Session) -> tuple[int, str]:
-        typed = {name: form[name] for name in ("name", "full_name", "flat", "phone")}
-        settings = residents.from_typed(db, time_zone=form["time_zone"] or None, **typed)
+        typed = {name: visit.form[name] for name in ("name", "full_name", "flat", "phone")}
+        settings = residents.from_typed(db, time_zone=visit.form["time_zone"] or None, **typed)
         if any(other.flat == settings["flat"] for other in residents.called(db, settings["name"])):
             raise UserError(f"{settings['name']} is already here; a namesake needs another flat")
         return residents.add(db, **settings).id, "added the resident"
 
-    outcome = forms.attempt(store, me, "add-resident", form, change)
-    return outcome.redirect(f"/residents/{outcome.resident_id}") or page(request, store, outcome)
+    outcome = visit.attempt("add-resident", change)
+    return outcome.redirect(f"/residents/{outcome.resident_id}") or page(visit)
 
 
 @router.get("/residents/template.xlsx")
@@ -74,13 +71,12 @@ def left_by_a_preview() -> Response:
 
 
 @router.post(IMPORT)
-def import_all(
-    request: Request, store: TheStore, me: Me, form: Form, data: Annotated[bytes, Depends(_file)]
-) -> Response:
+def import_all(visit: TheVisit, data: Annotated[bytes, Depends(_file)]) -> Response:
     """Preview a spreadsheet's changes, or make them if exactly those have been confirmed."""
+    me, form = visit.me, visit.form
     try:
         rows = sheet.read(data)
-        with store.write() as db:
+        with visit.store.write() as db:
             report = importing.apply(db, rows, form["time_zone"], urls=me.role == ADMINISTRATOR)
             entries = report.entries
             shown = hashlib.sha256(ascii(entries).encode()).hexdigest()
@@ -91,19 +87,12 @@ def import_all(
                     actions.note(db, me, resident.id, "added or changed them from a spreadsheet")
                 done = f"imported a spreadsheet; residents added or changed: {len(entries)}"
                 outcome = FormResult("import", action_id=actions.note(db, me, None, done).id)
-                return outcome.redirect("/residents") or page(request, store, outcome)
+                return outcome.redirect("/residents") or page(visit)
             db.rollback()
     except UserError as error:
-        return page(request, store, forms.refusal("import", form, error))
-    return render(
-        request,
-        "preview.html",
-        entries=entries,
-        remarks=report.remarks,
-        outdated=bool(form["confirmed"]),
-        again={
-            "file": base64.urlsafe_b64encode(data).decode(),
-            "time_zone": form["time_zone"],
-            "shown": shown,
-        },
+        return page(visit.refuse("import", error))
+    file, outdated = base64.urlsafe_b64encode(data).decode(), bool(form["confirmed"])
+    again = {"file": file, "time_zone": form["time_zone"], "shown": shown}
+    return visit.render(
+        "preview.html", entries=entries, remarks=report.remarks, outdated=outdated, again=again
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import groupby
+from typing import NamedTuple
 
 from companion.audio.vad.detector import FRAME_MS, THRESHOLD
 from companion.turn.core import CUT_OFF_MS
@@ -123,8 +124,7 @@ def _event(record: Record, threshold: int) -> Incident | None:
     return None
 
 
-@dataclass(frozen=True)
-class Episode:
+class Episode(NamedTuple):
     """A conversation, from leaving IDLE to coming back, or one incident between two."""
 
     stays: list[Stay]

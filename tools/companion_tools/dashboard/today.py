@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care.help import calls
 from companion_tools.dashboard import attention
 from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
 from companion_tools.dashboard.call_history import JUST_CLOSED
-from companion_tools.dashboard.pages import Page, TheStore, on_page, render, zone_of
+from companion_tools.dashboard.forms import TheVisit
+from companion_tools.dashboard.pages import Page, on_page, zone_of
 from companion_tools.store import agenda, answers, contacts, residents, units
 from companion_tools.store.agenda import Occasion
 from companion_tools.store.answers import RecordedAnswer
@@ -49,22 +50,21 @@ class ResidentDay:
 
 
 @router.get("/")
-def page(request: Request, store: TheStore, page: Page = 1) -> Response:
+def page(visit: TheVisit, page: Page = 1) -> Response:
     now = utc_now()
-    with store.read() as db:
+    with visit.store.read() as db:
         open_calls: dict[int | None, list[Concern]] = defaultdict(list)
         for call in calls.still_open(db):
             open_calls[call.resident_id].append(attention.of_call(call))
         rows = _rows(db, open_calls, now)
         _add_details(db, {row.resident.id: row for row in on_page(rows, page)}, now)
-        return render(
-            request,
+        return visit.render(
             "today.html",
             rows=rows,
             page=page,
             unhoused=[concern for theirs in open_calls.values() for concern in theirs],
             just_closed=calls.closed_since(db, now - JUST_CLOSED),
-            warnings=request.app.state.warnings(),
+            warnings=visit.request.app.state.warnings(),
             no_staff=_NO_STAFF * (not contacts.listed(db, None)),
             zone=zone_of(db),
         )
@@ -86,17 +86,16 @@ def _rows(
     for resident in residents.listed(db):
         theirs = [unit for unit in housed[resident.id] if not unit.revoked]
         faults = [fault for unit in theirs for fault in attention.of_unit(unit, now)]
+        faults = faults if theirs else [_NO_UNIT]
         concerns = open_calls.pop(resident.id, []) + attention.of_doses(resident)
         concerns += lapses[resident.id] if theirs else []
         today = _day(resident.zone, now)
-        rows[resident.id] = ResidentDay(
-            resident, today, theirs, concerns, faults if theirs else [_NO_UNIT]
-        )
+        rows[resident.id] = ResidentDay(resident, today, theirs, concerns, faults)
     for one in reversed(recent):
-        if _is_today(rows.get(one.resident_id), one.due_at, now):
+        if _is_today(rows.get(one.resident_id), one.due_at):
             rows[one.resident_id].occasions[bool(one.dose)].append(one)
     for resident_id, at in answers.worrying_since(db, now - _LONGEST_DAY):
-        if _is_today(rows.get(resident_id), at, now):
+        if _is_today(rows.get(resident_id), at):
             rows[resident_id].worrying = True
     return sorted(rows.values(), key=ResidentDay.order)
 
@@ -105,12 +104,12 @@ def _add_details(db: Session, rows: dict[int, ResidentDay], now: datetime) -> No
     """Add today's answers and what is still to come, which only the rows on the page need."""
     since, until = now - _LONGEST_DAY, now + _LONGEST_DAY
     for answer in answers.since(db, since, *rows, topics=("mood", "tablets")):
-        if _is_today(rows[answer.resident_id], answer.at, now):
+        if _is_today(rows[answer.resident_id], answer.at):
             rows[answer.resident_id].answers.setdefault(answer.topic, []).append(answer)
     for resident_id, is_dose, next_at in agenda.coming(db, since, until, *rows):
-        if _is_today(rows[resident_id], next_at, now):
+        if _is_today(rows[resident_id], next_at):
             rows[resident_id].next_at[is_dose] = next_at
 
 
-def _is_today(row: ResidentDay | None, at: datetime, now: datetime) -> bool:
+def _is_today(row: ResidentDay | None, at: datetime) -> bool:
     return row is not None and row.today[0] <= at < row.today[1]

@@ -3,10 +3,11 @@
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 
 from companion_tools.dashboard import attention, drops, timeline
-from companion_tools.dashboard.pages import TheStore, render, zone_of
+from companion_tools.dashboard.forms import TheVisit
+from companion_tools.dashboard.pages import zone_of
 from companion_tools.store import conversations, traces, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import ConversationRow
@@ -15,20 +16,17 @@ VIEWS = {10: "10 minutes", 60: "1 hour", 360: "6 hours", 1440: "24 hours"}
 MAX_EPISODES = 50
 SLACK = timedelta(seconds=5)  # between the unit's clock and the gateway's
 
+Minutes = Annotated[int, Query(ge=1, le=max(VIEWS))]
+
 router = APIRouter()
 
 
 @router.get("/units/{unit_id}")
 def page(
-    request: Request,
-    store: TheStore,
-    unit_id: str,
-    at: str = "",
-    minutes: Annotated[int, Query(ge=1, le=max(VIEWS))] = 60,
-    days: drops.Days = 1,
+    visit: TheVisit, unit_id: str, at: str = "", minutes: Minutes = 60, days: drops.Days = 1
 ) -> Response:
     now, half = utc_now(), timedelta(minutes=minutes / 2)
-    with store.read() as db:
+    with visit.store.read() as db:
         unit = units.get(db, unit_id)
         zone = zone_of(db, unit.resident)
         if at:
@@ -43,13 +41,10 @@ def page(
         assessed, *earlier = sorted(attention.assess(db, [unit], now), key=lambda row: row.moved)
         chart = drops.chart(db, now, days, unit_id)
         stays = timeline.stays(records, start, unit.seen_at or start)
-        episodes = [
-            one for one in timeline.episodes(stays) if one.end >= start and one.start <= end
-        ]
+        episodes = [e for e in timeline.episodes(stays) if e.end >= start and e.start <= end]
         nearest = sorted(episodes, key=lambda episode: abs(episode.start - middle))[:MAX_EPISODES]
         shown = sorted(nearest, key=lambda episode: episode.start)
-        return render(
-            request,
+        return visit.render(
             "unit.html",
             unit=unit,
             zone=zone,
