@@ -1,6 +1,7 @@
-"""One pass of the unit's life: gather inputs, hand each to the core, carry out what follows."""
+"""The main loop: each pass gathers inputs, hands them to the core, and carries out the result."""
 
 import time
+from array import array
 
 from companion import protocol, settings
 from companion.audio import known_answer
@@ -12,6 +13,7 @@ from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.net.link import CALLING_HELP, IDLING, IN_A_TURN, REDIALLING
 from companion.services import SystemServices
+from companion.settings import Settings
 from companion.stream.messages import TurnMessages
 from companion.stream.playback import Playback
 from companion.stream.uplink import Uplink
@@ -22,19 +24,13 @@ from companion.turn.fsm import IDLE, LISTENING, PROCESSING, REPLY
 from companion.turn.tracing import Trace
 from companion.ui.display import Display
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from array import array
-
-    from companion.settings import Settings
-
 PROGRESS_SAMPLES = protocol.RATE
 
 
 class Loop:
     """Joins the core to the hardware and the link. It takes no decision about turns itself."""
 
-    def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
+    def __init__(self, version: str, config: Settings, profile: Settings) -> None:
         self.now = time.ticks_ms()
         self.config = settings.LiveSettings(config, self._apply_settings)
         self.trace = Trace()

@@ -9,17 +9,13 @@ from companion.drivers.ring import Ring
 from companion.drivers.touch import Touch
 from companion.net.link import IDLING
 from companion.services import SystemServices
+from companion.settings import Settings
 from companion.system.ticks import elapsed
 from companion.turn import tracing
 from companion.turn.core import Core
 from companion.turn.fsm import DEADLINE_MS, IDLE, PROCESSING
-from companion.ui import look
+from companion.ui import look, wifi_panel
 from companion.ui.screen import Screen, measure
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.settings import Settings
-    from companion.ui.wifi_panel import Panel
 
 RETRY_MS = 30 * 60_000
 _ANSWER_MS = DEADLINE_MS[PROCESSING]  # for a touch of the help control
@@ -28,7 +24,7 @@ _ANSWER_MS = DEADLINE_MS[PROCESSING]  # for a touch of the help control
 class SafeLoop:
     """Stands in for `Loop`, towards the runner and the REPL. Its core never leaves IDLE."""
 
-    def __init__(self, version: str, config: "Settings", profile: "Settings") -> None:
+    def __init__(self, version: str, config: Settings, profile: Settings) -> None:
         self.now = self._began = time.ticks_ms()
         self.config = settings.LiveSettings(config, lambda: None)
         self.trace = tracing.Trace()
@@ -36,9 +32,9 @@ class SafeLoop:
         self.services = SystemServices(version, self.config, self.trace, self.now, self.close)
         self.services.health.blackbox.frozen = True
         self._cause = self.services.health.last_error = _cause()
-        Ring(profile["ring"]["pin"], profile["ring"]["count"]).show(look.RING[IDLE])
+        Ring(profile).show(look.RING[IDLE])
         self._screen, self._touch = Screen(), Touch()
-        self._shown: tuple[bool, str, bool, Panel | None] | None = None
+        self._shown: tuple[bool, str, bool, wifi_panel.Panel | None] | None = None
         self._asked_at: int | None = None  # while that touch's answer is awaited
         self._draw()
 

@@ -7,7 +7,7 @@ from companion.help.help_request import HelpRequest
 from companion.net.clock import WallClock
 from companion.net.link import IDLING, Link
 from companion.net.websocket import TEXT
-from companion.settings import SettingsError
+from companion.settings import LiveSettings, SettingsError
 from companion.stream import messages
 from companion.system import flash
 from companion.system.ticks import elapsed
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from companion.diagnostics.health import Status
-    from companion.protocol import Message
-    from companion.settings import LiveSettings
     from companion.turn.tracing import Trace
 
 # All that the gateway may change without a signed order: none decides what wakes the unit, what
@@ -36,7 +34,7 @@ class SystemServices:
     def __init__(
         self,
         version: str,
-        config: "LiveSettings",
+        config: LiveSettings,
         trace: "Trace",
         now: int,
         shut_down: "Callable[[], None]",
@@ -61,10 +59,8 @@ class SystemServices:
             frame, count = websocket.message, websocket.length - protocol.HEADER_BYTES
             try:
                 if kind == TEXT:
-                    message = protocol.decode(
-                        bytes(frame[: websocket.length]), protocol.FROM_GATEWAY
-                    )
-                    if message:
+                    text = bytes(frame[: websocket.length])
+                    if message := protocol.decode(text, protocol.FROM_GATEWAY):
                         self._take(message, turns)
                 elif count > 0 and frame[0] == protocol.PIECE:
                     self.updater.piece(frame, count)
@@ -121,7 +117,7 @@ class SystemServices:
         self._config.save()
         self.wifi_setup.close()
 
-    def _take(self, message: "Message", turns: "messages.TurnMessages | None") -> None:
+    def _take(self, message: "protocol.Message", turns: "messages.TurnMessages | None") -> None:
         kind = message["type"]
         if kind == "welcome":
             self.clock.set(message["time"])
@@ -139,7 +135,7 @@ class SystemServices:
         if turns:
             turns.take(message)
 
-    def _tune(self, given: "Message") -> None:
+    def _tune(self, given: "protocol.Message") -> None:
         for key in _UNSIGNED:
             try:
                 if key in given and given[key] != self._config.values[key]:

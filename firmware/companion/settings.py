@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     Settings = dict[str, Any]
+else:
+    Settings = dict  # so that other files import it like any name
 
 FORMAT = 1
 FILE = "settings.json"
@@ -186,9 +188,8 @@ def _check_networks(networks: object) -> None:
     if not isinstance(networks, list) or len(networks) > MAX_NETWORKS:
         raise SettingsError("wifi must be " + shape)
     for network in networks:
-        _require(
-            isinstance(network, dict) and sorted(network) == ["password", "ssid"], "wifi", shape
-        )
+        whole = isinstance(network, dict) and sorted(network) == ["password", "ssid"]
+        _require(whole, "wifi", shape)
         _require(_fits(network["ssid"], 1, 32), "a wifi ssid", "text of 1 to 32 bytes")
         _require(_fits(network["password"], 0, 64), "a wifi password", "text of up to 64 bytes")
 

@@ -29,8 +29,7 @@ def on_mains() -> bool:
 
 def five_volts_on() -> bool:
     """Return whether the ports, and so the ring, have power."""
-    on: bool = M5.Power.getExtOutput()
-    return on
+    return bool(M5.Power.getExtOutput())
 
 
 def watchdog(timeout_ms: int) -> machine.WDT:

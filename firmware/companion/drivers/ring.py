@@ -9,9 +9,9 @@ _REFRESH_MS = 1000
 
 
 class Ring:
-    def __init__(self, pin: int, count: int) -> None:
-        self._pin = machine.Pin(pin, machine.Pin.OUT)
-        self._count = count
+    def __init__(self, profile: "dict[str, dict[str, int]]") -> None:
+        self._pin = machine.Pin(profile["ring"]["pin"], machine.Pin.OUT)
+        self._count = profile["ring"]["count"]
         self._data = b""
         self._refreshed_at = 0
 
@@ -21,7 +21,7 @@ class Ring:
         machine.bitstream(self._pin, 0, _TIMING_NS, self._data)
 
     def refresh(self, now: int) -> None:
-        """An LED that took a glitch for data keeps the wrong colour until it is written again."""
+        """Write the colour again each second, in case an LED took a glitch for data."""
         if elapsed(now, self._refreshed_at) >= _REFRESH_MS:
             self._refreshed_at = now
             machine.bitstream(self._pin, 0, _TIMING_NS, self._data)

@@ -16,7 +16,7 @@ _SEQUENCES = (
 
 
 def readable(raw: bytes) -> str:
-    """Return it as text of the same length, with "?" for each byte that is not printable UTF-8."""
+    """Return text of the same length, with "?" for each byte that is not printable UTF-8."""
     text, at = bytearray(raw), 0
     while at < len(raw):
         length = 1 if 0x20 <= raw[at] < 0x7F else _character_bytes(raw[at : at + 4])

@@ -22,12 +22,12 @@ class JitterBuffer:
         self._end = self._began = self._first = 0
 
     def sentence(self, start: int, samples: int) -> None:
-        """Its caption comes before its sound, and after all of the last one's."""
+        """Begin a sentence. Its caption comes before its sound, and after all of the last one's."""
         self._end = start + samples
         self.hold()
 
     def hold(self) -> None:
-        """Also when the speaker has run dry, since one gap is easier to follow than a stutter."""
+        """Wait for more of the sentence, since one gap is easier to follow than a stutter."""
         if self.received < self._end:
             self.held_at, self._first = self.received, 0
 

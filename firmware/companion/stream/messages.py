@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from companion.help.help_news import HelpNews
     from companion.help.help_request import HelpRequest
     from companion.net.link import Link
-    from companion.protocol import Message
     from companion.stream.playback import Playback
     from companion.ui.display import Display
 
@@ -53,7 +52,7 @@ class TurnMessages:
         mute: "Callable[[bool], None]",
     ) -> None:
         self._spotter, self._mute = spotter, mute
-        self._opening: Message = {}  # the fields of the conversation's `open`
+        self._opening: protocol.Message = {}  # the fields of the conversation's `open`
         self._played = [0, 0]  # the last `played`, in case it was lost with the link
         self._step, self._facts, self._link, self._news = step, facts, link, news
         self._help, self._display, self._playback = help_request, display, playback
@@ -116,7 +115,7 @@ class TurnMessages:
             self._step("help_state", HELP.index(self._news.state()), _NO_TURN)
         self._display.set("news", self._news.words(self._facts.helping))
 
-    def take(self, message: "Message") -> None:
+    def take(self, message: "protocol.Message") -> None:
         """Take a control message from the gateway."""
         self.follow_help()  # at once, since the next message may be an error
         kind = message["type"]
@@ -161,7 +160,7 @@ class TurnMessages:
         if unsent != fsm.JOIN:
             self._opening = self._plain_opening()
 
-    def _plain_opening(self) -> "Message":
+    def _plain_opening(self) -> "protocol.Message":
         """Return the `open` without its wake phrase, for when that will not be sent again."""
         if self._opening.get("reason") in protocol.PHRASES:
             return {"reason": "tap", "key": self._opening["key"]}
@@ -172,7 +171,7 @@ class TurnMessages:
         if withheld != self._facts.withheld:
             self._step("withheld", withheld, turn)
 
-    def _of_a_turn(self, kind: str, message: "Message") -> None:
+    def _of_a_turn(self, kind: str, message: "protocol.Message") -> None:
         turn, value, jitter = message["turn"], 0, self._playback.jitter
         if turn > protocol.MAX_TURN:
             raise protocol.ProtocolError("there is no such turn")

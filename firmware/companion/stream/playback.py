@@ -1,6 +1,6 @@
 """A turn's sound on its way to the speaker: a reply from the gateway, or a stored notice."""
 
-from companion.drivers.speaker import CHUNK_SAMPLES
+from companion.drivers.speaker import CHUNK_SAMPLES, Speaker
 from companion.protocol import RATE, ProtocolError
 from companion.stream.jitter_buffer import JitterBuffer
 from companion.system.native import copy
@@ -9,14 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from companion.drivers.speaker import Speaker
-
 BUFFER_SAMPLES = 10 * RATE
 _CLIPS = __file__.rsplit("/", 2)[0] + "/clips/%s.ulaw"
 
 
 class Playback:
-    def __init__(self, speaker: "Speaker") -> None:
+    def __init__(self, speaker: Speaker) -> None:
         self.speaker, self.jitter = speaker, JitterBuffer()
         self.silent = True  # when it was last fed
         self._ring = bytearray(BUFFER_SAMPLES)

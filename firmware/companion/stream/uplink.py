@@ -1,23 +1,20 @@
 """Holds the last seconds that were heard, so that an utterance is sent from its pre-roll on."""
 
+from array import array
+
 from companion import protocol
 from companion.audio import mulaw
 from companion.audio.vad.detector import FRAME_MS, FRAME_SAMPLES
 from companion.audio.wake import spotter
+from companion.net.link import Link
 from companion.system.native import copy
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from array import array
-
-    from companion.net.link import Link
 
 _HELD_FRAMES = spotter.PRE_ROLL_MS // FRAME_MS + 2
 _FRAMES_A_MESSAGE = 2
 
 
 class Uplink:
-    def __init__(self, link: "Link") -> None:
+    def __init__(self, link: Link) -> None:
         self._link = link
         self._held = bytearray(_HELD_FRAMES * FRAME_SAMPLES)
         self._message = bytearray(protocol.HEADER_BYTES + _FRAMES_A_MESSAGE * FRAME_SAMPLES)

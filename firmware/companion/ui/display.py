@@ -2,6 +2,7 @@
 
 from companion import english
 from companion.drivers.ring import Ring
+from companion.settings import Settings
 from companion.system.ticks import elapsed
 from companion.turn.fsm import IDLE
 from companion.ui import look
@@ -9,10 +10,6 @@ from companion.ui.captions import Captions
 from companion.ui.idle_screen import IdleScreen
 from companion.ui.screen import Screen, measure
 from companion.ui.text import drawable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.settings import Settings
 
 MESSAGE_MS = 30_000
 BRIEF_MS = 3000  # for a message that a note may be waiting behind
@@ -25,12 +22,12 @@ TREMOR_PIXELS = 40
 
 
 class Display:
-    def __init__(self, board: "Settings") -> None:
+    def __init__(self, board: Settings) -> None:
         self.content = look.Content()
         self.idle_screen = IdleScreen()
         self.drawing = True
         self._captions = Captions(measure)
-        self._ring = Ring(board["ring"]["pin"], board["ring"]["count"])
+        self._ring = Ring(board)
         self._screen = Screen()
         self._state = IDLE
         self._picture = look.picture(IDLE, self.content, measure)
@@ -148,12 +145,8 @@ class Display:
 
     def _may_answer_note(self, now: int) -> bool:
         idle = self.idle_screen
-        same = (
-            self._shown_note == idle.note_id
-            and self.content.note_choices == idle.choices
-            and bool(idle.note)
-        )
-        return same and elapsed(now, self._note_at) >= NEW_NOTE_MS
+        same = self._shown_note == idle.note_id and self.content.note_choices == idle.choices
+        return same and bool(idle.note) and elapsed(now, self._note_at) >= NEW_NOTE_MS
 
     def _show_message(self, message: str, now: int, lasts_ms: int = MESSAGE_MS) -> None:
         self.set("message", message)
@@ -163,5 +156,5 @@ class Display:
 def show_halted(board: "Settings | None", words: str, detail: str) -> None:
     """Switch the ring off and show a few words, while the turn machine is not running."""
     if board:
-        Ring(board["ring"]["pin"], board["ring"]["count"]).show(look.RING[IDLE])
+        Ring(board).show(look.RING[IDLE])
     Screen().show_at_once(look.plain(words, drawable(detail), measure))

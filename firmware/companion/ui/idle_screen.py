@@ -1,12 +1,9 @@
 """What the gateway wants shown in IDLE: a note until it is answered, and a day clock."""
 
+from companion import protocol
 from companion.english import OK
 from companion.system.ticks import elapsed
 from companion.ui.text import drawable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.protocol import Message
 
 CLOCK_MS = 65_000  # a new face comes each minute, so an older one may be wrong
 QUESTION_MS = 3 * 3_600_000  # offline. After that it could be taken for the next dose's
@@ -20,7 +17,7 @@ class IdleScreen:
         self.answer: tuple[int, str, int] | None = None
         self._at = self._online_at = 0
 
-    def take(self, message: "Message", now: int) -> None:
+    def take(self, message: "protocol.Message", now: int) -> None:
         self.note, self.note_id = drawable(message["note"]), message["id"]
         self._at = self._online_at = now
         face, choices = message["clock"], message.get("choices")

@@ -35,6 +35,7 @@ _STATUS = (0, 0, 238, 52)  # beside Help
 _STOP = (0, FOOTER, 80, HEIGHT - FOOTER)
 _OK = (90, FOOTER, 106, HEIGHT - FOOTER)
 _MUTE = (208, FOOTER, 112, HEIGHT - FOOTER)
+_WHOLE_FOOTER = (0, FOOTER, WIDTH, HEIGHT - FOOTER)
 _ANSWERS_END = FOOTER - 14
 _ASIDE_HEIGHT = 54  # a rule, and two lines that hold 40 characters
 
@@ -109,7 +110,7 @@ def safe_mode(
     _words(result, news or advice, _MIDDLE)
     if news or wifi_offered:
         footer = english.CANNOT_TALK if news else english.SAFE_MODE
-        result.text(footer, (0, FOOTER, WIDTH, HEIGHT - FOOTER), _GREY, sizes=(24,))
+        result.text(footer, _WHOLE_FOOTER, _GREY, sizes=(24,))
     return result
 
 
@@ -190,9 +191,7 @@ def _idle(result: Picture, content: Content) -> None:
     else:
         _clock_or_invitation(result, content)
     if muted and not note:
-        result.button(
-            english.TURN_MICROPHONE_ON, (0, FOOTER, WIDTH, HEIGHT - FOOTER), _CHOICE, "mute"
-        )
+        result.button(english.TURN_MICROPHONE_ON, _WHOLE_FOOTER, _CHOICE, "mute")
     else:
         _mute_switch(result, muted)
 
@@ -202,9 +201,8 @@ def _link_problem(result: Picture, content: Content) -> None:
     joined = english.WIFI_IS_JOINED if content.wifi_offered and content.wifi_joined else ""
     bottom = FOOTER - 30 * content.muted
     result.text(english.NOT_CONNECTED, (0, HEADER, WIDTH, 50))
-    result.text(
-        joined + content.link_problem, (0, HEADER + 50, WIDTH, bottom - HEADER - 50), sizes=(24, 18)
-    )
+    box = 0, HEADER + 50, WIDTH, bottom - HEADER - 50
+    result.text(joined + content.link_problem, box, sizes=(24, 18))
     if content.muted:
         result.text(english.MUTED, (0, bottom, WIDTH, 28), sizes=(24,))
 

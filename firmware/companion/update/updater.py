@@ -88,11 +88,10 @@ class Updater:
             self._work = None
         if state["trial"] and state["trial"]["order"] == number:
             return
+        ended = self._progress[0] == number and self._progress[1] in ("done", "failed")
         if state["outcome"] and state["outcome"][0] == number:
             self._report_outcome()
-        elif number and not (
-            self._progress[0] == number and self._progress[1] in ("done", "failed")
-        ):
+        elif number and not ended:
             self._order = message
 
     def piece(self, frame: bytearray, count: int) -> None:
@@ -149,9 +148,8 @@ class Updater:
 
     def _report_outcome(self) -> None:
         order, failure = companion_boot.state["outcome"]
-        self._report(
-            order, "failed" if failure else "done", 100, failure and "rolled back: " + failure
-        )
+        detail = failure and "rolled back: " + failure
+        self._report(order, "failed" if failure else "done", 100, detail)
 
     def _carry_out(self, order: "Message") -> "Work":
         self._report(order["id"], "waiting", 0)
@@ -198,9 +196,8 @@ class Updater:
             wanted["wifi"] = settings.add_networks(changes["wifi"], current["wifi"])
             changes = dict(changes, wifi=wanted["wifi"])
         if wanted["gateway"] != current["gateway"] or wanted["wifi"] != current["wifi"]:
-            yield from self._begin_trial(
-                {"order": order["id"], "starts": 0, "settings": changes}, signed_ms
-            )
+            trial = {"order": order["id"], "starts": 0, "settings": changes}
+            yield from self._begin_trial(trial, signed_ms)
         else:  # nothing else can take the unit offline
             yield from self._wait_for_budget(2 * flash.WRITES_A_SAVE)
             yield from self._check_order()
@@ -251,9 +248,8 @@ class Updater:
     def _wait_for_budget(self, writes: int) -> "Work":
         while not self._budget.take(writes, self._clock.now()):
             if not self._budget.book():
-                self._report(
-                    self._progress[0], "waiting", self._progress[2], "today's flash budget is spent"
-                )
+                order, _, percent, _ = self._progress
+                self._report(order, "waiting", percent, "today's flash budget is spent")
             yield AFTER_A_WRITE_MS
 
     def _fetch(self, order: int, at: int, count: int, total: int) -> "Generator[int, None, bytes]":

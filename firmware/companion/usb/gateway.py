@@ -10,10 +10,7 @@ from companion.net.link import IDLING, IN_A_TURN, Link
 from companion.net.websocket import PING, WebSocket
 from companion.stream import messages
 from companion.system.ticks import elapsed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.usb.senses import Findings
+from companion.usb import senses
 
 _CONNECT_MS = 20_000
 _FLOOD_MS = 2000
@@ -68,17 +65,17 @@ class SelfTestLink:
         raise RuntimeError(self.link.problem)
 
 
-def handshake() -> "Findings":
+def handshake() -> "senses.Findings":
     """Time a TLS handshake, and say which clock the certificate was accepted with."""
-    if not settings.load()["wifi"]:
+    config = settings.load()
+    if not config["wifi"]:
         return {"skipped": _NO_WIFI}
-    if not settings.address(settings.load()["gateway"])[0]:
+    if not settings.address(config["gateway"])[0]:
         return {"skipped": "the gateway's address is not wss://"}
     usb.show("Self-test", "Connecting to the gateway")
     with SelfTestLink() as probe:
         if not probe.connect():
             return {"ok": False, "error": probe.link.problem}
-    config = settings.load()
     dialler, longest = Dialler(config["gateway"], config["token"], probe.clock), 0
     began = before = time.ticks_ms()
     try:
@@ -98,7 +95,7 @@ def handshake() -> "Findings":
         dialler.hang_up()
 
 
-def throughput() -> "Findings":
+def throughput() -> "senses.Findings":
     if not settings.load()["wifi"]:
         return {"skipped": _NO_WIFI}
     usb.show("Self-test", "Measuring the connection")

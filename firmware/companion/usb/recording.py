@@ -2,14 +2,11 @@
 
 import binascii
 import time
+from array import array
 
 from companion import english, settings, usb
 from companion.audio.vad.detector import FRAME_MS, FRAME_SAMPLES
 from companion.drivers.audio import Audio
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from array import array
 
 _SILENT_MS = 4000  # by when the driver has restarted a dead microphone twice
 

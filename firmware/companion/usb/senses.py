@@ -68,13 +68,12 @@ def backlight() -> "Findings":
 
 def ring() -> "Findings":
     usb.show("Watch the ring", "Red, green, blue")
-    wiring = usb.profile()["ring"]
-    leds = Ring(wiring["pin"], wiring["count"])
+    leds, pin = Ring(usb.profile()), usb.profile()["ring"]["pin"]
     for colour in ((90, 0, 0), (0, 90, 0), (0, 0, 90)):
         leds.show(colour)
         time.sleep_ms(700)
     leds.show((0, 0, 0))
-    return {"pin": wiring["pin"], "five_volts": board.five_volts_on(), "mains": board.on_mains()}
+    return {"pin": pin, "five_volts": board.five_volts_on(), "mains": board.on_mains()}
 
 
 def hand() -> "Findings":

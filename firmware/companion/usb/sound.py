@@ -14,22 +14,18 @@ from companion.system.ticks import elapsed
 from companion.usb import gateway, senses
 from companion.usb.recording import OpenMicrophone
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.usb.senses import Findings
-
 _LEVEL_FRAMES = 150
 _STUCK_MS = 3000
 _MOST_BACKLOG = 50  # frames; a VAD that is too slow for the board would never catch up
 _UNCERTAIN_MS = 2 * FRAME_MS  # the frames that are being filled when a count ends
 
 
-def hearing() -> "Findings":
+def hearing() -> "senses.Findings":
     voiced = known_answer.compute()[1]
     return {"ok": known_answer.holds(), "frames": known_answer.FRAMES, "voiced": voiced}
 
 
-def level(request: str) -> "Findings":
+def level(request: str) -> "senses.Findings":
     usb.show(request, "Self-test: the microphone is on")
     vad, levels, voiced, slowest_us = Vad(), [], 0, 0
     with OpenMicrophone() as mic:
@@ -50,7 +46,7 @@ def level(request: str) -> "Findings":
     }
 
 
-def switch() -> "Findings":
+def switch() -> "senses.Findings":
     """Time the switch from listening to a tone and back, and measure any click or echo left."""
     usb.show("Three tones", "Self-test: the microphone is on")
     to_speaker, to_mic, tone = [], [], _tone()
@@ -75,7 +71,7 @@ def switch() -> "Findings":
     }
 
 
-def duplex() -> "Findings":
+def duplex() -> "senses.Findings":
     if "pdm" not in usb.profile():
         return {"skipped": "this board has no PDM microphone"}
     usb.show("One long tone", "Self-test: the microphone is on")
@@ -93,7 +89,7 @@ def duplex() -> "Findings":
     }
 
 
-def capture(seconds: int) -> "Findings":
+def capture(seconds: int) -> "senses.Findings":
     """Count samples against the clock, while the camera, the link and the collector run."""
     usb.show("Self-test", "The microphone and camera are on. Nothing is kept")
     face = Face()

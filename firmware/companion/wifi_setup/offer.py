@@ -1,18 +1,15 @@
 """Decides when "Set up Wi-Fi" is offered, and what the idle screen shows of it."""
 
 import companion_boot
+from companion.net.link import Link
+from companion.settings import LiveSettings
+from companion.ui import wifi_panel
 from companion.wifi_setup.session import SetupSession
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from companion.net.link import Link
-    from companion.settings import LiveSettings
-    from companion.ui.wifi_panel import Panel
 
 
 class SetupOffer:
-    def __init__(self, link: "Link", config: "LiveSettings") -> None:
-        self.panel: Panel | None = None
+    def __init__(self, link: Link, config: LiveSettings) -> None:
+        self.panel: wifi_panel.Panel | None = None
         self.session: SetupSession | None = None
         self._link, self._config = link, config
         self._in_front, self._news = False, ""

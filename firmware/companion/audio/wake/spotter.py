@@ -8,15 +8,9 @@ from array import array
 
 from companion.audio.vad.detector import FRAME_MS
 from companion.audio.vad.network import Network
-from companion.audio.wake.wake_model import FEATURES, SHAPE
+from companion.audio.wake.wake_model import FEATURES, SHAPE, Model
 from companion.system.native import micropython, ptr32
 from companion.system.ticks import elapsed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from companion.audio.wake.wake_model import Model
 
 PRE_ROLL_MS = 2400  # the most that is sent from before a candidate
 MANY_WRONG = 3  # wrong candidates in a row, from which on the name has a higher threshold
@@ -42,7 +36,7 @@ def _delay(i: int, kept: int, delayed: ptr32, features: ptr32, count: int) -> in
 
 
 class PhraseDetector:
-    def __init__(self, way: str, model: "Model") -> None:
+    def __init__(self, way: str, model: Model) -> None:
         self.way, self.model, self.on = way, model, True
         self._network = Network(model.weights, *SHAPE)
         self.forget()
@@ -67,7 +61,7 @@ class Spotter:
         self._wrong = self._wrong_at = self._whose_turn = 0
         self.resume()
 
-    def listen_for(self, ways: "Sequence[str]") -> None:
+    def listen_for(self, ways: "list[str]") -> None:
         for detector in self.detectors:
             detector.on = detector.way in ways
         self.on = any(detector.on for detector in self.detectors)
