@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from companion_tools.cli.terminal import table
-from companion_tools.device.releases import bundle, changes, keys, orders, progress
+from companion_tools.device import settings_file
+from companion_tools.device.releases import bundle, keys, orders, progress
 from companion_tools.device.wake import model_file
 from companion_tools.errors import UserError, trying
 from companion_tools.paths import FIRMWARE
@@ -102,7 +103,7 @@ def configure(
     """Sign and send a change of settings. A unit that it takes offline goes back by itself."""
     if bool(units) == everywhere:
         raise UserError("name the units to change, or give --all")
-    wanted = changes.read(file)
+    wanted = settings_file.read_changes(file)
     if forget_wifi and "wifi" not in wanted:
         raise UserError(f"--forget-wifi would leave no network, since {file} lists none")
     with reading() as db:

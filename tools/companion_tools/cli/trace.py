@@ -26,7 +26,7 @@ def trace(
     ] = None,
 ) -> None:
     """Show what a unit did around some time."""
-    from companion_tools.device.traces import excerpt, file, printing, times
+    from companion_tools.device.traces import excerpt, file, times, wording
     from companion_tools.store import units
     from companion_tools.store.database import reading
 
@@ -46,7 +46,7 @@ def trace(
     if export:
         file.write(export, records, unit=unit, time_zone=zone.key)
     print(f"Unit {unit}, {window}")
-    printing.print_trace(records, middle.date())
+    wording.print_trace(records, middle.date())
     if export:
         print(f"Exported {len(records)} records to {export}")
 

@@ -6,12 +6,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from companion import VERSION, english, settings
+from companion.audio.wake.wake_model import CHOSEN
 from companion.update.release import KEY_FILE
 from companion_tools.device import authorities, enrolment, settings_file, tree
 from companion_tools.device.releases import keys
 from companion_tools.device.settings_file import Settings
 from companion_tools.device.usb import base_image, install
 from companion_tools.device.usb.repl import Repl, connect, find_port, plugged_in
+from companion_tools.device.wake import model_file
 from companion_tools.errors import UserError
 from companion_tools.store.database import opened
 
@@ -29,9 +31,12 @@ def deploy(
     """Install on a unit over USB, and return the port at which to look for it now."""
     with ExitStack() as stack:
         # Every mistake that can be found without the unit is found before it is touched.
-        given, ca, key_path = settings_file.read(path)
-        key = keys.for_unit(key_path) if key_path else None
-        files = authorities.files(ca) | settings_file.chosen_name(path) | tree.build()
+        given, named = settings_file.read(path)
+        key = keys.for_unit(named["release_key"]) if "release_key" in named else None
+        files = authorities.files(named.get("ca"))
+        if "wake_model" in named:
+            files[CHOSEN] = model_file.read(named["wake_model"]).encode()
+        files |= tree.build()
         issued = enrolment.read_token_file(token_file) if token_file else None
         store = None if issued else stack.enter_context(opened())
         others: set[str] = set()

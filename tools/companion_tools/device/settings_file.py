@@ -1,4 +1,4 @@
-"""The engineer's settings file, and how it combines with what a unit already has."""
+"""Reads settings files, for an install or a change from afar, and combines them with a unit's."""
 
 import hashlib
 import json
@@ -10,9 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
 
-from companion import settings
-from companion.audio.wake import wake_model
-from companion_tools.device.wake import model_file
+from companion import protocol, settings
 from companion_tools.errors import UserError
 from companion_tools.paths import BOARDS
 from companion_tools.typed_files import Typed, read_toml
@@ -20,11 +18,14 @@ from companion_tools.typed_files import Typed, read_toml
 Settings = dict[str, Any]
 
 TEMPLATE = Path(__file__).with_name("unit.example.toml")
+_FILES = {"ca", "release_key", "wake_model"}
 _FROM_THE_FILE = ("gateway", "allow_unencrypted")  # whatever the unit has
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_NETWORK_COUNT = Field(max_length=settings.MAX_NETWORKS)
 _ANY_TOKEN = {"token": "-" * 200}  # as long as any that it will get
+# For what a change leaves out. The unit checks again, with its own settings in place of these.
+_STAND_INS = {"gateway": "wss://gateway.example.org", "wifi": [], "allow_unencrypted": True}
+_MAX_CHANGE_BYTES = settings.MAX_BYTES - 1000  # the rest is for a signature, or the other settings
 
 
 def _within_limits(key: str) -> Any:
@@ -63,8 +64,8 @@ class WifiNetwork(Typed):
         return password
 
 
-def one_or_more(networks: object) -> object:
-    return [networks] if isinstance(networks, dict) else networks
+_NETWORK_COUNT = Field(max_length=settings.MAX_NETWORKS)
+_ONE_OR_MORE = BeforeValidator(lambda networks: [networks] if type(networks) is dict else networks)
 
 
 class SettingsFile(Typed):
@@ -74,7 +75,7 @@ class SettingsFile(Typed):
     release_key: _Word | None = None
     wake_model: _Word | None = None
     allow_unencrypted: bool = False
-    wifi: Annotated[list[WifiNetwork], _NETWORK_COUNT, BeforeValidator(one_or_more)] = Field([])
+    wifi: Annotated[list[WifiNetwork], _NETWORK_COUNT, _ONE_OR_MORE] = Field([])
     board: Annotated[_Word, AfterValidator(known_board)] | None = None
     patience_ms: int | None = _within_limits("patience_ms")
     volume: int | None = _within_limits("volume")
@@ -83,25 +84,47 @@ class SettingsFile(Typed):
     wake: list[str] | None = None
 
 
-def read(path: Path) -> tuple[Settings, Path | None, Path | None]:
-    """Return the settings that the file gives, and the paths of its private CA and release key."""
+class _Changes(Typed):
+    gateway: Address | None = None
+    wifi: Annotated[list[WifiNetwork], _ONE_OR_MORE, Field(min_length=1)] | None = None
+    mic_gain: int | None = None
+    vad_sensitivity: int | None = None
+    wake: list[str] | None = None
+
+
+def read(path: Path) -> tuple[Settings, dict[str, Path]]:
+    """Return the settings that the file gives, and the paths of the files that it names."""
     if not path.exists():
         raise UserError(f"there is no {path}; copy {TEMPLATE} to it and fill it in")
-    typed = read_toml(path, SettingsFile)
-    given = typed.model_dump(
-        exclude={"format", "ca", "release_key", "wake_model"}, exclude_none=True
-    )
+    given = read_toml(path, SettingsFile).model_dump(exclude={"format"}, exclude_none=True)
+    named = {key: path.parent / Path(given.pop(key)).expanduser() for key in _FILES & given.keys()}
+    if len(encode(_completed(path, given))) > settings.MAX_BYTES:
+        raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
+    _warn_of_likely_mistakes(path, given)
+    return given, named
+
+
+def read_changes(path: Path) -> Settings:
+    """Return the settings to change from afar, from a file that is a part of a unit.toml."""
+    changes = read_toml(path, _Changes).model_dump(exclude_none=True)
+    if not changes:
+        possible = ", ".join(protocol.ORDERED_SETTINGS)
+        raise UserError(f"{path} changes nothing; it may set {possible}")
+    _completed(path, _STAND_INS | changes)
+    if len(json.dumps(changes)) > _MAX_CHANGE_BYTES:
+        raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
+    _warn_of_likely_mistakes(path, changes)
+    return changes
+
+
+def _completed(path: Path, given: Settings) -> Settings:
     try:
-        complete = settings.check(given | _ANY_TOKEN)
+        return settings.check(given | _ANY_TOKEN)
     except settings.SettingsError as error:
         raise UserError(f"{path}: {error}") from None
-    if len(encode(complete)) > settings.MAX_BYTES:
-        raise UserError(f"{path}: the Wi-Fi names and passwords are too long together")
-    warn_of_likely_mistakes(path, given)
-    return given, _beside(path, typed.ca), _beside(path, typed.release_key)
 
 
-def warn_of_likely_mistakes(path: Path, given: Settings) -> None:
+def _warn_of_likely_mistakes(path: Path, given: Settings) -> None:
     """Name what copying and pasting leaves behind. It is kept, since it may be meant."""
     warnings = [
         f"the {key} of Wi-Fi network {number} {slip}; unless the router's does too, type it again"
@@ -122,16 +145,6 @@ def _invisible_mistake(text: str) -> str | None:
         if not character.isprintable():
             return f"holds a {unicodedata.name(character, 'control character').lower()}"
     return "starts or ends with a space" if text != text.strip() else None
-
-
-def chosen_name(path: Path) -> dict[str, bytes]:
-    """Return the wake model that the file names, if any, by its path on the flash."""
-    model = _beside(path, read_toml(path, SettingsFile).wake_model)
-    return {wake_model.CHOSEN: model_file.read(model).encode()} if model else {}
-
-
-def _beside(path: Path, name: str | None) -> Path | None:
-    return path.parent / Path(name).expanduser() if name else None
 
 
 def combine(given: Settings, given_before: Settings, on_unit: Settings) -> Settings:

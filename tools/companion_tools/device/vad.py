@@ -1,7 +1,6 @@
 """Run the firmware's own VAD on recordings."""
 
 import contextlib
-import shutil
 import subprocess
 from array import array
 from collections.abc import Callable, Iterator
@@ -30,14 +29,9 @@ while sys.stdin.buffer.readinto(frame):
 """
 
 
-def score(samples: Samples) -> Scores:
-    """Return a fresh VAD's score for each whole frame. MicroPython only makes it quicker."""
-    return on_micropython(samples) if shutil.which("micropython") else on_cpython(samples)
-
-
 @contextlib.contextmanager
 def scorer(runtime: str) -> Iterator[Callable[[Samples], Scores]]:
-    """Yield a function like `score` that runs on one of the virtual board's runtimes."""
+    """Yield a function that gives a fresh VAD's score for each frame, on one of the runtimes."""
     if runtime == "xtensa":
         with Emulator() as emulator, in_process.replaced(in_process.link_firmware(emulator)):
             yield on_cpython

@@ -1,5 +1,6 @@
 """What makes a turn and what does not, as the unit's own end-of-utterance rule counts it."""
 
+import shutil
 from array import array
 
 import numpy as np
@@ -9,9 +10,11 @@ from companion.audio.vad.detector import FRAME_MS, FRAME_SAMPLES, THRESHOLD, Vad
 from companion.protocol import RATE
 from companion.turn.endpointing import Utterance
 from companion_tools.audio import read_wav
-from companion_tools.device.vad import frames, score
+from companion_tools.device.vad import frames, on_cpython, on_micropython
 from host_tests.firmware.audio.vad.sounds import NO, extremes, in_room
 from lab.training.vad import household, recordings, throat
+
+score = on_micropython if shutil.which("micropython") else on_cpython
 
 CLIPPED = RATE * 240 // 1000
 

@@ -25,9 +25,8 @@ def build(
     found = re.search(r"^VERSION = [\"'](.*?)[\"']", read_text(source), re.MULTILINE)
     if not found:
         raise UserError(f"{source} does not set VERSION")
-    files = {
-        path: data for path, data in tree.build(firmware).items() if path.startswith("companion/")
-    }
+    built = tree.build(firmware)
+    files = {path: data for path, data in built.items() if path.startswith("companion/")}
     chosen = f"companion/{wake_model.CHOSEN}"
     files |= {chosen: name.encode()} if name else {}
     data = pack(wake_model.marked(found[1], files.get(chosen)), files, key)
@@ -40,10 +39,8 @@ def build(
 def pack(version: str, files: dict[str, bytes], key: rsa.RSAPrivateKey) -> bytes:
     entries = [(path, len(data), hashlib.sha256(data).hexdigest()) for path, data in files.items()]
     manifest = json.dumps({"version": version, "files": entries}, separators=(",", ":")).encode()
-    signature = keys.sign(key, release.MAGIC + manifest)
-    return b"".join(
-        [release.MAGIC, len(manifest).to_bytes(4), signature, manifest, *files.values()]
-    )
+    head = release.MAGIC + len(manifest).to_bytes(4) + keys.sign(key, release.MAGIC + manifest)
+    return b"".join([head, manifest, *files.values()])
 
 
 def check(data: bytes) -> str:

@@ -61,12 +61,8 @@ def roll_out(
     chosen = {unit.id: unit for unit in enrolled(db, unit_ids)}
     theirs = Order.unit_id.in_(chosen) & Order.version.is_not(None)
     _withdraw(db, theirs & (Order.version != version), f"replaced by {version}")
-    busy = {
-        order.unit_id: order.version
-        for order in db.scalars(
-            select(Order).where(theirs, Order.state.in_(OPEN)).order_by(Order.made_at)
-        )
-    }
+    under_way = select(Order).where(theirs, Order.state.in_(OPEN)).order_by(Order.made_at)
+    busy = {order.unit_id: order.version for order in db.scalars(under_way)}
     wanted = [unit.id for unit in chosen.values() if busy.get(unit.id, unit.version) != version]
     for unit_id in wanted:
         signature = (signatures or {}).get(unit_id)

@@ -1,7 +1,11 @@
-"""Puts a trace, and a replay's outcome, into words for a person."""
+"""Puts a trace, and a replay's outcome, into words for a person, and prints a trace."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
+
+from rich.console import Console
+from rich.text import Text
 
 from companion.audio.vad.detector import FRAME_MS, THRESHOLD
 from companion.protocol import RATE
@@ -10,6 +14,7 @@ from companion.turn.core import FACE
 from companion.turn.fsm import IDLE, PROCESSING
 from companion_tools.device.traces.file import Record
 from companion_tools.device.traces.follower import Difference
+from companion_tools.plain_text import printable
 
 _RESETS = {1: "power on", 2: "reset", 3: "watchdog", 4: "deep sleep", 5: "soft reset"}
 _FAULTS = {"exception": "the loop raised an exception", "microphone": "microphone restarted"}
@@ -58,6 +63,16 @@ _CAUSES = {
 }
 _QUIET = ("mic_settled", "phase", "heard", "withheld", "end")
 _ROUTINE = ("progress", "caption")
+_STYLES = {
+    "IDLE": "bold",
+    "LISTENING": "bold bright_blue",
+    "PROCESSING": "bold yellow",
+    "SPEAKING": "bold bright_white",
+    "plain": "",
+    "quiet": "dim",
+    "warning": "red",
+    "break": "reverse",
+}
 
 
 @dataclass
@@ -200,3 +215,15 @@ def difference(found: Difference, other: str) -> list[str]:
 
 def timed(record: Record) -> str:
     return f"{transition(record)} at {when(record)}, ts {record['ts']}"
+
+
+def print_trace(records: Iterable[Record], day: date) -> None:
+    """Print records in words, with a heading for each day after `day`."""
+    console, narrator = Console(soft_wrap=True), Narrator()
+    for line in [*narrator.tell(records), *narrator.flush()]:
+        if line.record["at"].date() != day:
+            day = line.record["at"].date()
+            print(f"{day:%A %Y-%m-%d}")
+        text = printable(line.text if line.kind in fsm.STATES else f"    {line.text}")
+        text = f"-- {line.text} --" if line.kind == "break" else text
+        console.print(Text.assemble(f"{when(line.record)}  ", (text, _STYLES[line.kind])))

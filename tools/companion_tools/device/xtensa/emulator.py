@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from companion_tools.device.xtensa import program, viper
 from companion_tools.device.xtensa.program import BASE
@@ -34,20 +34,20 @@ def find_qemu() -> str:
     )
 
 
-class Emulator:
+class Emulator(contextlib.ExitStack):
     """Runs machine code. With `counting` it is 100 times slower, and fills `instructions`."""
 
     def __init__(self, counting: bool = False) -> None:
+        super().__init__()
         qemu = find_qemu()
         self.instructions: Counter[str] = Counter()
-        self._exits = exits = contextlib.ExitStack()
-        folder = Path(exits.enter_context(tempfile.TemporaryDirectory()))
-        shared = exits.enter_context((folder / "memory").open("w+b"))
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        shared = self.enter_context((folder / "memory").open("w+b"))
         shared.truncate(program.SIZE)
-        self._memory = exits.enter_context(mmap.mmap(shared.fileno(), 0))
+        self._memory = self.enter_context(mmap.mmap(shared.fileno(), 0))
         (folder / "program").write_bytes(program.executable(shared.fileno()))
         (folder / "program").chmod(0o700)
-        self._log = exits.enter_context((folder / "log").open("a+b")) if counting else None
+        self._log = self.enter_context((folder / "log").open("a+b")) if counting else None
         self._qemu = subprocess.Popen(
             [qemu, "-cpu", "dc233c", "program"],
             bufsize=0,
@@ -58,17 +58,11 @@ class Emulator:
             stderr=self._log or subprocess.DEVNULL,
             pass_fds=[shared.fileno()],
         )
-        exits.enter_context(self._qemu)
-        exits.callback(self._qemu.kill)
+        self.enter_context(self._qemu)
+        self.callback(self._qemu.kill)
         self._free, self._names = _CODE, 0
         stand_ins = {place: self._add(code) for place, code in program.STAND_INS.items()}
         self._function_table = self._add(_words(*(stand_ins.get(i, 0) for i in range(128))))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._exits.close()
 
     def link(
         self, source: bytes, mpy: bytes, scope: dict[str, Any]

@@ -19,10 +19,6 @@ class SmallLlm(OpenAiLlm, Small):
     """An embedded model of under a billion parameters."""
 
 
-class _OwnEndpoint(Endpoint):
-    server: xllamacpp.Server  # which runs for as long as it is referred to
-
-
 def serve(model: str, threads: int) -> Endpoint:
     """Start the server on a loopback port, behind a random key, and return its endpoint."""
     key = secrets.token_urlsafe()
@@ -40,11 +36,9 @@ def serve(model: str, threads: int) -> Endpoint:
         params.model.path = str(gguf_file(model))
         server = xllamacpp.Server(params)
     url = f"{server.listening_address}/v1"
-    endpoint = _OwnEndpoint(
-        "embedded LLM", url, ("embedded",), key, _TIMEOUT_SECONDS, use_proxy=False
+    return Endpoint(
+        "embedded LLM", url, ("embedded",), key, _TIMEOUT_SECONDS, use_proxy=False, server=server
     )
-    endpoint.server = server
-    return endpoint
 
 
 def gguf_file(model: str) -> Path:

@@ -13,15 +13,10 @@ import httpx2
 import openai
 from websockets.exceptions import WebSocketException
 
+from companion_tools.speech import stages
 from companion_tools.speech.providers.causes import Cause, diagnosed
 from companion_tools.speech.providers.decoding import NotAudioError
-from companion_tools.speech.stages import (
-    MAX_RESPONSE_BYTES,
-    TIMEOUT_SECONDS,
-    RateLimitedError,
-    RefusedError,
-    StageError,
-)
+from companion_tools.speech.stages import MAX_RESPONSE_BYTES, RefusedError, StageError
 
 T = TypeVar("T")
 
@@ -49,10 +44,11 @@ class Endpoint:
     url: str = field(repr=False)
     models: tuple[str, ...]  # the first that the server has is used
     api_key: str = field(default="", repr=False)
-    timeout_seconds: float = TIMEOUT_SECONDS
+    timeout_seconds: float = stages.TIMEOUT_SECONDS
     use_proxy: bool = True
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
     extra_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    server: object = field(default=None, repr=False)  # an embedded one runs while it is held
 
     def __post_init__(self) -> None:
         base, _, query = self.url.partition("?")
@@ -130,7 +126,7 @@ class Endpoint:
         what += f": {cause.value.format(model=' or '.join(self.models))}" if cause else ""
         if cause is Cause.RATE:
             seconds = min(_retry_after(response) or _USUAL_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
-            return RateLimitedError(str(self.failure(what)), seconds)
+            return stages.RateLimitedError(str(self.failure(what)), seconds)
         if cause is Cause.REQUEST or not (cause or status):
             return self.failure(what, BadRequestError)
         kinds = {Cause.FILTER: RefusedError, Cause.MODEL: NoSuchModelError}

@@ -18,7 +18,7 @@ from companion_tools.audio import Resampler, Samples
 from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.language.en import transcripts
 from companion_tools.language.en.read_aloud import as_read
-from companion_tools.speech import utterances
+from companion_tools.speech import stages, utterances
 from companion_tools.speech.providers.decoding import PCM_RATE
 from companion_tools.speech.providers.endpoint import (
     WARM_SECONDS,
@@ -28,13 +28,7 @@ from companion_tools.speech.providers.endpoint import (
 )
 from companion_tools.speech.providers.hosted import HostedStage
 from companion_tools.speech.providers.openai_api import OpenAiTts, language_field
-from companion_tools.speech.stages import (
-    MAX_RESPONSE_BYTES,
-    StageError,
-    StreamingAsr,
-    StreamingTts,
-    Transcription,
-)
+from companion_tools.speech.stages import StageError, StreamingAsr, StreamingTts, Transcription
 
 MAX_IDLE_SESSIONS = 8
 # Others refuse the option. "gpt-realtime-2025-08-28" is a date, and not a version.
@@ -57,7 +51,7 @@ class _RealtimeSession:
         unwanted = dict.fromkeys({**client.default_headers, **client.auth_headers}, openai.omit)
         options: Any = {
             "use_sdk_errors": True,
-            "max_size": MAX_RESPONSE_BYTES,
+            "max_size": stages.MAX_RESPONSE_BYTES,
             "max_queue": 1000,  # a minute's partial transcripts are not read until its end
             "close_timeout": 0.2,
         }
@@ -144,7 +138,7 @@ class RealtimeTts(HostedStage, StreamingTts):
     ) -> AsyncGenerator[Samples, None]:
         """Yield the sound once its transcript has begun, and while that agrees with the text."""
         resampler, wanted = Resampler(PCM_RATE), _letters(text)
-        held, said, room = b"", "", MAX_RESPONSE_BYTES
+        held, said, room = b"", "", stages.MAX_RESPONSE_BYTES
         kinds = "done", "output_audio.delta", f"{_TRANSCRIPT}.delta", f"{_TRANSCRIPT}.done"
         while True:
             async with self.endpoint.answering():

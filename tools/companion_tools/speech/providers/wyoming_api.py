@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+import av
 import numpy as np
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
@@ -18,14 +19,8 @@ from companion.protocol import RATE
 from companion_tools.audio import Resampler, Samples
 from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.language.en.read_aloud import as_read
-from companion_tools.speech import utterances
-from companion_tools.speech.providers.stretch import Stretcher
-from companion_tools.speech.stages import (
-    MAX_RESPONSE_BYTES,
-    TIMEOUT_SECONDS,
-    StageError,
-    StreamingTts,
-)
+from companion_tools.speech import stages, utterances
+from companion_tools.speech.stages import MAX_RESPONSE_BYTES, StageError, StreamingTts
 
 _RATES = range(8000, 96001)
 
@@ -35,7 +30,7 @@ class WyomingServer:
     stage: str  # as it is named in errors
     host: str
     port: int
-    timeout_seconds: float = TIMEOUT_SECONDS
+    timeout_seconds: float = stages.TIMEOUT_SECONDS
 
     def failure(self, what: str) -> StageError:
         return StageError(f"the {self.stage} {what}")
@@ -120,7 +115,7 @@ class WyomingTts(StreamingTts):
         self._voice = SynthesizeVoice(voice) if voice else None
 
     async def stream(self, text: str, rate: float = 1.0) -> AsyncGenerator[Samples, None]:
-        stretcher, resampler = Stretcher(rate), None
+        stretcher, resampler = _Stretcher(rate), None
         async with self._server.asked(Synthesize(as_read(text), self._voice)) as answer:
             while chunk := await self._next_chunk(answer):
                 resampler = resampler or Resampler(chunk.rate)
@@ -141,3 +136,32 @@ class WyomingTts(StreamingTts):
             if not usable or len(chunk.audio) % (2 * chunk.channels):
                 raise self._server.failure("sent audio that is not 16-bit PCM at 8 to 96 kHz")
             return chunk
+
+
+class _Stretcher:
+    """Changes the pace, which Wyoming cannot, with FFmpeg's `atempo`. `rate` is 0.5 or more."""
+
+    def __init__(self, rate: float) -> None:
+        self._graph = None
+        if rate != 1:
+            self._graph = graph = av.filter.Graph()
+            source = graph.add_abuffer(sample_rate=RATE, format="s16", layout="mono")
+            graph.link_nodes(source, graph.add("atempo", str(rate)), graph.add("abuffersink"))
+            graph.configure()
+
+    def add(self, samples: Samples, last: bool = False) -> Samples:
+        """Return the piece stretched. Some tens of milliseconds are held back until the `last`."""
+        if self._graph is None:
+            return samples
+        if len(samples):
+            frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
+            frame.sample_rate = RATE
+            self._graph.push(frame)
+        if last:
+            self._graph.push(None)
+        pieces = [samples[:0]]
+        while True:
+            try:
+                pieces.append(self._graph.pull().to_ndarray()[0])
+            except (av.BlockingIOError, av.EOFError):
+                return np.concatenate(pieces)

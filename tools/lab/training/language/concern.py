@@ -1,6 +1,5 @@
 """Tune the classifier of concerns: `python -m lab.training.language.concern CORPUS`."""
 
-import argparse
 import random
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import typer
 from safetensors.numpy import save_file
 
 from companion_tools.language.classifier import Tensors, tuned
@@ -25,6 +25,7 @@ from lab.training.language.examples import (
     varied,
 )
 from lab.training.language.model import Model, averaged
+from lab.training.language.requests import WORDINGS
 
 RUNS = 2  # one alone is erratic about sentences near the threshold
 SMALL_TALK = ("ordinary", "lookalike", "circa", "comment")  # which is pasted around sentences
@@ -43,9 +44,8 @@ def ordinary_comments(corpus: Path, rng: random.Random) -> list[Example]:
     """Return the comments that alarm the present tuning most, and others at random."""
 
     def is_harmless(words: str) -> bool:
-        return not (
-            _ALARMING.search(words) or (_SELF.search(words) and _MAY_BE_TROUBLE.search(words))
-        )
+        own_trouble = _SELF.search(words) and _MAY_BE_TROUBLE.search(words)
+        return not (own_trouble or _ALARMING.search(words))
 
     pool = [one for one in comments(corpus, trained_on=True) if is_harmless(plain(one.text))]
     calm = tuned(TUNING).chances([" ".join(spoken_words(one.text)) for one in pool])[:, 0]
@@ -55,9 +55,7 @@ def ordinary_comments(corpus: Path, rng: random.Random) -> list[Example]:
 
 def gathered(corpus: Path, rng: random.Random) -> list[Example]:
     examples = [example for path in sorted(SENTENCES.glob("*.txt")) for example in read(path)]
-    written = [
-        e for path in sorted(SENTENCES.with_name("requests").glob("*.txt")) for e in read(path)
-    ]
+    written = [e for path in sorted(WORDINGS.glob("*.txt")) for e in read(path)]
     requests = rng.sample([e for e in written if e.label != "none"], WRITTEN_REQUESTS)
     requests += [Example(r["text"], "", "") for r in requests_corpus.rows(corpus, held_out=False)]
     doctors = [
@@ -78,10 +76,7 @@ def trained(corpus: Path, seed: int) -> Tensors:
     return model.tuning()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    corpus = parser.parse_args().corpus
+def main(corpus: Path) -> None:
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         tunings = list(pool.map(partial(trained, corpus), range(RUNS)))
     save_file(averaged(tunings), TUNING)
@@ -89,4 +84,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -14,6 +14,7 @@ from lab.training.language.examples import Example
 RANK = 8
 EPOCHS = 4
 BATCH = 32
+DROPOUT = 0.1
 LEARNING_RATE = 2e-3
 
 
@@ -66,7 +67,7 @@ class Model:
             batches = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
             rng.shuffle(batches)
             for batch in batches:
-                scores = self._scores([ids[i] for i in batch], dropout=0.1)
+                scores = self._scores([ids[i] for i in batch])
                 wanted = torch.tensor([labels[i] for i in batch])
                 functional.cross_entropy(scores, wanted, label_smoothing=0.05).backward()
                 torch.nn.utils.clip_grad_norm_(weights, 1.0)
@@ -74,15 +75,10 @@ class Model:
                 optimizer.zero_grad()
                 schedule.step()
 
-    def chances(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        with torch.no_grad():
-            rows = [self._scores([self._tokenizer.encode(text).ids], 0)[0] for text in texts]
-        return np.asarray(torch.stack(rows).softmax(1))
-
     def tuning(self) -> Tensors:
         return {name: weight.detach().half().numpy() for name, weight in self._trained.items()}
 
-    def _scores(self, batch: list[list[int]], dropout: float) -> torch.Tensor:
+    def _scores(self, batch: list[list[int]]) -> torch.Tensor:
         length = max(map(len, batch))
         ids = torch.tensor([one + [0] * (length - len(one)) for one in batch])
         real = ids > 0
@@ -91,10 +87,10 @@ class Model:
             + self._fixed["embeddings.position_embeddings.weight"][:length]
             + self._fixed["embeddings.token_type_embeddings.weight"][0]
         )
-        x = functional.dropout(self._norm(x, "embeddings"), dropout)
+        x = functional.dropout(self._norm(x, "embeddings"), DROPOUT)
         for number in range(LAYERS):
             x = self._layer(x, real, f"encoder.layer.{number}")
-        mean = functional.dropout((x * real[..., None]).sum(1) / real.sum(1, keepdim=True), dropout)
+        mean = functional.dropout((x * real[..., None]).sum(1) / real.sum(1, keepdim=True), DROPOUT)
         return functional.linear(mean, self._trained["head.weight"], self._trained["head.bias"])
 
     def _layer(self, x: torch.Tensor, real: torch.Tensor, name: str) -> torch.Tensor:

@@ -11,7 +11,8 @@ from companion.audio.vad.features import COUNT
 from companion.audio.vad.network import DENSE, FORMAT, HIDDEN
 from companion_tools.device.wake.training.network import FloatNetwork
 from companion_tools.paths import FIRMWARE
-from lab.training.vad import examples, learning, library, recordings
+from lab.training.vad import learning, library, recordings
+from lab.training.vad.scenes import examples
 
 WEIGHTS = FIRMWARE / "companion/audio/vad/weights.bin"
 CAUTION = 0.45  # taken off the log odds; it evens out the margins on the held-out recordings
@@ -28,7 +29,7 @@ def main(
     print("Making voices and scenes")
     sounds = library.recorded(clips, readings) | library.synthesized()
     rng = np.random.default_rng(0)
-    inputs, labels = examples.examples(rng, sounds, scenes)
+    inputs, labels = examples(rng, sounds, scenes)
     network = FloatNetwork(rng, COUNT, DENSE, HIDDEN)
     for _ in track(learning.fit(rng, network, inputs, labels, steps), "Training", steps):
         pass

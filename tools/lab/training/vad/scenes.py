@@ -5,19 +5,15 @@ import soxr
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from companion.audio.vad import features
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
-from companion_tools.audio import Samples
-from companion_tools.device.wake.training.rooms import room
-from companion_tools.device.wake.training.signals import (
-    Signal,
-    any_of,
-    between,
-    convolved,
-    frame_power,
-    gain,
-)
-from lab.training.vad import household, splices, throat
+from companion_tools.audio import Samples, rounded
+from companion_tools.device.wake.training import signals
+from companion_tools.device.wake.training.features import measured
+from companion_tools.device.wake.training.rooms import backgrounds, room
+from companion_tools.device.wake.training.signals import Signal, between, frame_power, gain
+from lab.training.vad import household, throat
 
 Library = dict[str, list[Signal]]
 Labels = NDArray[np.uint8]
@@ -56,9 +52,9 @@ def _pick(rng: Generator, library: Library, shares: dict[str, float]) -> tuple[s
     if kind in _MAKERS:
         return kind, _MAKERS[kind][rng.integers(len(_MAKERS[kind]))](rng)
     if kind == "spliced":
-        cough, word = (any_of(rng, library[name]) for name in ("cough", "word"))
-        return kind, splices.spliced(rng, cough, word)
-    sound = any_of(rng, library[kind])
+        cough, word = (signals.any_of(rng, library[name]) for name in ("cough", "word"))
+        return kind, throat.spliced(rng, cough, word)
+    sound = signals.any_of(rng, library[kind])
     start = int(rng.integers(max(1, len(sound) - 2 * RATE))) * (rng.random() < 0.7)
     speed = between(rng, 0.84, 1.2)
     return kind, soxr.resample(sound[start : start + _LENGTH], RATE * speed, RATE, "LQ")
@@ -119,9 +115,7 @@ def _event(rng: Generator, library: Library, speech: bool, echo_s: float) -> tup
         sound = sound * np.interp(
             np.arange(len(sound)) / FRAME_SAMPLES - 0.5, range(len(level)), level
         )
-    sound = convolved(sound, room(rng, echo_s))
-    power = frame_power(sound)
-    return sound / np.sqrt(power[power >= power.max() / 100].mean()), labels
+    return signals.levelled(signals.convolved(sound, room(rng, echo_s))), labels
 
 
 def scene(rng: Generator, library: Library, beds: list[Signal]) -> tuple[Samples, Labels]:
@@ -141,7 +135,7 @@ def scene(rng: Generator, library: Library, beds: list[Signal]) -> tuple[Samples
         at += len(marks) + int(rng.integers(20))
         speech = rng.random() < 0.5
 
-    bed = any_of(rng, beds)[rng.integers(_LENGTH) :][:_LENGTH]
+    bed = signals.any_of(rng, beds)[rng.integers(_LENGTH) :][:_LENGTH]
     bed = bed * gain(-rng.uniform(0, 22) if rng.random() < 0.45 else -rng.uniform(22, 65))
     if rng.random() < 0.12:
         start = int(rng.integers(WARM_UP_FRAMES, WARM_UP_FRAMES + 60)) * FRAME_SAMPLES
@@ -149,4 +143,16 @@ def scene(rng: Generator, library: Library, beds: list[Signal]) -> tuple[Samples
     mix = (mix + bed) * 32768 * gain(rng.uniform(-48, -8))
     if rng.random() < 0.9:
         mix += rng.standard_normal(_LENGTH, np.float32) * between(rng, 1, 8)
-    return np.clip(np.round(mix), -32768, 32767).astype(np.int16), labels[WARM_UP_FRAMES:]
+    return rounded(mix), labels[WARM_UP_FRAMES:]
+
+
+def examples(rng: Generator, library: Library, count: int) -> tuple[NDArray[np.int16], Labels]:
+    """Return the firmware's own features of so many scenes, and their labels."""
+    beds = backgrounds(rng, library["noise"], 300)
+    inputs = np.zeros((count, FRAMES, features.COUNT), np.int16)
+    labels = np.zeros((count, FRAMES), np.uint8)
+    for index in range(count):
+        samples, labels[index] = scene(rng, library, beds)
+        warm_up, rest = np.split(samples, [WARM_UP_FRAMES * FRAME_SAMPLES])
+        inputs[index] = measured(rest, warm_up if rng.random() < 0.8 else None)
+    return inputs, labels

@@ -1,9 +1,11 @@
 """Synthesized sounds of a throat: reflexes, which should not make a turn, and cries, which must."""
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
 from companion_tools.device.wake.training.signals import (
     HERTZ,
@@ -12,6 +14,7 @@ from companion_tools.device.wake.training.signals import (
     between,
     colour,
     filtered,
+    frame_power,
     gain,
     lasting,
     normalised,
@@ -92,7 +95,7 @@ def yawn(rng: Generator) -> Signal:
     return added(breath_in, out * _swell(count, rng.uniform(0.1, 0.4), 1), drawn)
 
 
-def throat_clearing(rng: Generator) -> Signal:
+def clearing(rng: Generator) -> Signal:
     pitch = between(rng, 100, 330)
 
     def one() -> Signal:
@@ -120,9 +123,8 @@ def ahem(rng: Generator) -> Signal:
         note += _air(rng, count, mouth) * between(rng, 0.05, 0.5)
         rasp = _voice(rng, burst, tune, mouth, 0.4) + _air(rng, burst, mouth) * between(rng, 0.3, 2)
         rasp *= _swell(burst, 0.05, 0.7) * between(rng, 0.5, 2)
-        return added(
-            rasp, note * _swell(count, 0.08, between(rng, 0.5, 2)), int(rng.integers(burst))
-        )
+        note *= _swell(count, 0.08, between(rng, 0.5, 2))
+        return added(rasp, note, int(rng.integers(burst)))
 
     return _in_turn(rng, [one() for _ in range(rng.integers(1, 4))], 0.04, 0.4)
 
@@ -131,12 +133,10 @@ def sneeze(rng: Generator) -> Signal:
     """A blast of air that ends in a high, falling voice. A short one is a cough."""
     count, voiced, pitch = len(lasting(rng, 0.15, 0.6)), len(lasting(rng, 0.06, 0.28)), 330
     tune = np.array([1.1, 1, rng.uniform(0.55, 0.9)]) * pitch * between(rng, 0.55, 1.6)
-    blast = _air(rng, count, (between(rng, 500, 2500), 2600)) * _swell(
-        count, between(rng, 0.02, 0.3)
-    )
-    voice = _voice(
-        rng, voiced, tune, (_open, _closed)[rng.integers(2)](rng), between(rng, 0.03, 0.2)
-    )
+    blast = _air(rng, count, (between(rng, 500, 2500), 2600))
+    blast *= _swell(count, between(rng, 0.02, 0.3))
+    mouth = (_open, _closed)[rng.integers(2)](rng)
+    voice = _voice(rng, voiced, tune, mouth, between(rng, 0.03, 0.2))
     return added(blast, voice * _swell(voiced, 0.15) * between(rng, 0.3, 2), int(count * 0.35))
 
 
@@ -149,9 +149,8 @@ def laugh(rng: Generator) -> Signal:
     pulse = np.tile(np.pad(_swell(voiced, rng.uniform(0.15, 0.5), 1), (beat - voiced, 0)), beats)
     tune = np.outer(np.exp(rng.normal(0, 0.08, beats)), np.exp(rng.normal(0, 0.1, 4))).ravel()
     tune *= pitch * np.linspace(1.1, 0.8, 4 * beats)
-    sound = _voice(rng, count, tune, mouth, between(rng, 0.01, 0.12)) * (
-        pulse + between(rng, 0.01, 0.2)
-    )
+    sound = _voice(rng, count, tune, mouth, between(rng, 0.01, 0.12))
+    sound *= pulse + between(rng, 0.01, 0.2)
     sound += _air(rng, count, mouth) * airy * (0.2 + np.roll(pulse, -voiced // 2))
     return np.asarray(sound * _swell(count, 0.05, 0.5) * gain(3 * wander(rng, count, 5)))
 
@@ -230,18 +229,45 @@ def sob(rng: Generator) -> Signal:
     return _in_turn(rng, parts, 0.05, 0.25)
 
 
-REFLEXES = (
-    breath,
-    sigh,
-    sigh,
-    yawn,
-    throat_clearing,
-    ahem,
-    ahem,
-    sneeze,
-    laugh,
-    laugh,
-    snort,
-    bark,
-)
+def _fading(rng: Generator, sound: Signal, count: int) -> Signal:
+    time = np.linspace(0, 1, len(sound[:count]))
+    return np.asarray(
+        normalised(sound[:count]) * np.minimum(time * 15, (1 - time) ** between(rng, 0.4, 1.5))
+    )
+
+
+def _vowel(rng: Generator, word: Signal, low_s: float, high_s: float) -> Signal:
+    """The loudest part of a word, raised in pitch as effort raises it."""
+    word = soxr.resample(word, RATE * between(rng, 0.95, 1.35), RATE, "LQ")
+    start = max(0, int(frame_power(word).argmax()) - 1) * FRAME_SAMPLES
+    return _fading(rng, word[start:], len(lasting(rng, low_s, high_s)))
+
+
+def _blast(rng: Generator, cough: Signal) -> Signal:
+    power = frame_power(cough)
+    start = max(0, int(np.argmax(power > power.max() / 4)) - 1) * FRAME_SAMPLES
+    return _fading(rng, cough[start:], len(lasting(rng, 0.08, 0.3)))
+
+
+def spliced(rng: Generator, cough: Signal, word: Signal) -> Signal:
+    """Return a cough or a laugh with a real voice in it, so that sounding human is not enough."""
+    blast = _blast(rng, cough)
+    if rng.random() < 0.25:
+        puff = added(blast[-1200:] * between(rng, 0.1, 1), _vowel(rng, word, 0.07, 0.13), 700)
+        sound, beat = puff, int(rng.integers(2500, 3800))
+        for count in range(1, rng.integers(4, 12)):
+            again = soxr.resample(puff, RATE * between(rng, 0.9, 1.1), RATE, "LQ")
+            sound = added(sound, again * between(rng, 0.5, 1.2), count * beat)
+        return sound
+    sound = np.zeros(0)
+    for _ in range(rng.integers(1, 4)):
+        voice = _vowel(rng, word, 0.1, 0.3) * between(rng, 0.3, 1.5)
+        one = added(blast, voice, int(len(blast) * rng.uniform(0.3, 1.2)))
+        sound = added(sound, one, len(sound) + len(lasting(rng, 0.03, 0.35)))
+    if rng.random() < 0.4:
+        return filtered(sound, 0.05 + 1 / (1 + (HERTZ / between(rng, 300, 900)) ** 2))
+    return sound
+
+
+REFLEXES = (breath, sigh, sigh, yawn, clearing, ahem, ahem, sneeze, laugh, laugh, snort, bark)
 CRIES = (moan, groan, cry, scream, scream, sob)

@@ -38,12 +38,10 @@ def _passed_back(layer: Floats, gradient: Floats) -> Floats:
 
 
 class FloatNetwork:
-    """A dense layer, a GRU and outputs. Each layer's first row is its biases."""
+    """A dense layer, a GRU and one output. Each layer's first row is its biases."""
 
-    def __init__(
-        self, rng: Generator, inputs: int, dense: int, hidden: int, outputs: int = 1
-    ) -> None:
-        shapes = (inputs, dense), (dense, 3 * hidden), (hidden, 3 * hidden), (hidden, outputs)
+    def __init__(self, rng: Generator, inputs: int, dense: int, hidden: int) -> None:
+        shapes = (inputs, dense), (dense, 3 * hidden), (hidden, 3 * hidden), (hidden, 1)
         self.layers = [
             (rng.uniform(-1, 1, (width + 1, rows)) / width**0.5).astype(np.float32)
             for width, rows in shapes
@@ -94,9 +92,9 @@ class FloatNetwork:
             layer[1:] = np.round(layer[1:] * 64) / 64
 
     def packed(self, offset: float = 0) -> bytes:
-        """Return the weights in the firmware's format, with the first output less `offset`."""
+        """Return the weights in the firmware's format, with the output less `offset`."""
         first, from_new, from_old, last = self.layers
-        output = last[:, :1].copy()
+        output = last.copy()
         output[0] -= offset
         return _rows(first, 2) + _rows(from_new, 0) + _rows(from_old, 1) + _rows(output, 1)
 

@@ -10,16 +10,10 @@ from numpy.typing import NDArray
 from companion.audio.vad.detector import FRAME_SAMPLES
 from companion.protocol import RATE
 from companion_tools.audio import rounded
+from companion_tools.device.wake.training import signals
 from companion_tools.device.wake.training.features import measured
 from companion_tools.device.wake.training.rooms import room
-from companion_tools.device.wake.training.signals import (
-    Signal,
-    any_of,
-    between,
-    convolved,
-    frame_power,
-    gain,
-)
+from companion_tools.device.wake.training.signals import Signal, between, gain
 from companion_tools.device.wake.training.takes import Take
 
 FRAMES = 112
@@ -29,14 +23,9 @@ _WARM_UP = 24 * FRAME_SAMPLES  # heard before a scene begins, so that the noise 
 _LENGTH = _WARM_UP + FRAMES * FRAME_SAMPLES
 
 
-def _levelled(sound: Signal) -> Signal:
-    power = frame_power(sound)
-    return np.asarray(sound / np.sqrt(power[power >= power.max() / 100].mean()))
-
-
 def _at_any_speed(rng: Generator, sound: Signal) -> Signal:
     """Resample to a random speed, which also changes the size of the throat."""
-    return _levelled(soxr.resample(sound, RATE * between(rng, 0.86, 1.17), RATE, "LQ"))
+    return signals.levelled(soxr.resample(sound, RATE * between(rng, 0.86, 1.17), RATE, "LQ"))
 
 
 @dataclass(frozen=True)
@@ -71,8 +60,8 @@ class SceneMaker:
         if rng.random() < 0.12:
             mix = mix + self._talk(rng) * gain(-rng.uniform(10, 25))
         echo_s = between(rng, 0.15, 0.8) * (rng.random() < 0.6)
-        mix = _levelled(convolved(mix, room(rng, echo_s))[: len(mix)])
-        noise = any_of(rng, self.backgrounds)
+        mix = signals.levelled(signals.convolved(mix, room(rng, echo_s))[: len(mix)])
+        noise = signals.any_of(rng, self.backgrounds)
         noise = np.resize(noise[rng.integers(len(noise) // 2) :], len(mix))
         mix += noise * gain(-rng.uniform(4, 22) if rng.random() < 0.55 else -rng.uniform(22, 60))
         mix = mix * 32768 * gain(rng.uniform(-45, -12))

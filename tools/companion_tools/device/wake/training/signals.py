@@ -51,6 +51,12 @@ def frame_power(sound: Signal) -> Signal:
     return np.asarray(whole.reshape(-1, FRAME_SAMPLES).var(axis=1) + 1e-12)
 
 
+def levelled(sound: Signal) -> Signal:
+    """Scale a sound so that its frames within 20 dB of the loudest have unit power."""
+    power = frame_power(sound)
+    return np.asarray(sound / np.sqrt(power[power >= power.max() / 100].mean()))
+
+
 def convolved(sound: Signal, response: Signal) -> Signal:
     count = len(sound) + len(response) - 1
     size = -(-count // 4096) * 4096
