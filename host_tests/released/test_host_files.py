@@ -252,9 +252,9 @@ def test_a_plans_script_opens(release):
 
 
 def test_the_installers_file_opens(release):
-    given, ca, key = settings_file.read(release / "installer.toml")
+    given, named = settings_file.read(release / "installer.toml")
     then = tomllib.loads((release / "installer.toml").read_text(encoding="utf-8"))
-    assert narrowed(given | {"ca": ca.name, "release_key": key.name}, then) == then
+    assert narrowed(given | {key: path.name for key, path in named.items()}, then) == then
 
 
 def test_the_release_file_can_be_rolled_out_on_another_gateway(release, store, tmp_path):

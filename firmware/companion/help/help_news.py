@@ -1,11 +1,15 @@
 """Follows how a call for help stands, and chooses words about it that are true."""
 
-from companion import english, protocol
-from companion.help.help_request import HelpRequest
+from companion import english
 from companion.protocol import ASKING, HELP_STATES, MAX_NEWS_CHARACTERS, SENDING, TOLD, UNREACHED
 from companion.system.ticks import elapsed
 from companion.turn.fsm import TOUCHED
 from companion.ui.text import drawable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from companion.help.help_request import HelpRequest
+    from companion.protocol import Message
 
 KEEP_MS = 3_600_000 - 20_000  # an hour without a gateway, less the time taken to notice that
 
@@ -18,7 +22,7 @@ _WORDS_WHEN_LOST = {
 
 
 class HelpNews:
-    def __init__(self, request: HelpRequest) -> None:
+    def __init__(self, request: "HelpRequest") -> None:
         self._request = request
         self._state = self._words = ""
         self._lost_at: int | None = None
@@ -33,7 +37,7 @@ class HelpNews:
             return english.CALLING_FOR_HELP if calling else english.NOBODY_REACHED
         return self._words
 
-    def take(self, display: "protocol.Message") -> None:
+    def take(self, display: "Message") -> None:
         """Take the call's state and news from a `display` message."""
         state, news = display.get("help") or "", display.get("news")
         if state and state not in HELP_STATES:
