@@ -22,8 +22,7 @@ def room():
         yield room
 
 
-def tell(room, state, news, title=None, choices=()):
-    title = news if title is None else title
+def tell(room, state, news, title="", choices=()):
     room.gateway.send("display", title=title, choices=choices, help=state, news=news)
     room.unit.run(300)
 
@@ -184,7 +183,7 @@ def test_a_lost_turn_that_may_have_been_a_call_for_help_names_the_phone_and_alar
     [("escalated", "W" * 3000), (7, 7), ([1], {}), (None, None), ({}, "\u00e9\n")],
 )
 def test_unknown_values_are_harmless(room, state, news):
-    tell(room, state, news, title="")
+    tell(room, state, news)
     turn = room.ask()
     room.gateway.send("error", turn=turn, cause="tts")
     assert notice(room) in ("help_unsure", "failed")
