@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from companion_tools.store.columns import added
 from companion_tools.store.models import Action, Operator
 
 
@@ -11,10 +12,7 @@ def note(
 ) -> Action:
     """Log an action, in the transaction that makes the change, so that both are stored or none."""
     who = {"operator": by.name, "operator_id": by.id}
-    action = Action(resident_id=resident_id, what=what, form_hash=form_hash, **who)
-    db.add(action)
-    db.flush()
-    return action
+    return added(db, Action(resident_id=resident_id, what=what, form_hash=form_hash, **who))
 
 
 def listed(

@@ -145,9 +145,8 @@ def add_next(db: Session, item: Item, after: datetime) -> Occurrence | None:
     for day in days_from(item, start):
         due_at = datetime.combine(day, item.at, zone).astimezone(UTC)
         taken = any(at == due_at or (spent and on == day) for on, at, spent in stored)
-        taken |= any(
-            item.dose and spent and abs(due_at - at) < SAME_NIGHT for _, at, spent in stored
-        )
+        if item.dose:
+            taken |= any(spent and abs(due_at - at) < SAME_NIGHT for _, at, spent in stored)
         if due_at > after and not taken:
             added = add_occurrence(db, item, due_at)
             added.day = day

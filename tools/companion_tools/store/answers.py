@@ -30,9 +30,8 @@ def since(
     query = select(*columns, TurnRow.heard).outerjoin(TurnRow, TurnRow.id == Answer.turn_id)
     query = query.where((Answer.resident_id + 0).in_(resident_ids))  # so the index on time is used
     query = query.where(Answer.topic.in_(topics)) if topics else query
-    return list(
-        map(RecordedAnswer._make, db.execute(query.where(Answer.at >= start).order_by(Answer.at)))
-    )
+    query = query.where(Answer.at >= start).order_by(Answer.at)
+    return list(map(RecordedAnswer._make, db.execute(query)))
 
 
 def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int, datetime]]:

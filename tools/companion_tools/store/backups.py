@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from math import ceil
 from pathlib import Path
@@ -253,12 +253,10 @@ def _damage(file: Path, access: str) -> str | None:
     return None if found == "ok" else str(found).splitlines()[-1]
 
 
-@contextmanager
-def _opened(backup: Path) -> Iterator[Connection]:
+def _opened(backup: Path) -> AbstractContextManager[Connection]:
     """Open a backup for writing, with no side files and no enforcement of foreign keys."""
     url = URL.create("sqlite", database=str(backup))
-    with create_engine(url, poolclass=NullPool, hide_parameters=True).begin() as connection:
-        yield connection
+    return create_engine(url, poolclass=NullPool, hide_parameters=True).begin()
 
 
 def _flush(path: Path, flags: int = os.O_RDWR) -> None:

@@ -76,6 +76,13 @@ def upsert(db: Session, model: type[DeclarativeBase], key: dict[str, Any], **val
     db.execute(statement.on_conflict_do_update(index_elements=list(key), set_=values))
 
 
+def added(db: Session, row: Model) -> Model:
+    """Insert a row, and return it with its id."""
+    db.add(row)
+    db.flush()
+    return row
+
+
 def numbered(db: Session, model: type[Model], number: int) -> Model | None:
     """Return the row with an id that somebody typed, which may be too large for its column."""
     return db.get(model, number) if 0 < number < 1 << 31 else None

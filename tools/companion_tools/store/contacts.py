@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store import removals
-from companion_tools.store.columns import numbered
+from companion_tools.store.columns import added, numbered
 from companion_tools.store.models import Contact
 from companion_tools.store.typed import line
 
@@ -31,10 +31,7 @@ def add(
     if daily_note and not resident_id:
         raise UserError("a daily note is about one resident, so add it to a contact of theirs")
     options = {"alerts": alerts or not resident_id, "daily_note": daily_note}
-    contact = Contact(resident_id=resident_id, name=name, url=url, **options)
-    db.add(contact)
-    db.flush()
-    return contact
+    return added(db, Contact(resident_id=resident_id, name=name, url=url, **options))
 
 
 def get(db: Session, contact_id: int) -> Contact:

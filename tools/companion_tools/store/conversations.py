@@ -17,6 +17,7 @@ _COMMANDS = (
     *("again", "louder", "quieter", "volume", "slower", "faster", "speed"),
     *("mute", "forget", "goodbye", "name"),
 )
+_NEWEST_FIRST = select(ConversationRow).order_by(ConversationRow.began_at.desc())
 
 Fields = Mapping[Any, Any]  # of a turn, whether it is stored or waits in the journal
 
@@ -61,27 +62,19 @@ def latest(
 
     If it has `progress`, it was cut off and can be resumed.
     """
-    query = select(ConversationRow).where(
-        ConversationRow.unit_id == unit_id,
-        ConversationRow.resident_id == units.get(db, unit_id).resident_id,
-        ConversationRow.began_at.between(since, utc_now() + clock.FUTURE),
-        ConversationRow.plan == plan if plan else ConversationRow.plan.is_not(None),
-    )
-    return db.scalar(query.order_by(ConversationRow.began_at.desc()).limit(1))
+    whose = {"unit_id": unit_id, "resident_id": units.get(db, unit_id).resident_id}
+    recent = ConversationRow.began_at.between(since, utc_now() + clock.FUTURE)
+    planned = ConversationRow.plan == plan if plan else ConversationRow.plan.is_not(None)
+    return db.scalar(_NEWEST_FIRST.filter_by(**whose).where(recent, planned).limit(1))
 
 
 def of_unit(db: Session, unit_id: str, before: datetime, limit: int) -> list[ConversationRow]:
-    """Return a unit's conversations, newest first."""
-    query = select(ConversationRow).where(
-        ConversationRow.unit_id == unit_id, ConversationRow.began_at <= before
-    )
-    return list(db.scalars(query.order_by(ConversationRow.began_at.desc()).limit(limit)))
+    query = _NEWEST_FIRST.filter_by(unit_id=unit_id).where(ConversationRow.began_at <= before)
+    return list(db.scalars(query.limit(limit)))
 
 
 def of_resident(db: Session, resident_id: int, limit: int) -> list[ConversationRow]:
-    """Return a resident's conversations, newest first."""
-    query = select(ConversationRow).where(ConversationRow.resident_id == resident_id)
-    return list(db.scalars(query.order_by(ConversationRow.began_at.desc()).limit(limit)))
+    return list(db.scalars(_NEWEST_FIRST.filter_by(resident_id=resident_id).limit(limit)))
 
 
 def last_talk(turns: Sequence[Fields]) -> Sequence[Fields]:

@@ -8,6 +8,7 @@ from companion_tools.store.engines import explaining
 from companion_tools.store.models import Base
 
 BATCH = 500
+_SET_SEQUENCE = text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)")
 _DEFINITION = text("SELECT sql FROM sqlite_master WHERE name = :table")
 
 
@@ -37,9 +38,8 @@ def replace_rows(source: Connection, target: Connection) -> None:
     # Last, since PostgreSQL does not roll a sequence back.
     for table in copies:
         if "id" in table.c and isinstance(table.c.id.type, sa.Integer):
-            highest = target.scalar(select(func.max(table.c.id))) or 0
-            if last := max(highest, _last_id(source, table.name), _last_id(target, table.name)):
-                _set_last_id(target, table.name, last)
+            last = max(last_id(source, table.name), last_id(target, table.name))
+            set_last_id(target, table.name, last)
 
 
 def cascade(connection: Connection) -> None:
@@ -47,10 +47,9 @@ def cascade(connection: Connection) -> None:
     for table in Base.metadata.sorted_tables:
         for key in (key for key in table.foreign_keys if key.ondelete):
             orphans = key.parent.is_not(None) & key.parent.not_in(select(key.column))
-            change = table.update().values({key.parent: None})
-            connection.execute(
-                (table.delete() if key.ondelete == "CASCADE" else change).where(orphans)
-            )
+            unlink = table.update().values({key.parent: None})
+            change = table.delete() if key.ondelete == "CASCADE" else unlink
+            connection.execute(change.where(orphans))
 
 
 def _copy(source: Connection, original: Table, target: Connection, table: Table) -> None:
@@ -66,20 +65,19 @@ def _copy(source: Connection, original: Table, target: Connection, table: Table)
             target.execute(table.insert(), [row._asdict() for row in batch])
 
 
-def _last_id(connection: Connection, table: str) -> int:
+def last_id(connection: Connection, table: str) -> int:
     """Return the last id given out. It may be an erased resident's, and must never be reused."""
-    query = "SELECT seq FROM sqlite_sequence WHERE name = :table"
+    given = "SELECT seq FROM sqlite_sequence WHERE name = :table"
     if connection.dialect.name == "postgresql":
-        query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))"
-    return connection.scalar(text(query), {"table": table}) or 0
+        given = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))"
+    queries = given, f"SELECT max(id) FROM {table}"
+    return max(connection.scalar(text(query), {"table": table}) or 0 for query in queries)
 
 
-def _set_last_id(connection: Connection, table: str, last: int) -> None:
+def set_last_id(connection: Connection, table: str, last: int) -> None:
     values = {"table": table, "last": last}
-    if connection.dialect.name == "postgresql":
-        connection.execute(
-            text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)"), values
-        )
-    elif "AUTOINCREMENT" in connection.scalar(_DEFINITION, values):
+    if last and connection.dialect.name == "postgresql":
+        connection.execute(_SET_SEQUENCE, values)
+    elif last and "AUTOINCREMENT" in connection.scalar(_DEFINITION, values):
         connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :table"), values)
         connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), values)

@@ -1,8 +1,9 @@
 """Hourly counts of each unit's drops, guard refusals, cut-offs and microphone restarts."""
 
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from companion_tools.store.columns import conflict_insert
@@ -22,17 +23,16 @@ def add(db: Session, unit_id: str, rises: dict[Counter, int], at: datetime) -> N
         db.execute(row.on_conflict_do_update(index_elements=["hour", *key], set_=more))
 
 
+def _totals(since: datetime, *by: Any) -> Select[*tuple[Any, ...]]:
+    return select(*by, func.sum(Count.count)).where(Count.hour >= hour_of(since)).group_by(*by)
+
+
 def drops(
     db: Session, since: datetime, unit_id: str | None = None
 ) -> dict[tuple[str, str], dict[datetime, int]]:
     """Return wrong-state drops by kind and state, then by hour, for one unit or for them all."""
-    query = (
-        select(Count.hour, Count.kind, Count.state, func.sum(Count.count))
-        .where(Count.hour >= hour_of(since), Count.counter == "dropped")
-        .group_by(Count.hour, Count.kind, Count.state)
-    )
-    if unit_id:
-        query = query.where(Count.unit_id == unit_id)
+    query = _totals(since, Count.hour, Count.kind, Count.state).filter_by(counter="dropped")
+    query = query.filter_by(unit_id=unit_id) if unit_id else query
     found: dict[tuple[str, str], dict[datetime, int]] = {}
     for hour, kind, state, count in db.execute(query):
         found.setdefault((kind, state), {})[hour] = int(count)
@@ -41,12 +41,7 @@ def drops(
 
 def by_unit(db: Session, since: datetime) -> dict[str, dict[str, int]]:
     """Return each unit's total for each counter."""
-    query = (
-        select(Count.unit_id, Count.counter, func.sum(Count.count))
-        .where(Count.hour >= hour_of(since))
-        .group_by(Count.unit_id, Count.counter)
-    )
     found: dict[str, dict[str, int]] = {}
-    for unit_id, counter, count in db.execute(query):
+    for unit_id, counter, count in db.execute(_totals(since, Count.unit_id, Count.counter)):
         found.setdefault(unit_id, {})[counter] = int(count)
     return found

@@ -37,11 +37,9 @@ class Store:
         self._prober = ThreadPoolExecutor(1)
         self._probe: Future[bool] | None = None
 
-    @contextmanager
-    def read(self) -> Iterator[Session]:
+    def read(self) -> AbstractContextManager[Session]:
         """Open a transaction that waits for no writer, and saves nothing."""
-        with Session(self.engine) as db:
-            yield db
+        return Session(self.engine)
 
     @contextmanager
     def write(self) -> Iterator[Session]:

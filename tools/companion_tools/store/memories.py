@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store import residents
+from companion_tools.store.columns import added
 from companion_tools.store.models import Memory
 from companion_tools.store.typed import line
 
@@ -34,10 +35,7 @@ def add(
         if oldest is None:
             raise UserError(f"carers have typed {MAX_MEMORIES} memories already; erase one first")
         db.delete(oldest)
-    memory = Memory(resident_id=resident_id, text=text, conversation_id=conversation_id)
-    db.add(memory)
-    db.flush()
-    return memory
+    return added(db, Memory(resident_id=resident_id, text=text, conversation_id=conversation_id))
 
 
 def digest(text: str) -> str:

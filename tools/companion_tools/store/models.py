@@ -12,6 +12,16 @@ from companion_tools.store.columns import Document, Instant, Words, utc_now
 # A unit reports every 30 s. After three missed reports its gateway has died without a word.
 SILENCE = timedelta(seconds=100)
 
+
+def _part_of(column: str, index: bool = True) -> Mapped[Any]:
+    """Return a foreign key to the row with which this one is deleted."""
+    return mapped_column(ForeignKey(column, ondelete="CASCADE"), index=index)
+
+
+def _parts(order_by: str) -> Mapped[Any]:
+    return relationship(lazy="selectin", order_by=order_by, passive_deletes="all")
+
+
 Serial = Annotated[int, mapped_column(primary_key=True)]
 Key = Annotated[str, mapped_column(primary_key=True)]
 Big = Annotated[int, mapped_column(BigInteger)]
@@ -19,12 +29,7 @@ Flag = Annotated[bool, mapped_column(default=False, server_default=false())]
 Created = Annotated[datetime, mapped_column(default=utc_now)]
 UnitId = Annotated[str, mapped_column(ForeignKey("units.id"))]
 # Erasing a resident erases every row that has this column.
-ResidentId = Annotated[
-    int, mapped_column(ForeignKey("residents.id", ondelete="CASCADE"), index=True)
-]
-# A number in an old link or command must never come to mean somebody else.
-NEVER_REUSED = {"sqlite_autoincrement": True}
-IN_KEY_ORDER = {"sqlite_with_rowid": False}
+ResidentId = Annotated[int, _part_of("residents.id")]
 
 
 class Base(DeclarativeBase):
@@ -43,19 +48,23 @@ class Base(DeclarativeBase):
         list[Any]: Document,
     }
 
+    def __init_subclass__(
+        cls, table: str, never_reused: bool = False, in_key_order: bool = False
+    ) -> None:
+        """Name the table. A `never_reused` id in an old link never comes to mean somebody else."""
+        options = {"sqlite_autoincrement": never_reused, "sqlite_with_rowid": not in_key_order}
+        cls.__tablename__ = table
+        cls.__table_args__ = (*vars(cls).get("__table_args__", ()), options)
+        super().__init_subclass__()
 
-class PlanRow(Base):
-    __tablename__ = "plans"
 
+class PlanRow(Base, table="plans"):
     name: Mapped[Key]
     text: Mapped[str]  # YAML, as its writer typed it
     saved_at: Mapped[Created]
 
 
-class Resident(Base):
-    __tablename__ = "residents"
-    __table_args__ = NEVER_REUSED
-
+class Resident(Base, table="residents", never_reused=True):
     id: Mapped[Serial]
     name: Mapped[str]
     preferred_name: Mapped[str] = mapped_column(default="", server_default="")  # only spoken
@@ -92,10 +101,7 @@ class Resident(Base):
         return self.away_until is not None and self.day(at) <= self.away_until
 
 
-class Memory(Base):
-    __tablename__ = "memories"
-    __table_args__ = NEVER_REUSED
-
+class Memory(Base, table="memories", never_reused=True):
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId]
     text: Mapped[str]
@@ -103,9 +109,7 @@ class Memory(Base):
     at: Mapped[Created]
 
 
-class Unit(Base):
-    __tablename__ = "units"
-
+class Unit(Base, table="units"):
     id: Mapped[Key]  # the hardware id
     token_hash: Mapped[str | None] = mapped_column(unique=True)  # None once revoked
     enrolled_at: Mapped[Created]
@@ -131,10 +135,8 @@ class Unit(Base):
         return bool(self.connection and self.seen_at and now - self.seen_at < SILENCE)
 
 
-class Assignment(Base):
+class Assignment(Base, table="assignments"):
     """A past period in which a unit belonged to a resident, or to nobody."""
-
-    __tablename__ = "assignments"
 
     id: Mapped[Serial]
     unit_id: Mapped[UnitId] = mapped_column(index=True)
@@ -142,11 +144,8 @@ class Assignment(Base):
     until: Mapped[datetime]
 
 
-class Count(Base):
+class Count(Base, table="counts", in_key_order=True):
     """How much one of a unit's counters rose in one hour."""
-
-    __tablename__ = "counts"
-    __table_args__ = IN_KEY_ORDER
 
     hour: Mapped[datetime] = mapped_column(primary_key=True)
     unit_id: Mapped[UnitId] = mapped_column(primary_key=True)
@@ -156,8 +155,7 @@ class Count(Base):
     count: Mapped[Big]
 
 
-class ConversationRow(Base):
-    __tablename__ = "conversations"
+class ConversationRow(Base, table="conversations"):
     __table_args__ = (Index(None, "unit_id", "began_at"),)
 
     id: Mapped[Key]
@@ -176,13 +174,9 @@ class ConversationRow(Base):
     resident: Mapped[Resident | None] = relationship(viewonly=True)
 
 
-class TurnRow(Base):
-    __tablename__ = "turns"
-
+class TurnRow(Base, table="turns"):
     id: Mapped[Key]
-    conversation_id: Mapped[str] = mapped_column(
-        ForeignKey("conversations.id", ondelete="CASCADE"), index=True
-    )
+    conversation_id: Mapped[str] = _part_of("conversations.id")
     at: Mapped[Created]
     number: Mapped[Big | None]  # the unit's own id for it, which wraps
     heard: Mapped[str] = mapped_column(default="")
@@ -196,11 +190,8 @@ class TurnRow(Base):
     timings: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
 
-class Item(Base):
+class Item(Base, table="agenda", never_reused=True):
     """Something that the companion is to say at set times: one row of a resident's agenda."""
-
-    __tablename__ = "agenda"
-    __table_args__ = NEVER_REUSED
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId]
@@ -245,22 +236,20 @@ class Item(Base):
         return self.plan or f"“{self.text}”"
 
 
-class Occurrence(Base):
+class Occurrence(Base, table="occurrences", never_reused=True):
     """One due time of an agenda item. `care.agenda.delivery` lists its states."""
 
-    __tablename__ = "occurrences"
     __table_args__ = (
         UniqueConstraint("item_id", "due_at"),
         Index(None, "state", "due_at"),
         Index(None, "kind", "due_at"),
         Index(None, "resident_id", "state", "due_at"),
         Index(None, "resident_id", "on_screen", "due_at"),
-        NEVER_REUSED,
     )
 
     id: Mapped[Serial]
-    item_id: Mapped[int] = mapped_column(ForeignKey("agenda.id", ondelete="CASCADE"))
-    resident_id: Mapped[int] = mapped_column(ForeignKey("residents.id", ondelete="CASCADE"))
+    item_id: Mapped[int] = _part_of("agenda.id", index=False)
+    resident_id: Mapped[int] = _part_of("residents.id", index=False)
     kind: Mapped[str]  # its item's, for the index
     day: Mapped[date]  # on the resident's calendar
     due_at: Mapped[datetime] = mapped_column(index=True)
@@ -293,10 +282,9 @@ class Occurrence(Base):
         return {"answered": "acknowledged", "missed": "not delivered"}.get(self.state, self.state)
 
 
-class Answer(Base):
+class Answer(Base, table="answers"):
     """The choice that a resident made at one step. Their words stay in the turn, and go with it."""
 
-    __tablename__ = "answers"
     __table_args__ = (UniqueConstraint("conversation_id", "step"),)
 
     id: Mapped[Serial]
@@ -313,10 +301,8 @@ class Answer(Base):
     worrying: Mapped[bool]  # the plan tells staff of it, at once or if it goes on
 
 
-class TimeCheck(Base):
+class TimeCheck(Base, table="upkeep"):
     """The one row in which gateways record that they are running. `care.outages` reads it."""
-
-    __tablename__ = "upkeep"
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     noted_at: Mapped[datetime]
@@ -326,19 +312,14 @@ class TimeCheck(Base):
     keep_until: Mapped[datetime | None]  # nothing expires, in case a gap was a wrong clock
 
 
-class Lease(Base):
+class Lease(Base, table="leases"):
     """A running gateway. Others take over its messages once `beat` has stopped rising."""
-
-    __tablename__ = "leases"
 
     holder: Mapped[Key]
     beat: Mapped[Big]
 
 
-class Contact(Base):
-    __tablename__ = "contacts"
-    __table_args__ = NEVER_REUSED
-
+class Contact(Base, table="contacts", never_reused=True):
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]  # None for the operators, who watch every unit
     name: Mapped[str]
@@ -350,11 +331,8 @@ class Contact(Base):
     noted_on: Mapped[date | None]  # the day of the last note, on the resident's calendar
 
 
-class Call(Base):
+class Call(Base, table="calls", never_reused=True):
     """A resident's call for help or attention, open until staff close it. See `care.help`."""
-
-    __tablename__ = "calls"
-    __table_args__ = NEVER_REUSED
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]
@@ -365,21 +343,15 @@ class Call(Base):
     asked_by: Mapped[str | None]  # the gateway that waits for the answer to "Shall I tell Sue?"
 
     resident: Mapped[Resident | None] = relationship(viewonly=True)
-    events: Mapped[list["CallEvent"]] = relationship(
-        lazy="selectin", order_by="CallEvent.id", passive_deletes="all"
-    )
-    messages: Mapped[list["Message"]] = relationship(
-        lazy="selectin", order_by="Message.contact_id, Message.address", passive_deletes="all"
-    )
+    events: Mapped[list["CallEvent"]] = _parts("CallEvent.id")
+    messages: Mapped[list["Message"]] = _parts("Message.contact_id, Message.address")
 
 
-class CallEvent(Base):
+class CallEvent(Base, table="call_events"):
     """One transition of a call."""
 
-    __tablename__ = "call_events"
-
     id: Mapped[Serial]
-    call_id: Mapped[int] = mapped_column(ForeignKey("calls.id", ondelete="CASCADE"), index=True)
+    call_id: Mapped[int] = _part_of("calls.id")
     key: Mapped[str] = mapped_column(unique=True)  # so that it is recorded once
     row: Mapped[str]  # of the escalation table
     state: Mapped[str]  # that it led to
@@ -395,16 +367,12 @@ class CallEvent(Base):
     name: Mapped[str] = mapped_column(default="")  # of that contact, or of an operator
 
 
-class Message(Base):
+class Message(Base, table="outbox"):
     """One row of the outbox: one thing to tell one recipient."""
-
-    __tablename__ = "outbox"
 
     key: Mapped[Key]  # its topic, contact and address
     topic: Mapped[str] = mapped_column(index=True)  # in a call, the key of its event
-    call_id: Mapped[int | None] = mapped_column(
-        ForeignKey("calls.id", ondelete="CASCADE"), index=True
-    )
+    call_id: Mapped[int | None] = _part_of("calls.id")
     resident_id: Mapped[ResidentId | None]
     contact_id: Mapped[int]  # no foreign key: the record outlives the contact
     address: Mapped[int]  # which of those in the contact's URL, from 0
@@ -416,9 +384,7 @@ class Message(Base):
     done: Mapped[Flag] = mapped_column(index=True)
     holder: Mapped[str | None]  # the gateway that sends it
 
-    attempts: Mapped[list["Attempt"]] = relationship(
-        lazy="selectin", order_by="Attempt.number", passive_deletes="all"
-    )
+    attempts: Mapped[list["Attempt"]] = _parts("Attempt.number")
     url = ""  # of its address, while a gateway holds it. A secret, which is not stored here
 
     @property
@@ -432,24 +398,19 @@ class Message(Base):
         return self.attempts[-1].outcome is None if self.attempts else not self.done
 
 
-class Attempt(Base):
+class Attempt(Base, table="attempts"):
     """One sending of a message."""
 
-    __tablename__ = "attempts"
-
     token_hash: Mapped[Key]  # of its link
-    message_key: Mapped[str] = mapped_column(
-        ForeignKey("outbox.key", ondelete="CASCADE"), index=True
-    )
+    message_key: Mapped[str] = _part_of("outbox.key")
     number: Mapped[int]
     sent_at: Mapped[datetime]
     outcome: Mapped[str | None]  # "taken", "confirmed" or a cause; None until the service answers
 
 
-class TraceRun(Base):
+class TraceRun(Base, table="trace_runs"):
     """Consecutive trace records as the unit packed them. Runs never overlap."""
 
-    __tablename__ = "trace_runs"
     __table_args__ = (Index(None, "unit_id", "last_at"),)
 
     unit_id: Mapped[UnitId] = mapped_column(primary_key=True)
@@ -465,19 +426,15 @@ class TraceRun(Base):
     records: Mapped[bytes]
 
 
-class Release(Base):
-    __tablename__ = "releases"
-
+class Release(Base, table="releases"):
     version: Mapped[Key]
     data: Mapped[bytes] = mapped_column(deferred=True)  # the signed file
     added_at: Mapped[Created]
     withdrawn_at: Mapped[datetime | None]
 
 
-class Order(Base):
+class Order(Base, table="orders"):
     """One release, or one change of settings, for one unit."""
-
-    __tablename__ = "orders"
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     unit_id: Mapped[UnitId]
@@ -491,10 +448,7 @@ class Order(Base):
     changed_at: Mapped[Created]
 
 
-class Operator(Base):
-    __tablename__ = "operators"
-    __table_args__ = NEVER_REUSED
-
+class Operator(Base, table="operators", never_reused=True):
     id: Mapped[Serial]
     name: Mapped[str]  # as it was typed
     key: Mapped[str] = mapped_column(unique=True)  # the name without its case, to log in with
@@ -506,11 +460,8 @@ class Operator(Base):
     resident: Mapped[Resident | None] = relationship(lazy="joined")
 
 
-class Action(Base):
+class Action(Base, table="actions", never_reused=True):
     """What an operator read or changed. It names settings, and never holds what they say."""
-
-    __tablename__ = "actions"
-    __table_args__ = NEVER_REUSED
 
     id: Mapped[Serial]
     at: Mapped[Created] = mapped_column(index=True)
@@ -523,28 +474,22 @@ class Action(Base):
     resident: Mapped[Resident | None] = relationship(lazy="joined")
 
 
-class Login(Base):
+class Login(Base, table="logins"):
     """An operator's session in one browser."""
 
-    __tablename__ = "logins"
-
     token_hash: Mapped[Key]
-    operator_id: Mapped[int] = mapped_column(ForeignKey("operators.id", ondelete="CASCADE"))
+    operator_id: Mapped[int] = _part_of("operators.id", index=False)
     expires_at: Mapped[datetime]
 
 
-class LoginAttempt(Base):
-    __tablename__ = "login_attempts"
-
+class LoginAttempt(Base, table="login_attempts"):
     id: Mapped[Serial]
     name_hash: Mapped[str]  # people type passwords into the name field
     address: Mapped[str]
     at: Mapped[datetime]
 
 
-class Removal(Base):
+class Removal(Base, table="removals"):
     """A resident, login or contact that no restore may bring back. See `store.removals`."""
-
-    __tablename__ = "removals"
 
     key: Mapped[Key]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store import removals, residents
-from companion_tools.store.columns import storable, utc_now
+from companion_tools.store.columns import added, storable, utc_now
 from companion_tools.store.models import Login, LoginAttempt, Operator
 from companion_tools.store.tokens import hash_token, new_token
 from companion_tools.store.typed import line
@@ -30,9 +30,8 @@ _ONE_AT_A_TIME = threading.Lock()  # each check takes 64 MB, and anybody can ask
 def hash_password(password: str) -> str:
     """Check a password's length, and return its hash. That is slow on purpose."""
     if len(password) not in PASSWORD_LENGTHS:
-        raise UserError(
-            f"a password must have from {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
-        )
+        least, most = PASSWORD_LENGTHS[0], PASSWORD_LENGTHS[-1]
+        raise UserError(f"a password must have from {least} to {most} characters")
     return _HASHER.hash(storable(password))
 
 
@@ -69,9 +68,7 @@ def add(
     operator = Operator(password_hash=password_hash)
     rename(db, operator, name)
     set_role(db, operator, role, resident_id)
-    db.add(operator)
-    db.flush()
-    return operator
+    return added(db, operator)
 
 
 def rename(db: Session, operator: Operator, name: str) -> None:

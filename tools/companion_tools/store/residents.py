@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import FieldsError, UserError
 from companion_tools.store import agenda, patience, plans, zones
-from companion_tools.store.columns import numbered, utc_now
+from companion_tools.store.columns import added, numbered, utc_now
 from companion_tools.store.models import Item, Resident
 from companion_tools.store.typed import clock_span, line, on_or_off, phone
 
@@ -114,10 +114,7 @@ def add(db: Session, **settings: Unpack[Settings]) -> Resident:
         raise UserError(
             "choose the first resident's time zone; give it as `--time-zone Europe/London`"
         )
-    resident = Resident(**_checked(db, settings | {"time_zone": zone}))
-    db.add(resident)
-    db.flush()
-    return resident
+    return added(db, Resident(**_checked(db, settings | {"time_zone": zone})))
 
 
 def change(db: Session, resident_id: int, **settings: Unpack[Settings]) -> Resident:
@@ -139,12 +136,10 @@ def _checked(db: Session, settings: Settings) -> Settings:
         settings["name"] = line(settings["name"], "a resident's name", MAX_NAME)
         if settings["name"].isdecimal():
             raise UserError("a name cannot be a number, since commands take either")
-    if settings.get("preferred_name"):
-        settings["preferred_name"] = line(settings["preferred_name"], "a preferred name", MAX_NAME)
-    if settings.get("full_name"):
-        settings["full_name"] = line(settings["full_name"], "a full name", MAX_NAME)
-    if settings.get("flat"):
-        settings["flat"] = line(settings["flat"], "a flat", MAX_FLAT)
+    for key in "preferred_name", "full_name", "flat":
+        if settings.get(key):
+            limit = MAX_FLAT if key == "flat" else MAX_NAME
+            settings[key] = line(settings[key], f"a {key.replace('_', ' ')}", limit)
     if settings.get("phone"):
         settings["phone"] = phone(settings["phone"], MAX_PHONE)
     if len(settings.get("notes", "")) > MAX_NOTES:

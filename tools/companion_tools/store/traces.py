@@ -36,25 +36,15 @@ def append(
         return first
     size, end = tracing.RECORD_BYTES, first + len(times)
     # The lock makes two gateways take turns, when a unit repeats a message to its new one.
-    resident_id = db.scalar(
-        select(Unit.resident_id).where(Unit.id == unit_id).with_for_update(key_share=True)
-    )
+    owner = select(Unit.resident_id).filter_by(id=unit_id).with_for_update(key_share=True)
+    whose = {"unit_id": unit_id, "resident_id": db.scalar(owner)}
     for start, stop in _not_stored(db, unit_id, boot, first, end):
         new = times[start - first : stop - first]
-        db.add(
-            TraceRun(
-                unit_id=unit_id,
-                boot=boot,
-                first=start,
-                next=stop,
-                resident_id=resident_id,
-                first_at=min(new),
-                last_at=max(new),
-                arrived_at=arrived_at,
-                arrived_ticks=now,
-                records=records[(start - first) * size : (stop - first) * size],
-            )
-        )
+        run = TraceRun(boot=boot, first=start, next=stop, **whose)
+        run.first_at, run.last_at = min(new), max(new)
+        run.arrived_at, run.arrived_ticks = arrived_at, now
+        run.records = records[(start - first) * size : (stop - first) * size]
+        db.add(run)
     return end
 
 
@@ -89,17 +79,11 @@ def read(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Reco
     Records that never arrived show as one of kind `gap`, with the first `seq` and a count of the
     `missing`.
     """
-    in_view = (
-        select(TraceRun.boot, TraceRun.first)
-        .where(
-            TraceRun.unit_id == unit_id,
-            TraceRun.last_at.between(start, end + timedelta(milliseconds=MASK)),
-            TraceRun.first_at <= end,
-        )
-        .order_by(TraceRun.last_at)
-    )
+    latest = end + timedelta(milliseconds=MASK)
+    in_view = select(TraceRun.boot, TraceRun.first).filter_by(unit_id=unit_id)
+    in_view = in_view.where(TraceRun.last_at.between(start, latest), TraceRun.first_at <= end)
     firsts: dict[int, list[int]] = {}
-    for boot, first in db.execute(in_view):
+    for boot, first in db.execute(in_view.order_by(TraceRun.last_at)):
         firsts.setdefault(boot, []).append(first)
     found: list[Record] = []
     for boot, numbers in firsts.items():

@@ -110,10 +110,8 @@ def clock_span(text: str) -> tuple[time, time]:
 def weekdays(text: str) -> list[int]:
     """Parse daily, weekdays, weekends, mon-fri or mon,wed. Monday is 0."""
     days: set[int] = set()
-    for part in re.split(
-        r"[,;\s]+",
-        _TO.sub("-", " ".join(text.lower().replace("every day", "daily").split())).strip(",;. "),
-    ):
+    text = " ".join(text.lower().replace("every day", "daily").split())
+    for part in re.split(r"[,;\s]+", _TO.sub("-", text).strip(",;. ")):
         first, _, last = _GROUPS.get(part, part).partition("-")
         start, end = _weekday(first), _weekday(last or first)
         days |= {(start + offset) % 7 for offset in range((end - start) % 7 + 1)}

@@ -1,4 +1,4 @@
-"""A short way for migrations to create tables, named as `models.Base` would name them.
+"""A short way for migrations to add tables and columns, named as `models.Base` would name them.
 
 Released migrations use it, so what it does for them must never change.
 """
@@ -9,6 +9,9 @@ import sqlalchemy as sa
 from alembic import op
 
 Columns = list[sa.Column[Any]]
+
+# As `models.ResidentId` and `models.UnitId`
+_USUAL_KEYS = {"resident_id": "residents.id CASCADE", "unit_id": "units.id"}
 
 
 def required(kind: Any, *names: str, **options: Any) -> Columns:
@@ -21,6 +24,11 @@ def optional(kind: Any, *names: str) -> Columns:
 
 def flags(*names: str) -> Columns:
     return required(sa.Boolean, *names, server_default=sa.false())
+
+
+def add(table: str, *columns: sa.Column[Any]) -> None:
+    for column in columns:
+        op.add_column(table, column)
 
 
 def create(
@@ -36,21 +44,19 @@ def create(
     """Create a table, whose first column is its primary key unless `primary` names others.
 
     Spaces part the columns of one key or index, and commas part indexes. Each of `keys` is a
-    column's foreign key, followed by what deleting its row does.
+    column's foreign key, followed by what deleting its row does. A `resident_id` or a `unit_id`
+    has the usual one, unless `keys` gives another.
     """
-    parts: list[Any] = [
-        sa.PrimaryKeyConstraint(*primary.split() or [columns[0].name], name=f"pk_{table}")
-    ]
-    for column, key in keys.items():
+    primary_key = primary.split() or [columns[0].name]
+    parts: list[Any] = [sa.PrimaryKeyConstraint(*primary_key, name=f"pk_{table}")]
+    usual = {one.name: _USUAL_KEYS[one.name] for one in columns if one.name in _USUAL_KEYS}
+    for column, key in (usual | keys).items():
         target, _, action = key.partition(" ")
         name = f"fk_{table}_{column}"
         parts.append(sa.ForeignKeyConstraint([column], [target], name, None, action or None))
     if on := unique.split():
         parts.append(sa.UniqueConstraint(*on, name=f"uq_{table}_{'_'.join(on)}"))
-    parts += [
-        sa.Index(f"ix_{table}_{'_'.join(on)}", *on)
-        for on in map(str.split, indexes.split(","))
-        if on
-    ]
+    for on in filter(None, map(str.split, indexes.split(","))):
+        parts.append(sa.Index(f"ix_{table}_{'_'.join(on)}", *on))
     options: Any = {"sqlite_autoincrement": never_reused, "sqlite_with_rowid": not in_key_order}
     op.create_table(table, *columns, *parts, **options)

@@ -43,7 +43,6 @@ def upgrade() -> None:
         *optional(sa.DateTime, "tested_at"),
         indexes="resident_id",
         never_reused=True,
-        resident_id="residents.id CASCADE",
     )
     create(
         "memories",
@@ -53,7 +52,6 @@ def upgrade() -> None:
         *required(sa.DateTime, "at"),
         indexes="resident_id",
         never_reused=True,
-        resident_id="residents.id CASCADE",
     )
     create(
         "schedules",
@@ -66,7 +64,6 @@ def upgrade() -> None:
         indexes="next_at, resident_id",
         never_reused=True,
         plan="plans.name",
-        resident_id="residents.id CASCADE",
     )
     create(
         "units",
@@ -86,7 +83,6 @@ def upgrade() -> None:
         *required(sa.DateTime, "since", "tried_at"),
         *optional(sa.DateTime, "delivered_at"),
         primary="unit_id kind since",
-        unit_id="units.id",
     )
     create(
         "check_ins",
@@ -99,9 +95,7 @@ def upgrade() -> None:
         unique="schedule_id day",
         indexes="due_at, outcome, resident_id",
         never_reused=True,
-        resident_id="residents.id CASCADE",
         schedule_id="schedules.id SET NULL",
-        unit_id="units.id",
     )
     create(
         "conversations",
@@ -113,8 +107,6 @@ def upgrade() -> None:
         *optional(sa.JSON, "progress"),
         *required(sa.JSON, "finished", "unfinished"),
         indexes="began_at, resident_id, unit_id began_at",
-        resident_id="residents.id CASCADE",
-        unit_id="units.id",
     )
     create(
         "counts",
@@ -123,7 +115,6 @@ def upgrade() -> None:
         *required(sa.BigInteger, "count"),
         primary="hour unit_id counter kind state",
         in_key_order=True,
-        unit_id="units.id",
     )
     create(
         "help_requests",
@@ -137,8 +128,6 @@ def upgrade() -> None:
         unique="unit_id key",
         indexes="received_at, resident_id",
         never_reused=True,
-        resident_id="residents.id CASCADE",
-        unit_id="units.id",
     )
     create(
         "trace_runs",
@@ -150,8 +139,6 @@ def upgrade() -> None:
         *required(sa.LargeBinary, "records"),
         primary="unit_id boot first",
         indexes="resident_id, unit_id last_at",
-        resident_id="residents.id CASCADE",
-        unit_id="units.id",
     )
     create(
         "turns",
@@ -179,6 +166,5 @@ def upgrade() -> None:
         *optional(sa.JSON, "settings"),
         *required(sa.DateTime, "made_at", "changed_at"),
         indexes="state, version",
-        unit_id="units.id",
         version="releases.version",
     )

@@ -1,23 +1,17 @@
 """A request for help has a kind and its messages, and a resident can be found and rung."""
 
 import sqlalchemy as sa
-from alembic import op
 
-from companion_tools.store.migrations.tables import create, optional, required
+from companion_tools.store.migrations.tables import add, create, optional, required
 
 revision = "0003"
 down_revision = "0002"
 
 
 def upgrade() -> None:
-    for name in ("full_name", "flat", "phone"):
-        op.add_column("residents", sa.Column(name, sa.Text, nullable=False, server_default=""))
-    for column in (
-        sa.Column("kind", sa.Text, nullable=False, server_default="alert"),
-        sa.Column("cleared_at", sa.DateTime),
-        sa.Column("holder", sa.Text),
-    ):
-        op.add_column("help_requests", column)
+    add("residents", *required(sa.Text, "full_name", "flat", "phone", server_default=""))
+    add("help_requests", *required(sa.Text, "kind", server_default="alert"))
+    add("help_requests", *optional(sa.DateTime, "cleared_at"), *optional(sa.Text, "holder"))
     create(
         "help_messages",
         *required(sa.Text, "token_hash", "name"),

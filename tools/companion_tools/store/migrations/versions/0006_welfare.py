@@ -1,46 +1,26 @@
 """Check-ins that are tried again, recorded answers, roles, and the log of operators' actions."""
 
-from typing import Any
-
 import sqlalchemy as sa
 from alembic import op
 
-from companion_tools.store.migrations.tables import flags, required
+from companion_tools.store.migrations.tables import add, create, flags, optional, required
 
 revision = "0006"
 down_revision = "0005"
 
 
-def _resident(nullable: bool) -> sa.Column[int]:
-    key = sa.ForeignKey("residents.id", ondelete="CASCADE")
-    return sa.Column("resident_id", sa.Integer, key, nullable=nullable, index=True)
-
-
 def upgrade() -> None:
-    added: dict[str, list[sa.Column[Any]]] = {
-        "plans": [sa.Column("owner_id", sa.Integer)],
-        "residents": [sa.Column("away_until", sa.Date)],
-        "schedules": [sa.Column("tries", sa.Integer, nullable=False, server_default="3")],
-        "check_ins": [
-            *flags("welfare", "raised", "untold"),
-            sa.Column("tries_left", sa.Integer, nullable=False, server_default="0"),
-            *(sa.Column(name, sa.DateTime) for name in ("try_at", "late_at", "answered_at")),
-        ],
-        "contacts": [
-            sa.Column("failed_at", sa.DateTime),
-            *flags("daily_note"),
-            sa.Column("noted_on", sa.Date),
-        ],
-        "help_requests": [sa.Column("detail", sa.Text, nullable=False, server_default="")],
-        "operators": [
-            sa.Column("role", sa.Text, nullable=False, server_default="administrator"),
-            sa.Column("resident_id", sa.Integer),
-            sa.Column("consent_at", sa.DateTime),
-        ],
-    }
-    for table, columns in added.items():
-        for column in columns:
-            op.add_column(table, column)
+    add("plans", *optional(sa.Integer, "owner_id"))
+    add("residents", *optional(sa.Date, "away_until"))
+    add("schedules", *required(sa.Integer, "tries", server_default="3"))
+    add("check_ins", *flags("welfare", "raised", "untold"))
+    add("check_ins", *required(sa.Integer, "tries_left", server_default="0"))
+    add("check_ins", *optional(sa.DateTime, "try_at", "late_at", "answered_at"))
+    add("contacts", *optional(sa.DateTime, "failed_at"))
+    add("contacts", *flags("daily_note"), *optional(sa.Date, "noted_on"))
+    add("help_requests", *required(sa.Text, "detail", server_default=""))
+    add("operators", *required(sa.Text, "role", server_default="administrator"))
+    add("operators", *optional(sa.Integer, "resident_id"), *optional(sa.DateTime, "consent_at"))
     op.create_index("ix_check_ins_untold", "check_ins", ["untold"])
     # One that is open gets its half hour afresh, as after any outage.
     op.execute(
@@ -51,29 +31,29 @@ def upgrade() -> None:
             "fk_operators_resident_id", "residents", ["resident_id"], ["id"], ondelete="CASCADE"
         )
         operators.create_index("ix_operators_resident_id", ["resident_id"])
-    op.create_table(
+    create(
         "answers",
-        sa.Column("id", sa.Integer, primary_key=True),
-        _resident(nullable=False),
+        *required(sa.Integer, "id", "resident_id"),
         *required(sa.Text, "conversation_id", "turn_id", "step"),
-        sa.Column("at", sa.DateTime, nullable=False, index=True),
+        *required(sa.DateTime, "at"),
         *required(sa.Date, "day"),
         *required(sa.Text, "topic", "question", "choice", "wording"),
         *required(sa.Boolean, "worrying"),
-        sa.UniqueConstraint("conversation_id", "step", name="uq_answers_conversation_id_step"),
+        unique="conversation_id step",
+        indexes="resident_id, at",
     )
-    op.create_table(
+    create(
         "upkeep",
-        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        *required(sa.Integer, "id", autoincrement=False),
         *required(sa.DateTime, "noted_at", "since"),
-        sa.Column("tell_at", sa.DateTime),
-        sa.Column("told_of", sa.DateTime),
+        *optional(sa.DateTime, "tell_at", "told_of"),
     )
-    op.create_table(
+    create(
         "actions",
-        sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column("at", sa.DateTime, nullable=False, index=True),
+        *required(sa.Integer, "id"),
+        *required(sa.DateTime, "at"),
         *required(sa.Text, "operator", "what"),
-        _resident(nullable=True),
-        sqlite_autoincrement=True,
+        *optional(sa.Integer, "resident_id"),
+        indexes="resident_id, at",
+        never_reused=True,
     )

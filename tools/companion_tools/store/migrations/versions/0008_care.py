@@ -19,7 +19,8 @@ from alembic import op
 from companion_tools.language.en.medicines import dose_in_message, to_be_taken
 from companion_tools.store import released_plans
 from companion_tools.store.columns import storable, utc_now
-from companion_tools.store.migrations.tables import create, flags, optional, required
+from companion_tools.store.copying import last_id, set_last_id
+from companion_tools.store.migrations.tables import add, create, flags, optional, required
 
 revision = "0008"
 down_revision = "0007"
@@ -49,37 +50,35 @@ def upgrade() -> None:
             db.insert("attempts", [_without_a_link(message, alert.delivered_at)])
     db.drop(*OLD)
     op.drop_column("plans", "owner_id")
-    op.add_column(
-        "residents", sa.Column("preferred_name", sa.Text, nullable=False, server_default="")
-    )
+    add("residents", *required(sa.Text, "preferred_name", server_default=""))
 
 
 class _Database:
     """The old tables and the new, side by side."""
 
     def __init__(self) -> None:
-        self.now, self._connection = utc_now().replace(tzinfo=None), op.get_bind()
-        self._shared, self._found = self._connection.dialect.name == "postgresql", sa.MetaData()
+        self.now, self.connection = utc_now().replace(tzinfo=None), op.get_bind()
+        self._found = sa.MetaData()
 
     def _table(self, name: str) -> sa.Table:
-        return sa.Table(name, self._found, autoload_with=self._connection, resolve_fks=False)
+        return sa.Table(name, self._found, autoload_with=self.connection, resolve_fks=False)
 
     def rows(self, name: str, **where: object) -> Sequence[Row]:
         table = self._table(name)
         query = table.select().filter_by(**where).order_by(*table.primary_key)
-        return self._connection.execute(query).all()
+        return self.connection.execute(query).all()
 
     def insert(self, name: str, rows: Iterable[Values]) -> None:
         """Insert rows in order. A column that only some of them name is NULL in the rest."""
         if rows := list(rows):
             nulls = dict.fromkeys(column for row in rows for column in row)
-            self._connection.execute(self._table(name).insert(), [nulls | row for row in rows])
+            self.connection.execute(self._table(name).insert(), [nulls | row for row in rows])
 
     def update(self, table: str, values: Values, **where: object) -> None:
-        self._connection.execute(self._table(table).update().filter_by(**where).values(values))
+        self.connection.execute(self._table(table).update().filter_by(**where).values(values))
 
     def delete(self, table: str, **where: object) -> None:
-        self._connection.execute(self._table(table).delete().filter_by(**where))
+        self.connection.execute(self._table(table).delete().filter_by(**where))
 
     def drop(self, *tables: str) -> None:
         for table in tables:
@@ -88,28 +87,13 @@ class _Database:
 
     def mend_json(self) -> None:
         """Replace the halves of surrogate pairs, which earlier releases could store."""
-        for table in map(self._table, sa.inspect(self._connection).get_table_names()):
+        for table in map(self._table, sa.inspect(self.connection).get_table_names()):
             for column in (one for one in table.c if isinstance(one.type, sa.JSON)):
                 escaped = sa.cast(column, sa.Text).contains("\\ud", autoescape=True)
-                for row in self._connection.execute(table.select().where(escaped)).mappings().all():
+                for row in self.connection.execute(table.select().where(escaped)).mappings().all():
                     mended = json.loads(storable(json.dumps(row[column], ensure_ascii=False)))
                     key = {part.name: row[part] for part in table.primary_key}
                     self.update(table.name, {column.name: mended}, **key)
-
-    def last_id(self, table: str) -> int:
-        """Return the highest number that was ever given out, whose row may be gone."""
-        given = f"SELECT seq FROM sqlite_sequence WHERE name = '{table}'"
-        if self._shared:
-            given = f"SELECT pg_sequence_last_value(pg_get_serial_sequence('{table}', 'id'))"
-        queries = given, f"SELECT max(id) FROM {table}"
-        return max(self._connection.scalar(sa.text(query)) or 0 for query in queries)
-
-    def set_last_id(self, table: str, last: int) -> None:
-        if last and self._shared:
-            op.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), {last})")
-        elif last:
-            op.execute(f"DELETE FROM sqlite_sequence WHERE name = '{table}'")
-            op.execute(f"INSERT INTO sqlite_sequence VALUES ('{table}', {last})")
 
 
 # People
@@ -128,7 +112,6 @@ def _number_logins(db: _Database) -> None:
         *optional(sa.DateTime, "consent_at"),
         unique="key",
         never_reused=True,
-        resident_id="residents.id CASCADE",
     )
     create(
         "logins",
@@ -137,17 +120,17 @@ def _number_logins(db: _Database) -> None:
         *required(sa.DateTime, "expires_at"),
         operator_id="operators.id CASCADE",
     )
-    db.insert(
-        "operators", [o._asdict() | {"id": numbers[o.name], "key": o.name} for o in operators]
-    )
-    db.set_last_id("operators", len(operators))
+    rows = [one._asdict() | {"id": numbers[one.name], "key": one.name} for one in operators]
+    db.insert("operators", rows)
+    set_last_id(db.connection, "operators", len(operators))
     for one in sessions:
         kept = {"token_hash": one.token_hash, "expires_at": one.expires_at}
         db.insert("logins", [kept | {"operator_id": numbers[one.operator]}])
 
 
 def _note_erasures(db: _Database) -> None:
-    gone = set(range(1, db.last_id("residents") + 1)) - {one.id for one in db.rows("residents")}
+    given = set(range(1, last_id(db.connection, "residents") + 1))
+    gone = given - {one.id for one in db.rows("residents")}
     db.insert("removals", [{"key": f"resident/{number}/"} for number in sorted(gone)])
 
 
@@ -185,7 +168,7 @@ def _upgrade_plans(db: _Database) -> None:
 
 def _move_agenda(db: _Database) -> None:
     """Schedules and reminders keep their numbers, and new rows count on from the last of those."""
-    items, times = count(db.last_id("schedules") + 1), count(db.last_id("reminders") + 1)
+    items, times = (count(last_id(db.connection, old) + 1) for old in ("schedules", "reminders"))
     plans = {plan.name: _item_of_plan(db, plan) for plan in db.rows("plans")}
     for resident in db.rows("residents"):
         theirs = [*_schedules(db, resident, plans), *_reminders(db, resident)]
@@ -198,8 +181,8 @@ def _move_agenda(db: _Database) -> None:
                 one |= {"resident_id": resident.id, "kind": item["kind"]}
         db.insert("agenda", [item for item, _ in theirs])
         db.insert("occurrences", [one for _, occurrences in theirs for one in occurrences])
-    db.set_last_id("agenda", next(items) - 1)
-    db.set_last_id("occurrences", next(times) - 1)
+    set_last_id(db.connection, "agenda", next(items) - 1)
+    set_last_id(db.connection, "occurrences", next(times) - 1)
     for plan in db.rows("plans"):
         if plan.owner_id:
             db.update("conversations", {"progress": sa.null()}, plan=plan.name)
@@ -287,6 +270,7 @@ def _check_in(db: _Database, one: Row, item: Values) -> Values:
     spoken = bool(one.conversation_id) or state in _SPOKEN
     offered = state == "unknown" or (one.unit_id and state in _LIVE)
     lately = state in ("unanswered", "missed") and db.now - one.due_at < timedelta(hours=3)
+    asks = item["asks"] != "nothing" and one.schedule_id
     kept = "unit_id", "conversation_id", "tries_left", "late_at", "answered_at", "raised", "untold"
     return _occurrence(
         state,
@@ -297,9 +281,7 @@ def _check_in(db: _Database, one: Row, item: Values) -> Values:
         try_at=one.late_at if state == "asked" else one.try_at,
         times_spoken=int(spoken),
         invited=bool(item["dose"] and (spoken or offered)),
-        on_screen=bool(
-            item["asks"] != "nothing" and one.schedule_id and (state in _LIVE or lately)
-        ),
+        on_screen=bool(asks and (state in _LIVE or lately)),
         **{name: getattr(one, name) for name in kept},
     )
 
@@ -313,9 +295,8 @@ def _reminders(db: _Database, resident: Row) -> Iterator[tuple[Values, list[Valu
         last = max(rows, key=lambda one: (bool(one.days), one.due_at))  # the coming one has them
         if last.kind == "message":
             item = _item("message", dose_in_message(last.text))
-            for relative in db.rows(
-                "operators", key=series[32:].casefold(), resident_id=resident.id
-            ):
+            login = series[32:].casefold()
+            for relative in db.rows("operators", key=login, resident_id=resident.id):
                 item["relative_id"] = relative.id
         else:
             item = _item(last.kind, to_be_taken(last.text), key=series)
@@ -357,7 +338,7 @@ def _move_requests(db: _Database) -> None:
             db.update("residents", {"doses_held_at": one.received_at}, id=one.resident_id)
     for requests in grouped.values():
         _Call(db, requests).store()
-    db.set_last_id("calls", db.last_id("help_requests"))
+    set_last_id(db.connection, "calls", last_id(db.connection, "help_requests"))
 
 
 def _message(topic: str, contact_id: int, address: int, name: str, at: datetime) -> Values:
@@ -501,9 +482,8 @@ class _Call:
             attempts = self.attempts[message["key"]]
             which = {"token_hash": sent.token_hash, "message_key": message["key"]}
             outcome = sent.outcome or ("interrupted" if over else None)
-            attempts.append(
-                which | {"number": len(attempts), "sent_at": sent.sent_at, "outcome": outcome}
-            )
+            which |= {"number": len(attempts), "sent_at": sent.sent_at}
+            attempts.append(which | {"outcome": outcome})
 
     def _add_unsent(self, request: Row) -> None:
         """Add the messages that have no record: those yet to be sent, and the first release's."""
@@ -533,9 +513,7 @@ class _Call:
 
     def _audience(self, kind: str) -> list[tuple[int, int, str]]:
         """Return each contact, address and name. Somebody who is family and staff has one."""
-        from companion_tools.care.channels.notify import (
-            addresses,  # which numbers them for the outbox
-        )
+        from companion_tools.care.channels.notify import addresses  # as the outbox numbers them
 
         whose = self.first.resident_id
         theirs = self.db.rows("contacts", resident_id=whose) if whose else []
@@ -551,15 +529,12 @@ class _Call:
 
 
 def _create_tables() -> None:
-    for moment in optional(sa.DateTime, "doses_held_at", "added_at", "moved_out_at"):
-        op.add_column("residents", moment)
-    op.add_column("actions", sa.Column("operator_id", sa.Integer))
-    op.add_column("actions", sa.Column("form_hash", sa.Text))
+    add("residents", *optional(sa.DateTime, "doses_held_at", "added_at", "moved_out_at"))
+    add("actions", *optional(sa.Integer, "operator_id"), *optional(sa.Text, "form_hash"))
     op.create_index("ix_actions_form_hash", "actions", ["form_hash"], unique=True)
     create("removals", *required(sa.Text, "key"))
-    op.add_column("units", sa.Column("assigned_at", sa.DateTime))
-    op.add_column("units", *flags("retune"))
-    op.add_column("conversations", sa.Column("invited", sa.JSON))
+    add("units", *optional(sa.DateTime, "assigned_at"), *flags("retune"))
+    add("conversations", *optional(sa.JSON, "invited"))
     create(
         "assignments",
         *required(sa.Integer, "id"),
@@ -567,7 +542,6 @@ def _create_tables() -> None:
         *optional(sa.Integer, "resident_id"),
         *required(sa.DateTime, "until"),
         indexes="unit_id",
-        unit_id="units.id",
         resident_id="residents.id SET NULL",
     )
     create(
@@ -588,7 +562,6 @@ def _create_tables() -> None:
         unique="key",
         indexes="resident_id, broadcast",
         never_reused=True,
-        resident_id="residents.id CASCADE",
         plan="plans.name",
     )
     create(
@@ -605,8 +578,6 @@ def _create_tables() -> None:
         " resident_id on_screen due_at",
         never_reused=True,
         item_id="agenda.id CASCADE",
-        resident_id="residents.id CASCADE",
-        unit_id="units.id",
     )
     create("leases", *required(sa.Text, "holder"), *required(sa.BigInteger, "beat"))
     create(
@@ -619,8 +590,6 @@ def _create_tables() -> None:
         *optional(sa.DateTime, "trouble_at"),
         indexes="resident_id, state, changed_at",
         never_reused=True,
-        resident_id="residents.id CASCADE",
-        unit_id="units.id",
     )
     create(
         "call_events",
@@ -634,7 +603,6 @@ def _create_tables() -> None:
         unique="key",
         indexes="call_id",
         call_id="calls.id CASCADE",
-        unit_id="units.id",
     )
     create(
         "outbox",
@@ -647,7 +615,6 @@ def _create_tables() -> None:
         *optional(sa.Text, "holder"),
         indexes="topic, call_id, resident_id, posted_at, done",
         call_id="calls.id CASCADE",
-        resident_id="residents.id CASCADE",
     )
     create(
         "attempts",
