@@ -23,9 +23,8 @@ LONG_JUMP_S = 120
 def is_agreed(db: Session, now: datetime) -> bool:
     """Return whether this time agrees with the machine's clock, and with the last one noted."""
     noted = db.get(TimeCheck, 1)
-    return not clock.is_jump_pending() and (
-        noted is None or abs(now - noted.noted_at) <= clock.STEP
-    )
+    agrees = noted is None or abs(now - noted.noted_at) <= clock.STEP
+    return not clock.is_jump_pending() and agrees
 
 
 def may_delete(db: Session, now: datetime) -> bool:
@@ -38,9 +37,7 @@ class ClockJumpGuard:
     """Notes this gateway's time in the database, and holds it back after a clock jump."""
 
     def __init__(self) -> None:
-        self._disputed: datetime | None = (
-            None  # the noted time, while this gateway's differs from it
-        )
+        self._disputed: datetime | None = None  # the noted time, while ours differs from it
         self._disputed_since = self._unopposed_since = self._looked_at = 0.0
 
     @property

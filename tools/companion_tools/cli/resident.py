@@ -172,7 +172,7 @@ def import_all(
         rows = sheet.read(source.read(sheet.MAX_BYTES + 1))
     with writing() as db:
         report = importing.apply(db, rows, time_zone)
-        lines = report.lines
+        lines = [f"{who}: {'; '.join(changes)}" for who, changes in report.entries]
         if report.mistakes:
             raise UserError(
                 printable("\n".join([f"nothing was imported from {file}", *report.mistakes]))

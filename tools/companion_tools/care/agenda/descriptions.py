@@ -67,12 +67,11 @@ def outlook(db: Session, item: Item) -> str:
     is_today = due_at and resident.day(due_at) == today
     if any(one.state in agenda.LIVE for one in earlier):
         said.append("Today's is still under way.")
-    elif not is_today and (any(one.invited for one in earlier) or items.replaces_a_dose(db, item)):
+    elif not is_today and (any(o.invited for o in earlier) or items.replaces_a_dose(db, item)):
         said.append("Today's dose has been invited already, so it will not be spoken again today.")
     elif not is_today:
-        said.append(
-            f"It will not be spoken{' again' * any(o.times_spoken for o in earlier)} today."
-        )
+        again = " again" if any(one.times_spoken for one in earlier) else ""
+        said.append(f"It will not be spoken{again} today.")
     if due_at:
         local = due_at.astimezone(resident.zone)
         year = f" {local.year}" * (local.year != today.year)

@@ -4,50 +4,35 @@ from apprise import NotifyBase
 
 from companion_tools.care.channels.contact_urls import Fields, kind
 
-# Service: its option, the normal value, and the highest.
-LEVELS: dict[str, tuple[str, object, object]] = {
-    "Amonit": ("priority", "P3", "P1"),
-    "Anypush": ("priority", "normal", "high"),
-    "Bark": ("level", "active", "critical"),
-    "Beepo": ("priority", "normal", "high"),
-    "Dapnet": ("priority", "normal", "emergency"),
-    "Exotel": ("priority", "normal", "high"),
-    "FCM": ("priority", "normal", "max"),
-    "FireHydrant": ("priority", "medium", "high"),
-    "GatewayAPI": ("priority", "normal", "urgent"),
-    "Gorush": ("priority", "normal", "high"),
-    "Gotify": ("priority", "normal", "emergency"),
-    "Growl": ("priority", "normal", "emergency"),
-    "Hook2Push": ("urgent", False, True),
-    "ILert": ("priority", "low", "high"),
-    "Jira": ("priority", "3", "1"),  # as Opsgenie
-    "Join": ("priority", "normal", "emergency"),
-    "Lametric": ("priority", "info", "critical"),
-    "Lauther": ("priority", "normal", "emergency"),
-    "NotifyApp": ("urgent", False, True),
-    "Nowlark": ("priority", "normal", "emergency"),
-    "Ntfy": ("priority", "default", "max"),
-    "Opsgenie": ("priority", "3", "1"),  # what Apprise calls "emergency" is P5, the lowest
-    "OpsiMate": ("severity", "warning", "critical"),
-    "Opush": ("level", "active", "critical"),
-    "PagerDuty": ("severity", "warning", "critical"),
-    "PagerTree": ("urgency", "medium", "critical"),
-    "Pinglet": ("priority", "normal", "urgent"),
-    "Prowl": ("priority", "normal", "emergency"),
-    "Pushover": ("priority", "normal", "emergency"),
-    "PushSafer": ("priority", "normal", "emergency"),
-    "PushWard": ("level", "active", "critical"),
-    "Signalgrid": ("critical", False, True),
-    "SimplePush": ("priority", "3", "5"),
-    "SMSEagle": ("priority", "normal", "high"),
-    "Splunk": ("action", "warning", "critical"),
-    "Squadcast": ("priority", "P3", "P1"),
-    "Trigv": ("urgency", "standard", "time_sensitive"),
-    "Vikunja": ("priority", "medium", "now"),
-    "WirePusher": ("priority", "normal", "emergency"),
-    "YouLMK": ("priority", "normal", "critical"),
-    **dict.fromkeys(("DBus", "GLib", "Gnome"), ("urgency", "normal", "high")),
+# An option, its normal value and its highest: the services that have those.
+_SERVICES: dict[tuple[str, object, object], list[str]] = {
+    ("action", "warning", "critical"): ["Splunk"],
+    ("critical", False, True): ["Signalgrid"],
+    ("level", "active", "critical"): ["Bark", "Opush", "PushWard"],
+    # What Apprise calls "emergency" is P5 for these two, the lowest.
+    ("priority", "3", "1"): ["Jira", "Opsgenie"],
+    ("priority", "3", "5"): ["SimplePush"],
+    ("priority", "P3", "P1"): ["Amonit", "Squadcast"],
+    ("priority", "default", "max"): ["Ntfy"],
+    ("priority", "info", "critical"): ["Lametric"],
+    ("priority", "low", "high"): ["ILert"],
+    ("priority", "medium", "high"): ["FireHydrant"],
+    ("priority", "medium", "now"): ["Vikunja"],
+    ("priority", "normal", "critical"): ["YouLMK"],
+    ("priority", "normal", "emergency"): [
+        *("Dapnet", "Gotify", "Growl", "Join", "Lauther"),
+        *("Nowlark", "Prowl", "Pushover", "PushSafer", "WirePusher"),
+    ],
+    ("priority", "normal", "high"): ["Anypush", "Beepo", "Exotel", "Gorush", "SMSEagle"],
+    ("priority", "normal", "max"): ["FCM"],
+    ("priority", "normal", "urgent"): ["GatewayAPI", "Pinglet"],
+    ("severity", "warning", "critical"): ["OpsiMate", "PagerDuty"],
+    ("urgency", "medium", "critical"): ["PagerTree"],
+    ("urgency", "normal", "high"): ["DBus", "GLib", "Gnome"],
+    ("urgency", "standard", "time_sensitive"): ["Trigv"],
+    ("urgent", False, True): ["Hook2Push", "NotifyApp"],
 }
+LEVELS = {name: levels for levels, names in _SERVICES.items() for name in names}
 _MAIL = {"Email", "Mailgun", "SMTP2Go", "SparkPost"}  # those that take headers
 _URGENT_MAIL = {"X-Priority": "1", "Importance": "high"}
 # Any other action on an incident wakes nobody, and may succeed without a request being sent.

@@ -169,10 +169,8 @@ def reopen(db: Session, call_id: int, by: str, now: datetime) -> Call | None:
         return None
     if newer:
         raise UserError("they have a newer call, which is open; deal with both in that one")
-    if call.resident_id:
-        residents.present(
-            db, call.resident_id
-        )  # or a former resident's family would be asked to go again
+    if call.resident_id:  # or a former resident's family would be asked to go again
+        residents.present(db, call.resident_id)
     _record_in(db, call, "reopen", now, name=by)
     if call.state == CLOSED:
         raise UserError("a call can be reopened only within a day")

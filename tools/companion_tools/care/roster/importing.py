@@ -10,7 +10,7 @@ import phonenumbers
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import check_in_plans
+from companion_tools.care.agenda import check_in_plans, descriptions
 from companion_tools.care.channels import notify
 from companion_tools.care.roster import check_ins, matching
 from companion_tools.care.roster.matching import Identity
@@ -18,7 +18,6 @@ from companion_tools.care.roster.sheet import Sheet, SheetRow
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, contacts, residents, typed, units, zones
 from companion_tools.store.models import Resident
-from companion_tools.store.profiles import is_quiet
 from companion_tools.store.residents import folded
 
 _ADDRESSES = ("contact_mail", "contact_phone", "contact_url")
@@ -47,10 +46,6 @@ class ImportReport:
             for resident, changes in self.changes.items()
             if changes
         ]
-
-    @property
-    def lines(self) -> list[str]:
-        return [f"{who}: {'; '.join(changes)}" for who, changes in self.entries]
 
 
 def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -> ImportReport:
@@ -84,9 +79,8 @@ def apply(db: Session, sheet: Sheet, time_zone: str | None, urls: bool = True) -
             entry.remarks.append(f"this adds another resident, and does not change {other}")
         mistakes += entry.mistakes
         report.changes[entry.resident] = entry.changes
-        report.remarks += [
-            f"row {rows[0].number}, {entry.resident.name}: {r}" for r in entry.remarks
-        ]
+        who = f"row {rows[0].number}, {entry.resident.name}"
+        report.remarks += [f"{who}: {remark}" for remark in entry.remarks]
     report.mistakes = [f"row {n}: {text}" for n, text in sorted(mistakes, key=lambda one: one[0])]
     return report
 
@@ -142,7 +136,7 @@ class _ResidentImport:
             with self._noting_mistakes(wanted[one]):
                 self.changes += check_ins.save(db, resident, one, pairs.get(one))
         for item in stored:
-            if item.quiet == "skip" and is_quiet(resident, item.at):
+            if descriptions.is_silenced(item):
                 self.remarks.append(
                     f"the check-in at {item.at:%H:%M} is in quiet hours, and is not made"
                 )
