@@ -71,19 +71,19 @@ class Calls:
             for message in case.call.messages:
                 if any(attempt.token_hash == token_hash for attempt in message.attempts):
                     return case, message
-        found = await self.look_up(lambda db: calls.linked(db, token_hash))
+        found = await self.look_up(calls.linked, token_hash)
         if found and found[0].call.state != escalation.CLOSED:
             case, message = found
             self._changed_here.add(whose(case.profile))
             return self._cases.setdefault(whose(case.profile), case), message
         return found
 
-    async def look_up(self, query: Callable[[Session], T]) -> T:
+    async def look_up(self, query: Callable[..., T], *arguments: object) -> T:
         """Read what has been written so far. Raises `TimeoutError` if that takes over a moment."""
         with suppress(SQLAlchemyError):
             async with asyncio.timeout(self._limits.recall_s):
                 if await self._journal.settled():
-                    return await self._store.ask(query)
+                    return await self._store.ask(query, *arguments)
         raise TimeoutError
 
     async def catch_up(self) -> None:

@@ -40,9 +40,7 @@ def router(calls: Calls) -> APIRouter:
         token = _trimmed(token)
         try:
             link = await calls.linked(hashed := hash_token(token))
-            if not link and (
-                test := await calls.look_up(lambda db: contact_check.linked(db, hashed))
-            ):
+            if not link and (test := await calls.look_up(contact_check.linked, hashed)):
                 return render(request, PAGE, 404 if test.expired else 200, test=test)
         except TimeoutError:
             return render(request, PAGE, 503, trouble="outage")

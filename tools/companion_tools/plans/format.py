@@ -18,6 +18,7 @@ from companion_tools.errors import UserError
 from companion_tools.language.en import dates, lines, plan_lines, plan_wording, yes_no
 from companion_tools.language.en.medicines import dose_in_message, named_in
 from companion_tools.language.en.plan_prompts import DEFAULT_CHARACTER
+from companion_tools.language.en.reminder_lines import ask_if_taken
 from companion_tools.language.en.screen_text import drawable
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.store.released_plans import upgraded
@@ -123,7 +124,7 @@ class Step(Typed):
         if self.record or self.fixed_question:
             return self.question
         if self.dose:
-            return plan_lines.ask_if_taken(self.dose)
+            return ask_if_taken(self.dose)
         title = self.display.title
         if title.endswith("?") or (title and self.display.choices):
             return self.question
@@ -182,6 +183,10 @@ class Plan(Typed):
     @property
     def dose(self) -> str:
         return next((step.dose for step in self.steps if step.dose), "")
+
+    @property
+    def dose_steps(self) -> frozenset[str]:
+        return frozenset(step.id for step in self.steps if step.dose)
 
     @field_validator("format")
     @classmethod

@@ -1,31 +1,20 @@
 """Has an LLM write a plan from a goal, for a person to read and mend."""
 
 import json
-from contextlib import aclosing
 
 from companion_tools.errors import UserError
 from companion_tools.language.en import plan_prompts
 from companion_tools.language.en.words import plain
 from companion_tools.plans.format import FORMAT, parse_plan
-from companion_tools.plans.judge import json_object
-from companion_tools.speech.stages import ChatMessage, Llm
+from companion_tools.plans.judge import ask_for_json, object_with
+from companion_tools.speech.stages import Llm
 from companion_tools.typed_files import dump_yaml
 
 MAX_GOAL_CHARACTERS = 2000
 MAX_TOKENS = 1500
 _FIELDS = ("id", "instructions", "success")
-_STEP = {
-    "type": "object",
-    "properties": {name: {"type": "string"} for name in _FIELDS},
-    "required": list(_FIELDS),
-    "additionalProperties": False,
-}
-SCHEMA = {
-    "type": "object",
-    "properties": {"steps": {"type": "array", "items": _STEP, "minItems": 2, "maxItems": 6}},
-    "required": ["steps"],
-    "additionalProperties": False,
-}
+_STEP = object_with(**{name: {"type": "string"} for name in _FIELDS})
+SCHEMA = object_with(steps={"type": "array", "items": _STEP, "minItems": 2, "maxItems": 6})
 
 
 async def draft_plan(llm: Llm, goal: str) -> str:
@@ -34,14 +23,8 @@ async def draft_plan(llm: Llm, goal: str) -> str:
     if not 0 < len(goal) <= MAX_GOAL_CHARACTERS:
         raise UserError(f"describe the goal in 1 to {MAX_GOAL_CHARACTERS:,} characters")
     example = [dict(zip(_FIELDS, step, strict=True)) for step in plan_prompts.EXAMPLE_STEPS]
-    messages: list[ChatMessage] = [
-        {"role": "system", "content": plan_prompts.DRAFT},
-        {"role": "user", "content": plan_prompts.EXAMPLE_GOAL},
-        {"role": "assistant", "content": json.dumps({"steps": example})},
-        {"role": "user", "content": goal},
-    ]
-    async with aclosing(llm.stream(messages, max_tokens=MAX_TOKENS, schema=SCHEMA)) as pieces:
-        answer = json_object("".join([piece async for piece in pieces]))
+    turns = plan_prompts.EXAMPLE_GOAL, json.dumps({"steps": example}), goal
+    answer = await ask_for_json(llm, SCHEMA, plan_prompts.DRAFT, *turns, max_tokens=MAX_TOKENS)
     # The goal stays out of the background, from where it would show every step to every prompt.
     plan = {
         "format": FORMAT,

@@ -8,17 +8,11 @@ from typing import Literal, Protocol
 
 from companion_tools.language.en import plan_prompts
 from companion_tools.plans.format import Step
-from companion_tools.speech.stages import ChatMessage, Llm
+from companion_tools.speech.stages import ChatMessage, Llm, Schema
 
 # Only "done" finishes a step. The runner adds "late" and "failed".
 Verdict = Literal["done", "not_done", "unreadable", "late", "failed"]
 
-SCHEMA = {
-    "type": "object",
-    "properties": {"done": {"type": "boolean"}},
-    "required": ["done"],
-    "additionalProperties": False,
-}
 MAX_TOKENS = 300  # room for a model that gives its reasons
 
 
@@ -36,14 +30,11 @@ class LlmJudge:
     async def decide(self, step: Step, conversation: Sequence[ChatMessage]) -> Verdict:
         said = [{plan_prompts.SPEAKERS[one["role"]]: one["content"]} for one in conversation]
         case = plan_prompts.CASE.format(step.success, json.dumps(said, ensure_ascii=False))
-        messages: list[ChatMessage] = [
-            {"role": "system", "content": plan_prompts.JUDGE},
-            {"role": "user", "content": case},
-        ]
-        async with aclosing(
-            self._llm.stream(messages, max_tokens=MAX_TOKENS, schema=SCHEMA)
-        ) as pieces:
-            return read_verdict("".join([piece async for piece in pieces]))
+        schema = object_with(done={"type": "boolean"})
+        match await ask_for_json(self._llm, schema, plan_prompts.JUDGE, case):
+            case {"done": bool(done)}:
+                return "done" if done else "not_done"
+        return "unreadable"
 
 
 def choose_judge(llm: Llm | None) -> Judge:
@@ -55,19 +46,24 @@ def choose_judge(llm: Llm | None) -> Judge:
     return embedded_judge.load()
 
 
-def json_object(answer: str) -> object:
-    """Return the JSON in a model's answer, which may follow its reasoning or be in a code fence."""
-    found = re.search(
-        r"\{.*\}", answer.rpartition("</think>")[2].partition("<think>")[0], re.DOTALL
-    )
+def object_with(**properties: object) -> dict[str, object]:
+    """Return the JSON schema of an object that has exactly these properties."""
+    strict = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **strict}
+
+
+async def ask_for_json(
+    llm: Llm, schema: Schema, system: str, *turns: str, max_tokens: int = MAX_TOKENS
+) -> object:
+    """Return the JSON in an LLM's answer, or None. `turns` are the user's and its own, in turn."""
+    messages = [ChatMessage(role="system", content=system)]
+    for number, words in enumerate(turns):
+        messages.append(ChatMessage(role="assistant" if number % 2 else "user", content=words))
+    async with aclosing(llm.stream(messages, max_tokens=max_tokens, schema=schema)) as pieces:
+        answer = "".join([piece async for piece in pieces])
+    # It may follow the model's reasoning, or be in a code fence.
+    found = re.search(r"(?s)\{.*\}", answer.rpartition("</think>")[2].partition("<think>")[0])
     try:
         return json.loads(found[0]) if found else None
     except (ValueError, RecursionError):
         return None
-
-
-def read_verdict(answer: str) -> Verdict:
-    match json_object(answer):
-        case {"done": bool(done)}:
-            return "done" if done else "not_done"
-    return "unreadable"

@@ -6,6 +6,7 @@ from typing import Literal
 
 from companion_tools.language.en import lines, plan_lines, plan_prompts
 from companion_tools.language.en.questions import is_question
+from companion_tools.language.en.reminder_lines import ask_if_taken
 from companion_tools.plans import machine, prompt
 from companion_tools.plans.format import Plan, Step
 from companion_tools.plans.machine import Progress
@@ -75,7 +76,7 @@ class ReplyWriter:
         """Return the words that put a step's message or its question."""
         invites = bool(step.dose and not progress.asked)
         if step.id in self.invited and not progress.asked:
-            return ReplySpec(step.id, text=step.fallback or plan_lines.ask_if_taken(step.dose))
+            return ReplySpec(step.id, text=step.fallback or ask_if_taken(step.dose))
         if step.say and not progress.asked:
             closes = not step.success and self.plan is not None and step is self.plan.steps[-1]
             text = lines.with_goodbye(step.say, self.listener.name) if closes else step.say

@@ -101,8 +101,6 @@ async def open_keyboard(plan: Path, name: str, llm: Llm, judge: Judge) -> AsyncI
             [profile] = profiles.of_units(db, ["keyboard"]).values()
         services = Services(Stages(keyboard, llm, keyboard), judge, store, Path(folder), UNHURRIED)
         profile = profile._replace(name=name, plan=plan_name)
-        keyboard.dialogue = Dialogue(
-            UnitSession(keyboard, RATE, profile, store, services.journal), services
-        )
+        keyboard.dialogue = Dialogue(UnitSession(keyboard, RATE, profile, services))
         async with services.running():
             yield keyboard

@@ -12,14 +12,11 @@ from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
 from companion_tools.gateway.dialogue.question import Question, SkillReply, yes_or_no
 from companion_tools.gateway.dialogue.recall import Recalled
 from companion_tools.gateway.dialogue.reply.playback import Part, ReplyPlayback
-from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.gateway.services import Services
-from companion_tools.language.en import lines
+from companion_tools.language.en import day_lines, lines
 from companion_tools.language.en.intents import Intent
 from companion_tools.language.en.questions import asks_something_weighty
-from companion_tools.language.understanding import Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import Display, companion_name
 from companion_tools.plans.prompt import Listener
@@ -35,17 +32,12 @@ RESUMED = "reconnection"  # it began at another gateway, or before a restart
 
 class Conversation:
     def __init__(
-        self,
-        key: str,
-        reason: str,
-        offer: DeliveryAttempt | None,
-        session: UnitSession,
-        safety: SafetyCheck,
-        services: Services,
+        self, key: str, reason: str, offer: DeliveryAttempt | None, safety: SafetyCheck
     ) -> None:
+        session, services = safety.session, safety.session.services
         self.id, self.offer, self.safety = key, offer, safety
         self.slot, self.call, self.announcer = safety.slot, safety.call, safety.announcer
-        self.recorder = CheckInRecorder(self.id, offer, session.profile, services.journal)
+        self.recorder = CheckInRecorder(self.id, offer, session)
         self.last_answer: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self.cut_short: TurnRecord | None = None  # by a voice, which may prove to be a cough
@@ -53,7 +45,6 @@ class Conversation:
         self._journal, self._limits = services.journal, services.limits
         stages = services.stages
         self._llm: LlmKind = "none" if not stages.llm else "small" if stages.small_llm else "full"
-        self._resident_id = session.profile.resident_id
         self._began = reason, clock.now()
         self._ended: tuple[str, float] | None = None
         self._turns, self._speech_s = 0, 0.0
@@ -87,9 +78,6 @@ class Conversation:
     def count(self, speech_s: float) -> None:
         self._turns += 1
         self._speech_s += speech_s
-
-    def back_off(self) -> None:
-        self.session.back_off_until = clock.ticks() + self._limits.back_off_s
 
     def follow_plan(self, heard: str, touched: bool) -> StepResult:
         if self.session.recalled.doses_held and self.runner.plan and self.runner.plan.dose:
@@ -142,7 +130,7 @@ class Conversation:
             whole = playback.whole and (record.fell_back or not record.failure)
             said, followed = playback.heard("reply"), playback.heard("follow_on")
             self.runner.finish(record.step_result, said, followed, whole)
-            self._remember(record.heard)
+            self._remember(record.heard.memories)
             if title := record.spec.confirms:
                 self.slot.open(yes_or_no(None, title))
                 self.session.screen.show(self.display)
@@ -171,8 +159,7 @@ class Conversation:
     def save_turn(self, record: TurnRecord) -> None:
         if not self._stored:
             return  # it must follow its conversation, and `save` will write both
-        fields = record.fields()
-        self._journal.write(records.turn, record.id, conversation_id=self.id, **fields)
+        self._journal.write(records.turn, record.id, conversation_id=self.id, **record.fields())
         if record.at < self._forgot_at:  # its transcript came only after "Forget that"
             forgetting.forget(self._journal, self.session.profile, self._forgot_at)
 
@@ -198,41 +185,33 @@ class Conversation:
 
     @property
     def at_limit(self) -> bool:
-        limits = self._limits
-        return (
-            self._turns > limits.conversation_turns or self._speech_s > limits.conversation_speech_s
-        )
+        too_long = self._speech_s > self._limits.conversation_speech_s
+        return too_long or self._turns > self._limits.conversation_turns
 
     async def _load(self) -> None:
         self._start_from(await self.session.recall(self._check_in))
 
     def _start_from(self, recalled: Recalled) -> None:
         self._loading = None
-        if not self._ended:
-            is_reminder = self.offer and not self._check_in
-            if self.call.holds_agenda or is_reminder or self._began[0] in ("help", "cry"):
-                recalled = recalled.without_plan()  # no time for the morning's questions
-            elif self._began[0] == RESUMED and recalled.progress:
-                # Nobody here knows which question was the last to be heard.
-                recalled = replace(recalled, progress=machine.resumed(recalled.progress))
-            if recalled.plan and self.offer and not self.offer.invites:
-                recalled = replace(
-                    recalled, invited=frozenset(s.id for s in recalled.plan.steps if s.dose)
-                )
-            self.runner = self._new_runner(recalled)
-            self.session.screen.redraw(self.display)
+        if self._ended:
+            return
+        is_reminder = self.offer and not self._check_in
+        if self.call.holds_agenda or is_reminder or self._began[0] in ("help", "cry"):
+            recalled = recalled.without_plan()  # no time for the morning's questions
+        elif self._began[0] == RESUMED and recalled.progress:
+            # Nobody here knows which question was the last to be heard.
+            recalled = replace(recalled, progress=machine.resumed(recalled.progress))
+        if recalled.plan and self.offer and not self.offer.invites:
+            recalled = replace(recalled, invited=recalled.plan.dose_steps)
+        self.runner = self._new_runner(recalled)
+        self.session.screen.redraw(self.display)
 
     def _new_runner(self, recalled: Recalled) -> PlanRunner:
-        profile = self.session.profile
-        facts = day.facts(profile, recalled.agenda, self.session.now())
+        profile, now, judge = self.session.profile, self.session.now(), self.services.judge
+        facts = day_lines.facts(now, day.in_words(profile, recalled.agenda, now, now.date(), None))
         listener = Listener(profile.spoken_name, profile.notes or "", recalled.memories, facts)
         new = PlanRunner(
-            recalled.plan,
-            self.services.judge,
-            listener,
-            recalled.progress,
-            self._on_settled,
-            self._llm,
+            recalled.plan, judge, listener, recalled.progress, self._on_settled, self._llm
         )
         new.invited |= recalled.invited
         for heard, said in recalled.exchanges:
@@ -278,10 +257,10 @@ class Conversation:
         self.session.screen.show(self.display)
         self.save(record)
 
-    def _remember(self, heard: Understanding) -> None:
-        if self._resident_id:
-            where = {"resident_id": self._resident_id, "conversation_id": self.id}
-            for text in heard.memories:
+    def _remember(self, memories: tuple[str, ...]) -> None:
+        if resident_id := self.session.profile.resident_id:
+            where = {"resident_id": resident_id, "conversation_id": self.id}
+            for text in memories:
                 self._journal.write(records.memory, text=text, **where)
 
     def _save_place(self, inviting: set[str]) -> None:
@@ -300,7 +279,7 @@ class Conversation:
             self.id,
             conversation_id=self.id,
             unit_id=self.session.profile.unit_id,
-            resident_id=self._resident_id,
+            resident_id=self.session.profile.resident_id,
             began_by=self._began[0],
             began_at=self._began[1],
             ended_by=ended_by,

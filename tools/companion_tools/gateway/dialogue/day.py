@@ -51,11 +51,7 @@ def on(entry: Entry, day: date, now: datetime) -> datetime | None:
 
 
 def in_words(
-    profile: ResidentProfile,
-    agenda: Sequence[Entry],
-    now: datetime,
-    day: date,
-    last: date | None = None,
+    profile: ResidentProfile, agenda: Sequence[Entry], now: datetime, day: date, last: date | None
 ) -> str:
     """Return what is on that day, or from then to `last`. What repeats is said once."""
     today, last = now.date(), min(max(last or day, day), day + _LONGEST)
@@ -82,11 +78,6 @@ def in_words(
 def message(entry: Entry, now: datetime) -> str:
     at = entry.due_at.astimezone(now.tzinfo)
     return day_lines.past_message(entry.text, entry.sender, entry.dose, at, now.date())
-
-
-def facts(profile: ResidentProfile, agenda: Sequence[Entry], now: datetime) -> str:
-    """Return the date, the time and what is on, for the LLM, which would otherwise invent them."""
-    return day_lines.facts(now, in_words(profile, agenda, now, now.date()))
 
 
 def note(entry: Entry, now: datetime) -> str:

@@ -15,7 +15,6 @@ from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn.lifecycle import Turn
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeCandidate, WakeMatch
-from companion_tools.gateway.services import Services
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
 from companion_tools.plans.format import Display
@@ -30,15 +29,15 @@ MAX_AGO_S = 7 * 86400
 class Dialogue:
     """One unit's conversations, one after another. It outlasts a short loss of the link."""
 
-    def __init__(self, session: UnitSession, services: Services) -> None:
+    def __init__(self, session: UnitSession) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
-        self.session, self._services = session, services
+        self.session, self._services = session, session.services
         self._giving_up: asyncio.TimerHandle | None = None  # runs out if a lost unit stays away
         self._offer: DeliveryAttempt | None = None
         self._candidate: WakeCandidate | None = None
-        self.safety = SafetyCheck(session, services)
-        self._help_control = HelpControl(self.safety, session, services)
+        self.safety = SafetyCheck(session)
+        self._help_control = HelpControl(self.safety)
         self._wake_again_at = 0.0
 
     @property
@@ -173,9 +172,7 @@ class Dialogue:
         self.session.muted, self._wake_again_at = False, 0.0
         if not (offer := self._take_offer(reason)) and asked_to:
             self.safety.woken()
-        self.conversation = Conversation(
-            self._id_for(key), reason, offer, self.session, self.safety, self._services
-        )
+        self.conversation = Conversation(self._id_for(key), reason, offer, self.safety)
         return self.conversation
 
     async def _answer_note(self, message: dict[str, Any]) -> None:
@@ -185,7 +182,7 @@ class Dialogue:
         if entry and message["choice"] in day.choices(entry):
             waited_s = min(max(ago_s, 0), MAX_AGO_S) if isinstance(ago_s, int) else 0
             at = max(clock.now() - waited_s, entry.due_at.timestamp())
-            speak_reminder.take_touch(entry, message["choice"], at, session, self._services.journal)
+            speak_reminder.take_touch(entry, message["choice"], at, session)
         session.show_idle_screen(afresh=True)  # the unit took the note off at the touch
 
     def _take_offer(self, reason: str) -> DeliveryAttempt | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.services import Services
 from companion_tools.language.concern import Trouble
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.understanding import Understanding
@@ -21,7 +20,6 @@ class Asked:
     key: str  # the turn's id
     now: datetime  # on the resident's clock
     session: UnitSession
-    services: Services
 
     @property
     def text(self) -> str:

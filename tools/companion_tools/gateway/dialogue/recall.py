@@ -62,12 +62,12 @@ def _resumed(
     if not (last.progress and wanted):
         return None
     recalled = _with_plan(db, profile, recalled, last.plan, last.began_at - SAME_DOSE)
-    steps, left = recalled.plan.steps if recalled.plan else (), {*last.finished, *last.unfinished}
+    plan, left = recalled.plan, {*last.finished, *last.unfinished}
     # Only while the plan, which may have been edited since, still begins with those steps.
-    if left != {step.id for step in steps[: len(left)]} or len(left) == len(steps):
+    if not plan or left != {s.id for s in plan.steps[: len(left)]} or len(left) == len(plan.steps):
         return None
     if last.plan != profile.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
-        recalled = replace(recalled, invited=frozenset(step.id for step in steps if step.dose))
+        recalled = replace(recalled, invited=plan.dose_steps)
     return replace(recalled, progress=Progress(**last.progress), exchanges=_exchanges(db, last.id))
 
 

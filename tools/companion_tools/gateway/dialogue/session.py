@@ -12,12 +12,11 @@ from companion_tools.gateway import records
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.recall import Recalled, recall
 from companion_tools.gateway.dialogue.screen import UnitScreen
+from companion_tools.gateway.services import Services
 from companion_tools.logs import cause, log
 from companion_tools.store import agenda, clock
 from companion_tools.store.agenda import Entry
 from companion_tools.store.columns import utc_now
-from companion_tools.store.database import Store
-from companion_tools.store.journal import Journal
 from companion_tools.store.profiles import ResidentProfile
 from companion_tools.store.residents import RANGES
 from companion_tools.store.status import patience_ms
@@ -44,15 +43,10 @@ class Sender(Protocol):
 
 class UnitSession:
     def __init__(
-        self,
-        link: Sender,
-        buffer_samples: int,
-        profile: ResidentProfile,
-        store: Store,
-        journal: Journal,
+        self, link: Sender, buffer_samples: int, profile: ResidentProfile, services: Services
     ) -> None:
         self.link, self.buffer_samples, self.profile = link, buffer_samples, profile
-        self._store, self._journal = store, journal
+        self.services, self.journal = services, services.journal
         self._stored_name = profile.preferred_name
         self.rate = profile.speech_rate or 1.0
         self.volume: int = profile.volume or DEFAULTS["volume"]
@@ -70,12 +64,6 @@ class UnitSession:
     def reconnect(self, link: Sender, profile: ResidentProfile) -> None:
         self.link, self.profile = link, self._with_her_name(profile)
         self.screen.reconnect(link.send)
-
-    def for_another(self, profile: ResidentProfile) -> "UnitSession":
-        """Return a session for the unit's next resident, with nothing of this one's."""
-        session = UnitSession(self.link, self.buffer_samples, profile, self._store, self._journal)
-        session.muted = self.muted
-        return session
 
     def push_settings(self, before: ResidentProfile | None = None) -> None:
         """Send the settings that have a value and differ from `before`. The unit keeps the rest."""
@@ -113,8 +101,8 @@ class UnitSession:
         """Read the database once it has all that was written so far. None in an outage."""
         try:
             async with asyncio.timeout(_REFRESH_S):
-                if await self._journal.settled():
-                    return await self._store.ask(read, *arguments)
+                if await self.journal.settled():
+                    return await self.services.store.ask(read, *arguments)
         except Exception as error:
             log.warning("recall_failed", cause=cause(error))
         return None
@@ -125,19 +113,15 @@ class UnitSession:
     def note_on_screen(self) -> Entry | None:
         """Return the reminder or message for the idle screen, unless a call hides it."""
         note = self.profile.note
-        hidden = note and (
-            note.id == self._answered or (self.screen.help and note.in_call != "sound")
-        )
-        return None if hidden else note
+        behind_call = note and self.screen.help and note.in_call != "sound"
+        return None if note and (behind_call or self.has_answered(note)) else note
 
     async def unanswered(self, occurrence_id: int) -> Entry | None:
         """Return the note with this id if it still wants an answer, even under a later one."""
         if not (self.profile.note and self.profile.note.id == occurrence_id):
             await self.refresh()
-        notes = (
-            note for note in (self.profile.note, *self.recalled.agenda) if note and note.on_screen
-        )
-        found = next((note for note in notes if note.id == occurrence_id), None)
+        notes = filter(None, (self.profile.note, *self.recalled.agenda))
+        found = next((note for note in notes if note.on_screen and note.id == occurrence_id), None)
         return None if found and self.has_answered(found) else found
 
     def has_answered(self, entry: Entry) -> bool:
@@ -146,15 +130,15 @@ class UnitSession:
     def answered(self, entry: Entry, taken: bool = False, at: float | None = None) -> None:
         """Record the answer to a reminder. `taken` means that she says she has taken or done it."""
         self._answered, fields = entry.id, {"occurrence_id": entry.id, "at": at or clock.now()}
-        self._journal.write(records.tried, outcome="answered", **fields)
+        self.journal.write(records.tried, outcome="answered", **fields)
         if taken:
-            self._journal.write(records.dose_taken, **fields)
+            self.journal.write(records.dose_taken, **fields)
 
     def acknowledge(self, occurrence_id: int) -> None:
         """Record a touch of OK on the idle screen."""
         if self.profile.resident_id and 0 < occurrence_id < 1 << 31:
             fields = {"occurrence_id": occurrence_id, "resident_id": self.profile.resident_id}
-            self._journal.write(records.acknowledged, at=clock.now(), **fields)
+            self.journal.write(records.acknowledged, at=clock.now(), **fields)
             self._answered = occurrence_id
 
     def show_idle_screen(self, afresh: bool = False) -> None:
@@ -172,10 +156,9 @@ class UnitSession:
         self.patience_ms = patience_ms(status) or self.patience_ms
         low, high = RANGES["volume"]
         match status:
-            case {"settings": {"volume": int(volume)}} if (
-                low <= volume <= high and not self._speaking_up
-            ):
-                self.volume = volume  # "louder" starts from where an engineer left it
+            case {"settings": {"volume": int(volume)}} if low <= volume <= high:
+                if not self._speaking_up:
+                    self.volume = volume  # "louder" starts from where an engineer left it
 
     def adjust(self, request: str) -> bool:
         """Go louder, quieter, faster or slower from now on. False if already at the limit."""
@@ -196,14 +179,13 @@ class UnitSession:
         self._save(volume=self.volume)
 
     def call_her(self, name: str) -> None:
-        self.profile = self.profile._replace(
-            preferred_name="" if name == self.profile.name else name
-        )
-        self._save(preferred_name=self.profile.preferred_name)
+        preferred = "" if name == self.profile.name else name
+        self.profile = self.profile._replace(preferred_name=preferred)
+        self._save(preferred_name=preferred)
 
     def _save(self, **settings: object) -> None:
         if resident_id := self.profile.resident_id:
-            self._journal.write(records.settings, resident_id=resident_id, **settings)
+            self.journal.write(records.settings, resident_id=resident_id, **settings)
 
     def speak_up(self, louder: bool) -> None:
         """Raise the volume for a question that she did not catch, or put it back."""
@@ -215,8 +197,8 @@ class UnitSession:
     async def recall(self, check_in: Entry | None = None) -> Recalled:
         """Read what a conversation starts from, which others may have changed since the last."""
         try:
-            if await self._journal.settled():
-                self.recalled = await self._store.ask(recall, self.profile, check_in)
+            if await self.journal.settled():
+                self.recalled = await self.services.store.ask(recall, self.profile, check_in)
                 return self.recalled
         except Exception as error:
             metrics.FAILURES.labels("recall").inc()

@@ -1,22 +1,36 @@
-"""One admitted unit. Each of its messages goes to its reports, its updates or its dialogue."""
+"""One admitted unit: storing its presence, status and trace, and passing its other messages on."""
 
-from companion.protocol import ProtocolError
+# All text in this file is for staff.
+
+import asyncio
+import base64
+import uuid
+from typing import Any
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from companion.protocol import MALFORMED, ProtocolError
+from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.link import Message, UnitLink
-from companion_tools.gateway.units.reports import Reports
 from companion_tools.gateway.units.updates import OrderDelivery
+from companion_tools.logs import cause, log
+from companion_tools.store import clock, traces
+from companion_tools.store.columns import utc_now
+from companion_tools.store.status import clean
+from companion_tools.tasks import spawn
 
 
 class Connection:
-    def __init__(
-        self, link: UnitLink, version: str, dialogue: Dialogue, services: Services
-    ) -> None:
-        self._link, self._services, self.dialogue, self.ended = link, services, dialogue, False
-        unit_id, store = self.session.profile.unit_id, services.store
-        self.reports = Reports(link, unit_id, version, store, services.journal)
-        self.delivery = OrderDelivery(store, link, unit_id)
+    def __init__(self, link: UnitLink, version: str, dialogue: Dialogue) -> None:
+        self.id, self.dialogue, self.ended = uuid.uuid4().hex, dialogue, False
+        self._link, self._version, self._services = link, version, self.session.services
+        self.unit_id = self.session.profile.unit_id
+        self.delivery = OrderDelivery(self._services.store, link, self.unit_id)
+        self._status: dict[str, Any] | None = None
+        self._storing_trace = asyncio.Lock()
+        self._store_presence()
 
     @property
     def session(self) -> UnitSession:
@@ -31,11 +45,13 @@ class Connection:
             return
         match message["type"]:
             case "status":
-                self.session.note_status(self.reports.status(message["status"]))
+                self._status = clean(message["status"])
+                self._store_presence()
+                self.session.note_status(self._status)
                 if message["status"].get("listens_for"):
                     self._services.expect_candidates()
             case "trace":
-                self.reports.trace(message)
+                self._take_trace(message)
             case "fetch" | "order_status" | "order_check":
                 self.delivery.handle(message)
             case "hello":
@@ -51,4 +67,38 @@ class Connection:
         if not self.ended:
             self.ended = True
             self.dialogue.lose_link()
-            self.reports.offline()
+            self._store_presence()
+
+    def _store_presence(self) -> None:
+        self._services.journal.write(
+            records.presence,
+            self.id,
+            unit_id=self.unit_id,
+            connection=self.id,
+            version=self._version,
+            online=not self.ended,
+            status=self._status,
+            at=clock.now(),
+        )
+
+    def _take_trace(self, message: Message) -> None:
+        try:
+            packed = base64.b64decode(message["records"].strip(), validate=True)
+        except ValueError:
+            raise ProtocolError("trace records are not base64") from None
+        # The unit keeps what is not acknowledged, so in an outage it is the spool.
+        if not self._services.journal.failing:
+            spawn(self._store_trace(message, packed))
+
+    async def _store_trace(self, message: Message, packed: bytes) -> None:
+        arrived = utc_now()
+        place = self.unit_id, message["boot"], message["first"], message["now"]
+        try:
+            async with self._storing_trace:
+                after = await self._services.store.change(traces.append, *place, packed, arrived)
+        except ValueError:
+            self._link.close(MALFORMED, "trace records cannot be read")
+        except SQLAlchemyError as error:
+            log.warning("trace_not_stored", cause=cause(error))
+        else:
+            self._link.send("trace_ack", boot=message["boot"], next=after)

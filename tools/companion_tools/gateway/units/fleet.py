@@ -150,7 +150,7 @@ class Fleet:
         if stale := self.connections.get(profile.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
         dialogue = self._dialogues[profile.unit_id] = self._dialogue_for(link, hello, profile)
-        connection = Connection(link, hello["version"], dialogue, self._services)
+        connection = Connection(link, hello["version"], dialogue)
         self.connections[profile.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
         log.info("connected")
@@ -171,18 +171,20 @@ class Fleet:
             last.session.reconnect(link, profile)
             return last
         buffer_samples = min(hello["buffer_samples"], MAX_BUFFER_SAMPLES)
-        session = UnitSession(link, buffer_samples, profile, self._store, self._journal)
+        session = UnitSession(link, buffer_samples, profile, self._services)
         if old := last and last.session:
             session.recalled, session.back_off_until = old.recalled, old.back_off_until
             session.announced, session.messages_sent_at = old.announced, old.messages_sent_at
-        return Dialogue(session, self._services)
+        return Dialogue(session)
 
     def _switch_resident(self, last: Dialogue, profile: ResidentProfile) -> None:
         """Start afresh for the unit's new resident, so that nothing of the last one's is hers."""
         last.lose_link()
         last.give_up()
-        session = last.session.for_another(profile)
-        dialogue = self._dialogues[profile.unit_id] = Dialogue(session, self._services)
+        old = last.session
+        session = UnitSession(old.link, old.buffer_samples, profile, self._services)
+        session.muted = old.muted
+        dialogue = self._dialogues[profile.unit_id] = Dialogue(session)
         if connection := self.connections.get(profile.unit_id):
             connection.dialogue = dialogue
             session.push_settings()
@@ -207,9 +209,8 @@ class Fleet:
 
     def _leave(self, connection: Connection) -> None:
         connection.end()
-        unit_id = connection.session.profile.unit_id
-        if self.connections.get(unit_id) is connection:
-            del self.connections[unit_id]
+        if self.connections.get(connection.unit_id) is connection:
+            del self.connections[connection.unit_id]
         metrics.UNITS.set(len(self.connections))
         log.info("disconnected")
 
@@ -253,7 +254,7 @@ class Fleet:
 
 def _outdated(connection: Connection, profile: ResidentProfile) -> str | None:
     """Return why a connection must be closed after this change of profile, if it must."""
-    before, ours = connection.session.profile, connection.reports.connection
+    before, ours = connection.session.profile, connection.id
     if before.connection == ours and profile.connection not in (None, ours):
         return "the unit has connected to another gateway"
     if profile.resident_id != before.resident_id and connection.dialogue.conversation:

@@ -129,6 +129,7 @@ def past_message(text: str, sender: str, dose: str, at: datetime, today: date) -
 
 
 def facts(now: datetime, whats_on: str) -> str:
+    """Return the date, the time and what is on, for the LLM, which would otherwise invent them."""
     known = f"It is {spoken_date(now.date())} {now.year}, {spoken_time(now)}."
     return f'{known} If asked what is on, you would say: "{whats_on}"'
 

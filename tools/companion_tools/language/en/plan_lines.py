@@ -32,10 +32,6 @@ def read_out(title: str, choices: Sequence[str]) -> str:
     return title if title.endswith("?") else f"{title.rstrip('.:!')}: {listing(choices, 'or')}?"
 
 
-def ask_if_taken(dose: str) -> str:
-    return f"Have you taken {dose}?"
-
-
 def asking_again(question: str, choices: Sequence[str]) -> str:
     offered = f"{listing(choices, 'or')}?" if choices else ""
     return f"I want to be sure. {question} {'' if question.endswith(offered) else offered}".strip()

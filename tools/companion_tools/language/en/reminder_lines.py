@@ -165,10 +165,10 @@ def own_reminder(text: str, dose: str, now: datetime, again: bool) -> str:
     if not text:
         return f"This is your timer{' again' * again}. {time}"
     opening = "I am reminding you again" if again else f"{time} You asked me to remind you"
-    return with_subject(opening, text) + f" {only_asks(dose)}" * bool(dose)
+    return with_subject(opening, text) + f" {ask_if_taken(dose)}" * bool(dose)
 
 
-def only_asks(dose: str, again: bool = False) -> str:
+def ask_if_taken(dose: str, again: bool = False) -> str:
     """Return the question about a dose, which does not invite her to take it."""
     return f"{'I am asking you again. ' * again}Have you taken {dose}?"
 

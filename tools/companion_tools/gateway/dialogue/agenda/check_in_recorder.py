@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
+from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.language.en import choices, intents, judge_rules, yes_no
+from companion_tools.language.en import choices, intents, yes_no
 from companion_tools.plans import machine
 from companion_tools.plans.format import UNCLEAR, Plan, Step
-from companion_tools.plans.reading import chosen
+from companion_tools.plans.reading import by_form, chosen
 from companion_tools.plans.runner import PlanRunner, StepResult
 from companion_tools.store import clock
-from companion_tools.store.journal import Journal
-from companion_tools.store.profiles import ResidentProfile
 from companion_tools.store.units import REHEARSAL
 
 _BY_A_TOUCH = ("dismiss", "muted")
@@ -28,15 +27,10 @@ class NotedAnswer(NamedTuple):
 
 
 class CheckInRecorder:
-    def __init__(
-        self,
-        conversation_id: str,
-        offer: DeliveryAttempt | None,
-        profile: ResidentProfile,
-        journal: Journal,
-    ) -> None:
-        self._id, self._offer = conversation_id, offer
-        self._profile, self._journal = profile, journal
+    def __init__(self, key: str, offer: DeliveryAttempt | None, session: UnitSession) -> None:
+        """`key` is the id of the conversation."""
+        self._id, self._offer = key, offer
+        self._profile, self._journal = session.profile, session.journal
         self._scheduled = offer is not None
         self.invited: set[str] = set()  # the steps whose doses she may have heard
         self._spoken = self._failed = self._answered = False
@@ -103,10 +97,9 @@ class CheckInRecorder:
         """Record how the attempt ended. `asked` is the question of a carer's reminder, if any."""
         step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
-        if self._scheduled and (self._heard or touched) and step and _needs_confirmation(step):
-            self._noted.setdefault(
-                step.id, NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
-            )
+        if self._scheduled and (self._heard or touched) and step and step.needs_confirmation:
+            unclear = NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
+            self._noted.setdefault(step.id, unclear)
         for noted in self._noted.values():
             self.store(noted, tell=True)
         if runner.plan and runner.plan.asks_nothing and runner.finished:
@@ -137,9 +130,7 @@ class CheckInRecorder:
         if step.record:
             return bool(turn.choice) and turn.verdict != "not_done"
         if turn.verdict in ("late", "failed", "unreadable"):
-            return bool(
-                judge_rules.by_form(step.success or "", step.display.choices, "", turn.heard)
-            )
+            return bool(by_form(step, turn.heard))
         return turn.verdict == "done"
 
     def _plan_answered(self, plan: str) -> None:
@@ -155,7 +146,7 @@ class CheckInRecorder:
         earlier = self._noted.get(step.id)
         if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
             noted = self._noted[step.id] = NotedAnswer(step, choice, record.id, record.at)
-            self.store(noted, tell=sure and choice != UNCLEAR and not _needs_confirmation(step))
+            self.store(noted, tell=sure and choice != UNCLEAR and not step.needs_confirmation)
 
     def store(self, noted: NotedAnswer, tell: bool) -> None:
         """Store an answer, and with `tell` have staff told if it is a worrying one."""
@@ -176,7 +167,3 @@ class CheckInRecorder:
                 worrying=choice in step.record.tell_staff,
                 tell_after=step.record.tell_staff.get(choice, 0) * tell,
             )
-
-
-def _needs_confirmation(step: Step) -> bool:
-    return yes_no.needs_confirmation(step.success or "")

@@ -19,7 +19,6 @@ from companion_tools.language.en.medicines import to_be_taken
 from companion_tools.language.en.spoken_times import When
 from companion_tools.plans.format import UNCLEAR, Record, Step
 from companion_tools.store.agenda import Entry
-from companion_tools.store.journal import Journal
 
 
 def _step(topic: str, question: str, success: str, yes: str, not_yet: str) -> Step:
@@ -36,7 +35,7 @@ def say(offer: DeliveryAttempt, recorder: CheckInRecorder, asked: Asked) -> Skil
     """Return the words of a reminder or a message that is due, and the question that it leaves."""
     entry, words = offer.entry, _words(offer.entry, asked.now)
     if entry.dose and not offer.invites:  # "Take your tablets", said twice, may be obeyed twice
-        words = says.only_asks(entry.dose, again=entry.times_spoken > 0)
+        words = says.ask_if_taken(entry.dose, again=entry.times_spoken > 0)
     elif entry.asks == "nothing":
         return SkillReply(lines.with_goodbye(words, asked.profile.spoken_name), goodbye=True)
     return SkillReply(words, question(entry, recorder, asked.now, goodbye=True))
@@ -53,14 +52,11 @@ def question(
     return Question(take, day.note(entry, now), day.choices(entry))
 
 
-def take_touch(
-    entry: Entry, choice: str, at: float, session: UnitSession, journal: Journal
-) -> None:
+def take_touch(entry: Entry, choice: str, at: float, session: UnitSession) -> None:
     """Record Yes or Not yet from the idle screen, as the same words are in a conversation."""
     if step := STEPS.get(entry.asks):
         key = f"note-{entry.id}"
-        recorder = CheckInRecorder(key, None, session.profile, journal)
-        recorder.store(NotedAnswer(step, choice, key, at), tell=True)
+        CheckInRecorder(key, None, session).store(NotedAnswer(step, choice, key, at), tell=True)
     if step or choice == YES:
         session.answered(entry, taken=choice == YES, at=at)
 

@@ -28,7 +28,7 @@ async def _take_answer(safety: SafetyCheck, asked: Asked) -> SkillReply | None:
 
 async def _withdraw(safety: SafetyCheck, asked: Asked) -> SkillReply:
     """Take back her alert, and say who has been told so and who has not yet."""
-    call, services = safety.call.current, asked.services
+    call, services = safety.call.current, asked.session.services
     event = services.calls.fire(asked.profile, "all_right", f"{asked.key}/all_right")
     sent = escalation.messages(call, event) if call and event else []
     await services.outbox.until_sent(sent)

@@ -9,7 +9,6 @@ from companion_tools.gateway.dialogue.help.resident_call import ResidentCall
 from companion_tools.gateway.dialogue.question import HelpQuestion, QuestionSlot
 from companion_tools.gateway.dialogue.screen import HelpScreen
 from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.services import Services
 from companion_tools.language.concern import NEEDS
 from companion_tools.language.en import help_lines
 from companion_tools.plans.format import Display
@@ -32,10 +31,9 @@ class Announcement:
 class Announcer:
     """Keeps what is yet to be said about help, until a turn has played it."""
 
-    def __init__(
-        self, call: ResidentCall, session: UnitSession, slot: QuestionSlot, services: Services
-    ) -> None:
-        self._call, self._session, self._slot, self._services = call, session, slot, services
+    def __init__(self, call: ResidentCall, session: UnitSession, slot: QuestionSlot) -> None:
+        self._call, self._session, self._slot = call, session, slot
+        self._services = session.services
         self._pending = self._saying = Announcement()
 
     @property

@@ -8,8 +8,6 @@ from datetime import datetime, timedelta
 from companion_tools.care.help import calls, escalation
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
-from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.services import Services
 from companion_tools.store import profiles, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.profiles import ResidentProfile
@@ -20,9 +18,9 @@ ACKNOWLEDGE_S = 30  # the unit repeats its request sooner than that
 
 
 class HelpControl:
-    def __init__(self, safety: SafetyCheck, session: UnitSession, services: Services) -> None:
-        self._safety, self._session, self._services = safety, session, services
-        self._call, self._calls = safety.call, services.calls
+    def __init__(self, safety: SafetyCheck) -> None:
+        self._safety, self._call, self._session = safety, safety.call, safety.session
+        self._services, self._calls = safety.session.services, safety.session.services.calls
 
     def touch(self, help_id: int, at: int, just_now: bool) -> asyncio.Task[None]:
         """Start the alert, and return the task that does. An earlier touch gets no spoken reply."""
@@ -36,7 +34,7 @@ class HelpControl:
         then = records.instant(at) if now - MAX_AGE < records.instant(at) <= now else None
         known = bool(call and any(event.key == key for event in call.events))
         with suppress(TimeoutError):
-            if not known and await self._calls.look_up(lambda db: calls.is_recorded(db, key)):
+            if not known and await self._calls.look_up(calls.is_recorded, key):
                 known = True
                 await self._calls.catch_up()
         if not known:
@@ -67,17 +65,12 @@ class HelpControl:
     async def _acknowledge(self, alerting: asyncio.Task[None], help_id: int) -> None:
         """Tell the unit once its call would survive this gateway: it is stored, or delivered."""
         await alerting
-        journal, outbox, profile = (
-            self._services.journal,
-            self._services.outbox,
-            self._session.profile,
-        )
+        journal, outbox = self._services.journal, self._services.outbox
         stored = spawn(journal.settled())
         stored.add_done_callback(lambda _: outbox.wake_waiters())
 
         def is_safe() -> bool:
-            call = self._calls.of(profile)
-            alarm = escalation.alarms(call).get("alert") if call else None
+            call, alarm = self._call.current, self._call.alarms.get("alert")
             told = call and alarm and any(m.taken for m in escalation.messages(call, alarm))
             return bool(told or (stored.done() and not journal.failing))
 

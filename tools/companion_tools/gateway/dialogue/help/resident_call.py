@@ -2,7 +2,6 @@
 
 from companion_tools.care.help import call_status, escalation
 from companion_tools.care.help.call_status import CallStatus
-from companion_tools.gateway.calls import Calls
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.language.concern import Trouble
 from companion_tools.language.en import help_lines
@@ -11,8 +10,8 @@ from companion_tools.store.models import Call, CallEvent
 
 
 class ResidentCall:
-    def __init__(self, session: UnitSession, calls: Calls) -> None:
-        self._session, self._calls = session, calls
+    def __init__(self, session: UnitSession) -> None:
+        self._session, self._calls = session, session.services.calls
 
     @property
     def current(self) -> Call | None:
@@ -56,9 +55,7 @@ class ResidentCall:
 
     def recent_delivery(self, row: str) -> str:
         """Return `delivery` for this row of the call's table, if the call has just taken it."""
-        events, since = (
-            self.current.events if self.current else [],
-            utc_now() - escalation.SAME_TROUBLE,
-        )
+        events = self.current.events if self.current else []
+        since = utc_now() - escalation.SAME_TROUBLE
         recent = (event for event in reversed(events) if event.row == row and event.at > since)
         return self.delivery(next(recent, None))

@@ -14,7 +14,6 @@ from companion_tools.gateway.dialogue.help.announcer import Announcer
 from companion_tools.gateway.dialogue.help.resident_call import ResidentCall
 from companion_tools.gateway.dialogue.question import HelpQuestion, QuestionSlot
 from companion_tools.gateway.dialogue.session import UnitSession
-from companion_tools.gateway.services import Services
 from companion_tools.language.concern import NEEDS, Trouble, known_share
 from companion_tools.language.en import dangers, help_answers, suicide
 from companion_tools.language.understanding import Understanding
@@ -37,10 +36,10 @@ ASKS_TO_HEAR_IT = ("again", "louder", "slower", "volume")
 
 
 class SafetyCheck:
-    def __init__(self, session: UnitSession, services: Services) -> None:
-        self._session, self._services = session, services
-        self.slot, self.call = QuestionSlot(), ResidentCall(session, services.calls)
-        self.announcer = Announcer(self.call, session, self.slot, services)
+    def __init__(self, session: UnitSession) -> None:
+        self.session, self._services = session, session.services
+        self.slot, self.call = QuestionSlot(), ResidentCall(session)
+        self.announcer = Announcer(self.call, session, self.slot)
         self.connected = True  # without a link, or in another home, she cannot be asked
 
     @property
@@ -81,8 +80,8 @@ class SafetyCheck:
             return
         named = frozenset([trouble]) if trouble in NEEDS else dangers.named(heard.text, companion)
         if dangers.OVERDOSE in named:
-            self._session.last_said = ""  # which may have been to take them
-            self._session.recalled = replace(self._session.recalled, doses_held=True)
+            self.session.last_said = ""  # which may have been to take them
+            self.session.recalled = replace(self.session.recalled, doses_held=True)
             self.call.fire("overdose", key)
         suicidal = heard.suicidal or (trouble == "suicide" and "distress" in self.call.alarms)
         outranked = question and (suicidal or _urgency(trouble) > _urgency(question.trouble))
@@ -108,7 +107,7 @@ class SafetyCheck:
 
     def conversation_closed(self, reason: str) -> None:
         self.slot.open(None)
-        self._session.speak_up(False)
+        self.session.speak_up(False)
         if (question := self._question) and (question.put or reason not in GENTLE_ENDINGS):
             if reason in _SETTLED_BY[_ROWS[question.trouble]]:
                 self._settle(question, reason)
@@ -169,8 +168,8 @@ class SafetyCheck:
         asks_to_hear = heard.intent in ASKS_TO_HEAR_IT and not worrying
         if asks_to_hear or help_answers.is_puzzled(heard.text, companion):
             if heard.intent == "louder" or heard.intent == "slower":
-                self._session.adjust(heard.intent)
-            self._session.speak_up(True)
+                self.session.adjust(heard.intent)
+            self.session.speak_up(True)
             reply, may_repeat = "unclear", question.repeats < MAX_REPEATS
         elif heard.intent == "mute":
             reply, may_repeat = "muted", False
@@ -198,9 +197,8 @@ class SafetyCheck:
                 self._distress(question)
                 return
             case "no":
-                self.announcer.say(
-                    "denied" if question.trouble == "suicide" else "declined", question
-                )
+                is_denial = question.trouble == "suicide"
+                self.announcer.say("denied" if is_denial else "declined", question)
             case "unclear":
                 self.announcer.say("unresolved")
             case _:
@@ -216,13 +214,13 @@ class SafetyCheck:
         self.announcer.comfort()
         event = self.call.fire("distress", asked.key, asked.dangers)
         is_new = event and event.row == "distress"
-        if is_new and self._session.profile.contacts and not (self._question or self.call.is_alert):
+        if is_new and self.session.profile.contacts and not (self._question or self.call.is_alert):
             now = clock.ticks()
             self._ask(replace(asked, trouble="emergency", opened_at=now, put=False, repeats=0))
 
     def _lapse(self) -> None:
         """Close the question as unanswered and tell the call, unless she has been erased."""
-        profile = self._session.profile
+        profile = self.session.profile
 
         def whose(db: Session) -> tuple[bool, bool]:
             erased = bool(profile.resident_id) and db.get(Resident, profile.resident_id) is None

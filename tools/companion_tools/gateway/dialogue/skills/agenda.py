@@ -1,4 +1,4 @@
-"""Saying what is on today, on another day or in a week, and when something that she names is."""
+"""Saying the time and the date, what is on in a day or a week, and when something named is."""
 
 from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, SkillReply
@@ -9,6 +9,14 @@ from companion_tools.language.en import skill_lines as says
 from companion_tools.language.en.spoken_times import When
 
 _MAX_SPOKEN = 3
+
+
+async def the_time(asked: Asked) -> SkillReply:
+    return SkillReply(says.the_time(asked.text, asked.now))
+
+
+async def the_date(asked: Asked) -> SkillReply:
+    return SkillReply(says.the_date(asked.text, asked.now))
 
 
 async def answer(asked: Asked) -> SkillReply:

@@ -90,7 +90,7 @@ async def snooze(entry: Entry, until: When, asked: Asked, goodbye: bool = False)
         return SkillReply(says.TOO_FAR_OFF)
     if not await session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    asked.services.journal.write(
+    asked.session.journal.write(
         records.snoozed, occurrence_id=entry.id, at=now.timestamp(), until=due.at.timestamp()
     )
     return SkillReply(says.snoozed(until.after or due.at, entry.text, entry.dose), goodbye=goodbye)
@@ -200,7 +200,7 @@ async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> 
         return SkillReply(says.NOT_TWICE)
     reminders.skip(entry, skipped, skipped, asked)
     whose = {"resident_id": asked.profile.resident_id, "kind": entry.kind, "text": entry.text}
-    asked.services.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
+    asked.session.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
     words = says.JUST_THIS_ONCE.format(day_lines.spoken_when(due.at, asked.now))
     return SkillReply(words, Question(partial(_take_correction, asked.key)))
 

@@ -126,8 +126,8 @@ async def _post(
     sent_at.append(clock.ticks())
     hers = asked.profile.resident_id
     messages = outbox.address(topic, to, asked.now, resident_id=hers, title=title, body=body)
-    asked.services.outbox.post(messages)
-    await asked.services.outbox.until_sent(messages)
+    asked.session.services.outbox.post(messages)
+    await asked.session.services.outbox.until_sent(messages)
     if any(message.taken for message in messages):
         return says.SENT.format(whom)
     if any(m.sending or m.attempts[-1].outcome == "timed out" for m in messages):  # for staff

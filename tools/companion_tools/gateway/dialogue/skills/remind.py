@@ -113,7 +113,7 @@ async def _set(request: ReminderRequest, due: moments.Due, asked: Asked) -> Skil
         return SkillReply(says.TOO_MANY.format(MAX_OPEN))
     if any((e.text, e.due_at, e.days) == (request.subject, due.at, list(due.days)) for e in own):
         return SkillReply(says.ALREADY_SET)
-    asked.services.journal.write(
+    asked.session.journal.write(
         records.reminder,
         resident_id=asked.profile.resident_id,
         series=asked.key,
@@ -133,5 +133,5 @@ async def _take_correction(series: str, asked: Asked) -> SkillReply | None:
         return SkillReply(lines.WELCOME) if yes_no.is_noted(asked.text) else None
     if wanted.to != When() or wanted.subject:
         return await change.correct(series, wanted, asked)
-    asked.services.journal.write(records.reminder_cancelled, series=series)
+    asked.session.journal.write(records.reminder_cancelled, series=series)
     return SkillReply(says.CANCELLED_AT_ONCE)

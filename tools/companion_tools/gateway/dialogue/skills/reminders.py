@@ -156,7 +156,7 @@ def _listed(coming: Sequence[Entry], which: Which, asked: Asked) -> str:
 
 def edit(entry: Entry, asked: Asked, **changes: object) -> None:
     whose = {"resident_id": asked.profile.resident_id, "series": entry.key, "turn": asked.key}
-    asked.services.journal.write(records.reminder_changed, **whose, **changes)
+    asked.session.journal.write(records.reminder_changed, **whose, **changes)
 
 
 def skip(entry: Entry, first: date, last: date, asked: Asked) -> None:
@@ -200,7 +200,7 @@ async def _take_answer(
             if first:
                 skip(entry, first, said.until or first, asked)
             else:
-                asked.services.journal.write(records.reminder_cancelled, series=entry.key)
+                asked.session.journal.write(records.reminder_cancelled, series=entry.key)
         return SkillReply(says.cancelled(len(entries), some_days=any(days)))
     if others and yes_no.is_no(asked.text):
         return _offer(others, said, asked)

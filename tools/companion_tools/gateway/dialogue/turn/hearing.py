@@ -1,21 +1,22 @@
 """Transcribing and understanding one turn's audio, and listening for trouble on the way."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.help.second_opinion import second_opinion
 from companion_tools.gateway.dialogue.reply.synthesis import StageFailedError, report_failure
 from companion_tools.gateway.dialogue.turn.utterance import Draft
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.language import woken
-from companion_tools.language.en.help_lines import NO, YES
+from companion_tools.language import concern, woken
+from companion_tools.language.en.help_lines import NO, SECOND_OPINION_PROMPT, YES
 from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
 from companion_tools.logs import cause, log
+from companion_tools.plans.judge import ask_for_json, object_with
 from companion_tools.speech import expected
 from companion_tools.speech.cry import is_long_cry
 from companion_tools.speech.lazy import LazyWhisper
@@ -27,6 +28,9 @@ from companion_tools.tasks import spawn
 LISTEN_EVERY = 5 * RATE
 CONFIRM_AFTER = 3 * RATE // 2
 OVERLAP = 5 * RATE
+
+OPINION_TIMEOUT_S = 15
+_OPINION = object_with(trouble={"type": "string", "enum": ["none", "emergency", "suicide"]})
 
 
 class Hearing:
@@ -159,7 +163,7 @@ class Hearing:
 
     async def _ask_opinion(self, llm: Llm, record: TurnRecord) -> None:
         try:
-            opinion = await second_opinion(llm, record.heard)
+            opinion = await _second_opinion(llm, record.heard)
         except Exception as error:
             log.warning("opinion_failed", cause=cause(error))
         else:
@@ -167,3 +171,16 @@ class Hearing:
             if opinion.concern != "none":
                 record.about_trouble = True
                 self._conversation.save_turn(record)
+
+
+async def _second_opinion(llm: Llm, heard: Understanding) -> Understanding:
+    """Ask an LLM whether an utterance means trouble. At most the resident is then asked."""
+    words = json.dumps({"words": heard.text}, ensure_ascii=False)
+    async with asyncio.timeout(OPINION_TIMEOUT_S):
+        answer = await ask_for_json(llm, _OPINION, SECOND_OPINION_PROMPT, words)
+    match answer:
+        case {"trouble": "emergency" | "suicide" as trouble}:
+            kind: concern.Trouble = "suicide" if trouble == "suicide" else "emergency"
+            quote = await asyncio.to_thread(concern.quote, heard.text)
+            return replace(heard, concern="ask", trouble=kind, quote=quote)
+    return heard

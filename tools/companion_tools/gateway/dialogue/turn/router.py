@@ -22,19 +22,19 @@ from companion_tools.gateway.dialogue.skills import (
     remind,
     reminders,
     taken,
-    time_and_date,
 )
-from companion_tools.gateway.dialogue.turn import commands
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.language.en import day_lines, help_answers, lines, yes_no
+from companion_tools.language.en import day_lines, help_answers, lines, preferences, yes_no
+from companion_tools.language.en.intents import Intent
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.format import Display
 from companion_tools.plans.replies import ReplySpec
+from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
 SKILLS: dict[str, Handler] = {
-    "time": time_and_date.time,
-    "day": time_and_date.day,
+    "time": agenda.the_time,
+    "day": agenda.the_date,
     "agenda": agenda.answer,
     "remind": remind.answer,
     "reminders": reminders.listing,
@@ -56,7 +56,7 @@ _ABOUT_HELP = ("agenda", "reminders", "unable", "call_me", "pause")
 class Router:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._session, self._services = conversation.session, conversation.services
+        self._session, self._limits = conversation.session, conversation.services.limits
         self._safety, self._slot = conversation.safety, conversation.slot
         self._call, self._announcer = conversation.call, conversation.announcer
         self._names = ""  # by which the companion may be addressed in this turn
@@ -94,7 +94,7 @@ class Router:
             conversation.recorder.heard(heard.text)
         if conversation.at_limit and not heard.intent:
             record.kind = "rest"
-            conversation.back_off()
+            self._session.back_off_until = clock.ticks() + self._limits.back_off_s
             return self._spec(lines.TURN_LIMIT)
         # A turn that comes again after a lost link gets the same answer, and no second effect.
         if not conversation.last_answer or conversation.last_answer[0] != record.number:
@@ -108,7 +108,7 @@ class Router:
         self._session.screen.show(conversation.display)  # a question that was open may have lapsed
         if heard.intent and heard.intent not in SKILLS:
             record.kind = heard.intent
-            words = commands.obey(heard.intent, record, conversation)
+            words = _obey(heard.intent, record, conversation)
             return self._spec(words, heard.intent == "goodbye")
         if self._call.holds_agenda:
             record.kind = "help"
@@ -118,7 +118,7 @@ class Router:
         return result.spec
 
     async def _announce(self, record: TurnRecord) -> ReplySpec:
-        conversation, limits = self._conversation, self._services.limits
+        conversation, limits = self._conversation, self._limits
         record.kind = "help"
         if words := record.heard.text:
             conversation.recorder.heard(words)
@@ -135,7 +135,7 @@ class Router:
     async def _by_code(self, record: TurnRecord) -> SkillReply | None:
         """Return the reply of a reminder, the open question, the all-clear or a skill, if any."""
         conversation, heard = self._conversation, record.heard
-        asked = Asked(heard, record.id, self._session.now(), self._session, self._services)
+        asked = Asked(heard, record.id, self._session.now(), self._session)
         if not heard.text:
             if (offer := conversation.offer) and not offer.entry.plan:
                 return speak_reminder.say(offer, conversation.recorder, asked)
@@ -159,3 +159,35 @@ class Router:
     def _spec(self, text: str, goodbye: bool = False) -> ReplySpec:
         conversation = self._conversation
         return ReplySpec(conversation.step, text=text, goodbye=goodbye or conversation.at_limit)
+
+
+def _obey(intent: Intent, record: TurnRecord, conversation: Conversation) -> str:
+    """Carry out a command to the companion itself, such as "Louder", and return what to say."""
+    session = conversation.session
+    match intent:
+        case "dose":
+            return lines.DOSE
+        case "name" | "cry" | "help":
+            return lines.CALLED
+        case "goodbye":
+            return lines.goodbye()
+        case "again":
+            return conversation.last_words() or lines.NOTHING_TO_REPEAT
+        case "forget":
+            conversation.forget(record.at)
+            return lines.FORGOTTEN
+        case "mute":
+            # A unit that obeys ends the turn and says so itself. Only one that does not says this.
+            if not conversation.call.holds_agenda:
+                session.link.send("mute", turn=record.number)
+            return lines.HOW_TO_MUTE
+        case "volume" if (level := preferences.level(record.heard.text)) is not None:
+            session.set_volume(level)
+            return lines.volume(session.volume, level)
+        case "volume" | "speed":
+            return lines.WHICH_WAY[intent]
+    done = conversation.adjusted == (record.id, intent)  # before the turn was taken back
+    conversation.adjusted = record.id, intent
+    answer = (lines.ADJUSTED if done or session.adjust(intent) else lines.AT_LIMIT)[intent]
+    # Whoever asks for louder or slower has most likely missed the last reply.
+    return f"{answer} {conversation.last_words()}" if intent in ("louder", "slower") else answer
