@@ -2,7 +2,7 @@ import pytest
 
 from companion_tools.language.en import judge_rules
 from companion_tools.plans.format import find_plan, load_plan
-from companion_tools.plans.judge import choose_judge, read_verdict
+from companion_tools.plans.judge import LlmJudge, choose_judge
 from lab.bench.judge import judge_cases
 
 TABLETS, DRINK, _ = load_plan(find_plan("reminder")).steps
@@ -22,8 +22,12 @@ TABLETS, DRINK, _ = load_plan(find_plan("reminder")).steps
         ("", "unreadable"),
     ],
 )
-def test_only_a_json_true_is_done(answer, verdict):
-    assert read_verdict(answer) == verdict
+async def test_only_a_json_true_is_done(answer, verdict):
+    class Llm:
+        async def stream(self, messages, **_):
+            yield answer
+
+    assert await LlmJudge(Llm()).decide(TABLETS, []) == verdict
 
 
 @pytest.mark.parametrize(

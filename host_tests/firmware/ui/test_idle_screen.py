@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from companion_tools.audio import from_mulaw
-from companion_tools.gateway.dialogue.reply import chime
+from companion_tools.gateway.dialogue.reply.synthesis import CHIME
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.screens import ASKED, LONG, YES_OR_NOT
 from host_tests.firmware.scripted_gateway import MUTE, PER_MS, SENTENCE, WORDS, tone
@@ -198,7 +198,7 @@ def test_its_own_chime_and_notices_are_never_taken_for_speech():
     settings = {"wake": ["tap", "voice", "name", "cry"]}
     with scripted_gateway.room(settings, runtime="micropython", board="cores3-pdm") as room:
         room.gateway.send("check_in")
-        sound = np.append(from_mulaw(chime.CODES), SENTENCE)
+        sound = np.append(from_mulaw(CHIME), SENTENCE)
         room.gateway.reply(room.wait("check_in")["turn"], sound, goodbye=True)
         room.wait("played")
         for _ in range(2):

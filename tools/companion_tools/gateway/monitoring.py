@@ -36,7 +36,10 @@ class Monitoring:
     @classmethod
     def from_environment(cls) -> Self:
         token = _setting("COMPANION_METRICS_TOKEN", "what `openssl rand -hex 24` prints")
-        return cls(token, _web_address("COMPANION_HEARTBEAT_URL"))
+        example = "https://monitor.example.org/ping/KEY"
+        if (url := _setting("COMPANION_HEARTBEAT_URL", example)) and not _is_web_address(url):
+            raise UserError(f"COMPANION_HEARTBEAT_URL must be a web address, like {example}")
+        return cls(token, url)
 
     def metrics(self, request: Request) -> Response:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
@@ -100,14 +103,9 @@ def _setting(name: str, example: str) -> str:
     return text
 
 
-def _web_address(name: str) -> str:
-    example = "https://monitor.example.org/ping/KEY"
-    text = _setting(name, example)
+def _is_web_address(text: str) -> bool:
     try:
         url = urlsplit(text)
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+        return bool(url.scheme in ("http", "https") and url.hostname and url.port != 0)
     except ValueError:
-        usable = False
-    if text and not usable:
-        raise UserError(f"{name} must be a web address, like {example}")
-    return text
+        return False

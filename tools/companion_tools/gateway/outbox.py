@@ -13,8 +13,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Literal
 
-from sqlalchemy.orm import Session
-
 from companion_tools import metrics
 from companion_tools.care.channels import notify
 from companion_tools.care.help.help_message import Wording
@@ -59,9 +57,7 @@ class Outbox:
             None if public_url else REPEATS_WITHOUT_A_LINK,
         )
         self._changed_here: set[str] = set()  # since the database was last read
-        self._beats: dict[
-            str, tuple[int, float]
-        ] = {}  # other gateways' lease counts, and since when
+        self._beats: dict[str, tuple[int, float]] = {}  # others' lease counts, and since when
         self._news = asyncio.Event()
         self._senders = ThreadPoolExecutor(SENDERS)
 
@@ -121,7 +117,10 @@ class Outbox:
         seen, self._beats = self._beats, {}  # in an outage, nobody could renew
         if not await self._journal.settled():
             return
-        beats, stored = await self._store.change(self._claim, int(tick * 3 / lease_s), dead)
+        count, me = int(tick * 3 / lease_s), self.holder
+        beats, stored = await self._store.change(
+            lambda db: (outbox.renew(db, me, count, dead), outbox.claim(db, me))
+        )
         for other, beat in beats.items():
             self._beats[other] = seen[other] if beat in seen.get(other, ())[:1] else (beat, tick)
         # This gateway's own copy of a message is never behind the stored one.
@@ -133,11 +132,6 @@ class Outbox:
     def let_go(self) -> None:
         """End the lease, so that the next gateway need not wait for it to lapse."""
         self._journal.write(records.lease_ended, holder=self.holder)
-
-    def _claim(
-        self, db: Session, beat: int, dead: list[str]
-    ) -> tuple[dict[str, int], list[Message]]:
-        return outbox.renew(db, self.holder, beat, dead), outbox.claim(db, self.holder)
 
     def _send(self, message: Message, wording: Wording) -> None:
         token, body, now = new_link_token(), wording.body, utc_now()
@@ -152,7 +146,12 @@ class Outbox:
     async def _deliver(self, message: Message, send: Callable[[], notify.Outcome]) -> None:
         attempt = message.attempts[-1]
         attempt.outcome = await asyncio.get_running_loop().run_in_executor(self._senders, send)
-        _count("delivered" if attempt.outcome == "taken" else "failed", message, attempt.outcome)
+        result = "delivered" if attempt.outcome == "taken" else "failed"
+        if message.body:
+            log.info("message", outcome=result, cause=attempt.outcome)
+        else:
+            metrics.HELP.labels(result).inc()
+            log.warning("help", outcome=result, cause=attempt.outcome)
         outcome = {"token_hash": attempt.token_hash, "outcome": attempt.outcome}
         self._write(message, records.attempt_ended, at=clock.now(), **outcome)
         self.send_due()
@@ -162,11 +161,3 @@ class Outbox:
         self._changed_here.add(message.key)
         self.on_change(message)
         self.wake_waiters()
-
-
-def _count(outcome: str, message: Message, why: str) -> None:
-    if message.body:
-        log.info("message", outcome=outcome, cause=why)
-    else:
-        metrics.HELP.labels(outcome).inc()
-        log.warning("help", outcome=outcome, cause=why)

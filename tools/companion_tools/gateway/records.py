@@ -4,7 +4,7 @@ A spool file names these functions and their fields, so both are fixed. Times ar
 """
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time
+from datetime import date, time
 from typing import Any
 
 from sqlalchemy import select, update
@@ -14,54 +14,25 @@ from companion_tools.care.agenda import delivery, items, scheduling
 from companion_tools.care.help import calls, worrying_answers
 from companion_tools.care.notifications import outbox
 from companion_tools.gateway import released_records
-from companion_tools.store import conversations, memories, residents, units
-from companion_tools.store.columns import insert_once
+from companion_tools.store import conversations, memories, models, residents, units
+from companion_tools.store.columns import insert_once, instant
 from companion_tools.store.journal import Operation
-from companion_tools.store.models import (
-    Attempt,
-    Item,
-    Memory,
-    Message,
-    Occurrence,
-    Resident,
-    TurnRow,
-)
+from companion_tools.store.models import Item, Memory, Message, Resident, TurnRow
 
 
-def instant(at: float) -> datetime:
-    return datetime.fromtimestamp(at, UTC)
-
-
-def presence(
-    db: Session,
-    unit_id: str,
-    connection: str,
-    version: str,
-    online: bool,
-    status: dict[str, Any] | None,
-    at: float,
-) -> None:
-    units.record_presence(
-        db, unit_id, connection, version, instant(at), online=online, reported=status
-    )
+def presence(db: Session, at: float, status: dict[str, Any] | None, **fields: Any) -> None:
+    units.record_presence(db, at=instant(at), reported=status, **fields)
 
 
 def conversation(
-    db: Session,
-    conversation_id: str,
-    unit_id: str,
-    resident_id: int | None,
-    began_by: str,
-    began_at: float,
-    ended_at: float | None,
-    **fields: Any,
+    db: Session, conversation_id: str, unit_id: str, began_by: str, began_at: float, **fields: Any
 ) -> None:
     if conversations.get(db, conversation_id) is None:
-        if resident_id and db.get(Resident, resident_id) is None:
+        if fields["resident_id"] and db.get(Resident, fields["resident_id"]) is None:
             return  # they were erased while this waited
         conversations.begin(db, conversation_id, unit_id, began_by, at=instant(began_at))
-    # The unit may have moved to another home since.
-    fields |= {"resident_id": resident_id, "ended_at": ended_at and instant(ended_at)}
+    # `resident_id` is set too, since the unit may have moved to another home.
+    fields["ended_at"] = fields["ended_at"] and instant(fields["ended_at"])
     conversations.change(db, conversation_id, **fields)
 
 
@@ -114,7 +85,7 @@ def message(db: Session, at: float, **fields: Any) -> None:
 
 def attempt(db: Session, key: str, resident_id: int | None, at: float, **fields: Any) -> None:
     if db.get(Message, key):
-        insert_once(db, Attempt, message_key=key, sent_at=instant(at), **fields)
+        insert_once(db, models.Attempt, message_key=key, sent_at=instant(at), **fields)
 
 
 def attempt_ended(
@@ -140,7 +111,7 @@ def acknowledged(db: Session, at: float, **fields: Any) -> None:
 
 
 def dose_taken(db: Session, occurrence_id: int, at: float) -> None:
-    db.execute(update(Occurrence).filter_by(id=occurrence_id).values(taken_at=instant(at)))
+    db.execute(update(models.Occurrence).filter_by(id=occurrence_id).values(taken_at=instant(at)))
 
 
 def late_answer(db: Session, at: float, **fields: Any) -> None:
@@ -155,11 +126,8 @@ def _timing(fields: dict[str, Any]) -> dict[str, Any]:
     """Return the fields of a resident's reminder, with its times as the agenda has them."""
     readers: dict[str, Callable[[Any], object]] = {"due_at": instant, "paused_at": instant}
     readers |= {"at": time.fromisoformat, "last_day": date.fromisoformat}
-    read = {
-        name: readers[name](fields[name]) if fields[name] else None
-        for name in readers.keys() & fields
-    }
-    return fields | read
+    given = readers.keys() & fields
+    return fields | {name: readers[name](fields[name]) if fields[name] else None for name in given}
 
 
 def reminder(db: Session, series: str, **fields: Any) -> None:

@@ -3,7 +3,7 @@
 Migration 0008 gave a reminder's occurrence the reminder's id, and a check-in's the negated id.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import select
@@ -14,7 +14,7 @@ from companion_tools.care.help import calls, escalation
 from companion_tools.care.notifications import outbox
 from companion_tools.store import clock, units
 from companion_tools.store.agenda import LIVE, add_next, repeats
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import instant, utc_now
 from companion_tools.store.journal import Operation
 from companion_tools.store.models import Attempt, Call, CallEvent, Message, Occurrence
 
@@ -23,7 +23,7 @@ def help_request(
     db: Session, unit_id: str, key: str, at: float, spoken: bool, told: list[str]
 ) -> None:
     """Record an alert of the first release, which was over once anybody had been told."""
-    now, resident_id = utc_now(), units.resident_at(db, unit_id, _instant(at))
+    now, resident_id = utc_now(), units.resident_at(db, unit_id, instant(at))
     help_state(db, unit_id, key, "alert", at, now.timestamp(), None, resident_id, spoken)
     if told and (found := _request(db, unit_id, key)):
         for message in escalation.messages(*found):
@@ -53,17 +53,17 @@ def help_state(
             unit_id,
             escalation.TRANSITIONS[kind].input,
             f"{unit_id}/{key}" + f"/{kind}" * bool(found),
-            _instant(received_at),
+            instant(received_at),
             row=kind,
             holder=holder or "",
-            happened_at=_instant(asked_at),
+            happened_at=instant(asked_at),
             touched=not spoken,
         )
     if cleared_at and kind == "alert" and (found := _request(db, unit_id, key)):
         call, event = found
         if call.state in escalation.URGENT and not escalation.taken_back_by(call, event):
             cleared = f"{event.key}/cleared"
-            calls.record(db, call.resident_id, unit_id, "all_right", cleared, _instant(cleared_at))
+            calls.record(db, call.resident_id, unit_id, "all_right", cleared, instant(cleared_at))
 
 
 def help_message(
@@ -84,7 +84,7 @@ def help_message(
     call, request = found
     if not (event := escalation.taken_back_by(call, request) if follow_up else request):
         return
-    at, message_key = _instant(sent_at), f"{event.key}/{contact_id}/{address}"
+    at, message_key = instant(sent_at), f"{event.key}/{contact_id}/{address}"
     if not (message := db.get(Message, message_key)):
         message = Message(key=message_key, topic=event.key, resident_id=resident_id, posted_at=at)
         message.contact_id, message.address, message.name = contact_id, address, name
@@ -102,13 +102,13 @@ def help_answer(db: Session, token_hash: str, answer: str, at: float) -> None:
         (call, _), to = found
         key = f"{to.key}/{answer}/{at}"
         who: dict[str, Any] = {"contact_id": to.contact_id, "address": to.address, "name": to.name}
-        calls.record(db, call.resident_id, call.unit_id, answer, key, _instant(at), **who)
+        calls.record(db, call.resident_id, call.unit_id, answer, key, instant(at), **who)
 
 
 def help_redated(db: Session, unit_id: str, key: str, received_at: float, by_s: float) -> None:
     """Shift a request's times after a clock jump, once. `received_at` is the time before."""
     found, by = _request(db, unit_id, key), timedelta(seconds=by_s)
-    if found and abs(found[1].at - _instant(received_at)) < abs(by) / 2:
+    if found and abs(found[1].at - instant(received_at)) < abs(by) / 2:
         call, event = found
         if event.at - event.happened_at <= clock.STEP:  # or else a unit's own clock gave it
             event.happened_at += by
@@ -140,13 +140,13 @@ def check_in_tried(
 ) -> None:
     one = db.get(Occurrence, -check_in_id)
     if one and (outcome == "answered" or tries_left in (None, one.tries_left)):
-        delivery.record(db, one.id, outcome, _instant(at), one.times_spoken, conversation_id)
+        delivery.record(db, one.id, outcome, instant(at), one.times_spoken, conversation_id)
 
 
 def check_in_released(
     db: Session, check_in_id: int, failed_at: float = 0, by_a_stage: bool = False
 ) -> None:
-    at = _instant(failed_at) if failed_at else utc_now()
+    at = instant(failed_at) if failed_at else utc_now()
     delivery.record(db, -check_in_id, "failed" if by_a_stage else "refused", at)
 
 
@@ -154,14 +154,14 @@ def reminder_spoken(db: Session, reminder_id: int, times: int, at: float) -> Non
     one = db.get(Occurrence, reminder_id)
     if one and one.state in LIVE and times > one.times_spoken:
         one.state, one.invited = "asked", bool(one.item.dose)
-        delivery.record(db, one.id, "unanswered", _instant(at))
+        delivery.record(db, one.id, "unanswered", instant(at))
 
 
 def reminder_acknowledged(db: Session, reminder_id: int, at: float) -> None:
     if (one := db.get(Occurrence, reminder_id)) and one.is_open:
         if one.state == "waiting" and repeats(one.item):  # OK was touched before the first try
             add_next(db, one.item, one.due_at)
-        delivery.record(db, one.id, "answered", _instant(at))
+        delivery.record(db, one.id, "answered", instant(at))
 
 
 def _request(db: Session, unit_id: str, key: str) -> tuple[Call, CallEvent] | None:
@@ -174,17 +174,9 @@ def _request(db: Session, unit_id: str, key: str) -> tuple[Call, CallEvent] | No
     return (db.get_one(Call, event.call_id), event) if event else None
 
 
-def _add_attempt(
-    message: Message, token_hash: str, at: datetime, outcome: str | None = None
-) -> None:
-    number = len(message.attempts)
-    message.attempts.append(
-        Attempt(token_hash=token_hash, number=number, sent_at=at, outcome=outcome)
-    )
-
-
-def _instant(at: float) -> datetime:
-    return datetime.fromtimestamp(at, UTC)
+def _add_attempt(to: Message, token_hash: str, at: datetime, outcome: str | None = None) -> None:
+    number = len(to.attempts)
+    to.attempts.append(Attempt(token_hash=token_hash, number=number, sent_at=at, outcome=outcome))
 
 
 _REPLAYED: list[Operation] = [

@@ -67,6 +67,5 @@ def known_share(text: str) -> float:
 def _windows(words: list[str], length: int = WINDOW_WORDS) -> list[str]:
     """Return runs of words that overlap by half, so that each sentence is seen in context."""
     last = max(len(words) - length, 0)
-    return [
-        " ".join(words[start : start + length]) for start in [*range(0, last, length // 2), last]
-    ]
+    starts = *range(0, last, length // 2), last
+    return [" ".join(words[start : start + length]) for start in starts]

@@ -5,14 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    StringConstraints,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from companion_tools.errors import UserError
 from companion_tools.language.en import dates, lines, plan_lines, plan_wording, yes_no
@@ -47,16 +41,9 @@ def _fits(characters: int) -> AfterValidator:
     return AfterValidator(check)
 
 
-Words = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=4000),
-    AfterValidator(_tidy),
-]
-Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=64),
-    AfterValidator(_tidy),
-]
+_STRIPPED = StringConstraints(strip_whitespace=True, min_length=1)
+Words = Annotated[str, _STRIPPED, Field(max_length=4000), AfterValidator(_tidy)]
+Name = Annotated[str, _STRIPPED, Field(max_length=64), AfterValidator(_tidy)]
 
 
 class Display(Typed):
@@ -147,16 +134,12 @@ class Step(Typed):
             return named_in(" ".join(told))
         return "" if self.only_asks else dose_in_message(self.instructions or "")
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _is_complete(self) -> Self:
         if not self.say and not self.instructions:
             raise ValueError(f"step '{self.id}' needs 'instructions', or a text to 'say'")
         if not self.say and not self.success:
             raise ValueError(f"step '{self.id}' needs 'success', to tell when it is finished")
-        return self
-
-    @model_validator(mode="after")
-    def _records_its_choices(self) -> Self:
         if not self.record:
             return self
         if not (self.display.choices and self.success):
@@ -188,14 +171,14 @@ class Plan(Typed):
     def dose_steps(self) -> frozenset[str]:
         return frozenset(step.id for step in self.steps if step.dose)
 
-    @field_validator("format")
+    @pydantic.field_validator("format")
     @classmethod
     def _is_known(cls, number: int) -> int:
         if not 1 <= number <= FORMAT:
             raise ValueError(f"this version of Companion reads only formats 1 to {FORMAT}")
         return number
 
-    @field_validator("steps")
+    @pydantic.field_validator("steps")
     @classmethod
     def _ids_differ(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
         ids = [step.id for step in steps]

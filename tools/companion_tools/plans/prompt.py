@@ -36,15 +36,17 @@ def persona(plan: Plan | None, listener: Listener) -> str:
     return "\n".join(part for part in parts if isinstance(part, str) and part)
 
 
-def with_today(listener: Listener, history: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """Return the history behind today's facts, which change too often to be in the persona."""
-    today = exchange(f"[{listener.today.translate(_NO_BRACKETS)}]", plan_prompts.ACKNOWLEDGED)
-    return [*today, *history] if listener.today else list(history)
-
-
-def chat(persona: str, history: Sequence[ChatMessage], heard: str) -> list[ChatMessage]:
-    """Return the prompt for free talk."""
-    return _alternating(persona, [*history, *exchange(heard or plan_prompts.GREET, "")])
+def next_reply(
+    plan: Plan | None, listener: Listener, history: list[ChatMessage], heard: str, direction: str
+) -> list[ChatMessage]:
+    """Return the prompt for the next reply. With no direction, it is free talk."""
+    if listener.today:  # which changes too often to be in the persona
+        today = f"[{listener.today.translate(_NO_BRACKETS)}]"
+        history = exchange(today, plan_prompts.ACKNOWLEDGED) + history
+    system = persona(plan, listener)
+    if direction:
+        return directed(system, history, heard, direction)
+    return _alternating(system, history + exchange(heard or plan_prompts.GREET, ""))
 
 
 def directed(
@@ -61,10 +63,7 @@ def directed(
 
 def exchange(heard: str, said: str) -> list[ChatMessage]:
     """Return the resident's message and the companion's, leaving out one that is empty."""
-    both: list[ChatMessage] = [
-        {"role": "user", "content": heard},
-        {"role": "assistant", "content": said},
-    ]
+    both = ChatMessage(role="user", content=heard), ChatMessage(role="assistant", content=said)
     return [message for message in both if message["content"]]
 
 

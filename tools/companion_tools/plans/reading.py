@@ -1,7 +1,6 @@
 """Reads an utterance as an answer to the current step, as far as code decides and no judge."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from companion_tools.language.en import choices, judge_rules, lines, yes_no
 from companion_tools.language.en.questions import is_question
@@ -11,7 +10,8 @@ from companion_tools.plans.format import Step
 from companion_tools.plans.machine import Progress
 
 
-class StepAnswer(NamedTuple):
+@dataclass
+class StepAnswer:
     """What an utterance says in a step."""
 
     heard: str

@@ -49,15 +49,15 @@ class ReplyWriter:
 
     def reply(self, answer: StepAnswer) -> ReplySpec:
         """Return the reply to an utterance, or the opening words if there was none."""
-        heard, progress, confirmation, choice = answer
+        heard, progress, choice = answer.heard, answer.progress, answer.choice
         if not self.plan and self.llm == "none":
             return ReplySpec(None, text=plan_lines.of_small_talk(heard, self.listener.name))
         if not self.plan:
             return ReplySpec(None, self._prompt(heard))
         if not (step := machine.current_step(self.plan, progress)):
             return self._respond(self.plan.steps[-1], heard, lines.THANK_YOU, plan_prompts.CLOSE)
-        unsure = confirmation == "unsure" and progress.asked and not (choice or is_question(heard))
-        if unsure and not machine.outcome(step, progress, False):
+        unsure = answer.confirmation == "unsure" and not (choice or is_question(heard))
+        if unsure and progress.asked and not machine.outcome(step, progress, False):
             asks = question_of(step)
             title = step.display.title or asks
             return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {asks}", confirms=title)
@@ -95,9 +95,8 @@ class ReplyWriter:
             direction = lead + (step.instructions or plan_prompts.AFTER_MESSAGE)
         else:
             fallback = lines.THANK_YOU
-        return ReplySpec(
-            step.id, self._prompt(heard, direction), fallback=fallback, invites=invites
-        )
+        messages = self._prompt(heard, direction)
+        return ReplySpec(step.id, messages, fallback=fallback, invites=invites)
 
     def _respond(
         self, step: Step, heard: str, fixed: str, direction: str, choice: str | None = None
@@ -110,8 +109,4 @@ class ReplyWriter:
         return ReplySpec(step.id, self._prompt(heard, direction), fallback=fixed)
 
     def _prompt(self, heard: str, direction: str = "") -> list[ChatMessage]:
-        persona = prompt.persona(self.plan, self.listener)
-        history = prompt.with_today(self.listener, self.history)
-        if direction:
-            return prompt.directed(persona, history, heard, direction)
-        return prompt.chat(persona, history, heard)
+        return prompt.next_reply(self.plan, self.listener, self.history, heard, direction)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from companion_tools.language.en import lines, plan_lines, yes_no
+from companion_tools.language.en import lines, plan_lines
 from companion_tools.language.en.questions import is_question
 from companion_tools.logs import log
 from companion_tools.plans import machine, prompt
@@ -37,15 +37,11 @@ TRANSITIONS: dict[Phase, dict[str, Phase]] = {
 }
 
 
-@dataclass
-class StepResult:
+@dataclass(kw_only=True)
+class StepResult(StepAnswer):
     """What comes of one turn in a plan."""
 
-    heard: str
     spec: ReplySpec
-    progress: Progress  # once the turn counts
-    confirmation: yes_no.Reading | None = None
-    choice: str | None = None  # to be recorded
     follow_on: ReplySpec | None = None
     verdict: Verdict | None = None  # None while it is awaited, and where no judge was needed
     judge_ms: int | None = None
@@ -91,10 +87,8 @@ class PlanRunner:
         """Return what the screen should show. A message's choices wait until it has been heard."""
         if not self.step:
             return Display()
-        title = self.step.display.title
-        return (
-            Display(title=title) if self.step.say and not self.progress.asked else self.step.display
-        )
+        unheard = self.step.say and not self.progress.asked
+        return Display(title=self.step.display.title) if unheard else self.step.display
 
     @property
     def on_last_step(self) -> bool:
@@ -177,9 +171,8 @@ class PlanRunner:
         self._fire("finish")
         self.progress, self._after_break = turn.progress, False
         self.aside(turn.heard, f"{said} {followed}".strip())
-        self._in_step += prompt.exchange(
-            turn.heard if self._is_evidence(self.progress) else "", said
-        )
+        evidence = turn.heard if self._is_evidence(self.progress) else ""
+        self._in_step += prompt.exchange(evidence, said)
         put = not turn.spec.responds and _was_put(turn.spec, said, whole or bool(followed))
         if turn.follow_on and not self._outcome(turn, self.progress) and turn.spec.responds:
             self._in_step += prompt.exchange("", followed)
@@ -259,7 +252,7 @@ class PlanRunner:
             is_first, name = not self._history, companion_name(self.plan)
             reader = StepReader(self.step, self.progress, said, is_first, self._after_break, name)
             answer = reader.read(heard, touched)
-        return StepResult(spec=self._writer().reply(answer), **answer._asdict())
+        return StepResult(spec=self._writer().reply(answer), **vars(answer))
 
     def _writer(self) -> ReplyWriter:
         return ReplyWriter(self.plan, self._llm, self.listener, self.invited, self._history)
@@ -290,14 +283,12 @@ class PlanRunner:
             self.progress = self._speakable(machine.advance(self.progress, turn.outcome))
             self._in_step = []
 
-    async def _ask_judge(
-        self, turn: StepResult, step: Step, conversation: list[ChatMessage]
-    ) -> None:
+    async def _ask_judge(self, turn: StepResult, step: Step, said: list[ChatMessage]) -> None:
         started = time.monotonic()
         verdict: Verdict
         try:
             async with asyncio.timeout(JUDGE_TIMEOUT_S):
-                verdict = await self._judge.decide(step, conversation)
+                verdict = await self._judge.decide(step, said)
         except TimeoutError:
             verdict = "late"
         except Exception as error:  # whatever is wrong with the judge, the resident is answered

@@ -13,8 +13,12 @@ from companion_tools.store import clock
 Model = TypeVar("Model", bound=DeclarativeBase)
 
 
+def instant(unix_time: float) -> datetime:
+    return datetime.fromtimestamp(unix_time, UTC)
+
+
 def utc_now() -> datetime:
-    return datetime.fromtimestamp(clock.now(), UTC)
+    return instant(clock.now())
 
 
 def storable(text: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from companion_tools.care.agenda import delivery, items, scheduling, spoken_messages
-from companion_tools.gateway.dialogue.reply import chime
+from companion_tools.gateway.dialogue.reply.synthesis import CHIME
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Occurrence, TimeCheck
@@ -54,7 +54,7 @@ async def test_a_reminder_outlives_a_restart_chimes_and_is_acknowledged_aloud(ri
     unit = await rig.connect()
     answer = await unit.wake()
     assert answer.said.endswith("You asked me to remind you to ring your sister.")
-    assert answer.audio.startswith(chime.CODES) and rig.llm.calls == []
+    assert answer.audio.startswith(CHIME) and rig.llm.calls == []
     assert (await rig.say(unit, "Okay, thank you.")).last["goodbye"]
     assert rig.rows(Occurrence)[0].status == "acknowledged"
 

@@ -28,7 +28,7 @@ def will_sound(profile: ResidentProfile, entry: Entry, at: datetime) -> bool:
 def subject(entry: Entry) -> str:
     """Return what a reminder is for. A dose is only named, if a carer's or already invited."""
     hidden = entry.dose and (entry.kind == "care_reminder" or entry.invited)
-    return day_lines.about(entry.dose) if hidden else entry.text
+    return day_lines.ABOUT.format(entry.dose) if hidden else entry.text
 
 
 def fields(due: Due) -> dict[str, object]:

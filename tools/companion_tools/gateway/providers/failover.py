@@ -15,22 +15,8 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.logs import cause, log
 from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Judge, Verdict
-from companion_tools.speech.stages import (
-    Asr,
-    ChatMessage,
-    Llm,
-    RefusedError,
-    Schema,
-    Small,
-    StageError,
-    Stages,
-    StreamingAsr,
-    StreamingTts,
-    Transcription,
-    Tts,
-    listening,
-    voiced,
-)
+from companion_tools.speech import stages as speech
+from companion_tools.speech.stages import Asr, ChatMessage, Llm, Schema, StageError, Stages, Tts
 
 T = TypeVar("T")
 Call = Callable[[], Coroutine[Any, Any, T]]
@@ -66,7 +52,7 @@ class Circuit:
         """Record how a call to the provider ends. A cancel or a refusal says nothing about it."""
         try:
             yield
-        except RefusedError:
+        except speech.RefusedError:
             raise
         except Exception as error:
             self.failed(cause(error))
@@ -126,7 +112,7 @@ class Failover:
             asr=_GuardedAsr(stages.asr, stages.fallback_asr, asr),
             llm=_GuardedLlm(stages.llm, self.circuits["llm"]) if stages.llm else None,
             tts=_GuardedTts(stages.tts, stages.fallback_tts, tts),
-            small_llm=isinstance(stages.llm, Small),
+            small_llm=isinstance(stages.llm, speech.Small),
         )
         self.judge: Judge = _GuardedJudge(judge, self.circuits["judge"])
 
@@ -141,18 +127,22 @@ class Failover:
 
 
 @dataclass
-class _GuardedAsr(StreamingAsr):
+class _GuardedAsr(speech.StreamingAsr):
     provider: Asr
     fallback: Asr | None
     circuit: Circuit
 
-    def listen(self, names: Sequence[str] = ()) -> Transcription:
+    def listen(self, names: Sequence[str] = ()) -> speech.Transcription:
         return _GuardedTranscription(self, names)
 
 
 class _GuardedTranscription:
     def __init__(self, asr: _GuardedAsr, names: Sequence[str]) -> None:
-        self._asr, self._names, self._transcription = asr, names, listening(asr.provider, names)
+        self._asr, self._names, self._transcription = (
+            asr,
+            names,
+            speech.listening(asr.provider, names),
+        )
 
     def add(self, samples: Samples) -> None:
         self._transcription.add(samples)
@@ -173,7 +163,7 @@ class _GuardedTranscription:
 
 
 @dataclass
-class _GuardedTts(StreamingTts):
+class _GuardedTts(speech.StreamingTts):
     provider: Tts
     fallback: Tts | None
     circuit: Circuit
@@ -186,7 +176,7 @@ class _GuardedTts(StreamingTts):
     async def _from_provider(self, text: str, rate: float) -> Sound:
         with self.circuit.recording():
             silent = True
-            async with aclosing(voiced(self.provider, text, rate)) as pieces:
+            async with aclosing(speech.voiced(self.provider, text, rate)) as pieces:
                 async for piece in pieces:
                     silent = False
                     yield piece
@@ -201,7 +191,7 @@ class _GuardedTts(StreamingTts):
         # Both may begin, or one may just as this is cancelled. Each holds a response open.
         async with AsyncExitStack() as begun:
             piece, pieces = await self.circuit.race(
-                lambda: begin(provided), lambda: begin(voiced(fallback, text, rate))
+                lambda: begin(provided), lambda: begin(speech.voiced(fallback, text, rate))
             )
             try:
                 while piece is not None:

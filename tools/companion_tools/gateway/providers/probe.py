@@ -14,7 +14,7 @@ from typing import NamedTuple
 from companion.english import NOTICES
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
-from companion_tools.care.notifications import fault_alerts
+from companion_tools.care.notifications.fault_alerts import tell_staff
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.failover import NO_AUDIO, Failover
 from companion_tools.language.en import provider_prompts as prompts
@@ -57,9 +57,8 @@ class ProbeResult(NamedTuple):
 async def probe(stages: Stages, judge: Judge, only: Collection[str] = NAMES) -> list[ProbeResult]:
     """Try the stages one at a time, so that none slows another."""
     hears = "asr" in only or "tts" in only  # only an ASR can tell speech from noise
-    results = await probe_speech(
-        stages.tts if "tts" in only else None, stages.asr if hears else None
-    )
+    tts, asr = stages.tts if "tts" in only else None, stages.asr if hears else None
+    results = await probe_speech(tts, asr)
     if stages.llm and "llm" in only:
         results.append(await _timed("llm", _ask(stages.llm)))
     if "judge" in only:
@@ -203,9 +202,7 @@ class ProviderMonitor:
         lines = [self._warning(stage, why) for stage, why in news.items()]
         body = "\n".join([f"{title}.", *lines, "`companion provider check` tests it again."])
         try:
-            told = await self._store.change(
-                fault_alerts.tell_staff, "stage", title, body, utc_now()
-            )
+            told = await self._store.change(tell_staff, "stage", title, body, utc_now())
         except Exception as error:
             log.error("staff_not_told", cause=cause(error))
             return

@@ -56,9 +56,8 @@ def meant(answer: str, choices: Sequence[str], question: str) -> str | None:
         by_grade = {grade: choice for choice in choices if (grade := scale(choice)) is not None}
         if len(by_grade) == len(choices) > 1:
             return _nearest(scale(answer), by_grade)
-    named = [
-        choice for choice in choices if f" {plain(choice)} " in f" {plain(statements(answer))} "
-    ]
+    said = f" {plain(statements(answer))} "
+    named = [choice for choice in choices if f" {plain(choice)} " in said]
     if len(named) != 1:
         return None
     rest = without(_COURTESY, plain(answer)).replace(plain(named[0]), "")

@@ -35,7 +35,6 @@ def ambiguity(text: str) -> str | None:
     for date in (*WITH_YEAR.finditer(text), *WITHOUT_YEAR.finditer(text)):
         if len(both := meanings(date)) > 1:
             either = " or ".join(f"{day} {month}" for day, month in both)
-            return (
-                f"the date {text[date.start('a') : date.end()]} could be {either}; name the month"
-            )
+            written = text[date.start("a") : date.end()]
+            return f"the date {written} could be {either}; name the month"
     return None

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
-from companion_tools.language.en.spoken_times import WEEKDAYS
+from companion_tools.language.en.time_phrases import WEEKDAYS
 from companion_tools.language.en.words import listing
 
 OK, NOT_YET = "OK", "Not yet"
 NO_RESIDENT = "I am sorry, I have not been set up for that yet. Please ask your carer."
 NOT_NOW = "I am sorry, I cannot get at my notes just now. Please ask me again later."
 NEVER_MIND = "All right, I will leave it."
+ABOUT = "about {}"
 MORE = "There are {} more after that."
 NO_DOSES = "I am sorry, I cannot remind you about medicine just now. Please ask the staff."
 ODD_REPEAT = (
@@ -103,10 +104,6 @@ def with_subject(opening: str, subject: str) -> str:
     """Return a sentence of `opening` and a reminder's subject, with a colon if it needs one."""
     linked = not subject or subject.startswith(("to ", "that ", "about "))
     return ended(f"{opening if linked else opening.removesuffix(',') + ':'} {subject}".strip())
-
-
-def about(dose: str) -> str:
-    return f"about {dose}"
 
 
 def opening_of_list(first: date, last: date, today: date, any_at_all: bool) -> str:

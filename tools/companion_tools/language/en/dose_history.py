@@ -11,6 +11,8 @@ NO_NOTES = f"I cannot get at my notes just now, {_UNKNOWN}"
 NO_RECORD = f"I have no record of that, {_UNKNOWN}"
 ASK_YOUR_CARER = "Please ask your carer or your pharmacist."
 ASK_STAFF, ASK_STAFF_TITLE = "Shall I ask the staff to check with you?", "Ask the staff?"
+# What staff are told that she does, and what they are asked to do
+UNSURE_OF_DOSE = "is not sure whether they have taken their medicine", "Please check with them."
 YES_TO_ASK = "ask(?: them)?"  # a pattern
 NO_ANSWER = "I have no record of a clear answer to that."
 

@@ -121,9 +121,8 @@ def how_often(answer: str) -> int | None:
     """Return 0 for never, up to 13 for always. It must be all that the answer says."""
     words = without(_AROUND_IT, plain(answer))
     form = r"(?:{})(?: (?:dear|love|im afraid|to be honest|id say|these days|thank you))*"
-    return next(
-        (n for n, ways in _HOW_OFTEN.items() if re.fullmatch(form.format(ways), words)), None
-    )
+    fitting = (n for n, ways in _HOW_OFTEN.items() if re.fullmatch(form.format(ways), words))
+    return next(fitting, None)
 
 
 def of(answer: str, of_sleep: bool = False) -> int | None:
@@ -139,11 +138,8 @@ def of(answer: str, of_sleep: bool = False) -> int | None:
         found += [] if grade is None else [grade]
         sure += [grade] if understood and grade is not None else []
         others += [] if understood else [words]
-    if (
-        len(sure) == 2
-        and min(sure) < MIDDLING < max(sure)
-        and all(map(_NEGATION.match, clauses[:2]))
-    ):
+    opposed = len(sure) == 2 and min(sure) < MIDDLING < max(sure)
+    if opposed and all(map(_NEGATION.match, clauses[:2])):
         return MIDDLING  # "Not good, not bad"
     if not sure or min(found) < MIDDLING <= max(found) or min(found) <= MIDDLING < max(found):
         return None

@@ -31,13 +31,11 @@ _TOLD_STAFF = "I have told the staff that you need someone with you."
 _TRYING_STAFF = "I am trying to reach the staff for you, but have not yet."
 _OF_STAFF = {
     "no_contact": "I have no way to reach any staff.",
-    "sending": _TRYING_STAFF,
-    "unreached": _TRYING_STAFF,
-    "told": _TOLD_STAFF,
-    "nobody_can": _TOLD_STAFF,
+    **dict.fromkeys(("sending", "unreached"), _TRYING_STAFF),
+    **dict.fromkeys(("told", "nobody_can"), _TOLD_STAFF),
 }
 
-_OF_A_NEED = {
+NEED_PASSED_ON = {
     "no_contact": "I have no way to reach any staff, so please tell somebody whom you trust.",
     **dict.fromkeys(("sending", "unreached"), _TRYING_STAFF),
     **dict.fromkeys(("told", "nobody_can"), "I have told the staff, and asked them to look in."),
@@ -113,10 +111,6 @@ def question_again(trouble: str, quote: str, names: Sequence[str]) -> str:
     else:
         reason = response(trouble, quote, names)
     return f"{reason} Please say yes or no. {question(trouble, names)}"
-
-
-def need_passed_on(staff_state: str) -> str:
-    return _OF_A_NEED[staff_state]
 
 
 def declined(names: Sequence[str], of_overdose: str = "") -> str:

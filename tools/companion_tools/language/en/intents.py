@@ -5,35 +5,13 @@ from typing import Literal
 
 from companion_tools.language.en.words import any_of, plain
 
-Intent = Literal[
-    "help",
-    "dose",
-    "louder",
-    "quieter",
-    "slower",
-    "faster",
-    "volume",  # a level, or no direction
-    "speed",  # with no direction
-    "mute",
-    "again",
-    "forget",
-    "goodbye",
-    "name",
-    "cry",
-    "time",
-    "day",
-    "agenda",
-    "remind",
-    "reminders",
-    "cancel",
-    "change",
-    "message",
-    "taken",  # "Did I take my tablets?"
-    "call_me",
-    "pause",  # her check-ins
-    "unable",
-]
-
+# "volume" is a level or has no direction, and "speed" has none.
+Adjustment = Literal["louder", "quieter", "volume", "slower", "faster", "speed"]
+Command = Literal[Adjustment, "mute", "again", "forget", "goodbye"]
+AboutHerDay = Literal["time", "day", "agenda", "remind", "reminders", "cancel", "change"]
+# "taken" is "Did I take my tablets?", and "pause" is of her check-ins.
+Request = Literal[AboutHerDay, "message", "taken", "call_me", "pause", "unable"]
+Intent = Literal["help", "dose", "name", "cry", Command, Request]
 
 CANNOT = r"(?:cant|cannot|can not|unable to)"
 MEDICINE = (

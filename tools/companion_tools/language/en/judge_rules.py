@@ -28,7 +28,7 @@ _YES = re.compile(
 )
 _NO = re.compile(r"(?:no|nope|not|none|nothing|never)\b|i (?:haven't|didn't|don't|am not|won't)\b")
 _NEGATED = re.compile(r"n't\b|\b(?:no(?! problem)|not|never|cannot|forgot|too)\b")
-_DOUBT = any_of("think|maybe|perhaps|might|probably|we'll see|later|tomorrow")
+_HEDGE = any_of("think|maybe|perhaps|might|probably|we'll see|later|tomorrow")
 _WELCOME = any_of("lovely|good|nice|fine|thanks?|i know|i'll")
 _NUMBER = any_of(
     r"\d+|none|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen",
@@ -41,7 +41,7 @@ _EITHER_WAY = any_of(r"whether|(?:said|told \w+) if|yes or no")
 _A_NUMBER = any_of("how many|number|rated|score")
 _ASSENT = any_of(r"agree[ds]?|accept\w*|promise[ds]?")
 _RECEIPT = any_of(r"acknowledge[ds]?|underst[oa]\w+|heard|knows")
-_A_DEED = any_of(r"confirm\w*|sa(?:id|ys) (?:that )?they|has (?:taken|done|eaten|drunk|had)")
+_CONFIRMATION = any_of(r"confirm\w*|sa(?:id|ys) (?:that )?they|has (?:taken|done|eaten|drunk|had)")
 _OFFER = any_of("will|would|shall|can|could|want|going to")
 _YES_NO_QUESTION = re.compile(r"(?:did|do|does|have|has|are|is|was|were|will|would|can|shall)\b")
 
@@ -61,7 +61,7 @@ def by_form(success: str, choices: Sequence[str], question: str, answer: str) ->
     if _ANY_WORDS.search(criteria):
         return True
     is_choice = any(_WORD.findall(said) == _WORD.findall(folded(choice)) for choice in choices)
-    if is_choice and not (_ASSENT.search(criteria) or _A_DEED.search(criteria)):
+    if is_choice and not (_ASSENT.search(criteria) or _CONFIRMATION.search(criteria)):
         return True
     # In a long story, "I don't know" and "wait" are only turns of phrase.
     evades = _NO_ANSWER.search(said) and len(core.split()) <= 14
@@ -75,9 +75,9 @@ def by_form(success: str, choices: Sequence[str], question: str, answer: str) ->
     if _RECEIPT.search(criteria):
         return True if yes or _WELCOME.search(said) else None
     if _ASSENT.search(criteria):
-        refused = _NEGATED.search(core.replace("why not", "")) or _DOUBT.search(core)
+        refused = _NEGATED.search(core.replace("why not", "")) or _HEDGE.search(core)
         return not refused and bool(yes or _WELCOME.search(core))
-    if _A_DEED.search(criteria):
+    if _CONFIRMATION.search(criteria):
         return yes_no.confirmation(said, success, not _OFFER.search(folded(question))) == "yes"
     if core in ("yes", "no", "ok", "okay"):
         return "how" in criteria.split() and bool(_YES_NO_QUESTION.match(folded(question)))

@@ -77,9 +77,8 @@ def draft(heard: str, names: Sequence[str] = ()) -> MessageRequest:
     words = re.sub(r"(?i)^(?=if|whether)", "I wonder ", words)
     words = words or re.sub(r"[^,.;]*$", "", heard[: asks.start()]) * (asks.start() > 20)
     thanks = (asks["verb"] or "").lower() == "thank"
-    return MessageRequest(
-        who.strip(" ,"), sentence((f"thank you {words}" if thanks else words).strip(" ,"))
-    )
+    words = f"thank you {words}" if thanks else words
+    return MessageRequest(who.strip(" ,"), sentence(words.strip(" ,")))
 
 
 def to_ring(heard: str, everybody: Sequence[Person]) -> list[Person]:

@@ -44,9 +44,7 @@ ONE_TIME = (
     "A reminder has one time of day, so I have not changed it."
     " Please ask me to change its days, and then set another for the rest."
 )
-MAY_NOT_HAVE_CHANGED = (
-    "I am sorry, I cannot get at my notes just now, so that may not have changed."
-)
+MAYBE_UNCHANGED = "I am sorry, I cannot get at my notes just now, so that may not have changed."
 NOTHING_SOUNDED = "Nothing has just sounded, so I have not changed anything."
 THIS_ONE_TITLE = "Change this one?"
 YES_TO_THAT_ONE = "(?:thats|that is) the one|that one|it is"

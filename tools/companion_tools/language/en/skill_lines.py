@@ -45,7 +45,6 @@ ASKS_TO_PAUSE = (
     "asks to pause their check-ins",
     "Nothing has changed. Please agree the dates with them, and then mark them as away.",
 )
-UNSURE_OF_DOSE = "is not sure whether they have taken their medicine", "Please check with them."
 
 _WEATHER = r"weather|forecast|rain\w*|snow\w*|umbrella|frost\w*|sunny|temperature"
 _CANNOT = {

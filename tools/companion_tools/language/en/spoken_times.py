@@ -7,18 +7,11 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from companion_tools.language.en.time_phrases import (
-    GRAMMAR,
-    WEEKDAYS,
-    Phrase,
-    When,
-    digits,
-    next_weekday,
-    phrases,
-)
+from companion_tools.language.en import time_phrases
+from companion_tools.language.en.time_phrases import GRAMMAR, Phrase, When, digits, next_weekday
 from companion_tools.language.en.words import any_of
 
-__all__ = ["WEEKDAYS", "When", "digits", "read"]
+__all__ = ["When", "digits", "read"]
 
 _TIMES = ("clock", "number", "after", "length")
 _DAYS = ("day", "week", "day?")
@@ -84,7 +77,8 @@ class _Reading:
         self._text = "".join(letter.lower()[0] for letter in text)
         self._cased, self._request, self._timer = text, request, timer
         self._subject_start = request[1] if request else 0
-        self.phrases = [one for one in phrases(self._text, now) if not self._is_not_a_time(one)]
+        found = time_phrases.phrases(self._text, now)
+        self.phrases = [one for one in found if not self._is_not_a_time(one)]
         self._bare = self._text  # with spaces in place of the phrases, but for those in names
         for one in self.phrases:
             self._bare = self._bare if self._names(one) else _blanked(self._bare, one)

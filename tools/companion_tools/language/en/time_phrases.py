@@ -12,6 +12,8 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 from text_to_num import alpha2digit
 
+from companion_tools.language.en.dates import MONTHS
+
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 DAWN = 4  # before this hour, "tomorrow" is the day that is about to begin
 
@@ -74,10 +76,7 @@ class Phrase(NamedTuple):
     when: When
 
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-)
+_MONTHS = [month.lower() for month in MONTHS]
 _FEASTS = {"christmas eve": (12, 24), "christmas day": (12, 25), "boxing day": (12, 26)}
 _FEASTS |= {"new year's eve": (12, 31), "new year's day": (1, 1)}
 _DAY, _PART = "|".join(WEEKDAYS), "morning|afternoon|evening|night"
@@ -151,13 +150,11 @@ def digits(text: str) -> str:
 
 def length_of(words: str) -> timedelta:
     pieces = re.findall(_PIECE, re.sub(r"(?<=\d)$", " minutes", words.lower()))  # "an hour and 10"
-    return timedelta(
-        seconds=sum(
-            ((_AMOUNTS.get(amount) or float(amount)) + _FRACTIONS.get(part or more, 0))
-            * _SECONDS[unit]
-            for amount, part, unit, more in pieces
-        )
+    seconds = sum(
+        ((_AMOUNTS.get(amount) or float(amount)) + _FRACTIONS.get(part or more, 0)) * _SECONDS[unit]
+        for amount, part, unit, more in pieces
     )
+    return timedelta(seconds=seconds)
 
 
 Found = dict[str, str]

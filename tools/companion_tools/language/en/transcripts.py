@@ -88,16 +88,9 @@ def respelt(text: str, prompted: str, names: Sequence[str]) -> str:
     changes = SequenceMatcher(None, [*map(_plain, words)], [*map(_plain, theirs)]).get_opcodes()
     for kind, start, end, first, last in reversed(changes):
         old, new = " ".join(words[start:end]), " ".join(theirs[first:last])
-        alike = (
-            not _NO_NAME.search(_plain(old))
-            and SequenceMatcher(None, consonants(old), consonants(new)).ratio() >= 0.5
-        )
-        if (
-            kind == "replace"
-            and max(end - start, last - first) <= 3
-            and named(new, names)
-            and alike
-        ):
+        is_short = kind == "replace" and max(end - start, last - first) <= 3
+        alike = SequenceMatcher(None, consonants(old), consonants(new)).ratio() >= 0.5
+        if is_short and alike and named(new, names) and not _NO_NAME.search(_plain(old)):
             words[start:end] = [new]
     return " ".join(words)
 

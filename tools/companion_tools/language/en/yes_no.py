@@ -252,10 +252,8 @@ def asks_if_done(question: str, criteria: str) -> bool:
     """Return whether a question asks for that confirmation. An LLM may have strayed from it."""
     words = plain(question)
     about_it = _things(criteria) & set(words.split()) or re.search(r"\b(?:them|it|that)\b", words)
-    return bool(
-        about_it
-        and re.search(rf"\b(?:have|did) you (?:\w+ ){{0,2}}(?:{_DONE}|take|\w+ed)\b", words)
-    )
+    asks = re.search(rf"\b(?:have|did) you (?:\w+ ){{0,2}}(?:{_DONE}|take|\w+ed)\b", words)
+    return bool(about_it and asks)
 
 
 def _things(criteria: str) -> set[str]:

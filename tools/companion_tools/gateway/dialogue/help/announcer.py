@@ -125,16 +125,17 @@ class Announcer:
             case "question" if question := self._slot.about_help:
                 return self._put(question, saying.comfort)
             case "no_contact" if about:
-                truth = help_lines.need_passed_on if about.trouble in NEEDS else help_lines.standing
                 response = help_lines.response(about.trouble, about.quote, ())
-                return f"{response} {truth('no_contact')}"
+                if about.trouble in NEEDS:
+                    return f"{response} {help_lines.NEED_PASSED_ON['no_contact']}"
+                return f"{response} {help_lines.standing('no_contact')}"
             case "declined" if about and "alert" not in call.alarms:
                 whom = call.would_tell(about.trouble)
                 return help_lines.declined(whom, call.recent_delivery("overdose"))
             case "denied":
                 return help_lines.NOT_SUICIDAL
             case "need" if delivery := call.recent_delivery("wants_staff"):
-                return help_lines.need_passed_on(delivery)
+                return help_lines.NEED_PASSED_ON[delivery]
             case "nothing":
                 return help_lines.NOTHING_MORE
             case "unresolved":

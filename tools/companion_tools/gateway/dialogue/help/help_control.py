@@ -6,10 +6,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from companion_tools.care.help import calls, escalation
-from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
 from companion_tools.store import profiles, units
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import instant, utc_now
 from companion_tools.store.profiles import ResidentProfile
 from companion_tools.tasks import spawn
 
@@ -31,7 +30,7 @@ class HelpControl:
     async def _alert(self, help_id: int, at: int, just_now: bool) -> None:
         profile, call, now = self._session.profile, self._call.current, utc_now()
         key = f"{profile.unit_id}/{help_id}"
-        then = records.instant(at) if now - MAX_AGE < records.instant(at) <= now else None
+        then = instant(at) if now - MAX_AGE < instant(at) <= now else None
         known = bool(call and any(event.key == key for event in call.events))
         with suppress(TimeoutError):
             if not known and await self._calls.look_up(calls.is_recorded, key):

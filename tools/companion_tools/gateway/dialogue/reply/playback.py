@@ -3,9 +3,8 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from companion.protocol import RATE
 from companion_tools.gateway.dialogue.reply.synthesis import Sentence
@@ -21,8 +20,7 @@ MAX_SCREEN_CHARS = 1000
 Part = Literal["reply", "follow_on", "aside"]
 
 
-@dataclass(frozen=True)
-class _Placed:
+class _Placed(NamedTuple):
     sentence: Sentence
     part: Part
     start: int
@@ -111,11 +109,8 @@ class ReplyPlayback:
 
     def begun(self, *parts: Part) -> str:
         """Return the whole of each sentence that the speaker has reached."""
-        return " ".join(
-            placed.sentence.text
-            for placed in self._sentences
-            if placed.part in parts and placed.start < max(self.played, 1)
-        )
+        reached = (one for one in self._sentences if one.start < max(self.played, 1))
+        return " ".join(one.sentence.text for one in reached if one.part in parts)
 
     def unplayed(self) -> str:
         """Return the whole of each sentence that the speaker has not finished."""

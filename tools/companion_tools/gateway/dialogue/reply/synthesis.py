@@ -6,6 +6,8 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Literal
 
+import numpy as np
+
 from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.audio import to_mulaw
@@ -175,3 +177,15 @@ class Reply:
         if not sentence.codes:
             raise StageError("the TTS gave no audio")
         sentence.finish()
+
+
+def _note(hertz: int, seconds: float) -> bytes:
+    at = np.arange(int(seconds * RATE)) / RATE
+    peak = 3000  # some 15 dB below the voice's
+    shape = np.minimum(at / 0.02, 1) * (1 - at / seconds) ** 2
+    return to_mulaw((peak * shape * np.sin(2 * np.pi * hertz * at)).astype(np.int16))
+
+
+# Two soft notes before the companion speaks first, so as not to startle. They are low enough for
+# ears that have lost their treble.
+CHIME = _note(523, 0.3) + _note(659, 0.6)

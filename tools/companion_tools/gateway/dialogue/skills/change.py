@@ -57,11 +57,6 @@ async def _take_choice(likely: Sequence[Entry], wanted: Change, asked: Asked) ->
     return None if asked.heard.intent else SkillReply(says.UNCHANGED)
 
 
-async def correct(key: str | None, wanted: Change, asked: Asked) -> SkillReply:
-    """Change the reminder that was just read back. The old time that she names is its own."""
-    return await _apply_afresh(key, wanted._replace(which=Which()), asked)
-
-
 async def _apply_afresh(key: str | None, wanted: Change, asked: Asked) -> SkillReply:
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
@@ -202,7 +197,7 @@ async def _move_one_day(entry: Entry, skipped: date, due: Due, asked: Asked) -> 
     whose = {"resident_id": asked.profile.resident_id, "kind": entry.kind, "text": entry.text}
     asked.session.journal.write(records.reminder, series=asked.key, **whose, **day.fields(due))
     words = says.JUST_THIS_ONCE.format(day_lines.spoken_when(due.at, asked.now))
-    return SkillReply(words, Question(partial(_take_correction, asked.key)))
+    return SkillReply(words, Question(partial(take_correction, asked.key)))
 
 
 def _is_one_day_of_another(entry: Entry, asked: Asked) -> bool:
@@ -253,7 +248,7 @@ async def _write(entry: Entry, asked: Asked, **changes: object) -> SkillReply:
 async def _read_back(changed: Entry, asked: Asked) -> SkillReply:
     """Say how a reminder now stands in the agenda, which may differ from what she asked."""
     if not await asked.session.refresh():
-        return SkillReply(says.MAY_NOT_HAVE_CHANGED)
+        return SkillReply(says.MAYBE_UNCHANGED)
     coming = (e for e in reminders.own(asked) if e.state in ("waiting", "paused"))
     if not (entry := next((e for e in coming if e.key == changed.key), None)):
         return SkillReply(says.NO_TIME_LEFT)
@@ -262,10 +257,12 @@ async def _read_back(changed: Entry, asked: Asked) -> SkillReply:
     else:
         when = reminders.when(entry, asked)
         words = says.changed_to(when, day.subject(entry), entry.text, only_asks=entry.invited)
-    return SkillReply(words, Question(partial(_take_correction, entry.key)))
+    return SkillReply(words, Question(partial(take_correction, entry.key)))
 
 
-async def _take_correction(key: str | None, asked: Asked) -> SkillReply | None:
+async def take_correction(key: str | None, asked: Asked) -> SkillReply | None:
+    """Change the reminder that was just read back, at words such as "No, at five"."""
     if wanted := changing.correction(asked.text, asked.now):
-        return await correct(key, wanted, asked)
+        # The old time that she names is its own.
+        return await _apply_afresh(key, wanted._replace(which=Which()), asked)
     return SkillReply(lines.WELCOME) if yes_no.is_noted(asked.text) else None

@@ -97,7 +97,10 @@ async def _take_words(to: Person, asked: Asked) -> SkillReply:
 
 async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> SkillReply:
     if yes_no.is_go_ahead(asked.text, also=says.YES_TO_SEND):
-        return SkillReply(await _send(to, words, asked))
+        profile, topic = asked.profile, outbox.HER_WORDS + asked.key
+        contacts = [contact for contact in profile.contacts + profile.staff if contact.id == to.id]
+        title, body = says.her_message(profile.name_for_contacts, words)
+        return SkillReply(await _post(topic, contacts, to.label, title, body, asked))
     if asked.heard.intent == "message":  # "No, tell her that I will be late"
         people = _people(asked)
         other = messaging.draft(asked.text, [person.name for person in people])
@@ -107,13 +110,6 @@ async def _take_yes(to: Person, words: str, again: bool, asked: Asked) -> SkillR
     if asked.heard.intent == "goodbye":
         return SkillReply(says.NOT_SENT, goodbye=True)
     return _read_back(to, words, again=True)
-
-
-async def _send(to: Person, words: str, asked: Asked) -> str:
-    profile = asked.profile
-    contacts = [contact for contact in profile.contacts + profile.staff if contact.id == to.id]
-    title, body = says.her_message(profile.name_for_contacts, words)
-    return await _post(f"{outbox.HER_WORDS}{asked.key}", contacts, to.label, title, body, asked)
 
 
 async def _post(

@@ -10,7 +10,7 @@ from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply
 from companion_tools.gateway.dialogue.skills import change, reminders
 from companion_tools.language import moments
-from companion_tools.language.en import changing, day_lines, lines, reminding, spoken_times, yes_no
+from companion_tools.language.en import changing, day_lines, reminding, spoken_times, yes_no
 from companion_tools.language.en import reminder_lines as says
 from companion_tools.language.en.medicines import to_be_taken
 from companion_tools.language.en.reminding import ReminderRequest
@@ -39,9 +39,8 @@ def _has_one_to_change(asked: Asked) -> bool:
     named = changing.Which(words=wanted.which.words, named=True)
     others = [entry for entry in asked.agenda if entry.key != asked.key]
     is_new_time = wanted.how == "move" and not wanted.by
-    return (
-        not is_new_time or wanted.which.noun in hers or any(reminders.meant(named, others, asked))
-    )
+    is_named = any(reminders.meant(named, others, asked))
+    return not is_new_time or wanted.which.noun in hers or is_named
 
 
 async def _arrange(request: ReminderRequest, asked: Asked, misses: int = 0) -> SkillReply:
@@ -54,9 +53,8 @@ async def _arrange(request: ReminderRequest, asked: Asked, misses: int = 0) -> S
         return SkillReply(question, Question(take, question.rpartition(". ")[2]))
     if len(request.subject) > MAX_TEXT or not (request.subject or request.timer):
         question = says.TOO_LONG if request.subject else says.ABOUT_WHAT
-        return SkillReply(
-            question, Question(partial(_take_subject, request), says.ABOUT_WHAT_TITLE)
-        )
+        about_what = Question(partial(_take_subject, request), says.ABOUT_WHAT_TITLE)
+        return SkillReply(question, about_what)
     return await _set(request, due, asked)
 
 
@@ -82,10 +80,8 @@ async def _take_time(request: ReminderRequest, misses: int, asked: Asked) -> Ski
     if request.counts_down and (minutes := reminding.bare_number(asked.text)):
         more = more._replace(when=When(after=timedelta(minutes=minutes)))
     if more.when.said.keys() - {"unsure_day", "unsure_clock"}:
-        merged = request._replace(
-            when=more.when.over(request.when), subject=request.subject or more.subject
-        )
-        return await _arrange(merged, asked)
+        when, subject = more.when.over(request.when), request.subject or more.subject
+        return await _arrange(request._replace(when=when, subject=subject), asked)
     if yes_no.is_called_off(asked.text):
         return SkillReply(day_lines.NEVER_MIND)
     if asked.heard.intent:
@@ -96,8 +92,7 @@ async def _take_time(request: ReminderRequest, misses: int, asked: Asked) -> Ski
 async def _take_subject(request: ReminderRequest, asked: Asked) -> SkillReply:
     if yes_no.is_called_off(asked.text) or asked.heard.intent == "goodbye":
         return SkillReply(day_lines.NEVER_MIND)
-    subject = reminding.subject_of(asked.text)
-    if not subject:
+    if not (subject := reminding.subject_of(asked.text)):
         return SkillReply(says.GIVE_UP)
     return await _arrange(request._replace(subject=subject), asked)
 
@@ -128,10 +123,8 @@ async def _set(request: ReminderRequest, due: moments.Due, asked: Asked) -> Skil
 
 
 async def _take_correction(series: str, asked: Asked) -> SkillReply | None:
-    """Take a correction of the read-back, such as "No, at five". A bare "No" cancels it."""
-    if (wanted := changing.correction(asked.text, asked.now)) is None:
-        return SkillReply(lines.WELCOME) if yes_no.is_noted(asked.text) else None
-    if wanted.to != When() or wanted.subject:
-        return await change.correct(series, wanted, asked)
+    """Take a correction of a new reminder's read-back. A bare "No" cancels it."""
+    if changing.correction(asked.text, asked.now) != changing.Change():
+        return await change.take_correction(series, asked)
     asked.session.journal.write(records.reminder_cancelled, series=series)
     return SkillReply(says.CANCELLED_AT_ONCE)

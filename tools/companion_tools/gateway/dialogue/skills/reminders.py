@@ -123,10 +123,7 @@ def time_left(entry: Entry, asked: Asked) -> str:
 async def listing(asked: Asked) -> SkillReply:
     if not await asked.session.refresh():
         return SkillReply(day_lines.NOT_NOW)
-    profile, agenda = (
-        asked.profile,
-        [e for e in asked.agenda if not e.plan],
-    )
+    profile, agenda = asked.profile, [entry for entry in asked.agenda if not entry.plan]
     which = changing.which(asked.text, asked.now)
     coming = [e for e in agenda if e.state == "paused" or day.will_sound(profile, e, e.next_at)]
     coming = sorted({e.item_id: e for e in coming}.values(), key=lambda entry: entry.next_at)

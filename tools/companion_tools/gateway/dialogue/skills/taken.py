@@ -7,13 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from companion_tools.gateway.dialogue.question import Asked, SkillReply, yes_or_no
 from companion_tools.gateway.dialogue.skills import message
-from companion_tools.language.en import (
-    day_lines,
-    reminder_lines,
-    skill_lines,
-    spoken_times,
-    yes_no,
-)
+from companion_tools.language.en import day_lines, reminder_lines, spoken_times, yes_no
 from companion_tools.language.en import dose_history as says
 from companion_tools.language.en.spoken_times import When
 from companion_tools.plans.format import UNCLEAR
@@ -82,5 +76,5 @@ def _with_offer(said: str, asked: Asked) -> SkillReply:
 
 async def _take_yes(asked: Asked) -> SkillReply | None:
     if yes_no.is_go_ahead(asked.text, also=says.YES_TO_ASK):
-        return SkillReply(await message.ask_staff(*skill_lines.UNSURE_OF_DOSE, asked))
+        return SkillReply(await message.ask_staff(*says.UNSURE_OF_DOSE, asked))
     return SkillReply(day_lines.NEVER_MIND) if yes_no.is_no(asked.text) else None

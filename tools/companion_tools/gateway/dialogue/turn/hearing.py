@@ -87,21 +87,17 @@ class Hearing:
         return heard
 
     def _read(self, text: str) -> Understanding:
-        conversation = self._conversation
-        return understand(
-            text, conversation.display.choices, conversation.companion, self._contacts
-        )
+        choices, companion = self._conversation.display.choices, self._conversation.companion
+        return understand(text, choices, companion, self._contacts)
 
     async def _likeliest_answer(self, codes: bytes, heard: Understanding) -> str | None:
         """Return the expected answer, such as "Yes", if the sound fits it better than the text."""
-        if not self._reader:
+        if not (reader := self._reader):
             return None
         about_help = self._conversation.slot.about_help is not None
         answers = (YES, NO) if about_help else self._conversation.display.choices
         try:
-            return await expected.likeliest(
-                self._reader, from_mulaw(codes), heard, answers, about_help
-            )
+            return await expected.likeliest(reader, from_mulaw(codes), heard, answers, about_help)
         except Exception as error:  # the transcript stands
             log.warning("answers_not_scored", cause=cause(error))
             return None
@@ -162,25 +158,21 @@ class Hearing:
             return None
 
     async def _ask_opinion(self, llm: Llm, record: TurnRecord) -> None:
+        """Ask an LLM whether an utterance means trouble. At most the resident is then asked."""
+        heard = record.heard
+        words = json.dumps({"words": heard.text}, ensure_ascii=False)
         try:
-            opinion = await _second_opinion(llm, record.heard)
+            async with asyncio.timeout(OPINION_TIMEOUT_S):
+                answer = await ask_for_json(llm, _OPINION, SECOND_OPINION_PROMPT, words)
+            match answer:
+                case {"trouble": "emergency" | "suicide" as trouble}:
+                    kind: concern.Trouble = "suicide" if trouble == "suicide" else "emergency"
+                    quote = await asyncio.to_thread(concern.quote, heard.text)
+                    heard = replace(heard, concern="ask", trouble=kind, quote=quote)
         except Exception as error:
             log.warning("opinion_failed", cause=cause(error))
-        else:
-            self._conversation.safety.check(opinion, self._key)
-            if opinion.concern != "none":
-                record.about_trouble = True
-                self._conversation.save_turn(record)
-
-
-async def _second_opinion(llm: Llm, heard: Understanding) -> Understanding:
-    """Ask an LLM whether an utterance means trouble. At most the resident is then asked."""
-    words = json.dumps({"words": heard.text}, ensure_ascii=False)
-    async with asyncio.timeout(OPINION_TIMEOUT_S):
-        answer = await ask_for_json(llm, _OPINION, SECOND_OPINION_PROMPT, words)
-    match answer:
-        case {"trouble": "emergency" | "suicide" as trouble}:
-            kind: concern.Trouble = "suicide" if trouble == "suicide" else "emergency"
-            quote = await asyncio.to_thread(concern.quote, heard.text)
-            return replace(heard, concern="ask", trouble=kind, quote=quote)
-    return heard
+            return
+        self._conversation.safety.check(heard, self._key)
+        if heard.concern != "none":
+            record.about_trouble = True
+            self._conversation.save_turn(record)

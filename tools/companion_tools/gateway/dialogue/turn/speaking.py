@@ -5,15 +5,9 @@ import time
 
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
-from companion_tools.gateway.dialogue.reply import chime
+from companion_tools.gateway.dialogue.reply import synthesis
 from companion_tools.gateway.dialogue.reply.playback import Part, ReplyPlayback
-from companion_tools.gateway.dialogue.reply.synthesis import (
-    NO_WORDS,
-    Reply,
-    Sentence,
-    StageFailedError,
-    report_failure,
-)
+from companion_tools.gateway.dialogue.reply.synthesis import Reply, Sentence, StageFailedError
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import lines
 from companion_tools.language.en.sentences import split_sentences
@@ -35,7 +29,7 @@ class Speaking:
     def _make(self, spec: ReplySpec) -> Reply:
         return Reply(self._conversation.services.stages, spec, self._session.rate)
 
-    async def reply(self, drafted: Reply | None = None, warning: str | None = None) -> None:
+    async def reply(self, drafted: Reply | None, warning: str | None) -> None:
         spec = self._record.spec
         reply = drafted or self._make(spec)
         try:
@@ -74,27 +68,24 @@ class Speaking:
         playback, turn = self._playback, self._record.step_result
         if turn is None:
             return None
-        more = await self._runner.follow_on(
-            turn, playback.queued("reply"), self._time_for_verdict()
-        )
-        if more:
-            if more.invites:
-                self._conversation.save(self._record)
-            if more.step != turn.spec.step or more.goodbye:
-                self._session.screen.show(
-                    Display()
-                )  # or the old question would stand under the new one
-            words = more
-            if self._record.fell_back and more.fallback:
-                words = ReplySpec(more.step, text=more.fallback, first=more.first)
-            try:
-                await self._play_or_fall_back(self._make(words), "follow_on")
-            except StageFailedError:
-                if not playback.queued("reply"):
-                    raise
-                return None  # they have had an answer, and the next turn opens the step
-        elif not playback.queued("reply"):
-            raise StageFailedError("llm", NO_WORDS)
+        said = playback.queued("reply")
+        if not (more := await self._runner.follow_on(turn, said, self._time_for_verdict())):
+            if not said:
+                raise StageFailedError("llm", synthesis.NO_WORDS)
+            return None
+        if more.invites:
+            self._conversation.save(self._record)
+        if more.step != turn.spec.step or more.goodbye:
+            self._session.screen.show(Display())  # or the old question would stand under the new
+        words = more
+        if self._record.fell_back and more.fallback:
+            words = ReplySpec(more.step, text=more.fallback, first=more.first)
+        try:
+            await self._play_or_fall_back(self._make(words), "follow_on")
+        except StageFailedError:
+            if not said:
+                raise
+            return None  # they have had an answer, and the next turn opens the step
         return more
 
     async def _play_or_fall_back(self, reply: Reply, part: Part) -> None:
@@ -128,10 +119,10 @@ class Speaking:
                     metrics.FIRST_AUDIO.observe(time.monotonic() - record.committed)
                     record.spans |= reply.spans
                     if record.chimes:
-                        await playback.play(Sentence("", chime.CODES), "aside")
+                        await playback.play(Sentence("", synthesis.CHIME), "aside")
                 await playback.play(sentence, part, stall_s)
         except TimeoutError as error:
-            raise report_failure("tts", error) from None
+            raise synthesis.report_failure("tts", error) from None
         finally:
             reply.abandon()
 

@@ -6,12 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from companion.protocol import MAX_UTTERANCE_MS, RATE, ProtocolError
 from companion_tools import metrics
-from companion_tools.gateway.dialogue.reply.synthesis import (
-    Reply,
-    Spans,
-    StageFailedError,
-    report_failure,
-)
+from companion_tools.gateway.dialogue.reply import synthesis
+from companion_tools.gateway.dialogue.reply.synthesis import Reply, Spans, StageFailedError
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.replies import ReplySpec
@@ -67,7 +63,7 @@ class Draft:
         try:
             heard = await hear(codes)
         except Exception as error:
-            return report_failure("asr", error)
+            return synthesis.report_failure("asr", error)
         self.spans["asr"] = started, time.monotonic()
         return heard
 
@@ -122,9 +118,7 @@ class UtteranceBuffer:
 
     def commit(self) -> Draft:
         """End the utterance, and return the draft that holds its final transcript."""
-        draft = self._draft
-        if draft is None or draft.failed:
-            draft = self._new_draft()
+        draft = self._draft if self._draft and not self._draft.failed else self._new_draft()
         draft.stop_working_ahead()
         self._draft = None
         self.codes.clear()
