@@ -8,11 +8,7 @@ import _thread
 
 from virtual import host, runtime
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from virtual.runtime import Any, Callable
 
 FOREVER = 1 << 60
 _SMALL = 1 << 29

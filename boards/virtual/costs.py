@@ -9,10 +9,7 @@ function in this table takes a new name if its arguments change.
 
 from virtual import clock
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 # fmt: off
 CALLS = (

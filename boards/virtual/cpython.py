@@ -17,10 +17,6 @@ def _print_exception(error: BaseException, file: Any = sys.stdout) -> None:
     file.write(runtime.describe(error))
 
 
-def _unchanged(value: object) -> object:
-    return value
-
-
 class Importer:
     def __init__(
         self,
@@ -32,7 +28,7 @@ class Importer:
     ) -> None:
         self._modules, self._exists, self._source = modules, exists, source
         self._builtins = vars(builtins) | replaced | {"__import__": self._import}
-        modules["micropython"] = SimpleNamespace(const=_unchanged)
+        modules["micropython"] = SimpleNamespace(const=lambda value: value)
         modules["sys"] = SimpleNamespace(
             modules=modules,
             path=path,

@@ -5,10 +5,7 @@ import os
 
 from virtual import clock, host, runtime
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 ROOT = "/flash"
 BLOCK_BYTES = 4096

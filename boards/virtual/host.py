@@ -10,9 +10,7 @@ import json
 import struct
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 _answers = open(0, "rb")  # noqa: SIM115
 _reports = open(int(sys.argv[1]), "wb", 0)  # noqa: SIM115

@@ -6,30 +6,10 @@ import io
 import sys
 
 from virtual import clock, costs, flash, host, runtime
-from virtual.modules import (
-    M5,
-    _thread,
-    camera,
-    dl,
-    esp32,
-    gc,
-    machine,
-    network,
-    ntptime,
-    os,
-    select,
-    socket,
-    time,
-    tls,
-    vfs,
-)
+from virtual.runtime import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-_SIMULATED = (M5, _thread, camera, dl, esp32, gc, machine, network, ntptime, os, select, socket)
-_MODULES = {module.__name__.split(".")[-1]: module for module in _SIMULATED + (time, tls, vfs)}
+_NAMES = "M5 _thread camera dl esp32 gc machine network ntptime os select socket time tls vfs"
+_MODULES = {name: __import__("virtual.modules." + name, {}, {}, [name]) for name in _NAMES.split()}
 _PATH = ["", "/lib", "/system", "/flash/libs"]
 
 _print = print
@@ -126,24 +106,17 @@ if runtime.MICROPYTHON:
     host_os.chdir(flash.ROOT)
 
 
-def _reset_micropython() -> "dict[str, Any]":
-    modules.clear()
-    modules.update(_MODULES)
-    sys.path[:] = _PATH
-    builtins.open = flash.open_file  # type: ignore[assignment]
-    builtins.print = _console_print
-    builtins.__imported__ = _imported  # type: ignore[attr-defined]
-    return {"__name__": "__main__"}
-
-
 def reset() -> "dict[str, Any]":
     """Forget every module of the firmware's, and return fresh globals for `__main__`."""
     flash.cwd = flash.ROOT
-    if runtime.MICROPYTHON:
-        return _reset_micropython()
-    from virtual import cpython
-
     modules.clear()
     modules.update(_MODULES)
     replaced = {"open": flash.open_file, "print": _console_print, "__imported__": _imported}
+    if runtime.MICROPYTHON:
+        sys.path[:] = _PATH
+        for name, function in replaced.items():
+            setattr(builtins, name, function)
+        return {"__name__": "__main__"}
+    from virtual import cpython
+
     return cpython.Importer(modules, list(_PATH), replaced, exists, source).globals("__main__")

@@ -2,10 +2,7 @@
 
 from virtual import bus, clock, host, runtime
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 RATE = 16_000
 

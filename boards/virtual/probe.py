@@ -5,10 +5,7 @@ It changes one thing, and only for the rehearsal page: it can hold the wait for 
 
 from virtual import clock, host, loader
 from virtual.modules import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 TRACE_EVERY_US = 500_000  # well before the firmware's ring of records wraps
 

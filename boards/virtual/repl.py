@@ -7,16 +7,14 @@ import sys
 
 from virtual import clock, flash, heap, host, loader, runtime
 from virtual.modules import M5, _thread, esp32, machine, network, os, socket, time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 _BANNER = 'MicroPython v1.25.0; virtual M5STACK CoreS3\nType "help()" for more information.\n'
 _RAW_BANNER = "raw REPL; CTRL-B to exit\n"
 _RAW, _FRIENDLY, _INTERRUPT, _END, _PASTE = 1, 2, 3, 4, 5
 _PASTE_WINDOW = 0x4000
 
+_write = sys.stdout.write
 _input = b""
 _taken = 0
 _running = False  # whether Ctrl-C interrupts, rather than being read
@@ -42,10 +40,6 @@ def _read() -> int:
             clock.sleep(clock.FOREVER)
     _taken += 1
     return _input[_taken - 1]
-
-
-def _write(text: str) -> None:
-    sys.stdout.write(text)
 
 
 def _run(code: bytes, name: str, scope: "dict[str, Any]", mode: str = "exec") -> str:

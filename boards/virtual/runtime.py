@@ -5,7 +5,11 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable as Callable
+    from collections.abc import Iterator as Iterator
+    from typing import Any as Any
+else:  # MicroPython has no `typing`, so the board's annotations take these names from here
+    Any = Callable = Iterator = object
 
 MICROPYTHON = sys.implementation.name == "micropython"
 

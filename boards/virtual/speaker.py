@@ -5,10 +5,7 @@ from array import array
 
 from virtual import bus, clock, host, runtime
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 RATE = 16_000
 CHANNELS = 8

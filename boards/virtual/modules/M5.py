@@ -59,7 +59,7 @@ class _Power:
 
 
 Lcd = Display = lcd.Lcd()
-Mic = mic.Mic()
+Mic, createMic = mic.Mic(), mic.Mic
 Speaker = speaker.Speaker()
 Touch = _Touch()
 Als = _Als()
@@ -76,7 +76,3 @@ def update() -> None:
     with bus.call:
         clock.spend(parameters.update_us)
         Touch.poll()
-
-
-def createMic() -> mic.Mic:
-    return mic.Mic()

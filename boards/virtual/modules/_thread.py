@@ -2,10 +2,7 @@
 
 from virtual import clock
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from virtual.runtime import Callable
 
 _stack_bytes = 0
 least_internal_ram: int = parameters.internal_ram_bytes

@@ -10,17 +10,13 @@ class model:
     PEDESTRIAN_DETECT = 1
 
 
-class _Found:
-    """A detection. The firmware asks only whether there is one."""
-
-
 class ObjectDetector:
     loaded = -1
 
     def __init__(self, kind: int) -> None:
         self._kind = ObjectDetector.loaded = kind
 
-    def infer(self, img: camera.Frame) -> "list[_Found] | None":
+    def infer(self, img: camera.Frame) -> "list[object] | None":
         with clock.inside:
             if self._kind != ObjectDetector.loaded:
                 clock.crash("a detector was used after another kind had freed it")
@@ -29,4 +25,4 @@ class ObjectDetector:
             if not img.face:
                 return None
             clock.emit("seen")
-            return [_Found()]
+            return [object()]  # the firmware asks only whether there is one

@@ -5,10 +5,7 @@ import binascii
 from virtual import bus, clock, host
 from virtual.host import parameters
 from virtual.modules import camera, time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET, SOFT_RESET = 1, 2, 3, 4, 5
 

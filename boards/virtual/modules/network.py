@@ -5,10 +5,7 @@ import hashlib
 
 from virtual import clock, soft_ap
 from virtual.host import parameters, world
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 STA_IF, AP_IF = 0, 1
 STAT_IDLE, STAT_CONNECTING, STAT_GOT_IP = 1000, 1001, 1010

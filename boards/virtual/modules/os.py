@@ -3,10 +3,7 @@
 import os
 
 from virtual import clock, flash
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from virtual.runtime import Iterator
 
 _BLOCKS = 1280  # 5 MiB
 

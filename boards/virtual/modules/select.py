@@ -2,10 +2,7 @@
 
 from virtual import clock
 from virtual.host import parameters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 POLLIN, POLLOUT, POLLERR, POLLHUP = 1, 4, 8, 16
 

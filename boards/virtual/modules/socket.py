@@ -8,11 +8,7 @@ import errno
 from virtual import clock, host, runtime, soft_ap
 from virtual.host import parameters
 from virtual.modules import network
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from virtual.runtime import Any, Callable
 
 AF_INET, SOCK_STREAM, SOCK_DGRAM, IPPROTO_TCP, TCP_NODELAY = 2, 1, 2, 6, 1
 SOL_SOCKET, SO_REUSEADDR = 0xFFF, 4
@@ -189,9 +185,8 @@ class socket:
             if called:
                 _last_hung_up[self.port] = clock.now
             # With bytes left unread lwIP resets a connection, and the caller loses its answer.
-            clock.emit(
-                "socket", self.number, "reset" if called and self.received else "close", None
-            )
+            how = "reset" if called and self.received else "close"
+            clock.emit("socket", self.number, how, None)
             for caller, _ in self.waiting if self.kind == SOCK_STREAM else ():
                 del _callers[caller.number]
                 clock.emit("socket", caller.number, "reset", None)

@@ -4,10 +4,7 @@ from virtual import clock, host, runtime
 from virtual.host import parameters
 from virtual.modules import time
 from virtual.modules.socket import socket
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from virtual.runtime import Any
 
 PROTOCOL_TLS_CLIENT = 0
 CERT_NONE, CERT_OPTIONAL, CERT_REQUIRED = 0, 1, 2
@@ -107,10 +104,8 @@ class SSLSocket:
             sent = 0
             while sent < len(data) and self.shake_hands() and sock.wait(socket.writable):
                 record = data[sent : sent + _RECORD_BYTES]
-                if (
-                    sock.timeout_us == 0
-                    and sock.unacked + len(record) > parameters.tcp_window_bytes
-                ):
+                room = parameters.tcp_window_bytes - sock.unacked
+                if sock.timeout_us == 0 and len(record) > room:
                     break
                 sent += sock.transmit(record)
             return sock.accepted(data, sent)
