@@ -78,5 +78,5 @@ FOR_wake := .venv/micro-wake-word .venv/wake/alexa.wake .venv/wake/jarvis.wake
 
 bench: setup $(foreach name,$(BENCHES),$(FOR_$(name)))
 	set -e; for name in $(BENCHES); do echo "== $$name"; \
-	  if [ $$name = state_machine ]; then package=host_tests; else package=lab.bench; fi; \
-	  $(BIN)/python -m $$package.$$name; done
+	  if [ $$name = state_machine ]; then $(BIN)/python -m host_tests.state_machine; \
+	  else $(BIN)/python -m lab.bench $$name; fi; done

@@ -6,13 +6,8 @@ from companion.turn import fsm
 from companion_tools.care.help import escalation
 
 
-def arrows() -> dict[tuple[str, str], list[str]]:
-    """Return the reasons that lead from one state of the unit to another."""
-    return _grouped((reason, row[0], row[1]) for reason, row in fsm.TRANSITIONS.items())
-
-
 def unit() -> str:
-    return _mermaid(fsm.IDLE, arrows())
+    return _mermaid(fsm.IDLE, ((name, row[0], row[1]) for name, row in fsm.TRANSITIONS.items()))
 
 
 def call() -> str:
@@ -20,19 +15,15 @@ def call() -> str:
     rows = escalation.TRANSITIONS.items()
     stays = escalation.STAY, escalation.BACK
     moves = ((name, row.sources, row.target) for name, row in rows if row.target not in stays)
-    return _mermaid(escalation.NOTED, _grouped(moves))
+    return _mermaid(escalation.NOTED, moves)
 
 
-def _grouped(rows: Iterable[tuple[str, tuple[str, ...], str]]) -> dict[tuple[str, str], list[str]]:
-    names: dict[tuple[str, str], list[str]] = {}
+def _mermaid(first: str, rows: Iterable[tuple[str, tuple[str, ...], str]]) -> str:
+    arrows: dict[str, list[str]] = {}
     for name, sources, target in rows:
         for source in sources:
-            names.setdefault((source, target), []).append(name)
-    return names
-
-
-def _mermaid(first: str, moves: dict[tuple[str, str], list[str]]) -> str:
-    lines = [f"  {a} --> {b}: {', '.join(names)}" for (a, b), names in moves.items()]
+            arrows.setdefault(f"{source} --> {target}", []).append(name)
+    lines = [f"  {arrow}: {', '.join(names)}" for arrow, names in arrows.items()]
     return "\n".join(["```mermaid", "stateDiagram-v2", f"  [*] --> {first}", *lines, "```"])
 
 

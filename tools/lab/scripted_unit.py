@@ -48,14 +48,8 @@ class ScriptedUnit:
     ) -> "ScriptedUnit":
         """Say hello and wait for the welcome. A refusal raises `ConnectionClosed`."""
         self = cls(await open_socket(url, token, tls))
-        await self.send(
-            "hello",
-            protocol=protocol.VERSION,
-            unit=unit,
-            version="scripted",
-            buffer_samples=buffer_samples,
-            **more,
-        )
+        versions = {"protocol": protocol.VERSION, "version": "scripted"}
+        await self.send("hello", unit=unit, buffer_samples=buffer_samples, **versions, **more)
         await self.expect("welcome")
         return self
 

@@ -1,1 +1,1 @@
-"""Benchmarks, one topic a module. Run each with `python -m`."""
+"""Benchmarks, one topic a module, each with a `main`."""

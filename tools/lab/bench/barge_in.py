@@ -134,7 +134,3 @@ def main() -> None:
     with multiprocessing.get_context("spawn").Pool(2) as pool:
         for line in pool.imap(functools.partial(row, speech), COUPLINGS_DB):
             print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()

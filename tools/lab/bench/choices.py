@@ -4,7 +4,6 @@ The cases are model-written and model-labelled. Circa's answers and the recordin
 COMPANION_CORPUS. No rule was fitted to Circa, or to the half of the speakers that is used here.
 """
 
-import asyncio
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -22,6 +21,7 @@ from lab.bench.wake import placed
 from lab.training.language.examples import talk_rows
 
 CASES = Path(__file__).with_name("answer_cases")
+YES_NO = ["Yes", "No"]
 
 Result = tuple[str, list[str]]  # what was recorded, and the labels that would be right
 
@@ -45,13 +45,9 @@ def _report(name: str, found: Iterable[Result]) -> None:
     print(f"{name:34}" + "".join(f"{counts[kind]:9}" for kind in ("right", "unclear", "wrong")))
 
 
-def _is_held_out(group: str) -> bool:
-    return zlib.crc32(group.encode()) % 2 == 1
-
-
 async def _spoken(corpus: Path) -> None:
     """Print what is made of real takes, by the transcript alone and with the answers scored."""
-    asr, answers = load_whisper(), ["Yes", "No"]
+    asr = load_whisper()
     noises = [read_wav(path) / 32768 for path in sorted((corpus / "noise").glob("*.wav"))]
 
     async def report(name: str, takes: list[tuple[Samples, str]], noisy: bool) -> None:
@@ -63,25 +59,23 @@ async def _spoken(corpus: Path) -> None:
             for way, results in found.items():
                 text, about_help = heard.text, way == "about help"
                 if way != "transcript":
-                    text = await expected.likeliest(asr, sound, heard, answers, about_help) or text
-                results.append((choices.meant(text, answers, "") or UNCLEAR, [label]))
+                    text = await expected.likeliest(asr, sound, heard, YES_NO, about_help) or text
+                results.append((choices.meant(text, YES_NO, "") or UNCLEAR, [label]))
         for way, results in found.items():
             _report(f"{name}, {'room' if noisy else 'clean'}, {way}", results)
 
-    paths = [
-        p for p in sorted((corpus / "words").glob("*.wav")) if _is_held_out(p.name.split("_")[1])
-    ]
+    every = sorted((corpus / "words").glob("*.wav"))
+    paths = [p for p in every if zlib.crc32(p.name.split("_")[1].encode()) % 2]  # held-out speakers
     words = [(read_wav(p), p.name.split("_")[0].rpartition("-")[2].capitalize()) for p in paths]
     cries = [read_wav(path) for path in sorted((corpus / "distress").glob("*/*"))]
     for noisy in False, True:
-        await report("yes and no", [one for one in words if one[1] in answers], noisy)
-        await report(
-            "other words", [(s, UNCLEAR) for s, word in words if word not in answers], noisy
-        )
+        await report("yes and no", [one for one in words if one[1] in YES_NO], noisy)
+        others = [(take, UNCLEAR) for take, word in words if word not in YES_NO]
+        await report("other words", others, noisy)
     await report("1.4 s of a cry", [(cry[: RATE * 7 // 5], UNCLEAR) for cry in cries], False)
 
 
-def main() -> None:
+async def main() -> None:
     print(f"{'':34}{'right':>9}{'unclear':>9}{'wrong':>9}")
     for name in "tuning", "held_out":
         _report(name, found := results(name))
@@ -90,16 +84,10 @@ def main() -> None:
         again = sum(choice == UNCLEAR for choice, _ in found)
         print(f"  others recorded as Poorly: {false}; asked again in all: {again}")
     corpus = corpus_or_skip("talk")
-    _report(
-        "Circa's indirect yeses and noes",
-        (
-            (choices.meant(row["text"], ["Yes", "No"], row["question"]) or UNCLEAR, [row["label"]])
-            for row in talk_rows(corpus, "circa")
-            if row["label"] in ("Yes", "No")
-        ),
-    )
-    asyncio.run(_spoken(corpus))
-
-
-if __name__ == "__main__":
-    main()
+    indirect = [
+        (choices.meant(row["text"], YES_NO, row["question"]) or UNCLEAR, [row["label"]])
+        for row in talk_rows(corpus, "circa")
+        if row["label"] in YES_NO
+    ]
+    _report("Circa's indirect yeses and noes", indirect)
+    await _spoken(corpus)

@@ -26,9 +26,8 @@ def talk(corpus: Path | None) -> dict[str, list[str]]:
         stories = [row["text"] for row in talk_rows(corpus, "stories")]
         sets["stories"] = [text for text in stories if share(text, 2)]
         sets["comments, untrained"] = [e.text for e in comments(corpus, trained_on=False)][::4]
-        sets["requests, untrained"] = [
-            r["text"] for r in requests_corpus.rows(corpus, held_out=True)
-        ]
+        requests = requests_corpus.rows(corpus, held_out=True)
+        sets["requests, untrained"] = [row["text"] for row in requests]
         sets["Circa, untrained"] = [e.text for e in circa(corpus, trained_on=False)]
         for row in talk_rows(corpus, "consultations"):
             sets.setdefault(f"consultations, {row['label']}", []).append(row["text"])
@@ -73,7 +72,7 @@ def report_cries(corpus: Path) -> None:
 
 
 def _as_sent(sound: Samples) -> Samples:
-    """With half a second of a quiet room at each end, and through mu-law."""
+    """Return a sound as a unit sends it: in mu-law, with half a second of room at each end."""
     padded = np.pad(sound, RATE // 2)
     room = np.random.default_rng(0).normal(0, 10, len(padded))
     return from_mulaw(to_mulaw(np.clip(padded + room, -32768, 32767).astype(np.int16)))
@@ -91,7 +90,3 @@ def main() -> None:
     report_longest(sets["ordinary"])
     if corpus:
         report_cries(corpus)
-
-
-if __name__ == "__main__":
-    main()

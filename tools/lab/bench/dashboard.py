@@ -7,14 +7,14 @@ import gc
 import random
 import tempfile
 import time
+from collections import defaultdict
 from datetime import datetime, timedelta
 from datetime import time as clock
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from fastapi.testclient import TestClient
-from sqlalchemy import insert, select, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from companion.turn import tracing
@@ -24,23 +24,10 @@ from companion_tools.care.help import calls
 from companion_tools.dashboard import access, app
 from companion_tools.dashboard.pages import timeline_link
 from companion_tools.device.releases import orders
-from companion_tools.store import contacts, counts, operators, residents, units
+from companion_tools.store import contacts, counts, models, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
-from companion_tools.store.models import (
-    Answer,
-    Base,
-    Call,
-    CallEvent,
-    ConversationRow,
-    Count,
-    Item,
-    Occurrence,
-    Order,
-    TraceRun,
-    TurnRow,
-    Unit,
-)
+from lab.bench.poll import Rows, insert_all
 
 UNITS = 3000
 TALKERS = 100
@@ -94,25 +81,24 @@ def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
 def add_check_ins(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
     """Add a day's two check-ins each. One in forty is unanswered, and today's are open."""
     dice, at = random.Random(day), now - timedelta(days=DAYS - 1 - day)
-    rows: dict[type[Base], list[dict[str, Any]]] = {
-        model: [] for model in (Occurrence, Answer, Call, CallEvent)
-    }
-    items = {(r, k): n for r, k, n in db.execute(select(Item.resident_id, Item.kind, Item.id))}
+    rows: Rows = defaultdict(list)
+    stored = db.execute(select(models.Item.resident_id, models.Item.kind, models.Item.id))
+    items = {(resident, kind): number for resident, kind, number in stored}
     for unit, resident in homes:
         whose = {"resident_id": resident, "day": at.date()}
         for kind in "check_in", "care_reminder":
             state = dice.choices(["answered", "unanswered"], [39, 1])[0]
             item = {"item_id": items[resident, kind], "kind": kind, "due_at": at}
             ended = {"state": state, "raised": state == "unanswered"}
-            rows[Occurrence].append({**whose, **item, **ended})
+            rows[models.Occurrence].append({**whose, **item, **ended})
             number, detail = day * len(items) + items[resident, kind], "has not answered"
             if state == "unanswered" and at == now:
                 calls.record(db, resident, unit, "silence", str(number), at, detail)
             elif state == "unanswered":
                 call = {"id": number, "resident_id": resident, "unit_id": unit}
-                rows[Call].append({**call, "state": "closed", "changed_at": at})
+                rows[models.Call].append({**call, "state": "closed", "changed_at": at})
                 event = {"call_id": number, "at": at, "happened_at": at, "unit_id": unit}
-                rows[CallEvent] += [
+                rows[models.CallEvent] += [
                     {**event, "key": f"{row}/{number}", "row": row, "state": led_to}
                     for row, led_to in (("silence", "noted"), ("closed", "closed"))
                 ]
@@ -120,10 +106,8 @@ def add_check_ins(db: Session, homes: list[tuple[str, int]], day: int, now: date
             key = f"{unit}-{day}-0"
             where = {"conversation_id": key, "turn_id": f"{key}-0", "step": topic, "topic": topic}
             what = {"question": "", "choice": choice, "wording": choice, "worrying": False}
-            rows[Answer].append({**whose, **where, **what, "at": at})
-    for model, values in rows.items():
-        if values:
-            db.connection().execute(insert(model), values)
+            rows[models.Answer].append({**whose, **where, **what, "at": at})
+    insert_all(db, rows)
 
 
 def add_talk(db: Session, homes: list[tuple[str, int]], day: int, now: datetime) -> None:
@@ -131,31 +115,30 @@ def add_talk(db: Session, homes: list[tuple[str, int]], day: int, now: datetime)
     size, dice = len(records) // tracing.RECORD_BYTES, random.Random(day)
     midnight = counts.hour_of(now) - timedelta(days=DAYS - day)
     prompt = [{"role": "system", "content": "Ask how they slept. " * 40}]
-    rows: dict[type[Base], list[dict[str, Any]]] = {
-        model: [] for model in (ConversationRow, TurnRow, TraceRun, Count)
-    }
+    rows: Rows = defaultdict(list)
     for unit, resident in homes:
         home = {"unit_id": unit, "resident_id": resident}
         for index, hour in enumerate(sorted(dice.sample(range(24), CONVERSATIONS_A_DAY))):
             key, began = f"{unit}-{day}-{index}", midnight + timedelta(hours=hour)
             ended = began + timedelta(milliseconds=length_ms)
-            rows[ConversationRow].append({**home, "id": key, "began_at": began, "began_by": "tap"})
+            rows[models.ConversationRow].append(
+                {**home, "id": key, "began_at": began, "began_by": "tap"}
+            )
             said = {"conversation_id": key, "at": began, "heard": "Well.", "said": "I am glad."}
-            rows[TurnRow] += [
+            rows[models.TurnRow] += [
                 {**said, "id": f"{key}-{turn}", "prompt": prompt, "timings": TIMINGS}
                 for turn in range(TURNS)
             ]
             first = (day * CONVERSATIONS_A_DAY + index) * size
             run = {"boot": 1, "first": first, "next": first + size, "records": records}
             times = {"first_at": began, "last_at": ended, "arrived_at": ended}
-            rows[TraceRun].append({**home, **run, **times, "arrived_ticks": length_ms})
+            rows[models.TraceRun].append({**home, **run, **times, "arrived_ticks": length_ms})
             counted = {"hour": began, "unit_id": unit, "counter": "dropped"}
-            rows[Count] += [
+            rows[models.Count] += [
                 {**counted, "kind": kind, "state": state, "count": dice.randrange(1, 200)}
                 for kind, state in DROPS
             ]
-    for model, values in rows.items():
-        db.connection().execute(insert(model), values)
+    insert_all(db, rows)
 
 
 def add_broadcasts(db: Session) -> None:
@@ -167,9 +150,9 @@ def add_broadcasts(db: Session) -> None:
 def add_releases(db: Session) -> None:
     """Add a year of monthly releases to every unit. The last is still on its way."""
     for month in range(12):
-        db.execute(update(Order).values(state="done"))
+        db.execute(update(models.Order).values(state="done"))
         orders.add_release(db, f"1.{month + 1}.0", b"")
-        orders.roll_out(db, f"1.{month + 1}.0", db.scalars(select(Unit.id)).all())
+        orders.roll_out(db, f"1.{month + 1}.0", db.scalars(select(models.Unit.id)).all())
 
 
 def fill(store: Store, now: datetime) -> None:
@@ -206,7 +189,7 @@ def time_pages(store: Store) -> None:
         "a relative's": "/family",
     }
     with store.write() as db:
-        db.execute(update(Unit).values(seen_at=now))
+        db.execute(update(models.Unit).values(seen_at=now))
         staffs, relatives = (operators.log_in(db, name, "", now) for name in ("staff", "relative"))
     print(f"{'page':34}{'median ms':>10}{'worst ms':>10}")
     with TestClient(app.create(store)) as client:
@@ -230,7 +213,3 @@ def main() -> None:
         print(f"{UNITS} units, {DAYS} days, {turns:,} turns, {path.stat().st_size >> 20} MB")
         time_pages(store)
         store.close()
-
-
-if __name__ == "__main__":
-    main()

@@ -61,13 +61,12 @@ def main() -> None:
         _report(name, wordings[name], [name])
     other = [row for row in real if row["group"] in ("other", "oos")]
     beyond = [row["text"] for row in other if requests_corpus.label(row) == "unable"]
+    remaining = [row["text"] for row in other if row["text"] not in beyond]
     comments = [row["text"] for row in talk_rows(corpus, "comments") if share(row["text"], 4) == 3]
     print(f"{'Other talk':50}{'acted on':22}told that it cannot")
     for source, texts in {
         "requests for lights, taxis and the like": beyond,
-        "the rest of those to other assistants": [
-            row["text"] for row in other if row["text"] not in beyond
-        ],
+        "the rest of those to other assistants": remaining,
         "stories": [row["text"] for row in talk_rows(corpus, "stories")],
         "comments": comments[:COMMENTS],
         "Circa": [answer.text for answer in circa(corpus, trained_on=False)],
@@ -80,7 +79,3 @@ def main() -> None:
         answers = [row for row in talk_rows(corpus, "circa") if row["label"] == label]
         count = sum(yes_no.confirmation(row["text"], row["question"]) == "yes" for row in answers)
         print(f"  {label:42}", _share(count, len(answers)))
-
-
-if __name__ == "__main__":
-    main()

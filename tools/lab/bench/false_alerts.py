@@ -72,7 +72,3 @@ def main() -> None:
     print(f'Of 100 times that it says "help me", from {found.total()} trials:')
     for name, count in found.most_common():
         print(f"  {name:16}{100 * count / found.total():5.1f}")
-
-
-if __name__ == "__main__":
-    main()

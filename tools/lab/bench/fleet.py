@@ -41,9 +41,8 @@ def run_gateway(pipe: Connection) -> None:
         with gateway.store.write() as db:
             for unit_id in map("unit{}".format, range(UNITS)):
                 tokens[unit_id] = units.enrol(db, unit_id)
-                units.assign(
-                    db, unit_id, residents.add(db, name=unit_id, time_zone="Europe/London").id
-                )
+                resident = residents.add(db, name=unit_id, time_zone="Europe/London")
+                units.assign(db, unit_id, resident.id)
         pipe.send((gateway.url, tokens))
         pipe.recv()
         cpu_s = time.process_time()
@@ -139,7 +138,3 @@ def main() -> None:
         process.join(30)
     finally:
         process.kill()
-
-
-if __name__ == "__main__":
-    main()

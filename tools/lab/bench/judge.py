@@ -1,10 +1,9 @@
 """How often the judge is right on model-labelled cases. COMPANION_JUDGE_URL selects an LLM."""
 
-import asyncio
 import statistics
 import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Judge, choose_judge
@@ -26,8 +25,7 @@ class _Cases(Typed):
     groups: list[_Group]
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     answer: str
     label: bool
     judged: bool
@@ -50,7 +48,8 @@ async def judge_cases(judge: Judge, name: str) -> list[Result]:
     return results
 
 
-async def _report(judge: Judge) -> None:
+async def main() -> None:
+    judge = choose_judge(load_judge())
     print(f"{'cases':10}{'right':>16}{'false done':>16}{'missed done':>16}{'median':>10}")
     for name in ("tuning", "held_out"):
         results = await judge_cases(judge, name)
@@ -62,7 +61,3 @@ async def _report(judge: Judge) -> None:
         cells = [f"{sum(share)}/{len(share)} {statistics.mean(share):.1%}" for share in shares]
         median_ms = statistics.median(result.seconds for result in results) * 1000
         print(f"{name:10}" + "".join(f"{cell:>16}" for cell in cells) + f"{median_ms:7.1f} ms")
-
-
-if __name__ == "__main__":
-    asyncio.run(_report(choose_judge(load_judge())))

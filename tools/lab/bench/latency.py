@@ -78,7 +78,3 @@ def main() -> None:
         ]
         setting = f"{name:9}  {patience_ms:8}  {round_trip_ms:10}  {how:11}"
         print(f"{setting}  {clocks[0]:>11}  {clocks[1]:>18}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

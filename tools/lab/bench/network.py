@@ -118,7 +118,3 @@ def main() -> None:
             counts = f"{len(finished):2} of {len(trials):2}  {sum(map(bool, breaks)):12}"
             wait = f"{statistics.median(waits):.1f} / {max(waits):.1f} s"
             print(f"{name:28}  {counts}  {max(breaks, default=0):11}  {wait:>19}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -28,13 +29,19 @@ from companion_tools.store.models import Base, Contact, Item, Occurrence, Reside
 SIZES = (300, 0), (300, 50), (3000, 0), (3000, 50)  # residents, and daily reminders of each
 POLLS = 60
 
+Rows = dict[type[Base], list[dict[str, Any]]]
+
+
+def insert_all(db: Session, rows: Rows) -> None:
+    """Insert in bulk, model by model. A row's parent must have been added before it."""
+    for model, values in rows.items():
+        db.connection().execute(insert(model), values)
+
 
 def fill(db: Session, residents: int, each: int, now: datetime) -> None:
     """Add residents whose reminders are at random times, with yesterday's not acknowledged."""
     dice, policy = random.Random(0), POLICIES["reminder"]._asdict()
-    rows: dict[type[Base], list[dict[str, Any]]] = {
-        model: [] for model in (Resident, Unit, Contact, Item, Occurrence)
-    }
+    rows: Rows = defaultdict(list)
     for resident in range(1, residents + 1):
         hers = {"resident_id": resident}
         settings = {"time_zone": "Europe/London", "day_clock": True}
@@ -49,9 +56,7 @@ def fill(db: Session, residents: int, each: int, now: datetime) -> None:
             for at, state in (due, "waiting"), (due - timedelta(1), "unanswered"):
                 when = {"day": at.date(), "due_at": at, "on_screen": at < now}
                 rows[Occurrence].append({"item_id": number, "state": state, **its, **when})
-    for model, values in rows.items():
-        if values:
-            db.connection().execute(insert(model), values)
+    insert_all(db, rows)
 
 
 def poll(store: Store, unit_ids: list[str], now: datetime) -> list[delivery.Claim]:
@@ -91,7 +96,3 @@ def main() -> None:
             f"{residents:9}{each:16}{due / POLLS:12.1f}{median(taken):11.0f}{max(taken):10.0f}"
             f"{listing_s:17.1f}"
         )
-
-
-if __name__ == "__main__":
-    main()

@@ -103,7 +103,3 @@ def main() -> None:
     if problems := long["problems"] + short["problems"]:
         sys.exit("\n".join(problems))
     print("No stuck state and no violation")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,5 @@
 """The embedded models: how well the ASR hears the recordings in COMPANION_CORPUS, and how fast."""
 
-import asyncio
 import re
 import time
 from pathlib import Path
@@ -41,7 +40,7 @@ def word_errors(said: list[str], heard: list[str]) -> int:
 
 
 def as_sent(*files: Path) -> Samples:
-    """Recordings as a unit sends them: with a pre-roll, pauses, room noise and mu-law."""
+    """Return recordings as a unit sends them: with a pre-roll, pauses, room noise and mu-law."""
     parts = [part for file in files for part in (audio.read_wav(file), np.zeros(RATE))]
     sound = np.concatenate([np.zeros(RATE * 3 // 10), *parts]).astype(np.float64)
     sound = sound + np.random.default_rng(0).normal(0, 15, len(sound))
@@ -94,11 +93,7 @@ async def speed(asr: Asr) -> None:
         print(f"{name:26} {median(seconds) * 1000:.0f} ms")
 
 
-async def measure() -> None:
+async def main() -> None:
     asr = load_asr()
     await speed(asr)
     await accuracy(asr, corpus_or_skip("utterances"))
-
-
-if __name__ == "__main__":
-    asyncio.run(measure())

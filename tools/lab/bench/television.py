@@ -8,26 +8,28 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
 
-from companion.audio.vad.detector import FRAME_MS, THRESHOLD
+from companion.audio.vad.detector import FRAME_MS, FRAME_SAMPLES, THRESHOLD
 from companion.protocol import RATE
 from companion.turn.core import Core
 from companion.turn.endpointing import FarVoice
 from companion.turn.fsm import LISTENING
 from companion.turn.tracing import Trace
-from companion_tools.audio import Samples
+from companion_tools.audio import Samples, read_wav
 from companion_tools.device.vad import scores_and_levels
-from lab.bench import _rooms
 from lab.bench._corpus import corpus_or_skip
-from lab.bench._rooms import Sound, mix, passage, speech_at
 
 SCENES = 45  # a row
 PATIENCE_MS = 2000
 TALK_DB = (-10, -15, -20, -30)
 TRAILING = ((0, 40), (-6, 10), (-10, 4), (-10, 10), (-15, 4), (-15, 10), (-20, 4))  # dB, seconds
 _WATCHED_S = 15  # after the call
+_RESIDENT_RMS, _ROOM_DB = 2000, -45
+_READ_S = 180  # of each reader
 
+Sound = NDArray[np.float64]
 Scene = tuple[Samples, float]  # and the second at which the resident has finished
 
 
@@ -48,14 +50,48 @@ def turn_ends(heard: NDArray[np.int16], far_voices: bool) -> float:
     return np.inf
 
 
+def speech_at(sound: Sound, db: float) -> Sound:
+    """Return speech without the pauses at its ends, at `db` against the resident's level."""
+    frames = sound[: len(sound) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
+    power = frames.var(axis=1)
+    active = np.flatnonzero(power > power.max() / 300)  # within 25 dB of the peak
+    gain = _RESIDENT_RMS * 10 ** (db / 20) / np.sqrt(power[active].mean())
+    return np.asarray(frames[active[0] : active[-1] + 1].ravel() * gain)
+
+
+def passage(reader: Sound, seconds: float, db: float, luck: np.random.Generator) -> Sound:
+    start = luck.integers(len(reader) - int(seconds * RATE))
+    return speech_at(reader[start : start + int(seconds * RATE)], db)
+
+
+def mix(luck: np.random.Generator, seconds: float, *parts: tuple[float, Sound]) -> Samples:
+    """Return a quiet room in which each part begins at its own second."""
+    room = luck.normal(0, _RESIDENT_RMS * 10 ** (_ROOM_DB / 20), int(seconds * RATE))
+    for second, sound in parts:
+        stretch = room[int(second * RATE) :][: len(sound)]
+        stretch += sound[: len(stretch)]
+    return np.clip(room, -32768, 32767).astype(np.int16)
+
+
 class Scenes:
+    """Rooms made of half the speakers: those held out, or those that chose the thresholds."""
+
     def __init__(self, corpus: Path, held_out: bool) -> None:
-        self.readers = _rooms.readers(corpus, held_out)
-        self.words, self.coughs = _rooms.words(corpus, held_out), _rooms.coughs(corpus, held_out)
+        readers = sorted(corpus.glob("reading/libri-[0-9]*.opus"))[held_out::2]
+        coughs = sorted(corpus.glob("nonspeech/cough/*.wav"))[held_out::2]
+        words = sorted(corpus.glob("words/*.wav"))
+        tuning = words[: len(words) // 2]
+        speakers = {path.name.split("_")[1] for path in tuning}
+        others = [path for path in words if path.name.split("_")[1] not in speakers]
+        self.readers = [soundfile.read(path, _READ_S * RATE)[0] for path in readers]
+        self.words = [read_wav(path).astype(float) for path in (others if held_out else tuning)]
+        self.coughs = [read_wav(path).astype(float) for path in coughs]
         self._luck = np.random.default_rng(0)
 
     def call(self, number: int, kind: str, talk_db: int) -> Scene:
-        luck, (resident, talker) = self._luck, _rooms.pair(self.readers, number)
+        luck, count = self._luck, len(self.readers)
+        apart = 1 + number // count % (count - 1)  # so that each number has another pair
+        resident, talker = self.readers[number % count], self.readers[(number + apart) % count]
         word = self.words[number % len(self.words)]
         call = speech_at(word, 0) if kind == "one word" else passage(resident, 2.5, 0, luck)
         start = 5 if kind == "talk first" else 1
@@ -106,7 +142,3 @@ def main() -> None:
         print(f"{f'{seconds} s at {db} dB':28}{before.sum():8}{after.sum():6}", flush=True)
     before, after = waits([scenes.coughing(number) for number in each]) < 0
     print(f"{'10 s after a cough of +15 dB':28}{before.sum():8}{after.sum():6}")
-
-
-if __name__ == "__main__":
-    main()

@@ -46,7 +46,3 @@ def main() -> None:
         _report("set wrongly", ["ask" not in got and not got & want for got, want in pairs])
         clear = [bool(got & want) for got, want in pairs if "ask" not in want]
         _report("set at once, of those with a clear time", clear)
-
-
-if __name__ == "__main__":
-    main()

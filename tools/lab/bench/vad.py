@@ -69,7 +69,3 @@ def main() -> None:
         for function, total in sum(each, Counter[str]()).most_common():
             most = max(frame[function] for frame in each)
             print(f"  {function:28}{total / len(each):11,.0f}{most:11,}")
-
-
-if __name__ == "__main__":
-    main()

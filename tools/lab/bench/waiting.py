@@ -4,7 +4,6 @@ First on the words of timed turns from held-out visits, and then on recordings, 
 Smart Turn. `make bench` unpacks that into .venv/smart-turn, and nothing else uses it.
 """
 
-import asyncio
 import runpy
 import sys
 from collections.abc import Callable, Sequence
@@ -97,11 +96,7 @@ async def report_recordings(folder: Path) -> None:
         print(f"{name:24}{whole[:, column].mean():7.0f} ms", *cuts)
 
 
-def main() -> None:
+async def main() -> None:
     corpus = corpus_or_skip("talk")
     report_words(turns(corpus, "patient", held_out=True))
-    asyncio.run(report_recordings(corpus / "utterances"))
-
-
-if __name__ == "__main__":
-    main()
+    await report_recordings(corpus / "utterances")

@@ -13,15 +13,9 @@ from companion.audio.wake.wake_model import SHIPPED, Model
 from companion.protocol import RATE
 from companion_tools.audio import Samples, read_wav
 from companion_tools.device.wake import listening, model_file
-from companion_tools.device.wake.training import corpus
+from companion_tools.device.wake.training import corpus, signals
 from companion_tools.device.wake.training.rooms import room
-from companion_tools.device.wake.training.signals import (
-    Signal,
-    any_of,
-    convolved,
-    frame_power,
-    gain,
-)
+from companion_tools.device.wake.training.signals import Signal
 from companion_tools.device.wake.training.takes import of_phrase
 from companion_tools.speech.loading import load_scorer
 from lab.bench._corpus import corpus_or_skip
@@ -41,11 +35,12 @@ def placed(take: Samples, seed: int, noises: list[Signal]) -> Samples:
     rng = np.random.default_rng(seed)
     sound = np.pad(take.astype(np.float64), (2 * RATE, RATE))
     if noises:
-        far = convolved(sound, room(rng, 0.5))[: len(sound)]
-        sound, noise = far * sound.std() / far.std(), np.resize(any_of(rng, noises), len(sound))
-        power = frame_power(sound)
+        far = signals.convolved(sound, room(rng, 0.5))[: len(sound)]
+        sound = far * sound.std() / far.std()
+        noise = np.resize(signals.any_of(rng, noises), len(sound))
+        power = signals.frame_power(sound)
         level = np.sqrt(power[power > power.max() / 100].mean())
-        sound += noise / noise.std() * level * gain(-10)
+        sound += noise / noise.std() * level * signals.gain(-10)
     return np.asarray((sound + rng.normal(0, 4, len(sound))).clip(-32768, 32767), np.int16)
 
 
@@ -125,7 +120,3 @@ def main() -> None:
                 print(f"  {words}, in a noisy room: {_recall(listen, said, speech.noises)}")
         print(f"  held-out readers: {_an_hour(listen, speech.held_out)}")
         print(f"  other readers:    {_an_hour(listen, speech.readers)}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
