@@ -10,7 +10,7 @@ import soxr
 
 from companion_tools.audio import from_mulaw, read_wav
 from companion_tools.paths import FIRMWARE
-from companion_tools.sim import demo, home, narration, simulation, voice
+from companion_tools.sim import demo, home, narration, scenario, voice
 from companion_tools.sim.board import flash
 from host_tests.cli.command import invoke
 from host_tests.fake_openai import FakeOpenAI, Raw
@@ -58,7 +58,7 @@ def question(tmp_path):
 
 @pytest.fixture(autouse=True)
 def quick_start(monkeypatch):
-    for module in demo, simulation:
+    for module in demo, scenario:
         quick = partial(home.open_home, parameters={"quick_first_join": True})
         monkeypatch.setattr(module, "open_home", quick)
 
@@ -97,9 +97,9 @@ def test_a_terminal_is_given_no_escape_that_was_heard_or_said(capsys):
 
 
 def test_a_state_that_never_comes_is_a_failure_with_a_report(tmp_path, monkeypatch):
-    monkeypatch.setattr(simulation, "WHEN_MS", 300)
+    monkeypatch.setattr(scenario, "WHEN_MS", 300)
     (tmp_path / "stuck.toml").write_text('[[event]]\nwhen = "SPEAKING"\ndo = "tap"\n')
-    report, failures = simulation.simulate(tmp_path / "stuck.toml", "cpython", None)
+    report, failures = scenario.play(tmp_path / "stuck.toml", "cpython", None)
     assert failures == ["event 1: waited 0.3 s for SPEAKING, but the unit is in IDLE"]
     assert (report["runtime"], report["transitions"]) == ("cpython", [])
 
@@ -120,9 +120,9 @@ def test_an_exception_in_the_firmware_fails_the_run_with_its_traceback(
 
     install = flash.install_firmware
     monkeypatch.setattr(flash, "install_firmware", install_with_a_bug)
-    monkeypatch.setattr(simulation, "open_home", partial(simulation.open_home, speed=10))
+    monkeypatch.setattr(scenario, "open_home", partial(scenario.open_home, speed=10))
     (tmp_path / "tap.toml").write_text('[[event]]\ndo = "tap"\n')
-    report, failures = simulation.simulate(tmp_path / "tap.toml", runtime, tmp_path / "out")
+    report, failures = scenario.play(tmp_path / "tap.toml", runtime, tmp_path / "out")
     [traceback] = report["exceptions"]
     assert all(part in traceback for part in ("Traceback", "loop.py", "in planted", "KeyError"))
     assert failures[-1].endswith(traceback) and len(failures) == 1 + fatal

@@ -18,7 +18,7 @@ COMMANDS = {
     "talk": "talk:talk",
     "serve": "serve:serve",
     "migrate": "serve:migrate",
-    "file": "file:file",
+    "file": "serve:file",
     "backup": "backup:backup",
     "restore": "backup:restore",
     "provider": "provider:group",

@@ -12,14 +12,8 @@ import typer
 
 from companion_tools.cli.terminal import table
 from companion_tools.errors import UserError
-from companion_tools.plans.format import (
-    Plan,
-    as_followed,
-    find_plan,
-    load_plan,
-    refuse_ambiguous_dates,
-    shipped_plans,
-)
+from companion_tools.plans import format as plan_format
+from companion_tools.plans.format import Plan, find_plan, load_plan
 from companion_tools.typed_files import read_text
 
 if TYPE_CHECKING:
@@ -45,8 +39,8 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
 @group.command()
 def check(plan: PlanName) -> None:
     """Check a plan, and show it as it was understood."""
-    loaded = as_followed(load_plan(path := find_plan(plan)))
-    refuse_ambiguous_dates(loaded, str(path))
+    loaded = plan_format.as_followed(load_plan(path := find_plan(plan)))
+    plan_format.refuse_ambiguous_dates(loaded, str(path))
     print(f"{loaded.name} is a valid plan.")
     if loaded.welfare:
         print("It is about welfare: with no answer it is tried again, and then people are told.")
@@ -181,7 +175,7 @@ def add(
 
     path = find_plan(plan)
     text, loaded = read_text(path), load_plan(path)
-    refuse_ambiguous_dates(loaded, str(path))
+    plan_format.refuse_ambiguous_dates(loaded, str(path))
     name = loaded.name
     with writing() as db:
         known = name in [stored.name for stored in plans.listed(db)]
@@ -198,5 +192,5 @@ def list_all() -> None:
 
     with reading() as db:
         added = {plan.name: f"{plan.saved_at:%Y-%m-%d}" for plan in plans.listed(db)}
-    rows = dict.fromkeys(shipped_plans(), "not yet; it is shipped") | added
+    rows = dict.fromkeys(plan_format.shipped_plans(), "not yet; it is shipped") | added
     table(("Plan", "Added"), sorted(rows.items()))

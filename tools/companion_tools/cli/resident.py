@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Callable
 from datetime import timedelta
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated
 
@@ -31,57 +33,55 @@ from companion_tools.store.database import opened, reading, writing
 
 group = typer.Typer(help="Add residents, give them units, and export or erase their data.")
 
-
-PreferredName = Annotated[str | None, option("What it calls them instead; or none.", "TEXT")]
-FullName = Annotated[str | None, option("Who needs help, in a message; or none.", "TEXT")]
-Flat = Annotated[str | None, option("Where to go, such as 12B or 'Room 4'; or none.", "TEXT")]
-Phone = Annotated[str | None, option("The number to ring them on; or none.", "NUMBER")]
-Notes = Annotated[str | None, option("What the companion should know about them.", "TEXT")]
-Zone = Annotated[str | None, option("Such as Europe/London.", "ZONE")]
-Quiet = Annotated[
-    str | None, option("No check-ins, and messages wait, such as 21:00-08:00; or none.", "SPAN")
-]
-Patience = Annotated[
-    str | None,
-    option("The longest silence within a turn, 500 to 5000; or none, to learn it.", "MS"),
-]
-Rate = Annotated[str | None, option("From 0.5, slow, to 1.5. Normal is 1.", "RATE")]
-Volume = Annotated[str | None, option("From 1 to 10; or none.", "LEVEL")]
-Plan = Annotated[str | None, option("The plan to follow when they speak first; or none.", "NAME")]
-DayClock = Annotated[str | None, option("Show the day and time between conversations.", "on|off")]
+_SETTINGS = {
+    "preferred_name": option("What it calls them instead; or none.", "TEXT"),
+    "full_name": option("Who needs help, in a message; or none.", "TEXT"),
+    "flat": option("Where to go, such as 12B or 'Room 4'; or none.", "TEXT"),
+    "phone": option("The number to ring them on; or none.", "NUMBER"),
+    "notes": option("What the companion should know about them.", "TEXT"),
+    "time_zone": option("Such as Europe/London.", "ZONE"),
+    "quiet_hours": option("No check-ins, and messages wait, such as 21:00-08:00; or none.", "SPAN"),
+    "patience_ms": option(
+        "The longest silence within a turn, 500 to 5000; or none, to learn it.", "MS"
+    ),
+    "speech_rate": option("From 0.5, slow, to 1.5. Normal is 1.", "RATE"),
+    "volume": option("From 1 to 10; or none.", "LEVEL"),
+    "plan": option("The plan to follow when they speak first; or none.", "NAME"),
+    "day_clock": option("Show the day and time between conversations.", "on|off"),
+}
 
 
-def _settings(db: Session, context: typer.Context) -> residents.Settings:
-    """Return those of a command's parameters that are a resident's settings."""
-    return residents.from_typed(db, **{name: context.params[name] for name in residents.TYPED})
+def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each of a resident's settings, in place of its `**typed`."""
+    own = list(signature(command).parameters.values())[:-1]
+    options = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, one])
+        for name, one in _SETTINGS.items()
+    ]
+    vars(command)["__signature__"] = Signature(sorted(options + own, key=lambda one: one.kind))
+    return command
+
+
+def _settings(db: Session, **typed: str | None) -> residents.Settings:
+    return residents.from_typed(db, **{name: typed[name] for name in residents.TYPED})
 
 
 @group.command()
+@_with_settings
 def add(
-    context: typer.Context,
     name: Annotated[str, typer.Argument(help="What the companion calls them.")],
-    preferred_name: PreferredName = None,
-    full_name: FullName = None,
-    flat: Flat = None,
-    phone: Phone = None,
-    notes: Notes = None,
-    time_zone: Zone = None,
-    quiet_hours: Quiet = None,
-    patience_ms: Patience = None,
-    speech_rate: Rate = None,
-    volume: Volume = None,
-    plan: Plan = None,
-    day_clock: DayClock = None,
+    *,
     namesake: Annotated[
         bool, typer.Option("--namesake", help="Add them although another has the same name.")
     ] = False,
+    **typed: str | None,
 ) -> None:
     """Add a resident, by default in the time zone that most residents have."""
     with reading() as db:
-        if not (time_zone or residents.usual_zone(db)) and sys.stdin.isatty():
-            context.params["time_zone"] = typer.prompt("Time zone, such as Europe/London")
+        if not (typed["time_zone"] or residents.usual_zone(db)) and sys.stdin.isatty():
+            typed["time_zone"] = typer.prompt("Time zone, such as Europe/London")
     with writing() as db:
-        settings = _settings(db, context)
+        settings = _settings(db, name=name, **typed)
         taken = [other.name.casefold() for other in residents.called(db, name)]
         if settings["name"].casefold() in taken and not namesake:
             raise UserError(f"{name} is already a resident; for another of that name, --namesake")
@@ -93,31 +93,20 @@ def add(
 
 
 @group.command("set")
+@_with_settings
 def change(
-    context: typer.Context,
     resident: Who,
     name: Annotated[str | None, option("What the companion calls them.", "TEXT")] = None,
-    preferred_name: PreferredName = None,
-    full_name: FullName = None,
-    flat: Flat = None,
-    phone: Phone = None,
-    notes: Notes = None,
-    time_zone: Zone = None,
-    quiet_hours: Quiet = None,
-    patience_ms: Patience = None,
-    speech_rate: Rate = None,
-    volume: Volume = None,
-    plan: Plan = None,
-    day_clock: DayClock = None,
+    **typed: str | None,
 ) -> None:
     """Change a resident's settings. A connected unit follows within seconds."""
     with writing() as db:
-        if not (settings := _settings(db, context)):
+        if not (settings := _settings(db, name=name, **typed)):
             raise UserError("nothing to change; see `companion resident set --help`")
         changed = residents.change(db, residents.find(db, resident).id, **settings)
         warnings = descriptions.warnings(db, changed)
     print(f"Saved {changed.name}'s settings.")
-    if time_zone:
+    if typed["time_zone"]:
         print(f"Their time zone is {zones.with_time(changed.time_zone)}.")
     for warning in warnings:
         print(f"Warning: {warning}.")
@@ -135,9 +124,8 @@ def away(
         found = residents.find(db, resident)
         scheduling.set_away(db, found, until)
     if found.away_until:
-        print(
-            f"{found.name}'s check-ins begin again on {found.away_until + timedelta(1):%A %d %B}."
-        )
+        back = found.away_until + timedelta(1)
+        print(f"{found.name}'s check-ins begin again on {back:%A %d %B}.")
         print("Until then no carer's reminder is spoken either, even of a dose.")
     else:
         print(f"{found.name} is at home.")
@@ -174,9 +162,8 @@ def import_all(
         report = importing.apply(db, rows, time_zone)
         lines = [f"{who}: {'; '.join(changes)}" for who, changes in report.entries]
         if report.mistakes:
-            raise UserError(
-                printable("\n".join([f"nothing was imported from {file}", *report.mistakes]))
-            )
+            mistakes = "\n".join(report.mistakes)
+            raise UserError(printable(f"nothing was imported from {file}\n{mistakes}"))
         if dry_run:
             db.rollback()
     for line in *lines, *(f"Note: {remark}." for remark in report.remarks):

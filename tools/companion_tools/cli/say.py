@@ -92,9 +92,8 @@ def cancel(
             scheduling.remove(db, item)
             said = f"Cancelled {item.resident.name}'s {item.kind}."
         elif item.broadcast:
-            said = (
-                f"Withdrew the message to everybody. {spoken_messages.withdraw(db, item.broadcast)}"
-            )
+            outcome = spoken_messages.withdraw(db, item.broadcast)
+            said = f"Withdrew the message to everybody. {outcome}"
         else:
             raise UserError(f"reminder {number} is only {item.resident.name}'s; leave out --all")
     print(said)

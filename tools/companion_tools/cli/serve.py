@@ -1,12 +1,18 @@
-"""`companion serve` and `migrate`."""
+"""`companion serve`, `migrate` and `file`: set up and run a gateway."""
 
 import gc
 import ipaddress
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from companion_tools import paths
+
+Name = Literal[
+    "companion.service", "companion.env", "companion", "Caddyfile", "nginx.conf", "card.html"
+]
 
 
 def serve(
@@ -60,3 +66,10 @@ def migrate() -> None:
 
     open_store(migrate_shared=True).close()
     print("The database is up to date.")
+
+
+def file(name: Annotated[Name, typer.Argument(help="Which file.")]) -> None:
+    """Print the systemd unit, its settings or wrapper, a proxy's file, or the resident's card."""
+    top = paths.BOARDS.parent  # of a checkout, or of what a wheel carries
+    folder = top / ("docs" if name == "card.html" else "operations")
+    typer.echo((folder / name).read_bytes(), nl=False)  # as bytes, whatever the terminal's encoding

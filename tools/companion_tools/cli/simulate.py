@@ -38,9 +38,10 @@ def simulate(
     runtime: RuntimeOption = None,
 ) -> None:
     """Play a scenario to the firmware on a virtual CoreS3, with a gateway of its own."""
-    from companion_tools.sim import narration, simulation
+    from companion_tools.sim import narration
+    from companion_tools.sim.scenario import play
 
-    report, failures = simulation.simulate(scenario, choose_runtime(runtime), out)
+    report, failures = play(scenario, choose_runtime(runtime), out)
     if as_json:
         print(json.dumps(report))
     else:

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -174,12 +175,10 @@ def selftest(
     """Measure its hardware and its link, and write a report that you can send us."""
     from companion_tools.device.usb import selftest
 
-    def ask(question: str) -> bool:
-        return typer.confirm(question, default=None)
-
     _check_writable(report)
+    ask = partial(typer.confirm, default=None) if sys.stdin.isatty() else None
     with running.firmware(port) as repl:
-        findings = selftest.run(repl, seconds, ask if sys.stdin.isatty() else None)
+        findings = selftest.run(repl, seconds, ask)
     report.write_text(json.dumps(findings, indent=2) + "\n")
     print(f"Wrote {report}")
     if findings["failed"]:

@@ -34,7 +34,5 @@ def _summary(scores: list[int]) -> str:
     for value in scores:
         utterance.hear(value)
     verdict = "makes a turn" if utterance.counts else "makes no turn"
-    voiced = sum(value >= THRESHOLD for value in scores)
-    return (
-        f"{verdict}, {voiced * FRAME_MS / 1000:.2f} of {len(scores) * FRAME_MS / 1000:.2f} s voiced"
-    )
+    voiced_s = sum(value >= THRESHOLD for value in scores) * FRAME_MS / 1000
+    return f"{verdict}, {voiced_s:.2f} of {len(scores) * FRAME_MS / 1000:.2f} s voiced"

@@ -35,7 +35,7 @@ class _DemoResident:
                 unit.tap()
             self._wait(lambda: unit.state == "LISTENING", "LISTENING")
         unit.run(_BREATH_MS)
-        say(("           (" + name + ")", "italic"))
+        say((f"           ({name})", "italic"))
         end = unit.now + len(samples) // 16
         unit.play(samples, wait=False)
         self._wait(lambda: unit.state != "IDLE" or unit.now >= end, "its name")

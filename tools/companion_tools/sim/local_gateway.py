@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 from unittest.mock import patch
@@ -32,6 +33,7 @@ from companion_tools.typed_files import read_text
 TurnReport = dict[str, Any]  # heard, said and step
 
 
+@dataclass(eq=False)
 class LocalGateway:
     """A gateway on loopback, which serves from a thread while it is entered.
 
@@ -39,50 +41,44 @@ class LocalGateway:
     `links`, the links in its messages lead to itself, whatever the environment says.
     """
 
-    def __init__(
-        self,
-        stages: Stages | None = None,
-        plan: Path | None = None,
-        resident_name: str | None = None,
-        resident_notes: str = "",
-        *,
-        certfile: Path | None = None,
-        keyfile: Path | None = None,
-        database_url: str | None = None,
-        spool: Path | None = None,
-        port: int = 0,
-        limits: Limits | None = None,
-        checks: bool = False,
-        links: bool = False,
-    ) -> None:
+    stages: Stages | None = None
+    plan: Path | None = None
+    resident_name: str | None = None
+    resident_notes: str = ""
+    _: KW_ONLY
+    certfile: Path | None = None
+    keyfile: Path | None = None
+    database_url: str | None = None
+    spool: Path | None = None
+    port: int = 0  # 0 takes a free one, which this then holds
+    limits: Limits | None = None
+    checks: bool = False
+    links: bool = False
+
+    def __post_init__(self) -> None:
         self.resident_id: int | None = None  # made by the first `enrol`
-        self._stages, self._limits = stages, limits or Limits()
-        self._checks, self._links = checks, links
-        self._plan = load_plan(plan) if plan else None
-        self._plan_text = read_text(plan) if plan else ""
-        self._name, self._notes = resident_name or UNNAMED, resident_notes
-        self._tls = server.tls_context(certfile, keyfile)
-        self._database_url, self._spool, self._port = database_url, spool, port
+        self._plan = load_plan(self.plan) if self.plan else None
+        self._plan_text = read_text(self.plan) if self.plan else ""
+        self._name = self.resident_name or UNNAMED
+        self._tls = server.tls_context(self.certfile, self.keyfile)
         self._last_turns: list[TurnReport] | None = None
 
     def __enter__(self) -> Self:
         logs.configure("warning")
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="companion-")))
-            url = self._database_url or f"sqlite:///{folder / 'companion.db'}"
+            url = self.database_url or f"sqlite:///{folder / 'companion.db'}"
             self.store = stack.enter_context(closing(open_store(url)))
-            listener = stack.enter_context(server.bind("127.0.0.1", self._port))
+            listener = stack.enter_context(server.bind("127.0.0.1", self.port))
             self.url, self.port = server.url(listener, self._tls), listener.getsockname()[1]
-            if self._links:
+            if self.links:
                 site = self.url.replace("ws", "http", 1)
                 stack.enter_context(patch.dict(os.environ, COMPANION_PUBLIC_URL=site))
-            stages = self._stages or load_stages()
+            stages = self.stages or load_stages()
             judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()
-            spool = self._spool or folder / "spool"
-            likely = PlanRunner(self._plan, judge, Listener(self._name, self._notes))
-            self.gateway = Gateway(
-                stages, judge, self.store, spool, self._limits, likely, self._checks
-            )
+            spool, limits = self.spool or folder / "spool", self.limits or Limits()
+            likely = PlanRunner(self._plan, judge, Listener(self._name, self.resident_notes))
+            self.gateway = Gateway(stages, judge, self.store, spool, limits, likely, self.checks)
             self._server = server.build(self.gateway.app, self._tls)
 
             async def serve() -> None:
@@ -116,7 +112,7 @@ class LocalGateway:
                     plans.save(db, plan, self._plan_text)
                 zone = residents.usual_zone(db) or zones.of_this_machine()
                 added = residents.add(
-                    db, name=self._name, notes=self._notes, plan=plan, time_zone=zone
+                    db, name=self._name, notes=self.resident_notes, plan=plan, time_zone=zone
                 )
                 self.resident_id = added.id
             units.assign(db, unit_id, self.resident_id)

@@ -1,4 +1,4 @@
-"""The format of a scenario file, which docs/virtual-board.md describes."""
+"""Reads a scenario file and plays it to a virtual unit. docs/virtual-board.md has the format."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -6,13 +6,21 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
 
 from companion import settings as unit_settings
+from companion_tools.audio import Samples, read_wav
 from companion_tools.errors import UserError
-from companion_tools.sim.board import flash
-from companion_tools.sim.board.unit import WIFI
+from companion_tools.plans.format import find_plan
+from companion_tools.sim.board import flash, record
+from companion_tools.sim.board.process import Runtime
+from companion_tools.sim.board.record import RunReport
+from companion_tools.sim.board.unit import WIFI, NeverHappenedError, VirtualUnit
+from companion_tools.sim.home import make_folder, open_home
+from companion_tools.sim.local_gateway import LocalGateway
+from companion_tools.sim.voice import synthesize
 from companion_tools.typed_files import Typed, read_toml
 
 MAX_EVENTS = 2000
 MAX_AFTER_S = 3600
+WHEN_MS = 30_000
 
 _NEEDS = {"play": "file", "say": "text"}
 
@@ -90,3 +98,46 @@ def load_scenario(path: Path) -> Scenario:
     if not scenario.event:
         raise UserError(f"{path} has no [[event]]")
     return scenario
+
+
+def play(path: Path, runtime: Runtime, out: Path | None) -> tuple[RunReport, list[str]]:
+    """Play a scenario, and return its report and what went wrong."""
+    scenario = load_scenario(path)
+    plan = find_plan(scenario.plan, path.parent) if scenario.plan else None
+    gateway = LocalGateway(None, plan, scenario.resident.name, scenario.resident.notes)
+    files = {one.file: read_wav(path.parent / one.file) for one in scenario.event if one.file}
+    if out:
+        make_folder(out)
+    lines = synthesize(event.text for event in scenario.event if event.text)
+    settings, failures = scenario.settings.model_dump(), []
+    with open_home(gateway, settings, runtime=runtime, board=scenario.board) as home:
+        place = "start-up"
+        try:
+            home.begin()
+            for number, event in enumerate(scenario.event, 1):
+                place = f"event {number}"
+                _perform(home.unit, event, files, lines)
+        except NeverHappenedError as error:
+            failures.append(f"{place}: {error}")
+        report = home.finish(out)
+    return report, failures + record.failures(report)
+
+
+def _perform(
+    unit: VirtualUnit, event: ScenarioEvent, files: dict[str, Samples], lines: dict[str, Samples]
+) -> None:
+    if event.when:
+        unit.wait_for(event.when, WHEN_MS)
+    unit.run(event.after * 1000)
+    if event.file:
+        unit.play(files[event.file])
+    elif event.text:
+        unit.play(lines[event.text])
+    elif event.do == "tap":
+        unit.tap(event.x, event.y)
+    elif event.do == "hand":
+        unit.hand()
+    elif event.do == "face":
+        unit.face()
+    elif event.do != "wait":
+        unit.network(event.do == "network_up")

@@ -19,11 +19,9 @@ def synthesize(texts: Iterable[str]) -> dict[str, Samples]:
     The TTS under test may be broken, or a mock whose tones the unit rightly ignores. The resident
     then has the embedded voice.
     """
-    wanted = list(dict.fromkeys(texts))
-    if not wanted:
+    longest_first = sorted(dict.fromkeys(texts), key=len, reverse=True)
+    if not longest_first:
         return {}
-
-    longest_first = sorted(wanted, key=len, reverse=True)
 
     async def speak(tts: Tts, wait_s: float | None = None) -> dict[str, Samples]:
         return {text: await asyncio.wait_for(tts.speak(text), wait_s) for text in longest_first}

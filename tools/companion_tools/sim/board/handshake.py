@@ -66,9 +66,7 @@ class Handshake:
                 faults.add(EXPIRED)
             if certificate.not_valid_before_utc.timestamp() > self._time:
                 faults.add(FUTURE)
-        lines = [
-            f"{fault}\n" for fault in (EXPIRED, MISMATCH, UNTRUSTED, FUTURE) if fault in faults
-        ]
+        lines = [f"{one}\n" for one in (EXPIRED, MISMATCH, UNTRUSTED, FUTURE) if one in faults]
         return "\n" + "".join(lines) if lines else True
 
     def _chain(self) -> list[x509.Certificate]:

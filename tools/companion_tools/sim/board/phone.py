@@ -13,6 +13,7 @@ from companion_tools.sim.board.unit import NeverHappenedError, VirtualUnit
 JOIN_MS = 15_000  # long enough for a scan and an attempt of the unit's to end
 _MAX_BODY_BYTES = 1 << 16
 _NOT_JOINED = (
+    b"HTTP/1.0 503 No hotspot\r\nContent-Type: text/html\r\n\r\n"
     b"<!doctype html><html lang=en><meta name=viewport content='width=device-width'>"
     b"<meta http-equiv=refresh content='3;url=/'><title>No hotspot</title>"
     b"<p style='font:1.1rem system-ui'>This phone is not on the unit's hotspot."
@@ -103,13 +104,9 @@ class _Relay(BaseHTTPRequestHandler):
         with self.server.relaying:
             answer = None if self.server.closed else self.server.phone.ask(request)
         with contextlib.suppress(ConnectionError):  # the browser has moved on
-            self.wfile.write(
-                answer
-                or b"HTTP/1.0 503 No hotspot\r\nContent-Type: text/html\r\n\r\n" + _NOT_JOINED
-            )
+            self.wfile.write(answer or _NOT_JOINED)
 
-    def do_POST(self) -> None:
-        self.do_GET()
+    do_POST = do_GET  # noqa: N815
 
     def log_message(self, format: str, *args: object) -> None:
         pass

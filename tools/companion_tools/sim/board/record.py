@@ -91,9 +91,7 @@ def failures(report: RunReport) -> list[str]:
 
 def since(start: int, entries: list[ReportRow]) -> list[ReportRow]:
     """Return the entries from `start` on, with their times counted from it."""
-    return [
-        entry for entry in shift(start, entries) if entry["ts" if "ts" in entry else "start"] >= 0
-    ]
+    return [one for one in shift(start, entries) if one["ts" if "ts" in one else "start"] >= 0]
 
 
 def shift(start: int, entries: list[ReportRow]) -> list[ReportRow]:

@@ -33,12 +33,8 @@ class Rig:
     ) -> None:
         self.now = 0  # milliseconds
         self.parameters = parameters
-        self.room, self.screen, self.network = (
-            Room(parameters),
-            ScreenRenderer(),
-            NetworkPath(parameters),
-        )
-        self.hotspot = Hotspot()
+        self.room, self.screen = Room(parameters), ScreenRenderer()
+        self.network, self.hotspot = NetworkPath(parameters), Hotspot()
         self.record = Observations(ring=[(0, 0, 0)] * ring["count"])
         self.sources = [FIRMWARE]  # where the source of a .mpy file may be
         self.status: list[dict[str, Any] | None] = []  # answers to "look"

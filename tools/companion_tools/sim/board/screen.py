@@ -3,7 +3,6 @@
 import functools
 import importlib.metadata
 from collections import deque
-from collections.abc import Sequence
 from typing import Any
 
 import segno
@@ -28,17 +27,8 @@ def _rgb(color: int) -> tuple[int, int, int]:
     return color >> 16 & 0xFF, color >> 8 & 0xFF, color & 0xFF
 
 
-def _text(
-    pen: ImageDraw.ImageDraw,
-    text: str,
-    x: int,
-    y: int,
-    advances: Sequence[int],
-    em: float,
-    height: int,
-    colors: Sequence[int],
-) -> None:
-    ink, paper = colors
+def _text(pen: ImageDraw.ImageDraw, *details: Any) -> None:
+    text, x, y, advances, em, height, (ink, paper) = details
     pen.fontmode = "1"  # the unit's fonts have one bit a pixel
     if text and ink != paper:
         pen.rectangle((x, y, x + sum(advances) - 1, y + height - 1), _rgb(paper))

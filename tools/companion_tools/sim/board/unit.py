@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from PIL.Image import Image
 
@@ -30,14 +30,11 @@ class NeverHappenedError(TimeoutError):
     """What was waited for did not happen in the virtual time allowed."""
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     """One step of virtual time, as a follower is told of it."""
 
     began: int  # ask for `speaker(began)` to hear the step
     now: int
-    ring: list[Rgb]
-    screen_changes: int  # ask for `screen()` when this has grown
     printed: bytes
 
 
@@ -397,7 +394,5 @@ class VirtualUnit:
         self._due += ms / 1000 / (self._speed or 1)
         if printed:
             self.console = (self.console + printed)[-_MAX_CONSOLE_BYTES:]
-        if self._followers:
-            moment = Moment(before, self.now, self.ring, self._rig.screen.changes, printed)
-            for follower in self._followers:
-                follower(moment)
+        for follower in self._followers:
+            follower(Moment(before, self.now, printed))

@@ -14,14 +14,7 @@ from companion_tools.sim.board.room import PER_MS
 from companion_tools.sim.rehearsal.screen_content import BARE_SPOT
 from companion_tools.sim.rehearsal.transcript import plain
 from companion_tools.sim.rehearsal.unit import RehearsalUnit
-from companion_tools.speech.stages import (
-    Asr,
-    StageError,
-    StreamingAsr,
-    Transcription,
-    Tts,
-    listening,
-)
+from companion_tools.speech import stages
 
 MAX_SENTENCE = 300
 MAX_WAITING = 4
@@ -38,7 +31,7 @@ class _Sentence:
 class Typist:
     """The queue of typed sentences."""
 
-    def __init__(self, unit: RehearsalUnit, voice: Tts) -> None:
+    def __init__(self, unit: RehearsalUnit, voice: stages.Tts) -> None:
         self._unit, self._voice = unit, voice
         self._waiting: deque[_Sentence] = deque()
 
@@ -67,9 +60,10 @@ class Typist:
         while not self._waiting:
             await asyncio.sleep(_LOOK_EVERY_S)
         sentence = self._waiting[0]
+        stop = "." * sentence.text[-1].isalnum()  # without which a voice clips the last word
         try:
-            samples = await self._voice.speak(_finished(sentence.text))
-        except StageError as error:
+            samples = await self._voice.speak(sentence.text + stop)
+        except stages.StageError as error:
             self._drop(sentence)
             raise UserError(f"“{sentence.text}” could not be spoken: {error}") from error
         calls = await asyncio.to_thread(self._calls_it, sentence.text)
@@ -105,27 +99,22 @@ class Typist:
         self._unit.voicing = bool(self._waiting)
 
 
-def _finished(text: str) -> str:
-    """Return the text with a final stop, without which a voice clips the last word."""
-    return f"{text}." if text[-1].isalnum() else text
-
-
-class TypedShortWords(StreamingAsr):
+class TypedShortWords(stages.StreamingAsr):
     """An ASR that takes a word or two as they were typed.
 
     A synthetic voice says a lone word so badly that "Help" may be heard as "Health".
     """
 
-    def __init__(self, asr: Asr, typed: Callable[[], str]) -> None:
+    def __init__(self, asr: stages.Asr, typed: Callable[[], str]) -> None:
         self._asr, self._typed = asr, typed
 
-    def listen(self, names: Sequence[str] = ()) -> Transcription:
-        return _TypedTranscription(listening(self._asr, names), self._typed)
+    def listen(self, names: Sequence[str] = ()) -> stages.Transcription:
+        return _TypedTranscription(stages.listening(self._asr, names), self._typed)
 
 
 @dataclass(frozen=True)
 class _TypedTranscription:
-    heard: Transcription
+    heard: stages.Transcription
     typed: Callable[[], str]
 
     def add(self, samples: Samples) -> None:

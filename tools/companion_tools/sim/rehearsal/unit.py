@@ -29,8 +29,6 @@ class RehearsalUnit(VirtualUnit):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.picture, self.transcript = ScreenContent(), Transcript()
-        self.network_up = True
-        self.screen_changes = 0
         self.played: deque[Samples] = deque(maxlen=200)  # steps that the page has not yet taken
         self.typing = self.voicing = False  # a sentence is being typed, or made into sound
         self.saying = ""  # the typed sentence in the room, until it is answered or given up
@@ -45,14 +43,18 @@ class RehearsalUnit(VirtualUnit):
         return self._record.backlight
 
     @property
+    def network_up(self) -> bool:
+        return bool(self._rig.world["router"])
+
+    @property
+    def screen_changes(self) -> int:
+        return self._rig.screen.changes
+
+    @property
     def held(self) -> bool:
         """Whether it is kept listening until a typed sentence is ready."""
         listening = self.state == LISTENING and self.now - self._listening_since < _HOLD_MS
         return (self.typing or self.voicing) and listening and not self.saying
-
-    def network(self, up: bool) -> None:
-        self.network_up = up
-        super().network(up)
 
     def tap(self, x: int = 160, y: int = 120, ms: int = _CLICK_MS) -> None:
         super().tap(x, y, ms)
@@ -92,7 +94,6 @@ class RehearsalUnit(VirtualUnit):
         self.feed(samples)
 
     def _follow(self, moment: Moment) -> None:
-        self.screen_changes = moment.screen_changes
         sound = self.speaker(moment.began)
         if sound.any():
             self.played.append(sound)
