@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
-from companion_tools.language.en.time_phrases import WEEKDAYS
+from companion_tools.language.en.dates import WEEKDAYS
 from companion_tools.language.en.words import listing
 
 OK, NOT_YET = "OK", "Not yet"

@@ -12,9 +12,8 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 from text_to_num import alpha2digit
 
-from companion_tools.language.en.dates import MONTHS
+from companion_tools.language.en.dates import MONTHS, WEEKDAYS
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 DAWN = 4  # before this hour, "tomorrow" is the day that is about to begin
 
 
