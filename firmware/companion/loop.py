@@ -22,7 +22,7 @@ from companion.turn import core
 from companion.turn.endpointing import FarVoice
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, REPLY
 from companion.turn.tracing import Trace
-from companion.ui.display import Display
+from companion.ui.display import UnitDisplay
 
 PROGRESS_SAMPLES = protocol.RATE
 
@@ -41,7 +41,7 @@ class Loop:
         self._hearing_ok = known_answer.holds()
         if not self._hearing_ok:  # for staff
             services.updater.reject_release("it failed the check of its own hearing")
-        self.display = Display(profile)
+        self.display = UnitDisplay(profile)
         self.audio = Audio(profile.get("pdm"))
         self.playback = Playback(self.audio.speaker)
         self.face = Face() if "face" in config["wake"] else None  # before the microphone starts

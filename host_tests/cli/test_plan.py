@@ -67,7 +67,7 @@ def test_try_gives_the_gateways_fixed_answers_and_tells_nobody(monkeypatch):
     said = [line for line in shown.splitlines() if line.startswith("Companion: ")]
     assert said[1:] == [
         f"Companion: {line}"
-        for line in (lines.DOSE, help_lines.standing("no_contact"), lines.goodbye())
+        for line in (lines.DOSE, help_lines.status("no_contact"), lines.goodbye())
     ]
     assert "[fixed answer: dose]" in shown
     assert (len(provider.requests["llm"]), provider.requests["judge"]) == (0, [])

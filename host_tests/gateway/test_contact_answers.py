@@ -16,7 +16,7 @@ from host_tests.gateway.rig import PLAN, UNIT, until, visit
 
 pytestmark = pytest.mark.slow
 
-TOLD = help_lines.standing("told", ["Sue"])
+TOLD = help_lines.status("told", ["Sue"])
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +53,7 @@ async def test_staff_and_family_get_who_where_and_their_own_link_in_one_sms(rig,
 async def test_staff_are_told_at_once_for_a_resident_with_no_contact(rig, inbox):
     rig.add_contact(inbox, "Office", staff=True)
     said = (await rig.say(await rig.tap(), "Help!")).said
-    assert said == help_lines.standing("told", ["Office"])
+    assert said == help_lines.status("told", ["Office"])
 
 
 async def test_going_is_said_and_shown_and_opening_the_link_is_not_going(rig, inbox, capfd):
@@ -80,7 +80,7 @@ async def test_somebody_who_cannot_go_after_all_is_no_longer_said_to_be_coming(r
     for answer, state, change in ("going", "coming", []), ("cannot", "nobody_can", ["Sue"]):
         await unit.send("close", reason="no_speech")
         await visit(rig.gateway, inbox.messages[0], "POST", answer)
-        assert (await unit.wake()).said == help_lines.standing(state, ["Sue"], change)
+        assert (await unit.wake()).said == help_lines.status(state, ["Sue"], change)
 
 
 async def test_it_is_sent_again_until_somebody_is_going(rig, inbox):

@@ -21,7 +21,7 @@ def public_address(clean_environment, monkeypatch):
     monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://care.example.org")
 
 
-def standing(rig):
+def status(rig):
     [contact] = rig.rows(Contact)
     with rig.gateway.store.read() as db:
         return contact_check.status(db, contact).split(" on ")[0]
@@ -38,23 +38,23 @@ async def confirm(rig, message):
 @pytest.mark.parametrize("staff", [False, True])
 async def test_a_test_counts_only_once_the_button_on_its_page_is_pressed(rig, inbox, staff):
     rig.add_contact(inbox, tested=False, staff=staff)
-    assert standing(rig) == "not tested"
+    assert status(rig) == "not tested"
     assert "counts once they confirm" in send_test(rig)
     [message] = inbox.messages
     assert len(message["message"]) <= notify.SMS_CHARACTERS
     await visit(rig.gateway, message, "HEAD")
     assert "I got this test" in (await visit(rig.gateway, message)).text
     await visit(rig.gateway, message, "POST", "going")
-    assert standing(rig) == "test sent"
+    assert status(rig) == "test sent"
     for _ in range(2):
         assert "Thank you" in (await confirm(rig, message)).text
-        assert standing(rig) == "tested"
+        assert status(rig) == "tested"
     assert rig.rows(Call) == [] and [one.done for one in rig.rows(Message)] == [True]
 
 
 async def test_a_test_that_an_earlier_release_sent_is_not_confirmed(rig, inbox):
     rig.add_contact(inbox, tested=True)
-    assert standing(rig) == "test sent"
+    assert status(rig) == "test sent"
 
 
 async def test_without_a_public_url_a_test_says_that_it_has_no_link(rig, inbox, monkeypatch):
@@ -62,7 +62,7 @@ async def test_without_a_public_url_a_test_says_that_it_has_no_link(rig, inbox, 
     rig.add_contact(inbox, tested=False)
     assert "no link" in send_test(rig)
     assert inbox.messages[0]["message"].endswith("asks for help.")
-    assert standing(rig) == "test sent"
+    assert status(rig) == "test sent"
 
 
 async def test_each_address_must_confirm(rig, inbox, monkeypatch):
@@ -71,7 +71,7 @@ async def test_each_address_must_confirm(rig, inbox, monkeypatch):
     send_test(rig)
     for message, expected in zip(inbox.messages, ["test sent", "tested"], strict=True):
         await confirm(rig, message)
-        assert standing(rig) == expected
+        assert status(rig) == expected
 
 
 async def test_a_contact_is_failing_while_real_messages_fail(rig, inbox):
@@ -81,11 +81,11 @@ async def test_a_contact_is_failing_while_real_messages_fail(rig, inbox):
     await confirm(rig, inbox.messages[0])
     inbox.broken = {"sue"}
     await rig.say(await rig.tap(), "Help!")
-    await until(lambda: standing(rig) == "failing")
+    await until(lambda: status(rig) == "failing")
     await confirm(rig, inbox.messages[0])
-    assert standing(rig) == "failing"
+    assert status(rig) == "failing"
     inbox.broken = set()
-    await until(lambda: standing(rig) == "tested")
+    await until(lambda: status(rig) == "tested")
 
 
 async def test_a_test_that_timed_out_but_arrived_can_be_confirmed(rig, inbox, monkeypatch):
@@ -94,18 +94,18 @@ async def test_a_test_that_timed_out_but_arrived_can_be_confirmed(rig, inbox, mo
     inbox.stalled = {"sue"}
     with pytest.raises(UserError, match="timed out"):
         await asyncio.to_thread(send_test, rig)
-    assert standing(rig) == "failing"
+    assert status(rig) == "failing"
     inbox.released.set()
     await until(lambda: inbox.messages)
     await confirm(rig, inbox.messages[0])
-    assert standing(rig) == "tested"
+    assert status(rig) == "tested"
 
 
 async def test_the_link_of_a_call_confirms_no_test(rig, inbox):
     rig.add_contact(inbox, tested=False)
     await rig.say(await rig.tap(), "Help!")
     assert "I am going" in (await confirm(rig, inbox.messages[0])).text
-    assert standing(rig) == "not tested"
+    assert status(rig) == "not tested"
     assert [attempt.outcome for attempt in rig.rows(Attempt)] == ["taken"]
 
 

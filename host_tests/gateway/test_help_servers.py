@@ -11,7 +11,7 @@ from host_tests.gateway.rig import until
 
 pytestmark = pytest.mark.servers
 
-TOLD = help_lines.standing("told", ["Sue"])
+TOLD = help_lines.status("told", ["Sue"])
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ async def test_a_mail_server_that_answers_late_is_sent_one_copy_and_the_resident
     rig.add_contact(None, url=mail.url("sue@example.org"))
     mail.delay_s = 5
     unit = await rig.tap()
-    assert (await rig.say(unit, "I've fallen.")).said == help_lines.standing("sending")
+    assert (await rig.say(unit, "I've fallen.")).said == help_lines.status("sending")
     await unit.send("close", reason="no_speech")
     assert (await unit.wake()).said == TOLD
     assert len(mail.messages) == 1
@@ -64,7 +64,7 @@ async def test_retries_and_answers_need_no_database(
         if not stored_first:
             getattr(own_postgres, fail)()
         await unit.send("help", id=5, turn=unit.next_turn())
-        assert (await unit.answer()).said == help_lines.standing("unreached")
+        assert (await unit.answer()).said == help_lines.status("unreached")
         if stored_first:
             assert rig.events()
             getattr(own_postgres, fail)()

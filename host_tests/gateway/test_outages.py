@@ -107,7 +107,7 @@ async def test_a_database_that_hangs_delays_no_reply_and_no_help_for_long(rig, i
     database.answering.clear()
     try:
         assert (await rig.say(unit, "Are you there?")).said == "Here is something."
-        assert (await rig.say(unit, "Help!")).said == help_lines.standing("told", ["Sue"])
+        assert (await rig.say(unit, "Help!")).said == help_lines.status("told", ["Sue"])
         await until(lambda: "Are you there?" in spooled(rig))
     finally:
         database.answering.set()
@@ -124,7 +124,7 @@ async def test_help_works_in_an_outage_even_after_a_reconnect(rig, inbox):
 
     unit = await rig.connect()
     await unit.send("help", id=5, turn=unit.next_turn())
-    assert (await unit.answer()).said == help_lines.standing("unreached")
+    assert (await unit.answer()).said == help_lines.status("unreached")
     assert "help_ack" not in [message["type"] for message in unit.received]
     inbox.broken.clear()
     await unit.expect("help_ack")

@@ -14,7 +14,7 @@ from host_tests.gateway.rig import Rig, Unit, until
 
 pytestmark = [pytest.mark.postgres, pytest.mark.servers]
 
-TOLD = help_lines.standing("told", ["Sue"])
+TOLD = help_lines.status("told", ["Sue"])
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ async def test_with_the_database_frozen_help_is_retried_and_sent_once(rigs, own_
     inbox.broken.add("sue")
     own_postgres.freeze()
     assert (await rigs[0].say(ada, "Are you there?")).said.endswith("Here is something.")
-    assert (await rigs[1].say(bea, "Help!")).said == help_lines.standing("unreached")
+    assert (await rigs[1].say(bea, "Help!")).said == help_lines.status("unreached")
     inbox.broken.clear()
     await until(lambda: inbox.messages)
 

@@ -120,7 +120,7 @@ async def test_silence_after_trouble_brings_somebody_and_the_unit_says_so(rig, i
         unit.wait_for("IDLE", 60_000)
         unit.run(500)
         assert "Sue is coming" in shown(unit)
-    assert rig.gateway.turns()[-1]["said"] == help_lines.standing("coming", ["Sue"])
+    assert rig.gateway.turns()[-1]["said"] == help_lines.status("coming", ["Sue"])
 
 
 async def test_words_after_a_hint_take_the_turn_back_and_are_heard_with_the_first(rig, inbox):

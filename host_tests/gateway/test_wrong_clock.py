@@ -73,7 +73,7 @@ async def test_a_gateway_that_starts_with_a_wrong_clock_acts_on_nothing_but_help
     await rig.polled(unit)
     assert rig.gateway.turns() == before
     assert rig.fallen_due() == []
-    assert (await rig.say(unit, "Help!")).said == help_lines.standing("told", ["Sue"])
+    assert (await rig.say(unit, "Help!")).said == help_lines.status("told", ["Sue"])
 
     gateway = rig.gateway.gateway
     assert await gateway._troubles() == []
@@ -91,7 +91,7 @@ async def test_a_call_for_help_is_still_tried_after_the_clock_is_set(
     rig.add_contact(inbox)
     inbox.broken.add("sue")
     unit = await rig.tap()
-    assert (await rig.say(unit, "Help!")).said == help_lines.standing("unreached")
+    assert (await rig.say(unit, "Help!")).said == help_lines.status("unreached")
     wall_clock.ahead_s = ahead_s
     await rig.polled(unit)
     inbox.broken.clear()

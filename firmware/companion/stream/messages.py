@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from companion.help.help_request import HelpRequest
     from companion.net.link import Link
     from companion.stream.playback import Playback
-    from companion.ui.display import Display
+    from companion.ui.display import UnitDisplay
 
 _NO_TURN = 0
 
@@ -46,7 +46,7 @@ class TurnMessages:
         link: "Link",
         help_request: "HelpRequest",
         news: "HelpNews",
-        display: "Display",
+        display: "UnitDisplay",
         playback: "Playback",
         spotter: "Spotter",
         mute: "Callable[[bool], None]",

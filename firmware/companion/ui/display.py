@@ -21,7 +21,7 @@ TREMOR_MS = 1000  # from the last landing
 TREMOR_PIXELS = 40
 
 
-class Display:
+class UnitDisplay:
     def __init__(self, board: Settings) -> None:
         self.content = look.Content()
         self.idle_screen = IdleScreen()

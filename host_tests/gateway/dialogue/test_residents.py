@@ -115,7 +115,7 @@ async def test_a_television_is_given_up_on(rig, seconds, turns):
     assert len(rig.asr.calls) == transcribed
     await unit.send("commit", turn=unit.turn)
     assert (await unit.answer()).last["type"] == "no_reply"
-    assert (await rig.say(unit, "I've fallen.")).said == help_lines.standing("no_contact")
+    assert (await rig.say(unit, "I've fallen.")).said == help_lines.status("no_contact")
     await rig.say(unit, "False alarm.")
 
     await next_conversation(unit, "tap")

@@ -8,7 +8,7 @@ from host_tests.gateway.rig import PLAN, until
 
 pytestmark = pytest.mark.slow
 
-TOLD = help_lines.standing("told", ["Sue"])
+TOLD = help_lines.status("told", ["Sue"])
 
 
 async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbox):
@@ -32,7 +32,7 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
 async def test_a_delivery_that_fails_is_owned_up_to_and_kept_for_another_try(rig, inbox):
     rig.add_contact(inbox)
     inbox.broken.add("sue")
-    assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.standing("unreached")
+    assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.status("unreached")
     assert (rig.events(), rig.told()) == (["alert"], [])
 
 
@@ -40,15 +40,13 @@ async def test_a_delivery_that_hangs_is_not_claimed_and_still_arrives(rig, inbox
     rig.start(help_s=0.05)
     rig.add_contact(inbox)
     inbox.stalled.add("sue")
-    assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.standing("unreached")
+    assert (await rig.say(await rig.tap(), "Help!")).said == help_lines.status("unreached")
     inbox.released.set()
     await until(rig.told)
 
 
 async def test_without_a_contact_the_resident_is_told_what_to_do_instead(rig):
-    assert (await rig.say(await rig.tap(), "I've fallen.")).said == help_lines.standing(
-        "no_contact"
-    )
+    assert (await rig.say(await rig.tap(), "I've fallen.")).said == help_lines.status("no_contact")
 
 
 @pytest.mark.parametrize("ending", ["cancel", "link loss", "shutdown"])

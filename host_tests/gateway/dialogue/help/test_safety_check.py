@@ -15,7 +15,7 @@ HEARD = f"I heard you say: {WORRY}"
 QUESTION = f"{HEARD} That sounds serious. Shall I tell Sue?"
 SHALL_I = "Shall I tell Sue and the staff?"
 AGAIN = f"{HEARD} I can tell Sue and the staff that you need help. Please say yes or no. {SHALL_I}"
-TOLD = help_lines.standing("told", ["Sue", "Office"])
+TOLD = help_lines.status("told", ["Sue", "Office"])
 WEATHER = "And now the weather for the south of England."
 
 
@@ -126,7 +126,7 @@ async def test_a_question_that_was_cancelled_unheard_is_asked_again(rig, inbox):
 
 async def test_with_nobody_to_tell_there_is_no_question(rig):
     said = (await rig.say(await rig.tap(), WORRY)).said
-    assert said == f"{HEARD} That sounds serious. {help_lines.standing('no_contact')}"
+    assert said == f"{HEARD} That sounds serious. {help_lines.status('no_contact')}"
     assert rig.events() == ["unresolved"]
 
 
@@ -214,7 +214,7 @@ async def test_a_fallback_asr_hears_a_call_when_the_first_fails(rig, inbox):
     rig.fallback_asr, rig.asr.failing = type(rig.asr)("I've fallen."), True
     rig.add_contact(inbox)
     unit = await rig.tap()
-    assert (await rig.say(unit, "")).said == help_lines.standing("told", ["Sue"])
+    assert (await rig.say(unit, "")).said == help_lines.status("told", ["Sue"])
     assert len(inbox.messages) == 1
 
 
@@ -246,7 +246,7 @@ async def test_a_call_is_acted_on_while_other_voices_keep_the_turn_open(rig, inb
     await talk_on(rig, unit, 7)
     await until(lambda: inbox.messages)
     await unit.send("commit", turn=unit.turn)
-    assert (await unit.answer()).said == help_lines.standing("told", ["Sue"])
+    assert (await unit.answer()).said == help_lines.status("told", ["Sue"])
     assert len(inbox.messages) == 1
 
 

@@ -16,7 +16,7 @@ _FAILED = f"I am sorry, I could not reach anyone. I will keep trying. {_WHAT_TO_
 _NOBODY = "Nobody reached. Use your phone or alarm."
 
 # How a call stands: what is said, and what the screen shows
-_STANDING = {
+_STATUSES = {
     "no_contact": (f"I am sorry, I have nobody to contact for you. {_WHAT_TO_DO}", _NOBODY),
     "sending": (_FAILED, "Calling for help"),
     "unreached": (_FAILED, _NOBODY),
@@ -79,15 +79,15 @@ def listed(names: Sequence[str], last: str = "and") -> str:
     return listing([names[0], *rest], last)
 
 
-def standing(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
+def status(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
     """Return how a call stands, in words to be spoken."""
     change = f"{listed(dropped_out)} cannot come after all. " if dropped_out else ""
-    return change + _STANDING[state][0].format(names=listed(names))
+    return change + _STATUSES[state][0].format(names=listed(names))
 
 
 def news(state: str, names: Sequence[str]) -> str:
     """Return how a call stands, in words that fit the screen."""
-    return _fitted(_STANDING[state][1], names)
+    return _fitted(_STATUSES[state][1], names)
 
 
 def response(trouble: str, quote: str, names: Sequence[str]) -> str:

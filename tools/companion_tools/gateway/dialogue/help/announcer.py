@@ -107,7 +107,7 @@ class Announcer:
 
     def news(self) -> str:
         if status := self._call.current and call_status.of_call(self._call.current):
-            return help_lines.standing(status.word, _names(status), status.dropped_out)
+            return help_lines.status(status.word, _names(status), status.dropped_out)
         return help_lines.OVER
 
     def _is_known(self) -> bool:
@@ -128,7 +128,7 @@ class Announcer:
                 response = help_lines.response(about.trouble, about.quote, ())
                 if about.trouble in NEEDS:
                     return f"{response} {help_lines.NEED_PASSED_ON['no_contact']}"
-                return f"{response} {help_lines.standing('no_contact')}"
+                return f"{response} {help_lines.status('no_contact')}"
             case "declined" if about and "alert" not in call.alarms:
                 whom = call.would_tell(about.trouble)
                 return help_lines.declined(whom, call.recent_delivery("overdose"))
