@@ -70,7 +70,7 @@ class SystemServices:
                 link.drop(english.GATEWAY_UNREADABLE)
 
     def store(self, now: int, may_stall: bool, listening: bool) -> None:
-        """Write what is unsaved. Help does not wait for IDLE, nor it or a mute for the budget."""
+        """Save any new call for help and settings. A call or a mute ignores the flash budget."""
         config, failed_at = self._config, self._write_failed_at
         if failed_at is not None and elapsed(now, failed_at) < _WRITE_AGAIN_MS:
             return

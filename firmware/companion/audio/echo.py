@@ -95,7 +95,7 @@ class Echo:
         return False
 
     def _learn(self, excess: int) -> None:
-        """Follow the echo's peaks: up at once at first, then too slowly to follow a voice."""
+        """Adapt the echo estimate: at once while learning, then too slowly to follow a voice."""
         if self._to_learn:
             self._to_learn -= 1
             self._coupling += max(excess, 0)

@@ -75,7 +75,7 @@ class Microphone:
         return self.running and not self._wanted
 
     def stop(self, now: int) -> None:
-        """Drain and stop, as end() leaves a buffer queued. Call it and `read` while `running`."""
+        """Stop once the queue has drained. Keep calling this and `read` while `running`."""
         if self._wanted:
             self._wanted, self.settled, self._changed_at = False, False, now
         drained = not self._queued and not self._mic.isRecording()

@@ -26,7 +26,7 @@ class SendQueue:
         self.let_go()
 
     def let_go(self) -> None:
-        """Stop keeping the utterance for a new connection. What is unsent still goes."""
+        """Stop keeping the utterance to resend on a new connection. What is unsent still goes."""
         self.whole = True  # all of the utterance so far is here
         self._kept_from = -1
 

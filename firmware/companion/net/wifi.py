@@ -176,7 +176,7 @@ class Wifi:
         return points
 
     def _note(self, name: str, failure: str) -> None:
-        """Count a failure. One proves nothing: a busy access point looks like a wrong password."""
+        """Record a failure to join. It takes two, since a busy router looks like a bad password."""
         before, self._failures[name] = self._failures.get(name), failure
         if before == failure:
             self._verdicts[name] = failure

@@ -25,7 +25,7 @@ END = "end"
 
 
 class Utterance:
-    """How far the resident has come with what they are saying."""
+    """One utterance's progress: whether it has started, paused or ended."""
 
     def __init__(self) -> None:
         self.patience_ms = 2000
@@ -47,7 +47,7 @@ class Utterance:
         self._guessed = False
 
     def carry_on(self, pre_roll_ms: int = PRE_ROLL_MS) -> None:
-        """Begin in mid-speech. The part before was words already, so this counts however short."""
+        """Begin an utterance in mid-speech. It counts as a turn, however short the rest is."""
         self.reset(pre_roll_ms)
         self.started = self.counts = True
 

@@ -110,12 +110,12 @@ def always(facts: Facts) -> bool:
 
 
 def can_converse(facts: Facts) -> bool:
-    """A conversation begins only online, but outlives its connection until `GIVE_UP` ends it."""
+    """Allow talk if unmuted and online. An open conversation outlives its link until `GIVE_UP`."""
     return (facts.online or facts.open) and not facts.muted
 
 
 def can_wake_untouched(facts: Facts) -> bool:
-    """A television would otherwise open one conversation after another."""
+    """Allow two wakes in a row without a touch, since a television would go on for ever."""
     return can_converse(facts) and facts.wakes_in_a_row < 2
 
 
@@ -146,7 +146,7 @@ def may_try_again(facts: Facts) -> bool:
 
 
 def may_cancel(facts: Facts) -> bool:
-    """Words that the link is holding up may be a call for help, and the tap mere impatience."""
+    """Allow a cancel unless the link is holding up words, which may be a call for help."""
     return can_converse(facts) and not facts.held_up_ms
 
 
@@ -188,7 +188,7 @@ def nothing_to_resend(facts: Facts) -> bool:
 
 
 def call_is_open(facts: Facts) -> bool:
-    """Words about a call for help are not left hanging."""
+    """Return whether a call for help is open, whose news must not wait for a reconnection."""
     return bool(facts.help)
 
 
@@ -312,7 +312,7 @@ class Machine:
         self.facts.misses_in_a_row = 0
 
     def _needs_the_microphone(self, reason: str) -> bool:
-        """Blue is a promise: a resident who starts at that instant loses nothing."""
+        """Return whether this row must wait for the microphone, so that no first word is lost."""
         return TRANSITIONS[reason][1] == LISTENING and not self.facts.mic_settled
 
     # Time
@@ -388,7 +388,7 @@ class Machine:
     # The resident
 
     def listens_in(self) -> bool:
-        """Return whether, outside LISTENING, a voice may wake or interrupt. It is not sent."""
+        """Return whether a voice may wake or interrupt the unit now, outside LISTENING."""
         facts = self.facts
         if self.state == SPEAKING:
             return facts.duplex and facts.sound == REPLY and not facts.muted
@@ -460,7 +460,7 @@ class Machine:
         self.facts.sound, self.facts.goodbye = notice, True
 
     def _true_notice(self, notice: str) -> str:
-        """Return this notice or, to somebody who asked for help, the one on how that stands."""
+        """Return the notice to play: this one, or during a call for help the one on its status."""
         if self.facts.help and self.facts.candidate == "cry":
             return "help_unsure"  # what was told was an earlier call, not this one
         return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)

@@ -145,7 +145,7 @@ class Trace:
 
 
 def decode(data: bytes, first: int) -> "list[Record]":
-    """Return records as dicts, or raise ValueError. A shared one has its last input's `ts`."""
+    """Return records as dicts, or raise ValueError. One for several inputs has the last's `ts`."""
     if len(data) % RECORD_BYTES:
         raise ValueError("the trace ends in the middle of a record")
     records: list[Record] = []

@@ -119,7 +119,7 @@ def _help_control(result: Picture) -> None:
 
 
 def _status(result: Picture, lines: "list[str]", wifi_offered: bool) -> None:
-    """Put up to two lines in the header. With the offer, the first is a part of its button."""
+    """Draw up to two lines in the header, or the first inside the "Set up Wi-Fi" button."""
     if wifi_offered:
         result.button("", _STATUS, _CHOICE, "wifi")
         result.lines(lines[:1] + [english.SET_UP_WIFI], 24, _STATUS, *_CHOICE)
@@ -149,7 +149,7 @@ def _words(result: Picture, words: str, box: "Box", page: int = 0) -> None:
 
 
 def _above(result: Picture, aside: str, bottom: int) -> "Box":
-    """Put any words of less weight just above `bottom`, and return the room that is left."""
+    """Draw any secondary text just above `bottom`, and return the box that is left."""
     if aside:
         bottom -= _ASIDE_HEIGHT
         result.add(bottom, ("fillRect", 20, bottom, WIDTH - 40, 1, _GREY))
@@ -245,7 +245,7 @@ def _note(result: Picture, note: str, page: int) -> None:
 
 
 def _question(result: Picture, title: str, choices: "list[str]", name: str, page: int) -> None:
-    """Draw a question and its answers. None but OK is larger than it, or a slip away from Stop."""
+    """Draw a question and its answers. Only OK may be larger than the question, or next to Stop."""
     if choices == [english.OK]:
         _note(result, title, page)
         result.button(english.OK, _OK, _CHOICE, name, 0, 40)

@@ -6,7 +6,7 @@ from companion.ui import display
 
 
 def check_allowed(muted_now: "bool | None") -> None:
-    """Refuse to lend the microphone while muted: that promise holds against an engineer too."""
+    """Raise if the microphone is muted, which binds an engineer too, or needs a hard reset."""
     if settings.load()["muted"] if muted_now is None else muted_now:
         raise RuntimeError("the unit is muted; turn its microphone on first")
     if runner.needs_a_hard_reset(profile()):
@@ -18,7 +18,7 @@ def profile() -> "settings.Settings":
 
 
 def show(words: str, detail: str = "") -> None:
-    """Say on the screen what is going on, and put the watchdog off again."""
+    """Show on the screen what is going on, and restart the watchdog's timeout."""
     board.watchdog(board.STOPPED_MS)
     display.show_halted(profile(), words, detail)
 

@@ -15,7 +15,7 @@ class SetupOffer:
         self._in_front, self._news = False, ""
 
     def stands(self) -> bool:
-        """Return whether to offer it: never in a trial, whose end may replace the networks."""
+        """Return whether to offer set-up. Never in an update's trial, which may undo networks."""
         if self._link.online or companion_boot.state["trial"]:
             return False
         return self.session is not None or self._link.wifi.stuck()

@@ -112,7 +112,7 @@ class _Client:
         self._unsent: bytes | None = None
 
     def advance(self, serve: "Serve") -> bool:
-        """Read and answer; False when over. It reads on, as unread bytes would lose the answer."""
+        """Read and answer, and return False once done. Unread bytes would lose the answer."""
         try:
             data = self._read()
             if self._unsent is None and data:

@@ -174,7 +174,7 @@ class SetupSession:
         return http.response("200 OK", form)
 
     def _take(self, form: "page.Form", phone: str) -> None:
-        """Act on a form. The token keeps out those of any other site that is open on the phone."""
+        """Act on a submitted form, if its token shows that it came from our own page."""
         if self._job or self._done:
             return
         if form.get(b"visit") != self._token.encode():

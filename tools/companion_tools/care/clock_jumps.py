@@ -46,7 +46,7 @@ class ClockJumpGuard:
         return bool(self._disputed) and clock.ticks() - self._disputed_since > LONG_JUMP_S
 
     def note(self, db: Session, now: datetime) -> None:
-        """Note the time. One far from the last waits until no other gateway keeps that one."""
+        """Store the time. After a jump, wait until no other gateway still stores the old one."""
         if not is_agreed(db, now):
             noted = db.get(TimeCheck, 1, with_for_update=True, populate_existing=True)
             if not (noted and self._outlasts(noted.noted_at)) or clock.is_jump_pending():

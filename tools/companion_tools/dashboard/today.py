@@ -79,7 +79,7 @@ def _day(zone: tzinfo, now: datetime) -> tuple[datetime, datetime]:
 def _rows(
     db: Session, open_calls: dict[int | None, list[Concern]], now: datetime
 ) -> list[ResidentDay]:
-    """Return a row for each resident, whose calls it takes out of `open_calls`."""
+    """Return a row for each resident, and remove their calls from `open_calls`."""
     housed, recent = units.by_resident(db), agenda.occasions(db, now - CHECK_INS_WITHIN)
     lapses = attention.of_lapses(db, recent, now)
     rows = {}

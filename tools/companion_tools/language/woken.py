@@ -39,7 +39,7 @@ def by_name(
 
 
 def by_cry(heard: Understanding, scored: bool) -> Understanding:
-    """Make a cry a reason to ask, since a television cries too. Talk of suicide stays what it is.
+    """Return what a cry means: at most a reason to ask, since a television cries too.
 
     If the cry was `scored`, a word or two that are not a call are taken to be misheard.
     """

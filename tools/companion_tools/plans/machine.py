@@ -55,7 +55,7 @@ def still_asked(progress: Progress) -> Progress:
 
 
 def may_have_answered(step: Step, progress: Progress) -> bool:
-    """Return whether her words may be an answer. A message or a recorded question comes first."""
+    """Return whether she can have answered yet. A message or recorded question must come first."""
     return bool(progress.answers if step.say or step.record else progress.turns)
 
 

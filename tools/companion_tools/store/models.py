@@ -297,7 +297,7 @@ class Answer(Base, table="answers"):
     topic: Mapped[str]
     question: Mapped[str]
     choice: Mapped[str]
-    wording: Mapped[str]  # for staff: "said that they took them"
+    wording: Mapped[str]  # as others are told it: "said that they took them"
     worrying: Mapped[bool]  # the plan tells staff of it, at once or if it goes on
 
 

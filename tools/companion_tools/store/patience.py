@@ -21,7 +21,7 @@ def learn(resident: Resident, cut_offs: int, units_own_ms: int, at: datetime) ->
 
 
 def ease(db: Session, now: datetime) -> None:
-    """Shorten each learnt patience, once a day. The first is kept a day, for the unit to take."""
+    """Shorten each learnt patience daily, and forget it a day after it is back to the first."""
     for one in db.scalars(select(Resident).where(Resident.learnt_at <= now - EASES_AFTER)):
         learnt, first = one.learnt_patience_ms or 0, one.first_patience_ms or 0
         if learnt > first:

@@ -62,18 +62,18 @@ def parse(data: bytes) -> Model:
 
 
 def marked(version: str, model: "bytes | None") -> str:
-    """Return the version, with the digest of any chosen name so that it stands for one content."""
+    """Return the version with the digest of any custom wake model appended, as in 0.3.0+1a2b3c."""
     digest = binascii.hexlify(hashlib.sha256(model or b"").digest()[:3]).decode()
     return version + "+" + digest if model else version
 
 
 def running(version: str) -> str:
-    """Return the version of the running release, marked with its chosen name."""
+    """Return the running release's version, with the digest of any custom wake model."""
     return marked(version, flash.read(_PACKAGE + CHOSEN, MAX_BYTES))
 
 
 def load(way: str) -> Model:
-    """Return the model for a way of waking. A readable chosen name replaces the shipped one."""
+    """Return the model for a way of waking. A readable custom one replaces the shipped name."""
     for path in (_PACKAGE + CHOSEN, CHOSEN) if way == "name" else ():
         try:
             return parse(flash.read(path, MAX_BYTES) or b"")

@@ -301,7 +301,7 @@ def _give_up(one: Occurrence) -> None:
 
 
 def _is_reported(one: Occurrence) -> bool:
-    """Return whether contacts are told if this occurrence ends now. Today lists the others."""
+    """Return whether contacts are told if this occurrence ends now, unanswered or unspoken."""
     mere_chat = one.item.plan and not one.item.dose
     return one.item.welfare or not (one.times_spoken or mere_chat)
 

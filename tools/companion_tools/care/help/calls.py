@@ -115,7 +115,7 @@ def under_way(db: Session, now: datetime) -> list[Case]:
 
 
 def holding(db: Session, now: datetime) -> set[int | None]:
-    """Return the residents whose agenda an urgent call holds."""
+    """Return the residents whose agenda must wait for an urgent call."""
     query = select(Call.resident_id).where(Call.state.in_(URGENT), Call.resident_id.is_not(None))
     return set(db.scalars(query.where(Call.trouble_at > now - HOLD, Call.trouble_at < now + HOLD)))
 

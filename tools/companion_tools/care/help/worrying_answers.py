@@ -15,7 +15,7 @@ from companion_tools.store.models import Answer, Resident
 def record(
     db: Session, resident_id: int, unit_id: str, at: datetime, tell_after: int, **fields: object
 ) -> None:
-    """Store a step's answer, in place of any earlier one, and tell staff if it has gone on.
+    """Store a step's answer, replacing any earlier one, and tell staff if it keeps recurring.
 
     They are told after each `tell_after` days running, and never if that is 0.
     """

@@ -30,7 +30,7 @@ class Matches(NamedTuple):
 
 
 def person(name: str, flat: str, full_name: str) -> Identity:
-    """Return an identity in comparable form. A spreadsheet that is saved again turns 007 into 7."""
+    """Return an identity in comparable form, without the zeros that a spreadsheet may drop."""
     return Identity(folded(name), re.sub(r"^0+(?=\d)", "", folded(flat)), folded(full_name))
 
 

@@ -95,7 +95,7 @@ class Follower:
         return self._unrecorded() if self._transitions.made else None
 
     def listen_on(self, difference: Difference, later: Iterable[Record]) -> None:
-        """Go on where the unit stopped listening, for as long as it only waited for the reply."""
+        """Replay the frames after the unit ended a turn, to find when today's core would."""
         core, began = self._core, self._last["ts"]
         for record in takewhile(lambda record: record["kind"] != "transition", later):
             if record.get("input") != "mic":

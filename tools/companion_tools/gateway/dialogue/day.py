@@ -32,7 +32,7 @@ def subject(entry: Entry) -> str:
 
 
 def fields(due: Due) -> dict[str, object]:
-    """Return when a reminder of her own is, as the journal takes it."""
+    """Return a reminder's time and repeats as JSON fields, for the journal."""
     return due._asdict() | {
         "due_at": due.at.timestamp(),
         "at": due.at.time().isoformat(),
@@ -42,7 +42,7 @@ def fields(due: Due) -> dict[str, object]:
 
 
 def on(entry: Entry, day: date, now: datetime) -> datetime | None:
-    """Return an entry's time on that day, if it has one."""
+    """Return an entry's time on the given day, or None if it does not fall on that day."""
     due = entry.next_at.astimezone(now.tzinfo)
     goes_on = entry.state == "waiting" and repeats(entry) and day > due.date()
     if goes_on and next(days_from(entry, day), None) == day:

@@ -91,7 +91,7 @@ def news(state: str, names: Sequence[str]) -> str:
 
 
 def response(trouble: str, quote: str, names: Sequence[str]) -> str:
-    """Return what was heard and what is made of it. Without a quote it was a cry."""
+    """Return the words that quote a sign of trouble and respond to it. A cry has no quote."""
     if trouble == "suicide" and not names:
         return _heard(quote)
     return f"{_heard(quote)} {_RESPONSES[trouble].format(names=listed(names))}"

@@ -45,7 +45,7 @@ _HINTS = {
 def read(
     text: str, now: datetime, request: tuple[int, int] | None = None, timer: bool = False
 ) -> tuple[When, str]:
-    """Return when `text`, which has `digits`, says; and the text with spaces in place of that.
+    """Return the time that `text` gives, and `text` with it blanked. Numbers must be in figures.
 
     `request` is the span of words such as "remind me". Without one, the text is all about a time.
     """

@@ -1,4 +1,4 @@
-"""The least of the vendor's modules that the loop needs. Classes stand in for modules."""
+"""Minimal stand-ins for the vendor's modules that the loop needs, each as a class."""
 
 import errno
 import gc as host_gc  # noqa: F401  (the soak measures the heap with it)

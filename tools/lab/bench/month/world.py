@@ -1,4 +1,4 @@
-"""The time, what is happening in the home, and what has gone wrong."""
+"""The month's shared state: the time, what is happening in the home, and any faults."""
 
 import random
 

@@ -28,7 +28,7 @@ class NotedAnswer(NamedTuple):
 
 class CheckInRecorder:
     def __init__(self, key: str, offer: DeliveryAttempt | None, session: UnitSession) -> None:
-        """`key` is the id of the conversation."""
+        """Start recording for the conversation whose id is `key`."""
         self._id, self._offer = key, offer
         self._profile, self._journal = session.profile, session.journal
         self._scheduled = offer is not None
@@ -64,7 +64,7 @@ class CheckInRecorder:
             self.answered()
 
     def turn(self, record: TurnRecord, runner: PlanRunner, reached: bool) -> None:
-        """Take a turn's answer before the plan moves on. One whose reply `reached` her is final."""
+        """Record a turn's answer before the plan moves on. It is final if a reply `reached` her."""
         step, step_result, heard = runner.step, record.step_result, record.heard
         self._spoken |= reached and step_result is not None
         self._failed |= record.failure is not None

@@ -157,7 +157,7 @@ def _names(status: CallStatus) -> tuple[str, ...]:
 
 
 def _gist(status: CallStatus | None) -> tuple[str, ...]:
-    """Return the parts of a status whose change is announced. One more who was told is not."""
+    """Return the parts of a call's status whose change is worth announcing."""
     if status is None:
         return ()
     word = "unreached" if status.word == "sending" else status.word

@@ -117,7 +117,7 @@ class SafetyCheck:
         self.follow()
 
     def woken(self) -> None:
-        """Have an apology ready if the unit has woken for news that is now over."""
+        """Queue an apology if the unit was woken for news that no longer holds."""
         if not (self.has_something_to_say or self.call.holds_agenda):
             self.announcer.say("nothing")
 

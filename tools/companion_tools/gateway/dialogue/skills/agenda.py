@@ -40,7 +40,7 @@ async def answer(asked: Asked) -> SkillReply:
 
 
 def _named(which: changing.Which, asked: Asked) -> str:
-    """Return the reminders and messages about the thing she names. Their times may not be its."""
+    """Return the words that list the reminders and messages about the thing that she names."""
     profile, now = asked.profile, asked.now
     known = (
         entry

@@ -86,7 +86,7 @@ def one_day(entry: Entry, when: When, now: datetime) -> date | None:
 
 
 def none_like(which: Which, asked: Asked) -> str:
-    """Return why nothing of hers fits: it is a carer's, or there is none."""
+    """Return the reply for when none of her reminders fits: it is a carer's, or there is none."""
     carers = [entry for entry in asked.agenda if entry.kind in SCHEDULED]
     described = which.words or which.when != When()
     if described and meant(which._replace(named=not which.when.clock), carers, asked):
@@ -106,7 +106,7 @@ def when(entry: Entry, asked: Asked) -> str:
 
 
 def offered(entry: Entry, asked: Asked) -> str:
-    """Return the sentence that puts one forward, such as "You have a timer for 5 minutes"."""
+    """Return a sentence that describes a reminder, such as "You have a timer for 5 minutes"."""
     if entry.kind == "timer" and entry.length_s:
         return says.has_timer(entry.length_s, entry.text)
     return says.has_one(when(entry, asked), day.subject(entry))

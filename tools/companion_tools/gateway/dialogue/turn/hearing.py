@@ -35,7 +35,7 @@ _OPINION = object_with(trouble={"type": "string", "enum": ["none", "emergency", 
 
 class Hearing:
     def __init__(self, key: str, conversation: Conversation, wake: WakeMatch | None) -> None:
-        """`wake` is the phrase that woke the unit, if it is part of this utterance."""
+        """Start hearing a turn. `wake` is the wake phrase, if it is part of this utterance."""
         session, services = conversation.session, conversation.services
         self._wake, self.cried = wake, wake is not None and wake.way == "cry"
         self.called = False  # whether she called for help while the turn was still open

@@ -40,7 +40,7 @@ class Turn:
         continues: "Turn | None" = None,
         wake: WakeMatch | None = None,
     ) -> None:
-        """`continues` is a turn that the unit took back, whose audio and record this takes over."""
+        """Start a turn. It takes over the audio and record of `continues`, a turn taken back."""
         session, services = conversation.session, conversation.services
         self.number, self._conversation, self._session = number, conversation, session
         self._services, self._limits, self._safety = services, services.limits, conversation.safety

@@ -1,4 +1,4 @@
-"""Who answers an utterance. The order is here, and nowhere else:
+"""Chooses who answers an utterance. The order is here, and nowhere else:
 
 1. the safety check, on the whole transcript, whatever else is going on
 2. the open question, of which there is at most one

@@ -75,7 +75,7 @@ class Draft:
 
 class UtteranceBuffer:
     def __init__(self, hear: Hear, work_ahead: WorkAhead, limits: Limits, start: bytes) -> None:
-        """`start` is the part that was spoken before the turn was taken back."""
+        """Start an utterance with `start`, any audio from before the turn was taken back."""
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
         self.codes, self._max_samples = bytearray(start), len(start) + MAX_SAMPLES
         self._spoken: int | None = None  # the length at the last pause, while only silence follows

@@ -1,4 +1,4 @@
-"""A turn keeps what its words were understood to mean. Earlier turns have no such value."""
+"""Store with each turn what its words were understood to mean. Earlier turns have nothing."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""A request for help has a kind and its messages, and a resident can be found and rung."""
+"""Add a help request's kind and messages, and the details by which a resident is reached."""
 
 import sqlalchemy as sa
 

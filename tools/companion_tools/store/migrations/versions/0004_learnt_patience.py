@@ -1,4 +1,4 @@
-"""A resident's patience learns."""
+"""Add the columns for a resident's learnt patience."""
 
 import sqlalchemy as sa
 from alembic import op

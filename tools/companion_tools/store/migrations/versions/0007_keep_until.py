@@ -1,4 +1,4 @@
-"""Until when nothing expires, after a gap that may have been a wrong clock."""
+"""Add the time until which retention pauses, after a gap that may have been a wrong clock."""
 
 import sqlalchemy as sa
 from alembic import op

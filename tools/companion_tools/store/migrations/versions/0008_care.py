@@ -167,7 +167,7 @@ def _upgrade_plans(db: _Database) -> None:
 
 
 def _move_agenda(db: _Database) -> None:
-    """Schedules and reminders keep their numbers, and new rows count on from the last of those."""
+    """Turn schedules and reminders into agenda items and occurrences, keeping their numbers."""
     items, times = (count(last_id(db.connection, old) + 1) for old in ("schedules", "reminders"))
     plans = {plan.name: _item_of_plan(db, plan) for plan in db.rows("plans")}
     for resident in db.rows("residents"):
@@ -508,7 +508,7 @@ class _Call:
                     self._post(follow_up, sent.contact_id, sent.address, sent.name, done=False)
 
     def _speaks(self, request: Row) -> bool:
-        """Return whether it is the latest alarm of its kind, which speaks for the earlier ones."""
+        """Return whether it is the latest alarm of its kind, whose message covers earlier ones."""
         return [request] == [one for one in self.alarms.values() if one.kind == request.kind][-1:]
 
     def _audience(self, kind: str) -> list[tuple[int, int, str]]:
