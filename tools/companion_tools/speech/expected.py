@@ -7,6 +7,7 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.language.en import choices, yes_no
 from companion_tools.language.en.day_lines import NOT_YET
+from companion_tools.language.en.help_lines import NO
 from companion_tools.language.en.interjections import has_no_words
 from companion_tools.language.en.words import plain
 from companion_tools.language.understanding import Understanding
@@ -39,7 +40,7 @@ async def likeliest(
     if await asyncio.to_thread(utterances.voice_likelihood, samples) < utterances.LEAST_VOICE:
         return None
     if NOT_YET in answers:
-        answers = [*answers, "No"]
+        answers = [*answers, NO]
     reading = (await reader.read(samples)).strip(" ,.!?")
     if has_no_words(reading):
         return None

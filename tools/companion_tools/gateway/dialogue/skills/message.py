@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from companion_tools.care.channels.notify import TIMED_OUT
 from companion_tools.care.notifications import outbox
 from companion_tools.gateway.dialogue.question import Asked, Question, SkillReply, yes_or_no
 from companion_tools.language.en import day_lines, messaging, yes_no
@@ -126,6 +127,6 @@ async def _post(
     await asked.session.services.outbox.until_sent(messages)
     if any(message.taken for message in messages):
         return says.SENT.format(whom)
-    if any(m.sending or m.attempts[-1].outcome == "timed out" for m in messages):  # for staff
+    if any(m.sending or m.attempts[-1].outcome == TIMED_OUT for m in messages):
         return says.PERHAPS_SENT.format(whom)
     return says.could_not_send(whom, keeps_trying=bool(messages))
