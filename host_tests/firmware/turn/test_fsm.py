@@ -58,7 +58,7 @@ def test_the_outcomes_cover_every_input_and_the_trace_knows_every_reason():
 @pytest.mark.parametrize("state", fsm.STATES)
 @pytest.mark.parametrize(("name", "value"), OUTCOMES)
 def test_every_input_in_every_state(state, name, value):
-    bench = Bench(wake=("tap", "hand", "name", "cry")).reach(state)
+    bench = Bench(wake=[way for way in fsm.WAYS_OF_WAKING if way != "voice"]).reach(state)
     before, expected = len(bench.reasons()), OUTCOMES[name, value][fsm.STATES.index(state)]
     used = bench.step(name, value)
     assert bench.reasons()[before:] == ([] if expected in (STAY, DROP) else expected.split())
