@@ -182,8 +182,6 @@ class RateLimit:
 
 @dataclass(frozen=True)
 class Stages:
-    """The stages that a gateway uses."""
-
     asr: Asr
     llm: Llm | None  # without one, the companion has only fixed words
     tts: Tts
