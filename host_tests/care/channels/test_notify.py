@@ -259,6 +259,11 @@ def test_a_text_that_is_refused_for_want_of_credit_is_not_counted_as_sent(
     assert len(services.requests) == 1
 
 
+def test_a_stored_number_is_still_told_if_a_stray_word_follows_it(services):
+    assert send(f"{TWILIO}?to=+447700900123 (Tom)") == "bad address"
+    assert [request["To"] for request in services.requests] == ["+447700900123"]
+
+
 def test_an_sms_is_the_body_alone_in_one_piece(services):
     body = (BODY * 4)[:159] + "."
     assert send(f"{TWILIO}/+447700900123?overflow=split", body) == "taken"
@@ -316,6 +321,7 @@ def test_a_sound_url_is_accepted(url, count):
         (f"{TWILIO}/+4477009", "not an address or a number"),
         (f"{TWILIO}/+4O7700900123", "not an address or a number"),
         (f"{TWILIO}?to=+4O7700900123", "not an address or a number"),
+        (f"{TWILIO}?to=%2B447700900123/%2B447700900124", "not an address or a number"),
         (f"{TWILIO}?to=Tom", "not an address or a number"),
         (f"{TWILIO}/07700900123", "without its country code"),
         (TWILIO, "would go to its sender"),

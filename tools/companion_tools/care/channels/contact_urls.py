@@ -23,7 +23,7 @@ _ENTRY = re.compile(r'(?:"[^"]*"|[^,;])+')  # a quoted name may hold a comma
 _GAP = re.compile(r"(\w@\S+)\s+(?=.*\w@)|(\d{4})\s+(?=\+\d)")
 _LIKE_AN_ADDRESS = re.compile(r"\w@|\d{7}")
 _WELL_FORMED = re.compile(  # an address or a number, after any name
-    r"(?:[^@]*[:<\s])?[\w.%+-]+@(?:[\w-]+\.)+[a-z]{2,}>?|(?:[^@:]*:)?[\d\W]+", re.IGNORECASE
+    r"(?i)(?:[^@]*[:<\s])?[\w.%+-]+@(?:[\w-]+\.)+[a-z]{2,}>?|(?:[^@:]*:)?\+?[\d\s().-]+"
 )
 _COPIES = ("cc", "bcc")
 # Their targets are parts of one message, or cannot be sent to side by side.
@@ -95,7 +95,7 @@ def _as_written(fields: Fields) -> list[str]:
     """Return the targets, with any that a plugin has trimmed put back as `to=` gave it."""
     odd = [entry for entry in _entries(fields.get("qsd", {}).get("to")) if _is_odd(entry)]
     targets = _entries(fields.get("targets"))
-    trimmed = [entry for entry in odd if entry not in targets]
+    trimmed = [entry for entry in odd if entry not in " ".join(targets)]
     return [next((one for one in trimmed if target in one), target) for target in targets]
 
 
