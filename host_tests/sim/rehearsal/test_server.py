@@ -13,6 +13,7 @@ from companion_tools.errors import UserError
 from companion_tools.sim.rehearsal import diagram
 from companion_tools.sim.rehearsal.inbox import Inbox
 from host_tests.cli.command import invoke
+from host_tests.dashboard.tab import Tab
 
 
 def hardware(url, origin, host=None):
@@ -50,6 +51,17 @@ def test_only_a_link_on_its_own_page_logs_in_to_the_dashboard(talk):
     assert "Log out" in follow("same-origin").text
     for other in (follow("cross-site"), follow("same-site")):
         assert (other.status_code, dict(other.cookies)) == (403, {})
+
+
+@pytest.mark.slow
+def test_the_dashboard_takes_a_form_from_that_login(talk):
+    with httpx.Client(trust_env=False) as client:
+        tab = Tab(client)
+        tab.visit(f"{talk.url}dashboard")
+        tab.visit("/residents")
+        tab.fill("What the companion calls them", "Bert")
+        tab.press("Add resident")
+        assert "Bert" in tab.text("h1")
 
 
 @pytest.mark.slow
