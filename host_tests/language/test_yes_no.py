@@ -17,6 +17,7 @@ TAKEN = "The resident has said that they have taken their tablets."
         ("I've taken them.", "unsure", "yes", "unsure", "yes"),
         ("I don't know.", "unsure", "unsure", "unsure", "unsure"),
         ("Um, no.", "no", "no", "no", "no"),
+        ("Definitely not yet.", "unsure", "no", "unsure", "unsure"),
         ("Well, not really.", "no", "no", "no", "no"),
     ],
 )

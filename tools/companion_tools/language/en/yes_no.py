@@ -98,7 +98,7 @@ HELP = Strictness(
 # An answer that is recorded for staff
 
 _CANNOT_SAY = r"(?:dont|do not|cant|cannot) (?:know|remember|recall|say)|no idea|not (?:sure|now)"
-_OPENS_YES = rf"^(?:{_YES}|course|i (?:have|did|do|am|will)$)"
+_OPENS_YES = rf"^(?!(?:certainly|definitely) not)(?:{_YES}|course|i (?:have|did|do|am|will)$)"
 _PLAIN_NO = (
     r"^(?:no(?: no)*|no not yet|nope|nah"
     r"|not (?:yet|really|today|at all|so far|just yet|this morning)"
