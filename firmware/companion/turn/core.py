@@ -4,6 +4,7 @@ The loop calls `step` for each input and then `tick`. It then carries out the ma
 and makes the hardware match `state` and `facts`.
 """
 
+from companion.audio.vad.detector import FRAME_MS
 from companion.turn import fsm
 from companion.turn.endpointing import END, PAUSE, PRE_ROLL_MS, RESUME
 from companion.turn.fsm import AWAKE, IDLE, LISTENING, PROCESSING, REPLY, SPEAKING, STATES
@@ -115,6 +116,8 @@ class Core:
         utterance = self.facts.utterance
         event = utterance.hear(score)
         if self.state == LISTENING:
+            left_ms = max(self.facts.hesitating_ms - FRAME_MS, 0)
+            self.facts.hesitating_ms = fsm.UNSPOKEN_MS if utterance.under_way() else left_ms
             if event == PAUSE or event == RESUME:
                 self.machine.send(event, utterance.pauses)
             elif event == END:

@@ -83,6 +83,7 @@ class Facts:
         self.open = False  # there is one. The gateway has no part in a stored notice
         self.slow = False  # the connection is up, but falling behind
         self.resumable = True  # a new connection could be given the turn
+        self.hesitating_ms = 0  # what is left of UNSPOKEN_MS since the last voice, in frames heard
 
     def forget_turn(self) -> None:
         """Reset the facts that last as long as a turn."""
@@ -180,7 +181,7 @@ def resumed_too_often(facts: Facts) -> bool:
 
 def nobody_began(facts: Facts) -> bool:
     waited = min(facts.since(facts.lost_at), facts.since(facts.entered))
-    return waited >= UNSPOKEN_MS and nobody_is_speaking(facts)
+    return waited >= UNSPOKEN_MS and not facts.hesitating_ms
 
 
 def nothing_to_resend(facts: Facts) -> bool:

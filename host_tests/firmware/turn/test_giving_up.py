@@ -78,6 +78,17 @@ def test_a_resident_who_is_speaking_may_finish():
     assert bench.reasons() == ["tap", "vad_end"]
 
 
+def test_a_hesitant_start_begins_the_wait_for_speech_afresh():
+    bench = Bench().reach("LISTENING")
+    bench.step("offline")
+    bench.hear(QUIET, 3500)
+    bench.hear(VOICE, 100)
+    bench.hear(QUIET, 4500)
+    assert bench.state == "LISTENING"
+    bench.hear(QUIET, 200)
+    assert cause(bench) == "nothing_said"
+
+
 def test_a_reply_that_is_all_here_needs_no_connection():
     bench = Bench().reach("SPEAKING")
     bench.step("end", 1)
