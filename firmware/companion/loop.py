@@ -74,11 +74,11 @@ class Loop:
         stalled = services.health.heap.poll(self.now, self.is_idle(), self._may_stall())
         face = self._slow_work()
         self._read_clock()
-        self._messages.report_link(self.now)
         # A reply arrives much faster than it plays, and must not hold up its own captions.
         services.receive(
             1 if self.audio.speaker.running and self.display.drawing else 4, self._messages
         )
+        self._messages.report_link(self.now)
         self._sense(face)
         self._hear()
         self._speak()

@@ -103,7 +103,7 @@ class Link:
         return elapsed(now, self._heard_at)
 
     def struggling(self, now: int) -> bool:
-        """Return whether the link is down, late with a pong, or behind with speech."""
+        """Return whether the link is late with a pong, or behind with speech."""
         unanswered = self._pinged and elapsed(now, self._since) >= _LATE_MS
         return unanswered or elapsed(now, self._behind_since) >= _LATE_MS
 

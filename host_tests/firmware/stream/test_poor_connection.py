@@ -82,6 +82,7 @@ def test_words_spoken_while_the_router_is_off_arrive_when_it_returns(room):
     finish(room, turn)
     assert (room.reasons(), room.seen("mic_samples_lost")) == (FINISHED, 0)
     assert len(room.gateway.audio[turn]) > 2 * RATE
+    assert room.text().count("Slow connection. Please") == 1  # with no flicker on reconnecting
 
 
 def test_a_touched_choice_goes_again_too(room):
