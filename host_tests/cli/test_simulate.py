@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -153,3 +154,14 @@ def test_the_demo_answers_a_users_own_recording_on_cpython(tmp_path, question):
         "mic in PROCESSING",
     ):
         assert expected in done.stdout
+
+
+def test_the_demos_resident_answers_the_latest_question_though_it_takes_two_lines():
+    drawn = ["How did you sleep last", "night?", "How are you feeling", "today?", "Good", "Stop"]
+    unit = Mock(state="LISTENING")
+    unit.report.return_value = {"board": {"text": [{"text": text} for text in drawn]}}
+    resident = demo._DemoResident(Mock(unit=unit))
+    resident.speak = Mock(side_effect=[True, False, False])
+    lines = {line: line for line in (demo.GREETING, *demo.ANSWERS.values())}
+    resident.follow_plan(demo.load_plan(demo.shipped_plans()["morning"]), lines)
+    assert resident.speak.call_args.args[1] == demo.ANSWERS["feeling"]

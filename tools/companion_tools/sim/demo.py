@@ -63,8 +63,8 @@ class _DemoResident:
             if not replied or self._unit.state == "IDLE":
                 return
             self._unit.run(_BREATH_MS)
-            drawn = [entry["text"] for entry in reversed(self._unit.report()["board"]["text"])]
-            line = next((answers[text] for text in drawn if text in answers), GREETING)
+            drawn = " ".join(entry["text"] for entry in self._unit.report()["board"]["text"])
+            line = answers[max(answers, key=drawn.rfind)]  # a title may be drawn in several lines
 
     def _wait(self, condition: Callable[[], bool], what: str, longer_ms: int = 0) -> None:
         def tell_then_check() -> bool:
