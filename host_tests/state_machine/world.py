@@ -364,6 +364,7 @@ def _scheme():
 class World:
     """Two residents, three units, five contacts and a gateway."""
 
+    longest_step_s = 3600  # while nothing is due
     retention_every_s = 3 * 3600  # a gateway runs it every minute, and so does the long search
 
     def __init__(self, site=SITE):
@@ -423,7 +424,7 @@ class World:
                 self._keep_up(seconds)
             self.tick(seconds)
             spoke = [unit.act() for unit in self.units.values()]
-            step = 13 if any(spoke) else min(step * 4, 3600)
+            step = 13 if any(spoke) else min(step * 4, self.longest_step_s)
 
     def wait_until(self, clock_time):
         now = utc_now()
@@ -442,7 +443,7 @@ class World:
                 return 9
             live, *coming = db.connection().execute(_COMING, {"now": now}).one()
         waits = [(at - now).total_seconds() for at in coming if at]
-        return max(min([*waits, 240 if live else 3600]), 3)
+        return max(min([*waits, 240 if live else self.longest_step_s]), 3)
 
     def _keep_up(self, seconds):
         """Record what units and the gateway would have noted during the coming step.

@@ -14,6 +14,8 @@ from companion_tools.store.models import SILENCE, TimeCheck, Unit
 NOTE_EVERY = timedelta(seconds=20)
 GAP = timedelta(minutes=3)  # between notes, of which an idle gateway makes one a minute
 FEWEST_UNITS = 3  # one or two may well fail on their own
+_IN_HOMES = Unit.resident_id.is_not(None), Unit.token_hash.is_not(None)
+_HEARD = select(func.count(Unit.seen_at), func.max(Unit.seen_at)).where(*_IN_HOMES)
 
 
 def note(db: Session, now: datetime) -> datetime:
@@ -31,7 +33,5 @@ def note(db: Session, now: datetime) -> datetime:
 
 def cut_off_at(db: Session, now: datetime) -> datetime | None:
     """Return when the last unit fell silent, if they all have."""
-    in_homes = Unit.resident_id.is_not(None), Unit.token_hash.is_not(None)
-    query = select(func.count(Unit.seen_at), func.max(Unit.seen_at)).where(*in_homes)
-    count, last = db.execute(query).one()
+    count, last = db.execute(_HEARD).one()
     return last if last and count >= FEWEST_UNITS and now - last > SILENCE else None

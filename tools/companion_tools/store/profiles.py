@@ -145,7 +145,8 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, ResidentProfil
     wanted = {"ids": ids, "since": utc_now() - LATE_ANSWER}
     shown = {resident_id: two for resident_id, *two in db.execute(_SHOWN, wanted) if any(two)}
     numbers = [number for two in shown.values() for number in two if number]
-    entries = {row.id: Entry._make(row) for row in db.execute(_ENTRIES, {"ids": numbers})}
+    rows = db.execute(_ENTRIES, {"ids": numbers}) if numbers else ()
+    entries = {row.id: Entry._make(row) for row in rows}
     for unit in units:
         profile = by_unit.get(unit.resident_id, by_unit[None])
         two = shown.get(unit.resident_id or 0, (0, 0))

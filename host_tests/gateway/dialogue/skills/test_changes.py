@@ -31,6 +31,7 @@ def world(monkeypatch):
 
     monkeypatch.setattr(requests, "request", request)
     with closing(World()) as world:
+        world.longest_step_s = 12 * 3600  # only the agenda matters here
         world.change(units.assign, "a2", None)
         yield world
 

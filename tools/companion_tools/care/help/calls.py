@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.help import escalation
@@ -20,6 +20,20 @@ LONGEST_QUESTION = timedelta(minutes=10)  # its own gateway settles it far soone
 TROUBLE = (
     *(*ALARMS, "worry", "despair", "need", "tell_staff", "unclear"),
     *("overdose", "withheld", "answer", "silence"),
+)
+
+# Every poll runs the last three, and building one takes longer than running it.
+_OPEN = select(Call).where(Call.state.in_(OPEN)).order_by(Call.id).with_for_update(key_share=True)
+_URGENT = _OPEN.where(Call.state.in_(URGENT))
+_FORGOTTEN = _OPEN.where(
+    Call.asked_by.is_not(None),
+    outbox.is_free(Call.asked_by) | (Call.changed_at < bindparam("before")),
+)
+_UNDER_WAY = _OPEN.where(
+    Call.state.in_(URGENT)
+    | Call.asked_by.is_not(None)
+    | Call.id.in_(select(Message.call_id).filter_by(done=False))
+    | (Call.changed_at > bindparam("since"))
 )
 
 
@@ -95,12 +109,11 @@ def record_outcome(db: Session, token_hash: str, outcome: str, now: datetime) ->
 
 def keep_time(db: Session, now: datetime) -> None:
     """Settle each question whose gateway has died, and lapse calls that are a day old."""
-    forgotten = outbox.is_free(Call.asked_by) | (Call.changed_at < now - LONGEST_QUESTION)
-    for call in _open(db, Call.asked_by.is_not(None), forgotten):
+    for call in db.scalars(_FORGOTTEN, {"before": now - LONGEST_QUESTION}).all():
         for asked in escalation.open_questions(call):
             input = escalation.UNLESS_REFUSED[asked.row]
             _record_in(db, call, input, now, unit_id=asked.unit_id, dangers=asked.dangers)
-    for case in _cases(db, _open(db, Call.state.in_(URGENT))):
+    for case in _cases(db, db.scalars(_URGENT).all()):
         if escalation.is_a_day_old(case.call, new_event("", now, None)):
             _record_in(db, case.call, "time", now)
         address(case, now)  # a contact may have been added
@@ -108,10 +121,7 @@ def keep_time(db: Session, now: datetime) -> None:
 
 def under_way(db: Session, now: datetime) -> list[Case]:
     """Return the calls that a gateway may have to speak of, or send a message about."""
-    unsent = Call.id.in_(select(Message.call_id).filter_by(done=False))
-    lately = Call.changed_at > now - escalation.SAME_TROUBLE
-    live = Call.state.in_(URGENT) | Call.asked_by.is_not(None)
-    return _cases(db, _open(db, live | unsent | lately))
+    return _cases(db, db.scalars(_UNDER_WAY, {"since": now - escalation.SAME_TROUBLE}).all())
 
 
 def holding(db: Session, now: datetime) -> set[int | None]:
@@ -208,8 +218,7 @@ def _lock_open_call(db: Session, resident_id: int | None, unit_id: str | None) -
 
 
 def _open(db: Session, *where: ColumnElement[bool]) -> list[Call]:
-    query = select(Call).where(Call.state.in_(OPEN), *where).order_by(Call.id)
-    return list(db.scalars(query.with_for_update(key_share=True)))
+    return list(db.scalars(_OPEN.where(*where)))
 
 
 def _cases(db: Session, calls: Collection[Call]) -> list[Case]:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from companion_tools.care.channels import notify
@@ -121,17 +121,21 @@ def is_free(holder: InstrumentedAttribute[str | None]) -> ColumnElement[bool]:
     return holder.is_(None) | holder.not_in(select(Lease.holder))
 
 
+_UNSENT = select(Message).filter_by(done=False)
+_FREE = _UNSENT.where(is_free(Message.holder)).with_for_update(skip_locked=True)
+_HELD = _UNSENT.filter_by(holder=bindparam("holder"))
+
+
 def claim(db: Session, holder: str) -> list[Message]:
     """Take the messages that no running gateway holds, and return all that this one does."""
-    unsent = select(Message).filter_by(done=False)
-    free = unsent.where(is_free(Message.holder)).with_for_update(skip_locked=True)
-    for message in db.scalars(free).all():
+    for message in db.scalars(_FREE).all():
         message.holder = holder
         for attempt in message.attempts:
             attempt.outcome = attempt.outcome or "interrupted"
-    held = list(db.scalars(unsent.filter_by(holder=holder)))
+    if not (held := list(db.scalars(_HELD, {"holder": holder}))):
+        return []
     theirs = select(Contact.id, Contact.url).where(Contact.id.in_({m.contact_id for m in held}))
-    urls = {number: addresses(url) for number, url in db.execute(theirs)} if held else {}
+    urls = {number: addresses(url) for number, url in db.execute(theirs)}
     for message in held:  # one whose contact has been removed gets none
         message.url = "".join(urls.get(message.contact_id, [])[message.address :][:1])
     return held

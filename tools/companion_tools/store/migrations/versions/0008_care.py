@@ -87,8 +87,10 @@ class _Database:
 
     def mend_json(self) -> None:
         """Replace the halves of surrogate pairs, which earlier releases could store."""
-        for table in map(self._table, sa.inspect(self.connection).get_table_names()):
-            for column in (one for one in table.c if isinstance(one.type, sa.JSON)):
+        for (_, name), columns in sa.inspect(self.connection).get_multi_columns().items():
+            for found in (one for one in columns if isinstance(one["type"], sa.JSON)):
+                table = self._table(name)
+                column = table.c[found["name"]]
                 escaped = sa.cast(column, sa.Text).contains("\\ud", autoescape=True)
                 for row in self.connection.execute(table.select().where(escaped)).mappings().all():
                     mended = json.loads(storable(json.dumps(row[column], ensure_ascii=False)))
