@@ -44,7 +44,7 @@ test test-firmware test-fast test-servers: export PYTHONDONTWRITEBYTECODE :=
 
 # There are more workers than cores, since many tests wait for a server or a serial port.
 test: setup
-	$(BIN)/pytest -n 6 --dist worksteal -m 'not (servers or postgres)'
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not (servers or postgres)'
 
 test-firmware: setup
 	$(BIN)/pytest -n 2 --dist worksteal host_tests/firmware

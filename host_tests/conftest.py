@@ -2,6 +2,7 @@
 
 import gc
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,14 @@ PROGRAMS = {
     "postgres": "initdb",
     "llama": "llama-server",
 }
+
+
+def pytest_configure():
+    """Keep temporary files in memory if there is room, since tests sync databases to disk."""
+    if "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
+        memory = os.statvfs("/dev/shm")
+        if memory.f_bavail * memory.f_frsize > 4 << 30 and not memory.f_flag & os.ST_NOEXEC:
+            os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
 
 def pytest_collection_finish():
