@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care.agenda import check_in_plans, descriptions, policies, scheduling
 from companion_tools.cli.terminal import Who, option, table
 from companion_tools.errors import UserError
+from companion_tools.language.en.dates import WEEKDAYS
 from companion_tools.plain_text import printable
 from companion_tools.store import agenda, memories, residents, typed, units
 from companion_tools.store.columns import utc_now
@@ -116,7 +117,7 @@ def _repeat(
         kept = repeat.get("skipped", item.skipped if item else [])
         clear = text.lower() == "none"
         repeat["skipped"] = [] if clear else sorted({*kept, _day(text, today).isoformat()})
-    was_daily = item and item.weeks == 1 and len(item.days) == len(typed.DAYS)
+    was_daily = item and item.weeks == 1 and len(item.days) == len(WEEKDAYS)
     if days is not None:
         if repeat.get("months", item and item.months):
             raise UserError("a monthly one falls on the date of --from, so leave out --days")

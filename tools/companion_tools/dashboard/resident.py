@@ -11,11 +11,11 @@ from companion_tools.care.records import retention
 from companion_tools.dashboard import attention, edits, fortnight
 from companion_tools.dashboard.forms import TheVisit
 from companion_tools.dashboard.pages import Number
+from companion_tools.language.en.dates import WEEKDAYS
 from companion_tools.store import agenda, conversations, memories, plans, profiles, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Item
 from companion_tools.store.operators import relatives
-from companion_tools.store.typed import DAYS
 from companion_tools.store.zones import offered
 
 router = APIRouter()
@@ -37,7 +37,7 @@ def page(visit: TheVisit, resident_id: Number) -> Response:
             fortnight=fortnight.of(db, resident, now, answers=True),
             settings=residents.as_typed(resident),
             time_zones=offered(resident.time_zone),
-            day_names=DAYS,
+            day_names=WEEKDAYS,
             stored_plans=[plan.name for plan in plans.listed(db)],
             plans=check_in_plans.plan_names(db),
             questions=policies.QUESTIONS,
@@ -64,4 +64,4 @@ def submit(visit: TheVisit, resident_id: Number, edit: str) -> Response:
 def _listed(db: Session, item: Item) -> tuple[Item, str, list[str], datetime | None]:
     """Return an item with its days in words and by name, and when it will next be spoken."""
     next_at = None if descriptions.is_silenced(item) else descriptions.next_spoken(db, item)
-    return item, descriptions.days_in_words(item), [DAYS[day] for day in item.days], next_at
+    return item, descriptions.days_in_words(item), [WEEKDAYS[day] for day in item.days], next_at

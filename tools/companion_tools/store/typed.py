@@ -5,9 +5,9 @@ import unicodedata
 from datetime import date, time, timedelta
 
 from companion_tools.errors import UserError
+from companion_tools.language.en.dates import WEEKDAYS
 from companion_tools.store.columns import storable
 
-DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.h](\d\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?")
 _PHONE = re.compile(
@@ -119,7 +119,7 @@ def weekdays(text: str) -> list[int]:
 
 
 def _weekday(word: str) -> int:
-    for number, name in enumerate(DAYS):
+    for number, name in enumerate(WEEKDAYS):
         if len(word) >= 2 and f"{name}s".startswith(word):
             return number
     raise UserError(f"{word!r} is not a day; write days like daily, mon-fri or mon,thu")
@@ -129,4 +129,4 @@ def days_in_words(days: list[int]) -> str:
     for name in _GROUPS:
         if days == weekdays(name):
             return name
-    return ", ".join(DAYS[day][:3].title() for day in days)
+    return ", ".join(WEEKDAYS[day][:3].title() for day in days)

@@ -22,6 +22,7 @@ TROUBLE = (
     *("overdose", "withheld", "answer", "silence"),
 )
 
+_LIVE = Call.state.in_(URGENT) | Call.asked_by.is_not(None)
 # Every poll runs the last three, and building one takes longer than running it.
 _OPEN = select(Call).where(Call.state.in_(OPEN)).order_by(Call.id).with_for_update(key_share=True)
 _URGENT = _OPEN.where(Call.state.in_(URGENT))
@@ -30,8 +31,7 @@ _FORGOTTEN = _OPEN.where(
     outbox.is_free(Call.asked_by) | (Call.changed_at < bindparam("before")),
 )
 _UNDER_WAY = _OPEN.where(
-    Call.state.in_(URGENT)
-    | Call.asked_by.is_not(None)
+    _LIVE
     | Call.id.in_(select(Message.call_id).filter_by(done=False))
     | (Call.changed_at > bindparam("since"))
 )
@@ -192,7 +192,7 @@ def reopen(db: Session, call_id: int, by: str, now: datetime) -> Call | None:
 def restored(db: Session, now: datetime) -> int:
     """Hand the calls that were under way in a backup to staff, and return how many they are."""
     db.execute(delete(Lease))
-    found = _open(db, Call.state.in_(URGENT) | Call.asked_by.is_not(None))
+    found = _open(db, _LIVE)
     for call in found:
         for message in call.messages:
             message.done = True

@@ -4,7 +4,8 @@ import re
 from datetime import date, datetime, timedelta
 
 from companion_tools.errors import UserError
-from companion_tools.store.typed import DAYS, clock_time
+from companion_tools.language.en.dates import WEEKDAYS
+from companion_tools.store.typed import clock_time
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -50,7 +51,7 @@ def _day(word: str, today: date) -> tuple[date, int] | None:
         return today - timedelta(days=_DAYS_AGO[word]), 0
     if _ISO_DATE.fullmatch(word):
         return date.fromisoformat(word), 0
-    for number, name in enumerate(DAYS):
+    for number, name in enumerate(WEEKDAYS):
         if len(word) >= 3 and name.startswith(word):
             return today - timedelta(days=(today.weekday() - number) % 7), 7
     return None
