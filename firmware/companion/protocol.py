@@ -19,6 +19,7 @@ PATH = "/unit"
 RATE = 16_000  # mu-law samples, and so bytes, a second
 MAX_MESSAGE_BYTES = 4096
 MAX_UTTERANCE_MS = 60_000
+NEARLY_FLAT_PERCENT = 20
 
 # A binary frame's header: its kind, then a big-endian 16-bit id, which for audio is the turn.
 HEADER_BYTES = 3
@@ -72,6 +73,7 @@ FROM_GATEWAY: "Schema" = {
     "settings": {"settings": dict},
     "display": {"title": str, "choices": list},
     "rest": {"note": str, "id": int, "clock": list},
+    "daytime": {"begins": int, "ends": int},
     "check_in": {},
     "hint": {"turn": int, "pause": int, "patience_ms": int},
     "called": {"turn": int, "right": bool},

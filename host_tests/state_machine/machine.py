@@ -257,6 +257,40 @@ class Scheme(RuleBasedStateMachine):
         for device in hers:
             device.wants_link = True
 
+    @rule(unit=any_unit)
+    def unplug_or_plug_in(self, unit):
+        device = self.world.units[unit]
+        device.mains = not device.mains
+        device.report()
+
+    @rule(unit=any_unit, let_go=st.booleans(), minutes=st.sampled_from([0, 20]))
+    def use_the_power_key(self, unit, let_go, minutes):
+        world, device, who = self.world, self.world.units[unit], self.ledger.homes[unit]
+        if not device.online:
+            return
+        earlier = len(world.sent)
+
+        def alerts(words):
+            return [
+                s for s in world.sent[earlier:] if f"(Unit {unit})" in s.body and words in s.title
+            ]
+
+        # A failing service is tried again with older alerts, so only those that work are judged.
+        takers = {*STAFF, *["sue"] * (who == "Ada")} if who else set()
+        working = set(PEOPLE) - world.outcomes.keys()
+        since = f"since {utc_now() + timedelta(seconds=15):%H:%M}"
+        device.hold_power_key(let_go)
+        for _ in range(10):
+            world.wait(seconds=3)
+        told = [s.to for s in alerts("switched off") if s.to in working and since in s.body]
+        if let_go:
+            assert not told, f"6: {told} were told of a key that was let go"
+        elif utc_now() - self.ledger.healthy_since > timedelta(minutes=3):
+            assert sorted(told) == sorted(takers & working), f"6: only {told} know that it is off"
+        world.wait(minutes=minutes)
+        assert not [s for s in alerts("offline") if since in s.body], "6: it was reported twice"
+        device.wants_link = True
+
     @rule(unit=any_unit, interruption=st.sampled_from(["drop", "kill"]))
     def cut_the_next_thing_short(self, unit, interruption):
         self.world.units[unit].interruption = interruption

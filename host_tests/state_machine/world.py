@@ -188,14 +188,15 @@ class ScriptedUnit:
 
     def __init__(self, world, name, token):
         self.world, self.name, self._token = world, name, token
-        self.wants_link, self.muted = True, False
+        self.wants_link, self.muted, self.mains = True, False, True
         self.interruption = (
             None  # "drop" or "kill", in the middle of the next thing that it says first
         )
-        self.screen, self.rest, self.volumes = {}, {}, []
+        self.screen, self.rest, self.volumes, self.daytimes = {}, {}, [], []
         self.settings = {"volume": 7, "patience_ms": 2000}
         self.conversation = self.pending_touch = self._to_gateway = None
         self._turn, self._inbox, self._quiet_since = 0, [], None
+        self._left_open = []  # dead connections, whose tasks would otherwise be collected
 
     @property
     def online(self):
@@ -266,8 +267,24 @@ class ScriptedUnit:
         self.muted = muted
         self.report()
 
-    def report(self):
-        self._send("status", status={"muted": self.muted, "settings": self.settings})
+    def report(self, **more):
+        status = {"muted": self.muted, "settings": self.settings, "mains": self.mains}
+        self._send("status", status=status | {"uptime_s": int(self.world.ticks())} | more)
+
+    def hold_power_key(self, let_go):
+        """Hold the key. Unless it is let go, the power is cut and the connection is left open."""
+        self.report(switching_off=True)
+        self.world.run()
+        self.world.tick(2)
+        self.report()  # the regular one may fall due while the key is held
+        if let_go:
+            self.world.tick(4)
+            self.report()
+        else:
+            self._left_open.append(self._to_gateway)
+            self.wants_link, self._to_gateway, self._inbox = False, None, []
+            self.disconnect()
+        self.world.run()
 
     def close(self, reason="no_speech"):
         if self.conversation:
@@ -306,6 +323,8 @@ class ScriptedUnit:
                 self.screen = message
             elif message["type"] == "rest":
                 self.rest = message
+            elif message["type"] == "daytime":
+                self.daytimes.append((message["begins"], message["ends"]))
             elif message["type"] == "settings":
                 self.settings |= message["settings"]
                 self.volumes += filter(None, [message["settings"].get("volume")])

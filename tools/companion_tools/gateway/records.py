@@ -24,6 +24,10 @@ def presence(db: Session, at: float, status: dict[str, Any] | None, **fields: An
     units.record_presence(db, at=instant(at), reported=status, **fields)
 
 
+def switched_off(db: Session, unit_id: str, at: float) -> None:
+    units.record_switched_off(db, unit_id, instant(at))
+
+
 def conversation(
     db: Session, conversation_id: str, unit_id: str, began_by: str, began_at: float, **fields: Any
 ) -> None:
@@ -150,7 +154,7 @@ def reminder_cancelled(db: Session, series: str) -> None:
 
 
 _WRITTEN: list[Operation] = [
-    *(presence, conversation, turn, settings, dose_taken),
+    *(presence, switched_off, conversation, turn, settings, dose_taken),
     *(memory, memory_erased, forget, erase_turns),
     *(call_event, message, attempt, attempt_ended, message_done, lease_ended),
     *(tried, acknowledged, late_answer, answer, reminder, reminder_cancelled),

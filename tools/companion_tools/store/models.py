@@ -122,6 +122,7 @@ class Unit(Base, table="units"):
     status: Mapped[dict[str, Any]] = mapped_column(default=dict)
     mains_lost_at: Mapped[datetime | None]
     safe_mode_at: Mapped[datetime | None]
+    switched_off: Mapped[Flag]  # its power key was held, and it has not been heard since `seen_at`
     assigned_at: Mapped[datetime | None]  # when it last changed hands
     retune: Mapped[Flag]  # it may still have an earlier resident's volume or patience
 
@@ -130,6 +131,12 @@ class Unit(Base, table="units"):
     @property
     def revoked(self) -> bool:
         return self.token_hash is None
+
+    @property
+    def battery(self) -> int | None:
+        """Return the battery's last known level in percent, or None if it is unknown."""
+        level = self.status.get("battery")
+        return level if type(level) is int and 0 <= level <= 100 else None
 
     def online(self, now: datetime) -> bool:
         return bool(self.connection and self.seen_at and now - self.seen_at < SILENCE)

@@ -9,9 +9,9 @@ from companion_tools.store.columns import storable
 MAX_COUNTERS = 64
 _NAME = re.compile(r"\w{1,32}", re.ASCII)
 _TYPES = {
-    **dict.fromkeys(("state", "version", "safe_mode"), str),
+    **dict.fromkeys(("state", "version", "safe_mode", "panel"), str),
     **dict.fromkeys(("boot", "uptime_s", "state_ms", "loops", "cut_off"), int),
-    **dict.fromkeys(("muted", "mains", "hearing_ok"), bool),
+    **dict.fromkeys(("muted", "mains", "switching_off", "hearing_ok"), bool),
     **dict.fromkeys(("dropped", "refused", "link", "heap", "mic", "settings"), dict),
 }
 

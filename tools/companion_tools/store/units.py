@@ -144,7 +144,14 @@ def record_presence(
     if reported:
         record_status(db, unit_id, reported, at)
     unit.connection = connection if online and not unit.revoked else None
-    unit.version, unit.seen_at = version[:64], at
+    unit.version, unit.seen_at, unit.switched_off = version[:64], at, False
+
+
+def record_switched_off(db: Session, unit_id: str, at: datetime) -> None:
+    """Mark a unit as switched off, unless it has connected since its connection ended at `at`."""
+    unit = get(db, unit_id)
+    if unit.connection is None and unit.seen_at and unit.seen_at <= at:
+        unit.switched_off = True
 
 
 def record_status(

@@ -20,6 +20,7 @@ def report_units(db: Session, now: datetime) -> None:
     """Post an alert for each unit with a fault, unless it is spare, revoked or for rehearsal."""
     served_since = outages.note(db, now)
     for kind, since, wait in (
+        ("switched_off", Unit.seen_at, timedelta(0)),
         ("offline", Unit.seen_at, OFFLINE_FOR),
         ("mains", Unit.mains_lost_at, ON_BATTERY_FOR),
         ("safe_mode", Unit.safe_mode_at, OFFLINE_FOR),
@@ -28,6 +29,8 @@ def report_units(db: Session, now: datetime) -> None:
             continue  # it has not had time to come back from an outage of ours
         query = select(Unit.id, since, Resident).join(Resident).where(since <= now - wait)
         query = query.where(~Unit.id.startswith(units.REHEARSAL), Unit.token_hash.is_not(None))
+        # Of a unit that is switched off, no other fault is worth a message.
+        query = query.where(Unit.switched_off == (kind == "switched_off"))
         for unit_id, began, resident in db.execute(query).all():
             assert began
             if not outbox.is_posted(db, topic := f"{kind}/{unit_id}/{began:%Y%m%dT%H%M%S}"):

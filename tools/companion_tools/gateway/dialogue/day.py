@@ -1,7 +1,7 @@
 """A resident's day in words: spoken, in the LLM's prompt, and on the idle screen."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
 from companion_tools.language.en import day_lines
 from companion_tools.language.en.day_lines import NOT_YET, OK
@@ -12,6 +12,7 @@ from companion_tools.store.agenda import Entry, days_from, repeats
 from companion_tools.store.profiles import ResidentProfile, is_quiet
 
 _MAX_SPOKEN = 6
+_MINUTE = timedelta(minutes=1)
 _LONGEST = timedelta(days=31)  # that is read out at once
 
 
@@ -82,19 +83,35 @@ def message(entry: Entry, now: datetime) -> str:
 
 def note(entry: Entry, now: datetime) -> str:
     """Return what stays on the screen. It may be read many times, so it never invites a dose."""
-    time = day_lines.shown_time(entry.due_at.astimezone(now.tzinfo), now.date())
+    shown = day_lines.shown_time(entry.due_at.astimezone(now.tzinfo), now.date())
     sender = entry.sender if entry.kind == "message" else ""
     if entry.dose:
-        return drawable(day_lines.dose_note(time, entry.dose, sender))
+        return drawable(day_lines.dose_note(shown, entry.dose, sender))
     if entry.kind == "message":
         return drawable(day_lines.message_note(entry.text, sender))
     label = day_lines.label(entry.kind, entry.text, entry.dose)
-    return drawable(day_lines.reminder_note(time, label, asks_if_done=entry.asks == "done"))
+    return drawable(day_lines.reminder_note(shown, label, asks_if_done=entry.asks == "done"))
 
 
 def choices(entry: Entry) -> tuple[str, ...]:
     """Return the answers that can be touched under a note."""
     return (YES, NOT_YET) if entry.dose or entry.asks in ("tablets", "done") else (OK,)
+
+
+def daytime(profile: ResidentProfile, now: datetime) -> tuple[int, int]:
+    """Return when her day begins and ends, in minutes after midnight UTC. `now` is on her clock.
+
+    It is the time outside her quiet hours, or outside the night if she has none.
+    """
+    begins, ends = profile.quiet_until, profile.quiet_from
+    if begins is None or ends is None or begins == ends:
+        begins, ends = time(day_lines.DAY_BEGINS), time(day_lines.NIGHT_BEGINS)
+    ahead = (now.utcoffset() or timedelta(0)) // _MINUTE
+    return _minute_of_day(begins, ahead), _minute_of_day(ends, ahead)
+
+
+def _minute_of_day(clock: time, ahead: int) -> int:
+    return (clock.hour * 60 + clock.minute - ahead) % (24 * 60)
 
 
 def clock_face(profile: ResidentProfile, now: datetime) -> list[str]:

@@ -10,7 +10,10 @@ from typing import Any
 from sqlalchemy.exc import SQLAlchemyError
 
 from companion.protocol import MALFORMED, ProtocolError
+from companion_tools.care import clock_jumps
+from companion_tools.care.notifications import fault_alerts
 from companion_tools.gateway import records
+from companion_tools.gateway.dialogue import day
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.units.link import Message, UnitLink
@@ -21,6 +24,11 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.status import clean
 from companion_tools.tasks import spawn
 
+NORMAL_CLOSURE = 1000
+# The board cuts its power 3 s after `switching_off`, and may send an ordinary status before then.
+# Uptime is in whole seconds, so only one that is this much later shows that the key was let go.
+KEY_LET_GO_S = 5
+
 
 class Connection:
     def __init__(self, link: UnitLink, version: str, dialogue: Dialogue) -> None:
@@ -29,6 +37,9 @@ class Connection:
         self.unit_id = self.session.profile.unit_id
         self.delivery = OrderDelivery(self._services.store, link, self.unit_id)
         self._status: dict[str, Any] | None = None
+        self._daytime: tuple[int, int] | None = None  # as last sent
+        self._switching_off: asyncio.Task[None] | None = None  # until the key is known to be let go
+        self._key_held_at_s = 0  # of the unit's uptime
         self._storing_trace = asyncio.Lock()
         self._store_presence()
 
@@ -38,7 +49,7 @@ class Connection:
 
     @property
     def idle(self) -> bool:
-        return self.dialogue.idle and not (self.session.muted or self.ended)
+        return self.dialogue.idle and not (self.session.muted or self.ended or self._switching_off)
 
     def handle(self, message: Message) -> None:
         if self.dialogue.suspended and self.dialogue.resume(message):
@@ -48,6 +59,7 @@ class Connection:
                 self._status = clean(message["status"])
                 self._store_presence()
                 self.session.note_status(self._status)
+                self._follow_power_key(self._status)
                 if message["status"].get("listens_for"):
                     self._services.expect_candidates()
             case "trace":
@@ -59,6 +71,13 @@ class Connection:
             case _:
                 self.dialogue.handle(message)
 
+    def push_daytime(self) -> None:
+        """Send the hours in which the unit may speak of its power, if they have changed."""
+        daytime = day.daytime(self.session.profile, self.session.now())
+        if daytime != self._daytime:
+            self._daytime = begins, ends = daytime
+            self._link.send("daytime", begins=begins, ends=ends)
+
     def dismiss(self, code: int, reason: str) -> None:
         self._link.close(code, reason)
         self.end()
@@ -69,7 +88,30 @@ class Connection:
             self.dialogue.lose_link()
             self._store_presence()
 
+    def _follow_power_key(self, status: dict[str, Any]) -> None:
+        """Start the wait for a unit whose key is held, or end it once the key was let go."""
+        held, uptime_s = status.get("switching_off"), status.get("uptime_s", 0)
+        if self._switching_off and (held or uptime_s >= self._key_held_at_s + KEY_LET_GO_S):
+            self._switching_off.cancel()
+            self._switching_off = None
+        if held:
+            self._switching_off, self._key_held_at_s = spawn(self._report_switched_off()), uptime_s
+
+    async def _report_switched_off(self) -> None:
+        """Wait, then close the connection, which a board without power cannot, and tell staff."""
+        store, journal = self._services.store, self._services.journal
+        await asyncio.sleep(self._services.limits.switch_off_s)
+        self.dismiss(NORMAL_CLOSURE, "the unit was switched off")
+        journal.write(records.switched_off, unit_id=self.unit_id, at=self._presence_at)
+        # The periodic job would take up to a minute, but it posts the alert if this cannot.
+        try:
+            if await journal.settled() and await store.ask(clock_jumps.is_agreed, utc_now()):
+                await store.change(fault_alerts.report_units, utc_now())
+        except SQLAlchemyError as error:
+            log.warning("alert_delayed", cause=cause(error))
+
     def _store_presence(self) -> None:
+        self._presence_at = clock.now()
         self._services.journal.write(
             records.presence,
             self.id,
@@ -78,7 +120,7 @@ class Connection:
             version=self._version,
             online=not self.ended,
             status=self._status,
-            at=clock.now(),
+            at=self._presence_at,
         )
 
     def _take_trace(self, message: Message) -> None:

@@ -19,7 +19,7 @@ from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.dispatch import Dialogue
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.services import Services
-from companion_tools.gateway.units.connection import Connection
+from companion_tools.gateway.units.connection import NORMAL_CLOSURE, Connection
 from companion_tools.gateway.units.link import LinkClosedError, Message, UnitLink
 from companion_tools.gateway.units.updates import pass_on_orders
 from companion_tools.logs import cause, log
@@ -30,7 +30,7 @@ from companion_tools.store.profiles import ResidentProfile
 from companion_tools.store.tokens import hash_token
 from companion_tools.tasks import spawn
 
-REPLACED = 1000
+REPLACED = NORMAL_CLOSURE
 INTERNAL_ERROR = 1011
 MAX_BUFFER_SAMPLES = 60 * protocol.RATE
 LOOKUPS_AT_ONCE = 2  # more threads would only take the interpreter from units that are talking
@@ -103,6 +103,7 @@ class Fleet:
             behind = False
         for connection in self.connections.values():  # a clock goes on without the database
             connection.session.show_idle_screen()
+            connection.push_daytime()
         return behind
 
     def stop(self) -> None:
@@ -157,6 +158,7 @@ class Fleet:
         # A unit of release 0.2 wakes by a phrase only if the welcome says `confirms`.
         link.send("welcome", protocol=protocol.VERSION, time=int(clock.now()), confirms=True)
         dialogue.session.push_settings()
+        connection.push_daytime()
         dialogue.follow_help()
         spawn(self._restore_display(connection))
         return connection

@@ -48,6 +48,11 @@ _WITHHELD = {
 }
 _FAULTS = {
     "offline": ("is offline", "Until it is back, they cannot use it to ask for help."),
+    "switched_off": (
+        "seems to be switched off",
+        "Its power key was held, and then it stopped answering."
+        " Until it is back, they cannot use it to ask for help.",
+    ),
     "mains": ("has lost mains power", "It will stop when its battery is empty."),
     "safe_mode": ("is out of order", "Until it is mended, it cannot hear a call for help."),
 }

@@ -535,7 +535,7 @@ def _create_tables() -> None:
     add("actions", *optional(sa.Integer, "operator_id"), *optional(sa.Text, "form_hash"))
     op.create_index("ix_actions_form_hash", "actions", ["form_hash"], unique=True)
     create("removals", *required(sa.Text, "key"))
-    add("units", *optional(sa.DateTime, "assigned_at"), *flags("retune"))
+    add("units", *optional(sa.DateTime, "assigned_at"), *flags("retune", "switched_off"))
     add("conversations", *optional(sa.JSON, "invited"))
     create(
         "assignments",
