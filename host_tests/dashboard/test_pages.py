@@ -45,6 +45,39 @@ def test_a_unit_that_failed_its_hearing_check_needs_attention(operator, store):
         assert f"Hearing check {word}" in text(operator.get("/units/f6"), "status")
 
 
+def test_staff_see_the_battery_and_a_nearly_flat_one_comes_before_a_stuck_unit(operator, store):
+    for level, order in (21, "Cyril.*Flo"), (20, "Flo.*nearly flat.*Cyril"):
+        with store.write() as db:
+            units.record_status(db, "f6", {"mains": False, "battery": level})
+        assert re.search(order, text(operator.get("/fleet"), "attention"))
+        assert f"No mains power, battery {level}%" in text(operator.get("/"), "today")
+    assert "On battery, 20%" in operator.get("/residents").text
+
+
+def test_a_units_page_says_what_its_firmware_reports_of_battery_panel_and_heap(operator, store):
+    def shown(**status):
+        with store.write() as db:
+            units.record_status(db, "f6", status)
+        return text(operator.get("/units/f6"), "status")
+
+    new = shown(battery=0, panel="ili9342e", heap={"free": 1_500_000, "can_grow_by": 4_300_000})
+    assert "Battery 0% Panel ILI9342E Free heap 1.5 MB Heap can grow by 4.3 MB" in new
+    released = shown(mains=False, heap={"free": 5_800_000})
+    assert "Free heap and unused PSRAM 5.8 MB" in released and "%" not in released
+    assert "%" not in shown(mains=False, battery=101)
+
+
+def test_a_unit_that_is_switched_off_shows_so_until_it_connects(operator, store):
+    with store.write() as db:
+        units.record_switched_off(db, "f6", utc_now())
+        assert not units.get(db, "f6").switched_off, "it is connected"
+        units.record_presence(db, "f6", "link", "1.0", online=False)
+        units.record_switched_off(db, "f6", utc_now())
+    assert "Flo Switched off" in text(operator.get("/fleet"), "attention")
+    store.transact(units.record_presence, "f6", "next", "1.0")
+    assert "Switched off" not in operator.get("/fleet").text
+
+
 def test_a_help_request_stays_until_it_is_dealt_with(operator):
     assert "nobody has been told" in text(operator.get("/fleet"), "attention")
     operator.submit("/calls/1/close", seen=1)

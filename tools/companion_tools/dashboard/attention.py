@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from companion.protocol import NEARLY_FLAT_PERCENT
 from companion.turn.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
 from companion_tools.care.help.calls import still_open
 from companion_tools.care.help.escalation import CLOSED
@@ -24,10 +25,11 @@ STUCK_MS = {state: 2 * limit for state, limit in DEADLINE_MS.items()} | {SPEAKIN
 _DOING = {LISTENING: "listening", PROCESSING: "thinking", SPEAKING: "speaking"}
 # The kinds of concern, the most urgent first
 URGENCY = (
-    *("help", "worry", "doses", "silence", "answer", "offline", "stuck", "deaf", "mains"),
-    *("check_in", "reminder", "cut_off", "microphone"),
+    *("help", "worry", "doses", "silence", "answer", "offline", "battery", "stuck", "deaf"),
+    *("mains", "check_in", "reminder", "cut_off", "microphone"),
 )
-_TONES = {"help": "urgent"} | dict.fromkeys(("doses", "silence", "offline", "stuck", "deaf"), "bad")
+_BAD = ("doses", "silence", "offline", "battery", "stuck", "deaf")
+_TONES = {"help": "urgent"} | dict.fromkeys(_BAD, "bad")
 
 
 class Concern(NamedTuple):
@@ -77,7 +79,8 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
         lately = totals.get(unit.id, {})
         concerns = open_calls[unit.id].pop(unit.resident_id, [])
         if unit.resident and not unit.revoked:
-            concerns += [*of_unit(unit, now), *lapses[unit.resident.id], *_of_counts(lately)]
+            concerns += sorted(of_unit(unit, now), key=lambda concern: concern.urgency)
+            concerns += [*lapses[unit.resident.id], *_of_counts(lately)]
         assessed.append(Assessed(unit, unit.resident, lately, concerns))
         for resident_id, theirs in open_calls[unit.id].items():
             resident = db.get(Resident, resident_id) if resident_id else None
@@ -131,6 +134,9 @@ def of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
     state, state_ms = unit.status.get("state", ""), unit.status.get("state_ms", 0)
     if unit.seen_at is None:
         yield Concern("offline", "Offline", "it has never connected")
+    elif unit.switched_off:
+        detail = "its power key was held, and then it stopped answering"
+        yield Concern("offline", "Switched off", detail, unit.seen_at)
     elif not unit.online(now):
         yield Concern("offline", "Offline", f"for {duration(now - unit.seen_at)}", unit.seen_at)
     elif "safe_mode" in unit.status:
@@ -141,7 +147,19 @@ def of_unit(unit: Unit, now: datetime) -> Iterator[Concern]:
     if unit.status.get("hearing_ok") is False:
         yield Concern("deaf", "Cannot hear", "its firmware failed its own check; update it")
     if unit.mains_lost_at:
-        yield Concern("mains", "No mains power", at=unit.mains_lost_at)
+        yield _on_battery(unit, now)
+
+
+def _on_battery(unit: Unit, now: datetime) -> Concern:
+    """Return the concern of a unit without mains. The level is in the title, for Today's tag."""
+    kind, title, detail, level = "mains", "No mains power", "", unit.battery
+    if level is not None and not unit.online(now):
+        detail = f"its battery was at {level}% when it was last heard"
+    elif level is not None:
+        title += f", battery {level}%"
+        if level <= NEARLY_FLAT_PERCENT:
+            kind, detail = "battery", "it is nearly flat; plug it in now"
+    return Concern(kind, title, detail, unit.mains_lost_at)
 
 
 def _of_counts(lately: dict[str, int]) -> Iterator[Concern]:
