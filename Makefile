@@ -1,6 +1,7 @@
 BIN := .venv/bin
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
-BENCHES ?= $(basename $(notdir $(wildcard tools/lab/bench/[a-z]*.py))) state_machine
+WITH_THE_TESTS := stalls state_machine  # benchmarks that need the tests' scripted parts
+BENCHES ?= $(basename $(notdir $(wildcard tools/lab/bench/[a-z]*.py))) $(WITH_THE_TESTS)
 
 # Every pip below installs the tested versions, and builds with them too.
 export PIP_CONSTRAINT := constraints.txt
@@ -79,5 +80,5 @@ FOR_wake := .venv/micro-wake-word .venv/wake/alexa.wake .venv/wake/jarvis.wake
 
 bench: setup $(foreach name,$(BENCHES),$(FOR_$(name)))
 	set -e; for name in $(BENCHES); do echo "== $$name"; \
-	  if [ $$name = state_machine ]; then $(BIN)/python -m host_tests.state_machine; \
+	  if echo $(WITH_THE_TESTS) | grep -qw $$name; then $(BIN)/python -m host_tests.$$name; \
 	  else $(BIN)/python -m lab.bench $$name; fi; done

@@ -40,6 +40,8 @@ def _obey(kind: str, value: "Any") -> None:
         M5.Als.garbage = value
     elif kind == "wifi_refusals":
         network.refusals = value
+    elif kind == "wifi_errors":
+        network.unknown_errors = value
     elif kind == "heap_lock":
         clock.heap_locked = value
     elif kind == "stall":

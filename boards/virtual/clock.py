@@ -52,6 +52,7 @@ class _Inside:
 
     def __init__(self) -> None:
         self.allocated = self.unfreed = 0  # bytes, by the firmware since the last collection
+        self.largest = 0  # that it came to hold between two calls, in that time
         self._allocated_before = self._unfreed_before = 0
 
     def __enter__(self) -> None:
@@ -62,7 +63,10 @@ class _Inside:
             allocated, unfreed = _allocated(), _unfreed()
             if allocated != self._allocated_before or unfreed != self._unfreed_before:
                 self.allocated += _change(self._allocated_before, allocated)
-                self.unfreed += _change(self._unfreed_before, unfreed)
+                unfreed = _change(self._unfreed_before, unfreed)
+                # Small objects take half as much again, being rounded up to blocks of 16.
+                self.unfreed += unfreed if abs(unfreed) > 16_000 else unfreed * 3 // 2
+                self.largest = max(self.largest, unfreed)
         thread.depth += 1
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:

@@ -16,10 +16,12 @@ CALLS = (
     # file          function        arguments  instructions  bytecodes
     ("loop",        "Loop.run_once",       1,            0,      1250),
     ("tracing",     "Trace.input",         7,            0,      1400),  # each input
+    ("tracing",     "Trace.add_idle_frame", 2,           0,       900),
     ("look",        "picture",             3,            0,      2000),
     ("captions",    "Captions.add",        5,            0,      2500),
+    ("timings",     "spin",                0,            0,    10_000),
     ("features",    "_extend",             5,       21_000,         0),
-    ("spectrum",    "Spectrum.measure",    3,      211_000,        70),
+    ("spectrum",    "Spectrum.measure",    3,      210_000,        70),
     ("pitch",       "Pitch.measure",       4,      105_000,        50),
     ("network",     "Network.log_odds",    2,      179_000,       200),
     ("spotter",     "Spotter.hear",        5,       10_000,       150),
@@ -47,9 +49,9 @@ def charge(scope: "dict[str, Any]") -> None:
         owner = owner if owner in scope else _RELEASED_CLASSES.get(owner, owner)
         if _RELEASED_FILES.get(file, file) == charged_file and (owner or name) in scope:
             ns = instructions * parameters.instruction_ns + bytecodes * parameters.bytecode_ns
-            if owner:
+            if owner and hasattr(scope[owner], name):
                 setattr(scope[owner], name, _slowed(getattr(scope[owner], name), arguments, ns))
-            else:
+            elif not owner:
                 scope[name] = _slowed(scope[name], arguments, ns)
 
 

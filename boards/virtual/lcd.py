@@ -1,6 +1,6 @@
 """`M5.Lcd` and its canvases. Calls are checked and charged here, and the host draws them."""
 
-from virtual import bus, clock, fonts
+from virtual import bus, clock, fonts, panel
 from virtual.host import parameters
 
 SCREEN = 0
@@ -77,7 +77,7 @@ class _Surface:
             if cut_below or not 0 <= x <= self._width - sum(advances):
                 clock.violation("%r ran off the screen" % text)
             em, colors = self._font.em, (self._ink, self._paper)
-            clock.emit("draw", self._number, "text", text, x, y, advances, em, height, colors)
+            self._draw("text", text, x, y, advances, em, height, colors)
             clock.spend(int(sum(advances) * height * self._pixel_us))
             clock.spend(len(text) * parameters.glyph_us)
 
@@ -96,8 +96,13 @@ class _Surface:
             elif w < modules or not (0 <= x <= self._width - w and 0 <= y <= self._height - w):
                 clock.violation("a QR code did not fit")
             else:
-                clock.emit("draw", self._number, "qr", text, x, y, w, version)
+                self._draw("qr", text, x, y, w, version)
             clock.spend(int(w * w * self._pixel_us) + modules * modules * parameters.qr_module_us)
+
+    def _draw(self, *details: object) -> None:
+        if self._number == SCREEN:
+            panel.check_drawing()
+        clock.emit("draw", self._number, *details)
 
     def _advances(self, text: str, font: "fonts.Font | None") -> "list[int]":
         if font is not None:
@@ -108,7 +113,7 @@ class _Surface:
         _whole(at + (color,))
         if color != -1:
             self._color = color
-        clock.emit("draw", self._number, shape, at, self._color)
+        self._draw(shape, at, self._color)
         clock.spend(int(min(area, self._width * self._height) * self._pixel_us))
 
 
@@ -132,6 +137,7 @@ class Canvas(_Surface):
     def push(self, x: int, y: int) -> None:
         with bus.call:
             _whole((x, y))
+            panel.check_drawing()
             clock.emit("draw", SCREEN, "push", self._number, x, y)
             clock.spend(int(self._width * self._height * parameters.push_pixel_us))
 
@@ -143,7 +149,27 @@ class Canvas(_Surface):
 
 class Lcd(_Surface):
     def __init__(self) -> None:
-        super().__init__(SCREEN, 320, 240, 0.4)  # SPI at 40 MHz
+        super().__init__(SCREEN, 320, 240, parameters.pixel_us)
+        self._writing = False
+
+    def begin(self) -> None:
+        """Reset the controller and clear the screen, as for the old controller."""
+        panel.reset()
+        clock.emit("draw", SCREEN, "rect", (0, 0, 320, 240, 0), 0)
+        clock.spend(int(320 * 240 * self._pixel_us))
+        self.setFont(self.FONTS.DejaVu9)
+
+    def startWrite(self) -> None:
+        self._writing = True
+
+    def endWrite(self) -> None:
+        self._writing = False
+
+    def writeCommand(self, cmd: int) -> None:
+        self._write(cmd, False)
+
+    def writeData(self, data: int) -> None:
+        self._write(data, True)
 
     def setBrightness(self, brightness: int) -> None:
         with bus.call:
@@ -158,3 +184,10 @@ class Lcd(_Surface):
             if Canvas.alive >= parameters.max_canvases:
                 clock.violation("canvases are leaking: only delete() frees one")
             return Canvas(w, h)
+
+    def _write(self, byte: int, is_data: bool) -> None:
+        with bus.call:
+            if self._writing and not panel.on_bare_pins:
+                panel.take(byte & 0xFF, is_data)
+            else:
+                clock.violation("a byte for the screen's controller went nowhere")

@@ -3,7 +3,7 @@
 It changes one thing, and only for the rehearsal page: it can hold the wait for speech.
 """
 
-from virtual import clock, host, loader
+from virtual import clock, heap, host, loader
 from virtual.modules import time
 from virtual.runtime import Any
 
@@ -50,6 +50,7 @@ def look() -> None:
     try:
         watch()
         _read_trace()
+        clock.emit("garbage", heap.used() - heap.live)
         clock.emit("status", _loop.status() if _loop else None)
     finally:
         clock.frozen = False

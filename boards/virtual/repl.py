@@ -5,7 +5,7 @@ Output goes to standard output, where the host turns each newline into the unit'
 
 import sys
 
-from virtual import clock, flash, heap, host, loader, runtime
+from virtual import clock, flash, heap, host, loader, panel, runtime
 from virtual.modules import M5, _thread, esp32, machine, network, os, socket, time
 from virtual.runtime import Any
 
@@ -146,7 +146,8 @@ class _Launcher:
             time.timezone("GMT0")
         if option == 1:
             M5.begin()
-            M5.Lcd.drawCenterString("UIFlow2", 160, 100, M5.Lcd.FONTS.DejaVu40)
+            if not panel.IS_NEW:  # what the vendor's launcher shows on that one is not known
+                M5.Lcd.drawCenterString("UIFlow2", 160, 100, M5.Lcd.FONTS.DejaVu40)
         while option == 1:
             time.sleep(3600)
 
@@ -154,7 +155,7 @@ class _Launcher:
 def _session() -> None:
     """Run from one boot or soft reset until the next."""
     scope = loader.reset()
-    heap.threshold = heap.VENDORS_THRESHOLD
+    heap.start()
     loader.modules["startup"] = _Launcher
     if flash.mode_of("main_ota_temp.py"):
         os.rename("main_ota_temp.py", "main.py")

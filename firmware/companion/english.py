@@ -13,6 +13,9 @@ NOTICES = {
     "unheard": "Sorry, I could not hear you. Tap me to try again.",
     "mic_off": "The microphone is off.",
     "mic_on": "The microphone is on.",
+    "missed_touch": "Sorry, I missed that touch. Please try again.",
+    "unplugged": "I have no mains power. Please plug me in.",
+    "nearly_flat": "My battery is nearly flat. Please plug me in.",
     "help_offline": "I could not reach anyone. " + _CALL + " I will keep trying.",
     "help_unsure": "I cannot tell whether anyone has been told. " + _CALL,
     "help_told": (
@@ -56,6 +59,11 @@ GO_AHEAD, ONE_MOMENT, THANK_YOU = "Go ahead", "One moment", "Thank you"
 MUTED, NOT_CONNECTED = "Microphone is off", "Not connected"
 SLOW_STILL_LISTENING = "Slow connection. I am still listening."
 SLOW_PLEASE_WAIT = "Slow connection. Please wait."
+
+# The screen, when the power is at risk. The first sentence may have to stand alone, on one line.
+UNPLUGGED = "Plug me in. I have no mains power, so my battery is running down."
+NEARLY_FLAT = "Plug me in now. My battery is nearly flat, and I will soon switch off."
+SWITCHING_OFF = "Switching off. Let go of the side button to keep me on."
 
 # The screen, when the unit cannot converse. A pair is a heading and its detail.
 SAFE_MODE, CANNOT_TALK = "Safe mode", "I cannot talk just now"

@@ -9,7 +9,6 @@ from companion.audio.vad.detector import Vad
 from companion.audio.wake import wake_model
 from companion.audio.wake.spotter import Spotter
 from companion.drivers.audio import Audio
-from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
 from companion.net.link import CALLING_HELP, IDLING, IN_A_TURN, REDIALLING
 from companion.services import SystemServices
@@ -22,6 +21,7 @@ from companion.turn import core
 from companion.turn.endpointing import FarVoice
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, REPLY
 from companion.turn.tracing import Trace
+from companion.ui import power_warning
 from companion.ui.display import UnitDisplay
 
 PROGRESS_SAMPLES = protocol.RATE
@@ -58,7 +58,7 @@ class Loop:
             self._switch_mute,
         )
         self._uplink = Uplink(services.link)
-        self._vad, self._touch, self._hand = Vad(), Touch(), Hand()
+        self._vad, self._hand = Vad(), Hand(config["hand_margin"])
         self._far_voice = FarVoice(self.core.facts.utterance)
         self._turn = self._reported_samples = self._mic_restarts = 0
         self._gain, self._mute_unsaved = config["mic_gain"], False
@@ -66,13 +66,14 @@ class Loop:
         self._apply_settings()
 
     def run_once(self) -> None:
-        services, link = self.services, self.services.link
+        """Make one pass. At rest none of its calls may allocate: see docs/contributing.md."""
+        services = self.services
         services.store(self.now, self._may_stall(), self.core.state == LISTENING)
         if self._mute_unsaved and (self._may_stall() or self.core.state != IDLE):
             self._mute_unsaved = False  # only now, so that the sound does not delay saving it
             self.step("announce")
         stalled = services.health.heap.poll(self.now, self.is_idle(), self._may_stall())
-        face = self._slow_work()
+        face = not stalled and self._slow_work()
         self._read_clock()
         # A reply arrives much faster than it plays, and must not hold up its own captions.
         services.receive(
@@ -85,19 +86,9 @@ class Loop:
         self.core.tick(self.now)
         self._carry_out()
         self._watch_audio()
-        services.health.note_cut_offs(self.core.cut_off)
-        # Two stalls in one pass would be long enough to hide a tap.
-        doing = IDLING if self.is_idle() and not stalled else self._link_needs()
-        services.poll(self.now, self.core.state == IDLE, doing, self._status)
-        if doing is not IDLING:
-            services.wifi_setup.poll_in_a_turn(self.now)
-        self.display.set("slow_link", self.core.machine.waits_for_the_link())
-        self.display.set("link_problem", link.problem)
-        self.display.set("wifi_joined", link.wifi.joined)
-        self.display.set("wifi_offered", services.wifi_setup.stands())
-        self.display.set("wifi_panel", services.wifi_setup.panel)
-        self._messages.follow_help()
-        self.display.draw(self.now)
+        self._warn_of_power()
+        self._serve(stalled)
+        self._show()
 
     def step(self, name: str, value: int = 0, turn: int = 0) -> bool:
         """Give the core one input, and carry out what follows. False if it was dropped."""
@@ -119,12 +110,12 @@ class Loop:
         return self.core.state == IDLE and not self.audio.speaker.running
 
     def status(self) -> "dict[str, object]":
-        dropped = {name: _counted(counts) for name, counts in self.trace.dropped.items()}
+        drops = self.trace.dropped
         return self.services.status(
             state=self.core.state,
             state_ms=elapsed(self.now, self.core.facts.entered),
             muted=self.core.facts.muted,
-            dropped={name: counts for name, counts in dropped.items() if counts},
+            dropped={name: _counted(drops[name]) for name in drops if any(drops[name].values())},
             refused=_counted(self.trace.refused),
             cut_off=self.core.cut_off,
             hearing_ok=self._hearing_ok,
@@ -152,6 +143,7 @@ class Loop:
         wake, duplex = config["wake"], self.audio.duplex
         self.core.configure(self.now, config["patience_ms"], threshold, wake, duplex)
         self._spotter.listen_for(wake)
+        self._hand.margin = config["hand_margin"]
         self.audio.speaker.set_volume(config["volume"])
         self.display.set("help_control", config["help_control"])
         self.display.invite(self._spotter.phrases().get("name", [""])[0])
@@ -160,7 +152,35 @@ class Loop:
             self.step("mute", config["muted"])
 
     def _may_stall(self) -> bool:
-        return self.is_idle() and not self.display.drawing
+        return self.is_idle() and not (self.display.drawing or self.services.touch.awaited())
+
+    def _serve(self, stalled: bool) -> None:
+        services = self.services
+        services.health.note_cut_offs(self.core.cut_off)
+        # Two stalls in one pass would be long enough to hide a tap.
+        resting = self.is_idle() and not (stalled or services.touch.awaited())
+        doing = IDLING if resting else self._link_needs()
+        services.poll(self.now, self.core.state == IDLE, doing, self._status)
+        if not resting:
+            services.wifi_setup.poll_in_a_turn(self.now)
+
+    def _show(self) -> None:
+        display, services = self.display, self.services
+        display.set("slow_link", self.core.machine.waits_for_the_link())
+        display.set("link_problem", services.link.problem)
+        display.set("wifi_joined", services.link.wifi.joined)
+        display.set("wifi_offered", services.wifi_setup.stands())
+        display.set("wifi_panel", services.wifi_setup.panel)
+        display.set("power", power_warning.words(services.power))
+        self._messages.follow_help()
+        display.draw(self.now)
+
+    def _warn_of_power(self) -> None:
+        """Say that the mains is off, but not over a voice, a call for help, or Wi-Fi set-up."""
+        facts, services = self.core.facts, self.services
+        busy = facts.help or self._spotter.hears_a_voice() or services.wifi_setup.session
+        if services.power_warning.due(self.now, self._may_stall() and not (facts.muted or busy)):
+            self.step("power", services.power.nearly_flat)
 
     def _link_needs(self) -> "tuple[int, int]":
         """Return what the unit is doing, for `Link.poll`, when it is not idle."""
@@ -191,30 +211,37 @@ class Loop:
         return self.core.online and self.face.arrived(self.now)
 
     def _sense(self, face: bool) -> None:
-        point = self._touch.poll()
-        meaning = self.display.touched(point[0], point[1], self.now) if point else None
-        wifi_setup = self.services.wifi_setup
-        if meaning:
-            name, value = meaning
-            if name == "help":
-                wifi_setup.step_aside()
-            if name == "wifi" or name == "wifi_close":
-                wifi_setup.touched(name, self.now)
-            elif name == "mute":
-                self._switch_mute(bool(value))
-            elif name == "noted":
-                self.display.answer_note(value, self.now)
-                self._messages.send_answer(self.now)
-            elif name == "choice":
-                chosen = self.display.shown_choices[value]
-                if self.step(name, value):
-                    self.display.set("heard", chosen)
-            else:
-                self.step(name, value)
-        if self._hand.arrived(self.now) and not wifi_setup.panel:  # or it is the phone
+        touch = self.services.touch
+        touch.sample()
+        if point := touch.take_point():
+            self._touched(point[0], point[1])
+        if touch.take_missed():
+            self.step("missed_touch")
+        if self._hand.arrived(self.now) and not self.services.wifi_setup.panel:  # or it is a phone
             self.step("vision", core.HAND)
         if face:
             self.step("vision", core.FACE)
+
+    def _touched(self, x: int, y: int) -> None:
+        meaning = self.display.touched(x, y, self.now)
+        if not meaning:
+            return
+        name, value = meaning
+        if name == "help":
+            self.services.wifi_setup.step_aside()
+        if name == "wifi" or name == "wifi_close":
+            self.services.wifi_setup.touched(name, self.now)
+        elif name == "mute":
+            self._switch_mute(bool(value))
+        elif name == "noted":
+            self.display.answer_note(value, self.now)
+            self._messages.send_answer(self.now)
+        elif name == "choice":
+            chosen = self.display.shown_choices[value]
+            if self.step(name, value):
+                self.display.set("heard", chosen)
+        else:
+            self.step(name, value)
 
     def _switch_mute(self, muted: bool) -> None:
         self.config.change({"muted": muted})
@@ -280,6 +307,12 @@ class Loop:
 
     def _carry_out(self) -> None:
         """Do what the machine's outbox asks, and make screen, sound and uplink follow it."""
+        if self.core.machine.outbox:
+            self._empty_outbox()
+        if self.core.turn != self._turn:
+            self._begin_turn()
+
+    def _empty_outbox(self) -> None:
         machine, reason = self.core.machine, ""
         while machine.outbox:
             kind, turn, detail = machine.outbox.pop(0)
@@ -292,14 +325,14 @@ class Loop:
                 self._messages.send(self.now, kind, turn, detail)
         if reason:
             self.display.follow(machine.state, reason, self.now)
-        if machine.turn != self._turn:
-            self._turn, self._reported_samples = machine.turn, 0
-            self.playback.clear()
-            self._uplink.begin(self._turn)
-            self.display.new_turn()
-            notice = self.core.facts.notice()
-            if notice:
-                self.display.notice(notice, self.playback.open_notice(notice))
+
+    def _begin_turn(self) -> None:
+        self._turn, self._reported_samples = self.core.turn, 0
+        self.playback.clear()
+        self._uplink.begin(self._turn)
+        self.display.new_turn()
+        if notice := self.core.facts.notice():
+            self.display.notice(notice, self.playback.open_notice(notice))
 
 
 def _counted(counts: "dict[str, int]") -> "dict[str, int]":

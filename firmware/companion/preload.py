@@ -1,8 +1,12 @@
-"""Imports the lowest modules first, which keeps every later import shallow.
+"""Makes room on the heap, and imports the lowest modules, which keeps later imports shallow.
 
 An import that runs inside another takes an estimated 1 KB of a stack of 15 KB, and the loop's
 would nest eleven deep. So the modules that others build on go first, the lowest at the top.
 """
+
+from companion.system import heap
+
+heap.reserve()
 
 for _name in (
     "english",

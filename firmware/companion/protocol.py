@@ -28,7 +28,7 @@ PIECE = 2  # of a release; its id is the request's
 MAX_TURN = 0xFFFF
 
 PIECE_BYTES = 4000
-ORDERED_SETTINGS = ("gateway", "wifi", "mic_gain", "vad_sensitivity", "wake")
+ORDERED_SETTINGS = ("gateway", "wifi", "mic_gain", "vad_sensitivity", "hand_margin", "wake")
 
 # How a call for help stands: the optional `help` of a `display`. Without it, none is open.
 ASKING = "asking"  # whether to tell somebody. If the link is lost, the gateway does

@@ -3,18 +3,17 @@
 import time
 
 import companion_boot
-from companion import settings
+from companion import english, settings
 from companion.drivers import blackbox
 from companion.drivers.ring import Ring
-from companion.drivers.touch import Touch
-from companion.net.link import IDLING
+from companion.net.link import IDLING, IN_A_TURN
 from companion.services import SystemServices
 from companion.settings import Settings
 from companion.system.ticks import elapsed
 from companion.turn import tracing
 from companion.turn.core import Core
 from companion.turn.fsm import DEADLINE_MS, IDLE, PROCESSING
-from companion.ui import look, wifi_panel
+from companion.ui import look, power_warning, wifi_panel
 from companion.ui.screen import Screen, measure
 
 RETRY_MS = 30 * 60_000
@@ -33,7 +32,7 @@ class SafeLoop:
         self.services.health.blackbox.frozen = True
         self._cause = self.services.health.last_error = _cause()
         Ring(profile).show(look.RING[IDLE])
-        self._screen, self._touch = Screen(), Touch()
+        self._screen = Screen()
         self._shown: tuple[bool, str, bool, wifi_panel.Panel | None] | None = None
         self._asked_at: int | None = None  # while that touch's answer is awaited
         self._draw()
@@ -42,7 +41,8 @@ class SafeLoop:
         now = self.now = time.ticks_ms()
         services = self.services
         services.health.watchdog.feed()
-        point = self._touch.poll()
+        services.touch.sample()
+        point, may_stall = services.touch.take_point(), not services.touch.awaited()
         button = self._picture.touched(*point)[0] if point else ""
         if button == "help":
             services.help.ask(now)
@@ -50,12 +50,12 @@ class SafeLoop:
             self._asked_at = now
         elif button.startswith("wifi"):
             services.wifi_setup.touched(button, now)
-        services.store(now, True, False)
-        services.health.heap.poll(now, True, True)
+        services.store(now, may_stall, False)
+        services.health.heap.poll(now, True, may_stall)
         services.receive(4, None)
         if self.core.online != services.link.online:
             self.core.step("online" if services.link.online else "offline", now)
-        services.poll(now, True, IDLING, self.status)
+        services.poll(now, True, IDLING if may_stall else IN_A_TURN, self.status)
         self._draw()
         busy = companion_boot.state["trial"] or services.wifi_setup.session
         if elapsed(now, self._began) >= RETRY_MS and not busy:
@@ -81,6 +81,9 @@ class SafeLoop:
         if asked_at is None or elapsed(self.now, asked_at) >= _ANSWER_MS or not self.core.online:
             self._asked_at = None
         news = self.services.news.words(calling=self._asked_at is not None)
+        if self.services.touch.awaited():
+            news = english.NOTICES["missed_touch"]
+        news = news or power_warning.words(self.services.power)
         setup = self.services.wifi_setup
         shown = self.config.values["help_control"], news, setup.stands(), setup.panel
         if shown != self._shown:

@@ -20,7 +20,7 @@ else:
 
 FORMAT = 1
 FILE = "settings.json"
-# 0.1 refuses settings with these ways of waking, and a unit that crashes may fall back on 0.1.
+# Wake phrases and `hand_margin`, which would make earlier firmware refuse FILE after a rollback
 PHRASES_FILE = "phrases.json"
 MAX_BYTES = 4096
 MAX_NETWORKS = 8
@@ -33,6 +33,7 @@ DEFAULTS: "Settings" = {
     "volume": 7,
     "mic_gain": 2,
     "vad_sensitivity": 5,
+    "hand_margin": 50,
     "wake": ["tap", "hand"],
     "muted": False,
     "help_control": False,
@@ -42,6 +43,7 @@ RANGES = {
     "volume": (1, 10),
     "mic_gain": (1, 32),
     "vad_sensitivity": (1, 9),
+    "hand_margin": (10, 1000),
 }
 
 
@@ -60,9 +62,12 @@ class LiveSettings:
         self.values = check(dict(self.values, **changes))
         self._apply()
 
-    def save(self) -> None:
-        if self.values is not self.saved:
-            save(self.values)
+    def unsaved(self) -> bool:
+        return self.values is not self.saved
+
+    def save(self, between: "flash.Between" = flash.nothing) -> None:
+        if self.unsaved():
+            save(self.values, between)
             self.saved = self.values
 
 
@@ -84,8 +89,9 @@ def check(given: "Settings") -> "Settings":
     for key in ("allow_unencrypted", "muted", "help_control"):
         _require(type(settings[key]) is bool, key, "true or false")
     for key, (low, high) in RANGES.items():
-        number = type(settings[key]) is int and low <= settings[key] <= high
-        _require(number, key, "a whole number from %d to %d" % (low, high))
+        _require(
+            _within(settings[key], low, high), key, "a whole number from %d to %d" % (low, high)
+        )
     wake, ways = settings["wake"], ", ".join(WAYS_OF_WAKING)
     known = isinstance(wake, list) and all(way in WAYS_OF_WAKING for way in wake)
     _require(known and len(wake) <= len(WAYS_OF_WAKING), "wake", "a list out of " + ways)
@@ -140,35 +146,39 @@ def load() -> "Settings":
     data = flash.read(FILE, MAX_BYTES + 1)
     if data is None:
         raise SettingsError("this unit has no settings yet")
-    try:
-        phrases = json.loads(flash.read(PHRASES_FILE, 100) or b"")
-    except ValueError:
-        phrases = None
-    return joined(parse(data), phrases)
+    return joined(parse(data), _stored_phrases())
 
 
-def save(settings: "Settings") -> None:
+def save(settings: "Settings", between: "flash.Between" = flash.nothing) -> None:
     others, phrases = split(settings)
-    data = json.dumps(phrases).encode()
-    before = flash.read(PHRASES_FILE, 100)
-    if data != before and (before or phrases["wake"]):
-        flash.write(PHRASES_FILE, data)
-    flash.write(FILE, json.dumps(others).encode())
+    if phrases != (_stored_phrases() or split(DEFAULTS)[1]):
+        flash.write(PHRASES_FILE, json.dumps(phrases).encode(), between)
+    flash.write(FILE, json.dumps(others).encode(), between)
 
 
 def split(settings: "Settings") -> "tuple[Settings, Settings]":
     """Return what goes into FILE, and what into PHRASES_FILE."""
     others = dict(settings, wake=[way for way in settings["wake"] if way not in PHRASES])
-    return others, {"format": 1, "wake": [way for way in PHRASES if way in settings["wake"]]}
+    on = [way for way in PHRASES if way in settings["wake"]]
+    return others, {"format": 2, "wake": on, "hand_margin": others.pop("hand_margin")}
 
 
-def joined(others: "Settings", phrases: object) -> "Settings":
-    """Undo `split`. A damaged PHRASES_FILE turns the phrases off, and no more."""
-    on = phrases.get("wake") if isinstance(phrases, dict) else None
-    if not (isinstance(on, list) and isinstance(others.get("wake"), list)):
-        return others
-    more = [way for way in PHRASES if way in on and way not in others["wake"]]
-    return dict(others, wake=others["wake"] + more)
+def joined(others: "Settings", phrases: "Settings") -> "Settings":
+    """Undo `split`. A damaged PHRASES_FILE gives its settings their defaults, and no more."""
+    on, margin, whole = phrases.get("wake"), phrases.get("hand_margin"), dict(others)
+    if isinstance(on, list) and isinstance(others.get("wake"), list):
+        whole["wake"] = others["wake"] + [w for w in PHRASES if w in on and w not in others["wake"]]
+    if _within(margin, *RANGES["hand_margin"]):
+        whole["hand_margin"] = margin
+    return whole
+
+
+def _stored_phrases() -> "Settings":
+    try:
+        phrases = json.loads(flash.read(PHRASES_FILE, 100) or b"")
+    except ValueError:
+        return {}
+    return phrases if isinstance(phrases, dict) else {}
 
 
 def load_board(name: str) -> "Settings":
@@ -192,6 +202,10 @@ def _check_networks(networks: object) -> None:
         _require(whole, "wifi", shape)
         _require(_fits(network["ssid"], 1, 32), "a wifi ssid", "text of 1 to 32 bytes")
         _require(_fits(network["password"], 0, 64), "a wifi password", "text of up to 64 bytes")
+
+
+def _within(value: object, low: int, high: int) -> bool:
+    return type(value) is int and low <= value <= high
 
 
 def _fits(value: object, shortest: int, longest: int) -> bool:

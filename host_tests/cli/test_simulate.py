@@ -115,7 +115,11 @@ def test_an_exception_in_the_firmware_fails_the_run_with_its_traceback(
     def install_with_a_bug(folder, **options):
         install(folder, **options)
         with (folder / "companion/loop.py").open("a") as file:
-            when = "True" if fatal else "self._touch.poll()"
+            when = (
+                "True"
+                if fatal
+                else "self.services.touch.sample() or self.services.touch.take_point()"
+            )
             file.write(f"def planted(self, face):\n    if {when}:\n        raise KeyError(1)\n")
             file.write("Loop._sense = planted\n")
 

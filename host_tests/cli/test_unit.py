@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -137,8 +138,10 @@ def test_the_selftest_reports_what_the_board_does(desk):
     assert checks["camera"]["slowest_look_ms"] == pytest.approx(175, abs=5)
     assert checks["capture"]["with_camera"] and checks["capture"]["with_link"]
     assert checks["hearing"]["ok"] and checks["memory"]["ok"]
-    assert checks["memory"]["free"] <= checks["unit"]["internal_ram"] - 24_576  # the loop's stack
+    assert checks["memory"]["free"] <= checks["unit"]["internal_ram_bytes"] - 24_576 - 20_000
     assert checks["pdm"]["ok"] and checks["ring"]["answer"] == "not asked"
+    assert desk.unit.hotspot.name is None and not desk.unit.violations
+    assert "Panel: ILI9342C" in desk.printed and "Not checked: panel, backlight" in desk.printed
     assert "gateway.test" not in report.read_text() and "Caf" not in report.read_text()
     desk.unit.wait_online()
 
@@ -159,7 +162,52 @@ def test_the_selftest_fails_a_board_that_falls_short(desk):
 
     with running.firmware(desk.port) as repl:
         report = selftest.run(repl, 3, ask)
-    failed = "memory hearing backlight ring speech hand throughput capture"
+    failed = "memory hearing panel backlight ring speech hand throughput capture"
     assert report["failed"] == failed.split()
     assert report["checks"]["tls"]["clock_accepted"] == "true"
     assert report["checks"]["face_at_0.5_m"]["saw_a_face"]
+
+
+def test_the_selftest_measures_a_slower_board_and_suggests_its_settings(desk, monkeypatch):
+    slower = {"bytecode_ns": 2500, "gc_mark_ns": 400, "i2c_us": 900, "flash_write_ms": 12}
+    desk.serve()
+    desk.preinstall()
+    (desk.flash / "panel.json").unlink()
+    unit = desk.switch_on(speed=20, panel="ili9342e", proximity_near=48, **slower)
+    unit.wait_online()
+    acts = {
+        "Talk now": lambda: unit.play(np.tile(WORDS // 8, 2), wait=False),
+        "Tap the screen once": lambda: unit.touch((99, 99)),
+        "Hold the side button": lambda: unit._rig.power.key(True),
+        "Let go now": lambda: unit._rig.power.key(False),
+        "Close to the screen": lambda: unit._change(hand=True),
+    }
+    shown = []
+
+    def follow_the_screen(moment):
+        unit.touch(None)
+        texts = unit._rig.screen.text
+        if len(texts) > len(shown):
+            shown[:] = [text for _, text in texts]
+            for words in [words for words in acts if words in " ".join(shown[-6:])]:
+                acts.pop(words)()
+
+    unit.follow(follow_the_screen)
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("typer.confirm", lambda question, default: " m away for" not in question)
+    path = desk.folder / "report.json"
+    desk.refused("selftest", path, "--seconds", 1)
+    report = json.loads(path.read_text())
+    assert set(report["failed"]) - {"throughput"} == {"hand"}
+    measured = {row["name"]: row["measured"] for row in report["estimates"]}
+    for name in *slower.keys() - {"gc_mark_ns"}, "update_us", "pixel_us", "tls_handshake_ms":
+        assert measured[name] == pytest.approx(getattr(unit.parameters, name), rel=0.1), name
+    assert None not in measured.values() and not unit.violations
+    assert re.search(r"A garbage collection, ms +2\d\d +10\d  differs", desk.printed)
+    assert "Panel: ILI9342E" in desk.printed
+    peak_dbfs = 20 * np.log10(np.abs(WORDS // 8).max() / 32768)
+    assert report["suggested"] == {
+        "mic_gain": pytest.approx(2 * 10 ** ((-12 - peak_dbfs) / 20), abs=1),
+        "hand_margin": pytest.approx(20, abs=1),
+    }
+    assert "Suggested: companion unit set mic_gain=" in desk.printed

@@ -11,8 +11,8 @@ PEM = serialization.Encoding.PEM
 
 
 class Authority:
-    def __init__(self, name="Test CA"):
-        self._key, self._name = ec.generate_private_key(ec.SECP256R1()), _name(name)
+    def __init__(self, name="Test CA", curve=ec.SECP256R1):
+        self._key, self._name = ec.generate_private_key(curve()), _name(name)
         is_ca = x509.BasicConstraints(ca=True, path_length=None)
         root = self._sign(self._name, self._key, is_ca, (-400, 400))
         self.pem = root.public_bytes(PEM)

@@ -84,6 +84,7 @@ class Desk:
         if not compiled:
             flash.install_firmware(self.flash)
         put(self.flash, authorities.files(self.folder / "ca.pem") | (tree() if compiled else {}))
+        flash.record_old_panel(self.flash)
         connection = {"gateway": self.url, "token": self.gateway.enrol(UNIT), "wifi": WIFI[1:]}
         (self.flash / "settings.json").write_bytes(settings_file.encode(connection | settings))
 

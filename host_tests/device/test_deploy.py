@@ -32,7 +32,7 @@ def test_a_blank_unit_talks_over_verified_tls_while_mpremote_inspects_it(desk):
 
     assert f"Unit {UNIT} is online" in desk.deploy("--wait")
     assert desk.files().items() >= tree().items()
-    assert [reset["cause"] for reset in unit.report()["board"]["resets"]] == [2]
+    assert [reset["cause"] for reset in unit.report()["board"]["resets"]] == [2, 2]  # and the probe
 
     desk.mpremote("resume", "exec", "import companion; companion.tap()")
     unit.wait_for("LISTENING")
@@ -242,14 +242,16 @@ def test_waiting_ends_with_the_cause(desk, monkeypatch):
         deploy.wait_online(desk.port)
 
 
-def test_a_wrong_uiflow_is_left_untouched_and_the_cure_is_named(desk):
+@pytest.mark.parametrize("version", ["V2.4.21", "V2.5.4"])
+def test_a_wrong_uiflow_is_left_untouched_and_the_cure_is_named(desk, version):
     desk.serve()
     flash.install_factory(desk.flash)
     before = desk.files()
-    desk.switch_on(uiflow_version="V2.4.21")
+    desk.switch_on(uiflow_version=version)
     desk.wait_for_text("UIFlow2")
     refusal = desk.refused("deploy", "--settings", desk.file)
-    assert "runs UIFlow2 V2.4.21" in refusal and "--base-image" in refusal
+    assert f"runs UIFlow2 {version}" in refusal and "--base-image" in refusal
+    assert ("no encryption or password" in refusal) == (version == "V2.5.4")
     assert desk.files() == before
     assert f"unit {UNIT} has no whole firmware" in desk.refused("status")
 

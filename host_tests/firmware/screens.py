@@ -5,6 +5,7 @@ import sys
 
 from PIL import Image, ImageDraw, ImageEnhance
 
+from companion import english
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
 from companion.ui import look
 from companion_tools import paths
@@ -33,6 +34,10 @@ SCREENS = {
     "day clock": (IDLE, {"clock": ["Wednesday afternoon", "2:32", "4:00 pm: Ring Sue"]}),
     "muted": (IDLE, MUTED),
     "offline": (IDLE, OFFLINE),
+    "unplugged": (IDLE, {"power": english.UNPLUGGED}),
+    "power cut": (IDLE, NO_WIFI | MUTED | {"power": english.NEARLY_FLAT}),
+    "power key": (IDLE, MUTED | {"power": english.SWITCHING_OFF}),
+    "dose, unplugged": (IDLE, DOSE | OFFLINE | MUTED | {"power": english.UNPLUGGED}),
     "message": (IDLE, MESSAGE),
     "message, offline": (IDLE, MESSAGE | OFFLINE),
     "message, no Wi-Fi": (IDLE, MESSAGE | NO_WIFI),

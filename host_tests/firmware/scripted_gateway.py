@@ -4,6 +4,7 @@ import contextlib
 import json
 import select
 import socket
+import ssl
 import time
 
 import numpy as np
@@ -42,6 +43,7 @@ class ScriptedGateway:
         self.connections = 0
         self.deaf = False  # the socket stays open, but nothing is read or answered
         self.now = 0
+        self.tls = None  # a server's context, for a unit that dials wss://
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
         self._socket = self._server = None
@@ -93,6 +95,8 @@ class ScriptedGateway:
             self._socket, self._server = accepted, ServerProtocol()
             self._socket.setblocking(False)
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self.tls:
+                self._socket = self.tls.wrap_socket(accepted, True, do_handshake_on_connect=False)
             self.connections += 1
         if not self._socket or self.deaf:
             return
@@ -108,7 +112,9 @@ class ScriptedGateway:
             if self._unsent:
                 with contextlib.suppress(BlockingIOError):
                     self._unsent = self._unsent[self._socket.send(self._unsent) :]
-        except ConnectionError:
+        except ssl.SSLWantReadError:
+            pass
+        except (ConnectionError, ssl.SSLError):
             self.hang_up()
 
     def _take(self, event):
@@ -153,6 +159,18 @@ class Room:
         main = self.unit.flash / "main.py"
         main.write_text(source + "\n" + main.read_text())
         self.unit.power_cycle()
+
+    def secure(self, authority):
+        """Restart the unit, with TLS and a certificate from this authority."""
+        flash = self.unit.flash
+        self.gateway.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.gateway.tls.load_cert_chain(**authority.issue(flash))
+        (flash / "ca").mkdir()
+        (flash / "ca/00.der").write_bytes(authority.der)
+        stored = (flash / "settings.json").read_text()
+        (flash / "settings.json").write_text(stored.replace("ws://127.0.0.1", "wss://gateway.test"))
+        self.unit.power_cycle()
+        self.unit.wait_online()
 
     def transitions(self):
         return self.unit.report()["transitions"]

@@ -170,6 +170,7 @@ def test_captions_turn_their_pages_in_step_with_the_speech(room):
 
 
 def test_a_hand_wakes_the_unit_and_is_counted_as_vision_in_other_states(room):
+    room.unit.run(1000)  # in the dark, the sensor's noise must first show that it is there
     room.unit.hand()
     room.gateway.reply(room.ask(), tone(2000))
     room.unit.wait_for("SPEAKING")

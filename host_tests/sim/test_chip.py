@@ -202,6 +202,7 @@ def test_the_collector_runs_by_the_threshold_or_a_full_heap(tmp_path, threshold,
         import gc
         def roomy(a=0, b=0, c=0, d=0, e=0, f=0, g=0, h=0, i=0, j=0, k=0, l=0):
             "Its frame comes from the heap, and is freed on return."
+        room = [0] * 100_000; M5.update(); room.clear()
         gc.threshold({threshold}); gc.collect(); began = time.ticks_ms()
         for _ in range(1000):
             {work}; time.sleep_ms(1)
@@ -209,9 +210,22 @@ def test_the_collector_runs_by_the_threshold_or_a_full_heap(tmp_path, threshold,
     """
     with running(tmp_path, "micropython", program) as unit:
         (took,) = finish(unit)
-        automatic = sum(one["automatic"] for one in unit.report()["board"]["collections"])
-        assert automatic in collections
-        assert took == pytest.approx(1000 + automatic * unit.parameters.gc_ms, abs=2)
+        stalls = [one["ms"] for one in unit.report()["board"]["collections"] if one["automatic"]]
+        assert len(stalls) in collections
+        assert took == pytest.approx(1000 + sum(stalls), abs=2 + len(stalls))
+
+
+@pytest.mark.micropython
+def test_a_collection_is_charged_by_what_is_live_and_the_heap_grows_to_hold_it(tmp_path):
+    program = """
+        import gc
+        held = bytearray(1_600_000); gc.collect(); gc.collect()
+        show(gc.mem_free() - max(region[2] for region in esp32.idf_heap_info(esp32.HEAP_DATA)))
+    """
+    with running(tmp_path, "micropython", program) as unit:
+        (free,) = finish(unit)
+        assert unit.report()["board"]["collections"][-1]["ms"] == pytest.approx(250, abs=8)
+        assert 0 < free < 2_000_000
 
 
 @pytest.mark.parametrize(("brightness", "seen"), [(0, False), (30, False), (31, True)])

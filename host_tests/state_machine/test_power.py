@@ -94,7 +94,7 @@ def test_a_spare_unit_is_switched_off_without_an_alert(world, ada):
 
 
 def test_daytime_is_sent_on_each_connection_and_when_it_changes(world, ada):
-    usual, hers = (5 * 60, 21 * 60), (13 * 60, 3 * 60 + 30)
+    usual, hers = (8 * 60, 21 * 60), (13 * 60, 3 * 60 + 30)
     settings = {"time_zone": "America/New_York", "quiet_from": time(22, 30), "quiet_until": time(8)}
     world.change(residents.change, 1, **settings)
     ada.disconnect()

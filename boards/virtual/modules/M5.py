@@ -1,31 +1,7 @@
 """The vendor's `M5`: screen, touch, audio, proximity and power."""
 
-from virtual import bus, clock, lcd, mic, speaker
+from virtual import bus, clock, lcd, mic, speaker, touch
 from virtual.host import parameters, world
-
-
-class _Touch:
-    """The touch panel. It is read only in `M5.update()`, so a touch between two is missed."""
-
-    def __init__(self) -> None:
-        self._x = self._y = 0
-        self._down = self._was_down = False
-
-    def poll(self) -> None:
-        touch = world["touch"]  # x, y and when the panel will have sensed it
-        self._was_down, self._down = self._down, touch is not None and clock.now >= touch[2] * 1000
-        if self._down:
-            self._x, self._y = touch[:2]
-
-    def getCount(self) -> int:
-        """Return the number of touches, which includes one that has just been released."""
-        return int(self._down or self._was_down)
-
-    def getX(self) -> int:
-        return self._x
-
-    def getY(self) -> int:
-        return self._y
 
 
 class _Als:
@@ -40,7 +16,8 @@ class _Als:
                 return self.garbage.pop(0)
             if not parameters.has_proximity:
                 return clock.now // 1_000_000 % 2 * 2047  # the worst: near and far by turns
-            return int(parameters.proximity_near if world["hand"] else parameters.proximity_far)
+            level = parameters.proximity_near if world["hand"] else parameters.proximity_far
+            return int(level + clock.now // 1000 % (parameters.proximity_noise + 1))
 
     def getLightSensorData(self) -> int:
         with bus.call:
@@ -54,25 +31,44 @@ class _Power:
             clock.spend(parameters.i2c_us)
             return 5000 if world["mains"] else 0
 
+    def getBatteryLevel(self) -> int:
+        with bus.call:
+            clock.spend(parameters.i2c_us)
+            return int(world["battery"])
+
     def getExtOutput(self) -> bool:
         return bus.call.begun
+
+
+class _PowerKey:
+    """The power chip keeps a hold until it is read, and `wasHold` lasts for one update."""
+
+    def __init__(self) -> None:
+        self._holds, self._held = world["key_holds"], False
+
+    def poll(self) -> None:
+        self._holds, self._held = world["key_holds"], world["key_holds"] > self._holds
+
+    def wasHold(self) -> bool:
+        return self._held
 
 
 Lcd = Display = lcd.Lcd()
 Mic, createMic = mic.Mic(), mic.Mic
 Speaker = speaker.Speaker()
-Touch = _Touch()
+Touch = touch.Touch()
 Als = _Als()
 Power = _Power()
+BtnPWR = _PowerKey()
 
 
 def begin() -> None:
     bus.call.begun = True
-    Lcd.clear(0)
-    Lcd.setFont(Lcd.FONTS.DejaVu9)
+    Lcd.begin()
 
 
 def update() -> None:
     with bus.call:
         clock.spend(parameters.update_us)
         Touch.poll()
+        BtnPWR.poll()

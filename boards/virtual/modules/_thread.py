@@ -1,6 +1,6 @@
 """`_thread` in virtual time."""
 
-from virtual import clock
+from virtual import clock, soft_ap
 from virtual.host import parameters
 from virtual.runtime import Callable
 
@@ -61,8 +61,9 @@ def start_new_thread(function: "Callable[..., object]", args: "tuple[object, ...
 
 
 def internal_ram() -> int:
-    """Return how many bytes of internal RAM the threads' stacks leave free."""
-    return int(parameters.internal_ram_bytes) - sum([one.stack_bytes for one in clock.threads])
+    """Return how many bytes of internal RAM the threads' stacks and the hotspot leave free."""
+    taken = sum([one.stack_bytes for one in clock.threads])
+    return int(parameters.internal_ram_bytes - taken - parameters.hotspot_bytes * soft_ap.on)
 
 
 def get_ident() -> int:

@@ -1,6 +1,6 @@
 """`esp32`, with the vendor's additions to NVS."""
 
-from virtual import clock, flash, host, runtime
+from virtual import clock, flash, heap, host, runtime
 from virtual.host import parameters
 from virtual.modules import _thread
 
@@ -40,5 +40,6 @@ def firmware_info() -> "tuple[str, ...]":
 
 
 def idf_heap_info(capabilities: int) -> "list[tuple[int, int, int, int]]":
-    free = _thread.internal_ram()
-    return [(300_000, free, free, _thread.least_internal_ram)]
+    """Return the internal RAM and the PSRAM: size, free, largest free block, and least free."""
+    free, spare = _thread.internal_ram(), parameters.psram_bytes - heap.size
+    return [(300_000, free, free, _thread.least_internal_ram), (8 << 20, spare, spare, spare)]

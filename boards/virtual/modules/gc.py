@@ -1,11 +1,7 @@
 """`gc`, where collecting the heap and counting it both take time."""
 
-import gc
-
-from virtual import clock, heap, runtime
+from virtual import clock, heap
 from virtual.host import parameters
-
-_HEAP_BYTES = 8 << 20
 
 
 def collect() -> None:
@@ -14,18 +10,20 @@ def collect() -> None:
 
 
 def mem_alloc() -> int:
-    """Return the bytes in use, with the board's own objects; or 0 on CPython."""
     with clock.inside:
         clock.spend_ms(parameters.heap_walk_ms)
-        return gc.mem_alloc() if runtime.MICROPYTHON else 0  # type: ignore[attr-defined]
+        return heap.used()
 
 
 def mem_free() -> int:
-    return _HEAP_BYTES - mem_alloc()
+    """Return the free bytes of the heap, and of the PSRAM that it could grow into."""
+    return int(parameters.psram_bytes) - mem_alloc()
 
 
 def threshold(amount: "int | None" = None) -> "int | None":
-    if amount is None:
-        return heap.threshold
-    heap.threshold = max(amount, -1)
-    return None
+    with clock.inside:
+        if amount is None:
+            return heap.threshold
+        heap.threshold = max(amount, -1)
+        heap.grow_if_too_small()
+        return None

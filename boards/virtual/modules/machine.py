@@ -2,7 +2,7 @@
 
 import binascii
 
-from virtual import bus, clock, host
+from virtual import bus, clock, host, panel, touch
 from virtual.host import parameters
 from virtual.modules import camera, time
 from virtual.runtime import Any
@@ -83,10 +83,33 @@ class RTC:
 class Pin:
     IN, OUT = 1, 3
 
+    modes: "dict[int, int]" = {}
+
     def __init__(self, id: int, mode: int = -1, pull: int = -1, *, value: int = 0) -> None:
         self.number, self.mode = id, mode
         if id in _INTERNAL_PINS:
             clock.violation("G%d belongs to the internal I2C or I2S bus" % id)
+        if mode != -1:
+            self.init(mode)
+        if id in panel.PINS:
+            self.value(value)
+
+    def init(self, mode: int) -> None:
+        self.mode = Pin.modes[self.number] = mode
+        panel.on_bare_pins |= self.number in panel.PINS
+        if self.number == touch.INTERRUPT_PIN:
+            clock.violation("G21 belongs to the vendor's touch driver, so it may only be read")
+
+    def value(self, level: "int | None" = None) -> "int | None":
+        with clock.inside:
+            if self.number == touch.INTERRUPT_PIN:
+                return touch.interrupt_level()
+            if self.number not in panel.PINS:
+                raise NotImplementedError("only the pins of the screen have a virtual level")
+            if level is None:
+                return panel.level(self.number)
+            panel.drive(self.number, int(level), Pin.modes.get(panel.DATA) == Pin.OUT)
+            return None
 
 
 def bitstream(pin: Pin, encoding: int, timing: "tuple[int, ...]", data: "Any") -> None:

@@ -18,6 +18,7 @@ _WPA2 = 3
 _WITH_A_PASSWORD = (3, 4, 6, 7)  # WPA2 and WPA3. The driver refuses less, and has no 802.1X login
 
 scans = 0  # under way
+unknown_errors = 0  # calls to come that fail with a code that MicroPython has no name for
 refusals = 0  # attempts to come that a busy access point turns away, which looks like a wrong key
 
 
@@ -264,5 +265,9 @@ class WLAN:
             raise OSError("Wifi Internal State Error")
 
     def _started(self) -> None:
+        global unknown_errors
+        if unknown_errors:
+            unknown_errors -= 1
+            raise RuntimeError("Wifi Unknown Error 0xffffffff")
         if not _station.on:
             raise OSError("Wifi Not Started")

@@ -59,7 +59,7 @@ def deliver(number: int, what: str, value: "Any") -> None:
     elif what == "error":
         one.error = getattr(errno, value)
     else:
-        setattr(one, what, value)  # connected, ended or handshake
+        setattr(one, what, value)  # connected, ended, handshake or p384_checks
 
 
 def _come_in(number: int, what: str, source: "Any", target: "Any", data: bytes) -> None:
@@ -104,7 +104,7 @@ class socket:
         self.timeout_us: "int | None" = None
         self.connected = self.ended = False
         self.handshake: "Any" = None
-        self.error = self.unacked = 0
+        self.error = self.unacked = self.p384_checks = 0
         self.received = b""
         self._remainder = b""
 

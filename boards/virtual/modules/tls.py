@@ -80,7 +80,7 @@ class SSLSocket:
             self._request = None
         if self._request or not sock.wait(_answered):
             return False
-        clock.spend_ms(parameters.tls_handshake_ms)
+        clock.spend_ms(parameters.tls_handshake_ms + sock.p384_checks * parameters.tls_p384_ms)
         if sock.handshake is False:
             raise runtime.os_error(_HANDSHAKE_FAILED)
         if sock.handshake is not True:

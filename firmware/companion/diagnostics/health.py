@@ -5,8 +5,9 @@ import time
 import machine
 
 from companion.diagnostics.trace_upload import TraceUpload
-from companion.drivers import board
+from companion.drivers import board, panel
 from companion.drivers.blackbox import Blackbox
+from companion.drivers.power import Power, battery
 from companion.help.help_request import random_id
 from companion.system.heap import Heap
 from companion.system.ticks import elapsed
@@ -26,9 +27,12 @@ STATUS_EVERY_MS = 30_000
 
 
 class HealthReporter:
-    def __init__(self, link: "Link", clock: "WallClock", trace: "Trace", now: int) -> None:
+    def __init__(
+        self, link: "Link", clock: "WallClock", power: Power, trace: "Trace", now: int
+    ) -> None:
         self.last_error = ""
-        self.heap = Heap()
+        self.heap = Heap(now)
+        self._power, self._panel = power, panel.found().get("panel")
         self._link, self._clock, self._boot = link, clock, random_id()
         self.upload = TraceUpload(trace, link, self._boot, now, clock.now() or 0)
         self.blackbox = Blackbox(trace, self._boot)
@@ -41,7 +45,11 @@ class HealthReporter:
     def note_cut_offs(self, count: int) -> None:
         """Report a new cut-off at once, so that the resident's next turn gets more patience."""
         if count != self._cut_offs:
-            self._cut_offs, self._reported_on = count, -1
+            self._cut_offs = count
+            self.report_at_once()
+
+    def report_at_once(self) -> None:
+        self._reported_on = -1
 
     def poll(self, now: int, idle: bool, whole_status: "Callable[[], Status]") -> None:
         link = self._link
@@ -60,7 +68,7 @@ class HealthReporter:
 
     def status(self) -> "Status":
         link = self._link
-        return {
+        status: Status = {
             "loops": self._passes,
             "unit": board.unit_id(),
             "boot": self._boot,
@@ -71,7 +79,10 @@ class HealthReporter:
                 "rssi": link.wifi.rssi(),
                 "connections": link.connections,
             },
-            "heap": {"free": self.heap.free},
-            "mains": board.on_mains(),
+            "heap": self.heap.sizes,
+            "panel": self._panel,
+            "mains": self._power.mains,
+            "battery": battery(),
             "last_error": self.last_error,
         }
+        return dict(status, switching_off=True) if self._power.switching_off else status

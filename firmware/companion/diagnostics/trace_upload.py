@@ -27,12 +27,8 @@ class TraceUpload:
         if self._awaited_on == link.connections and waited < _REPEAT_MS:
             return
         pending = self._trace.next - self._stored
-        if self._salvaged:
-            boot, ticks, first, records = self._salvaged
-            self._send(now, boot, (ticks + elapsed(now, self._salvaged_at)) & MASK, first, records)
-        elif pending >= _BATCH or (pending and idle and waited >= _IDLE_EVERY_MS):
-            first, records = self._trace.read(self._stored, _BATCH)
-            self._send(now, self._boot, now, first, records)
+        if self._salvaged or pending >= _BATCH or (pending and idle and waited >= _IDLE_EVERY_MS):
+            self._send(now)
 
     def acknowledged(self, boot: int, stored: int) -> None:
         self._awaited_on = -1
@@ -41,7 +37,13 @@ class TraceUpload:
         else:
             self._salvaged = None
 
-    def _send(self, now: int, boot: int, ticks: int, first: int, records: bytes) -> None:
+    def _send(self, now: int) -> None:
+        if self._salvaged:
+            boot, ticks, first, records = self._salvaged
+            ticks = (ticks + elapsed(now, self._salvaged_at)) & MASK
+        else:
+            boot, ticks = self._boot, now
+            first, records = self._trace.read(self._stored, _BATCH)
         text = binascii.b2a_base64(records).decode().strip()
         self._link.send("trace", boot=boot, first=first, now=ticks, records=text)
         self._awaited_on, self._sent_at = self._link.connections, now

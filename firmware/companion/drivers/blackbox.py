@@ -42,9 +42,10 @@ class Blackbox:
         struct.pack_into("<4sIII", self._data, 0, _MAGIC, self._boot, seconds, now)
 
     def save(self) -> None:
-        end = self._trace.next
-        if end == self._saved or self.frozen:
-            return
+        if self._trace.next != self._saved and not self.frozen:
+            self._write(self._trace.next)
+
+    def _write(self, end: int) -> None:
         self._saved, first, at = end, max(end - RECORDS, 0), _HEAD_BYTES
         for seq in range(first, end):
             at = copy(self._data, at, self._trace.ring, seq % CAPACITY * RECORD_BYTES, RECORD_BYTES)

@@ -6,6 +6,8 @@ import time
 import M5
 import machine
 
+from companion.drivers import panel
+
 WATCHDOG_MS = 20_000
 STOPPED_MS = 30 * 60_000  # a unit that was stopped and forgotten then starts again by itself
 
@@ -15,16 +17,11 @@ def begin() -> None:
     # Setting the clock crashes the board while the vendor's timezone is unset.
     if time.timezone() is None:  # type: ignore[attr-defined]
         time.timezone("GMT0")  # type: ignore[attr-defined]
+    panel.set_up()
 
 
 def unit_id() -> str:
     return binascii.hexlify(machine.unique_id()).decode()
-
-
-def on_mains() -> bool:
-    """Return whether USB has power. The charger cannot say: a full battery does not charge."""
-    millivolts: int = M5.Power.getVBUSVoltage()
-    return millivolts > 4000
 
 
 def five_volts_on() -> bool:

@@ -6,34 +6,51 @@ from companion.system.ticks import elapsed
 
 _HAND_EVERY_MS = 50
 _FACE_EVERY_MS = 1000
-_NEAR = 300  # of 2047; an estimate until `companion unit selftest` has run on a board
-_FAR = 150
-_IN_A_ROW = 3  # readings, before a change is accepted
+_HIGHEST = 2047
+_RISE_EVERY = 10  # readings, for the resting level to rise by one
+_NOISE = 8
+_PROOF = 10  # changes as small as noise, which a failed read does not give
 
 
 class Hand:
-    """The proximity sensor. A failed read gives garbage, and on a CoreS3 SE every read fails."""
+    """The proximity sensor, judged against its resting level, which differs from unit to unit.
 
-    def __init__(self) -> None:
-        self.working = False  # the same chip has seen light, which a failed read gives as 0
-        self.reading = 0  # the last one
-        self._near = True  # whatever covers the sensor at start-up is not a wave
-        self._read_at = self._contrary = 0
+    A failed read gives garbage, so three readings must agree. On a CoreS3 SE every read fails.
+    """
+
+    def __init__(self, margin: int) -> None:
+        self.margin = margin  # over the resting level, for a hand
+        self.reading = self.resting = _HIGHEST  # so what covers it at start-up is not a wave
+        self._second = self._third = _HIGHEST
+        self._near = False
+        self._read_at = self._readings = self._evidence = 0
+
+    def working(self) -> bool:
+        """Return whether the chip is there: it has seen light, or its readings have noise."""
+        return self._evidence >= _PROOF
 
     def arrived(self, now: int) -> bool:
         if elapsed(now, self._read_at) < _HAND_EVERY_MS:
             return False
         self._read_at = now
-        self.working = self.working or M5.Als.getLightSensorData() > 0
-        if not self.working:
-            return False
+        self._read()
+        lowest = min(self.reading, self._second, self._third)
+        highest = max(self.reading, self._second, self._third)
+        self.resting = min(self.resting + (not self._readings), highest)
+        was_near = self._near
+        if lowest > self.resting + self.margin:
+            self._near = True
+        elif highest <= self.resting + self.margin // 2:
+            self._near = False
+        return self._near and not was_near and self.working()
+
+    def _read(self) -> None:
+        self._second, self._third = self.reading, self._second
         self.reading = M5.Als.getProximitySensorData()
-        near = self.reading > (_FAR if self._near else _NEAR)
-        self._contrary = 0 if near == self._near else self._contrary + 1
-        if self._contrary < _IN_A_ROW:
-            return False
-        self._near, self._contrary = near, 0
-        return near
+        self._readings = (self._readings + 1) % _RISE_EVERY
+        if not self.working():
+            self._evidence += 0 < abs(self.reading - self._second) <= _NOISE
+            self._evidence += _PROOF * (M5.Als.getLightSensorData() > 0)
 
 
 class Face:

@@ -52,11 +52,14 @@ class HelpRequest:
         if self.id and self._link.online and (reconnected or elapsed(now, self._sent) > _REPEAT_MS):
             self._send(now, {})
 
-    def store(self) -> None:
+    def unsaved(self) -> bool:
+        return self.id != self._stored_id
+
+    def store(self, between: "flash.Between" = flash.nothing) -> None:
         """Save a change. It is outside the flash budget, since it must not wait and is rare."""
-        if self.id != self._stored_id:
+        if self.unsaved():
             stored = {"format": FORMAT, "id": self.id, "at": self._at}
-            flash.write(FILE, json.dumps(stored).encode())
+            flash.write(FILE, json.dumps(stored).encode(), between)
             self._stored_id = self.id
 
     def _send(self, now: int, fields: "dict[str, int]") -> None:

@@ -8,7 +8,7 @@ import time
 
 import machine
 
-_FAST_BY = 946_684_800
+FAST_BY = 946_684_800
 _EARLIEST = 1_767_225_600  # 2026: anything before is a clock that was never set
 
 
@@ -16,7 +16,7 @@ class WallClock:
     def __init__(self) -> None:
         self.checks_run_fast = False  # learnt from a certificate that seemed to have expired
         # A reset in mid-handshake leaves the clock put back. An unset one reads 1970 or 2000.
-        self._behind = _FAST_BY if _EARLIEST - _FAST_BY <= time.time() < _FAST_BY else 0
+        self._behind = FAST_BY if _EARLIEST - FAST_BY <= time.time() < FAST_BY else 0
         self.put_back(False)
 
     def now(self) -> "int | None":
@@ -29,7 +29,7 @@ class WallClock:
             _write(seconds - self._behind)
 
     def put_back(self, back: bool) -> None:
-        behind = _FAST_BY if back else 0
+        behind = FAST_BY if back else 0
         if behind != self._behind:
             _write(time.time() + self._behind - behind)
             self._behind = behind

@@ -32,7 +32,7 @@ _BUSY_MS = 15_000
 
 _WELCOME = (10_000, english.GATEWAY_SILENT)
 _CONNECTED = (0, english.LINK_LOST)
-_FAILURES = (OSError, MemoryError, WebSocketError, DialError)
+_FAILURES = (OSError, MemoryError, WebSocketError)
 _NOTHING = bytearray()
 
 
@@ -54,38 +54,24 @@ class Link:
 
     def poll(self, now: int, doing: "tuple[int, int]") -> None:
         """Connect or stay connected. A TLS handshake stalls all code, so never in mid-speech."""
-        self._now, may_dial = now, doing is IDLING or doing is REDIALLING
-        if doing is REDIALLING and not self._dropped:
-            self._wait_ms = min(self._wait_ms, _REDIAL_BACK_OFF_MS)
+        self._now = now
         if not self.wifi.connected(now):
             if self._open or self._attempt:
                 self._lose(english.LINK_LOST)
             self.problem, self._wait_ms, self._failures = self.wifi.problem, 0, 0
-            return
-        if not (self.online or self._failures):  # what was wrong with the Wi-Fi no longer is
-            self.problem = english.CONNECTING
-        try:
-            if self.online:
-                self._heartbeat(doing)
-            elif self._attempt and not (may_dial or self._open):
-                self._since = now
-            elif self._attempt:
-                self._advance(self._attempt)
-            elif elapsed(now, self._since) >= self._wait_ms and may_dial:
-                self._attempt, self._since = self._connect(), now
-            if self.online:
-                self.send_queue.send(self.websocket)
-            elif self._open:
-                self.websocket.flush()
-        except _FAILURES as error:
-            self._failed(error)
+        elif self.online:
+            self._stay_connected(doing)
+        else:
+            self._dial(doing)
+        if doing is IDLING:
+            self.send_queue.shrink()
 
     def receive(self) -> int:
         """Return as `WebSocket.receive` does. A failure closes the connection."""
         try:
             return self.websocket.receive() if self._open else 0
-        except _FAILURES as error:
-            self._failed(error)
+        except _FAILURES:
+            self._failed()
             return 0
 
     def welcomed(self) -> None:
@@ -146,8 +132,39 @@ class Link:
     def _queue(self, kind: int, data: bytearray, spoken: bool) -> None:
         try:
             self.send_queue.add(kind, data, spoken)
-        except WebSocketError as error:
-            self._failed(error)
+        except WebSocketError:
+            self._lose(self._stage[1])
+
+    def _stay_connected(self, doing: "tuple[int, int]") -> None:
+        try:
+            self._heartbeat(doing)
+            if self.online:
+                self.send_queue.send(self.websocket)
+        except _FAILURES:
+            self._failed()
+
+    def _dial(self, doing: "tuple[int, int]") -> None:
+        now, may_dial = self._now, doing is IDLING or doing is REDIALLING
+        if doing is REDIALLING and not self._dropped:
+            self._wait_ms = min(self._wait_ms, _REDIAL_BACK_OFF_MS)
+        if not self._failures:  # what was wrong with the Wi-Fi no longer is
+            self.problem = english.CONNECTING
+        try:
+            if self._attempt and not (may_dial or self._open):
+                self._since = now
+            elif self._attempt:
+                self._advance(self._attempt)
+            elif elapsed(now, self._since) >= self._wait_ms and may_dial:
+                self._attempt, self._since = self._connect(), now
+            if self._open:
+                self.websocket.flush()
+        except DialError as error:
+            self.drop(str(error), _REFUSED_MS)
+        except _FAILURES:
+            self._failed()
+        except Exception:  # it has ended the attempt, which would otherwise raise in every pass
+            self._lose(self._stage[1])
+            raise
 
     def _connect(self) -> "Iterator[Stage]":
         yield from self._dialler.dial(self.websocket)
@@ -181,13 +198,11 @@ class Link:
                 self._since, self._pinged_at, self._pinged = now, now, True
                 websocket.send(PING, _NOTHING, 0)
 
-    def _failed(self, error: Exception) -> None:
-        code = error.code if isinstance(error, WebSocketError) else 0
+    def _failed(self) -> None:
+        code, self.websocket.code = self.websocket.code, 0
         if code in (protocol.REFUSED, protocol.BUSY):
             self.wifi.led_to_the_gateway()
-        if isinstance(error, DialError):
-            self.drop(str(error), _REFUSED_MS)
-        elif code == protocol.REFUSED:
+        if code == protocol.REFUSED:
             self.drop(english.TOKEN_REFUSED, _REFUSED_MS)
         elif code in (401, 403, 404):  # a gateway refuses a token only after the upgrade
             self.drop(english.GATEWAY_BLOCKED % code, _REFUSED_MS)

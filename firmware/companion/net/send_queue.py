@@ -1,15 +1,15 @@
 """Queues messages for the gateway, in order, over a link that may be slower than speech.
 
 An utterance's are kept once they are sent, so that a new connection can be given them again.
-Adding and sending allocate nothing.
+Adding and sending allocate nothing, except when a long utterance doubles the queue.
 """
 
 from companion.net.websocket import WebSocket, WebSocketError
 from companion.protocol import MAX_MESSAGE_BYTES
 from companion.system.native import copy
 
-SIZE = 1_050_000  # the longest utterance, and the reports that fall within it
-_LEAST = 64_000
+SIZE = 1_056_000  # the longest utterance, and the reports that fall within it
+_AT_REST = SIZE // 16  # 4 s of speech. Each collection reads every byte that is held
 _HEAD = 4  # a message's kind, whether it is part of an utterance, and its length
 _VOID = 0  # the kind of a message that is not to be sent after all
 _AT_ONCE = 8  # messages, since catching up must not hold up the microphone
@@ -17,10 +17,7 @@ _AT_ONCE = 8  # messages, since catching up must not hold up the microphone
 
 class SendQueue:
     def __init__(self) -> None:
-        try:
-            self._bytes = bytearray(SIZE)
-        except MemoryError:  # a unit with no link could not even be mended from afar
-            self._bytes = bytearray(_LEAST)
+        self._bytes = self._small = bytearray(_AT_REST)
         self._message = bytearray(MAX_MESSAGE_BYTES)
         self._sent = self._end = 0
         self.let_go()
@@ -43,8 +40,16 @@ class SendQueue:
     def waiting(self) -> int:
         return self._end - self._sent
 
+    def shrink(self) -> None:
+        """Give up the room that a long utterance took, if nothing is in it."""
+        if not self._end:
+            self._bytes = self._small
+
     def add(self, kind: int, data: bytearray, spoken: bool) -> None:
-        count, held = len(data), self._bytes
+        count = len(data)
+        if self._end + _HEAD + count > len(self._bytes):
+            self._grow()
+        held = self._bytes
         if self._end + _HEAD + count > len(held):
             self._end, self._sent = copy(held, 0, held, self._sent, self.waiting()), 0
             self.whole, self._kept_from = False, -1
@@ -71,6 +76,17 @@ class SendQueue:
                 left -= 1
         if self._kept_from < 0 and not self.waiting():
             self._sent = self._end = 0
+
+    def _grow(self) -> None:
+        held = self._bytes
+        if len(held) >= SIZE:
+            return
+        try:
+            larger = bytearray(min(2 * len(held), SIZE))
+        except MemoryError:  # the utterance is then sent, but not kept
+            return
+        larger[: len(held)] = held
+        self._bytes = larger
 
     def _void(self, spoken: bool) -> None:
         at = self._sent

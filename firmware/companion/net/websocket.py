@@ -35,9 +35,7 @@ _GUID = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 
 class WebSocketError(Exception):
-    def __init__(self, cause: str, code: int = 0) -> None:
-        super().__init__(cause)
-        self.code = code  # the gateway's close code or HTTP status, if it gave one
+    """The connection cannot go on."""
 
 
 @micropython.viper
@@ -54,6 +52,7 @@ class WebSocket:
         self.length = 0
         self.frames = 0  # received, of any kind: a sign of life
         self.pongs = 0
+        self.code = 0  # the close code or HTTP status with which the gateway ended the connection
         self._control = bytearray(125)
         self._head = bytearray(10)
         self._scratch = bytearray(1024)
@@ -79,14 +78,15 @@ class WebSocket:
         self.flush()
         while not self._response.endswith(b"\r\n\r\n"):
             # Byte by byte, so as not to read into the first frame.
-            if self.unsent() or not self._read(self._head, 0, 1):
+            if self.unsent() or not self._read(1):
                 return False
-            self._response += self._head[:1]
+            self._response += self._scratch[:1]
             if len(self._response) > _MAX_RESPONSE_BYTES:
                 raise WebSocketError("the answer's header is too long")
         status = self._response[9:12]
         if status != b"101":
-            raise WebSocketError("the upgrade was refused", int(status) if status.isdigit() else 0)
+            self.code = int(status) if status.isdigit() else 0
+            raise WebSocketError("the upgrade was refused")
         if self._accept not in self._response:
             raise WebSocketError("the upgrade was answered with the wrong key")
         return True
@@ -135,24 +135,30 @@ class WebSocket:
         for _ in range(8):  # a flood of small frames must not hold up the loop
             if not self._read_frame():
                 break
-            self.frames = self.frames % 0xFFFF + 1
-            final, kind, size = self._head[0] & 0x80, self._head[0] & 0x0F, self._size
-            self._size, self._have = -1, 0
-            if kind == PING:
-                self.send(PONG, self._control, size)
-            elif kind == CLOSE:
-                code = self._control[0] << 8 | self._control[1] if size >= 2 else 0
-                self._close_code = code
-                raise WebSocketError("the gateway closed the link", code)
-            elif kind == PONG:
-                self.pongs = self.pongs % 0xFFFF + 1
-            else:
-                self._kind = kind or self._kind
-                self._filled += size
-                if final:
-                    kind, self.length = self._kind, self._filled
-                    self._kind = self._filled = 0
-                    return kind
+            if kind := self._take_frame():
+                return kind
+        return 0
+
+    def _take_frame(self) -> int:
+        """Act on the frame that has been read, and return the kind of any message that it ends."""
+        self.frames = self.frames % 0xFFFF + 1
+        final, kind, size = self._head[0] & 0x80, self._head[0] & 0x0F, self._size
+        self._size, self._have = -1, 0
+        if kind == PING:
+            self.send(PONG, self._control, size)
+        elif kind == CLOSE:
+            code = self._control[0] << 8 | self._control[1] if size >= 2 else 0
+            self.code = self._close_code = code
+            raise WebSocketError("the gateway closed the link")
+        elif kind == PONG:
+            self.pongs = self.pongs % 0xFFFF + 1
+        else:
+            self._kind = kind or self._kind
+            self._filled += size
+            if final:
+                kind, self.length = self._kind, self._filled
+                self._kind = self._filled = 0
+                return kind
         return 0
 
     def _read_frame(self) -> bool:
@@ -188,18 +194,16 @@ class WebSocket:
 
     def _fill(self, target: bytearray, at: int, count: int) -> bool:
         while self._have < count:
-            got = self._read(target, at + self._have, count - self._have)
+            got = self._read(count - self._have)
             if not got:
                 return False
+            copy(target, at + self._have, self._scratch, 0, got)
             self._have += got
         return True
 
-    def _read(self, target: bytearray, at: int, most: int) -> int:
-        """Read through a scratch buffer: readinto() has no offset, and a slice would allocate."""
+    def _read(self, most: int) -> int:
+        """Read into the scratch buffer: readinto() has no offset, and a slice would allocate."""
         got: int | None = self._stream.readinto(self._scratch, min(most, len(self._scratch)))
         if got == 0:
             raise WebSocketError("the gateway hung up")
-        if not got:
-            return 0
-        copy(target, at, self._scratch, 0, got)
-        return got
+        return got or 0

@@ -34,6 +34,7 @@ _ATTEMPT_MS = 10_000
 _LEAST_SCAN_MS = 1000  # one that the driver refuses ends at once
 _DEAD_END_MS = 120_000  # on a network that has never led to the gateway
 _HIDDEN = b""
+_DRIVER_ERRORS = (OSError, RuntimeError)  # the second is for a code that MicroPython does not know
 
 # Connecting during a scan can crash the board, and a scan may outlive the Wifi that began it.
 _SCAN = BackgroundCall(lambda: network.WLAN(network.STA_IF).scan())
@@ -81,21 +82,21 @@ class Wifi:
             return True
         self.joined = False
         if self._networks and not self._held:
-            search, self._search = self._search or self._look(), None
-            try:
-                next(search)
-                self._search = search
-            except (OSError, MemoryError):  # the driver is busy, or there is no room for a thread
-                pass
+            self._search_on()
         return False
 
     def rssi(self) -> "int | None":
-        return self._wlan.status("rssi") if self._wlan.isconnected() else None
+        """Return the signal in dBm, or None unless an access point has let the unit in."""
+        try:
+            signal: int = self._wlan.status("rssi")
+        except _DRIVER_ERRORS:
+            return None
+        return signal
 
     def leave(self) -> None:
         try:
             self._wlan.disconnect()
-        except OSError:  # the driver is busy, and the next scan asks again
+        except _DRIVER_ERRORS:  # the driver is busy, and the next scan asks again
             pass
 
     def scan(self) -> "Iterator[None]":
@@ -127,11 +128,17 @@ class Wifi:
                 return ""
             if wlan.status() != stale and wlan.status() not in _NO_FAILURE:
                 break
-        try:
-            wlan.status("rssi")  # which works only once an access point has let the unit in
+        if self.rssi() is not None:
             return english.NO_ADDRESS
-        except OSError:
-            return _FAILURES.get(wlan.status(), english.WIFI_REFUSED)
+        return _FAILURES.get(wlan.status(), english.WIFI_REFUSED)
+
+    def _search_on(self) -> None:
+        search, self._search = self._search or self._look(), None
+        try:
+            next(search)
+            self._search = search
+        except (OSError, RuntimeError, MemoryError):  # a busy driver, or no room for a thread
+            pass
 
     def _stay_or_move_on(self) -> None:
         """Leave a network that never leads to the gateway, such as one with a sign-in page."""

@@ -3,10 +3,20 @@
 import json
 import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Between = Callable[[], None]
+
 BUDGET_FILE = "allowance.json"
 WRITES_A_DAY = 1500
 WRITES_A_SAVE = 3  # to create, fill and rename
 _BATCH = 50  # writes are booked ahead, so that counting them costs only one in fifty
+
+
+def nothing() -> None:
+    pass
 
 
 def read(path: str, most: int) -> "bytes | None":
@@ -17,11 +27,17 @@ def read(path: str, most: int) -> "bytes | None":
         return None
 
 
-def write(path: str, data: bytes) -> None:
-    """Replace a file. After a power cut it is the old or the new: littlefs renames atomically."""
+def write(path: str, data: bytes, between: "Between" = nothing) -> None:
+    """Replace a file. After a power cut it is the old or the new: littlefs renames atomically.
+
+    That takes three writes, which together would hide a tap, so `between` is called after each.
+    """
     with open(path + ".new", "wb") as file:
+        between()
         file.write(data)
+    between()
     os.rename(path + ".new", path)
+    between()
 
 
 class Budget:
@@ -44,12 +60,13 @@ class Budget:
         self._left -= writes
         return True
 
-    def book(self) -> bool:
+    def book(self, between: "Between" = nothing) -> bool:
         """Book a batch of writes, or return False when the day's are used up."""
         booked = self._booked + _BATCH
         if booked > WRITES_A_DAY:
             return False
         with open(BUDGET_FILE, "w") as file:  # littlefs keeps the old contents until the close
+            between()
             file.write(json.dumps({"format": 1, "day": self._day, "booked": booked}))
         self._booked = booked
         self._left += _BATCH - 2  # less this write, and the file's creation

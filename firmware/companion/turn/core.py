@@ -58,7 +58,24 @@ class Core:
     def step(self, name: str, now: int, value: int = 0, turn: int = 0) -> bool:
         """Take one input. False means that it came in the wrong state, or for another turn."""
         self.machine.advance(now)
+        ignored = name == "mic" and self.state == IDLE and not self.machine.listens_in()
+        if ignored and self._trace.add_idle_frame(now):  # as `_take` would, with no allocation
+            return False
+        return self._take(name, value, turn)
+
+    def needs_scores(self) -> bool:
+        """Return whether the VAD must run: for a turn, or to tell if one was closed too soon."""
+        return self.state == LISTENING or self.facts.utterance.ended or self.machine.listens_in()
+
+    def tick(self, now: int) -> None:
+        """Let time pass, for deadlines and for rows that wait for the microphone."""
         state = self.state
+        self.machine.advance(now)
+        self.machine.tick()
+        self._mark_idle(state, now)
+
+    def _take(self, name: str, value: int, turn: int) -> bool:
+        state, now = self.state, self.facts.now
         states, names_a_turn, handle = _INPUTS[name]
         used = state in states and (turn == self.turn or not names_a_turn)
         voiced = name == "mic" and value >= self.facts.utterance.threshold
@@ -71,17 +88,6 @@ class Core:
             handle(self, value)
         self._mark_idle(state, now)
         return used
-
-    def needs_scores(self) -> bool:
-        """Return whether the VAD must run: for a turn, or to tell if one was closed too soon."""
-        return self.state == LISTENING or self.facts.utterance.ended or self.machine.listens_in()
-
-    def tick(self, now: int) -> None:
-        """Let time pass, for deadlines and for rows that wait for the microphone."""
-        state = self.state
-        self.machine.advance(now)
-        self.machine.tick()
-        self._mark_idle(state, now)
 
     def _mark_idle(self, before: str, now: int) -> None:
         """Trace the facts on each return to IDLE, so that a replay can begin there."""
@@ -214,6 +220,10 @@ class Core:
         """Say a change of Mute, now that it is saved, for somebody who cannot see the screen."""
         self.machine.play("mic_off" if self.facts.muted else "mic_on")
 
+    def _on_missed_touch(self, _: int) -> None:
+        """Ask again for a touch that began and ended in a stall. It may have been on Help."""
+        self.machine.play("missed_touch")
+
     # The gateway
 
     def _on_online(self, _: int) -> None:
@@ -290,6 +300,9 @@ class Core:
         if not settled and self.state == LISTENING:
             self._on_fault(0)
 
+    def _on_power(self, nearly_flat: int) -> None:
+        self.machine.play("nearly_flat" if nearly_flat else "unplugged")
+
     def _on_progress(self, _: int) -> None:
         self.machine.restart_deadline()
         if self.facts.sound == REPLY:
@@ -317,6 +330,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "help":        (STATES,                       False, Core._on_help),
     "mute":        (STATES,                       False, Core._on_mute),
     "announce":    ((IDLE,),                      False, Core._on_announce),
+    "missed_touch": ((IDLE,),                     False, Core._on_missed_touch),
     "online":      (STATES,                       False, Core._on_online),
     "offline":     (STATES,                       False, Core._on_offline),
     "slow":        (AWAKE,                        False, Core._on_slow),
@@ -337,6 +351,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "said_mute":   ((PROCESSING,),                True,  Core._on_words),
     "error":       (_REPLYING,                    True,  Core._on_error),
     "mic_settled": (STATES,                       False, Core._on_mic_settled),
+    "power":       ((IDLE,),                      False, Core._on_power),
     "progress":    ((SPEAKING,),                  True,  Core._on_progress),
     "played":      ((SPEAKING,),                  True,  Core._on_played),
     "fault":       (AWAKE,                        False, Core._on_fault),

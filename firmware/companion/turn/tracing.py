@@ -29,7 +29,7 @@ INPUTS = (
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
     "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
     "announce", "delay", "said_mute", "online", "offline", "slow", "resumable", "withheld",
-    "late_hint",
+    "late_hint", "missed_touch", "power",
 )
 CAUSES = (  # for giving up a turn
     "", "unresumable", "resumed_too_often", "nothing_said", "nothing_to_resend", "gateway_silent",
@@ -53,6 +53,7 @@ _STATE_AT = 14
 _MAX_SCORES = RECORD_BYTES - _HEAD_BYTES
 _MAX_COUNT = 0xFFFF
 _MAX_COUNT_AWAKE = 50  # a record each second lets a replay see that a deadline has moved
+_IDLE_FRAMES = (KINDS.index("drop") << 8 | INPUTS.index("mic")) << 8 | STATES.index(IDLE)
 
 
 class Trace:
@@ -106,7 +107,7 @@ class Trace:
                 self.close()
         self._run, self._run_value, self._run_turn = run, value, turn
         self._run_count += 1
-        at, count = self.next % CAPACITY * RECORD_BYTES, self._run_count
+        at, count = self._open_at(), self._run_count
         struct.pack_into(_HEAD, self.ring, at, now, value, turn, count, kind, code, run & 0xFF)
         limit = 1
         if name == "mic" or name == "audio":
@@ -116,6 +117,15 @@ class Trace:
             limit = _MAX_SCORES
         if count == limit:
             self.close()
+
+    def add_idle_frame(self, now: int) -> bool:
+        """Add a dropped frame to an open record of such, if there is one that has room."""
+        if self._run != _IDLE_FRAMES or self._run_count + 1 == _MAX_COUNT:
+            return False
+        self._run_count += 1
+        self.dropped["mic"][IDLE] = self.dropped["mic"][IDLE] % MASK + 1
+        struct.pack_into("<IiHH", self.ring, self._open_at(), now, 0, 0, self._run_count)
+        return True
 
     def close(self) -> None:
         """Make the open record final."""
@@ -133,11 +143,14 @@ class Trace:
             data.extend(ring[at : at + RECORD_BYTES])
         return first, bytes(data)
 
+    def _open_at(self) -> int:
+        return self.next % CAPACITY * RECORD_BYTES
+
     def _add(
         self, now: int, kind: str, code: int, state: str, value: int, turn: int = 0, count: int = 1
     ) -> None:
         self.close()
-        at, tag = self.next % CAPACITY * RECORD_BYTES, KINDS.index(kind)
+        at, tag = self._open_at(), KINDS.index(kind)
         struct.pack_into(
             _HEAD, self.ring, at, now, value, turn, count, tag, code, STATES.index(state)
         )

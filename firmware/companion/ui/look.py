@@ -49,6 +49,7 @@ class Content:
         self.name = ""  # that wakes the unit
         self.muted = False
         self.link_problem = ""
+        self.power = ""  # a warning
         self.slow_link = False  # in a turn
         self.wifi_joined = False
         self.wifi_offered = False  # whether it can be set up from a phone
@@ -69,7 +70,7 @@ class Content:
 def picture(state: str, content: Content, measure: "Measure") -> Picture:
     with_help = content.help_control or content.help_offered
     if state == IDLE:
-        words = content.news or content.message or content.note or content.title
+        words = content.news or content.message or content.note or content.title or content.power
         to_be_read = words or content.muted or content.link_problem or content.wifi_panel
         result = Picture(measure, BLACK, _BRIGHT if to_be_read else _DIM)
     else:
@@ -172,7 +173,9 @@ def _idle(result: Picture, content: Content) -> None:
         return
     words = content.news or content.message
     note = "" if words else content.note
-    status = [english.NOT_CONNECTED] * offline + [english.MUTED] * muted
+    power = [content.power.split(".")[0]] if content.power else []
+    troubles = [english.NOT_CONNECTED] * offline + [english.MUTED] * muted
+    status = (power + troubles)[:2]
     if note:
         _status(result, status, content.wifi_offered)
         _question(result, note, content.note_choices, "noted", content.page)
@@ -180,6 +183,9 @@ def _idle(result: Picture, content: Content) -> None:
         _status(result, status or [english.TAP_TO_TALK], content.wifi_offered)
         aside = content.title if content.news else ""
         _words(result, words or content.title, _above(result, aside, FOOTER), content.page)
+    elif power:
+        _status(result, troubles or [english.TAP_TO_TALK], content.wifi_offered)
+        _words(result, content.power, _MIDDLE)
     elif offline:
         _status(result, [], content.wifi_offered)
         _link_problem(result, content)

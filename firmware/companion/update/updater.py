@@ -116,8 +116,7 @@ class Updater:
         elif companion_boot.trial and elapsed(now, self._well_since) >= PROOF_MS:
             companion_boot.trial = None
         if link.online and self._progress[0] and self._connection != link.connections:
-            self._connection, (order, state, percent, detail) = link.connections, self._progress
-            link.send("order_status", id=order, state=state, percent=percent, detail=detail)
+            self._send_progress()
         if not idle:
             self._busy_at = now
         elif elapsed(now, self._busy_at) >= IDLE_FIRST_MS:
@@ -133,14 +132,21 @@ class Updater:
         elif self._order and not self._work:
             self._work = self._carry_out(self._order)
         if self._work and elapsed(now, self._worked) >= self._pause_ms:
-            # After a bug the order begins again. If that ends in crashes, they lead to the USB
-            # install's safe mode, which can still update the unit.
-            work, self._work = self._work, None
-            try:
-                self._pause_ms, self._work = next(work), work
-            except StopIteration:
-                pass
-            self._worked = time.ticks_ms()
+            self._take_a_step(self._work)
+
+    def _take_a_step(self, work: "Work") -> None:
+        # After a bug the order begins again. If that ends in crashes, they lead to the USB
+        # install's safe mode, which can still update the unit.
+        self._work = None
+        try:
+            self._pause_ms, self._work = next(work), work
+        except StopIteration:
+            pass
+        self._worked = time.ticks_ms()
+
+    def _send_progress(self) -> None:
+        self._connection, (order, state, percent, detail) = self._link.connections, self._progress
+        self._link.send("order_status", id=order, state=state, percent=percent, detail=detail)
 
     def _report(self, order: int, state: str, percent: int = 100, detail: str = "") -> None:
         if (order, state, percent, detail) != self._progress:

@@ -4,6 +4,10 @@ from companion import runner, settings
 from companion.drivers import board
 from companion.ui import display
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    Findings = dict[str, object]  # of a check: "ok", where the unit can judge, and figures
+
 
 def check_allowed(muted_now: "bool | None") -> None:
     """Raise if the microphone is muted, which binds an engineer too, or needs a hard reset."""

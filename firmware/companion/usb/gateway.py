@@ -4,13 +4,12 @@ import time
 
 import companion
 from companion import settings, usb
-from companion.net.clock import WallClock
+from companion.net.clock import FAST_BY, WallClock
 from companion.net.dial import Dialler
 from companion.net.link import IDLING, IN_A_TURN, Link
 from companion.net.websocket import PING, WebSocket
 from companion.stream import messages
 from companion.system.ticks import elapsed
-from companion.usb import senses
 
 _CONNECT_MS = 20_000
 _FLOOD_MS = 2000
@@ -65,7 +64,7 @@ class SelfTestLink:
         raise RuntimeError(self.link.problem)
 
 
-def handshake() -> "senses.Findings":
+def handshake() -> "usb.Findings":
     """Time a TLS handshake, and say which clock the certificate was accepted with."""
     config = settings.load()
     if not config["wifi"]:
@@ -88,14 +87,15 @@ def handshake() -> "senses.Findings":
         return {
             "ok": True,
             "clock_accepted": "put back 30 years" if probe.clock.checks_run_fast else "true",
+            "tls_clock_error_s": FAST_BY * probe.clock.checks_run_fast,
             "connect_ms": elapsed(time.ticks_ms(), began),
-            "longest_stall_ms": max(longest, elapsed(time.ticks_ms(), before)),
+            "tls_handshake_ms": max(longest, elapsed(time.ticks_ms(), before)),
         }
     finally:
         dialler.hang_up()
 
 
-def throughput() -> "senses.Findings":
+def throughput() -> "usb.Findings":
     if not settings.load()["wifi"]:
         return {"skipped": _NO_WIFI}
     usb.show("Self-test", "Measuring the connection")

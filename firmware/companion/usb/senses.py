@@ -1,63 +1,50 @@
-"""The self-test of the memory, screen, ring, proximity sensor and camera, with raw readings."""
+"""The self-test of the screen, touch, key, ring, proximity sensor and camera."""
 
-import gc
 import time
 
 import esp32
+import M5
 
 import companion
 from companion import settings, usb
-from companion.drivers import board
+from companion.drivers import board, panel, power
 from companion.drivers.ring import Ring
+from companion.drivers.touch import Touch
 from companion.drivers.vision import Face, Hand
-from companion.net.background_call import STACK_BYTES
 from companion.system.ticks import elapsed
 from companion.turn.fsm import IDLE
 from companion.ui import look
+from companion.ui.picture import HEIGHT, WIDTH
 from companion.ui.screen import Screen, measure
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    Findings = dict[str, object]  # "ok", where the unit can judge, and figures
+from companion.usb.memory import internal_ram
 
 _WATCH_MS = 3000
-_LARGEST_INTERNAL_BYTES = 1 << 20  # any larger region is PSRAM
+_KEY_WAIT_MS = 10_000
+_BARS = (0xFFFFFF, 0xFFFF00, 0x00FFFF, 0x00FF00, 0xFF00FF, 0xFF0000, 0x0000FF, 0x000000)
 
 
-def identity() -> "Findings":
+def identity() -> "usb.Findings":
     return {
         "version": companion.VERSION,
         "uiflow": esp32.firmware_info()[3],  # type: ignore[attr-defined]
         "board": settings.load()["board"],
-        "heap_free": gc.mem_free(),
-        "internal_ram": internal_ram(),
+        "battery": power.battery(),
+        "internal_ram_bytes": internal_ram(),
     }
 
 
-def memory() -> "Findings":
-    """Measure internal RAM while the loop holds its stack, the DMA buffers, Wi-Fi and TLS."""
-    if companion.status()["state"] in ("STOPPED", "SAFE_MODE"):
-        return {"skipped": "the loop is not running"}
-    largest = max(region[2] for region in _internal_regions())
-    return {
-        "ok": largest >= 2 * STACK_BYTES,  # a scan and a look-up may run at once
-        "free": internal_ram(),
-        "largest_block": largest,
-        "least_since_start": sum(region[3] for region in _internal_regions()),
-    }
+def colour_bars() -> "usb.Findings":
+    """Show eight colours over eight greys, until the next check. A wrong set-up spoils both."""
+    usb.show("")
+    width, top = WIDTH // len(_BARS), HEIGHT * 2 // 3
+    for i, colour in enumerate(_BARS):
+        M5.Lcd.fillRect(i * width, 0, width, top, colour)
+        M5.Lcd.fillRect(i * width, top, width, HEIGHT - top, 0x242424 * i)
+    found = panel.found()
+    return {"panel": found.get("panel"), "probe": found.get("answer")}
 
 
-def internal_ram() -> int:
-    return sum(region[1] for region in _internal_regions())
-
-
-def _internal_regions() -> "list[tuple[int, ...]]":
-    """Return each region's size, free bytes, largest free block, and least free bytes so far."""
-    regions = esp32.idf_heap_info(esp32.HEAP_DATA)
-    return [region for region in regions if region[0] < _LARGEST_INTERNAL_BYTES]
-
-
-def backlight() -> "Findings":
+def backlight() -> "usb.Findings":
     """Show the idle screen as a resident finds it, until the next check."""
     content = look.Content()
     content.help_control = True
@@ -66,29 +53,68 @@ def backlight() -> "Findings":
     return {"brightness": picture.brightness}
 
 
-def ring() -> "Findings":
+def ring() -> "usb.Findings":
     usb.show("Watch the ring", "Red, green, blue")
     leds, pin = Ring(usb.profile()), usb.profile()["ring"]["pin"]
     for colour in ((90, 0, 0), (0, 90, 0), (0, 0, 90)):
         leds.show(colour)
         time.sleep_ms(700)
     leds.show((0, 0, 0))
-    return {"pin": pin, "five_volts": board.five_volts_on(), "mains": board.on_mains()}
+    return {"pin": pin, "five_volts": board.five_volts_on(), "mains": power.on_mains()}
 
 
-def hand() -> "Findings":
+def missed_touch() -> "usb.Findings":
+    """Stall while the screen is tapped, and see whether the touch is noticed afterwards."""
+    usb.show("Tap the screen once", "Then take your finger away")
+    touch = Touch()
+    touch.sample()
+    time.sleep_ms(_WATCH_MS)
+    touch.sample()
+    noticed = touch.take_missed()
+    return {"ok": noticed, "touch_latches": noticed}
+
+
+def power_key() -> "usb.Findings":
+    usb.show("Hold the side button", "Let go when the screen says so")
+    touch, began, held = Touch(), time.ticks_ms(), False
+    while not held and elapsed(time.ticks_ms(), began) < _KEY_WAIT_MS:
+        time.sleep_ms(20)
+        touch.sample()
+        held = touch.take_key()
+    usb.show("Let go now")
+    time.sleep_ms(1000)
+    return {"ok": held}
+
+
+def hand() -> "usb.Findings":
+    sensor = Hand(settings.load()["hand_margin"])
+    usb.show("Keep your hands away", "Self-test")
+    _, resting = _watch(sensor)
     usb.show("Wave a hand", "Close to the screen")
-    sensor, readings, waves, began = Hand(), [], 0, time.ticks_ms()
+    waves, waved = _watch(sensor)
+    if not sensor.working():
+        return {"skipped": "the sensor gives no readings; a CoreS3 SE has none"}
+    return {
+        "ok": waves > 0,
+        "waves": waves,
+        "proximity_far": resting[0],
+        "proximity_noise": resting[-1] - resting[0],
+        "proximity_near": waved[-3],  # as three readings must agree
+        "light": M5.Als.getLightSensorData(),
+    }
+
+
+def _watch(sensor: Hand) -> "tuple[int, list[int]]":
+    """Return how many waves there were, and the readings from the lowest up."""
+    readings, waves, began = [], 0, time.ticks_ms()
     while elapsed(time.ticks_ms(), began) < _WATCH_MS:
+        time.sleep_ms(50)
         waves += sensor.arrived(time.ticks_ms())
         readings.append(sensor.reading)
-        time.sleep_ms(50)
-    if not sensor.working:
-        return {"skipped": "the sensor sees no light; a CoreS3 SE has none"}
-    return {"ok": waves > 0, "waves": waves, "lowest": min(readings), "highest": max(readings)}
+    return waves, sorted(readings)
 
 
-def face() -> "Findings":
+def face() -> "usb.Findings":
     usb.show("Look at the unit", "Self-test: the camera is on")
     began = time.ticks_ms()
     camera = Face()
@@ -101,6 +127,6 @@ def face() -> "Findings":
             seen = camera.arrived(now) or seen
             slowest = max(slowest, elapsed(time.ticks_ms(), now))
             time.sleep_ms(50)
-        return {"start_ms": start_ms, "slowest_look_ms": slowest, "saw_a_face": seen}
+        return {"camera_init_ms": start_ms, "slowest_look_ms": slowest, "saw_a_face": seen}
     finally:
         camera.close()

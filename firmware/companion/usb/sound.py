@@ -11,7 +11,7 @@ from companion.audio.vad.detector import FRAME_MS, THRESHOLD, Vad
 from companion.drivers.speaker import CHUNK_SAMPLES
 from companion.drivers.vision import Face
 from companion.system.ticks import elapsed
-from companion.usb import gateway, senses
+from companion.usb import gateway, memory
 from companion.usb.recording import OpenMicrophone
 
 _LEVEL_FRAMES = 150
@@ -20,12 +20,12 @@ _MOST_BACKLOG = 50  # frames; a VAD that is too slow for the board would never c
 _UNCERTAIN_MS = 2 * FRAME_MS  # the frames that are being filled when a count ends
 
 
-def hearing() -> "senses.Findings":
+def hearing() -> "usb.Findings":
     voiced = known_answer.compute()[1]
     return {"ok": known_answer.holds(), "frames": known_answer.FRAMES, "voiced": voiced}
 
 
-def level(request: str) -> "senses.Findings":
+def level(request: str) -> "usb.Findings":
     usb.show(request, "Self-test: the microphone is on")
     vad, levels, voiced, slowest_us = Vad(), [], 0, 0
     with OpenMicrophone() as mic:
@@ -46,7 +46,7 @@ def level(request: str) -> "senses.Findings":
     }
 
 
-def switch() -> "senses.Findings":
+def switch() -> "usb.Findings":
     """Time the switch from listening to a tone and back, and measure any click or echo left."""
     usb.show("Three tones", "Self-test: the microphone is on")
     to_speaker, to_mic, tone = [], [], _tone()
@@ -71,7 +71,7 @@ def switch() -> "senses.Findings":
     }
 
 
-def duplex() -> "senses.Findings":
+def duplex() -> "usb.Findings":
     if "pdm" not in usb.profile():
         return {"skipped": "this board has no PDM microphone"}
     usb.show("One long tone", "Self-test: the microphone is on")
@@ -89,14 +89,14 @@ def duplex() -> "senses.Findings":
     }
 
 
-def capture(seconds: int) -> "senses.Findings":
+def capture(seconds: int) -> "usb.Findings":
     """Count samples against the clock, while the camera, the link and the collector run."""
     usb.show("Self-test", "The microphone and camera are on. Nothing is kept")
     face = Face()
     try:
         with gateway.SelfTestLink() as probe, OpenMicrophone() as mic:
             probe.connect()
-            vad, frames, longest, least_ram = Vad(), 0, 0, senses.internal_ram()
+            vad, frames, longest, least_ram = Vad(), 0, 0, memory.internal_ram()
             mic.frame()
             began = now = collected = time.ticks_ms()
             while elapsed(now, began) < seconds * 1000:
@@ -105,7 +105,7 @@ def capture(seconds: int) -> "senses.Findings":
                 probe.poll(True)
                 if elapsed(now, collected) >= 1000:
                     gc.collect()
-                    collected, least_ram = now, min(least_ram, senses.internal_ram())
+                    collected, least_ram = now, min(least_ram, memory.internal_ram())
                 longest = max(longest, elapsed(time.ticks_ms(), before))
                 frames += _catch_up(mic, vad)
                 now = time.ticks_ms()

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 MAX_LISTED = 20
 OPEN, LOCKED, UNUSABLE = "open", "locked", "unusable"
 
-# By the scan's number. The driver refuses WEP and the first WPA, and has no 802.1X login.
-_KINDS = {0: OPEN, 3: LOCKED, 4: LOCKED, 6: LOCKED, 7: LOCKED, 9: OPEN}
+# By the scan's number. The driver refuses WEP, the first WPA and OWE, and has no 802.1X login.
+_KINDS = {0: OPEN, 3: LOCKED, 4: LOCKED, 6: LOCKED, 7: LOCKED}
 
 
 class ChoiceError(ValueError):

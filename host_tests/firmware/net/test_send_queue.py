@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,6 +52,7 @@ def test_what_is_sent_is_what_two_plain_lists_would_send(steps):
 
 def test_an_utterance_too_long_to_keep_is_still_sent_but_a_dead_line_is_given_up(monkeypatch):
     monkeypatch.setattr(send_queue, "SIZE", 1000)
+    monkeypatch.setattr(send_queue, "_AT_REST", 250)
     queue, socket = send_queue.SendQueue(), Socket()
     messages = [bytes([number]) * 96 for number in range(15)]
     for message in messages:
@@ -62,10 +65,18 @@ def test_an_utterance_too_long_to_keep_is_still_sent_but_a_dead_line_is_given_up
             queue.add(BINARY, bytearray(message), True)
 
 
-def test_a_unit_that_has_no_megabyte_to_spare_can_still_send(monkeypatch):
-    monkeypatch.setattr(send_queue, "SIZE", 1 << 60)
+@pytest.mark.parametrize("memory", [True, False])
+def test_a_long_utterance_is_sent_and_is_kept_if_there_is_memory_for_it(monkeypatch, memory):
     queue, socket = send_queue.SendQueue(), Socket()
-    queue.add(BINARY, bytearray(b"words"), True)
-    socket.room = 1
-    queue.send(socket)
-    assert socket.sent == [b"words"]
+    if not memory:
+        monkeypatch.setattr(send_queue, "bytearray", Mock(side_effect=MemoryError), raising=False)
+    minute = [bytes([number % 256]) * 643 for number in range(1500)]
+    socket.room = 10_000
+    for message in minute:
+        queue.add(BINARY, bytearray(message), True)
+        queue.send(socket)
+        queue.shrink()
+    queue.rewind()
+    while queue.waiting():
+        queue.send(socket)
+    assert (socket.sent, queue.whole) == (minute * (1 + memory), memory)

@@ -54,7 +54,7 @@ try:
         kind = websocket.receive()
         if kind:
             echoed.append((kind, websocket.message[: websocket.length]))
-except WebSocketError as error:
+except WebSocketError:
     stream.write = lambda data, at, count: stream.socket.write(data[at : at + count])
     websocket.close()
-    print(echoed == sent, stream.short_writes > 10, error.code)
+    print(echoed == sent, stream.short_writes > 10, websocket.code)

@@ -22,6 +22,8 @@ OUTCOMES = {
     ("help", 0):        ("help",     "help",      STAY,        "help"),
     ("mute", 1):        (STAY,       "muted",     "muted",     "muted"),
     ("announce", 0):    ("notice",   DROP,        DROP,        DROP),
+    ("missed_touch", 0): ("notice",  DROP,        DROP,        DROP),
+    ("power", 0):       ("notice",   DROP,        DROP,        DROP),
     ("online", 0):      (STAY,       STAY,        STAY,        STAY),
     ("offline", 0):     (STAY,       STAY,        STAY,        STAY),
     ("slow", 1):        (DROP,       STAY,        STAY,        STAY),

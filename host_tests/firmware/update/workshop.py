@@ -9,6 +9,7 @@ from companion.update.release import KEY_FILE
 from companion_tools import paths
 from companion_tools.device import tree
 from companion_tools.device.releases import bundle, keys
+from companion_tools.sim.board import flash
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.unit import VirtualUnit
 from host_tests.firmware.scripted_gateway import Room, ScriptedGateway
@@ -87,6 +88,7 @@ class Workshop:
     def home(self, folder, *, warm=True, files=None, settings=None, parameters=None):
         """With `warm`, the slots hold the old version, so only what differs is downloaded."""
         put(folder, self.installed | self.key_file | (files or {}))
+        flash.record_old_panel(folder)
         for slot in "ab" if warm else "":
             put(folder / "slots" / slot, self.package)
         with contextlib.closing(OrderingGateway()) as gateway:

@@ -205,3 +205,7 @@ def test_micropython_reads_damaged_requests_and_names_as_cpython_does(tmp_path):
     assert printed.returncode == 0, printed.stderr
     exec(READ_ALL, scope := {})
     assert ast.literal_eval(printed.stdout) == [scope["read"](data) for data in inputs]
+
+
+def test_a_network_with_owe_is_not_offered_as_open():
+    assert choice.listing([(b"cafe", b"", 6, -50, 9)]) == [("cafe", -50, choice.UNUSABLE)]

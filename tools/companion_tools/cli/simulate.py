@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 from companion_tools.errors import UserError
+from companion_tools.sim.board.parameters import Panel, Parameters
 from companion_tools.sim.board.process import Runtime, choose_runtime
 
 RuntimeOption = Annotated[
     Runtime | None,
     typer.Option(help="What runs the firmware. The default is MicroPython, if it is on PATH."),
 ]
+PanelOption = Annotated[Panel, typer.Option(help="The virtual screen's controller.")]
 _OUT_HELP = "A folder for trace.jsonl, speaker.wav and a PNG of each screen."
 
 
@@ -24,11 +26,12 @@ def demo(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help=_OUT_HELP)] = Path("build/demo"),
     runtime: RuntimeOption = None,
+    panel: PanelOption = Parameters.panel,
 ) -> None:
     """Hold a spoken conversation with the firmware on a virtual CoreS3."""
     from companion_tools.sim import demo
 
-    _finish(demo.demo([*(audio or []), *(more_audio or [])], choose_runtime(runtime), out))
+    _finish(demo.demo([*(audio or []), *(more_audio or [])], choose_runtime(runtime), panel, out))
 
 
 def simulate(

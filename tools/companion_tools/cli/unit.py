@@ -5,18 +5,20 @@ import json
 import os
 import signal
 import sys
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from companion_tools.cli.simulate import RuntimeOption
+from companion_tools.cli.simulate import PanelOption, RuntimeOption
 from companion_tools.cli.terminal import table
 from companion_tools.device.usb import running
 from companion_tools.device.usb.repl import connect
 from companion_tools.errors import UserError
 from companion_tools.paths import data_folder
+from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.process import choose_runtime
 
 Port = Annotated[
@@ -173,13 +175,16 @@ def selftest(
     seconds: Annotated[int, typer.Option(min=1, max=1200, help="Of the long capture.")] = 600,
 ) -> None:
     """Measure its hardware and its link, and write a report that you can send us."""
-    from companion_tools.device.usb import selftest
+    from companion_tools.device.usb import selftest, selftest_page
 
     _check_writable(report)
     ask = partial(typer.confirm, default=None) if sys.stdin.isatty() else None
     with running.firmware(port) as repl:
         findings = selftest.run(repl, seconds, ask)
+    findings["estimates"] = selftest_page.estimates(findings["checks"], asdict(Parameters()))
+    findings["suggested"] = selftest_page.suggestions(findings["checks"])
     report.write_text(json.dumps(findings, indent=2) + "\n")
+    print(*selftest_page.page(findings), sep="\n")
     print(f"Wrote {report}")
     if findings["failed"]:
         raise UserError(f"these checks failed: {', '.join(findings['failed'])}")
@@ -196,6 +201,7 @@ def virtual(
     ] = False,
     board: Annotated[str, typer.Option(help="The profile that it is wired by.")] = "cores3",
     runtime: RuntimeOption = None,
+    panel: PanelOption = Parameters.panel,
 ) -> None:
     """Run a virtual CoreS3 that mpremote can drive, with a gateway of its own, until Ctrl-C."""
     from companion_tools.sim.board import flash
@@ -214,7 +220,7 @@ def virtual(
         database_url = os.environ.get("COMPANION_DATABASE_URL") or usual
         gateway = LocalGateway(database_url=database_url)
         opening = open_blank_home if blank else open_home
-        parameters = {"unique_id": serial.unit_id}
+        parameters = {"unique_id": serial.unit_id, "panel": panel}
         unit = stack.enter_context(
             opening(gateway, runtime=runtime, board=board, parameters=parameters)
         ).unit

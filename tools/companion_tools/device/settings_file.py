@@ -81,6 +81,7 @@ class SettingsFile(Typed):
     volume: int | None = _within_limits("volume")
     mic_gain: int | None = _within_limits("mic_gain")
     vad_sensitivity: int | None = _within_limits("vad_sensitivity")
+    hand_margin: int | None = _within_limits("hand_margin")
     wake: list[str] | None = None
 
 
@@ -89,6 +90,7 @@ class _Changes(Typed):
     wifi: Annotated[list[WifiNetwork], _ONE_OR_MORE, Field(min_length=1)] | None = None
     mic_gain: int | None = None
     vad_sensitivity: int | None = None
+    hand_margin: int | None = None
     wake: list[str] | None = None
 
 

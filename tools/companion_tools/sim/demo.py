@@ -8,6 +8,7 @@ from companion_tools.language.en.simulation import ANSWERS, GREETING, REMINDER
 from companion_tools.plans.format import Plan, load_plan, shipped_plans
 from companion_tools.sim import narration
 from companion_tools.sim.board import record
+from companion_tools.sim.board.parameters import Panel
 from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.unit import NeverHappenedError
 from companion_tools.sim.home import VirtualHome, make_folder, open_home
@@ -80,7 +81,7 @@ class _DemoResident:
         self._unit.wait_until(tell_then_check, _TURN_MS + max(0, longer_ms), what)
 
 
-def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
+def demo(files: list[Path], runtime: Runtime, panel: Panel, out: Path) -> list[str]:
     """Play the recordings, or else the morning plan, and return what went wrong."""
     recordings = [(f"{path.name} plays", read_wav(path)) for path in files]
     make_folder(out)
@@ -89,7 +90,8 @@ def demo(files: list[Path], runtime: Runtime, out: Path) -> list[str]:
     lines = synthesize([GREETING, REMINDER, *ANSWERS.values()] if plan else [])
     gateway = LocalGateway(None, plan, RESIDENT if plan else None)
     failures = []
-    with open_home(gateway, {"wake": ["tap", "name"]}, runtime=runtime) as home:
+    settings, parameters = {"wake": ["tap", "name"]}, {"panel": panel}
+    with open_home(gateway, settings, runtime=runtime, parameters=parameters) as home:
         say(f"Starting the firmware on {RUNTIME_NAMES[runtime]}, on a virtual CoreS3.\n")
         try:
             home.begin()

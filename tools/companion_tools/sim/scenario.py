@@ -10,6 +10,7 @@ from companion_tools.audio import Samples, read_wav
 from companion_tools.errors import UserError
 from companion_tools.plans.format import find_plan
 from companion_tools.sim.board import flash, record
+from companion_tools.sim.board.parameters import Panel, Parameters
 from companion_tools.sim.board.process import Runtime
 from companion_tools.sim.board.record import RunReport
 from companion_tools.sim.board.unit import WIFI, NeverHappenedError, VirtualUnit
@@ -21,6 +22,7 @@ from companion_tools.typed_files import Typed, read_toml
 MAX_EVENTS = 2000
 MAX_AFTER_S = 3600
 WHEN_MS = 30_000
+POWER_KEY_MS = 4500
 
 _NEEDS = {"play": "file", "say": "text"}
 
@@ -31,9 +33,12 @@ def _in_case(change: Any) -> BeforeValidator:
 
 State = Annotated[Literal["IDLE", "LISTENING", "PROCESSING", "SPEAKING"], _in_case(str.upper)]
 Action = Annotated[
-    Literal["tap", "hand", "face", "play", "say", "network_down", "network_up", "wait"],
+    Literal[
+        "tap", "hand", "face", "play", "say", "network_down", "network_up", "unplug", "plug_in",
+        "power_key", "wait",
+    ],
     _in_case(str.lower),
-]
+]  # fmt: skip
 
 _SETTINGS: dict[str, Any] = {
     name: (type(default), default)
@@ -71,6 +76,8 @@ class ScenarioResident(Typed):
 class Scenario(Typed):
     format: Literal[1] = 1
     board: str = "cores3"
+    panel: Annotated[Panel, _in_case(str.lower)] = Parameters.panel
+    battery: int = Field(default=100, ge=1, le=100)
     plan: str | None = None
     settings: Settings = Settings()
     resident: ScenarioResident = ScenarioResident()
@@ -110,10 +117,12 @@ def play(path: Path, runtime: Runtime, out: Path | None) -> tuple[RunReport, lis
         make_folder(out)
     lines = synthesize(event.text for event in scenario.event if event.text)
     settings, failures = scenario.settings.model_dump(), []
-    with open_home(gateway, settings, runtime=runtime, board=scenario.board) as home:
+    board, parameters = scenario.board, {"panel": scenario.panel}
+    with open_home(gateway, settings, runtime=runtime, board=board, parameters=parameters) as home:
         place = "start-up"
         try:
             home.begin()
+            home.unit.battery(scenario.battery)
             for number, event in enumerate(scenario.event, 1):
                 place = f"event {number}"
                 _perform(home.unit, event, files, lines)
@@ -139,5 +148,9 @@ def _perform(
         unit.hand()
     elif event.do == "face":
         unit.face()
+    elif event.do in ("unplug", "plug_in"):
+        unit.mains(event.do == "plug_in")
+    elif event.do == "power_key":
+        unit.power_key(POWER_KEY_MS)
     elif event.do != "wait":
         unit.network(event.do == "network_up")

@@ -13,6 +13,10 @@ from companion.audio.vad.features import COUNT, clamp
 from companion.audio.vad.spectrum import BIAS
 from companion.system.native import micropython, ptr8, ptr32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 FORMAT = 1
 DENSE = 32
 HIDDEN = 40
@@ -120,31 +124,30 @@ class Network:
     ) -> None:
         if len(weights) != weight_bytes(inputs, dense, hidden):
             raise ValueError("the weights do not fit their network")
-        self._weights = [memoryview(weights)[skipped:] for skipped in range(8)]
-        self._inputs = inputs
-        self._dense = array("i", bytes(4 * dense))
-        self._new = array("i", bytes(4 * 3 * hidden))
-        self._old = array("i", self._new)
-        self._state = array("i", bytes(4 * hidden))
+        self._state = self._features = array("i", bytes(4 * hidden))
+        self._outputs = self._run(weights, inputs, dense, hidden)
+        next(self._outputs)
         self.forget()
 
     def log_odds(self, features: "array[int]") -> int:
         """Take a frame's features and return the output. Any beyond its inputs are ignored."""
-        dense, hidden = len(self._dense), len(self._state)
-        at = self._apply(0, features, self._inputs, self._dense, dense)
-        clamp(0, self._dense, dense)
-        at = self._apply(at, self._dense, dense, self._new, 3 * hidden)
-        at = self._apply(at, self._state, hidden, self._old, 3 * hidden)
-        _recur(0, 0, self._state, self._new, self._old, _SIGMOID, hidden)
-        self._apply(at, self._state, hidden, self._new, 1)
-        return self._new[0] - BIAS
+        self._features = features
+        return next(self._outputs)
 
     def forget(self) -> None:
         for i in range(len(self._state)):
             self._state[i] = 1024
 
-    def _apply(
-        self, at: int, inputs: "array[int]", width: int, outputs: "array[int]", rows: int
-    ) -> int:
-        w0, w1, w2, w3, w4, w5, w6, w7 = self._weights
-        return _layer(at, 0, inputs, width, outputs, rows, w0, w1, w2, w3, w4, w5, w6, w7)
+    def _run(self, weights: bytes, inputs: int, dense: int, hidden: int) -> "Iterator[int]":
+        """Yield an output for each frame. A call with so many variables would allocate."""
+        w0, w1, w2, w3, w4, w5, w6, w7 = [memoryview(weights)[skipped:] for skipped in range(8)]
+        first, state, gates = array("i", bytes(4 * dense)), self._state, 3 * hidden
+        new, old = array("i", bytes(4 * gates)), array("i", bytes(4 * gates))
+        while True:
+            yield new[0] - BIAS
+            at = _layer(0, 0, self._features, inputs, first, dense, w0, w1, w2, w3, w4, w5, w6, w7)
+            clamp(0, first, dense)
+            at = _layer(at, 0, first, dense, new, gates, w0, w1, w2, w3, w4, w5, w6, w7)
+            at = _layer(at, 0, state, hidden, old, gates, w0, w1, w2, w3, w4, w5, w6, w7)
+            _recur(0, 0, state, new, old, _SIGMOID, hidden)
+            _layer(at, 0, state, hidden, new, 1, w0, w1, w2, w3, w4, w5, w6, w7)

@@ -201,15 +201,14 @@ class Spectrum:
         self._levels = array("i", bytes(4 * (BANDS + 1)))
         self._floors = array("i", self._levels)
         self._before = array("i", self._levels)
+        self._gain = 0
 
     def measure(self, features: "array[int]", samples: "array[int]") -> None:
-        real, imaginary, gain = self._real, self._imaginary, _headroom(_START, 1, samples)
-        _window(0, 0, real, imaginary, samples, gain, _COSINES, _REVERSED)
-        _fft(0, 0, real, imaginary, _COSINES)
-        _magnitudes(1, 0, real, imaginary)
-        _sum_bands(1, 0, self._levels, real, imaginary, _EDGES, features)
-        _take_logs(self._levels, gain)
-        _compare(features, self._levels, self._floors, self._before, gain >> 4)
+        self._gain = _headroom(_START, 1, samples)
+        self._transform(samples)
+        _sum_bands(1, 0, self._levels, self._real, self._imaginary, _EDGES, features)
+        _take_logs(self._levels, self._gain)
+        _compare(features, self._levels, self._floors, self._before, self._gain >> 4)
 
     def level(self) -> int:
         """Return the last frame's level over all bands."""
@@ -218,3 +217,8 @@ class Spectrum:
     def resume(self) -> None:
         for band in range(BANDS + 1):
             self._before[band] = 0
+
+    def _transform(self, samples: "array[int]") -> None:
+        _window(0, 0, self._real, self._imaginary, samples, self._gain, _COSINES, _REVERSED)
+        _fft(0, 0, self._real, self._imaginary, _COSINES)
+        _magnitudes(1, 0, self._real, self._imaginary)

@@ -83,8 +83,15 @@ class Spotter:
         self._frames = min(self._frames + 1, PRE_ROLL_MS // FRAME_MS)
         if self._wrong and elapsed(now, self._wrong_at) > FORGET_WRONG_MS:
             self._wrong = 0
-        if not self._follow_voice(score) or self._frames < _LATE_FRAMES + 2:
+        self._follow_voice(score)
+        if not self.hears_a_voice() or self._frames < _LATE_FRAMES + 2:
             return ""
+        return self._run_a_detector(sure)
+
+    def hears_a_voice(self) -> bool:
+        return self._hang > 0
+
+    def _run_a_detector(self, sure: bool) -> str:
         self._whose_turn ^= 1
         if self._whose_turn >= len(self.detectors):
             return ""
@@ -95,14 +102,13 @@ class Spotter:
         self.resume()
         return detector.way
 
-    def _follow_voice(self, score: int) -> bool:
+    def _follow_voice(self, score: int) -> None:
         if score >= _VOICE and not self._hang:
             self._voice_frames = _LEAD_FRAMES
             for detector in self.detectors:
                 detector.forget()
         self._hang = _HANG_FRAMES if score >= _VOICE else max(self._hang - 1, 0)
         self._voice_frames = min(self._voice_frames + 1, self._frames)
-        return self._hang > 0
 
     def _threshold(self, detector: PhraseDetector, sure: bool) -> int:
         """Return the log odds that make a candidate. Mistakes never raise those of a cry."""

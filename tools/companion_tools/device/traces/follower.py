@@ -48,6 +48,9 @@ class _Transitions(Trace):
 
     refusal = facts = input = _ignore
 
+    def add_idle_frame(self, now: int) -> bool:
+        return False
+
 
 class Follower:
     """A core that follows a trace from the facts of an idle unit, with any changed settings."""

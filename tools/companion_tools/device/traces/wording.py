@@ -48,6 +48,8 @@ _INPUTS = {
     "far_voice": ("only a far quieter voice, such as a television, was keeping the turn open",),
     "name": ("something that sounded like its name",),
     "cry": ("something that sounded like a cry for help",),
+    "missed_touch": ("a touch that fell within a stall",),
+    "power": ("no mains power, to be said aloud", "a nearly flat battery, to be said aloud"),
     "announce": ("a change of Mute, to be said aloud",),
     "lone_cry": ("a cry for help, with no gateway to judge it",),
     "called": ("gateway: nobody called", "gateway: it was called by name"),

@@ -9,9 +9,13 @@ from companion_tools.device.usb.running import import_commands, lines, paused
 Ask = Callable[[str], bool]  # puts a yes-or-no question to whoever is at the unit
 Findings = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
 _LONGEST_S = 120  # of any check but the capture
 _LEAST_VOICED_PERCENT = 7  # of 3 s of speech, which is as much as starts a turn
+_BARS_QUESTION = (
+    "From the left, are the bars white, yellow, cyan, green, magenta, red, blue and black, "
+    "over eight greys from black to white?"
+)
 
 
 class _SelfTest:
@@ -49,11 +53,15 @@ class _SelfTest:
 
 def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
     test = _SelfTest(repl, ask)
-    import_commands(repl, "gateway, senses, sound")
-    test.measure("memory", "senses.memory()")
+    import_commands(repl, "gateway, memory, senses, sound, timings")
+    test.measure("memory", "memory.with_the_hotspot()")
+    test.measure("heap", "memory.collection()")
     with paused(repl):
         test.measure("unit", "senses.identity()")
         test.measure("hearing", "sound.hearing()")
+        for name in "processor", "screen", "storage", "radio":
+            test.measure(name, f"timings.{name}()")
+        test.measure("panel", "senses.colour_bars()", _BARS_QUESTION)
         test.measure("backlight", "senses.backlight()", "Can you read Help and Mute from 2 m away?")
         test.measure("ring", "senses.ring()", "Did the ring show red, green and blue in turn?")
         test.measure("switch", "sound.switch()", "Were three tones loud and clear, with no clicks?")
@@ -61,7 +69,11 @@ def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
         speak = "From a metre away, talk for 3 s when the screen says so."
         test.with_person("speech", "sound.level('Talk now')", speak)
         test.measure("pdm", "sound.duplex()")
-        test.with_person("hand", "senses.hand()", "Wave a hand close to the screen for 3 s.")
+        test.with_person("touch", "senses.missed_touch()", "Tap the screen once when it says so.")
+        hold = "Hold the side button when the screen says so, and let go as soon as it says so."
+        test.with_person("power_key", "senses.power_key()", hold)
+        wave = "Keep your hands away, and then wave one close to the screen when it says so."
+        test.with_person("hand", "senses.hand()", wave)
         test.measure("camera", "senses.face()")
         for distance in ("0.5", "1", "2"):
             look = f"Face the unit from {distance} m away for 3 s."

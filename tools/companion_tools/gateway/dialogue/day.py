@@ -12,6 +12,7 @@ from companion_tools.store.agenda import Entry, days_from, repeats
 from companion_tools.store.profiles import ResidentProfile, is_quiet
 
 _MAX_SPOKEN = 6
+_USUAL_DAY = time(8), time(21)
 _MINUTE = timedelta(minutes=1)
 _LONGEST = timedelta(days=31)  # that is read out at once
 
@@ -101,11 +102,11 @@ def choices(entry: Entry) -> tuple[str, ...]:
 def daytime(profile: ResidentProfile, now: datetime) -> tuple[int, int]:
     """Return when her day begins and ends, in minutes after midnight UTC. `now` is on her clock.
 
-    It is the time outside her quiet hours, or outside the night if she has none.
+    It is the time outside her quiet hours, or else an ordinary waking day.
     """
     begins, ends = profile.quiet_until, profile.quiet_from
     if begins is None or ends is None or begins == ends:
-        begins, ends = time(day_lines.DAY_BEGINS), time(day_lines.NIGHT_BEGINS)
+        begins, ends = _USUAL_DAY
     ahead = (now.utcoffset() or timedelta(0)) // _MINUTE
     return _minute_of_day(begins, ahead), _minute_of_day(ends, ahead)
 

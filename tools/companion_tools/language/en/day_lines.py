@@ -6,7 +6,6 @@ from datetime import date, datetime, timedelta
 from companion_tools.language.en.dates import WEEKDAYS
 from companion_tools.language.en.words import listing
 
-DAY_BEGINS, NIGHT_BEGINS = 5, 21  # o'clock
 OK, NOT_YET = "OK", "Not yet"
 NO_RESIDENT = "I am sorry, I have not been set up for that yet. Please ask your carer."
 NOT_NOW = "I am sorry, I cannot get at my notes just now. Please ask me again later."
@@ -21,8 +20,8 @@ ODD_REPEAT = (
 
 
 def part_of_day(at: datetime) -> str:
-    starts = (NIGHT_BEGINS, "night"), (17, "evening"), (12, "afternoon"), (DAY_BEGINS, "morning")
-    return next((part for hour, part in starts if at.hour >= hour), "night")
+    starts = (21, "night"), (17, "evening"), (12, "afternoon"), (5, "morning"), (0, "night")
+    return next(part for hour, part in starts if at.hour >= hour)
 
 
 def clock(at: datetime) -> str:

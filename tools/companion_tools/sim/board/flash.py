@@ -53,6 +53,11 @@ def _generated() -> dict[str, bytes]:
     return tree.generated(FIRMWARE)
 
 
+def record_old_panel(flash: Path) -> None:
+    """Write what the firmware's first start would find of an ILI9342C."""
+    (flash / "panel.json").write_text(json.dumps({"format": 1, "panel": "ili9342c"}))
+
+
 def write_settings(flash: Path, settings: Mapping[str, Any]) -> None:
     (flash / "settings.json").write_text(json.dumps({"format": 1, **settings}))
 

@@ -9,6 +9,7 @@ import ssl
 from typing import Any
 
 from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
 
 _NO_CHECK_TIME = 0x200000  # X509_V_FLAG_NO_CHECK_TIME
 _WRONG_HOST = (62, 64)  # X509_V_ERR_HOSTNAME_MISMATCH and X509_V_ERR_IP_ADDRESS_MISMATCH
@@ -68,6 +69,13 @@ class Handshake:
                 faults.add(FUTURE)
         lines = [f"{one}\n" for one in (EXPIRED, MISMATCH, UNTRUSTED, FUTURE) if one in faults]
         return "\n" + "".join(lines) if lines else True
+
+    def p384_checks(self) -> int:
+        """Return how many signatures by a P-384 key were checked: one for each such key."""
+        keys = [certificate.public_key() for certificate in self._chain()]
+        return sum(
+            isinstance(key, ec.EllipticCurvePublicKey) and key.key_size > 256 for key in keys
+        )
 
     def _chain(self) -> list[x509.Certificate]:
         connection = self.socket._sslobj  # type: ignore[attr-defined]  # public from Python 3.13

@@ -68,7 +68,7 @@ class _Connection:
         if self._handshake:
             if (outcome := self._handshake.outcome()) is None:
                 return news
-            news.append(("handshake", outcome))
+            news += [("p384_checks", self._handshake.p384_checks()), ("handshake", outcome)]
             self._handshake = None
             if outcome is not True:
                 self._hang_up()

@@ -1,8 +1,11 @@
 """Every figure of the virtual board that is an estimate. None was measured on a CoreS3."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 THIRTY_YEARS_S = 946_684_800
+
+Panel = Literal["ili9342c", "ili9342e"]
 
 
 @dataclass(frozen=True)
@@ -10,13 +13,19 @@ class Parameters:
     # This unit
     unique_id: str = "02c0ffee0001"
     uiflow_version: str = "V2.4.2"
+    panel: Panel = "ili9342c"
+    panel_dummy_bits: int = 0  # before a register's bits. Owners report both 0 and 1
     has_camera: bool = True
     has_proximity: bool = True  # a CoreS3 SE has neither
     clock_is_set: bool = False  # whether the RTC chip holds the true time at first
     ticks_wrap_after_ms: int = 6000  # from each boot, which is within a first conversation
     boot_ms: float = 300
     internal_ram_bytes: int = 100_000
-    spare_heap_bytes: int = 250_000  # garbage beyond this forces a collection
+    hotspot_bytes: int = 20_000  # of that
+    psram_bytes: int = 7_400_000  # that the heap can have
+    heap_bytes: int = 3_500_000  # on CPython; on MicroPython these two are found
+    live_bytes: int = 650_000
+    battery_minutes: float = 120  # from full to off
     max_import_depth: int = 12
     max_canvases: int = 8
 
@@ -26,12 +35,14 @@ class Parameters:
     call_us: int = 10
     update_us: int = 800  # M5.update()
     i2c_us: int = 400
+    pixel_us: float = 0.4  # SPI at 40 MHz
     glyph_us: int = 100
     qr_module_us: int = 30  # to encode one square of a QR code, and to start drawing it
     canvas_pixel_us: float = 0.05
     push_pixel_us: float = 0.55
     led_setup_us: int = 1000
-    gc_ms: float = 60
+    gc_mark_ns: float = 144  # for each live byte. With the next, 250 ms for the 1.6 MB of 0.2
+    gc_sweep_ns: float = 10  # for each byte in use, live or garbage
     heap_walk_ms: float = 20  # gc.mem_free()
     flash_write_ms: float = 40
     flash_block_ms: float = 45  # for each whole 4 KB
@@ -40,9 +51,11 @@ class Parameters:
     face_ms: float = 140
     pedestrian_ms: float = 350
     touch_latency_ms: int = 10  # the panel's scan, before M5.update() can see a finger
-    proximity_near: int = 900
+    touch_latches: bool = True  # whether the interrupt line stays low once the finger has gone
+    proximity_near: int = 120  # one owner reports 300 with a finger on the sensor,
     proximity_far: int = 8
-    light: int = 100
+    proximity_noise: int = 2
+    light: int = 0  # and 0 to 5 in the evening
 
     # Audio
     audio_begin_ms: float = 10
@@ -68,6 +81,7 @@ class Parameters:
     dns_ms: float = 20
     dns_dead_ms: float = 15_000
     tls_handshake_ms: float = 1000
+    tls_p384_ms: float = 500  # more, for each signature by such a key, which is checked in software
     tls_clock_error_s: int = THIRTY_YEARS_S  # as the vendor's source reads; 0 is the other case
 
     # The host

@@ -54,6 +54,7 @@ class Observations:
     backlight: int = 5  # of the vendor's nine levels
     mic_samples_lost: int = 0
     faces_seen: int = 0
+    garbage_bytes: int = 0
 
     def enter(self, state: str | None, online: bool) -> None:
         if state != self.state:

@@ -13,6 +13,7 @@ from companion_tools.sim.board import flash, handshake
 from companion_tools.sim.board.hotspot import Hotspot
 from companion_tools.sim.board.network import NetworkPath
 from companion_tools.sim.board.parameters import Parameters
+from companion_tools.sim.board.power import PowerChip
 from companion_tools.sim.board.process import BoardHangError, BoardProcess, Runtime
 from companion_tools.sim.board.record import Observations
 from companion_tools.sim.board.room import PER_MS, Room, Sound
@@ -35,14 +36,16 @@ class Rig:
         self.parameters = parameters
         self.room, self.screen = Room(parameters), ScreenRenderer()
         self.network, self.hotspot = NetworkPath(parameters), Hotspot()
+        self.power = PowerChip(parameters.battery_minutes)
         self.record = Observations(ring=[(0, 0, 0)] * ring["count"])
         self.sources = [FIRMWARE]  # where the source of a .mpy file may be
         self.status: list[dict[str, Any] | None] = []  # answers to "look"
         self.world: dict[str, Any] = {
             "touch": None,
+            "touches": 0,  # that have ended
             "hand": False,
             "face": False,
-            "mains": True,
+            **self.power.step(0),
             "router": True,
             "internet": True,
             "ntp": True,
@@ -75,6 +78,11 @@ class Rig:
 
     def step(self, ms: int) -> bytes:
         """Run for so long, and return what the board printed."""
+        if not (readings := self.power.step(ms)).items() <= self.world.items():
+            self.change(**readings)
+        if not self.power.on:
+            self._stay_off(ms)
+            return b""
         process = self._process or self._boot()
         orders, self._orders = self._orders, []
         air = b""
@@ -113,6 +121,13 @@ class Rig:
     def close(self) -> None:
         self._stop_process()
         self.network.close()
+
+    def _stay_off(self, ms: int) -> None:
+        if self._process:
+            self.reset(POWER_ON)
+        self.now, self._orders = self.now + ms, []
+        self.room.air(self.now * PER_MS)
+        self.status[:] = [None]
 
     def _stop_process(self) -> None:
         if self._process:
@@ -174,8 +189,11 @@ class Rig:
                 self.network.power_save = on
             case "flash", [path]:
                 record.flash_writes.append({"ts": int(ms), "path": path})
-            case "collection", [automatic]:
-                record.collections.append({"ts": int(ms), "automatic": automatic})
+            case "collection", [automatic, takes_ms, live]:
+                took = {"automatic": automatic, "ms": takes_ms, "live_bytes": live}
+                record.collections.append({"ts": int(ms), **took})
+            case "garbage", [size]:
+                record.garbage_bytes = size
             case "keep", [name, value]:
                 self._kept[name] = value
             case "watchdog", [timeout_ms]:

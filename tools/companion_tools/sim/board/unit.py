@@ -77,6 +77,8 @@ class VirtualUnit:
         self.flash = flash or Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
         if flash is None:
             flash_files.install_firmware(self.flash, compiled=self.runtime == "xtensa")
+            if self.parameters.panel == "ili9342c":  # which saves most runs a second start
+                flash_files.record_old_panel(self.flash)
         if settings is not None:
             flash_files.write_settings(self.flash, {"board": board, "wifi": WIFI, **settings})
         self._rig = Rig(self.runtime, self.flash.resolve(), ring, self.parameters)
@@ -88,6 +90,7 @@ class VirtualUnit:
         self.hotspot = self._rig.hotspot
         self.violations, self.exceptions = self._record.violations, self._record.exceptions
         self.resets, self.flash_writes = self._record.resets, self._record.flash_writes
+        self.collections = self._record.collections
         self._speed = speed
         self._due = 0.0
         self._followers: list[Callable[[Moment], None]] = []
@@ -157,7 +160,9 @@ class VirtualUnit:
         """Put a finger down, or lift it."""
         with self._lock:
             if point is None:
-                self._rig.change(touch=None)
+                world = self._rig.world
+                sensed = bool(world["touch"]) and self.now >= world["touch"][2]
+                self._rig.change(touch=None, touches=world["touches"] + sensed)
                 return
             if not self._rig.world["touch"]:
                 self._record.touches.append({"ts": self.now})
@@ -169,6 +174,14 @@ class VirtualUnit:
         self.run(ms)
         self.touch(None)
         self.run(20)  # so that two taps are two
+
+    def power_key(self, ms: int) -> None:
+        """Hold the power key. After 4 s the unit switches off, and any press switches it on."""
+        with self._lock:
+            self._rig.power.key(True)
+        self.run(ms)
+        with self._lock:
+            self._rig.power.key(False)
 
     def hand(self, ms: int = 400) -> None:
         """Hold a hand near the proximity sensor."""
@@ -251,7 +264,16 @@ class VirtualUnit:
         self._change(ntp=up)
 
     def mains(self, on: bool) -> None:
-        self._change(mains=on)
+        with self._lock:
+            self._rig.power.plug(on)
+
+    def battery(self, percent: float) -> None:
+        with self._lock:
+            self._rig.power.percent = percent
+
+    def wifi_errors(self, calls: int) -> None:
+        """Make the driver's next calls raise RuntimeError."""
+        self._order("wifi_errors", calls)
 
     def mic_fault(self, fault: Literal["zeros", "stall"] | None, lasting: bool = False) -> None:
         """Break the microphone until it is restarted, or for good if `lasting`."""
@@ -322,6 +344,11 @@ class VirtualUnit:
                 self._advance(ms)
                 ms = 1
             return answers[0] if answers else None
+
+    def garbage(self) -> int:
+        """Return the bytes that the firmware has left on the heap since its last collection."""
+        self.status()
+        return self._record.garbage_bytes
 
     def trace(self, start: int = 0, first: int = 0) -> list[ReportRow]:
         """Return the trace from record `first` on, with times counted from `start`."""

@@ -17,7 +17,7 @@ from companion_tools.sim.rehearsal.transcript import Transcript
 _HEAD_START_MS = 80  # lets the next piece of the microphone's stream be late without a hole
 _BACKLOG_MS = 200
 _LISTENING_BACKLOG_MS = 3000
-_CLICK_MS = 250  # longer than saving the settings holds the unit up, which can hide a brief tap
+_CLICK_MS = 250  # longer than any stall but a handshake
 _STEADY_MS = 1500  # after which another touch is no tremor
 _WAKE_MS = 1500  # from the end of a phrase
 _HOLD_MS = 240_000  # so that words left in the box do not keep it listening for ever

@@ -91,6 +91,7 @@ class Gateway:
         if kind == "hello":
             self.connections += 1
             self.send("welcome", protocol=protocol.VERSION, time=vendor.time.time())
+            self.send("daytime", begins=8 * 60, ends=21 * 60)
         elif kind in ("commit", "choice", "check_in", "help") and "turn" in message:
             self.commits += kind == "commit"
             self.due.append((world.now + random.randrange(300), message["turn"]))

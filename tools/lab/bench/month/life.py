@@ -24,7 +24,8 @@ _SKIP_MS = 10_000  # a pass of an idle, online unit; half of what the watchdog a
 _STUCK_MS = {state: 2 * ms + 10_000 for state, ms in fsm.DEADLINE_MS.items()}
 _LEDS = {state: bytes((green, red, blue)) for state, (red, green, blue) in RING.items()}
 _CENTRE, _UNMUTE = (160, 120), (160, 215)
-_SETTINGS = {
+PROFILE = {"ring": {"pin": 5, "count": 1}}
+SETTINGS = {
     "gateway": "ws://localhost",
     "token": "soak",
     "wifi": [{"ssid": "home", "password": ""}],
@@ -35,7 +36,7 @@ _SETTINGS = {
 FAULTS = (
     "router off", "black hole", "slow link", "no memory", "hang-up", "garbage", "mic zeros",
     "mic stall", "loop stall", "stray touch", "hand", "noise", "settings", "check-in",
-    "bad release",
+    "bad release", "power cut",
 )
 # fmt: on
 
@@ -46,7 +47,7 @@ class Life:
         Vad.skip = lambda _, frame: None
         self._write, flash.write = flash.write, self._checked_write
         self.gateway = vendor.socket.gateway = Gateway()
-        self.loop = Loop("soak", settings.check(_SETTINGS), {"ring": {"pin": 5, "count": 1}})
+        self.loop = Loop("soak", settings.check(SETTINGS), PROFILE)
         self.faults = dict.fromkeys(FAULTS, 0)
         self._passes = self._entered = self._day = self._writes = self._most_writes = 0
         self._fault_at: "int | None" = None
@@ -168,7 +169,7 @@ class Life:
         self.faults[fault] += 1
         gateway = self.gateway
         world.begin("aftermath", 300)
-        if fault in ("router off", "black hole", "slow link", "no memory"):
+        if fault in ("router off", "black hole", "slow link", "no memory", "power cut"):
             world.begin(fault, random.randint(100, 240_000 if fault == "router off" else 20_000))
         if fault in ("hang-up", "no memory"):
             gateway.hang_up()
@@ -192,7 +193,7 @@ class Life:
         elif fault == "bad release":
             gateway.send("order", id=self.faults[fault], release_bytes=400_000)
 
-    def _checked_write(self, path: str, data: bytes) -> None:
+    def _checked_write(self, path: str, data: bytes, between: "flash.Between") -> None:
         # Only a call for help is worth a stall, and not even that may cost the resident's words.
         urgent = (
             path == "help.json"
@@ -205,4 +206,4 @@ class Life:
             self._day, self._writes = world.now // DAY_MS, 0
         self._writes += 1
         self._most_writes = max(self._most_writes, self._writes)
-        self._write(path, data)
+        self._write(path, data, between)

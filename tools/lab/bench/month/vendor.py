@@ -22,6 +22,10 @@ def _nothing(*arguments: object, **options: object) -> None:
     pass
 
 
+def _read_nothing(this: object = None) -> None:
+    """Stand in for a call that every pass makes. Unlike `_nothing`, it does not allocate."""
+
+
 class Mic:
     running = False
     fault = ""
@@ -110,7 +114,7 @@ class Lcd:
 
 class M5:
     Mic, Speaker, Lcd = Mic, Speaker, Lcd()
-    update = _nothing
+    update = _read_nothing
 
     class Touch:
         getCount = staticmethod(lambda: world.during("touch"))
@@ -122,7 +126,11 @@ class M5:
         getLightSensorData = staticmethod(lambda: 100)
 
     class Power:
-        getVBUSVoltage = staticmethod(lambda: 5000)
+        getVBUSVoltage = staticmethod(lambda: 0 if world.during("power cut") else 5000)
+        getBatteryLevel = staticmethod(lambda: 80)
+
+    class BtnPWR:
+        wasHold = _read_nothing
 
 
 class machine:
@@ -147,7 +155,7 @@ class machine:
 
     class Pin:
         OUT = 3
-        __init__ = _nothing
+        __init__, value = _nothing, _read_nothing
 
     @staticmethod
     def bitstream(pin: object, encoding: int, timing: object, data: bytes) -> None:
@@ -258,11 +266,16 @@ class _thread:
 class gc:
     """A `gc` that does nothing, as a month has fifty thousand calls that would walk the heap."""
 
-    mem_free = staticmethod(lambda: 0)
+    mem_free = mem_alloc = staticmethod(lambda: 0)
     collect = threshold = _nothing
 
 
+class esp32:
+    HEAP_DATA = 4
+    idf_heap_info = staticmethod(lambda kind: [(0, 0, 0, 0)])
+
+
 def install() -> None:
-    stand_ins: "list[Any]" = [M5, machine, time, network, socket, select, _thread, gc]
+    stand_ins: "list[Any]" = [M5, machine, time, network, socket, select, _thread, gc, esp32]
     sys.modules.update({module.__name__: module for module in stand_ins})
     sys.modules["tls"] = sys.modules["ntptime"] = stand_ins[2]  # neither is used over ws://
