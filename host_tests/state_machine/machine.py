@@ -278,7 +278,7 @@ class Scheme(RuleBasedStateMachine):
         # A failing service is tried again with older alerts, so only those that work are judged.
         takers = {*STAFF, *["sue"] * (who == "Ada")} if who else set()
         working = set(PEOPLE) - world.outcomes.keys()
-        since = f"since {utc_now() + timedelta(seconds=15):%H:%M}"
+        since = f"since {utc_now() + timedelta(seconds=17):%H:%M}"
         device.hold_power_key(let_go)
         for _ in range(10):
             world.wait(seconds=3)

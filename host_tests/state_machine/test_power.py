@@ -42,6 +42,12 @@ def test_switching_off_is_reported_at_once_and_only_once_even_after_a_restart(wo
     assert told(world) == sorted(TOLD * 2)
 
 
+def test_a_key_that_is_let_go_alarms_nobody_though_the_unit_reported_in_between(world, ada):
+    ada.hold_power_key(let_go=True)
+    wait(world, 21)
+    assert told(world) == [] and "a1" in online(world)
+
+
 def test_a_key_that_is_let_go_alarms_nobody_even_if_the_database_misses_that(world, ada):
     ada.report(switching_off=True)
     world.run()

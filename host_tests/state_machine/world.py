@@ -276,7 +276,7 @@ class ScriptedUnit:
         self.report(switching_off=True)
         self.world.run()
         self.world.tick(2)
-        self.report()  # the regular one may fall due while the key is held
+        self.report(switching_off=True)  # as at any change of state in the next 6 s
         if let_go:
             self.world.tick(4)
             self.report()

@@ -88,4 +88,13 @@ def test_the_gateway_hears_of_a_held_key_and_of_one_that_was_let_go(room, held_m
     assert [one.get("switching_off") for one in sent] == flags
     assert room.unit.online == (held_ms < 4000)
     if held_ms == 2000:
-        assert sent[1]["uptime_s"] - sent[0]["uptime_s"] >= 5  # which the gateway asks for
+        assert sent[1]["uptime_s"] - sent[0]["uptime_s"] >= 5  # when it would have been off
+
+
+def test_each_status_tells_of_the_key_until_it_is_known_to_be_let_go(room):
+    before = len(room.gateway.got("status"))
+    room.unit.power_key(2000)
+    room.unit.tap()
+    room.unit.run(6000)
+    sent = room.gateway.got("status")[before:]
+    assert [one["status"].get("switching_off") for one in sent] == [True, True, None]

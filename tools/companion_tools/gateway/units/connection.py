@@ -25,9 +25,6 @@ from companion_tools.store.status import clean
 from companion_tools.tasks import spawn
 
 NORMAL_CLOSURE = 1000
-# The board cuts its power 3 s after `switching_off`, and may send an ordinary status before then.
-# Uptime is in whole seconds, so only one that is this much later shows that the key was let go.
-KEY_LET_GO_S = 5
 
 
 class Connection:
@@ -39,7 +36,6 @@ class Connection:
         self._status: dict[str, Any] | None = None
         self._daytime: tuple[int, int] | None = None  # as last sent
         self._switching_off: asyncio.Task[None] | None = None  # until the key is known to be let go
-        self._key_held_at_s = 0  # of the unit's uptime
         self._storing_trace = asyncio.Lock()
         self._store_presence()
 
@@ -90,12 +86,10 @@ class Connection:
 
     def _follow_power_key(self, status: dict[str, Any]) -> None:
         """Start the wait for a unit whose key is held, or end it once the key was let go."""
-        held, uptime_s = status.get("switching_off"), status.get("uptime_s", 0)
-        if self._switching_off and (held or uptime_s >= self._key_held_at_s + KEY_LET_GO_S):
+        if self._switching_off:
             self._switching_off.cancel()
-            self._switching_off = None
-        if held:
-            self._switching_off, self._key_held_at_s = spawn(self._report_switched_off()), uptime_s
+        held = status.get("switching_off")
+        self._switching_off = spawn(self._report_switched_off()) if held else None
 
     async def _report_switched_off(self) -> None:
         """Wait, then close the connection, which a board without power cannot, and tell staff."""
