@@ -176,9 +176,10 @@ class Loop:
         display.draw(self.now)
 
     def _warn_of_power(self) -> None:
-        """Say that the mains is off, but not over a voice, a call for help, or Wi-Fi set-up."""
+        """Say that the mains is off, unless the resident is busy, or has a message to read."""
         facts, services = self.core.facts, self.services
-        busy = facts.help or self._spotter.hears_a_voice() or services.wifi_setup.session
+        calling = facts.help or facts.waiting or self._spotter.hears_a_voice()
+        busy = calling or services.wifi_setup.session or self.display.content.message
         if services.power_warning.due(self.now, self._may_stall() and not (facts.muted or busy)):
             self.step("power", services.power.nearly_flat)
 

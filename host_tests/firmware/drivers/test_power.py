@@ -5,7 +5,7 @@ import time
 import pytest
 
 from companion_tools.device.traces.replay import replay
-from host_tests.firmware.scripted_gateway import HELP, MUTE
+from host_tests.firmware.scripted_gateway import HELP, MUTE, tone
 
 pytestmark = pytest.mark.micropython
 
@@ -66,6 +66,28 @@ def test_it_is_not_said_to_somebody_who_wants_quiet_or_help(room, touch):
     room.unit.mains(False)
     room.unit.run(20_000)
     assert warnings(room) == [] and "Plug me in" in room.showing()
+
+
+def test_it_does_not_take_the_place_of_a_tap_that_waits_for_the_microphone(room):
+    make_it(room, day=True)
+    room.unit.mains(False)
+    turn = room.ask()
+    room.unit.run(3500)
+    room.gateway.reply(turn, tone(300), goodbye=True)
+    room.unit.wait_for("IDLE")
+    room.unit.tap()
+    room.unit.run(500)
+    assert room.reasons()[-2:] == ["goodbye", "tap"]
+
+
+def test_it_does_not_wipe_away_the_advice_to_use_the_phone(room):
+    make_it(room, day=True)
+    room.unit.network(False)
+    room.unit.mains(False)
+    room.unit.run(2000)
+    room.unit.tap()
+    room.unit.run(9000)
+    assert "use your phone" in room.showing() and warnings(room) == []
 
 
 def test_a_flat_battery_switches_the_unit_off_and_the_mains_brings_it_back(room):
