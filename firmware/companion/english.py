@@ -63,6 +63,7 @@ SLOW_PLEASE_WAIT = "Slow connection. Please wait."
 # The screen, when the power is at risk. The first sentence may have to stand alone, on one line.
 UNPLUGGED = "Plug me in. I have no mains power, so my battery is running down."
 NEARLY_FLAT = "Plug me in now. My battery is nearly flat, and I will soon switch off."
+UNPLUGGED_IN_SAFE_MODE = "Plug me in. " + _IN_CASE_SHOWN
 SWITCHING_OFF = "Switching off. Let go of the side button to keep me on."
 
 # The screen, when the unit cannot converse. A pair is a heading and its detail.

@@ -83,7 +83,7 @@ class SafeLoop:
         news = self.services.news.words(calling=self._asked_at is not None)
         if self.services.touch.awaited():
             news = english.NOTICES["missed_touch"]
-        news = news or power_warning.words(self.services.power)
+        news = news or power_warning.words(self.services.power, True)
         setup = self.services.wifi_setup
         shown = self.config.values["help_control"], news, setup.stands(), setup.panel
         if shown != self._shown:

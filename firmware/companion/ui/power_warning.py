@@ -14,12 +14,14 @@ _REARM_MS = 60_000  # on mains, so that a loose plug does not keep it talking
 _MINUTES = 24 * 60
 
 
-def words(power: "Power") -> str:
+def words(power: "Power", safe_mode: bool = False) -> str:
     """Return what the screen should say of the power, if anything."""
     if power.switching_off:
         return english.SWITCHING_OFF
     if power.mains:
         return ""
+    if safe_mode:  # these words take the place of its advice
+        return english.UNPLUGGED_IN_SAFE_MODE
     return english.NEARLY_FLAT if power.nearly_flat else english.UNPLUGGED
 
 

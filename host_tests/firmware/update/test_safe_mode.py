@@ -31,6 +31,9 @@ def test_repeated_crashes_lead_to_safe_mode_which_says_why_and_can_be_updated(wo
         assert "ZeroDivisionError" in safe_status(home)["safe_mode"]
         assert [reset["cause"] for reset in home.unit.resets] == [WATCHDOG] * 3
         assert "Safe mode I cannot talk just now. For help, use your phone" in home.text()
+        home.unit.mains(False)
+        home.unit.run(1400)
+        assert "Plug me in. If you need help, use your phone" in home.showing()
 
         home.unit.type(b"print(companion.status()['state'])\r")
         home.unit.wait_until(lambda: b"\nSAFE_MODE" in home.unit.console)
