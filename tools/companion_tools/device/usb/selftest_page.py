@@ -7,6 +7,7 @@ from companion import settings
 from companion_tools.device.usb.selftest import Findings
 
 _PEAK_DBFS = -12  # for speech from a metre away, which leaves room for a shout
+_OVER_NOISE_DB = 10  # for speech that is too faint for the VAD
 _SLOW_HANDSHAKE = 1.5  # times the estimate for an RSA chain
 _FAR_OFF = 2  # the estimates are meant to be good to this factor
 _VERDICTS = {True: "Passed", False: "Failed"}
@@ -65,7 +66,8 @@ def estimates(checks: Mapping[str, Findings], board: Mapping[str, Any]) -> list[
 def suggestions(checks: Mapping[str, Findings]) -> dict[str, int]:
     """Return the settings that suit this unit, as far as somebody was there to measure them."""
     speech, hand, wanted = checks["speech"], checks["hand"], {}
-    if "loudest_dbfs" in speech and speech["loudest_dbfs"] > checks["noise"].get("loudest_dbfs", 0):
+    audible_dbfs = checks["noise"].get("loudest_dbfs", 0) + _OVER_NOISE_DB
+    if "loudest_dbfs" in speech and (speech["ok"] or speech["loudest_dbfs"] >= audible_dbfs):
         wanted["mic_gain"] = speech["mic_gain"] * 10 ** ((_PEAK_DBFS - speech["loudest_dbfs"]) / 20)
     if "proximity_near" in hand:
         half_way = (hand["proximity_near"] - hand["proximity_far"]) / 2
