@@ -32,6 +32,15 @@ def microseconds(call: "Callable[[], object]", times: int = 1) -> int:
     return time.ticks_diff(time.ticks_us(), began) // times
 
 
+def update_us() -> int:
+    """Time `M5.update()`, which reads nothing if it was called in the last 4 ms."""
+    total = 0
+    for _ in range(20):
+        time.sleep_ms(6)
+        total += microseconds(M5.update)
+    return total // 20
+
+
 def spin() -> None:
     """Run a mix of bytecodes as in the loop: loads, a call, a comparison and a jump."""
     count = 0
@@ -47,7 +56,7 @@ def processor() -> "usb.Findings":
     return {
         "bytecode_ns": microseconds(spin) * 1000 // _SPIN_BYTECODES,
         "instruction_ns": microseconds(lambda: vad.score(frame), 20) * 1000 / _VAD_INSTRUCTIONS,
-        "update_us": microseconds(M5.update, 20),
+        "update_us": update_us(),
         "i2c_us": microseconds(M5.Power.getVBUSVoltage, 20),
         "led_setup_us": microseconds(lambda: ring.show((0, 0, 0)), 20) - led_us,
         "audio_begin_ms": microseconds(M5.Speaker.begin) / 1000,
