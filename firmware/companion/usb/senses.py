@@ -75,7 +75,7 @@ def missed_touch() -> "usb.Findings":
 
 
 def power_key() -> "usb.Findings":
-    usb.show("Hold the side button", "Let go when the screen says so")
+    usb.show("Hold the side button", "For 2 seconds, and no longer")
     touch, began, held = Touch(), time.ticks_ms(), False
     while not held and elapsed(time.ticks_ms(), began) < _KEY_WAIT_MS:
         time.sleep_ms(20)

@@ -70,7 +70,7 @@ def run(repl: Repl, capture_s: int, ask: Ask | None) -> Findings:
         test.with_person("speech", "sound.level('Talk now')", speak)
         test.measure("pdm", "sound.duplex()")
         test.with_person("touch", "senses.missed_touch()", "Tap the screen once when it says so.")
-        hold = "Hold the side button when the screen says so, and let go as soon as it says so."
+        hold = "Hold the side button for 2 s when the screen says so; 4 s switches the unit off."
         test.with_person("power_key", "senses.power_key()", hold)
         wave = "Keep your hands away, and then wave one close to the screen when it says so."
         test.with_person("hand", "senses.hand()", wave)
