@@ -43,12 +43,17 @@ def found() -> "dict[str, object]":
         return {}
 
 
+def takes_commands() -> bool:
+    """Return whether the image can send the settings. Only later releases are known to."""
+    return hasattr(M5.Lcd, "writeCommand")
+
+
 def set_up() -> None:
     """Set the panel up, after each `M5.begin()`. The first time, this restarts the unit."""
     name = found().get("panel")
     if name is None:
         _probe_and_restart()
-    elif name == NEW:
+    elif name == NEW and takes_commands():  # an error here would keep the unit offline for good
         M5.Lcd.startWrite()
         for setting in _NEW_SETTINGS:
             M5.Lcd.writeCommand(setting[0])

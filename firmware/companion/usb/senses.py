@@ -41,7 +41,10 @@ def colour_bars() -> "usb.Findings":
         M5.Lcd.fillRect(i * width, 0, width, top, colour)
         M5.Lcd.fillRect(i * width, top, width, HEIGHT - top, 0x242424 * i)
     found = panel.found()
-    return {"panel": found.get("panel"), "probe": found.get("answer")}
+    findings = {"panel": found.get("panel"), "probe": found.get("answer")}
+    if findings["panel"] == panel.NEW and not panel.takes_commands():
+        findings.update(ok=False, error="it is not set up, since M5.Lcd has no writeCommand")
+    return findings
 
 
 def backlight() -> "usb.Findings":

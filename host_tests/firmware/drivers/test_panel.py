@@ -34,6 +34,15 @@ def test_a_flash_that_refuses_the_answer_does_not_keep_the_unit_restarting():
         assert room.unit.resets == []
 
 
+def test_an_image_that_cannot_set_the_panel_up_still_connects():
+    with scripted_gateway.room(online=False, parameters={"panel": "ili9342e"}) as room:
+        boot = room.unit.flash / "boot.py"
+        boot.write_text("import M5\ndel type(M5.Lcd).writeCommand\n" + boot.read_text())
+        room.unit.wait_online()
+        assert set(room.unit.violations) == {"the ILI9342E was drawn on before it was set up"}
+        room.unit.violations.clear()
+
+
 @pytest.mark.parametrize(
     ("panel", "program", "violation"),
     [
