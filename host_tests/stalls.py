@@ -44,7 +44,7 @@ def a_collection(room):
     """Fill the heap with garbage from the REPL, and return as the firmware begins to collect."""
     unit, before = room.unit, len(room.unit.collections)
     unit.type(b"from companion.system import heap\r")
-    unit.type(b"len(bytes(heap.sizes()['free'] - 980_000))\r")
+    unit.type(b"sum(len(bytes(20_000)) for _ in range(heap.sizes()['free'] // 20_000 - 48))\r")
     unit.wait_until(lambda: len(unit.collections) > before, 90_000)
     assert not unit.collections[-1]["automatic"]
 

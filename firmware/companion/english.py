@@ -58,6 +58,7 @@ BEFORE_THE_NAME, AFTER_THE_NAME = "Say", "or tap to talk"
 GO_AHEAD, ONE_MOMENT, THANK_YOU = "Go ahead", "One moment", "Thank you"
 MUTED, NOT_CONNECTED = "Microphone is off", "Not connected"
 SLOW_STILL_LISTENING = "Slow connection. I am still listening."
+TOUCH_AGAIN = "I missed that touch. Please try again."
 SLOW_PLEASE_WAIT = "Slow connection. Please wait."
 
 # The screen, when the power is at risk. The first sentence may have to stand alone, on one line.

@@ -167,6 +167,7 @@ class Loop:
     def _show(self) -> None:
         display, services = self.display, self.services
         display.set("slow_link", self.core.machine.waits_for_the_link())
+        display.set("missed_touch", services.touch.awaited() and self.core.facts.open)
         display.set("link_problem", services.link.problem)
         display.set("wifi_joined", services.link.wifi.joined)
         display.set("wifi_offered", services.wifi_setup.stands())

@@ -82,7 +82,7 @@ class SafeLoop:
             self._asked_at = None
         news = self.services.news.words(calling=self._asked_at is not None)
         if self.services.touch.awaited():
-            news = english.NOTICES["missed_touch"]
+            news = english.TOUCH_AGAIN
         news = news or power_warning.words(self.services.power, True)
         setup = self.services.wifi_setup
         shown = self.config.values["help_control"], news, setup.stands(), setup.panel

@@ -50,7 +50,7 @@ class Content:
         self.muted = False
         self.link_problem = ""
         self.power = ""  # a warning
-        self.slow_link = False  # in a turn
+        self.slow_link = self.missed_touch = False  # in a turn
         self.wifi_joined = False
         self.wifi_offered = False  # whether it can be set up from a phone
         self.wifi_panel: wifi_panel.Panel | None = None
@@ -158,6 +158,13 @@ def _above(result: Picture, aside: str, bottom: int) -> "Box":
     return 0, HEADER, WIDTH, bottom - HEADER
 
 
+def _warning(content: Content, if_slow: str) -> str:
+    """Return what to say, in a turn, of a missed touch or a slow connection."""
+    if content.missed_touch:
+        return english.TOUCH_AGAIN
+    return if_slow if content.slow_link else ""
+
+
 def _banner(result: Picture, state: str, width: int) -> None:
     word, ink, paper = BANNER[state]
     x = (width - 48 - result.measure(word, 40)) // 2
@@ -234,7 +241,7 @@ def _listening(result: Picture, content: Content) -> None:
     elif content.news:
         _words(result, content.news, _above(result, title, FOOTER))
     else:
-        box = _above(result, english.SLOW_STILL_LISTENING if content.slow_link else "", FOOTER)
+        box = _above(result, _warning(content, english.SLOW_STILL_LISTENING), FOOTER)
         _words(result, title or content.said or english.GO_AHEAD, box, content.page)
     result.button(english.STOP, _STOP, _QUIET, "stop")
     _mute_switch(result, False)
@@ -274,13 +281,13 @@ def _processing(result: Picture, content: Content) -> None:
     if content.news:
         _words(result, content.news, _above(result, heard, HEIGHT))
     else:
-        box = _above(result, english.SLOW_PLEASE_WAIT if content.slow_link else "", HEIGHT)
+        box = _above(result, _warning(content, english.SLOW_PLEASE_WAIT), HEIGHT)
         result.text(heard or english.ONE_MOMENT, box, sizes=(40, 24))
 
 
 def _speaking(result: Picture, content: Content) -> None:
     news = content.news if not content.title else ""
-    news = news or (english.SLOW_PLEASE_WAIT if content.slow_link else "")
+    news = news or _warning(content, english.SLOW_PLEASE_WAIT)
     if news:
         size = SIZE if len(content.caption) <= 3 else 24  # it was laid out before the news came
         result.lines(content.caption, size, _above(result, news, HEIGHT), WHITE, BLACK)

@@ -33,6 +33,13 @@ def test_a_tap_within_a_handshake_is_asked_for_again_if_the_board_keeps_its_inte
         assert replay(room.unit.trace()).differences == []
 
 
+def test_in_a_turn_a_missed_tap_is_asked_for_on_the_screen_and_the_turn_goes_on():
+    with stalls.home(["tap"]) as room:
+        room.secure(Authority())
+        assert stalls.tap_help(room, stalls.a_handshake_in_a_turn, 400) == stalls.ASKED_AGAIN
+        assert room.reasons()[:2] == ["tap", "vad_end"] and len(room.gateway.got("commit")) == 2
+
+
 def test_a_stall_with_no_touch_or_with_a_finger_that_stays_asks_for_nothing(room):
     room.unit.stall(500)
     room.unit.run(1000)
