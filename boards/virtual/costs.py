@@ -21,7 +21,7 @@ CALLS = (
     ("captions",    "Captions.add",        5,            0,      2500),
     ("timings",     "spin",                0,            0,    10_000),
     ("features",    "_extend",             5,       21_000,         0),
-    ("spectrum",    "Spectrum.measure",    3,      210_000,        70),
+    ("spectrum",    "Spectrum.measure",    3,      211_000,        70),
     ("pitch",       "Pitch.measure",       4,      105_000,        50),
     ("network",     "Network.log_odds",    2,      179_000,       200),
     ("spotter",     "Spotter.hear",        5,       10_000,       150),

@@ -143,10 +143,25 @@ def test_machine_code_that_needs_more_of_micropython_is_named(emulator):
         machine_code(emulator, "int(len([a, b]))")(1, 2)
 
 
+def charged_calls():
+    table = (BOARDS / "virtual/costs.py").read_text().partition("CALLS = ")[2].partition("\n)")[0]
+    return ast.literal_eval(table + "\n)")
+
+
+def test_every_call_that_the_board_charges_is_in_the_firmware():
+    """The board passes over a name that is missing, since released firmware lacks some."""
+    for file, path, *_ in charged_calls():
+        (source,) = (FIRMWARE / "companion").rglob(file + ".py")
+        scope = ast.parse(source.read_text())
+        for name in path.split("."):
+            defined = {getattr(node, "name", None): node for node in scope.body}
+            assert name in defined, path
+            scope = defined[name]
+
+
 @pytest.mark.slow
 def test_a_frame_stays_within_its_instructions_and_the_board_charges_what_is_counted():
-    table = (BOARDS / "virtual/costs.py").read_text().partition("CALLS = ")[2].partition("\n)")[0]
-    charged = {row[1]: row[3] for row in ast.literal_eval(table + "\n)")}
+    charged = {row[1]: row[3] for row in charged_calls()}
     frame = array("h", frames(NO.astype(np.int16))[5].tobytes())
     with (
         Emulator(counting=True) as emulator,
