@@ -12,7 +12,7 @@ _SLOW_HANDSHAKE = 1.5  # times the estimate for an RSA chain
 _FAR_OFF = 2  # the estimates are meant to be good to this factor
 _VERDICTS = {True: "Passed", False: "Failed"}
 
-# A check, and those of its figures that have the name of a parameter of the virtual board's
+# A check, the name that its figure shares with the virtual board's estimate, and the label
 # fmt: off
 _ESTIMATES = (
     ("unit",      "internal_ram_bytes", "Internal RAM with the loop stopped, bytes"),
