@@ -1,12 +1,13 @@
 """Reading the answers that plans have recorded. `care.help.worrying_answers` writes them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from companion_tools.language.en.plan_wording import UNCLEAR
 from companion_tools.store.models import Answer, TurnRow
 
 
@@ -34,7 +35,20 @@ def since(
     return list(map(RecordedAnswer._make, db.execute(query)))
 
 
-def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int, datetime]]:
+def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int | None, datetime]]:
     """Return the resident and the time of each worrying answer."""
     query = select(Answer.resident_id, Answer.at).where(Answer.worrying, Answer.at >= start)
     return db.execute(query).all()
+
+
+def own_words(db: Session, answers: Iterable[Answer]) -> dict[int, str]:
+    """Return the text of those that are in their own words, by id, unless it has been erased."""
+    turn_ids = {
+        one.id: [*(one.earlier_turn_ids or ()), one.turn_id]
+        for one in answers
+        if one.kind == "words" and one.choice != UNCLEAR
+    }
+    wanted = TurnRow.id.in_([turn_id for ids in turn_ids.values() for turn_id in ids])
+    heard = dict(db.execute(select(TurnRow.id, TurnRow.heard).where(wanted)).tuples().all())
+    words = {key: " ".join(filter(None, map(heard.get, ids))) for key, ids in turn_ids.items()}
+    return {key: text for key, text in words.items() if text}

@@ -124,6 +124,7 @@ class Unit(Base, table="units"):
     safe_mode_at: Mapped[datetime | None]
     switched_off: Mapped[Flag]  # its power key was held, and it has not been heard since `seen_at`
     assigned_at: Mapped[datetime | None]  # when it last changed hands
+    plan: Mapped[str | None]  # one with an `audience`, which it follows while it is nobody's
     retune: Mapped[Flag]  # it may still have an earlier resident's volume or patience
 
     resident: Mapped[Resident | None] = relationship(lazy="joined")
@@ -290,20 +291,26 @@ class Occurrence(Base, table="occurrences", never_reused=True):
 
 
 class Answer(Base, table="answers"):
-    """The choice that a resident made at one step. Their words stay in the turn, and go with it."""
+    """What was answered at one step, or a plan's score. Words stay in turns, and go with them."""
 
     __table_args__ = (UniqueConstraint("conversation_id", "step"),)
 
     id: Mapped[Serial]
-    resident_id: Mapped[ResidentId]
+    resident_id: Mapped[ResidentId | None]  # None at a unit that is nobody's
+    unit_id: Mapped[str | None]  # None, as is the plan, before database 0008
+    plan: Mapped[str | None]  # None also for a carer's reminder
     conversation_id: Mapped[str]  # no foreign keys: it outlives its transcript
     turn_id: Mapped[str]
-    step: Mapped[str]
+    earlier_turn_ids: Mapped[list[Any] | None]  # in which an answer in their own words began
+    step: Mapped[str]  # empty for a score
     at: Mapped[datetime] = mapped_column(index=True)
     day: Mapped[date]  # on the resident's calendar
+    kind: Mapped[str] = mapped_column(server_default="choice")  # or number, words or score
     topic: Mapped[str]
     question: Mapped[str]
-    choice: Mapped[str]
+    choice: Mapped[str]  # or a number, Answered for their own words, Unclear or Incomplete
+    number: Mapped[int | None]  # the number that was given, or a complete score
+    points: Mapped[int | None]  # towards the score
     wording: Mapped[str]  # as others are told it: "said that they took them"
     worrying: Mapped[bool]  # the plan tells staff of it, at once or if it goes on
 

@@ -2,26 +2,34 @@
 
 from datetime import datetime, timedelta
 from itertools import count
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.help import calls
 from companion_tools.language.en import contact_messages
+from companion_tools.store import residents
 from companion_tools.store.columns import conflict_insert, utc_now
 from companion_tools.store.models import Answer, Resident
 
 
 def record(
-    db: Session, resident_id: int, unit_id: str, at: datetime, tell_after: int, **fields: object
+    db: Session,
+    resident_id: int | None,
+    unit_id: str,
+    at: datetime,
+    tell_after: int,
+    **fields: object,
 ) -> None:
-    """Store a step's answer, replacing any earlier one, and tell staff if it keeps recurring.
+    """Store an answer or a score, replacing any earlier one, and tell staff if it keeps recurring.
 
     They are told after each `tell_after` days running, and never if that is 0.
     """
-    if (resident := db.get(Resident, resident_id)) is None:
+    if resident_id and db.get(Resident, resident_id) is None:
         return  # they were erased while this waited
-    values = {"resident_id": resident_id, "at": at, "day": resident.day(at), **fields}
+    day = at.astimezone(ZoneInfo(residents.zone_name(db, resident_id))).date()
+    values = {"resident_id": resident_id, "unit_id": unit_id, "at": at, "day": day, **fields}
     keep = conflict_insert(db, Answer).values(values)
     keep = keep.on_conflict_do_update(index_elements=["conversation_id", "step"], set_=values)
     answer = db.scalars(keep.returning(Answer).execution_options(populate_existing=True)).one()
@@ -32,6 +40,12 @@ def record(
 
 
 def _days_running(db: Session, answer: Answer) -> int:
-    alike = {"resident_id": answer.resident_id, "topic": answer.topic, "choice": answer.choice}
-    days = set(db.scalars(select(Answer.day).filter_by(**alike)))
+    """Return on how many days running the resident gave this choice, or any worrying number."""
+    if not answer.resident_id:
+        return 1
+    alike = select(Answer.day).filter_by(resident_id=answer.resident_id, topic=answer.topic)
+    same = Answer.choice == answer.choice
+    if answer.number is not None:
+        same = Answer.worrying & Answer.number.is_not(None)
+    days = set(db.scalars(alike.where(same)))
     return next(back for back in count(1) if answer.day - timedelta(back) not in days)

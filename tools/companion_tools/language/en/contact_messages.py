@@ -97,7 +97,8 @@ def withheld(cause: str, at: datetime) -> str:
 
 
 def worrying_answer(wording: str, question: str, days: int) -> str:
-    return f'{wording}{f" {days} days running" * (days > 1)} when asked "{question}"'
+    asked = f' when asked "{question}"' if question else ""
+    return f"{wording}{f' {days} days running' * (days > 1)}{asked}"
 
 
 def missed(name: str, kind: str, at: datetime) -> Text:

@@ -537,6 +537,12 @@ def _create_tables() -> None:
     create("removals", *required(sa.Text, "key"))
     add("units", *optional(sa.DateTime, "assigned_at"), *flags("retune", "switched_off"))
     add("conversations", *optional(sa.JSON, "invited"))
+    add("units", *optional(sa.Text, "plan"))
+    with op.batch_alter_table("answers") as answers:
+        answers.alter_column("resident_id", existing_type=sa.Integer, nullable=True)
+    add("answers", *required(sa.Text, "kind", server_default="choice"))
+    add("answers", *optional(sa.Text, "unit_id", "plan"), *optional(sa.JSON, "earlier_turn_ids"))
+    add("answers", *optional(sa.Integer, "number", "points"))
     create(
         "assignments",
         *required(sa.Integer, "id"),
