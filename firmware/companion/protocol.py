@@ -19,6 +19,8 @@ PATH = "/unit"
 RATE = 16_000  # mu-law samples, and so bytes, a second
 MAX_MESSAGE_BYTES = 4096
 MAX_UTTERANCE_MS = 60_000
+MAX_WAIT_MS = 60_000  # of a step that goes on without an answer
+MAX_CHOICES = 5
 NEARLY_FLAT_PERCENT = 20
 
 # A binary frame's header: its kind, then a big-endian 16-bit id, which for audio is the turn.
@@ -56,6 +58,7 @@ FROM_UNIT: "Schema" = {
     "take_back": {"turn": int},
     "choice": {"turn": int, "text": str},
     "check_in": {"turn": int},
+    "waited": {"turn": int},
     "help": {"id": int},
     "noted": {"id": int},
     "progress": {"turn": int, "samples": int},

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from companion_tools import cli
 from companion_tools.errors import UserError
 from companion_tools.language.en import help_lines, lines
-from companion_tools.plans.format import load_plan
+from companion_tools.plans.files import load_plan
 from host_tests.fake_openai import FakeOpenAI
 
 

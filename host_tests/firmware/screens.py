@@ -54,6 +54,13 @@ SCREENS = {
         LISTENING,
         {"title": "How are you feeling today?", "choices": ["Good", "So-so", "Poorly"]},
     ),
+    "five choices": (
+        LISTENING,
+        {
+            "title": "I get out as often as I would like to.",
+            "choices": ["Strongly disagree", "Disagree", "Sometimes", "Agree", "Strongly agree"],
+        },
+    ),
     "four choices": (
         LISTENING,
         {"title": "How often do you go out?", "choices": ["Daily", "Weekly", "Seldom", "Never"]},

@@ -2,7 +2,8 @@ import pytest
 
 from companion_tools.language.en import help_lines
 from companion_tools.language.en.help_answers import is_all_clear, read_reply
-from companion_tools.plans.format import companion_name, parse_plan
+from companion_tools.plans.files import parse_plan
+from companion_tools.plans.format import companion_name
 
 REPLIES = {
     "yes": ["Yes.", "Oh yes please, Robin", "Okay", "You'd better.", "No, yes, do.", "Please."],

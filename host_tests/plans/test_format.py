@@ -1,7 +1,7 @@
 import pytest
 
 from companion_tools.errors import UserError
-from companion_tools.plans.format import find_plan, load_plan, parse_plan, shipped_plans
+from companion_tools.plans.files import find_plan, load_plan, parse_plan, shipped_plans
 
 STEP = "name: visit\nsteps:\n  - id: a\n    instructions: Ask.\n    success: Told.\n"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from companion_tools.language.en import judge_rules
-from companion_tools.plans.format import find_plan, load_plan
+from companion_tools.plans.files import find_plan, load_plan
 from companion_tools.plans.judge import LlmJudge, choose_judge
 from lab.bench.judge import judge_cases
 

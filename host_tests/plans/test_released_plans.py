@@ -2,7 +2,7 @@
 
 import pytest
 
-from companion_tools.plans.format import as_followed, find_plan, load_plan, parse_plan
+from companion_tools.plans.files import as_followed, find_plan, load_plan, parse_plan
 from companion_tools.store.released_plans import upgraded
 from host_tests.released.files import FIRST, SECOND
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion_tools.plans import runner as runner_module
-from companion_tools.plans.format import parse_plan
+from companion_tools.plans.files import parse_plan
 from companion_tools.plans.machine import Progress
 from companion_tools.plans.prompt import Listener
 from companion_tools.plans.runner import MAX_HISTORY, PlanRunner

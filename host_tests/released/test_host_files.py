@@ -12,7 +12,7 @@ from sqlalchemy import create_engine, select
 
 from companion_tools.device import settings_file
 from companion_tools.device.wake import model_file
-from companion_tools.plans.format import load_plan
+from companion_tools.plans.files import load_plan
 from companion_tools.sim.evaluation import load_script
 from companion_tools.store import operators, spool, units
 from companion_tools.store.database import Store, open_store

@@ -18,7 +18,7 @@ from companion_tools import cli, paths
 from companion_tools.care import alerts, check_ins, daily_notes, scheduling
 from companion_tools.care import reminders as delivering
 from companion_tools.gateway import records
-from companion_tools.plans.format import SHIPPED, load_plan
+from companion_tools.plans.files import SHIPPED, load_plan
 from companion_tools.store import (
     actions,
     help_requests,

@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from companion_tools import cli, paths
 from companion_tools.care import alerts
 from companion_tools.gateway import journal, records, spool
-from companion_tools.plans.format import SHIPPED, load_plan
+from companion_tools.plans.files import SHIPPED, load_plan
 from companion_tools.store import operators, schedules, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import open_store

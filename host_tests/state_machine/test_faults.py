@@ -9,7 +9,7 @@ from companion_tools.care.help import calls
 from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
 from companion_tools.language.en import help_lines
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.store import operators, plans, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Call, CallEvent, Occurrence

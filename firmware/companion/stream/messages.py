@@ -33,6 +33,7 @@ def hello(version: str) -> str:
         unit=board.unit_id(),
         version=version,
         buffer_samples=BUFFER_SAMPLES,
+        max_choices=protocol.MAX_CHOICES,
     )
 
 
@@ -181,7 +182,9 @@ class TurnMessages:
             if message["pause"] != self._facts.utterance.pauses:
                 kind = "late_hint"  # the resident has spoken since
         elif kind == "end":
-            value = int(message["goodbye"])
+            value, wait_ms = int(message["goodbye"]), message.get("wait_ms")
+            if type(wait_ms) is int and wait_ms > 0:
+                self._step("wait", min(wait_ms, protocol.MAX_WAIT_MS), turn)
         elif kind == "called":
             value = int(message["right"])
         elif kind == "mute":

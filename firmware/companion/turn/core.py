@@ -272,6 +272,9 @@ class Core:
         self.facts.withheld = bool(withheld)
         self.machine.receive(0)
 
+    def _on_wait(self, wait_ms: int) -> None:
+        self.facts.wait_ms = wait_ms
+
     def _on_end(self, goodbye: int) -> None:
         self.facts.reply_complete, self.facts.goodbye = True, bool(goodbye)
         self.machine.receive(0)
@@ -346,6 +349,7 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "caption":     (_REPLYING,                    True,  Core._on_words),
     "audio":       (_REPLYING,                    True,  Core._on_audio),
     "withheld":    (_REPLYING,                    True,  Core._on_withheld),
+    "wait":        (_REPLYING,                    True,  Core._on_wait),
     "end":         (_REPLYING,                    True,  Core._on_end),
     "no_reply":    ((PROCESSING,),                True,  Core._on_no_reply),
     "said_mute":   ((PROCESSING,),                True,  Core._on_words),

@@ -83,6 +83,7 @@ class Facts:
         self.open = False  # there is one. The gateway has no part in a stored notice
         self.slow = False  # the connection is up, but falling behind
         self.resumable = True  # a new connection could be given the turn
+        self.wait_ms = 0  # after the last reply, until the gateway goes on unanswered; 0 is never
         self.hesitating_ms = 0  # what is left of UNSPOKEN_MS since the last voice, in frames heard
 
     def forget_turn(self) -> None:
@@ -134,6 +135,10 @@ def went_on_after_a_guess(facts: Facts) -> bool:
 
 def nobody_is_speaking(facts: Facts) -> bool:
     return not facts.utterance.under_way()
+
+
+def can_go_on_unanswered(facts: Facts) -> bool:
+    return nobody_is_speaking(facts) and facts.online
 
 
 def reply_is_buffered(facts: Facts) -> bool:
@@ -214,6 +219,7 @@ TRANSITIONS = {
     "vad_end":   ((LISTENING,),        PROCESSING, spoke_and_finished),
     "far_voice": ((LISTENING,),        PROCESSING, spoke),
     "choice":    ((LISTENING,),        PROCESSING, always),
+    "waited":    ((LISTENING,),        PROCESSING, can_go_on_unanswered),
     "no_speech": ((LISTENING,),        IDLE,       nobody_is_speaking),
     "dismiss":   ((LISTENING,),        IDLE,       always),
     "uncalled":  ((LISTENING, PROCESSING), IDLE,   is_unconfirmed),
@@ -342,10 +348,23 @@ class Machine:
         elif facts.waiting:
             if waited >= SETTLE_DEADLINE_MS:
                 self.fail("fault", "failed")
+        elif state == LISTENING:
+            self._wait_for_speech(waited)
         elif state != IDLE and waited >= DEADLINE_MS[state]:
             self.fail("timeout", "failed")
-        elif state == LISTENING and waited >= NO_SPEECH_MS and self.allows("no_speech"):
-            self.go_idle("no_speech")
+
+    def _wait_for_speech(self, waited: int) -> None:
+        """End a silence that has lasted long enough. A timed step's wait adds to the deadline."""
+        wait_ms = self.facts.wait_ms
+        if waited >= DEADLINE_MS[LISTENING] + wait_ms:
+            self.fail("timeout", "failed")
+        elif not wait_ms:
+            if waited >= NO_SPEECH_MS and self.allows("no_speech"):
+                self.go_idle("no_speech")
+        elif waited >= wait_ms and self.allows("waited"):
+            self.end_turn()
+            self.fire("waited")
+            self.send("waited")
 
     def restart_deadline(self) -> None:
         self._deadline_from = self.facts.now
@@ -426,6 +445,8 @@ class Machine:
     def receive(self, samples: int) -> None:
         """Count more of the reply, and begin to play it once there is enough."""
         facts = self.facts
+        if samples and not facts.received:
+            facts.wait_ms = 0  # a reply that is cut short has none
         facts.received += samples
         if self.state == PROCESSING and self.allows("tts_start"):
             self.fire("tts_start")

@@ -23,13 +23,14 @@ REASONS = (
     "tap", "hand", "face", "voice", "check_in", "vad_end", "choice", "no_speech", "dismiss",
     "tts_start", "no_reply", "cancel", "notice", "tts_end", "barge_in", "goodbye", "help",
     "timeout", "link_lost", "muted", "fault", "far_voice", "take_back", "name", "cry", "uncalled",
+    "waited",
 )
 INPUTS = (
     "mic", "vision", "tap", "stop", "choice", "help", "mute", "link", "mic_settled", "check_in",
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
     "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
     "announce", "delay", "said_mute", "online", "offline", "slow", "resumable", "withheld",
-    "late_hint", "missed_touch", "power",
+    "late_hint", "missed_touch", "power", "wait",
 )
 CAUSES = (  # for giving up a turn
     "", "unresumable", "resumed_too_often", "nothing_said", "nothing_to_resend", "gateway_silent",

@@ -2,6 +2,7 @@
 
 from companion import english
 from companion.drivers.ring import Ring
+from companion.protocol import MAX_CHOICES
 from companion.settings import Settings
 from companion.system.ticks import elapsed
 from companion.turn.fsm import IDLE
@@ -16,7 +17,6 @@ BRIEF_MS = 3000  # for a message that a note may be waiting behind
 PAGE_MS = 10_000
 NEW_NOTE_MS = 500  # a finger that lands sooner was on its way to something else
 HELP_OFFERED_MS = 30 * 60_000  # somebody on the floor may take long to reach the screen
-MAX_CHOICES = 4
 TREMOR_MS = 1000  # from the last landing
 TREMOR_PIXELS = 40
 

@@ -264,9 +264,10 @@ def _question(result: Picture, title: str, choices: "list[str]", name: str, page
         result.button(english.OK, _OK, _CHOICE, name, 0, 40)
         return
     three_fit = len(choices) == 3 and all(result.measure(one, 24) <= 93 for one in choices)
-    across = 3 if three_fit else min(len(choices), 2)
+    across = 3 if three_fit or len(choices) > 4 else min(len(choices), 2)
     rows, width = (len(choices) + across - 1) // across, (WIDTH + 8) // across
-    top = HEADER + (50 if rows > 1 else 76)  # one row is below the centre
+    # One row is below the centre. Five buttons are narrow, and so have room for two lines.
+    top = HEADER + (76 if rows == 1 else 50 if across < 3 else 42)
     box = 0, HEADER, WIDTH, top - HEADER
     size = result.text(title, box) if rows > 1 else result.pages(title, box, page)
     height = (_ANSWERS_END + 6 - top) // rows

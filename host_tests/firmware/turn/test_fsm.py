@@ -39,6 +39,7 @@ OUTCOMES = {
     ("caption", 0):     (DROP,       DROP,        STAY,        STAY),
     ("audio", 3200):    (DROP,       DROP,        "tts_start", STAY),
     ("withheld", 1):    (DROP,       DROP,        STAY,        STAY),
+    ("wait", 5000):     (DROP,       DROP,        STAY,        STAY),
     ("end", 0):         (DROP,       DROP,        "notice",    STAY),
     ("no_reply", 0):    (DROP,       DROP,        "no_reply",  DROP),
     ("said_mute", 0):   (DROP,       DROP,        STAY,        DROP),

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from companion_tools.language.en import lines
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.store.models import Answer, ConversationRow, Item, TurnRow
 from host_tests.gateway.rig import until
 

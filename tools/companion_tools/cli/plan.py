@@ -12,8 +12,9 @@ import typer
 
 from companion_tools.cli.terminal import table
 from companion_tools.errors import UserError
-from companion_tools.plans import format as plan_format
-from companion_tools.plans.format import Plan, find_plan, load_plan
+from companion_tools.plans import checks, outline
+from companion_tools.plans.files import as_followed, find_plan, load_plan, shipped_plans
+from companion_tools.plans.format import Plan
 from companion_tools.typed_files import read_text
 
 if TYPE_CHECKING:
@@ -36,37 +37,21 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
         raise UserError(str(error)) from None
 
 
+def _checked(path: Path) -> Plan:
+    loaded = load_plan(path)
+    checks.refuse_mistakes(loaded, str(path))
+    return as_followed(loaded)
+
+
 @group.command()
-def check(plan: PlanName) -> None:
+def check(
+    plan: PlanName,
+    draw: Annotated[bool, typer.Option("--draw", help="Print only a Mermaid diagram.")] = False,
+) -> None:
     """Check a plan, and show it as it was understood."""
-    loaded = plan_format.as_followed(load_plan(path := find_plan(plan)))
-    plan_format.refuse_ambiguous_dates(loaded, str(path))
-    print(f"{loaded.name} is a valid plan.")
-    if loaded.welfare:
-        print("It is about welfare: with no answer it is tried again, and then people are told.")
-    for at, step in enumerate(loaded.steps, 1):
-        told = step.record.tell_staff if step.record else {}
-        print(f"{at}. {step.id} (at most {step.max_turns} turns)")
-        parts = {
-            "say": step.say,
-            "instructions": step.instructions,
-            "question": step.record and step.question,
-            "success": step.success,
-            "screen": str(step.display),
-            "recorded as": step.record and step.record.topic,
-            "tells staff": ", ".join(
-                choice + f" ({days} days running)" * (days > 1) for choice, days in told.items()
-            ),
-        }
-        for name, text in parts.items():
-            if text:
-                print(f"   {name}: {text}")
-    _name_steps_that_need_an_llm(loaded)
-
-
-def _name_steps_that_need_an_llm(plan: Plan) -> None:
-    if ids := [step.id for step in plan.steps if not step.question_without_llm]:
-        print(f"A gateway with no LLM skips these steps, which have no fallback: {', '.join(ids)}.")
+    loaded = _checked(find_plan(plan))
+    described = f"{loaded.name} is a valid plan.", *outline.lines(loaded), *checks.warnings(loaded)
+    print(*outline.diagram(loaded) if draw else described, sep="\n")
 
 
 @group.command()
@@ -80,7 +65,7 @@ def draft(
 
     if out and out.exists():
         raise UserError(f"{out} already exists; choose another name")
-    text = _run(draft_plan(load_llm(), goal))
+    text, left_out = _run(draft_plan(load_llm(), goal))
     if out is None:
         print(text, end="")
         return
@@ -89,7 +74,7 @@ def draft(
     except OSError as error:
         print(text, end="")
         raise UserError(f"cannot write {out}: {error.strerror}; the draft is above") from None
-    print(f"Wrote {out}. Read it, then run: companion plan try {out}")
+    print(*left_out, f"Wrote {out}. Read it, then run: companion plan try {out}", sep="\n")
 
 
 @group.command("try")
@@ -115,8 +100,13 @@ def try_(
                 if runner.step and (not heard or runner.step.id != exchange.spec.step):
                     print(f"  [step {runner.step.id}] {runner.display}".rstrip())
                 print(f"Companion: {exchange.said}")
-                if keyboard.goodbye or not (heard := _typed_line()):
-                    return
+                if keyboard.wait_s:
+                    print(f"  [waits {keyboard.wait_s:.0f} s; an empty line lets that pass]")
+                if keyboard.goodbye or (line := _typed_line(bool(keyboard.wait_s))) is None:
+                    break
+                heard = line
+            for answer in await keyboard.recorded():
+                print(f"  [recorded {answer.topic}: {answer.choice}]")
 
     _run(converse())
 
@@ -126,20 +116,23 @@ def _explain(exchange: "TurnRecord", prompts: bool) -> None:
         print(f"  [{message['role']}] {message['content']}")
     if not (turn := exchange.step_result):
         print(f"  [fixed answer: {exchange.kind}]")
+    if exchange.heard.past_trouble:
+        print("  [past trouble: staff would get a note]")
     if turn and turn.verdict:
         print(f"  [verdict on {turn.spec.step}: {turn.verdict.replace('_', ' ')}]")
     if turn and turn.outcome:
         print(f"  [left {turn.spec.step}: {turn.outcome}]")
 
 
-def _typed_line() -> str:
-    """Return the next line that is not blank, or "" at the end of input."""
+def _typed_line(may_be_blank: bool) -> str | None:
+    """Return the next line, or None at the end of input."""
     try:
-        while not (line := input("Resident: ").strip()):
+        while not (line := input("Resident: ").strip()) and not may_be_blank:
             pass
     except EOFError:
-        line = ""
-    if not line or not sys.stdin.isatty():
+        print()
+        return None
+    if not sys.stdin.isatty():
         print(line)
     return line
 
@@ -160,9 +153,9 @@ def evaluate(
     if as_json:
         print(json.dumps(results, indent=1))
         return
-    rows = [(method, *score.values()) for method, score in results["scores"].items()]
-    for row in [("", *evaluation.SCORES), *rows]:
-        print("".join(f"{cell:>13}" for cell in row).replace("_", " "))
+    machine, baseline = results["scores"].values()
+    rows = [(name.replace("_", " "), n, baseline.get(name, "-")) for name, n in machine.items()]
+    table(("", "Plan machine", "One prompt"), [tuple(map(str, row)) for row in rows])
 
 
 @group.command()
@@ -174,14 +167,13 @@ def add(
     from companion_tools.store.database import writing
 
     path = find_plan(plan)
-    text, loaded = read_text(path), load_plan(path)
-    plan_format.refuse_ambiguous_dates(loaded, str(path))
+    text, loaded = read_text(path), _checked(path)
     name = loaded.name
     with writing() as db:
         known = name in [stored.name for stored in plans.listed(db)]
         plans.save(db, name, text)
-    print(f"{'Replaced' if known else 'Added'} the plan {name}.")
-    _name_steps_that_need_an_llm(loaded)
+    done = f"{'Replaced' if known else 'Added'} the plan {name}."
+    print(done, *checks.warnings(loaded), sep="\n")
 
 
 @group.command("list")
@@ -192,5 +184,5 @@ def list_all() -> None:
 
     with reading() as db:
         added = {plan.name: f"{plan.saved_at:%Y-%m-%d}" for plan in plans.listed(db)}
-    rows = dict.fromkeys(plan_format.shipped_plans(), "not yet; it is shipped") | added
+    rows = dict.fromkeys(shipped_plans(), "not yet; it is shipped") | added
     table(("Plan", "Added"), sorted(rows.items()))

@@ -52,7 +52,7 @@ def talk(
     import webbrowser
 
     from companion_tools.gateway import server
-    from companion_tools.plans.format import find_plan, load_plan
+    from companion_tools.plans.files import find_plan, load_plan
     from companion_tools.sim.board import flash
     from companion_tools.sim.board.process import choose_runtime
     from companion_tools.sim.rehearsal import app, rehearsal
@@ -63,10 +63,10 @@ def talk(
     if gateway is None:
         if token_file or ca:
             raise UserError("--token-file and --ca are for joining a gateway; add --gateway URL")
-        if path := None if plan == "none" else find_plan(plan or _PLAN):
-            load_plan(path)
+        path = None if plan == "none" else find_plan(plan or _PLAN)
+        name = name if path and load_plan(path).audience else name or _NAME
         starting = "Starting. Embedded models are downloaded the first time..."
-        opening = rehearsal.on_its_own(runtime, board, path, name or _NAME)
+        opening = rehearsal.on_its_own(runtime, board, path, name)
     else:
         if plan or name:
             raise UserError("with --gateway, the name and the plan are those of a stored resident")

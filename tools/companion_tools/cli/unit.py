@@ -68,7 +68,11 @@ def list_all() -> None:
         rows = [
             (
                 unit.id,
-                unit.resident.name if unit.resident else "none",
+                unit.resident.name
+                if unit.resident
+                else f"none ({unit.plan})"
+                if unit.plan
+                else "none",
                 "revoked" if unit.revoked else "online" if unit.online(utc_now()) else "offline",
                 unit.version,
             )
@@ -76,6 +80,22 @@ def list_all() -> None:
         ]
     nothing = "No units yet; `companion unit deploy` installs and enrols one."
     table(("Unit", "Resident", "Link", "Version"), rows, nothing)
+
+
+@group.command()
+def plan(
+    unit: Annotated[str, typer.Argument(help="Its hardware id. It must have no resident.")],
+    name: Annotated[str, typer.Argument(help="A plan that has an `audience`; or none.")],
+) -> None:
+    """Have a unit that is nobody's follow a plan for somebody else, such as a candidate."""
+    from companion_tools.care.agenda import check_in_plans
+    from companion_tools.store import units
+    from companion_tools.store.database import writing
+
+    with writing() as db:
+        chosen = None if name.lower() == "none" else check_in_plans.row(db, name).name
+        units.set_plan(db, units.find(db, unit), chosen)
+    print(f"Unit {unit} follows {chosen or 'no plan'} when somebody speaks to it.")
 
 
 @group.command()

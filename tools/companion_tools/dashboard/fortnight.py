@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from companion_tools.plans.format import UNCLEAR
+from companion_tools.language.en.plan_wording import INCOMPLETE, UNCLEAR
 from companion_tools.store import agenda
 from companion_tools.store import answers as stored
 from companion_tools.store.agenda import Occasion
@@ -38,7 +38,7 @@ def of(db: Session, resident: Resident, now: datetime, answers: bool) -> Fortnig
 def tone(one: Occasion | RecordedAnswer) -> str:
     """Return the class in the style sheet for a check-in or an answer."""
     if isinstance(one, RecordedAnswer):
-        return "warn" if one.worrying else "" if one.choice == UNCLEAR else "good"
+        return "warn" if one.worrying else "" if one.choice in (UNCLEAR, INCOMPLETE) else "good"
     if one.state in ("unanswered", "missed"):
         return "bad" if one.welfare else "warn"
     return _TONES.get(one.state, "")

@@ -38,7 +38,7 @@ def page(visit: TheVisit, resident_id: Number) -> Response:
             settings=residents.as_typed(resident),
             time_zones=offered(resident.time_zone),
             day_names=WEEKDAYS,
-            stored_plans=[plan.name for plan in plans.listed(db)],
+            stored_plans=[one.name for one in plans.listed(db) if not plans.audience_of(one.text)],
             plans=check_in_plans.plan_names(db),
             questions=policies.QUESTIONS,
             units=units.of_resident(db, resident_id),

@@ -1,17 +1,19 @@
 """What an utterance means to the companion. It is worked out once, and stored with its turn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from companion.settings import DEFAULTS
 from companion_tools.language import concern, requests
 from companion_tools.language.classifier import tuned
 from companion_tools.language.concern import Trouble
+from companion_tools.language.en import dangers, tenses
 from companion_tools.language.en.calls import is_plain_call, is_summons
 from companion_tools.language.en.choices import says_where_it_is
-from companion_tools.language.en.intents import MAY_BEGIN_MORE, Intent, recognise
+from companion_tools.language.en.intents import MAY_BEGIN_MORE, Command, Intent, recognise
 from companion_tools.language.en.interjections import has_no_words
+from companion_tools.language.en.questions import is_question
 from companion_tools.language.en.remembering import worth_keeping
 from companion_tools.language.en.words import plain
 from companion_tools.language.waiting import share_of_patience
@@ -26,6 +28,7 @@ _MAY_GO_ON = (
     *("forget", "remind", "change", "cancel", "message"),
     *("call_me", "pause", "volume", "mute", "taken"),
 )
+_FOR_ANYBODY = (*get_args(Command), "time", "day")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Understanding:
     trouble: Trouble | None = None  # of which kind the concern is, if the words tell
     suicidal: bool = False  # plainly, so staff are told with no question. Never without a concern
     quote: str = ""  # the words that gave rise to a concern of "ask"
+    past_trouble: bool = False  # it tells of trouble that is over, which has no concern
     wait_ms: int = PATIENCE_MS  # the silence that ends the turn, at the default patience
 
     @property
@@ -72,9 +76,44 @@ def understand(
         trouble = "emergency"
     if trouble and not says_where_it_is(text, choices):  # "They" are then no intruders
         return Understanding(text, intent, (), "ask", trouble, suicidal, concern.quote(text))
-    asked = None if intent or plain(text) in map(plain, choices) else requests.request(text)
+    asked = None if intent else _request(text, choices)
     memories, intent = () if asked else worth_keeping(text), intent or asked
     return Understanding(text, intent, memories, wait_ms=_wait_ms(text, intent, choices))
+
+
+def as_story(heard: Understanding, question: str, names: Sequence[str]) -> Understanding:
+    """Return an utterance as the answer to a question about the past. It runs a model.
+
+    Only danger in the present stays a concern, and talk of suicide or of an overdose.
+    """
+    text, present = heard.text, tenses.present_part(heard.text)
+    asked = replace(heard, concern="ask", trouble=heard.trouble or "emergency")
+    if heard.concern == "none":
+        of_danger = dangers.named(question) - {dangers.OTHER}
+        is_now = of_danger and tenses.has_just_happened(text)
+        return replace(asked, intent=None, quote=concern.quote(text)) if is_now else heard
+    if heard.suicidal or heard.trouble == "suicide" or dangers.OVERDOSE in dangers.named(text):
+        return heard
+    if heard.concern == "alert" and is_plain_call(tenses.without_the_fall(present), names):
+        return heard
+    if tenses.speaks_of_now(text) or concern.assess(present).trouble:
+        return replace(asked, intent=None, quote=concern.quote(text))
+    return Understanding(text, past_trouble=True)
+
+
+def understand_audience(transcript: str, choices: Sequence[str], companion: str) -> Understanding:
+    """Return what somebody who is not a resident means. Only a plain call is trouble."""
+    text = transcript.strip()[:MAX_CHARS]
+    if is_plain_call(tenses.without_suppositions(text), [companion]):
+        return Understanding(text, "help", (), "alert", "emergency")
+    intent = recognise(text) or _request(text, choices)
+    if intent not in _FOR_ANYBODY and not (intent == "dose" and is_question(text)):
+        intent = None
+    return Understanding(text, intent, wait_ms=_wait_ms(text, intent, choices))
+
+
+def _request(text: str, choices: Sequence[str]) -> Intent | None:
+    return None if plain(text) in map(plain, choices) else requests.request(text)
 
 
 def understand_touch(choice: str) -> Understanding:

@@ -7,9 +7,10 @@ from typing import Literal
 
 from companion_tools.language import embedding
 from companion_tools.language.embedding import normalised
-from companion_tools.language.en import choices, judge_rules, plan_wording
+from companion_tools.language.en import judge_rules, plan_wording
 from companion_tools.language.en.sentences import split_sentences
-from companion_tools.plans.format import Step
+from companion_tools.plans.reading import chosen, is_closed
+from companion_tools.plans.steps import Step
 from companion_tools.speech.stages import ChatMessage
 
 # Cosine similarities. A bare "yes" counts only if the question was close to the step's own.
@@ -30,8 +31,8 @@ class EmbeddedJudge:
 
     def _is_met(self, step: Step, conversation: Sequence[ChatMessage]) -> bool:
         answer = conversation[-1]["content"]
-        recorded = step.record and not step.needs_confirmation
-        if recorded and choices.meant(answer, step.display.choices, step.question):
+        any_answer_will_do = is_closed(step) or step.success == plan_wording.HAS_ANSWERED
+        if any_answer_will_do and not step.confirm and chosen(step, answer):
             return True
         replies = [message["content"] for message in conversation if message["role"] == "assistant"]
         questions = [s for reply in replies for s in split_sentences(reply) if s.endswith("?")]

@@ -1,163 +1,80 @@
-"""What a plan file holds, and where plans are found."""
+"""What a plan holds: its steps, and the ways from one to another."""
 
-import unicodedata
-from functools import lru_cache
-from pathlib import Path
-from typing import Annotated, Self
+from collections.abc import Iterable
+from typing import Self
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import Field
 
-from companion_tools.errors import UserError
-from companion_tools.language.en import dates, lines, plan_lines, plan_wording, yes_no
-from companion_tools.language.en.medicines import dose_in_message, named_in
+from companion_tools.language.en import plan_wording
 from companion_tools.language.en.plan_prompts import DEFAULT_CHARACTER
-from companion_tools.language.en.reminder_lines import ask_if_taken
-from companion_tools.language.en.screen_text import drawable
-from companion_tools.language.en.sentences import split_sentences
-from companion_tools.store.released_plans import upgraded
-from companion_tools.typed_files import Typed, parse_yaml, read_text
+from companion_tools.language.en.plan_wording import INCOMPLETE, OTHERWISE
+from companion_tools.plans import ranges
+from companion_tools.plans.steps import ANY_SCORE, Name, Record, Recorded, Step, Words
+from companion_tools.typed_files import Typed
 
-FORMAT = 3
-UNCLEAR = plan_wording.UNCLEAR
-MAX_DAYS_RUNNING = 14
-MAX_TITLE = 40
-SHIPPED = Path(__file__).with_name("shipped")
-
-
-def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _fits(characters: int) -> AfterValidator:
-    def check(text: str) -> str:
-        # The unit's font is ASCII, and a character may need several letters there, or have none.
-        if text and not drawable(text):
-            raise ValueError("the screen cannot draw pictures, so write it in words")
-        if len(drawable(text)) > characters:
-            raise ValueError(f"the screen has room for {characters} characters")
-        return text
-
-    return AfterValidator(check)
-
-
-_STRIPPED = StringConstraints(strip_whitespace=True, min_length=1)
-Words = Annotated[str, _STRIPPED, Field(max_length=4000), AfterValidator(_tidy)]
-Name = Annotated[str, _STRIPPED, Field(max_length=64), AfterValidator(_tidy)]
-
-
-class Display(Typed):
-    """What the unit's screen shows in a step."""
-
-    title: Annotated[str, AfterValidator(_tidy), _fits(MAX_TITLE)] = ""
-    choices: Annotated[tuple[Annotated[Words, _fits(24)], ...], Field(max_length=4)] = ()
-
-    def __str__(self) -> str:
-        return " ".join([self.title, *(f"[{choice}]" for choice in self.choices)]).strip()
-
-    def choice_shown_as(self, text: str) -> str | None:
-        """Return the choice as its writer spelt it, given the screen's spelling."""
-        return next((c for c in self.choices if drawable(c) == drawable(text)), None)
-
-
-def _each_at_once(choices: object) -> object:
-    listed = [choices] if isinstance(choices, str) else choices
-    return dict.fromkeys(map(str, listed), 1) if isinstance(listed, list) else listed
-
-
-class Record(Typed):
-    """How a step's answer is kept for staff, and which answers they are told of."""
-
-    topic: Annotated[Name, AfterValidator(str.lower)] = Field(alias="as")
-    said: dict[Name, Name] = Field(default_factory=dict)
-    # Each answer that tells staff, and on how many days running.
-    tell_staff: Annotated[
-        dict[Name, Annotated[int, Field(ge=1, le=MAX_DAYS_RUNNING)]], BeforeValidator(_each_at_once)
-    ] = Field(default_factory=dict)
-
-    def wording(self, choice: str) -> str:
-        return plan_wording.recorded(choice, self.said.get(choice, ""))
-
-
-def _topic_alone(record: object) -> object:
-    return {"as": record} if isinstance(record, str) else record
-
-
-class Step(Typed):
-    id: Name
-    instructions: Words | None = None
-    say: Words | None = None
-    success: Words | None = None  # None only in a `say` step that needs no answer
-    fallback: Words | None = None  # the question, word for word, for when no LLM words it
-    display: Display = Display()
-    max_turns: int = Field(default=6, ge=1, le=100)
-    record: Annotated[Record | None, BeforeValidator(_topic_alone)] = None
-
-    @property
-    def fixed_question(self) -> str | None:
-        """Return the question that the plan gives word for word. The rest of `say` is not in it."""
-        questions = [one for one in split_sentences(self.say or "") if one.endswith("?")]
-        return self.fallback or next(reversed(questions), None)
-
-    @property
-    def question(self) -> str:
-        """Return what is asked where the answer is recorded. At worst, the screen is read out."""
-        title = self.display.title or (self.record.topic.capitalize() if self.record else "")
-        return self.fixed_question or plan_lines.read_out(title, self.display.choices)
-
-    @property
-    def question_without_llm(self) -> str | None:
-        """Return what can be asked with no LLM. `instructions` are never read out."""
-        if self.record or self.fixed_question:
-            return self.question
-        if self.dose:
-            return ask_if_taken(self.dose)
-        title = self.display.title
-        if title.endswith("?") or (title and self.display.choices):
-            return self.question
-        return lines.DONE_THAT if self.say and self.needs_confirmation else self.say
-
-    @property
-    def needs_confirmation(self) -> bool:
-        """Return whether it is done only if she has done something, which code must decide."""
-        return yes_no.needs_confirmation(self.success or "")
-
-    @property
-    def only_asks(self) -> bool:
-        return plan_wording.only_asks(self.instructions or "")
-
-    @property
-    def dose(self) -> str:
-        """Return what it tells the resident to take. A question about tablets tells her nothing."""
-        if self.say:
-            told = [one for one in split_sentences(self.say) if not one.endswith("?")]
-            return named_in(" ".join(told))
-        return "" if self.only_asks else dose_in_message(self.instructions or "")
-
-    @pydantic.model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        if not self.say and not self.instructions:
-            raise ValueError(f"step '{self.id}' needs 'instructions', or a text to 'say'")
-        if not self.say and not self.success:
-            raise ValueError(f"step '{self.id}' needs 'success', to tell when it is finished")
-        if not self.record:
-            return self
-        if not (self.display.choices and self.success):
-            raise ValueError(f"step '{self.id}' needs 'choices' and 'success', to record an answer")
-        known = (*self.display.choices, UNCLEAR)
-        for choice in *self.record.said, *self.record.tell_staff:
-            if choice not in known:
-                raise ValueError(f"step '{self.id}' has no '{choice}', only {', '.join(known)}")
-        return self
+FORMAT = 4
+END = "end"  # in place of a step's id. A step that has this id is itself the way to the end
 
 
 class Plan(Typed):
+    """A plan. A *place* in it is the index of a step, or one past the last for its end."""
+
     format: int = 1
     name: Name
     character: Words = DEFAULT_CHARACTER
     background: Words | None = None
+    audience: Words | None = None  # who is listening, if that is not a resident
     welfare: bool | None = None
+    score: Recorded = None
     steps: tuple[Step, ...] = Field(min_length=1, max_length=100)
+
+    @property
+    def score_record(self) -> Record:
+        return self.score or Record.model_validate({"as": self.name})
+
+    def place_of(self, step_id: str) -> int:
+        found = (at for at, step in enumerate(self.steps) if step.id == step_id)
+        return next(found, len(self.steps))
+
+    def target(self, at: int, key: str) -> int:
+        """Return where a key of a step's branches leads. Any other leads on as usual."""
+        table = self.steps[at].next or self.steps[at].next_by_score
+        step_id = table.get(key) or table.get(OTHERWISE)
+        return self.place_of(step_id) if step_id else at + 1
+
+    def exits(self, at: int) -> set[int]:
+        """Return the places to which a step's branches, its clear answers or its time lead."""
+        step = self.steps[at]
+        keys = {*step.next, *step.next_by_score} - {OTHERWISE}
+        if step.branches_on_answer and not step.wait:
+            keys |= {step.key_for(answer, step.next) for answer in step.answers}
+        else:
+            keys.add(OTHERWISE)
+        return {self.target(at, key) for key in keys}
+
+    def reachable(self, starts: Iterable[int], avoiding: int | None = None) -> set[int]:
+        """Return these places, and all that can be reached from them without passing `avoiding`."""
+        found: set[int] = set()
+        waiting = set(starts)
+        while waiting := waiting - found - {avoiding}:
+            found |= waiting
+            waiting = {to for at in waiting if at < len(self.steps) for to in self.exits(at)}
+        return found
+
+    def undecided(self, at: int) -> int:
+        """Return where a step leads if its answer or the score is not known.
+
+        Unless the plan says, that is where its branches meet again, so that none is assumed.
+        """
+        step = self.steps[at]
+        key = INCOMPLETE if step.next_by_score else plan_wording.UNCLEAR
+        if key in (step.next or step.next_by_score):
+            return self.target(at, key)
+        if len(exits := self.exits(at)) == 1:
+            return exits.pop()
+        shared = set.intersection(*(self.reachable([to], avoiding=at) for to in exits))
+        return min((place for place in shared if place > at), default=len(self.steps))
 
     @property
     def asks_nothing(self) -> bool:
@@ -188,76 +105,51 @@ class Plan(Typed):
                 raise ValueError(f"steps {first} and {at + 1} have the same id, '{name}'")
         return steps
 
+    @pydantic.model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        if self.audience and self.welfare:
+            raise ValueError("a plan with an 'audience' is no resident's, so it has no 'welfare'")
+        self._check_score()
+        self._check_branches()
+        return self
+
+    def _check_score(self) -> None:
+        uses_it = self.score or any(step.next_by_score for step in self.steps)
+        if uses_it and not any(step.points for step in self.steps):
+            raise ValueError("no step has 'points', so there is no score")
+        try:
+            for keys in self.score_record.said, self.score_record.tell_staff:
+                ranges.check(keys, ANY_SCORE, (INCOMPLETE,))
+        except ValueError as error:
+            raise ValueError(f"'score' {error}") from None
+
+    def _check_branches(self) -> None:
+        ids, end = [step.id for step in self.steps], len(self.steps)
+        for step in self.steps:
+            for to in (step.next or step.next_by_score).values():
+                if to not in (*ids, END):
+                    known = ", ".join([*ids, END])
+                    raise ValueError(f"step '{step.id}' leads to '{to}', but there is only {known}")
+
+        def named(places: Iterable[int]) -> str:
+            return ", ".join(f"'{ids[at]}'" for at in sorted(places))
+
+        exits = {at: self.exits(at) for at in range(end)}
+        if unreachable := exits.keys() - self.reachable([0]):
+            raise ValueError(f"no answer leads to {named(unreachable)}, so it cannot be reached")
+        ways_out = {end}
+        while more := {at for at in exits.keys() - ways_out if exits[at] & ways_out}:
+            ways_out |= more
+        if trapped := exits.keys() - ways_out:
+            raise ValueError(f"from {named(trapped)} the plan goes round a loop with no way out")
+        # Messages lead straight on, so a loop of them alone would all be one reply.
+        messages = {at for at, step in enumerate(self.steps) if not (step.success or step.wait)}
+        while leaving := {at for at in messages if not exits[at] & messages}:
+            messages -= leaving
+        if messages:
+            raise ValueError(f"from {named(messages)} the plan goes round a loop that asks nothing")
+
 
 def companion_name(plan: Plan | None) -> str:
     """Return the name that the plan's character gives the companion, or ""."""
     return plan_wording.name_in(plan.character if plan else DEFAULT_CHARACTER)
-
-
-def parse_plan(text: str, name: str = "plan") -> Plan:
-    return parse_yaml(text, Plan, name)
-
-
-def load_plan(path: Path) -> Plan:
-    """Return the plan in a file, which may have been written for an earlier release."""
-    plan = parse_plan(text := read_text(path), str(path))  # so that a mistake has its own line
-    return plan if upgraded(text) == text else parse_plan(upgraded(text), str(path))
-
-
-@lru_cache(maxsize=256)
-def stored_plan(text: str, name: str) -> Plan:
-    return as_followed(parse_plan(text, name).model_copy(update={"name": name}))
-
-
-def as_followed(plan: Plan) -> Plan:
-    """Return the plan with each recorded question on the screen, in place of its title."""
-
-    def shown(step: Step) -> Step:
-        question = step.fixed_question
-        if not (step.record and question and len(drawable(question)) <= MAX_TITLE):
-            return step
-        display = step.display.model_copy(update={"title": question})
-        return step.model_copy(update={"display": display})
-
-    return plan.model_copy(update={"steps": tuple(map(shown, plan.steps))})
-
-
-def without_llm(plan: Plan) -> Plan:
-    """Return the plan with a fixed question in each step that can have one, and in one at least."""
-    steps = [
-        step
-        if step.record or step.fixed_question
-        else step.model_copy(update={"fallback": step.question_without_llm})
-        for step in plan.steps
-    ]
-    if not any(step.question_without_llm for step in steps):
-        success = plan_wording.SAID_HOW_THEY_FEEL
-        asks = {"fallback": lines.HOW_ARE_YOU, "success": success, "display": Display()}
-        steps[0] = steps[0].model_copy(update=asks)
-    return plan.model_copy(update={"steps": tuple(steps)})
-
-
-def refuse_ambiguous_dates(plan: Plan, name: str) -> None:
-    """Refuse a date such as 3/4/2027. `Plan` itself does not, since stored plans must open."""
-    texts = [("background", plan.background)] + [
-        (f"step '{step.id}'", text)
-        for step in plan.steps
-        for text in (step.say, step.instructions, step.fallback, step.success, str(step.display))
-    ]
-    for place, text in texts:
-        if ambiguity := dates.ambiguity(text or ""):
-            raise UserError(f"{name}, {place}: {ambiguity}")
-
-
-def shipped_plans() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
-
-
-def find_plan(name: str, folder: Path = Path()) -> Path:
-    """Return the file that `name` means: a path from `folder`, or else a shipped plan's name."""
-    path, shipped = folder / name, shipped_plans()
-    if name in shipped and not path.is_file():
-        return shipped[name]
-    if not path.exists():
-        raise UserError(f"there is no plan at {path}; the shipped plans are {', '.join(shipped)}")
-    return path

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from typing import Literal, Protocol
 
 from companion_tools.language.en import plan_prompts
-from companion_tools.plans.format import Step
+from companion_tools.plans.steps import Step
 from companion_tools.speech.stages import ChatMessage, Llm, Schema
 
 # Only "done" finishes a step. The runner adds "late" and "failed".

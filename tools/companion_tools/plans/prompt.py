@@ -15,7 +15,7 @@ _NO_BRACKETS = str.maketrans("[]", "()")
 
 @dataclass(frozen=True)
 class Listener:
-    """What the companion knows of the resident."""
+    """What the companion knows of whoever it talks to."""
 
     name: str = ""
     notes: str = ""
@@ -25,9 +25,10 @@ class Listener:
 
 def persona(plan: Plan | None, listener: Listener) -> str:
     """Return the system message: who the companion is, and to whom it speaks."""
+    audience = (plan and plan.audience) or plan_prompts.A_RESIDENT
     parts = [
         plan.character if plan else plan_prompts.DEFAULT_CHARACTER,
-        plan_prompts.MANNER,
+        plan_prompts.MANNER.format(audience.rstrip(".")),
         plan and plan.background,
         listener.name and plan_prompts.NAME.format(listener.name),
         listener.notes and plan_prompts.NOTES.format(listener.notes),

@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass
 
-from companion_tools.language.en import choices, judge_rules, lines, yes_no
+from companion_tools.language.en import (
+    choices,
+    judge_rules,
+    lines,
+    numbers,
+    plan_wording,
+    tenses,
+    yes_no,
+)
 from companion_tools.language.en.questions import is_question
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans import machine
-from companion_tools.plans.format import Step
 from companion_tools.plans.machine import Progress
+from companion_tools.plans.steps import Step
 
 
 @dataclass
@@ -17,7 +25,7 @@ class StepAnswer:
     heard: str
     progress: Progress  # once it counts
     confirmation: yes_no.Reading | None = None  # if the step needs one
-    choice: str | None = None  # to be recorded
+    choice: str | None = None  # the clear answer, if code takes one
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class StepReader:
 
     step: Step
     progress: Progress
+    question: str  # as code would put it
     said: str  # by the companion, in this step
     is_first: bool  # nothing has been said in the conversation
     after_break: bool  # and the question that was asked is back on the screen
@@ -34,12 +43,14 @@ class StepReader:
     def read(self, heard: str, touched: bool) -> StepAnswer:
         step, confirmation, choice = self.step, None, None
         progress = machine.resident_spoke(self._progress_before(heard, touched))
-        if step.needs_confirmation and machine.may_have_answered(step, progress):
+        if step.confirm and machine.may_have_answered(step, progress):
             asked = progress.asked and (touched or self._asked_if_done(progress))
             confirmation = yes_no.confirmation(heard, step.success or "", asked)
-        if step.record and progress.answers:
+        if step.takes_answer and progress.answers:
             choice = chosen(step, heard, confirmation)
-            progress = machine.answer_read(progress, clear=bool(choice or confirmation == "yes"))
+            progress = machine.answer_read(progress, choice, bool(choice or confirmation == "yes"))
+        if step.wait and progress.asked and not choice and plan_wording.wants_to_go_on(heard):
+            progress = machine.time_is_up(progress)
         return StepAnswer(heard, progress, confirmation, choice)
 
     def _progress_before(self, heard: str, touched: bool) -> Progress:
@@ -53,13 +64,13 @@ class StepReader:
         return self.progress
 
     def _is_an_answer(self, heard: str) -> bool:
-        if self.step.record:
+        if is_closed(self.step):
             return self._is_a_choice(heard, was_asked=True)
         return yes_no.is_no(heard) or bool(by_form(self.step, heard.replace(self.companion, "")))
 
     def _is_volunteered(self, heard: str) -> bool:
         """Return whether words that follow no question can only be the answer to this one."""
-        if not (self.step.record and self._is_a_choice(heard, was_asked=False)):
+        if not (is_closed(self.step) and self._is_a_choice(heard, was_asked=False)):
             return False
         reads_the_screen = self.is_first and choices.exactly(heard, self.step.display.choices)
         return bool(reads_the_screen or choices.names_subject(heard, self.step.question))
@@ -72,18 +83,29 @@ class StepReader:
         """Return whether the last question asked for the confirmation, so a bare yes is one."""
         step = self.step
         # After "Not yet" and "Take your time", a bare yes does not say that it is done.
-        if step.record and progress.answers > 1 and not is_question(self.said):
+        if step.takes_answer and progress.answers > 1 and not is_question(self.said):
             return False
         last = next(filter(is_question, reversed(split_sentences(self.said))), "")
-        own = last in (question_of(step), step.display.title) or (not last and bool(step.say))
+        own = last in (self.question, step.display.title) or (not last and bool(step.say))
         return own or yes_no.asks_if_done(last, step.success or "")
 
 
+def is_closed(step: Step) -> bool:
+    """Return whether code takes a choice or a number, which few utterances fit by chance."""
+    return step.takes_answer and step.answer != "words"
+
+
 def chosen(step: Step, heard: str, confirmation: yes_no.Reading | None = None) -> str | None:
-    """Return the choice that an answer clearly means. Only `confirmation` says that it is done."""
+    """Return the answer that the words clearly give. Only `confirmation` says that it is done."""
+    if step.answer == "words":
+        return None if judge_rules.evades(heard) else plan_wording.ANSWERED
+    if step.numbers:
+        number = str(numbers.meant(heard, step.question))
+        return number if number in step.answers else None
     choice = choices.meant(heard, step.display.choices, step.question)
-    if not step.needs_confirmation:
-        return choice
+    if not step.confirm:
+        told = step.about_the_past and tenses.says_it_happened(heard, step.question)
+        return choice or (choices.meant("yes", step.display.choices, "") if told else None)
     yes = choices.meant("yes", step.display.choices, "")
     if confirmation == "yes":
         return yes or choice
@@ -97,6 +119,6 @@ def by_form(step: Step, heard: str) -> bool | None:
 
 def question_of(step: Step) -> str:
     """Return the question that code puts in a step."""
-    if step.record or step.fixed_question or is_question(step.display.title):
+    if step.takes_answer or step.fixed_question or is_question(step.display.title):
         return step.question
     return lines.DONE_THAT

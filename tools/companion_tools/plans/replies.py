@@ -1,16 +1,18 @@
 """Decides what the companion says next: fixed words, or a prompt for the LLM."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 from companion_tools.language.en import lines, plan_lines, plan_prompts
 from companion_tools.language.en.questions import is_question
 from companion_tools.language.en.reminder_lines import ask_if_taken
-from companion_tools.plans import machine, prompt
-from companion_tools.plans.format import Plan, Step
+from companion_tools.plans import machine, placeholders, prompt
+from companion_tools.plans.format import Plan
 from companion_tools.plans.machine import Progress
 from companion_tools.plans.reading import StepAnswer, question_of
+from companion_tools.plans.steps import Step
 from companion_tools.speech.stages import ChatMessage
 
 # A small LLM speaks only where there are no fixed words.
@@ -31,6 +33,12 @@ class ReplySpec:
     responds: bool = False  # and asks nothing, so any question comes as a follow-on
     then: str = ""  # said word for word after the LLM, which may ask nothing
     first: tuple[str, ...] = ()  # said before all else: the messages of the steps that lead to it
+
+    def filled(self, values: Mapping[str, str]) -> "ReplySpec":
+        """Return it with the plan's placeholders filled in."""
+        fill = partial(placeholders.filled, values=values)
+        text, fallback = self.text and fill(self.text), self.fallback and fill(self.fallback)
+        return replace(self, text=text, fallback=fallback, then=fill(self.then))
 
 
 @dataclass(frozen=True)
@@ -55,19 +63,24 @@ class ReplyWriter:
         if not self.plan:
             return ReplySpec(None, self._prompt(heard))
         if not (step := machine.current_step(self.plan, progress)):
-            return self._respond(self.plan.steps[-1], heard, lines.THANK_YOU, plan_prompts.CLOSE)
+            last = self.plan.steps[machine.route(self.plan, progress)[0][-1].place]
+            return self._respond(last, heard, lines.THANK_YOU, plan_prompts.CLOSE)
+        if progress.waited:
+            return ReplySpec(step.id, text="", responds=True)
         unsure = answer.confirmation == "unsure" and not (choice or is_question(heard))
         if unsure and progress.asked and not machine.outcome(step, progress, False):
             asks = question_of(step)
             title = step.display.title or asks
             return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {asks}", confirms=title)
         is_message = (step.say or step.id in self.invited) and not progress.asked
-        if is_message or not heard or (self.llm == "full" and not step.record):
+        if is_message or not heard or (self.llm == "full" and not step.takes_answer):
             return self.ask(step, progress, heard)
         if not (self.history or progress.answers):
             fixed = plan_lines.hello(self.listener.name)
+        elif choice:
+            fixed = plan_lines.of_choice(choice)
         else:
-            fixed = plan_lines.of_choice(choice) if choice else lines.THANK_YOU
+            fixed = plan_lines.STILL_WAITING if step.wait else lines.THANK_YOU
         direction = plan_prompts.RESPOND.format(step.instructions or step.question)
         spec = self._respond(step, heard, fixed, direction if self.llm == "full" else "", choice)
         return replace(spec, responds=True)
@@ -78,14 +91,16 @@ class ReplyWriter:
         if step.id in self.invited and not progress.asked:
             return ReplySpec(step.id, text=step.fallback or ask_if_taken(step.dose))
         if step.say and not progress.asked:
-            closes = not step.success and self.plan is not None and step is self.plan.steps[-1]
+            is_last = self.plan is not None and machine.may_end_here(self.plan, progress)
+            closes = is_last and not (step.success or step.wait)
             text = lines.with_goodbye(step.say, self.listener.name) if closes else step.say
-            if step.record and not is_question(text):
+            if step.takes_answer and not (is_question(text) or step.wait):
                 text = f"{text} {step.question}"
             return ReplySpec(step.id, text=text, goodbye=closes, invites=invites)
-        if step.record or (self.llm != "full" and step.fixed_question):
+        has_words = step.record or step.fixed_question or step.display.title or self.llm == "none"
+        if (step.takes_answer and has_words) or (self.llm != "full" and step.fixed_question):
             asks = step.question
-            if step.only_asks or progress.asked or self.llm == "none":
+            if step.only_asks or progress.asked or not step.instructions or self.llm == "none":
                 return ReplySpec(step.id, text=asks)
             messages = self._prompt(heard, plan_prompts.LEAD_IN.format(step.instructions))
             return ReplySpec(step.id, messages, fallback=asks, invites=invites, then=asks)

@@ -2,7 +2,7 @@
 
 The reply to an answer is made under the step that the answer may finish, while the judge runs.
 If the verdict comes in time, the reply drops its questions and goes on to open the next step.
-Where the answer is recorded, the reply only responds, and code adds the question word for word.
+Where code takes the answer, the reply only responds, and code adds the question word for word.
 Nothing changes until `finish`, so drafts and cancelled turns leave no mark.
 """
 
@@ -15,16 +15,20 @@ from typing import Literal
 from companion_tools.language.en import lines, plan_lines
 from companion_tools.language.en.questions import is_question
 from companion_tools.logs import log
-from companion_tools.plans import machine, prompt
-from companion_tools.plans.format import Display, Plan, Step, companion_name, without_llm
+from companion_tools.plans import machine, placeholders, prompt
+from companion_tools.plans.files import without_llm
+from companion_tools.plans.format import Plan, companion_name
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
 from companion_tools.plans.reading import StepAnswer, StepReader, by_form, question_of
 from companion_tools.plans.replies import LlmKind, ReplySpec, ReplyWriter
+from companion_tools.plans.steps import Display, Step
 from companion_tools.speech.stages import ChatMessage
+from companion_tools.store import clock
 
 JUDGE_TIMEOUT_S = 10.0
+LEAST_WAIT_S = 2.0  # for which the microphone opens in a timed step
 MAX_HISTORY = 40  # messages; the older half goes at once, which keeps prompts cacheable
 
 # Where the runner is with its latest turn. In `settling` that has been heard, and counts, but
@@ -71,12 +75,15 @@ class PlanRunner:
         self._turn: StepResult | None = None  # the latest
         self._judging: asyncio.Task[None] | None = None
         self.invited: set[str] = set()  # the steps whose doses are now only asked about
+        self._own_words: dict[str, str] = {}  # by step, to be said back
+        self._asked_at = 0.0  # when the step's question was heard
         self._after_break = False  # and the question that was asked is back on the screen
-        same_step = progress and progress.index == self.progress.index
-        if progress and progress.asked and same_step and self.step and self.step.display.title:
-            self._after_break = True
-            self.progress = machine.still_asked(progress)
-            self._in_step = prompt.exchange("", self.step.fixed_question or self.step.display.title)
+        step, same_step = self.step, progress and progress.outcomes == self.progress.outcomes
+        if progress and progress.asked and same_step and step and step.display.title:
+            self._after_break = not step.wait  # which begins again
+        if self._after_break and step:
+            self.progress = machine.still_asked(self.progress)
+            self._in_step = prompt.exchange("", step.fixed_question or step.display.title)
 
     @property
     def step(self) -> Step | None:
@@ -92,15 +99,34 @@ class PlanRunner:
 
     @property
     def on_last_step(self) -> bool:
-        return self.plan is not None and self.step is self.plan.steps[-1]
+        return bool(self.plan and self.step and machine.may_end_here(self.plan, self.progress))
 
     @property
     def finished(self) -> bool:
         return self.plan is not None and self.step is None
 
+    def left(self, how: Outcome) -> list[str]:
+        """Return the ids of the steps that were left in this way, in order."""
+        if not (plan := self.plan):
+            return []
+        visits = machine.route(plan, self.progress)[0]
+        return [plan.steps[visit.place].id for visit in visits if visit.outcome == how]
+
     def display_for(self, spec: ReplySpec) -> Display:
-        steps = self.plan.steps if self.plan else ()
-        return next((step.display for step in steps if step.id == spec.step), Display())
+        step = self._step_of(spec)
+        return step.display if step else Display()
+
+    def wait_s(self, turn: StepResult | None) -> float:
+        """Return the silence after a reply at which a timed step goes on, or 0 in any other step.
+
+        What she says meanwhile does not start its time afresh.
+        """
+        step = self._step_of(turn.follow_on or turn.spec) if turn else self.step
+        if not (step and step.wait) or not (turn or self.progress.asked):
+            return 0
+        if turn and (turn.follow_on or not turn.progress.asked):
+            return step.wait
+        return max(self._asked_at + step.wait - clock.ticks(), LEAST_WAIT_S)
 
     def prepare(self, heard: str) -> ReplySpec:
         """Return the reply to these words, or to none. It has no side effects."""
@@ -116,7 +142,7 @@ class PlanRunner:
         progress = turn.progress
         if turn.confirmation:
             turn.verdict = "done" if turn.confirmation == "yes" else "not_done"
-        elif heard and progress.unclear:
+        elif heard and (progress.unclear or progress.waited):
             turn.verdict = "not_done"
         elif heard and self.step and self.step.success and self._is_evidence(progress):
             conversation = self._in_step + prompt.exchange(heard, "")
@@ -147,21 +173,24 @@ class PlanRunner:
             self._judging, turn.verdict = None, "late"
         if self.step:
             if not (how := self._outcome(turn, progress)):
-                turn.follow_on = self._question_after(turn, self.step, said)
+                again = self._question_after(turn, self.step, said)
+                turn.follow_on = again and again.filled(self._values(progress, turn))
                 return turn.follow_on
             progress = self._speakable(machine.advance(progress, how))
         # A message that wants no answer leads straight on. A dose must be its reply's own step.
         first: list[str] = []
         while (step := machine.current_step(self.plan, progress)) and step.say:
-            if step.success or step.dose or is_question(step.say) or step is self.plan.steps[-1]:
+            waits = step.success or step.wait or is_question(step.say)
+            if waits or step.dose or machine.may_end_here(self.plan, progress):
                 break
-            first.append(step.say)
+            first.append(placeholders.filled(step.say, self._values(progress, turn)))
             progress = self._speakable(machine.advance(progress, "done"))
         if step:
             spec = self._writer().after(turn.heard, " ".join([said, *first])).ask(step, progress)
         else:
-            spec = ReplySpec(turn.spec.step, text=lines.goodbye(self.listener.name), goodbye=True)
-        turn.follow_on = replace(spec, first=tuple(first))
+            goodbye = "" if lines.has_goodbye(said) else lines.goodbye(self.listener.name)
+            spec = ReplySpec(turn.spec.step, text=goodbye, goodbye=True)
+        turn.follow_on = replace(spec.filled(self._values(progress, turn)), first=tuple(first))
         return turn.follow_on
 
     def finish(self, turn: StepResult, said: str, followed: str = "", whole: bool = True) -> None:
@@ -169,6 +198,7 @@ class PlanRunner:
         if not self._is_replying(turn):
             return
         self._fire("finish")
+        self._own_words = self._own_words_with(turn)
         self.progress, self._after_break = turn.progress, False
         self.aside(turn.heard, f"{said} {followed}".strip())
         evidence = turn.heard if self._is_evidence(self.progress) else ""
@@ -178,7 +208,7 @@ class PlanRunner:
             self._in_step += prompt.exchange("", followed)
             put = _was_put(turn.follow_on, followed, whole)
         if self.step and put:
-            self.progress = machine.question_heard(self.progress)
+            self._question_heard()
         self._advance(turn)
         for message in turn.follow_on.first if turn.outcome and turn.follow_on else ():
             words, length = followed.split(), len(message.split())
@@ -189,7 +219,7 @@ class PlanRunner:
         if turn.outcome and turn.follow_on and self.step and turn.follow_on.step == self.step.id:
             self._in_step = prompt.exchange("", followed)
             if _was_put(turn.follow_on, followed, whole):
-                self.progress = machine.question_heard(self.progress)
+                self._question_heard()
                 if turn.follow_on.goodbye:  # a closing message is itself the goodbye
                     self.progress = machine.advance(self.progress, "done")
         if turn.outcome or not self._judging:
@@ -200,7 +230,7 @@ class PlanRunner:
         self.aside("", said)
         self._in_step += prompt.exchange("", said)
         if self.step and whole:
-            self.progress = machine.question_heard(self.progress)
+            self._question_heard()
 
     def abandon(self) -> None:
         """Forget an unfinished turn, and stop waiting for any verdict."""
@@ -228,7 +258,7 @@ class PlanRunner:
     def forget(self) -> None:
         """Drop all that was said, and keep the place in the plan."""
         self.abandon()
-        self._history, self._in_step = [], []
+        self._history, self._in_step, self._own_words = [], [], {}
         self.progress = machine.resumed(self.progress)
 
     def _fire(self, event: str) -> None:
@@ -237,22 +267,56 @@ class PlanRunner:
     def _is_replying(self, turn: StepResult) -> bool:
         return self._phase == "replying" and turn is self._turn
 
+    def _step_of(self, spec: ReplySpec) -> Step | None:
+        steps = self.plan.steps if self.plan else ()
+        return next((step for step in steps if step.id == spec.step), None)
+
+    def _question_heard(self) -> None:
+        if not self.progress.asked:
+            self.progress, self._asked_at = machine.question_heard(self.progress), clock.ticks()
+
     def _speakable(self, progress: Progress) -> Progress:
         """Return the progress past any steps that only an LLM could put, if there is none."""
-        for step in self.plan.steps[progress.index :] if self.plan and self._llm == "none" else ():
-            if step.question_without_llm:
+        while self.plan and self._llm == "none":
+            step = machine.current_step(self.plan, progress)
+            if not step or step.question_without_llm:
                 break
             progress = machine.advance(progress, "unfinished")
         return progress
 
     def _read(self, heard: str, touched: bool) -> StepResult:
-        answer = StepAnswer(heard, self.progress)
-        if heard and self.step:
+        answer, step = StepAnswer(heard, self.progress), self.step
+        values = self._values(self.progress)
+        if heard and step:
             said = " ".join(one["content"] for one in self._in_step if one["role"] == "assistant")
+            asked = placeholders.filled(question_of(step), values), said
             is_first, name = not self._history, companion_name(self.plan)
-            reader = StepReader(self.step, self.progress, said, is_first, self._after_break, name)
+            reader = StepReader(step, self.progress, *asked, is_first, self._after_break, name)
             answer = reader.read(heard, touched)
-        return StepResult(spec=self._writer().reply(answer), **vars(answer))
+        elif step and step.wait and self.progress.asked:
+            answer.progress = machine.time_is_up(self.progress)
+        return StepResult(spec=self._writer().reply(answer).filled(values), **vars(answer))
+
+    def _own_words_with(self, turn: StepAnswer) -> dict[str, str]:
+        step = self.step
+        is_hers = step and step.answer == "words" and turn.choice
+        return self._own_words | ({step.id: turn.heard} if step and is_hers else {})
+
+    def _values(self, progress: Progress, turn: StepAnswer | None = None) -> dict[str, str]:
+        """Return what fills a plan's placeholders, with the answer of a turn that is under way."""
+        if not (plan := self.plan):
+            return {}
+        values = placeholders.unknown(plan) | {placeholders.NAME: self.listener.name}
+        visits = machine.route(plan, progress)[0]
+        total, _, complete = machine.score(plan, visits)
+        if complete and placeholders.SCORE in values:
+            values[placeholders.SCORE] = str(total)
+        own_words = self._own_words_with(turn) if turn else self._own_words
+        for at, _, answer in visits:
+            if (step := plan.steps[at]).takes_answer:
+                is_words = answer and step.answer == "words"
+                values[step.id] = own_words.get(step.id, "") if is_words else answer
+        return values
 
     def _writer(self) -> ReplyWriter:
         return ReplyWriter(self.plan, self._llm, self.listener, self.invited, self._history)
@@ -263,10 +327,12 @@ class PlanRunner:
     def _question_after(self, turn: StepResult, step: Step, said: str) -> ReplySpec | None:
         """Return the question of a step that stays, if the reply left the asking to code."""
         progress = turn.progress
-        if not turn.spec.responds or turn.confirmation == "no":  # she is not pressed
-            return None
-        if step.record and progress.asked:
-            offered = () if turn.confirmation else step.display.choices
+        if not turn.spec.responds or turn.confirmation == "no" or (step.wait and progress.asked):
+            return None  # she is not pressed
+        if step.answer == "words" and progress.asked:
+            return ReplySpec(step.id, text=plan_lines.SAY_MORE if turn.choice else step.question)
+        if step.takes_answer and progress.asked:
+            offered = "" if turn.confirmation else plan_lines.offer(step.answers, step.numbers)
             return ReplySpec(step.id, text=plan_lines.asking_again(question_of(step), offered))
         if progress.asked and step.fixed_question:
             return ReplySpec(step.id, text=step.fixed_question) if turn.verdict else None

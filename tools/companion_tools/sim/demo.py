@@ -5,7 +5,8 @@ from pathlib import Path
 
 from companion_tools.audio import Samples, read_wav
 from companion_tools.language.en.simulation import ANSWERS, GREETING, REMINDER
-from companion_tools.plans.format import Plan, load_plan, shipped_plans
+from companion_tools.plans.files import load_plan, shipped_plans
+from companion_tools.plans.format import Plan
 from companion_tools.sim import narration
 from companion_tools.sim.board import record
 from companion_tools.sim.board.parameters import Panel

@@ -5,8 +5,10 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from sqlalchemy import select
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples
@@ -16,13 +18,14 @@ from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.services import Services
-from companion_tools.plans.format import load_plan
+from companion_tools.plans.files import load_plan
 from companion_tools.plans.judge import Judge, choose_judge
 from companion_tools.plans.runner import JUDGE_TIMEOUT_S, PlanRunner
 from companion_tools.speech.loading import load_judge, load_llm
 from companion_tools.speech.stages import Llm, StageError, Stages
 from companion_tools.store import plans, profiles, units
 from companion_tools.store.database import open_store
+from companion_tools.store.models import Answer
 from companion_tools.typed_files import read_text
 
 # These deadlines keep a unit from giving up, and here there is none. A provider has its own.
@@ -35,7 +38,7 @@ class Keyboard:
     dialogue: Dialogue
 
     def __init__(self) -> None:
-        self.goodbye = False
+        self.goodbye, self.wait_s = False, 0.0  # of the last reply
         self._line, self._number = "", 0
         self._replied = asyncio.Event()
 
@@ -45,11 +48,11 @@ class Keyboard:
         return self.dialogue.conversation.runner
 
     async def say(self, line: str) -> TurnRecord:
-        """Take one turn. A choice is touched, and with no line the companion speaks first."""
+        """Take one turn. A choice is touched. With no line it speaks first, or a wait passes."""
         self._line, self._number = line.strip(), self._number + 1
         self._replied.clear()
         if not line:
-            self._tell("check_in")
+            self._tell("waited" if self.wait_s else "check_in")
         elif self.dialogue.conversation and line in self.dialogue.conversation.display.choices:
             self._tell("choice", text=line)
         else:
@@ -63,9 +66,16 @@ class Keyboard:
             raise StageError(str(failure))
         return turn.record
 
-    def send(self, kind: str, **fields: object) -> None:
+    async def recorded(self) -> list[Answer]:
+        """End the conversation, and return the answers and any score that it stored."""
+        self._tell("close", reason="goodbye")
+        query = select(Answer).order_by(Answer.kind == "score", Answer.at)
+        return await self.dialogue.session.look_up(lambda db: list(db.scalars(query))) or []
+
+    def send(self, kind: str, **fields: Any) -> None:
         if kind in ("end", "error", "no_reply"):
             self.goodbye = bool(fields.get("goodbye"))
+            self.wait_s = fields.get("wait_ms", 0) / 1000
             self._replied.set()
 
     def send_audio(self, turn: int, codes: bytes) -> None:

@@ -19,10 +19,11 @@ from companion_tools.gateway import server
 from companion_tools.gateway.app import Gateway
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.en.simulation import UNNAMED
-from companion_tools.plans.format import Step, load_plan
+from companion_tools.plans.files import load_plan
 from companion_tools.plans.judge import Judge, Verdict, choose_judge
 from companion_tools.plans.prompt import Listener
 from companion_tools.plans.runner import PlanRunner
+from companion_tools.plans.steps import Step
 from companion_tools.speech.loading import load_stages
 from companion_tools.speech.stages import ChatMessage, Stages
 from companion_tools.store import plans, residents, units, zones
@@ -60,6 +61,8 @@ class LocalGateway:
         self._plan = load_plan(self.plan) if self.plan else None
         self._plan_text = read_text(self.plan) if self.plan else ""
         self._name = self.resident_name or UNNAMED
+        if self._plan and (self.resident_name or self.resident_notes):
+            plans.check_for_residents(self._plan.name, self._plan_text)
         self._tls = server.tls_context(self.certfile, self.keyfile)
         self._last_turns: list[TurnReport] | None = None
 
@@ -102,9 +105,13 @@ class LocalGateway:
                 self._last_turns = self._stored_turns({})
 
     def enrol(self, unit_id: str) -> str:
-        """Enrol a unit in the resident's home, and return its token."""
+        """Enrol a unit in the resident's home, or for the plan's audience, and return its token."""
         with self.store.write() as db:
             token = units.enrol(db, unit_id)
+            if self._plan and self._plan.audience:
+                plans.save(db, self._plan.name, self._plan_text)
+                units.set_plan(db, units.get(db, unit_id), self._plan.name)
+                return token
             # A database that outlives this gateway must not gain a resident at each start.
             self.resident_id = self.resident_id or units.get(db, unit_id).resident_id
             if self.resident_id is None:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, create_model, field_validator, mode
 from companion import settings as unit_settings
 from companion_tools.audio import Samples, read_wav
 from companion_tools.errors import UserError
-from companion_tools.plans.format import find_plan
+from companion_tools.plans.files import find_plan
 from companion_tools.sim.board import flash, record
 from companion_tools.sim.board.parameters import Panel, Parameters
 from companion_tools.sim.board.process import Runtime

@@ -108,7 +108,8 @@ _SETTINGS = [
 ]
 _RESIDENTS = select(Resident.id, *_SETTINGS).where(Resident.id.in_(bindparam("ids")))
 _UNITS = select(
-    Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at, Unit.resident_id, Unit.retune
+    *(Unit.id, Unit.token_hash, Unit.connection, Unit.assigned_at),
+    *(Unit.resident_id, Unit.retune, Unit.plan),
 ).where(Unit.id.in_(bindparam("ids")))
 _CONTACTS = (
     select(Contact.resident_id, Contact.id, Contact.name, Contact.url, Contact.alerts)
@@ -149,6 +150,7 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, ResidentProfil
     entries = {row.id: Entry._make(row) for row in rows}
     for unit in units:
         profile = by_unit.get(unit.resident_id, by_unit[None])
+        profile = profile if unit.resident_id else profile._replace(plan=unit.plan)
         two = shown.get(unit.resident_id or 0, (0, 0))
         profile = profile._replace(**profile.tuning()) if unit.retune else profile
         found[unit.id] = ResidentProfile._make((*unit[:4], *profile[4:-2], *map(entries.get, two)))

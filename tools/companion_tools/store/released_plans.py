@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import RootModel
 
 from companion_tools.errors import UserError
+from companion_tools.language.en import released_criteria
 from companion_tools.typed_files import dump_yaml, parse_yaml
 
 Keys = dict[str, Any]
@@ -19,15 +20,18 @@ _ABOUT_WELFARE_BY_NAME = ("morning", "reminder")
 
 
 @functools.lru_cache(maxsize=64)
-def upgraded(text: str) -> str:
-    """Return a valid plan's YAML with the `welfare`, `record` and `fallback` that it implies.
+def upgraded(text: str, released: bool = False) -> str:
+    """Return a valid plan's YAML with the `welfare`, `record`, `fallback` and `confirm` it implies.
 
-    If it gains any, what was typed follows as a comment.
+    If it gains any, what was typed follows as a comment. `released` says that an earlier release
+    stored it, as an earlier `format` in it does too.
     """
     typed = keys(text)
-    steps = typed.get("steps", [])
+    if "audience" in typed:
+        return text
+    steps, released = typed.get("steps", []), released or typed.get("format") in ("1", "2", "3")
     predates_records = "welfare" not in typed and not any("record" in step for step in steps)
-    gains = [_gains(step, predates_records) for step in steps]
+    gains = [_gains(step, predates_records) | _confirm(step, released) for step in steps]
     named = typed.get("name", "").strip() in _ABOUT_WELFARE_BY_NAME
     welfare = "welfare" not in typed and (named or any("record" in one for one in gains))
     if not (welfare or any(gains)):
@@ -37,6 +41,7 @@ def upgraded(text: str) -> str:
     return written + "".join(f"# {line}\n" for line in ["As it was typed:", *text.splitlines()])
 
 
+@functools.lru_cache(maxsize=64)
 def keys(text: str) -> Keys:
     """Return a plan's keys, with every value as text. One that does not open has none."""
     try:
@@ -56,6 +61,14 @@ def _gains(step: Keys, with_record: bool) -> Keys:
     if not has_question and _tidy(step.get("instructions", "")) == shipped["instructions"]:
         gains["fallback"] = shipped["fallback"]
     return gains
+
+
+def _confirm(step: Keys, released: bool) -> Keys:
+    """Return `confirm`, if a step needed it. In any other file, only for care such as a dose."""
+    success = step.get("success", "")
+    if step.keys() & {"confirm", "answer"} or not released_criteria.needed_a_yes(success):
+        return {}
+    return {"confirm": "yes"} if released or released_criteria.is_about_care(success) else {}
 
 
 @functools.cache

@@ -147,7 +147,7 @@ def _checked(db: Session, settings: Settings) -> Settings:
     if "time_zone" in settings:
         settings["time_zone"] = zones.checked(settings["time_zone"])
     if plan := settings.get("plan"):
-        plans.get(db, plan)
+        plans.check_for_residents(plan, plans.get(db, plan).text)
     for name, (low, high) in RANGES.items():
         value = settings.get(name)
         if isinstance(value, int | float) and not low <= value <= high:

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session, lazyload
 
 from companion_tools.errors import UserError
-from companion_tools.store import counts, patience, profiles, residents, status
+from companion_tools.store import counts, patience, plans, profiles, residents, status
 from companion_tools.store.columns import upsert, utc_now
 from companion_tools.store.models import Assignment, Unit
 from companion_tools.store.tokens import hash_token, new_token
@@ -90,8 +90,20 @@ def assign(db: Session, unit_id: str, resident_id: int | None, at: datetime | No
     if unit.resident_id != resident_id and (unit.seen_at or unit.resident_id):
         unit.assigned_at, unit.retune = at, unit.retune or bool(unit.resident_id)
         db.add(Assignment(unit_id=unit_id, resident_id=unit.resident_id, until=at))
-    unit.resident = resident
+    unit.resident, unit.plan = resident, None if resident else unit.plan
     db.flush()
+
+
+def set_plan(db: Session, unit: Unit, name: str | None) -> None:
+    """Have a unit that is nobody's follow a stored plan that has an audience, or none."""
+    if name and unit.resident:
+        raise UserError(
+            f"unit {unit.id} is {unit.resident.name}'s, and only a unit that is nobody's has a plan"
+            " of its own; `companion resident set` gives a resident one"
+        )
+    if name and not plans.audience_of(plans.get(db, name).text):
+        raise UserError(f"the plan {name} has no `audience`, so it is for residents")
+    unit.plan = name
 
 
 def is_rehearsal(unit: Unit) -> bool:

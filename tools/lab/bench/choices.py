@@ -12,8 +12,9 @@ from pathlib import Path
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
 from companion_tools.language.en import choices
+from companion_tools.language.en.plan_wording import UNCLEAR
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.format import UNCLEAR, load_plan, shipped_plans
+from companion_tools.plans.files import load_plan, shipped_plans
 from companion_tools.speech import expected
 from companion_tools.speech.loading import load_whisper
 from lab.bench._corpus import corpus_or_skip

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Judge, choose_judge
+from companion_tools.plans.steps import Step
 from companion_tools.speech.loading import load_judge
 from companion_tools.speech.stages import ChatMessage
 from companion_tools.typed_files import Typed, read_yaml

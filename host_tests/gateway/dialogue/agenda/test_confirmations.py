@@ -6,7 +6,7 @@ import pytest
 
 from companion_tools.errors import UserError
 from companion_tools.language.en import lines
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.store import memories, residents
 from companion_tools.store.models import ConversationRow, Memory
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from companion_tools.care.agenda import items, spoken_messages
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.store import plans, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Occurrence

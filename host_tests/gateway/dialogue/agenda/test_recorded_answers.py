@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.speech import utterances
 from companion_tools.speech.stages import Small
 from companion_tools.store import answers

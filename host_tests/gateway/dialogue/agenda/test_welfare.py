@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from companion_tools.care.agenda import delivery
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.store import answers, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Call

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from companion_tools.gateway import records
 from companion_tools.language.en import lines
-from companion_tools.plans.format import shipped_plans
+from companion_tools.plans.files import shipped_plans
 from companion_tools.store import memories, units
 from companion_tools.store.models import Answer, Base, Item, Memory, TurnRow
 from host_tests.gateway.rig import PLAN, UNIT, Llm, until

@@ -166,6 +166,8 @@ def _input(record: Record) -> str:
         return "face" if value == FACE else "hand"
     if name == "hint":
         return f"gateway: sounds finished, so wait only {seconds(value)}"
+    if name == "wait":
+        return f"gateway: go on unanswered after {seconds(value)}"
     if name == "offline":
         return f"gateway lost, {seconds(value)} after its last message"
     if name == "choice":

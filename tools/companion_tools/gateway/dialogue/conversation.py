@@ -18,10 +18,11 @@ from companion_tools.language.en import day_lines, lines
 from companion_tools.language.en.intents import Intent
 from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.plans import machine
-from companion_tools.plans.format import Display, companion_name
+from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
 from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.plans.runner import PlanRunner, StepResult
+from companion_tools.plans.steps import Display
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
@@ -117,7 +118,7 @@ class Conversation:
         self._note_doses(record, playback)
         self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
-        recorded = self.runner.step and self.runner.step.record
+        recorded = self.runner.step and self.runner.step.takes_answer and not self.runner.step.wait
         if reached and record.kind in (("help", "dose", "request") if recorded else ("help",)):
             self.runner.interrupt()
         if record.answer:
@@ -144,7 +145,8 @@ class Conversation:
 
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
-        if self._last_kind in ("request", "help") or self.recorder.invited:  # which go stale
+        stale = self._last_kind in ("request", "help") or self.recorder.invited
+        if stale or self.audience:  # whose next listener may be somebody else
             self.session.last_said = ""
         self.runner.abandon()
         if self._stored:
@@ -184,9 +186,30 @@ class Conversation:
         return companion_name(self.runner.plan)
 
     @property
+    def audience(self) -> str | None:
+        """Return who is listening, if not a resident. In a call for help anybody gets care."""
+        plan = self.runner.plan
+        return plan.audience if plan and not self.call.holds_agenda else None
+
+    @property
+    def question_about_the_past(self) -> str:
+        """Return the step's question, if it is about the past and the plan was last to speak."""
+        step, other_talk = self.runner.step, self.slot.question or self.call.holds_agenda
+        if not (step and step.about_the_past and self._last_kind == "reply") or other_talk:
+            return ""
+        return step.fixed_question or step.instructions or step.question
+
+    def wait_s(self, record: TurnRecord) -> float:
+        """Return how long a timed step waits after this reply, or 0 if something else was asked."""
+        asks = record.kind == "help" or (record.answer and record.answer.question)
+        return 0 if asks or self.slot.question else self.runner.wait_s(record.step_result)
+
+    @property
     def at_limit(self) -> bool:
+        """Whether it has gone on for too long. Each step of its plan that was done adds a turn."""
         too_long = self._speech_s > self._limits.conversation_speech_s
-        return too_long or self._turns > self._limits.conversation_turns
+        done = set(self.runner.left("done"))
+        return too_long or self._turns > self._limits.conversation_turns + len(done)
 
     async def _load(self) -> None:
         self._start_from(await self.session.recall(self._check_in))
@@ -208,6 +231,8 @@ class Conversation:
 
     def _new_runner(self, recalled: Recalled) -> PlanRunner:
         profile, now, judge = self.session.profile, self.session.now(), self.services.judge
+        if recalled.plan and recalled.plan.audience and profile.resident_id:
+            recalled = recalled.without_plan()  # however it came here, it would hide her trouble
         facts = day_lines.facts(now, day.in_words(profile, recalled.agenda, now, now.date(), None))
         listener = Listener(profile.spoken_name, profile.notes or "", recalled.memories, facts)
         new = PlanRunner(
@@ -253,7 +278,7 @@ class Conversation:
         [record] = [record for record in self._unsettled if record.step_result is turn]
         self._unsettled.remove(record)
         if self.runner.plan:
-            self.recorder.settled(self.runner.plan, turn)
+            self.recorder.settled(self.runner.plan, turn, self.runner.progress)
         self.session.screen.show(self.display)
         self.save(record)
 
@@ -267,7 +292,6 @@ class Conversation:
         """Store the plan's position. `inviting` are doses being spoken, in case of a crash."""
         plan, progress = self.runner.plan, self.runner.progress
         resumable = progress if self.runner.step and not self.call.holds_agenda else None
-        left = list(zip(plan.steps if plan else (), progress.outcomes, strict=False))
         invited = frozenset(self.runner.invited)
         if plan:
             place = self.session.recalled.without_plan()
@@ -287,6 +311,6 @@ class Conversation:
             plan=plan and plan.name,
             progress=resumable and resumable.model_dump(mode="json"),
             invited=sorted(invited | inviting),
-            finished=[step.id for step, how in left if how == "done"],
-            unfinished=[step.id for step, how in left if how == "unfinished"],
+            finished=self.runner.left("done"),
+            unfinished=self.runner.left("unfinished"),
         )

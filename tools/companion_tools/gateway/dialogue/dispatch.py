@@ -17,7 +17,7 @@ from companion_tools.gateway.dialogue.turn.lifecycle import Turn
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeCandidate, WakeMatch
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
-from companion_tools.plans.format import Display
+from companion_tools.plans.steps import Display
 from companion_tools.store import clock
 
 MAX_REASON_CHARS = 32
@@ -82,7 +82,7 @@ class Dialogue:
             case "noted":
                 self.session.acknowledge(message["id"])
                 self.session.show_idle_screen()
-            case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in":
+            case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in" | "waited":
                 self._listen(message)
             case "take_back":
                 self._turn(message["turn"], "tap", continues=self.turn)
@@ -260,6 +260,8 @@ class Dialogue:
                 turn.choose(message["text"])
             case "check_in":
                 turn.speak_first()
+            case "waited":
+                turn.go_on_unanswered()
 
     def _follow_playback(self, message: dict[str, Any]) -> None:
         turn = self.turn

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care.agenda import check_in_plans, policies
 from companion_tools.care.agenda.delivery import SAME_DOSE
 from companion_tools.language.en import day_lines
+from companion_tools.plans import machine
 from companion_tools.plans.format import Plan
 from companion_tools.plans.machine import Progress
 from companion_tools.store import agenda, conversations, memories
@@ -18,6 +19,7 @@ from companion_tools.store.models import ConversationRow, Item, Memory, Resident
 from companion_tools.store.profiles import ResidentProfile
 
 RESUME_WITHIN = timedelta(hours=2)  # nobody wants the morning's questions at tea time
+SAME_LISTENER_WITHIN = timedelta(minutes=2)  # of a plan with an audience
 MEMORIES_IN_PROMPT = 20
 BETWEEN_DOSES = timedelta(hours=12)  # of a plan that any conversation follows, with no schedule
 
@@ -62,13 +64,22 @@ def _resumed(
     if not (last.progress and wanted):
         return None
     recalled = _with_plan(db, profile, recalled, last.plan, last.began_at - SAME_DOSE)
-    plan, left = recalled.plan, {*last.finished, *last.unfinished}
-    # Only while the plan, which may have been edited since, still begins with those steps.
-    if not plan or left != {s.id for s in plan.steps[: len(left)]} or len(left) == len(plan.steps):
+    if not (plan := recalled.plan) or (plan.audience and not _is_same_listener(last, now)):
+        return None
+    # Only while the plan, which may have been edited since, still leads through those steps.
+    visits, at = machine.route(plan, progress := Progress(**last.progress))
+    left = {plan.steps[visit.place].id for visit in visits}
+    if left != {*last.finished, *last.unfinished} or at == len(plan.steps):
         return None
     if last.plan != profile.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
         recalled = replace(recalled, invited=plan.dose_steps)
-    return replace(recalled, progress=Progress(**last.progress), exchanges=_exchanges(db, last.id))
+    return replace(recalled, progress=progress, exchanges=_exchanges(db, last.id))
+
+
+def _is_same_listener(last: ConversationRow, now: datetime) -> bool:
+    """Return whether whoever is at a shared unit can be taken for the last one who spoke there."""
+    stopped = last.ended_by in ("dismiss", "goodbye")
+    return not stopped and now - (last.ended_at or last.began_at) < SAME_LISTENER_WITHIN
 
 
 def _with_plan(

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from companion.protocol import MAX_CHOICES
 from companion_tools.language.en.help_lines import NO, YES
 from companion_tools.language.en.screen_text import drawable
-from companion_tools.plans.format import Display
+from companion_tools.plans.steps import Display
 
 _BLANK: dict[str, object] = {"title": "", "choices": []}
 
@@ -23,6 +24,7 @@ class UnitScreen:
         self.help: HelpScreen | None = None
         self._send, self._display, self._shown = send, Display(), _BLANK
         self._idle: dict[str, object] = {}
+        self.max_choices = MAX_CHOICES  # that the unit can draw
 
     def reconnect(self, send: Callable[..., None]) -> None:
         """Use a new link. What was sent last may have been lost with the old one."""
@@ -52,6 +54,8 @@ class UnitScreen:
 
     def _draw(self) -> None:
         title, choices = self._display.title, self._display.choices
+        if len(choices) > self.max_choices:  # a part of a scale would sway the answer
+            choices = ()
         if self.help and self.help.question:
             title, choices = self.help.question, (YES, NO)
         fields: dict[str, object] = {"title": drawable(title), "choices": [*map(drawable, choices)]}

@@ -208,7 +208,7 @@ class UnitSession:
     def last_known(self, check_in: Entry | None) -> Recalled:
         """Return what a conversation starts from when the database does not answer."""
         start, wanted = self.recalled, check_in.plan if check_in else self.profile.plan
-        if start.progress and not check_in:
+        if start.progress and not (check_in or (start.plan and start.plan.audience)):
             return start
         plan = start.plan if start.plan and start.plan.name == wanted else None
         return replace(start.without_plan(), plan=plan)

@@ -13,8 +13,8 @@ from companion_tools import metrics
 from companion_tools.audio import Samples
 from companion_tools.gateway.limits import Limits
 from companion_tools.logs import cause, log
-from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Judge, Verdict
+from companion_tools.plans.steps import Step
 from companion_tools.speech import stages as speech
 from companion_tools.speech.stages import Asr, ChatMessage, Llm, Schema, StageError, Stages, Tts
 

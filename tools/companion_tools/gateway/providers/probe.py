@@ -19,8 +19,8 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers.failover import NO_AUDIO, Failover
 from companion_tools.language.en import provider_prompts as prompts
 from companion_tools.logs import cause, log
-from companion_tools.plans.format import Step
 from companion_tools.plans.judge import Judge
+from companion_tools.plans.steps import Step
 from companion_tools.speech.reply_text import sentences
 from companion_tools.speech.stages import Asr, ChatMessage, Llm, Remarking, StageError, Stages, Tts
 from companion_tools.store.columns import utc_now

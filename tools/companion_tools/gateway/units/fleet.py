@@ -23,7 +23,8 @@ from companion_tools.gateway.units.connection import NORMAL_CLOSURE, Connection
 from companion_tools.gateway.units.link import LinkClosedError, Message, UnitLink
 from companion_tools.gateway.units.updates import pass_on_orders
 from companion_tools.logs import cause, log
-from companion_tools.plans.format import Display
+from companion_tools.plans.machine import current_step
+from companion_tools.plans.steps import Display
 from companion_tools.store import clock, profiles
 from companion_tools.store.columns import utc_now
 from companion_tools.store.profiles import ResidentProfile
@@ -33,6 +34,7 @@ from companion_tools.tasks import spawn
 REPLACED = NORMAL_CLOSURE
 INTERNAL_ERROR = 1011
 MAX_BUFFER_SAMPLES = 60 * protocol.RATE
+RELEASED_CHOICES = 4  # that firmware can draw whose hello does not say
 LOOKUPS_AT_ONCE = 2  # more threads would only take the interpreter from units that are talking
 WRONG_TOKEN = "the token is wrong or revoked"
 
@@ -151,6 +153,8 @@ class Fleet:
         if stale := self.connections.get(profile.unit_id):
             stale.dismiss(REPLACED, "the unit has connected again")
         dialogue = self._dialogues[profile.unit_id] = self._dialogue_for(link, hello, profile)
+        room = hello.get("max_choices")
+        dialogue.session.screen.max_choices = room if isinstance(room, int) else RELEASED_CHOICES
         connection = Connection(link, hello["version"], dialogue)
         self.connections[profile.unit_id] = connection
         metrics.UNITS.set(len(self.connections))
@@ -185,7 +189,7 @@ class Fleet:
         last.give_up()
         old = last.session
         session = UnitSession(old.link, old.buffer_samples, profile, self._services)
-        session.muted = old.muted
+        session.muted, session.screen.max_choices = old.muted, old.screen.max_choices
         dialogue = self._dialogues[profile.unit_id] = Dialogue(session)
         if connection := self.connections.get(profile.unit_id):
             connection.dialogue = dialogue
@@ -206,7 +210,7 @@ class Fleet:
             start = await connection.session.recall()
         if not connection.dialogue.conversation:
             plan, progress = start.plan, start.progress
-            step = plan.steps[progress.index] if plan and progress and progress.asked else None
+            step = current_step(plan, progress) if plan and progress and progress.asked else None
             connection.session.screen.redraw(step.display if step else Display())
 
     def _leave(self, connection: Connection) -> None:

@@ -52,16 +52,28 @@ def meant(answer: str, choices: Sequence[str], question: str) -> str | None:
     by_reading = {_yes_or_no(choice, ""): choice for choice in choices}
     if by_reading.keys() == {"yes", "no"} and len(choices) == 2:
         return by_reading.get(_yes_or_no(answer, question))
-    for scale in grades.how_often, partial(grades.of, of_sleep="sleep" in plain(question)):
+    often = grades.how_often
+    for scale in often, partial(grades.of, of_sleep="sleep" in plain(question)):
         by_grade = {grade: choice for choice in choices if (grade := scale(choice)) is not None}
-        if len(by_grade) == len(choices) > 1:
+        # "Well" and "good" are too often said in passing to count wherever they are.
+        if len(by_grade) == len(choices) > 1 and (scale(answer) is not None or scale is not often):
             return _nearest(scale(answer), by_grade)
+    painful = [choice for choice in choices if _is_in_pain(choice)]
+    if len(painful) == 1 and _is_in_pain(answer):
+        return painful[0]
     said = f" {plain(statements(answer))} "
-    named = [choice for choice in choices if f" {plain(choice)} " in said]
+    found = [choice for choice in choices if f" {plain(choice)} " in said]
+    # "Strongly agree" is not also "Agree".
+    named = [one for one in found if sum(f" {plain(one)} " in f" {plain(b)} " for b in found) == 1]
     if len(named) != 1:
         return None
     rest = without(_COURTESY, plain(answer)).replace(plain(named[0]), "")
     return None if any_of(yes_no.NEGATION).search(rest) else named[0]
+
+
+def _is_in_pain(words: str) -> bool:
+    pain = any_of(r"hurts?|hurting|pain(?:s|ful)?|sore|ach(?:es?|ing)|twinge|ow|ouch")
+    return bool(pain.search(plain(words))) and not any_of(yes_no.NEGATION).search(plain(words))
 
 
 def _nearest(grade: int | None, choices: dict[int, str]) -> str | None:

@@ -12,6 +12,7 @@ Text = tuple[str, str]  # a title, and a body that makes sense without it
 LINK_LABEL = "open the link"
 TEST_TITLE = "A test from Companion"
 OUTAGE_TITLE = "Companion has had an outage"
+PAST_TROUBLE = "spoke of trouble in the past, and was not asked whether they need help now"
 MOST_NAMED = 30
 
 _ALL_RIGHT = "now says they are all right", "You may still wish to look in"

@@ -41,7 +41,7 @@ _EITHER_WAY = any_of(r"whether|(?:said|told \w+) if|yes or no")
 _A_NUMBER = any_of("how many|number|rated|score")
 _ASSENT = any_of(r"agree[ds]?|accept\w*|promise[ds]?")
 _RECEIPT = any_of(r"acknowledge[ds]?|underst[oa]\w+|heard|knows")
-_CONFIRMATION = any_of(r"confirm\w*|sa(?:id|ys) (?:that )?they|has (?:taken|done|eaten|drunk|had)")
+_CONFIRMATION = any_of(r"confirm\w*|sa(?:id|ys) (?:that )?they|has (?:eaten|drunk)")
 _OFFER = any_of("will|would|shall|can|could|want|going to")
 _YES_NO_QUESTION = re.compile(r"(?:did|do|does|have|has|are|is|was|were|will|would|can|shall)\b")
 
@@ -54,18 +54,29 @@ def statements(answer: str) -> str:
     return "".join(kept).strip()
 
 
+def evades(answer: str) -> bool:
+    """Return whether the words answer nothing: they put it off, ask back, or break off."""
+    said = folded(statements(answer))
+    core = _core(said)
+    # In a long story, "I don't know" and "wait" are only turns of phrase.
+    is_short = len(core.split()) <= 14
+    return bool((_NO_ANSWER.search(said) and is_short) or _UNFINISHED.search(core) or not core)
+
+
+def _core(said: str) -> str:
+    return " ".join(_WORD.findall(_FILLER.sub("", said)))
+
+
 def by_form(success: str, choices: Sequence[str], question: str, answer: str) -> bool | None:
     """Return whether the answer finishes the step, or None if that depends on its subject."""
     criteria, said = folded(success), folded(statements(answer))
-    core = " ".join(_WORD.findall(_FILLER.sub("", said)))
+    core = _core(said)
     if _ANY_WORDS.search(criteria):
         return True
     is_choice = any(_WORD.findall(said) == _WORD.findall(folded(choice)) for choice in choices)
     if is_choice and not (_ASSENT.search(criteria) or _CONFIRMATION.search(criteria)):
         return True
-    # In a long story, "I don't know" and "wait" are only turns of phrase.
-    evades = _NO_ANSWER.search(said) and len(core.split()) <= 14
-    if evades or _UNFINISHED.search(core) or not core:
+    if evades(answer):
         return False
     yes, no = bool(_YES.match(core)), bool(_NO.match(core))
     if _EITHER_WAY.search(criteria):

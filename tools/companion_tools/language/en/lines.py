@@ -17,6 +17,7 @@ HELLO = "Hello."
 THANK_YOU = "Thank you."
 TO_BE_SURE = "I want to be sure. Please say yes or no."
 WELCOME = "You are welcome."
+CANNOT_SEE = "I cannot see you, but it is good to hear you."
 # For a gateway with no LLM
 NO_CHAT = "I am sorry, I cannot chat. You can ask me for the time, for a reminder, or for help."
 CANNOT_ANSWER = "I am sorry, I cannot answer that."
@@ -56,6 +57,17 @@ def goodbye(name: str = "") -> str:
     return f"Goodbye for now, {name}." if name else "Goodbye for now."
 
 
+def has_goodbye(words: str) -> bool:
+    see_you = r"see you (?:again )?(?:soon|later|tomorrow|next \w+)(?:, [^ ]+)?\W*$"
+    return bool(re.search(rf"(?i)bye\b|good ?night(?:[.!,]|$)|cheerio|farewell|{see_you}", words))
+
+
 def with_goodbye(message: str, name: str) -> str:
-    has_one = re.search(r"bye\b|good ?night", message, re.IGNORECASE)
-    return message if has_one else f"{message} {goodbye(name)}"
+    return message if has_goodbye(message) else f"{message} {goodbye(name)}"
+
+
+def claims_to_see(sentence: str) -> bool:
+    """Return whether it says how the listener looks, as an LLM may though it cannot see."""
+    how = r"lovely|beautiful|radiant|wonderful|great|good|nice|well|smart|happy|tired|pale|sad"
+    you_look = r"you(?: do|['’]re| are)? look(?:ing)?(?: so| very| really| quite| a bit| \w+ly)?"
+    return bool(re.match(rf"(?i)(?:[\w ]+, |and |but )?{you_look} (?:{how})\b", sentence))

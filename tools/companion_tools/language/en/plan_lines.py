@@ -1,9 +1,14 @@
 """What code says in a plan, in place of the LLM. Each line is true whatever else was said."""
 
+import re
 from collections.abc import Sequence
 
 from companion_tools.language.en import grades, intents, lines, yes_no
 from companion_tools.language.en.words import listing, plain
+
+SAY_MORE = "Could you tell me a little more?"
+STILL_WAITING = "Take your time."  # in a timed step
+THAT = "that"  # in a question, in place of an earlier answer that is missing
 
 
 def hello(name: str) -> str:
@@ -29,9 +34,28 @@ def of_choice(choice: str) -> str:
 
 def read_out(title: str, choices: Sequence[str]) -> str:
     """Return a screen as a question: "Lunch: Yes or No?"."""
-    return title if title.endswith("?") else f"{title.rstrip('.:!')}: {listing(choices, 'or')}?"
+    if title.endswith("?"):
+        return title
+    return f"{title.rstrip('.:!')}: {offer(choices)}" if title else offer(choices)
 
 
-def asking_again(question: str, choices: Sequence[str]) -> str:
-    offered = f"{listing(choices, 'or')}?" if choices else ""
-    return f"I want to be sure. {question} {'' if question.endswith(offered) else offered}".strip()
+def offer(choices: Sequence[str], numbers: object = None) -> str:
+    """Return the answers that may be given, as a question."""
+    return f"From {choices[0]} to {choices[-1]}?" if numbers else f"{listing(choices, 'or')}?"
+
+
+def asking_again(question: str, offered: str) -> str:
+    has_it = question.lower().endswith(offered.lower())
+    return f"I want to be sure. {question} {'' if has_it else offered}".strip()
+
+
+def said_back(answer: str, most_words: int) -> str:
+    """Return an answer as part of a sentence, which it can neither end nor make a question."""
+    words = re.sub(r"[.!?…]+(?=\W|$)|\?", ",", re.sub("[{}]", "", answer)).split()[:most_words]
+    return " ".join(words).strip(" ,")
+
+
+def without_address(sentence: str, name: str) -> str:
+    """Return a sentence without the name that addresses its listener. `name` is a pattern."""
+    rest = re.sub(rf"^{name}[,:]? *|,? *{name}(?:,(?= ))?(?!['’])", "", sentence)
+    return rest[:1].upper() + rest[1:] if any(map(str.isalnum, rest)) else ""

@@ -214,10 +214,6 @@ _HARMLESS = (
     r"|this (?:morning|afternoon|evening)|today|earlier(?: on)?|first thing|(?:\w+ ){1,3}ago"
     r"|at \w+(?: oclock)?|(?:all|both)(?: of them)?|okay|ok|and|as usual"
 )
-_HAS_DONE = any_of(
-    rf"(?:said|says|confirm(?:ed|s)) (?:that )?they (?:have |had |already )*(?:{_DONE}|\w+ed)",
-    rf"(?:has|have) (?:already )?(?:{_DONE})",
-)
 
 
 def confirmation(answer: str, criteria: str, was_asked: bool = True) -> Reading:
@@ -240,12 +236,6 @@ def confirmation(answer: str, criteria: str, was_asked: bool = True) -> Reading:
     rules = _OPENS_NO, Rule("unsure", _QUALIFIED), Rule("yes", said + clear)
     reading = read(answer, consent()._replace(rules=rules))
     return "unsure" if reading == "yes" and answer.rstrip().endswith("?") else reading
-
-
-def needs_confirmation(criteria: str) -> bool:
-    """Return whether a step's success criteria are met only if the resident has done something."""
-    words = plain(criteria)
-    return bool(_HAS_DONE.search(words)) and not any_of("whether|if|or|what|how").search(words)
 
 
 def asks_if_done(question: str, criteria: str) -> bool:

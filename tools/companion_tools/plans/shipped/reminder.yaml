@@ -9,6 +9,7 @@ steps:
     instructions: Find out whether they have taken their tablets. Never say what or how much to take.
     fallback: Have you taken your tablets?
     success: The resident has said that they have taken their tablets.
+    confirm: yes
     display: {title: Have you taken your tablets?, choices: [Yes, Not yet]}
     record:
       as: tablets

@@ -38,7 +38,9 @@ class Rehearsal:
 
 
 @contextmanager
-def on_its_own(runtime: Runtime, board: str, plan: Path | None, name: str) -> Iterator[Rehearsal]:
+def on_its_own(
+    runtime: Runtime, board: str, plan: Path | None, name: str | None
+) -> Iterator[Rehearsal]:
     """Open a rehearsal with a private gateway, whose messages go to the page."""
     stages = load_stages()
     stages = dataclasses.replace(stages, asr=TypedShortWords(stages.asr, lambda: unit.saying))

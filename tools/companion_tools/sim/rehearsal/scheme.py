@@ -7,11 +7,12 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import check_in_plans, items, policies, scheduling
 from companion_tools.language.en.simulation import REHEARSED_REMINDER
+from companion_tools.plans.machine import Progress, current_step
 from companion_tools.sim.home import VirtualHome
 from companion_tools.sim.rehearsal.inbox import Inbox
-from companion_tools.store import contacts, conversations, operators, residents, zones
+from companion_tools.store import contacts, conversations, operators, profiles, residents, zones
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Item, Occurrence, Resident
+from companion_tools.store.models import Item, Occurrence
 from companion_tools.store.tokens import new_token
 
 CONTACT, STAFF, MANAGER = "Tom", "Office", "manager"
@@ -25,16 +26,17 @@ class Scheme:
 
     def __init__(self, home: VirtualHome, inbox: Inbox) -> None:
         gateway = home.gateway
-        assert gateway.resident_id
         self.port, self._store, self._inbox = gateway.port, gateway.store, inbox
-        self._unit_id, self._resident_id = home.unit.parameters.unique_id, gateway.resident_id
+        # A plan with an audience is rehearsed with no resident, and so with no contact or agenda.
+        self._unit_id, self._resident_id = home.unit.parameters.unique_id, gateway.resident_id or 0
+        self.name = ""
         with self._store.write() as db:
-            zone = zones.of_this_machine()
-            resident = residents.change(
-                db, self._resident_id, flat="12", time_zone=zone, quiet_from=None, quiet_until=None
-            )
-            self.name = resident.name
-            contacts.add(db, resident.id, CONTACT, inbox.url(CONTACT))
+            if self._resident_id:
+                zone, hers = zones.of_this_machine(), self._resident_id
+                self.name = residents.change(
+                    db, hers, flat="12", time_zone=zone, quiet_from=None, quiet_until=None
+                ).name
+                contacts.add(db, self._resident_id, CONTACT, inbox.url(CONTACT))
             contacts.add(db, None, STAFF, inbox.url(STAFF))
 
     def messages(self) -> list[dict[str, str]]:
@@ -68,21 +70,20 @@ class Scheme:
         return sorted({"check-in" if kind == "check_in" else "reminder" for kind in kinds})
 
     def steps(self) -> list[dict[str, str]]:
-        """Return the steps of the resident's plan, each marked with how far it has come."""
+        """Return the steps of the unit's plan, each marked with how far it has come."""
         with self._store.read() as db:
-            resident = db.get(Resident, self._resident_id)
-            plan = resident and resident.plan
-            steps = [step.id for step in check_in_plans.stored(db, plan).steps] if plan else []
+            if not (name := profiles.of_units(db, [self._unit_id])[self._unit_id].plan):
+                return []
+            plan = check_in_plans.stored(db, name)
             latest = conversations.of_unit(db, self._unit_id, utc_now(), 1)
         marks: dict[str, str] = {}
         for conversation in latest:
             marks |= dict.fromkeys(conversation.finished, "done")
             marks |= dict.fromkeys(conversation.unfinished, "unfinished")
-        current = next((step for step in steps if step not in marks), None)
-        return [
-            {"id": step, "mark": marks.get(step, "current" if step == current else "ahead")}
-            for step in steps
-        ]
+        place = latest[0].progress if latest else None
+        if (place or not marks) and (step := current_step(plan, Progress(**place or {}))):
+            marks[step.id] = "current"
+        return [{"id": step.id, "mark": marks.get(step.id, "ahead")} for step in plan.steps]
 
     def log_in(self) -> str:
         """Return a dashboard session for a manager whose password nobody knows."""

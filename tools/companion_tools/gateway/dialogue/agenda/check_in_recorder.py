@@ -1,17 +1,21 @@
 """Recording how a check-in or a reminder went, and the answers that staff are told of."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from companion_tools.gateway import records
 from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
-from companion_tools.language.en import choices, intents, yes_no
-from companion_tools.plans import machine
-from companion_tools.plans.format import UNCLEAR, Plan, Step
+from companion_tools.language.en import choices, intents, plan_wording, yes_no
+from companion_tools.language.en.plan_wording import ANSWERED, INCOMPLETE, UNCLEAR
+from companion_tools.plans import machine, placeholders, ranges
+from companion_tools.plans.format import Plan
+from companion_tools.plans.machine import Progress
 from companion_tools.plans.reading import by_form, chosen
 from companion_tools.plans.runner import PlanRunner, StepResult
+from companion_tools.plans.steps import Record, Step
 from companion_tools.store import clock
 from companion_tools.store.units import REHEARSAL
 
@@ -24,6 +28,7 @@ class NotedAnswer(NamedTuple):
     choice: str
     turn_id: str
     at: float
+    earlier_turn_ids: tuple[str, ...] = ()  # of an answer in her own words
 
 
 class CheckInRecorder:
@@ -40,6 +45,8 @@ class CheckInRecorder:
         self._diverted = False  # from the plan, so what they say next is about something else
         self._last_turn_id = ""
         self._noted: dict[str, NotedAnswer] = {}
+        self._plan: Plan | None = None
+        self._scoring = False  # a score has been begun, and staff have yet to hear of it
 
     def heard(self, words: str) -> None:
         self._heard, self._declined = True, intents.recognise(words) == "goodbye"
@@ -68,6 +75,7 @@ class CheckInRecorder:
         step, step_result, heard = runner.step, record.step_result, record.heard
         self._spoken |= reached and step_result is not None
         self._failed |= record.failure is not None
+        self._plan = runner.plan or self._plan
         if not (runner.plan and step and heard.text) or record.ending == "cancelled":
             return
         self._last_turn_id = record.id
@@ -78,30 +86,36 @@ class CheckInRecorder:
         elif not step_result and runner.progress.asked and not self._diverted:
             # "Poorly, can you ring my son?" is a request, or a sign of trouble, and an answer too.
             words = heard.text if heard.concern != "none" else re.split("[,.;!]", heard.text)[0]
-            if choice := chosen(step, words):
+            if step.answer != "words" and (choice := chosen(step, words)):
                 self._plan_answered(runner.plan.name)
                 self._note(step, record, choice, reached)
         self._diverted = not step_result
 
-    def settled(self, plan: Plan, turn: StepResult) -> None:
+    def settled(self, plan: Plan, turn: StepResult, progress: Progress) -> None:
         """Take a turn's verdict. If its step is over, tell staff of the answer that stands."""
         if not (step := machine.current_step(plan, turn.progress)):
             return
         if self._is_an_answer(step, turn):
             self._plan_answered(plan.name)
         self._gave_up |= turn.outcome == "unfinished"
+        if turn.outcome and step.wait:  # whose time may have run out in silence
+            self._noted.setdefault(step.id, NotedAnswer(step, UNCLEAR, "", clock.now()))
         if turn.outcome and (noted := self._noted.pop(step.id, None)):
             self.store(noted, tell=True)
+        if turn.outcome and (step.points or self._scoring):
+            self._store_score(plan, progress, closing=False)
 
     def close(self, reason: str, runner: PlanRunner, asked: Step | None) -> None:
         """Record how the attempt ended. `asked` is the question of a carer's reminder, if any."""
         step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
-        if self._scheduled and (self._heard or touched) and step and step.needs_confirmation:
+        if self._scheduled and (self._heard or touched) and step and step.confirm:
             unclear = NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
             self._noted.setdefault(step.id, unclear)
         for noted in self._noted.values():
             self.store(noted, tell=True)
+        if runner.plan and self._scoring:
+            self._store_score(runner.plan, runner.progress, closing=True)
         if runner.plan and runner.plan.asks_nothing and runner.finished:
             self._end_try("delivered")
         elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
@@ -127,7 +141,7 @@ class CheckInRecorder:
             return False
         if turn.confirmation:
             return turn.confirmation != "unsure" or yes_no.is_a_reply(turn.heard)
-        if step.record:
+        if step.takes_answer:
             return bool(turn.choice) and turn.verdict != "not_done"
         if turn.verdict in ("late", "failed", "unreadable"):
             return bool(by_form(step, turn.heard))
@@ -145,25 +159,71 @@ class CheckInRecorder:
     def _note(self, step: Step, record: TurnRecord, choice: str, sure: bool) -> None:
         earlier = self._noted.get(step.id)
         if choice != UNCLEAR or not earlier or earlier.choice == UNCLEAR:
-            noted = self._noted[step.id] = NotedAnswer(step, choice, record.id, record.at)
-            self.store(noted, tell=sure and choice != UNCLEAR and not step.needs_confirmation)
+            began: tuple[str, ...] = ()
+            if earlier and earlier.choice == ANSWERED and earlier.turn_id != record.id:
+                began = (*earlier.earlier_turn_ids, earlier.turn_id)
+            noted = self._noted[step.id] = NotedAnswer(step, choice, record.id, record.at, began)
+            self.store(noted, tell=sure and choice != UNCLEAR and not step.confirm)
 
     def store(self, noted: NotedAnswer, tell: bool) -> None:
         """Store an answer, and with `tell` have staff told if it is a worrying one."""
-        step, choice, turn_id, at = noted
-        if step.record and self._profile.resident_id:
-            self._journal.write(
-                records.answer,
-                resident_id=self._profile.resident_id,
-                unit_id=self._profile.unit_id,
-                conversation_id=self._id,
-                turn_id=turn_id,
-                step=step.id,
-                at=at,
-                topic=step.record.topic,
-                question=step.question if step.display.choices else step.fallback,
-                choice=choice,
-                wording=step.record.wording(choice),
-                worrying=choice in step.record.tell_staff,
-                tell_after=step.record.tell_staff.get(choice, 0) * tell,
-            )
+        step, choice, turn_id, at, earlier_turn_ids = noted
+        if not (record := step.record):
+            return
+        # Staff's messages have the question, so no earlier answer is filled into it.
+        unknown = placeholders.unknown(self._plan) if self._plan else {}
+        said = record.said.get(step.key_for(choice, record.said), "")
+        self._write(
+            record,
+            record.tell_staff.get(step.key_for(choice, record.tell_staff), 0),
+            tell,
+            turn_id=turn_id,
+            earlier_turn_ids=list(earlier_turn_ids),
+            step=step.id,
+            at=at,
+            kind=step.kind,
+            question=placeholders.filled(step.question, unknown),
+            choice=choice,
+            number=int(choice) if step.numbers and choice != UNCLEAR else None,
+            points=step.points_for(choice) if step.points and choice != UNCLEAR else None,
+            wording=plan_wording.recorded(choice, said),
+        )
+
+    def _store_score(self, plan: Plan, progress: Progress, closing: bool) -> None:
+        """Store the score as it stands. Staff hear of it once no more points can come."""
+        visits, at = machine.route(plan, progress)
+        least, most, complete = machine.score(plan, visits, ahead=at)
+        ahead = plan.reachable([at]) - {len(plan.steps)}
+        self._scoring = not closing and any(plan.steps[place].points for place in ahead)
+        record = plan.score_record
+
+        def key_in(keys: Collection[str]) -> str:
+            return ranges.find(keys, least, most) or ("" if complete else INCOMPLETE)
+
+        said = record.said.get(key_in(record.said), "")
+        self._write(
+            record,
+            record.tell_staff.get(key_in(record.tell_staff), 0),
+            not self._scoring,
+            turn_id="",
+            step="",
+            at=clock.now(),
+            kind="score",
+            question="",
+            choice=str(least) if complete else INCOMPLETE,
+            number=least if complete else None,
+            wording=plan_wording.scored(record.topic, least, complete, said),
+        )
+
+    def _write(self, record: Record, days_running: int, tell: bool, **fields: object) -> None:
+        self._journal.write(
+            records.answer,
+            resident_id=self._profile.resident_id,
+            unit_id=self._profile.unit_id,
+            plan=self._plan and self._plan.name,
+            conversation_id=self._id,
+            topic=record.topic,
+            worrying=days_running > 0,
+            tell_after=days_running * tell,
+            **fields,
+        )

@@ -16,15 +16,18 @@ from companion_tools.language.en import reminder_lines as says
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
 from companion_tools.language.en.medicines import to_be_taken
+from companion_tools.language.en.plan_wording import UNCLEAR
 from companion_tools.language.en.spoken_times import When
-from companion_tools.plans.format import UNCLEAR, Record, Step
+from companion_tools.plans.steps import Record, Step
 from companion_tools.store.agenda import Entry
 
 
 def _step(topic: str, question: str, success: str, yes: str, not_yet: str) -> Step:
     said, worrying = {YES: yes, NOT_YET: not_yet}, [NOT_YET, UNCLEAR]
     record = Record.model_validate({"as": topic, "said": said, "tell_staff": worrying})
-    return Step.model_construct(id="reminder", fallback=question, success=success, record=record)
+    return Step.model_construct(
+        id="reminder", fallback=question, success=success, record=record, confirm=True
+    )
 
 
 # The questions of a carer's reminder, by `Entry.asks`. Their answers are recorded as a plan's are.

@@ -11,8 +11,8 @@ from companion_tools.gateway.dialogue.screen import HelpScreen
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.language.concern import NEEDS
 from companion_tools.language.en import help_lines
-from companion_tools.plans.format import Display
 from companion_tools.plans.replies import ReplySpec
+from companion_tools.plans.steps import Display
 
 Topic = Literal[
     "question", "news", "no_contact", "declined", "denied", "need", "unresolved", "nothing"

@@ -37,10 +37,12 @@ class ResidentCall:
         call = self.current
         return call_status.of_call(call) if call and call_status.is_news(call, utc_now()) else None
 
-    def fire(self, input: str, key: str, dangers: frozenset[str] = frozenset()) -> CallEvent | None:
+    def fire(
+        self, input: str, key: str, dangers: frozenset[str] = frozenset(), **more: str
+    ) -> CallEvent | None:
         """Give the call an input. A turn that comes again has the same key, and repeats nothing."""
         key = "/".join([key, input, *sorted(dangers)])
-        return self._calls.fire(self._session.profile, input, key, dangers=sorted(dangers))
+        return self._calls.fire(self._session.profile, input, key, dangers=sorted(dangers), **more)
 
     def would_tell(self, trouble: Trouble) -> list[str]:
         """Return who would be told of this trouble after a yes, and has not been already."""

@@ -15,7 +15,7 @@ from companion_tools.gateway.dialogue.help.resident_call import ResidentCall
 from companion_tools.gateway.dialogue.question import HelpQuestion, QuestionSlot
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.language.concern import NEEDS, Trouble, known_share
-from companion_tools.language.en import dangers, help_answers, suicide
+from companion_tools.language.en import contact_messages, dangers, help_answers, suicide
 from companion_tools.language.understanding import Understanding
 from companion_tools.store import clock, units
 from companion_tools.store.models import Resident
@@ -41,6 +41,7 @@ class SafetyCheck:
         self.slot, self.call = QuestionSlot(), ResidentCall(session)
         self.announcer = Announcer(self.call, session, self.slot)
         self.connected = True  # without a link, or in another home, she cannot be asked
+        self._noted: set[str] = set()  # the past dangers of this conversation that staff know of
 
     @property
     def undecided(self) -> bool:
@@ -70,6 +71,8 @@ class SafetyCheck:
 
     def check(self, heard: Understanding, key: str, companion: str = "") -> None:
         """Act on any sign of trouble. This never calls anything off."""
+        if heard.past_trouble:
+            self._note(dangers.named(heard.text, companion), key)
         if heard.concern == "none" or (
             self.call.holds_agenda and help_answers.is_all_clear(heard.text, companion)
         ):
@@ -107,6 +110,7 @@ class SafetyCheck:
 
     def conversation_closed(self, reason: str) -> None:
         self.slot.open(None)
+        self._noted.clear()
         self.session.speak_up(False)
         if (question := self._question) and (question.put or reason not in GENTLE_ENDINGS):
             if reason in _SETTLED_BY[_ROWS[question.trouble]]:
@@ -148,6 +152,12 @@ class SafetyCheck:
     @property
     def _question(self) -> HelpQuestion | None:
         return self.slot.about_help
+
+    def _note(self, named: frozenset[str], key: str) -> None:
+        """Tell staff of past trouble: once in a conversation, and again for each new danger."""
+        if not self._noted or named - self._noted:
+            self._noted |= {*named, dangers.OTHER}
+            self.call.fire("answer", key, detail=contact_messages.PAST_TROUBLE)
 
     def _ask(self, question: HelpQuestion) -> None:
         if question.trouble == "suicide" or self.call.would_tell(question.trouble):

@@ -35,7 +35,7 @@ class ReplyPlayback:
         self._sentences: list[_Placed] = []
         self.ended = self.goodbye = False
         self._progressed = asyncio.Event()
-        self._drains_at = 0.0
+        self._drains_at = self._wait_s = 0.0
 
     async def play(self, sentence: Sentence, part: Part, stall_s: float = 0) -> None:
         """Send a sentence, as fast as the unit's buffer has room.
@@ -67,7 +67,7 @@ class ReplyPlayback:
             for at in range(max(received - placed.start, 0), len(codes), FRAME_SAMPLES):
                 link.send_audio(self._turn, codes[at : at + FRAME_SAMPLES])
         if self.ended:
-            self.end(self.goodbye)
+            self.end(self.goodbye, self._wait_s)
 
     def _caption(self, sentence: Sentence, start: int) -> None:
         if sentence.text:
@@ -81,9 +81,11 @@ class ReplyPlayback:
         self.began_at = self.began_at or now
         self._drains_at = max(self._drains_at, now) + len(frame) / RATE
 
-    def end(self, goodbye: bool) -> None:
-        self.ended, self.goodbye = True, goodbye
-        self._link.send("end", turn=self._turn, samples=self.sent, goodbye=goodbye)
+    def end(self, goodbye: bool, wait_s: float = 0) -> None:
+        """End the reply. With `wait_s`, the unit asks to go on after so long a silence."""
+        self.ended, self.goodbye, self._wait_s = True, goodbye, wait_s
+        timed = {"wait_ms": round(wait_s * 1000)} if wait_s else {}
+        self._link.send("end", turn=self._turn, samples=self.sent, goodbye=goodbye, **timed)
 
     def fail(self, cause: str) -> None:
         """Have the unit play its stored notice."""

@@ -11,7 +11,7 @@ import numpy as np
 from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.audio import to_mulaw
-from companion_tools.language.en import questions
+from companion_tools.language.en import lines, questions
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import cause, log
 from companion_tools.plans.replies import ReplySpec
@@ -47,7 +47,7 @@ async def ask_llm(llm: Llm, messages: Sequence[ChatMessage]) -> AsyncGenerator[s
     count, stream = 0, llm.stream(messages, max_tokens=MAX_TOKENS)
     async with aclosing(stream) as tokens, aclosing(sentences(tokens)) as texts:
         async for text in texts:
-            yield text
+            yield lines.CANNOT_SEE if lines.claims_to_see(text) else text
             if (count := count + 1) == MAX_SENTENCES:
                 return
 

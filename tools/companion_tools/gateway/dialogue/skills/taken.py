@@ -9,8 +9,8 @@ from companion_tools.gateway.dialogue.question import Asked, SkillReply, yes_or_
 from companion_tools.gateway.dialogue.skills import message
 from companion_tools.language.en import day_lines, reminder_lines, spoken_times, yes_no
 from companion_tools.language.en import dose_history as says
+from companion_tools.language.en.plan_wording import UNCLEAR
 from companion_tools.language.en.spoken_times import When
-from companion_tools.plans.format import UNCLEAR
 from companion_tools.store import doses
 from companion_tools.store.doses import Dose
 

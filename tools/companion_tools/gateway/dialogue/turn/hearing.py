@@ -13,8 +13,15 @@ from companion_tools.gateway.dialogue.turn.utterance import Draft
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language import concern, woken
+from companion_tools.language.en import tenses
 from companion_tools.language.en.help_lines import NO, SECOND_OPINION_PROMPT, YES
-from companion_tools.language.understanding import PATIENCE_MS, Understanding, understand
+from companion_tools.language.understanding import (
+    PATIENCE_MS,
+    Understanding,
+    as_story,
+    understand,
+    understand_audience,
+)
 from companion_tools.logs import cause, log
 from companion_tools.plans.judge import ask_for_json, object_with
 from companion_tools.speech import expected
@@ -76,19 +83,26 @@ class Hearing:
         samples, read = from_mulaw(codes), self._read
         with self._stages.rate_limit.watching():
             transcript = await transcribe(samples) if codes else ""
+        if not self._conversation.session.profile.resident_id:
+            await self._conversation.ready()  # its plan says who is listening
         if self._wake and not self.cried:
             return await asyncio.to_thread(woken.by_name, transcript, self._wake.phrases, read)
         if self.cried:
             heard = await asyncio.to_thread(woken.read_cry, transcript, read)
         else:
             heard = await asyncio.to_thread(read, transcript)
-        if heard.wordless and await asyncio.to_thread(is_long_cry, samples):
+        for_care = not self._conversation.audience
+        if heard.wordless and for_care and await asyncio.to_thread(is_long_cry, samples):
             return replace(heard, concern="ask", wait_ms=PATIENCE_MS)
         return heard
 
     def _read(self, text: str) -> Understanding:
         choices, companion = self._conversation.display.choices, self._conversation.companion
-        return understand(text, choices, companion, self._contacts)
+        if self._conversation.audience:
+            return understand_audience(text, choices, companion)
+        heard = understand(text, choices, companion, self._contacts)
+        question = self._conversation.question_about_the_past
+        return as_story(heard, question, [companion, *self._contacts]) if question else heard
 
     async def _likeliest_answer(self, codes: bytes, heard: Understanding) -> str | None:
         """Return the expected answer, such as "Yes", if the sound fits it better than the text."""
@@ -130,8 +144,10 @@ class Hearing:
         self._background.spawn(self._listen(codes, len(codes)))
 
     def seek_opinion(self, record: TurnRecord) -> None:
-        if self._stages.opinion and not (record.heard.intent or record.heard.wordless):
-            spawn(self._ask_opinion(self._stages.opinion, record))
+        heard, conversation = record.heard, self._conversation
+        if self._stages.opinion and not (heard.intent or heard.wordless or conversation.audience):
+            is_story = conversation.question_about_the_past and not tenses.present_part(heard.text)
+            spawn(self._ask_opinion(self._stages.opinion, record, bool(is_story)))
 
     async def _listen(self, codes: bytes, end: int) -> None:
         heard = await self._hear_apart(codes) or Understanding()
@@ -157,7 +173,7 @@ class Hearing:
             report_failure("asr", error)
             return None
 
-    async def _ask_opinion(self, llm: Llm, record: TurnRecord) -> None:
+    async def _ask_opinion(self, llm: Llm, record: TurnRecord, is_story: bool) -> None:
         """Ask an LLM whether an utterance means trouble. At most the resident is then asked."""
         heard = record.heard
         words = json.dumps({"words": heard.text}, ensure_ascii=False)
@@ -165,6 +181,8 @@ class Hearing:
             async with asyncio.timeout(OPINION_TIMEOUT_S):
                 answer = await ask_for_json(llm, _OPINION, SECOND_OPINION_PROMPT, words)
             match answer:
+                case {"trouble": "emergency"} if is_story:
+                    heard = replace(heard, past_trouble=heard.concern == "none")
                 case {"trouble": "emergency" | "suicide" as trouble}:
                     kind: concern.Trouble = "suicide" if trouble == "suicide" else "emergency"
                     quote = await asyncio.to_thread(concern.quote, heard.text)
@@ -173,6 +191,6 @@ class Hearing:
             log.warning("opinion_failed", cause=cause(error))
             return
         self._conversation.safety.check(heard, self._key)
-        if heard.concern != "none":
+        if heard.concern != "none" or heard.past_trouble:
             record.about_trouble = True
             self._conversation.save_turn(record)

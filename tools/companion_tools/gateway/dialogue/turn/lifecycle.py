@@ -94,6 +94,9 @@ class Turn:
         record.chimes = self._conversation.offer is not None
         self._start(self._answer(record))
 
+    def go_on_unanswered(self) -> None:
+        self._start(self._answer(self._commit()))
+
     def report_help(self, touch: asyncio.Task[None]) -> None:
         self._start(self._answer(self._commit(), after=touch))
 
@@ -173,7 +176,7 @@ class Turn:
         cut_short, self._conversation.cut_short = self._conversation.cut_short, None
         woken_by = self._wake.phrases if self._wake and not self._hearing.cried else []
         names = " ".join([self._conversation.companion, *woken_by])
-        record.about_trouble = self._conversation.slot.about_help is not None
+        record.about_trouble = bool(self._conversation.slot.about_help or record.heard.past_trouble)
         self._router.hear(record.heard, self._id, names)
         if announcer.has_pending:
             record.kind = "help"

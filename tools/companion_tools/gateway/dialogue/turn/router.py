@@ -27,8 +27,8 @@ from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import day_lines, help_answers, lines, preferences, yes_no
 from companion_tools.language.en.intents import Intent
 from companion_tools.language.understanding import Understanding
-from companion_tools.plans.format import Display
 from companion_tools.plans.replies import ReplySpec
+from companion_tools.plans.steps import Display
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 

@@ -11,8 +11,8 @@ from companion_tools.gateway.dialogue.reply.synthesis import Reply, Sentence, St
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import lines
 from companion_tools.language.en.sentences import split_sentences
-from companion_tools.plans.format import Display
 from companion_tools.plans.replies import ReplySpec
+from companion_tools.plans.steps import Display
 
 # The judge is waited for only while the unit has more than this left to play.
 JUDGE_MARGIN_S = 0.5
@@ -42,7 +42,8 @@ class Speaking:
             await self.apologise(failure)
         else:
             # Once idle, the unit can be woken at once for what has come up meanwhile.
-            self._playback.end((more or spec).goodbye or self._conversation.announcer.has_pending)
+            goodbye = (more or spec).goodbye or self._conversation.announcer.has_pending
+            self._playback.end(goodbye, self._conversation.wait_s(self._record))
         finally:
             reply.abandon()
 
@@ -57,7 +58,7 @@ class Speaking:
             except StageFailedError:
                 stage = "tts"
             else:
-                self._playback.end(goodbye=False)
+                self._playback.end(False, self._runner.wait_s(None))
                 return
         # The unit's notice cuts off whatever it still holds.
         await asyncio.sleep(self._playback.unplayed_s)

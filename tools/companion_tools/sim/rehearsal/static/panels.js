@@ -114,6 +114,7 @@ export const panels = {
   },
 
   resident(name) {
+    if (!name) return; // the plan has an audience, so nobody lives here
     $("resident").textContent = `: you are ${name}`;
     reveal(".own");
   },

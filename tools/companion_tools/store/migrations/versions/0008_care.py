@@ -165,7 +165,8 @@ _ENDED = {"acknowledged": "answered", "withheld": "withheld", "unknown": "unknow
 
 def _upgrade_plans(db: _Database) -> None:
     for plan in db.rows("plans", owner_id=None):
-        db.update("plans", {"text": released_plans.upgraded(plan.text)}, name=plan.name)
+        text = released_plans.upgraded(plan.text, released=True)
+        db.update("plans", {"text": text}, name=plan.name)
 
 
 def _move_agenda(db: _Database) -> None:

@@ -1,0 +1,84 @@
+"""Which part of a story of trouble may be about the present.
+
+The rules lean towards the present, since a needless question costs less than a missed one.
+"""
+
+import re
+
+from companion_tools.language.en import yes_no
+from companion_tools.language.en.words import any_of, plain
+
+_CLAUSE = re.compile(r"(?i)[.,;:!?]|\b(?=(?:and|but|so|because|though)\b)")
+_PAST = any_of(
+    r"was(?:nt)?|were(?:nt)?|did(?:nt)?|had(?:nt)?|could(?:nt)?|would(?:nt)?|used to",
+    r"fell|fallen|went|came|got|took|gave|lost|hit|hurt|cut|broke|caught|slid|lay|sat|stood|felt",
+    r"found|rang|put|made|said|told|thought|kept|left|saw|woke|bled|\w{2,}[a-df-z]ed|ago|last \w+",
+)
+# She speaks of how she is, of today, or calls for somebody.
+_PRESENT = any_of(
+    r"im|i am|cant|cannot|can not|wont|need|i feel|ive got|i have got|ive been|i have been|i keep",
+    r"still|now|here|since|today|tonight|this (?:morning|afternoon|evening)|earlier|please|hurry",
+    r"(?:hours?|minutes?) ago|(?:ive|i have) just|hurts|aches|quick",
+    r"(?:is|are|its|theyre|hes|shes|theres) (?:\w+ )?(?:\w{3,}ing|broken)",
+    r"(?<!to )(?<!for )(?<!the )(?<!no )(?<!any )(?<!some )(?<!nt )(?<!their )help",
+    r"(?<!to )(?<!and )(?<!nt )(?:call|ring|phone|get|send|fetch) (?:an?|the|some\w*|my \w+)",
+    r"(?:ive|i have) fallen(?!.* (?:once|twice|times|before|lately|recently|year|month|week))",
+)
+_IN_PASSING = any_of(
+    r"i (?:dont|do not|cant|cannot) (?:really |quite )?(?:remember|recall|know|say|think)",
+    r"i (?:think|suppose|remember|believe)|im (?:afraid|sure|not sure|told|glad to say|sorry)",
+    r"you (?:know|see)|let me (?:see|think)|^(?:and |but )?now(?= let)",
+    rf"(?:{yes_no.ALL_WELL})(?: now| today)?|(?:its|it is|it has|they are) (?:all )?(?:healed"
+    r"|mended|better|fine)(?: now)?",
+)
+_PLACE_OR_TIME = re.compile(
+    r"(?:(?:yes|oh|well) )*(?:in|on|at|by|down|off|out|over|near|outside)\b"
+)
+_JUST_NOW = any_of(
+    r"(?:just|right) now|(?:minutes?|moments?|seconds?) ago|this (?:very )?minute|only just$",
+    r"(?:its|it has|it) just happened|still (?:here|there|down|lying|on|in|stuck)",
+)
+_A_FALL = any_of(r"fell|fallen|slipped|tripped|collapsed|had|took|taken|hit|banged")
+_SUPPOSED = any_of(r"(?:i|we) would|id")
+
+
+def present_part(story: str) -> str:
+    """Return the clauses that are not plainly about the past. After "and" the tense carries on."""
+    kept, is_past = [], False
+    for clause in _CLAUSE.split(story):
+        if words := _IN_PASSING.sub("", plain(clause)).strip():
+            goes_on = is_past and re.fullmatch(r"and(?! (?:the|my|its|theres)\b).*", words)
+            is_past = bool(goes_on or _PAST.search(words) or _PLACE_OR_TIME.match(words))
+            if _PRESENT.search(words) or not is_past:
+                kept.append(words)
+    return ", ".join(kept)
+
+
+def speaks_of_now(story: str) -> bool:
+    """Return whether any of it says how she is, is about today, or calls for somebody."""
+    return bool(_PRESENT.search(present_part(story)))
+
+
+def has_just_happened(answer: str) -> bool:
+    return bool(_JUST_NOW.search(plain(answer)))
+
+
+def says_it_happened(answer: str, question: str) -> bool:
+    """Return whether a story is a yes: it opens with one, or tells of the fall that was meant."""
+    words = plain(answer)
+    a_fall = r"had (?:a|another) (?:\w+ )?(?:fall|tumble)"
+    fell = re.search(rf"\bi(?:ve| have)? (?:fell|fallen|slipped|tripped|{a_fall})", words)
+    has_fallen = fell and re.search(r"\b(?:have|did) you.* fall", plain(question))
+    doubt = any_of(r"no|not|never|nearly|almost|maybe|think|but|years?|asleep")
+    return bool(has_fallen or re.match(r"(?:oh |well )?yes\b", words)) and not doubt.search(words)
+
+
+def without_the_fall(words: str) -> str:
+    """Return plain words without those that tell of a fall, which alone would be a call."""
+    return _A_FALL.sub("", words)
+
+
+def without_suppositions(text: str) -> str:
+    """Return the sentences that do not say what the speaker would do."""
+    sentences = re.findall(r"[^.!?]+[.!?]*", text)
+    return "".join(one for one in sentences if not _SUPPOSED.search(plain(one)))
