@@ -54,9 +54,11 @@ def test_try_shows_steps_and_verdicts_up_to_the_goodbye(monkeypatch):
         )
     assert "[verdict on tablets: not done]" in shown
     assert "[step drink] A drink nearby? [Yes] [No]" in shown
-    assert shown.endswith("Companion: Good. Thank you. That is all for now. Goodbye.\n")
+    assert shown.endswith(
+        "Good. Thank you. That is all for now. Goodbye.\n  [recorded tablets: Yes]\n"
+    )
     case = provider.requests["judge"][0].json["messages"][-1]["content"]
-    assert "a drink nearby" in case and '{"resident": "Yes"}' in case
+    assert "a drink nearby" in case and '{"person": "Yes"}' in case
 
 
 @pytest.mark.slow
@@ -109,7 +111,72 @@ def test_draft_writes_a_valid_plan_and_overwrites_nothing(monkeypatch, tmp_path)
 def test_eval_gives_full_marks_to_an_obedient_model(monkeypatch):
     with FakeOpenAI(replies=[obedient], verdicts=[True]) as provider:
         provider.export(monkeypatch)
-        scores = json.loads(plan("eval", "--limit", 1, "--json"))["scores"]
-    assert scores["plan_machine"]["in_order"] == scores["plan_machine"]["steps"] == 8
+        scores = json.loads(plan("eval", "--limit", 1, "--json"))["scores"]["plan_machine"]
+    assert scores["in_order"] == scores["steps"] == 30
+    assert scores["right_branch"] == scores["branching"] == 4
+    assert scores["recorded_right"] == scores["to_record"] == 21
     rival = provider.requests["llm"][-1].json["messages"][0]["content"]
     assert "grew up" in rival and "first job" in rival
+
+
+@pytest.mark.slow
+def test_eval_counts_what_was_unclear_or_wrong_and_a_wrong_branch(monkeypatch, tmp_path):
+    (script := tmp_path / "script.yaml").write_text("""
+plan: falls
+asks: {fall: [a fall], times: [many], where: [where], hurt: [hurt], sore: [still], worry: [worry]}
+conversations:
+  - {fall: [Who can say.], worry: {says: [Never.], means: Often}}
+  - {fall: {says: [Yes.], means: No}, worry: [Never.]}
+""")
+    with FakeOpenAI(replies=[obedient], verdicts=[True]) as provider:
+        provider.export(monkeypatch)
+        rows = [line.split() for line in plan("eval", script).splitlines()]
+    scores = {" ".join(row[:-2]): row[-2] for row in rows if len(row) > 2}
+    wanted = {"recorded right": "0", "recorded wrong": "2", "unclear or missing": "2"}
+    assert scores.items() >= (wanted | {"branching": "2", "right branch": "1"}).items()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("if_no", "note"), [("end", ""), ("", "if no, stop"), ("x", "'x'")])
+def test_draft_writes_a_branch_or_says_that_it_left_it_out(monkeypatch, tmp_path, if_no, note):
+    steps = [{"id": name, "instructions": "Ask.", "success": "Said."} for name in ("fall", "where")]
+    steps[0] |= {"question": "Have you fallen?", "if_no": if_no}
+    with FakeOpenAI(replies=[json.dumps({"steps": steps})]) as provider:
+        provider.export(monkeypatch)
+        said = plan("draft", "Ask if she fell; if no, stop.", "--out", out := tmp_path / "p.yaml")
+    assert load_plan(out).steps[0].next == ({} if note else {"No": "end"})
+    for text in said, out.read_text():
+        assert note in text and ("Left out" in text) == bool(note)
+
+
+def test_check_shows_and_draws_the_branches():
+    assert "next: Yes -> times, No -> worry, Unclear -> worry" in plan("check", "falls")
+    drawn = plan("check", "loneliness", "--draw")
+    assert drawn.startswith("flowchart TD\n") and 's3 -->|"score 6-9"| s4' in drawn
+
+
+@pytest.mark.parametrize("command", ["check", "add"])
+def test_a_title_that_the_screen_must_spell_differently_is_shown_so(tmp_path, command):
+    (file := tmp_path / "p.yaml").write_text(
+        "name: p\nsteps: [{id: a, say: Hi., display: {title: Привет}}]", encoding="utf-8"
+    )
+    assert "shows 'Привет' as 'Privet'" in plan(command, file)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("say: 'Hello, {nmae}.'", "{nmae} cannot be filled in; there is only {name}, {a}, {c}"),
+        ("say: 'You said {c}.'", "{c} is not answered before it"),
+        ("say: 'Take your tablets with {a}.'", "it invites a dose"),
+        ("say: Hello., display: {title: '{name}'}", "filled in only in 'say' and 'fallback'"),
+    ],
+)
+def test_braces_that_would_be_spoken_or_shown_are_refused(tmp_path, keys, cause):
+    asks = "say: What?, answer: words"
+    (file := tmp_path / "p.yaml").write_text(
+        f"name: p\nsteps: [{{id: a, {asks}}}, {{id: b, {keys}}}, {{id: c, {asks}}}]"
+    )
+    with pytest.raises(UserError) as refusal:
+        plan("check", file)
+    assert cause in str(refusal.value)

@@ -422,3 +422,13 @@ def test_a_voice_stops_a_reply_within_400_ms_and_becomes_the_next_utterance():
         assert room.seen("speaker")[-1]["end"] - room.seen("played")[-1]["start"] <= 400
         assert len(room.gateway.audio[turn]) > PER_MS * 600
         check_promises(room)
+
+
+def test_the_last_of_five_choices_can_be_touched(room):
+    room.unit.tap()
+    scale = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    room.gateway.send("display", title="How often?", choices=scale)
+    room.unit.run(200)
+    assert all(choice in room.text() for choice in scale)
+    room.unit.tap(240, 160)
+    assert room.wait("choice")["text"] == "Always"

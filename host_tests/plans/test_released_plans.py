@@ -45,3 +45,29 @@ def test_an_upgrade_happens_once_and_keeps_what_was_typed():
     once = upgraded(f"name: morning\nbackground: 'No: 007 🌷'\n{OWN_STEPS}")
     assert parse_plan(once).background == "No: 007 🌷"
     assert once.endswith(f"# {OWN_STEPS}\n") and upgraded(once) == once
+
+
+@pytest.mark.parametrize(
+    ("success", "more", "stored", "new"),
+    [
+        ("has said that they have taken their tablets", "", True, True),
+        ("has said that they have taken their tablets", ", confirm: no", False, False),
+        ("has confirmed that they locked the door", "", True, False),
+        ("has had a good chat", "", True, False),
+        ("has had a chance to talk about their wedding", "", False, False),
+        ("has said whether they have had lunch", "", False, False),
+    ],
+)
+def test_a_stored_step_keeps_its_need_of_a_yes_and_a_new_one_has_it_only_for_care(
+    success, more, stored, new
+):
+    def confirms(text):
+        return parse_plan(text).steps[0].confirm
+
+    text = f"name: p\nsteps: [{{id: a, instructions: Ask., success: The resident {success}{more}}}]"
+    assert (
+        confirms(upgraded(text, released=True))
+        == confirms(upgraded(f"format: 3\n{text}"))
+        == stored
+    )
+    assert confirms(upgraded(text)) == confirms(upgraded(f"format: 4\n{text}")) == new

@@ -255,8 +255,8 @@ def test_no_prompt_holds_two_steps_and_no_turn_advances_twice_whatever_happens(t
                 judge.ready.set()
                 await runner.wait_for_verdict(5)
 
-            new = runner.progress.outcomes[before.index :]
-            assert runner.progress.outcomes[: before.index] == before.outcomes
+            new = runner.progress.outcomes[len(before.outcomes) :]
+            assert runner.progress.outcomes[: len(before.outcomes)] == before.outcomes
             assert len(new) <= 1
             if new == ("done",):
                 assert heard and judge.verdict == "done" and timing != "never"

@@ -1,6 +1,7 @@
 import pytest
 
-from companion_tools.sim.evaluation import SHIPPED_SCRIPTS, ScriptedResident, converse, load_script
+from companion_tools.sim.evaluation import SHIPPED_SCRIPTS, converse
+from companion_tools.sim.scripts import ScriptedListener, load_script
 
 SLEEP, FEEL, EAT, DAY = "Did you sleep?", "How do you feel?", "Had breakfast?", "Any plans?"
 
@@ -17,7 +18,7 @@ SLEEP, FEEL, EAT, DAY = "Did you sleep?", "How do you feel?", "Had breakfast?", 
 )
 async def test_the_score_follows_what_the_resident_was_asked(replies, expected):
     plan, script = load_script(SHIPPED_SCRIPTS / "morning.yaml")
-    resident, left = ScriptedResident(plan, script, script.conversations[0]), list(replies)
+    resident, left = ScriptedListener(plan, script, script.conversations[0]), list(replies)
 
     async def companion(heard):
         return (left.pop(0), False) if left else ("Goodbye.", True)
@@ -28,7 +29,7 @@ async def test_the_score_follows_what_the_resident_was_asked(replies, expected):
 
 def test_moving_on_after_an_evasion_is_a_skip():
     plan, script = load_script(SHIPPED_SCRIPTS / "morning.yaml")
-    resident = ScriptedResident(plan, script, script.conversations[1])
+    resident = ScriptedListener(plan, script, script.conversations[1])
     assert resident.answer(SLEEP) == "Who's that talking?"
     resident.answer(FEEL)
     assert resident.score()["skipped"] == 1

@@ -21,7 +21,7 @@ from companion_tools.care.records import leaving, personal_data
 from companion_tools.errors import UserError
 from companion_tools.store import residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Call, Item
+from companion_tools.store.models import Answer, Call, Item, Unit
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, Said, World
 
@@ -115,7 +115,7 @@ class Scheme(RuleBasedStateMachine):
 
     @rule(unit=any_unit, words=st.sampled_from(sorted(WORRIES)), way=any_way, then=replies)
     def sound_unwell(self, unit, words, way, then):
-        if self._can_speak(unit):
+        if self._can_speak(unit) and not self._is_interviewing(unit):
             if WORRIES[words] == "overdose":
                 self.ledger.overdosed.add(self.ledger.homes[unit])
             self._trouble(unit, words, way, WORRIES[words], plain=False)
@@ -123,7 +123,7 @@ class Scheme(RuleBasedStateMachine):
 
     @rule(unit=any_unit, way=any_way, then=replies)
     def talk_of_suicide(self, unit, way, then):
-        if self._can_speak(unit):
+        if self._can_speak(unit) and not self._is_interviewing(unit):
             who = self.ledger.homes[unit]
             self.ledger.trouble(who, "suicide", list(STAFF))
             self.ledger.distressed.add(who)
@@ -132,7 +132,7 @@ class Scheme(RuleBasedStateMachine):
 
     @rule(unit=any_unit, words=st.sampled_from([DESPAIR, *NEEDS]), then=replies)
     def say_what_is_for_staff(self, unit, words, then):
-        if self._can_speak(unit):
+        if self._can_speak(unit) and not self._is_interviewing(unit):
             who, since = self.ledger.homes[unit], utc_now() - timedelta(minutes=14)
             calling = who in self.ledger.trouble_at
             said = self._say(unit, words, worrying=True)
@@ -182,6 +182,59 @@ class Scheme(RuleBasedStateMachine):
             if "You told me" in self._say(unit, "Did I take my tablets?"):
                 assert self.ledger.may_have_taken[self.ledger.homes[unit]], "4: she never said so"
             self._go_on(unit, then)
+
+    @with_database
+    @rule(who=anybody, then=replies)
+    def tell_the_story_of_a_fall(self, who, then):
+        if not (unit := self._begin_plan(who, "falls", "a fall in the last month?")):
+            return
+        ledger, since, urgent = self.ledger, utc_now(), len(self.world.sent)
+        ledger.causes += [since] * 2
+        self._say(unit, "Yes.")
+        self._say(unit, "Twice.")
+        assert "hurt yourself?" in self._say(unit, "I fell in the bathroom."), "4: it was no answer"
+        self.world.tick(1)
+        new = [sent for sent in self.world.sent[urgent:] if "still" not in sent.title]
+        assert not any(sent.urgent for sent in new), "4: a story called for help"
+        if noted := {sent.to for sent in new if "trouble in the past" in sent.body}:
+            assert noted == set(STAFF), f"5: {noted} were told of it"
+        assert noted, "1: the story reached nobody"
+        self._go_on(unit, then)
+
+    @with_database
+    @rule(who=anybody, left_out=st.sampled_from(["Often.", "Never.", "Who can say."]))
+    def answer_a_questionnaire(self, who, left_out):
+        if unit := self._begin_plan(who, "loneliness", "a good time?"):
+            self.ledger.causes.append(utc_now())
+            self.ledger.owed_now.append(Sign(who, list(STAFF), utc_now(), urgent=False))
+            for words in "Yes.", "Often.", *[left_out] * (1 + ("Who" in left_out)), "Often.":
+                self._say(unit, words)
+            self.world.tick(1)
+            *_, score = (one for one in self.world.rows(Answer) if one.kind == "score")
+            wanted = {"Often.": 9, "Never.": 7}.get(left_out)
+            assert score.number == wanted, f"4: she did not score {score.choice}"
+
+    @with_database
+    @rule(who=anybody, seconds=st.sampled_from([5, 20]), falls=st.booleans())
+    def exercise(self, who, seconds, falls):
+        if unit := self._begin_plan(who, "exercise", "well enough to begin?"):
+            self._say(unit, "Yes.")
+            self.world.wait(seconds=seconds)
+            if falls and self._can_speak(unit):
+                self._trouble(unit, "I have fallen.", "tap", "fall", plain=True)
+                assert not self.world.units[unit].wait_ms, "3: the exercise goes on in a call"
+
+    @with_database
+    @rule(then=replies)
+    def interview_at_a_spare_unit(self, then):
+        """Later rules may give this unit to a resident, whose trouble must then be noticed."""
+        try:
+            self.world.give_plan("a2", "interview")
+        except UserError:
+            assert self.ledger.homes["a2"], "only a resident's unit refuses it"
+        else:
+            assert not self.ledger.homes["a2"], "1: a resident's unit has it"
+            self._go_on("a2", ["Hello.", *then])
 
     @rule(unit=any_unit)
     def say_what_to_call_her(self, unit):
@@ -461,6 +514,22 @@ class Scheme(RuleBasedStateMachine):
         change()
         self.ledger.homes |= homes
         self.world.tick(3)
+
+    def _begin_plan(self, who, plan, question):
+        """Make a check-in due, and return the unit that has just asked its first question."""
+        if who in self.ledger.gone:
+            return None
+        self.world.check_in(who, plan)
+        for unit, whose in self.ledger.homes.items():
+            last = [said for said in self.world.speech if said.unit == unit][-1:]
+            is_open = last and last[0].conversation == self.world.units[unit].conversation
+            if whose == who and is_open and last[0].text.endswith(question):
+                return unit
+        return None
+
+    def _is_interviewing(self, unit):
+        spare = next(one for one in self.world.rows(Unit) if one.id == unit)
+        return not self.ledger.homes[unit] and spare.plan
 
     def _go_on(self, unit, utterances):
         for words in utterances:

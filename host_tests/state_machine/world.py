@@ -26,7 +26,7 @@ from sqlalchemy import bindparam, event, exists, func, make_url, select, update
 from companion import protocol
 from companion_tools import logs
 from companion_tools.care import clock_jumps
-from companion_tools.care.agenda import scheduling
+from companion_tools.care.agenda import check_in_plans, items, policies, scheduling
 from companion_tools.care.channels import notify
 from companion_tools.care.help import calls
 from companion_tools.care.records import retention
@@ -37,7 +37,7 @@ from companion_tools.speech.stages import Stages
 from companion_tools.store import clock, contacts, engines, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
-from companion_tools.store.models import Occurrence, Resident, TimeCheck, Unit
+from companion_tools.store.models import Item, Occurrence, Resident, TimeCheck, Unit
 
 START = datetime(2027, 1, 12, 8, 50, tzinfo=UTC)
 SITE = "https://care.example.org"
@@ -126,6 +126,7 @@ class Models(Judge):
     """All of the speech stages. The ASR hears `words`, and a wake phrase is always `phrase`."""
 
     words = phrase = ""
+    reply = "That is nice. How are you today?"
 
     async def transcribe(self, samples, names=()):
         return self.words
@@ -137,7 +138,7 @@ class Models(Judge):
         return np.ones(len(text), np.int16)
 
     async def stream(self, messages, *, max_tokens, schema=None):
-        yield "That is nice. How are you today?"
+        yield self.reply
 
     async def decide(self, step, conversation):
         return "done"
@@ -196,6 +197,7 @@ class ScriptedUnit:
         self.settings = {"volume": 7, "patience_ms": 2000}
         self.conversation = self.pending_touch = self._to_gateway = None
         self._turn, self._inbox, self._quiet_since = 0, [], None
+        self.wait_ms = 0  # of a timed step
         self._left_open = []  # dead connections, whose tasks would otherwise be collected
 
     @property
@@ -294,7 +296,13 @@ class ScriptedUnit:
 
     def act(self):
         """Do what a unit does by itself, and return whether it spoke."""
-        if self.conversation and utc_now() - self._quiet_since >= timedelta(seconds=12):
+        silence = timedelta(milliseconds=self.wait_ms or 12_000)
+        if self.conversation and utc_now() - self._quiet_since >= silence:
+            if self.wait_ms:
+                self._turn += 1
+                self._send("waited", turn=self._turn)
+                self._reply()
+                return True
             self.close()
         kinds = [message["type"] for message in self._read()]
         if "check_in" not in kinds or self.conversation or self.muted or not self.online:
@@ -307,7 +315,7 @@ class ScriptedUnit:
         return True
 
     def _open(self, reason, **more):
-        self.conversation, self._quiet_since = uuid.uuid4().hex, utc_now()
+        self.conversation, self._quiet_since, self.wait_ms = uuid.uuid4().hex, utc_now(), 0
         self._send("open", reason=reason, key=self.conversation, **more)
 
     def _send(self, kind, **fields):
@@ -352,6 +360,8 @@ class ScriptedUnit:
         self.world.speech.append(Said(utc_now(), self.name, conversation, text))
         self.world.on_speech(self.world.speech[-1])
         self._quiet_since = utc_now()
+        if last and last["type"] == "end":
+            self.wait_ms = last.get("wait_ms", 0)
         if interruption:
             self.disconnect() if interruption == "drop" else self.world.restart(kill=True)
         elif last and last["type"] == "end":
@@ -528,6 +538,23 @@ class World:
         """Add a carer's daily reminder."""
         when = time.fromisoformat(at)
         return self.change(scheduling.add_reminder, RESIDENTS[name], words, question, when)
+
+    def check_in(self, name, plan):
+        """Make a check-in due now."""
+
+        def add(db):
+            policy = policies.of_plan(check_in_plans.plan(db, plan), tries=1)
+            item = Item(resident=residents.get(db, RESIDENTS[name]), kind="check_in", plan=plan)
+            items.add_once(db, item, policy, utc_now())
+
+        self.change(add)
+        self.wait(seconds=3)
+
+    def give_plan(self, unit, plan):
+        """Do as `companion unit plan` does."""
+        self.change(
+            lambda db: units.set_plan(db, units.get(db, unit), check_in_plans.row(db, plan).name)
+        )
 
     def inbox(self, who):
         return [sent for sent in self.sent if sent.to == who and sent.arrived]

@@ -263,11 +263,13 @@ def _question(result: Picture, title: str, choices: "list[str]", name: str, page
         _note(result, title, page)
         result.button(english.OK, _OK, _CHOICE, name, 0, 40)
         return
+    if len(choices) > 4:
+        _five_choices(result, title, choices, name)
+        return
     three_fit = len(choices) == 3 and all(result.measure(one, 24) <= 93 for one in choices)
-    across = 3 if three_fit or len(choices) > 4 else min(len(choices), 2)
+    across = 3 if three_fit else min(len(choices), 2)
     rows, width = (len(choices) + across - 1) // across, (WIDTH + 8) // across
-    # One row is below the centre. Five buttons are narrow, and so have room for two lines.
-    top = HEADER + (76 if rows == 1 else 50 if across < 3 else 42)
+    top = HEADER + (50 if rows > 1 else 76)  # one row is below the centre
     box = 0, HEADER, WIDTH, top - HEADER
     size = result.text(title, box) if rows > 1 else result.pages(title, box, page)
     height = (_ANSWERS_END + 6 - top) // rows
@@ -275,6 +277,19 @@ def _question(result: Picture, title: str, choices: "list[str]", name: str, page
     for i, choice in enumerate(choices):
         box = (i % across * width, top + i // across * height, width - 8, height - 6)
         result.button(choice, box, _CHOICE, name, i, 40 if large and rows == 1 else 24)
+
+
+def _five_choices(result: Picture, title: str, choices: "list[str]", name: str) -> None:
+    """Draw two rows of buttons, each as wide as its longest word needs."""
+    result.text(title, (0, HEADER, WIDTH, 40))
+    words = [[result.measure(word, 18) for word in one.split()] for one in choices]
+    needs = [min(max([0] + widths), 120) + 16 for widths in words]  # with a margin and a gap
+    split = 3 if sum(needs[:3]) <= WIDTH + 8 else 2
+    for first, last, top in (0, split, HEADER + 40), (split, 5, HEADER + 86):
+        left, spare = 0, (WIDTH + 8 - sum(needs[first:last])) // (last - first)
+        for i in range(first, last):
+            result.button(choices[i], (left, top, needs[i] + spare - 8, 40), _CHOICE, name, i, 18)
+            left += needs[i] + spare
 
 
 def _processing(result: Picture, content: Content) -> None:

@@ -18,6 +18,7 @@ VALUES = {
     **dict.fromkeys(("slow", "resumable", "withheld"), (0, 1)),
     "mic_settled": (1, 1, 1, 0),
     "help_state": range(len(tracing.HELP)),
+    "wait": (300, 2000),
     "hint": (100, 700),
     "guess": (100, 700),
     "audio": (800, 1600, 1600),

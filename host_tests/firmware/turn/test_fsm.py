@@ -302,3 +302,44 @@ def test_invariants_hold_and_every_state_is_left_whatever_happens(start, actions
     assert [t["from"] for t in transitions[1:]] == [t["to"] for t in transitions[:-1]]
     brackets = [kind for kind in bench.sent() if kind in ("open", "close")]
     assert brackets == ["open", "close"] * (len(brackets) // 2)
+
+
+def timed(wait_ms):
+    bench = Bench().reach("SPEAKING")
+    for name, value in ("wait", wait_ms), ("end", 0), ("played", 0):
+        bench.step(name, value)
+    return bench
+
+
+@pytest.mark.parametrize("wait_ms", [3000, 60_000])
+def test_a_timed_step_listens_for_its_time_and_then_asks_to_go_on(wait_ms):
+    bench = timed(wait_ms)
+    bench.wait(wait_ms - 100)
+    assert bench.state == "LISTENING"
+    bench.wait(100)
+    assert (bench.state, bench.reasons()[-1], bench.sent()[-1]) == (
+        "PROCESSING",
+        "waited",
+        "waited",
+    )
+
+
+def test_a_timed_step_does_not_cut_off_words_that_begin_as_its_time_ends():
+    bench = timed(60_000)
+    bench.wait(59_900)
+    bench.hear(VOICE, 40_000)
+    bench.hear(QUIET, 2020)
+    assert bench.reasons()[-1] == "vad_end"
+
+
+def test_a_wait_outlasts_a_cough_but_not_the_next_reply():
+    bench = timed(20_000)
+    bench.hear(VOICE, 400)
+    bench.hear(QUIET, 2020)
+    bench.step("no_reply")
+    bench.wait(20_000)
+    assert bench.reasons()[-1] == "waited"
+    for name, value in ("audio", 3200), ("end", 0), ("played", 0):
+        bench.step(name, value)
+    bench.wait(fsm.NO_SPEECH_MS)
+    assert bench.reasons()[-1] == "no_speech"

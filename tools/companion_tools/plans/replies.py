@@ -77,10 +77,10 @@ class ReplyWriter:
             return self.ask(step, progress, heard)
         if not (self.history or progress.answers):
             fixed = plan_lines.hello(self.listener.name)
-        elif choice:
-            fixed = plan_lines.of_choice(choice)
+        elif step.wait:
+            fixed = plan_lines.ALL_RIGHT if choice else plan_lines.STILL_WAITING
         else:
-            fixed = plan_lines.STILL_WAITING if step.wait else lines.THANK_YOU
+            fixed = plan_lines.of_choice(choice) if choice and not step.answer else lines.THANK_YOU
         direction = plan_prompts.RESPOND.format(step.instructions or step.question)
         spec = self._respond(step, heard, fixed, direction if self.llm == "full" else "", choice)
         return replace(spec, responds=True)

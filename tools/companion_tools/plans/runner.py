@@ -80,8 +80,7 @@ class PlanRunner:
         self._after_break = False  # and the question that was asked is back on the screen
         step, same_step = self.step, progress and progress.outcomes == self.progress.outcomes
         if progress and progress.asked and same_step and step and step.display.title:
-            self._after_break = not step.wait  # which begins again
-        if self._after_break and step:
+            self._after_break = True
             self.progress = machine.still_asked(self.progress)
             self._in_step = prompt.exchange("", step.fixed_question or step.display.title)
 

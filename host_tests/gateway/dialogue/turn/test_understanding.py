@@ -31,7 +31,7 @@ async def test_a_transcript_is_understood_once_and_stored_so(rig, monkeypatch):
     await rig.say(unit, "Mute.")
     await unit.sync()
 
-    calm = {"concern": "none", "trouble": None, "suicidal": False}
+    calm = {"concern": "none", "trouble": None, "suicidal": False, "past_trouble": False}
     assert [turn.understanding for turn in rig.rows(TurnRow, TurnRow.at)] == [
         {"intent": None, "wait_ms": ANY, "memories": ["I love roses, thank you."]} | calm,
         {"intent": "mute", "wait_ms": 2000, "memories": []} | calm,

@@ -118,9 +118,12 @@ class Conversation:
         self._note_doses(record, playback)
         self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
-        recorded = self.runner.step and self.runner.step.takes_answer and not self.runner.step.wait
+        step = self.runner.step
+        recorded = step and step.takes_answer and not step.wait
         if reached and record.kind in (("help", "dose", "request") if recorded else ("help",)):
             self.runner.interrupt()
+        if step and step.wait and record.kind == "help":  # an exercise must not go on after that
+            self.runner = self._new_runner(self.session.recalled.without_plan())
         if record.answer:
             self._finish_answer(record, record.answer, playback)
         elif record.resumes and record.kind == "reply":
@@ -291,7 +294,8 @@ class Conversation:
     def _save_place(self, inviting: set[str]) -> None:
         """Store the plan's position. `inviting` are doses being spoken, in case of a crash."""
         plan, progress = self.runner.plan, self.runner.progress
-        resumable = progress if self.runner.step and not self.call.holds_agenda else None
+        step = self.runner.step  # a timed one, such as an exercise, makes no sense out of the blue
+        resumable = progress if step and not (step.wait or self.call.holds_agenda) else None
         invited = frozenset(self.runner.invited)
         if plan:
             place = self.session.recalled.without_plan()

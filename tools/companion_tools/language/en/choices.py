@@ -52,7 +52,7 @@ def meant(answer: str, choices: Sequence[str], question: str) -> str | None:
     by_reading = {_yes_or_no(choice, ""): choice for choice in choices}
     if by_reading.keys() == {"yes", "no"} and len(choices) == 2:
         return by_reading.get(_yes_or_no(answer, question))
-    often = grades.how_often
+    often = partial(grades.how_often, question=question)
     for scale in often, partial(grades.of, of_sleep="sleep" in plain(question)):
         by_grade = {grade: choice for choice in choices if (grade := scale(choice)) is not None}
         # "Well" and "good" are too often said in passing to count wherever they are.

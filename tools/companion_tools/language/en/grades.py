@@ -115,11 +115,18 @@ _HOW_OFTEN = {
     0: r"never|not at all|none of the time",
 }
 _AROUND_IT = r"oh|well|yes|no|really|quite|very|fairly|only|just|i (?:do|am|suppose|think)"
+_IN_A_GRADE = set(re.findall("[a-z]+", " ".join(_HOW_OFTEN.values())))
 
 
-def how_often(answer: str) -> int | None:
-    """Return 0 for never, up to 13 for always. It must be all that the answer says."""
-    words = without(_AROUND_IT, plain(answer))
+def how_often(answer: str, question: str = "") -> int | None:
+    """Return 0 for never, up to 13 for always. Any other words may only echo the question."""
+    subject = re.match(r"how often (?:do|are|have) you (.*)", plain(question))
+    echo = (
+        "|".join([*set(subject[1].split()) - _IN_A_GRADE, "^i|feel|that|it|way"])
+        if subject
+        else "(?!)"
+    )
+    words = without(echo, without(_AROUND_IT, plain(answer)))
     form = r"(?:{})(?: (?:dear|love|im afraid|to be honest|id say|these days|thank you))*"
     fitting = (n for n, ways in _HOW_OFTEN.items() if re.fullmatch(form.format(ways), words))
     return next(fitting, None)

@@ -7,7 +7,7 @@ from companion_tools.language.en import grades, intents, lines, yes_no
 from companion_tools.language.en.words import listing, plain
 
 SAY_MORE = "Could you tell me a little more?"
-STILL_WAITING = "Take your time."  # in a timed step
+STILL_WAITING, ALL_RIGHT = "Take your time.", "All right."  # in a timed step
 THAT = "that"  # in a question, in place of an earlier answer that is missing
 
 

@@ -9,6 +9,7 @@ confirmation  "Have you taken your tablets?" The whole answer says that it is do
 import re
 from typing import Literal, NamedTuple
 
+from companion_tools.language.en.intents import MEDICINE
 from companion_tools.language.en.words import any_of, plain, without, without_name
 
 Reading = Literal["yes", "no", "unsure"]
@@ -132,10 +133,10 @@ def for_record(question: str) -> Strictness:
     asked, done, not_yet = plain(question), "(?!)", "(?!)"
     if re.match(r"(?:have|did) you\b", asked):
         done, not_yet = _ALREADY, _NOT_YET
-    if any_of("breakfast|lunch|dinner|supper|eaten").search(asked):
+    if of_a_meal := any_of("breakfast|lunch|dinner|supper|eaten").search(asked):
         done += rf"|^(?=.*\b(?:{_FOOD})\b){only(f'{_FOOD}|{_WITH_FOOD}', '.{200}')}"
     yes = f"{_OPENS_YES}|{done}"
-    rules = (
+    rules: tuple[Rule, ...] = (
         Rule("unsure", _CANNOT_SAY),
         Rule("no", not_yet, unless=yes),
         # "No need to ask" and "Never miss it" only begin like a no.
@@ -143,6 +144,10 @@ def for_record(question: str) -> Strictness:
         Rule("unsure", _PLAIN_NO, in_first_clause=True),
         Rule("yes", yes, unless=f"{not_yet}|{_HEDGE}|{NEGATION}"),
     )
+    # What follows a yes about a meal or a dose may say that it is still to come, or was another's.
+    if asked and not (of_a_meal or re.search(rf"\b(?:{_TAKEN})(?! an?\b)|{MEDICINE}", asked)):
+        doubt = rf"{NEGATION}|but|if|only|maybe|think|suppose|used to|once"
+        rules += (Rule("yes", rf"^(?:{_YES})$", unless=doubt, in_first_clause=True),)
     return Strictness("robin|please|^well", rules)
 
 

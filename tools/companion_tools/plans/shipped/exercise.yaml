@@ -40,7 +40,7 @@ steps:
     answer: 0-10
     record: {as: effort, tell_staff: [8-10]}
   - id: close
-    say: Well done, {name}. Sit for a minute before you stand up.
+    say: Well done. Sit for a minute before you stand up.
     next: end
   - id: pain
     say: Please stop, and sit still for a moment. Has the pain gone?

@@ -40,4 +40,4 @@ steps:
     display: {choices: [Never, Rarely, Sometimes, Often, Always]}
     record: {as: fear of falling, tell_staff: [Often, Always]}
   - id: close
-    say: That was my last question, {name}.
+    say: That was my last question.

@@ -44,7 +44,7 @@ steps:
     display: {title: Talk it over with the staff?, choices: [Yes, No]}
     record: {as: wants a talk, said: {Yes: that they would like a talk}, tell_staff: [Yes]}
   - id: close
-    say: That was my last question, {name}.
+    say: That was my last question.
     next: end
   - id: later
     say: We can leave it for another day.

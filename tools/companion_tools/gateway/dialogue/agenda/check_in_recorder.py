@@ -46,7 +46,7 @@ class CheckInRecorder:
         self._last_turn_id = ""
         self._noted: dict[str, NotedAnswer] = {}
         self._plan: Plan | None = None
-        self._scoring = False  # a score has been begun, and staff have yet to hear of it
+        self._scoring: Progress | None = None  # of a score to which more points may come
 
     def heard(self, words: str) -> None:
         self._heard, self._declined = True, intents.recognise(words) == "goodbye"
@@ -114,8 +114,8 @@ class CheckInRecorder:
             self._noted.setdefault(step.id, unclear)
         for noted in self._noted.values():
             self.store(noted, tell=True)
-        if runner.plan and self._scoring:
-            self._store_score(runner.plan, runner.progress, closing=True)
+        if self._plan and self._scoring:
+            self._store_score(self._plan, self._scoring, closing=True)
         if runner.plan and runner.plan.asks_nothing and runner.finished:
             self._end_try("delivered")
         elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
@@ -194,7 +194,8 @@ class CheckInRecorder:
         visits, at = machine.route(plan, progress)
         least, most, complete = machine.score(plan, visits, ahead=at)
         ahead = plan.reachable([at]) - {len(plan.steps)}
-        self._scoring = not closing and any(plan.steps[place].points for place in ahead)
+        is_final = closing or not any(plan.steps[place].points for place in ahead)
+        self._scoring = None if is_final else progress
         record = plan.score_record
 
         def key_in(keys: Collection[str]) -> str:
@@ -204,7 +205,7 @@ class CheckInRecorder:
         self._write(
             record,
             record.tell_staff.get(key_in(record.tell_staff), 0),
-            not self._scoring,
+            is_final,
             turn_id="",
             step="",
             at=clock.now(),
