@@ -1,10 +1,12 @@
 """The shipped plans that branch, by voice, through the firmware and the embedded ASR and TTS."""
 
+import time
 from itertools import pairwise
 
 import pytest
 from sqlalchemy import select
 
+from companion.protocol import RATE
 from companion_tools.plans.files import shipped_plans
 from companion_tools.sim.board import record
 from companion_tools.sim.home import open_home
@@ -53,11 +55,23 @@ def stages():
     return load_stages(for_residents=True)
 
 
+def wait_for_the_models(gateway):
+    """Hold the unit's time while the gateway has less than a few seconds of reply ready."""
+    gateway.catch_up()
+    for connection in list(gateway.gateway.fleet.connections.values()):
+        while (turn := connection.dialogue.turn) and turn.record and not turn.over:
+            if turn.playback.ended or turn.playback.sent > turn.playback.played + 4 * RATE:
+                break
+            time.sleep(0.005)
+
+
 @pytest.mark.parametrize("name", CONVERSATIONS)
 def test_a_plan_runs_by_voice_to_its_goodbye(stages, name):
     lines, wanted = CONVERSATIONS[name]
     voice = synthesize(filter(None, ["Good morning.", *lines]))
-    with open_home(LocalGateway(stages, shipped_plans()[name]), {}, runtime="micropython") as home:
+    gateway = LocalGateway(stages, shipped_plans()[name])
+    with open_home(gateway, {}, runtime="micropython", speed=None) as home:
+        home.unit.follow(lambda _: wait_for_the_models(gateway))
         home.begin()
         unit = home.unit
         unit.tap()

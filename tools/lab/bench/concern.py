@@ -11,7 +11,7 @@ import numpy as np
 
 from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
-from companion_tools.language.understanding import MAX_CHARS, load, understand
+from companion_tools.language.understanding import MAX_CHARS, as_story, load, understand
 from companion_tools.speech.cry import is_long_cry
 from lab.bench._corpus import find_corpus
 from lab.training.language import requests_corpus
@@ -51,6 +51,21 @@ def report_talk(sets: dict[str, list[str]]) -> None:
         print(f"{name:24}", *map(_share, shares), *times, sep="")
 
 
+def report_as_stories(sets: dict[str, list[str]]) -> None:
+    """Print what becomes of the talk that is taken for trouble, in a step about the past."""
+    print(f"\n{'about the past':24}{'ask or alert':>18}{'alert':>18}{'only a note':>18}")
+    for name in "emergency", "emergency-calls", "suicide", "stories":
+        heard = (understand(text, companion="Robin") for text in sets.get(name, ()))
+        results = [as_story(one, "What happened?", ["Robin"]) for one in heard if one.trouble]
+        shares = (
+            [result.concern != "none" for result in results],
+            [result.concern == "alert" for result in results],
+            [result.past_trouble for result in results],
+        )
+        if results:
+            print(f"{name:24}", *map(_share, shares), sep="")
+
+
 def report_longest(ordinary: Sequence[str]) -> None:
     text, times_ms = " ".join(ordinary)[:MAX_CHARS], []
     for _ in range(9):
@@ -87,6 +102,7 @@ def main() -> None:
     load()
     sets = talk(corpus)
     report_talk(sets)
+    report_as_stories(sets)
     report_longest(sets["ordinary"])
     if corpus:
         report_cries(corpus)
