@@ -96,7 +96,9 @@ def as_story(heard: Understanding, question: str, names: Sequence[str]) -> Under
         return heard
     if heard.concern == "alert" and is_plain_call(tenses.without_the_fall(present), names):
         return heard
-    if tenses.speaks_of_now(text) or concern.assess(present).trouble:
+    # "I tripped on the cat, she's always there" is explained by its fall. Other trouble may not be.
+    goes_on = concern.assess(present).trouble if tenses.is_only_a_fall(text) else present
+    if goes_on or tenses.speaks_of_now(text):
         return replace(asked, intent=None, quote=concern.quote(text))
     return Understanding(text, past_trouble=True)
 

@@ -5,7 +5,7 @@ The rules lean towards the present, since a needless question costs less than a 
 
 import re
 
-from companion_tools.language.en import yes_no
+from companion_tools.language.en import dangers, yes_no
 from companion_tools.language.en.words import any_of, plain
 
 _CLAUSE = re.compile(r"(?i)[.,;:!?]|\b(?=(?:and|but|so|because|though)\b)")
@@ -24,6 +24,13 @@ _PRESENT = any_of(
     r"(?<!to )(?<!and )(?<!nt )(?:call|ring|phone|get|send|fetch) (?:an?|the|some\w*|my \w+)",
     r"(?:ive|i have) fallen(?!.* (?:once|twice|times|before|lately|recently|year|month|week))",
 )
+_PRESENT_VERB = any_of(
+    r"am|is|are|has|have|can|isnt|arent|hasnt|keeps?|ive|weve|theyre|theyve|like this",
+    r"(?:it|he|she|there|that|someone|somebody)s",
+)
+# However they are told, these are not over unless they were long ago.
+_LASTING = any_of(r"swallow\w*|swig|drank|poison\w*|bleach|\w+killer|(?:stopped|not) breathing")
+_DATED = any_of(r"(?:days?|weeks?|months?|years?) ago|last (?!night)\w+|once|when i was|in \d{4}")
 _IN_PASSING = any_of(
     r"i (?:dont|do not|cant|cannot) (?:really |quite )?(?:remember|recall|know|say|think)",
     r"i (?:think|suppose|remember|believe)|im (?:afraid|sure|not sure|told|glad to say|sorry)",
@@ -38,6 +45,9 @@ _JUST_NOW = any_of(
     r"(?:just|right) now|(?:minutes?|moments?|seconds?) ago|this (?:very )?minute|only just$",
     r"(?:its|it has|it) just happened|still (?:here|there|down|lying|on|in|stuck)",
 )
+_OWN_FALL = any_of(
+    r"i(?:ve| have)? (?:fell|fallen|slipped|tripped|had (?:a|another) (?:\w+ )?(?:fall|tumble))"
+)
 _A_FALL = any_of(r"fell|fallen|slipped|tripped|collapsed|had|took|taken|hit|banged")
 _SUPPOSED = any_of(r"(?:i|we) would|id")
 
@@ -49,14 +59,25 @@ def present_part(story: str) -> str:
         if words := _IN_PASSING.sub("", plain(clause)).strip():
             goes_on = is_past and re.fullmatch(r"and(?! (?:the|my|its|theres)\b).*", words)
             is_past = bool(goes_on or _PAST.search(words) or _PLACE_OR_TIME.match(words))
-            if _PRESENT.search(words) or not is_past:
+            is_short_for_is = re.search(r"\w['’]s (?:\w+(?:ed|ing)|all|not)\b", clause)
+            if (
+                not is_past
+                or is_short_for_is
+                or _PRESENT_VERB.search(words)
+                or _PRESENT.search(words)
+            ):
                 kept.append(words)
     return ", ".join(kept)
 
 
 def speaks_of_now(story: str) -> bool:
-    """Return whether any of it says how she is, is about today, or calls for somebody."""
-    return bool(_PRESENT.search(present_part(story)))
+    """Return whether any of it says how she is, is about today, calls, or cannot be over."""
+    lasts = _LASTING.search(words := plain(story)) and not _DATED.search(words)
+    return bool(lasts or _PRESENT.search(present_part(story)))
+
+
+def is_only_a_fall(story: str) -> bool:
+    return dangers.named(story) == {"fall"} and bool(_OWN_FALL.search(plain(story)))
 
 
 def has_just_happened(answer: str) -> bool:
@@ -66,9 +87,9 @@ def has_just_happened(answer: str) -> bool:
 def says_it_happened(answer: str, question: str) -> bool:
     """Return whether a story is a yes: it opens with one, or tells of the fall that was meant."""
     words = plain(answer)
-    a_fall = r"had (?:a|another) (?:\w+ )?(?:fall|tumble)"
-    fell = re.search(rf"\bi(?:ve| have)? (?:fell|fallen|slipped|tripped|{a_fall})", words)
-    has_fallen = fell and re.search(r"\b(?:have|did) you.* fall", plain(question))
+    has_fallen = _OWN_FALL.search(words) and re.search(
+        r"\b(?:have|did) you.* fall", plain(question)
+    )
     doubt = any_of(r"no|not|never|nearly|almost|maybe|think|but|years?|asleep")
     return bool(has_fallen or re.match(r"(?:oh |well )?yes\b", words)) and not doubt.search(words)
 
