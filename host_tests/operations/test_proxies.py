@@ -12,7 +12,7 @@ from companion_tools.gateway import server
 from companion_tools.sim.board import flash
 from companion_tools.sim.board.parameters import Parameters
 from companion_tools.sim.board.unit import VirtualUnit
-from companion_tools.store import operators
+from companion_tools.store import api_tokens, operators
 from host_tests.dashboard.sample_fleet import PASSWORD, QUICK_HASHER
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import keep_pace, until
@@ -113,6 +113,21 @@ async def test_health_is_public_and_metrics_are_not(proxy, start, prefix):
         assert anybody.head(f"{prefix}/healthz").status_code == 200
         for path in "/metrics", "/metrics/", "/metrics?x", "/%6detrics", "/metrics%0A":
             assert anybody.get(path).status_code == anybody.get(prefix + path).status_code == 404
+
+
+@PREFIXES
+async def test_the_api_is_where_its_description_says_and_no_log_has_its_token(
+    rig, proxy, start, prefix
+):
+    start(prefix)
+    token = rig.change(api_tokens.add, "records")
+    with proxy.visitor() as system:
+        [server] = system.get(f"{prefix}/api/v1/openapi.json").json()["servers"]
+        address = f"{server['url'].rstrip('/')}/api/v1/units"
+        assert (address, system.get(address).status_code) == (f"{prefix}/api/v1/units", 401)
+        assert system.get(address, headers={"Authorization": f"Bearer {token}"}).json()["items"]
+    await until(lambda: proxy.logs().count("/api/v1/units") >= 2)
+    assert token not in proxy.logs()
 
 
 async def test_metrics_stay_private_behind_a_proxy_with_no_rule_for_them(proxy, start):

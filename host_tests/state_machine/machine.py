@@ -19,9 +19,10 @@ from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.care.help import calls
 from companion_tools.care.records import leaving, personal_data
 from companion_tools.errors import UserError
-from companion_tools.store import residents, units
+from companion_tools.store import api_tokens, residents, units
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Call, Item
+from companion_tools.store.models import Answer, Call, Item, TurnRow
+from host_tests.api.poller import Poller
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, Said, World
 
@@ -73,6 +74,7 @@ class Scheme(RuleBasedStateMachine):
         self.ledger, self.colours = Ledger(world), list(COLOURS)
         self.offline_touches = {}  # by unit: whose it was, and when
         self.addressees = {}  # by unit: whom her message is meant for
+        self.pollers = []  # of the API
         self.tablets = {}  # by resident: her daily reminder
         for name, colour in DAILY.items():
             self.tablets[name] = world.remind(name, f"It is time for your {colour} tablet", "09:00")
@@ -90,6 +92,8 @@ class Scheme(RuleBasedStateMachine):
                 self.all_six_hold()
                 self.world.wait(hours=4)
                 self.all_six_hold()
+                if self.pollers:
+                    self.poll_the_api()
         finally:
             self.world.close()
 
@@ -452,6 +456,34 @@ class Scheme(RuleBasedStateMachine):
         hers = {unit: None for unit, who in self.ledger.homes.items() if who == "Bea"}
         self.ledger.erased.add("Bea")
         self._change_homes(hers, lambda: personal_data.erase(self.world.store, RESIDENTS["Bea"]))
+
+    @with_database
+    @rule()
+    def poll_the_api(self):
+        """Another system's copy is what is stored, but for the erased, and has nobody's words."""
+        world = self.world
+        if not self.pollers:
+            token = {"Authorization": f"Bearer {world.store.transact(api_tokens.add, 'records')}"}
+
+            def get(address):
+                return world.request("GET", SITE + address, headers=token)
+
+            self.pollers = [Poller(get, name, limit=5) for name in ("answers", "concerns")]
+        world.wait(seconds=3)  # for what waited out an outage
+        sent = str([poller.poll() for poller in self.pollers])
+        erased = [RESIDENTS[who] for who in self.ledger.erased]
+        answers, concerns = (
+            [one for one in poller.copy.values() if one["resident_id"] not in erased]
+            for poller in self.pollers
+        )
+        assert {(one["conversation_id"], one["step"], one["choice"]) for one in answers} == {
+            (one.conversation_id, one.step, one.choice) for one in world.rows(Answer)
+        }
+        assert {(one["id"], one["state"], len(one["events"])) for one in concerns} == {
+            (one.id, one.state, len(one.events)) for one in world.rows(Call)
+        }
+        spoken = [turn.heard for turn in world.rows(TurnRow) if turn.heard.endswith((".", "!"))]
+        assert [words for words in spoken if words in sent] == [], "5: words left by the API"
 
     def _change_homes(self, homes, change):
         for unit in homes:  # it is carried to the other flat

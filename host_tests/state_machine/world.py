@@ -534,13 +534,14 @@ class World:
 
     def visit(self, sent, answer=None, ending=""):
         """Follow the link in a message."""
+        url = re.search(rf"{SITE}/a/\w+$", sent.body)[0] + ending
+        return self.request("POST" if answer else "GET", url, data=answer and {"answer": answer})
 
+    def request(self, method, url, **named):
         async def request():
             transport = httpx.ASGITransport(self.process.gateway.app)
             async with httpx.AsyncClient(transport=transport, follow_redirects=True) as client:
-                url = re.search(rf"{SITE}/a/\w+$", sent.body)[0] + ending
-                data = answer and {"answer": answer}
-                return await client.request("POST" if answer else "GET", url, data=data)
+                return await client.request(method, url, **named)
 
         response = self.process.loop.run_until_complete(request())
         self.run()

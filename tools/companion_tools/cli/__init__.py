@@ -31,6 +31,8 @@ COMMANDS = {
     "reminder": "say:reminder",
     "memory": "schedule:memory",
     "operator": "operator:group",
+    "token": "token:group",
+    "answers": "answers:answers",
     "vad": "vad:vad",
     "wake": "wake:group",
     "trace": "trace:trace",

@@ -1,6 +1,5 @@
 """`companion resident`: add, change, import, export and erase residents."""
 
-import os
 import sys
 from collections.abc import Callable
 from datetime import timedelta
@@ -15,7 +14,7 @@ from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.care.channels import notify
 from companion_tools.care.notifications import contact_check
 from companion_tools.care.records import leaving, personal_data
-from companion_tools.cli.terminal import Who, option, table
+from companion_tools.cli.terminal import Who, option, table, write_private
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
 from companion_tools.store import (
@@ -269,13 +268,7 @@ def export(
     if out is None:
         print(text)
         return
-    with trying(f"write {out}"), open(out, "x", encoding="utf-8", opener=_for_its_owner) as file:
-        print(text, file=file)
-    print(f"Wrote {out}.")
-
-
-def _for_its_owner(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    write_private(out, [f"{text}\n".encode()])
 
 
 @group.command()

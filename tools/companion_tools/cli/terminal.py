@@ -1,11 +1,15 @@
-"""What commands share at the terminal: tables, and secrets typed at a prompt."""
+"""What commands share at the terminal: tables, private files, and secrets typed at a prompt."""
 
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from companion_tools.errors import trying
 from companion_tools.plain_text import printable
 
 Who = Annotated[str, typer.Argument(help="The resident's name or number.")]
@@ -30,6 +34,19 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: s
     for row in rows:
         grid.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 1000).print(grid)
+
+
+def write_private(path: Path, parts: Iterable[bytes]) -> None:
+    """Write a new file that only its owner can read. If that fails, none of it is left."""
+    with trying(f"write {path}"):
+        file = open(path, "xb", opener=partial(os.open, mode=0o600))  # noqa: SIM115
+        try:
+            with file:
+                file.writelines(parts)
+        except BaseException:
+            path.unlink()
+            raise
+    print(f"Wrote {path}.")
 
 
 def secret(prompt: str, twice: bool = False) -> str:

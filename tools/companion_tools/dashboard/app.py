@@ -1,19 +1,22 @@
 """The dashboard's application. A page in PAGES needs a login with one of its roles."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from companion_tools.care.roster import sheet
 from companion_tools.dashboard import (
     access,
     account,
     administration,
+    answers,
     call_history,
     conversation,
     family,
@@ -35,6 +38,7 @@ PAGES = {
         (today, call_history, fleet, unit, conversation, resident_list, resident, messages),
         (ADMINISTRATOR, CARER),
     ),
+    answers: (ADMINISTRATOR, CARER),
     administration: (ADMINISTRATOR,),
     account: ROLES,
     family: (RELATIVE,),
@@ -61,7 +65,7 @@ def create(
     """Return the application, to be mounted at the root. `public` pages need no login."""
     app = FastAPI(openapi_url=None)
     app.state.store, app.state.warnings, app.state.address = store, warnings, Address(public_url)
-    app.middleware("http")(_guard)
+    app.add_middleware(_Guard)
     for kind in (HTTPException, RequestValidationError, UserError, SQLAlchemyError):
         app.add_exception_handler(kind, _explain)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -72,21 +76,40 @@ def create(
     return app
 
 
-async def _guard(request: Request, serve: Callable[[Request], Awaitable[Response]]) -> Response:
-    length = int(request.headers.get("content-length", 0))
-    most = MAX_UPLOAD_BYTES if request.url.path == resident_list.IMPORT else MAX_FORM_BYTES
-    if length > most or "transfer-encoding" in request.headers:
-        refusal = f"a form must state its length, and the most is {most} bytes"
-        response = _explain(request, HTTPException(413, refusal))
-    else:
-        response = await serve(request)
-    response.headers.update(HEADERS)
+class _Guard:
+    """Refuses a form that is too large, and adds the headers that every response has.
+
+    FastAPI's simpler kind of middleware would end a download that has failed as if it were whole.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, serve = Request(scope), self._app
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                _add_headers(request, MutableHeaders(scope=message))
+            await send(message)
+
+        length = int(request.headers.get("content-length", 0))
+        most = MAX_UPLOAD_BYTES if request.url.path == resident_list.IMPORT else MAX_FORM_BYTES
+        if length > most or "transfer-encoding" in request.headers:
+            refusal = f"a form must state its length, and the most is {most} bytes"
+            serve = _explain(request, HTTPException(413, refusal))
+        return await serve(scope, receive, send_with_headers)
+
+
+def _add_headers(request: Request, headers: MutableHeaders) -> None:
+    headers.update(HEADERS)
     # A contact's link is a secret, which a Referer would carry into a proxy's log.
     logged_in = hasattr(request.state, "operator")
-    response.headers["Referrer-Policy"] = "same-origin" if logged_in else "strict-origin"
-    if location := response.headers.get("location"):
-        response.headers["location"] = address_of(request).outward(location)
-    return response
+    headers["Referrer-Policy"] = "same-origin" if logged_in else "strict-origin"
+    if location := headers.get("location"):
+        headers["location"] = address_of(request).outward(location)
 
 
 def _explain(request: Request, error: Exception) -> Response:

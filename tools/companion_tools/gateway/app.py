@@ -7,9 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import FastAPI, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from companion import protocol
+from companion_tools.api import app as api
 from companion_tools.care import periodic
 from companion_tools.care.clock_jumps import ClockJumpGuard
 from companion_tools.dashboard import app as dashboard
@@ -59,9 +61,11 @@ class Gateway:
         app.get("/metrics")(self._monitoring.metrics)
         for_contacts = [contact_page.router(self.services.calls)]
         public_url = self.services.help_settings.public_url
+        address = Address(public_url)
+        app.router.routes.append(Route("/api/{rest:path}", api.create(store, address.root)))
         app.mount("/", dashboard.create(store, for_contacts, self._warnings, public_url))
-        if prefix := Address(public_url).prefix:
-            app.add_middleware(_WithoutPrefix, prefix, bool(self._monitoring.token))
+        if address.prefix:
+            app.add_middleware(_WithoutPrefix, address.prefix, bool(self._monitoring.token))
 
     def _warnings(self) -> list[str]:
         return [*self.services.provider_monitor.warnings(), *self.services.help_settings.warnings()]

@@ -73,7 +73,7 @@ def erase_turns(db: Session, resident_id: int | None, unit_id: str, at: float) -
     unit = {} if resident_id else {"unit_id": unit_id}
     for one in conversations.stored_last_talk(db, instant(at), resident_id=resident_id, **unit):
         row = db.execute(select(TurnRow.__table__).filter_by(id=one["id"])).mappings().one()
-        db.execute(update(TurnRow).filter_by(id=one["id"]).values(conversations.erasure(row)))
+        conversations.save_turn(db, row["conversation_id"], row["id"], **conversations.erasure(row))
 
 
 def call_event(db: Session, at: float, happened_at: float, **fields: Any) -> None:

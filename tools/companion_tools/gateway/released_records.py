@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from companion_tools.care.agenda import delivery
 from companion_tools.care.help import calls, escalation
 from companion_tools.care.notifications import outbox
-from companion_tools.store import clock, units
+from companion_tools.store import clock, feeds, units
 from companion_tools.store.agenda import LIVE, add_next, repeats
 from companion_tools.store.columns import instant, utc_now
 from companion_tools.store.journal import Operation
@@ -115,6 +115,7 @@ def help_redated(db: Session, unit_id: str, key: str, received_at: float, by_s: 
         if call.trouble_at == event.at:
             call.trouble_at += by
         event.at += by
+        feeds.mark_changed(call)
         for message in escalation.messages(call, event):
             message.posted_at += by
             for attempt in message.attempts:

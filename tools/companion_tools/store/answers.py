@@ -1,6 +1,6 @@
 """Reading the answers that plans have recorded. `care.help.worrying_answers` writes them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -35,10 +35,10 @@ def since(
     return list(map(RecordedAnswer._make, db.execute(query)))
 
 
-def worrying_since(db: Session, start: datetime) -> Sequence[tuple[int | None, datetime]]:
+def worrying_since(db: Session, start: datetime) -> list[tuple[int, datetime]]:
     """Return the resident and the time of each worrying answer."""
     query = select(Answer.resident_id, Answer.at).where(Answer.worrying, Answer.at >= start)
-    return db.execute(query).all()
+    return [(resident_id, at) for resident_id, at in db.execute(query) if resident_id]
 
 
 def own_words(db: Session, answers: Iterable[Answer]) -> dict[int, str]:
@@ -49,6 +49,6 @@ def own_words(db: Session, answers: Iterable[Answer]) -> dict[int, str]:
         if one.kind == "words" and one.choice != UNCLEAR
     }
     wanted = TurnRow.id.in_([turn_id for ids in turn_ids.values() for turn_id in ids])
-    heard = dict(db.execute(select(TurnRow.id, TurnRow.heard).where(wanted)).tuples().all())
+    heard = dict(db.execute(select(TurnRow.id, TurnRow.heard).where(wanted)).all())
     words = {key: " ".join(filter(None, map(heard.get, ids))) for key, ids in turn_ids.items()}
     return {key: text for key, text in words.items() if text}

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.store import clock, units
 from companion_tools.store.columns import insert_once, upsert, utc_now
-from companion_tools.store.models import ConversationRow, TurnRow
+from companion_tools.store.models import Answer, ConversationRow, TurnRow
 
 FORGOTTEN = "forgotten"  # the outcome of a turn whose words were erased at "Forget that"
 # These intents tell nothing, so "that" is what came before them.
@@ -44,6 +44,9 @@ def save_turn(db: Session, conversation_id: str, turn_id: str, **fields: Any) ->
     if db.get(ConversationRow, conversation_id) is None:
         return  # the resident was erased while they talked
     upsert(db, TurnRow, {"id": turn_id}, conversation_id=conversation_id, **fields)
+    if "heard" in fields:  # an answer's own words may be stored after it, or be erased
+        where = {"conversation_id": conversation_id, "turn_id": turn_id, "kind": "words"}
+        db.connection().execute(update(Answer).filter_by(**where).values(position=None))
 
 
 def get(db: Session, conversation_id: str) -> ConversationRow | None:

@@ -21,7 +21,7 @@ def _tables(connection: Connection, other: Connection) -> list[Table]:
 
 def counts(connection: Connection) -> dict[str, int]:
     """Return each table's count of rows, without the tables that hold nobody's data."""
-    data = Base.metadata.tables.keys() - {"upkeep", "leases", "removals"}
+    data = Base.metadata.tables.keys() - {"upkeep", "leases", "removals", "feeds"}
     names = set(sa.inspect(connection).get_table_names()) & data
     counting = {name: select(func.count()).select_from(text(name)) for name in names}
     return {name: connection.scalar(query) or 0 for name, query in counting.items()}

@@ -4,7 +4,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false
+from sqlalchemy import BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false, null
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from companion_tools.store.columns import Document, Instant, Words, utc_now
@@ -30,6 +30,8 @@ Created = Annotated[datetime, mapped_column(default=utc_now)]
 UnitId = Annotated[str, mapped_column(ForeignKey("units.id"))]
 # Erasing a resident erases every row that has this column.
 ResidentId = Annotated[int, _part_of("residents.id")]
+# A row's place in the order of changes, or None if it is new or has changed. See `store.feeds`.
+Position = Annotated[int | None, mapped_column(BigInteger, onupdate=null())]
 
 
 class Base(DeclarativeBase):
@@ -65,6 +67,8 @@ class PlanRow(Base, table="plans"):
 
 
 class Resident(Base, table="residents", never_reused=True):
+    __table_args__ = (Index(None, "position", "id"),)
+
     id: Mapped[Serial]
     name: Mapped[str]
     preferred_name: Mapped[str] = mapped_column(default="", server_default="")  # only spoken
@@ -89,6 +93,7 @@ class Resident(Base, table="residents", never_reused=True):
     doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume doses
     added_at: Mapped[datetime | None] = mapped_column(default=utc_now)  # None before database 0008
     moved_out_at: Mapped[datetime | None]
+    position: Mapped[Position]
 
     @property
     def zone(self) -> ZoneInfo:
@@ -293,7 +298,7 @@ class Occurrence(Base, table="occurrences", never_reused=True):
 class Answer(Base, table="answers"):
     """What was answered at one step, or a plan's score. Words stay in turns, and go with them."""
 
-    __table_args__ = (UniqueConstraint("conversation_id", "step"),)
+    __table_args__ = (UniqueConstraint("conversation_id", "step"), Index(None, "position", "id"))
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]  # None at a unit that is nobody's
@@ -313,6 +318,7 @@ class Answer(Base, table="answers"):
     points: Mapped[int | None]  # towards the score
     wording: Mapped[str]  # as others are told it: "said that they took them"
     worrying: Mapped[bool]  # the plan tells staff of it, at once or if it goes on
+    position: Mapped[Position]
 
 
 class TimeCheck(Base, table="upkeep"):
@@ -348,6 +354,8 @@ class Contact(Base, table="contacts", never_reused=True):
 class Call(Base, table="calls", never_reused=True):
     """A resident's call for help or attention, open until staff close it. See `care.help`."""
 
+    __table_args__ = (Index(None, "position", "id"),)
+
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]
     unit_id: Mapped[UnitId | None]  # which heard it first. Without a resident, the call is its own
@@ -355,6 +363,7 @@ class Call(Base, table="calls", never_reused=True):
     changed_at: Mapped[datetime] = mapped_column(index=True)
     trouble_at: Mapped[datetime | None]  # the last sign of urgent trouble
     asked_by: Mapped[str | None]  # the gateway that waits for the answer to "Shall I tell Sue?"
+    position: Mapped[Position]
 
     resident: Mapped[Resident | None] = relationship(viewonly=True)
     events: Mapped[list["CallEvent"]] = _parts("CallEvent.id")
@@ -503,7 +512,25 @@ class LoginAttempt(Base, table="login_attempts"):
     at: Mapped[datetime]
 
 
+class ApiToken(Base, table="api_tokens"):
+    """Another system's access to the API."""
+
+    token_hash: Mapped[Key]
+    name: Mapped[str] = mapped_column(unique=True)
+    own_words: Mapped[Flag]  # it may read the text of answers in the listener's own words
+    added_at: Mapped[Created]
+    used_on: Mapped[date | None]  # the last day, in UTC
+
+
+class Feed(Base, table="feeds"):
+    """How far one table's changes have been numbered. See `store.feeds`."""
+
+    name: Mapped[Key]  # the table's
+    series: Mapped[str]  # random, and new after a restore
+    last: Mapped[Big]  # the highest position given out
+
+
 class Removal(Base, table="removals"):
-    """A resident, login or contact that no restore may bring back. See `store.removals`."""
+    """A resident, login, contact or token that no restore may bring back. See `store.removals`."""
 
     key: Mapped[Key]

@@ -11,7 +11,7 @@ from companion_tools.care.help import escalation
 from companion_tools.care.help.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.care.notifications import outbox
 from companion_tools.errors import UserError
-from companion_tools.store import profiles, residents, units
+from companion_tools.store import feeds, profiles, residents, units
 from companion_tools.store.models import Attempt, Call, CallEvent, Lease, Message, Resident
 from companion_tools.store.profiles import ResidentProfile
 
@@ -75,6 +75,7 @@ def record(
     event = new_event(key, at, unit_id, detail=detail, **fields)
     if (call.id or input in TROUBLE) and escalation.fire(call, input, event, row, holder):
         address(Case(call, profile), at, holder or None)
+        feeds.mark_changed(call)
         db.add(call)
         if resident and input == "overdose":
             resident.doses_held_at = at
@@ -204,6 +205,7 @@ def _record_in(db: Session, call: Call, input: str, now: datetime, **fields: Any
     fields = {"unit_id": call.unit_id, **fields}
     event = new_event(f"{input}/{call.id}/{len(call.events)}", now, **fields)
     if escalation.fire(call, input, event):
+        feeds.mark_changed(call)
         address(_cases(db, [call])[0], now)
         db.flush()
 

@@ -30,6 +30,7 @@ def record(
         return  # they were erased while this waited
     day = at.astimezone(ZoneInfo(residents.zone_name(db, resident_id))).date()
     values = {"resident_id": resident_id, "unit_id": unit_id, "at": at, "day": day, **fields}
+    values["position"] = None  # an upsert does not apply the column's `onupdate`
     keep = conflict_insert(db, Answer).values(values)
     keep = keep.on_conflict_do_update(index_elements=["conversation_id", "step"], set_=values)
     answer = db.scalars(keep.returning(Answer).execution_options(populate_existing=True)).one()

@@ -19,7 +19,7 @@ from companion_tools.store.models import Base, Call, CallEvent, Message, Occurre
 
 FORMAT = 7
 SCRUB_S = 3  # for a page of the dashboard to be read; a backup may take far longer
-_INTERNAL = {"resident_id", "message_key", "holder", "asked_by"}
+_INTERNAL = {"resident_id", "message_key", "holder", "asked_by", "position"}
 _INTERNAL |= {"token_hash", "password_hash", "form_hash"}
 _REQUESTS = (*TROUBLE, "no")
 _ENDED = {"answered": "acknowledged", "withheld": "withheld", "unknown": "unknown"}

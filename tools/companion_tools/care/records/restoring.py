@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import items
 from companion_tools.care.records import leaving, personal_data
-from companion_tools.store import copying, models, removals, units
+from companion_tools.store import api_tokens, copying, feeds, models, removals, units
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.models import Contact, Occurrence, Operator, Removal, Resident, Unit
 
@@ -45,6 +45,7 @@ def keep(db: Session, latest: ReplacedRows) -> list[str]:
     for key in latest.removed:
         insert_once(db, Removal, key=key)
     db.execute(delete(models.Login))
+    feeds.restart(db)
     lines = [*_keep_residents(db, latest)]
     restored = {removals.key(one): one.id for one in db.scalars(select(Resident))}
     same = {restored[key] for key in latest.residents.keys() & restored.keys()}
@@ -53,6 +54,10 @@ def keep(db: Session, latest: ReplacedRows) -> list[str]:
         if removals.key(contact) in latest.removed:
             db.delete(contact)
             lines.append(f"The contact {contact.name} stays removed.")
+    for token in api_tokens.listed(db):
+        if removals.key(token) in latest.removed:
+            db.delete(token)
+            lines.append(f"The token {token.name} stays revoked.")
     return lines
 
 

@@ -633,3 +633,15 @@ def _create_tables() -> None:
         indexes="message_key",
         message_key="outbox.key CASCADE",
     )
+    create(
+        "api_tokens",
+        *required(sa.Text, "token_hash", "name"),
+        *flags("own_words"),
+        *required(sa.DateTime, "added_at"),
+        *optional(sa.Date, "used_on"),
+        unique="name",
+    )
+    create("feeds", *required(sa.Text, "name", "series"), *required(sa.BigInteger, "last"))
+    for table in "residents", "answers", "calls":
+        add(table, *optional(sa.BigInteger, "position"))
+        op.create_index(f"ix_{table}_position_id", table, ["position", "id"])
