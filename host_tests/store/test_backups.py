@@ -16,6 +16,7 @@ from companion_tools.care.help import calls
 from companion_tools.care.records import personal_data
 from companion_tools.errors import UserError
 from companion_tools.store import (
+    api_tokens,
     backups,
     contacts,
     conversations,
@@ -32,6 +33,7 @@ from companion_tools.store.models import (
     Assignment,
     Base,
     ConversationRow,
+    Feed,
     Lease,
     Login,
     LoginAttempt,
@@ -76,6 +78,8 @@ def fill(store):
         db.execute(update(ConversationRow).filter_by(id="a1-1").values(progress=JSON.NULL))
         counts.add(db, "a1", {("dropped", "mic", "IDLE"): 3}, now)
         db.add(Assignment(unit_id="a1", until=now))
+        api_tokens.add(db, "records")
+        db.add(Feed(name="answers", series="0" * 8, last=1 << 40))
         for call in calls.still_open(db):  # which a restore would hand to staff
             calls.close(db, call.id, "Sam", now)
         db.add(Release(version="1.0", data=bytes(range(256))))
@@ -119,7 +123,8 @@ def test_every_row_comes_back_in_either_database(any_store, any_url, other_url, 
     saved = file.read_bytes()
     assert (file.stat().st_mode & 0o777, b"Wilhelmina" in saved) == (0o600, False)
     assert "2 residents, 3 units, 3 turns" in at(other_url, "restore", file)
-    assert everything(other_url) == before | {"logins": []}  # everybody logs in again
+    # Everybody logs in again, and the API's lists begin again.
+    assert everything(other_url) == before | {"logins": [], "feeds": []}
     assert (file.read_bytes(), list(file.parent.glob("*Monday*"))) == (saved, [file])
 
     with closing(open_store(other_url)) as restored, restored.write() as db:
