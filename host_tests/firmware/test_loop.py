@@ -428,7 +428,7 @@ def test_the_last_of_five_choices_can_be_touched(room):
     room.unit.tap()
     scale = ["Never", "Rarely", "Sometimes", "Often", "Always"]
     room.gateway.send("display", title="How often?", choices=scale)
-    room.unit.run(200)
-    assert all(choice in room.text() for choice in scale)
+    room.unit.run(400)
+    assert " ".join(scale) in room.text()
     room.unit.tap(240, 160)
     assert room.wait("choice")["text"] == "Always"

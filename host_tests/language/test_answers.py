@@ -57,6 +57,7 @@ def test_a_choice_is_read_from_a_scale_or_a_longer_answer(answer, offered, quest
         ("I fell, and my son had to come and call an ambulance.", "note"),
         ("I fell in the kitchen, that floor is always wet.", "note"),
         ("I went dizzy and fell down the stairs.", "note"),
+        ("Yes, I bruised my arm.", "note"),
         ("In the garden.", "none"),
         ("My husband collapsed and stopped breathing.", "ask"),
         ("She was sick and she's gone cold and blue.", "ask"),

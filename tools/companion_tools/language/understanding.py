@@ -96,9 +96,7 @@ def as_story(heard: Understanding, question: str, names: Sequence[str]) -> Under
         return heard
     if heard.concern == "alert" and is_plain_call(tenses.without_the_fall(present), names):
         return heard
-    # "I tripped on the cat, she's always there" is explained by its fall. Other trouble may not be.
-    goes_on = concern.assess(present).trouble if tenses.is_only_a_fall(text) else present
-    if goes_on or tenses.speaks_of_now(text):
+    if tenses.speaks_of_now(text) or tenses.may_go_on(text) or concern.assess(present).trouble:
         return replace(asked, intent=None, quote=concern.quote(text))
     return Understanding(text, past_trouble=True)
 

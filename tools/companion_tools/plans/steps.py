@@ -60,7 +60,7 @@ class Display(Typed):
     def _five_fit(cls, choices: tuple[str, ...]) -> tuple[str, ...]:
         for choice in choices if len(choices) == MAX_CHOICES else ():
             if len(textwrap.wrap(drawable(choice), _NARROW_LETTERS)) > 2:
-                room = f"two lines of {_NARROW_LETTERS} letters"
+                room = f"two lines of {_NARROW_LETTERS} letters"  # for staff
                 raise ValueError(f"each of five has room for {room}, so shorten '{choice}'")
         return choices
 

@@ -8,12 +8,15 @@ from companion_tools.store import plans
 from companion_tools.store.models import PlanRow
 from companion_tools.typed_files import read_text
 
+USUAL_PLAN = "morning"
+
 
 def plan_names(db: Session) -> list[str]:
-    """Return the names of those that are for residents."""
+    """Return the names of those that are for residents. A form chooses the first at the start."""
     texts = {name: read_text(path) for name, path in files.shipped_plans().items()}
     texts |= {plan.name: plan.text for plan in plans.listed(db)}
-    return sorted(name for name, text in texts.items() if not plans.audience_of(text))
+    names = (name for name, text in texts.items() if not plans.audience_of(text))
+    return sorted(names, key=lambda name: (name != USUAL_PLAN, name))
 
 
 def row(db: Session, name: str) -> PlanRow:

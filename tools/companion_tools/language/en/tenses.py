@@ -34,6 +34,7 @@ _DATED = any_of(r"(?:days?|weeks?|months?|years?) ago|last (?!night)\w+|once|whe
 _IN_PASSING = any_of(
     r"i (?:dont|do not|cant|cannot) (?:really |quite )?(?:remember|recall|know|say|think)",
     r"i (?:think|suppose|remember|believe)|im (?:afraid|sure|not sure|told|glad to say|sorry)",
+    r"^(?:yes|no|oh|well|i (?:have|did))$",
     r"you (?:know|see)|let me (?:see|think)|^(?:and |but )?now(?= let)",
     rf"(?:{yes_no.ALL_WELL})(?: now| today)?|(?:its|it is|it has|they are) (?:all )?(?:healed"
     r"|mended|better|fine)(?: now)?",
@@ -59,13 +60,7 @@ def present_part(story: str) -> str:
         if words := _IN_PASSING.sub("", plain(clause)).strip():
             goes_on = is_past and re.fullmatch(r"and(?! (?:the|my|its|theres)\b).*", words)
             is_past = bool(goes_on or _PAST.search(words) or _PLACE_OR_TIME.match(words))
-            is_short_for_is = re.search(r"\w['’]s (?:\w+(?:ed|ing)|all|not)\b", clause)
-            if (
-                not is_past
-                or is_short_for_is
-                or _PRESENT_VERB.search(words)
-                or _PRESENT.search(words)
-            ):
+            if not is_past or _has_present_verb(clause) or _PRESENT.search(words):
                 kept.append(words)
     return ", ".join(kept)
 
@@ -76,8 +71,18 @@ def speaks_of_now(story: str) -> bool:
     return bool(lasts or _PRESENT.search(present_part(story)))
 
 
-def is_only_a_fall(story: str) -> bool:
-    return dangers.named(story) == {"fall"} and bool(_OWN_FALL.search(plain(story)))
+def may_go_on(story: str) -> bool:
+    """Return whether it has a verb in the present, and tells of more than a fall.
+
+    "I fell, that floor is always wet" is explained by its fall.
+    """
+    only_a_fall = dangers.named(story) == {"fall"} and _OWN_FALL.search(plain(story))
+    return not only_a_fall and any(map(_has_present_verb, _CLAUSE.split(story)))
+
+
+def _has_present_verb(clause: str) -> bool:
+    short_for_is = re.search(r"\w['’]s (?:\w+(?:ed|ing)|all|not)\b", clause)
+    return bool(short_for_is or _PRESENT_VERB.search(_IN_PASSING.sub("", plain(clause))))
 
 
 def has_just_happened(answer: str) -> bool:

@@ -17,7 +17,6 @@ from companion_tools.store.tokens import new_token
 
 CONTACT, STAFF, MANAGER = "Tom", "Office", "manager"
 _ROLES = {CONTACT: "a contact", STAFF: "the staff"}
-USUAL_PLAN = "morning"
 UNCLAIMED = ("waiting", "due")
 
 
@@ -49,7 +48,7 @@ class Scheme:
         """Begin a check-in now, with one try, so that the office is told of a silence at once."""
         with self._store.write() as db:
             resident = residents.get(db, self._resident_id)
-            name = resident.plan or USUAL_PLAN
+            name = resident.plan or check_in_plans.USUAL_PLAN
             _remove(db, Item.kind == "check_in", Occurrence.state.in_(UNCLAIMED))
             policy = policies.of_plan(check_in_plans.plan(db, name), tries=1)
             item = Item(resident=resident, kind="check_in", plan=name)
