@@ -13,6 +13,7 @@ _PAST = any_of(
     r"was(?:nt)?|were(?:nt)?|did(?:nt)?|had(?:nt)?|could(?:nt)?|would(?:nt)?|used to",
     r"fell|fallen|went|came|got|took|gave|lost|hit|hurt|cut|broke|caught|slid|lay|sat|stood|felt",
     r"found|rang|put|made|said|told|thought|kept|left|saw|woke|bled|\w{2,}[a-df-z]ed|ago|last \w+",
+    r"(?:two|three|four|five|few|several) falls",
 )
 # She speaks of how she is, of today, or calls for somebody.
 _PRESENT = any_of(
@@ -20,6 +21,7 @@ _PRESENT = any_of(
     r"still|now|here|since|today|tonight|this (?:morning|afternoon|evening)|earlier|please|hurry",
     r"(?:hours?|minutes?) ago|(?:ive|i have) just|hurts|aches|quick",
     r"(?:is|are|its|theyre|hes|shes|theres) (?:\w+ )?(?:\w{3,}ing|broken)",
+    r"(?:havent|have not) (?:been able|moved|got up|managed)|(?!was)\w+s gone (?!away|down)\w+",
     r"(?<!to )(?<!for )(?<!the )(?<!no )(?<!any )(?<!some )(?<!nt )(?<!their )help",
     r"(?<!to )(?<!and )(?<!nt )(?:call|ring|phone|get|send|fetch) (?:an?|the|some\w*|my \w+)",
     r"(?:ive|i have) fallen(?!.* (?:once|twice|times|before|lately|recently|year|month|week))",
@@ -34,7 +36,8 @@ _DATED = any_of(r"(?:days?|weeks?|months?|years?) ago|last (?!night)\w+|once|whe
 _IN_PASSING = any_of(
     r"i (?:dont|do not|cant|cannot) (?:really |quite )?(?:remember|recall|know|say|think)",
     r"i (?:think|suppose|remember|believe)|im (?:afraid|sure|not sure|told|glad to say|sorry)",
-    r"^(?:yes|no|oh|well|i (?:have|did))$",
+    r"^(?:yes|no|oh|well|i (?:have|did))$|so (?:they|im) (?:tell me|say|told)",
+    r"(?:yes )?(?:ive|i have) (?:only )?fallen (?:over )?(?:once|twice|(?:a )?\w+ times|before)",
     r"you (?:know|see)|let me (?:see|think)|^(?:and |but )?now(?= let)",
     rf"(?:{yes_no.ALL_WELL})(?: now| today)?|(?:its|it is|it has|they are) (?:all )?(?:healed"
     r"|mended|better|fine)(?: now)?",
@@ -43,13 +46,15 @@ _PLACE_OR_TIME = re.compile(
     r"(?:(?:yes|oh|well) )*(?:in|on|at|by|down|off|out|over|near|outside)\b"
 )
 _JUST_NOW = any_of(
-    r"(?:just|right) now|(?:minutes?|moments?|seconds?) ago|this (?:very )?minute|only just$",
+    r"(?<!not )(?:(?:just|right) now|today|this (?:morning|afternoon|evening|(?:very )?minute))",
+    r"(?:hours?|minutes?|moments?|seconds?) ago|only just$|im (?:down|lying|stuck)",
     r"(?:its|it has|it) just happened|still (?:here|there|down|lying|on|in|stuck)",
 )
 _OWN_FALL = any_of(
     r"i(?:ve| have)? (?:fell|fallen|slipped|tripped|had (?:a|another) (?:\w+ )?(?:fall|tumble))"
 )
 _A_FALL = any_of(r"fell|fallen|slipped|tripped|collapsed|had|took|taken|hit|banged")
+_ABOUT_HERSELF = any_of(r"i|ive|my|me|nobody|no one")
 _SUPPOSED = any_of(r"(?:i|we) would|id")
 
 
@@ -72,12 +77,17 @@ def speaks_of_now(story: str) -> bool:
 
 
 def may_go_on(story: str) -> bool:
-    """Return whether it has a verb in the present, and tells of more than a fall.
+    """Return whether a clause in the present tense may be part of the trouble.
 
-    "I fell, that floor is always wet" is explained by its fall.
+    After a mere fall, only one about herself may: "that floor is always wet" is not.
     """
-    only_a_fall = dangers.named(story) == {"fall"} and _OWN_FALL.search(plain(story))
-    return not only_a_fall and any(map(_has_present_verb, _CLAUSE.split(story)))
+    clauses = [plain(clause) for clause in _CLAUSE.split(story) if _has_present_verb(clause)]
+    return any(map(_ABOUT_HERSELF.search, clauses)) if is_only_a_fall(story) else bool(clauses)
+
+
+def is_only_a_fall(story: str) -> bool:
+    """Return whether it tells of the speaker's own fall, and names no other danger."""
+    return dangers.named(story) == {"fall"} and bool(_OWN_FALL.search(plain(story)))
 
 
 def _has_present_verb(clause: str) -> bool:
@@ -86,7 +96,7 @@ def _has_present_verb(clause: str) -> bool:
 
 
 def has_just_happened(answer: str) -> bool:
-    return bool(_JUST_NOW.search(plain(answer)))
+    return bool(_JUST_NOW.search(_IN_PASSING.sub("", plain(answer))))
 
 
 def says_it_happened(answer: str, question: str) -> bool:
