@@ -99,6 +99,13 @@ def test_present_danger_in_a_step_about_the_past_is_still_acted_on(world, bea):
     assert ("joe", True) in told(world)
 
 
+@pytest.mark.parametrize(("words", "alerts"), [("I've just fallen.", True), ("I fell.", False)])
+def test_present_danger_in_a_story_is_not_lost_with_the_link(world, bea, words, alerts):
+    asked_where(world, bea)
+    bea.lose_link_while_saying(words)
+    assert (("joe", True) in told(world)) == alerts
+
+
 def test_a_fall_after_a_break_is_a_call_though_the_question_is_back_on_the_screen(world, bea):
     asked_where(world, bea)
     world.wait(minutes=20)

@@ -241,6 +241,12 @@ class ScriptedUnit:
         self._send("commit", turn=self._turn)
         return self._reply()
 
+    def lose_link_while_saying(self, words):
+        self.world.models.words, self.wants_link = words, False
+        audio = protocol.header(protocol.AUDIO, self._turn + 1) + bytes(160)
+        self._to_gateway.put_nowait({"type": "websocket.receive", "bytes": audio})
+        self.disconnect()
+
     def choose(self, text):
         self._turn += 1
         self._send("choice", turn=self._turn, text=text)

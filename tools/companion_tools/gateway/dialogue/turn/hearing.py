@@ -125,7 +125,7 @@ class Hearing:
         done, _ = await asyncio.wait([transcript], timeout=self._limits.first_sentence_s)
         transcript.cancel()
         if not done and self._stages.fallback_asr:
-            self._background.spawn(self._hear_late(draft.codes))
+            self._background.spawn(self._check(draft.codes))
         return transcript.result() if done else report_failure("asr", TimeoutError())
 
     def _listen_for_help(self, codes: bytearray) -> None:
@@ -141,7 +141,9 @@ class Hearing:
     def check_cut_off(self, codes: bytes) -> None:
         """Check an utterance for a call for help, after the link was lost in the middle of it."""
         self._suspected = True
-        self._background.spawn(self._listen(codes, len(codes)))
+        # In a story, "I have just fallen" is no more than asked about, yet it must not be lost.
+        is_story = self._conversation.question_about_the_past
+        self._background.spawn(self._check(codes) if is_story else self._listen(codes, len(codes)))
 
     def seek_opinion(self, record: TurnRecord) -> None:
         heard, conversation = record.heard, self._conversation
@@ -160,8 +162,8 @@ class Hearing:
             self._listen_at = end + CONFIRM_AFTER
         self._suspected = heard.concern == "alert"
 
-    async def _hear_late(self, codes: bytes) -> None:
-        """Check the utterance once the fallback ASR has loaded, so that no call is lost."""
+    async def _check(self, codes: bytes) -> None:
+        """Act on any trouble in an utterance that its turn could not hear."""
         if heard := await self._hear_apart(codes):
             self._conversation.safety.check(self._allowing_for_cry(heard), self._key)
 
