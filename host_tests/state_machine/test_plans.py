@@ -11,6 +11,7 @@ from companion_tools.plans.files import shipped_plans
 from companion_tools.store import answers, plans, residents, units
 from companion_tools.store.models import Answer, Resident, TurnRow
 from host_tests.state_machine.machine import play
+from host_tests.state_machine.world import Models
 
 pytestmark = pytest.mark.slow
 
@@ -104,6 +105,21 @@ def test_present_danger_in_a_story_is_not_lost_with_the_link(world, bea, words, 
     asked_where(world, bea)
     bea.lose_link_while_saying(words)
     assert (("joe", True) in told(world)) == alerts
+
+
+@pytest.mark.parametrize(
+    ("words", "asks"), [("I fell in the hall.", False), ("The room went round and round.", True)]
+)
+def test_a_second_opinion_is_overruled_only_for_a_mere_fall(world, bea, words, asks):
+    world.models.opinion = Models()
+    world.models.opinion.reply = '{"trouble": "emergency"}'
+    world.restart()
+    world.wait(seconds=3)
+    follow(world, "steps: [{id: a, say: And then?, answer: words, about_the_past: yes}]")
+    world.check_in("Bea", "own")
+    bea.say(words)
+    world.wait(seconds=5)
+    assert any("Shall I tell" in said.text for said in world.speech) == asks
 
 
 def test_a_fall_after_a_break_is_a_call_though_the_question_is_back_on_the_screen(world, bea):

@@ -127,6 +127,7 @@ class Models(Judge):
 
     words = phrase = ""
     reply = "That is nice. How are you today?"
+    opinion = None  # the LLM that is asked about trouble, from the gateway's next start
 
     async def transcribe(self, samples, names=()):
         return self.words
@@ -157,7 +158,7 @@ class Process:
 
         event.listen(self.store.engine, "do_execute", execute)
         models, spool = world.models, world.folder / "spool"
-        stages = Stages(models, models, models, scorer=models)
+        stages = Stages(models, models, models, scorer=models, opinion=models.opinion)
         with patch.object(retention, "expire", world.expire_now_and_then):
             self.gateway = Gateway(stages, models, self.store, spool, LIMITS)
         self._stopping = asyncio.Event()

@@ -148,7 +148,8 @@ class Hearing:
     def seek_opinion(self, record: TurnRecord) -> None:
         heard, conversation = record.heard, self._conversation
         if self._stages.opinion and not (heard.intent or heard.wordless or conversation.audience):
-            is_story = conversation.question_about_the_past and not tenses.present_part(heard.text)
+            is_over = tenses.is_only_a_fall(heard.text) and not tenses.present_part(heard.text)
+            is_story = is_over and conversation.question_about_the_past
             spawn(self._ask_opinion(self._stages.opinion, record, bool(is_story)))
 
     async def _listen(self, codes: bytes, end: int) -> None:
