@@ -1,5 +1,6 @@
 """Plans with branches, scores, stories, timed steps and an audience, among the other features."""
 
+import asyncio
 from datetime import time
 
 import pytest
@@ -120,6 +121,17 @@ def test_a_second_opinion_is_overruled_only_for_a_mere_fall(world, bea, words, a
     bea.say(words)
     world.wait(seconds=5)
     assert any("Shall I tell" in said.text for said in world.speech) == asks
+
+
+@pytest.mark.parametrize(("first", "second"), [("no", "yes"), ("yes", "no")])
+def test_a_story_answers_the_step_that_was_heard_whatever_a_late_verdict(world, bea, first, second):
+    step = "instructions: Ask., success: Said., about_the_past:"
+    follow(world, f"steps: [{{id: a, {step} {first}}}, {{id: b, {step} {second}}}]")
+    bea.say("Hello.")
+    world.models.decide = lambda *_: asyncio.sleep(3, "done")
+    bea.say("It was a long week.")
+    world.wait(seconds=4)
+    assert ("I have told" in bea.say("I fell in the bathroom.")) == (first == "no")
 
 
 def test_a_fall_after_a_break_is_a_call_though_the_question_is_back_on_the_screen(world, bea):

@@ -111,8 +111,12 @@ class PlanRunner:
         visits = machine.route(plan, self.progress)[0]
         return [plan.steps[visit.place].id for visit in visits if visit.outcome == how]
 
+    def step_of(self, spec: ReplySpec) -> Step | None:
+        steps = self.plan.steps if self.plan else ()
+        return next((step for step in steps if step.id == spec.step), None)
+
     def display_for(self, spec: ReplySpec) -> Display:
-        step = self._step_of(spec)
+        step = self.step_of(spec)
         return step.display if step else Display()
 
     def wait_s(self, turn: StepResult | None) -> float:
@@ -120,7 +124,7 @@ class PlanRunner:
 
         What she says meanwhile does not start its time afresh.
         """
-        step = self._step_of(turn.follow_on or turn.spec) if turn else self.step
+        step = self.step_of(turn.follow_on or turn.spec) if turn else self.step
         if not (step and step.wait) or not (turn or self.progress.asked):
             return 0
         if turn and (turn.follow_on or not turn.progress.asked):
@@ -265,10 +269,6 @@ class PlanRunner:
 
     def _is_replying(self, turn: StepResult) -> bool:
         return self._phase == "replying" and turn is self._turn
-
-    def _step_of(self, spec: ReplySpec) -> Step | None:
-        steps = self.plan.steps if self.plan else ()
-        return next((step for step in steps if step.id == spec.step), None)
 
     def _question_heard(self) -> None:
         if not self.progress.asked:

@@ -22,7 +22,7 @@ from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
 from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.plans.runner import PlanRunner, StepResult
-from companion_tools.plans.steps import Display
+from companion_tools.plans.steps import Display, Step
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
@@ -52,6 +52,7 @@ class Conversation:
         self._stored = self._warned = False
         self._forgot_at = 0.0
         self._last_kind = ""  # of the turn whose words "Pardon?" would repeat
+        self._last_step: Step | None = None  # whose words were the last that she heard, if any
         self._off_plan = False  # the last words that she heard were not the plan's
         self._weighty = False  # whether the last question was about something serious
         self._unsettled: list[TurnRecord] = []  # turns that await the judge
@@ -115,6 +116,7 @@ class Conversation:
             self._off_plan = not record.step_result and record.kind != "reply"
         if reached and record.kind in ("reply", "dose", "help", "request"):
             self.session.last_said, self._last_kind = reached, record.kind
+            self._last_step = self._step_heard(record, playback)
         self._note_doses(record, playback)
         self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
@@ -196,9 +198,9 @@ class Conversation:
 
     @property
     def question_about_the_past(self) -> str:
-        """Return the step's question, if it is about the past and the plan was last to speak."""
-        step, other_talk = self.runner.step, self.slot.question or self.call.holds_agenda
-        if not (step and step.about_the_past and self._last_kind == "reply") or other_talk:
+        """Return the question that she is answering, if its step is about the past."""
+        step, other_talk = self._last_step, self.slot.question or self.call.holds_agenda
+        if not (step and step.about_the_past) or other_talk:
             return ""
         return step.fixed_question or step.instructions or step.question
 
@@ -245,6 +247,12 @@ class Conversation:
         for heard, said in recalled.exchanges:
             new.aside(heard, said)
         return new
+
+    def _step_heard(self, record: TurnRecord, playback: ReplyPlayback) -> Step | None:
+        """Return the step that a reply reached. A late verdict may move the plan past it."""
+        follow_on = record.step_result.follow_on if record.step_result else None
+        spec = follow_on if follow_on and playback.begun("follow_on") else record.spec
+        return self.runner.step_of(spec) if record.kind == "reply" else None
 
     def _finish_answer(
         self, record: TurnRecord, answer: SkillReply, playback: ReplyPlayback
