@@ -38,6 +38,7 @@ class Conversation:
         session, services = safety.session, safety.session.services
         self.id, self.offer, self.safety = key, offer, safety
         self.slot, self.call, self.announcer = safety.slot, safety.call, safety.announcer
+        safety.conversation_opened()
         self.recorder = CheckInRecorder(self.id, offer, session)
         self.last_answer: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how

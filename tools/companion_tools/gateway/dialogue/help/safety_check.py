@@ -108,9 +108,12 @@ class SafetyCheck:
         self.slot.question = None
         self.announcer.say("news")
 
+    def conversation_opened(self) -> None:
+        """Begin the notes afresh. The last conversation's words may have come after it closed."""
+        self._noted.clear()
+
     def conversation_closed(self, reason: str) -> None:
         self.slot.open(None)
-        self._noted.clear()
         self.session.speak_up(False)
         if (question := self._question) and (question.put or reason not in GENTLE_ENDINGS):
             if reason in _SETTLED_BY[_ROWS[question.trouble]]:
