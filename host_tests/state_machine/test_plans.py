@@ -174,6 +174,15 @@ def test_an_exercise_is_not_taken_up_again_after_trouble_or_a_break(world, bea, 
     assert "shoulders" not in bea.say("Well then.") and not bea.wait_ms
 
 
+def test_staff_hear_of_pain_though_she_says_no_more(world, bea):
+    world.check_in("Bea", "exercise")
+    bea.say("Yes.")
+    bea.choose("It hurts")
+    world.wait(seconds=20)
+    assert told(world) == [("office", False), ("warden", False)]
+    assert "said that an exercise hurt" in world.sent[0].body
+
+
 def test_a_timed_question_that_gets_no_answer_leaves_the_score_incomplete(world, bea):
     follow(
         world,

@@ -109,7 +109,10 @@ class CheckInRecorder:
         """Record how the attempt ended. `asked` is the question of a carer's reminder, if any."""
         step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
-        if self._scheduled and (self._heard or touched) and step and step.confirm:
+        in_doubt = self._scheduled and (self._heard or touched) and step and step.confirm
+        # So does silence, part-way through a plan, at a question such as "Has the pain gone?"
+        told = step.record.tell_staff if step and step.record else {}
+        if step and (in_doubt or (self._answered and told.get(UNCLEAR) == 1)):
             unclear = NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
             self._noted.setdefault(step.id, unclear)
         for noted in self._noted.values():
