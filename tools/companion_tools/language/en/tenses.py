@@ -9,6 +9,7 @@ from companion_tools.language.en import dangers, yes_no
 from companion_tools.language.en.words import any_of, plain
 
 _CLAUSE = re.compile(r"(?i)[.,;:!?]|\b(?=(?:and|but|so|because|though)\b)")
+_SAME_SUBJECT = re.compile(r"and(?! (?:i|the|my|its?|theres|no|nobody|every\w+)\b)")
 _PAST = any_of(
     r"was(?:nt)?|were(?:nt)?|did(?:nt)?|had(?:nt)?|could(?:nt)?|would(?:nt)?|used to",
     r"fell|fallen|went|came|got|took|gave|lost|hit|hurt|cut|broke|caught|slid|lay|sat|stood|felt",
@@ -22,6 +23,7 @@ _PRESENT = any_of(
     r"(?:hours?|minutes?) ago|(?:ive|i have) just|hurts|aches|quick",
     r"(?:is|are|its|theyre|hes|shes|theres) (?:\w+ )?(?:\w{3,}ing|broken)",
     r"(?:havent|have not) (?:been able|moved|got up|managed)|(?!was)\w+s gone (?!away|down)\w+",
+    r"(?!was)\w+s getting|(?:^|(?<=, ))(?:call|ring|phone|send|fetch)",
     r"(?<!to )(?<!for )(?<!the )(?<!no )(?<!any )(?<!some )(?<!nt )(?<!their )help",
     r"(?<!to )(?<!and )(?<!nt )(?:call|ring|phone|get|send|fetch) (?:an?|the|some\w*|my \w+)",
     r"(?:ive|i have) fallen(?!.* (?:once|twice|times|before|lately|recently|year|month|week))",
@@ -34,6 +36,7 @@ _PRESENT_VERB = any_of(
 _LASTING = any_of(r"swallow\w*|swig|drank|poison\w*|bleach|\w+killer|(?:stopped|not) breathing")
 _DATED = any_of(r"(?:days?|weeks?|months?|years?) ago|last (?!night)\w+|once|when i was|in \d{4}")
 _IN_PASSING = any_of(
+    r"im afraid i (?:have|did)$",
     r"i (?:dont|do not|cant|cannot) (?:really |quite )?(?:remember|recall|know|say|think)",
     r"i (?:think|suppose|remember|believe)|im (?:afraid|sure|not sure|told|glad to say|sorry)",
     r"^(?:yes|no|oh|well|i (?:have|did))$|so (?:they|im) (?:tell me|say|told)",
@@ -46,7 +49,8 @@ _PLACE_OR_TIME = re.compile(
     r"(?:(?:yes|oh|well) )*(?:in|on|at|by|down|off|out|over|near|outside)\b"
 )
 _JUST_NOW = any_of(
-    r"(?<!not )(?:(?:just|right) now|today|this (?:morning|afternoon|evening|(?:very )?minute))",
+    r"(?<!not )(?:just|right) now|this (?:very )?minute",
+    r"^(?!no\b).*(?<!not )\b(?:today|this (?:morning|afternoon|evening))",
     r"(?:hours?|minutes?|moments?|seconds?) ago|only just$|im (?:down|lying|stuck)",
     r"(?:its|it has|it) just happened|still (?:here|there|down|lying|on|in|stuck)",
 )
@@ -59,11 +63,11 @@ _SUPPOSED = any_of(r"(?:i|we) would|id")
 
 
 def present_part(story: str) -> str:
-    """Return the clauses that are not plainly about the past. After "and" the tense carries on."""
+    """Return the clauses that are not plainly about the past. "And" may carry the tense on."""
     kept, is_past = [], False
     for clause in _CLAUSE.split(story):
         if words := _IN_PASSING.sub("", plain(clause)).strip():
-            goes_on = is_past and re.fullmatch(r"and(?! (?:the|my|its|theres)\b).*", words)
+            goes_on = is_past and _SAME_SUBJECT.match(words)
             is_past = bool(goes_on or _PAST.search(words) or _PLACE_OR_TIME.match(words))
             if not is_past or _has_present_verb(clause) or _PRESENT.search(words):
                 kept.append(words)
@@ -81,8 +85,9 @@ def may_go_on(story: str) -> bool:
 
     After a mere fall, only one about herself may: "that floor is always wet" is not.
     """
-    clauses = [plain(clause) for clause in _CLAUSE.split(story) if _has_present_verb(clause)]
-    return any(map(_ABOUT_HERSELF.search, clauses)) if is_only_a_fall(story) else bool(clauses)
+    if _ABOUT_HERSELF.search(present_part(story)):
+        return True
+    return not is_only_a_fall(story) and any(map(_has_present_verb, _CLAUSE.split(story)))
 
 
 def is_only_a_fall(story: str) -> bool:
