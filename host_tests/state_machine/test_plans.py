@@ -119,7 +119,7 @@ def test_a_second_opinion_is_overruled_only_for_a_mere_fall(world, bea, words, a
     follow(world, "steps: [{id: a, say: And then?, answer: words, about_the_past: yes}]")
     world.check_in("Bea", "own")
     bea.say(words)
-    world.wait(seconds=5)
+    world.wait(seconds=20)
     assert any("Shall I tell" in said.text for said in world.speech) == asks
 
 
@@ -127,7 +127,7 @@ def test_a_second_opinion_is_overruled_only_for_a_mere_fall(world, bea, words, a
 def test_a_story_answers_the_step_that_was_heard_whatever_a_late_verdict(world, bea, first, second):
     step = "instructions: Ask., success: Said., about_the_past:"
     follow(world, f"steps: [{{id: a, {step} {first}}}, {{id: b, {step} {second}}}]")
-    bea.say("Hello.")
+    world.check_in("Bea", "own")
     world.models.decide = lambda *_: asyncio.sleep(3, "done")
     bea.say("It was a long week.")
     world.wait(seconds=4)
@@ -181,6 +181,22 @@ def test_staff_hear_of_pain_though_she_says_no_more(world, bea):
     world.wait(seconds=20)
     assert told(world) == [("office", False), ("warden", False)]
     assert "said that an exercise hurt" in world.sent[0].body
+
+
+@pytest.mark.parametrize(
+    ("words", "reply"),
+    [
+        ("I'm a bit out of breath.", "We will stop there."),
+        ("I need to stop.", "We will stop there."),
+        ("I need to stop, my knee is sore.", "Has the pain gone?"),
+    ],
+)
+def test_an_exercise_does_not_go_on_when_she_has_had_enough(world, bea, words, reply):
+    world.check_in("Bea", "exercise")
+    bea.say("Yes.")
+    assert reply in bea.say(words)
+    world.wait(seconds=20)
+    assert "heels" not in world.speech[-1].text
 
 
 def test_a_timed_question_that_gets_no_answer_leaves_the_score_incomplete(world, bea):

@@ -16,10 +16,12 @@ from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import day_lines, lines
 from companion_tools.language.en.intents import Intent
+from companion_tools.language.en.plan_wording import wants_to_stop
 from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.plans import machine
 from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
+from companion_tools.plans.reading import chosen
 from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.plans.runner import PlanRunner, StepResult
 from companion_tools.plans.steps import Display, Step
@@ -204,6 +206,15 @@ class Conversation:
         if not (step and step.about_the_past) or other_talk:
             return ""
         return step.fixed_question or step.instructions or step.question
+
+    @property
+    def in_timed_step(self) -> bool:
+        return bool(self._last_step and self._last_step.wait)
+
+    def has_had_enough(self, words: str) -> bool:
+        """Return whether the words end a timed step's plan. One of its choices comes first."""
+        step = self._last_step
+        return bool(step and step.wait and wants_to_stop(words) and not chosen(step, words))
 
     def wait_s(self, record: TurnRecord) -> float:
         """Return how long a timed step waits after this reply, or 0 if something else was asked."""

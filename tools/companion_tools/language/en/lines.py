@@ -10,6 +10,7 @@ REFUSED = (
     "If you are upset or do not feel safe, please tell someone you trust, or ask me to get help."
 )
 NO_NOTES = "I am having trouble with my notes just now, but we can still talk."
+STOPPING = "We will stop there. Call me if you need help."
 TURN_LIMIT = "I will rest for now. Tap the screen whenever you would like to talk. Goodbye."
 DOSE = "I cannot give advice about medicines or doses. Please ask your carer or your pharmacist."
 CALLED = "Yes? I am listening."

@@ -2,7 +2,7 @@
 
 import re
 
-from companion_tools.language.en.words import plain, without
+from companion_tools.language.en.words import any_of, plain, without
 
 UNCLEAR = "Unclear"  # what is recorded of an answer that is none of the choices
 ANSWERED = "Answered"  # and of one in their own words, which stay in the transcript
@@ -31,6 +31,17 @@ def only_takes_leave(instructions: str) -> bool:
     return bool(re.fullmatch(r"(?:say|wish|bid) (?:good ?bye|farewell)", words))
 
 
+def wants_to_stop(heard: str) -> bool:
+    """Return whether the words ask to stop a timed step, or say that it is too much."""
+    spent = any_of(
+        r"(?:i|ill|id|lets|we|please)(?: \w+){0,2} (?:stop|(?:a )?rest)|had enough",
+        r"too (?:tired|much|hard)|out of (?:breath|puff)|breathless|worn out|exhausted",
+        r"cant (?:do (?:this|it|that|any)|go on|manage|keep)",
+    )
+    denied = any_of(r"not|dont|wont|isnt|never")
+    return bool(spent.search(words := plain(heard))) and not denied.search(words)
+
+
 def wants_to_go_on(heard: str) -> bool:
     """Return whether the words only ask for the next step, as "Done" does in a timed one."""
     around = r"ok|okay|right|yes|im|i am|ive|i have|thats|all|now|please|thank you|one|it|that|lets"
@@ -51,7 +62,7 @@ def subject_of(success: str) -> str:
 
 def recorded(choice: str, said: str) -> str:
     """Return an answer as others are told it: only what was said, as nobody saw what was done."""
-    if choice == UNCLEAR:
+    if choice == UNCLEAR and not said:
         return "gave no clear answer"
     if choice == ANSWERED and not said:
         return "answered in their own words"

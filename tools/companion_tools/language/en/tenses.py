@@ -58,7 +58,7 @@ _OWN_FALL = any_of(
     r"i(?:ve| have)? (?:fell|fallen|slipped|tripped|had (?:a|another) (?:\w+ )?(?:fall|tumble))"
 )
 _A_FALL = any_of(r"fell|fallen|slipped|tripped|collapsed|had|took|taken|hit|banged")
-_ABOUT_HERSELF = any_of(r"i|ive|my|me|nobody|no one")
+_ABOUT_HERSELF = any_of(r"i|ive|my|me|nobodys?|no ones?")
 _SUPPOSED = any_of(r"(?:i|we) would|id")
 
 

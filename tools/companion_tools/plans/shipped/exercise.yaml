@@ -50,7 +50,7 @@ steps:
       said:
         Yes: that an exercise hurt and the pain had gone
         No: that an exercise hurt and still did
-        Unclear: that an exercise hurt, and gave no clear answer
+        Unclear: that an exercise hurt, then gave no clear answer
       tell_staff: [Yes, No, Unclear]
   - id: rest
     say: That is enough for today. Have a rest, and call me if you need help.

@@ -110,9 +110,9 @@ class CheckInRecorder:
         step, touched = asked or runner.step, reason in _BY_A_TOUCH
         # "Not now" is a sign of life, and leaves the tablets in doubt.
         in_doubt = self._scheduled and (self._heard or touched) and step and step.confirm
-        # So does silence, part-way through a plan, at a question such as "Has the pain gone?"
-        told = step.record.tell_staff if step and step.record else {}
-        if step and (in_doubt or (self._answered and told.get(UNCLEAR) == 1)):
+        # A step that words an unclear answer, as "Has the pain gone?" does, records silence too.
+        records_silence = self._answered and step and step.record and UNCLEAR in step.record.said
+        if step and (in_doubt or records_silence):
             unclear = NotedAnswer(step, UNCLEAR, self._last_turn_id, clock.now())
             self._noted.setdefault(step.id, unclear)
         for noted in self._noted.values():

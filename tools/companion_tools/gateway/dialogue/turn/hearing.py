@@ -101,6 +101,8 @@ class Hearing:
         if self._conversation.audience:
             return understand_audience(text, choices, companion)
         heard = understand(text, choices, companion, self._contacts)
+        if heard.concern == "none" and self._conversation.has_had_enough(text):
+            return replace(heard, intent="goodbye")
         question = self._conversation.question_about_the_past
         return as_story(heard, question, [companion, *self._contacts]) if question else heard
 

@@ -169,6 +169,8 @@ def _obey(intent: Intent, record: TurnRecord, conversation: Conversation) -> str
             return lines.DOSE
         case "name" | "cry" | "help":
             return lines.CALLED
+        case "goodbye" if conversation.in_timed_step:
+            return f"{lines.STOPPING} {lines.goodbye()}"
         case "goodbye":
             return lines.goodbye()
         case "again":
