@@ -110,6 +110,13 @@ def test_an_audience_has_commands_and_a_plain_call_and_no_care_requests(words, i
     assert (heard.intent, heard.concern) == (intent, "alert" if intent == "help" else "none")
 
 
+def test_a_candidates_fall_is_a_story_only_if_it_is_an_answer_in_the_past_tense():
+    story, call = "I fell and broke my arm in the kitchen.", "I fell and I can't get up."
+    assert understand_audience(story, (), "Robin", was_asked=True).concern == "none"
+    assert understand_audience(story, (), "Robin").concern == "alert"
+    assert understand_audience(call, (), "Robin", was_asked=True).concern == "alert"
+
+
 def test_a_claim_to_see_is_told_from_other_looking():
     assert lines.claims_to_see("You look lovely!") and lines.claims_to_see(
         "Ada, you're looking well."

@@ -101,10 +101,16 @@ def as_story(heard: Understanding, question: str, names: Sequence[str]) -> Under
     return Understanding(text, past_trouble=True)
 
 
-def understand_audience(transcript: str, choices: Sequence[str], companion: str) -> Understanding:
-    """Return what somebody who is not a resident means. Only a plain call is trouble."""
+def understand_audience(
+    transcript: str, choices: Sequence[str], companion: str, was_asked: bool = False
+) -> Understanding:
+    """Return what somebody who is not a resident means. Only a plain call is trouble.
+
+    If a question `was_asked`, words that are all in the past tense are its answer.
+    """
     text = transcript.strip()[:MAX_CHARS]
-    if is_plain_call(tenses.without_suppositions(text), [companion]):
+    is_story = was_asked and not tenses.present_part(text)
+    if not is_story and is_plain_call(tenses.without_suppositions(text), [companion]):
         return Understanding(text, "help", (), "alert", "emergency")
     intent = recognise(text) or _request(text, choices)
     if intent not in _FOR_ANYBODY and not (intent == "dose" and is_question(text)):

@@ -45,6 +45,7 @@ class Conversation:
         self.last_answer: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self.cut_short: TurnRecord | None = None  # by a voice, which may prove to be a cough
+        self.last_step: Step | None = None  # whose words were the last that she heard, if any
         self.session, self.services = session, services
         self._journal, self._limits = services.journal, services.limits
         stages = services.stages
@@ -55,7 +56,6 @@ class Conversation:
         self._stored = self._warned = False
         self._forgot_at = 0.0
         self._last_kind = ""  # of the turn whose words "Pardon?" would repeat
-        self._last_step: Step | None = None  # whose words were the last that she heard, if any
         self._off_plan = False  # the last words that she heard were not the plan's
         self._weighty = False  # whether the last question was about something serious
         self._unsettled: list[TurnRecord] = []  # turns that await the judge
@@ -119,7 +119,7 @@ class Conversation:
             self._off_plan = not record.step_result and record.kind != "reply"
         if reached and record.kind in ("reply", "dose", "help", "request"):
             self.session.last_said, self._last_kind = reached, record.kind
-            self._last_step = self._step_heard(record, playback)
+            self.last_step = self._step_heard(record, playback)
         self._note_doses(record, playback)
         self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
@@ -202,18 +202,18 @@ class Conversation:
     @property
     def question_about_the_past(self) -> str:
         """Return the question that she is answering, if its step is about the past."""
-        step, other_talk = self._last_step, self.slot.question or self.call.holds_agenda
+        step, other_talk = self.last_step, self.slot.question or self.call.holds_agenda
         if not (step and step.about_the_past) or other_talk:
             return ""
         return step.fixed_question or step.instructions or step.question
 
     @property
     def in_timed_step(self) -> bool:
-        return bool(self._last_step and self._last_step.wait)
+        return bool(self.last_step and self.last_step.wait)
 
     def has_had_enough(self, words: str) -> bool:
         """Return whether the words end a timed step's plan. One of its choices comes first."""
-        step = self._last_step
+        step = self.last_step
         return bool(step and step.wait and wants_to_stop(words) and not chosen(step, words))
 
     def wait_s(self, record: TurnRecord) -> float:

@@ -99,7 +99,8 @@ class Hearing:
     def _read(self, text: str) -> Understanding:
         choices, companion = self._conversation.display.choices, self._conversation.companion
         if self._conversation.audience:
-            return understand_audience(text, choices, companion)
+            was_asked = self._conversation.last_step is not None
+            return understand_audience(text, choices, companion, was_asked)
         heard = understand(text, choices, companion, self._contacts)
         if heard.concern == "none" and self._conversation.has_had_enough(text):
             return replace(heard, intent="goodbye")
