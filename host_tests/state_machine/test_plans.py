@@ -134,6 +134,21 @@ def test_a_story_answers_the_step_that_was_heard_whatever_a_late_verdict(world, 
     assert ("I have told" in bea.say("I fell in the bathroom.")) == (first == "no")
 
 
+def test_an_opinion_that_outlasts_its_conversation_hides_no_later_note(world, bea):
+    async def slowly(*_, **__):
+        yield await asyncio.sleep(2, '{"trouble": "none"}')
+
+    world.models.opinion = Models()
+    world.models.opinion.stream = slowly
+    world.restart()
+    follow(world, "steps: [{id: a, say: And then?, answer: words, about_the_past: yes}]")
+    for _ in range(2):
+        world.check_in("Bea", "own")
+        bea.say("I fell in the hall.")
+        world.wait(seconds=20)
+    assert sum("trouble in the past" in sent.body for sent in world.inbox("office")) == 2
+
+
 def test_a_fall_after_a_break_is_a_call_though_the_question_is_back_on_the_screen(world, bea):
     asked_where(world, bea)
     world.wait(minutes=20)
