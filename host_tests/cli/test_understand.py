@@ -24,7 +24,7 @@ def test_each_line_gives_one_object_in_order():
     assert louder < roses < fallen == blank == die == 2000
     assert [bool(one.pop("trouble")) for one in found] == [True, False, False, False, True]
     assert not any([one.pop("quote") for one in found][1:4])
-    assert not any([one.pop("past_trouble") for one in found])
+    assert not any(one.pop("past_trouble") for one in found)
     assert found == [
         chat | {"text": "I’ve fallen.", "intent": "help", "concern": "alert"},
         chat | {"text": ""},

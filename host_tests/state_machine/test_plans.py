@@ -146,6 +146,7 @@ def test_an_opinion_that_outlasts_its_conversation_hides_no_later_note(world, be
         world.check_in("Bea", "own")
         bea.say("I fell in the hall.")
         world.wait(seconds=20)
+        world.models.opinion.stream = None  # so that no second opinion makes up for the note
     assert sum("trouble in the past" in sent.body for sent in world.inbox("office")) == 2
 
 
