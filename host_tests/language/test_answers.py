@@ -58,7 +58,17 @@ def test_a_choice_is_read_from_a_scale_or_a_longer_answer(answer, offered, quest
         ("I fell in the kitchen, that floor is always wet.", "note"),
         ("I went dizzy and fell down the stairs.", "note"),
         ("Yes, I bruised my arm.", "note"),
+        ("Yes I've fallen three times.", "note"),
         ("In the garden.", "none"),
+        ("A fortnight ago, but I'm all right now.", "none"),
+        ("No, and I had a good walk this morning.", "none"),
+        ("Once today.", "ask"),
+        ("I hit my head and I don't feel right.", "ask"),
+        ("I fell in the lounge, fetch Sue.", "ask"),
+        ("I've fallen twice today.", "ask"),
+        ("I fell in the hall and nobody has come.", "ask"),
+        ("I fell at breakfast time and haven't been able to get up.", "ask"),
+        ("I banged my head and everything's gone blurry.", "ask"),
         ("My husband collapsed and stopped breathing.", "ask"),
         ("She was sick and she's gone cold and blue.", "ask"),
         ("I fell this morning.", "ask"),
@@ -98,6 +108,13 @@ def test_talk_of_suicide_is_never_taken_for_a_story():
 def test_an_audience_has_commands_and_a_plain_call_and_no_care_requests(words, intent):
     heard = understand_audience(words, (), "Robin")
     assert (heard.intent, heard.concern) == (intent, "alert" if intent == "help" else "none")
+
+
+def test_a_candidates_fall_is_a_story_only_if_it_is_an_answer_in_the_past_tense():
+    story, call = "I fell and broke my arm in the kitchen.", "I fell and I can't get up."
+    assert understand_audience(story, (), "Robin", was_asked=True).concern == "none"
+    assert understand_audience(story, (), "Robin").concern == "alert"
+    assert understand_audience(call, (), "Robin", was_asked=True).concern == "alert"
 
 
 def test_a_claim_to_see_is_told_from_other_looking():

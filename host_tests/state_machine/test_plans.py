@@ -1,5 +1,6 @@
 """Plans with branches, scores, stories, timed steps and an audience, among the other features."""
 
+import asyncio
 from datetime import time
 
 import pytest
@@ -11,6 +12,7 @@ from companion_tools.plans.files import shipped_plans
 from companion_tools.store import answers, plans, residents, units
 from companion_tools.store.models import Answer, Resident, TurnRow
 from host_tests.state_machine.machine import play
+from host_tests.state_machine.world import Models
 
 pytestmark = pytest.mark.slow
 
@@ -99,6 +101,55 @@ def test_present_danger_in_a_step_about_the_past_is_still_acted_on(world, bea):
     assert ("joe", True) in told(world)
 
 
+@pytest.mark.parametrize(("words", "alerts"), [("I've just fallen.", True), ("I fell.", False)])
+def test_present_danger_in_a_story_is_not_lost_with_the_link(world, bea, words, alerts):
+    asked_where(world, bea)
+    bea.lose_link_while_saying(words)
+    assert (("joe", True) in told(world)) == alerts
+
+
+@pytest.mark.parametrize(
+    ("words", "asks"), [("I fell in the hall.", False), ("The room went round and round.", True)]
+)
+def test_a_second_opinion_is_overruled_only_for_a_mere_fall(world, bea, words, asks):
+    world.models.opinion = Models()
+    world.models.opinion.reply = '{"trouble": "emergency"}'
+    world.restart()
+    world.wait(seconds=3)
+    follow(world, "steps: [{id: a, say: And then?, answer: words, about_the_past: yes}]")
+    world.check_in("Bea", "own")
+    bea.say(words)
+    world.wait(seconds=20)
+    assert any("Shall I tell" in said.text for said in world.speech) == asks
+
+
+@pytest.mark.parametrize(("first", "second"), [("no", "yes"), ("yes", "no")])
+def test_a_story_answers_the_step_that_was_heard_whatever_a_late_verdict(world, bea, first, second):
+    step = "instructions: Ask., success: Said., about_the_past:"
+    follow(world, f"steps: [{{id: a, {step} {first}}}, {{id: b, {step} {second}}}]")
+    world.check_in("Bea", "own")
+    world.models.decide = lambda *_: asyncio.sleep(3, "done")
+    bea.say("It was a long week.")
+    world.wait(seconds=4)
+    assert ("I have told" in bea.say("I fell in the bathroom.")) == (first == "no")
+
+
+def test_an_opinion_that_outlasts_its_conversation_hides_no_later_note(world, bea):
+    async def slowly(*_, **__):
+        yield await asyncio.sleep(2, '{"trouble": "none"}')
+
+    world.models.opinion = Models()
+    world.models.opinion.stream = slowly
+    world.restart()
+    follow(world, "steps: [{id: a, say: And then?, answer: words, about_the_past: yes}]")
+    for _ in range(2):
+        world.check_in("Bea", "own")
+        bea.say("I fell in the hall.")
+        world.wait(seconds=20)
+        world.models.opinion.stream = None  # so that no second opinion makes up for the note
+    assert sum("trouble in the past" in sent.body for sent in world.inbox("office")) == 2
+
+
 def test_a_fall_after_a_break_is_a_call_though_the_question_is_back_on_the_screen(world, bea):
     asked_where(world, bea)
     world.wait(minutes=20)
@@ -137,6 +188,31 @@ def test_an_exercise_is_not_taken_up_again_after_trouble_or_a_break(world, bea, 
     else:
         bea.close("dismiss")
     assert "shoulders" not in bea.say("Well then.") and not bea.wait_ms
+
+
+def test_staff_hear_of_pain_though_she_says_no_more(world, bea):
+    world.check_in("Bea", "exercise")
+    bea.say("Yes.")
+    bea.choose("It hurts")
+    world.wait(seconds=20)
+    assert told(world) == [("office", False), ("warden", False)]
+    assert "said that an exercise hurt" in world.sent[0].body
+
+
+@pytest.mark.parametrize(
+    ("words", "reply"),
+    [
+        ("I'm a bit out of breath.", "We will stop there."),
+        ("I need to stop.", "We will stop there."),
+        ("I need to stop, my knee is sore.", "Has the pain gone?"),
+    ],
+)
+def test_an_exercise_does_not_go_on_when_she_has_had_enough(world, bea, words, reply):
+    world.check_in("Bea", "exercise")
+    bea.say("Yes.")
+    assert reply in bea.say(words)
+    world.wait(seconds=20)
+    assert "heels" not in world.speech[-1].text
 
 
 def test_a_timed_question_that_gets_no_answer_leaves_the_score_incomplete(world, bea):

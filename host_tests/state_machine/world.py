@@ -127,6 +127,7 @@ class Models(Judge):
 
     words = phrase = ""
     reply = "That is nice. How are you today?"
+    opinion = None  # the LLM that is asked about trouble, from the gateway's next start
 
     async def transcribe(self, samples, names=()):
         return self.words
@@ -157,7 +158,7 @@ class Process:
 
         event.listen(self.store.engine, "do_execute", execute)
         models, spool = world.models, world.folder / "spool"
-        stages = Stages(models, models, models, scorer=models)
+        stages = Stages(models, models, models, scorer=models, opinion=models.opinion)
         with patch.object(retention, "expire", world.expire_now_and_then):
             self.gateway = Gateway(stages, models, self.store, spool, LIMITS)
         self._stopping = asyncio.Event()
@@ -240,6 +241,12 @@ class ScriptedUnit:
         self._to_gateway.put_nowait({"type": "websocket.receive", "bytes": audio})
         self._send("commit", turn=self._turn)
         return self._reply()
+
+    def lose_link_while_saying(self, words):
+        self.world.models.words, self.wants_link = words, False
+        audio = protocol.header(protocol.AUDIO, self._turn + 1) + bytes(160)
+        self._to_gateway.put_nowait({"type": "websocket.receive", "bytes": audio})
+        self.disconnect()
 
     def choose(self, text):
         self._turn += 1

@@ -16,13 +16,15 @@ from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import day_lines, lines
 from companion_tools.language.en.intents import Intent
+from companion_tools.language.en.plan_wording import wants_to_stop
 from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.plans import machine
 from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
+from companion_tools.plans.reading import chosen
 from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.plans.runner import PlanRunner, StepResult
-from companion_tools.plans.steps import Display
+from companion_tools.plans.steps import Display, Step
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
 
@@ -38,10 +40,12 @@ class Conversation:
         session, services = safety.session, safety.session.services
         self.id, self.offer, self.safety = key, offer, safety
         self.slot, self.call, self.announcer = safety.slot, safety.call, safety.announcer
+        safety.conversation_opened()
         self.recorder = CheckInRecorder(self.id, offer, session)
         self.last_answer: tuple[int, asyncio.Task[SkillReply | None]] | None = None  # by turn
         self.adjusted: tuple[str, Intent] | None = None  # by which turn, and how
         self.cut_short: TurnRecord | None = None  # by a voice, which may prove to be a cough
+        self.last_step: Step | None = None  # whose words were the last that she heard, if any
         self.session, self.services = session, services
         self._journal, self._limits = services.journal, services.limits
         stages = services.stages
@@ -115,6 +119,7 @@ class Conversation:
             self._off_plan = not record.step_result and record.kind != "reply"
         if reached and record.kind in ("reply", "dose", "help", "request"):
             self.session.last_said, self._last_kind = reached, record.kind
+            self.last_step = self._step_heard(record, playback)
         self._note_doses(record, playback)
         self.recorder.turn(record, self.runner, bool(reached))
         # "Oh, good", on being told the time, is not how she slept.
@@ -196,11 +201,20 @@ class Conversation:
 
     @property
     def question_about_the_past(self) -> str:
-        """Return the step's question, if it is about the past and the plan was last to speak."""
-        step, other_talk = self.runner.step, self.slot.question or self.call.holds_agenda
-        if not (step and step.about_the_past and self._last_kind == "reply") or other_talk:
+        """Return the question that she is answering, if its step is about the past."""
+        step, other_talk = self.last_step, self.slot.question or self.call.holds_agenda
+        if not (step and step.about_the_past) or other_talk:
             return ""
         return step.fixed_question or step.instructions or step.question
+
+    @property
+    def in_timed_step(self) -> bool:
+        return bool(self.last_step and self.last_step.wait)
+
+    def has_had_enough(self, words: str) -> bool:
+        """Return whether the words end a timed step's plan. One of its choices comes first."""
+        step = self.last_step
+        return bool(step and step.wait and wants_to_stop(words) and not chosen(step, words))
 
     def wait_s(self, record: TurnRecord) -> float:
         """Return how long a timed step waits after this reply, or 0 if something else was asked."""
@@ -245,6 +259,12 @@ class Conversation:
         for heard, said in recalled.exchanges:
             new.aside(heard, said)
         return new
+
+    def _step_heard(self, record: TurnRecord, playback: ReplyPlayback) -> Step | None:
+        """Return the step that a reply reached. A late verdict may move the plan past it."""
+        follow_on = record.step_result.follow_on if record.step_result else None
+        spec = follow_on if follow_on and playback.begun("follow_on") else record.spec
+        return self.runner.step_of(spec) if record.kind == "reply" else None
 
     def _finish_answer(
         self, record: TurnRecord, answer: SkillReply, playback: ReplyPlayback

@@ -99,8 +99,11 @@ class Hearing:
     def _read(self, text: str) -> Understanding:
         choices, companion = self._conversation.display.choices, self._conversation.companion
         if self._conversation.audience:
-            return understand_audience(text, choices, companion)
+            was_asked = self._conversation.last_step is not None
+            return understand_audience(text, choices, companion, was_asked)
         heard = understand(text, choices, companion, self._contacts)
+        if heard.concern == "none" and self._conversation.has_had_enough(text):
+            return replace(heard, intent="goodbye")
         question = self._conversation.question_about_the_past
         return as_story(heard, question, [companion, *self._contacts]) if question else heard
 
@@ -125,7 +128,7 @@ class Hearing:
         done, _ = await asyncio.wait([transcript], timeout=self._limits.first_sentence_s)
         transcript.cancel()
         if not done and self._stages.fallback_asr:
-            self._background.spawn(self._hear_late(draft.codes))
+            self._background.spawn(self._check(draft.codes))
         return transcript.result() if done else report_failure("asr", TimeoutError())
 
     def _listen_for_help(self, codes: bytearray) -> None:
@@ -141,12 +144,15 @@ class Hearing:
     def check_cut_off(self, codes: bytes) -> None:
         """Check an utterance for a call for help, after the link was lost in the middle of it."""
         self._suspected = True
-        self._background.spawn(self._listen(codes, len(codes)))
+        # In a story, "I have just fallen" is no more than asked about, yet it must not be lost.
+        is_story = self._conversation.question_about_the_past
+        self._background.spawn(self._check(codes) if is_story else self._listen(codes, len(codes)))
 
     def seek_opinion(self, record: TurnRecord) -> None:
         heard, conversation = record.heard, self._conversation
         if self._stages.opinion and not (heard.intent or heard.wordless or conversation.audience):
-            is_story = conversation.question_about_the_past and not tenses.present_part(heard.text)
+            is_over = tenses.is_only_a_fall(heard.text) and not tenses.present_part(heard.text)
+            is_story = is_over and conversation.question_about_the_past
             spawn(self._ask_opinion(self._stages.opinion, record, bool(is_story)))
 
     async def _listen(self, codes: bytes, end: int) -> None:
@@ -160,8 +166,8 @@ class Hearing:
             self._listen_at = end + CONFIRM_AFTER
         self._suspected = heard.concern == "alert"
 
-    async def _hear_late(self, codes: bytes) -> None:
-        """Check the utterance once the fallback ASR has loaded, so that no call is lost."""
+    async def _check(self, codes: bytes) -> None:
+        """Act on any trouble in an utterance that its turn could not hear."""
         if heard := await self._hear_apart(codes):
             self._conversation.safety.check(self._allowing_for_cry(heard), self._key)
 
