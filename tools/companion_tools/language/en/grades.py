@@ -108,7 +108,7 @@ _HOW_OFTEN = {
     3: r"(?:hardly|scarcely) ever|almost never|rarely|seldom|once in a (?:while|blue moon)",
     4: r"not (?:\w+ )?(?:often|much|usually)",
     6: r"sometimes|some (?:days|nights|of the time)|now and (?:then|again)|occasionally|at times"
-    r"|from time to time|on and off|off and on|several days",
+    r"|every so often|from time to time|on and off|off and on|several days",
     10: r"often|most (?:days|nights|of the time)|mostly|usually|a lot|frequently|regularly"
     r"|(?:nearly|almost) (?:always|every day|all the time)",
     13: r"always|all (?:of )?the time|every (?:single )?(?:day|night)|constantly|daily",

@@ -21,6 +21,11 @@ def spoken_words(text: str) -> list[str]:
     return re.findall(r"[a-z0-9]+(?:'[a-z]+)?", folded(text))
 
 
+def stem(word: str) -> str:
+    """Return enough of a plain word to match its other forms, as "cup" does "cups"."""
+    return word.removesuffix("s")[:4]
+
+
 def without(phrases: str, words: str) -> str:
     """Return plain words with every match of the pattern `phrases` left out."""
     return " ".join(any_of(phrases).sub("", words).split())

@@ -99,10 +99,11 @@ HELP = Strictness(
 # An answer that is recorded for staff
 
 _CANNOT_SAY = r"(?:dont|do not|cant|cannot) (?:know|remember|recall|say)|no idea|not (?:sure|now)"
-_OPENS_YES = rf"^(?!(?:certainly|definitely) not)(?:{_YES}|course|i (?:have|did|do|am|will)$)"
+_I_DO = r"i (?:have|did|do|am|will)|(?:im )?afraid so"
+_OPENS_YES = rf"^(?!(?:certainly|definitely) not)(?:{_YES}|course|(?:{_I_DO})(?: yes)?$)"
 _PLAIN_NO = (
     r"^(?:no(?: no)*|no not yet|nope|nah"
-    r"|not (?:yet|really|today|at all|so far|just yet|this morning)"
+    r"|not (?:yet|really|today|at all|so far|just yet|this (?:morning|week|month)|at the moment)"
     r"|(?:no )?(?:im afraid |afraid )not|(?:no )?i (?:havent|didnt|dont|have not|did not|am not))"
     r"(?: yet)*$"
 )
@@ -121,6 +122,7 @@ _NOT_YET = (
     r"|(?:ill|going to) (?:have|eat|get|make)|still waiting|in a (?:minute|moment|bit|while)"
     r"|(?:nothing|nowt)(?: yet| at all| so far)?$|^(?:no )?(?:im )?not hungry$"
 )
+_OFFER = any_of(r"would you like|shall (?:i|we)|are you ready|now a good time")
 _FOOD = r"porridge|toast|cereal|\w+flakes|weetabix|eggs?|bacon|bread|soup|sandwich|banana"
 _WITH_FOOD = (
     r"i|ive|have|had|ate|just|some|a|an|my|the|of|and|with|on|two|bit|nice|lovely|boiled|poached"
@@ -148,6 +150,9 @@ def for_record(question: str) -> Strictness:
     if asked and not (of_a_meal or re.search(rf"\b(?:{_TAKEN})(?! an?\b)|{MEDICINE}", asked)):
         doubt = rf"{NEGATION}|but|if|only|maybe|think|suppose|used to|once"
         rules += (Rule("yes", rf"^(?:{_YES})$", unless=doubt, in_first_clause=True),)
+    if _OFFER.search(asked):
+        takes_it = only(f"{_GO_AHEAD}|then|fine|i would|that would be (?:nice|lovely)")
+        rules += Rule("yes", takes_it), Rule("no", only("no|id rather not|(?:maybe )?later"))
     return Strictness("robin|please|^well", rules)
 
 
