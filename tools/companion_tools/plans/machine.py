@@ -23,6 +23,7 @@ class Progress(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     version: Literal[1, 2] = 2
+    began_in: str = ""  # the first conversation, to which the score belongs after any break
     outcomes: tuple[Outcome, ...] = ()  # one for each step that was left
     given: dict[int, str] = Field(default_factory=dict)  # their clear answers, by that order
     asked: bool = False  # the resident has heard this step's question
@@ -100,6 +101,12 @@ def current_step(plan: Plan, progress: Progress) -> Step | None:
     return plan.steps[at] if at < len(plan.steps) else None
 
 
+def may_gain_points(plan: Plan, progress: Progress) -> bool:
+    """Return whether the step that it is in, or any that can follow, has points."""
+    ahead = plan.reachable([route(plan, progress)[1]])
+    return any(step.points for at, step in enumerate(plan.steps) if at in ahead)
+
+
 def may_end_here(plan: Plan, progress: Progress) -> bool:
     """Return whether the plan would end if its step were done now."""
     return current_step(plan, advance(progress, "done")) is None
@@ -125,12 +132,12 @@ def time_is_up(progress: Progress) -> Progress:
 
 def resumed(progress: Progress) -> Progress:
     """Return the progress after a break, from which the question must be put again."""
-    return Progress(outcomes=progress.outcomes, given=progress.given, turns=progress.turns)
+    return _with_step_afresh(progress, turns=progress.turns)
 
 
 def still_asked(progress: Progress) -> Progress:
     """Return the progress after a break, where the question is back on the screen."""
-    return Progress(outcomes=progress.outcomes, given=progress.given, asked=True)
+    return _with_step_afresh(progress, asked=True)
 
 
 def may_have_answered(step: Step, progress: Progress) -> bool:
@@ -160,4 +167,9 @@ def outcome(step: Step, progress: Progress, judged_done: bool) -> Outcome | None
 
 def advance(progress: Progress, how: Outcome) -> Progress:
     given = progress.given | ({len(progress.outcomes): progress.choice} if progress.choice else {})
-    return Progress(outcomes=(*progress.outcomes, how), given=given)
+    return _with_step_afresh(progress, outcomes=(*progress.outcomes, how), given=given)
+
+
+def _with_step_afresh(progress: Progress, **changes: object) -> Progress:
+    kept = progress.model_dump(include={"began_in", "outcomes", "given"})
+    return Progress.model_validate(kept | changes)

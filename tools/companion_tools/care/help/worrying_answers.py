@@ -20,11 +20,13 @@ def record(
     unit_id: str,
     at: datetime,
     tell_after: int,
+    band: str = "",
     **fields: object,
 ) -> None:
     """Store an answer or a score, replacing any earlier one, and tell staff if it keeps recurring.
 
-    They are told after each `tell_after` days running, and never if that is 0.
+    They are told after each `tell_after` days running, and never if that is 0. A score that is
+    finished after a break is told again only if it has moved to another `band`.
     """
     if resident_id and db.get(Resident, resident_id) is None:
         return  # they were erased while this waited
@@ -36,7 +38,7 @@ def record(
     answer = db.scalars(keep.returning(Answer).execution_options(populate_existing=True)).one()
     if tell_after and (days := _days_running(db, answer)) % tell_after == 0:
         detail = contact_messages.worrying_answer(answer.wording, answer.question, days)
-        key = f"{unit_id}/answer-{answer.conversation_id}-{answer.step}"
+        key = f"{unit_id}/answer-{answer.conversation_id}-{answer.step}{band}"
         calls.record(db, resident_id, unit_id, "answer", key, utc_now(), detail, happened_at=at)
 
 

@@ -238,9 +238,8 @@ class Conversation:
             recalled = recalled.without_plan()  # however it came here, it would hide her trouble
         facts = day_lines.facts(now, day.in_words(profile, recalled.agenda, now, now.date(), None))
         listener = Listener(profile.spoken_name, profile.notes or "", recalled.memories, facts)
-        new = PlanRunner(
-            recalled.plan, judge, listener, recalled.progress, self._on_settled, self._llm
-        )
+        progress = recalled.progress or machine.Progress(began_in=self.id)
+        new = PlanRunner(recalled.plan, judge, listener, progress, self._on_settled, self._llm)
         new.invited |= recalled.invited
         for heard, said in recalled.exchanges:
             new.aside(heard, said)

@@ -102,7 +102,7 @@ class CheckInRecorder:
             self._noted.setdefault(step.id, NotedAnswer(step, UNCLEAR, "", clock.now()))
         if turn.outcome and (noted := self._noted.pop(step.id, None)):
             self.store(noted, tell=True)
-        if turn.outcome and (step.points or self._scoring):
+        if turn.outcome and machine.may_gain_points(plan, turn.progress):
             self._store_score(plan, progress, closing=False)
 
     def close(self, reason: str, runner: PlanRunner, asked: Step | None) -> None:
@@ -177,6 +177,7 @@ class CheckInRecorder:
             record,
             record.tell_staff.get(step.key_for(choice, record.tell_staff), 0),
             tell,
+            conversation_id=self._id,
             turn_id=turn_id,
             earlier_turn_ids=list(earlier_turn_ids),
             step=step.id,
@@ -192,9 +193,10 @@ class CheckInRecorder:
     def _store_score(self, plan: Plan, progress: Progress, closing: bool) -> None:
         """Store the score as it stands. Staff hear of it once no more points can come."""
         visits, at = machine.route(plan, progress)
+        if not any(plan.steps[visit.place].points for visit in visits):
+            return
         least, most, complete = machine.score(plan, visits, ahead=at)
-        ahead = plan.reachable([at]) - {len(plan.steps)}
-        is_final = closing or not any(plan.steps[place].points for place in ahead)
+        is_final = closing or not machine.may_gain_points(plan, progress)
         self._scoring = None if is_final else progress
         record = plan.score_record
 
@@ -206,6 +208,8 @@ class CheckInRecorder:
             record,
             record.tell_staff.get(key_in(record.tell_staff), 0),
             is_final,
+            conversation_id=progress.began_in or self._id,
+            band=key_in(record.tell_staff),
             turn_id="",
             step="",
             at=clock.now(),
@@ -222,7 +226,6 @@ class CheckInRecorder:
             resident_id=self._profile.resident_id,
             unit_id=self._profile.unit_id,
             plan=self._plan and self._plan.name,
-            conversation_id=self._id,
             topic=record.topic,
             worrying=days_running > 0,
             tell_after=days_running * tell,

@@ -1,0 +1,45 @@
+"""Branches and scores where they meet a break, an edit, the judge, or a gateway with no LLM."""
+
+from contextlib import closing
+
+import pytest
+
+from companion_tools.store.models import Answer
+from host_tests.state_machine.test_plans import follow
+from host_tests.state_machine.world import World
+
+MOOD = """
+score: {as: mood, tell_staff: [3-5, 6+]}
+steps:
+  - {id: sad, say: Sad?, display: {choices: [Yes, No]}, points: {Yes: 3}}
+  - {id: more, say: More?, display: {choices: [Yes, No]}, next: {No: end}}
+  - {id: tired, say: Tired?, display: {choices: [Yes, No]}, points: {Yes: 1}}
+"""
+
+
+@pytest.fixture
+def world():
+    with closing(World()) as world:
+        yield world
+
+
+def broken_off(world, *answers):
+    follow(world, MOOD)
+    bea = world.units["b1"]
+    for words in "Hello.", *answers:
+        bea.say(words)
+    bea.close()
+    return bea
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("answers", "total"), [(["Yes.", "Yes."], "4"), (["No."], "3")])
+def test_a_score_that_is_finished_after_a_break_is_one_score_and_is_told_once(
+    world, answers, total
+):
+    bea = broken_off(world, "Yes.")
+    for words in "Hello.", *answers:
+        bea.say(words)
+    world.wait(seconds=1)
+    assert [one.choice for one in world.rows(Answer)] == [total]
+    assert len(world.inbox("office")) == 1
