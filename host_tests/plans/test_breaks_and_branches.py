@@ -43,3 +43,20 @@ def test_a_score_that_is_finished_after_a_break_is_one_score_and_is_told_once(
     world.wait(seconds=1)
     assert [one.choice for one in world.rows(Answer)] == [total]
     assert len(world.inbox("office")) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "edited",
+    [
+        MOOD.replace("Yes", "Aye"),
+        MOOD.replace("id: sad", "id: x")
+        .replace("id: more", "id: sad")
+        .replace("id: x", "id: more"),
+    ],
+    ids=["a choice", "the order"],
+)
+def test_a_plan_starts_afresh_if_an_edit_would_change_what_she_answered(world, edited):
+    bea = broken_off(world, "Yes.", "Yes.")
+    follow(world, edited)
+    assert bea.say("Hello.") == "Sad?"

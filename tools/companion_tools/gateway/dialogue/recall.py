@@ -66,14 +66,20 @@ def _resumed(
     recalled = _with_plan(db, profile, recalled, last.plan, last.began_at - SAME_DOSE)
     if not (plan := recalled.plan) or (plan.audience and not _is_same_listener(last, now)):
         return None
-    # Only while the plan, which may have been edited since, still leads through those steps.
-    visits, at = machine.route(plan, progress := Progress(**last.progress))
-    left = {plan.steps[visit.place].id for visit in visits}
-    if left != {*last.finished, *last.unfinished} or at == len(plan.steps):
+    if not _still_fits(plan, progress := Progress(**last.progress), last):
         return None
     if last.plan != profile.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
         recalled = replace(recalled, invited=plan.dose_steps)
     return replace(recalled, progress=progress, exchanges=_exchanges(db, last.id))
+
+
+def _still_fits(plan: Plan, progress: Progress, last: ConversationRow) -> bool:
+    """Return whether a plan, which may have been edited, has those steps with those answers."""
+    visits, at = machine.route(plan, progress)
+    done_first = sorted(visits, key=lambda visit: visit.outcome != "done")
+    left = [plan.steps[visit.place].id for visit in done_first]
+    known = all(visit.answer in ("", *plan.steps[visit.place].answers) for visit in visits)
+    return left == [*last.finished, *last.unfinished] and known and at < len(plan.steps)
 
 
 def _is_same_listener(last: ConversationRow, now: datetime) -> bool:
