@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from companion_tools.plans.files import parse_plan
 from companion_tools.store.models import Answer
+from host_tests.plans.test_runner import Judge, opened, speak
 from host_tests.state_machine.test_plans import follow
 from host_tests.state_machine.world import World
 
@@ -60,3 +62,14 @@ def test_a_plan_starts_afresh_if_an_edit_would_change_what_she_answered(world, e
     bea = broken_off(world, "Yes.", "Yes.")
     follow(world, edited)
     assert bea.say("Hello.") == "Sad?"
+
+
+def plan_of(*steps):
+    return parse_plan(f"name: own\nsteps: [{', '.join(steps)}]")
+
+
+async def test_a_clear_choice_needs_no_judge_where_the_plan_gives_no_success():
+    judge = Judge("not_done")
+    runner = await opened(judge, parse_plan(f"name: own{MOOD}"))
+    await speak(runner, "Yes", touched=True)
+    assert (runner.step.id, judge.seen) == ("more", [])

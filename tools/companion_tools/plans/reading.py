@@ -95,6 +95,11 @@ def is_closed(step: Step) -> bool:
     return step.takes_answer and step.answer != "words"
 
 
+def needs_no_judge(step: Step) -> bool:
+    """Return whether a clear choice or number is enough, as the plan gave no `success`."""
+    return is_closed(step) and step.success == plan_wording.HAS_ANSWERED
+
+
 def chosen(step: Step, heard: str, confirmation: yes_no.Reading | None = None) -> str | None:
     """Return the answer that the words clearly give. Only `confirmation` says that it is done."""
     if step.answer == "words":

@@ -21,7 +21,13 @@ from companion_tools.plans.format import Plan, companion_name
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.machine import Outcome, Progress
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.reading import StepAnswer, StepReader, by_form, question_of
+from companion_tools.plans.reading import (
+    StepAnswer,
+    StepReader,
+    by_form,
+    needs_no_judge,
+    question_of,
+)
 from companion_tools.plans.replies import LlmKind, ReplySpec, ReplyWriter
 from companion_tools.plans.steps import Display, Step
 from companion_tools.speech.stages import ChatMessage
@@ -143,6 +149,8 @@ class PlanRunner:
             turn.verdict = "done" if turn.confirmation == "yes" else "not_done"
         elif heard and (progress.unclear or progress.waited):
             turn.verdict = "not_done"
+        elif turn.choice and self.step and needs_no_judge(self.step):
+            turn.verdict = "done"
         elif heard and self.step and self.step.success and self._is_evidence(progress):
             conversation = self._in_step + prompt.exchange(heard, "")
             self._judging = asyncio.create_task(self._ask_judge(turn, self.step, conversation))
