@@ -73,3 +73,16 @@ async def test_a_clear_choice_needs_no_judge_where_the_plan_gives_no_success():
     runner = await opened(judge, parse_plan(f"name: own{MOOD}"))
     await speak(runner, "Yes", touched=True)
     assert (runner.step.id, judge.seen) == ("more", [])
+
+
+@pytest.mark.parametrize(
+    ("last", "question"), [("say: Lunch?", "Lunch?"), ("instructions: Ask.", "How are you")]
+)
+async def test_with_no_llm_bare_choices_are_not_read_out_as_a_question(last, question):
+    pet = "instructions: Ask about pets., display: {choices: [Yes, No]}, next: {No: z}"
+    cat = "{id: cat, instructions: Ask its name., success: Said.}"
+    plan = plan_of(f"{{id: pet, {pet}}}", cat, f"{{id: z, {last}, success: Said.}}")
+    runner = await opened(Judge(), plan, llm="none")
+    assert runner.step.question.startswith(question)
+    await speak(runner, "Very well.")
+    assert runner.finished

@@ -57,14 +57,14 @@ def without_llm(plan: Plan) -> Plan:
     """Return the plan with a fixed question in each step that can have one, and in one at least."""
     steps = [
         step
-        if step.takes_answer or step.fixed_question
+        if step.fixed_question
         else step.model_copy(update={"fallback": step.question_without_llm})
         for step in plan.steps
     ]
     if not any(step.question_without_llm for step in steps):
         success = plan_wording.SAID_HOW_THEY_FEEL
         asks = {"fallback": lines.HOW_ARE_YOU, "success": success, "display": Display()}
-        steps[0] = steps[0].model_copy(update=asks)
+        steps[0] = steps[0].model_copy(update=asks | {"next": {}, "points": {}})
     return plan.model_copy(update={"steps": tuple(steps)})
 
 

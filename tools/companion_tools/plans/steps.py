@@ -176,9 +176,14 @@ class Step(Typed):
         return self.fixed_question or plan_lines.read_out(title, self.display.choices)
 
     @property
+    def _has_subject(self) -> bool:
+        """Return whether reading out the screen would be more than a bare "Yes or No?"."""
+        return bool(self.say or self.display.title or self.record)
+
+    @property
     def question_without_llm(self) -> str | None:
         """Return what can be asked with no LLM. `instructions` are never read out."""
-        if self.takes_answer or self.fixed_question:
+        if self.fixed_question or (self.takes_answer and self._has_subject):
             return self.question
         if self.dose:
             return ask_if_taken(self.dose)
