@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from companion_tools.plans.files import parse_plan
+from companion_tools.plans.files import as_followed, parse_plan
 from companion_tools.store.models import Answer
 from host_tests.plans.test_runner import Judge, opened, speak
 from host_tests.state_machine.test_plans import follow
@@ -86,3 +86,12 @@ async def test_with_no_llm_bare_choices_are_not_read_out_as_a_question(last, que
     assert runner.step.question.startswith(question)
     await speak(runner, "Very well.")
     assert runner.finished
+
+
+def test_only_a_goodbye_that_ends_the_plan_wants_no_answer():
+    plan = plan_of(
+        "{id: a, say: Talk?, display: {choices: [Yes, No]}, next: {Yes: day}}",
+        "{id: bye, instructions: Say goodbye., success: Said., next: end}",
+        "{id: day, say: 'Before we say goodbye, tell me about your day.', success: Said.}",
+    )
+    assert [step.success for step in as_followed(plan).steps[1:]] == [None, "Said."]

@@ -1,6 +1,7 @@
 """Finds and opens plans, and adapts them for a conversation."""
 
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 
 from companion_tools.errors import UserError
@@ -33,8 +34,8 @@ def stored_plan(text: str, name: str) -> Plan:
 def as_followed(plan: Plan) -> Plan:
     """Return the plan with code's questions on the screen, and no answer wanted to its goodbye."""
 
-    def followed(step: Step) -> Step:
-        if step is plan.steps[-1] and _only_says_goodbye(step):
+    def followed(at: int, step: Step) -> Step:
+        if plan.exits(at) == {len(plan.steps)} and _only_says_goodbye(step):
             return step.model_copy(update={"say": step.say or lines.THANK_YOU, "success": None})
         question = placeholders.filled(step.fixed_question or "", placeholders.unknown(plan))
         if not (step.takes_answer and 0 < len(drawable(question)) <= MAX_TITLE):
@@ -42,14 +43,14 @@ def as_followed(plan: Plan) -> Plan:
         display = step.display.model_copy(update={"title": question})
         return step.model_copy(update={"display": display})
 
-    return plan.model_copy(update={"steps": tuple(map(followed, plan.steps))})
+    return plan.model_copy(update={"steps": tuple(starmap(followed, enumerate(plan.steps)))})
 
 
 def _only_says_goodbye(step: Step) -> bool:
     if step.takes_answer or step.confirm or step.fixed_question or step.display.choices:
         return False
     if step.say:
-        return lines.has_goodbye(step.say)
+        return plan_wording.ends_in_goodbye(step.say)
     return plan_wording.only_takes_leave(step.instructions or "")
 
 

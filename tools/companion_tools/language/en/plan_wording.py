@@ -2,6 +2,8 @@
 
 import re
 
+from companion_tools.language.en.lines import has_goodbye
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.language.en.words import plain, without
 
 UNCLEAR = "Unclear"  # what is recorded of an answer that is none of the choices
@@ -29,6 +31,12 @@ def only_takes_leave(instructions: str) -> bool:
     )
     words = without(around + r"|warm|kind|end the \w+", plain(instructions))
     return bool(re.fullmatch(r"(?:say|wish|bid) (?:good ?bye|farewell)", words))
+
+
+def ends_in_goodbye(say: str) -> bool:
+    """Return whether the words end by taking leave. "Before we say goodbye, tell me" does not."""
+    last = split_sentences(say)[-1]
+    return has_goodbye(last) and not re.search(r"\b(?:before|tell me|let me know)\b", plain(last))
 
 
 def wants_to_go_on(heard: str) -> bool:
