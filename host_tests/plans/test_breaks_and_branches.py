@@ -4,6 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from companion_tools.errors import UserError
+from companion_tools.plans import checks
 from companion_tools.plans.files import as_followed, parse_plan
 from companion_tools.store.models import Answer
 from host_tests.plans.test_runner import Judge, opened, speak
@@ -95,3 +97,13 @@ def test_only_a_goodbye_that_ends_the_plan_wants_no_answer():
         "{id: day, say: 'Before we say goodbye, tell me about your day.', success: Said.}",
     )
     assert [step.success for step in as_followed(plan).steps[1:]] == [None, "Said."]
+
+
+def test_one_dose_on_two_branches_is_refused():
+    plan = plan_of(
+        "{id: fed, say: Have you eaten?, display: {choices: [Yes, No]}, next: {No: b}}",
+        "{id: a, say: Please take your tablets now., next: end}",
+        "{id: b, say: Have a biscuit. Then take your tablets.}",
+    )
+    with pytest.raises(UserError, match="step 'a' invites the same dose"):
+        checks.refuse_mistakes(plan, "own")

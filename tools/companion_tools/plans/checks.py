@@ -12,7 +12,7 @@ from companion_tools.plans.format import Plan
 
 
 def refuse_mistakes(plan: Plan, name: str) -> None:
-    """Raise UserError for a date such as 3/4/2027, or braces that would be spoken or shown."""
+    """Raise UserError for a date such as 3/4/2027, stray braces, or a dose in two steps."""
     if ambiguity := dates.ambiguity(plan.background or ""):
         raise UserError(f"{name}, background: {ambiguity}")
     for at, step in enumerate(plan.steps):
@@ -24,6 +24,10 @@ def _mistakes(plan: Plan, at: int) -> Iterator[str]:
     step, known = plan.steps[at], placeholders.unknown(plan)
     spoken, other = (step.say, step.fallback), (step.instructions, step.success, str(step.display))
     yield from filter(None, (dates.ambiguity(text) for text in (*spoken, *other) if text))
+    # Doses are counted by step, so a second try could reach the same dose by another branch.
+    if step.dose and any(one.next or one.next_by_score for one in plan.steps):
+        for earlier in (one for one in plan.steps[:at] if one.dose == step.dose):
+            yield f"step '{earlier.id}' invites the same dose; lead the branches to one such step"
     for key in placeholders.found_in(" ".join(filter(None, other))):
         if key in known:
             yield f"{{{key}}} is filled in only in 'say' and 'fallback'"
