@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from companion_tools.errors import UserError
-from companion_tools.plans import checks
+from companion_tools.plans import checks, outline
 from companion_tools.plans.files import as_followed, parse_plan
 from companion_tools.store.models import Answer
 from host_tests.plans.test_runner import Judge, opened, speak
@@ -107,3 +107,9 @@ def test_one_dose_on_two_branches_is_refused():
     )
     with pytest.raises(UserError, match="step 'a' invites the same dose"):
         checks.refuse_mistakes(plan, "own")
+
+
+@pytest.mark.parametrize(("rest", "drawn"), [("4-10", False), ("4-9", True)])
+def test_otherwise_is_drawn_only_if_an_answer_leads_there(rest, drawn):
+    pain = f"{{id: a, say: Pain?, answer: 0-10, next: {{0-3: b, {rest}: end}}}}"
+    assert ("otherwise" in str([*outline.diagram(plan_of(pain, "{id: b, say: Good.}"))])) == drawn

@@ -73,7 +73,7 @@ def _ways(plan: Plan, at: int) -> list[tuple[str, int]]:
         return [("", plan.target(at, ""))]
     keys = step.display.choices if step.branches_on_answer and not step.wait else ()
     ways = {key: plan.target(at, key) for key in (*keys, *step.next, *step.next_by_score)}
-    if not keys and plan.target(at, "") in plan.exits(at):
+    if step.next_by_score or step.wait or not all(step.key_for(a, ways) for a in step.answers):
         ways[OTHERWISE] = plan.target(at, "")
     if step.next_by_score or not step.wait:
         ways[INCOMPLETE if step.next_by_score else UNCLEAR] = plan.undecided(at)
