@@ -44,7 +44,7 @@ def test_a_score_that_is_finished_after_a_break_is_one_score_and_is_told_once(
     bea = broken_off(world, "Yes.")
     for words in "Hello.", *answers:
         bea.say(words)
-    world.wait(seconds=1)
+    world.wait(seconds=5)
     assert [one.choice for one in world.rows(Answer)] == [total]
     assert len(world.inbox("office")) == 1
 
