@@ -2,6 +2,8 @@
 
 import re
 
+from companion_tools.language.en.lines import has_goodbye
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.language.en.words import any_of, plain, without
 
 UNCLEAR = "Unclear"  # what is recorded of an answer that is none of the choices
@@ -40,6 +42,12 @@ def wants_to_stop(heard: str) -> bool:
     )
     denied = any_of(r"not|dont|wont|isnt|never")
     return bool(spent.search(words := plain(heard))) and not denied.search(words)
+
+
+def ends_in_goodbye(say: str) -> bool:
+    """Return whether the words end by taking leave. "Before we say goodbye, tell me" does not."""
+    last = split_sentences(say)[-1]
+    return has_goodbye(last) and not re.search(r"\b(?:before|tell me|let me know)\b", plain(last))
 
 
 def wants_to_go_on(heard: str) -> bool:
