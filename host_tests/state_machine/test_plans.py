@@ -326,3 +326,25 @@ def test_her_trouble_is_noticed_even_if_such_a_plan_was_there_before_her(world, 
     world.wait(seconds=3)
     assert "care" not in bea.say("Hello.")
     assert "Shall I tell" in bea.say("I feel very dizzy.")
+
+
+def test_a_story_goes_on_after_she_has_declined_help(world, bea):
+    asked_where(world, bea)
+    assert "Shall I tell" in bea.say("I fell this morning.")
+    bea.say("No.")
+    bea.say("I fell in the bathroom.")
+    assert told(world) == [("office", False), ("warden", False)]
+
+
+@pytest.mark.parametrize("first_words", ["Hello.", "Forget that."])
+def test_the_next_candidate_neither_hears_nor_erases_the_last_ones_words(world, bea, first_words):
+    spare(world)
+    for words in "Hello.", "No.", "I drove a crane.":
+        bea.say(words)
+    world.wait(seconds=30)
+    since = len(world.rows(TurnRow))
+    bea.say(first_words)
+    bea.say("I like people.")
+    turns = sorted(world.rows(TurnRow), key=lambda turn: turn.at)
+    assert "crane" not in str([turn.prompt for turn in turns[since:]])
+    assert "I drove a crane." in [turn.heard for turn in turns]

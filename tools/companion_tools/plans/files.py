@@ -36,7 +36,8 @@ def as_followed(plan: Plan) -> Plan:
 
     def followed(at: int, step: Step) -> Step:
         if plan.exits(at) == {len(plan.steps)} and _only_says_goodbye(step):
-            return step.model_copy(update={"say": step.say or lines.THANK_YOU, "success": None})
+            say = step.say or lines.goodbye(f"{{{placeholders.NAME}}}")
+            return step.model_copy(update={"say": say, "success": None})
         question = placeholders.filled(step.fixed_question or "", placeholders.unknown(plan))
         if not (step.takes_answer and 0 < len(drawable(question)) <= MAX_TITLE):
             return step

@@ -97,6 +97,8 @@ class Conversation:
         return self.session.last_said
 
     def forget(self, at: float) -> None:
+        if self.audience and not self._last_kind:
+            return  # the last talk at this unit may be another listener's
         self.runner.forget()
         self.runner.listener = replace(self.runner.listener, memories=())
         self.session.last_said = ""
@@ -261,6 +263,8 @@ class Conversation:
 
     def _step_heard(self, record: TurnRecord, playback: ReplyPlayback) -> Step | None:
         """Return the step that a reply reached. A late verdict may move the plan past it."""
+        if record.kind == "help" and self.last_step and self.last_step.about_the_past:
+            return self.last_step  # once she has declined help, her story may go on
         follow_on = record.step_result.follow_on if record.step_result else None
         spec = follow_on if follow_on and playback.begun("follow_on") else record.spec
         return self.runner.step_of(spec) if record.kind == "reply" else None

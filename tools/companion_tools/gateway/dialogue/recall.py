@@ -70,7 +70,8 @@ def _resumed(
         return None
     if last.plan != profile.plan and (now - last.began_at).total_seconds() > policies.DOSE_WINDOW_S:
         recalled = replace(recalled, invited=plan.dose_steps)
-    return replace(recalled, progress=progress, exchanges=_exchanges(db, last.id))
+    exchanges = () if plan.audience else _exchanges(db, last.id)  # it may yet be somebody else
+    return replace(recalled, progress=progress, exchanges=exchanges)
 
 
 def _still_fits(plan: Plan, progress: Progress, last: ConversationRow) -> bool:
