@@ -348,3 +348,17 @@ def test_the_next_candidate_neither_hears_nor_erases_the_last_ones_words(world, 
     turns = sorted(world.rows(TurnRow), key=lambda turn: turn.at)
     assert "crane" not in str([turn.prompt for turn in turns[since:]])
     assert "I drove a crane." in [turn.heard for turn in turns]
+
+
+def test_a_clear_answer_is_not_taken_for_a_request(world, bea):
+    world.check_in("Bea", "morning")
+    assert "louder" not in bea.say("Soundly.")
+    assert "louder" in bea.say("Speak up.")
+    assert recorded(world) == {"sleep": "Well"}
+
+
+def test_no_llm_responds_in_a_timed_step_or_one_that_has_only_exact_words(world, bea):
+    world.models.reply = "Try it again."
+    world.check_in("Bea", "exercise")
+    said = [bea.say(words) for words in ("Yes.", "Okay.", "My ankle is sore.", "Yes.")]
+    assert "Has the pain gone?" in said[2] and "Try" not in str(said)

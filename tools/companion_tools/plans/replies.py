@@ -73,7 +73,7 @@ class ReplyWriter:
             title = step.display.title or asks
             return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {asks}", confirms=title)
         is_message = (step.say or step.id in self.invited) and not progress.asked
-        if is_message or not heard or (self.llm == "full" and not step.takes_answer):
+        if is_message or not heard or (self.llm == "full" and not (step.takes_answer or step.wait)):
             return self.ask(step, progress, heard)
         if not (self.history or progress.answers):
             fixed = plan_lines.hello(self.listener.name)
@@ -81,6 +81,10 @@ class ReplyWriter:
             fixed = plan_lines.ALL_RIGHT if choice else plan_lines.STILL_WAITING
         else:
             fixed = plan_lines.of_choice(choice) if choice and not step.answer else lines.THANK_YOU
+        # An LLM would sway a questionnaire, or urge her on in an exercise that hurts.
+        is_scripted = step.wait or (step.takes_answer and not step.instructions)
+        if is_scripted and (choice or not is_question(heard)):
+            return ReplySpec(step.id, text=fixed, responds=True)
         direction = plan_prompts.RESPOND.format(step.instructions or step.question)
         spec = self._respond(step, heard, fixed, direction if self.llm == "full" else "", choice)
         return replace(spec, responds=True)

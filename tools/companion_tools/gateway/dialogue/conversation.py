@@ -1,6 +1,7 @@
 """One conversation: its plan, its limits, and the effects of each turn that was heard."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from companion_tools.gateway import records
@@ -21,7 +22,7 @@ from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.plans import machine
 from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.reading import chosen
+from companion_tools.plans.reading import chosen, is_closed
 from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.plans.runner import PlanRunner, StepResult
 from companion_tools.plans.steps import Display, Step
@@ -217,6 +218,12 @@ class Conversation:
         """Return whether the words end a timed step's plan. One of its choices comes first."""
         step = self.last_step
         return bool(step and step.wait and wants_to_stop(words) and not chosen(step, words))
+
+    def is_only_an_answer(self, words: str) -> bool:
+        """Return whether one clause clearly answers the plan. "Soundly" is then no "Louder"."""
+        step = None if self.slot.question else self.last_step
+        is_one_clause = not re.search(r"[,.;!?] ", words)
+        return bool(step and is_closed(step) and is_one_clause and chosen(step, words))
 
     def wait_s(self, record: TurnRecord) -> float:
         """Return how long a timed step waits after this reply, or 0 if something else was asked."""

@@ -15,7 +15,7 @@ _COURTESY = r"oh|ah|um|erm?|dear|love|pet|robin|thanks|thank you|please"
 _AROUND_A_CHOICE = (
     r"i|im|id|ill|ive|its|it|is|was|am|be|have|had|would|will|can|could|do|like|love|want|prefer"
     r"|think|say|suppose|feel|go|for|with|that|the|an?|some|one|nice|cup of|just|quite|pretty"
-    r"|really|very|totally|definitely|probably|well|yes|now|today|then|me"
+    r"|only|suits?|best|really|very|totally|definitely|probably|well|yes|now|today|then|me"
 )
 _NO_SUBJECT = any_of(
     r"have|your|what|that|this|today|last|were|been|with|like|would|morning|good|well|badly|very"

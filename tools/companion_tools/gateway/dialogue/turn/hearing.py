@@ -13,7 +13,7 @@ from companion_tools.gateway.dialogue.turn.utterance import Draft
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language import concern, woken
-from companion_tools.language.en import tenses
+from companion_tools.language.en import intents, tenses
 from companion_tools.language.en.help_lines import NO, SECOND_OPINION_PROMPT, YES
 from companion_tools.language.understanding import (
     PATIENCE_MS,
@@ -104,6 +104,9 @@ class Hearing:
         heard = understand(text, choices, companion, self._contacts)
         if heard.concern == "none" and self._conversation.has_had_enough(text):
             return replace(heard, intent="goodbye")
+        guessed = heard.intent and heard.concern == "none" and not intents.recognise(text)
+        if guessed and self._conversation.is_only_an_answer(text):
+            heard = replace(heard, intent=None)
         question = self._conversation.question_about_the_past
         return as_story(heard, question, [companion, *self._contacts]) if question else heard
 
