@@ -37,7 +37,7 @@ def _mistakes(plan: Plan, at: int) -> Iterator[str]:
         elif step.dose and key != placeholders.NAME:
             yield f"it invites a dose, so its words cannot depend on {{{key}}}"
         elif (source := plan.place_of(key)) < len(plan.steps) and key != placeholders.NAME:
-            comes_later = at not in plan.reachable(plan.exits(source))
+            comes_later = at not in plan.reachable(plan.exits[source])
             yield from [f"{{{key}}} is not answered before it"] * comes_later
 
 

@@ -35,7 +35,7 @@ def as_followed(plan: Plan) -> Plan:
     """Return the plan with code's questions on the screen, and no answer wanted to its goodbye."""
 
     def followed(at: int, step: Step) -> Step:
-        if plan.exits(at) == {len(plan.steps)} and _only_says_goodbye(step):
+        if plan.exits[at] == {len(plan.steps)} and _only_says_goodbye(step):
             say = step.say or lines.goodbye(f"{{{placeholders.NAME}}}")
             return step.model_copy(update={"say": say, "success": None})
         question = placeholders.filled(step.fixed_question or "", placeholders.unknown(plan))
@@ -44,7 +44,7 @@ def as_followed(plan: Plan) -> Plan:
         display = step.display.model_copy(update={"title": question})
         return step.model_copy(update={"display": display})
 
-    return plan.model_copy(update={"steps": tuple(starmap(followed, enumerate(plan.steps)))})
+    return plan.with_steps(starmap(followed, enumerate(plan.steps)))
 
 
 def _only_says_goodbye(step: Step) -> bool:
@@ -67,7 +67,7 @@ def without_llm(plan: Plan) -> Plan:
         success = plan_wording.SAID_HOW_THEY_FEEL
         asks = {"fallback": lines.HOW_ARE_YOU, "success": success, "display": Display()}
         steps[0] = steps[0].model_copy(update=asks | {"next": {}, "points": {}})
-    return plan.model_copy(update={"steps": tuple(steps)})
+    return plan.with_steps(steps)
 
 
 def shipped_plans() -> dict[str, Path]:

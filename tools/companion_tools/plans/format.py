@@ -1,6 +1,7 @@
 """What a plan holds: its steps, and the ways from one to another."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Self
 
 import pydantic
@@ -33,9 +34,17 @@ class Plan(Typed):
     def score_record(self) -> Record:
         return self.score or Record.model_validate({"as": self.name})
 
+    def with_steps(self, steps: Iterable[Step]) -> "Plan":
+        """Return it with other steps. Unlike a copy, that works out its ways afresh."""
+        fields = {name: getattr(self, name) for name in Plan.model_fields}
+        return Plan.model_construct(None, **fields | {"steps": tuple(steps)})
+
     def place_of(self, step_id: str) -> int:
-        found = (at for at, step in enumerate(self.steps) if step.id == step_id)
-        return next(found, len(self.steps))
+        return self._places.get(step_id, len(self.steps))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {step.id: at for at, step in enumerate(self.steps)}
 
     def target(self, at: int, key: str) -> int:
         """Return where a key of a step's branches leads. Any other leads on as usual."""
@@ -43,8 +52,12 @@ class Plan(Typed):
         step_id = table.get(key) or table.get(OTHERWISE)
         return self.place_of(step_id) if step_id else at + 1
 
-    def exits(self, at: int) -> set[int]:
-        """Return the places to which a step's branches, its clear answers or its time lead."""
+    @cached_property
+    def exits(self) -> list[set[int]]:
+        """Return the places to which each step's branches, clear answers or time lead."""
+        return list(map(self._exits_of, range(len(self.steps))))
+
+    def _exits_of(self, at: int) -> set[int]:
         step = self.steps[at]
         keys = {*step.next, *step.next_by_score} - {OTHERWISE}
         if step.branches_on_answer and not step.wait:
@@ -59,20 +72,24 @@ class Plan(Typed):
         waiting = set(starts)
         while waiting := waiting - found - {avoiding}:
             found |= waiting
-            waiting = {to for at in waiting if at < len(self.steps) for to in self.exits(at)}
+            waiting = {to for at in waiting if at < len(self.steps) for to in self.exits[at]}
         return found
 
-    def undecided(self, at: int) -> int:
-        """Return where a step leads if its answer or the score is not known.
+    @cached_property
+    def undecided(self) -> list[int]:
+        """Return where each step leads if its answer or the score is not known.
 
         Unless the plan says, that is where its branches meet again, so that none is assumed.
         """
+        return list(map(self._undecided_at, range(len(self.steps))))
+
+    def _undecided_at(self, at: int) -> int:
         step = self.steps[at]
         key = INCOMPLETE if step.next_by_score else plan_wording.UNCLEAR
         if key in (step.next or step.next_by_score):
             return self.target(at, key)
-        if len(exits := self.exits(at)) == 1:
-            return exits.pop()
+        if len(exits := self.exits[at]) == 1:
+            return min(exits)
         shared = set.intersection(*(self.reachable([to], avoiding=at) for to in exits))
         return min((place for place in shared if place > at), default=len(self.steps))
 
@@ -134,7 +151,7 @@ class Plan(Typed):
         def named(places: Iterable[int]) -> str:
             return ", ".join(f"'{ids[at]}'" for at in sorted(places))
 
-        exits = {at: self.exits(at) for at in range(end)}
+        exits = dict(enumerate(self.exits))
         if unreachable := exits.keys() - self.reachable([0]):
             raise ValueError(f"no answer leads to {named(unreachable)}, so it cannot be reached")
         ways_out = {end}

@@ -67,9 +67,9 @@ def _place_after(plan: Plan, visits: Sequence[Visit]) -> int:
     if step.next_by_score:
         least, most, complete = score(plan, visits)
         key = ranges.find(step.next_by_score, least, most)
-        return plan.target(at, key or "") if key or complete else plan.undecided(at)
+        return plan.target(at, key or "") if key or complete else plan.undecided[at]
     if _hid_a_branch(step, answer):
-        return plan.undecided(at)
+        return plan.undecided[at]
     return plan.target(at, step.key_for(answer, step.next))
 
 
@@ -88,8 +88,8 @@ def score(plan: Plan, visits: Sequence[Visit], ahead: int | None = None) -> Scor
     least, most, complete = 0, 0, True
     for at, step in enumerate(plan.steps):
         if step.points and (at in answers or at in unasked):
-            known = answers.get(at) in step.answers
-            points = list(map(step.points_for, [answers[at]] if known else step.answers))
+            known = bool(answers.get(at))
+            points = [step.points_for(answers[at])] if known else step.possible_points
             least, most = least + min(points) * (at in answers), most + max(points)
             complete &= known
     return Score(least, most, complete)

@@ -76,7 +76,7 @@ def _ways(plan: Plan, at: int) -> list[tuple[str, int]]:
     if step.next_by_score or step.wait or not all(step.key_for(a, ways) for a in step.answers):
         ways[OTHERWISE] = plan.target(at, "")
     if step.next_by_score or not step.wait:
-        ways[INCOMPLETE if step.next_by_score else UNCLEAR] = plan.undecided(at)
+        ways[INCOMPLETE if step.next_by_score else UNCLEAR] = plan.undecided[at]
     return list(ways.items())
 
 

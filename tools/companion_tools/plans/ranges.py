@@ -1,5 +1,6 @@
 """Ranges of whole numbers as a plan writes them: `3`, `0-10`, or `6+`."""
 
+import functools
 import math
 import re
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ class Range(NamedTuple):
         return self.low <= low and high <= self.high
 
 
+@functools.lru_cache(maxsize=1024)
 def parse(text: str) -> Range | None:
     """Return the range that a text means, or None if it is none."""
     found = re.fullmatch(r"([0-9]{1,6}) ?(?:(\+)|(?:[-\u2013]|to) ?([0-9]{1,6}))?", text.strip())

@@ -5,6 +5,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Collection
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -147,7 +148,7 @@ class Step(Typed):
         """Return whether code asks its question and reads the answer, since something uses that."""
         return bool(self.answer or self.record or self.points or self.branches_on_answer)
 
-    @property
+    @cached_property
     def answers(self) -> tuple[str, ...]:
         """Return every clear answer, as it is recorded."""
         if span := self.numbers:
@@ -159,6 +160,10 @@ class Step(Typed):
         if self.numbers and answer.isdecimal():
             return ranges.find(keys, int(answer), int(answer)) or ""
         return answer if answer in keys else ""
+
+    @cached_property
+    def possible_points(self) -> frozenset[int]:
+        return frozenset(map(self.points_for, self.answers))
 
     def points_for(self, answer: str) -> int:
         return self.points.get(self.key_for(answer, self.points), 0)
