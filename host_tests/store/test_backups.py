@@ -243,7 +243,8 @@ def test_both_work_through_pgbouncer(store, pgbouncer_url, tmp_path, file):
     companion("backup", file)
     said = at(pgbouncer_url, "restore", file) + at(pgbouncer_url, "backup", file)
     at(other_url, "restore", file)
-    assert everything(other_url) == everything(None) | {"logins": []} and "tail" not in said
+    assert everything(other_url) == everything(None) | {"logins": [], "feeds": []}
+    assert "tail" not in said
 
 
 @pytest.mark.postgres
