@@ -1,7 +1,6 @@
 """One conversation: its plan, its limits, and the effects of each turn that was heard."""
 
 import asyncio
-import re
 from dataclasses import replace
 
 from companion_tools.gateway import records
@@ -17,12 +16,10 @@ from companion_tools.gateway.dialogue.skills import forgetting
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import day_lines, lines
 from companion_tools.language.en.intents import Intent
-from companion_tools.language.en.plan_wording import wants_to_stop
 from companion_tools.language.en.questions import asks_something_weighty
 from companion_tools.plans import machine
 from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
-from companion_tools.plans.reading import chosen, is_closed
 from companion_tools.plans.replies import LlmKind, ReplySpec
 from companion_tools.plans.runner import PlanRunner, StepResult
 from companion_tools.plans.steps import Display, Step
@@ -201,29 +198,6 @@ class Conversation:
         """Return who is listening, if not a resident. In a call for help anybody gets care."""
         plan = self.runner.plan
         return plan.audience if plan and not self.call.holds_agenda else None
-
-    @property
-    def question_about_the_past(self) -> str:
-        """Return the question that she is answering, if its step is about the past."""
-        step, other_talk = self.last_step, self.slot.question or self.call.holds_agenda
-        if not (step and step.about_the_past) or other_talk:
-            return ""
-        return step.fixed_question or step.instructions or step.question
-
-    @property
-    def in_timed_step(self) -> bool:
-        return bool(self.last_step and self.last_step.wait)
-
-    def has_had_enough(self, words: str) -> bool:
-        """Return whether the words end a timed step's plan. One of its choices comes first."""
-        step = self.last_step
-        return bool(step and step.wait and wants_to_stop(words) and not chosen(step, words))
-
-    def is_only_an_answer(self, words: str) -> bool:
-        """Return whether one clause clearly answers the plan. "Soundly" is then no "Louder"."""
-        step = None if self.slot.question else self.last_step
-        is_one_clause = not re.search(r"[,.;!?] ", words)
-        return bool(step and is_closed(step) and is_one_clause and chosen(step, words))
 
     def wait_s(self, record: TurnRecord) -> float:
         """Return how long a timed step waits after this reply, or 0 if something else was asked."""

@@ -9,18 +9,16 @@ from companion.protocol import RATE
 from companion_tools.audio import Samples, from_mulaw
 from companion_tools.gateway.dialogue.conversation import Conversation
 from companion_tools.gateway.dialogue.reply.synthesis import StageFailedError, report_failure
+from companion_tools.gateway.dialogue.turn import in_context
 from companion_tools.gateway.dialogue.turn.utterance import Draft
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeMatch
 from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language import concern, woken
-from companion_tools.language.en import intents, tenses
+from companion_tools.language.en import tenses
 from companion_tools.language.en.help_lines import NO, SECOND_OPINION_PROMPT, YES
 from companion_tools.language.understanding import (
     PATIENCE_MS,
     Understanding,
-    as_story,
-    understand,
-    understand_audience,
 )
 from companion_tools.logs import cause, log
 from companion_tools.plans.judge import ask_for_json, object_with
@@ -97,18 +95,7 @@ class Hearing:
         return heard
 
     def _read(self, text: str) -> Understanding:
-        choices, companion = self._conversation.display.choices, self._conversation.companion
-        if self._conversation.audience:
-            was_asked = self._conversation.last_step is not None
-            return understand_audience(text, choices, companion, was_asked)
-        heard = understand(text, choices, companion, self._contacts)
-        if heard.concern == "none" and self._conversation.has_had_enough(text):
-            return replace(heard, intent="goodbye")
-        guessed = heard.intent and heard.concern == "none" and not intents.recognise(text)
-        if guessed and self._conversation.is_only_an_answer(text):
-            heard = replace(heard, intent=None)
-        question = self._conversation.question_about_the_past
-        return as_story(heard, question, [companion, *self._contacts]) if question else heard
+        return in_context.understand(text, self._conversation, self._contacts)
 
     async def _likeliest_answer(self, codes: bytes, heard: Understanding) -> str | None:
         """Return the expected answer, such as "Yes", if the sound fits it better than the text."""
@@ -148,14 +135,14 @@ class Hearing:
         """Check an utterance for a call for help, after the link was lost in the middle of it."""
         self._suspected = True
         # In a story, "I have just fallen" is no more than asked about, yet it must not be lost.
-        is_story = self._conversation.question_about_the_past
+        is_story = in_context.question_about_the_past(self._conversation)
         self._background.spawn(self._check(codes) if is_story else self._listen(codes, len(codes)))
 
     def seek_opinion(self, record: TurnRecord) -> None:
         heard, conversation = record.heard, self._conversation
         if self._stages.opinion and not (heard.intent or heard.wordless or conversation.audience):
             is_over = tenses.is_only_a_fall(heard.text) and not tenses.present_part(heard.text)
-            is_story = is_over and conversation.question_about_the_past
+            is_story = is_over and in_context.question_about_the_past(conversation)
             spawn(self._ask_opinion(self._stages.opinion, record, bool(is_story)))
 
     async def _listen(self, codes: bytes, end: int) -> None:

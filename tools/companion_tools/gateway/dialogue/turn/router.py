@@ -169,7 +169,7 @@ def _obey(intent: Intent, record: TurnRecord, conversation: Conversation) -> str
             return lines.DOSE
         case "name" | "cry" | "help":
             return lines.CALLED
-        case "goodbye" if conversation.in_timed_step:
+        case "goodbye" if conversation.last_step and conversation.last_step.wait:
             return f"{lines.STOPPING} {lines.goodbye()}"
         case "goodbye":
             return lines.goodbye()
