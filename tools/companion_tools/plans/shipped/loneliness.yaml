@@ -1,7 +1,7 @@
 # The three questions, their answers and their points are the Three-Item Loneliness Scale: Hughes,
 # Waite, Hawkley and Cacioppo, Research on Aging 26(6), 2004, after Russell's UCLA Loneliness Scale.
-# The UK's Office for National Statistics publishes them for anybody's surveys, in "Measuring
-# loneliness: guidance for use of the national indicators on surveys" (Open Government Licence 3.0).
+# The UK's Office for National Statistics publishes them for public, academic and private use, in
+# "Measuring loneliness: guidance for use of the national indicators on surveys".
 # Reword them, and the score no longer means the same. It is no diagnosis.
 format: 4
 name: loneliness
