@@ -70,9 +70,7 @@ def list_all() -> None:
                 unit.id,
                 unit.resident.name
                 if unit.resident
-                else f"none ({unit.plan})"
-                if unit.plan
-                else "none",
+                else "none" + f" ({unit.plan})" * bool(unit.plan),
                 "revoked" if unit.revoked else "online" if unit.online(utc_now()) else "offline",
                 unit.version,
             )

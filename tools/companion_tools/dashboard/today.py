@@ -95,7 +95,7 @@ def _rows(
         if _is_today(rows.get(one.resident_id), one.due_at):
             rows[one.resident_id].occasions[bool(one.dose)].append(one)
     for resident_id, at in answers.worrying_since(db, now - _LONGEST_DAY):
-        if resident_id and _is_today(rows.get(resident_id), at):
+        if _is_today(rows.get(resident_id), at):
             rows[resident_id].worrying = True
     return sorted(rows.values(), key=ResidentDay.order)
 

@@ -25,7 +25,7 @@ def _mistakes(plan: Plan, at: int) -> Iterator[str]:
     spoken, other = (step.say, step.fallback), (step.instructions, step.success, str(step.display))
     yield from filter(None, (dates.ambiguity(text) for text in (*spoken, *other) if text))
     # Doses are counted by step, so a second try could reach the same dose by another branch.
-    if step.dose and any(one.next or one.next_by_score for one in plan.steps):
+    if step.dose and any(one.branches for one in plan.steps):
         for earlier in (one for one in plan.steps[:at] if one.dose == step.dose):
             yield f"step '{earlier.id}' invites the same dose; lead the branches to one such step"
     for key in placeholders.found_in(" ".join(filter(None, other))):
@@ -36,9 +36,12 @@ def _mistakes(plan: Plan, at: int) -> Iterator[str]:
             yield f"{{{key}}} cannot be filled in; there is only {{{'}, {'.join(known)}}}"
         elif step.dose and key != placeholders.NAME:
             yield f"it invites a dose, so its words cannot depend on {{{key}}}"
-        elif (source := plan.place_of(key)) < len(plan.steps) and key != placeholders.NAME:
-            comes_later = at not in plan.reachable(plan.exits[source])
-            yield from [f"{{{key}}} is not answered before it"] * comes_later
+        elif key != placeholders.NAME and _is_answered_later(plan, plan.place_of(key), at):
+            yield f"{{{key}}} is not answered before it"
+
+
+def _is_answered_later(plan: Plan, source: int, at: int) -> bool:
+    return source < len(plan.steps) and at not in plan.reachable(plan.exits[source])
 
 
 def warnings(plan: Plan) -> Iterator[str]:

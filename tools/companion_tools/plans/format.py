@@ -31,6 +31,10 @@ class Plan(Typed):
     steps: tuple[Step, ...] = Field(min_length=1, max_length=100)
 
     @property
+    def is_scored(self) -> bool:
+        return any(step.points for step in self.steps)
+
+    @property
     def score_record(self) -> Record:
         return self.score or Record.model_validate({"as": self.name})
 
@@ -48,7 +52,7 @@ class Plan(Typed):
 
     def target(self, at: int, key: str) -> int:
         """Return where a key of a step's branches leads. Any other leads on as usual."""
-        table = self.steps[at].next or self.steps[at].next_by_score
+        table = self.steps[at].branches
         step_id = table.get(key) or table.get(OTHERWISE)
         return self.place_of(step_id) if step_id else at + 1
 
@@ -59,7 +63,7 @@ class Plan(Typed):
 
     def _exits_of(self, at: int) -> set[int]:
         step = self.steps[at]
-        keys = {*step.next, *step.next_by_score} - {OTHERWISE}
+        keys = step.branches.keys() - {OTHERWISE}
         if step.branches_on_answer and not step.wait:
             keys |= {step.key_for(answer, step.next) for answer in step.answers}
         else:
@@ -86,7 +90,7 @@ class Plan(Typed):
     def _undecided_at(self, at: int) -> int:
         step = self.steps[at]
         key = INCOMPLETE if step.next_by_score else plan_wording.UNCLEAR
-        if key in (step.next or step.next_by_score):
+        if key in step.branches:
             return self.target(at, key)
         if len(exits := self.exits[at]) == 1:
             return min(exits)
@@ -132,7 +136,7 @@ class Plan(Typed):
 
     def _check_score(self) -> None:
         uses_it = self.score or any(step.next_by_score for step in self.steps)
-        if uses_it and not any(step.points for step in self.steps):
+        if uses_it and not self.is_scored:
             raise ValueError("no step has 'points', so there is no score")
         try:
             for keys in self.score_record.said, self.score_record.tell_staff:
@@ -143,7 +147,7 @@ class Plan(Typed):
     def _check_branches(self) -> None:
         ids, end = [step.id for step in self.steps], len(self.steps)
         for step in self.steps:
-            for to in (step.next or step.next_by_score).values():
+            for to in step.branches.values():
                 if to not in (*ids, END):
                     known = ", ".join([*ids, END])
                     raise ValueError(f"step '{step.id}' leads to '{to}', but there is only {known}")

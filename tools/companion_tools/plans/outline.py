@@ -15,13 +15,13 @@ def lines(plan: Plan) -> Iterator[str]:
         yield f"It is for {plan.audience.rstrip('.')}, and can never run on a resident's unit."
     if plan.welfare:
         yield "It is about welfare: with no answer it is tried again, and then people are told."
-    if any(step.points for step in plan.steps):
+    if plan.is_scored:
         told = _told(plan.score_record) or "none"
         yield f"Its score is recorded as {plan.score_record.topic}. Staff are told of {told}."
     for at, step in enumerate(plan.steps):
         yield f"{at + 1}. {step.id} (at most {step.max_turns} turns)"
         ways = [f"{key} -> {_id(plan, to)}".removeprefix(" -> ") for key, to in _ways(plan, at)]
-        branches = ", ".join(ways) if step.next or step.next_by_score else ""
+        branches = ", ".join(ways) if step.branches else ""
         parts = _parts(step) | {"next, by the score" if step.next_by_score else "next": branches}
         yield from (f"   {name}: {text}" for name, text in parts.items() if text)
 
@@ -72,7 +72,7 @@ def _ways(plan: Plan, at: int) -> list[tuple[str, int]]:
     if not (step.branches_on_answer or step.next_by_score):
         return [("", plan.target(at, ""))]
     keys = step.display.choices if step.branches_on_answer and not step.wait else ()
-    ways = {key: plan.target(at, key) for key in (*keys, *step.next, *step.next_by_score)}
+    ways = {key: plan.target(at, key) for key in (*keys, *step.branches)}
     if step.next_by_score or step.wait or not all(step.key_for(a, ways) for a in step.answers):
         ways[OTHERWISE] = plan.target(at, "")
     if step.next_by_score or not step.wait:

@@ -37,5 +37,5 @@ def filled(text: str, values: Mapping[str, str]) -> str:
 
 def unknown(plan: Plan) -> dict[str, str]:
     """Return each placeholder that a plan can fill, with no value."""
-    score = [SCORE] if any(step.points for step in plan.steps) else []
+    score = [SCORE] if plan.is_scored else []
     return dict.fromkeys([NAME, *score, *(step.id for step in plan.steps if step.takes_answer)], "")

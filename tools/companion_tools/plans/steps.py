@@ -107,6 +107,7 @@ def _seconds(given: object) -> object:
 
 
 Recorded = Annotated[Record | None, _or_text("as")]
+Wait = Annotated[int | None, BeforeValidator(_seconds), Field(ge=1, le=MAX_WAIT_MS // 1000)]
 
 
 class Step(Typed):
@@ -126,9 +127,7 @@ class Step(Typed):
     next_by_score: dict[Name, Name] = Field(default_factory=dict)
     confirm: bool = False  # only a clear yes finishes it, and code decides that
     about_the_past: bool = False
-    wait: Annotated[int | None, BeforeValidator(_seconds), Field(ge=1, le=MAX_WAIT_MS // 1000)] = (
-        None
-    )
+    wait: Wait = None
 
     @property
     def numbers(self) -> Range | None:
@@ -138,6 +137,11 @@ class Step(Typed):
     def kind(self) -> str:
         """Return the kind of its answer, as that is stored."""
         return "number" if self.numbers else "words" if self.answer else "choice"
+
+    @property
+    def branches(self) -> dict[str, str]:
+        """Return its `next` or its `next_by_score`, of which it has at most one."""
+        return self.next or self.next_by_score
 
     @property
     def branches_on_answer(self) -> bool:

@@ -36,7 +36,7 @@ async def plan_machine(keyboard: Keyboard, heard: str) -> tuple[str, bool]:
 
 def _in_words(plan: Plan, step: Step) -> str:
     say = placeholders.filled(step.say or "", {placeholders.NAME: LISTENER.name})
-    ways = {key: plan.place_of(to) + 1 for key, to in (step.next or step.next_by_score).items()}
+    ways = {key: plan.place_of(to) + 1 for key, to in step.branches.items()}
     success = step.success if step.success != HAS_ANSWERED else None
     return " ".join(
         [

@@ -57,7 +57,7 @@ def load_script(path: Path) -> tuple[Plan, Script]:
     named = ", ".join(steps)
     if set(script.asks) != set(steps):
         raise UserError(f"{path}: 'asks' must have exactly these steps: {named}")
-    branches = any(step.next or step.next_by_score for step in plan.steps)
+    branches = any(step.branches for step in plan.steps)
     for at, parts in enumerate(script.conversations, 1):
         if parts.keys() - {*steps, SCORE} or (steps.keys() - parts and not branches):
             how = "only" if branches else "exactly"

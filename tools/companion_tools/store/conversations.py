@@ -44,7 +44,8 @@ def save_turn(db: Session, conversation_id: str, turn_id: str, **fields: Any) ->
     if db.get(ConversationRow, conversation_id) is None:
         return  # the resident was erased while they talked
     upsert(db, TurnRow, {"id": turn_id}, conversation_id=conversation_id, **fields)
-    if "heard" in fields:  # an answer's own words may be stored after it, or be erased
+    outside_a_plan = "step" in fields and fields["step"] is None
+    if "heard" in fields and not outside_a_plan:  # own words may come after their answer, or go
         where = {"conversation_id": conversation_id, "turn_id": turn_id, "kind": "words"}
         db.connection().execute(update(Answer).filter_by(**where).values(position=None))
 

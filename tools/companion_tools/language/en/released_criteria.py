@@ -3,6 +3,7 @@
 from companion_tools.language.en.intents import MEDICINE
 from companion_tools.language.en.words import any_of, plain
 
+# A copy of `yes_no`'s, so that later changes there do not alter what migration 0008 does
 _DONE = r"taken|took|had|done|did|swallowed|eaten|ate|drunk|drank|finished|used"
 _HAS_DONE = any_of(
     rf"(?:said|says|confirm(?:ed|s)) (?:that )?they (?:have |had |already )*(?:{_DONE}|\w+ed)",

@@ -206,13 +206,13 @@ class CheckInRecorder:
         def key_in(keys: Collection[str]) -> str:
             return ranges.find(keys, least, most) or ("" if complete else INCOMPLETE)
 
-        said = record.said.get(key_in(record.said), "")
+        said, band = record.said.get(key_in(record.said), ""), key_in(record.tell_staff)
         self._write(
             record,
-            record.tell_staff.get(key_in(record.tell_staff), 0),
+            record.tell_staff.get(band, 0),
             is_final,
             conversation_id=progress.began_in or self._id,
-            band=key_in(record.tell_staff),
+            band=band,
             turn_id="",
             step="",
             at=clock.now(),

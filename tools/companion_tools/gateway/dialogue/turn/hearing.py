@@ -16,10 +16,7 @@ from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language import concern, woken
 from companion_tools.language.en import tenses
 from companion_tools.language.en.help_lines import NO, SECOND_OPINION_PROMPT, YES
-from companion_tools.language.understanding import (
-    PATIENCE_MS,
-    Understanding,
-)
+from companion_tools.language.understanding import PATIENCE_MS, Understanding
 from companion_tools.logs import cause, log
 from companion_tools.plans.judge import ask_for_json, object_with
 from companion_tools.speech import expected
