@@ -122,3 +122,9 @@ def test_a_claim_to_see_is_told_from_other_looking():
         "Ada, you're looking well."
     )
     assert not lines.claims_to_see("Did you look well after the roses?")
+
+
+def test_good_night_is_a_goodbye_unless_it_is_about_sleep():
+    assert lines.with_goodbye("Good night Ada.", "Ada") == "Good night Ada."
+    assert not lines.has_goodbye("I am glad that you had a good night.")
+    assert not lines.has_goodbye("Nothing beats one good night's sleep.")

@@ -60,7 +60,8 @@ def goodbye(name: str = "") -> str:
 
 def has_goodbye(words: str) -> bool:
     see_you = r"see you (?:again )?(?:soon|later|tomorrow|next \w+)(?:, [^ ]+)?\W*$"
-    return bool(re.search(rf"(?i)bye\b|good ?night(?:[.!,]|$)|cheerio|farewell|{see_you}", words))
+    good_night = r"(?<!\ba )good ?night(?!['’]s)"
+    return bool(re.search(rf"(?i)bye\b|{good_night}|cheerio|farewell|{see_you}", words))
 
 
 def with_goodbye(message: str, name: str) -> str:
