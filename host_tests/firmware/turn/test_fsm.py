@@ -343,3 +343,10 @@ def test_a_wait_outlasts_a_cough_but_not_the_next_reply():
         bench.step(name, value)
     bench.wait(fsm.NO_SPEECH_MS)
     assert bench.reasons()[-1] == "no_speech"
+
+
+def test_a_timed_step_that_loses_its_link_says_so_and_does_not_go_on():
+    bench = timed(3000)
+    bench.step("offline")
+    bench.hear(QUIET, fsm.UNSPOKEN_MS + 200)
+    assert bench.reasons()[-2:] == ["link_lost", "notice"] and "waited" not in bench.sent()
