@@ -138,3 +138,11 @@ def test_writers_in_two_gateways_wait_for_each_other(any_store, any_url):
     stores[1].close()
     with any_store.read() as db:
         assert len(residents.listed(db)) == 12
+
+
+def test_opening_a_database_that_is_up_to_date_waits_for_no_writer(store, monkeypatch):
+    monkeypatch.setattr("companion_tools.store.engines.WAIT_S", 0.1)
+    with store.write() as db:
+        residents.add(db, name="Ada", time_zone="UTC")
+        with closing(open_store()) as other, other.read() as reading:
+            assert residents.listed(reading) == []

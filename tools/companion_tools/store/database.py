@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
 from companion_tools.store import engines
-from companion_tools.store.migrations import copy_of, upgrade
+from companion_tools.store.migrations import copy_of, known, revision_of, upgrade
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -124,12 +124,13 @@ def open_store(url: str | None = None, *, migrate_shared: bool = False) -> Store
     Older gateways may be using a PostgreSQL, so one is migrated only with `migrate_shared`.
     """
     address = engines.address(url)
-    with (
-        engines.explaining(f"open the database {engines.shown(address)}"),
-        engines.whole(address, writes=True, migrates=True) as connection,
-    ):
-        require_unicode(connection)
-        upgrade(connection, migrate_shared)
+    with engines.explaining(f"open the database {engines.shown(address)}"):
+        with engines.whole(address) as connection:  # which waits for no writer
+            require_unicode(connection)
+            revision = revision_of(connection)
+        if revision != known()[0]:
+            with engines.whole(address, writes=True, migrates=True) as connection:
+                upgrade(connection, migrate_shared)
     return Store(engines.create(address))
 
 
