@@ -1,8 +1,9 @@
 """The `companion` command. Each of its subcommands is in a module of this package."""
 
+import atexit
 import gc
+import importlib
 import io
-import pkgutil
 import sys
 from typing import Annotated, Any
 
@@ -11,35 +12,40 @@ import typer
 from companion import VERSION
 from companion_tools.errors import UserError
 
-# Only the module of the command that was asked for is imported, so commands start quickly.
+# Their help is here, so that only the module of the command that was asked for is imported.
 COMMANDS = {
-    "demo": "simulate:demo",
-    "simulate": "simulate:simulate",
-    "talk": "talk:talk",
-    "serve": "serve:serve",
-    "migrate": "serve:migrate",
-    "file": "serve:file",
-    "backup": "backup:backup",
-    "restore": "backup:restore",
-    "provider": "provider:group",
-    "plan": "plan:group",
-    "understand": "understand:understand",
-    "resident": "resident:group",
-    "contact": "contact:group",
-    "schedule": "schedule:schedule",
-    "say": "say:say",
-    "reminder": "say:reminder",
-    "memory": "schedule:memory",
-    "operator": "operator:group",
-    "token": "token:group",
-    "answers": "answers:answers",
-    "vad": "vad:vad",
-    "wake": "wake:group",
-    "trace": "trace:trace",
-    "replay": "trace:replay",
-    "unit": "unit:group",
-    "release": "release:group",
+    "demo": "Hold a spoken conversation with the firmware on a virtual CoreS3.",
+    "simulate": "Play a scenario to the firmware on a virtual CoreS3, with a gateway of its own.",
+    "talk": "Rehearse the whole product in your browser, with the firmware on a virtual CoreS3.",
+    "serve": "Run the gateway that units connect to.",
+    "migrate": "Bring the database up to this version. Older gateways cannot use it afterwards.",
+    "file": "Print the systemd unit, its settings or wrapper, a proxy's file, or the"
+    " resident's card.",
+    "backup": "Save the whole database to a file, even while the gateway runs.",
+    "restore": "Load a backup into the database. Stop the gateways first.",
+    "understand": "Show what the gateway makes of utterances, read one a line from stdin.",
+    "say": "Have a message spoken word for word, and shown until the resident acknowledges it.",
+    "answers": "Export answers and scores as CSV, with those in the listener's own words.",
+    "vad": "Run the unit's voice activity detector on recordings.",
+    "trace": "Show what a unit did around some time.",
+    "replay": "Run a trace's inputs through today's core. Exit 1 unless it makes the same"
+    " transitions.",
+    "provider": "Test the ASR, LLM, TTS and judge.",
+    "plan": "Write and test plans for conversations.",
+    "resident": "Add residents, give them units, and export or erase their data.",
+    "contact": "Choose who is told when a resident asks for help or a unit is down.",
+    "schedule": "Have the companion speak first, at set times.",
+    "reminder": "See, snooze and cancel residents' reminders and messages.",
+    "memory": "See and erase what the companion remembers.",
+    "operator": "Choose who may log in to the dashboard, and see what they did.",
+    "token": "Choose which other systems may read the API.",
+    "wake": "Try the wake phrases on recordings, or train another name.",
+    "unit": "Install, enrol and inspect units, real or virtual.",
+    "release": "Update units' firmware and settings from afar.",
 }
+# A command is in the module of its own name, or else in this one, as `group` or under its name.
+_MODULES = {"demo": "simulate", "migrate": "serve", "file": "serve", "restore": "backup"}
+_MODULES |= {"reminder": "say", "memory": "schedule", "replay": "trace"}
 
 
 def _print_version(asked: bool) -> None:
@@ -57,15 +63,19 @@ def _overview(
 
 
 def build(command: str | None = None) -> typer.Typer:
-    """Return the app with one command, or with all of them if that is not one."""
+    """Return the app with one command, or else with only the names and help of them all."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_overview)
-    for name in [command] if command in COMMANDS else COMMANDS:
-        found = pkgutil.resolve_name(f"companion_tools.cli.{COMMANDS[name]}")
-        if isinstance(found, typer.Typer):
-            app.add_typer(found, name=name, no_args_is_help=True)
-        else:
-            app.command(name)(found)
+    if command not in COMMANDS:
+        for name, summary in COMMANDS.items():
+            app.command(name, help=summary)(lambda: None)
+        return app
+    module = importlib.import_module(f"{__name__}.{_MODULES.get(command, command)}")
+    found = getattr(module, "group", None) or getattr(module, command)
+    if isinstance(found, typer.Typer):
+        app.add_typer(found, name=command, help=COMMANDS[command], no_args_is_help=True)
+    else:
+        app.command(command, help=COMMANDS[command])(found)
     return app
 
 
@@ -79,12 +89,15 @@ def _hide_types_of_flags(command: Any) -> None:
 
 
 def main() -> None:
-    # Libraries are mostly objects that last, which the collector would walk again and again.
-    gc.set_threshold(10_000)
+    # Libraries are mostly objects that last, which the collector would walk again and again,
+    # and once more at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # an accent must not crash an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
+    named = next((word for word in sys.argv[1:] if word != "--"), None)
     try:
-        command = typer.main.get_command(build(sys.argv[1] if sys.argv[1:] else None))
+        command = typer.main.get_command(build(named))
         _hide_types_of_flags(command)
         command()
     except UserError as error:

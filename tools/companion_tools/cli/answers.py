@@ -14,7 +14,6 @@ def answers(
     since: Annotated[str | None, option("The first day, such as 2027-03-25.", "DATE")] = None,
     out: Annotated[Path | None, option("A new file; else it is printed.", "FILE")] = None,
 ) -> None:
-    """Export answers and scores as CSV, with those in the listener's own words."""
     from companion_tools.care.records import answer_export  # its model takes time to build
 
     first_day = None if since is None else typed.calendar_day(since)

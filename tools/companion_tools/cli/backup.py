@@ -5,9 +5,6 @@ from typing import Annotated
 
 import typer
 
-from companion_tools.care.agenda import delivery
-from companion_tools.care.help import calls
-from companion_tools.care.records import restoring
 from companion_tools.cli.terminal import counted
 from companion_tools.plain_text import printable
 from companion_tools.store import backups, engines, spool
@@ -18,7 +15,6 @@ from companion_tools.store.database import Store
 def backup(
     file: Annotated[Path, typer.Argument(help="A new file, or an earlier backup to replace.")],
 ) -> None:
-    """Save the whole database to a file, even while the gateway runs."""
     address, file = engines.address(), file.expanduser()
     counts = backups.save(address, file)
     print(f"Saved {engines.shown(address)} to {file}: {_summary(counts)}.")
@@ -33,7 +29,10 @@ def restore(
         bool, typer.Option("--overwrite", help="Replace all the data that is there now.")
     ] = False,
 ) -> None:
-    """Load a backup into the database. Stop the gateways first."""
+    from companion_tools.care.agenda import delivery
+    from companion_tools.care.help import calls
+    from companion_tools.care.records import restoring
+
     address, file = engines.address(), file.expanduser()
     with backups.restoring(address, file, overwrite, restoring.read) as (db, latest, counts, since):
         now, kept = utc_now(), restoring.keep(db, latest)

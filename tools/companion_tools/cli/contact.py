@@ -13,7 +13,7 @@ from companion_tools.errors import UserError
 from companion_tools.store import contacts, residents
 from companion_tools.store.database import opened, reading, writing
 
-group = typer.Typer(help="Choose who is told when a resident asks for help or a unit is down.")
+group = typer.Typer()
 
 OPERATORS = "operators"
 Whose = Annotated[

@@ -14,7 +14,7 @@ from companion_tools.store import actions, contacts, operators, residents, typed
 from companion_tools.store.database import reading, writing
 from companion_tools.store.models import Operator
 
-group = typer.Typer(help="Choose who may log in to the dashboard, and see what they did.")
+group = typer.Typer()
 
 _ROLES = "administrator, carer or relative."
 Whose = Annotated[str | None, typer.Option(help="Whose relative they are, by name or number.")]

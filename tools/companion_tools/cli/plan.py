@@ -20,7 +20,7 @@ from companion_tools.typed_files import read_text
 if TYPE_CHECKING:
     from companion_tools.gateway.dialogue.turn_record import TurnRecord
 
-group = typer.Typer(help="Write and test plans for conversations.")
+group = typer.Typer()
 
 PlanName = Annotated[str, typer.Argument(help="A plan's file, or a shipped plan's name.")]
 Result = TypeVar("Result")

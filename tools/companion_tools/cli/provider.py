@@ -6,7 +6,7 @@ import typer
 
 from companion_tools.cli.terminal import table
 
-group = typer.Typer(help="Test the ASR, LLM, TTS and judge.")
+group = typer.Typer()
 
 
 @group.command()

@@ -23,7 +23,7 @@ Units = Annotated[
 
 _MAX_NAMED = 10
 
-group = typer.Typer(help="Update units' firmware and settings from afar.")
+group = typer.Typer()
 
 
 @group.command("key")

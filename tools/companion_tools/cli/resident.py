@@ -11,8 +11,6 @@ import typer
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling
-from companion_tools.care.channels import notify
-from companion_tools.care.notifications import contact_check
 from companion_tools.care.records import leaving, personal_data
 from companion_tools.cli.terminal import Who, option, table, write_private
 from companion_tools.errors import UserError, trying
@@ -30,7 +28,7 @@ from companion_tools.store import (
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import opened, reading, writing
 
-group = typer.Typer(help="Add residents, give them units, and export or erase their data.")
+group = typer.Typer()
 
 _SETTINGS = {
     "preferred_name": option("What it calls them instead; or none.", "TEXT"),
@@ -189,6 +187,9 @@ def list_all(
 @group.command()
 def show(resident: Who) -> None:
     """Show a resident's settings, units, contacts and latest check-ins."""
+    from companion_tools.care.channels import notify
+    from companion_tools.care.notifications import contact_check
+
     now = utc_now()
     with reading() as db:
         found = residents.find(db, resident, former=True)

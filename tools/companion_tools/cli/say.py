@@ -12,7 +12,7 @@ from companion_tools.store import agenda, residents, typed
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import reading, writing
 
-reminder = typer.Typer(help="See, snooze and cancel residents' reminders and messages.")
+reminder = typer.Typer()
 
 Number = Annotated[int, typer.Argument(help="From `companion reminder list`.")]
 _MOST_MINUTES = items.MAX_SNOOZE // timedelta(minutes=1)
@@ -28,7 +28,6 @@ def say(
     on: Annotated[str, typer.Option(help="Such as 2027-03-25. Else the next such time.")] = "",
     sender: Annotated[str, typer.Option("--from", help="Who it is from, to be spoken.")] = "",
 ) -> None:
-    """Have a message spoken word for word, and shown until the resident acknowledges it."""
     if len(words) != (1 if everybody else 2):
         raise UserError(
             'give a resident or --all, and then the message in quotes: Ada "Tea is at 4"'

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import check_in_plans, descriptions, policies, scheduling
+from companion_tools.care.agenda import descriptions, policies, scheduling
 from companion_tools.cli.terminal import Who, option, table
 from companion_tools.errors import UserError
 from companion_tools.language.en.dates import WEEKDAYS
@@ -19,8 +19,8 @@ from companion_tools.store.models import Item, Resident
 
 YEARS = 10  # either side of today, within which a schedule's dates lie
 
-schedule = typer.Typer(help="Have the companion speak first, at set times.")
-memory = typer.Typer(help="See and erase what the companion remembers.")
+schedule = typer.Typer()
+memory = typer.Typer()
 
 
 _AT = "On the resident's clock, such as 09:30 or 2pm."
@@ -141,6 +141,8 @@ def _described(item: Item) -> str:
 
 
 def _tries(db: Session, item: Item) -> int:
+    from companion_tools.care.agenda import check_in_plans
+
     welfare = check_in_plans.stored(db, item.plan).welfare if item.plan else item.welfare
     return item.tries if welfare else 1
 

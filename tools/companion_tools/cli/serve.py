@@ -23,7 +23,6 @@ def serve(
     certfile: Annotated[Path | None, typer.Option(help="The certificate chain, as PEM.")] = None,
     keyfile: Annotated[Path | None, typer.Option(help="Its private key, as PEM.")] = None,
 ) -> None:
-    """Run the gateway that units connect to."""
     from companion_tools import logs
     from companion_tools.care import help_settings
     from companion_tools.gateway import server
@@ -61,7 +60,6 @@ def serve(
 
 
 def migrate() -> None:
-    """Bring the database up to this version. Older gateways cannot use it afterwards."""
     from companion_tools.store.database import open_store
 
     open_store(migrate_shared=True).close()
@@ -69,7 +67,6 @@ def migrate() -> None:
 
 
 def file(name: Annotated[Name, typer.Argument(help="Which file.")]) -> None:
-    """Print the systemd unit, its settings or wrapper, a proxy's file, or the resident's card."""
     top = paths.BOARDS.parent  # of a checkout, or of what a wheel carries
     folder = top / ("docs" if name == "card.html" else "operations")
     typer.echo((folder / name).read_bytes(), nl=False)  # as bytes, whatever the terminal's encoding

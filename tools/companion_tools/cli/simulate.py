@@ -28,7 +28,6 @@ def demo(
     runtime: RuntimeOption = None,
     panel: PanelOption = Parameters.panel,
 ) -> None:
-    """Hold a spoken conversation with the firmware on a virtual CoreS3."""
     from companion_tools.sim import demo
 
     _finish(demo.demo([*(audio or []), *(more_audio or [])], choose_runtime(runtime), panel, out))
@@ -40,7 +39,6 @@ def simulate(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
     runtime: RuntimeOption = None,
 ) -> None:
-    """Play a scenario to the firmware on a virtual CoreS3, with a gateway of its own."""
     from companion_tools.sim import narration
     from companion_tools.sim.scenario import play
 

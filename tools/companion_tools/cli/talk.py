@@ -47,7 +47,6 @@ def talk(
     runtime: RuntimeOption = None,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
 ) -> None:
-    """Rehearse the whole product in your browser, with the firmware on a virtual CoreS3."""
     import threading
     import webbrowser
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ def option(meaning: str, metavar: str, *names: str) -> Any:
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:
     """Print a table, in whose cells neither Rich's markup nor terminal escapes take effect."""
+    from rich.cells import cell_len, set_cell_size
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -29,11 +31,21 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: s
     if not rows:
         print(if_empty)
         return
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    texts = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(headings, *texts, strict=True)]
     columns = [Column(Text(heading), overflow="fold") for heading in headings]
     grid = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        grid.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(grid)
+    # Rich takes a second to lay out 3,000 rows, and those that need no wrapping are only padded.
+    if sum(widths) + 2 * len(widths) <= console.width and "".join(chain(*texts)).isprintable():
+        for column, width in zip(columns, widths, strict=True):
+            column.width = width
+        console.print(grid)
+        print("\n".join("  ".join(map(set_cell_size, row, widths)) for row in texts))
+        return
+    for row in texts:
+        grid.add_row(*map(Text, row))
+    console.print(grid)
 
 
 def write_private(path: Path, parts: Iterable[bytes]) -> None:

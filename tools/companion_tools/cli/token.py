@@ -8,7 +8,7 @@ from companion_tools.cli.terminal import table
 from companion_tools.store import api_tokens
 from companion_tools.store.database import reading, writing
 
-group = typer.Typer(help="Choose which other systems may read the API.")
+group = typer.Typer()
 
 
 @group.command()

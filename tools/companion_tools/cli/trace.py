@@ -25,7 +25,6 @@ def trace(
         Path | None, typer.Option(metavar="FILE", help="Also write it for `companion replay`.")
     ] = None,
 ) -> None:
-    """Show what a unit did around some time."""
     from companion_tools.device.traces import excerpt, file, times, wording
     from companion_tools.store import units
     from companion_tools.store.database import reading
@@ -60,7 +59,6 @@ def replay(
         ),
     ] = None,
 ) -> None:
-    """Run a trace's inputs through today's core. Exit 1 unless it makes the same transitions."""
     from companion_tools.device.traces import file, wording
     from companion_tools.device.traces.replay import parse_changes, replay
 

@@ -29,7 +29,6 @@ def understand(
         ),
     ] = None,
 ) -> None:
-    """Show what the gateway makes of utterances, read one a line from stdin."""
     clock = None if now is None else _clock(now)
     from companion_tools.language import understanding
 

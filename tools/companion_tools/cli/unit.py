@@ -29,7 +29,7 @@ UnitId = Annotated[
     str | None, typer.Argument(help="Its hardware id. By default, that of the unit on the port.")
 ]
 
-group = typer.Typer(help="Install, enrol and inspect units, real or virtual.")
+group = typer.Typer()
 
 
 @group.command()

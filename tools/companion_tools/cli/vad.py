@@ -17,7 +17,6 @@ def vad(
     as_json: Annotated[bool, typer.Option("--json", help="Print each frame's score.")] = False,
     runtime: RuntimeOption = None,
 ) -> None:
-    """Run the unit's voice activity detector on recordings."""
     from companion_tools.audio import read_wav
     from companion_tools.device.vad import scorer
 

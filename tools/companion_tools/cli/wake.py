@@ -20,9 +20,7 @@ class _ListensByDefault(TyperGroup):
         return super().parse_args(ctx, args if named else ["listen", *args])
 
 
-group = typer.Typer(
-    cls=_ListensByDefault, help="Try the wake phrases on recordings, or train another name."
-)
+group = typer.Typer(cls=_ListensByDefault)
 
 
 @group.command()

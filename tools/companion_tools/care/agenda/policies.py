@@ -1,8 +1,9 @@
 """How each kind of agenda item is delivered. An item stores its own copy of its policy."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from companion_tools.plans.format import Plan
+if TYPE_CHECKING:
+    from companion_tools.plans.format import Plan
 
 MINUTE_S, DAY_S = 60, 86400
 TRIES, MAX_TRIES = 3, 6
@@ -50,7 +51,7 @@ QUESTIONS = {  # for staff
 }
 
 
-def of_plan(plan: Plan, tries: int) -> Policy:
+def of_plan(plan: "Plan", tries: int) -> Policy:
     """Return a check-in's policy. Its `tries` count only while its plan is about welfare."""
     policy = POLICIES["check_in"]._replace(tries=tries)
     return (policy.about_welfare(tries) if plan.welfare else policy).of_dose(plan.dose)

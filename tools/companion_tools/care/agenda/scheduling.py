@@ -6,7 +6,7 @@ from typing import TypedDict, Unpack
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from companion_tools.care.agenda import check_in_plans, descriptions, items, policies
+from companion_tools.care.agenda import descriptions, items, policies
 from companion_tools.care.agenda.policies import POLICIES, Policy
 from companion_tools.errors import UserError
 from companion_tools.language.en import dates
@@ -40,6 +40,8 @@ def add_check_in(
     tries: int = policies.TRIES,
     **repeat: Unpack[Repeat],
 ) -> Item:
+    from companion_tools.care.agenda import check_in_plans  # slow to import
+
     policy = policies.of_plan(check_in_plans.plan(db, name), _checked_tries(tries))
     return _add_schedule(db, resident_id, Item(kind="check_in", plan=name, at=at), policy, repeat)
 

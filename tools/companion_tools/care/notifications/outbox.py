@@ -11,7 +11,6 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, bindparam, delete, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from companion_tools.care.channels import notify
 from companion_tools.store.columns import insert_once, upsert
 from companion_tools.store.models import Contact, Lease, Message
 from companion_tools.store.profiles import ContactProfile
@@ -25,13 +24,18 @@ A_DAY_OF_TRIES = 95  # an urgent message gets so many, whatever the clock says
 FIELDS = ("key", "topic", "resident_id", "contact_id", "address", "name", "title", "body", "urgent")
 _UNKNOWN = (None, "interrupted")  # outcomes that say nothing of the contact
 
-addresses = lru_cache(maxsize=16384)(notify.addresses)  # parsing takes milliseconds
-
 
 class RetryPolicy(NamedTuple):
     retry: timedelta  # the first wait after a failure, which then doubles
     resend: timedelta  # and before an urgent message is repeated
     repeats: int | None = None  # the most, where nobody can answer
+
+
+@lru_cache(maxsize=16384)  # parsing takes milliseconds
+def addresses(url: str) -> list[str]:
+    from companion_tools.care.channels import notify  # slow to import, and few commands send
+
+    return notify.addresses(url)
 
 
 def address(
@@ -69,6 +73,8 @@ def is_posted(db: Session, topic: str) -> bool:
 
 
 def is_due(message: Message, now: datetime, policy: RetryPolicy) -> bool:
+    from companion_tools.care.channels import notify
+
     if not message.attempts:
         return True
     last, taken = message.attempts[-1], message.taken

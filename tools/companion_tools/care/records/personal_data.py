@@ -7,11 +7,10 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from companion_tools.care.channels.notify import masked
 from companion_tools.care.help import escalation
 from companion_tools.care.help.calls import TROUBLE
 from companion_tools.language.en import contact_messages
-from companion_tools.store import conversations, models, removals, residents, spool, traces, units
+from companion_tools.store import conversations, models, removals, residents, traces, units
 from companion_tools.store.agenda import AHEAD, SCHEDULED
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
@@ -31,6 +30,7 @@ def as_json(db: Session, resident_id: int) -> str:
 
 def export(db: Session, resident_id: int) -> dict[str, Any]:
     """Return all that is stored of a resident, ready for JSON once `iso` converts its times."""
+    from companion_tools.care.channels.notify import masked  # slow to import
 
     def theirs(*order: Any) -> list[Any]:
         """Return the resident's rows of the table that these columns put in order."""
@@ -134,6 +134,7 @@ def iso(value: date | time) -> str:
 
 def erase(store: Store, resident_id: int) -> bool:
     """Erase a resident, whose units stay enrolled. Return False if SQLite is not yet scrubbed."""
+    from companion_tools.store import spool  # slow to import
 
     def delete_rows(db: Session) -> None:
         units.lock(db, [unit.id for unit in units.of_resident(db, resident_id)])
