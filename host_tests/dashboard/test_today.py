@@ -37,6 +37,23 @@ def test_a_large_scheme_is_in_pages_that_each_count_everybody(operator, store, m
     assert 'href="?page=2"' in first.text and "of 6" in second.text
 
 
+def test_an_answer_today_is_counted_on_every_page_and_shown_on_its_own(
+    operator, store, monkeypatch
+):
+    def answered(page):
+        return int(re.search(r"Have answered</dt><dd>(\d+)", page.text)[1])
+
+    before, now = answered(operator.get("/")), utc_now()
+    with store.write() as db:
+        gus = residents.add(db, name="Gus")
+        item = scheduling.add_check_in(db, gus.id, "morning", time(9))
+        agenda.add_occurrence(db, item, now).state = "answered"
+    monkeypatch.setattr(agenda, "PAGE", 4)
+    pages = [operator.get(f"/?page={number}") for number in (1, 2, 3)]
+    assert list(map(answered, pages)) == [before + 1] * 3
+    assert any(re.search(r"Gus answered \d", text(page, "today")) for page in pages)
+
+
 @pytest.mark.parametrize("plan", ["reminder", "reminiscing"])
 def test_an_answered_check_in_does_not_clear_another_that_was_not(operator, store, plan):
     now = utc_now()

@@ -17,7 +17,7 @@ from companion_tools.errors import UserError
 from companion_tools.store import actions, operators, residents, units
 from companion_tools.store.models import Operator
 
-ON_A_PAGE = 200  # entries of the log
+ON_A_PAGE = 200  # entries of the log, or units of a release
 _DETAILED = 2  # a release, and the one before it. `companion release status` has the rest
 
 Id = Annotated[int | None, Query(gt=0, lt=1 << 31)]
@@ -129,9 +129,16 @@ def log(visit: TheVisit, resident: Id = None, before: Id = None) -> Response:
 def releases(visit: TheVisit) -> Response:
     with visit.store.read() as db:
         roll_outs, changes = progress.roll_outs(db, _DETAILED), progress.settings_changes(db)
-        by_id, zone = {unit.id: unit for unit in units.listed(db)}, zone_of(db)
+        lists = changes, *(one.orders for one in roll_outs)
+        shown = {order.unit_id for orders in lists for order in orders[:ON_A_PAGE]}
+        by_id, zone = {unit.id: unit for unit in units.listed(db, shown)}, zone_of(db)
     return visit.render(
-        "releases.html", roll_outs=roll_outs, changes=changes, units=by_id, zone=zone
+        "releases.html",
+        roll_outs=roll_outs,
+        changes=changes,
+        units=by_id,
+        zone=zone,
+        most=ON_A_PAGE,
     )
 
 

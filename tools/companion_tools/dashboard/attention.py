@@ -14,7 +14,6 @@ from companion_tools.care.help.escalation import CLOSED
 from companion_tools.dashboard import call_history
 from companion_tools.dashboard.pages import duration
 from companion_tools.store import agenda, counts
-from companion_tools.store.agenda import Occasion
 from companion_tools.store.models import Call, Resident, Unit
 
 LATELY = timedelta(hours=24)
@@ -73,7 +72,7 @@ def assess(db: Session, units: list[Unit], now: datetime) -> list[Assessed]:
     """Return the units with their concerns, those that need attention first."""
     totals = counts.by_unit(db, now - LATELY)
     open_calls = _open_calls(db, units)
-    lapses = of_lapses(db, agenda.occasions(db, now - CHECK_INS_WITHIN), now)
+    lapses = of_lapses(db, now)
     assessed = []
     for unit in units:
         lately = totals.get(unit.id, {})
@@ -115,9 +114,12 @@ def of_doses(resident: Resident) -> list[Concern]:
     return [Concern("doses", "Doses held", detail, resident.doses_held_at, doses_of=resident)]
 
 
-def of_lapses(db: Session, recent: list[Occasion], now: datetime) -> dict[int, list[Concern]]:
+def of_lapses(db: Session, now: datetime) -> dict[int, list[Concern]]:
     """Return by resident the agenda items that were missed or unanswered, and are in no call."""
     found: dict[int, list[Concern]] = defaultdict(list)
+    since = now - CHECK_INS_WITHIN
+    lapsed = {resident_id for resident_id, _ in agenda.ended(db, since, "unanswered", "missed")}
+    recent = agenda.occasions(db, since, *lapsed) if lapsed else []
     ended = (one for one in reversed(recent) if one.state in ("answered", "unanswered", "missed"))
     # Only an answer to the same plan makes up for one: the morning's says nothing of the tablets.
     for one in {(one.resident_id, one.plan or one.item_id): one for one in ended}.values():

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.help import calls
 from companion_tools.dashboard import attention
-from companion_tools.dashboard.attention import CHECK_INS_WITHIN, URGENCY, Concern
+from companion_tools.dashboard.attention import URGENCY, Concern
 from companion_tools.dashboard.call_history import JUST_CLOSED
 from companion_tools.dashboard.forms import TheVisit
 from companion_tools.dashboard.pages import Page, on_page, zone_of
@@ -39,14 +39,11 @@ class ResidentDay:
     next_at: dict[bool, datetime] = field(default_factory=dict)
     answers: dict[str, list[RecordedAnswer]] = field(default_factory=dict)
     worrying: bool = False  # whether any of today's answers is
+    answered: bool = False  # whether any of today's occasions was
 
     def order(self) -> tuple[int, bool, bool]:
         worst = min((one.urgency for one in self.concerns + self.faults), default=len(URGENCY))
         return worst, not self.worrying, self.answered
-
-    @property
-    def answered(self) -> bool:
-        return any(one.state == "answered" for each in self.occasions.values() for one in each)
 
 
 @router.get("/")
@@ -80,8 +77,7 @@ def _rows(
     db: Session, open_calls: dict[int | None, list[Concern]], now: datetime
 ) -> list[ResidentDay]:
     """Return a row for each resident, and remove their calls from `open_calls`."""
-    housed, recent = units.by_resident(db), agenda.occasions(db, now - CHECK_INS_WITHIN)
-    lapses = attention.of_lapses(db, recent, now)
+    housed, lapses = units.by_resident(db), attention.of_lapses(db, now)
     rows = {}
     for resident in residents.listed(db):
         theirs = [unit for unit in housed[resident.id] if not unit.revoked]
@@ -91,9 +87,9 @@ def _rows(
         concerns += lapses[resident.id] if theirs else []
         today = _day(resident.zone, now)
         rows[resident.id] = ResidentDay(resident, today, theirs, concerns, faults)
-    for one in reversed(recent):
-        if _is_today(rows.get(one.resident_id), one.due_at):
-            rows[one.resident_id].occasions[bool(one.dose)].append(one)
+    for resident_id, at in agenda.ended(db, now - _LONGEST_DAY, "answered"):
+        if _is_today(rows.get(resident_id), at):
+            rows[resident_id].answered = True
     for resident_id, at in answers.worrying_since(db, now - _LONGEST_DAY):
         if _is_today(rows.get(resident_id), at):
             rows[resident_id].worrying = True
@@ -101,8 +97,11 @@ def _rows(
 
 
 def _add_details(db: Session, rows: dict[int, ResidentDay], now: datetime) -> None:
-    """Add today's answers and what is still to come, which only the rows on the page need."""
+    """Add today's occasions, answers and what is to come, which only the rows on the page need."""
     since, until = now - _LONGEST_DAY, now + _LONGEST_DAY
+    for one in reversed(agenda.occasions(db, since, *rows)):
+        if _is_today(rows.get(one.resident_id), one.due_at):
+            rows[one.resident_id].occasions[bool(one.dose)].append(one)
     for answer in answers.since(db, since, *rows, topics=("mood", "tablets")):
         if _is_today(rows[answer.resident_id], answer.at):
             rows[answer.resident_id].answers.setdefault(answer.topic, []).append(answer)

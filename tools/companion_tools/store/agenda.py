@@ -1,6 +1,6 @@
 """Queries on agenda items and their occurrences, and the days on which an item repeats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -194,12 +194,26 @@ def schedule(db: Session, number: int) -> Item:
     raise UserError(f"there is no schedule {number}; see `companion schedule list`")
 
 
-def occasions(db: Session, since: datetime, resident_id: int | None = None) -> list[Occasion]:
+def occasions(db: Session, since: datetime, *resident_ids: int) -> list[Occasion]:
     """Return the check-ins and carers' reminders that have fallen due, newest first."""
-    query = _OCCASIONS.where(Occurrence.kind.in_(SCHEDULED), Occurrence.state.not_in(AHEAD))
-    query = query.where(Occurrence.resident_id == resident_id) if resident_id else query
-    query = query.where(Occurrence.due_at.between(since, utc_now() + FUTURE))  # of a sound clock
-    return list(map(Occasion._make, db.execute(query.order_by(Occurrence.due_at.desc()))))
+    query = _OCCASIONS.where(Occurrence.state.not_in(AHEAD), _fell_due(since))
+    if resident_ids:  # by way of their items, or SQLite reads everybody's occurrences
+        query = query.where(Item.resident_id.in_(resident_ids), Item.kind.in_(SCHEDULED))
+    else:
+        query = query.where(Occurrence.kind.in_(SCHEDULED))
+    query = query.order_by(Occurrence.due_at.desc(), Occurrence.kind)
+    return list(map(Occasion._make, db.execute(query)))
+
+
+def ended(db: Session, since: datetime, *states: str) -> Sequence[tuple[int, datetime]]:
+    """Return the resident and the due time of each of `occasions` that is in these states."""
+    query = select(Occurrence.resident_id, Occurrence.due_at).where(_fell_due(since))
+    query = query.where(Occurrence.kind.in_(SCHEDULED), Occurrence.state.in_(states))
+    return db.execute(query).all()
+
+
+def _fell_due(since: datetime) -> ColumnElement[bool]:
+    return Occurrence.due_at.between(since, utc_now() + FUTURE)  # of a sound clock
 
 
 def coming(
@@ -228,21 +242,22 @@ def reminders(
     **of_item: object,
 ) -> list[Occurrence]:
     """Return a page of the reminders and messages that are open or recent, the latest first."""
-    query = select(Occurrence.id).where(is_shown())
+    query = select(Occurrence.id)
     query = query.filter_by(resident_id=resident_id) if resident_id else query
     query = query.join(Item).filter_by(**of_item) if of_item else query
     order = Occurrence.due_at.desc(), Occurrence.id
     # One kind at a time, the index gives the latest with no sorting.
-    latest = (query.where(Occurrence.kind == one).order_by(*order) for one in kinds)
+    latest = (query.where(is_shown(one)).order_by(*order) for one in kinds)
     ids = union_all(*(one.limit(page * PAGE).subquery().select() for one in latest))
     found = select(Occurrence).where(Occurrence.id.in_(ids)).order_by(*order)
     return list(db.scalars(_paged(found, page)))
 
 
-def is_shown() -> ColumnElement[bool]:
+def is_shown(kind: str = "message") -> ColumnElement[bool]:
     """Return the condition for a reminder or a message to be listed: it is open, or recent."""
     recent = Occurrence.on_screen | (Occurrence.due_at > utc_now() - SHOWN_FOR)
-    return recent & ((Occurrence.state != "paused") | Occurrence.try_at.is_not(None))
+    wanted = (Occurrence.state != "paused") | Occurrence.try_at.is_not(None)
+    return (Occurrence.kind == kind) & recent & wanted
 
 
 def reminder(db: Session, number: int, or_over: bool = False) -> Occurrence:

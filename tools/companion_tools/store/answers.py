@@ -29,7 +29,9 @@ def since(
     """Return these residents' answers, oldest first."""
     columns = [getattr(Answer, name) for name in RecordedAnswer._fields[:-1]]
     query = select(*columns, TurnRow.heard).outerjoin(TurnRow, TurnRow.id == Answer.turn_id)
-    query = query.where((Answer.resident_id + 0).in_(resident_ids))  # so the index on time is used
+    # For many residents the index on time is quicker, and the sum keeps SQLite from the other.
+    whose = Answer.resident_id + 0 if resident_ids[1:] else Answer.resident_id
+    query = query.where(whose.in_(resident_ids))
     query = query.where(Answer.topic.in_(topics)) if topics else query
     query = query.where(Answer.at >= start).order_by(Answer.at)
     return list(map(RecordedAnswer._make, db.execute(query)))

@@ -25,6 +25,18 @@ Signatures = Mapping[str, dict[str, Any]]  # from `keys.sign_order`, by unit
 _BESIDE_SETTINGS = ("forget_wifi", "signed_ms", "signature")
 
 
+class OrderProgress(NamedTuple):
+    """How an order stands, as its unit last reported it, or as `progress` corrects that."""
+
+    unit_id: str
+    version: str | None
+    changes: str
+    state: str
+    percent: int
+    detail: str
+    changed_at: datetime
+
+
 class DueOrder(NamedTuple):
     """What a unit should be working on, as the fields of an `order` message."""
 
@@ -120,10 +132,11 @@ def expire(store: Store, now: datetime) -> None:
         store.scrub()
 
 
-def latest(db: Session, version: str | None) -> list[Order]:
+def latest(db: Session, version: str | None) -> list[OrderProgress]:
     """Return each unit's newest order for a release; with None, its newest change of settings."""
-    query = select(Order).where(Order.version == version).order_by(Order.unit_id, Order.made_at)
-    return list({order.unit_id: order for order in db.scalars(query)}.values())
+    query = select(*(getattr(Order, name) for name in OrderProgress._fields))
+    query = query.where(Order.version == version).order_by(Order.unit_id, Order.made_at)
+    return list({one.unit_id: one for one in map(OrderProgress._make, db.execute(query))}.values())
 
 
 def due(db: Session, unit_ids: Collection[str]) -> dict[str, DueOrder]:

@@ -1,32 +1,20 @@
 """How far each release and change has come, for the command line and the dashboard."""
 
 from collections import Counter
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from companion_tools.device.releases import orders
+from companion_tools.device.releases.orders import OrderProgress
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Order, Release, Unit
+from companion_tools.store.models import Release, Unit
 
 # As they are listed
 STATES = ("failed", "unknown", "trying", "downloading", "waiting", "withdrawn", "revoked", "done")
 TRIAL_LAPSES = timedelta(minutes=10)  # twice a trial, which reports again after each restart
-
-
-@dataclass(frozen=True)
-class OrderProgress:
-    """How an order stands now. The store has only what its unit last reported."""
-
-    unit_id: str
-    version: str | None
-    changes: str
-    state: str
-    percent: int
-    detail: str
-    changed_at: datetime
 
 
 @dataclass(frozen=True)
@@ -70,12 +58,9 @@ def _listed(db: Session, version: str | None) -> list[OrderProgress]:
     return sorted(found, key=lambda one: STATES.index(one.state))
 
 
-def _progress(order: Order, revoked: bool, now: datetime) -> OrderProgress:
-    reported = OrderProgress(*(getattr(order, field.name) for field in fields(OrderProgress)))
+def _progress(order: OrderProgress, revoked: bool, now: datetime) -> OrderProgress:
     if revoked and order.state in orders.OPEN:
-        return replace(reported, state="revoked", detail="")
+        return order._replace(state="revoked", detail="")
     if order.state == "trying" and now - order.changed_at > TRIAL_LAPSES:
-        return replace(
-            reported, state="unknown", detail="the unit has not said how its trial ended"
-        )
-    return reported
+        return order._replace(state="unknown", detail="the unit has not said how its trial ended")
+    return order
