@@ -77,7 +77,7 @@ def test_the_file_is_private_new_and_whole_or_not_there(store, tmp_path, monkeyp
         raise OperationalError("", None, OSError("gone"))
 
     with monkeypatch.context() as patch, pytest.raises(UserError, match="database failed"):
-        patch.setattr(answer_export, "read", fail)
+        patch.setattr(answer_export, "_columns", fail)
         companion(f"answers --out {out}")
     companion(f"answers --out {out}")
     assert out.stat().st_mode & 0o777 == 0o600

@@ -35,7 +35,7 @@ def test_a_download_that_an_outage_cuts_short_does_not_look_whole(dashboard, ope
     def fail(*_, **__):
         raise OperationalError("", None, OSError())
 
-    monkeypatch.setattr(answer_export, "read", fail)
+    monkeypatch.setattr(answer_export, "_columns", fail)
     listener = socket.create_server(("127.0.0.1", 0))
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/answers.csv"
     server = uvicorn.Server(uvicorn.Config(dashboard, log_config=None, lifespan="off"))

@@ -5,13 +5,13 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from companion_tools.plain_text import printable
@@ -53,21 +53,32 @@ class ExportedAnswer(BaseModel, title="Answer"):
 
 _STORED = [name for name in ExportedAnswer.model_fields if name not in ("id", "words")]
 _ROWS = select(Answer.id, *(getattr(Answer, name) for name in _STORED)).order_by(Answer.id)
+_PEOPLE = select(Resident.id, Resident.full_name, Resident.name, Resident.flat, Resident.time_zone)
+
+Columns = dict[str, Sequence[Any]]
 
 
-def read(
-    db: Session, *where: ColumnElement[bool], own_words: bool, limit: int | None = None
-) -> dict[int, dict[str, Any]]:
+def read(db: Session, *where: ColumnElement[bool], own_words: bool) -> dict[int, dict[str, Any]]:
     """Return the fields of `ExportedAnswer` for these answers, by the id of their row."""
-    rows = db.connection().execute(_ROWS.where(*where).limit(limit)).all()
-    found = {number: dict(zip(_STORED, values, strict=True)) for number, *values in rows}
-    spoken = [number for number, one in found.items() if own_words and one["kind"] == "words"]
-    words = answers.own_words(db, db.scalars(select(Answer).where(Answer.id.in_(spoken))))
-    for number, one in found.items():
-        # SQLite may give a row's id to another answer, once the first has been erased.
-        one["id"] = f"answer/{one['conversation_id']}/{one['step']}"
-        one["words"] = words.get(number)
-    return found
+    numbers, columns = _columns(db, _ROWS.where(*where), own_words)
+    rows = zip(numbers, *columns.values(), strict=True)
+    return {number: dict(zip(columns, values, strict=True)) for number, *values in rows}
+
+
+def _columns(db: Session, query: Select[Any], own_words: bool) -> tuple[Sequence[int], Columns]:
+    """Return the ids of the rows, and a column for each field of `ExportedAnswer`."""
+    if not (rows := db.connection().execute(query).all()):
+        return [], {}
+    numbers, *values = zip(*rows, strict=True)
+    found: Columns = dict(zip(_STORED, values, strict=True))
+    kinds = zip(numbers, found["kind"], strict=True)
+    spoken = [number for number, kind in kinds if own_words and kind == "words"]
+    theirs = select(Answer).where(Answer.id.in_(spoken))
+    words = answers.own_words(db, db.scalars(theirs)) if spoken else {}
+    # SQLite may give a row's id to another answer, once the first has been erased.
+    found["id"] = list(map("answer/{}/{}".format, found["conversation_id"], found["step"]))
+    found["words"] = list(map(words.get, numbers))
+    return numbers, found
 
 
 def as_csv(store: Store, resident_id: int | None, since: date | None) -> Iterator[bytes]:
@@ -81,19 +92,27 @@ def as_csv(store: Store, resident_id: int | None, since: date | None) -> Iterato
     last = 0
     while True:
         with store.read() as db:
-            batch = read(db, Answer.id > last, *where, own_words=True, limit=BATCH)
-            whose = Resident.id.in_({one["resident_id"] for one in batch.values()})
-            people = {one.id: one for one in db.scalars(select(Resident).where(whose))}
-        if not batch:
-            return
-        for one in batch.values():
-            who = people.get(one["resident_id"])
-            one["resident"], one["flat"] = who and (who.full_name or who.name), who and who.flat
-            one["at"] = one["at"].astimezone(who.zone if who else staffs_zone)
-            if one["choice"] == str(one["number"]):
-                one["choice"] = one["number"]
-        yield _lines([_cell(one[name]) for name in headings] for one in batch.values())
-        last = max(batch)
+            numbers, batch = _columns(db, _ROWS.where(Answer.id > last, *where).limit(BATCH), True)
+            if not numbers:
+                return
+            theirs = db.execute(_PEOPLE.where(Resident.id.in_(set(batch["resident_id"]))))
+            people = {
+                n: (full or name, flat, ZoneInfo(zone)) for n, full, name, flat, zone in theirs
+            }
+        whose = (people.get(one, (None, None, staffs_zone)) for one in batch["resident_id"])
+        batch["resident"], batch["flat"], zones = zip(*whose, strict=True)
+        choices = zip(batch["choice"], batch["number"], strict=True)
+        batch["choice"] = [number if text == str(number) else text for text, number in choices]
+        times = map(datetime.astimezone, batch.pop("at"), zones)
+        cells = {name: _cells(column) for name, column in batch.items()}
+        cells["at"] = [at.isoformat(timespec="seconds") for at in times]
+        yield _lines(zip(*map(cells.__getitem__, headings), strict=True))
+        last = numbers[-1]
+
+
+def _cells(column: Sequence[object]) -> Iterable[object]:
+    """Return a column's cells. Most values repeat, so each is worked out once."""
+    return map({value: _cell(value) for value in set(column)}.get, column)
 
 
 def _cell(value: object) -> object:
@@ -104,8 +123,8 @@ def _cell(value: object) -> object:
             return f"'{text}" if _NOT_PLAIN.match(text) else text
         case bool():
             return "yes" if value else "no"
-        case datetime():
-            return value.isoformat(timespec="seconds")
+        case date():
+            return value.isoformat()
     return value
 
 
