@@ -3,7 +3,6 @@
 Every resident gives four answers a day for as long as they are kept, and has a concern a month.
 """
 
-import gc
 import tempfile
 import time
 from collections import defaultdict
@@ -17,6 +16,7 @@ from fastapi.testclient import TestClient
 from companion_tools import logs
 from companion_tools.api import app, lists
 from companion_tools.care.records import answer_export, retention
+from companion_tools.cli.serve import shorten_pauses
 from companion_tools.store import api_tokens, models
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
@@ -59,7 +59,7 @@ def time_lists(store: Store) -> None:
     token = store.transact(api_tokens.add, "bench", own_words=True)
     app.REQUESTS_A_MINUTE = 1 << 30
     with TestClient(app.create(store), headers={"Authorization": f"Bearer {token}"}) as client:
-        gc.freeze()  # as `companion serve` does
+        shorten_pauses()
         for name in app.LISTS:
             address, cursor = f"{app.PATH}/{name}?limit={lists.MAX_ITEMS}&cursor=", ""
             pages: list[float] = []

@@ -3,11 +3,11 @@
 Every resident has the year's check-ins, answers and concerns. The first 100 also have its talk.
 """
 
-import gc
 import random
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import closing
 from datetime import datetime, timedelta
 from datetime import time as clock
 from pathlib import Path
@@ -21,15 +21,16 @@ from companion.turn import tracing
 from companion.turn.core import Core
 from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.care.help import calls
+from companion_tools.cli.serve import shorten_pauses
 from companion_tools.dashboard import access, app
 from companion_tools.dashboard.pages import timeline_link
 from companion_tools.device.releases import orders
 from companion_tools.store import contacts, counts, models, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
+from lab.bench.api import SCHEMES
 from lab.bench.poll import Rows, insert_all
 
-UNITS = 3000
 TALKERS = 100
 DAYS = 365
 CONVERSATIONS_A_DAY = 3
@@ -63,10 +64,10 @@ def recorded_conversation() -> tuple[bytes, int]:
     return trace.read(0)[1], now
 
 
-def add_units(db: Session, now: datetime) -> list[tuple[str, int]]:
+def add_units(db: Session, size: int, now: datetime) -> list[tuple[str, int]]:
     contacts.add(db, None, "Office", "json://localhost")
     homes = []
-    for number in range(UNITS):
+    for number in range(size):
         unit = f"unit-{number}"
         resident = residents.add(db, name=f"Resident {number}", time_zone="Europe/London").id
         units.enrol(db, unit)
@@ -155,13 +156,14 @@ def add_releases(db: Session) -> None:
         orders.roll_out(db, f"1.{month + 1}.0", db.scalars(select(models.Unit.id)).all())
 
 
-def fill(store: Store, now: datetime) -> None:
+def fill(store: Store, size: int, days: int) -> None:
+    now = utc_now()
     with store.write() as db:
-        homes = add_units(db, now)
+        homes = add_units(db, size, now)
         operators.add(db, "staff", "no password")
-        operators.add(db, "relative", "no password", "relative", 50)
+        operators.add(db, "relative", "no password", "relative", 20)
         add_releases(db)
-    for day in range(DAYS):
+    for day in range(DAYS - days, DAYS):
         with store.write() as db:
             add_check_ins(db, homes, day, now)
             add_talk(db, homes[:TALKERS], day, now)
@@ -175,11 +177,11 @@ def time_pages(store: Store) -> None:
         "today": "/",
         "fleet": "/fleet",
         "fleet, 30 days of drops": "/fleet?days=30",
-        "unit": "/units/unit-50",
-        "unit, 24 hours, half a year ago": timeline_link("unit-50", half_a_year_ago, 1440),
-        "conversation": "/conversations/unit-50-0-0",
+        "unit": "/units/unit-20",
+        "unit, 24 hours, half a year ago": timeline_link("unit-20", half_a_year_ago, 1440),
+        "conversation": f"/conversations/unit-20-{DAYS - 1}-0",
         "residents": "/residents",
-        "resident": "/residents/50",
+        "resident": "/residents/20",
         "messages": "/messages",
         "releases": "/releases",
         "staff": "/staff",
@@ -193,7 +195,7 @@ def time_pages(store: Store) -> None:
         staffs, relatives = (operators.log_in(db, name, "", now) for name in ("staff", "relative"))
     print(f"{'page':34}{'median ms':>10}{'worst ms':>10}")
     with TestClient(app.create(store)) as client:
-        gc.freeze()  # as `companion serve` does
+        shorten_pauses()
         for name, address in pages.items():
             client.cookies = {access.COOKIE: relatives if address == "/family" else staffs}
             taken = []
@@ -205,11 +207,10 @@ def time_pages(store: Store) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "year.db"
-        store = open_store(f"sqlite:///{path}")
-        fill(store, utc_now())
-        turns = TALKERS * DAYS * CONVERSATIONS_A_DAY * TURNS
-        print(f"{UNITS} units, {DAYS} days, {turns:,} turns, {path.stat().st_size >> 20} MB")
-        time_pages(store)
-        store.close()
+    for size in SCHEMES:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "year.db"
+            with closing(open_store(f"sqlite:///{path}")) as store:
+                fill(store, size, DAYS)
+                print(f"{size} residents, {DAYS} days, {path.stat().st_size >> 20} MB")
+                time_pages(store)
