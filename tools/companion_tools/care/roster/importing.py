@@ -17,7 +17,7 @@ from companion_tools.care.roster.matching import Identity
 from companion_tools.care.roster.sheet import Sheet, SheetRow
 from companion_tools.errors import UserError
 from companion_tools.store import agenda, contacts, residents, typed, units, zones
-from companion_tools.store.models import Resident
+from companion_tools.store.models import Contact, Resident
 from companion_tools.store.residents import folded
 
 _ADDRESSES = ("contact_mail", "contact_phone", "contact_url")
@@ -145,17 +145,18 @@ class _ResidentImport:
 
     def add_contacts(self, urls: bool) -> None:
         given: dict[str, dict[str, object]] = {}
+        theirs = [] if self._is_new else contacts.listed(self._db, self.resident.id)
         for row, cells in self._numbered("contact"):
             with self._noting_mistakes(row):
                 for url, wanted in _contacts(cells, self.resident.time_zone, urls):
                     if given.setdefault(url, wanted) != wanted:
                         raise UserError(f"{notify.masked(url)} is given twice, with other details")
-                    self._contact(url, wanted)
+                    self._contact(url, wanted, theirs)
         names = {folded(str(wanted["name"])) for wanted in given.values()}
         self.remarks += [
             f"{one.name} is still told at {notify.masked(one.url)} as well;"
             " if that is wrong, remove it on the resident's page"
-            for one in (contacts.listed(self._db, self.resident.id) if given else ())
+            for one in theirs
             if one.url not in given and folded(one.name) in names
         ]
 
@@ -229,12 +230,12 @@ class _ResidentImport:
         ]
         return resident
 
-    def _contact(self, url: str, wanted: dict[str, object]) -> None:
-        db, resident_id = self._db, self.resident.id
-        known = next((one for one in contacts.listed(db, resident_id) if one.url == url), None)
+    def _contact(self, url: str, wanted: dict[str, object], theirs: list[Contact]) -> None:
+        known = next((one for one in theirs if one.url == url), None)
         if known and all(getattr(known, name) == value for name, value in wanted.items()):
             return
-        contact = known or contacts.add(db, resident_id, str(wanted["name"]), url)
+        contact = known or contacts.add(self._db, self.resident.id, str(wanted["name"]), url)
+        theirs += [] if known else [contact]
         lead = f"contact {known.name} becomes" if known else "contact"
         for name, value in wanted.items():
             setattr(contact, name, value)
