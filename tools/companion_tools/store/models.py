@@ -354,12 +354,12 @@ class Contact(Base, table="contacts", never_reused=True):
 class Call(Base, table="calls", never_reused=True):
     """A resident's call for help or attention, open until staff close it. See `care.help`."""
 
-    __table_args__ = (Index(None, "position", "id"),)
+    __table_args__ = (Index(None, "position", "id"), Index(None, "state", "changed_at"))
 
     id: Mapped[Serial]
     resident_id: Mapped[ResidentId | None]
     unit_id: Mapped[UnitId | None]  # which heard it first. Without a resident, the call is its own
-    state: Mapped[str] = mapped_column(index=True)
+    state: Mapped[str]
     changed_at: Mapped[datetime] = mapped_column(index=True)
     trouble_at: Mapped[datetime | None]  # the last sign of urgent trouble
     asked_by: Mapped[str | None]  # the gateway that waits for the answer to "Shall I tell Sue?"

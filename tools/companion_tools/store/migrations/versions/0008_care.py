@@ -597,7 +597,7 @@ def _create_tables() -> None:
         *required(sa.Text, "state"),
         *required(sa.DateTime, "changed_at"),
         *optional(sa.DateTime, "trouble_at"),
-        indexes="resident_id, state, changed_at",
+        indexes="resident_id, state changed_at, changed_at",
         never_reused=True,
     )
     create(
