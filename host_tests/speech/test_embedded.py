@@ -12,7 +12,7 @@ import pytest
 from companion.english import NOTICES
 from companion.protocol import RATE
 from companion_tools import audio, model_cache, paths
-from companion_tools.device.wake.confirming import confirmed
+from companion_tools.device.wake.confirming import LEAST_SCORE, confirmed, spellings
 from companion_tools.speech.embedded.convert import smollm
 from companion_tools.speech.embedded.worker import Worker
 from companion_tools.speech.loading import DEFAULT_LLM, load_asr, load_tts
@@ -137,3 +137,33 @@ async def test_names_are_spelt_as_given_and_are_not_heard_in_a_noise(asr, tts):
 async def test_a_name_that_is_only_like_its_own_does_not_wake_it(asr, tts, name, way):
     take = np.pad(await tts.speak(f"Hello {name}."), RATE // 4)
     assert await confirmed(asr, take, "name", {"name": ["Hello Robin"]}) == way
+
+
+@models
+async def test_a_glance_favours_the_phrase_and_is_spared_when_no_candidate_waits(asr, tts):
+    true, wrong = [await tts.speak(text) for text in ("Hello Robin.", "Hold the ribbon.")]
+    assert await asr.glance(wrong, ["Hello Robin"]) == 0
+    waiting = asyncio.create_task(confirmed(asr, true // 2, "name", {"name": ["Hello Robin"]}))
+    await asyncio.sleep(0)
+    guesses = await asyncio.gather(*(asr.glance(one, ["Hello Robin"]) for one in (true, wrong)))
+    assert guesses[1] < LEAST_SCORE < guesses[0] < 0
+    assert await waiting == "name"
+
+
+@models
+@pytest.mark.parametrize("text", ["Help me!", "It is raining. Help me!", "Help him up."])
+async def test_sparing_the_spellings_that_are_ruled_out_keeps_the_score(
+    asr, tts, monkeypatch, text
+):
+    take, cries = await tts.speak(text), spellings(["help me", "help, help"])
+    spared = await asr.score(take, cries)
+    monkeypatch.setattr("companion_tools.speech.embedded.asr._Decoded.rules_out", lambda *_: False)
+    whole = await asr.score(take, cries)
+    assert max(spared, LEAST_SCORE) == pytest.approx(max(whole, LEAST_SCORE), abs=0.05)
+
+
+@models
+async def test_other_talk_rules_a_phrase_out_with_no_further_pass(asr, tts, monkeypatch):
+    monkeypatch.setattr(asr, "_forced", None)
+    take = await tts.speak("The train leaves at six.")
+    assert await confirmed(asr, take, "cry", {"cry": ["help me"], "name": ["Hello Robin"]}) is None

@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 
 from companion_tools.audio import Samples
 from companion_tools.errors import UserError
-from companion_tools.speech.stages import Asr, StageError, TranscribingScorer, Tts
+from companion_tools.speech.stages import Asr, QueuingScorer, StageError, TranscribingScorer, Tts
 
 Stage = TypeVar("Stage")
 
@@ -24,13 +24,16 @@ class _Lazy(Generic[Stage]):
         return self._loading
 
     async def _loaded(self) -> Stage:
+        loading = self.prepare()
         try:
-            return await asyncio.shield(asyncio.wrap_future(self.prepare()))
+            if loading.done():  # to wait would let another task's job in between two of this one's
+                return loading.result()
+            return await asyncio.shield(asyncio.wrap_future(loading))
         except UserError as error:
             raise StageError(str(error).partition("\n")[0]) from None
 
 
-class _Whisper(Asr, TranscribingScorer, Protocol): ...
+class _Whisper(Asr, QueuingScorer, TranscribingScorer, Protocol): ...
 
 
 class LazyWhisper(_Lazy[_Whisper]):
@@ -39,6 +42,9 @@ class LazyWhisper(_Lazy[_Whisper]):
 
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await (await self._loaded()).score(samples, spellings)
+
+    async def glance(self, samples: Samples, phrases: Sequence[str]) -> float:
+        return await (await self._loaded()).glance(samples, phrases)
 
     async def read(self, samples: Samples) -> str:
         return await (await self._loaded()).read(samples)

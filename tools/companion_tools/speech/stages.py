@@ -7,6 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from contextlib import aclosing, closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypedDict, runtime_checkable
 
@@ -18,6 +19,9 @@ from companion_tools.errors import LoggableError
 # For any server. The unit gives up after 20 s, and an apology must reach it before that.
 TIMEOUT_SECONDS = 12.0
 MAX_RESPONSE_BYTES = 8 << 20
+
+# An embedded model serves the task with the lowest rank first. A turn's is 0.
+RANK = ContextVar[float]("rank", default=0)
 
 Schema = Mapping[str, object] | None  # of the JSON that an LLM is asked for
 
@@ -63,6 +67,14 @@ class TranscribingScorer(Scorer, Protocol):
 
     async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
         """Return the log probability that the sound begins with one of the spellings."""
+
+
+@runtime_checkable
+class QueuingScorer(Scorer, Protocol):
+    """A `Scorer` that takes one sound at a time."""
+
+    async def glance(self, samples: Samples, phrases: Sequence[str]) -> float:
+        """Return a quick guess at `score`, to order the queue by, or 0 if there is no queue."""
 
 
 class Transcription(Protocol):

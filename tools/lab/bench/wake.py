@@ -78,15 +78,15 @@ def _takes(folder: Path, phrase: str) -> dict[str, list[Samples]]:
     if phrase in NEAR_MISSES:
         names, count = NEAR_MISSES[phrase], 50 // len(NEAR_MISSES[phrase])
         endings = ["", "", _IN_ONE_BREATH[0]]
-        takes = [take for name in names for take in _synthesized(f"Hello {name}", endings, count)]
+        takes = [take for name in names for take in synthesized(f"Hello {name}", endings, count)]
         return {f"near miss: {phrase}": takes}
     return {
-        phrase: _synthesized(phrase, [""]),
-        f"{phrase}...": _synthesized(phrase, _IN_ONE_BREATH),
+        phrase: synthesized(phrase, [""]),
+        f"{phrase}...": synthesized(phrase, _IN_ONE_BREATH),
     }
 
 
-def _synthesized(phrase: str, endings: list[str], count: int = 50) -> list[Samples]:
+def synthesized(phrase: str, endings: list[str], count: int = 50) -> list[Samples]:
     rng = np.random.default_rng(1)
     sounds = (of_phrase(rng, phrase, endings[at % len(endings)]) for at in range(count))
     return [(sound * 8000 / np.abs(sound).max()).astype(np.int16) for sound in sounds]

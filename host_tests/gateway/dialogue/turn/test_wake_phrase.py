@@ -155,6 +155,29 @@ async def test_a_scorer_that_fails_turns_down_the_name_but_does_not_disarm_the_c
     assert (await unit.answer()).said == QUESTION
 
 
+@pytest.mark.parametrize(
+    ("way", "words", "asked"),
+    [
+        ("cry", "Help me!", True),
+        ("cry", "Elp.", True),
+        ("cry", "Help me choose a dress for the wedding, darling.", False),
+        ("name", "Help me!", True),
+        ("name", "Hello Robbie.", False),
+    ],
+)
+async def test_a_cry_is_not_refused_for_waiting_too_long_to_be_scored(
+    rig, inbox, way, words, asked
+):
+    rig.start(confirm_s=0.01)
+    rig.add_contact(inbox)
+    rig.scorer.held, unit = True, await rig.connect()
+    await call(rig, unit, way, words)
+    if asked:
+        assert (await unit.answer()).said == QUESTION
+    else:
+        assert not (await unit.expect("called"))["right"]
+
+
 async def test_an_asr_that_fails_does_not_disarm_a_confirmed_cry(rig, unit):
     rig.asr.failing = True
     await call(rig, unit, "cry", "Help me!")

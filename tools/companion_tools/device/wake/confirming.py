@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from companion.protocol import RATE
 from companion_tools.audio import Samples
 from companion_tools.language.en.transcripts import consonants
-from companion_tools.speech.stages import Scorer, TranscribingScorer
+from companion_tools.speech.stages import RANK, QueuingScorer, Scorer, TranscribingScorer
 
 AFTER_MS = 200  # of what follows a candidate, in case the unit did not wait for the last sound
 AFTER = AFTER_MS * RATE // 1000
@@ -29,7 +29,23 @@ def spellings(phrases: Sequence[str]) -> list[str]:
 async def confirmed(
     scorer: Scorer, samples: Samples, way: str, phrases: Mapping[str, Sequence[str]]
 ) -> str | None:
-    """Return the way of waking whose phrase was said, if any. The unit may have mixed them up."""
+    """Return the way of waking whose phrase was said, if any. The unit may have mixed them up.
+
+    Candidates wait behind turns, the likeliest first. Its rank never changes a candidate's verdict.
+    """
+    before = RANK.set(1 - LEAST_SCORE)  # so one that looks true waits for no glance at the others
+    try:
+        if isinstance(scorer, QueuingScorer):
+            usual = [phrase[0].upper() + phrase[1:] for phrase in phrases[way]]
+            RANK.set(1 - await scorer.glance(samples, usual))
+        return await _way_said(scorer, samples, way, phrases)
+    finally:
+        RANK.reset(before)
+
+
+async def _way_said(
+    scorer: Scorer, samples: Samples, way: str, phrases: Mapping[str, Sequence[str]]
+) -> str | None:
     for each in sorted(phrases, key=lambda each: each != way):
         if await scorer.score(samples, spellings(phrases[each])) <= LEAST_SCORE:
             continue

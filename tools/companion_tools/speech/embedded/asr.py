@@ -4,12 +4,14 @@
 
 import hashlib
 import json
+import math
 import re
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import ctranslate2
 import numpy as np
@@ -32,16 +34,34 @@ _SHORT_WINDOW, _FULL_WINDOW = 10 * RATE, 30 * RATE
 _TOKENS_PER_SECOND = 7  # about twice that of brisk speech
 _PLAIN = -3  # a phrase that scores this as the first words is not looked for after others
 _MOST_WORDS_BEFORE = 7
+_RULED_OUT = math.exp(-8)  # a spelling that needs a less likely token is not worth a pass
+# A wake phrase ends its candidate. So short a window is quick, but too unsure for a verdict.
+_GLANCED, _GLANCE_WINDOW = 3 * RATE // 2, 2 * RATE
 _KEPT = 4  # readings, so that a sound that is transcribed and then scored is encoded once
 _STARTS_AGAIN = re.compile(r"(\w.{14,}?)\W+\1\W*$", re.I)
 
 
-class _Decoded(NamedTuple):
+@dataclass
+class _Decoded:
     text: str
     no_speech: float
     log_probability: float  # of a token, on average
     looped: bool
     encoded: ctranslate2.StorageView
+    tokens: list[int]
+    logits: NDArray[np.float32]  # of every token of text, at each step
+
+    @cached_property
+    def _ruled_out(self) -> NDArray[np.bool_]:
+        odds = np.exp(self.logits - self.logits.max(axis=1, keepdims=True))
+        return np.asarray(odds < odds.sum(axis=1, keepdims=True) * _RULED_OUT)
+
+    def rules_out(self, tokens: list[int]) -> bool:
+        """Return whether other tokens part from these with one that is too unlikely there."""
+        for step, token, own in zip(self._ruled_out, tokens, [*self.tokens, None], strict=False):
+            if token != own:
+                return bool(step[token])
+        return False
 
 
 class WhisperAsr:
@@ -72,45 +92,52 @@ class WhisperAsr:
         return await self._worker.run(lambda: self._read_once(samples).text)
 
     async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
-        return await self._worker.run(
-            lambda: self._likelihood(self._read_once(samples).encoded, len(samples), spellings)
-        )
+        return await self._worker.run(lambda: self._likelihood(self._read_once(samples), spellings))
 
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
         return await self._worker.run(lambda: self._score(samples, spellings))
+
+    async def glance(self, samples: Samples, phrases: Sequence[str]) -> float:
+        if not self._worker.has_ranked_jobs:
+            return 0
+        return await self._worker.run(lambda: self._glance(samples, phrases))
 
     def embeddings(self, samples: Samples) -> NDArray[np.float32]:
         """Return the encoder's vector for each frame of up to 30 s."""
         encoded = self._encode(samples, min(len(samples) + 2 * RATE, _FULL_WINDOW))
         return np.array(encoded)[0, : len(samples) // utterances.FRAME]
 
+    def _glance(self, samples: Samples, phrases: Sequence[str]) -> float:
+        encoded = self._encode(samples[-_GLANCED:], _GLANCE_WINDOW)
+        spelt = [self._tokenizer.encode(f" {phrase}") for phrase in phrases]
+        return max(float(self._forced(encoded, tokens).sum()) for tokens in spelt)
+
     def _score(self, samples: Samples, spellings: Sequence[str]) -> float:
         reading = self._read_once(samples)
-
-        def after(words: list[str]) -> float:
-            return self._likelihood(reading.encoded, len(samples), spellings, words)
-
-        first = after([])
+        first = self._likelihood(reading, spellings)
         if first > _PLAIN:
             return first
         words = reading.text.split()[:_MOST_WORDS_BEFORE]
-        return max([first, *(after(words[:count]) for count in range(1, len(words)))])
+        later = (self._likelihood(reading, spellings, words[:n]) for n in range(1, len(words)))
+        return max([first, *later])
 
     def _likelihood(
-        self,
-        encoded: ctranslate2.StorageView,
-        length: int,
-        spellings: Sequence[str],
-        after: Sequence[str] = (),
+        self, reading: _Decoded, spellings: Sequence[str], after: Sequence[str] = ()
     ) -> float:
         before = self._tokenizer.encode("".join(f" {word}" for word in after))
-        sums = []
-        for spelling in spellings:
-            tokens = before + self._tokenizer.encode(f" {spelling}")
-            start = self._tokenizer.sot_sequence
-            (result,) = self._model.align(encoded, start, [tokens], length // 160)
-            sums.append(np.log(np.array(result.text_token_probs[len(before) :]) + 1e-30).sum())
+        spelt = [before + self._tokenizer.encode(f" {spelling}") for spelling in spellings]
+        sums = [
+            self._forced(reading.encoded, tokens)[len(before) :].sum()
+            for tokens in spelt
+            if not reading.rules_out(tokens)
+        ]
         return float(np.logaddexp.reduce(sums))
+
+    def _forced(self, encoded: ctranslate2.StorageView, tokens: list[int]) -> NDArray[np.float64]:
+        """Return the log probability of each token, after those before it."""
+        start, frames = self._tokenizer.sot_sequence, 20  # these only bound times, which go unused
+        (result,) = self._model.align(encoded, start, [tokens], frames)
+        return np.asarray(np.log(np.array(result.text_token_probs) + 1e-30))
 
     def _transcribe(self, samples: Samples, names: Sequence[str], stopped: threading.Event) -> str:
         pieces = _pieces(utterances.trimmed(samples))
@@ -167,12 +194,16 @@ class WhisperAsr:
             max_length=2 * max(limit, len(prompt)),  # it generates at most half of this
             return_scores=True,
             return_no_speech_prob=True,
+            return_logits_vocab=True,
         )
         tokens = result.sequences_ids[0]
         text = self._tokenizer.decode(tokens).strip()
         repetitive = len(text) > 2.4 * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= limit or bool(_STARTS_AGAIN.match(text))
-        return _Decoded(text, result.no_speech_prob, result.scores[0], looped, encoded)
+        logits = np.array(result.logits[0])[:, : self._tokenizer.eot]
+        return _Decoded(
+            text, result.no_speech_prob, result.scores[0], looped, encoded, tokens, logits
+        )
 
 
 def _loaded(folder: Path, threads: int) -> ctranslate2.models.Whisper:
