@@ -9,9 +9,9 @@ import re
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import ctranslate2
 import numpy as np
@@ -32,7 +32,7 @@ from companion_tools.speech.embedded.worker import Worker
 # Whisper was trained on 30 s windows. One of 10 s is three times as quick, but now and then loops.
 _SHORT_WINDOW, _FULL_WINDOW = 10 * RATE, 30 * RATE
 _TOKENS_PER_SECOND = 7  # about twice that of brisk speech
-_PLAIN = -3  # a phrase that scores this as the first words is not looked for after others
+_PLAIN = -3  # a phrase that scores this is not looked for further on
 _MOST_WORDS_BEFORE = 7
 _RULED_OUT = math.exp(-8)  # a spelling that needs a less likely token is not worth a pass
 # A wake phrase ends its candidate. So short a window is quick, but too unsure for a verdict.
@@ -41,24 +41,18 @@ _KEPT = 4  # readings, so that a sound that is transcribed and then scored is en
 _STARTS_AGAIN = re.compile(r"(\w.{14,}?)\W+\1\W*$", re.I)
 
 
-@dataclass
-class _Decoded:
+class _Decoded(NamedTuple):
     text: str
     no_speech: float
     log_probability: float  # of a token, on average
     looped: bool
     encoded: ctranslate2.StorageView
     tokens: list[int]
-    logits: NDArray[np.float32]  # of every token of text, at each step
-
-    @cached_property
-    def _ruled_out(self) -> NDArray[np.bool_]:
-        odds = np.exp(self.logits - self.logits.max(axis=1, keepdims=True))
-        return np.asarray(odds < odds.sum(axis=1, keepdims=True) * _RULED_OUT)
+    unlikely: NDArray[np.bool_]  # which tokens of text are ruled out, at each step
 
     def rules_out(self, tokens: list[int]) -> bool:
         """Return whether other tokens part from these with one that is too unlikely there."""
-        for step, token, own in zip(self._ruled_out, tokens, [*self.tokens, None], strict=False):
+        for step, token, own in zip(self.unlikely, tokens, [*self.tokens, None], strict=False):
             if token != own:
                 return bool(step[token])
         return False
@@ -89,13 +83,19 @@ class WhisperAsr:
         )
 
     async def read(self, samples: Samples) -> str:
-        return await self._worker.run(lambda: self._read_once(samples).text)
+        return (await self._reading(samples)).text
 
     async def likelihood(self, samples: Samples, spellings: Sequence[str]) -> float:
-        return await self._worker.run(lambda: self._likelihood(self._read_once(samples), spellings))
+        return await self._likelihood(await self._reading(samples), spellings)
 
     async def score(self, samples: Samples, spellings: Sequence[str]) -> float:
-        return await self._worker.run(lambda: self._score(samples, spellings))
+        reading, best = await self._reading(samples), -math.inf
+        words = reading.text.split()[:_MOST_WORDS_BEFORE]
+        for count in range(max(1, len(words))):
+            best = max(best, await self._likelihood(reading, spellings, words[:count]))
+            if best > _PLAIN:
+                break
+        return best
 
     async def glance(self, samples: Samples, phrases: Sequence[str]) -> float:
         if not self._worker.has_ranked_jobs:
@@ -112,25 +112,19 @@ class WhisperAsr:
         spelt = [self._tokenizer.encode(f" {phrase}") for phrase in phrases]
         return max(float(self._forced(encoded, tokens).sum()) for tokens in spelt)
 
-    def _score(self, samples: Samples, spellings: Sequence[str]) -> float:
-        reading = self._read_once(samples)
-        first = self._likelihood(reading, spellings)
-        if first > _PLAIN:
-            return first
-        words = reading.text.split()[:_MOST_WORDS_BEFORE]
-        later = (self._likelihood(reading, spellings, words[:n]) for n in range(1, len(words)))
-        return max([first, *later])
+    async def _reading(self, samples: Samples) -> _Decoded:
+        return await self._worker.run(lambda: self._read_once(samples))
 
-    def _likelihood(
+    async def _likelihood(
         self, reading: _Decoded, spellings: Sequence[str], after: Sequence[str] = ()
     ) -> float:
-        before = self._tokenizer.encode("".join(f" {word}" for word in after))
-        spelt = [before + self._tokenizer.encode(f" {spelling}") for spelling in spellings]
-        sums = [
-            self._forced(reading.encoded, tokens)[len(before) :].sum()
-            for tokens in spelt
-            if not reading.rules_out(tokens)
-        ]
+        before, sums = self._tokenizer.encode("".join(f" {word}" for word in after)), []
+        for spelling in spellings:
+            tokens = before + self._tokenizer.encode(f" {spelling}")
+            if not reading.rules_out(tokens):
+                # Each pass is a job, so that a turn can go ahead of the next.
+                each = await self._worker.run(partial(self._forced, reading.encoded, tokens))
+                sums.append(each[len(before) :].sum())
         return float(np.logaddexp.reduce(sums))
 
     def _forced(self, encoded: ctranslate2.StorageView, tokens: list[int]) -> NDArray[np.float64]:
@@ -201,9 +195,10 @@ class WhisperAsr:
         repetitive = len(text) > 2.4 * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= limit or bool(_STARTS_AGAIN.match(text))
         logits = np.array(result.logits[0])[:, : self._tokenizer.eot]
-        return _Decoded(
-            text, result.no_speech_prob, result.scores[0], looped, encoded, tokens, logits
-        )
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        unlikely = odds < odds.sum(axis=1, keepdims=True) * _RULED_OUT
+        no_speech, log_probability = result.no_speech_prob, result.scores[0]
+        return _Decoded(text, no_speech, log_probability, looped, encoded, tokens, unlikely)
 
 
 def _loaded(folder: Path, threads: int) -> ctranslate2.models.Whisper:
