@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import date, time
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import delivery, items, scheduling
@@ -15,9 +15,11 @@ from companion_tools.care.help import calls, worrying_answers
 from companion_tools.care.notifications import outbox
 from companion_tools.gateway import released_records
 from companion_tools.store import conversations, memories, models, residents, units
-from companion_tools.store.columns import insert_once, instant
+from companion_tools.store.columns import execute, insert_once, instant
 from companion_tools.store.journal import Operation
 from companion_tools.store.models import Item, Memory, Message, Resident, TurnRow
+
+_STORED_TURN = select(TurnRow.at, TurnRow.outcome).filter_by(id=bindparam("key"))
 
 
 def presence(db: Session, at: float, status: dict[str, Any] | None, **fields: Any) -> None:
@@ -31,18 +33,19 @@ def switched_off(db: Session, unit_id: str, at: float) -> None:
 def conversation(
     db: Session, conversation_id: str, unit_id: str, began_by: str, began_at: float, **fields: Any
 ) -> None:
-    if conversations.get(db, conversation_id) is None:
-        if fields["resident_id"] and db.get(Resident, fields["resident_id"]) is None:
-            return  # they were erased while this waited
-        conversations.begin(db, conversation_id, unit_id, began_by, at=instant(began_at))
     # `resident_id` is set too, since the unit may have moved to another home.
     fields["ended_at"] = fields["ended_at"] and instant(fields["ended_at"])
+    if conversations.change(db, conversation_id, **fields):
+        return
+    if fields["resident_id"] and db.get(Resident, fields["resident_id"]) is None:
+        return  # they were erased while this waited
+    conversations.begin(db, conversation_id, unit_id, began_by, at=instant(began_at))
     conversations.change(db, conversation_id, **fields)
 
 
 def turn(db: Session, conversation_id: str, turn_id: str, at: float, **fields: Any) -> None:
     """Store a turn, unless a later record of it is stored or it has been erased."""
-    row = db.execute(select(TurnRow.at, TurnRow.outcome).filter_by(id=turn_id)).first()
+    row = execute(db, _STORED_TURN, key=turn_id).first()
     erased = row and row.outcome == conversations.FORGOTTEN
     if not row or row.at < instant(at) or (row.at == instant(at) and not erased):
         conversations.save_turn(db, conversation_id, turn_id, at=instant(at), **fields)

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from dateutil import rrule
-from sqlalchemy import ColumnElement, Select, delete, select, union_all
+from sqlalchemy import ColumnElement, Select, bindparam, delete, select, union_all
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
@@ -107,6 +107,15 @@ def _selecting(fields: tuple[str, ...]) -> Select[Any]:
 
 
 ENTRIES, _OCCASIONS = _selecting(Entry._fields), _selecting(Occasion._fields)
+_THEIRS = ENTRIES.where(Occurrence.resident_id == bindparam("resident"))
+_SOUNDED = Occurrence.times_spoken > 0, Occurrence.due_at > bindparam("sounded_since")
+_LATELY = Occurrence.state == "answered", Occurrence.due_at > bindparam("answered_since")
+_OF_RESIDENT = union_all(
+    _THEIRS.where(Occurrence.state.in_((*AHEAD, *LIVE))),
+    _THEIRS.where(Item.removed_at.is_(None), *_SOUNDED),
+    _THEIRS.where(Occurrence.on_screen),
+    _THEIRS.where(Item.kind == "message", *_LATELY),
+)
 
 
 def repeats(item: Item | Entry) -> bool:
@@ -166,16 +175,9 @@ def next_at(db: Session, item: Item) -> datetime | None:
 
 def of_resident(db: Session, resident_id: int, now: datetime) -> tuple[Entry, ...]:
     """Return, in order, what is open, what has just sounded, and the last day's messages."""
-    theirs = ENTRIES.where(Occurrence.resident_id == resident_id)
-    lately = Occurrence.state == "answered", Occurrence.due_at > now - timedelta(1)
-    sounded = Occurrence.times_spoken > 0, Occurrence.due_at > now - JUST_SOUNDED
-    queries = (
-        theirs.where(Occurrence.state.in_((*AHEAD, *LIVE))),
-        theirs.where(Item.removed_at.is_(None), *sounded),
-        theirs.where(Occurrence.on_screen),
-        theirs.where(Item.kind == "message", *lately),
-    )
-    found = {row.id: Entry._make(row) for query in queries for row in db.execute(query)}
+    since = {"sounded_since": now - JUST_SOUNDED, "answered_since": now - timedelta(1)}
+    rows = db.execute(_OF_RESIDENT, {"resident": resident_id, **since})
+    found = {row.id: Entry._make(row) for row in rows}
     return tuple(sorted(found.values(), key=lambda entry: (entry.due_at, entry.id)))
 
 

@@ -1,16 +1,23 @@
 """Column types and statements that behave alike in SQLite and PostgreSQL."""
 
+import functools
 import json
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from sqlalchemy import JSON, DateTime, Dialect, Text, TypeDecorator
+from sqlalchemy import JSON, CursorResult, DateTime, Dialect, Executable, Table, Text, TypeDecorator
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
 from companion_tools.store import clock
 
 Model = TypeVar("Model", bound=DeclarativeBase)
+
+_INSERTS: dict[str, Callable[[Any], postgresql.Insert | sqlite.Insert]] = {
+    "postgresql": postgresql.insert,
+    "sqlite": sqlite.insert,
+}
 
 
 def instant(unix_time: float) -> datetime:
@@ -61,23 +68,59 @@ class Instant(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+def table_of(model: type[DeclarativeBase]) -> Table:
+    """Return a model's table. A statement on that is quicker, but updates no loaded row."""
+    return model.metadata.tables[model.__tablename__]
+
+
+def execute(db: Session, statement: Executable, /, **values: object) -> CursorResult[Any]:
+    """Run a statement past the ORM, so it does not see changes that have not been flushed."""
+    return db.connection().execute(statement, values)
+
+
 def conflict_insert(db: Session, model: type[DeclarativeBase]) -> postgresql.Insert | sqlite.Insert:
     """Return an INSERT that takes an ON CONFLICT clause."""
-    if db.get_bind().dialect.name == "postgresql":
-        return postgresql.insert(model)
-    return sqlite.insert(model)
+    return _INSERTS[db.get_bind().dialect.name](model)
 
 
 def insert_once(db: Session, model: type[DeclarativeBase], **values: object) -> bool:
     """Insert a row unless its key is taken. Of several gateways that try, one gets True."""
-    statement = conflict_insert(db, model).values(values).on_conflict_do_nothing()
-    return db.execute(statement.returning(*model.__table__.primary_key)).first() is not None
+    statement = _inserting(db.get_bind().dialect.name, table_of(model))
+    return db.execute(statement, values).first() is not None
 
 
-def upsert(db: Session, model: type[DeclarativeBase], key: dict[str, Any], **values: Any) -> None:
-    """Insert a row with these values, or give them to the row that has this key."""
-    statement = conflict_insert(db, model).values(key | values)
-    db.execute(statement.on_conflict_do_update(index_elements=list(key), set_=values))
+def upsert(
+    db: Session,
+    model: type[DeclarativeBase],
+    key: dict[str, Any],
+    *,
+    adding: bool = False,
+    **values: Any,
+) -> None:
+    """Insert a row with these values, or give them to the row that has this key.
+
+    With `adding`, they are added to those that it has.
+    """
+    dialect = db.get_bind().dialect.name
+    execute(db, _upserting(dialect, table_of(model), (*key,), (*values,), adding), **key, **values)
+
+
+# Here and throughout the store, a statement that a gateway runs for every turn or status is built
+# once, since building one takes several times longer than running it.
+
+
+@functools.cache
+def _inserting(dialect: str, table: Table) -> Executable:
+    return _INSERTS[dialect](table).on_conflict_do_nothing().returning(*table.primary_key)
+
+
+@functools.cache
+def _upserting(
+    dialect: str, table: Table, key: tuple[str, ...], names: tuple[str, ...], adding: bool
+) -> Executable:
+    new = (statement := _INSERTS[dialect](table)).excluded
+    changes = {name: table.c[name] + new[name] if adding else new[name] for name in names}
+    return statement.on_conflict_do_update(index_elements=key, set_=changes)
 
 
 def added(db: Session, row: Model) -> Model:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from companion_tools.store import clock, units
-from companion_tools.store.columns import insert_once, upsert, utc_now
-from companion_tools.store.models import Answer, ConversationRow, TurnRow
+from companion_tools.store.columns import execute, insert_once, table_of, upsert, utc_now
+from companion_tools.store.models import Answer, ConversationRow, TurnRow, Unit
 
 FORGOTTEN = "forgotten"  # the outcome of a turn whose words were erased at "Forget that"
 # These intents tell nothing, so "that" is what came before them.
@@ -18,6 +18,20 @@ _COMMANDS = (
     *("mute", "forget", "goodbye", "name"),
 )
 _NEWEST_FIRST = select(ConversationRow).order_by(ConversationRow.began_at.desc())
+_PRESENT = select(Unit.resident_id).filter_by(id=bindparam("unit")).scalar_subquery()
+_LATEST = _NEWEST_FIRST.limit(1).where(
+    ConversationRow.unit_id == bindparam("unit"),
+    ConversationRow.resident_id.is_not_distinct_from(_PRESENT),
+    ConversationRow.began_at.between(bindparam("since"), bindparam("until")),
+    ConversationRow.plan.is_not(None),
+)
+_EXISTS = select(ConversationRow.id).filter_by(id=bindparam("key"))
+_CHANGE = update(table_of(ConversationRow)).filter_by(id=bindparam("key"))
+_RENUMBER_WORDS = (
+    update(table_of(Answer))
+    .filter_by(conversation_id=bindparam("key"), turn_id=bindparam("turn"), kind="words")
+    .values(position=None)
+)
 
 Fields = Mapping[Any, Any]  # of a turn, whether it is stored or waits in the journal
 
@@ -35,19 +49,19 @@ def begin(
     insert_once(db, ConversationRow, id=conversation_id, **whose, **began)
 
 
-def change(db: Session, conversation_id: str, **fields: Any) -> None:
-    db.execute(update(ConversationRow).filter_by(id=conversation_id).values(**fields))
+def change(db: Session, conversation_id: str, **fields: Any) -> bool:
+    """Change a conversation, and return whether it is stored."""
+    return bool(execute(db, _CHANGE, key=conversation_id, **fields).rowcount)
 
 
 def save_turn(db: Session, conversation_id: str, turn_id: str, **fields: Any) -> None:
     """Add a turn, or change the given fields of it, as when its verdict comes later."""
-    if db.get(ConversationRow, conversation_id) is None:
+    if not execute(db, _EXISTS, key=conversation_id).first():
         return  # the resident was erased while they talked
     upsert(db, TurnRow, {"id": turn_id}, conversation_id=conversation_id, **fields)
     outside_a_plan = "step" in fields and fields["step"] is None
     if "heard" in fields and not outside_a_plan:  # own words may come after their answer, or go
-        where = {"conversation_id": conversation_id, "turn_id": turn_id, "kind": "words"}
-        db.connection().execute(update(Answer).filter_by(**where).values(position=None))
+        execute(db, _RENUMBER_WORDS, key=conversation_id, turn=turn_id)
 
 
 def get(db: Session, conversation_id: str) -> ConversationRow | None:
@@ -66,10 +80,8 @@ def latest(
 
     If it has `progress`, it was cut off and can be resumed.
     """
-    whose = {"unit_id": unit_id, "resident_id": units.get(db, unit_id).resident_id}
-    recent = ConversationRow.began_at.between(since, utc_now() + clock.FUTURE)
-    planned = ConversationRow.plan == plan if plan else ConversationRow.plan.is_not(None)
-    return db.scalar(_NEWEST_FIRST.filter_by(**whose).where(recent, planned).limit(1))
+    wanted = {"unit": unit_id, "since": since, "until": utc_now() + clock.FUTURE}
+    return db.scalar(_LATEST.filter_by(plan=plan) if plan else _LATEST, wanted)
 
 
 def of_unit(db: Session, unit_id: str, before: datetime, limit: int) -> list[ConversationRow]:

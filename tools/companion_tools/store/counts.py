@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from companion_tools.store.columns import conflict_insert
+from companion_tools.store.columns import upsert
 from companion_tools.store.models import Count
 from companion_tools.store.status import Counter
 
@@ -18,9 +18,7 @@ def hour_of(at: datetime) -> datetime:
 def add(db: Session, unit_id: str, rises: dict[Counter, int], at: datetime) -> None:
     for (counter, kind, state), count in rises.items():
         key = {"unit_id": unit_id, "counter": counter, "kind": kind, "state": state}
-        row = conflict_insert(db, Count).values(hour=hour_of(at), count=count, **key)
-        more = {"count": Count.count + count}
-        db.execute(row.on_conflict_do_update(index_elements=["hour", *key], set_=more))
+        upsert(db, Count, {"hour": hour_of(at), **key}, adding=True, count=count)
 
 
 def _totals(since: datetime, *by: Any) -> Select[*tuple[Any, ...]]:

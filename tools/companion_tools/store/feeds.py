@@ -69,7 +69,7 @@ def _unnumbered(model: type[Row], most: int) -> Select[int]:
 
 def _number(db: Session, model: type[Row], most: int) -> Feed:
     """Give positions to some rows that have none. One that is being written waits its turn."""
-    highest = select(func.coalesce(func.max(model.position), 0)).scalar_subquery()
+    highest = db.scalar(select(func.max(model.position))) or 0
     insert_once(db, Feed, name=model.__tablename__, series=secrets.token_hex(4), last=highest)
     feed = db.get_one(Feed, model.__tablename__, with_for_update=True)
     free = _unnumbered(model, most).with_for_update(key_share=True, skip_locked=True)

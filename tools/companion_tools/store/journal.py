@@ -7,6 +7,7 @@ are applied in order, and every operation is safe to repeat.
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -26,6 +27,8 @@ Operation = Callable[..., None]
 
 MAX_WAITING = 50_000
 BATCH = 50
+# Signs of life are most of a fleet's writes. Only they wait for more to share a transaction.
+UNHURRIED, GATHER_S = "presence", 0.1
 SPOOL_S = 0.5
 
 
@@ -48,6 +51,7 @@ class Journal:
         self._serial = max([time.time_ns(), *map(int, self._on_disk)])
         self._changed = asyncio.Condition()
         self._added = asyncio.Event()
+        self._wanted = asyncio.Event()  # something that waits is wanted in the database at once
         self._closing = asyncio.Event()
 
     def start(self) -> None:
@@ -66,6 +70,8 @@ class Journal:
             log.error("write_dropped", operation=entry.operation, cause="too many are waiting")
         metrics.UNSAVED.set(len(self._waiting))
         self._added.set()
+        if entry.operation != UNHURRIED:
+            self._wanted.set()
 
     def waiting(self, operation: Operation) -> dict[str, dict[str, Any]]:
         """Return the fields of this operation's waiting writes, by key, oldest first."""
@@ -80,7 +86,9 @@ class Journal:
             return all(entry.name > last for entry in islice(self._waiting.values(), 1))
 
         async with self._changed:
-            await self._changed.wait_for(lambda: self.failing or stored())
+            while not (self.failing or stored()):
+                self._wanted.set()
+                await self._changed.wait()
         return stored()
 
     async def close(self, timeout_s: float) -> None:
@@ -97,6 +105,10 @@ class Journal:
             if not self._waiting:
                 self._added.clear()
                 await self._added.wait()
+            if len(self._waiting) > BATCH:
+                self._wanted.set()
+            else:
+                self._wanted.clear()
             try:
                 await self._store_batch(dict(islice(self._waiting.items(), BATCH)))
                 self.failing = False
@@ -110,6 +122,10 @@ class Journal:
                 self._changed.notify_all()
             if self.failing:
                 await asyncio.sleep(self._retry_s)
+            else:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(GATHER_S):
+                        await self._wanted.wait()
 
     async def _store_batch(self, batch: dict[str, SpooledWrite]) -> None:
         try:
@@ -129,7 +145,8 @@ class Journal:
                 del self._waiting[key]
 
     def _apply(self, db: Session, entries: list[SpooledWrite]) -> None:
-        units.lock(db, {entry.fields["unit_id"] for entry in entries if "unit_id" in entry.fields})
+        named = {entry.fields["unit_id"] for entry in entries if "unit_id" in entry.fields}
+        _loaded = units.lock(db, named)
         for entry in entries:
             self._operations[entry.operation](db, **entry.fields)
 

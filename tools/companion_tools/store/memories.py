@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.errors import UserError
@@ -14,6 +14,7 @@ from companion_tools.store.typed import line
 
 MAX_MEMORIES = 50  # for one resident; beyond it the oldest of their own goes, and never a carer's
 MAX_LENGTH = 300
+_THEIRS = select(Memory).filter_by(resident_id=bindparam("resident")).order_by(Memory.id)
 
 
 def add(
@@ -45,8 +46,7 @@ def digest(text: str) -> str:
 
 def listed(db: Session, resident_id: int) -> list[Memory]:
     """Return a resident's memories, oldest first."""
-    query = select(Memory).where(Memory.resident_id == resident_id).order_by(Memory.id)
-    return list(db.scalars(query))
+    return list(db.scalars(_THEIRS, {"resident": resident_id}))
 
 
 def erase(db: Session, resident_id: int, ids: Collection[int] | None = None) -> int:

@@ -6,15 +6,25 @@ Records stay packed in the runs that they arrived in, since a talking unit makes
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, insert, select
 from sqlalchemy.orm import Session
 
 from companion.system.ticks import MASK
 from companion.turn import tracing
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import execute, table_of, utc_now
 from companion_tools.store.models import TraceRun, Unit
 
 Record = dict[str, Any]
+
+# The lock makes two gateways take turns, when a unit repeats a message to its new one.
+_OWNER = select(Unit.resident_id).filter_by(id=bindparam("unit")).with_for_update(key_share=True)
+_RUNS = select(TraceRun.first, TraceRun.next).filter_by(
+    unit_id=bindparam("unit"), boot=bindparam("boot")
+)
+_BEFORE = _RUNS.where(TraceRun.first < bindparam("seq")).order_by(TraceRun.first.desc()).limit(1)
+_WITHIN = _RUNS.where(TraceRun.first >= bindparam("seq"), TraceRun.first < bindparam("end"))
+_WITHIN = _WITHIN.order_by(TraceRun.first)
+_ADD = insert(table_of(TraceRun))
 
 
 def append(
@@ -35,16 +45,13 @@ def append(
     if not times:
         return first
     size, end = tracing.RECORD_BYTES, first + len(times)
-    # The lock makes two gateways take turns, when a unit repeats a message to its new one.
-    owner = select(Unit.resident_id).filter_by(id=unit_id).with_for_update(key_share=True)
-    whose = {"unit_id": unit_id, "resident_id": db.scalar(owner)}
+    whose = {"unit_id": unit_id, "resident_id": execute(db, _OWNER, unit=unit_id).scalar()}
     for start, stop in _not_stored(db, unit_id, boot, first, end):
         new = times[start - first : stop - first]
-        run = TraceRun(boot=boot, first=start, next=stop, **whose)
-        run.first_at, run.last_at = min(new), max(new)
-        run.arrived_at, run.arrived_ticks = arrived_at, now
-        run.records = records[(start - first) * size : (stop - first) * size]
-        db.add(run)
+        packed = records[(start - first) * size : (stop - first) * size]
+        span = {"first": start, "next": stop, "first_at": min(new), "last_at": max(new)}
+        arrival = {"arrived_at": arrived_at, "arrived_ticks": now}
+        execute(db, _ADD, boot=boot, records=packed, **whose, **span, **arrival)
     return end
 
 
@@ -57,10 +64,9 @@ def _not_stored(
 ) -> list[tuple[int, int]]:
     """Return the ranges of record numbers from `first` to `end` that no stored run covers."""
     first = max(first, _stored_until(db, unit_id, boot, first) or 0)
-    within = select(TraceRun.first, TraceRun.next).filter_by(unit_id=unit_id, boot=boot)
-    within = within.where(TraceRun.first >= first, TraceRun.first < end).order_by(TraceRun.first)
+    within = execute(db, _WITHIN, unit=unit_id, boot=boot, seq=first, end=end)
     missing = []
-    for start, stop in [*db.execute(within), (end, end)]:
+    for start, stop in [*within, (end, end)]:
         if first < start:
             missing.append((first, start))
         first = stop
@@ -69,8 +75,8 @@ def _not_stored(
 
 def _stored_until(db: Session, unit_id: str, boot: int, seq: int) -> int | None:
     """Return the end of the last run that starts before `seq`."""
-    query = select(TraceRun.next).filter_by(unit_id=unit_id, boot=boot).where(TraceRun.first < seq)
-    return db.scalar(query.order_by(TraceRun.first.desc()).limit(1))
+    before = execute(db, _BEFORE, unit=unit_id, boot=boot, seq=seq).first()
+    return before.next if before else None
 
 
 def read(db: Session, unit_id: str, start: datetime, end: datetime) -> list[Record]:

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session, lazyload
 
 from companion_tools.errors import UserError
@@ -17,6 +17,13 @@ from companion_tools.store.tokens import hash_token, new_token
 
 REHEARSAL = "rehearsal"  # how the id of a unit in `companion talk --gateway` begins
 _HARDWARE_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}", re.ASCII)
+_LOCKED = (
+    select(Unit)
+    .where(Unit.id.in_(bindparam("ids")))
+    .order_by(Unit.id)
+    .options(lazyload(Unit.resident))
+    .with_for_update(key_share=True)
+)
 
 
 def enrol(db: Session, unit_id: str) -> str:
@@ -24,6 +31,7 @@ def enrol(db: Session, unit_id: str) -> str:
     if not _HARDWARE_ID.fullmatch(unit_id):
         raise UserError(f"{unit_id!r} is not a hardware id: up to 64 letters, digits or dashes")
     token = new_token()
+    db.flush()
     upsert(db, Unit, {"id": unit_id}, token_hash=hash_token(token), connection=None)
     db.expire_all()
     return token
@@ -56,11 +64,12 @@ def listed(db: Session, ids: Collection[str] | None = None) -> list[Unit]:
     return list(db.scalars(query if ids is None else query.where(Unit.id.in_(ids))))
 
 
-def lock(db: Session, ids: Collection[str]) -> None:
-    """Lock units in one fixed order, before changing several, or gateways would deadlock."""
-    if ids:
-        query = select(Unit.id).where(Unit.id.in_(ids)).order_by(Unit.id)
-        db.execute(query.with_for_update(key_share=True))
+def lock(db: Session, ids: Collection[str]) -> Sequence[Unit]:
+    """Lock units in one fixed order, before changing several, or gateways would deadlock.
+
+    For as long as the result is kept, `get` finds them without a query.
+    """
+    return db.scalars(_LOCKED, {"ids": list(ids)}).all() if ids else ()
 
 
 def by_resident(db: Session) -> dict[int | None, list[Unit]]:
@@ -169,9 +178,11 @@ def record_switched_off(db: Session, unit_id: str, at: datetime) -> None:
 def record_status(
     db: Session, unit_id: str, reported: dict[str, Any], at: datetime | None = None
 ) -> Unit:
-    """Keep a status, and add what its counters gained. One sent twice is counted once."""
-    at = at or utc_now()
-    unit = db.get_one(Unit, unit_id, with_for_update={"of": Unit, "key_share": True})
+    """Keep a status, and add what its counters gained. One sent twice is counted once.
+
+    Where gateways share the database, `lock` the unit first, as the journal does.
+    """
+    unit, at = get(db, unit_id), at or utc_now()
     old, new = unit.status, status.clean(reported)
     unit.seen_at = at
     same_boot = "boot" in new and new["boot"] == old.get("boot")
