@@ -178,3 +178,13 @@ async def test_metrics_count_turns_and_hold_nobodys_words(rig):
     assert 'companion_turns_total{kind="reply",outcome="played"}' in page
     assert "companion_units_connected 1.0" in page
     assert "marmalade" not in page.lower()
+
+
+async def test_units_that_share_a_lookup_are_each_judged_by_their_own_token(rig):
+    gateway = rig.start()
+    tokens = {f"unit{number}": gateway.enrol(f"unit{number}") for number in range(8)}
+    tokens |= {"unit3": tokens["unit4"], "stranger": tokens["unit5"]}
+    hellos = (Unit.connect(gateway.url, *each) for each in tokens.items())
+    results = zip(tokens, await asyncio.gather(*hellos, return_exceptions=True), strict=True)
+    refused = {name: result.rcvd.code for name, result in results if not isinstance(result, Unit)}
+    assert refused == {"unit3": 4401, "stranger": 4401}

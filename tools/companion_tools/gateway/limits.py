@@ -40,7 +40,7 @@ class Limits:
     resume_s: float = 45.0  # a conversation waits so long for a unit whose link was lost
     switch_off_s: float = 15.0  # for a unit to show that its power key was let go, which takes 6 s
     hello_s: float = 10.0
-    units: int = 2000
+    units: int = 5000
     hellos_at_once: int = 200
     lookup_s: float = 3.0
 

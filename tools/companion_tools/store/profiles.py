@@ -1,19 +1,31 @@
 """Read-only profiles of residents and their units, which a gateway polls and caches."""
 
+import functools
+import operator
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import bindparam, case, func, null, select
+from sqlalchemy import (
+    ColumnElement,
+    Text,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal_column,
+    null,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from companion.settings import DEFAULTS
 from companion_tools.language.en.contact_messages import someone_at
 from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Contact, Occurrence, Resident, Unit
+from companion_tools.store.models import Contact, Item, Occurrence, Resident, Unit
 from companion_tools.store.residents import usual_zone
 
 
@@ -94,10 +106,11 @@ _THEIRS = select(Occurrence.id).where(Occurrence.resident_id == Resident.id).lim
 _FRESH = (Occurrence.kind != "care_reminder") | (Occurrence.due_at > bindparam("since"))
 _NOTE = _THEIRS.filter_by(on_screen=True).where(_FRESH).order_by(Occurrence.due_at.desc())
 _COMING = _THEIRS.filter_by(state="waiting").where(Occurrence.kind != "message")
+_COMING = _COMING.order_by(Occurrence.due_at)
 _SHOWN = select(
     Resident.id,
     _NOTE.scalar_subquery(),
-    case((Resident.day_clock, _COMING.order_by(Occurrence.due_at).scalar_subquery())),
+    case((Resident.day_clock, _COMING.scalar_subquery())),
 ).where(Resident.id.in_(bindparam("ids")))
 # Without the days on which they repeat, which would take longer to read than all else
 _PLAIN = [null() if c.key in ("days", "skipped") else c for c in ENTRIES.selected_columns]
@@ -118,6 +131,28 @@ _CONTACTS = (
     .where(Resident.moved_out_at.is_(None))
     .order_by(Contact.id)
 )
+
+
+def _text(columns: Iterable[Any]) -> ColumnElement[str]:
+    """Return the SQL for one string that differs if any of these columns does."""
+    parts = (func.coalesce(cast(one, Text), _NULL, type_=Text) + _END for one in columns)
+    return functools.reduce(operator.add, parts)
+
+
+_NULL, _END = literal_column("'\x1e'", Text), literal_column("'\x1f'", Text)
+_ALL_CONTACTS = select(func.aggregate_strings(_text(_CONTACTS.selected_columns), ""))
+_NOTE_TEXT, _COMING_TEXT = (
+    one.join(Item).with_only_columns(_text(_PLAIN)).scalar_subquery() for one in (_NOTE, _COMING)
+)
+_SOURCES = (
+    *(*_UNITS.selected_columns, *_SETTINGS, Resident.moved_out_at),
+    *(_NOTE_TEXT, case((Resident.day_clock, _COMING_TEXT))),
+    _ALL_CONTACTS.where(Contact.resident_id == Resident.id).scalar_subquery(),
+    _ALL_CONTACTS.where(Contact.resident_id.is_(None)).scalar_subquery(),
+)
+# All that a profile is made from. A spare unit has none, since its time zone is everybody's.
+_FINGERPRINTS = select(Unit.id, _text(_SOURCES)).join_from(Unit, Resident)
+_FINGERPRINTS = _FINGERPRINTS.where(Unit.id.in_(bindparam("ids")))
 
 
 def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, ResidentProfile]:
@@ -155,3 +190,28 @@ def of_units(db: Session, unit_ids: Collection[str]) -> dict[str, ResidentProfil
         profile = profile._replace(**profile.tuning()) if unit.retune else profile
         found[unit.id] = ResidentProfile._make((*unit[:4], *profile[4:-2], *map(entries.get, two)))
     return found
+
+
+class ProfileCache:
+    """Polls for profiles, and makes anew only those whose rows have changed."""
+
+    def __init__(self) -> None:
+        self._profiles: dict[str, ResidentProfile] = {}
+        self._fingerprints: dict[str, str] = {}
+
+    def of_units(self, db: Session, unit_ids: Collection[str]) -> dict[str, ResidentProfile]:
+        now = _fingerprints(db, unit_ids)
+        same = {one for one, mark in now.items() if mark == self._fingerprints.get(one)}
+        found = {one: self._profiles[one] for one in same}
+        if changed := set(unit_ids) - same:
+            found |= of_units(db, changed)
+            # PostgreSQL shows what is committed in between, which the next poll must read again.
+            after = _fingerprints(db, changed)
+            now = {one: mark for one, mark in now.items() if one in same or mark == after.get(one)}
+        self._profiles, self._fingerprints = found, now
+        return found
+
+
+def _fingerprints(db: Session, unit_ids: Collection[str]) -> dict[str, str]:
+    wanted = {"ids": list(unit_ids), "since": utc_now() - LATE_ANSWER}
+    return dict(db.execute(_FINGERPRINTS, wanted).all())

@@ -59,7 +59,9 @@ def fill(db: Session, residents: int, each: int, now: datetime) -> None:
     insert_all(db, rows)
 
 
-def poll(store: Store, unit_ids: list[str], now: datetime) -> list[delivery.Claim]:
+def poll(
+    store: Store, cache: profiles.ProfileCache, unit_ids: list[str], now: datetime
+) -> list[delivery.Claim]:
     """Do the reading and writing of one poll, with every unit connected and idle."""
     with store.write() as db:
         outbox.claim(db, "bench")
@@ -68,7 +70,7 @@ def poll(store: Store, unit_ids: list[str], now: datetime) -> list[delivery.Clai
         clock_jumps.is_agreed(db, now)
         delivery.keep_time(db, now)
     with store.read() as db:
-        found = profiles.of_units(db, unit_ids).values()
+        found = cache.of_units(db, unit_ids).values()
     idle = {home.resident_id: home for home in found if home.resident_id}
     return store.transact(delivery.claim, idle, now)
 
@@ -81,9 +83,11 @@ def main() -> None:
             unit_ids, taken, due = [f"u{n + 1}" for n in range(residents)], [], 0
             with closing(open_store(url)) as store:
                 store.transact(fill, residents, each, start)
+                cache = profiles.ProfileCache()
+                poll(store, cache, unit_ids, start)  # as when the units connected
                 for now in (start + timedelta(seconds=2 * n) for n in range(POLLS)):
                     began = time.perf_counter()
-                    claims = poll(store, unit_ids, now)
+                    claims = poll(store, cache, unit_ids, now)
                     taken.append((time.perf_counter() - began) * 1000)
                     due += len(claims)
                     for claim in claims:

@@ -35,6 +35,7 @@ class Connection:
         self.delivery = OrderDelivery(self._services.store, link, self.unit_id)
         self._status: dict[str, Any] | None = None
         self._daytime: tuple[int, int] | None = None  # as last sent
+        self._shown: object = None  # what the idle screen was last made from
         self._switching_off: asyncio.Task[None] | None = None  # until the key is known to be let go
         self._storing_trace = asyncio.Lock()
         self._store_presence()
@@ -65,7 +66,17 @@ class Connection:
             case "hello":
                 raise ProtocolError("hello was sent twice")
             case _:
+                self._shown = None  # the dialogue may show another
                 self.dialogue.handle(message)
+
+    def keep_up(self, minute: float) -> bool:
+        """Bring the idle screen and the daytime up to date. False if neither can have changed."""
+        session, before = self.session, self._shown
+        self._shown = minute, session.profile, session.note_on_screen()
+        if changed := self._shown != before and not self.ended:
+            session.show_idle_screen()
+            self.push_daytime()
+        return changed
 
     def push_daytime(self) -> None:
         """Send the hours in which the unit may speak of its power, if they have changed."""

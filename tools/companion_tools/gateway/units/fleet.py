@@ -35,7 +35,8 @@ REPLACED = NORMAL_CLOSURE
 INTERNAL_ERROR = 1011
 MAX_BUFFER_SAMPLES = 60 * protocol.RATE
 RELEASED_CHOICES = 4  # that firmware can draw whose hello does not say
-LOOKUPS_AT_ONCE = 2  # more threads would only take the interpreter from units that are talking
+RECALLS_AT_ONCE = 2  # more threads would only take the interpreter from units that are talking
+SCREENS_AT_ONCE, SCREENS_PAUSE_S = 50, 0.01  # every day clock changes at the same moment
 WRONG_TOKEN = "the token is wrong or revoked"
 
 
@@ -51,8 +52,11 @@ class Fleet:
         # Each unit's last, kept while it is away: it may resume, or return in a database outage.
         self._dialogues: dict[str, Dialogue] = {}
         self._hellos = 0
-        self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
-        self._restoring = asyncio.Semaphore(LOOKUPS_AT_ONCE)
+        self._profiles = profiles.ProfileCache()
+        # The units that say hello during one lookup share the next.
+        self._looking_up, self._wanted = asyncio.Lock(), set[str]()
+        self._next_lookup: asyncio.Task[dict[str, ResidentProfile] | None] | None = None
+        self._restoring = asyncio.Semaphore(RECALLS_AT_ONCE)
         services.calls.on_news = self._follow_calls
 
     async def serve(self, socket: WebSocket) -> None:
@@ -103,15 +107,20 @@ class Fleet:
             metrics.FAILURES.labels("poll").inc()
             log.warning("poll_failed", cause=cause(error))
             behind = False
-        for connection in self.connections.values():  # a clock goes on without the database
-            connection.session.show_idle_screen()
-            connection.push_daytime()
+        await self._keep_screens_up()  # a clock goes on without the database
         return behind
 
     def stop(self) -> None:
         """End the conversations that wait for a unit, since none will come back to this gateway."""
         for dialogue in self._dialogues.values():
             dialogue.give_up()
+
+    async def _keep_screens_up(self) -> None:
+        minute = clock.now() // 60
+        changed = (each for each in list(self.connections.values()) if each.keep_up(minute))
+        for count, _ in enumerate(changed, 1):
+            if not count % SCREENS_AT_ONCE:
+                await asyncio.sleep(SCREENS_PAUSE_S)
 
     async def _hello(self, link: UnitLink) -> Message:
         try:
@@ -141,12 +150,21 @@ class Fleet:
         return profile
 
     async def _look_up(self, unit_id: str) -> ResidentProfile | None:
-        with suppress(TimeoutError, SQLAlchemyError):
-            async with asyncio.timeout(self._limits.lookup_s), self._lookups:
-                return (await self._store.ask(profiles.of_units, [unit_id])).get(unit_id)
+        self._wanted.add(unit_id)
+        if not self._next_lookup or self._next_lookup.done():
+            self._next_lookup = spawn(self._read_wanted())
+        if (found := await asyncio.shield(self._next_lookup)) is not None:
+            return found.get(unit_id)
         if dialogue := self._dialogues.get(unit_id):
             return dialogue.session.profile
         raise AdmissionError(BUSY, "the database did not answer in time")
+
+    async def _read_wanted(self) -> dict[str, ResidentProfile] | None:
+        with suppress(TimeoutError, SQLAlchemyError):
+            async with asyncio.timeout(self._limits.lookup_s), self._looking_up:
+                wanted, self._wanted, self._next_lookup = self._wanted, set(), None
+                return await self._store.ask(profiles.of_units, wanted)
+        return None
 
     def _welcome(self, link: UnitLink, hello: Message, profile: ResidentProfile) -> Connection:
         structlog.contextvars.bind_contextvars(unit=profile.unit_id)
@@ -223,7 +241,7 @@ class Fleet:
     async def _refresh(self) -> None:
         """Apply changes to the units' profiles, and dismiss a unit that no longer belongs here."""
         dialogues = dict(self._dialogues)  # one that is added during the query is newer than it
-        found = await self._store.ask(profiles.of_units, list(dialogues)) if dialogues else {}
+        found = await self._store.ask(self._profiles.of_units, dialogues) if dialogues else {}
         for unit_id, dialogue in dialogues.items():
             profile, connection = found.get(unit_id), self.connections.get(unit_id)
             session = dialogue.session
