@@ -1,5 +1,6 @@
 """The listening socket, TLS and uvicorn, set up for what a unit can do."""
 
+import gc
 import socket
 import ssl
 import sys
@@ -18,6 +19,7 @@ MAX_FILES = 10_000
 PING_S = 20  # which also keeps a proxy from closing a quiet unit's connection
 # Longer than Caddy's 2 minutes, or it may send a POST down a connection that is just closing.
 KEEP_ALIVE_S = 180
+THAW_EVERY = 10  # full garbage collections
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -105,6 +107,26 @@ def _load(certfile: Path, keyfile: Path) -> ssl.SSLContext:
     return context
 
 
+def freeze_survivors(phase: str, collection: dict[str, int]) -> None:
+    """Leave what survives a full garbage collection out of the next, as a `gc.callbacks` entry.
+
+    Units wait while one runs, and each connection has hundreds of objects that last as long as it
+    does. Now and then one walks everything, since what was frozen may have died.
+    """
+    if collection["generation"] == 2:
+        if phase == "stop":
+            gc.freeze()
+        elif not gc.get_stats()[2]["collections"] % THAW_EVERY:
+            gc.unfreeze()
+
+
+class _Server(uvicorn.Server):
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        """Serve as the process's only work, on uvloop where there is one."""
+        gc.callbacks.append(freeze_survivors)
+        super().run(sockets)
+
+
 def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
@@ -120,4 +142,4 @@ def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
         timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=5,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
