@@ -65,9 +65,9 @@ class ScriptedUnit:
         self.turn = (self.turn + 1) & protocol.MAX_TURN
         return self.turn
 
-    async def receive(self) -> Message:
+    async def receive(self, patience_s: float | None = PATIENCE_S) -> Message:
         """Return the next message, checked as a unit would. Audio comes as type `audio`."""
-        async with asyncio.timeout(PATIENCE_S):
+        async with asyncio.timeout(patience_s):
             frame = await self.socket.recv()
         if isinstance(frame, bytes):
             codes = frame[protocol.HEADER_BYTES :]

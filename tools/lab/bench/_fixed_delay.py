@@ -1,6 +1,7 @@
 """Providers that only wait, so that what a benchmark measures beyond that is ours."""
 
 import asyncio
+import random
 from collections.abc import AsyncGenerator, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from companion_tools.audio import Samples
 from companion_tools.speech.stages import ChatMessage, Stages
 
 STAGE_S = 0.05
+_FLOWERS = ("roses", "tulips", "daisies", "lilies", "poppies", "pansies", "asters", "dahlias")
 
 
 class _Providers:
@@ -32,6 +34,24 @@ class _Providers:
     async def speak(self, text: str, rate: float = 1.0) -> Samples:
         await asyncio.sleep(STAGE_S)
         return np.full(int(RATE * self.sentence_s), 1000, np.int16)
+
+
+class VariedProviders(_Providers):
+    """Providers whose words hardly ever repeat, so that no cache can answer for them."""
+
+    async def transcribe(self, samples: Samples, names: object = ()) -> str:
+        await asyncio.sleep(STAGE_S)
+        flower, count = random.choice(_FLOWERS), random.randrange(2, 100)
+        ending = random.choice(("", " in the garden", " by the old wall, and very pretty too"))
+        return f"There were {count} {flower}{ending}."
+
+    async def stream(
+        self, messages: Sequence[ChatMessage], **_: object
+    ) -> AsyncGenerator[str, None]:
+        await asyncio.sleep(STAGE_S)
+        flower, count = random.choice(_FLOWERS), random.randrange(10**6)
+        for word in f"Fancy {count} {flower}! Were the other {count} in flower?".split():
+            yield f" {word}"
 
 
 PROVIDERS = _Providers()

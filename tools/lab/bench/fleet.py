@@ -1,140 +1,169 @@
-"""One gateway with 1,000 units connected and 50 of them talking, on loopback.
+"""Gateways that serve a fleet on loopback, while some of its units talk.
 
-The gateway has its own process and a SQLite database, and its providers only wait. Every unit
-sends its status, and those that talk do so in real time, with their traces. None sends `pause`, so
-no draft hides the gateway's own time: the added delay is from commit to the first audio, less the
-providers' waits.
+Each gateway is `companion serve` in a process of its own, with providers that only wait. No unit
+sends `pause`, so no draft hides the gateway's own time: the added delay is from commit to the first
+audio, less the providers' waits.
 """
 
+import argparse
 import asyncio
-import base64
+import gc
 import multiprocessing
 import os
 import random
-import resource
+import re
 import sys
+import tempfile
 import time
-from multiprocessing.connection import Connection
+from collections import Counter
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from websockets.exceptions import ConnectionClosed
+import psutil
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
 
-from companion import protocol
 from companion.protocol import RATE
-from companion.turn.tracing import Trace
+from companion_tools.audio import read_wav, to_mulaw
+from companion_tools.cli.serve import serve
 from companion_tools.gateway import server
-from companion_tools.sim.local_gateway import LocalGateway
-from companion_tools.store import residents, units
-from lab.bench._fixed_delay import STAGE_S, STAGES
-from lab.scripted_unit import ScriptedUnit
+from companion_tools.speech import loading
+from companion_tools.speech.stages import Stages
+from companion_tools.store import spool, units
+from companion_tools.store.columns import utc_now
+from companion_tools.store.database import Store, open_store
+from companion_tools.store.models import Contact, Occurrence, TraceRun, TurnRow, Unit
+from companion_tools.store.tokens import hash_token
+from lab.bench import poll
+from lab.bench._corpus import corpus_or_skip
+from lab.bench._fixed_delay import VariedProviders
+from lab.bench._fleet_unit import FleetUnit, Tally
 
-UNITS, TALKING, TURNS = 1000, 50, 8
-UTTERANCE_S = 2
-FRAME_S = 0.04
-STATUS_S = 30
-
-
-def run_gateway(pipe: Connection) -> None:
-    server.allow_many_sockets()
-    with LocalGateway(STAGES) as gateway:
-        tokens = {}
-        with gateway.store.write() as db:
-            for unit_id in map("unit{}".format, range(UNITS)):
-                tokens[unit_id] = units.enrol(db, unit_id)
-                resident = residents.add(db, name=unit_id, time_zone="Europe/London")
-                units.assign(db, unit_id, resident.id)
-        pipe.send((gateway.url, tokens))
-        pipe.recv()
-        cpu_s = time.process_time()
-        pipe.recv()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-        pipe.send((megabytes, time.process_time() - cpu_s, len(gateway.turns())))
+REMINDERS_EACH = 3
+DUE_WITHIN_S = 25  # from the start, so that each is answered before the talk is over
 
 
-async def join(url: str, unit_id: str, token: str, refusals: list[str]) -> ScriptedUnit:
-    while True:
-        try:
-            return await ScriptedUnit.connect(url, unit_id, token)
-        except ConnectionClosed as closing:
-            if not closing.rcvd or closing.rcvd.code != protocol.BUSY:
-                raise
-            refusals.append(unit_id)
-            await asyncio.sleep(random.uniform(1, 3))
+def options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--units", type=int, default=3000)
+    parser.add_argument("--talking", type=int, default=200)
+    parser.add_argument("--conversations", type=int, default=5, help="for each that talks")
+    parser.add_argument("--reminders", type=int, default=50, help="that fall due in the run")
+    parser.add_argument("--candidates", type=float, default=7.6, help="an hour, for each unit")
+    parser.add_argument("--gateways", type=int, default=1)
+    parser.add_argument("--database", help="the URL of an empty one, in place of a SQLite file")
+    return parser.parse_args()
 
 
-async def report(unit: ScriptedUnit) -> None:
-    await asyncio.sleep(random.uniform(0, STATUS_S))
-    while True:
-        uptime = int(time.monotonic())
-        dropped = {"mic": {"IDLE": uptime * 50}}
-        await unit.send("status", status={"boot": 1, "uptime_s": uptime, "dropped": dropped})
-        await asyncio.sleep(STATUS_S)
+def fill(db: Session, count: int) -> None:
+    """Add residents with day clocks and daily reminders, but no contact. A token is a unit's id."""
+    poll.fill(db, count, REMINDERS_EACH, utc_now() + timedelta(hours=1))
+    db.execute(delete(Contact))
+    db.execute(delete(Occurrence).filter_by(state="unanswered"))
+    ids = db.scalars(select(Unit.id)).all()
+    db.execute(update(Unit), [{"id": one, "token_hash": hash_token(one)} for one in ids])
 
 
-async def talk(unit: ScriptedUnit) -> list[float]:
-    delays, trace = [], Trace()
-    await asyncio.sleep(random.uniform(0, 5))
-    await unit.send("open", reason="tap")
-    for _ in range(TURNS):
-        unit.next_turn()
-        for _ in range(round(UTTERANCE_S / FRAME_S)):
-            await unit.send_audio(bytes(round(RATE * FRAME_S)))
-            await asyncio.sleep(FRAME_S)
-        committed = time.monotonic()
-        await unit.send("commit", turn=unit.turn)
-        answer = await unit.answer(play=False)
-        assert answer.first_audio_at
-        delays.append(answer.first_audio_at - committed - 3 * STAGE_S)
-        for samples in range(RATE, len(answer.audio) + 1, RATE):
-            await asyncio.sleep(1)
-            await unit.send("progress", turn=unit.turn, samples=samples)
-        await unit.send("played", turn=unit.turn, samples=len(answer.audio))
-        for _ in range(20):
-            trace.transition(0, "SPEAKING", "LISTENING", "tts_end", "")
-        first, packed = trace.read(20 * (unit.turn - 1))
-        records = base64.b64encode(packed).decode()
-        await unit.send("trace", boot=1, first=first, now=0, records=records)
-    await unit.expect("trace_ack", lambda ack: ack["next"] == 20 * TURNS)
-    return delays
+def bring_forward(db: Session, unit_ids: list[str]) -> None:
+    """Have a reminder fall due soon at each of these units."""
+    for unit in units.listed(db, unit_ids):
+        one = db.scalars(select(Occurrence).filter_by(resident_id=unit.resident_id)).first()
+        assert one
+        one.due_at = utc_now() + timedelta(seconds=random.uniform(0, DUE_WITHIN_S))
 
 
-async def measure(pipe: Connection) -> None:
-    url, tokens = pipe.recv()
-    refusals: list[str] = []
-    started = time.monotonic()
-    fleet = await asyncio.gather(*(join(url, name, tokens[name], refusals) for name in tokens))
-    joined_s = time.monotonic() - started
-    await asyncio.gather(*(unit.expect("display") for unit in fleet))
+def run_gateway(port: int, folder: Path, scores: bool) -> None:
+    """Serve as the command does, with its log and its spool in `folder`."""
+    providers, scorer = VariedProviders(), loading.load_scorer() if scores else None
+    stages = Stages(providers, providers, providers, scorer=scorer)
+    with (
+        (folder / f"{port}.log").open("w") as sys.stderr,
+        patch.object(loading, "load_stages", return_value=stages),
+        patch.object(spool, "folder_of", return_value=folder / str(port)),
+    ):
+        serve(port=port)
 
-    pipe.send("begin")
-    started = time.monotonic()
-    reports = [asyncio.create_task(report(unit)) for unit in fleet]
-    delays = np.concatenate(await asyncio.gather(*map(talk, fleet[:TALKING]))) * 1000
-    online = sum(not task.done() for task in reports)
-    pipe.send("end")
-    megabytes, cpu_s, stored = pipe.recv()
-    for task in reports:
-        task.cancel()
 
-    median, p95 = np.percentile(delays, [50, 95])
-    print(f"{online} units connected, {TALKING} talking; load average {os.getloadavg()[0]:.1f}")
-    print(f"added delay      median {median:.0f} ms, p95 {p95:.0f} ms, worst {delays.max():.0f} ms")
-    print(f"turns stored     {stored} of {len(delays)}")
-    print(f"peak memory      {megabytes:.0f} MB")
-    print(f"gateway's CPU    {cpu_s / (time.monotonic() - started):.0%} of a core")
-    print(f"all connecting   {joined_s:.1f} s, with {len(refusals)} told to try again")
+def start_gateway(stack: ExitStack, folder: Path, scores: bool) -> tuple[str, psutil.Process]:
+    with server.bind("127.0.0.1", 0) as free:
+        url, port = server.url(free, None), free.getsockname()[1]
+    spawning = multiprocessing.get_context("spawn")
+    (process := spawning.Process(target=run_gateway, args=[port, folder, scores])).start()
+    stack.callback(process.join)
+    stack.callback(process.terminate)
+    watched = psutil.Process(process.pid)
+    while not any(one.status == psutil.CONN_LISTEN for one in watched.net_connections()):
+        assert process.is_alive(), "the gateway did not start"
+        time.sleep(0.2)
+    return url, watched
+
+
+def spread(seconds: list[float]) -> str:
+    median, p95, worst = np.percentile(seconds or [0], [50, 95, 100]) * 1000
+    return f"median {median:.0f} ms, p95 {p95:.0f} ms, worst {worst:.0f} ms"
+
+
+async def measure(
+    asked: argparse.Namespace,
+    store: Store,
+    gateways: dict[str, psutil.Process],
+    sounds: list[bytes],
+) -> Tally:
+    tally, started = Tally(), time.monotonic()
+    fleet = [FleetUnit(f"u{number + 1}", list(gateways), tally) for number in range(asked.units)]
+    await asyncio.gather(*(unit.join() for unit in fleet))
+    print(f"all connecting   {time.monotonic() - started:.1f} s, {tally.refusals} told to retry")
+
+    talking, resting = fleet[: asked.talking], fleet[asked.talking :]
+    store.transact(bring_forward, [unit.name for unit in resting[: asked.reminders]])
+    gc.disable()  # a collection here would count as the gateway's delay
+    processes = [*gateways.values(), psutil.Process()]
+    async with asyncio.TaskGroup() as group:
+        endless = [group.create_task(unit.keep_in_touch()) for unit in fleet]
+        endless += [group.create_task(u.rest(asked.candidates, sounds)) for u in resting]
+        for process in processes:
+            process.cpu_percent()
+        await asyncio.gather(*(unit.talk(asked.conversations) for unit in talking))
+        *theirs, ours = (f"{process.cpu_percent():.0f}%" for process in processes)
+        for task in endless:
+            task.cancel()
+
+    memory = ", ".join(f"{one.memory_info().rss / 1e6:.0f} MB" for one in gateways.values())
+    print(f"added delay      {spread(tally.delays)}")
+    print(f"wake candidates  {len(tally.candidates)}, answered in {spread(tally.candidates)}")
+    print(f"gateways         {', '.join(theirs)} of a core; {memory}")
+    print(f"this process     {ours} of a core, late by {spread(tally.lags)}")
+    print(f"load average     {os.getloadavg()[0]:.1f}")
+    return tally
 
 
 def main() -> None:
+    asked, sounds = options(), []
+    if asked.candidates:
+        speech = sorted((corpus_or_skip("utterances") / "utterances").glob("*.wav"))
+        sounds = [to_mulaw(read_wav(path)[: 2 * RATE]).ljust(2 * RATE, b"\xff") for path in speech]
     random.seed(0)
     server.allow_many_sockets()
-    ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("spawn").Process(target=run_gateway, args=[theirs])
-    process.start()
-    theirs.close()
-    try:
-        asyncio.run(measure(ours))
-        process.join(30)
-    finally:
-        process.kill()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["COMPANION_DATABASE_URL"] = asked.database or f"sqlite:///{name}/companion.db"
+        with closing(open_store()) as store:
+            store.transact(fill, asked.units)
+            with ExitStack() as stack:
+                starts = (
+                    start_gateway(stack, Path(name), bool(sounds)) for _ in range(asked.gateways)
+                )
+                tally = asyncio.run(measure(asked, store, dict(starts), sounds))
+            with store.read() as db:
+                turns = db.scalar(
+                    select(func.count()).select_from(TurnRow).filter_by(outcome="played")
+                )
+                records = db.scalar(select(func.sum(TraceRun.next - TraceRun.first)))
+        lines = [line for log in Path(name).glob("*.log") for line in log.read_text().splitlines()]
+    print(f"stored           {turns} of {tally.turns} turns, {records} of {tally.records} records")
+    once = sum(count == 1 for count in Counter(tally.reminded).values())
+    print(f"reminders        {len(tally.reminded)} spoken; {once} of {asked.reminders} just once")
+    troubles = [one for one in lines if not re.search(r'"level": "info"|setting_missing', one)]
+    print(f"warnings logged  {len(troubles)}", *troubles[:5], sep="\n")
