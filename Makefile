@@ -1,7 +1,7 @@
 BIN := .venv/bin
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
 WITH_THE_TESTS := stalls state_machine  # benchmarks that need the tests' scripted parts
-BENCHES ?= $(basename $(notdir $(wildcard tools/lab/bench/[a-z]*.py))) $(WITH_THE_TESTS)
+BENCHES ?= $(basename $(notdir $(wildcard tools/lab/bench/[a-z]*.py))) peers $(WITH_THE_TESTS)
 
 # Every pip below installs the tested versions, and builds with them too.
 export PIP_CONSTRAINT := constraints.txt
@@ -66,8 +66,10 @@ lint: setup
 	MYPYPATH=boards:tools $(BIN)/mypy --explicit-package-bases --cache-dir .mypy_cache/boards boards/virtual
 	$(BIN)/python -m companion_tools.device.tree
 
-.venv/smart-turn: | setup
-	$(BIN)/pip install --quiet --no-deps --target $@ pipecat-ai
+# It has an environment of its own, since it needs other versions of some libraries.
+.venv/pipecat: | setup
+	python3 -m venv $@
+	PIP_CONSTRAINT= $@/bin/pip install --quiet 'pipecat-ai[openai,silero,websocket]==1.15.0' uvicorn
 
 .venv/micro-wake-word: | setup
 	$(BIN)/pip install --quiet --target $@ pymicro-wakeword
@@ -75,7 +77,8 @@ lint: setup
 .venv/wake/%.wake: $(wildcard tools/companion_tools/device/wake/training/*.py) | setup
 	$(BIN)/companion wake train $* --out $@
 
-FOR_waiting := .venv/smart-turn
+FOR_peers := .venv/pipecat
+FOR_waiting := .venv/pipecat
 FOR_wake := .venv/micro-wake-word .venv/wake/alexa.wake .venv/wake/jarvis.wake
 
 bench: setup $(foreach name,$(BENCHES),$(FOR_$(name)))

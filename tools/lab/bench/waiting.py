@@ -1,7 +1,7 @@
 """How long a finished turn waits, and how often an unfinished one is cut short.
 
 First on the words of timed turns from held-out visits, and then on recordings, beside Pipecat's
-Smart Turn. `make bench` unpacks that into .venv/smart-turn, and nothing else uses it.
+Smart Turn. `make bench` installs Pipecat in .venv/pipecat, for the benchmarks alone.
 """
 
 import runpy
@@ -13,7 +13,6 @@ import numpy as np
 import onnxruntime
 
 from companion.protocol import RATE
-from companion.turn.endpointing import PAUSE_MS
 from companion_tools.audio import Samples, from_mulaw, read_wav, to_mulaw
 from companion_tools.language.understanding import PATIENCE_MS, understand
 from companion_tools.speech.loading import load_asr
@@ -21,11 +20,11 @@ from companion_tools.speech.utterances import FRAME, loudness
 from lab.bench._corpus import corpus_or_skip
 from lab.training.language.consultations import Turn, turns
 
-SMART_TURN = Path(sys.prefix) / "smart-turn/pipecat/audio/turn/smart_turn"
 STOPS_PER_SENTENCE = 5
 APART_FRAMES = 20
 PAUSES_MS = (500, 800, 1200)
-SILENCE = np.random.default_rng(0).normal(0, 10, RATE * PAUSE_MS // 1000).astype(np.int16)
+LEAST_WAIT_MS = 240
+SILENCE = np.random.default_rng(0).normal(0, 10, RATE * LEAST_WAIT_MS // 1000).astype(np.int16)
 
 
 def report_words(timed: Sequence[Turn]) -> None:
@@ -66,14 +65,15 @@ def _speech_between(spoken: np.ndarray, one: int, other: int) -> int:
 
 def smart_turn() -> Callable[[Samples], int]:
     """Return Smart Turn as a function to a wait, which is the least or the whole patience."""
-    features = runpy.run_path(str(SMART_TURN / "_whisper_features.py"))
-    session = onnxruntime.InferenceSession(next(SMART_TURN.glob("data/*.onnx")))
+    [folder] = Path(sys.prefix).glob("pipecat/lib/*/site-packages/pipecat/audio/turn/smart_turn")
+    features = runpy.run_path(str(folder / "_whisper_features.py"))
+    session = onnxruntime.InferenceSession(next(folder.glob("data/*.onnx")))
 
     def wait_ms(samples: Samples) -> int:
         last = np.pad(samples, (8 * RATE, 0))[-8 * RATE :].astype(np.float32) / 32768
         mel = features["compute_whisper_log_mel_features"](last, do_normalize=True)
         finished = session.run(None, {"input_features": mel[None]})[0].item() > 0.5
-        return PAUSE_MS if finished else PATIENCE_MS
+        return LEAST_WAIT_MS if finished else PATIENCE_MS
 
     return wait_ms
 
