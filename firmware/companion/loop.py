@@ -75,12 +75,11 @@ class Loop:
         stalled = services.health.heap.poll(self.now, self.is_idle(), self._may_stall())
         face = not stalled and self._slow_work()
         self._read_clock()
-        # A reply arrives much faster than it plays, and must not hold up its own captions.
-        services.receive(
-            1 if self.audio.speaker.running and self.display.drawing else 4, self._messages
-        )
+        services.receive(self._messages_a_pass(), self._messages)
         self._messages.report_link(self.now)
         self._sense(face)
+        if self.core.facts.sound and not self.audio.speaker.running:
+            self._speak()  # before the microphone is given another buffer, which it must fill
         self._hear()
         self._speak()
         self.core.tick(self.now)
@@ -150,6 +149,12 @@ class Loop:
         self.display.set("muted", config["muted"])
         if config["muted"] != self.core.facts.muted:
             self.step("mute", config["muted"])
+
+    def _messages_a_pass(self) -> int:
+        """Return how many to take: all that begin a reply, and then few, for its captions' sake."""
+        if self.core.state == PROCESSING:
+            return 7
+        return 1 if self.core.facts.sound and self.display.drawing else 4
 
     def _may_stall(self) -> bool:
         return self.is_idle() and not (self.display.drawing or self.services.touch.awaited())

@@ -6,7 +6,9 @@ from companion.turn.core import Core
 from companion_tools.device.traces import released_inputs
 
 VOICE, QUIET = 255, 0
-INPUTS = tuple(name for name in tracing.INPUTS if name not in released_inputs.NAMES)
+INPUTS = tuple(
+    name for name in tracing.INPUTS if name not in (*released_inputs.NAMES, *released_inputs.HINTS)
+)
 
 
 class Bench:

@@ -125,7 +125,7 @@ async def test_silence_after_trouble_brings_somebody_and_the_unit_says_so(rig, i
 
 async def test_words_after_a_hint_take_the_turn_back_and_are_heard_with_the_first(rig, inbox):
     async def transcribe(samples, names):
-        return "No. I have fallen." if len(samples) > 2 * len(WORDS) + RATE // 2 else "No."
+        return "No. I have fallen." if len(samples) > 2 * len(WORDS) else "No."
 
     rig.asr.transcribe, rig.llm.held = transcribe, True
     rig.add_contact(inbox)

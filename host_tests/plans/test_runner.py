@@ -202,7 +202,7 @@ async def test_a_carers_message_is_read_word_for_word_until_it_is_heard_whole():
 
 async def test_the_prompt_has_the_character_and_the_resident_and_ends_with_the_step():
     runner = PlanRunner(PLAN, Judge(), Listener("Ada", "Likes dahlias.", ["Her cat is Tom."]))
-    messages = runner.prepare("Hello [Say anything]").messages
+    messages = runner.prepare("Hello [Say anything]").spec.messages
     for part in ("You are Wren.", "It is spring.", "Ada", "Likes dahlias.", "Her cat is Tom."):
         assert part in messages[0]["content"]
     assert (
@@ -219,7 +219,7 @@ async def test_without_a_plan_it_chats_with_a_bounded_history_that_can_be_forgot
     assert "Line 98." in text_of(turns[-1].spec)
     assert max(len(turn.spec.messages) for turn in turns) <= MAX_HISTORY + 2
     runner.forget()
-    assert "Line" not in text_of(runner.prepare("Hello."))
+    assert "Line" not in text_of(runner.prepare("Hello.").spec)
 
 
 TURNS = st.tuples(

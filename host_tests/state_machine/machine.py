@@ -206,6 +206,26 @@ class Scheme(RuleBasedStateMachine):
         self._go_on(unit, then)
 
     @with_database
+    @rule(who=anybody, falls=st.booleans(), then=replies)
+    def give_good_news_and_go_on(self, who, falls, then):
+        if unit := self._begin_plan(who, "morning", "last night?"):
+            assert self.world.units[unit].begin_saying("Very well."), "good news was kept waiting"
+            if falls:
+                self._trouble(unit, "Very well. I have fallen.", "tap", "fall", plain=True)
+            else:
+                assert "I am glad" in self._say(unit, "Very well, thank you.")
+            self._go_on(unit, then)
+
+    @rule(unit=any_unit, words=st.sampled_from(ANSWERS[:-1]))
+    def pause_after_a_yes(self, unit, words):
+        device = self.world.units[unit]
+        if self._can_speak(unit) and device.conversation:
+            last = [said.text for said in self.world.speech if said.unit == unit][-1]
+            is_weighty = re.search(r"(?:Shall I|Have you taken)[^.]*\?$", last)
+            assert not (device.begin_saying("Yes.") and is_weighty), f"4: hurried after {last!r}"
+            self._say(unit, words)
+
+    @with_database
     @rule(who=anybody, left_out=st.sampled_from(["Often.", "Never.", "Who can say."]))
     def answer_a_questionnaire(self, who, left_out):
         if unit := self._begin_plan(who, "loneliness", "a good time?"):

@@ -199,6 +199,7 @@ class ScriptedUnit:
         self.conversation = self.pending_touch = self._to_gateway = None
         self._turn, self._inbox, self._quiet_since = 0, [], None
         self.wait_ms = 0  # of a timed step
+        self._paused = False  # in an utterance
         self._left_open = []  # dead connections, whose tasks would otherwise be collected
 
     @property
@@ -231,7 +232,8 @@ class ScriptedUnit:
     def say(self, words, way="tap"):
         """Say something and return the reply. An open conversation goes on, whatever the `way`."""
         self.world.models.words = words
-        self._turn += 1
+        self._turn += not self._paused
+        self._paused = False
         if not self.conversation and way in PHRASES:
             self.world.models.phrase = PHRASES[way][0]
             self._open(way, turn=self._turn, phrases=PHRASES, pre_roll_ms=0)
@@ -241,6 +243,17 @@ class ScriptedUnit:
         self._to_gateway.put_nowait({"type": "websocket.receive", "bytes": audio})
         self._send("commit", turn=self._turn)
         return self._reply()
+
+    def begin_saying(self, words):
+        """Pause after these words, and go on. Return whether the gateway would have hurried her."""
+        self.world.models.words, self._paused = words, True
+        self._turn += 1
+        audio = protocol.header(protocol.AUDIO, self._turn) + bytes(160)
+        self._to_gateway.put_nowait({"type": "websocket.receive", "bytes": audio})
+        self._send("pause", turn=self._turn, pause=1)
+        self.world.run()
+        self._send("resume", turn=self._turn)
+        return any(message["type"] == "hint" for message in self._read())
 
     def lose_link_while_saying(self, words):
         self.world.models.words, self.wants_link = words, False

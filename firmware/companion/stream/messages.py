@@ -177,7 +177,7 @@ class TurnMessages:
         if turn > protocol.MAX_TURN:
             raise protocol.ProtocolError("there is no such turn")
         if kind == "hint":
-            kind = "guess" if message.get("guess") is True else kind
+            kind = "seems_finished" if message.get("guess") is True else "finished"
             value = min(message["patience_ms"], protocol.MAX_UTTERANCE_MS)
             if message["pause"] != self._facts.utterance.pauses:
                 kind = "late_hint"  # the resident has spoken since

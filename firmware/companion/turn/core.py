@@ -341,8 +341,8 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
     "called":      ((LISTENING, PROCESSING),      True,  Core._on_called),
-    "hint":        ((LISTENING,),                 True,  Core._on_hint),
-    "guess":       ((LISTENING,),                 True,  Core._on_guess),
+    "finished":    ((LISTENING,),                 True,  Core._on_hint),
+    "seems_finished": ((LISTENING,),              True,  Core._on_guess),
     "late_hint":   ((),                           True,  Core._on_hint),  # for a pause that is over
     "phase":       (_REPLYING,                    True,  Core._on_words),
     "heard":       (_REPLYING,                    True,  Core._on_words),

@@ -9,7 +9,7 @@ from companion.protocol import MAX_UTTERANCE_MS
 MIN_VOICED_MS = 200
 BURST_GAP_MS = 600  # sounds further apart than this, such as a clock's ticks, do not add up
 PRE_ROLL_MS = 500
-PAUSE_MS = 240
+PAUSE_MS = 40  # so short, since the VAD already bridges most gaps between words
 LATE_VOICE_MS = 100  # after the end, which shows that there was more to say
 
 FAR_HOLD_MS = 5000  # or the resident's patience, if that is longer
@@ -42,7 +42,8 @@ class Utterance:
         self.length_ms = pre_roll_ms  # from the start of the pre-roll
         self.voiced_ms = 0
         self.late_ms = 0  # of voice since the end
-        self._silent_ms = 0
+        self._voiced_last = False
+        self.silent_ms = 0
         self._hint_ms = 0
         self._guessed = False
 
@@ -61,13 +62,18 @@ class Utterance:
 
     def may_go_on(self) -> bool:
         """Return whether it ended on a guess, and the full patience has not yet passed."""
-        return self.ended and self._guessed and self._silent_ms <= self.patience_ms
+        return self.ended and self._guessed and self.silent_ms <= self.patience_ms
+
+    def may_be_going_on(self) -> bool:
+        """Return whether a voice has just begun, which is still too short to take the turn back."""
+        return self._voiced_last and self.may_go_on() and not self.was_cut_off()
 
     def hear_late(self, voiced: bool) -> None:
+        self._voiced_last = voiced
         if voiced:
             self.late_ms = min(self.late_ms + FRAME_MS, LATE_VOICE_MS)
         elif self.may_go_on():
-            self._silent_ms += FRAME_MS
+            self.silent_ms += FRAME_MS
 
     def was_cut_off(self) -> bool:
         return self.late_ms == LATE_VOICE_MS
@@ -88,20 +94,18 @@ class Utterance:
     def _voice(self) -> "str | None":
         event = RESUME if self.paused else None if self.started else START
         self.started, self.paused, self._guessed = True, False, False
-        self._silent_ms = self._hint_ms = 0
+        self.silent_ms = self._hint_ms = 0
         self.voiced_ms += FRAME_MS
         self.counts = self.counts or self.voiced_ms >= MIN_VOICED_MS
         return event
 
     def _silence(self) -> "str | None":
-        self._silent_ms += FRAME_MS
-        if self._silent_ms >= BURST_GAP_MS:
+        self.silent_ms += FRAME_MS
+        if self.silent_ms >= BURST_GAP_MS:
             self.voiced_ms = 0
-        if self._silent_ms > min(self._hint_ms or self.patience_ms, self.patience_ms):
+        if self.silent_ms > min(self._hint_ms or self.patience_ms, self.patience_ms):
             return END
-        # With little patience the pause comes sooner, to leave the gateway time for its draft.
-        pause_ms = min(PAUSE_MS, self.patience_ms // 3)
-        if self.counts and not self.paused and self._silent_ms >= pause_ms:
+        if self.counts and not self.paused and self.silent_ms >= PAUSE_MS:
             self.paused = True
             self.pauses += 1
             return PAUSE

@@ -147,6 +147,10 @@ def reply_is_buffered(facts: Facts) -> bool:
     return facts.received >= 3200 and not facts.withheld  # 200 ms
 
 
+def may_reply(facts: Facts) -> bool:
+    return reply_is_buffered(facts) and not facts.utterance.may_be_going_on()
+
+
 def may_try_again(facts: Facts) -> bool:
     return can_converse(facts) and facts.misses_in_a_row <= 2
 
@@ -223,7 +227,7 @@ TRANSITIONS = {
     "no_speech": ((LISTENING,),        IDLE,       nobody_is_speaking),
     "dismiss":   ((LISTENING,),        IDLE,       always),
     "uncalled":  ((LISTENING, PROCESSING), IDLE,   is_unconfirmed),
-    "tts_start": ((PROCESSING,),       SPEAKING,   reply_is_buffered),
+    "tts_start": ((PROCESSING,),       SPEAKING,   may_reply),
     "no_reply":  ((PROCESSING,),       LISTENING,  may_try_again),
     "cancel":    ((PROCESSING,),       LISTENING,  may_cancel),
     "take_back": ((PROCESSING,),       LISTENING,  went_on_after_a_guess),
@@ -342,6 +346,7 @@ class Machine:
         facts = self.facts
         if facts.waiting:
             self.listen(facts.waiting)
+        self._begin_reply()
         state, waited = self.state, facts.since(self._deadline_from)
         if cause := self._cause_to_give_up():
             self._give_up(cause)
@@ -448,6 +453,10 @@ class Machine:
         if samples and not facts.received:
             facts.wait_ms = 0  # a reply that is cut short has none
         facts.received += samples
+        self._begin_reply()
+
+    def _begin_reply(self) -> None:
+        facts = self.facts
         if self.state == PROCESSING and self.allows("tts_start"):
             self.fire("tts_start")
             facts.sound, facts.helping, facts.misses_in_a_row = REPLY, False, 0

@@ -30,7 +30,7 @@ INPUTS = (
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
     "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
     "announce", "delay", "said_mute", "online", "offline", "slow", "resumable", "withheld",
-    "late_hint", "missed_touch", "power", "wait",
+    "late_hint", "missed_touch", "power", "wait", "finished", "seems_finished",
 )
 CAUSES = (  # for giving up a turn
     "", "unresumable", "resumed_too_often", "nothing_said", "nothing_to_resend", "gateway_silent",

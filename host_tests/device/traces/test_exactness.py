@@ -19,15 +19,15 @@ VALUES = {
     "mic_settled": (1, 1, 1, 0),
     "help_state": range(len(tracing.HELP)),
     "wait": (300, 2000),
-    "hint": (100, 700),
-    "guess": (100, 700),
+    "finished": (100, 700),
+    "seems_finished": (100, 700),
     "audio": (800, 1600, 1600),
 }
 LIKELY = {
     "IDLE": ("tap", "vision", "name", "online", "mic_settled", "mute"),
-    "LISTENING": ("hint", "guess", "called"),
+    "LISTENING": ("finished", "seems_finished", "called"),
     "PROCESSING": ("audio", "audio", "no_reply", "end"),
-    "SPEAKING": ("played", "progress", "mic_settled"),
+    "SPEAKING": ("played", "progress", "mic_settled", "wait"),
 }
 
 
@@ -91,7 +91,7 @@ class Life:
         for scores in frames:
             for score in scores:
                 self.one_pass(20, ("mic", score, 0))
-            self.one_pass(5, ("guess", 100, self.core.turn))
+            self.one_pass(5, ("seems_finished", 100, self.core.turn))
 
     def lose_the_link(self):
         for _ in range(self.random.choice((1, 1, 4))):

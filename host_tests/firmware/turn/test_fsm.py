@@ -31,8 +31,8 @@ OUTCOMES = {
     ("mic_settled", 0): (STAY,       "fault notice", STAY,     STAY),
     ("help_state", 4):  (STAY,       STAY,        STAY,        STAY),
     ("check_in", 0):    ("check_in", DROP,        DROP,        DROP),
-    ("hint", 500):      (DROP,       STAY,        DROP,        DROP),
-    ("guess", 500):     (DROP,       STAY,        DROP,        DROP),
+    ("finished", 500):  (DROP,       STAY,        DROP,        DROP),
+    ("seems_finished", 500): (DROP,   STAY,        DROP,        DROP),
     ("late_hint", 500): (DROP,       DROP,        DROP,        DROP),
     ("phase", 0):       (DROP,       DROP,        STAY,        STAY),
     ("heard", 0):       (DROP,       DROP,        STAY,        STAY),
@@ -122,7 +122,7 @@ def test_a_hint_shortens_only_the_pause_that_it_is_about():
         bench.hear(VOICE, 400)
         bench.hear(QUIET, 1000 if "pause" in bench.sent() else 300)
         assert bench.state == "LISTENING"
-        bench.step("hint", 500)
+        bench.step("finished", 500)
     bench.hear(QUIET, 20)
     assert bench.state == "PROCESSING"
 
@@ -138,7 +138,7 @@ def closed_by(kind):
 
 
 def test_a_voice_takes_back_a_turn_that_a_guess_closed_and_every_other_frame_is_dropped():
-    bench = closed_by("guess")
+    bench = closed_by("seems_finished")
     bench.hear(QUIET, 700)
     bench.hear(VOICE, 100)
     assert (bench.reasons()[-1], bench.sent()[-2:]) == ("take_back", ["cancel", "take_back"])
@@ -148,7 +148,8 @@ def test_a_voice_takes_back_a_turn_that_a_guess_closed_and_every_other_frame_is_
 
 
 @pytest.mark.parametrize(
-    ("kind", "quiet_ms", "voice_ms"), [("hint", 0, 400), ("guess", 1500, 400), ("guess", 0, 80)]
+    ("kind", "quiet_ms", "voice_ms"),
+    [("finished", 0, 400), ("seems_finished", 1500, 400), ("seems_finished", 0, 80)],
 )
 def test_nothing_else_takes_a_turn_back(kind, quiet_ms, voice_ms):
     bench = closed_by(kind)
@@ -158,10 +159,20 @@ def test_nothing_else_takes_a_turn_back(kind, quiet_ms, voice_ms):
 
 
 def test_a_turn_whose_reply_has_begun_is_not_taken_back():
-    bench = closed_by("guess")
+    bench = closed_by("seems_finished")
     bench.step("audio", 3200)
     bench.hear(VOICE, 400)
     assert bench.state == "SPEAKING"
+
+
+@pytest.mark.parametrize(("then", "reason"), [(VOICE, "take_back"), (QUIET, "tts_start")])
+def test_a_reply_does_not_begin_over_a_voice_that_has_just_gone_on(then, reason):
+    bench = closed_by("seems_finished")
+    bench.hear(VOICE, 20)
+    bench.step("audio", 3200)
+    assert bench.state == "PROCESSING"
+    bench.hear(then, 80)
+    assert bench.reasons()[-1] == reason
 
 
 def test_short_noises_neither_add_up_nor_keep_the_unit_listening():

@@ -182,3 +182,18 @@ async def test_a_cold_llm_has_read_the_plans_prompt_before_the_gateway_is_ready(
     rig.start(PLAN, cold=True)
     assert "Ask how they slept." in rig.llm.prompt
     assert rig.gateway.turns() == []
+
+
+@pytest.mark.parametrize("cold", [True, False])
+async def test_only_a_cold_llm_reads_the_history_before_she_speaks(rig, cold):
+    rig.start(cold=cold)
+    unit = await rig.tap()
+    await rig.say(unit, "The roses are out.", "How lovely.")
+    await unit.sync()
+    if cold:
+        await until(lambda: "How lovely." in rig.llm.prompt)
+        read = rig.llm.calls[-1][:-1]
+        await rig.say(unit, "They are red.")
+        assert [*read, {"role": "user", "content": "They are red."}] in rig.llm.calls
+    else:
+        assert len(rig.llm.calls) == 1

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Response
@@ -21,10 +21,9 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.monitoring import Monitoring
 from companion_tools.gateway.services import Services
 from companion_tools.gateway.units.fleet import Fleet
-from companion_tools.language.en import lines
 from companion_tools.plans.judge import Judge
 from companion_tools.plans.runner import PlanRunner
-from companion_tools.speech.stages import StageError, Stages
+from companion_tools.speech.stages import Stages
 from companion_tools.store.database import Store
 
 # A database that hangs holds each caller's thread, and a turn must still find one.
@@ -91,18 +90,10 @@ class Gateway:
     async def _troubles(self) -> list[str]:
         return [part for part, state in (await self._health()).items() if state != "ok"]
 
-    async def _warm_up(self) -> None:
-        """Have a cold LLM read the start of its prompts before a resident is waiting for it."""
-        stages, spec = self.services.stages, self._likely.prepare(lines.HELLO)
-        if stages.llm and stages.cold and spec.messages:
-            with suppress(StageError):
-                async for _ in stages.llm.stream(spec.messages, max_tokens=1):
-                    pass
-
     @asynccontextmanager
     async def _running(self, _: FastAPI) -> AsyncIterator[None]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
-        await self._warm_up()
+        await self.services.prefill.read(self._likely)
         async with self.services.running():
             spawn = self.services.vitals.spawn
             tasks = [spawn("fleet", self.fleet.watch()), spawn("rounds", self._periodic_jobs)]

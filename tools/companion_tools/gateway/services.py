@@ -12,6 +12,7 @@ from companion_tools.gateway.calls import Calls
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.outbox import Outbox
 from companion_tools.gateway.providers.failover import Failover
+from companion_tools.gateway.providers.prefill import Prefill
 from companion_tools.gateway.providers.probe import ProviderMonitor
 from companion_tools.language import understanding
 from companion_tools.plans.judge import Judge
@@ -29,6 +30,7 @@ class Services:
     ) -> None:
         self.store, self.limits, self.failover = store, limits, Failover(stages, judge, limits)
         self.stages, self.judge = self.failover.stages, self.failover.judge
+        self.prefill = Prefill(stages)
         self.scorer = stages.scorer or LazyWhisper(load_scorer)
         self.provider_monitor = ProviderMonitor(stages, judge, self.failover, store, limits)
         self.background, self.vitals = BackgroundTasks(), VitalTasks()

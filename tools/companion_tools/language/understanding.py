@@ -8,7 +8,7 @@ from companion.settings import DEFAULTS
 from companion_tools.language import concern, requests
 from companion_tools.language.classifier import tuned
 from companion_tools.language.concern import Trouble
-from companion_tools.language.en import dangers, tenses
+from companion_tools.language.en import dangers, medicines, tenses
 from companion_tools.language.en.calls import is_plain_call, is_summons
 from companion_tools.language.en.choices import says_where_it_is
 from companion_tools.language.en.intents import MAY_BEGIN_MORE, Command, Intent, recognise
@@ -128,7 +128,7 @@ def understand_touch(choice: str) -> Understanding:
 
 
 def _wait_ms(text: str, intent: Intent | None, choices: Sequence[str]) -> int:
-    if intent in _MAY_GO_ON:
+    if intent in _MAY_GO_ON or medicines.named_in(text):
         return PATIENCE_MS
     share, words = share_of_patience(text), plain(text)
     wait_ms = round(share * PATIENCE_MS / 10) * 10

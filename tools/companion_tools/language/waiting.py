@@ -18,6 +18,7 @@ from companion_tools.language.en.words import spoken_words
 WEIGHTS = Path(__file__).with_name("waiting.safetensors")
 SLOTS = 1 << 16
 LEAST_SHARE = 0.2
+MOST_SHARE = 0.8  # short of the whole. Waiting longer on a guess saved no turn from being cut
 _TRAILING_OFF = ("..", "…", ",", "-", "—")
 
 
@@ -28,7 +29,8 @@ def share_of_patience(text: str) -> float:
         return 1.0
     weights = _weights()
     share = weights["ending"][ending(words)].sum() + weights["manner"] @ manner(text)
-    return float(np.clip(share + weights["bias"][0], LEAST_SHARE, 1))
+    share += weights["bias"][0]
+    return 1.0 if share >= 1 else float(np.clip(share, LEAST_SHARE, MOST_SHARE))
 
 
 def ending(words: Sequence[str]) -> list[int]:

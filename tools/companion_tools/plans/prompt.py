@@ -23,12 +23,13 @@ class Listener:
     today: str = ""  # the date, the time and what is on
 
 
-def persona(plan: Plan | None, listener: Listener) -> str:
-    """Return the system message: who the companion is, and to whom it speaks."""
+def persona(plan: Plan | None, listener: Listener, has_directions: bool) -> str:
+    """Return the system message: who the companion is, and then to whom it speaks."""
     audience = (plan and plan.audience) or plan_prompts.A_RESIDENT
     parts = [
         plan.character if plan else plan_prompts.DEFAULT_CHARACTER,
         plan_prompts.MANNER.format(audience.rstrip(".")),
+        has_directions and plan_prompts.DIRECTIONS,
         plan and plan.background,
         listener.name and plan_prompts.NAME.format(listener.name),
         listener.notes and plan_prompts.NOTES.format(listener.notes),
@@ -44,7 +45,7 @@ def next_reply(
     if listener.today:  # which changes too often to be in the persona
         today = f"[{listener.today.translate(_NO_BRACKETS)}]"
         history = exchange(today, plan_prompts.ACKNOWLEDGED) + history
-    system = persona(plan, listener)
+    system = persona(plan, listener, bool(direction))
     if direction:
         return directed(system, history, heard, direction)
     return _alternating(system, history + exchange(heard or plan_prompts.GREET, ""))
@@ -58,8 +59,7 @@ def directed(
     last = f"{heard.translate(_NO_BRACKETS)}\n[{direction}]".strip()
     if history and history[0]["role"] == "assistant":
         examples += exchange(plan_prompts.BEGIN, "")
-    system = f"{persona}\n{plan_prompts.DIRECTIONS}"
-    return _alternating(system, [*examples, *history, *exchange(last, "")])
+    return _alternating(persona, [*examples, *history, *exchange(last, "")])
 
 
 def exchange(heard: str, said: str) -> list[ChatMessage]:

@@ -8,6 +8,7 @@ from companion_tools.language.en import (
     lines,
     numbers,
     plan_wording,
+    reassurance,
     tenses,
     yes_no,
 )
@@ -26,6 +27,8 @@ class StepAnswer:
     progress: Progress  # once it counts
     confirmation: yes_no.Reading | None = None  # if the step needs one
     choice: str | None = None  # the clear answer, if code takes one
+    reassuring: str | None = None  # the choice, if it is plain good news that finishes the step
+    may_go_on: bool = False  # after a pause, as a no or bad news often does
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,24 @@ class StepReader:
             progress = machine.answer_read(progress, choice, bool(choice or confirmation == "yes"))
         if step.wait and progress.asked and not choice and plan_wording.wants_to_go_on(heard):
             progress = machine.time_is_up(progress)
-        return StepAnswer(heard, progress, confirmation, choice)
+        answer = StepAnswer(heard, progress, confirmation, choice)
+        if step.display.choices and progress.answers:
+            meant = choice if step.takes_answer else chosen(step, heard, confirmation)
+            tells_staff = bool(step.record and meant in step.record.tell_staff)
+            if not tells_staff and self._reassures(heard, touched, confirmation):
+                answer.reassuring = meant
+            answer.may_go_on = tells_staff or reassurance.may_go_on(heard, self.question)
+        return answer
+
+    def _reassures(self, heard: str, touched: bool, confirmation: yes_no.Reading | None) -> bool:
+        step = self.step
+        if step.dose or step.wait or not plan_wording.wants_one_thing(step.success or ""):
+            return False
+        is_done = (
+            confirmation == "yes" if step.confirm else by_form(step, chosen(step, heard) or "")
+        )
+        said = self.question if touched else self.said
+        return bool(is_done) and reassurance.reassures(heard, said, touched)
 
     def _progress_before(self, heard: str, touched: bool) -> Progress:
         """Return the progress with the question counted as asked, or not, as the words show."""

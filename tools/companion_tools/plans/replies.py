@@ -73,7 +73,10 @@ class ReplyWriter:
             title = step.display.title or asks
             return ReplySpec(step.id, text=f"{lines.TO_BE_SURE} {asks}", confirms=title)
         is_message = (step.say or step.id in self.invited) and not progress.asked
-        if is_message or not heard or (self.llm == "full" and not (step.takes_answer or step.wait)):
+        is_for_llm = self.llm == "full" and not (
+            step.takes_answer or step.wait or answer.reassuring
+        )
+        if is_message or not heard or is_for_llm:
             return self.ask(step, progress, heard)
         if not (self.history or progress.answers):
             fixed = plan_lines.hello(self.listener.name)
@@ -85,6 +88,10 @@ class ReplyWriter:
         is_scripted = step.wait or (step.takes_answer and not step.instructions)
         if is_scripted and (choice or not is_question(heard)):
             return ReplySpec(step.id, text=fixed, responds=True)
+        if answer.reassuring:
+            return ReplySpec(
+                step.id, text=plan_lines.of_choice(answer.reassuring, True), responds=True
+            )
         direction = plan_prompts.RESPOND.format(step.instructions or step.question)
         spec = self._respond(step, heard, fixed, direction if self.llm == "full" else "", choice)
         return replace(spec, responds=True)

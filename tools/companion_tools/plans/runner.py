@@ -137,9 +137,19 @@ class PlanRunner:
             return step.wait
         return max(self._asked_at + step.wait - clock.ticks(), LEAST_WAIT_S)
 
-    def prepare(self, heard: str) -> ReplySpec:
-        """Return the reply to these words, or to none. It has no side effects."""
-        return self._read(heard, touched=False).spec
+    def prepare(self, heard: str) -> StepResult:
+        """Return the turn that these words, or none, would begin. It has no side effects."""
+        return self._read(heard, touched=False)
+
+    def lines_ahead(self) -> list[str]:
+        """Return the plan's own words that the next reply is likely to need."""
+        if not (self.plan and (step := self.step)):
+            return []
+        places = sorted(self.plan.exits[self.plan.place_of(step.id)])
+        steps = [*(self.plan.steps[at] for at in places if at < len(self.plan.steps)), step]
+        worded = [one for one in steps if one.say or one.takes_answer or self._llm != "full"]
+        texts = [one.say or one.question_without_llm or "" for one in worded]
+        return [*plan_lines.responses(step.display.choices), *texts]
 
     def begin(self, heard: str, touched: bool = False) -> StepResult:
         """Begin the turn for a final utterance, and start the judge. Any unfinished turn goes."""
@@ -153,7 +163,7 @@ class PlanRunner:
             turn.verdict = "done" if turn.confirmation == "yes" else "not_done"
         elif heard and (progress.unclear or progress.waited):
             turn.verdict = "not_done"
-        elif turn.choice and self.step and needs_no_judge(self.step):
+        elif turn.reassuring or (turn.choice and self.step and needs_no_judge(self.step)):
             turn.verdict = "done"
         elif heard and self.step and self.step.success and self._is_evidence(progress):
             conversation = self._in_step + prompt.exchange(heard, "")

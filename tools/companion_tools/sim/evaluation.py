@@ -49,7 +49,7 @@ def _in_words(plan: Plan, step: Step) -> str:
 def one_prompt(plan: Plan, llm: Llm) -> Companion:
     """Return the baseline: the same character, with every step in the system prompt."""
     task = english.whole_plan_task(map(partial(_in_words, plan), plan.steps))
-    persona = f"{prompt.persona(plan, LISTENER)}\n{task}"
+    persona = f"{prompt.persona(plan, LISTENER, has_directions=True)}\n{task}"
     history: list[ChatMessage] = []
 
     async def reply(heard: str) -> tuple[str, bool]:

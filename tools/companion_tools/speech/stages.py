@@ -205,4 +205,5 @@ class Stages:
     fallback_tts: Tts | None = None
     rate_limit: RateLimit = field(default_factory=RateLimit)
     scorer: Scorer | None = None  # of wake phrases. Without one, an embedded model is loaded
+    asr_streams: bool = False  # so it is sent the sound while that is spoken
     small_llm: bool = False  # so a plan uses fixed words wherever it has them

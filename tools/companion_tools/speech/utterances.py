@@ -29,9 +29,19 @@ def trimmed(samples: Samples) -> Samples:
     levels = loudness(samples)
     if not len(levels) or levels.max() <= _SILENT:
         return samples[:0]
-    room = np.percentile(levels, 10)
-    sounds = np.flatnonzero(levels > max(_SILENT, min(2 * room, levels.max() / 10)))
+    sounds = np.flatnonzero(levels > max(_SILENT, min(_room(levels), levels.max() / 10)))
     return samples[max(0, sounds[0] * FRAME - _MARGIN) : (sounds[-1] + 1) * FRAME + _MARGIN]
+
+
+def ends_quietly(samples: Samples) -> bool:
+    """Return whether the last 60 ms hold only the room, or are 26 dB below the loudest."""
+    levels = loudness(samples[len(samples) % FRAME :])
+    return not len(levels) or bool(levels[-3:].max() <= max(_room(levels), levels.max() / 20))
+
+
+def _room(levels: NDArray[np.float32]) -> float:
+    """Return a level that the room's own noise stays under."""
+    return 2 * float(np.percentile(levels, 10))
 
 
 def voice_likelihood(samples: Samples) -> float:

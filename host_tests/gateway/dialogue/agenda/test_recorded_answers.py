@@ -50,7 +50,7 @@ async def recorded(rig, unit):
 @pytest.mark.parametrize("plan", [MORNING, *map(Path.read_text, RELEASED)], ids=lambda _: "")
 async def test_it_is_asked_as_the_screen_shows_it_and_the_llm_asks_nothing(rig, plan):
     unit, said = await asked(rig, plan)
-    for question, answer in (SLEEP, "Like a log."), (MOOD, "Fine."), (MEAL, "Yes."):
+    for question, answer in (SLEEP, "Like a log."), (MOOD, "I feel fine today."), (MEAL, "Yes."):
         assert (said, (await unit.screen())["title"]) == (f"I see. {question}", question)
         said = (await rig.say(unit, answer)).said
     assert await recorded(rig, unit) == ["Well", "Good", "Yes"]

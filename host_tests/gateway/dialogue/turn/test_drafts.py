@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
+from companion_tools.audio import to_mulaw
 from companion_tools.gateway.dialogue.turn import hearing
 from companion_tools.store.models import ConversationRow, Memory, Resident, TurnRow
-from host_tests.gateway.rig import PLAN, SPEECH, until
+from host_tests.gateway.rig import SPEECH, until
 
 pytestmark = pytest.mark.slow
 
@@ -30,9 +32,24 @@ async def test_a_reply_is_drafted_in_the_silence_and_held_until_commit(rig):
     assert rig.rows(TurnRow)[0].timings["tts"][1] < 0
 
 
+@pytest.mark.parametrize(("hiss_frames", "heard_frames"), [(0, 4), (4, 8), (30, 10)])
+async def test_a_last_sound_that_the_vad_missed_is_waited_for(rig, hiss_frames, heard_frames):
+    noise = np.random.default_rng(0).normal(0, 1, 320)
+    room, hiss, vowel = (to_mulaw((noise * level).astype(np.int16)) for level in (20, 1000, 8000))
+    unit = await rig.tap()
+    await unit.send_audio(room * 25 + vowel * 10)
+    await unit.send("pause", turn=unit.turn, pause=1)
+    after = hiss * hiss_frames + room * 30
+    for at in range(0, len(after), 640):
+        await unit.send_audio(after[at : at + 640])
+    await unit.send("commit", turn=unit.turn)
+    await unit.answer()
+    assert [len(samples) // 320 - 35 for samples in rig.asr.calls] == [heard_frames]
+
+
 @pytest.mark.parametrize("stage", ["asr", "llm", "tts"])
 async def test_three_pauses_and_a_provider_that_ignores_cancel_give_one_reply(rig, stage):
-    rig.start(PLAN)
+    rig.start("name: own\nsteps: [{id: sleep, instructions: Ask of sleep., success: They said.}]")
     provider = getattr(rig, stage)
     provider.held = provider.ignores_cancel = True
     rig.asr.script = ["My son.", "My son had.", "My son had some.", "My son had some tea."]
@@ -69,7 +86,7 @@ async def test_drafts_are_limited_in_number(rig, monkeypatch):
         await unit.send("resume", turn=unit.turn)
     await unit.send("commit", turn=unit.turn)
     await unit.answer()
-    assert [len(samples) // len(SPEECH) for samples in rig.asr.calls] == [1, 2, 3, 4, 5, 20]
+    assert [len(samples) // len(SPEECH) for samples in rig.asr.calls] == [1, 2, 3, 4, 5, 6, 20]
 
 
 async def test_breaths_in_a_long_story_do_not_use_up_the_drafts(rig):
@@ -79,7 +96,7 @@ async def test_breaths_in_a_long_story_do_not_use_up_the_drafts(rig):
         await pause(unit, number)
         await unit.sync()
         await unit.send("resume", turn=unit.turn)
-    assert len(rig.asr.calls) == 3
+    assert len(rig.asr.calls) == 4
 
 
 @pytest.mark.parametrize("words", ["Help me.", "Louder.", "Forget that."])

@@ -89,7 +89,8 @@ class Follower:
                     self._core.machine.advance(now)
                     released_inputs.take(self._core.machine, record["input"], value)
                 else:
-                    self._core.step(record["input"], now, value, record.get("turn", 0))
+                    name = released_inputs.renamed(self._core.machine, record["input"])
+                    self._core.step(name, now, value, record.get("turn", 0))
         self._last = record
         return None
 

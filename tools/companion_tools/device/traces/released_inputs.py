@@ -7,6 +7,16 @@ from companion.turn.fsm import IDLE, MAX_HELD_UP_MS, PROCESSING, SPEAKING, Machi
 from companion_tools.device.traces.file import Record
 
 NAMES = ("link", "delay", "lone_cry")
+HINTS = {"hint": "finished", "guess": "seems_finished"}
+
+
+def renamed(machine: Machine, name: str) -> str:
+    """Return today's name for an input. That firmware ignored a hint early in a silence."""
+    if name not in HINTS:
+        return name
+    utterance = machine.facts.utterance
+    is_pause = utterance.silent_ms >= min(240, utterance.patience_ms // 3)
+    return HINTS[name] if is_pause else "late_hint"
 
 
 def take(machine: Machine, name: str, value: int) -> None:

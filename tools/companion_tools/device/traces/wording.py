@@ -14,6 +14,7 @@ from companion.turn.core import FACE
 from companion.turn.fsm import IDLE, PROCESSING
 from companion_tools.device.traces.file import Record
 from companion_tools.device.traces.follower import Difference
+from companion_tools.device.traces.released_inputs import HINTS
 from companion_tools.plain_text import printable
 
 _RESETS = {1: "power on", 2: "reset", 3: "watchdog", 4: "deep sleep", 5: "soft reset"}
@@ -164,7 +165,7 @@ def _input(record: Record) -> str:
     name, value = record["input"], record["value"]
     if name == "vision":
         return "face" if value == FACE else "hand"
-    if name == "hint":
+    if name in ("finished", "seems_finished", *HINTS):
         return f"gateway: sounds finished, so wait only {seconds(value)}"
     if name == "wait":
         return f"gateway: go on unanswered after {seconds(value)}"

@@ -17,6 +17,7 @@ from companion_tools.gateway.dialogue.turn_record import TurnRecord
 from companion_tools.language.en import day_lines, lines
 from companion_tools.language.en.intents import Intent
 from companion_tools.language.en.questions import asks_something_weighty
+from companion_tools.language.understanding import PATIENCE_MS, Understanding
 from companion_tools.plans import machine
 from companion_tools.plans.format import companion_name
 from companion_tools.plans.prompt import Listener
@@ -29,6 +30,7 @@ from companion_tools.tasks import spawn
 DELIBERATE = ("tap", "hand", "help", "name")
 UNTOUCHED = ("voice", "face")  # a television can open these
 RESUMED = "reconnection"  # it began at another gateway, or before a restart
+REASSURED_MS = 400  # the wait after plain good news, at the default patience
 
 
 class Conversation:
@@ -150,6 +152,8 @@ class Conversation:
             if record.kind in ("dose", "help", "request"):
                 self.runner.aside(record.heard.text, playback.heard("reply"))
         self.save(record)
+        if reached and not playback.goodbye:
+            self._get_ready()
 
     def close(self, reason: str) -> None:
         self._ended = reason, clock.now()
@@ -184,10 +188,12 @@ class Conversation:
         unasked = self._off_plan and not self.runner.progress.asked
         return Display() if self.call.holds_agenda or unasked else self.runner.display
 
-    @property
-    def may_hurry(self) -> bool:
-        """Whether a short silence may end the turn. A "No" may go on with "I can't get up"."""
-        return not (self._weighty or self.slot.question or self.call.holds_agenda)
+    def wait_ms(self, heard: Understanding, planned: StepResult | None) -> int:
+        """Return the silence that ends a turn. A "No" may go on with "I can't get up"."""
+        if planned and planned.reassuring and not self._off_plan:
+            return REASSURED_MS
+        is_weighty = self._weighty or self.slot.question or self.call.holds_agenda
+        return PATIENCE_MS if is_weighty or (planned and planned.may_go_on) else heard.wait_ms
 
     @property
     def companion(self) -> str:
@@ -228,6 +234,14 @@ class Conversation:
             recalled = replace(recalled, invited=recalled.plan.dose_steps)
         self.runner = self._new_runner(recalled)
         self.session.screen.redraw(self.display)
+        if not self.offer:  # whose first words are wanted at once
+            self._get_ready()
+
+    def _get_ready(self) -> None:
+        """Do what can be done for the next reply before she has spoken."""
+        if not self.call.holds_agenda:
+            self.services.failover.voice_ahead(self.runner.lines_ahead(), self.session.rate)
+            self.services.prefill.begin(self.runner)
 
     def _new_runner(self, recalled: Recalled) -> PlanRunner:
         profile, now, judge = self.session.profile, self.session.now(), self.services.judge

@@ -1,7 +1,7 @@
 """What is known and stored of a turn, from the end of its utterance on."""
 
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from companion_tools.gateway.dialogue.question import SkillReply
@@ -51,7 +51,7 @@ class TurnRecord:
         if step_result and step_result.judge_ms is not None:
             start = max(self.committed, spans.get("asr", (0, 0))[1])
             spans["judge"] = start, start + step_result.judge_ms / 1000
-        understanding = asdict(self.heard)
+        understanding = vars(self.heard).copy()
         del understanding["quote"]
         notes = {"unconfirmed": self.unconfirmed, "about_trouble": self.about_trouble}
         understanding |= {name: value for name, value in notes.items() if value}

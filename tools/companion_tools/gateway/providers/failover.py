@@ -5,24 +5,31 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Sequence
-from contextlib import AsyncExitStack, aclosing, contextmanager
+from contextlib import AsyncExitStack, aclosing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+
+import numpy as np
 
 from companion_tools import metrics
 from companion_tools.audio import Samples
 from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.providers.sound_cache import SoundCache
+from companion_tools.language.en import fixed_lines
+from companion_tools.language.en.sentences import split_sentences
 from companion_tools.logs import cause, log
 from companion_tools.plans.judge import Judge, Verdict
 from companion_tools.plans.steps import Step
 from companion_tools.speech import stages as speech
 from companion_tools.speech.stages import Asr, ChatMessage, Llm, Schema, StageError, Stages, Tts
+from companion_tools.tasks import spawn
 
 T = TypeVar("T")
 Call = Callable[[], Coroutine[Any, Any, T]]
 Sound = AsyncGenerator[Samples, None]
 
 FAILURES_IN_A_ROW = 3  # make a stage count as failing
+MAX_AHEAD = 8  # sentences that are voiced before they are needed
 NO_AUDIO = "the TTS gave no audio"
 
 
@@ -107,14 +114,22 @@ class Failover:
         tts = Circuit("tts", limits.fallback_voice_after_s, limits.fallback_for_s)
         asr = Circuit("asr", limits.fallback_after_s, limits.fallback_for_s)
         self.circuits = {"tts": tts, "asr": asr, "llm": Circuit("llm"), "judge": Circuit("judge")}
+        self._voice = _GuardedTts(stages.tts, stages.fallback_tts, tts)
         self.stages = replace(
             stages,
             asr=_GuardedAsr(stages.asr, stages.fallback_asr, asr),
             llm=_GuardedLlm(stages.llm, self.circuits["llm"]) if stages.llm else None,
-            tts=_GuardedTts(stages.tts, stages.fallback_tts, tts),
+            tts=self._voice,
+            asr_streams=isinstance(stages.asr, speech.StreamingAsr),
             small_llm=isinstance(stages.llm, speech.Small),
         )
         self.judge: Judge = _GuardedJudge(judge, self.circuits["judge"])
+
+    def voice_ahead(self, texts: Sequence[str], rate: float) -> None:
+        """Start voicing a plan's words, to be kept. Those with a placeholder are left out."""
+        if not (self.circuits["tts"].causes or self.stages.rate_limit.reached):
+            fixed = (one for text in texts for one in split_sentences(text) if "{" not in one)
+            self._voice.keep(list(fixed)[:MAX_AHEAD], rate)
 
     def suspects(self) -> set[str]:
         """Return the stages whose last call failed."""
@@ -167,21 +182,44 @@ class _GuardedTts(speech.StreamingTts):
     provider: Tts
     fallback: Tts | None
     circuit: Circuit
+    _cache: SoundCache = field(default_factory=SoundCache)  # never of the fallback's voice
+    _keeping: asyncio.Task[None] | None = None
 
-    def stream(self, text: str, rate: float = 1.0) -> Sound:
-        if self.fallback:
-            return self._from_either(self.fallback, text, rate)
-        return self._from_provider(text, rate)
+    async def stream(self, text: str, rate: float = 1.0) -> Sound:
+        if (kept := self._cache.get(text, rate)) is not None:
+            yield kept
+            return
+        fallback = self.fallback
+        sound = (
+            self._from_either(fallback, text, rate) if fallback else self._from_provider(text, rate)
+        )
+        async with aclosing(sound):
+            async for piece in sound:
+                yield piece
 
-    async def _from_provider(self, text: str, rate: float) -> Sound:
+    def keep(self, sentences: Sequence[str], rate: float) -> None:
+        """Voice those that are not yet kept, unless others are being voiced."""
+        missing = [one for one in dict.fromkeys(sentences) if self._cache.get(one, rate) is None]
+        if missing and not (self._keeping and not self._keeping.done()):
+            self._keeping = spawn(self._keep(missing, rate))
+
+    async def _keep(self, sentences: Sequence[str], rate: float) -> None:
+        with suppress(StageError):  # the circuit has it, and the reply will ask again
+            for text in sentences:
+                async for _ in self._from_provider(text, rate, keep=True):
+                    pass
+
+    async def _from_provider(self, text: str, rate: float, keep: bool = False) -> Sound:
         with self.circuit.recording():
-            silent = True
+            whole = []
             async with aclosing(speech.voiced(self.provider, text, rate)) as pieces:
                 async for piece in pieces:
-                    silent = False
+                    whole.append(piece)
                     yield piece
-            if silent:
+            if not whole:
                 raise StageError(NO_AUDIO)
+        if keep or text in fixed_lines.SENTENCES:
+            self._cache.put(text, rate, np.concatenate(whole))
 
     async def _from_either(self, fallback: Tts, text: str, rate: float) -> Sound:
         async def begin(pieces: Sound) -> tuple[Samples | None, Sound]:

@@ -11,7 +11,7 @@ from companion_tools.language.en.words import any_of, plain, stem, without
 
 _TOO_FAR = 4  # from a choice, on either scale of grades
 
-_COURTESY = r"oh|ah|um|erm?|dear|love|pet|robin|thanks|thank you|please"
+COURTESY = r"oh|ah|um|erm?|dear|love|pet|robin|thanks|thank you|please"
 _AROUND_A_CHOICE = (
     r"i|im|id|ill|ive|its|it|is|was|am|be|have|had|would|will|can|could|do|like|love|want|prefer"
     r"|think|say|suppose|feel|go|for|with|that|the|an?|some|one|nice|cup of|just|quite|pretty"
@@ -24,7 +24,7 @@ _NO_SUBJECT = any_of(
 
 def exactly(answer: str, choices: Sequence[str]) -> str | None:
     """Return the choice whose words are the whole answer, courtesies apart."""
-    words = without(_COURTESY, plain(answer))
+    words = without(COURTESY, plain(answer))
     return next((choice for choice in choices if plain(choice) in (words, plain(answer))), None)
 
 
@@ -88,7 +88,7 @@ def _named(answer: str, choices: Sequence[str], question: str) -> str | None:
         return None
     name = plain(named[0])
     clause = next((one for one in _clauses(answer) if f" {name} " in f" {one} "), said)
-    rest = without(f"{_COURTESY}|{_AROUND_A_CHOICE}", without(name, clause))
+    rest = without(f"{COURTESY}|{_AROUND_A_CHOICE}", without(name, clause))
     echoes = _stems(question) - _stems(" ".join(choices))
     return named[0] if _stems(rest) <= echoes else None
 

@@ -8,6 +8,12 @@ from companion_tools.language.en.words import listing, plain
 
 SAY_MORE = "Could you tell me a little more?"
 STILL_WAITING, ALL_RIGHT = "Take your time.", "All right."  # in a timed step
+GLAD, SORRY, NOTED = (
+    "I am glad to hear that.",
+    "I am sorry to hear that.",
+    "Thank you for telling me.",
+)
+GOOD = "That is good."
 THAT = "that"  # in a question, in place of an earlier answer that is missing
 
 
@@ -24,12 +30,18 @@ def of_small_talk(heard: str, name: str) -> str:
     return f"{hello(name)} {lines.NO_CHAT}" if greets else lines.NO_CHAT
 
 
-def of_choice(choice: str) -> str:
-    """Return a response in the choice's mood. A yes has none: it may be to "Are you in pain?"."""
+def of_choice(choice: str, reassures: bool = False) -> str:
+    """Return a response in the choice's mood. A yes has none unless it is known to reassure."""
     grade = grades.of(choice)
     if grade == grades.GOOD:
-        return "I am glad to hear that."
-    return "I am sorry to hear that." if grade == grades.BAD else "Thank you for telling me."
+        return GLAD
+    return GOOD if reassures else SORRY if grade == grades.BAD else NOTED
+
+
+def responses(choices: Sequence[str]) -> list[str]:
+    """Return the response to whichever choice may be good news."""
+    good = (one for one in choices if grades.of(one) == grades.GOOD or yes_no.is_go_ahead(one))
+    return [of_choice(choice, reassures=True) for choice in good]
 
 
 def read_out(title: str, choices: Sequence[str]) -> str:

@@ -24,6 +24,11 @@ def only_asks(instructions: str) -> bool:
     return bool(re.match(r"(?i)ask|find out|check|see ", instructions))
 
 
+def wants_one_thing(success: str) -> bool:
+    """Return whether success criteria ask for no more than one choice can say."""
+    return not any_of("and|also|as well|both|then|why|what|which|when|who").search(plain(success))
+
+
 def only_takes_leave(instructions: str) -> bool:
     """Return whether they say no more than to thank the listener and say goodbye."""
     around = (

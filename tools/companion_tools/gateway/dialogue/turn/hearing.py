@@ -54,8 +54,9 @@ class Hearing:
 
     def follow(self, codes: bytearray) -> None:
         """Stream the new part of the utterance so far to the ASR."""
-        self._transcription.add(from_mulaw(codes[self._streamed :]))
-        self._streamed = len(codes)
+        if self._stages.asr_streams:
+            self._transcription.add(from_mulaw(codes[self._streamed :]))
+            self._streamed = len(codes)
         self._listen_for_help(codes)
 
     async def hear(self, codes: bytes) -> Understanding:

@@ -145,15 +145,15 @@ class Turn:
         if self._hearing.cried:
             return None
         await self._conversation.ready()
-        if self._conversation.may_hurry and self.utterance.seconds < self._limits.hint_within_s:
-            self._hint(heard, pause)
-        spec = self._router.prepare(heard)
-        return Reply(self._services.stages, spec, self._session.rate) if spec else None
+        planned = self._router.prepare(heard)
+        if self.utterance.seconds < self._limits.hint_within_s:
+            self._hint(self._conversation.wait_ms(heard, planned), pause)
+        return Reply(self._services.stages, planned.spec, self._session.rate) if planned else None
 
-    def _hint(self, heard: Understanding, pause: int) -> None:
-        """Tell the unit that a shorter silence will do, if the words sound finished."""
+    def _hint(self, usual_ms: int, pause: int) -> None:
+        """Tell the unit if a shorter silence will do. `usual_ms` is at the default patience."""
         session = self._session
-        wait_ms = max(self._limits.hint_ms, heard.wait_ms * session.patience_ms // PATIENCE_MS)
+        wait_ms = max(self._limits.hint_ms, usual_ms * session.patience_ms // PATIENCE_MS)
         if wait_ms < session.patience_ms:
             self._send("hint", pause=pause, patience_ms=wait_ms, guess=True)
 

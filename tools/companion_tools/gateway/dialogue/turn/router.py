@@ -28,6 +28,7 @@ from companion_tools.language.en import day_lines, help_answers, lines, preferen
 from companion_tools.language.en.intents import Intent
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.replies import ReplySpec
+from companion_tools.plans.runner import StepResult
 from companion_tools.plans.steps import Display
 from companion_tools.store import clock
 from companion_tools.tasks import spawn
@@ -71,8 +72,8 @@ class Router:
         calls_off = self._slot.question or help_answers.is_all_clear(heard.text, self._names)
         return self._conversation.backing_off and not (self._call.holds_agenda and calls_off)
 
-    def prepare(self, heard: Understanding) -> ReplySpec | None:
-        """Return the reply to draft, if the plan would answer. It changes nothing."""
+    def prepare(self, heard: Understanding) -> StepResult | None:
+        """Return the plan's turn, if the plan would answer. It changes nothing."""
         conversation, question = self._conversation, self._slot.question
         earlier = heard.concern != "none" or question or heard.intent or self._call.holds_agenda
         return None if earlier or conversation.at_limit else conversation.runner.prepare(heard.text)

@@ -6,14 +6,17 @@ from collections.abc import Awaitable, Callable
 
 from companion.protocol import MAX_UTTERANCE_MS, RATE, ProtocolError
 from companion_tools import metrics
+from companion_tools.audio import from_mulaw
 from companion_tools.gateway.dialogue.reply import synthesis
 from companion_tools.gateway.dialogue.reply.synthesis import Reply, Spans, StageFailedError
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.replies import ReplySpec
+from companion_tools.speech.utterances import ends_quietly
 from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience
+MOST_FADING = RATE // 5
 
 Hear = Callable[[bytes], Awaitable[Understanding]]
 # Given the words up to a pause, and that pause's number: the reply to them, if one is needed.
@@ -78,7 +81,9 @@ class UtteranceBuffer:
         """Start an utterance with `start`, any audio from before the turn was taken back."""
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
         self.codes, self._max_samples = bytearray(start), len(start) + MAX_SAMPLES
-        self._spoken: int | None = None  # the length at the last pause, while only silence follows
+        # The last pause, and the length by which it counts as quiet, while its sound dies away
+        self._fading: tuple[int | None, int] | None = None
+        self._spoken: int | None = None  # the length after that, while only silence follows
         self._draft: Draft | None = None
         self._drafts = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -95,11 +100,22 @@ class UtteranceBuffer:
         if len(self.codes) + len(codes) > self._max_samples:
             raise ProtocolError(f"utterance is over {MAX_SAMPLES // RATE} s")
         self.codes += codes
+        self._draft_once_quiet()
 
     def pause(self, number: int, draft: bool) -> None:
         self.drop_draft()
-        self._spoken = len(self.codes)
-        if not draft or self._drafts >= self._limits.drafts:
+        self._fading = number if draft else None, len(self.codes) + MOST_FADING
+        self._draft_once_quiet()
+
+    def _draft_once_quiet(self) -> None:
+        """End the words where their sound does. The VAD may miss a last "s" or "p"."""
+        if not self._fading:
+            return
+        number, latest = self._fading
+        if len(self.codes) < latest and not ends_quietly(from_mulaw(self.codes[-3 * RATE :])):
+            return
+        self._fading, self._spoken = None, len(self.codes)
+        if number is None or self._drafts >= self._limits.drafts:
             return
         if self._drafts < self._limits.eager_drafts:
             self._start_draft(number)
@@ -114,7 +130,7 @@ class UtteranceBuffer:
         if self._draft:
             self._draft.transcript.cancel()
             self._draft.drop_reply()
-        self._draft = self._spoken = None
+        self._draft = self._fading = self._spoken = None
 
     def commit(self) -> Draft:
         """End the utterance, and return the draft that holds its final transcript."""

@@ -1,0 +1,42 @@
+import pytest
+
+from companion_tools.language.en.reassurance import reassures
+from companion_tools.language.understanding import PATIENCE_MS, understand
+
+MEAL, MOOD = "Have you had your breakfast?", "How are you feeling today?"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        (MEAL, "Yes."),
+        (MEAL, "Oh yes, I have, thank you."),
+        ("Did you sleep well?", "Yeah"),
+        (MOOD, "Good."),
+        (MOOD, "I'm very well, thank you dear."),
+    ],
+)
+def test_plain_good_news_reassures(question, answer):
+    assert reassures(answer, question)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        *[(MEAL, words) for words in ("Yes but", "Yes,", "Yes...", "Um, yes.", "Yes?", "No.")],
+        *[(MOOD, words) for words in ("Well.", "Oh, well.", "Well, good.", "Not good.", "Fine, I")],
+        ("Have you missed your breakfast?", "Yes."),
+        ("Did you fall on your walk?", "Yes."),
+        ("Have you had your insulin before breakfast?", "Yes."),
+        ("Have you had breakfast, or not?", "Yes."),
+        ("Are you lonely?", "Yes."),
+        ("How is the pain today?", "Fine."),
+        ("Did you sleep well? Are you cold?", "Yes."),
+    ],
+)
+def test_anything_else_does_not(question, answer):
+    assert not reassures(answer, question)
+
+
+def test_talk_of_medicine_gets_the_full_patience():
+    assert understand("The chemist brought my tablets.").wait_ms == PATIENCE_MS
