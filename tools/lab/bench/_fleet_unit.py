@@ -117,6 +117,7 @@ class FleetUnit:
         turn, began = self._unit.next_turn(), time.monotonic()
         await self._open("name", turn=turn, phrases=PHRASES, pre_roll_ms=1500)
         await self._unit.send_audio(sound)
+        await self._unit.send("commit", turn=turn)
         await self._unit.expect("called")
         self._tally.candidates.append(time.monotonic() - began)
         await self._send_trace()

@@ -8,10 +8,10 @@ audio, less the providers' waits.
 import argparse
 import asyncio
 import gc
+import json
 import multiprocessing
 import os
 import random
-import re
 import sys
 import tempfile
 import time
@@ -161,9 +161,11 @@ def main() -> None:
                     select(func.count()).select_from(TurnRow).filter_by(outcome="played")
                 )
                 records = db.scalar(select(func.sum(TraceRun.next - TraceRun.first)))
-        lines = [line for log in Path(name).glob("*.log") for line in log.read_text().splitlines()]
+        logs = "".join(log.read_text() for log in Path(name).glob("*.log"))
     print(f"stored           {turns} of {tally.turns} turns, {records} of {tally.records} records")
     once = sum(count == 1 for count in Counter(tally.reminded).values())
     print(f"reminders        {len(tally.reminded)} spoken; {once} of {asked.reminders} just once")
-    troubles = [one for one in lines if not re.search(r'"level": "info"|setting_missing', one)]
-    print(f"warnings logged  {len(troubles)}", *troubles[:5], sep="\n")
+    lines = [line for line in logs.splitlines() if line.startswith("{")]
+    events = Counter(one["event"] for one in map(json.loads, lines) if one["level"] != "info")
+    del events["help_setting_missing"]
+    print(f"warnings logged  {dict(events) or 'none'}")
