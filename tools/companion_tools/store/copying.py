@@ -53,6 +53,13 @@ def cascade(connection: Connection) -> None:
 
 
 def _copy(source: Connection, original: Table, target: Connection, table: Table) -> None:
+    if source.dialect.name == target.dialect.name == "sqlite":  # no value needs converting
+        stored = select(*(sa.column(column.name) for column in table.c)).select_from(original)
+        insert = str(table.insert().compile(target))
+        with source.execute(stored) as rows:
+            for batch in rows.partitions(BATCH):
+                target.exec_driver_sql(insert, list(map(tuple, batch)))
+        return
     # JSON goes as the text that it is, so that its null and SQL's stay apart.
     columns = [
         sa.cast(c, sa.Text).label(c.name) if isinstance(c.type, sa.JSON) else c for c in original.c

@@ -173,7 +173,7 @@ def _days(item: Item, now: datetime) -> set[date]:
 
 def _skip_a_second_dose(db: Session, item: Item) -> bool:
     """Skip today if the item would repeat a removed one's dose, and return whether it would."""
-    now, due_at = utc_now(), agenda.next_at(db, item)
+    now, due_at = utc_now(), agenda.next_at(db, item) if item.dose else None
     today = item.resident.day(now)
     if not (due_at and item.resident.day(due_at) == today and items.replaces_a_dose(db, item)):
         return False

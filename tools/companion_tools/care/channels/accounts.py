@@ -6,6 +6,7 @@ and is changed in one place.
 
 import os
 import re
+from functools import lru_cache
 
 import phonenumbers
 from phonenumbers import PhoneNumberType
@@ -18,6 +19,7 @@ from companion_tools.store import zones
 VARIABLES = {"mail": "COMPANION_MAIL_URL", "sms": "COMPANION_SMS_URL"}
 _STORED = re.compile(rf"({'|'.join(VARIABLES)}):(?!//)(.+)")
 _MAIL = re.compile(r"[\w.%+'-]{1,64}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}", re.ASCII)
+_parsed = lru_cache(maxsize=4)(contact_urls.recipients)  # which takes a millisecond
 
 
 def stored_form(typed: str, time_zone: str) -> str:
@@ -70,5 +72,5 @@ def address(url: str) -> str | None:
 def recipient(url: str) -> list[Fields]:
     """Return the account's fields with this address as the target, or none without an account."""
     kind, _, to = url.partition(":")
-    account = contact_urls.recipients(os.environ.get(VARIABLES[kind], "").strip())
+    account = _parsed(os.environ.get(VARIABLES[kind], "").strip())
     return [fields | {"targets": [to]} for fields in account[:1]]
