@@ -41,7 +41,7 @@ CATCH_UP = timedelta(days=14)  # of a longer gap, only this much is recorded as 
 SAME_DOSE = timedelta(hours=1)  # two items for one medicine that are this close are one dose
 # Before one that could not be spoken is offered again. It grows as the item gets later.
 LEAST_PAUSE, LONGEST_PAUSE = timedelta(seconds=15), timedelta(minutes=4)
-BATCH = 200  # that fall due in one transaction
+BATCH = 50  # that fall due in one transaction, which on SQLite holds up all other writes
 # Nearly every poll finds nothing. Building its queries anew would take longer than running them.
 _ANY_WORK = select(
     exists().where(Occurrence.state == "waiting", Occurrence.due_at <= bindparam("now"))
