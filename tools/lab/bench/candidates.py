@@ -9,7 +9,6 @@ import time
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -101,7 +100,8 @@ async def _real_turns(stages: Stages, utterances: list[Samples], wrong: list[Sou
 async def main() -> None:
     folder, whisper, lazy = corpus_or_skip("reading"), load_scorer(), LazyWhisper(load_scorer)
     noises = [read_wav(path) / 32768 for path in sorted((folder / "noise").glob("*.wav"))]
-    wrong = list(islice(_found(map(read_wav, sorted(folder.glob("reading/*.opus")))), AT_ONCE))
+    every_wrong = list(_found(map(read_wav, sorted(folder.glob("reading/*.opus")))))
+    wrong = every_wrong[:AT_ONCE]
     true: list[Sound] = []
     for way, (phrase, *_) in PHRASES.items():
         takes = enumerate(synthesized(phrase, [""], 3 * TAKES))
@@ -110,7 +110,7 @@ async def main() -> None:
         true += sure[:TAKES]
 
     print("One core's time")
-    for title, sounds in ("a wrong candidate", wrong), ("a true one", true):
+    for title, sounds in ("a wrong candidate", every_wrong), ("a true one", true):
         costs = []
         for way, samples in sounds:
             started = time.process_time()
@@ -127,6 +127,6 @@ async def main() -> None:
         await _real_turns(embedded, utterances, others)
 
     print("With a provider's ASR")
-    PROVIDERS.heard = "Help me!"
+    PROVIDERS.heard = "Hello Robin."  # which also passes for a misheard cry
     lazy.prepare().result()
     await _at_once(replace(STAGES, scorer=lazy), true, wrong)

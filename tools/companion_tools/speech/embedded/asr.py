@@ -36,6 +36,7 @@ _PLAIN = -3  # a phrase that scores this is not looked for further on
 _MOST_WORDS_BEFORE = 7
 _RULED_OUT = math.exp(-8)  # a spelling that needs a less likely token is not worth a pass
 # A wake phrase ends its candidate. So short a window is quick, but too unsure for a verdict.
+# Never use 1.6 s: CTranslate2 takes an encoding of 80 frames for features, and encodes it again.
 _GLANCED, _GLANCE_WINDOW = 3 * RATE // 2, 2 * RATE
 _KEPT = 4  # readings, so that a sound that is transcribed and then scored is encoded once
 _STARTS_AGAIN = re.compile(r"(\w.{14,}?)\W+\1\W*$", re.I)
