@@ -6,7 +6,7 @@ from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.providers import sound_cache
 from companion_tools.gateway.providers.failover import Failover
 from companion_tools.language.en.lines import CALLED, THANK_YOU, WELCOME
-from companion_tools.speech.stages import Stages
+from companion_tools.speech.stages import RANK, Stages
 from host_tests.gateway.rig import SAMPLES_PER_CHAR, Tts, until
 
 
@@ -59,3 +59,16 @@ async def test_the_line_least_lately_used_makes_room(provider, failover, monkeyp
     for text in THANK_YOU, WELCOME, THANK_YOU, "Hello.", THANK_YOU, WELCOME:
         await failover.stages.tts.speak(text)
     assert provider.calls == [THANK_YOU, WELCOME, "Hello.", WELCOME]
+
+
+async def test_a_reply_outranks_what_is_voiced_ahead(provider, failover):
+    ranks = {}
+
+    async def call(text):
+        ranks[text] = RANK.get()
+
+    provider.call = call
+    failover.voice_ahead([WELCOME], 1)
+    await failover.stages.tts.speak(THANK_YOU)
+    await until(lambda: WELCOME in ranks)
+    assert ranks[THANK_YOU] < ranks[WELCOME]

@@ -12,7 +12,7 @@ from companion_tools.language.en import (
     tenses,
     yes_no,
 )
-from companion_tools.language.en.questions import is_question
+from companion_tools.language.en.questions import is_question, questions_in
 from companion_tools.language.en.sentences import split_sentences
 from companion_tools.plans import machine
 from companion_tools.plans.machine import Progress
@@ -58,20 +58,21 @@ class StepReader:
         if step.display.choices and progress.answers:
             meant = choice if step.takes_answer else chosen(step, heard, confirmation)
             tells_staff = bool(step.record and meant in step.record.tell_staff)
-            if not tells_staff and self._reassures(heard, touched, confirmation):
+            is_done = confirmation == "yes" if step.confirm else by_form(step, meant or "")
+            if meant and is_done and not tells_staff and self._reassures(heard, meant, touched):
                 answer.reassuring = meant
             answer.may_go_on = tells_staff or reassurance.may_go_on(heard, self.question)
         return answer
 
-    def _reassures(self, heard: str, touched: bool, confirmation: yes_no.Reading | None) -> bool:
-        step = self.step
+    def _reassures(self, heard: str, choice: str, touched: bool) -> bool:
+        """Return whether it is good news to the step's own question, and not to an LLM's aside."""
+        step, own = self.step, self.question
         if step.dose or step.wait or not plan_wording.wants_one_thing(step.success or ""):
             return False
-        is_done = (
-            confirmation == "yes" if step.confirm else by_form(step, chosen(step, heard) or "")
-        )
-        said = self.question if touched else self.said
-        return bool(is_done) and reassurance.reassures(heard, said, touched)
+        said = own if touched else self.said
+        last = "".join(questions_in(said)[-1:]).strip()
+        is_own = step.takes_answer or last == own or choices.names_subject(last, own)
+        return is_own and all(reassurance.reassures(heard, choice, q, touched) for q in (said, own))
 
     def _progress_before(self, heard: str, touched: bool) -> Progress:
         """Return the progress with the question counted as asked, or not, as the words show."""

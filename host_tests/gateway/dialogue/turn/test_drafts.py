@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from companion_tools.audio import to_mulaw
+from companion_tools.audio import from_mulaw, to_mulaw
 from companion_tools.gateway.dialogue.turn import hearing
+from companion_tools.speech.stages import StreamingAsr
 from companion_tools.store.models import ConversationRow, Memory, Resident, TurnRow
 from host_tests.gateway.rig import SPEECH, until
 
@@ -127,3 +128,39 @@ async def test_a_draft_that_failed_is_tried_again_at_commit(rig, stage, capfd):
     provider.failing = False
     await unit.send("commit", turn=unit.turn)
     assert (await unit.answer()).said == "Here is something."
+
+
+class Streaming(StreamingAsr):
+    """Keeps all the sound that it is sent, as a server would."""
+
+    def __init__(self):
+        self.sound = []
+
+    def listen(self, names=()):
+        return self
+
+    def add(self, samples):
+        self.sound.extend(samples)
+
+    async def words(self, samples):
+        self.add(samples[len(self.sound) :])
+        return "Tell me something."
+
+    def close(self):
+        pass
+
+
+async def test_a_streaming_asr_is_sent_each_sound_once(rig):
+    rig.asr = Streaming()
+    noise = np.random.default_rng(0).normal(0, 1, 640)
+    room, vowel = (to_mulaw((noise * level).astype(np.int16)) for level in (20, 8000))
+    unit = await rig.tap()
+    await unit.send_audio(room * 12 + vowel * 5)
+    await unit.send("pause", turn=unit.turn, pause=1)
+    await unit.send_audio(room * 2)
+    await unit.sync()
+    await unit.send("resume", turn=unit.turn)
+    await unit.send_audio(vowel * 5)
+    await unit.send("commit", turn=unit.turn)
+    await unit.answer()
+    assert np.array_equal(rig.asr.sound, from_mulaw(room * 12 + vowel * 5 + room * 2 + vowel * 5))

@@ -3,6 +3,8 @@
 import pytest
 
 from companion_tools.plans.files import shipped_plans
+from companion_tools.speech.stages import StageError
+from companion_tools.store.models import ConversationRow
 from host_tests.gateway.dialogue.agenda.test_recorded_answers import asked, recorded
 from host_tests.gateway.dialogue.turn.test_drafts import pause
 from host_tests.gateway.rig import SPEECH, until
@@ -70,6 +72,7 @@ async def test_other_news_keeps_its_patience(rig, answer):
         (BREAKFAST, WHETHER, "", 400),
         (BREAKFAST, "They have eaten breakfast.", "", 400),
         (BREAKFAST, "They said whether, and what it was.", "", 2000),
+        (BREAKFAST, "They said how much they ate.", "", 2000),
         (BREAKFAST, WHETHER, "record: {as: meal, tell_staff: Yes}", 2000),
         (f"Take your tablets with food. {BREAKFAST}", WHETHER, "", 2000),
         ("Is anything worrying you?", WHETHER, "", 2000),
@@ -109,3 +112,31 @@ async def test_a_questionnaire_is_not_swayed(rig):
     unit, said = await asked(rig, plan)
     assert said.endswith(BREAKFAST)
     assert (await rig.say(unit, "Yes.")).said.startswith("Thank you for telling me.")
+
+
+@pytest.mark.parametrize(
+    ("asks", "is_done"),
+    [("Did you have some breakfast?", True), ("Did you enjoy the garden?", False)],
+)
+async def test_good_news_about_something_else_finishes_no_step(rig, asks, is_done):
+    plan = YES_OR_NO.format(say=BREAKFAST, success=WHETHER, more="instructions: Ask of that.")
+    unit, _ = await asked(rig, plan)
+    rig.verdict(False)
+    assert (await rig.say(unit, "The garden is lovely.", asks)).said == asks
+    said = (await rig.say(unit, "Yes.", "I see.")).said
+    assert said.endswith("What is on today?") == is_done
+
+
+async def test_a_kept_greeting_does_not_use_up_a_dose_while_the_tts_is_down(rig):
+    plan = "name: morning\nsteps: [{id: one, say: 'Hello. Take your tablets, {name}.'}]"
+    unit = await rig.connect()
+    failover = rig.gateway.gateway.services.failover
+    await failover.stages.tts.speak("Hello.")
+    rig.tts.failing = True
+    with pytest.raises(StageError):
+        await failover.stages.tts.speak("Anything else.")
+    rig.make_due(plan)
+    await unit.wake()
+    await unit.send("close", reason="notice")
+    await unit.sync()
+    assert [row.invited for row in rig.rows(ConversationRow)] == [[]]

@@ -186,7 +186,8 @@ class _GuardedTts(speech.StreamingTts):
     _keeping: asyncio.Task[None] | None = None
 
     async def stream(self, text: str, rate: float = 1.0) -> Sound:
-        if (kept := self._cache.get(text, rate)) is not None:
+        # In an outage a reply would break off after its kept words, yet count as begun.
+        if not self.circuit.causes and (kept := self._cache.get(text, rate)) is not None:
             yield kept
             return
         fallback = self.fallback
@@ -204,6 +205,7 @@ class _GuardedTts(speech.StreamingTts):
             self._keeping = spawn(self._keep(missing, rate))
 
     async def _keep(self, sentences: Sequence[str], rate: float) -> None:
+        speech.RANK.set(1)  # so an embedded TTS serves any reply first
         with suppress(StageError):  # the circuit has it, and the reply will ask again
             for text in sentences:
                 async for _ in self._from_provider(text, rate, keep=True):

@@ -26,7 +26,8 @@ def only_asks(instructions: str) -> bool:
 
 def wants_one_thing(success: str) -> bool:
     """Return whether success criteria ask for no more than one choice can say."""
-    return not any_of("and|also|as well|both|then|why|what|which|when|who").search(plain(success))
+    more = any_of("and|also|as well|both|then|why|what|which|when|where|who|how (?:many|much|long)")
+    return not more.search(plain(success))
 
 
 def only_takes_leave(instructions: str) -> bool:

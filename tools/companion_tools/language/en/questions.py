@@ -8,12 +8,11 @@ _WEIGHTY = any_of(
     # trouble
     r"pain\w*|hurt\w*|unwell|ill|dizzy|fall\w*|fell|breath\w*|safe|help|wrong|the matter",
     r"(?:you|everything)(?: feeling)? (?:all right|alright|okay|ok)",
+    # something done
+    r"(?:have|has|did|havent|didnt) you (?!(?:\w+ )?(?:sleep|slept|enjoy\w*|like\w*|ever)\b)\w+",
     r"tablets?|pills?|medicines?|medication",
     # a read-back
     r"is that (?:right|correct)|shall i",
-)
-_ASKS_IF_DONE = any_of(
-    r"(?:have|has|did|havent|didnt) you (?!(?:\w+ )?(?:sleep|slept|enjoy\w*|like\w*|ever)\b)\w+"
 )
 
 _ASKS_ANYWAY = any_of(
@@ -37,10 +36,6 @@ def questions_in(said: str) -> list[str]:
     return re.findall(r"[^.!?]+\?", said)
 
 
-def asks_something_weighty(said: str, or_done: bool = True) -> bool:
-    """Return whether an answer may turn round after a pause: "Yes." ... "Not the white one".
-
-    With `or_done`, so may the answer to whether anything at all has been done.
-    """
-    questions = [plain(question) for question in questions_in(said)]
-    return any(_WEIGHTY.search(one) or (or_done and _ASKS_IF_DONE.search(one)) for one in questions)
+def asks_something_weighty(said: str) -> bool:
+    """Return whether an answer may turn round after a pause: "Yes." ... "Not the white one"."""
+    return any(_WEIGHTY.search(plain(question)) for question in questions_in(said))

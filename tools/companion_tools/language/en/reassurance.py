@@ -2,7 +2,7 @@
 
 import re
 
-from companion_tools.language.en import grades, medicines, yes_no
+from companion_tools.language.en import grades, medicines
 from companion_tools.language.en.choices import COURTESY
 from companion_tools.language.en.intents import MAY_BEGIN_MORE
 from companion_tools.language.en.questions import asks_something_weighty, questions_in
@@ -14,32 +14,36 @@ _WELL = re.compile(
     r"(?:yes )?(?:(?:im|i am) )?(?:(?:very|really) )?(?:well|good|fine|gr(?:eat|and))"
 )
 _UNFINISHED = re.compile(r"(?:\.\.|[…,?—-])$|\b(?:um+|erm?|uh+)\b|\bwell,(?! thank)", re.IGNORECASE)
-# A yes is good news only to a question that is plainly about one of these.
-_GOOD_THINGS = any_of(
-    r"breakfast|lunch|dinner|supper|(?:a|your) meal|eaten|(?:something|anything|enough) to eat",
-    r"(?:a|your) (?:drink|cup\w*|tea|coffee|walk|wash|shower|bath)|(?:enough|something) to drink",
-    r"(?:sleep|slept|feeling|keeping|eating) well|(?:good|nice) (?:night|sleep|day|morning|time)",
-    r"enjoy\w*|(?:do|did) you like|warm enough|comfortable|been out\w*|dressed",
+# A yes is good news only if the whole question is one of these. With any other word in it, it may
+# be "Did you cough during your meal?".
+_TO_HAVE = (
+    r"(?:(?:a|your|some|any) )?(?:(?:good|nice|hot|proper|little) )?(?:(?:bite|cup|glass) of )?"
+    r"(?:breakfast|lunch|dinner|supper|meal|drink|cuppa|tea|coffee|water|walk|wash|shower|bath)"
+    r"|(?:something|anything|enough) to (?:eat|drink)"
+    r"|a (?:good|nice) (?:night|nights sleep|sleep|day|morning|time)"
 )
-_BAD_THINGS = any_of(
-    yes_no.NEGATION,
-    r"or|without|miss\w*|skip\w*|forg[eo]t\w*|struggl\w*|difficult\w*|hard|problems?|trouble\w*",
-    r"worr\w*|los[est]+|less|too|off|stopped|chok\w*|burn\w*|scald\w*|spil\w*|slip\w*|trip\w*",
-    r"sick|tired|lonely|alone|cold|alcohol|need|used to|still in",
+_GOOD_QUESTION = re.compile(
+    r"(?:and |so |now )?(?:have|did|do|are) you (?:managed? to )?"
+    rf"(?:(?:had|have|got|eat|eaten|go for|been for) (?:{_TO_HAVE})|eaten|been out|warm enough"
+    r"|(?:sleep|slept|feeling|keeping|eating) well|comfortable|(?:up and )?dressed"
+    r"|(?<=did you )enjoy (?:the|your) \w+)"
+    r"(?: (?:yet|today|this (?:morning|afternoon|evening)|last night|within reach|nearby))*"
 )
+_HER_NAME = re.compile(r", [A-Z]\w+(?=\?)")
 
 
-def reassures(answer: str, said: str, touched: bool = False) -> bool:
-    """Return whether the words are only good news, such as "Fine, thanks", in answer to `said`."""
+def reassures(answer: str, choice: str, said: str, touched: bool = False) -> bool:
+    """Return whether words that mean `choice` are only good news, in answer to `said`."""
     words = without(COURTESY, plain(answer))
     if _UNFINISHED.search(answer) or medicines.named_in(said):
         return False
-    question = "".join(questions_in(said)[-1:])
+    question = _HER_NAME.sub("", "".join(questions_in(said)[-1:]))
     if _YES.fullmatch(words):
-        is_good = _GOOD_THINGS.search(plain(question)) and not _BAD_THINGS.search(plain(question))
-        return bool(is_good) and not asks_something_weighty(question, or_done=False)
+        return bool(_GOOD_QUESTION.fullmatch(plain(question)))
     hesitates = words in MAY_BEGIN_MORE and not (touched or "thank" in plain(answer))
-    return bool(_WELL.fullmatch(words)) and not (hesitates or asks_something_weighty(said))
+    # "Fine" to "Would you like the nurse to call?" is a yes, and no news.
+    is_well = _WELL.fullmatch(words) and (grades.of(choice) or 0) >= grades.FAIR
+    return bool(is_well) and not (hesitates or asks_something_weighty(said))
 
 
 def may_go_on(answer: str, question: str) -> bool:

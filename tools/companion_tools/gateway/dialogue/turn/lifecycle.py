@@ -66,8 +66,9 @@ class Turn:
         return self.phase in ("given_up", "over")
 
     def add(self, codes: bytes) -> None:
+        was_paused = self.utterance.paused  # these codes may be the last of a draft's
         self.utterance.add(codes)
-        if not self.utterance.paused:
+        if not was_paused:
             self._hearing.follow(self.utterance.codes)
 
     def pause(self, number: int) -> None:
