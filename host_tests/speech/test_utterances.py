@@ -24,3 +24,9 @@ def test_a_weak_voice_in_a_noisy_room_is_kept_whole():
 @pytest.mark.parametrize("length", [0, 100, RATE])
 def test_nothing_is_left_of_silence(length):
     assert len(trimmed(np.zeros(length, np.int16))) == 0
+
+
+def test_a_word_that_ends_abruptly_is_followed_by_the_rooms_noise():
+    word = np.concatenate([room(0.3, 20), room(0.4, 5000)])
+    after = trimmed(np.concatenate([word, room(0.06, 20)]))[len(word) :]
+    assert len(after) == 4800 and 15 < after.std() < 25

@@ -23,8 +23,8 @@ class Limits:
     recall_s: float = 2.0
 
     # A long story has many breaths, which must not use up the draft that its last pause needs.
-    drafts: int = 6
-    eager_drafts: int = 4
+    drafts: int = 7
+    eager_drafts: int = 5
     late_draft_s: float = 0.7
     hint_ms: int = 400  # the shortest; any less, and a turn that is taken back repeats words
     hint_within_s: float = 30.0  # of an utterance, so that its parts cannot be joined without end

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.protocol import RATE
-from companion_tools.audio import Samples
+from companion_tools.audio import Samples, rounded
 from companion_tools.language.en import transcripts
 from companion_tools.speech.stages import StageError
 
 FRAME = RATE // 50
 LEAST_VOICE = 0.5  # of `voice_likelihood`; most single words score over 0.8
 MAX_CHARS = 4000  # a minute of fast speech has about 1,200
+TAIL = RATE // 5  # after the last voice, in which the rest of a word may sound
 _MARGIN = RATE * 2 // 5  # kept on each side, for a start or end too soft to measure
+_LEAST_QUIET = RATE * 3 // 10  # after the last sound
 _SILENT = 8  # RMS, which is one step of mu-law
 
 
@@ -30,13 +32,24 @@ def trimmed(samples: Samples) -> Samples:
     if not len(levels) or levels.max() <= _SILENT:
         return samples[:0]
     sounds = np.flatnonzero(levels > max(_SILENT, min(_room(levels), levels.max() / 10)))
-    return samples[max(0, sounds[0] * FRAME - _MARGIN) : (sounds[-1] + 1) * FRAME + _MARGIN]
+    end = (sounds[-1] + 1) * FRAME
+    if FRAME <= (quiet := len(samples) - end) < _LEAST_QUIET:
+        # Whisper mishears more lone words if they end abruptly, or in digital silence.
+        room = np.random.default_rng(0).normal(0, levels.min(), _LEAST_QUIET - quiet)
+        samples = np.concatenate([samples, rounded(room)])
+    return samples[max(0, sounds[0] * FRAME - _MARGIN) : end + _MARGIN]
 
 
 def ends_quietly(samples: Samples) -> bool:
     """Return whether the last 60 ms hold only the room, or are 26 dB below the loudest."""
     levels = loudness(samples[len(samples) % FRAME :])
     return not len(levels) or bool(levels[-3:].max() <= max(_room(levels), levels.max() / 20))
+
+
+def sounds_again(before: Samples, after: Samples) -> bool:
+    """Return whether what follows a quiet moment holds a sound that is twice as loud."""
+    quiet = loudness(before[-3 * FRAME :]).mean() if len(before) >= FRAME else 0
+    return bool(loudness(after).max(initial=0) > 2 * max(quiet, _SILENT))
 
 
 def _room(levels: NDArray[np.float32]) -> float:

@@ -33,19 +33,23 @@ async def test_a_reply_is_drafted_in_the_silence_and_held_until_commit(rig):
     assert rig.rows(TurnRow)[0].timings["tts"][1] < 0
 
 
-@pytest.mark.parametrize(("hiss_frames", "heard_frames"), [(0, 4), (4, 8), (30, 10)])
-async def test_a_last_sound_that_the_vad_missed_is_waited_for(rig, hiss_frames, heard_frames):
+@pytest.mark.parametrize(
+    ("gap_frames", "hiss_frames", "heard_frames"), [(0, 0, 4), (0, 4, 8), (0, 30, 10), (6, 2, 10)]
+)
+async def test_a_last_sound_that_the_vad_missed_is_heard(
+    rig, gap_frames, hiss_frames, heard_frames
+):
     noise = np.random.default_rng(0).normal(0, 1, 320)
     room, hiss, vowel = (to_mulaw((noise * level).astype(np.int16)) for level in (20, 1000, 8000))
     unit = await rig.tap()
     await unit.send_audio(room * 25 + vowel * 10)
     await unit.send("pause", turn=unit.turn, pause=1)
-    after = hiss * hiss_frames + room * 30
+    after = room * gap_frames + hiss * hiss_frames + room * 30
     for at in range(0, len(after), 640):
         await unit.send_audio(after[at : at + 640])
     await unit.send("commit", turn=unit.turn)
     await unit.answer()
-    assert [len(samples) // 320 - 35 for samples in rig.asr.calls] == [heard_frames]
+    assert len(rig.asr.calls[-1]) // 320 - 35 == heard_frames
 
 
 @pytest.mark.parametrize("stage", ["asr", "llm", "tts"])
@@ -87,7 +91,7 @@ async def test_drafts_are_limited_in_number(rig, monkeypatch):
         await unit.send("resume", turn=unit.turn)
     await unit.send("commit", turn=unit.turn)
     await unit.answer()
-    assert [len(samples) // len(SPEECH) for samples in rig.asr.calls] == [1, 2, 3, 4, 5, 6, 20]
+    assert [len(samples) // len(SPEECH) for samples in rig.asr.calls] == [1, 2, 3, 4, 5, 6, 7, 20]
 
 
 async def test_breaths_in_a_long_story_do_not_use_up_the_drafts(rig):
@@ -97,7 +101,7 @@ async def test_breaths_in_a_long_story_do_not_use_up_the_drafts(rig):
         await pause(unit, number)
         await unit.sync()
         await unit.send("resume", turn=unit.turn)
-    assert len(rig.asr.calls) == 4
+    assert len(rig.asr.calls) == 5
 
 
 @pytest.mark.parametrize("words", ["Help me.", "Louder.", "Forget that."])

@@ -12,11 +12,10 @@ from companion_tools.gateway.dialogue.reply.synthesis import Reply, Spans, Stage
 from companion_tools.gateway.limits import Limits
 from companion_tools.language.understanding import Understanding
 from companion_tools.plans.replies import ReplySpec
-from companion_tools.speech.utterances import ends_quietly
+from companion_tools.speech import utterances
 from companion_tools.tasks import spawn
 
 MAX_SAMPLES = (MAX_UTTERANCE_MS // 1000 + 10) * RATE  # with room for pre-roll and patience
-MOST_FADING = RATE // 5
 
 Hear = Callable[[bytes], Awaitable[Understanding]]
 # Given the words up to a pause, and that pause's number: the reply to them, if one is needed.
@@ -81,7 +80,7 @@ class UtteranceBuffer:
         """Start an utterance with `start`, any audio from before the turn was taken back."""
         self._hear, self._work_ahead, self._limits = hear, work_ahead, limits
         self.codes, self._max_samples = bytearray(start), len(start) + MAX_SAMPLES
-        # The last pause, and the length by which it counts as quiet, while its sound dies away
+        # The last pause, if it is to have a draft, and the length until which a sound may follow it
         self._fading: tuple[int | None, int] | None = None
         self._spoken: int | None = None  # the length after that, while only silence follows
         self._draft: Draft | None = None
@@ -104,17 +103,24 @@ class UtteranceBuffer:
 
     def pause(self, number: int, draft: bool) -> None:
         self.drop_draft()
-        self._fading = number if draft else None, len(self.codes) + MOST_FADING
+        self._fading = number if draft else None, len(self.codes) + utterances.TAIL
         self._draft_once_quiet()
 
     def _draft_once_quiet(self) -> None:
-        """End the words where their sound does. The VAD may miss a last "s" or "p"."""
+        """End the words where their sound does. The VAD may miss an "s", or the "p" of "stop"."""
         if not self._fading:
             return
-        number, latest = self._fading
-        if len(self.codes) < latest and not ends_quietly(from_mulaw(self.codes[-3 * RATE :])):
+        (number, latest), codes = self._fading, self.codes
+        if len(codes) >= latest:
+            self._fading = None
+        if (spoken := self._spoken) is not None:
+            before, after = codes[max(spoken - RATE // 10, 0) : spoken], codes[spoken:latest]
+            if not utterances.sounds_again(from_mulaw(before), from_mulaw(after)):
+                return
+            self._discard()
+        if self._fading and not utterances.ends_quietly(from_mulaw(codes[-3 * RATE :])):
             return
-        self._fading, self._spoken = None, len(self.codes)
+        self._spoken = len(codes)
         if number is None or self._drafts >= self._limits.drafts:
             return
         if self._drafts < self._limits.eager_drafts:
@@ -125,12 +131,16 @@ class UtteranceBuffer:
 
     def drop_draft(self) -> None:
         """Discard the last pause's draft, since the resident went on or the turn is over."""
+        self._fading = None
+        self._discard()
+
+    def _discard(self) -> None:
         if self._timer:
             self._timer.cancel()
         if self._draft:
             self._draft.transcript.cancel()
             self._draft.drop_reply()
-        self._draft = self._fading = self._spoken = None
+        self._draft = self._spoken = None
 
     def commit(self) -> Draft:
         """End the utterance, and return the draft that holds its final transcript."""
