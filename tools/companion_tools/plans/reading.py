@@ -71,6 +71,8 @@ class StepReader:
             return False
         said = own if touched else self.said
         last = "".join(questions_in(said)[-1:]).strip()
+        if own == lines.DONE_THAT and choices.names_subject(last, step.instructions or ""):
+            own = last  # the plan leaves its wording to the LLM
         is_own = step.takes_answer or last == own or choices.names_subject(last, own)
         return is_own and all(reassurance.reassures(heard, choice, q, touched) for q in (said, own))
 

@@ -407,3 +407,11 @@ def test_a_snoozed_dose_has_one_record_with_her_last_answer(world):
     assert said.endswith("that you had taken them.") and "Not yet" not in said
     for other in "at six", "with my supper", "on Sunday":
         assert say(world, f"Did I take my tablets {other}?").startswith("I have no record of that")
+
+
+def test_another_request_in_answer_to_shall_i_cancel_is_carried_out(world):
+    say(world, "Remind me at four to ring Sue.")
+    assert "ten minutes" in say(
+        world, "Cancel my reminder to ring Sue.", "Set a timer for ten minutes."
+    ).replace("10", "ten")
+    assert "ring Sue" in say(world, "What are my reminders?")

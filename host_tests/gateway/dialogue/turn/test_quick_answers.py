@@ -140,3 +140,13 @@ async def test_a_kept_greeting_does_not_use_up_a_dose_while_the_tts_is_down(rig)
     await unit.send("close", reason="notice")
     await unit.sync()
     assert [row.invited for row in rig.rows(ConversationRow)] == [[]]
+
+
+async def test_a_yes_is_hurried_where_only_the_llm_words_the_question(rig):
+    rig.start(
+        "name: own\nsteps:\n- {id: one, instructions: Ask about breakfast., success: They said"
+        " whether., display: {title: Meal, choices: [Yes, No]}}"
+    )
+    unit = await rig.tap()
+    await rig.say(unit, "Good morning.", BREAKFAST)
+    assert await wait_after(rig, unit, "Yes.") == 400

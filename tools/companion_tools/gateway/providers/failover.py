@@ -129,7 +129,7 @@ class Failover:
         """Start voicing a plan's words, to be kept. Those with a placeholder are left out."""
         if not (self.circuits["tts"].causes or self.stages.rate_limit.reached):
             fixed = (one for text in texts for one in split_sentences(text) if "{" not in one)
-            self._voice.keep(list(fixed)[:MAX_AHEAD], rate)
+            self._voice.keep(list(fixed)[:MAX_AHEAD], rate, self.stages.rate_limit)
 
     def suspects(self) -> set[str]:
         """Return the stages whose last call failed."""
@@ -198,15 +198,15 @@ class _GuardedTts(speech.StreamingTts):
             async for piece in sound:
                 yield piece
 
-    def keep(self, sentences: Sequence[str], rate: float) -> None:
+    def keep(self, sentences: Sequence[str], rate: float, limit: speech.RateLimit) -> None:
         """Voice those that are not yet kept, unless others are being voiced."""
         missing = [one for one in dict.fromkeys(sentences) if self._cache.get(one, rate) is None]
         if missing and not (self._keeping and not self._keeping.done()):
-            self._keeping = spawn(self._keep(missing, rate))
+            self._keeping = spawn(self._keep(missing, rate, limit))
 
-    async def _keep(self, sentences: Sequence[str], rate: float) -> None:
+    async def _keep(self, sentences: Sequence[str], rate: float, limit: speech.RateLimit) -> None:
         speech.RANK.set(1)  # so an embedded TTS serves any reply first
-        with suppress(StageError):  # the circuit has it, and the reply will ask again
+        with suppress(StageError), limit.watching():  # the reply will ask again
             for text in sentences:
                 async for _ in self._from_provider(text, rate, keep=True):
                     pass

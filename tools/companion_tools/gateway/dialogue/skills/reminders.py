@@ -190,7 +190,7 @@ def _offer(likely: Sequence[Entry], said: When, asked: Asked) -> SkillReply:
 
 async def _take_answer(
     entries: Sequence[Entry], others: Sequence[Entry], said: When, asked: Asked
-) -> SkillReply:
+) -> SkillReply | None:
     if yes_no.is_go_ahead(asked.text, also=says.YES_TO_CANCEL):
         days = [one_day(entry, said, asked.now) for entry in entries]
         for entry, first in zip(entries, days, strict=True):
@@ -201,4 +201,5 @@ async def _take_answer(
         return SkillReply(says.cancelled(len(entries), some_days=any(days)))
     if others and yes_no.is_no(asked.text):
         return _offer(others, said, asked)
-    return SkillReply(says.NOT_CANCELLED)
+    asks_for_more = asked.heard.intent not in (None, "cancel") and not yes_no.is_no(asked.text)
+    return None if asks_for_more else SkillReply(says.NOT_CANCELLED)

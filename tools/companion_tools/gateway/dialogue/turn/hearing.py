@@ -53,14 +53,18 @@ class Hearing:
         self._listen_from, self._listen_at, self._suspected = 0, LISTEN_EVERY, False
 
     def follow(self, codes: bytearray) -> None:
-        """Stream the new part of the utterance so far to the ASR."""
-        if self._stages.asr_streams:
+        """Take the utterance so far, while it is spoken."""
+        self._stream(codes)
+        self._listen_for_help(codes)
+
+    def _stream(self, codes: bytes | bytearray) -> None:
+        if self._stages.asr_streams and len(codes) > self._streamed:
             self._transcription.add(from_mulaw(codes[self._streamed :]))
             self._streamed = len(codes)
-        self._listen_for_help(codes)
 
     async def hear(self, codes: bytes) -> Understanding:
         """Transcribe and understand the utterance from its start."""
+        self._stream(codes)
         heard = await self._understand(codes, self._transcription.words)
         if not self._wake and (answer := await self._likeliest_answer(codes, heard)):
             return await asyncio.to_thread(self._read, f"{answer}.")

@@ -66,9 +66,8 @@ class Turn:
         return self.phase in ("given_up", "over")
 
     def add(self, codes: bytes) -> None:
-        was_paused = self.utterance.paused  # these codes may be the last of a draft's
         self.utterance.add(codes)
-        if not was_paused:
+        if not self.utterance.paused:
             self._hearing.follow(self.utterance.codes)
 
     def pause(self, number: int) -> None:
