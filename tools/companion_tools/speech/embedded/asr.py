@@ -59,6 +59,15 @@ class _Decoded(NamedTuple):
         return False
 
 
+class _Filters(NamedTuple):
+    """Mel filters that do without BLAS, whose threads spin on other cores after each product."""
+
+    weights: NDArray[np.float32]
+
+    def __matmul__(self, spectra: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.asarray(np.einsum("mf,ft", self.weights, spectra))
+
+
 class WhisperAsr:
     def __init__(self, model: str, threads: int) -> None:
         self._kept: dict[bytes, _Decoded] = {}
@@ -72,6 +81,7 @@ class WhisperAsr:
             multilingual = self._model.is_multilingual
             self._tokenizer = Tokenizer(vocabulary, multilingual, "transcribe", prompts.LANGUAGE)
             self._features = FeatureExtractor(feature_size=self._model.n_mels)
+            self._features.mel_filters = _Filters(self._features.mel_filters)
             silence = np.zeros(RATE, np.int16)
             utterances.voice_likelihood(silence)
             self._read(silence, _SHORT_WINDOW, threading.Event())
