@@ -1,9 +1,11 @@
 """How long the dashboard's pages take, with a made-up year of data and no expiry.
 
-Every resident has the year's check-ins, answers and concerns. The first 100 also have its talk.
+Every resident has the year's check-ins, answers and concerns. The first 100 also have its talk. An
+argument gives a shorter history, in days.
 """
 
 import random
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -170,15 +172,15 @@ def fill(store: Store, size: int, days: int) -> None:
     store.transact(add_broadcasts)
 
 
-def time_pages(store: Store) -> None:
+def time_pages(store: Store, days: int) -> None:
     now = utc_now()
-    half_a_year_ago = now - timedelta(days=DAYS // 2)
+    long_ago = now - timedelta(days // 2)
     pages = {
         "today": "/",
         "fleet": "/fleet",
         "fleet, 30 days of drops": "/fleet?days=30",
         "unit": "/units/unit-20",
-        "unit, 24 hours, half a year ago": timeline_link("unit-20", half_a_year_ago, 1440),
+        "unit, 24 hours, long ago": timeline_link("unit-20", long_ago, 1440),
         "conversation": f"/conversations/unit-20-{DAYS - 1}-0",
         "residents": "/residents",
         "resident": "/residents/20",
@@ -207,10 +209,11 @@ def time_pages(store: Store) -> None:
 
 
 def main() -> None:
+    days = int(sys.argv[1]) if sys.argv[1:] else DAYS
     for size in SCHEMES:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "year.db"
             with closing(open_store(f"sqlite:///{path}")) as store:
-                fill(store, size, DAYS)
-                print(f"{size} residents, {DAYS} days, {path.stat().st_size >> 20} MB")
-                time_pages(store)
+                fill(store, size, days)
+                print(f"{size} residents, {days} days, {path.stat().st_size >> 20} MB")
+                time_pages(store, days)
