@@ -159,9 +159,8 @@ async def test_a_scorer_that_fails_turns_down_the_name_but_does_not_disarm_the_c
     ("way", "words", "asked"),
     [
         ("cry", "Help me!", True),
-        ("cry", "Elp.", True),
+        ("cry", "Hello there.", False),
         ("cry", "Help me choose a dress for the wedding, darling.", False),
-        ("name", "Help me!", True),
         ("name", "Hello Robbie.", False),
     ],
 )
@@ -176,6 +175,7 @@ async def test_a_cry_is_not_refused_for_waiting_too_long_to_be_scored(
         assert (await unit.answer()).said == QUESTION
     else:
         assert not (await unit.expect("called"))["right"]
+    assert bool(rig.asr.calls) == (way == "cry"), "unchecked talk must not reach a provider"
 
 
 async def test_an_asr_that_fails_does_not_disarm_a_confirmed_cry(rig, unit):

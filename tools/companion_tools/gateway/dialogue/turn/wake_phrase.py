@@ -25,7 +25,7 @@ _OF_THE_UTTERANCE = ("audio", "pause", "resume", "commit", "cancel")
 class WakeMatch:
     way: str  # "name" or "cry"
     phrases: list[str]
-    scored: bool = True  # False for a cry that its words alone must bear out
+    scored: bool = True  # False for a cry that is let through because the scorer failed
 
 
 class WakeCandidate:
@@ -68,10 +68,8 @@ class WakeCandidate:
         except Exception as error:
             metrics.FAILURES.labels("wake").inc()
             log.error("wake_not_scored", cause=cause(error))
-            # Neither a fault nor a queue may disarm the cry, even one that was taken for the name.
-            late, cried = isinstance(error, TimeoutError), self._way == "cry"
-            may_be_cry = cried or (late and "cry" in phrases)
-            wake = WakeMatch("cry", phrases["cry"], scored=late and cried) if may_be_cry else None
+            # A fault must not disarm the cry for help, so its words alone will decide.
+            wake = WakeMatch("cry", phrases["cry"], scored=False) if self._way == "cry" else None
         else:
             wake = WakeMatch(way, phrases[way]) if way else None
         metrics.CANDIDATES.labels(self._way, "confirmed" if wake else "wrong").inc()
