@@ -35,6 +35,8 @@ def test_a_poll_notices_every_change_to_a_profile(any_store):
     }
     changes = [
         *(setting(Resident, **{name: value}) for name, value in settings.items()),
+        setting(Resident, notes="X\nb2 Y"),
+        setting(Resident, notes="X\nb2 Z"),
         setting(Unit, retune=True),
         setting(Resident, volume=2),
         setting(Unit, connection="elsewhere"),

@@ -8,7 +8,10 @@ from typing import Any, TypeVar
 
 from sqlalchemy import JSON, CursorResult, DateTime, Dialect, Executable, Table, Text, TypeDecorator
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Session
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from companion_tools.store import clock
 
@@ -66,6 +69,18 @@ class Instant(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class AsText(FunctionElement[str]):
+    """SQL for one line of text, which differs if any of its arguments does."""
+
+    type, inherit_cache = Text(), True
+
+
+@compiles(AsText)
+def _as_text(element: AsText, compiler: SQLCompiler, **options: Any) -> str:
+    form = "json_array({})" if compiler.dialect.name == "sqlite" else "json_build_array({})::text"
+    return form.format(compiler.process(element.clauses, **options))
 
 
 def table_of(model: type[DeclarativeBase]) -> Table:

@@ -1,30 +1,18 @@
 """Read-only profiles of residents and their units, which a gateway polls and caches."""
 
-import functools
-import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import (
-    ColumnElement,
-    Text,
-    bindparam,
-    case,
-    cast,
-    func,
-    literal_column,
-    null,
-    select,
-)
+from sqlalchemy import bindparam, case, func, null, select
 from sqlalchemy.orm import Session
 
 from companion.settings import DEFAULTS
 from companion_tools.language.en.contact_messages import someone_at
 from companion_tools.store.agenda import ENTRIES, LATE_ANSWER, Entry
-from companion_tools.store.columns import utc_now
+from companion_tools.store.columns import AsText, utc_now
 from companion_tools.store.models import Contact, Item, Occurrence, Resident, Unit
 from companion_tools.store.residents import usual_zone
 
@@ -131,18 +119,9 @@ _CONTACTS = (
     .where(Resident.moved_out_at.is_(None))
     .order_by(Contact.id)
 )
-
-
-def _text(columns: Iterable[Any]) -> ColumnElement[str]:
-    """Return the SQL for one string that differs if any of these columns does."""
-    parts = (func.coalesce(cast(one, Text), _NULL, type_=Text) + _END for one in columns)
-    return functools.reduce(operator.add, parts)
-
-
-_NULL, _END = literal_column("'\x1e'", Text), literal_column("'\x1f'", Text)
-_ALL_CONTACTS = select(func.aggregate_strings(_text(_CONTACTS.selected_columns), ""))
+_ALL_CONTACTS = select(func.aggregate_strings(AsText(*_CONTACTS.selected_columns), ""))
 _NOTE_TEXT, _COMING_TEXT = (
-    one.join(Item).with_only_columns(_text(_PLAIN)).scalar_subquery() for one in (_NOTE, _COMING)
+    one.join(Item).with_only_columns(AsText(*_PLAIN)).scalar_subquery() for one in (_NOTE, _COMING)
 )
 _SOURCES = (
     *(*_UNITS.selected_columns, *_SETTINGS, Resident.moved_out_at),
@@ -151,8 +130,9 @@ _SOURCES = (
     _ALL_CONTACTS.where(Contact.resident_id.is_(None)).scalar_subquery(),
 )
 # All that a profile is made from. A spare unit has none, since its time zone is everybody's.
-_FINGERPRINTS = select(Unit.id, _text(_SOURCES)).join_from(Unit, Resident)
-_FINGERPRINTS = _FINGERPRINTS.where(Unit.id.in_(bindparam("ids")))
+# They come as one row, since SQLite's driver gives up the interpreter for each.
+_FINGERPRINTS = select(func.aggregate_strings(Unit.id + " " + AsText(*_SOURCES), "\n"))
+_FINGERPRINTS = _FINGERPRINTS.join_from(Unit, Resident).where(Unit.id.in_(bindparam("ids")))
 
 
 def of_residents(db: Session, ids: Collection[int | None]) -> dict[int | None, ResidentProfile]:
@@ -214,4 +194,5 @@ class ProfileCache:
 
 def _fingerprints(db: Session, unit_ids: Collection[str]) -> dict[str, str]:
     wanted = {"ids": list(unit_ids), "since": utc_now() - LATE_ANSWER}
-    return dict(db.execute(_FINGERPRINTS, wanted).all())
+    lines = (db.scalar(_FINGERPRINTS, wanted) or "").split("\n")
+    return {line.partition(" ")[0]: line for line in lines if line}
