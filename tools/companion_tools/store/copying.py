@@ -54,7 +54,7 @@ def cascade(connection: Connection) -> None:
 
 def _copy(source: Connection, original: Table, target: Connection, table: Table) -> None:
     if source.dialect.name == target.dialect.name == "sqlite":  # no value needs converting
-        stored = select(*(sa.column(column.name) for column in table.c)).select_from(original)
+        stored = select(*(sa.column(one.name, NullType()) for one in table.c)).select_from(original)
         insert = str(table.insert().compile(target))
         with source.execute(stored) as rows:
             for batch in rows.partitions(BATCH):
