@@ -88,11 +88,16 @@ def _hide_types_of_flags(command: Any) -> None:
         _hide_types_of_flags(inner)
 
 
+def _skip_last_collection() -> None:
+    if "soxr" not in sys.modules:  # which would print a warning for each resampler that is left
+        gc.freeze()
+
+
 def main() -> None:
     # Libraries are mostly objects that last, which the collector would walk again and again,
     # and once more at the exit.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # an accent must not crash an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     named = next((word for word in sys.argv[1:] if word != "--"), None)

@@ -1,6 +1,5 @@
 """`companion serve`, `migrate` and `file`: set up and run a gateway."""
 
-import gc
 import ipaddress
 from contextlib import closing, suppress
 from pathlib import Path
@@ -45,7 +44,7 @@ def serve(
         stages = load_stages(for_residents=True)
         judge = choose_judge(stages.judge)
         gateway = Gateway(stages, judge, store, spool.folder_of(store), Limits(), checks=True)
-        shorten_pauses()
+        server.shorten_pauses()
         listener.listen(server.BACKLOG)
         logs.log.info("serving", url=server.url(listener, tls))
         if not stages.llm:
@@ -56,12 +55,6 @@ def serve(
             logs.log.warning("help_setting_missing", advice=advice)
         with suppress(KeyboardInterrupt):
             server.build(gateway.app, tls).run([listener])
-
-
-def shorten_pauses() -> None:
-    """Set the garbage collector for a gateway, whose units wait while it runs."""
-    gc.freeze()  # or every full collection walks all that was just loaded
-    gc.set_threshold(700, 10, 100)  # Python's own, but for a full one, which a large page sets off
 
 
 def migrate() -> None:

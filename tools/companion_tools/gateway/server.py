@@ -107,6 +107,14 @@ def _load(certfile: Path, keyfile: Path) -> ssl.SSLContext:
     return context
 
 
+def shorten_pauses() -> None:
+    """Set the garbage collector for a process that only serves."""
+    gc.freeze()  # or every full collection walks all that was just loaded
+    gc.set_threshold(700, 10, 100)  # Python's own, but for a full one, which a large page sets off
+    if freeze_survivors not in gc.callbacks:
+        gc.callbacks.append(freeze_survivors)
+
+
 def freeze_survivors(phase: str, collection: dict[str, int]) -> None:
     """Leave what survives a full garbage collection out of the next, as a `gc.callbacks` entry.
 
@@ -118,13 +126,6 @@ def freeze_survivors(phase: str, collection: dict[str, int]) -> None:
             gc.freeze()
         elif not gc.get_stats()[2]["collections"] % THAW_EVERY:
             gc.unfreeze()
-
-
-class _Server(uvicorn.Server):
-    def run(self, sockets: list[socket.socket] | None = None) -> None:
-        """Serve as the process's only work, on uvloop where there is one."""
-        gc.callbacks.append(freeze_survivors)
-        super().run(sockets)
 
 
 def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
@@ -142,4 +143,4 @@ def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
         timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=5,
     )
-    return _Server(config)
+    return uvicorn.Server(config)

@@ -16,7 +16,7 @@ from fastapi.testclient import TestClient
 from companion_tools import logs
 from companion_tools.api import app, lists
 from companion_tools.care.records import answer_export, retention
-from companion_tools.cli.serve import shorten_pauses
+from companion_tools.gateway.server import shorten_pauses
 from companion_tools.store import api_tokens, models
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store

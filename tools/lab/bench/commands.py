@@ -21,7 +21,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from companion.protocol import RATE
-from companion_tools.cli.serve import shorten_pauses
+from companion_tools.gateway.server import shorten_pauses
 from companion_tools.sim.local_gateway import LocalGateway
 from companion_tools.store import contacts, models, units
 from companion_tools.store.columns import utc_now

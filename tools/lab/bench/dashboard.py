@@ -23,10 +23,10 @@ from companion.turn import tracing
 from companion.turn.core import Core
 from companion_tools.care.agenda import scheduling, spoken_messages
 from companion_tools.care.help import calls
-from companion_tools.cli.serve import shorten_pauses
 from companion_tools.dashboard import access, app
 from companion_tools.dashboard.pages import timeline_link
 from companion_tools.device.releases import orders
+from companion_tools.gateway.server import shorten_pauses
 from companion_tools.store import contacts, counts, models, operators, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store

@@ -1,15 +1,11 @@
 """What a gateway's poll costs the database, by how many residents and reminders are stored."""
 
-import os
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
 from contextlib import closing
 from datetime import datetime, timedelta
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -76,7 +72,7 @@ def poll(
 
 
 def main() -> None:
-    print("residents  reminders each  due a poll  median ms  worst ms  reminder list s")
+    print("residents  reminders each  due a poll  median ms  worst ms")
     for residents, each in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             url, start = f"sqlite:///{folder}/companion.db", utc_now()
@@ -92,11 +88,4 @@ def main() -> None:
                     due += len(claims)
                     for claim in claims:
                         store.transact(delivery.record, claim.entry.id, "answered", now)
-            command = [str(Path(sys.executable).with_name("companion")), "reminder", "list"]
-            environment, began = os.environ | {"COMPANION_DATABASE_URL": url}, time.perf_counter()
-            subprocess.run(command, env=environment, capture_output=True, check=True)
-            listing_s = time.perf_counter() - began
-        print(
-            f"{residents:9}{each:16}{due / POLLS:12.1f}{median(taken):11.0f}{max(taken):10.0f}"
-            f"{listing_s:17.1f}"
-        )
+        print(f"{residents:9}{each:16}{due / POLLS:12.1f}{median(taken):11.0f}{max(taken):10.0f}")
