@@ -9,12 +9,13 @@ import multiprocessing
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 
 import numpy as np
 
 from lab.bench._corpus import corpus_or_skip
 from lab.bench.peers import clips, ours, theirs
-from lab.bench.peers.clips import Clip, Replies
+from lab.bench.peers.clips import TAKES, Clip, Replies
 from lab.bench.peers.providers import DELAYS
 
 SYSTEMS = {"Companion": ours.replies, "Pipecat": theirs.replies}
@@ -47,8 +48,13 @@ def main() -> None:
     played = asyncio.run(clips.load(corpus_or_skip("utterances"), tuning="tuning" in sys.argv))
     systems = [name for name in SYSTEMS if name in sys.argv] or list(SYSTEMS)
     delays = [name for name in DELAYS if name in sys.argv] or list(DELAYS)
+    kinds = [[clip for clip in played if (clip.row in TAKES) == word] for word in (True, False)]
     # All at once, so that each system has the same machine.
-    with ProcessPoolExecutor(4, multiprocessing.get_context("spawn")) as pool:
-        runs = {(s, d): pool.submit(SYSTEMS[s], played, d) for s in systems for d in delays}
+    with ProcessPoolExecutor(8, multiprocessing.get_context("spawn")) as pool:
+        runs = {
+            (system, name): pool.map(SYSTEMS[system], kinds, [name] * 2)
+            for system in systems
+            for name in delays
+        }
         for name in delays:
-            _report(name, played, {system: runs[system, name].result() for system in systems})
+            _report(name, played, {one: list(chain(*runs[one, name])) for one in systems})

@@ -44,9 +44,12 @@ async def load(corpus: Path, tuning: bool) -> list[Clip]:
     for row, (word, count) in TAKES.items():
         for take in read(f"words/*-{word}_*.wav")[: count // 4 if tuning else count]:
             clips.append(Clip(row, take, {_ends(take)[-1]: f"{word.capitalize()}."}))
-    sentences = read("utterances/*.wav")
-    for sentence in sentences:
+    sentences = []
+    for sentence in read("utterances/*.wav"):
         words = await _words(asr, sentence)
+        if any(understand(text).concern != "none" for text in words.values()):
+            continue  # it would open a call for help, in which no later turn is hurried
+        sentences.append(sentence)
         is_finished = understand(words[max(words)]).wait_ms < PATIENCE_MS
         clips.append(Clip(SENTENCE if is_finished else UNFINISHED, sentence, words))
     for sentence, pause_ms in zip(sentences, np.linspace(*PAUSES_MS, len(sentences)), strict=True):

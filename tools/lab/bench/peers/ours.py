@@ -16,15 +16,14 @@ from companion_tools.store.database import open_store
 from lab.bench.peers.clips import TAKES, Clip, Replies
 from lab.bench.peers.providers import Providers, serving
 
+_STOP = 40, 220  # on the screen
 _GIVE_UP_MS = 6000
 _TURNS_A_CHAT = 8  # well under a conversation's limit
 
 
 def replies(clips: Sequence[Clip], delays: str) -> list[Replies]:
-    providers = Providers(delays)
-    answers = [clip for clip in clips if clip.row in TAKES]
-    chat = clips[len(answers) :]
-    return [*_talk(answers, providers, _breakfasts(len(answers))), *_talk(chat, providers, "")]
+    plan = _breakfasts(len(clips)) if clips[0].row in TAKES else ""
+    return list(_talk(clips, Providers(delays), plan))
 
 
 def _breakfasts(count: int) -> str:
@@ -51,7 +50,7 @@ def _talk(clips: Sequence[Clip], providers: Providers, plan: str) -> Iterator[Re
             _turn(unit, providers, Clip("", clips[0].samples, {clips[0].end_ms: "Hello."}))
             for at, clip in enumerate(clips, 1):
                 if not plan and at % _TURNS_A_CHAT == 0:
-                    unit.tap()  # on Stop
+                    unit.tap(*_STOP)
                     unit.run(1500)
                 yield _turn(unit, providers, clip)
 
