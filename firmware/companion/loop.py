@@ -75,6 +75,8 @@ class Loop:
         stalled = services.health.heap.poll(self.now, self.is_idle(), self._may_stall())
         face = not stalled and self._slow_work()
         self._read_clock()
+        if self.core.state == PROCESSING:
+            self._hear()  # first, so that a reply does not begin over a voice that has gone on
         services.receive(self._messages_a_pass(), self._messages)
         self._messages.report_link(self.now)
         self._sense(face)

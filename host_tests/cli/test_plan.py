@@ -50,7 +50,7 @@ def test_try_shows_steps_and_verdicts_up_to_the_goodbye(monkeypatch):
     with FakeOpenAI(replies=[obedient], verdicts=[True]) as provider:
         provider.export(monkeypatch)
         shown = plan(
-            "try", "reminder", typed="Not yet\n\nI have taken them now.\nYes\nNever read\n"
+            "try", "reminder", typed="Not yet\n\nI have taken them now.\nYes, my tea\nNever read\n"
         )
     assert "[verdict on tablets: not done]" in shown
     assert "[step drink] A drink nearby? [Yes] [No]" in shown
@@ -58,7 +58,7 @@ def test_try_shows_steps_and_verdicts_up_to_the_goodbye(monkeypatch):
         "Good. Thank you. That is all for now. Goodbye.\n  [recorded tablets: Yes]\n"
     )
     case = provider.requests["judge"][0].json["messages"][-1]["content"]
-    assert "a drink nearby" in case and '{"person": "Yes"}' in case
+    assert "a drink nearby" in case and '{"person": "Yes, my tea"}' in case
 
 
 @pytest.mark.slow
