@@ -88,6 +88,7 @@ class Resident(Base, table="residents", never_reused=True):
     full_name: Mapped[str] = mapped_column(default="", server_default="")
     flat: Mapped[str] = mapped_column(default="", server_default="")
     phone: Mapped[str] = mapped_column(default="", server_default="")
+    way_in: Mapped[str] = mapped_column(default="", server_default="")  # a secret: in no profile
     day_clock: Mapped[Flag]
     away_until: Mapped[date | None]  # the last day without check-ins
     doses_held_at: Mapped[datetime | None]  # a possible overdose, until staff resume doses
@@ -123,6 +124,7 @@ class Unit(Base, table="units"):
     )
     version: Mapped[str] = mapped_column(default="")
     connection: Mapped[str | None]  # its newest connection, to whichever gateway
+    gateway: Mapped[str | None]  # the address at which other gateways reach that one
     seen_at: Mapped[datetime | None]
     status: Mapped[dict[str, Any]] = mapped_column(default=dict)
     mains_lost_at: Mapped[datetime | None]
@@ -348,6 +350,7 @@ class Contact(Base, table="contacts", never_reused=True):
     tested_at: Mapped[datetime | None]  # the last test that the service took
     failed_at: Mapped[datetime | None]  # the last message or test, if that one failed
     daily_note: Mapped[Flag]
+    named: Mapped[Flag]  # by the resident, to see her words and how to get in, and to talk at once
     noted_on: Mapped[date | None]  # the day of the last note, on the resident's calendar
 
 

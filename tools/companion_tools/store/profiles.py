@@ -22,6 +22,7 @@ class ContactProfile(NamedTuple):
     name: str
     url: str
     alerts: bool = False
+    named: bool = False
 
     def __repr__(self) -> str:
         return f"ContactProfile({self.name!r})"  # the URL holds a secret
@@ -113,7 +114,7 @@ _UNITS = select(
     *(Unit.resident_id, Unit.retune, Unit.plan),
 ).where(Unit.id.in_(bindparam("ids")))
 _CONTACTS = (
-    select(Contact.resident_id, Contact.id, Contact.name, Contact.url, Contact.alerts)
+    select(Contact.resident_id, *(getattr(Contact, name) for name in ContactProfile._fields))
     .outerjoin(Resident)
     .where(Contact.resident_id.in_(bindparam("ids")) | Contact.resident_id.is_(None))
     .where(Resident.moved_out_at.is_(None))

@@ -50,7 +50,7 @@ def upgrade() -> None:
             db.insert("attempts", [_without_a_link(message, alert.delivered_at)])
     db.drop(*OLD)
     op.drop_column("plans", "owner_id")
-    add("residents", *required(sa.Text, "preferred_name", server_default=""))
+    add("residents", *required(sa.Text, "preferred_name", "way_in", server_default=""))
 
 
 class _Database:
@@ -538,7 +538,8 @@ def _create_tables() -> None:
     create("removals", *required(sa.Text, "key"))
     add("units", *optional(sa.DateTime, "assigned_at"), *flags("retune", "switched_off"))
     add("conversations", *optional(sa.JSON, "invited"))
-    add("units", *optional(sa.Text, "plan"))
+    add("units", *optional(sa.Text, "plan", "gateway"))
+    add("contacts", *flags("named"))
     with op.batch_alter_table("answers") as answers:
         answers.alter_column("resident_id", existing_type=sa.Integer, nullable=True)
     add("answers", *required(sa.Text, "kind", server_default="choice"))
