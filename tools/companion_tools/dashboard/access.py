@@ -7,7 +7,7 @@ from typing import Annotated
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from starlette.requests import cookie_parser
+from starlette.requests import HTTPConnection, cookie_parser
 
 from companion_tools.dashboard.address import address_of
 from companion_tools.dashboard.pages import Form, TheStore, render, see
@@ -54,8 +54,22 @@ def page_of(path: str) -> str:
     return found[0] if found else "/"
 
 
-def session(request: Request) -> str:
-    return _cookie(request, COOKIE)
+def session(connection: HTTPConnection) -> str:
+    return _cookie(connection, COOKIE)
+
+
+def browser(connection: HTTPConnection) -> str:
+    """Return the cookie that tells this browser from others, or "" if it has none of ours."""
+    token = _cookie(connection, BROWSER)
+    return token if token.isascii() and token.isalnum() else ""
+
+
+def is_csrf_of(connection: HTTPConnection, sent: str) -> bool:
+    """Return whether a token came from one of our own pages, in this browser."""
+    token = _cookie(connection, BROWSER)
+    from_here = connection.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+    matches = hmac.compare_digest(sent.encode(errors="replace"), _csrf(token).encode())
+    return bool(token and from_here and matches)
 
 
 def client_address(request: Request) -> str:
@@ -72,9 +86,9 @@ def own_page(address: str) -> str:
     return address if _OWN_PAGE.fullmatch(address) else "/"
 
 
-def _cookie(request: Request, name: str) -> str:
+def _cookie(connection: HTTPConnection, name: str) -> str:
     """Return the first cookie of that name. One set for the whole host comes after our own."""
-    pairs = ";".join(request.headers.getlist("cookie")).split(";")
+    pairs = ";".join(connection.headers.getlist("cookie")).split(";")
     return cookie_parser(";".join(reversed(pairs))).get(name, "")
 
 
@@ -84,10 +98,7 @@ def _csrf(token: str) -> str:
 
 
 def _check_csrf(request: Request, form: dict[str, str]) -> None:
-    token = _cookie(request, BROWSER)
-    from_here = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
-    sent = form["csrf"].encode(errors="replace")
-    if not (token and from_here and hmac.compare_digest(sent, _csrf(token).encode())):
+    if not is_csrf_of(request, form["csrf"]):
         raise HTTPException(403, "this form is out of date; go back, reload it and try again")
 
 
@@ -100,8 +111,7 @@ def _with_cookie(request: Request, response: Response, name: str, token: str) ->
 
 @router.get("/login")
 def login_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
-    token = _cookie(request, BROWSER)
-    token = token if token.isascii() and token.isalnum() else new_token()
+    token = browser(request) or new_token()
     page = render(request, "login.html", csrf=_csrf(token), wanted=wanted)
     return _with_cookie(request, page, BROWSER, token)
 

@@ -73,10 +73,21 @@ class Calls:
                     return case, message
         found = await self.look_up(calls.linked, token_hash)
         if found and found[0].call.state != escalation.CLOSED:
-            case, message = found
-            self._changed_here.add(whose(case.profile))
-            return self._cases.setdefault(whose(case.profile), case), message
+            return self._keep(found[0]), found[1]
         return found
+
+    async def numbered(self, call_id: int) -> Case | None:
+        """Return the open call with this id. Raises `TimeoutError` in an outage."""
+        case = await self.look_up(calls.numbered, call_id)
+        return case and self._keep(case)
+
+    def _keep(self, stored: Case) -> Case:
+        """Return an open call as it is in memory, where it must be before it is given an input."""
+        key = whose(stored.profile)
+        if key not in self._cases or self._cases[key].call.id not in (None, stored.call.id):
+            self._changed_here.add(key)
+            self._cases[key] = stored
+        return self._cases[key]
 
     async def look_up(self, query: Callable[..., T], *arguments: object) -> T:
         """Read what has been written so far. Raises `TimeoutError` if that takes over a moment."""

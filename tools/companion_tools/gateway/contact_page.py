@@ -1,6 +1,5 @@
 """The page behind a contact's link. Opening it changes nothing, so a preview answers for nobody."""
 
-import re
 import uuid
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -10,9 +9,9 @@ from companion_tools.care.notifications import contact_check
 from companion_tools.care.notifications.outbox import ANSWER_PATH
 from companion_tools.dashboard.pages import Form, TheStore, render, see
 from companion_tools.gateway.calls import Calls
+from companion_tools.gateway.responders import news_for, trimmed
 from companion_tools.language.en import help_lines
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Call, CallEvent, Message
 from companion_tools.store.tokens import hash_token
 
 PAGE = "contact_page.html"  # in language/en
@@ -30,14 +29,14 @@ def router(calls: Calls) -> APIRouter:
     @routes.post(ANSWER_PATH + "{token}")
     async def reply(request: Request, token: str, form: Form, store: TheStore) -> Response:
         if form["answer"] == RECEIVED:
-            await store.change(contact_check.linked, hash_token(_trimmed(token)), True)
-            return see(ANSWER_PATH + _trimmed(token))
+            await store.change(contact_check.linked, hash_token(trimmed(token)), True)
+            return see(ANSWER_PATH + trimmed(token))
         if form["answer"] not in ANSWERS:
             raise HTTPException(400, help_lines.NOT_AN_ANSWER)
         return await serve(request, token, form["answer"])
 
     async def serve(request: Request, token: str, answer: str | None) -> Response:
-        token = _trimmed(token)
+        token = trimmed(token)
         try:
             link = await calls.linked(hashed := hash_token(token))
             if not link and (test := await calls.look_up(contact_check.linked, hashed)):
@@ -47,7 +46,7 @@ def router(calls: Calls) -> APIRouter:
         if link is None:
             return render(request, PAGE, 404, trouble="unknown")
         (call, profile), message = link
-        event, now = _latest_for(call, message), utc_now()
+        event, now = news_for(call, message), utc_now()
         if call.state == escalation.CLOSED or now - event.at > escalation.DAY:
             return render(request, PAGE, 404, trouble="expired")
         answers = escalation.answers(call, event)
@@ -71,15 +70,3 @@ def router(calls: Calls) -> APIRouter:
         )
 
     return routes
-
-
-def _trimmed(token: str) -> str:
-    """Return a token without the full stop that a messenger may take for part of its link."""
-    return re.sub(r"\W+$", "", token.lower())
-
-
-def _latest_for(call: Call, message: Message) -> CallEvent:
-    """Return the newest alarm that stands and was sent to this person, or else the link's event."""
-    theirs = {one.topic for one in call.messages if one.contact_id == message.contact_id}
-    alarms = [alarm for alarm in escalation.alarms(call).values() if alarm.key in theirs]
-    return max(alarms, key=call.events.index, default=escalation.event_of(call, message))

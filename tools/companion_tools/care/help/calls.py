@@ -139,6 +139,12 @@ def linked(db: Session, token_hash: str) -> tuple[Case, Message] | None:
     return _cases(db, [db.get_one(Call, message.call_id)])[0], message
 
 
+def numbered(db: Session, call_id: int) -> Case | None:
+    """Return the call with this id, if it is open."""
+    call = db.get(Call, call_id)
+    return _cases(db, [call])[0] if call and call.state != CLOSED else None
+
+
 def still_open(db: Session) -> list[Call]:
     return list(db.scalars(select(Call).where(Call.state.in_(OPEN)).order_by(Call.id.desc())))
 

@@ -48,7 +48,7 @@ def export(db: Session, resident_id: int) -> dict[str, Any]:
         "assignments": [_fields(row) for row in theirs(models.Assignment.until)],
         "agenda": [_fields(row) for row in theirs(models.Item.id)],
         "occurrences": [_fields(row) for row in times],
-        "calls": [_fields(row) | {"events": list(map(_fields, row.events))} for row in calls],
+        "calls": [_fields(row) | {"events": list(map(_event, row.events))} for row in calls],
         "outbox": [
             _fields(row) | {"attempts": list(map(_fields, row.attempts))}
             for row in theirs(Message.posted_at, Message.key)
@@ -121,6 +121,11 @@ def _request(call: Call, event: CallEvent) -> dict[str, Any]:
         "closed_at": call.changed_at if call.state == escalation.CLOSED else None,
         "messages": sorted(sent, key=lambda one: one["sent_at"]),
     }
+
+
+def _event(event: CallEvent) -> dict[str, Any]:
+    """Return an event's fields, without the hash of a cookie that a contact's claim holds."""
+    return _fields(event) | ({"about": None} if event.row == "saw_details" else {})
 
 
 def _fields(row: Base, *only: str) -> dict[str, Any]:
