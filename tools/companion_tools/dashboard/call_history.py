@@ -58,6 +58,13 @@ WORDS = {
     "looking_in": "{name} will look in",
     "not_going": "{name} can’t go after all",
     "cannot": "{name} can’t go",
+    "arrived": "{name} has arrived",
+    "alert_attended": "{name} has arrived, but staff are still needed",
+    "looked_in": "{name} is with them",
+    "not_there_yet": "{name} has not arrived after all, and is going",
+    "not_there": "{name} has not arrived after all, and can’t go",
+    "overdue": "nobody had arrived in 20 minutes, so everybody on duty was told again",
+    "all_declined": "nobody could go, so after 20 minutes everybody was told again",
     "saw_details": "{name} opened their words and how to get in",
     "not_put_through": "{name} asked to talk, and was not put through",
     "talk_began": "{name} began to talk to them",
@@ -68,6 +75,11 @@ WORDS = {
     "restored": "a backup was restored, so the outcome is unknown",
     "closed": "marked as dealt with by {name}",
     "reopened": "reopened by {name}",
+}
+_ANSWERS = {
+    "going": ("is going", "good"),
+    "cannot": ("can’t go", "bad"),
+    "arrived": ("has arrived", "good"),
 }
 
 router = APIRouter()
@@ -149,8 +161,7 @@ def _result(
             return "has had the all-clear", "good", at
         return f"all-clear not delivered: {cause}", "bad", at
     if answer:
-        result, tone = ("is going", "good") if escalation.is_going(answer) else ("can’t go", "bad")
-        return result, tone, answer.at
+        return *_ANSWERS[escalation.said(answer)], answer.at
     if taken := [attempt for attempt in message.attempts if attempt.outcome == "taken"]:
         times = f" {len(taken)} times" if len(taken) > 1 else ""
         return f"reached{times}, no answer", "warn", taken[-1].sent_at

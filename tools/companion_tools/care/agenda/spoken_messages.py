@@ -120,7 +120,7 @@ def counted(count: int) -> str:
 
 def _is_calling(db: Session, resident: Resident) -> bool:
     theirs = select(Call.id).filter_by(resident_id=resident.id)
-    return db.scalar(theirs.where(Call.state.in_(escalation.URGENT))) is not None
+    return db.scalar(theirs.where(Call.state.in_(escalation.ACTIVE))) is not None
 
 
 def due_time(resident: Resident, at: str, on: str) -> datetime:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from companion_tools.care.help import escalation
-from companion_tools.care.help.escalation import ALARMS, CLOSED, HOLD, OPEN, URGENT
+from companion_tools.care.help.escalation import ACTIVE, ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.care.notifications import outbox
 from companion_tools.errors import UserError
 from companion_tools.store import feeds, profiles, residents, units
@@ -32,6 +32,7 @@ _FORGOTTEN = _OPEN.where(
 )
 _UNDER_WAY = _OPEN.where(
     _LIVE
+    | (Call.state == escalation.ATTENDED)
     | Call.id.in_(select(Message.call_id).filter_by(done=False))
     | (Call.changed_at > bindparam("since"))
 )
@@ -126,8 +127,8 @@ def under_way(db: Session, now: datetime) -> list[Case]:
 
 
 def holding(db: Session, now: datetime) -> set[int | None]:
-    """Return the residents whose agenda must wait for an urgent call."""
-    query = select(Call.resident_id).where(Call.state.in_(URGENT), Call.resident_id.is_not(None))
+    """Return the residents whose agenda must wait for a call."""
+    query = select(Call.resident_id).where(Call.state.in_(ACTIVE), Call.resident_id.is_not(None))
     return set(db.scalars(query.where(Call.trouble_at > now - HOLD, Call.trouble_at < now + HOLD)))
 
 

@@ -14,23 +14,30 @@ from companion_tools.store.profiles import ContactProfile, ResidentProfile
 NOTED = "noted"  # nothing in it is urgent. Every call begins here
 CALLING = "calling"  # people are told, again and again
 COMING = "coming"  # somebody has said that they are going
+ATTENDED = "attended"  # somebody has said that they have arrived, so the repeats have ended
 WITHDRAWN = "withdrawn"  # the resident has said that they are all right
 LAPSED = "lapsed"  # a day has passed, so the repeats have stopped
 UNKNOWN = "unknown"  # it was open in a backup that has been restored
 CLOSED = "closed"  # by staff, and by nobody else
 URGENT = (CALLING, COMING)
-OPEN = (NOTED, *URGENT, WITHDRAWN, LAPSED, UNKNOWN)
+ACTIVE = (*URGENT, ATTENDED)  # the resident's agenda waits, and she hears how the call stands
+OPEN = (NOTED, *ACTIVE, WITHDRAWN, LAPSED, UNKNOWN)
 STAY = ""
 BACK = "back"  # to the state that it had before its last event
 
 SAME_TROUBLE = timedelta(minutes=10)  # within which more of it sends no further message
 HOLD = timedelta(hours=1)  # of the agenda, from the resident's last sign of trouble
+OVERDUE = timedelta(minutes=20)  # the longest that answers pause the repeats
 DAY = timedelta(days=1)
 MAX_ANSWERS = 40  # in one call, through one person's links
 
 ALARMS = ("alert", "distress")  # the rows whose messages are urgent
-_GOING, _CANNOT = ("going", "looking_in"), ("not_going", "cannot")
+ANSWERS = ("going", "cannot", "arrived")  # the inputs by which people answer
+TOLD_AGAIN = ("overdue", "all_declined")  # the rows after which everybody must answer afresh
+SETTING_OUT = ("going", "not_there_yet")  # the rows that lead to COMING
 _WITHDRAWALS = ("withdrawn", "alert_withdrawn")
+
+Who = tuple[int | None, int | str]  # a contact and one of its addresses, or None and a login
 
 
 def always(call: Call, event: CallEvent) -> bool:
@@ -61,18 +68,45 @@ def is_in_this_call(call: Call, event: CallEvent) -> bool:
 
 
 def was_called(call: Call, event: CallEvent) -> bool:
-    """Return whether whoever answers was sent an alarm that still stands."""
-    keys = {alarm.key for alarm in _live(call)}
-    called = any(m.topic in keys and _who(m) == _who(event) for m in call.messages)
-    return called and may_answer(call, event)
+    """Return whether an alarm that still stands is meant for whoever answers."""
+    return any(_is_for(call, alarm, event) for alarm in _live(call)) and may_answer(call, event)
+
+
+def ends_every_alarm(call: Call, event: CallEvent) -> bool:
+    return all(_ends(call, alarm, event) for alarm in _live(call))
+
+
+def leaves_staff_to_call(call: Call, event: CallEvent) -> bool:
+    """Return whether a relative's arrival leaves talk of suicide, to which nobody is going."""
+    alert, distress = (alarms(call).get(row) for row in ALARMS)
+    return bool(alert and _ends(call, alert, event) and distress and not going_to(call, distress))
+
+
+def was_the_one_there(call: Call, event: CallEvent) -> bool:
+    """Return whether an alarm stands again once this person takes back their arrival."""
+    others = [one for one in _arrivals(call) if one not in arrived(call) or who(one) != who(event)]
+    return may_answer(call, event) and _unattended(call, others) != _live(call)
+
+
+def is_overdue(call: Call, event: CallEvent) -> bool:
+    cause = overdue_answer(call, event.at)
+    return bool(cause and is_going(cause))
+
+
+def have_all_declined(call: Call, event: CallEvent) -> bool:
+    return overdue_answer(call, event.at) is not None
 
 
 def was_the_last_going(call: Call, event: CallEvent) -> bool:
-    return [_who(answer) for answer in going(call)] == [_who(event)]
+    return [who(answer) for answer in going(call)] == [who(event)]
 
 
 def may_answer(call: Call, event: CallEvent) -> bool:
-    return sum(_who(earlier) == _who(event) for earlier in call.events) < MAX_ANSWERS
+    return _count(call, event, ANSWERS) < MAX_ANSWERS
+
+
+def may_look(call: Call, event: CallEvent) -> bool:
+    return _count(call, event, ("see_details",)) < MAX_ANSWERS
 
 
 def is_only_an_alert(call: Call, event: CallEvent) -> bool:
@@ -129,11 +163,18 @@ TRANSITIONS = {
     "answer":          Row("answer",        OPEN,      STAY,      always,                 "staff"),
     "silence":         Row("silence",       OPEN,      STAY,      always,                 "alerts"),
     "answered_late":   Row("answered_late", OPEN,      STAY,      is_in_this_call,        "told"),
+    "not_there_yet":   Row("going",         ACTIVE,    COMING,    was_the_one_there),
     "going":           Row("going",         URGENT,    COMING,    was_called),
     "looking_in":      Row("going",         OPEN,      STAY,      may_answer),
+    "not_there":       Row("cannot",        ACTIVE,    CALLING,   was_the_one_there),
     "not_going":       Row("cannot",        (COMING,), CALLING,   was_the_last_going),
     "cannot":          Row("cannot",        OPEN,      STAY,      may_answer),
-    "saw_details":     Row("see_details",   OPEN,      STAY,      may_answer),
+    "arrived":         Row("arrived",       URGENT,    ATTENDED,  ends_every_alarm),
+    "alert_attended":  Row("arrived",       URGENT,    CALLING,   leaves_staff_to_call),
+    "looked_in":       Row("arrived",       OPEN,      STAY,      may_answer),
+    "overdue":         Row("overdue",       URGENT,    CALLING,   is_overdue),
+    "all_declined":    Row("overdue",       URGENT,    CALLING,   have_all_declined),
+    "saw_details":     Row("see_details",   OPEN,      STAY,      may_look),
     "not_put_through": Row("ring_ended",    OPEN,      STAY,      always),
     "talk_began":      Row("talk_began",    OPEN,      STAY,      always),
     "talk_ended":      Row("talk_ended",    OPEN,      STAY,      always),
@@ -196,7 +237,7 @@ def open_questions(call: Call) -> list[CallEvent]:
 
 
 def holds_agenda(call: Call, now: datetime) -> bool:
-    return bool(call.state in URGENT and call.trouble_at and abs(now - call.trouble_at) < HOLD)
+    return bool(call.state in ACTIVE and call.trouble_at and abs(now - call.trouble_at) < HOLD)
 
 
 def alarms(call: Call) -> dict[str, CallEvent]:
@@ -207,17 +248,68 @@ def alarms(call: Call) -> dict[str, CallEvent]:
 def going(call: Call) -> list[CallEvent]:
     """Return the answers of those who have said that they are going, since the last alarm."""
     asked = [event for event in call.events if event.row in (*ALARMS, "alert_withdrawn")]
-    return [e for e in answers(call, asked[-1]).values() if e.row == "going"] if asked else []
+    given = answers(call, asked[-1]).values() if asked else ()
+    standing = alarms(call).values()
+    return [e for e in given if e.row in SETTING_OUT and any(_is_for(call, a, e) for a in standing)]
 
 
-def answers(call: Call, since: CallEvent) -> dict[tuple[int | None, int], CallEvent]:
-    """Return each person's latest answer, since people may change their minds."""
-    later = call.events[call.events.index(since) :]
-    return {_who(event): event for event in later if event.row in (*_GOING, *_CANNOT)}
+def going_to(call: Call, alarm: CallEvent) -> list[CallEvent]:
+    """Return the answers that pause an alarm's repeats."""
+    return [e for e in answers(call, alarm).values() if is_going(e) and _is_for(call, alarm, e)]
+
+
+def arrived(call: Call) -> list[CallEvent]:
+    """Return the answers of those who have said that they have arrived, since the last alarm."""
+    since = [*call.events[:1], *(event for event in call.events if event.row in ALARMS)]
+    return [e for e in answers(call, since[-1]).values() if said(e) == "arrived"] if since else []
+
+
+def answers(call: Call, since: CallEvent) -> dict[Who, CallEvent]:
+    """Return each person's latest answer. Only arrivals outlast everybody's being told again."""
+    given: dict[Who, CallEvent] = {}
+    for event in call.events[call.events.index(since) :]:
+        if said(event) in ANSWERS:
+            given[who(event)] = event
+        elif event.row in TOLD_AGAIN:
+            given = {one: answer for one, answer in given.items() if said(answer) == "arrived"}
+    return given
+
+
+def said(event: CallEvent) -> str:
+    """Return an event's input, which for an answer is one of `ANSWERS`."""
+    return TRANSITIONS[event.row].input
 
 
 def is_going(answer: CallEvent) -> bool:
-    return answer.row in _GOING
+    return said(answer) == "going"
+
+
+def who(one: CallEvent | Message) -> Who:
+    return one.contact_id, one.address if one.contact_id else one.name
+
+
+def told_again(call: Call, alarm: CallEvent) -> CallEvent | None:
+    """Return the latest event at which everybody was told again of an alarm, if any."""
+    later = call.events[call.events.index(alarm) :]
+    return next((event for event in reversed(later) if event.row in TOLD_AGAIN), None)
+
+
+def overdue_answer(call: Call, now: datetime) -> CallEvent | None:
+    """Return the answer that has paused an alarm's repeats for too long, if any.
+
+    That is the first "going" of anybody who is still going, so saying it again gains no time. With
+    nobody going, it is the last "cannot", if everybody who was reached has said so.
+    """
+    for alarm in alarms(call).values():
+        since = call.events[call.events.index(told_again(call, alarm) or alarm) :]
+        given, goers = answers(call, alarm), {who(one) for one in going_to(call, alarm)}
+        reached = {who(message) for message in messages(call, alarm) if message.taken}
+        causes = [event for event in since if is_going(event) and who(event) in goers]
+        if not goers and reached <= given.keys():
+            causes = [event for event in reversed(since) if event in given.values()]
+        if causes and abs(now - causes[0].at) >= OVERDUE:
+            return causes[0]
+    return None
 
 
 def messages(call: Call, event: CallEvent) -> list[Message]:
@@ -243,8 +335,8 @@ def told_of(call: Call, follow_up: CallEvent) -> list[Message]:
     """
     keys = {e.key for e in call.events if taken_back_by(call, e) is follow_up}
     distress = alarms(call).get("distress") if follow_up.row == "alert_withdrawn" else None
-    staff = {_who(message) for message in messages(call, distress)} if distress else set()
-    return [m for m in call.messages if m.topic in keys and m.taken and _who(m) not in staff]
+    staff = {who(message) for message in messages(call, distress)} if distress else set()
+    return [m for m in call.messages if m.topic in keys and m.taken and who(m) not in staff]
 
 
 def audiences(
@@ -272,15 +364,17 @@ def audiences(
 def review(call: Call, message: Message, now: datetime) -> Literal["send", "wait", "drop"]:
     """Return what to do with one of the call's messages when its time comes."""
     event = event_of(call, message)
+    if event.row in ALARMS and _is_attended(call, event, _arrivals(call)):
+        # It is kept for as long as the arrival can be taken back, since that may be a slip.
+        may_stand_again = call.state in ACTIVE and _is_attended(call, event, arrived(call))
+        return "wait" if may_stand_again and now - event.at <= DAY else "drop"
     if not message.taken:
         # A day, or a clock that jumps by one, is no reason to stop trying to reach somebody.
         unheard = call.state == LAPSED and message.urgent and not taken_back_by(call, event)
         return "send" if unheard or _stands(call, event) else "drop"
     if not _stands(call, event) or now - event.at > DAY:
         return "drop"
-    given, asked = answers(call, event), {_who(one) for one in messages(call, event)}
-    covered = any(is_going(answer) for who, answer in given.items() if who in asked)
-    return "wait" if covered or _who(message) in given else "send"
+    return "wait" if going_to(call, event) or who(message) in answers(call, event) else "send"
 
 
 def _passes_on(event: CallEvent, question: CallEvent) -> bool:
@@ -300,14 +394,47 @@ def _stands(call: Call, event: CallEvent) -> bool:
 
 def _live(call: Call) -> list[CallEvent]:
     """Return an urgent call's alarms that nothing has ended. Only staff end talk of suicide."""
+    return _unattended(call, _arrivals(call)) if call.state in URGENT else []
+
+
+def _unattended(call: Call, arrivals: list[CallEvent]) -> list[CallEvent]:
     live: list[CallEvent] = []
     for event in call.events:
         if event.row in ALARMS:
             live.append(event)
-        elif event.row in _WITHDRAWALS or event.state not in (*URGENT, CLOSED):
+        elif event.row in _WITHDRAWALS or event.state not in (*ACTIVE, CLOSED):
             live = [alarm for alarm in live if alarm.row != "alert"]
-    return live if call.state in URGENT else []
+    return [alarm for alarm in live if not _is_attended(call, alarm, arrivals)]
 
 
-def _who(one: CallEvent | Message) -> tuple[int | None, int]:
-    return one.contact_id, one.address
+def _arrivals(call: Call) -> list[CallEvent]:
+    """Return the arrivals that no other answer of the same person replaced before a new alarm."""
+    latest: dict[tuple[int, Who], CallEvent] = {}
+    count = 0
+    for event in call.events:
+        count += event.row in ALARMS
+        if said(event) in ANSWERS:
+            latest[count, who(event)] = event
+    return [event for event in latest.values() if said(event) == "arrived"]
+
+
+def _is_attended(call: Call, alarm: CallEvent, arrivals: list[CallEvent]) -> bool:
+    place = call.events.index
+    return any(place(one) > place(alarm) and _ends(call, alarm, one) for one in arrivals)
+
+
+def _ends(call: Call, alarm: CallEvent, arrival: CallEvent) -> bool:
+    """Return whether an arrival ends an alarm. It may have waited out an outage, and be older."""
+    return alarm.at <= arrival.at and _is_for(call, alarm, arrival)
+
+
+def _is_for(call: Call, alarm: CallEvent, answer: CallEvent) -> bool:
+    """Return whether an answer counts for an alarm. For talk of suicide, only the staff's do."""
+    if alarm.row == "alert" or not answer.contact_id:
+        return True
+    keys = {event.key for event in call.events if event.row == alarm.row}
+    return any(m.topic in keys and m.contact_id == answer.contact_id for m in call.messages)
+
+
+def _count(call: Call, event: CallEvent, inputs: tuple[str, ...]) -> int:
+    return sum(who(one) == who(event) and said(one) in inputs for one in call.events)

@@ -26,6 +26,10 @@ _STATUSES = {
         "Nobody can come. Use phone or alarm.",
     ),
     "coming": ("I have heard from {names}. They say they are coming.", "{names} {are} coming"),
+    "arrived": (
+        "I have heard from {names}. They say they have arrived. If nobody is with you, say help.",
+        "{names} {have} arrived",
+    ),
 }
 _TOLD_STAFF = "I have told the staff that you need someone with you."
 _TRYING_STAFF = "I am trying to reach the staff for you, but have not yet."
@@ -151,7 +155,8 @@ def _heard(quote: str) -> str:
 
 def _fitted(words: str, names: Sequence[str]) -> str:
     def shown(some: Sequence[str]) -> str:
-        text = drawable(words.format(names=listed(some), are="are" if len(some) > 1 else "is"))
+        are, have = ("are", "have") if len(some) > 1 else ("is", "has")
+        text = drawable(words.format(names=listed(some), are=are, have=have))
         return text[:1].upper() + text[1:]
 
     drawn = [name for name in names if drawable(name)] or ["somebody"]
