@@ -7,15 +7,25 @@ from pathlib import Path
 import pytest
 
 from companion_tools.dashboard import access, app
+from companion_tools.gateway import contact_page
+from companion_tools.gateway.calls import Calls
+from companion_tools.gateway.limits import Limits
+from companion_tools.gateway.outbox import Outbox
+from companion_tools.store.journal import Journal
+from companion_tools.tasks import BackgroundTasks
 from host_tests.dashboard.conftest import Visitor
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def behind(dashboard, store):
+def behind(dashboard, store, tmp_path):
+    journal, limits = Journal(store, {}, tmp_path / "spool", 1), Limits(recall_s=60)
+    calls = Calls(store, journal, Outbox(store, journal, BackgroundTasks(), limits, ""), limits)
+
     def behind(public_url):
-        return Visitor(app.create(store, public_url=public_url), follow_redirects=False)
+        site = app.create(store, [contact_page.router(calls)], public_url=public_url)
+        return Visitor(site, follow_redirects=False)
 
     return behind
 
@@ -47,7 +57,7 @@ def test_every_link_form_and_file_of_every_page_is_under_the_prefix(sam):
             assert re.match("/care/(?!care)", address), (path, address)
             if attribute != "action":
                 waiting.append(html.unescape(address).removeprefix("/care"))
-    assert {"/releases", "/units/", "/residents/", "/log", "/static/page.js"} <= kinds
+    assert {"/releases", "/units/", "/residents/", "/calls/", "/log", "/static/page.js"} <= kinds
 
 
 def test_no_template_has_a_link_that_forgets_the_prefix():

@@ -1,5 +1,6 @@
 """All that can happen in a housing scheme, as rules. Every new feature adds its own here."""
 
+import inspect
 import re
 import sys
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from companion_tools.store.columns import utc_now
 from companion_tools.store.models import Answer, Call, Item, TurnRow, Unit
 from host_tests.api.poller import Poller
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
+from host_tests.state_machine.phones import PageRules
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, Said, World
 
 CALLS = {
@@ -67,7 +69,7 @@ replies = st.lists(st.sampled_from([*ANSWERS, "No.", "Yes.", "False alarm.", SNO
 with_database = precondition(lambda self: not self.world.database_down)
 
 
-class Scheme(RuleBasedStateMachine):
+class Scheme(PageRules, RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.world = world = World()
@@ -653,7 +655,7 @@ class Scheme(RuleBasedStateMachine):
 
 RULES = {
     name: method.hypothesis_stateful_rule
-    for name, method in vars(Scheme).items()
+    for name, method in inspect.getmembers(Scheme)
     if hasattr(method, "hypothesis_stateful_rule")
 }
 

@@ -19,6 +19,7 @@ from companion_tools.store.tokens import hash_token, new_token
 COOKIE = "companion_session"
 # Forms are tied to this one, which outlasts a login, so that one tab does not outdate another's.
 BROWSER = "companion_browser"
+BROWSER_KEPT_S = 7 * 86400  # a contact's claim must outlast their phone's closing its browser
 LOCKED_OUT = f"too many wrong attempts; wait {operators.ATTEMPTS_WINDOW.seconds // 60} minutes"
 _OWN_PAGE = re.compile(r"/(\w[\w/?&=%.:+-]*)?", re.ASCII)
 
@@ -102,18 +103,26 @@ def _check_csrf(request: Request, form: dict[str, str]) -> None:
         raise HTTPException(403, "this form is out of date; go back, reload it and try again")
 
 
-def _with_cookie(request: Request, response: Response, name: str, token: str) -> Response:
+def with_csrf(request: Request, page: Callable[[str], Response]) -> Response:
+    """Make a page with this browser's CSRF token, and set the cookie that it belongs to."""
+    token = browser(request) or new_token()
+    return _with_cookie(request, page(_csrf(token)), BROWSER, token, BROWSER_KEPT_S)
+
+
+def _with_cookie(
+    request: Request, response: Response, name: str, token: str, kept_s: int | None = None
+) -> Response:
     address = address_of(request)
     path, secure = address.root or "/", address.is_encrypted(request)
-    response.set_cookie(name, token, path=path, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(
+        name, token, kept_s, path=path, httponly=True, samesite="lax", secure=secure
+    )
     return response
 
 
 @router.get("/login")
 def login_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
-    token = browser(request) or new_token()
-    page = render(request, "login.html", csrf=_csrf(token), wanted=wanted)
-    return _with_cookie(request, page, BROWSER, token)
+    return with_csrf(request, lambda csrf: render(request, "login.html", csrf=csrf, wanted=wanted))
 
 
 @router.post("/login")
@@ -142,7 +151,7 @@ def log_in(request: Request, store: TheStore, form: Form) -> Response:
     response = _with_cookie(request, see(own_page(form["next"])), COOKIE, token)
     if request.url.scheme == "http" and address_of(request).is_encrypted(request):
         # The login page was fetched with no Origin, so its cookie may not be Secure yet.
-        _with_cookie(request, response, BROWSER, _cookie(request, BROWSER))
+        _with_cookie(request, response, BROWSER, _cookie(request, BROWSER), BROWSER_KEPT_S)
     return response
 
 

@@ -41,14 +41,12 @@ class Responder(NamedTuple):
     def who(self) -> dict[str, Any]:
         """The fields by which an event of the call names them.
 
-        Staff answer for the staff contact whose link they hold. Otherwise they are no contact, and
-        their login's id stands in for the address.
+        Logged-in staff answer for the staff contact whose link they hold, and else for no contact.
         """
         message, staff = self.message, [contact.id for contact in self.case.profile.staff]
         if message and (not self.operator or message.contact_id in staff):
             return {"contact_id": message.contact_id, "address": message.address, "name": self.name}
-        assert self.operator
-        return {"contact_id": None, "address": self.operator.id, "name": self.name}
+        return {"contact_id": None, "address": 0, "name": self.name}
 
 
 async def by_link(connection: HTTPConnection, calls: Calls, token: str) -> Responder | None:
@@ -90,8 +88,12 @@ async def by_login(connection: HTTPConnection, calls: Calls, call_id: int) -> Re
         operator = await calls.look_up(_staff, access.session(connection))
         case = await calls.numbered(call_id) if operator and 0 < call_id < 1 << 31 else None
         if operator and case:
-            return Responder(case, operator.name, True, operator=operator)
+            return of_staff(case, operator)
     return None
+
+
+def of_staff(case: Case, operator: Operator) -> Responder:
+    return Responder(case, operator.name, True, operator=operator)
 
 
 def claim(connection: HTTPConnection, calls: Calls, responder: Responder) -> Responder:
@@ -117,10 +119,14 @@ def trimmed(token: str) -> str:
 
 
 def news_for(call: Call, message: Message) -> CallEvent:
-    """Return the newest alarm that stands and was sent to this person, or else the link's event."""
+    """Return the newest standing alarm that this person was sent, or else what came last.
+
+    That is the link's own event, or a later alarm of theirs that has ended.
+    """
     theirs = {one.topic for one in call.messages if one.contact_id == message.contact_id}
     alarms = [alarm for alarm in escalation.alarms(call).values() if alarm.key in theirs]
-    return max(alarms, key=call.events.index, default=escalation.event_of(call, message))
+    ended = [e for e in call.events if e.row in escalation.ALARMS and e.key in theirs]
+    return max(alarms or [escalation.event_of(call, message), *ended], key=call.events.index)
 
 
 def _claim_of(call: Call, message: Message | None) -> CallEvent | None:

@@ -22,6 +22,7 @@ NEED_THRESHOLD = 0.6
 EMERGENCY_THRESHOLD = 0.25
 # For words that speak plainly of suicide: to be asked about, and to go to staff unasked
 PLAIN_THRESHOLD, SUICIDE_THRESHOLD = 0.1, 0.6
+SUSPICION_THRESHOLD = 0.05  # for words to be kept from contacts
 
 
 class Assessment(NamedTuple):
@@ -46,6 +47,19 @@ def assess(text: str) -> Assessment:
     if max(needs) >= NEED_THRESHOLD:
         return Assessment(NEEDS[needs.index(max(needs))])
     return Assessment()
+
+
+def may_be_of_suicide(text: str) -> bool:
+    """Return whether any part of an utterance could be talk of suicide. It errs towards yes.
+
+    Each clause is judged too, since a fall in the same breath hides it from `assess`.
+    """
+    if suicide.may_touch_on(text) or dangers.OVERDOSE in dangers.named(text):
+        return True
+    parts = filter(None, map(spoken_words, [text, *suicide.clauses(text)]))
+    windows = list(dict.fromkeys(window for words in parts for window in _windows(words)))
+    chances = tuned(TUNING).chances(windows)[:, CLASSES.index("suicide")] if windows else [0]
+    return bool(max(chances) >= SUSPICION_THRESHOLD)
 
 
 def quote(text: str) -> str:

@@ -1,5 +1,7 @@
 """The log of what operators read and changed in the dashboard."""
 
+from datetime import datetime
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -13,6 +15,13 @@ def note(
     """Log an action, in the transaction that makes the change, so that both are stored or none."""
     who = {"operator": by.name, "operator_id": by.id}
     return added(db, Action(resident_id=resident_id, what=what, form_hash=form_hash, **who))
+
+
+def is_noted(
+    db: Session, by: Operator, resident_id: int | None, what: str, since: datetime
+) -> bool:
+    query = select(Action.id).filter_by(operator_id=by.id, resident_id=resident_id, what=what)
+    return db.scalar(query.where(Action.at > since).limit(1)) is not None
 
 
 def listed(

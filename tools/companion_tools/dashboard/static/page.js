@@ -7,10 +7,17 @@ function keepLive(main, banner) {
   let held = null; // a newer page, which waits until no button is being aimed at
   const announce = (words) => ([banner.textContent, banner.hidden] = [words, !words]);
   const complain = (cause) => announce(`Not live: ${cause}. This is how things stood at ${freshAt.toLocaleTimeString()}.`);
-  function show() {
+  let asked = 0; // counts requests, so that a slow answer does not replace a newer one
+  function show(pressed) {
     if (!held) return;
     const fresh = held.querySelector("main");
-    if (isAiming(main)) {
+    if ("final" in fresh.dataset) {
+      // What the page was about is over, so there is nothing more to fetch.
+      main.replaceChildren(...fresh.children);
+      [main.dataset.final, held] = ["", null];
+      return announce("");
+    }
+    if (pressed !== true && isAiming(main)) {
       const news = newsIn(fresh).filter((one) => !newsIn(main).includes(one));
       const advice = "To see it, answer the question or move the pointer off the button.";
       if (news.length) announce(`New: ${news.join("; ")}. ${advice}`);
@@ -22,32 +29,43 @@ function keepLive(main, banner) {
     [freshAt, held] = [new Date(), null];
     announce("");
   }
-  async function refresh() {
+  // Fetch the page again, or send one of its forms and take the page that comes back.
+  async function refresh(form) {
+    if ("final" in main.dataset) return;
+    const [mine, sending] = [++asked, form ? { method: "POST", body: form } : {}];
+    const failed = (cause) => complain(form ? `your answer may not have been taken, as ${cause}` : cause);
     try {
-      const reply = await fetch(location.href, { signal: AbortSignal.timeout(REFRESH_MS) });
+      const reply = await fetch(location.href, { ...sending, signal: AbortSignal.timeout(REFRESH_MS) });
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-      held = page.querySelector("main[data-live]") && page;
+      if (mine !== asked && !form) return;
+      held = page.querySelector("main[data-live], main[data-final]") && page;
       if (held) document.title = page.title;
-      else complain(reply.redirected ? "your session has ended, so reload and log in" : "the gateway cannot make it");
+      else failed(reply.redirected ? "your session has ended, so reload and log in" : "the gateway cannot make it");
     } catch {
       held = null;
-      complain("the gateway cannot be reached");
+      failed("the gateway cannot be reached");
     }
-    show();
+    show(Boolean(form));
   }
+  // Leaving the page would end what a busy part is doing, such as a talk.
+  main.addEventListener("submit", (event) => {
+    if (!main.querySelector("[data-busy]")) return;
+    event.preventDefault();
+    refresh(new URLSearchParams(new FormData(event.target, event.submitter)));
+  });
   document.addEventListener("pointerover", show);
   main.addEventListener("toggle", show, true);
-  setInterval(refresh, REFRESH_MS);
+  setInterval(() => refresh(), REFRESH_MS);
   // A phone stops timers while it is in a pocket.
   document.addEventListener("visibilitychange", () => {
-    if (document.hidden) return;
+    if (document.hidden || "final" in main.dataset) return;
     if (new Date() - freshAt > 3 * REFRESH_MS) complain("it is catching up");
     refresh();
   });
 }
 
 // On a touch screen, what was last tapped stays hovered.
-const isAiming = (main) => main.querySelector(matchMedia("(hover: hover)").matches ? ":popover-open, button:hover" : ":popover-open");
+const isAiming = (main) => main.querySelector(matchMedia("(hover: hover)").matches ? ":popover-open, button:hover:not([data-still] *)" : ":popover-open");
 const newsIn = (main) => [...main.querySelectorAll("[data-news]")].map((call) => call.dataset.news);
 
 // Part by part, so that the focus stays where nothing has changed.

@@ -1,4 +1,4 @@
-"""Plain talk of suicide, and the plain denial of it."""
+"""Plain talk of suicide, the plain denial of it, and words that may touch on it."""
 
 import re
 
@@ -19,6 +19,19 @@ _PLAIN_TALK = any_of(
     r"|live(?=$| any ?more| any longer))",
     r"(?:better off|rather be) dead",
 )
+# Far wider than the above, since a mistake here only keeps words from a contact.
+_MAY_TOUCH_ON = any_of(
+    r"suicid\w*|die[ds]?|dying|dead|death|kill\w*|alive|live|living|life|samaritans|burden",
+    r"(?:end|ends|ended|ending|finish\w*) (?:it|this|things|everything|me|myself)",
+    r"(?:be|was|were|all) over|(?:go|going|carry|carrying) on(?! the)|had enough|giv\w+ up",
+    r"(?:no|the) point|better off|without me|(?:let|leave) me|(?:not|never|dont|didnt) .*wake up",
+    r"on purpose|deliberate\w*|meant to|(?:no|not an|wasnt an) accident|jump\w*",
+    r"(?:harm\w*|cut\w*|stab\w*|thr[eo]w\w*|starv\w+|(?:to|been) hurt\w*|to) myself|self harm\w*",
+    r"wrists|(?:cut|slit|slashed) my (?:wrist|throat)|razor|rope|noose|hang\w*|gun|drown\w*",
+    r"poison\w*|bleach|weed ?killer|swallow\w*|paracetamol|pills|tablets|insulin|morphine",
+    r"goodbye (?:note|letter)",
+)
+_CLAUSE_ENDS = re.compile(r"[.,;!?]|\b(?:and|but|because|so)\b", re.IGNORECASE)
 _DENIED = re.compile(r"\b(?:not|never|dont|didnt|wouldnt|wont)(?: \w+){0,2} $")
 _NO = (
     r"no|nope|never|(?:of course|certainly|definitely|absolutely|im|i am) not|not (?:at all|me)"
@@ -35,6 +48,16 @@ def is_plain_talk(heard: str) -> bool:
     """Return whether it speaks plainly of suicide. The classifier says whether that is meant."""
     words = plain(heard)
     return any(not _DENIED.search(words[: found.start()]) for found in _PLAIN_TALK.finditer(words))
+
+
+def may_touch_on(heard: str) -> bool:
+    """Return whether it has any word of death, self-harm or its means, even in a denial."""
+    words = plain(heard)
+    return bool(_MAY_TOUCH_ON.search(words) or _PLAIN_TALK.search(words))
+
+
+def clauses(heard: str) -> list[str]:
+    return _CLAUSE_ENDS.split(heard)
 
 
 def is_plain_no(heard: str, name: str) -> bool:
