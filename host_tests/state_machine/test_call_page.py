@@ -3,10 +3,15 @@
 import re
 
 import pytest
+from starlette.requests import HTTPConnection
 
+from companion_tools.care.help import call_words
 from companion_tools.care.records import personal_data
+from companion_tools.dashboard import access
+from companion_tools.gateway import responders
 from companion_tools.store import units
 from companion_tools.store.models import Action, Call, CallEvent, Contact, TurnRow
+from host_tests.state_machine.machine import play
 from host_tests.state_machine.phones import WAYS_IN, Phone, name_contact, write_ways_in
 
 pytestmark = pytest.mark.slow
@@ -69,6 +74,16 @@ def test_an_answer_needs_no_cookie_or_token_and_counts_once(world):
         page = world.visit(link(world), answer).text
     assert events(world) == ["alert", "cannot", "going", "arrived"]
     assert "Sue has arrived" in page and "Key safe" not in page
+
+
+def test_somebody_can_say_again_that_they_are_going_once_they_are_overdue(world):
+    say(world, FALL)
+    tom = Phone(world).open(link(world, "tom")).press("going")
+    world.wait(minutes=21)
+    world.wait(seconds=6)
+    assert "still needs help" in tom.reload().text and "is going" not in tom.text
+    assert 'value="going">' in tom.text and "Tom is going" in tom.press("going").text
+    assert events(world) == ["alert", "going", "overdue", "going"]
 
 
 def test_new_trouble_after_an_arrival_asks_again(world):
@@ -300,3 +315,41 @@ def test_the_log_says_once_who_read_a_call(world):
         ("Sam", 1),
         ("Pat", 1),
     ]
+
+
+def test_a_websocket_is_known_by_the_cookies_of_its_page(world):
+    say(world, FALL)
+    sam, sue, calls = (
+        staff(world),
+        Phone(world).open(link(world)),
+        world.process.gateway.services.calls,
+    )
+    token, csrf = sue.url.rpartition("/")[2], re.search(r'"csrf" value="(\w+)', sue.text)[1]
+
+    def socket(phone):
+        cookies = "; ".join(f"{one.name}={one.value}" for one in phone.cookies.jar)
+        return HTTPConnection({"type": "websocket", "headers": [(b"cookie", cookies.encode())]})
+
+    async def talk():
+        assert access.is_csrf_of(socket(sue), csrf) and not access.is_csrf_of(socket(sam), csrf)
+        before = await responders.by_link(socket(sue), calls, token)
+        assert not before.privileged and responders.claim(socket(sue), calls, before).privileged
+        assert (await responders.by_login(socket(sam), calls, 1)).name == "Sam"
+        assert not await responders.by_login(socket(sue), calls, 1)
+        assert not await responders.by_login(socket(sam), calls, 1 << 70)
+        world.database_down = True
+        assert (await responders.by_link(socket(sue), calls, token)).privileged
+        assert not (await responders.by_link(socket(sam), calls, token)).privileged
+        assert not await responders.by_login(socket(sam), calls, 1)
+        assert not await responders.by_link(socket(sue), calls, "unknown")
+
+    world.process.loop.run_until_complete(talk())
+
+
+def test_the_state_machine_finds_a_page_that_shows_a_contact_everything(monkeypatch):
+    monkeypatch.setattr(call_words, "for_contact", lambda call, turns, _: turns)
+    with pytest.raises(AssertionError, match=r"^5: sue saw"):
+        play(
+            ("talk_of_suicide", "a1", "tap", []),
+            ("read_the_details_and_forward_the_link", "sue", True),
+        )
