@@ -45,7 +45,7 @@ def told_whatever_happened(call, alarm):
     return call_status.CallStatus(alarm.key, alarm.row, "told", names)
 
 
-def at_every_chance(message, now, pace):
+def at_every_chance(message, now, pace, since):
     return not message.attempts or (now - message.attempts[-1].sent_at).total_seconds() >= 10
 
 

@@ -44,7 +44,7 @@ def run(call, start, minutes, outcome="taken"):
         fire(call, "time", minute)
         for message in [one for one in call.messages if not one.done]:
             verdict = escalation.review(call, message, now)
-            message.done = verdict == "drop" or outbox.is_finished(message, now, PACE)
+            message.done = verdict == "drop" or outbox.is_finished(message, now)
             if verdict == "send" and not message.done and outbox.is_due(message, now, PACE):
                 attempt(message, now, outcome)
                 sent.setdefault(message.name, []).append(minute)

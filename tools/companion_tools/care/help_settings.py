@@ -10,7 +10,7 @@ from companion_tools.errors import UserError
 MAX_CHARS = 200
 _NO_ADDRESS = (
     "COMPANION_PUBLIC_URL is not set, so a message about help has no link to answer by,"
-    " and is repeated only three times."
+    " and is repeated until staff answer on the dashboard."
 )
 _NO_HELPLINE = (
     "COMPANION_HELPLINE is not set, so a resident who talks of suicide is offered only the"

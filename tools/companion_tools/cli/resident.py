@@ -12,10 +12,11 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.care.records import leaving, personal_data
-from companion_tools.cli.terminal import Who, option, table, write_private
+from companion_tools.cli.terminal import Who, option, secret, table, write_private
 from companion_tools.errors import UserError, trying
 from companion_tools.plain_text import printable
 from companion_tools.store import (
+    actions,
     agenda,
     answers,
     contacts,
@@ -110,6 +111,25 @@ def change(
 
 
 @group.command()
+def way_in(
+    resident: Who,
+    text: Annotated[
+        str | None,
+        typer.Argument(
+            help="Such as 'Key safe by the door, 4821'; or none."
+            " Leave it out to type or pipe it unseen."
+        ),
+    ] = None,
+) -> None:
+    """Record how to get in. Staff and named contacts see it while a call is open."""
+    text = secret("How to get in") if text is None else text
+    with writing() as db:
+        found = residents.find(db, resident, former=True)
+        done = actions.note(db, None, found.id, residents.set_way_in(found, text)).what
+    print(f"{done.capitalize()} for {found.name}.")
+
+
+@group.command()
 def away(
     resident: Who,
     until: Annotated[
@@ -198,6 +218,7 @@ def show(resident: Who) -> None:
             "Full name": [found.full_name],
             "Flat": [found.flat],
             "Telephone": [found.phone],
+            "How to get in": ["recorded, and shown while a call is open"] * bool(found.way_in),
             "Notes": [found.notes],
             "Time zone": [zones.with_time(found.time_zone)],
             "Away until": [f"{found.away_until:%A %d %B}"] if found.is_away(now) else [],

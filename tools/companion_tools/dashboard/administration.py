@@ -107,6 +107,7 @@ def _remove_login(db: Session, login: Operator, form: Fields) -> str:
 
 STAFF_EDITS: dict[str, edits.Edit[None]] = {
     "add-contact": edits.add_contact,
+    "edit-contact": edits.edit_contact,
     "remove-contact": edits.remove_contact,
     "add-login": _add_login,
 }

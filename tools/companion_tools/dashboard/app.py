@@ -24,6 +24,7 @@ from companion_tools.dashboard import (
     messages,
     resident,
     resident_list,
+    response_report,
     today,
     unit,
 )
@@ -39,6 +40,7 @@ PAGES = {
         (ADMINISTRATOR, CARER),
     ),
     answers: (ADMINISTRATOR, CARER),
+    response_report: (ADMINISTRATOR, CARER),
     administration: (ADMINISTRATOR,),
     account: ROLES,
     family: (RELATIVE,),

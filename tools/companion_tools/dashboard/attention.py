@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from companion.protocol import NEARLY_FLAT_PERCENT
 from companion.turn.fsm import DEADLINE_MS, LISTENING, PROCESSING, SPEAKING
+from companion_tools.care.help import response_times
 from companion_tools.care.help.calls import still_open
 from companion_tools.care.help.escalation import CLOSED
 from companion_tools.dashboard import call_history
@@ -44,6 +45,14 @@ class Concern(NamedTuple):
     @property
     def urgency(self) -> int:
         return URGENCY.index(self.kind)
+
+    @property
+    def waits(self) -> list[response_times.Wait]:
+        return response_times.of_call(self.call) if self.call else []
+
+    @property
+    def logins_answers(self) -> dict[str, str] | None:
+        return call_history.logins_answers(self.call) if self.call else None
 
     @property
     def tone(self) -> str:

@@ -1,4 +1,4 @@
-"""A call's history and recipients as staff see them, and the forms that close and reopen it."""
+"""A call's history and recipients as staff see them, and the forms that act on it."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -17,7 +17,7 @@ from companion_tools.errors import UserError
 from companion_tools.language.en.dangers import OTHER
 from companion_tools.store import actions
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Call, CallEvent, Message
+from companion_tools.store.models import RING, Call, CallEvent, Message
 
 Act = Callable[[Session, int, str, datetime], Call | None]
 
@@ -142,14 +142,18 @@ def recipients(call: Call, event: CallEvent) -> list[Recipient]:
     messages, answers = escalation.messages(call, event), escalation.answers(call, event)
     follow_up = escalation.taken_back_by(call, event)
     all_clears = escalation.messages(call, follow_up) if follow_up else []
-    cleared = {(one.contact_id, one.address): one for one in all_clears}
-    several = {message.contact_id for message in messages if message.address}
+    cleared = {escalation.who(one): one for one in all_clears}
+    several = {message.contact_id for message in messages if message.address > 0}
     found = []
     for message in messages:
-        who = message.contact_id, message.address
+        who = escalation.who(message)
+        if message.address == RING:
+            found.append(Recipient(f"{message.name} (rung)", *_result(message, None, None)))
+            continue
         name = message.name + f" (address {message.address + 1})" * (message.contact_id in several)
         found.append(Recipient(name, *_result(message, answers.get(who), cleared.get(who))))
-    return found
+    logins = (one for one in answers.values() if not one.contact_id)
+    return found + [Recipient(one.name, *_ANSWERS[escalation.said(one)], one.at) for one in logins]
 
 
 def _result(
@@ -164,7 +168,11 @@ def _result(
         return *_ANSWERS[escalation.said(answer)], answer.at
     if taken := [attempt for attempt in message.attempts if attempt.outcome == "taken"]:
         times = f" {len(taken)} times" if len(taken) > 1 else ""
+        if message.address == RING:  # they answer by the link in their other message
+            return f"call placed{times}", "", taken[-1].sent_at
         return f"reached{times}, no answer", "warn", taken[-1].sent_at
+    if message.urgent and not message.attempts:  # it is not their turn, or never came to be
+        return "not told" if message.done else "not told yet", "", message.posted_at
     cause, at = _latest(message)
     return (cause, "", at) if message.sending else (f"not reached: {cause}", "bad", at)
 
@@ -174,6 +182,15 @@ def _latest(message: Message) -> tuple[str, datetime]:
     if not message.attempts:
         return "not sent" if message.done else "sending", message.posted_at
     return message.attempts[-1].outcome or "sending", message.attempts[-1].sent_at
+
+
+def logins_answers(call: Call) -> dict[str, str] | None:
+    """Return what each login has answered to the last alarm, or None if no answer is wanted."""
+    if call.state not in escalation.ACTIVE:
+        return None
+    alarms = [event for event in call.events if event.row in escalation.ALARMS]
+    given = escalation.answers(call, alarms[-1]).values() if alarms else ()
+    return {one.name: escalation.said(one) for one in given if not one.contact_id}
 
 
 def history(call: Call) -> list[HistoryLine]:
@@ -200,6 +217,14 @@ def close(visit: TheVisit, number: Number) -> Response:
         raise HTTPException(400, "this form is out of date; go back, reload it and try again")
     what = "marked the call of {} as dealt with"
     return _change(visit, number, partial(calls.close, seen=int(seen)), what)
+
+
+@router.post("/calls/{number}/answer")
+def answer(visit: TheVisit, number: Number) -> Response:
+    if (given := visit.form["answer"]) not in escalation.ANSWERS:
+        raise HTTPException(400, "that is no answer; go back and press one of the buttons")
+    what = f"answered “{given}” to the call of {{}}"
+    return _change(visit, number, partial(calls.answer, input=given), what)
 
 
 @router.post("/calls/{number}/reopen")

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import descriptions, scheduling
 from companion_tools.care.channels import notify
-from companion_tools.care.notifications import contact_check
+from companion_tools.care.notifications import contact_check, contact_options
 from companion_tools.care.records import leaving
 from companion_tools.dashboard.forms import Fields, FormResult, Visit
 from companion_tools.errors import FieldsError, UserError
@@ -26,7 +26,10 @@ def apply(visit: Visit, edits: Mapping[str, Edit[Whose]], name: str, whose: Whos
         return _test_contact(visit, whose)
     if name not in edits:
         raise HTTPException(404)
-    return visit.attempt(name, lambda db: (whose, edits[name](db, whose, visit)))
+    outcome = visit.attempt(name, lambda db: (whose, edits[name](db, whose, visit)))
+    if name in ("edit-schedule", "edit-contact"):  # each row has its own form
+        outcome.form += f"-{visit.form['id']}"
+    return outcome
 
 
 def _save_settings(db: Session, resident_id: int, visit: Visit) -> str:
@@ -61,6 +64,10 @@ def _overtaken(stored: Fields, edited: Fields, form: Fields) -> dict[str, str]:
                 f" “{' '.join(stored[name].split())}”; save again to replace that with yours"
             )
     return found
+
+
+def _save_way_in(db: Session, resident_id: int, visit: Visit) -> str:
+    return residents.set_way_in(residents.get(db, resident_id), visit.form["way_in"])
 
 
 def _set_away(db: Session, resident_id: int, visit: Visit) -> str:
@@ -140,10 +147,10 @@ def _remove_schedule(db: Session, resident_id: int, visit: Visit) -> str:
     return " ".join([f"removed {_named(item)}.", *scheduling.remove(db, item)])
 
 
-def contact_rows(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str]]:
-    """Return each contact, with as much of the address as may be shown, and their status."""
+def contact_rows(db: Session, resident_id: int | None) -> list[tuple[Contact, str, str, Fields]]:
+    """Return each contact, with as much of the address as may be shown, status and options."""
     return [
-        (one, notify.masked(one.url), contact_check.status(db, one))
+        (one, notify.masked(one.url), contact_check.status(db, one), contact_options.as_typed(one))
         for one in contacts.listed(db, resident_id)
     ]
 
@@ -153,7 +160,22 @@ def add_contact(db: Session, resident_id: int | None, visit: Visit) -> str:
     zone = residents.zone_name(db, resident_id)
     url = notify.from_typed(form["url"], zone, urls=visit.me.role == ADMINISTRATOR)
     options = bool(form["alerts"]), bool(form["daily_note"])
-    return f"added the contact {contacts.add(db, resident_id, form['name'], url, *options).name}"
+    contact = contacts.add(db, resident_id, form["name"], url, *options)
+    hours, delay, ring = (form[name] for name in contact_options.TYPED)
+    more = contact_options.change(db, contact, hours, delay, ring, named=bool(form["named"]))
+    return f"added the contact {contact.name}" + f": {more}" * bool(more)
+
+
+def edit_contact(db: Session, resident_id: int | None, visit: Visit) -> str:
+    """Save only what was edited, so that an old page cannot name a contact again."""
+    form, contact = visit.form, visit.chosen(contacts.listed(db, resident_id))
+    edited = {
+        name for name in contact_options.as_typed(contact) if form[name] != form[f"was_{name}"]
+    }
+    hours, delay, ring = (form[name] if name in edited else None for name in contact_options.TYPED)
+    ticks = {name: bool(form[name]) for name in contact_options.TICKS if name in edited}
+    changes = contact_options.change(db, contact, hours, delay, ring, **ticks)
+    return f"saved the contact {contact.name}: {changes or 'no change'}"
 
 
 def remove_contact(db: Session, resident_id: int | None, visit: Visit) -> str:
@@ -200,6 +222,7 @@ def _record_consent(db: Session, resident_id: int, visit: Visit) -> str:
 
 EDITS: dict[str, Edit[int]] = {
     "settings": _save_settings,
+    "way-in": _save_way_in,
     "away": _set_away,
     "move-out": _move_out,
     "move-back": _move_back,
@@ -211,6 +234,7 @@ EDITS: dict[str, Edit[int]] = {
     "edit-schedule": _edit_schedule,
     "remove-schedule": _remove_schedule,
     "add-contact": add_contact,
+    "edit-contact": edit_contact,
     "remove-contact": remove_contact,
     "add-memory": _add_memory,
     "erase-memory": _erase_memory,

@@ -65,6 +65,14 @@ def duration(span: timedelta) -> str:
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 
+def stopwatch(span: timedelta | None) -> str:
+    """Return a span to the second, such as "3 min 20 s", or a dash for none."""
+    if span is None:
+        return "–"
+    minutes, seconds = divmod(round(span.total_seconds()), 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
 def timeline_link(unit_id: str, at: datetime, minutes: int = 10) -> str:
     query = {"at": at.isoformat(timespec="seconds"), "minutes": minutes}
     return f"/units/{unit_id}?{urlencode(query)}"
@@ -97,6 +105,7 @@ _TEMPLATES.filters |= {
     "local": _local,
     "on_page": on_page,
     "duration": duration,
+    "stopwatch": stopwatch,
     "sentence": _sentence,
     "tone": tone,
     "count": "{:,}".format,

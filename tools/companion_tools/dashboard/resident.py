@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import check_in_plans, descriptions, policies
-from companion_tools.care.help import calls
+from companion_tools.care.help import calls, escalation
 from companion_tools.care.records import retention
 from companion_tools.dashboard import attention, edits, fortnight
 from companion_tools.dashboard.forms import TheVisit
@@ -34,6 +34,8 @@ def page(visit: TheVisit, resident_id: Number) -> Response:
             warnings=descriptions.warnings(db, resident),
             doses=attention.of_doses(resident),
             concerns=[attention.of_call(call) for call in theirs],
+            in_a_call=any(call.state in escalation.OPEN for call in theirs),
+            max_way_in=residents.MAX_WAY_IN,
             fortnight=fortnight.of(db, resident, now, answers=True),
             settings=residents.as_typed(resident),
             time_zones=offered(resident.time_zone),
@@ -56,8 +58,6 @@ def page(visit: TheVisit, resident_id: Number) -> Response:
 @router.post("/residents/{resident_id}/{edit}")
 def submit(visit: TheVisit, resident_id: Number, edit: str) -> Response:
     outcome = edits.apply(visit, edits.EDITS, edit, resident_id)
-    if edit == "edit-schedule":  # each item has its own form
-        outcome.form += f"-{visit.form['id']}"
     return outcome.redirect(f"/residents/{resident_id}") or page(visit, resident_id)
 
 

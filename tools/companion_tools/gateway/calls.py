@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools import metrics
 from companion_tools.care import clock_jumps
-from companion_tools.care.help import calls, escalation, help_message
+from companion_tools.care.help import calls, escalation, help_message, rota
 from companion_tools.care.help.calls import Case
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
@@ -39,6 +39,7 @@ class Calls:
         self._changed_here: set[Whose] = set()  # since the database was last read
         self._reading = asyncio.Lock()
         outbox.review, outbox.on_change = self._review, self._message_changed
+        outbox.on_tick = self._keep_time
 
     def of(self, profile: ResidentProfile) -> Call | None:
         case = self._cases.get(whose(profile))
@@ -127,6 +128,20 @@ class Calls:
         self._cases |= {key: before[key] for key in self._changed_here & before.keys()}
         self._spread_news(before.keys() | self._cases.keys())
 
+    def _keep_time(self) -> None:
+        """End each pause that has lasted too long, and let units ask how their residents are.
+
+        Every gateway gives the event the same key and time, so it counts once.
+        """
+        now = utc_now()
+        for call, profile in list(self._cases.values()):
+            if cause := escalation.overdue_answer(call, now):
+                due_at = min(cause.at + escalation.OVERDUE, now)
+                self.fire(profile, "overdue", f"overdue/{cause.key}", happened_at=due_at)
+        self._spread_news(
+            {key for key, case in self._cases.items() if escalation.alarms(case.call)}
+        )
+
     def _case_of(self, message: Message) -> Case | None:
         hers = self._cases.get(message.resident_id or "")
         likely = [hers] if hers else () if message.resident_id else self._cases.values()
@@ -139,6 +154,8 @@ class Calls:
         call, now = case.call, utc_now()
         if (verdict := escalation.review(call, message, now)) != "send":
             return verdict
+        if rota.must_wait(call, case.profile, message, now):
+            return "wait"
         event = escalation.event_of(call, message)
         return help_message.compose(call, event, case.profile, now, again=bool(message.taken))
 

@@ -62,4 +62,5 @@ class Limits:
     help_retry_s: float = 30.0
     help_resend_s: float = 120.0
     help_hold_s: float = 30.0  # until another gateway takes over from one that has died
+    how_are_you_s: float = 300.0  # since a resident who is waiting last heard of her call
     question_s: float = 180.0  # room for two answers of the greatest length

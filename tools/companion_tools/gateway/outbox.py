@@ -25,12 +25,11 @@ from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.journal import Journal, Operation
-from companion_tools.store.models import Attempt, Message
+from companion_tools.store.models import RING, Attempt, Message
 from companion_tools.store.tokens import hash_token, new_link_token
 from companion_tools.tasks import BackgroundTasks
 
 SENDERS = 512  # threads of their own, so that no hanging service or database holds up a message
-REPEATS_WITHOUT_A_LINK = 3
 
 Verdict = Wording | Literal["wait", "drop"]
 
@@ -46,15 +45,15 @@ class Outbox:
     ) -> None:
         self.holder = uuid.uuid4().hex
         self.held: dict[str, Message] = {}
-        # `Calls` sets these two. A call's message has no words until it is sent.
+        # `Calls` sets these three. A call's message has no words until it is sent.
         self.review: Callable[[Message], Verdict] = lambda message: "wait"
         self.on_change: Callable[[Message], None] = lambda message: None
+        self.on_tick: Callable[[], None] = lambda: None  # at every poll, even in an outage
         self._store, self._journal, self._background = store, journal, background
         self._limits, self._public_url = limits, public_url
         self._pace = outbox.RetryPolicy(
             timedelta(seconds=limits.help_retry_s),
             timedelta(seconds=limits.help_resend_s),
-            None if public_url else REPEATS_WITHOUT_A_LINK,
         )
         self._changed_here: set[str] = set()  # since the database was last read
         self._beats: dict[str, tuple[int, float]] = {}  # others' lease counts, and since when
@@ -81,11 +80,11 @@ class Outbox:
             if message.attempts and message.sending:
                 continue
             verdict = Wording(message.title, message.body) if message.body else self.review(message)
-            if verdict == "drop" or not message.url or outbox.is_finished(message, now, self._pace):
+            if verdict == "drop" or not message.url or outbox.is_finished(message, now):
                 message.done = True
                 del self.held[message.key]
                 self._write(message, records.message_done)
-            elif isinstance(verdict, Wording) and outbox.is_due(message, now, self._pace):
+            elif verdict != "wait" and outbox.is_due(message, now, self._pace, verdict.since):
                 self._send(message, verdict)
 
     async def until(self, condition: Callable[[], object], wait_s: float) -> bool:
@@ -107,6 +106,7 @@ class Outbox:
     async def keep_sending(self) -> None:
         while True:
             await asyncio.sleep(self._limits.poll_s)
+            self.on_tick()
             self.send_due()
 
     async def claim(self) -> None:
@@ -136,7 +136,8 @@ class Outbox:
     def _send(self, message: Message, wording: Wording) -> None:
         token, body, now = new_link_token(), wording.body, utc_now()
         if wording.answerable and self._public_url:
-            body += f" {help_lines.BEFORE_LINK} {self._public_url}{outbox.ANSWER_PATH}{token}"
+            link = f"{help_lines.BEFORE_LINK} {self._public_url}{outbox.ANSWER_PATH}{token}"
+            body += f" {help_lines.HOW_TO_ANSWER if message.address == RING else link}"
         fields = {"token_hash": hash_token(token), "number": len(message.attempts)}
         message.attempts.append(Attempt(sent_at=now, **fields))
         self._write(message, records.attempt, at=now.timestamp(), **fields)

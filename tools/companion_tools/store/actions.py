@@ -10,10 +10,17 @@ from companion_tools.store.models import Action, Operator
 
 
 def note(
-    db: Session, by: Operator, resident_id: int | None, what: str, form_hash: str | None = None
+    db: Session,
+    by: Operator | None,
+    resident_id: int | None,
+    what: str,
+    form_hash: str | None = None,
 ) -> Action:
-    """Log an action, in the transaction that makes the change, so that both are stored or none."""
-    who = {"operator": by.name, "operator_id": by.id}
+    """Log an action, in the transaction that makes the change, so that both are stored or none.
+
+    With no operator, it was done by a command.
+    """
+    who = {"operator": by.name, "operator_id": by.id} if by else {"operator": "command line"}
     return added(db, Action(resident_id=resident_id, what=what, form_hash=form_hash, **who))
 
 

@@ -11,6 +11,7 @@ from companion_tools.store.columns import Document, Instant, Words, utc_now
 
 # A unit reports every 30 s. After three missed reports its gateway has died without a word.
 SILENCE = timedelta(seconds=100)
+RING = -1  # the address of a message that is a telephone call
 
 
 def _part_of(column: str, index: bool = True) -> Mapped[Any]:
@@ -351,6 +352,9 @@ class Contact(Base, table="contacts", never_reused=True):
     failed_at: Mapped[datetime | None]  # the last message or test, if that one failed
     daily_note: Mapped[Flag]
     named: Mapped[Flag]  # by the resident, to see her words and how to get in, and to talk at once
+    hours: Mapped[str] = mapped_column(default="", server_default="")  # see `store.duty_hours`
+    delay_min: Mapped[int] = mapped_column(default=0, server_default="0")  # of an urgent message
+    ring: Mapped[str] = mapped_column(default="", server_default="")  # a number, as `ring:+44…`
     noted_on: Mapped[date | None]  # the day of the last note, on the resident's calendar
 
 
@@ -401,7 +405,7 @@ class Message(Base, table="outbox"):
     call_id: Mapped[int | None] = _part_of("calls.id")
     resident_id: Mapped[ResidentId | None]
     contact_id: Mapped[int]  # no foreign key: the record outlives the contact
-    address: Mapped[int]  # which of those in the contact's URL, from 0
+    address: Mapped[int]  # which of those in the contact's URL, from 0; or `RING`
     name: Mapped[str]
     title: Mapped[str] = mapped_column(default="")  # a call's are worded when they are sent
     body: Mapped[str] = mapped_column(default="")

@@ -23,6 +23,9 @@ class ContactProfile(NamedTuple):
     url: str
     alerts: bool = False
     named: bool = False
+    hours: str = ""
+    delay_min: int = 0
+    ring: str = ""
 
     def __repr__(self) -> str:
         return f"ContactProfile({self.name!r})"  # the URL holds a secret

@@ -17,6 +17,7 @@ MAX_NAME = 80
 MAX_FLAT = 40
 MAX_PHONE = 30
 MAX_NOTES = 4000
+MAX_WAY_IN = 200
 RANGES = {"patience_ms": (500, 5000), "volume": (1, 10), "speech_rate": (0.5, 1.5)}
 # The settings that an operator types, in a command or a form.
 TYPED = (
@@ -129,6 +130,16 @@ def change(db: Session, resident_id: int, **settings: Unpack[Settings]) -> Resid
             if agenda.repeats(item) and not resident.moved_out_at:
                 agenda.reschedule(db, item, utc_now())
     return resident
+
+
+def set_way_in(resident: Resident, text: str) -> str:
+    """Store how to get in, or with "none" erase it, and return words for the log.
+
+    It is a secret, so it is not among the settings, which forms, errors and imports repeat.
+    """
+    erased = text.strip().lower() == "none"
+    resident.way_in = "" if erased else line(text, "how to get in", MAX_WAY_IN)
+    return "erased how to get in" if erased else "saved how to get in"
 
 
 def _checked(db: Session, settings: Settings) -> Settings:

@@ -43,6 +43,12 @@ def kind(of: NotifyBase) -> str:
     return type(of).__name__.removeprefix("Notify")
 
 
+def is_spoken(of: NotifyBase) -> bool:
+    """Return whether a service rings its recipient, and reads the message aloud."""
+    how = getattr(of, "method" if kind(of) == "Twilio" else "mode", "")
+    return kind(of) == "ClawdCall" or (kind(of) in ("Twilio", "CallMeBot") and how == "call")
+
+
 def recipients(url: str) -> list[Fields]:
     """Return for each recipient the fields that send to them alone, or none for a bad URL."""
     with suppress(Exception):  # each plugin has its own parser, and some raise

@@ -40,6 +40,7 @@ SMS_CHARACTERS = 160
 
 _ONE_OF = re.compile(r"(.*)#recipient=(\d{1,4})", re.DOTALL)
 _LINK = re.compile(r"(?<!\S)https?://[^\s<>]+\Z")
+_LABELLED_LINK = re.compile(rf"(?: \w+: )?{_LINK.pattern}")
 _STATUSES: dict[int | None, Outcome] = {
     401: "credentials refused",
     403: "credentials refused",
@@ -109,7 +110,7 @@ def send(url: str, title: str, body: str, *, urgent: bool) -> Outcome:
     """Send a message, and return "taken" if every recipient's service took it, or else a cause.
 
     It blocks, and never raises. The body must make sense alone, since some services have no titles.
-    A URL at its end is sent as a link, and is never cut.
+    A URL at its end is sent as a link, and is never cut, nor read aloud.
     """
     outcomes = [_send(fields, title, body, urgent) for fields in _recipients(url)]
     if not outcomes:
@@ -153,6 +154,8 @@ def _hand_over(service: NotifyBase, title: str, body: str, urgent: bool) -> bool
     An `Apprise` object would queue all sends for a few threads, and obey a URL that asks for copies
     (retry=) or for failure to count as success (optional=).
     """
+    if contact_urls.is_spoken(service):
+        body = _LABELLED_LINK.sub("", body)
     if contact_urls.kind(service) == "Twilio":
         body = re.sub(r"^[\s<]+", "", body)  # or a call would take it for TwiML
     markup = service.resolve_format(NotifyFormat.TEXT)

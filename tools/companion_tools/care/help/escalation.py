@@ -1,7 +1,8 @@
 """The escalation machine: how a resident's call stands, and who is told of each event in it.
 
 One state, one table, and no I/O, so it works the same with the database down. All that affects
-the machine is in this file. A resident has one open call, whichever unit heard it.
+the machine is in this file; `rota` only says whose turn it is to be told. A resident has one open
+call, whichever unit heard it.
 """
 
 from collections.abc import Callable, Iterator
@@ -48,7 +49,7 @@ def is_more_of(row: str) -> Callable[[Call, CallEvent], bool]:
     """Return a guard that passes if people have just been told of this, with the same dangers."""
 
     def guard(call: Call, event: CallEvent) -> bool:
-        lately = [e for e in _live(call) if e.row == row and abs(event.at - e.at) < SAME_TROUBLE]
+        lately = [e for e in standing(call) if e.row == row and abs(event.at - e.at) < SAME_TROUBLE]
         return bool(lately) and set(event.dangers) <= {one for e in lately for one in e.dangers}
 
     return guard
@@ -69,11 +70,11 @@ def is_in_this_call(call: Call, event: CallEvent) -> bool:
 
 def was_called(call: Call, event: CallEvent) -> bool:
     """Return whether an alarm that still stands is meant for whoever answers."""
-    return any(_is_for(call, alarm, event) for alarm in _live(call)) and may_answer(call, event)
+    return any(is_for(call, alarm, event) for alarm in standing(call)) and may_answer(call, event)
 
 
 def ends_every_alarm(call: Call, event: CallEvent) -> bool:
-    return all(_ends(call, alarm, event) for alarm in _live(call))
+    return all(_ends(call, alarm, event) for alarm in standing(call))
 
 
 def leaves_staff_to_call(call: Call, event: CallEvent) -> bool:
@@ -85,7 +86,7 @@ def leaves_staff_to_call(call: Call, event: CallEvent) -> bool:
 def was_the_one_there(call: Call, event: CallEvent) -> bool:
     """Return whether an alarm stands again once this person takes back their arrival."""
     others = [one for one in _arrivals(call) if one not in arrived(call) or who(one) != who(event)]
-    return may_answer(call, event) and _unattended(call, others) != _live(call)
+    return may_answer(call, event) and _unattended(call, others) != standing(call)
 
 
 def is_overdue(call: Call, event: CallEvent) -> bool:
@@ -242,7 +243,7 @@ def holds_agenda(call: Call, now: datetime) -> bool:
 
 def alarms(call: Call) -> dict[str, CallEvent]:
     """Return the latest alert and the latest distress that are still in force, by row."""
-    return {alarm.row: alarm for alarm in _live(call)}
+    return {alarm.row: alarm for alarm in standing(call)}
 
 
 def going(call: Call) -> list[CallEvent]:
@@ -250,12 +251,12 @@ def going(call: Call) -> list[CallEvent]:
     asked = [event for event in call.events if event.row in (*ALARMS, "alert_withdrawn")]
     given = answers(call, asked[-1]).values() if asked else ()
     standing = alarms(call).values()
-    return [e for e in given if e.row in SETTING_OUT and any(_is_for(call, a, e) for a in standing)]
+    return [e for e in given if e.row in SETTING_OUT and any(is_for(call, a, e) for a in standing)]
 
 
 def going_to(call: Call, alarm: CallEvent) -> list[CallEvent]:
     """Return the answers that pause an alarm's repeats."""
-    return [e for e in answers(call, alarm).values() if is_going(e) and _is_for(call, alarm, e)]
+    return [e for e in answers(call, alarm).values() if is_going(e) and is_for(call, alarm, e)]
 
 
 def arrived(call: Call) -> list[CallEvent]:
@@ -285,7 +286,14 @@ def is_going(answer: CallEvent) -> bool:
 
 
 def who(one: CallEvent | Message) -> Who:
-    return one.contact_id, one.address if one.contact_id else one.name
+    """Return whose answer or message this is. Ringing a contact counts as their first address."""
+    return one.contact_id, max(one.address, 0) if one.contact_id else one.name
+
+
+def attended_by(call: Call, alarm: CallEvent) -> CallEvent | None:
+    """Return the first arrival that ended an alarm, and has not been taken back."""
+    arrivals = sorted(_arrivals(call), key=call.events.index)
+    return next((one for one in arrivals if _is_attended(call, alarm, [one])), None)
 
 
 def told_again(call: Call, alarm: CallEvent) -> CallEvent | None:
@@ -310,6 +318,19 @@ def overdue_answer(call: Call, now: datetime) -> CallEvent | None:
         if causes and abs(now - causes[0].at) >= OVERDUE:
             return causes[0]
     return None
+
+
+def standing(call: Call) -> list[CallEvent]:
+    """Return an urgent call's alarms that nothing has ended. Only staff end talk of suicide."""
+    return _unattended(call, _arrivals(call)) if call.state in URGENT else []
+
+
+def is_for(call: Call, alarm: CallEvent, answer: CallEvent) -> bool:
+    """Return whether an answer counts for an alarm. For talk of suicide, only the staff's do."""
+    if alarm.row == "alert" or not answer.contact_id:
+        return True
+    keys = {event.key for event in call.events if event.row == alarm.row}
+    return any(m.topic in keys and m.contact_id == answer.contact_id for m in call.messages)
 
 
 def messages(call: Call, event: CallEvent) -> list[Message]:
@@ -364,7 +385,7 @@ def audiences(
 def review(call: Call, message: Message, now: datetime) -> Literal["send", "wait", "drop"]:
     """Return what to do with one of the call's messages when its time comes."""
     event = event_of(call, message)
-    if event.row in ALARMS and _is_attended(call, event, _arrivals(call)):
+    if event.row in ALARMS and attended_by(call, event):
         # It is kept for as long as the arrival can be taken back, since that may be a slip.
         may_stand_again = call.state in ACTIVE and _is_attended(call, event, arrived(call))
         return "wait" if may_stand_again and now - event.at <= DAY else "drop"
@@ -390,11 +411,6 @@ def _stands(call: Call, event: CallEvent) -> bool:
     if event.row in ALARMS:
         return alarms(call).get(event.row) is event
     return not taken_back_by(call, event)
-
-
-def _live(call: Call) -> list[CallEvent]:
-    """Return an urgent call's alarms that nothing has ended. Only staff end talk of suicide."""
-    return _unattended(call, _arrivals(call)) if call.state in URGENT else []
 
 
 def _unattended(call: Call, arrivals: list[CallEvent]) -> list[CallEvent]:
@@ -425,15 +441,7 @@ def _is_attended(call: Call, alarm: CallEvent, arrivals: list[CallEvent]) -> boo
 
 def _ends(call: Call, alarm: CallEvent, arrival: CallEvent) -> bool:
     """Return whether an arrival ends an alarm. It may have waited out an outage, and be older."""
-    return alarm.at <= arrival.at and _is_for(call, alarm, arrival)
-
-
-def _is_for(call: Call, alarm: CallEvent, answer: CallEvent) -> bool:
-    """Return whether an answer counts for an alarm. For talk of suicide, only the staff's do."""
-    if alarm.row == "alert" or not answer.contact_id:
-        return True
-    keys = {event.key for event in call.events if event.row == alarm.row}
-    return any(m.topic in keys and m.contact_id == answer.contact_id for m in call.messages)
+    return alarm.at <= arrival.at and is_for(call, alarm, arrival)
 
 
 def _count(call: Call, event: CallEvent, inputs: tuple[str, ...]) -> int:

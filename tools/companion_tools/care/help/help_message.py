@@ -13,6 +13,7 @@ class Wording(NamedTuple):
     title: str
     body: str
     answerable: bool = False  # it gets a link, by which to say who is going
+    since: datetime | None = None  # when everybody was last told again, and the repeats began anew
 
 
 def compose(
@@ -24,10 +25,18 @@ def compose(
     news = contact_messages.news(row, again, row in escalation.ALARMS and row in earlier)
     at, today = event.happened_at.astimezone(zone), now.astimezone(zone).date()
     who = name, profile.flat or "", profile.phone or ""
-    body = contact_messages.call(row, *who, detail(event) or news, at, today)
-    return Wording(f"{name} {news}", body, escalation.TRANSITIONS[row].audience != "told")
+    afresh = escalation.told_again(call, event) if row in escalation.ALARMS else None
+    unanswered = afresh and not any(map(_takes_it_on, escalation.answers(call, event).values()))
+    why = afresh.row if afresh and unanswered else ""
+    body = contact_messages.call(row, *who, detail(event) or news, at, today, why)
+    answerable = escalation.TRANSITIONS[row].audience != "told"
+    return Wording(f"{name} {news}", body, answerable, afresh and afresh.happened_at)
 
 
 def detail(event: CallEvent) -> str:
     """Return what an event is about, where its row alone does not say."""
     return event.detail or contact_messages.needs(event.dangers) * (event.row == "wants_staff")
+
+
+def _takes_it_on(answer: CallEvent) -> bool:
+    return escalation.said(answer) != "cannot"

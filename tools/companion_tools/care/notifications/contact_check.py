@@ -21,15 +21,15 @@ from companion_tools.language.en.contact_messages import TEST_TITLE
 from companion_tools.store import contacts, residents
 from companion_tools.store.columns import insert_once, utc_now
 from companion_tools.store.database import Store
-from companion_tools.store.models import Attempt, Contact, Message
+from companion_tools.store.models import RING, Attempt, Contact, Message
 from companion_tools.store.tokens import hash_token, new_link_token
 
 LINK_LASTS = timedelta(days=7)
 _MISTYPED = "remove the contact, and add it again to see what is wrong"
 _NEXT_STEP: dict[notify.Outcome, str] = {
     "bad URL": _MISTYPED,
-    "no account": "whoever runs the gateway must give it one; set `COMPANION_MAIL_URL` or"
-    " `COMPANION_SMS_URL`",
+    "no account": "whoever runs the gateway must give it one; set `COMPANION_MAIL_URL`,"
+    " `COMPANION_SMS_URL` or `COMPANION_RING_URL`",
     "bad address": _MISTYPED,
     "unreachable": "check the host and port in the URL, and that this machine can reach them",
     "certificate refused": "check the host in the URL, and that this machine trusts its issuer",
@@ -56,13 +56,13 @@ def send_test(store: Store, contact_id: int) -> str:
         contact = contacts.get(db, contact_id)
         whose = residents.get(db, contact.resident_id).name if contact.resident_id else None
         body = contact_messages.test(whose)
-        urls = notify.addresses(contact.url)
-        tokens = [_add_attempt(db, contact, number, body, now) for number in range(len(urls))]
+        urls = outbox.urls(contact, urgent=True)
+        tokens = [_add_attempt(db, contact, address, body, now) for address in urls]
     page = public_url + outbox.ANSWER_PATH
     bodies = [body + contact_messages.confirm_at(page + t) * bool(public_url) for t in tokens]
     # As urgent as a call for help, or it would prove nothing about one.
-    outcomes = notify.send_each(urls, TEST_TITLE, bodies, urgent=True)
-    failed = {number: o for number, o in enumerate(outcomes, 1) if o != "taken"}
+    outcomes = notify.send_each(list(urls.values()), TEST_TITLE, bodies, urgent=True)
+    failed = {address: o for address, o in zip(urls, outcomes, strict=True) if o != "taken"}
     with store.write() as db:
         for token, outcome in zip(tokens, outcomes, strict=True):
             unanswered = update(Attempt).filter_by(token_hash=hash_token(token), outcome=None)
@@ -71,10 +71,8 @@ def send_test(store: Store, contact_id: int) -> str:
         tested.failed_at = now if failed else None
         tested.tested_at = tested.tested_at if failed else now
     if failed:
-        causes = ", ".join(
-            f"{cause} for recipient {number} of {len(urls)}" if len(urls) > 1 else cause
-            for number, cause in failed.items()
-        )
+        count = len(urls.keys() - {RING})
+        causes = ", ".join(cause + _which(address, count) for address, cause in failed.items())
         raise UserError(
             f"the test did not reach {contact.name} ({notify.masked(contact.url)}): {causes};"
             f" {_NEXT_STEP[failed[min(failed)]]}"
@@ -108,12 +106,19 @@ def status(db: Session, contact: Contact) -> str:
     confirmed = [
         [attempt.sent_at for attempt in message.attempts if attempt.outcome == CONFIRMED]
         for message in db.scalars(select(Message).filter_by(topic=_topic(contact.id)))
+        if message.address != RING  # which has no link
     ]
     if confirmed and all(confirmed):
         return f"tested on {min(map(max, confirmed)):%d %b %Y}"
     if contact.tested_at:
         return f"test sent on {contact.tested_at:%d %b %Y}, not confirmed"
     return "not tested"
+
+
+def _which(address: int, count: int) -> str:
+    if address == RING:
+        return " when ringing them"
+    return f" for recipient {address + 1} of {count}" if count > 1 else ""
 
 
 def _topic(contact_id: int) -> str:

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from companion_tools.store.columns import insert_once, upsert
-from companion_tools.store.models import Contact, Lease, Message
+from companion_tools.store.models import RING, Contact, Lease, Message
 from companion_tools.store.profiles import ContactProfile
 
 ANSWER_PATH = "/a/"  # short, since the link must fit in an SMS
@@ -28,7 +28,6 @@ _UNKNOWN = (None, "interrupted")  # outcomes that say nothing of the contact
 class RetryPolicy(NamedTuple):
     retry: timedelta  # the first wait after a failure, which then doubles
     resend: timedelta  # and before an urgent message is repeated
-    repeats: int | None = None  # the most, where nobody can answer
 
 
 @lru_cache(maxsize=16384)  # parsing takes milliseconds
@@ -38,6 +37,12 @@ def addresses(url: str) -> list[str]:
     return notify.addresses(url)
 
 
+def urls(contact: Contact | ContactProfile, urgent: bool) -> dict[int, str]:
+    """Return a contact's URLs by address. Only an urgent message rings them."""
+    ring = {RING: contact.ring} if urgent and contact.ring else {}
+    return dict(enumerate(addresses(contact.url))) | ring
+
+
 def address(
     topic: str, to: Iterable[ContactProfile], now: datetime, urgent: bool = False, **fields: object
 ) -> list[Message]:
@@ -45,7 +50,7 @@ def address(
     found: dict[str, Message] = {}
     fields = {"topic": topic, "title": "", "body": "", "urgent": urgent, "done": False} | fields
     for contact in to:
-        for number, url in enumerate(addresses(contact.url)):
+        for number, url in urls(contact, urgent).items():
             who = {"contact_id": contact.id, "address": number, "name": contact.name}
             message = Message(key=f"{topic}/{contact.id}/{number}", posted_at=now, **who, **fields)
             message.url = url
@@ -72,26 +77,31 @@ def is_posted(db: Session, topic: str) -> bool:
     return db.scalar(select(Message.key).filter_by(topic=topic).limit(1)) is not None
 
 
-def is_due(message: Message, now: datetime, policy: RetryPolicy) -> bool:
+def is_due(
+    message: Message, now: datetime, policy: RetryPolicy, since: datetime | None = None
+) -> bool:
+    """Return whether a message should be sent now. Its back-off begins afresh at `since`."""
     from companion_tools.care.channels import notify
 
-    if not message.attempts:
-        return True
-    last, taken = message.attempts[-1], message.taken
-    if last.outcome is None:
+    if message.attempts and message.sending:
         return False
+    # A clock that has been set back is before `since`, and must not make every moment due.
+    attempts = [one for one in message.attempts if not (since and one.sent_at < since <= now)]
+    if not attempts:
+        return True
+    last, taken = attempts[-1], sum(one.outcome == "taken" for one in attempts)
     if last.outcome == "taken":
         wait, count = policy.resend, taken
     else:
-        wait, count = policy.retry, len(message.attempts) - taken
+        wait, count = policy.retry, len(attempts) - taken
     # A service that times out may be delivering every one, so a lesser message backs off further.
     most = count if last.outcome == notify.TIMED_OUT and not message.urgent else MAX_DOUBLINGS
     return bool(abs(now - last.sent_at) >= wait * 2 ** min(count - 1, most))
 
 
-def is_finished(message: Message, now: datetime, policy: RetryPolicy) -> bool:
+def is_finished(message: Message, now: datetime) -> bool:
     if message.taken:
-        return not message.urgent or (policy.repeats is not None and message.taken > policy.repeats)
+        return not message.urgent
     tried_enough = len(message.attempts) >= (A_DAY_OF_TRIES if message.urgent else 1)
     return tried_enough and now - message.posted_at > GIVE_UP_AFTER
 
@@ -140,8 +150,8 @@ def claim(db: Session, holder: str) -> list[Message]:
             attempt.outcome = attempt.outcome or "interrupted"
     if not (held := list(db.scalars(_HELD, {"holder": holder}))):
         return []
-    theirs = select(Contact.id, Contact.url).where(Contact.id.in_({m.contact_id for m in held}))
-    urls = {number: addresses(url) for number, url in db.execute(theirs)}
+    theirs = select(Contact).where(Contact.id.in_({m.contact_id for m in held}))
+    found = {contact.id: urls(contact, urgent=True) for contact in db.scalars(theirs)}
     for message in held:  # one whose contact has been removed gets none
-        message.url = "".join(urls.get(message.contact_id, [])[message.address :][:1])
+        message.url = found.get(message.contact_id, {}).get(message.address, "")
     return held

@@ -110,6 +110,11 @@ def as_csv(store: Store, resident_id: int | None, since: date | None) -> Iterato
         last = numbers[-1]
 
 
+def table(rows: Iterable[Iterable[object]]) -> bytes:
+    """Return any rows as a whole CSV file, in which text stays text."""
+    return codecs.BOM_UTF8 + _lines(map(_cell, row) for row in rows)
+
+
 def _cells(column: Sequence[object]) -> Iterable[object]:
     """Return a column's cells. Most values repeat, so each is worked out once."""
     return map({value: _cell(value) for value in set(column)}.get, column)

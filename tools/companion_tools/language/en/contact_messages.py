@@ -32,6 +32,11 @@ _NEWS = {
     "lapsed": ("has a call that has been open for a day", "It is no longer repeated. See Today"),
     "restored": ("had a call open in a restored backup: outcome unknown", "Please check on them"),
 }
+# Why everybody is told again. Somebody may be there, and have forgotten to say so.
+_AGAIN = {
+    "overdue": "Whoever was going has not said that they arrived. ",
+    "all_declined": "Nobody is going yet. ",
+}
 _NEEDS = {
     "scam": "may have been approached by a fraudster",
     "shortage": "may be without medicine, food or care",
@@ -73,12 +78,22 @@ def news(row: str, is_resent: bool, has_recurred: bool) -> str:
     return f"still {_NEWS[row][0]}" if is_resent else _NEWS[row][0] + " again" * has_recurred
 
 
-def call(row: str, name: str, flat: str, phone: str, what: str, at: datetime, today: date) -> str:
+def call(
+    row: str,
+    name: str,
+    flat: str,
+    phone: str,
+    what: str,
+    at: datetime,
+    today: date,
+    again: str = "",
+) -> str:
     """Return the body of a message about a call: who, where, what, when, and what to do."""
     # "12B" is a flat, but "Room 4" and "Rose Cottage" say what they are.
     where = flat and (f", {flat}," if " " in flat or len(flat) > 4 else f", flat {flat},")
     when = f"{at:%H:%M %Z}" if at.date() == today else f"{at:%H:%M %Z on %a %d %b}"
-    return f"{name}{where} {what} ({when}). {_NEWS[row][1]}{phone and f', or ring {phone}'}."
+    to_do = f"{_AGAIN.get(again, '')}{_NEWS[row][1]}{phone and f', or ring {phone}'}"
+    return f"{name}{where} {what} ({when}). {to_do}."
 
 
 def needs(kinds: Iterable[str]) -> str:

@@ -28,7 +28,11 @@ def is_all_clear(heard: str, name: str) -> bool:
 
 def is_withdrawal(heard: str, name: str) -> bool:
     """Return whether it is an all-clear that can be about nothing but her call for help."""
-    return is_all_clear(heard, name) and bool(_OF_THE_CALL.search(plain(heard)))
+    return is_all_clear(heard, name) and is_about_the_call(heard)
+
+
+def is_about_the_call(heard: str) -> bool:
+    return bool(_OF_THE_CALL.search(plain(heard)))
 
 
 def only_refuses(heard: str, name: str) -> bool:

@@ -60,10 +60,15 @@ UNRESOLVED = "I could not tell whether you need help. If you do, tap the screen 
 OVER = "Your call for help is over. Tell me if you need help again."
 NOTHING_MORE = "I am sorry to disturb you. There is nothing more just now."
 IF_ALL_RIGHT = "If you no longer need help, tell me that you are all right."
+STILL_HERE = "I am still here with you."
+HOW_ARE_YOU = "How are you feeling now?"
+THANK_YOU = "Thank you for telling me."
+_OVERDUE = "I have not heard that whoever was coming has arrived, so I am asking again. "
 SHALL_I_WITHDRAW = "Shall I tell them that you are all right?"
 YES_TO_WITHDRAW = "im (?:fine|all right|alright|ok|okay)|tell them"  # a pattern
 WITHDRAW_TITLE = "Tell them you are all right?"
 BEFORE_LINK = "Answer:"  # in a message to a contact
+HOW_TO_ANSWER = "To answer, use the link in your message."  # in a telephone call
 NOT_AN_ANSWER = "that is no answer; go back and press one of the buttons"  # on a contact's page
 
 SECOND_OPINION_PROMPT = (
@@ -83,9 +88,17 @@ def listed(names: Sequence[str], last: str = "and") -> str:
     return listing([names[0], *rest], last)
 
 
-def status(state: str, names: Sequence[str] = (), dropped_out: Sequence[str] = ()) -> str:
-    """Return how a call stands, in words to be spoken."""
-    change = f"{listed(dropped_out)} cannot come after all. " if dropped_out else ""
+def status(
+    state: str,
+    names: Sequence[str] = (),
+    dropped_out: Sequence[str] = (),
+    overdue: bool = False,
+    there: Sequence[str] = (),
+) -> str:
+    """Return how a call stands, in words to be spoken. `there` have arrived, and are not staff."""
+    change = f"I have heard from {listed(there)}. They say they have arrived. " if there else ""
+    change += _OVERDUE * (overdue and not dropped_out and state == "told")
+    change += f"{listed(dropped_out)} cannot come after all. " if dropped_out else ""
     return change + _STATUSES[state][0].format(names=listed(names))
 
 

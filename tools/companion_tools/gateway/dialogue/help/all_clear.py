@@ -11,6 +11,10 @@ from companion_tools.language.en import help_answers, help_lines, yes_no
 async def answer(safety: SafetyCheck, names: str, asked: Asked) -> SkillReply | None:
     """Withdraw her alert at words that can mean nothing else, and at others ask first."""
     certain, alerted = help_answers.is_withdrawal(asked.text, names), "alert" in safety.call.alarms
+    news = safety.call.news
+    if safety.call.holds_agenda and news and news.word == "arrived" and not asked.heard.intent:
+        # She is talking to whoever has come, and must not be interrupted at every sentence.
+        return SkillReply(safety.announcer.reassure(), goodbye=True)
     if safety.call.holds_agenda and help_answers.is_all_clear(asked.text, names):
         if certain or not alerted:
             return await _withdraw(safety, asked)

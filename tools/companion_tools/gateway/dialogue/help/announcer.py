@@ -5,6 +5,7 @@ from typing import Literal
 
 from companion_tools.care.help import call_status
 from companion_tools.care.help.call_status import CallStatus
+from companion_tools.gateway.dialogue.help import how_are_you
 from companion_tools.gateway.dialogue.help.resident_call import ResidentCall
 from companion_tools.gateway.dialogue.question import HelpQuestion, QuestionSlot
 from companion_tools.gateway.dialogue.screen import HelpScreen
@@ -13,6 +14,7 @@ from companion_tools.language.concern import NEEDS
 from companion_tools.language.en import help_lines
 from companion_tools.plans.replies import ReplySpec
 from companion_tools.plans.steps import Display
+from companion_tools.store import clock
 
 Topic = Literal[
     "question", "news", "no_contact", "declined", "denied", "need", "unresolved", "nothing"
@@ -35,6 +37,7 @@ class Announcer:
         self._call, self._session, self._slot = call, session, slot
         self._services = session.services
         self._pending = self._saying = Announcement()
+        self._spoke_at = clock.ticks()
 
     @property
     def has_pending(self) -> bool:
@@ -46,9 +49,16 @@ class Announcer:
 
     @property
     def has_news(self) -> bool:
-        """Whether the call has changed enough to wake an idle unit."""
+        """Whether to wake an idle unit: the call has changed, or it is time to ask how she is."""
         news = self._call.news
-        return bool(news and news.word != "sending" and self.news_has_changed)
+        return bool(news and news.word != "sending" and self.news_has_changed) or self._may_ask
+
+    @property
+    def _may_ask(self) -> bool:
+        """Whether she is waiting for help, and has heard nothing of it for a while."""
+        if clock.ticks() - self._spoke_at < self._services.limits.how_are_you_s:
+            return False
+        return bool(self._call.alarms and self._call.news) and not self._session.muted
 
     def say(self, topic: Topic | None, about: HelpQuestion | None = None) -> None:
         """Replace the topic that is spoken at the next chance."""
@@ -67,7 +77,7 @@ class Announcer:
         self._pending = replace(latest, comfort=pending.comfort or saying.comfort)
 
     def note_announced(self) -> None:
-        self._session.announced = _gist(self._call.news)
+        self._session.announced, self._spoke_at = _gist(self._call.news), clock.ticks()
 
     def show(self) -> None:
         """Put the question about trouble, or how the call stands, on the unit's screen."""
@@ -95,7 +105,10 @@ class Announcer:
             sentences.append(help_lines.comfort(delivery, self._services.help_settings.helpline))
         if topic == "question" and self._call.is_alert and self.news_has_changed:
             sentences.append(self.news())
-        if topic or not comfort:
+        if self._may_ask and not (topic or comfort or self._slot.question or self.news_has_changed):
+            sentences += [help_lines.STILL_HERE, self.news(), help_lines.HOW_ARE_YOU]
+            self._slot.open(how_are_you.question(self.reassure))
+        elif topic or not comfort:
             sentences.append(self._words(self._saying))
         self.note_announced()
         return ReplySpec(step, text=" ".join(sentences), goodbye=topic in ("unresolved", "nothing"))
@@ -107,7 +120,8 @@ class Announcer:
 
     def news(self) -> str:
         if status := self._call.current and call_status.of_call(self._call.current):
-            return help_lines.status(status.word, _names(status), status.dropped_out)
+            changes = status.dropped_out, bool(status.overdue), status.there
+            return help_lines.status(status.word, _names(status), *changes)
         return help_lines.OVER
 
     def _is_known(self) -> bool:
@@ -117,7 +131,7 @@ class Announcer:
 
     def _all_known(self) -> bool:
         call = self._call.current
-        return not (call and any(message.sending for message in call.messages))
+        return not (call and any(one.attempts and one.sending for one in call.messages))
 
     def _words(self, saying: Announcement) -> str:
         call, about = self._call, saying.about
@@ -161,4 +175,5 @@ def _gist(status: CallStatus | None) -> tuple[str, ...]:
     if status is None:
         return ()
     word = "unreached" if status.word == "sending" else status.word
-    return status.alarm, word, *status.dropped_out, *(status.names if word == "coming" else ())
+    names = status.names if word in ("coming", "arrived") else ()
+    return status.alarm, word, status.overdue, *status.dropped_out, *status.there, *names

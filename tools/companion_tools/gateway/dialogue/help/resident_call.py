@@ -1,6 +1,6 @@
 """One resident's call for help, as her unit's dialogue reads it and gives it inputs."""
 
-from companion_tools.care.help import call_status, escalation
+from companion_tools.care.help import call_status, escalation, rota
 from companion_tools.care.help.call_status import CallStatus
 from companion_tools.gateway.dialogue.session import UnitSession
 from companion_tools.language.concern import Trouble
@@ -45,10 +45,14 @@ class ResidentCall:
         return self._calls.fire(self._session.profile, input, key, dangers=sorted(dangers), **more)
 
     def would_tell(self, trouble: Trouble) -> list[str]:
-        """Return who would be told of this trouble after a yes, and has not been already."""
-        profile = self._session.profile
-        family = dict.fromkeys(c.name for c in profile.contacts if trouble == "emergency")
-        staff = profile.staff and not (family and "distress" in self.alarms)
+        """Return who would be told of this trouble at once after a yes, and has not been yet."""
+        profile, distressed = self._session.profile, "distress" in self.alarms
+        first = [*profile.contacts, *profile.staff]
+        if trouble == "emergency" and not distressed:
+            first = rota.at_once(first, utc_now())
+        hers = profile.contacts if trouble == "emergency" else ()
+        family = dict.fromkeys(contact.name for contact in hers if contact in first)
+        staff = any(one in first for one in profile.staff) and not (family and distressed)
         return [*family, help_lines.STAFF] if staff else list(family)
 
     def delivery(self, event: CallEvent | None) -> str:

@@ -539,7 +539,8 @@ def _create_tables() -> None:
     add("units", *optional(sa.DateTime, "assigned_at"), *flags("retune", "switched_off"))
     add("conversations", *optional(sa.JSON, "invited"))
     add("units", *optional(sa.Text, "plan", "gateway"))
-    add("contacts", *flags("named"))
+    add("contacts", *flags("named"), *required(sa.Text, "hours", "ring", server_default=""))
+    add("contacts", *required(sa.Integer, "delay_min", server_default="0"))
     with op.batch_alter_table("answers") as answers:
         answers.alter_column("resident_id", existing_type=sa.Integer, nullable=True)
     add("answers", *required(sa.Text, "kind", server_default="choice"))

@@ -1,0 +1,78 @@
+"""Whose turn it is to be told of an alarm, by contacts' hours on duty and their delays.
+
+An alarm has a message for everybody from the start, and each waits here for its turn. So one
+gateway sends it, with or without the database. Whoever has been told once stays in the call.
+Messages that are not urgent never wait.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from companion_tools.care.help import escalation
+from companion_tools.care.notifications import outbox
+from companion_tools.store import duty_hours
+from companion_tools.store.models import Call, CallEvent, Message
+from companion_tools.store.profiles import ContactProfile, ResidentProfile
+
+OFF_DUTY = timedelta(minutes=15)  # is added to the delay of somebody who is off duty
+
+
+def at_once(people: Sequence[ContactProfile], now: datetime) -> list[ContactProfile]:
+    """Return those on duty who have the shortest delay, or everybody if nobody is on duty."""
+    if not (on_duty := [one for one in people if duty_hours.include(one.hours, now)]):
+        return list(people)
+    shortest = min(one.delay_min for one in on_duty)
+    return [one for one in on_duty if one.delay_min == shortest]
+
+
+def must_wait(call: Call, profile: ResidentProfile, message: Message, now: datetime) -> bool:
+    """Return whether it is too soon to send one of a call's messages for the first time."""
+    if message.attempts or not message.urgent:
+        return False
+    alarm = escalation.event_of(call, message)
+    people = [*(profile.contacts if alarm.row == "alert" else ()), *profile.staff]
+    # By URL, since somebody who is both family and staff has one message.
+    urls = {(c.id, number): url for c in people for number, url in outbox.urls(c, True).items()}
+    due = {one.id for one in _due(call, profile, alarm, people, now)}
+    due_urls = {url for (contact_id, _), url in urls.items() if contact_id in due}
+
+    def is_due(one: Message) -> bool:
+        url = urls.get((one.contact_id, one.address))
+        return url is None or url in due_urls
+
+    if is_due(message):
+        return False
+    given = escalation.answers(call, alarm)
+    return bool(escalation.going_to(call, alarm)) or any(
+        is_due(one) and escalation.who(one) not in given and not _has_failed(one)
+        for one in escalation.messages(call, alarm)
+    )
+
+
+def _due(
+    call: Call,
+    profile: ResidentProfile,
+    alarm: CallEvent,
+    people: list[ContactProfile],
+    now: datetime,
+) -> list[ContactProfile]:
+    """Return whose turn has come. Delays run from the first alarm, however often she calls."""
+    run = [one for one in escalation.standing(call) if one.row == alarm.row] or [alarm]
+    again = escalation.told_again(call, run[0])
+    waited, paused = abs(now - (again or run[0]).at), escalation.going_to(call, alarm)
+    first = [] if paused else at_once(people, now)
+    if "distress" in escalation.alarms(call):  # she was asked whether to tell these very people
+        first += profile.contacts
+    told = {m.contact_id for one in run for m in escalation.messages(call, one) if m.attempts}
+
+    def has_waited(contact: ContactProfile) -> bool:
+        delay = timedelta(minutes=contact.delay_min)
+        if not duty_hours.include(contact.hours, now):
+            return not paused and waited >= delay + OFF_DUTY
+        return not delay or (not paused and (again is not None or waited >= delay))
+
+    return [one for one in people if one in first or one.id in told or has_waited(one)]
+
+
+def _has_failed(message: Message) -> bool:
+    return message.done or (not message.taken and any(one.outcome for one in message.attempts))

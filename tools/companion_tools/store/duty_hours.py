@@ -1,0 +1,80 @@
+"""A contact's hours on duty, which are stored as text: "weekdays 09:00-17:00 Europe/London".
+
+They are times on that zone's clock, so they follow its changes. A span that passes midnight
+belongs to the day on which it begins.
+"""
+
+import re
+from datetime import datetime, time
+from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from companion_tools.errors import UserError
+from companion_tools.store import typed, zones
+
+MAX_CHARS = 300
+_ALWAYS = ("", "none", "always", "24/7")
+_TIME = r"\d[\d:.h]*(?: ?[ap]\.?m\b\.?)?"
+_SPAN = re.compile(rf"({_TIME} ?(?:-|to) ?{_TIME})")
+_ZONE = re.compile(r"(?i)\b(?:[a-z]{4,}(?:/[a-z][\w+-]*)+|utc)$")
+_FILLER = re.compile(r"\b(?:and|from|on|all day)\b|[&:]")
+_EXAMPLE = "write hours like 22:00-07:00, or Mon-Fri 9am-5pm; Sat 9am-1pm"
+
+
+class Shift(NamedTuple):
+    days: list[int]  # on which it begins. Monday is 0
+    start: time = time()
+    end: time = time()  # the same as `start` for a whole day
+
+
+def from_typed(text: str, usual_zone: str | None) -> str:
+    """Return the stored form of hours, which is empty for somebody who is always on duty."""
+    if text.strip().lower() in _ALWAYS:
+        return ""
+    shifts, zone = _parse(typed.line(text, "hours on duty", MAX_CHARS))
+    if not (zone := zone or usual_zone or ""):
+        raise UserError("end the hours with their time zone, such as 22:00-07:00 Europe/London")
+    return typed.line(f"{'; '.join(map(_in_words, shifts))} {zone}", "hours on duty", MAX_CHARS)
+
+
+def include(hours: str, at: datetime) -> bool:
+    """Return whether somebody with these stored hours is on duty."""
+    try:
+        shifts, zone = _parse(hours)
+    except UserError:  # there are none, or their zone has gone from this machine's database
+        return True
+    local = at.astimezone(ZoneInfo(zone))
+    day, clock = local.weekday(), local.time()
+    return any(
+        (day in days and start <= clock and (clock < end or end <= start))
+        or ((day - 1) % 7 in days and clock < end <= start)
+        for days, start, end in shifts
+    )
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> tuple[list[Shift], str]:
+    zone = zones.checked(found[0]) if (found := _ZONE.search(text)) else ""
+    parts = re.sub("[‐-―−]", "-", _ZONE.sub("", text).lower()).split(";")
+    if not (shifts := [shift for part in parts if part.strip() for shift in _shifts(part)]):
+        raise UserError(f"{text!r} has no days or times; {_EXAMPLE}")
+    return shifts, zone
+
+
+def _shifts(part: str) -> list[Shift]:
+    """Parse some days, and any spans that are worked on each of them."""
+    pieces = _SPAN.split(part)
+    named = [text for piece in pieces[::2] if (text := _FILLER.sub(" ", piece).strip(" ,."))]
+    if len(named) > 1 or re.search(r"\d", "".join(named)) or not (named or pieces[1:]):
+        raise UserError(f"{part.strip()!r} is not one set of days with its hours; {_EXAMPLE}")
+    days = typed.weekdays(named[0] if named else "daily")
+    spans = [re.sub(r"\b24[:.]00$", "00:00", span.replace("to", "-")) for span in pieces[1::2]]
+    if not spans or any(re.fullmatch(r"0?0[:.]00 ?- ?00:00", span) for span in spans):
+        return [Shift(days)]
+    return [Shift(days, *typed.clock_span(span)) for span in spans]
+
+
+def _in_words(shift: Shift) -> str:
+    days = typed.days_in_words(shift.days)
+    return days if shift.start == shift.end else f"{days} {shift.start:%H:%M}-{shift.end:%H:%M}"
