@@ -93,12 +93,13 @@ async def test_it_is_sent_again_until_somebody_is_going(rig, inbox):
     assert len(rig.rows(Attempt)) == sent
 
 
-async def test_without_a_public_address_there_is_no_link_and_a_few_repeats(rig, inbox, monkeypatch):
+async def test_without_a_public_address_there_is_no_link_and_the_repeats_go_on(
+    rig, inbox, monkeypatch
+):
     monkeypatch.delenv("COMPANION_PUBLIC_URL")
-    unit = await fall(rig, inbox, help_resend_s=0)
-    await until(lambda: len(inbox.messages) >= 4)
-    await rig.polled(unit)
-    assert len(inbox.messages) == 4 and "Answer" not in str(inbox.messages)
+    await fall(rig, inbox, help_resend_s=0)
+    await until(lambda: len(inbox.messages) >= 6)
+    assert "Answer" not in str(inbox.messages)
 
 
 @pytest.mark.parametrize("ending", ["closed", "a day old", "guessed"])

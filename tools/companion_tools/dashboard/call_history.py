@@ -144,14 +144,17 @@ def recipients(call: Call, event: CallEvent) -> list[Recipient]:
     all_clears = escalation.messages(call, follow_up) if follow_up else []
     cleared = {escalation.who(one): one for one in all_clears}
     several = {message.contact_id for message in messages if message.address > 0}
+    begun = any(message.attempts for message in messages)  # so any others wait for their turn
     found = []
     for message in messages:
         who = escalation.who(message)
-        if message.address == RING:
-            found.append(Recipient(f"{message.name} (rung)", *_result(message, None, None)))
-            continue
         name = message.name + f" (address {message.address + 1})" * (message.contact_id in several)
-        found.append(Recipient(name, *_result(message, answers.get(who), cleared.get(who))))
+        result = _result(message, answers.get(who), cleared.get(who))
+        if message.address == RING:
+            name, result = f"{message.name} (by telephone)", _result(message, None, None)
+        if begun and message.urgent and not message.attempts and who not in answers:
+            result = "not told" if message.done else "not told yet", "", message.posted_at
+        found.append(Recipient(name, *result))
     logins = (one for one in answers.values() if not one.contact_id)
     return found + [Recipient(one.name, *_ANSWERS[escalation.said(one)], one.at) for one in logins]
 
@@ -171,8 +174,6 @@ def _result(
         if message.address == RING:  # they answer by the link in their other message
             return f"call placed{times}", "", taken[-1].sent_at
         return f"reached{times}, no answer", "warn", taken[-1].sent_at
-    if message.urgent and not message.attempts:  # it is not their turn, or never came to be
-        return "not told" if message.done else "not told yet", "", message.posted_at
     cause, at = _latest(message)
     return (cause, "", at) if message.sending else (f"not reached: {cause}", "bad", at)
 

@@ -30,7 +30,7 @@ def compose(
     why = afresh.row if afresh and unanswered else ""
     body = contact_messages.call(row, *who, detail(event) or news, at, today, why)
     answerable = escalation.TRANSITIONS[row].audience != "told"
-    return Wording(f"{name} {news}", body, answerable, afresh and afresh.happened_at)
+    return Wording(f"{name} {news}", body, answerable, afresh.happened_at if afresh else None)
 
 
 def detail(event: CallEvent) -> str:

@@ -29,7 +29,7 @@ class Wait:
 
     def until(self, stage: Stage) -> timedelta | None:
         event: CallEvent | None = getattr(self, stage)
-        return event and max(event.at - self.alarm.happened_at, timedelta())
+        return max(event.at - self.alarm.happened_at, timedelta()) if event else None
 
 
 class Summary(NamedTuple):
