@@ -1,6 +1,6 @@
 BIN := .venv/bin
 NOT_FAST := micropython or xtensa or models or browser or postgres or corpus or slow or servers
-WITH_THE_TESTS := stalls state_machine  # benchmarks that need the tests' scripted parts
+WITH_THE_TESTS := stalls state_machine talks  # benchmarks that need the tests' scripted parts
 BENCHES ?= $(basename $(notdir $(wildcard tools/lab/bench/[a-z]*.py))) peers $(WITH_THE_TESTS)
 
 # Every pip below installs the tested versions, and builds with them too.

@@ -93,6 +93,7 @@ def _read_picture() -> None:
             "reason": _reason,
             "muted": content.muted,
             "heard": content.heard,
+            "responder": getattr(content, "responder", ""),  # which a released unit lacks
             "caption": " ".join(content.caption),
             "texts": [stroke[1:4] for stroke in strokes if stroke[0] == "text"],
             "code": "".join([stroke[1] for stroke in strokes if stroke[0] == "drawQR"]),

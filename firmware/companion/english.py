@@ -16,6 +16,7 @@ NOTICES = {
     "missed_touch": "Sorry, I missed that touch. Please try again.",
     "unplugged": "I have no mains power. Please plug me in.",
     "nearly_flat": "My battery is nearly flat. Please plug me in.",
+    "talk_over": "Nobody is on the line now.",
     "help_offline": "I could not reach anyone. " + _CALL + " I will keep trying.",
     "help_unsure": "I cannot tell whether anyone has been told. " + _CALL,
     "help_told": (
@@ -35,6 +36,8 @@ AFTER_A_TURN = {
     "unheard": "I could not hear you",
     "no_reply": "Please say that again",
     "no_speech": "I stopped listening",
+    "talk_over": "Nobody is on the line",
+    "stop_talk": "Nobody is on the line",
     # The news of the call takes the place of these, which stay true when it is gone.
     "help_offline": _IN_CASE_SHOWN,
     "help_unsure": _IN_CASE_SHOWN,
@@ -57,6 +60,7 @@ TAP_TO_TALK = "Tap to talk"
 BEFORE_THE_NAME, AFTER_THE_NAME = "Say", "or tap to talk"
 GO_AHEAD, ONE_MOMENT, THANK_YOU = "Go ahead", "One moment", "Thank you"
 MUTED, NOT_CONNECTED = "Microphone is off", "Not connected"
+ON_THE_LINE, SOMEBODY = "%s is on the line", "Somebody"
 SLOW_STILL_LISTENING = "Slow connection. I am still listening."
 TOUCH_AGAIN = "I missed that touch. Please try again."
 SLOW_PLEASE_WAIT = "Slow connection. Please wait."

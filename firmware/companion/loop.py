@@ -123,6 +123,7 @@ class Loop:
             mic={"frames": self.audio.mic.frames, "restarts": self.audio.mic_restarts},
             listens_for=self._spotter.phrases(),
             camera=self.face.working if self.face else None,
+            talks=True,
         )
 
     def close(self) -> None:
@@ -175,6 +176,7 @@ class Loop:
         display, services = self.display, self.services
         display.set("slow_link", self.core.machine.waits_for_the_link())
         display.set("missed_touch", services.touch.awaited() and self.core.facts.open)
+        display.set("responder", self._messages.responder if self.core.facts.talk else "")
         display.set("link_problem", services.link.problem)
         display.set("wifi_joined", services.link.wifi.joined)
         display.set("wifi_offered", services.wifi_setup.stands())
@@ -197,7 +199,7 @@ class Loop:
         run_dry = facts.sound == REPLY and not facts.reply_complete and self.playback.silent
         if (self.core.state == PROCESSING or run_dry) and not self.services.link.online:
             return REDIALLING
-        return CALLING_HELP if facts.helping else IN_A_TURN
+        return CALLING_HELP if facts.helping or facts.talk else IN_A_TURN
 
     def _watch_audio(self) -> None:
         if self.audio.mic_restarts != self._mic_restarts:
@@ -268,7 +270,7 @@ class Loop:
                 self._uplink.hold(frame)
             self._spot(score)
             if self._sending():
-                self._uplink.send(self.core.facts.utterance.length_ms)
+                self._uplink.send(self.core.facts.utterance.length_ms, self.core.facts.talk)
                 if far:
                     self.step("far_voice")
 

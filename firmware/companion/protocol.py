@@ -21,12 +21,14 @@ MAX_MESSAGE_BYTES = 4096
 MAX_UTTERANCE_MS = 60_000
 MAX_WAIT_MS = 60_000  # of a step that goes on without an answer
 MAX_CHOICES = 5
+MAX_TALK_MS = 660_000  # with a responder, whom the gateway cuts off a minute sooner
 NEARLY_FLAT_PERCENT = 20
 
 # A binary frame's header: its kind, then a big-endian 16-bit id, which for audio is the turn.
 HEADER_BYTES = 3
 AUDIO = 1
 PIECE = 2  # of a release; its id is the request's
+TALK_AUDIO = 3  # from the unit to a responder. A kind of its own, so that no ASR can get it
 MAX_TURN = 0xFFFF
 
 PIECE_BYTES = 4000
@@ -58,6 +60,8 @@ FROM_UNIT: "Schema" = {
     "take_back": {"turn": int},
     "choice": {"turn": int, "text": str},
     "check_in": {"turn": int},
+    "ring": {"turn": int},
+    "put_through": {"turn": int},
     "waited": {"turn": int},
     "help": {"id": int},
     "noted": {"id": int},
@@ -78,6 +82,9 @@ FROM_GATEWAY: "Schema" = {
     "rest": {"note": str, "id": int, "clock": list},
     "daytime": {"begins": int, "ends": int},
     "check_in": {},
+    "ring": {},
+    "put_through": {"name": str},
+    "hang_up": {},
     "hint": {"turn": int, "pause": int, "patience_ms": int},
     "called": {"turn": int, "right": bool},
     "phase": {"turn": int, "phase": str},

@@ -24,7 +24,7 @@ def behind(dashboard, store, tmp_path):
     calls = Calls(store, journal, Outbox(store, journal, BackgroundTasks(), limits, ""), limits)
 
     def behind(public_url):
-        site = app.create(store, [contact_page.router(calls)], public_url=public_url)
+        site = app.create(store, [contact_page.router(calls, None)], public_url=public_url)
         return Visitor(site, follow_redirects=False)
 
     return behind

@@ -72,6 +72,8 @@ SCREENS = {
     "call, thinking": (PROCESSING, NOBODY | {"heard": "Is anybody coming?"}),
     "call, speaking": (SPEAKING, NOBODY | {"caption": ["I am sorry,", "nobody has"]}),
     "call, no Wi-Fi": (IDLE, NO_WIFI | {"news": "Nobody was reached. Use your phone or alarm."}),
+    "talk, listening": (LISTENING, {"responder": "Sue", "news": "Tom is coming"}),
+    "talk, speaking": (SPEAKING, {"responder": "Wilhelmina from the staff"}),
     "no Wi-Fi": (IDLE, NO_WIFI),
     "no Wi-Fi, muted": (IDLE, NO_WIFI | MUTED),
     "hotspot": (IDLE, NO_WIFI | {"wifi_panel": ("", CODE, True)}),

@@ -17,6 +17,7 @@ from host_tests.dashboard.sample_fleet import PASSWORD, QUICK_HASHER
 from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.gateway.rig import keep_pace, until
 from host_tests.operations.proxies import AUTHORITY, SHIPPED, proxy_in, substituted
+from host_tests.talks.phone import Phone, name_sue, talk_both_ways
 
 pytestmark = [pytest.mark.slow, pytest.mark.servers]
 
@@ -149,6 +150,24 @@ async def test_a_contacts_link_works_and_is_in_no_log(rig, inbox, proxy, start, 
         await rig.stop()
         assert sue.get(link).status_code == sue.get("/the-end").status_code == 502
     await until(lambda: proxy.logs().count("/the-end") >= 2)  # as an error, and as a request
+    assert link.rpartition("/")[2] not in proxy.logs()
+
+
+@PREFIXES
+async def test_a_contact_talks_to_her_and_the_link_is_in_no_log(rig, inbox, proxy, start, prefix):
+    start(prefix)
+    rig.add_contact(inbox)
+    rig.change(name_sue)
+    unit = await rig.tap()
+    await rig.say(unit, "I have fallen.")
+    link = (await until(lambda: inbox.messages))[0]["message"].split()[-1]
+    sue = Phone(link, "", ssl.create_default_context(cadata=AUTHORITY.cert_pem.bytes().decode()))
+    await talk_both_ways(await sue.talk(), unit)
+    await sue.socket.close()
+    await unit.expect("hang_up")
+    with proxy.visitor() as visitor:
+        visitor.get("/the-end")
+    await until(lambda: "/the-end" in proxy.logs())
     assert link.rpartition("/")[2] not in proxy.logs()
 
 

@@ -4,7 +4,7 @@ import binascii
 import os
 import time
 
-from companion import protocol
+from companion import english, protocol
 from companion.drivers import board
 from companion.stream.playback import BUFFER_SAMPLES
 from companion.system.ticks import elapsed
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from companion.ui.display import UnitDisplay
 
 _NO_TURN = 0
+_MAX_NAME = 32  # characters, so that a responder's is never on a second page
 
 
 def hello(version: str) -> str:
@@ -53,6 +54,7 @@ class TurnMessages:
         mute: "Callable[[bool], None]",
     ) -> None:
         self._spotter, self._mute = spotter, mute
+        self.responder = ""  # who was last put through
         self._opening: protocol.Message = {}  # the fields of the conversation's `open`
         self._played = [0, 0]  # the last `played`, in case it was lost with the link
         self._step, self._facts, self._link, self._news = step, facts, link, news
@@ -62,7 +64,7 @@ class TurnMessages:
         """Carry out one entry of the machine's outbox."""
         link = self._link
         if kind == "help":
-            self._help.ask(now, turn)
+            self._help.ask(now, _NO_TURN if self._facts.talk else turn)
         elif kind == "open":
             self._open(turn, str(detail))
         elif kind == "reopen":
@@ -114,7 +116,7 @@ class TurnMessages:
         """Tell the core and the screen how a call for help stands."""
         if self._news.state() != self._facts.help:
             self._step("help_state", HELP.index(self._news.state()), _NO_TURN)
-        self._display.set("news", self._news.words(self._facts.helping))
+        self._display.set("news", self._news.words(self._facts.helping or self._facts.talk))
 
     def take(self, message: "protocol.Message") -> None:
         """Take a control message from the gateway."""
@@ -130,8 +132,10 @@ class TurnMessages:
             self._display.step(message["title"], message["choices"])
         elif kind == "rest":
             self._display.idle_screen.take(message, time.ticks_ms())
-        elif kind == "check_in":
+        elif kind in ("check_in", "ring", "hang_up"):
             self._step(kind, 0, _NO_TURN)
+        elif kind == "put_through" and self._step(kind, 0, _NO_TURN):
+            self.responder = drawable(message["name"][:_MAX_NAME]).strip() or english.SOMEBODY
 
     def _open(self, turn: int, reason: str) -> None:
         """Open a conversation, with a key by which the gateway knows it on a new connection."""
@@ -201,5 +205,7 @@ class TurnMessages:
             self._report_jitter_buffer(turn)
         elif kind == "end":
             jitter.release()
+            if self._facts.talk:  # what follows is silence, in which she may already be answering
+                self._playback.ends_at = message["samples"]
         elif kind == "said_mute":
             self._mute(True)

@@ -17,6 +17,7 @@ class Playback:
     def __init__(self, speaker: Speaker) -> None:
         self.speaker, self.jitter = speaker, JitterBuffer()
         self.silent = True  # when it was last fed
+        self.ends_at = 0  # the sample at which to stop, if that is before the last
         self._ring = bytearray(BUFFER_SAMPLES)
         self._chunk = bytearray(CHUNK_SAMPLES)
         self._clip: Any = None
@@ -25,7 +26,7 @@ class Playback:
     def clear(self) -> None:
         self.speaker.forget()
         self.jitter.clear()
-        self._first = self._held = 0
+        self._first = self._held = self.ends_at = 0
         if self._clip:
             self._clip.close()
             self._clip = None
@@ -60,7 +61,7 @@ class Playback:
         dry = self.silent and not self._held
         if dry:
             self.jitter.hold()
-        return dry and complete
+        return (dry and complete) or 0 < self.ends_at <= self.speaker.heard(now)
 
     def _take(self, count: int) -> None:
         if self._clip:

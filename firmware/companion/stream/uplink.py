@@ -28,9 +28,10 @@ class Uplink:
         mulaw.encode(self._held, self._next * FRAME_SAMPLES, frame, FRAME_SAMPLES)
         self._next = (self._next + 1) % _HELD_FRAMES
 
-    def send(self, utterance_ms: int) -> None:
+    def send(self, utterance_ms: int, talk: bool) -> None:
         """Catch up with an utterance of this length, which ends at the last frame held."""
         frames = utterance_ms // FRAME_MS
+        self._message[0] = protocol.TALK_AUDIO if talk else protocol.AUDIO
         self._sent = max(self._sent, frames - _HELD_FRAMES)
         while frames - self._sent >= _FRAMES_A_MESSAGE:
             at = protocol.HEADER_BYTES
@@ -39,3 +40,5 @@ class Uplink:
                 at = copy(self._message, at, self._held, slot * FRAME_SAMPLES, FRAME_SAMPLES)
                 self._sent += 1
             self._link.send_audio(self._message)
+        if talk:  # which is never sent again
+            self._link.send_queue.let_go()

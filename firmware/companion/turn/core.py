@@ -65,7 +65,8 @@ class Core:
 
     def needs_scores(self) -> bool:
         """Return whether the VAD must run: for a turn, or to tell if one was closed too soon."""
-        return self.state == LISTENING or self.facts.utterance.ended or self.machine.listens_in()
+        listening = self.state == LISTENING and not self.facts.talk
+        return listening or self.facts.utterance.ended or self.machine.listens_in()
 
     def tick(self, now: int) -> None:
         """Let time pass, for deadlines and for rows that wait for the microphone."""
@@ -77,6 +78,8 @@ class Core:
     def _take(self, name: str, value: int, turn: int) -> bool:
         state, now = self.state, self.facts.now
         states, names_a_turn, handle = _INPUTS[name]
+        if self.facts.talk:
+            states = _IN_A_TALK.get(name, states)
         used = state in states and (turn == self.turn or not names_a_turn)
         voiced = name == "mic" and value >= self.facts.utterance.threshold
         if name == "mic":
@@ -120,6 +123,9 @@ class Core:
             self._take_back()
             return
         utterance = self.facts.utterance
+        if self.facts.talk:
+            utterance.hear_live()
+            return
         event = utterance.hear(score)
         if self.state == LISTENING:
             left_ms = max(self.facts.hesitating_ms - FRAME_MS, 0)
@@ -200,7 +206,7 @@ class Core:
             self.machine.end_sound("barge_in", by_voice)
 
     def _on_stop(self, _: int) -> None:
-        self.machine.go_idle("dismiss")
+        self.machine.go_idle("stop_talk" if self.facts.talk else "dismiss")
 
     def _on_choice(self, index: int) -> None:
         self.machine.end_turn()
@@ -248,6 +254,15 @@ class Core:
     def _on_check_in(self, _: int) -> None:
         if self.machine.fire("check_in"):
             self.machine.send("check_in")
+
+    def _on_ring(self, _: int) -> None:
+        self.machine.take_talk("ring")
+
+    def _on_put_through(self, _: int) -> None:
+        self.machine.take_talk("put_through")
+
+    def _on_hang_up(self, _: int) -> None:
+        self.machine.fail("hang_up", "talk_over")
 
     def _on_called(self, right: int) -> None:
         if right:
@@ -340,6 +355,9 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "resumable":   (AWAKE,                        False, Core._on_resumable),
     "help_state":  (STATES,                       False, Core._on_help_state),
     "check_in":    ((IDLE,),                      False, Core._on_check_in),
+    "ring":        ((IDLE, LISTENING),            False, Core._on_ring),
+    "put_through": (STATES,                       False, Core._on_put_through),
+    "hang_up":     ((),                           False, Core._on_hang_up),
     "called":      ((LISTENING, PROCESSING),      True,  Core._on_called),
     "finished":    ((LISTENING,),                 True,  Core._on_hint),
     "seems_finished": ((LISTENING,),              True,  Core._on_guess),
@@ -359,5 +377,19 @@ _INPUTS: "dict[str, tuple[tuple[str, ...], bool, Callable[[Core, int], None]]]" 
     "progress":    ((SPEAKING,),                  True,  Core._on_progress),
     "played":      ((SPEAKING,),                  True,  Core._on_played),
     "fault":       (AWAKE,                        False, Core._on_fault),
+}
+# In a talk, these inputs are used in other states. With no tap, nothing cuts short the
+# announcement of who is on the line, which is the only way from `put_through` to LISTENING.
+_IN_A_TALK: "dict[str, tuple[str, ...]]" = {
+    "audio":       AWAKE,
+    "end":         AWAKE,
+    "stop":        AWAKE,
+    "hang_up":     AWAKE,
+    "tap":         (),
+    "choice":      (),
+    "far_voice":   (),
+    "no_reply":    (),
+    "ring":        (),
+    "put_through": (),
 }
 # fmt: on

@@ -52,6 +52,11 @@ class Utterance:
         self.reset(pre_roll_ms)
         self.started = self.counts = True
 
+    def hear_live(self) -> None:
+        """Add a frame of a talk, in which all is sent and no silence ends anything."""
+        self.started = True
+        self.length_ms += FRAME_MS
+
     def under_way(self) -> bool:
         return self.counts or self.voiced_ms > 0
 

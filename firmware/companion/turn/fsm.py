@@ -5,7 +5,7 @@ when a turn is given up, and what follows from each move. `core.py` says which i
 fact or asks for which row, and `endpointing.py` derives `Facts.utterance` from the VAD's scores.
 """
 
-from companion.protocol import ASKING, MAX_TURN, PHRASES, SENDING, TOLD, UNREACHED
+from companion.protocol import ASKING, MAX_TALK_MS, MAX_TURN, PHRASES, SENDING, TOLD, UNREACHED
 from companion.system.ticks import elapsed
 from companion.turn.endpointing import Utterance
 
@@ -85,6 +85,8 @@ class Facts:
         self.resumable = True  # a new connection could be given the turn
         self.wait_ms = 0  # after the last reply, until the gateway goes on unanswered; 0 is never
         self.hesitating_ms = 0  # what is left of UNSPOKEN_MS since the last voice, in frames heard
+        self.talk = False  # a responder is on the line: their voice is the reply, and hers is live
+        self.talk_began = 0
 
     def forget_turn(self) -> None:
         """Reset the facts that last as long as a turn."""
@@ -180,6 +182,18 @@ def not_yet_helping(facts: Facts) -> bool:
     return not facts.helping
 
 
+def can_take_a_talk(facts: Facts) -> bool:
+    return facts.online and not facts.muted
+
+
+def is_a_talk(facts: Facts) -> bool:
+    return facts.talk
+
+
+def responder_is_buffered(facts: Facts) -> bool:
+    return is_a_talk(facts) and reply_is_buffered(facts)
+
+
 def cannot_resume(facts: Facts) -> bool:
     return not facts.resumable
 
@@ -236,6 +250,12 @@ TRANSITIONS = {
     "barge_in":  ((SPEAKING,),         LISTENING,  can_converse_after_sound),
     "goodbye":   ((SPEAKING,),         IDLE,       sound_is_over),
     "help":      (STATES,              PROCESSING, not_yet_helping),
+    "make_way":  (AWAKE,               IDLE,       can_take_a_talk),
+    "ring":      ((IDLE,),             PROCESSING, can_take_a_talk),
+    "put_through": ((IDLE,),           PROCESSING, can_take_a_talk),
+    "responder": ((LISTENING,),        SPEAKING,   responder_is_buffered),
+    "stop_talk": (AWAKE,               IDLE,       is_a_talk),
+    "hang_up":   (AWAKE,               IDLE,       is_a_talk),
     "timeout":   (AWAKE,               IDLE,       always),
     "link_lost": (AWAKE,               IDLE,       always),
     "muted":     (AWAKE,               IDLE,       always),
@@ -245,6 +265,7 @@ TRANSITIONS = {
 # holds. The trace records the cause.
 GIVE_UP = (
     # cause               in              guard
+    ("in_a_talk",         AWAKE,          is_a_talk),
     ("unresumable",       AWAKE,          cannot_resume),
     ("resumed_too_often", AWAKE,          resumed_too_often),
     ("nothing_said",      (LISTENING,),   nobody_began),
@@ -353,8 +374,11 @@ class Machine:
         elif facts.waiting:
             if waited >= SETTLE_DEADLINE_MS:
                 self.fail("fault", "failed")
+        elif facts.talk and facts.since(facts.talk_began) >= MAX_TALK_MS:
+            self.fail("timeout", "failed")
         elif state == LISTENING:
-            self._wait_for_speech(waited)
+            if not facts.talk:
+                self._wait_for_speech(waited)
         elif state != IDLE and waited >= DEADLINE_MS[state]:
             self.fail("timeout", "failed")
 
@@ -393,7 +417,7 @@ class Machine:
         self.send("reopen")
 
     def _needs_the_gateway(self) -> bool:
-        if self.state == SPEAKING:
+        if self.state == SPEAKING and not self.facts.talk:
             return self.facts.sound == REPLY and not self.facts.reply_complete
         return self.state != IDLE
 
@@ -416,7 +440,7 @@ class Machine:
         """Return whether a voice may wake or interrupt the unit now, outside LISTENING."""
         facts = self.facts
         if self.state == SPEAKING:
-            return facts.duplex and facts.sound == REPLY and not facts.muted
+            return facts.duplex and facts.sound == REPLY and not (facts.muted or facts.talk)
         return self.state == IDLE and self.hears("voice")
 
     def hears(self, way: str) -> bool:
@@ -424,7 +448,11 @@ class Machine:
         return not self.facts.muted and way not in self.facts.switched_off
 
     def ask_for_help(self) -> None:
-        """Call for help. Unlike other touches this is never lost, and replaces any turn."""
+        """Call for help. This is never lost, and replaces any turn, but cuts no responder off."""
+        if self.facts.talk:
+            self.facts.help = TOUCHED
+            self.send("help")
+            return
         if not self.allows("help"):
             return
         self.end_turn()
@@ -445,6 +473,25 @@ class Machine:
             self.play("offline")
         self.send("offer_help")
 
+    # A responder
+
+    def take_talk(self, reason: str) -> None:
+        """Take `ring` or `put_through`, in place of any conversation."""
+        facts = self.facts
+        if self.state != IDLE:
+            if not self.allows("make_way"):
+                self.fire("make_way")  # which traces the refusal
+                return
+            if self.state == LISTENING and spoke(facts):
+                self.send("commit")  # her words may be a call for help
+            self.end_turn(FINISH)
+            self.fire("make_way")
+            facts.misses_in_a_row = 0
+        if self.fire(reason):
+            facts.talk, facts.talk_began = reason == "put_through", facts.now
+            facts.utterance.reset()
+            self.send(reason)
+
     # Sound
 
     def receive(self, samples: int) -> None:
@@ -457,8 +504,9 @@ class Machine:
 
     def _begin_reply(self) -> None:
         facts = self.facts
-        if self.state == PROCESSING and self.allows("tts_start"):
-            self.fire("tts_start")
+        reason = "responder" if self.state == LISTENING else "tts_start"
+        if self.state in TRANSITIONS[reason][0] and self.allows(reason):
+            self.fire(reason)
             facts.sound, facts.helping, facts.misses_in_a_row = REPLY, False, 0
             facts.utterance.reset()
 
@@ -492,6 +540,8 @@ class Machine:
 
     def _true_notice(self, notice: str) -> str:
         """Return the notice to play: this one, or during a call for help the one on its status."""
+        if self.facts.talk and self.facts.help != TOUCHED:
+            return "talk_over"
         if self.facts.help and self.facts.candidate == "cry":
             return "help_unsure"  # what was told was an earlier call, not this one
         return HELP_NOTICES.get(self.facts.help, "help_unsure" if self.facts.helping else notice)

@@ -23,18 +23,19 @@ REASONS = (
     "tap", "hand", "face", "voice", "check_in", "vad_end", "choice", "no_speech", "dismiss",
     "tts_start", "no_reply", "cancel", "notice", "tts_end", "barge_in", "goodbye", "help",
     "timeout", "link_lost", "muted", "fault", "far_voice", "take_back", "name", "cry", "uncalled",
-    "waited",
+    "waited", "make_way", "ring", "put_through", "responder", "stop_talk", "hang_up",
 )
 INPUTS = (
     "mic", "vision", "tap", "stop", "choice", "help", "mute", "link", "mic_settled", "check_in",
     "hint", "phase", "heard", "caption", "audio", "end", "no_reply", "error", "progress",
     "played", "fault", "help_state", "far_voice", "guess", "name", "cry", "lone_cry", "called",
     "announce", "delay", "said_mute", "online", "offline", "slow", "resumable", "withheld",
-    "late_hint", "missed_touch", "power", "wait", "finished", "seems_finished",
+    "late_hint", "missed_touch", "power", "wait", "finished", "seems_finished", "ring",
+    "put_through", "hang_up",
 )
 CAUSES = (  # for giving up a turn
     "", "unresumable", "resumed_too_often", "nothing_said", "nothing_to_resend", "gateway_silent",
-    "call_open",
+    "call_open", "in_a_talk",
 )
 # fmt: on
 FAULTS = ("reset", "exception", "microphone", "speaker")

@@ -56,6 +56,7 @@ class Content:
         self.wifi_panel: wifi_panel.Panel | None = None
         self.message = ""  # why the last turn ended, for a while
         self.news = ""  # of a call for help
+        self.responder = ""  # who is on the line
         self.note = ""  # a reminder or a message, until it is answered
         self.note_choices: list[str] = []
         self.clock: list[str] = []  # the day, the time and what comes next
@@ -78,7 +79,7 @@ def picture(state: str, content: Content, measure: "Measure") -> Picture:
         _banner(result, state, 246 if with_help else WIDTH)
     if with_help:
         _help_control(result)
-    _BODY[state](result, content)
+    (_talk if content.responder else _BODY[state])(result, content)
     return result
 
 
@@ -243,6 +244,17 @@ def _listening(result: Picture, content: Content) -> None:
     else:
         box = _above(result, _warning(content, english.SLOW_STILL_LISTENING), FOOTER)
         _words(result, title or content.said or english.GO_AHEAD, box, content.page)
+    _stop_and_mute(result)
+
+
+def _talk(result: Picture, content: Content) -> None:
+    """Draw who is on the line. It is the same in each state, so Stop and Mute are always there."""
+    aside = _warning(content, english.SLOW_PLEASE_WAIT) or content.news
+    result.text(english.ON_THE_LINE % content.responder, _above(result, aside, FOOTER))
+    _stop_and_mute(result)
+
+
+def _stop_and_mute(result: Picture) -> None:
     result.button(english.STOP, _STOP, _QUIET, "stop")
     _mute_switch(result, False)
 

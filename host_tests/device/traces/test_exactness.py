@@ -43,7 +43,7 @@ class Life:
         self.duplex = self.random.random() < 0.5
         self.configure()
         acts = [self.inputs] * 12 + [self.sound] * 6 + [self.wait] * 2 + [self.configure, self.repl]
-        acts += [self.go_on_after_a_guess, self.lose_the_link]
+        acts += [self.go_on_after_a_guess, self.lose_the_link, self.talk]
         for _ in range(120):
             self.random.choice(acts)()
             self.drain()
@@ -92,6 +92,13 @@ class Life:
             for score in scores:
                 self.one_pass(20, ("mic", score, 0))
             self.one_pass(5, ("seems_finished", 100, self.core.turn))
+
+    def talk(self):
+        for name in "put_through", "audio", "end", "played":
+            self.one_pass(50, (name, 800 * (name == "audio"), self.core.turn))
+        self.random.choice((self.wait, self.sound, self.inputs, self.lose_the_link))()
+        self.one_pass(50, ("audio", 3200, self.core.turn))
+        self.one_pass(50, (self.random.choice(("stop", "hang_up", "help")), 0, 0))
 
     def lose_the_link(self):
         for _ in range(self.random.choice((1, 1, 4))):

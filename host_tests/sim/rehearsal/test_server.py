@@ -89,7 +89,7 @@ def test_a_message_that_the_page_never_sends_ends_only_that_connection(talk):
     for message in [
         "tap",
         '{"do": "tap", "x": 320, "y": 0}',
-        '{"do": "microphone", "rate": 1}',
+        '{"do": "network", "up": 1}',
         b"odd",
     ]:
         with (

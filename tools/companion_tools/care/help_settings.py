@@ -1,4 +1,4 @@
-"""The environment's settings for calls for help: the public address and the helpline."""
+"""The environment's settings for calls for help: the gateway's addresses, and the helpline."""
 # All text in this file is for staff.
 
 import os
@@ -21,6 +21,7 @@ _NO_HELPLINE = (
 class HelpSettings(NamedTuple):
     public_url: str = ""  # where a contact's phone reaches the gateway
     helpline: str = ""  # as it is spoken: "the Samaritans on 116 123"
+    peer_url: str = ""  # where other gateways reach this one, if not where its units do
 
     def warnings(self) -> list[str]:
         pairs = (self.public_url, _NO_ADDRESS), (self.helpline, _NO_HELPLINE)
@@ -28,7 +29,13 @@ class HelpSettings(NamedTuple):
 
 
 def from_environment() -> HelpSettings:
-    url = _setting("COMPANION_PUBLIC_URL").rstrip("/")
+    public = _address("COMPANION_PUBLIC_URL", "a contact's phone", "https://care.example.org")
+    peer = _address("COMPANION_PEER_URL", "another gateway", "http://10.0.0.2:8765")
+    return HelpSettings(public, _setting("COMPANION_HELPLINE").rstrip("."), peer)
+
+
+def _address(name: str, whose: str, example: str) -> str:
+    url = _setting(name).rstrip("/")
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -36,10 +43,9 @@ def from_environment() -> HelpSettings:
         usable = False
     if url and (not usable or any(mark in url for mark in " ?#@")):
         raise UserError(
-            "COMPANION_PUBLIC_URL must be the gateway's address as a contact's phone reaches it,"
-            " like https://care.example.org"
+            f"{name} must be the gateway's address as {whose} reaches it, like {example}"
         )
-    return HelpSettings(url, _setting("COMPANION_HELPLINE").rstrip("."))
+    return url
 
 
 def _setting(name: str) -> str:

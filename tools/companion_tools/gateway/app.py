@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Response
@@ -20,6 +21,8 @@ from companion_tools.gateway import contact_page
 from companion_tools.gateway.limits import Limits
 from companion_tools.gateway.monitoring import Monitoring
 from companion_tools.gateway.services import Services
+from companion_tools.gateway.talks import routing
+from companion_tools.gateway.talks import socket as talk_socket
 from companion_tools.gateway.units.fleet import Fleet
 from companion_tools.plans.judge import Judge
 from companion_tools.plans.runner import PlanRunner
@@ -55,10 +58,14 @@ class Gateway:
         self._periodic_jobs = periodic.run_jobs(store, self._clock_guard)
 
         self.app = app = FastAPI(lifespan=self._running, openapi_url=None)
+        app.state.tls = False  # until a server says otherwise
+        app.state.peer_url = self.services.help_settings.peer_url.replace("http", "ws", 1)
         app.websocket(protocol.PATH)(self.fleet.serve)
+        app.include_router(talk_socket.router(self.fleet, self.services))
         app.api_route("/healthz", methods=["GET", "HEAD"])(self._healthz)
         app.get("/metrics")(self._monitoring.metrics)
-        for_contacts = [contact_page.router(self.services.calls)]
+        obstacle = partial(routing.obstacle, self.fleet, self.services.calls)
+        for_contacts = [contact_page.router(self.services.calls, obstacle)]
         public_url = self.services.help_settings.public_url
         address = Address(public_url)
         app.router.routes.append(Route("/api/{rest:path}", api.create(store, address.root)))

@@ -1,12 +1,14 @@
 """A call's page, behind a contact's link or a staff login. Opening it answers for nobody."""
 
 import uuid
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from companion_tools.care.help import call_status, escalation, help_message
 from companion_tools.care.help import calls as stored_calls
+from companion_tools.care.help.calls import Case
 from companion_tools.care.notifications import contact_check
 from companion_tools.care.notifications.outbox import ANSWER_PATH
 from companion_tools.dashboard import access
@@ -14,7 +16,7 @@ from companion_tools.dashboard.pages import Form, Number, TheStore, render, see
 from companion_tools.gateway import call_details, responders
 from companion_tools.gateway.calls import Calls
 from companion_tools.gateway.responders import Responder, trimmed
-from companion_tools.language.en import help_lines
+from companion_tools.language.en import help_lines, talk_lines
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store
 from companion_tools.store.models import CallEvent
@@ -25,7 +27,7 @@ RECEIVED = "received"  # the answer to a test
 DETAILS = "details"  # the press that only claims them
 
 
-def router(calls: Calls) -> APIRouter:
+def router(calls: Calls, obstacle_to_talk: Callable[[Case], Awaitable[str]]) -> APIRouter:
     routes = APIRouter()
     for_staff = [Depends(access.require(*responders.STAFF))]
 
@@ -100,6 +102,8 @@ def router(calls: Calls) -> APIRouter:
     async def show(request: Request, store: Store, responder: Responder) -> Response:
         details = await call_details.read(store, calls, responder) if responder.privileged else None
         values = _standing(responder) | {"responder": responder, "details": details, "live": True}
+        obstacle, name = await obstacle_to_talk(responder.case), responder.case.profile.name
+        values |= {"obstacle": obstacle, "no_talk": obstacle and talk_lines.ending(obstacle, name)}
         return access.with_csrf(request, lambda csrf: render(request, PAGE, csrf=csrf, **values))
 
     return routes

@@ -58,6 +58,13 @@ class Limits:
     heartbeat_s: float = 60.0
     heartbeat_answer_s: float = 10.0
 
+    # A responder's talk with a resident
+    talk_s: float = 600.0
+    ring_s: float = 45.0  # for each step before they are connected
+    announcement_s: float = 4.0  # for the TTS, after which a stored sentence serves
+    page_silent_s: float = 8.0  # a page speaks up every 2 s, unless its phone was locked or lost
+    talk_tick_s: float = 0.5
+
     # The first waits before a message about help goes again, which then double five times.
     help_retry_s: float = 30.0
     help_resend_s: float = 120.0

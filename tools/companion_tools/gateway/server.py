@@ -129,6 +129,7 @@ def freeze_survivors(phase: str, collection: dict[str, int]) -> None:
 
 
 def build(app: FastAPI, tls: ssl.SSLContext | None) -> uvicorn.Server:
+    app.state.tls = bool(tls)  # a request's scheme is that of its proxy
     config = uvicorn.Config(
         app,
         ssl_context_factory=(lambda *_: tls) if tls else None,

@@ -11,7 +11,7 @@ _NAME = re.compile(r"\w{1,32}", re.ASCII)
 _TYPES = {
     **dict.fromkeys(("state", "version", "safe_mode", "panel"), str),
     **dict.fromkeys(("boot", "uptime_s", "state_ms", "loops", "cut_off"), int),
-    **dict.fromkeys(("muted", "mains", "switching_off", "hearing_ok"), bool),
+    **dict.fromkeys(("muted", "mains", "switching_off", "hearing_ok", "talks"), bool),
     **dict.fromkeys(("dropped", "refused", "link", "heap", "mic", "settings"), dict),
 }
 

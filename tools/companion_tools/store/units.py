@@ -153,6 +153,7 @@ def record_presence(
     *,
     online: bool = True,
     reported: dict[str, Any] | None = None,
+    gateway: str | None = None,
 ) -> None:
     """Note a sign of life on one connection, or its end.
 
@@ -165,6 +166,7 @@ def record_presence(
     if reported:
         record_status(db, unit_id, reported, at)
     unit.connection = connection if online and not unit.revoked else None
+    unit.gateway = gateway
     unit.version, unit.seen_at, unit.switched_off = version[:64], at, False
 
 

@@ -34,6 +34,9 @@ _INPUTS = {
     "end": ("gateway: reply complete", "gateway: reply complete, with goodbye"),
     "heard": ("gateway: transcript",),
     "check_in": ("gateway: check-in",),
+    "ring": ("gateway: a responder asks to talk",),
+    "put_through": ("gateway: a responder is on the line",),
+    "hang_up": ("gateway: the talk is over",),
     "no_reply": ("gateway: no words heard",),
     "said_mute": ("gateway: the resident asked to mute",),
     "error": ("gateway: error",),
@@ -63,6 +66,7 @@ _CAUSES = {
     "nothing_to_resend": "no utterance or choice was waiting for its reply",
     "gateway_silent": f"nothing had come from the gateway for {fsm.SILENCE_MS // 1000} s",
     "call_open": "a reply broke off while a call for help was open",
+    "in_a_talk": "a talk with a responder is live, so it cannot be sent again",
 }
 _QUIET = ("mic_settled", "phase", "heard", "withheld", "end")
 _ROUTINE = ("progress", "caption")

@@ -225,7 +225,7 @@ class Conversation:
         if self._ended:
             return
         is_reminder = self.offer and not self._check_in
-        if self.call.holds_agenda or is_reminder or self._began[0] in ("help", "cry"):
+        if self.call.holds_agenda or is_reminder or self._began[0] in ("help", "cry", "ring"):
             recalled = recalled.without_plan()  # no time for the morning's questions
         elif self._began[0] == RESUMED and recalled.progress:
             # Nobody here knows which question was the last to be heard.

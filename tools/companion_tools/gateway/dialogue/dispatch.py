@@ -12,11 +12,14 @@ from companion_tools.gateway.dialogue.agenda.attempt import DeliveryAttempt
 from companion_tools.gateway.dialogue.conversation import RESUMED, Conversation
 from companion_tools.gateway.dialogue.help.help_control import HelpControl
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
+from companion_tools.gateway.dialogue.question import SkillReply
 from companion_tools.gateway.dialogue.session import UnitSession
+from companion_tools.gateway.dialogue.talk import Talk
 from companion_tools.gateway.dialogue.turn.lifecycle import Turn
 from companion_tools.gateway.dialogue.turn.wake_phrase import WakeCandidate, WakeMatch
 from companion_tools.language.en.day_lines import NOT_YET
 from companion_tools.language.en.help_lines import YES
+from companion_tools.language.en.talk_lines import NO_LONGER_WAITING
 from companion_tools.plans.steps import Display
 from companion_tools.store import clock
 
@@ -24,6 +27,8 @@ MAX_REASON_CHARS = 32
 MAX_CHOICE_CHARS = 100
 _KEY = re.compile("[0-9a-f]{16,32}")
 MAX_AGO_S = 7 * 86400
+# The parts of an utterance, and what takes the place of one
+_OF_AN_UTTERANCE = ("audio", "pause", "resume", "commit", "choice", "check_in", "waited", "ring")
 
 
 class Dialogue:
@@ -32,6 +37,7 @@ class Dialogue:
     def __init__(self, session: UnitSession) -> None:
         self.conversation: Conversation | None = None
         self.turn: Turn | None = None
+        self.talk: Talk | None = None  # with a responder
         self.session, self._services = session, session.services
         self._giving_up: asyncio.TimerHandle | None = None  # runs out if a lost unit stays away
         self._offer: DeliveryAttempt | None = None
@@ -44,7 +50,9 @@ class Dialogue:
     def idle(self) -> bool:
         """Whether the unit can be offered something from the agenda."""
         safety = self.safety
-        return self._unit_is_idle and not (safety.has_something_to_say or safety.undecided)
+        return self._unit_is_idle and not (
+            safety.has_something_to_say or safety.undecided or self.talk
+        )
 
     @property
     def suspended(self) -> bool:
@@ -60,12 +68,17 @@ class Dialogue:
 
     @property
     def _unit_is_idle(self) -> bool:
-        return not (self.conversation or self._candidate or (self._offer and self._offer.waiting))
+        offered, talking = self._offer and self._offer.waiting, self.talk and self.talk.has_the_unit
+        return not (self.conversation or self._candidate or offered or talking)
 
     def handle(self, message: dict[str, Any]) -> None:
         if self._candidate and self._candidate.holds(message):
             return
+        if self.talk:
+            self.talk.take(message)
         match message["type"]:
+            case "open" if message["reason"] == "put_through":  # which is no conversation
+                self._close("reopened")
             case "open" if message["reason"] in PHRASES:
                 self._close("reopened")
                 self._candidate = WakeCandidate(message, self._services, self._on_scored)
@@ -75,14 +88,16 @@ class Dialogue:
                 self._go_on_playing(message)
             case "close":
                 self._close(message["reason"][:MAX_REASON_CHARS])
-                self.follow_help()
+                self.session.muted |= message["reason"] == "muted"
+                if message["reason"] != "make_way":  # or the unit is busy again already
+                    self.follow_help()
                 self.session.show_idle_screen()
             case "noted" if message.get("choice") in (YES, NOT_YET):
                 self._services.background.spawn(self._answer_note(message))
             case "noted":
                 self.session.acknowledge(message["id"])
                 self.session.show_idle_screen()
-            case "audio" | "pause" | "resume" | "commit" | "choice" | "check_in" | "waited":
+            case kind if kind in _OF_AN_UTTERANCE:
                 self._listen(message)
             case "take_back":
                 self._turn(message["turn"], "tap", continues=self.turn)
@@ -113,6 +128,8 @@ class Dialogue:
 
     def lose_link(self) -> None:
         """Suspend the conversation for a while. A question about help lapses at once."""
+        if self.talk:
+            self.talk.end("offline")
         if self.turn:
             self.turn.lose_link()
         if not self.conversation:
@@ -242,7 +259,7 @@ class Dialogue:
 
     def _listen(self, message: dict[str, Any]) -> None:
         kind = message["type"]
-        turn = self._turn(message["turn"], "check_in" if kind == "check_in" else "tap")
+        turn = self._turn(message["turn"], kind if kind in ("check_in", "ring") else "tap")
         if turn.phase != "listening":
             return
         match kind:
@@ -260,6 +277,9 @@ class Dialogue:
                 turn.choose(message["text"])
             case "check_in":
                 turn.speak_first()
+            case "ring":
+                question = self.talk.question() if self.talk else None
+                turn.speak_first(question or SkillReply(NO_LONGER_WAITING, goodbye=True))
             case "waited":
                 turn.go_on_unanswered()
 

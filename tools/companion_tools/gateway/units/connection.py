@@ -33,7 +33,7 @@ class Connection:
         self._link, self._version, self._services = link, version, self.session.services
         self.unit_id = self.session.profile.unit_id
         self.delivery = OrderDelivery(self._services.store, link, self.unit_id)
-        self._status: dict[str, Any] | None = None
+        self.status: dict[str, Any] | None = None
         self._daytime: tuple[int, int] | None = None  # as last sent
         self._shown: object = None  # what the idle screen was last made from
         self._switching_off: asyncio.Task[None] | None = None  # until the key is known to be let go
@@ -53,10 +53,10 @@ class Connection:
             return
         match message["type"]:
             case "status":
-                self._status = clean(message["status"])
+                self.status = clean(message["status"])
                 self._store_presence()
-                self.session.note_status(self._status)
-                self._follow_power_key(self._status)
+                self.session.note_status(self.status)
+                self._follow_power_key(self.status)
                 if message["status"].get("listens_for"):
                     self._services.expect_candidates()
             case "trace":
@@ -122,9 +122,10 @@ class Connection:
             self.id,
             unit_id=self.unit_id,
             connection=self.id,
+            gateway=self._link.gateway,
             version=self._version,
             online=not self.ended,
-            status=self._status,
+            status=self.status,
             at=self._presence_at,
         )
 

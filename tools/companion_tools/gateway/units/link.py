@@ -23,8 +23,9 @@ Message = dict[str, Any]
 MAX_UNSENT = 2000
 CLOSE_S = 2
 # These only touch memory. Any other message reaches a provider or the database, and counts more.
-CHEAP = {"audio", "progress", "played", "resume", "cancel", "unknown"}
+CHEAP = {"audio", "talk_audio", "progress", "played", "resume", "cancel", "unknown"}
 COSTLY = 20
+_SOUND = {protocol.AUDIO: "audio", protocol.TALK_AUDIO: "talk_audio"}
 
 
 class LinkClosedError(Exception):
@@ -34,6 +35,7 @@ class LinkClosedError(Exception):
 class UnitLink:
     def __init__(self, socket: WebSocket, limits: Limits) -> None:
         self._socket = socket
+        self.gateway = own_address(socket)
         self._limits = limits
         self._allowance = limits.message_burst
         self._counted_at = time.monotonic()
@@ -42,7 +44,7 @@ class UnitLink:
         self._writer = spawn(self._write())
 
     async def receive(self) -> Message:
-        """Return the next message. Audio comes as type `audio`, with `turn` and `codes`."""
+        """Return the next message. Sound is `audio` or `talk_audio`, with `turn` and `codes`."""
         frame = await self._socket.receive()
         if frame["type"] == "websocket.disconnect" or self._closing:
             raise LinkClosedError
@@ -107,6 +109,13 @@ class UnitLink:
             await self._socket.close(*frame)
 
 
+def own_address(socket: WebSocket) -> str | None:
+    """Return where other gateways reach this one: as this unit or its proxy did, unless set."""
+    host, port = socket.scope.get("server") or ("", None)
+    scheme, host = "wss" if socket.app.state.tls else "ws", f"[{host}]" if ":" in host else host
+    return socket.app.state.peer_url or (port and f"{scheme}://{host}:{port}")
+
+
 def _control(text: str) -> Message | None:
     message: Message | None = protocol.decode(text.encode(), protocol.FROM_UNIT)
     if message is None:
@@ -124,7 +133,7 @@ def _binary(frame: bytes) -> Message | None:
         raise ProtocolError(f"message is over {protocol.MAX_MESSAGE_BYTES} bytes")
     if len(frame) < protocol.HEADER_BYTES:
         raise ProtocolError("binary message has no header")
-    if frame[0] != protocol.AUDIO:
+    if frame[0] not in _SOUND:
         return None
     codes = frame[protocol.HEADER_BYTES :]
-    return {"type": "audio", "turn": protocol.header_id(frame), "codes": codes}
+    return {"type": _SOUND[frame[0]], "turn": protocol.header_id(frame), "codes": codes}

@@ -14,7 +14,7 @@ Reading what carers and LLMs write
 
 What is said or sent
     to residents  lines, and each *_lines
-    to contacts   contact_messages, contact_page.html, family_page
+    to contacts   contact_messages, contact_page.html, family_page, talk_lines, talk.html
     to models     each *_prompts, training_words
 
 Text for the voice and the screen

@@ -118,8 +118,6 @@ class _Page:
                 self._typist.add(text)
             case {"do": "forget"}:
                 self._typist.forget()
-            case {"do": "microphone", "rate": int(rate)} if 8000 <= rate <= 384_000:
-                unit.start_microphone(rate)
             case {"do": "check_in"} if isinstance(gateway, Scheme):
                 later(gateway.check_in)
             case {"do": "remind"} if isinstance(gateway, Scheme):
@@ -157,7 +155,8 @@ def create(rehearsal: Rehearsal, port: int, query: str) -> FastAPI:
     """Return the app. Only a page whose address has this query, if any, can reach the unit."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(_OwnPageOnly, port=port)
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    shared = [("companion_tools.dashboard", "static")]  # for the speaker and the microphone
+    app.mount("/static", StaticFiles(directory=_STATIC, packages=[*shared]))
     html = (_STATIC / "index.html").read_text("utf-8").replace("<!-- diagram -->", diagram.svg())
     policy = f"{_POLICY}; frame-src {rehearsal.wifi.phone_url}"
     newest: _Page | None = None

@@ -27,6 +27,7 @@ class ScreenContent:
     reason: str = ""  # of the row that led to the state
     muted: bool = False
     heard: str = ""
+    responder: str = ""  # who is on the line
     caption: str = ""  # the part of a reply or a notice that is being played
     words: str = ""  # all that is not on a button
     code: str = ""  # what a camera would read in a QR code

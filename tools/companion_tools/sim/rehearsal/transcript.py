@@ -15,6 +15,7 @@ _PLAYED_OUT = ("tts_end", "goodbye")
 _UNANSWERED = {
     "cancel": "You took this back.",
     "no_reply": "It made out no words.",
+    "responder": "The responder spoke over this.",
     "no_speech": "It did not hear this.",
     "uncalled": "It took this for other talk, and went back to rest.",
 }

@@ -4,9 +4,7 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-import soxr
 
-from companion.protocol import RATE
 from companion.turn.fsm import IDLE, LISTENING
 from companion_tools.audio import Samples
 from companion_tools.sim.board.room import PER_MS
@@ -33,7 +31,6 @@ class RehearsalUnit(VirtualUnit):
         self.typing = self.voicing = False  # a sentence is being typed, or made into sound
         self.saying = ""  # the typed sentence in the room, until it is answered or given up
         self._listening_since = 0
-        self._microphone: soxr.ResampleStream | None = None
         self._fed_until = self._said_until = 0  # samples
         self._change(watched=True)
         self.follow(self._follow)
@@ -66,14 +63,9 @@ class RehearsalUnit(VirtualUnit):
         self.wait_until(lambda: self.state != before or self.now >= steady_at)
         return self.state != before
 
-    def start_microphone(self, rate: int) -> None:
-        self._microphone = soxr.ResampleStream(rate, RATE, 1, dtype="int16")
-
     def hear(self, data: bytes) -> None:
         """Feed in the page's microphone, dropping sound while the unit is far behind."""
-        if self._microphone is None:
-            raise ValueError("sound came before the microphone's rate")
-        samples = self._microphone.resample_chunk(np.frombuffer(data, "<i2"))
+        samples = np.frombuffer(data, "<i2")
         backlog_ms = self._fed_until / PER_MS - self.now
         most_ms = _LISTENING_BACKLOG_MS if self.state == LISTENING else _BACKLOG_MS
         if backlog_ms > most_ms or self.saying or self.held:
@@ -110,5 +102,7 @@ class RehearsalUnit(VirtualUnit):
     def _follow_sentence(self, over_ms: float) -> None:
         if self.state == IDLE and over_ms >= _WAKE_MS:
             self.transcript.give_up("This did not wake it. Try again, or click its screen.")
+        if self.picture.responder and over_ms >= 0:
+            self.transcript.give_up(f"This went to {self.picture.responder}, and to nobody else.")
         if over_ms >= 0 and not self.transcript.awaits_answer:
             self.saying = ""

@@ -30,6 +30,7 @@ class View:
             state=unit.state,
             online=unit.online,
             muted=picture.muted,
+            responder=picture.responder,
             held=unit.held,
             backlight=unit.backlight,
             words=picture.words,

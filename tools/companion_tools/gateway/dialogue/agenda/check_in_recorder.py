@@ -123,7 +123,7 @@ class CheckInRecorder:
             self._end_try("delivered")
         elif (touched or self._declined) and self._offer and self._offer.entry.asks != "ok":
             self._end_try("declined")
-        elif self._spoken:
+        elif self._spoken and reason != "make_way":
             self._end_try("unanswered")
         else:
             self._end_try("failed" if self._failed else "cut_off")

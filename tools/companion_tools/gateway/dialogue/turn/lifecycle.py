@@ -8,6 +8,7 @@ from typing import Any, Literal
 from companion.protocol import RATE
 from companion_tools import metrics
 from companion_tools.gateway.dialogue.conversation import Conversation
+from companion_tools.gateway.dialogue.question import SkillReply
 from companion_tools.gateway.dialogue.reply.playback import ReplyPlayback, for_screen
 from companion_tools.gateway.dialogue.reply.synthesis import Reply, StageFailedError
 from companion_tools.gateway.dialogue.turn.hearing import Hearing
@@ -89,9 +90,10 @@ class Turn:
         self._router.hear(record.heard, self._id, self._conversation.companion)
         self._start(self._answer(record, touched=True))
 
-    def speak_first(self) -> None:
+    def speak_first(self, words: SkillReply | None = None) -> None:
+        """Begin with these words, or else with whatever the router has to say."""
         record = self._commit()
-        record.chimes = self._conversation.offer is not None
+        record.answer, record.chimes = words, bool(words or self._conversation.offer)
         self._start(self._answer(record))
 
     def go_on_unanswered(self) -> None:

@@ -81,6 +81,10 @@ class Router:
     async def answer(self, record: TurnRecord, touched: bool = False) -> ReplySpec:
         """Choose the reply to what was heard, or the first words, and carry out its effects."""
         conversation, safety, heard = self._conversation, self._safety, record.heard
+        if record.answer:
+            record.kind = "request"
+            await conversation.ready()
+            return self._spec(record.answer.text, record.answer.goodbye)
         unprompted = not (heard.text or record.resumes or conversation.offer)
         if self._announcer.has_pending or (
             unprompted and (safety.has_something_to_say or self._call.holds_agenda)

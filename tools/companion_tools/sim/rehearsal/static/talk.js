@@ -1,9 +1,9 @@
 // Joins the page's controls and panels to the virtual unit.
 
-import { advice } from "./advice.js";
+import { advice, whyNoMicrophone } from "./advice.js";
 import { panels, tell } from "./panels.js";
 import { $ } from "./parts.js";
-import { Microphone, Speaker, whyNoMicrophone } from "./sound.js";
+import { Microphone, Speaker } from "./sound.js";
 
 const REPLACED = 4409;
 
@@ -65,7 +65,6 @@ async function startMicrophone() {
   opening = true;
   try {
     microphone = await Microphone.open();
-    send({ do: "microphone", rate: microphone.rate });
     microphone.onsamples = hear;
     microphone.onlost = () => {
       stopMicrophone();

@@ -1,8 +1,10 @@
-// The laptop's speaker and microphone.
+// A browser's speaker and microphone, in 16-bit samples at the unit's rate.
 
 const UNIT_RATE = 16000;
 const HEAD_START_S = 0.12; // lets the next piece of a reply be late without a hole
 const ECHO_S = 0.12;
+const LOW_PASS_HZ = 7000;
+const LOW_PASS_DB = [-5.7, -1.9, 5.7]; // the resonances of a sixth-order Butterworth filter
 
 export class Speaker {
   #context = new AudioContext({ sampleRate: UNIT_RATE });
@@ -19,6 +21,15 @@ export class Speaker {
 
   wake() {
     this.#context.resume();
+  }
+
+  close() {
+    this.#context.close();
+  }
+
+  // How long a sound that came now would wait.
+  get backlogS() {
+    return this.#end - this.#context.currentTime;
   }
 
   play(samples) {
@@ -47,35 +58,23 @@ export class Microphone {
   static async open() {
     const audio = { channelCount: 1, echoCancellation: true };
     const stream = await navigator.mediaDevices.getUserMedia({ audio });
-    const context = new AudioContext(); // at its own rate, since not every browser resamples
-    await context.audioWorklet.addModule("/static/capture.js");
+    const context = new AudioContext();
+    await context.audioWorklet.addModule(new URL("capture.js", import.meta.url));
     return new Microphone(stream, context);
   }
 
   constructor(stream, context) {
     const [track] = stream.getAudioTracks();
-    const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0 });
+    const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, processorOptions: { rate: UNIT_RATE } });
     const source = context.createMediaStreamSource(stream);
-    source.connect(capture);
+    const filters = LOW_PASS_DB.map((Q) => new BiquadFilterNode(context, { frequency: LOW_PASS_HZ, Q }));
+    [...filters, capture].reduce((from, to) => from.connect(to), source);
     capture.port.onmessage = ({ data }) => this.onsamples(data);
     track.onended = () => this.onlost();
-    this.rate = Math.round(context.sampleRate);
     this.close = () => {
       source.disconnect();
       track.stop();
       context.close();
     };
   }
-}
-
-export function whyNoMicrophone(error) {
-  const why = {
-    NotAllowedError:
-      "The microphone was refused. Allow it for this page, with the icon by the address, " +
-      "and for your browser in the system's privacy settings. Then try again",
-    NotFoundError: "No microphone was found. Plug one in and try again",
-    NotReadableError: "The microphone is in use by another program. Close that and try again",
-  };
-  const other = `The microphone did not start (${error.message}). Try again`;
-  return `${why[error.name] ?? other}, or type a sentence instead.`;
 }
