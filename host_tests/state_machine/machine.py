@@ -91,16 +91,16 @@ class Scheme(PageRules, RuleBasedStateMachine):
             if not sys.exception():
                 self.world.database_down = False
                 self.world.wait(minutes=1)
-                self.all_six_hold()
+                self.invariants_hold()
                 self.world.wait(hours=4)
-                self.all_six_hold()
+                self.invariants_hold()
                 if self.pollers:
                     self.poll_the_api()
         finally:
             self.world.close()
 
     @invariant()
-    def all_six_hold(self):
+    def invariants_hold(self):
         self.world.wait(seconds=1)
         for name, (who, at) in list(self.offline_touches.items()):
             if not self.world.units[name].pending_touch:
@@ -694,7 +694,7 @@ def tour(number, runs):
                 if all(allows(scheme) for allows in RULES[name].preconditions):
                     arguments = data.draw(st.fixed_dictionaries(RULES[name].arguments))
                     getattr(scheme, name)(**arguments)
-                    scheme.all_six_hold()
+                    scheme.invariants_hold()
                     ran.add(name)
 
     run()
@@ -706,7 +706,7 @@ def play(*steps):
     with _running() as scheme:
         for name, *arguments in steps:
             getattr(scheme, name)(*arguments)
-            scheme.all_six_hold()
+            scheme.invariants_hold()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from host_tests.state_machine.planted import FAULTS
 pytestmark = pytest.mark.slow
 
 
-def test_whatever_happens_the_six_invariants_hold():
+def test_whatever_happens_the_invariants_hold():
     assert tour(0, runs=3) == set(RULES)
 
 

@@ -51,10 +51,6 @@ class Concern(NamedTuple):
         return response_times.of_call(self.call) if self.call else []
 
     @property
-    def logins_answers(self) -> dict[str, str] | None:
-        return call_history.logins_answers(self.call) if self.call else None
-
-    @property
     def tone(self) -> str:
         """Return its class in the style sheet."""
         return "" if self.call and self.call.state == CLOSED else _TONES.get(self.kind, "warn")

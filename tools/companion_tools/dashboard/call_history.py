@@ -1,4 +1,4 @@
-"""A call's history and recipients as staff see them, and the forms that act on it."""
+"""A call's history and recipients as staff see them, and the forms that close and reopen it."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -185,15 +185,6 @@ def _latest(message: Message) -> tuple[str, datetime]:
     return message.attempts[-1].outcome or "sending", message.attempts[-1].sent_at
 
 
-def logins_answers(call: Call) -> dict[str, str] | None:
-    """Return what each login has answered to the last alarm, or None if no answer is wanted."""
-    if call.state not in escalation.ACTIVE:
-        return None
-    alarms = [event for event in call.events if event.row in escalation.ALARMS]
-    given = escalation.answers(call, alarms[-1]).values() if alarms else ()
-    return {one.name: escalation.said(one) for one in given if not one.contact_id}
-
-
 def history(call: Call) -> list[HistoryLine]:
     steps, before = [], escalation.NOTED
     for (words, state), run in groupby(call.events, lambda event: (_words(event), event.state)):
@@ -218,14 +209,6 @@ def close(visit: TheVisit, number: Number) -> Response:
         raise HTTPException(400, "this form is out of date; go back, reload it and try again")
     what = "marked the call of {} as dealt with"
     return _change(visit, number, partial(calls.close, seen=int(seen)), what)
-
-
-@router.post("/calls/{number}/answer")
-def answer(visit: TheVisit, number: Number) -> Response:
-    if (given := visit.form["answer"]) not in escalation.ANSWERS:
-        raise HTTPException(400, "that is no answer; go back and press one of the buttons")
-    what = f"answered “{given}” to the call of {{}}"
-    return _change(visit, number, partial(calls.answer, input=given), what)
 
 
 @router.post("/calls/{number}/reopen")

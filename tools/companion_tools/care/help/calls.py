@@ -172,17 +172,6 @@ def close(
     return found[0]
 
 
-def answer(db: Session, call_id: int, by: str, now: datetime, input: str) -> Call | None:
-    """Record what a logged-in member of staff answers, and return the call if it is open."""
-    if not (found := _open(db, Call.id == call_id)):
-        return None
-    count = len(found[0].events)
-    _record_in(db, found[0], input, now, name=by)
-    if len(found[0].events) == count:
-        raise UserError(f"you have answered that call {escalation.MAX_ANSWERS} times already")
-    return found[0]
-
-
 def closed_since(db: Session, since: datetime) -> list[Call]:
     query = select(Call).filter_by(state=CLOSED).where(Call.changed_at > since)
     return list(db.scalars(query.order_by(Call.changed_at.desc())))
