@@ -26,6 +26,7 @@ from companion_tools.store.models import Answer, Call, Item, TurnRow, Unit
 from host_tests.api.poller import Poller
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
 from host_tests.state_machine.phones import PageRules
+from host_tests.state_machine.talks import TalkRules
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, Said, World
 
 CALLS = {
@@ -69,7 +70,7 @@ replies = st.lists(st.sampled_from([*ANSWERS, "No.", "Yes.", "False alarm.", SNO
 with_database = precondition(lambda self: not self.world.database_down)
 
 
-class Scheme(PageRules, RuleBasedStateMachine):
+class Scheme(PageRules, TalkRules, RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.world = world = World()
@@ -110,6 +111,7 @@ class Scheme(PageRules, RuleBasedStateMachine):
                 self.ledger.owed_now.append(Sign(who if len(people) > 2 else "", people, since))
                 del self.offline_touches[name]
         self.ledger.check()
+        self.nobody_hears_a_home_unannounced()
 
     # What a resident does
 
@@ -593,7 +595,8 @@ class Scheme(PageRules, RuleBasedStateMachine):
                 self._say(unit, words)
 
     def _can_speak(self, unit):
-        return self.world.units[unit].online and not self.world.units[unit].muted
+        device = self.world.units[unit]
+        return device.online and not (device.muted or device.on_the_line)
 
     def _trouble(self, unit, words, way, danger, plain):
         ledger, who = self.ledger, self.ledger.homes[unit]

@@ -4,15 +4,19 @@ Most are copies of what release d881261 did. Each comes with a short run that ex
 tests. The long search must find each with no such help.
 """
 
+import asyncio
 import uuid
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from unittest.mock import patch
 
+from companion_tools.audio import from_mulaw
 from companion_tools.care.agenda import delivery
 from companion_tools.care.help import call_status, calls, escalation
 from companion_tools.care.notifications import outbox
 from companion_tools.gateway.dialogue.help.safety_check import SafetyCheck
+from companion_tools.gateway.dialogue.talk import Talk
+from companion_tools.gateway.talks import socket
 from companion_tools.language import woken
 from companion_tools.language.en import help_answers
 
@@ -52,6 +56,12 @@ def at_every_chance(message, now, pace, since):
 def forget_the_question(safety):
     safety.slot.question = None
     safety.call.fire("no", uuid.uuid4().hex)
+
+
+def pass_on_any_sound(talk, message, take=Talk.take):
+    if message["type"] == "talk_audio":
+        return talk.on_sound(from_mulaw(message["codes"]))
+    return take(talk, message)
 
 
 FALL = "call_for_help", "a1", "I have fallen.", "tap", []
@@ -123,5 +133,18 @@ FAULTS = {
         [patch.object(outbox, "is_due", at_every_chance)],
         breaks=6,
         steps=[FALL, *[("wait_a_moment", 13)] * 4],
+    ),
+    "she is heard during the announcement": Fault(
+        [patch.object(Talk, "take", pass_on_any_sound)],
+        breaks=8,
+        steps=[FALL, ("talk_as_staff", [])],
+    ),
+    "a forwarded link needs no yes": Fault(
+        [
+            patch.object(socket, "_may_connect_unasked", lambda responder: responder.named),
+            patch.object(socket._Page, "_recheck", lambda *_: asyncio.sleep(0)),
+        ],
+        breaks=8,
+        steps=[FALL, ("talk_through_a_forwarded_link", "tom", [])],
     ),
 }

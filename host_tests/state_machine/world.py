@@ -25,6 +25,7 @@ from sqlalchemy import bindparam, event, exists, func, make_url, select, update
 
 from companion import protocol
 from companion_tools import logs
+from companion_tools.audio import from_mulaw
 from companion_tools.care import clock_jumps
 from companion_tools.care.agenda import check_in_plans, items, policies, scheduling
 from companion_tools.care.channels import notify
@@ -53,7 +54,7 @@ PEOPLE = {
 }
 STAFF = ("office", "warden")
 PHRASES = {"name": ["Hello Robin"], "cry": ["help me"]}
-LIMITS = Limits(message_burst=1e9)
+LIMITS = Limits(message_burst=1e9, page_silent_s=1e9)
 
 
 def _first(moment, *where):
@@ -92,6 +93,16 @@ class Said:
     unit: str
     conversation: str
     text: str
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A frame that a unit sent for a responder."""
+
+    number: int
+    unit: str
+    announced: str  # the name, once all of the announcement has been played
+    agreed: bool  # her last words were a yes to a ring
 
 
 class Loop(asyncio.SelectorEventLoop):
@@ -199,6 +210,8 @@ class ScriptedUnit:
         self.conversation = self.pending_touch = self._to_gateway = None
         self._turn, self._inbox, self._quiet_since = 0, [], None
         self.wait_ms = 0  # of a timed step
+        self.on_the_line, self._announced = "", ""  # a responder's name
+        self._about_a_talk, self._rung, self._agreed = [], False, False
         self._paused = False  # in an utterance
         self._left_open = []  # dead connections, whose tasks would otherwise be collected
 
@@ -227,11 +240,12 @@ class ScriptedUnit:
         if self.online:
             self._to_gateway.put_nowait({"type": "websocket.disconnect", "code": 1006})
         self._to_gateway = self.conversation = None
-        self.screen = {}
+        self.screen, self._about_a_talk, self.on_the_line = {}, [], ""
 
     def say(self, words, way="tap"):
         """Say something and return the reply. An open conversation goes on, whatever the `way`."""
         self.world.models.words = words
+        self._agreed = self._rung and words in ("Yes.", "Okay.")
         self._turn += not self._paused
         self._paused = False
         if not self.conversation and way in PHRASES:
@@ -262,6 +276,7 @@ class ScriptedUnit:
         self.disconnect()
 
     def choose(self, text):
+        self._agreed = self._rung and text == "Yes"
         self._turn += 1
         self._send("choice", turn=self._turn, text=text)
         return self._reply()
@@ -271,6 +286,10 @@ class ScriptedUnit:
         self.pending_touch = self.pending_touch or fresh
         self.world.touches.append(self.name)
         if not self.online:
+            return ""
+        if self.on_the_line:
+            self._send("help", **self.pending_touch)
+            self.world.run()
             return ""
         if not self.conversation:
             self._open("help")
@@ -310,12 +329,18 @@ class ScriptedUnit:
 
     def close(self, reason="no_speech"):
         if self.conversation:
-            self.conversation = None
+            self.conversation, self.on_the_line = None, ""
             self._send("close", reason=reason)
             self.world.run()
 
     def act(self):
         """Do what a unit does by itself, and return whether it spoke."""
+        kinds = [message["type"] for message in self._read()]
+        while self._about_a_talk:
+            self._take(self._about_a_talk.pop(0))
+        if self.on_the_line:
+            self._send_sound()
+            return True
         silence = timedelta(milliseconds=self.wait_ms or 12_000)
         if self.conversation and utc_now() - self._quiet_since >= silence:
             if self.wait_ms:
@@ -324,7 +349,7 @@ class ScriptedUnit:
                 self._reply()
                 return True
             self.close()
-        kinds = [message["type"] for message in self._read()]
+        kinds += [message["type"] for message in self._read()]
         if "check_in" not in kinds or self.conversation or self.muted or not self.online:
             return False
         self._open("check_in")
@@ -334,8 +359,32 @@ class ScriptedUnit:
         self._reply(interruption)
         return True
 
+    def _take(self, message):
+        kind = message["type"]
+        if kind == "hang_up" and self.on_the_line:
+            self.close(kind)
+        elif kind != "hang_up" and not (self.muted or self.on_the_line):
+            self.close("make_way")
+            self._open(kind)
+            self._turn += 1
+            self._send(kind, turn=self._turn)
+            self.on_the_line, self._announced = message.get("name", ""), ""
+            self._send_sound()  # which the firmware would not, and the gateway must drop
+            self._reply()
+            self._announced = self.on_the_line
+            self._turn += bool(self.on_the_line)
+
+    def _send_sound(self):
+        sound = Sound(len(self.world.sounds), self.name, self._announced, self._agreed)
+        codes = str(sound.number).encode()
+        self.world.sounds[from_mulaw(codes).tobytes()] = sound
+        audio = protocol.header(protocol.TALK_AUDIO, self._turn) + codes
+        self._to_gateway.put_nowait({"type": "websocket.receive", "bytes": audio})
+        self.world.run()
+
     def _open(self, reason, **more):
         self.conversation, self._quiet_since, self.wait_ms = uuid.uuid4().hex, utc_now(), 0
+        self._rung, self._agreed = reason == "ring", self._agreed and reason == "put_through"
         self._send("open", reason=reason, key=self.conversation, **more)
 
     def _send(self, kind, **fields):
@@ -358,6 +407,8 @@ class ScriptedUnit:
                 self.volumes += filter(None, [message["settings"].get("volume")])
             elif message["type"] == "help_ack":
                 self.pending_touch = None
+            elif message["type"] in ("ring", "put_through", "hang_up"):
+                self._about_a_talk.append(message)
         if any(frame["type"] == "websocket.close" for frame in frames):
             self.disconnect()
         return messages
@@ -419,6 +470,7 @@ class World:
     def __init__(self, site=SITE):
         self._seconds = self._expired_at = self._kept_up_at = 0.0
         self.sent, self.speech, self.touches = [], [], []
+        self.sounds = {}  # by what a responder would hear of each
         self.on_speech = lambda said: None
         self.outcomes = {}  # by inbox, of a service that is failing
         self.database_down, self.models = False, Models()

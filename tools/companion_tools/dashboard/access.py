@@ -68,7 +68,9 @@ def browser(connection: HTTPConnection) -> str:
 def is_csrf_of(connection: HTTPConnection, sent: str) -> bool:
     """Return whether a token came from one of our own pages, in this browser."""
     token = _cookie(connection, BROWSER)
-    from_here = connection.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+    # Browsers differ on whether a `wss:` address is of the same site as its page.
+    site = connection.headers.get("sec-fetch-site") if connection.scope["type"] == "http" else None
+    from_here = site in ("same-origin", "none", None)
     matches = hmac.compare_digest(sent.encode(errors="replace"), _csrf(token).encode())
     return bool(token and from_here and matches)
 
