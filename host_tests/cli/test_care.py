@@ -233,3 +233,39 @@ def test_erasing_a_resident_does_not_end_her_call_for_help(store, ada):
         happens(db, "a1", utc_now(), "alert")
     with pytest.raises(UserError, match="has an open call"):
         companion("resident erase Ada --yes")
+
+
+def test_a_contacts_options_are_set_one_at_a_time_and_logged(store, ada, monkeypatch):
+    monkeypatch.setenv("COMPANION_RING_URL", f"twilio://AC{'a' * 32}:s3cret@+15550100000")
+    companion("contact add Ada Tom json://localhost/tom --named --delay '5 min'")
+    companion("contact add operators Night json://localhost/night --ring '020 7946 0123'")
+    companion("contact add operators Day json://localhost/day")
+    companion("contact set operators Night --hours 10pm-7am")
+    assert "no longer named" in companion("contact set Ada Tom --no-named")
+    [tom], [night, _] = home(store).contacts, home(store).staff
+    assert (tom.named, tom.delay_min) == (False, 5)
+    assert (night.hours, night.ring) == ("daily 22:00-07:00 Europe/London", "ring:+442079460123")
+    assert "22:00-07:00 Europe/London none +442079460123" in companion("contact list operators")
+    assert "named by the resident" in companion("operator log")
+    for options, cause in {
+        "Ada Tom --ring '020 7946 0999'": "only a staff contact",
+        "Ada Tom --named --delay 31": "from 0 to 30",
+        "operators Day --named": "only for a resident's contact",
+        "operators Day --ring +442079460123": "Night is already rung",
+        "operators Day --ring 999": "not a number to ring",
+    }.items():
+        with pytest.raises(UserError, match=cause):
+            companion(f"contact set {options}")
+    companion("contact set operators Night --hours always --ring none")
+    assert home(store).contacts == (tom,)
+    assert home(store).staff[0] == night._replace(hours="", ring="")
+
+
+def test_how_to_get_in_is_in_her_export_and_in_nothing_else_that_is_printed(store, ada, tmp_path):
+    said = companion("resident way-in Ada", typed="Key safe 4417\n")
+    said += companion("resident show Ada") + companion("operator log") + str(home(store))
+    assert "How to get in recorded" in said and "Key safe" not in said
+    companion(f"resident export Ada --out {tmp_path}/ada.json")
+    assert json.loads((tmp_path / "ada.json").read_text())["resident"]["way_in"] == "Key safe 4417"
+    companion("resident way-in Ada none")
+    assert "How to get in none" in companion("resident show Ada")

@@ -1,3 +1,4 @@
+import csv
 import re
 from datetime import timedelta
 
@@ -161,3 +162,37 @@ def test_doses_are_not_resumed_by_somebody_who_has_not_seen_a_new_overdose(opera
     flo("overdose")
     assert "still held" in press(operator, "Resume doses", stale).text
     assert "Resume doses" in operator.get("/").text
+
+
+def test_response_times_run_from_her_asking_to_going_and_to_arriving(operator, store, flo):
+    def emergency(days_ago, *steps):
+        began = utc_now() - timedelta(days_ago)
+        call = flo("alert", at=began)
+        for seconds, input in steps:
+            flo(input, at=began + timedelta(seconds=seconds), name="=Sam")
+        store.transact(calls.close, call.id, "Sam", began + timedelta(hours=2))
+
+    emergency(13, (10, "cannot"), (20, "talk_began"), (40, "going"), (600, "arrived"))
+    emergency(12, (100, "going"), (200, "arrived"), (210, "going"), (1800, "arrived"))
+    emergency(11, (30, "all_right"))
+    emergency(10)
+    period = f"?until={utc_now() - timedelta(8):%Y-%m-%d}"
+    page = operator.get(f"/calls{period}")
+    assert text(page, "answer") == (
+        "First answer Answered 2 of 4 Median 1 min 10 s Slowest 1 min 40 s Within 1 min 33.3%"
+        " Within 3 min 66.7% Never answered 1 Still waiting 0 Withdrawn first 1"
+    )
+    assert "Slowest 30 min 0 s Within 20 min 33.3% Within 45 min 66.7%" in text(page, "arrival")
+    table = [row[6:] for row in csv.reader(operator.get(f"/calls.csv{period}").text.splitlines())]
+    assert table[1:] == [
+        ["", "", "", "", "closed"],
+        ["", "", "", "", "withdrawn"],
+        ["100", "'=Sam", "1800", "'=Sam", "attended"],
+        ["40", "'=Sam", "600", "'=Sam", "attended"],
+    ]
+    assert "answered in 40 s; attended in 10 min 0 s" in operator.get("/residents/6").text
+
+
+@pytest.mark.parametrize("period", ["since=soon", "until=0001-01-01", "since=2999-01-01"])
+def test_a_period_that_is_not_one_is_refused(operator, period):
+    assert operator.get(f"/calls?{period}").status_code == 400

@@ -359,3 +359,50 @@ def test_an_import_does_only_what_its_preview_showed(empty, tab, store):
     assert stored(store) == [("Gus", "999", "Europe/London")]
     tab.press("Import")
     assert stored(store) == [("Gus", "214", "Europe/London")]
+
+
+def test_a_contacts_options_are_saved_and_an_old_page_names_nobody_again(tab, store):
+    def stored():
+        with store.read() as db:
+            [eve] = contacts.listed(db, 2)
+            return eve.named, eve.hours.rpartition(" ")[0], eve.delay_min
+
+    eve = store.transact(contacts.add, 2, "Eve", "json://localhost/eve")
+    options, save = rows("contacts"), "Save Eve’s options"
+    tab.visit("/residents/2")
+    tab.field("The resident has named them", options).set("checked", "")
+    tab.fill("Hours on duty", "9:00-5:00", options)
+    tab.press(save)
+    assert "morning or evening" in tab.note() and stored() == (False, "", 0)
+    tab.fill("Hours on duty", "Mon-Fri 9am-5pm", options)
+    tab.press(save)
+    assert stored() == (True, "weekdays 09:00-17:00", 0)
+    store.transact(lambda db: setattr(contacts.get(db, eve.id), "named", False))
+    tab.fill("Minutes before", "10", options)
+    tab.press(save)
+    assert stored() == (False, "weekdays 09:00-17:00", 10)
+
+
+def test_a_staff_contact_is_added_with_hours_and_a_number_to_ring(tab, monkeypatch):
+    monkeypatch.setenv("COMPANION_RING_URL", f"twilio://AC{'a' * 32}:s3cret@+15550100000")
+    tab.visit("/staff")
+    tab.fill("Contact’s name", "Night warden")
+    tab.fill("E-mail address", "json://localhost/night")
+    tab.fill("Hours on duty", "10pm-7am Europe/London")
+    tab.fill("Also ring them on", "+44 20 7946 0123")
+    tab.press("Add contact")
+    assert "On duty daily 22:00-07:00 Europe/London" in tab.text()
+    assert "Rung on +442079460123" in tab.text()
+
+
+def test_how_to_get_in_is_stored_and_erased_but_never_shown_back(tab, store):
+    def stored():
+        return store.transact(residents.get, 5).way_in
+
+    for way_in, kept in ("Key safe " * 30, ""), ("Key safe 4417", "Key safe 4417"):
+        tab.visit("/residents/5")
+        tab.fill("Such as where the key safe is", way_in)
+        assert "Key safe" not in tab.press("Record it").text and stored() == kept
+    assert not any("Key safe" in tab.client.get(path).text for path in ("/", "/log", "/residents"))
+    tab.confirm("Erase", "#getting-in")
+    assert stored() == ""

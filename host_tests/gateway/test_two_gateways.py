@@ -1,14 +1,17 @@
 """Two gateways share a real PostgreSQL, which stops, freezes and comes back."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack
 
+import httpx
 import pytest
+from sqlalchemy import update
 
 from companion_tools.language.en import help_lines
 from companion_tools.store import clock
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import TimeCheck, TurnRow
+from companion_tools.store.models import Call, Contact, TimeCheck, TurnRow
 from host_tests.care.homes import move_in
 from host_tests.gateway.rig import Rig, Unit, until
 
@@ -97,3 +100,33 @@ async def test_with_the_database_frozen_help_is_retried_and_sent_once(rigs, own_
     await rigs[0].polled(ada)
     assert len(inbox.messages) == 1
     assert len(rigs[0].rows(TurnRow)) == 4
+
+
+async def test_an_answer_at_one_gateway_moves_the_others_messages_and_overdue_counts_once(
+    rigs, inbox, wall_clock, monkeypatch
+):
+    async def answer(who, what):
+        body = [message["message"] for message in inbox.messages if message["to"] == who][-1]
+        path = "/a/" + body.rpartition("/a/")[2]
+        address = re.sub(r"^ws(://[^/]+).*", r"http\1", rigs[1].gateway.url) + path
+        async with httpx.AsyncClient(trust_env=False) as client:
+            await until(lambda: who.title() in rigs[1].told())
+            assert (await client.post(address, data={"answer": what})).status_code == 303
+
+    monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://care.example.org")
+    ada, _ = await a_unit_at_each(rigs, inbox, help_resend_s=600)
+    rigs[0].add_contact(inbox, "Tom")
+    rigs[0].change(lambda db: db.execute(update(Contact).filter_by(name="Tom").values(delay_min=9)))
+    await rigs[0].polled(ada)
+    assert (await rigs[0].say(ada, "Help!")).said.endswith(TOLD)
+    await answer("sue", "cannot")
+    await until(lambda: len(inbox.messages) == 2)
+    await answer("tom", "going")
+    await until(lambda: rigs[0].rows(Call)[0].state == "coming")
+    wall_clock.stay(21 * 60)
+    await until(lambda: len(inbox.messages) == 4)
+    await rigs[0].polled(ada)
+    titles = "Ada needs help", "Ada still needs help"
+    assert inbox.titles() == [(who, title) for who in ("sue", "tom") for title in titles]
+    events = rigs[0].rows(Call)[0].events
+    assert [event.row for event in events] == ["alert", "cannot", "going", "overdue"]

@@ -11,8 +11,8 @@ from sqlalchemy import update
 from companion_tools.dashboard import access
 from companion_tools.store import operators
 from companion_tools.store.columns import utc_now
-from companion_tools.store.models import Call, Contact, Resident, TurnRow
-from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE
+from companion_tools.store.models import Call, Resident, TurnRow
+from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, set_options
 
 WAYS_IN = {"Ada": "Key safe 4417 <by the bins>", "Bea": "Key safe 9082"}
 NEVER_FOR_CONTACTS = "kill myself|without me|whole bottle"
@@ -71,7 +71,7 @@ class Phone:
 
 
 def name_contact(db, inbox, named=True):
-    db.execute(update(Contact).filter_by(url=f"json://{inbox}").values(named=named))
+    set_options(db, inbox, named=named)
 
 
 def write_ways_in(db):

@@ -90,8 +90,9 @@ def test_new_trouble_is_passed_on_although_somebody_is_going(world, ada, minutes
     world.visit(world.inbox("sue")[0], "going")
     world.wait(minutes=minutes)
     ada.say(words, way)
-    assert titles(world, "tom") == ["Ada needs help", "Ada needs help again"]
-    assert events(world) == ["alert", "going", "alert"]
+    news = [title for title in titles(world, "tom") if "still" not in title]
+    assert news == ["Ada needs help", "Ada needs help again"]
+    assert events(world) == ["alert", "going", *["overdue"] * (minutes > 20), "alert"]
 
 
 def test_more_of_the_same_trouble_is_recorded_and_floods_nobody(world, ada):

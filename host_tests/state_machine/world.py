@@ -38,7 +38,7 @@ from companion_tools.speech.stages import Stages
 from companion_tools.store import clock, contacts, engines, residents, units
 from companion_tools.store.columns import utc_now
 from companion_tools.store.database import Store, open_store
-from companion_tools.store.models import Item, Occurrence, Resident, TimeCheck, Unit
+from companion_tools.store.models import Contact, Item, Occurrence, Resident, TimeCheck, Unit
 
 START = datetime(2027, 1, 12, 8, 50, tzinfo=UTC)
 SITE = "https://care.example.org"
@@ -53,6 +53,7 @@ PEOPLE = {
     "warden": ("Sue", None),
 }
 STAFF = ("office", "warden")
+NIGHTS = "daily 22:00-07:00 Europe/London"
 PHRASES = {"name": ["Hello Robin"], "cry": ["help me"]}
 LIMITS = Limits(message_burst=1e9, page_silent_s=1e9)
 
@@ -459,6 +460,10 @@ def _scheme():
             for inbox, (name, whose) in PEOPLE.items():
                 contacts.add(db, RESIDENTS.get(whose), name, f"json://{inbox}", inbox == "sue")
         return Path(folder, "db").read_bytes(), tokens
+
+
+def set_options(db, inbox, **options):
+    db.execute(update(Contact).filter_by(url=f"json://{inbox}").values(**options))
 
 
 class World:

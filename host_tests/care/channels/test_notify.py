@@ -8,13 +8,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+from xml.etree import ElementTree
 
 import pytest
 import requests
 import trustme
 from apprise import NotificationManager
 
-from companion_tools.care.channels import notify, priorities
+from companion_tools.care.channels import accounts, notify, priorities
 from companion_tools.care.notifications import contact_check
 from companion_tools.errors import UserError
 from companion_tools.store import contacts
@@ -142,6 +143,35 @@ def test_a_link_is_never_cut(services, overflow, length):
 def test_a_name_cannot_script_a_telephone_call(services):
     assert send(f"{TWILIO}/+447700900123?method=call", "<Hangup/> needs help") == "taken"
     assert "<Hangup" not in services.requests[0]["Twiml"]
+
+
+def test_a_telephone_call_says_who_and_where_and_no_link(services, monkeypatch):
+    monkeypatch.setenv("COMPANION_SMS_URL", f"{TWILIO}/+447700900001")
+    title, body = "<Ada> & Al", "Ada & Al, flat </Say><Dial>1</Dial>, needs help."
+    ring = accounts.number_to_ring("020 7946 0123", "Europe/London")
+    assert notify.send(ring, title, f"{body} Answer: {LINK}", urgent=True) == "taken"
+    [call] = services.requests
+    spoken = [(part.tag, part.text) for part in ElementTree.fromstring(call["Twiml"])]
+    assert (call["To"], spoken) == ("+442079460123", [("Say", title), ("Say", body)])
+
+
+@pytest.mark.parametrize("account", ["", "vonage://key:s3cret@+15550100000"])
+def test_nobody_is_rung_through_an_account_that_only_sends_texts(services, monkeypatch, account):
+    monkeypatch.setenv("COMPANION_SMS_URL", account)
+    with pytest.raises(UserError, match="COMPANION_RING_URL"):
+        accounts.number_to_ring("020 7946 0123", "Europe/London")
+    assert (send("ring:+442079460123"), services.requests) == ("no account", [])
+
+
+def test_a_contacts_test_rings_them_too(services, store, monkeypatch):
+    monkeypatch.setenv("COMPANION_RING_URL", TWILIO)
+    monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://care.example.org")
+    with store.write() as db:
+        contacts.add(db, None, "Night", f"{TWILIO}/+447700900123").ring = "ring:+442079460123"
+    contact_check.send_test(store, 1)
+    sent = {one["To"]: one.get("Twiml") or one["Body"] for one in services.requests}
+    assert "/a/" in sent["+447700900123"]
+    assert sent["+442079460123"].endswith("asks for help.</Say></Response>")
 
 
 @pytest.mark.parametrize(

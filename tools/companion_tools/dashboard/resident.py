@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from companion_tools.care.agenda import check_in_plans, descriptions, policies
-from companion_tools.care.help import calls, escalation
+from companion_tools.care.help import calls
 from companion_tools.care.records import retention
 from companion_tools.dashboard import attention, edits, fortnight
 from companion_tools.dashboard.forms import TheVisit
@@ -34,7 +34,6 @@ def page(visit: TheVisit, resident_id: Number) -> Response:
             warnings=descriptions.warnings(db, resident),
             doses=attention.of_doses(resident),
             concerns=[attention.of_call(call) for call in theirs],
-            in_a_call=any(call.state in escalation.OPEN for call in theirs),
             max_way_in=residents.MAX_WAY_IN,
             fortnight=fortnight.of(db, resident, now, answers=True),
             settings=residents.as_typed(resident),

@@ -17,7 +17,14 @@ MAX_CHARS = 300
 _ALWAYS = ("", "none", "always", "24/7")
 _TIME = r"\d[\d:.h]*(?: ?[ap]\.?m\b\.?)?"
 _SPAN = re.compile(rf"({_TIME} ?(?:-|to) ?{_TIME})")
-_ZONE = re.compile(r"(?i)\b(?:[a-z]{4,}(?:/[a-z][\w+-]*)+|utc)$")
+_ZONE = re.compile(r"(?i)\b(?:[a-z]{4,}(?<!day)(?:/[a-z][\w+-]*)+|utc|gmt|bst)$")
+_SPELLINGS = {
+    r"[‐-―−]|\b(?:till|until)\b": "-",
+    r"\bmidnight\b|\b24[:.]?00\b": "00:00",
+    r"\b(?:noon|midday)\b": "12:00",
+    r"\b(\d\d)(\d\d)\b": r"\1:\2",
+    "/": ",",
+}
 _FILLER = re.compile(r"\b(?:and|from|on|all day)\b|[&:]")
 _EXAMPLE = "write hours like 22:00-07:00, or Mon-Fri 9am-5pm; Sat 9am-1pm"
 
@@ -56,8 +63,10 @@ def include(hours: str, at: datetime) -> bool:
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> tuple[list[Shift], str]:
     zone = zones.checked(found[0]) if (found := _ZONE.search(text)) else ""
-    parts = re.sub("[‐-―−]", "-", _ZONE.sub("", text).lower()).split(";")
-    if not (shifts := [shift for part in parts if part.strip() for shift in _shifts(part)]):
+    plain = _ZONE.sub("", text).lower()
+    for spelling, usual in _SPELLINGS.items():
+        plain = re.sub(spelling, usual, plain)
+    if not (shifts := [one for part in plain.split(";") if part.strip() for one in _shifts(part)]):
         raise UserError(f"{text!r} has no days or times; {_EXAMPLE}")
     return shifts, zone
 
@@ -69,10 +78,18 @@ def _shifts(part: str) -> list[Shift]:
     if len(named) > 1 or re.search(r"\d", "".join(named)) or not (named or pieces[1:]):
         raise UserError(f"{part.strip()!r} is not one set of days with its hours; {_EXAMPLE}")
     days = typed.weekdays(named[0] if named else "daily")
-    spans = [re.sub(r"\b24[:.]00$", "00:00", span.replace("to", "-")) for span in pieces[1::2]]
+    spans = [span.replace("to", "-") for span in pieces[1::2]]
     if not spans or any(re.fullmatch(r"0?0[:.]00 ?- ?00:00", span) for span in spans):
         return [Shift(days)]
-    return [Shift(days, *typed.clock_span(span)) for span in spans]
+    return [Shift(days, *_clock_span(span)) for span in spans]
+
+
+def _clock_span(span: str) -> tuple[time, time]:
+    """Parse a span, unless it may be on a twelve-hour clock, as 9:00-5:00 would be."""
+    bare = re.search(r"(?<![\d:.h])[1-9][:.h]\d\d(?! ?[ap])", span)
+    if bare and not re.search(r"(?<![\d:.h])(?:1[3-9]|2\d|0\d)[:.h]", span):
+        raise UserError(f"{bare[0]!r} could be morning or evening; add am or pm, or a leading 0")
+    return typed.clock_span(span)
 
 
 def _in_words(shift: Shift) -> str:

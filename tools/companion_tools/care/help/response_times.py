@@ -14,7 +14,7 @@ from companion_tools.store.models import Call, CallEvent
 
 Stage = Literal["answer", "arrival"]
 THRESHOLDS_MIN: dict[Stage, tuple[int, ...]] = {"answer": (1, 3), "arrival": (20, 45, 60)}
-_TAKES_THE_CALL = ("going", "arrived", "talk_began")  # "I can't" leaves her waiting
+_TAKES_THE_CALL = ("going", "arrived")  # "I can't" leaves her waiting
 
 
 @dataclass

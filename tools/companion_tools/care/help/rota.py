@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from companion_tools.care.help import escalation
 from companion_tools.care.notifications import outbox
 from companion_tools.store import duty_hours
-from companion_tools.store.models import Call, CallEvent, Message
+from companion_tools.store.models import RING, Call, CallEvent, Message
 from companion_tools.store.profiles import ContactProfile, ResidentProfile
 
 OFF_DUTY = timedelta(minutes=15)  # is added to the delay of somebody who is off duty
@@ -31,21 +31,25 @@ def must_wait(call: Call, profile: ResidentProfile, message: Message, now: datet
         return False
     alarm = escalation.event_of(call, message)
     people = [*(profile.contacts if alarm.row == "alert" else ()), *profile.staff]
+    # Delays run from the first alarm, however often she calls.
+    run = [one for one in escalation.standing(call) if one.row == alarm.row] or [alarm]
+    told = {m.contact_id for one in run for m in escalation.messages(call, one) if m.attempts}
     # By URL, since somebody who is both family and staff has one message.
     urls = {(c.id, number): url for c in people for number, url in outbox.urls(c, True).items()}
-    due = {one.id for one in _due(call, profile, alarm, people, now)}
+    due = {one.id for one in _due(call, profile, alarm, run[0], people, now)}
     due_urls = {url for (contact_id, _), url in urls.items() if contact_id in due}
 
     def is_due(one: Message) -> bool:
         url = urls.get((one.contact_id, one.address))
         return url is None or url in due_urls
 
-    if is_due(message):
+    if is_due(message) or message.contact_id in told:
         return False
     given = escalation.answers(call, alarm)
+    # Nobody can answer a telephone call, so one that was placed is no reason to wait.
+    written = (one for one in escalation.messages(call, alarm) if one.address != RING)
     return bool(escalation.going_to(call, alarm)) or any(
-        is_due(one) and escalation.who(one) not in given and not _has_failed(one)
-        for one in escalation.messages(call, alarm)
+        is_due(one) and escalation.who(one) not in given and not _has_failed(one) for one in written
     )
 
 
@@ -53,17 +57,16 @@ def _due(
     call: Call,
     profile: ResidentProfile,
     alarm: CallEvent,
+    first_alarm: CallEvent,
     people: list[ContactProfile],
     now: datetime,
 ) -> list[ContactProfile]:
-    """Return whose turn has come. Delays run from the first alarm, however often she calls."""
-    run = [one for one in escalation.standing(call) if one.row == alarm.row] or [alarm]
-    again = escalation.told_again(call, run[0])
-    waited, paused = abs(now - (again or run[0]).at), escalation.going_to(call, alarm)
+    """Return whose turn has come, by their hours and their delay."""
+    again = escalation.told_again(call, first_alarm)
+    waited, paused = abs(now - (again or first_alarm).at), escalation.going_to(call, alarm)
     first = [] if paused else at_once(people, now)
     if "distress" in escalation.alarms(call):  # she was asked whether to tell these very people
         first += profile.contacts
-    told = {m.contact_id for one in run for m in escalation.messages(call, one) if m.attempts}
 
     def has_waited(contact: ContactProfile) -> bool:
         delay = timedelta(minutes=contact.delay_min)
@@ -71,7 +74,7 @@ def _due(
             return not paused and waited >= delay + OFF_DUTY
         return not delay or (not paused and (again is not None or waited >= delay))
 
-    return [one for one in people if one in first or one.id in told or has_waited(one)]
+    return [one for one in people if one in first or has_waited(one)]
 
 
 def _has_failed(message: Message) -> bool:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools.care.channels import accounts
 from companion_tools.errors import UserError
-from companion_tools.store import duty_hours, residents
+from companion_tools.store import contacts, duty_hours, residents
 from companion_tools.store.models import Contact
 
 MAX_DELAY_MIN = 30
@@ -33,7 +33,14 @@ def change(
     if ring is not None and ring.strip() != as_typed(contact)["ring"]:
         if hers and ring.strip().lower() != "none":
             raise UserError("only a staff contact can be rung")
-        contact.ring = accounts.number_to_ring(ring, zone or "UTC")
+        number = accounts.number_to_ring(ring, zone or "UTC")
+        for other in contacts.listed(db, None):
+            if number and other.ring == number and other is not contact:
+                raise UserError(
+                    f"{other.name} is already rung on that number; make a shared telephone a"
+                    " contact of its own"
+                )
+        contact.ring = number
     for name, ticked in ticks.items():
         if ticked is None or ticked == getattr(contact, name):
             continue
