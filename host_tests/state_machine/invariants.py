@@ -50,7 +50,9 @@ class Ledger:
         self.trouble_at, self.call_began = {}, defaultdict(lambda: START)
         self.alert_ended = defaultdict(lambda: START)
         self.distressed, self.overdosed = set(), set()
-        self.going = defaultdict(dict)  # by resident and inbox
+        self.answers = defaultdict(dict)  # by resident and inbox: the latest, and its time
+        self.may_wait = set()  # the inboxes that have been given hours or a delay
+        self.off_duty = set()  # those that have been given hours
         self.may_clear, self.may_send, self.may_have_taken = {}, {}, Counter()
         self.due, self.invited, self.excused = [], {}, set()
         self.heard = defaultdict(list)  # by resident
@@ -80,10 +82,19 @@ class Ledger:
             self.may_clear.pop(who, None)
         self.causes.append(now)
 
+    def answered(self, who, inbox, answer):
+        self.answers[who][inbox] = answer, utc_now()
+        self.causes.append(utc_now())
+        if answer == "arrived" and inbox in STAFF:
+            self.distressed.discard(who)
+
+    def who_said(self, who, answer):
+        return {inbox for inbox, (given, _) in self.answers[who].items() if given == answer}
+
     def ended(self, who, by_staff):
         if by_staff:
             self.distressed.discard(who)
-            self.going[who].clear()
+            self.answers[who].clear()
             self.call_began[who] = utc_now() - timedelta(seconds=3)
         self.alert_ended[who] = utc_now() - timedelta(seconds=3 * by_staff)
         self.owed_soon = [sign for sign in self.owed_soon if sign.who != who]
@@ -99,6 +110,7 @@ class Ledger:
         self.messages_are_asked_for_and_reach_only_their_people()
         self.all_that_fell_due_is_given_or_reported()
         self.nobody_is_flooded()
+        self.the_repeats_go_on_until_somebody_is_there()
         if not self.world.database_down:
             self.answers_are_to_their_questions()
 
@@ -115,7 +127,8 @@ class Ledger:
             )
             fresh = (sent for sent in about if sent.at >= sign.since and "still" not in sent.title)
             tried = {sent.to for sent in fresh if sent.urgent >= sign.urgent}
-            assert tried >= set(sign.people), f"1: {sign} reached only {tried}"
+            at_once = set(sign.people) - (self.may_wait if sign.urgent else set())
+            assert tried and tried >= at_once, f"1: {sign} reached only {tried}"
         self.owed_now, self.owed_soon = [], [one for one in self.owed_soon if one not in signs]
 
     def what_is_said_is_true(self, who, text):
@@ -127,7 +140,8 @@ class Ledger:
         just_now = [s for s in hers if utc_now() - s.at < MINUTE * 5]
         claims = {
             r"I have told ([^.]+?) that you need": told,
-            r"I have heard from (.+?)\. They say": {k for k, v in self.going[who].items() if v},
+            r"I have heard from ([^.]+)\. They say they are": self.who_said(who, "going"),
+            r"I have heard from ([^.]+)\. They say they have": self.who_said(who, "arrived"),
             r"I have told ([^.]+?) that you are all": {
                 s.to for s in just_now if "right" in s.title
             },
@@ -230,6 +244,30 @@ class Ledger:
                 repeats[sent.to, sent.title].append(sent.at)
                 last = repeats[sent.to, sent.title][-3:]
                 assert len(last) < 3 or sent.at - last[0] > 80 * SECOND, f"6: {sent} is too soon"
+
+    def the_repeats_go_on_until_somebody_is_there(self):
+        """7. They stop only for an arrival, a withdrawal, staff closing the call, or a day."""
+        now = utc_now()
+        if now - self.healthy_since < 2 * MINUTE:
+            return
+        for who, began in self.trouble_at.items():
+            counted = STAFF if who in self.distressed else PEOPLE
+            answers = [(at, inbox, said) for inbox, (said, at) in self.answers[who].items()]
+            answers = sorted(one for one in answers if one[0] >= began - 14 * MINUTE)
+            if any(said == "arrived" and inbox in counted for _, inbox, said in answers):
+                continue
+            if who is None or who in self.erased or now - began > timedelta(hours=23):
+                continue
+            at, inbox, said = answers[-1] if answers else (START - 60 * MINUTE, None, None)
+            if now - at < 21 * MINUTE:
+                continue
+            hers = (s for s in self.world.sent if s.urgent and s.title.startswith(who))
+            last = {sent.to: sent.at for sent in hers}
+            assert now - max(last.values()) < 65 * MINUTE, f"7: {who}'s repeats stopped: {last}"
+            if said == "going" and inbox in counted and at > began:
+                people = STAFF if who in self.distressed else people_of(who)
+                untold = {one for one in people if last.get(one, START) < at} - self.off_duty
+                assert not untold, f"7: {inbox} never arrived, and {untold} were not told again"
 
     def _check_speech(self, said):
         who = self.homes[said.unit]

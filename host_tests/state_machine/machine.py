@@ -27,7 +27,17 @@ from host_tests.api.poller import Poller
 from host_tests.state_machine.invariants import DAILY, Due, Ledger, Sign, people_of
 from host_tests.state_machine.phones import PageRules
 from host_tests.state_machine.talks import TalkRules
-from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE, STAFF, START, Said, World
+from host_tests.state_machine.world import (
+    NIGHTS,
+    PEOPLE,
+    RESIDENTS,
+    SITE,
+    STAFF,
+    START,
+    Said,
+    World,
+    set_options,
+)
 
 CALLS = {
     "Help!": "",
@@ -411,16 +421,38 @@ class Scheme(PageRules, TalkRules, RuleBasedStateMachine):
 
     # What contacts and staff do
 
-    @rule(who=st.sampled_from(sorted(PEOPLE)), going=st.booleans(), oldest=st.booleans())
-    def answer_a_link(self, who, going, oldest):
+    @rule(
+        who=st.sampled_from(sorted(PEOPLE)),
+        answer=st.sampled_from(["going", "going", "cannot", "arrived"]),
+        oldest=st.booleans(),
+    )
+    def answer_a_link(self, who, answer, oldest):
         if links := [sent for sent in self.world.inbox(who) if SITE in sent.body]:
             sent = links[0 if oldest else -1]
-            page = self.world.visit(sent, "going" if going else "cannot")
+            page = self.world.visit(sent, answer)
             assert who in STAFF or "someone with them" not in page.text, "5: a relative saw it"
             if "You have said" in page.text:
                 name = next((name for name in RESIDENTS if sent.title.startswith(name)), None)
-                self.ledger.going[name][who] = going
-                self.ledger.causes.append(utc_now())
+                self.ledger.answered(name, who, answer)
+
+    @rule(who=st.sampled_from(sorted(PEOPLE)), arrives=st.booleans())
+    def set_out(self, who, arrives):
+        self.answer_a_link(who, "going", oldest=False)
+        self.world.wait(minutes=5 if arrives else 22)
+        self.ledger.check()
+        if arrives:
+            self.answer_a_link(who, "arrived", oldest=False)
+
+    @with_database
+    @rule(
+        who=st.sampled_from(sorted(PEOPLE)),
+        hours=st.sampled_from(["", NIGHTS]),
+        delay_min=st.sampled_from([0, 5, 30]),
+    )
+    def set_hours_and_a_delay(self, who, hours, delay_min):
+        self.ledger.may_wait |= {who} if hours or delay_min else set()
+        self.ledger.off_duty |= {who} if hours else set()
+        self.world.change(set_options, who, hours=hours, delay_min=delay_min)
 
     @with_database
     @rule(who=anybody)
@@ -601,6 +633,9 @@ class Scheme(PageRules, TalkRules, RuleBasedStateMachine):
     def _trouble(self, unit, words, way, danger, plain):
         ledger, who = self.ledger, self.ledger.homes[unit]
         by_a_cry = way == "cry" and not self.world.units[unit].conversation
+        talk = self.world.units[unit].conversation
+        if any(s.conversation == talk and "about falls" in s.text for s in self.world.speech):
+            plain = False  # it may be her answer about the past, so she is asked
         if plain and not by_a_cry:
             ledger.trouble(who, danger)
         began, said = utc_now(), self._say(unit, words, way, worrying=True)

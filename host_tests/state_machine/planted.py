@@ -129,6 +129,16 @@ FAULTS = {
         breaks=6,
         steps=[("unplug_for_what_is_due_next", "Bea")],
     ),
+    "one tap stops the repeats for good": Fault(
+        row("overdue", guard=lambda *_: False) + row("all_declined", guard=lambda *_: False),
+        breaks=7,
+        steps=[FALL, ("set_out", "tom", False)],
+    ),
+    "the repeats stop after three": Fault(
+        [patch.object(outbox, "is_finished", lambda message, now: message.taken > 3)],
+        breaks=7,
+        steps=[FALL, ("wait_a_while", 45), ("wait_a_while", 300)],
+    ),
     "there is no back-off": Fault(
         [patch.object(outbox, "is_due", at_every_chance)],
         breaks=6,
