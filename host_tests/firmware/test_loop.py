@@ -10,6 +10,7 @@ from companion.ui.look import RING
 from companion_tools import audio
 from host_tests.firmware import scripted_gateway
 from host_tests.firmware.scripted_gateway import BOARDS, PER_MS, SENTENCE, WORDS, tone
+from host_tests.gateway.rig import shown
 
 pytestmark = pytest.mark.micropython
 
@@ -333,6 +334,38 @@ def test_the_steady_audio_path_allocates_nothing(board):
         assert (len(room.seen("speaker")), unit.status()["last_error"]) == (1, "")
 
 
+@pytest.mark.parametrize("board", BOARDS)
+def test_a_talk_shows_the_name_sends_only_after_the_announcement_and_ends_at_mute(board):
+    with scripted_gateway.room(runtime="micropython", board=board) as room:
+        unit, gateway = room.unit, room.gateway
+        gateway.send("put_through", name="Sue")
+        gateway.reply(turn := room.wait("put_through")["turn"], tone(2000))
+        unit.wait_for("SPEAKING")
+        unit.play(WORDS)
+        assert not gateway.audio and "Sue is on the line" in shown(unit)
+
+        unit.wait_for("LISTENING")
+        unit.run(1500)  # until the status and the trace have gone
+        before = len(gateway.audio[turn + 1])
+        unit.heap_lock(True)
+        unit.run(1000)
+        unit.heap_lock(False)
+        assert len(gateway.audio[turn + 1]) - before == pytest.approx(1000 * PER_MS, abs=640)
+
+        gateway.reply(turn + 1, tone(2000))
+        unit.wait_for("SPEAKING")
+        unit.run(200)
+        sent = len(gateway.audio_times)
+        unit.play(WORDS)
+        unit.tap(*MUTE)
+        assert room.wait("close")["reason"] == "muted"
+        gateway.send("put_through", name="Sue")
+        unit.run(1000)
+        unit.wait_for("IDLE")  # after the notice that it is muted
+        assert (len(gateway.got("put_through")), len(gateway.audio_times)) == (1, sent)
+        assert (unit.violations, unit.status()["last_error"]) == ([], "")
+
+
 def act(room, action):
     unit, gateway = room.unit, room.gateway
     turn = max([m["turn"] for m in gateway.messages if "turn" in m], default=1)
@@ -346,10 +379,13 @@ def act(room, action):
         "error": lambda: gateway.send("error", turn=turn, cause="tts"),
         "check_in": lambda: gateway.send("check_in"),
         "hang_up": gateway.hang_up,
+        "ring": lambda: gateway.send("ring"),
+        "put_through": lambda: gateway.send("put_through", name="Sue"),
     }[action]()
 
 
 ACTIONS = ["tap", "speak", "reply"] * 2 + ["hand", "corner", "help", "error", "check_in", "hang_up"]
+ACTIONS += ["ring", "put_through"]
 
 
 @settings(max_examples=8)

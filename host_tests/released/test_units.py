@@ -20,6 +20,7 @@ from host_tests.firmware.scripted_gateway import WORDS
 from host_tests.firmware.update.workshop import NEW, Home, OrderingGateway
 from host_tests.gateway.rig import keep_pace, shown
 from host_tests.released.files import FIRMWARE, UNIT, companion
+from host_tests.talks.phone import Phone
 
 pytestmark = [pytest.mark.slow, pytest.mark.micropython]
 
@@ -124,8 +125,9 @@ def take(unit, rig, release, version):
 
 
 async def test_the_released_firmware_converses_and_takes_todays_release(
-    release, flash, rig, tmp_path, inbox
+    release, flash, rig, tmp_path, inbox, monkeypatch
 ):
+    monkeypatch.setenv("COMPANION_PUBLIC_URL", "https://care.example.org")
     touch = left_on(flash, "help")
     source, key = as_version(paths.FIRMWARE, NEW, tmp_path / "today"), tmp_path / "key.pem"
     put_key(key)
@@ -138,6 +140,9 @@ async def test_the_released_firmware_converses_and_takes_todays_release(
         wait_for_gateway(unit, lambda: inbox.messages)
         assert f"{UNIT}/{touch['id']}" in [event.key for event in rig.rows(CallEvent)]
         wait_for_gateway(unit, lambda: "I have told" in shown(unit))
+        path = inbox.messages[0]["message"].split("example.org")[-1]
+        page = await Phone(f"https://127.0.0.1:{rig.gateway.port}", path).page()
+        assert "disabled>Talk to" in page and "needs an update" in page
         wait_for_gateway(unit, lambda: unit.state == "LISTENING")
         rig.asr.script = ["I'm all right, it was a mistake."]
         unit.play(WORDS)
