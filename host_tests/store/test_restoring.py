@@ -85,3 +85,18 @@ def test_the_copy_that_a_killed_run_leaves_is_swept_up_by_the_next(
     assert len(list(tmp_path.glob("*/backup"))) == 1
     companion(*command, backup)
     assert list(tmp_path.glob("*/backup")) == []
+
+
+def test_a_restore_names_no_contact_again_and_brings_back_no_old_way_in(store, tmp_path):
+    with store.write() as db:
+        residents.get(db, move_in(db)).way_in = "Key safe 4417"
+        for name in "Sue", "Tom":
+            contacts.add(db, 1, name, f"json://localhost/{name}").named = True
+    companion("backup", backup := str(tmp_path / "monday.db"))
+    companion("contact", "set", "Ada", "Tom", "--no-named")
+    companion("resident", "way-in", "Ada", "Key safe 9082")
+    said = companion("restore", backup, "--overwrite")
+    assert "Tom stays un-named." in said and "Key safe" not in said
+    with store.read() as db:
+        assert [one.name for one in contacts.listed(db, 1) if one.named] == ["Sue"]
+        assert residents.get(db, 1).way_in == "Key safe 9082"

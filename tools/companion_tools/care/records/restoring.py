@@ -23,6 +23,7 @@ class ReplacedRows(NamedTuple):
     removed: set[str]
     residents: dict[str, Resident]
     logins: dict[str, Operator]
+    unnamed: set[str]  # contacts
     units: dict[str, Unit]
     invited: set[tuple[int, datetime, date]]  # doses, by item, when that was added, and day
 
@@ -33,6 +34,7 @@ def read(db: Session) -> ReplacedRows:
         set(db.scalars(select(Removal.key))),
         {removals.key(one): one for one in db.scalars(select(Resident))},
         {removals.key(one): one for one in db.scalars(select(Operator))},
+        {removals.key(one) for one in db.scalars(select(Contact).filter_by(named=False))},
         {one.id: one for one in units.listed(db)},
         {_dose(one) for one in db.scalars(invited)},
     )
@@ -54,6 +56,9 @@ def keep(db: Session, latest: ReplacedRows) -> list[str]:
         if removals.key(contact) in latest.removed:
             db.delete(contact)
             lines.append(f"The contact {contact.name} stays removed.")
+        elif contact.named and removals.key(contact) in latest.unnamed:
+            contact.named = False
+            lines.append(f"The contact {contact.name} stays un-named.")
     for token in api_tokens.listed(db):
         if removals.key(token) in latest.removed:
             db.delete(token)
@@ -89,6 +94,9 @@ def _keep_residents(db: Session, latest: ReplacedRows) -> Iterator[str]:
         if since and since.doses_held_at and not resident.doses_held_at:
             resident.doses_held_at = since.doses_held_at
             yield f"{resident.name}'s doses stay held."
+        if since and since.way_in != resident.way_in:
+            resident.way_in = since.way_in
+            yield f"How to get in to {resident.name}'s home stays as it was last saved."
     db.flush()
     copying.cascade(db.connection())
     db.expire_all()
