@@ -17,7 +17,7 @@ def svg() -> str:
         rows[sources, target].append(reason)
     parts, bottom = [*map(_state, STATES)], _FOOTNOTES
     for (sources, target), reasons in rows.items():
-        if len(sources) == 1:
+        if len(sources) == 1 and reasons != ["responder"]:  # whose arrow would cross another
             kind, drawn = "arrow", _arrow(sources[0], target, reasons)
         else:  # as arrows they would hide the rest
             words = f"from {' or '.join(sources)} to {target}: {_reasons(reasons)}"

@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Literal
 
+from companion import english
 from companion.turn.fsm import IDLE, LISTENING, PROCESSING, SPEAKING
 from companion_tools.sim.rehearsal.screen_content import ScreenContent
 
@@ -14,6 +15,8 @@ _SAME_UTTERANCE = ("vad_end", "far_voice", "take_back")
 _PLAYED_OUT = ("tts_end", "goodbye")
 _UNANSWERED = {
     "cancel": "You took this back.",
+    "make_way": "",
+    "put_through": "",
     "no_reply": "It made out no words.",
     "responder": "The responder spoke over this.",
     "no_speech": "It did not hear this.",
@@ -69,6 +72,8 @@ class Transcript:
             self._end_reply(picture.reason)
             if not _goes_on(last, picture):
                 self.give_up(_UNANSWERED.get(picture.reason, "No answer to this was played."))
+        if picture.responder and not last.responder:
+            self._add(_Line("unit", english.ON_THE_LINE % picture.responder))
         if picture.heard and picture.heard != last.heard:
             self._utterance = self._utterance or self._add(_Line("resident"))
             self._utterance.text = picture.heard
