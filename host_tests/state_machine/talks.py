@@ -12,7 +12,8 @@ from companion_tools.store.models import Call
 from host_tests.state_machine.phones import Phone, name_contact, with_database
 from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE
 
-AFTER_A_RING = st.lists(st.sampled_from(["Yes.", "Yes.", "No.", "Okay.", "Eh?"]), max_size=2)
+ANSWERS = ["Yes.", "Yes, hurry.", "No.", "Okay.", "Eh?"]
+AFTER_A_RING = st.lists(st.sampled_from(ANSWERS), max_size=2)
 
 
 class Line:

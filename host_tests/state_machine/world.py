@@ -246,7 +246,7 @@ class ScriptedUnit:
     def say(self, words, way="tap"):
         """Say something and return the reply. An open conversation goes on, whatever the `way`."""
         self.world.models.words = words
-        self._agreed = self._rung and words in ("Yes.", "Okay.")
+        self._agreed = self._rung and words.startswith(("Yes", "Okay"))
         self._turn += not self._paused
         self._paused = False
         if not self.conversation and way in PHRASES:
@@ -372,6 +372,8 @@ class ScriptedUnit:
             self.on_the_line, self._announced = message.get("name", ""), ""
             self._send_sound()  # which the firmware would not, and the gateway must drop
             self._reply()
+            # The firmware drops a ring that comes again while it answers the first.
+            self._about_a_talk = [one for one in self._about_a_talk if one["type"] != "ring"]
             self._announced = self.on_the_line
             self._turn += bool(self.on_the_line)
 

@@ -41,12 +41,14 @@ Handler = Callable[[Asked], Awaitable["SkillReply | None"]]
 class Question:
     """A question with a handler for its answer. If `take` is None, the plan takes the answer.
 
-    `take` gets the next utterance, and returns None if that is about something else.
+    `take` gets the next utterance, and returns None if that is about something else. `hear` gets
+    its words first, even if they are a call for help, which `take` never sees.
     """
 
     take: Handler | None
     title: str = ""
     choices: tuple[str, ...] = ()
+    hear: Callable[[str], None] = lambda words: None
 
 
 def yes_or_no(take: Handler | None, title: str) -> Question:

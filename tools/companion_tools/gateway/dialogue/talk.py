@@ -5,6 +5,7 @@ The sound is only passed on. It reaches no turn, provider or store.
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -22,7 +23,7 @@ from companion_tools.tasks import spawn
 State = Literal["waiting", "ringing", "announcing", "connected", "ended"]
 TRANSITIONS: dict[State, dict[str, State]] = {
     "waiting": {"rang": "ringing", "put_through": "announcing", "end": "ended"},
-    "ringing": {"yes": "waiting", "end": "ended"},
+    "ringing": {"yes": "waiting", "displaced": "waiting", "end": "ended"},
     "announcing": {"announced": "connected", "end": "ended"},
     "connected": {"end": "ended"},
 }
@@ -34,7 +35,7 @@ _OVERDUE = {
     "connected": "too_long",
 }
 # The ending, by the row with which the unit closed the conversation
-_CLOSED_BY = {"muted": "muted", "dismiss": "declined", "stop_talk": "stopped"}
+_CLOSED_BY = {"muted": "muted", "dismiss": "declined", "stop_talk": "stopped", "notice": "failed"}
 
 
 class Talk:
@@ -43,7 +44,7 @@ class Talk:
         self.state: State = "waiting"
         self.ending = ""  # as `talk_lines.ending` names it
         self.agreed = unasked
-        self.rang = self.connected = False  # whether it got so far
+        self.sounded = self.connected = False  # whether it got so far
         self.on_change: Callable[[], None] = lambda: None
         self.on_sound: Callable[[Samples], None] = lambda samples: None
         self._safety, self._session, self._name = safety, safety.session, name
@@ -72,6 +73,8 @@ class Talk:
             self.end("muted")
         elif self.left_s <= 0:
             self.end(_OVERDUE[self.state])
+        elif self.state == "ringing" and not (mid_turn or self._safety.slot.question):
+            self._fire("displaced")  # by the news of a call for help, so she is asked again
         elif self.state != "waiting" or self._safety.slot.about_help:
             return  # cutting a question about trouble short would count as her yes to it
         elif self.agreed and self._announcement:
@@ -104,7 +107,7 @@ class Talk:
         """Return the first words for a unit that has taken `ring`, if anybody is still ringing."""
         if self.state != "waiting" or self.agreed:
             return None
-        self.rang = True
+        self.sounded = True
         self._fire("rang")
         return self._ask(again=False)
 
@@ -114,7 +117,7 @@ class Talk:
             case "ringing", "close":
                 self.end(_CLOSED_BY.get(message["reason"], "unanswered"))
             case "announcing", "put_through":
-                self._taken = True
+                self._taken = self.sounded = True
                 self._voice.answer(message["turn"])
                 self._voice.say(self._announcement)
             case "announcing", "played" if self._taken:
@@ -131,15 +134,17 @@ class Talk:
 
     def _ask(self, again: bool) -> SkillReply:
         question = yes_or_no(partial(self._take_answer, again), talk_lines.ring_title(self._name))
-        return SkillReply(talk_lines.ring(self._name, again), question)
+        return SkillReply(talk_lines.ring(self._name, again), replace(question, hear=self._hear))
 
-    async def _take_answer(self, again: bool, asked: Asked) -> SkillReply | None:
-        if self.state != "ringing":
-            return SkillReply(talk_lines.NO_LONGER_WAITING, goodbye=True)
-        if yes_no.is_go_ahead(asked.text, also=talk_lines.YES_TO_TALK):
+    def _hear(self, words: str) -> None:
+        if self.state == "ringing" and yes_no.read(words, yes_no.RING) == "yes":
             self.agreed = True
             self._fire("yes")
-            self.go_on()
+
+    async def _take_answer(self, again: bool, asked: Asked) -> SkillReply | None:
+        if self.state == "ended":
+            return SkillReply(talk_lines.NO_LONGER_WAITING, goodbye=True)
+        if self.agreed:
             return SkillReply(talk_lines.ONE_MOMENT, goodbye=True)
         refused = yes_no.is_no(asked.text)
         if not (refused or again or asked.heard.intent):

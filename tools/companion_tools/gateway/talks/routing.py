@@ -21,7 +21,7 @@ class Route(NamedTuple):
 
 
 async def find(case: Case, fleet: Fleet, calls: Calls) -> Route:
-    """Return the way to the unit that heard her trouble, or else to another of hers.
+    """Return the way to the unit that is in a talk, that heard her trouble, or any other of hers.
 
     A unit at this gateway is found with the database down too.
     """
@@ -34,7 +34,9 @@ async def find(case: Case, fleet: Fleet, calls: Calls) -> Route:
             status = (connection.status or {}) | {"muted": connection.session.muted}
             routes[key] = Route(_obstacle(status), key)
     alarms = sorted(escalation.alarms(case.call).values(), key=lambda one: one.at, reverse=True)
-    likely = [*(alarm.unit_id for alarm in alarms), case.call.unit_id, *sorted(routes)]
+    talks = [event for event in case.call.events if event.row in ("talk_began", "talk_ended")]
+    in_a_talk = [event for event in talks[-1:] if event.row == "talk_began"]
+    likely = [*(one.unit_id for one in in_a_talk + alarms), case.call.unit_id, *sorted(routes)]
     return next((routes[key] for key in likely if key in routes), Route("offline"))
 
 

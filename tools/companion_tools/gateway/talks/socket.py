@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
@@ -98,7 +99,9 @@ class _Page:
         responder = responders.claim(socket, calls, responder)
         if route.obstacle or route.gateway:
             return route.obstacle or "failed"
-        return await self._talk(responder, self._fleet.connections[route.unit_id].dialogue)
+        dialogue = self._fleet.connections[route.unit_id].dialogue
+        at_the_unit = responder.case._replace(profile=dialogue.session.profile)  # for the log
+        return await self._talk(responder._replace(case=at_the_unit), dialogue)
 
     async def _talk(self, responder: Responder, dialogue: Dialogue) -> str:
         unasked, other = _may_connect_unasked(responder), dialogue.talk
@@ -130,10 +133,11 @@ class _Page:
                 task.cancel()
             if dialogue.talk is talk:
                 dialogue.talk = None
-            if began or talk.rang:
+            if talk.sounded:
                 why = talk_lines.ending(talk.ending, self._resident)
                 words = talk_lines.logged(responder.name, began, why)
-                await self._log(responder, "talk_ended" if began else "ring_ended", words)
+                input = "talk_ended" if began else "ring_ended"
+                await self._log(responder, input, detail=words, about=talk.ending)
         return talk.ending
 
     async def _read(self, talk: Talk) -> None:
@@ -178,23 +182,29 @@ class _Page:
         if self._unsent.qsize() < MAX_UNSENT:
             self._unsent.put_nowait(frame)
 
-    async def _log(self, responder: Responder, input: str, detail: str = "") -> None:
+    async def _log(self, responder: Responder, input: str, **fields: Any) -> None:
         """Add to the call's history, unless the call has been closed."""
         call, profile = responder.case
         if call.id and not self._calls.of(profile):  # a quiet call is not kept in memory
             with suppress(TimeoutError):
                 await self._calls.numbered(call.id)
         if (now := self._calls.of(profile)) and now.events[0].key == call.events[0].key:
-            self._calls.fire(profile, input, uuid.uuid4().hex, name=responder.name, detail=detail)
+            self._calls.fire(profile, input, uuid.uuid4().hex, name=responder.name, **fields)
 
 
 def _may_connect_unasked(responder: Responder) -> bool:
-    """Return whether it is staff or a named contact, in a call that is urgent for them."""
+    """Return whether it is staff or a named contact, in a call that is urgent for them.
+
+    A contact whose talk she has stopped needs her yes, until she calls for help again.
+    """
     call, link = responder.case.call, responder.message
     alarms = escalation.alarms(call).values()
+    if responder.operator or not (alarms and link and responder.privileged):
+        return bool(responder.operator and alarms)
     told = {message.contact_id for one in alarms for message in escalation.messages(call, one)}
-    urgent = bool(alarms) if responder.operator else bool(link and link.contact_id in told)
-    return responder.privileged and urgent
+    since = call.events[max(map(call.events.index, alarms)) :]
+    stopped = any(one.about == "stopped" and one.name == responder.name for one in since)
+    return link.contact_id in told and not stopped
 
 
 def _rings(responder: Responder) -> int:

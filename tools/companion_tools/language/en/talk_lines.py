@@ -8,9 +8,6 @@ from companion_tools.language.en.screen_text import drawable
 SOMEBODY_IS_ON = "Somebody is on the line, and can hear you. Their name is on my screen."
 SOMEBODY_IS_ON_CLIP = Path(__file__).with_name("somebody_is_on.ulaw")
 
-YES_TO_TALK = (  # a pattern
-    "please|put (?:him|her|them) (?:through|on)|ill (?:talk|speak) to (?:him|her|them)"
-)
 ONE_MOMENT = "One moment."
 NOT_PUT_THROUGH = "All right, I will not put them through."
 NO_LONGER_WAITING = "They are no longer waiting to talk to you."

@@ -2,6 +2,7 @@
 
 HELP          "Shall I tell Tom?"            A yes anywhere counts, and a no must be clear.
 for_record    "Have you had breakfast?"      A yes opens the answer, and nothing hedges it.
+RING          "Shall I put Tom through?"     A yes opens a short answer, and nothing puts it off.
 consent       "Shall I send it?"             The whole answer is a yes.
 confirmation  "Have you taken your tablets?" The whole answer says that it is done.
 """
@@ -177,6 +178,14 @@ def consent(also: str = "please") -> Strictness:
     """Return the strictness for leave to do something. `also` are more ways of giving it."""
     go_ahead = Rule("yes", only(f"{_GO_AHEAD}|thats (?:it|fine)|then|{also}"))
     return Strictness("well|robin|already|just|now|indeed", (_OPENS_NO, go_ahead))
+
+
+_TAKES_A_RING = (
+    rf"^(?:\w+ ){{0,2}}(?:{_YES})|^(?:please )?put \w+ (?:through|on)"
+    r"|^(?:ill|i will|i want to|id like to|let me) (?:talk|speak)"
+)
+_PUTS_IT_OFF = r"no|not|but|later|tomorrow|in a|wait|dont|(?:\w+ ){15}\w+"
+RING = consent()._replace(rules=(*consent().rules, Rule("yes", _TAKES_A_RING, _PUTS_IT_OFF)))
 
 
 def is_no(answer: str) -> bool:

@@ -65,6 +65,8 @@ class Router:
     def hear(self, heard: Understanding, key: str, companion: str) -> None:
         """Run the safety check, which has its effect even if the turn is then given up."""
         self._names = companion
+        if isinstance(question := self._slot.question, Question):
+            question.hear(heard.text)
         self._safety.hear(heard, key, companion)
 
     def ignores(self, heard: Understanding) -> bool:
