@@ -75,7 +75,8 @@ class LocalGateway:
             listener = stack.enter_context(server.bind("127.0.0.1", self.port))
             self.url, self.port = server.url(listener, self._tls), listener.getsockname()[1]
             if self.links:
-                site = self.url.replace("ws", "http", 1)
+                # Under another name than the dashboard, a link is not opened as logged-in staff.
+                site = self.url.replace("ws", "http", 1).replace("127.0.0.1", "localhost")
                 stack.enter_context(patch.dict(os.environ, COMPANION_PUBLIC_URL=site))
             stages = self.stages or load_stages()
             judge = choose_judge(stages.judge) if stages.judge or self._plan else _JudgeOnDemand()

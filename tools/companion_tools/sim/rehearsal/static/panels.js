@@ -4,7 +4,7 @@ import { $, element, fill, keepUp, say } from "./parts.js";
 
 const MAX_LINES = 300;
 const FULL_BACKLIGHT = 7; // the highest of its nine levels that the firmware uses
-const ANSWER_LINK = /(http:\/\/127\.0\.0\.1:\d+\/a\/[\w-]+)$/;
+const ANSWER_LINK = /(http:\/\/localhost:\d+\/a\/[\w-]+)$/;
 
 for (const box of document.querySelectorAll(".scrolls")) keepUp(box);
 
