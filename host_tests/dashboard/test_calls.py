@@ -193,6 +193,18 @@ def test_response_times_run_from_her_asking_to_going_and_to_arriving(operator, s
     assert "answered in 40 s; attended in 10 min 0 s" in operator.get("/residents/6").text
 
 
+def test_neither_a_late_withdrawal_nor_further_cries_flatter_the_times(operator, store, flo):
+    late = [(3000, "all_right")]
+    cries = [(30, "going"), (900, "alert"), (930, "going"), (1800, "arrived")]
+    for days_ago, steps in (12, late), (11, cries):
+        call = flo("alert", at=(began := utc_now() - timedelta(days_ago)))
+        for seconds, input in steps:
+            flo(input, at=began + timedelta(seconds=seconds), name="Sam")
+        store.transact(calls.close, call.id, "Sam", began + timedelta(hours=2))
+    page = operator.get(f"/calls?until={utc_now() - timedelta(8):%Y-%m-%d}")
+    assert "20 min 0.0% Within 45 min 50.0% Within 60 min 100.0%" in text(page, "arrival")
+
+
 @pytest.mark.parametrize("period", ["since=soon", "until=0001-01-01", "since=2999-01-01"])
 def test_a_period_that_is_not_one_is_refused(operator, period):
     assert operator.get(f"/calls?{period}").status_code == 400

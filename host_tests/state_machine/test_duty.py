@@ -194,12 +194,61 @@ def test_an_arrival_that_was_a_slip_can_be_taken_back(world, ada, rota):
     assert heard(world).startswith("Office cannot come after all. I have told Sue and Tom")
 
 
-def test_she_can_call_again_if_whoever_arrived_is_not_there(world, ada):
+@pytest.mark.parametrize(
+    "words",
+    ["Help!", "There is nobody here.", "Nobody has come.", "No, they haven't.", "Tom is not here."],
+)
+def test_she_can_call_again_if_whoever_arrived_is_not_there(world, ada, rota, words):
+    ada.say(FALL)
+    minutes(world, 11)
+    answer(world, "tom", "arrived")
+    heard(world)
+    assert "I have told" in ada.say(words)
+    assert {sent.to for sent in world.sent if "again" in sent.title} == EVERYBODY - {"warden"}
+
+
+@pytest.mark.parametrize("words", ["No.", "No, I'm not.", "It isn't.", "Nobody else has a key."])
+def test_her_words_to_whoever_has_come_call_nobody(world, ada, words):
     ada.say(FALL)
     answer(world, "tom", "arrived")
     heard(world)
-    assert "I have told" in ada.say("Help!")
-    assert {sent.to for sent in world.sent if "again" in sent.title} == EVERYBODY
+    ada.say(words)
+    assert world.rows(Call)[0].state == "attended"
+
+
+def test_that_nobody_has_come_yet_is_no_shortage(world, ada):
+    ada.say(FALL)
+    answer(world, "tom", "going")
+    heard(world)
+    assert ada.say("Nobody has come.").startswith("I have heard from Tom.")
+
+
+def test_staff_get_a_note_of_a_call_that_a_relative_ended_before_their_turn(world, ada, rota):
+    world.change(set_options, "office", delay_min=20)
+    ada.say(FALL)
+    assert answer(world, "sue", "arrived") == {"office", "warden"} and told(world) == {"sue"}
+
+
+def test_whoever_is_going_still_is_once_anothers_arrival_is_taken_back(world, ada):
+    ada.say(FALL)
+    for who, what in ("office", "going"), ("tom", "arrived"), ("tom", "cannot"):
+        answer(world, who, what)
+    assert heard(world).endswith("Office. They say they are coming.")
+
+
+def test_logged_in_staff_who_cannot_go_bring_the_rest_forward(world, ada, rota):
+    ada.say(FALL)
+    Phone(world).log_in().open("/calls/1").press("cannot")
+    world.wait(seconds=3)
+    assert told(world) == EVERYBODY
+
+
+def test_talk_of_suicide_brings_no_relative_forward_unasked(world, ada, rota):
+    ada.say(FALL)
+    answer(world, "office", "going")
+    ada.say("I want to kill myself.")
+    world.wait(seconds=20)
+    assert told(world) == {"office"}
 
 
 def test_when_nobody_can_go_everybody_is_asked_again_after_twenty_minutes(world, ada):
@@ -251,6 +300,9 @@ def test_while_she_waits_she_is_asked_how_she_is_and_silence_changes_nothing(wor
     [
         ("I'm fine.", "Thank you for telling me.", "coming"),
         ("Help, I can't breathe!", "I have told", "calling"),
+        ("Much worse.", "I have told", "calling"),
+        ("I'm getting sleepy.", "I have told", "calling"),
+        ("No worse.", "Thank you for telling me.", "coming"),
         ("False alarm.", "I am glad to hear it.", "withdrawn"),
     ],
 )

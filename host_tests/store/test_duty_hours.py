@@ -18,6 +18,9 @@ LONDON = "Europe/London"
         ("Mon 08:00-noon, 14:00-24:00", "Mon 08:00-12:00; Mon 14:00-00:00"),
         ("22:00-7:00 europe/london", "daily 22:00-07:00"),
         ("00:00-24:00", "daily"),
+        ("9am-5pm Tues/Thurs", "Tue, Thu 09:00-17:00"),
+        ("9am-5pm, Mon-Fri", "weekdays 09:00-17:00"),
+        ("Mon-Fri 9am-5pm, Sat 9am-1pm", "weekdays 09:00-17:00; Sat 09:00-13:00"),
     ],
 )
 def test_hours_are_read_as_people_write_them_and_read_back_the_same(typed, stored):
@@ -32,7 +35,7 @@ def test_hours_are_read_as_people_write_them_and_read_back_the_same(typed, store
         ("1:00-5:00pm", "morning or evening"),
         ("9-5", "not a time of day"),
         ("nights", "not a day"),
-        ("Mon-Fri 9am-5pm, Sat 9am-1pm", "not one set of days"),
+        ("Mon-Fri 9am-5pm Sat 9am-1pm", "not one set of days"),
         ("22:00-07:00 GMT", "Europe/London"),
         ("22:00-07:00 Europe/Londn", "did you mean"),
         (";", "no days or times"),

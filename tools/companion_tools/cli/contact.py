@@ -25,7 +25,7 @@ Which = Annotated[
 ]
 Hours = Annotated[
     str | None,
-    option("When they are on duty, such as 'Mon-Fri 22:00-07:00; weekends'; or always.", "HOURS"),
+    option("When they are on duty, such as '22:00-07:00; weekends'; or always.", "HOURS"),
 ]
 Delay = Annotated[
     str | None,

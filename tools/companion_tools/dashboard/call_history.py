@@ -62,7 +62,7 @@ WORDS = {
     "alert_attended": "{name} has arrived, but staff are still needed",
     "looked_in": "{name} is with them",
     "not_there_yet": "{name} has not arrived after all, and is going",
-    "not_there": "{name} has not arrived after all, and can’t go",
+    **dict.fromkeys(escalation.TAKEN_BACK, "{name} has not arrived after all, and can’t go"),
     "overdue": "nobody had arrived in 20 minutes, so everybody on duty was told again",
     "all_declined": "nobody could go, so after 20 minutes everybody was told again",
     "saw_details": "{name} opened their words and how to get in",

@@ -14,16 +14,18 @@ from companion_tools.errors import UserError
 from companion_tools.store import typed, zones
 
 MAX_CHARS = 300
-_ALWAYS = ("", "none", "always", "24/7")
+_ALWAYS = ("", "none", "always", "24/7", "24 hours")
 _TIME = r"\d[\d:.h]*(?: ?[ap]\.?m\b\.?)?"
 _SPAN = re.compile(rf"({_TIME} ?(?:-|to) ?{_TIME})")
-_ZONE = re.compile(r"(?i)\b(?:[a-z]{4,}(?<!day)(?:/[a-z][\w+-]*)+|utc|gmt|bst)$")
+_DAY = "mon|tue|wed|thu|fri|sat|sun|week"
+_ZONE = re.compile(rf"(?i)\b(?:(?!{_DAY})[a-z]{{4,}}(?:/[a-z][\w+-]*)+|utc|gmt|bst)$")
 _SPELLINGS = {
     r"[‐-―−]|\b(?:till|until)\b": "-",
     r"\bmidnight\b|\b24[:.]?00\b": "00:00",
     r"\b(?:noon|midday)\b": "12:00",
     r"\b(\d\d)(\d\d)\b": r"\1:\2",
     "/": ",",
+    rf"(\d|[ap]m), ?(?=(?:{_DAY})[^;\d]*\d)": r"\1;",
 }
 _FILLER = re.compile(r"\b(?:and|from|on|all day)\b|[&:]")
 _EXAMPLE = "write hours like 22:00-07:00, or Mon-Fri 9am-5pm; Sat 9am-1pm"

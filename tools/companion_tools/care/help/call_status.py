@@ -32,7 +32,7 @@ def of_call(call: Call) -> CallStatus | None:
         return None
     alarm = max(alarms, key=lambda a: (bool(escalation.messages(call, a)), call.events.index(a)))
     given = escalation.answers(call, alarm).values()
-    went = {who(e) for e in call.events if e.row in (*escalation.SETTING_OUT, "not_there")}
+    went = {who(e) for e in call.events if escalation.is_going(e) or e.row in escalation.TAKEN_BACK}
     dropped_out = names(e for e in given if escalation.said(e) == "cannot" and who(e) in went)
     status = of_alarm(call, alarm)._replace(dropped_out=dropped_out, there=there)
     if call.state == escalation.COMING:

@@ -35,7 +35,7 @@ MAX_ANSWERS = 40  # in one call, through one person's links
 ALARMS = ("alert", "distress")  # the rows whose messages are urgent
 ANSWERS = ("going", "cannot", "arrived")  # the inputs by which people answer
 TOLD_AGAIN = ("overdue", "all_declined")  # the rows after which everybody must answer afresh
-SETTING_OUT = ("going", "not_there_yet")  # the rows that lead to COMING
+TAKEN_BACK = ("not_there", "others_going")  # the rows of an arrival that became "I can't"
 _WITHDRAWALS = ("withdrawn", "alert_withdrawn")
 
 Who = tuple[int | None, int | str]  # a contact and one of its addresses, or None and a login
@@ -85,8 +85,12 @@ def leaves_staff_to_call(call: Call, event: CallEvent) -> bool:
 
 def was_the_one_there(call: Call, event: CallEvent) -> bool:
     """Return whether an alarm stands again once this person takes back their arrival."""
-    others = [one for one in _arrivals(call) if one not in arrived(call) or who(one) != who(event)]
-    return may_answer(call, event) and _unattended(call, others) != standing(call)
+    return may_answer(call, event) and _standing_without(call, event) != standing(call)
+
+
+def leaves_others_going(call: Call, event: CallEvent) -> bool:
+    alarms = _standing_without(call, event)
+    return was_the_one_there(call, event) and bool(going_to(call, alarms[-1]))
 
 
 def is_overdue(call: Call, event: CallEvent) -> bool:
@@ -132,8 +136,9 @@ def was_under_way(call: Call, event: CallEvent) -> bool:
     return call.state in URGENT or is_asking(call, event)
 
 
-# "alerts" is staff and the contacts who take alerts; "told" is whoever got what it takes back.
-Audience = Literal["", "everybody", "alerts", "staff", "told"]
+# "alerts" is staff and the contacts who take alerts; "told" is whoever got what it takes back;
+# "untold" is the staff, if a relative has ended the call before the turn of any of them came.
+Audience = Literal["", "everybody", "alerts", "staff", "told", "untold"]
 
 
 class Row(NamedTuple):
@@ -167,10 +172,11 @@ TRANSITIONS = {
     "not_there_yet":   Row("going",         ACTIVE,    COMING,    was_the_one_there),
     "going":           Row("going",         URGENT,    COMING,    was_called),
     "looking_in":      Row("going",         OPEN,      STAY,      may_answer),
+    "others_going":    Row("cannot",        ACTIVE,    COMING,    leaves_others_going),
     "not_there":       Row("cannot",        ACTIVE,    CALLING,   was_the_one_there),
     "not_going":       Row("cannot",        (COMING,), CALLING,   was_the_last_going),
     "cannot":          Row("cannot",        OPEN,      STAY,      may_answer),
-    "arrived":         Row("arrived",       URGENT,    ATTENDED,  ends_every_alarm),
+    "arrived":         Row("arrived",       URGENT,    ATTENDED,  ends_every_alarm,     "untold"),
     "alert_attended":  Row("arrived",       URGENT,    CALLING,   leaves_staff_to_call),
     "looked_in":       Row("arrived",       OPEN,      STAY,      may_answer),
     "overdue":         Row("overdue",       URGENT,    CALLING,   is_overdue),
@@ -251,7 +257,7 @@ def going(call: Call) -> list[CallEvent]:
     asked = [event for event in call.events if event.row in (*ALARMS, "alert_withdrawn")]
     given = answers(call, asked[-1]).values() if asked else ()
     standing = alarms(call).values()
-    return [e for e in given if e.row in SETTING_OUT and any(is_for(call, a, e) for a in standing)]
+    return [e for e in given if is_going(e) and any(is_for(call, a, e) for a in standing)]
 
 
 def going_to(call: Call, alarm: CallEvent) -> list[CallEvent]:
@@ -377,6 +383,10 @@ def audiences(
                 yield event, list(profile.takers_of_alerts)
             case "staff":
                 yield event, list(profile.staff)
+            case "untold":
+                tried = {one.contact_id for one in call.messages if one.urgent and one.attempts}
+                if event.contact_id and not any(one.id in tried for one in profile.staff):
+                    yield event, list(profile.staff)
             case "told":
                 told = {message.contact_id for message in told_of(call, event)}
                 yield event, [contact for contact in everybody if contact.id in told]
@@ -421,6 +431,12 @@ def _unattended(call: Call, arrivals: list[CallEvent]) -> list[CallEvent]:
         elif event.row in _WITHDRAWALS or event.state not in (*ACTIVE, CLOSED):
             live = [alarm for alarm in live if alarm.row != "alert"]
     return [alarm for alarm in live if not _is_attended(call, alarm, arrivals)]
+
+
+def _standing_without(call: Call, answer: CallEvent) -> list[CallEvent]:
+    """Return the alarms that would stand if whoever answers had not arrived."""
+    others = [one for one in _arrivals(call) if one not in arrived(call) or who(one) != who(answer)]
+    return _unattended(call, others)
 
 
 def _arrivals(call: Call) -> list[CallEvent]:

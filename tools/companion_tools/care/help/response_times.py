@@ -26,6 +26,7 @@ class Wait:
     answer: CallEvent | None = None
     arrival: CallEvent | None = None
     ended: str = ""  # attended, withdrawn, lapsed, unknown or closed; empty while she waits
+    withdrawn_after: timedelta | None = None
 
     def until(self, stage: Stage) -> timedelta | None:
         event: CallEvent | None = getattr(self, stage)
@@ -45,12 +46,11 @@ class Summary(NamedTuple):
 
 
 def of_call(call: Call) -> list[Wait]:
-    """Return a call's waits. An alarm begins one, unless the last of its kind is unanswered."""
+    """Return a call's waits. An alarm begins one, unless she is still waiting since another."""
     waits: list[Wait] = []
     for event in call.events:
         waiting = [wait for wait in waits if not wait.ended]
-        unanswered = [wait.alarm.row for wait in waiting if not wait.answer]
-        if event.row in escalation.ALARMS and event.row not in unanswered:
+        if event.row in escalation.ALARMS and all(one.alarm.row != event.row for one in waiting):
             waits.append(Wait(call, event))
         for wait in waiting:
             _follow(wait, event)
@@ -70,13 +70,15 @@ def between(db: Session, since: datetime, until: datetime) -> list[Wait]:
 
 def summary(waits: Sequence[Wait], stage: Stage) -> Summary:
     times = [time for wait in waits if (time := wait.until(stage)) is not None]
-    rest = [wait.ended for wait in waits if wait.until(stage) is None]
-    withdrawn, waiting = rest.count(escalation.WITHDRAWN), rest.count("")
-    owed = len(waits) - withdrawn
-    within = {
-        minutes: sum(time <= timedelta(minutes=minutes) for time in times) / owed if owed else None
-        for minutes in THRESHOLDS_MIN[stage]
-    }
+    rest = [wait for wait in waits if wait.until(stage) is None]
+    withdrawals = [wait.withdrawn_after for wait in rest if wait.withdrawn_after is not None]
+    withdrawn, waiting = len(withdrawals), sum(not wait.ended for wait in rest)
+
+    def share(limit: timedelta) -> float | None:
+        owed = len(waits) - sum(time <= limit for time in withdrawals)
+        return sum(time <= limit for time in times) / owed if owed else None
+
+    within = {minutes: share(timedelta(minutes=minutes)) for minutes in THRESHOLDS_MIN[stage]}
     middle = timedelta(seconds=median(time.total_seconds() for time in times)) if times else None
     never = len(rest) - withdrawn - waiting
     return Summary(len(times), middle, max(times, default=None), within, withdrawn, waiting, never)
@@ -89,6 +91,6 @@ def _follow(wait: Wait, event: CallEvent) -> None:
         if event is escalation.attended_by(call, alarm):
             wait.arrival, wait.ended = event, escalation.ATTENDED
     elif event is escalation.taken_back_by(call, alarm):
-        wait.ended = escalation.WITHDRAWN
+        wait.ended, wait.withdrawn_after = escalation.WITHDRAWN, event.at - alarm.happened_at
     elif event.state in (escalation.LAPSED, escalation.UNKNOWN):
         wait.ended = event.state

@@ -31,8 +31,8 @@ def must_wait(call: Call, profile: ResidentProfile, message: Message, now: datet
         return False
     alarm = escalation.event_of(call, message)
     people = [*(profile.contacts if alarm.row == "alert" else ()), *profile.staff]
-    # Delays run from the first alarm, however often she calls.
-    run = [one for one in escalation.standing(call) if one.row == alarm.row] or [alarm]
+    # Delays run from the call's first alarm, however often she calls and whoever has been.
+    run = [event for event in call.events if event.row == alarm.row]
     told = {m.contact_id for one in run for m in escalation.messages(call, one) if m.attempts}
     # By URL, since somebody who is both family and staff has one message.
     urls = {(c.id, number): url for c in people for number, url in outbox.urls(c, True).items()}
@@ -45,7 +45,10 @@ def must_wait(call: Call, profile: ResidentProfile, message: Message, now: datet
 
     if is_due(message) or message.contact_id in told:
         return False
-    given = escalation.answers(call, alarm)
+    given = set(escalation.answers(call, alarm))
+    if any(contact_id is None for contact_id, _ in given):  # a login, which may be any staff's
+        staff = {one.id for one in profile.staff}
+        given |= {escalation.who(one) for one in call.messages if one.contact_id in staff}
     # Nobody can answer a telephone call, so one that was placed is no reason to wait.
     written = (one for one in escalation.messages(call, alarm) if one.address != RING)
     return bool(escalation.going_to(call, alarm)) or any(
@@ -65,8 +68,9 @@ def _due(
     again = escalation.told_again(call, first_alarm)
     waited, paused = abs(now - (again or first_alarm).at), escalation.going_to(call, alarm)
     first = [] if paused else at_once(people, now)
-    if "distress" in escalation.alarms(call):  # she was asked whether to tell these very people
-        first += profile.contacts
+    distress = escalation.alarms(call).get("distress")
+    if distress and call.events.index(distress) < call.events.index(first_alarm):
+        first += profile.contacts  # she was asked whether to tell these very people
 
     def has_waited(contact: ContactProfile) -> bool:
         delay = timedelta(minutes=contact.delay_min)

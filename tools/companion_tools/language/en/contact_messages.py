@@ -26,6 +26,7 @@ _NEWS = {
     "answer": ("gave an answer that needs a look", "Please look in"),
     "overdose": ("may have taken too much medicine", "Please look in"),
     "withheld": ("was not reminded of a dose", "Please look in"),
+    "arrived": ("called for help, and a contact says they have arrived", "Please look in"),
     "withdrawn": _ALL_RIGHT,
     "alert_withdrawn": _ALL_RIGHT,
     "answered_late": ("has now answered the check-in", "You may still wish to look in"),

@@ -19,6 +19,17 @@ _PUZZLED = (
     r"|i (?:dont|do not) understand(?: you)?"
 )
 _PLAIN_YES = ("yes", "yes please", "please")
+_NOBODY_CAME = (
+    r"(?:but )?(?:(?:theres|there is) (?:still )?)?(?:nobody|no one|noone)s?"
+    r"(?: is| has)?(?: here| with me| come| came| arrived| turned up| been)?(?: yet)?"
+    r"|(?:but )?(?!im? |its? |thats? )\w+ (?:(?:is |are |has |have )?not|isnt|arent|hasnt|havent)"
+    r"(?: here| come| arrived| with me)?(?: yet)?"
+    r"|(?:im|i am) (?:still )?(?:alone|on my own|waiting)|no"
+)
+_WORSE = any_of(
+    r"(?<!no )(?<!not )(?<!any )(?<!be )(?<!been )"
+    r"(?:worse|terrible|awful|dreadful|agony|sleepy|drowsy|freezing|shivering|(?:so|very) cold)"
+)
 
 
 def is_all_clear(heard: str, name: str) -> bool:
@@ -33,6 +44,16 @@ def is_withdrawal(heard: str, name: str) -> bool:
 
 def is_about_the_call(heard: str) -> bool:
     return bool(_OF_THE_CALL.search(plain(heard)))
+
+
+def says_nobody_came(heard: str, name: str) -> bool:
+    """Return whether it only says that nobody is with her, as "No, he isn't here" does."""
+    return _is_only(_NOBODY_CAME, heard, name) and not only_refuses(heard, name)
+
+
+def is_worse(heard: str) -> bool:
+    """Return whether somebody who is waiting for help says that she is in a bad way."""
+    return bool(_WORSE.search(plain(heard)))
 
 
 def only_refuses(heard: str, name: str) -> bool:
