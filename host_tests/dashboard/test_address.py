@@ -23,8 +23,11 @@ def behind(dashboard, store, tmp_path):
     journal, limits = Journal(store, {}, tmp_path / "spool", 1), Limits(recall_s=60)
     calls = Calls(store, journal, Outbox(store, journal, BackgroundTasks(), limits, ""), limits)
 
+    async def no_obstacle(case):
+        return ""
+
     def behind(public_url):
-        site = app.create(store, [contact_page.router(calls, None)], public_url=public_url)
+        site = app.create(store, [contact_page.router(calls, no_obstacle)], public_url=public_url)
         return Visitor(site, follow_redirects=False)
 
     return behind

@@ -31,9 +31,9 @@ def flash(tmp_path, monkeypatch, workshop):
     put(tmp_path, workshop.key_file)
 
 
-def fill(data, writes=None):
-    """Returns the bytes fetched and the writes made."""
-    fetched, count = [], itertools.count()
+def fill(data, writes=None, fetched=None):
+    """Returns the bytes fetched, with any that are listed already, and the writes made."""
+    fetched, count = [] if fetched is None else fetched, itertools.count()
 
     def fetch(at, size):
         fetched.append(size)
@@ -70,11 +70,13 @@ def test_after_a_power_cut_at_any_write_a_download_finishes_with_exactly_the_rel
 def test_a_whole_release_is_fetched_about_once_and_thrice_fits_a_days_budget(workshop):
     data = bundle.pack(NEW, workshop.package, workshop.key)
     with pytest.raises(PowerCutError):
-        fill(data, 150)
-    fetched, writes = fill(data)
+        fill(data, 150, before_the_cut := [])
+    fetched, writes = fill(data, fetched=before_the_cut)
     assert contents(Path("slots/a")) == workshop.package
-    assert fetched < len(data) * 0.7
-    assert fill(data) == (release.HEAD_BYTES + release.manifest_bytes(data[:392]), 0)
+    manifest = release.HEAD_BYTES + release.manifest_bytes(data[:392])
+    # Only the manifest, and the file that was cut off, come twice.
+    assert fetched <= len(data) + manifest + max(map(len, workshop.package.values()))
+    assert fill(data) == (manifest, 0)
     assert 3 * (150 + writes) < WRITES_A_DAY
 
 

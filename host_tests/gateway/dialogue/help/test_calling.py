@@ -20,7 +20,7 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
     await unit.commit()
     await until(rig.events)
     await unit.sync()
-    assert not rig.tts.calls
+    assert not any(text in TOLD for text in rig.tts.calls)  # a plan's lines are voiced ahead
     inbox.released.set()
 
     assert (await unit.answer()).said == TOLD
