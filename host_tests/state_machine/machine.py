@@ -427,7 +427,7 @@ class Scheme(PageRules, TalkRules, RuleBasedStateMachine):
         oldest=st.booleans(),
     )
     def answer_a_link(self, who, answer, oldest):
-        if links := [sent for sent in self.world.inbox(who) if SITE in sent.body]:
+        if links := self.world.links(who):
             sent = links[0 if oldest else -1]
             page = self.world.visit(sent, answer)
             assert who in STAFF or "someone with them" not in page.text, "5: a relative saw it"

@@ -89,7 +89,7 @@ class PageRules:
         world.store.transact(write_ways_in)
         world.change(name_contact, who, named)
         assert "Key safe" not in str(world.sent), "5: a message says how to get in"
-        if not (links := [sent for sent in world.inbox(who) if SITE in sent.body]):
+        if not (links := world.links(who)):
             return
         own = phones.setdefault(who, Phone(world)).open(links[-1])
         if "Show " in own.text:

@@ -10,7 +10,7 @@ from hypothesis.stateful import rule
 
 from companion_tools.store.models import Call
 from host_tests.state_machine.phones import Phone, name_contact, with_database
-from host_tests.state_machine.world import PEOPLE, RESIDENTS, SITE
+from host_tests.state_machine.world import PEOPLE, RESIDENTS
 
 ANSWERS = ["Yes.", "Yes, hurry.", "No.", "Okay.", "Eh?"]
 AFTER_A_RING = st.lists(st.sampled_from(ANSWERS), max_size=2)
@@ -61,7 +61,7 @@ class TalkRules:
     def talk_through_a_link(self, who, named, then, forwarded=False):
         world = self.world
         world.change(name_contact, who, named)
-        if links := [sent for sent in world.inbox(who) if SITE in sent.body]:
+        if links := world.links(who):
             own = vars(self).setdefault("phones", {}).setdefault(who, Phone(world)).open(links[-1])
             if forwarded and "Show " in own.text:
                 own.press("details")

@@ -47,7 +47,7 @@ def first(told):
 def answer(world, who, what):
     """Answer by the latest link, and return who is sent something because of that."""
     earlier = len(world.sent)
-    world.visit([sent for sent in world.inbox(who) if SITE in sent.body][-1], what)
+    world.visit(world.links(who)[-1], what)
     return {sent.to for sent in world.sent[earlier:]}
 
 

@@ -5,7 +5,6 @@ import pytest
 from companion_tools.store.models import Call, CallEvent
 from host_tests.state_machine.phones import Phone, name_contact
 from host_tests.state_machine.talks import Line
-from host_tests.state_machine.world import SITE
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +26,7 @@ def wait(world, seconds):
 def page_of(world, who):
     if who == "staff":
         return Phone(world).log_in().open(f"/calls/{world.rows(Call)[-1].id}")
-    return Phone(world).open([sent for sent in world.inbox(who) if SITE in sent.body][-1])
+    return Phone(world).open(world.links(who)[-1])
 
 
 def talk(page):

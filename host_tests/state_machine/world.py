@@ -638,6 +638,9 @@ class World:
     def inbox(self, who):
         return [sent for sent in self.sent if sent.to == who and sent.arrived]
 
+    def links(self, who):
+        return [sent for sent in self.inbox(who) if SITE in sent.body]
+
     def visit(self, sent, answer=None, ending=""):
         """Follow the link in a message."""
         url = re.search(rf"{SITE}/a/\w+$", sent.body)[0] + ending

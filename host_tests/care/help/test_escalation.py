@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from companion_tools.care import help_settings
-from companion_tools.care.help import call_status, calls, escalation, help_message
+from companion_tools.care.help import call_status, calls, escalation, help_message, recipients
 from companion_tools.care.notifications import outbox
 from companion_tools.errors import UserError
 from companion_tools.store.profiles import ContactProfile, ResidentProfile
@@ -43,7 +43,7 @@ def run(call, start, minutes, outcome="taken"):
         now = NOON + minute * MINUTE
         fire(call, "time", minute)
         for message in [one for one in call.messages if not one.done]:
-            verdict = escalation.review(call, message, now)
+            verdict = recipients.review(call, message, now)
             message.done = verdict == "drop" or outbox.is_finished(message, now)
             if verdict == "send" and not message.done and outbox.is_due(message, now, PACE):
                 attempt(message, now, outcome)

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from companion_tools import metrics
 from companion_tools.care import clock_jumps
-from companion_tools.care.help import calls, escalation, help_message, rota
+from companion_tools.care.help import calls, escalation, help_message, recipients, rota
 from companion_tools.care.help.calls import Case
 from companion_tools.gateway import records
 from companion_tools.gateway.limits import Limits
@@ -152,7 +152,7 @@ class Calls:
         if not (case := self._case_of(message)):
             return "wait"
         call, now = case.call, utc_now()
-        if (verdict := escalation.review(call, message, now)) != "send":
+        if (verdict := recipients.review(call, message, now)) != "send":
             return verdict
         if rota.must_wait(call, case.profile, message, now):
             return "wait"

@@ -20,7 +20,12 @@ async def test_a_fall_reaches_the_contact_before_the_companion_says_so(rig, inbo
     await unit.commit()
     await until(rig.events)
     await unit.sync()
-    assert not any(text in TOLD for text in rig.tts.calls)  # a plan's lines are voiced ahead
+    voiced_ahead = [
+        "I am glad to hear that.",
+        "Your tablets are in the blue box.",
+        "Have you had them?",
+    ]
+    assert set(rig.tts.calls) <= set(voiced_ahead)
     inbox.released.set()
 
     assert (await unit.answer()).said == TOLD

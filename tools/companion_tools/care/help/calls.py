@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session
 
-from companion_tools.care.help import escalation
+from companion_tools.care.help import escalation, recipients
 from companion_tools.care.help.escalation import ACTIVE, ALARMS, CLOSED, HOLD, OPEN, URGENT
 from companion_tools.care.notifications import outbox
 from companion_tools.errors import UserError
@@ -87,7 +87,7 @@ def address(case: Case, now: datetime, holder: str | None = None) -> list[Messag
     """Add to a call the messages that it lacks, and return them."""
     call, profile = case
     known, added = {message.key for message in call.messages}, []
-    for event, people in escalation.audiences(call, profile, now):
+    for event, people in recipients.audiences(call, profile, now):
         fields = {"resident_id": call.resident_id, "holder": holder}
         wanted = outbox.address(event.key, people, now, event.row in ALARMS, **fields)
         added += [message for message in wanted if message.key not in known]

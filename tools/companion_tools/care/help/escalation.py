@@ -1,16 +1,16 @@
 """The escalation machine: how a resident's call stands, and who is told of each event in it.
 
 One state, one table, and no I/O, so it works the same with the database down. All that affects
-the machine is in this file; `rota` only says whose turn it is to be told. A resident has one open
-call, whichever unit heard it.
+the machine is in this file. `recipients` turns a row's audience into people, and `rota` says whose
+turn it is to be told. A resident has one open call, whichever unit heard it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from companion_tools.store.models import Call, CallEvent, Message
-from companion_tools.store.profiles import ContactProfile, ResidentProfile
+from companion_tools.store.profiles import ResidentProfile
 
 NOTED = "noted"  # nothing in it is urgent. Every call begins here
 CALLING = "calling"  # people are told, again and again
@@ -36,7 +36,7 @@ ALARMS = ("alert", "distress")  # the rows whose messages are urgent
 ANSWERS = ("going", "cannot", "arrived")  # the inputs by which people answer
 TOLD_AGAIN = ("overdue", "all_declined")  # the rows after which everybody must answer afresh
 TAKEN_BACK = ("not_there", "others_going")  # the rows of an arrival that became "I can't"
-_WITHDRAWALS = ("withdrawn", "alert_withdrawn")
+WITHDRAWALS = ("withdrawn", "alert_withdrawn")
 
 Who = tuple[int | None, int | str]  # a contact and one of its addresses, or None and a login
 
@@ -299,7 +299,13 @@ def who(one: CallEvent | Message) -> Who:
 def attended_by(call: Call, alarm: CallEvent) -> CallEvent | None:
     """Return the first arrival that ended an alarm, and has not been taken back."""
     arrivals = sorted(_arrivals(call), key=call.events.index)
-    return next((one for one in arrivals if _is_attended(call, alarm, [one])), None)
+    return next((one for one in arrivals if is_attended(call, alarm, [one])), None)
+
+
+def is_attended(call: Call, alarm: CallEvent, arrivals: list[CallEvent]) -> bool:
+    """Return whether any of these arrivals ends an alarm."""
+    place = call.events.index
+    return any(place(one) > place(alarm) and _ends(call, alarm, one) for one in arrivals)
 
 
 def told_again(call: Call, alarm: CallEvent) -> CallEvent | None:
@@ -351,61 +357,8 @@ def taken_back_by(call: Call, event: CallEvent) -> CallEvent | None:
     """Return the later event that withdraws this one, if any."""
     later = call.events[call.events.index(event) :]
     if event.row == "alert":
-        return next((one for one in later if one.row in _WITHDRAWALS), None)
+        return next((one for one in later if one.row in WITHDRAWALS), None)
     return next((one for one in later if one.about == event.key), None)
-
-
-def told_of(call: Call, follow_up: CallEvent) -> list[Message]:
-    """Return the delivered messages that an event takes back.
-
-    Staff who were told of talk of suicide are not sent "she is all right" while that stands.
-    """
-    keys = {e.key for e in call.events if taken_back_by(call, e) is follow_up}
-    distress = alarms(call).get("distress") if follow_up.row == "alert_withdrawn" else None
-    staff = {who(message) for message in messages(call, distress)} if distress else set()
-    return [m for m in call.messages if m.topic in keys and m.taken and who(m) not in staff]
-
-
-def audiences(
-    call: Call, profile: ResidentProfile, now: datetime
-) -> Iterator[tuple[CallEvent, list[ContactProfile]]]:
-    """Yield each event that people should hear of, and who they are."""
-    everybody = [*profile.contacts, *profile.staff]
-    for event in call.events:
-        match TRANSITIONS[event.row].audience:
-            case "":
-                continue
-            case _ if abs(now - event.at) > DAY or not _stands(call, event):
-                continue
-            case "everybody":
-                yield event, everybody
-            case "alerts":
-                yield event, list(profile.takers_of_alerts)
-            case "staff":
-                yield event, list(profile.staff)
-            case "untold":
-                tried = {one.contact_id for one in call.messages if one.urgent and one.attempts}
-                if event.contact_id and not any(one.id in tried for one in profile.staff):
-                    yield event, list(profile.staff)
-            case "told":
-                told = {message.contact_id for message in told_of(call, event)}
-                yield event, [contact for contact in everybody if contact.id in told]
-
-
-def review(call: Call, message: Message, now: datetime) -> Literal["send", "wait", "drop"]:
-    """Return what to do with one of the call's messages when its time comes."""
-    event = event_of(call, message)
-    if event.row in ALARMS and attended_by(call, event):
-        # It is kept for as long as the arrival can be taken back, since that may be a slip.
-        may_stand_again = call.state in ACTIVE and _is_attended(call, event, arrived(call))
-        return "wait" if may_stand_again and now - event.at <= DAY else "drop"
-    if not message.taken:
-        # A day, or a clock that jumps by one, is no reason to stop trying to reach somebody.
-        unheard = call.state == LAPSED and message.urgent and not taken_back_by(call, event)
-        return "send" if unheard or _stands(call, event) else "drop"
-    if not _stands(call, event) or now - event.at > DAY:
-        return "drop"
-    return "wait" if going_to(call, event) or who(message) in answers(call, event) else "send"
 
 
 def _passes_on(event: CallEvent, question: CallEvent) -> bool:
@@ -413,24 +366,14 @@ def _passes_on(event: CallEvent, question: CallEvent) -> bool:
     return is_its_input and set(question.dangers) <= set(event.dangers)
 
 
-def _stands(call: Call, event: CallEvent) -> bool:
-    if call.state == CLOSED:
-        return False
-    if event.row in _WITHDRAWALS:  # until the next alert
-        return all(one.row != "alert" for one in call.events[call.events.index(event) :])
-    if event.row in ALARMS:
-        return alarms(call).get(event.row) is event
-    return not taken_back_by(call, event)
-
-
 def _unattended(call: Call, arrivals: list[CallEvent]) -> list[CallEvent]:
     live: list[CallEvent] = []
     for event in call.events:
         if event.row in ALARMS:
             live.append(event)
-        elif event.row in _WITHDRAWALS or event.state not in (*ACTIVE, CLOSED):
+        elif event.row in WITHDRAWALS or event.state not in (*ACTIVE, CLOSED):
             live = [alarm for alarm in live if alarm.row != "alert"]
-    return [alarm for alarm in live if not _is_attended(call, alarm, arrivals)]
+    return [alarm for alarm in live if not is_attended(call, alarm, arrivals)]
 
 
 def _standing_without(call: Call, answer: CallEvent) -> list[CallEvent]:
@@ -448,11 +391,6 @@ def _arrivals(call: Call) -> list[CallEvent]:
         if said(event) in ANSWERS:
             latest[count, who(event)] = event
     return [event for event in latest.values() if said(event) == "arrived"]
-
-
-def _is_attended(call: Call, alarm: CallEvent, arrivals: list[CallEvent]) -> bool:
-    place = call.events.index
-    return any(place(one) > place(alarm) and _ends(call, alarm, one) for one in arrivals)
 
 
 def _ends(call: Call, alarm: CallEvent, arrival: CallEvent) -> bool:

@@ -199,8 +199,10 @@ def _may_connect_unasked(responder: Responder) -> bool:
     """
     call, link = responder.case.call, responder.message
     alarms = escalation.alarms(call).values()
-    if responder.operator or not (alarms and link and responder.privileged):
-        return bool(responder.operator and alarms)
+    if responder.operator:
+        return bool(alarms)
+    if not (alarms and link and responder.privileged):
+        return False
     told = {message.contact_id for one in alarms for message in escalation.messages(call, one)}
     since = call.events[max(map(call.events.index, alarms)) :]
     stopped = any(one.about == "stopped" and one.name == responder.name for one in since)

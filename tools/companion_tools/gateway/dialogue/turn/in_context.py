@@ -48,7 +48,8 @@ def _as_part_of_her_call(heard: Understanding, conversation: Conversation) -> Un
     if not news or heard.concern == "alert" or heard.trouble == "suicide" or heard.suicidal:
         return None
     alone = help_answers.says_nobody_came(heard.text, conversation.companion)
-    if alone if news.word == "arrived" else call.is_alert and help_answers.is_worse(heard.text):
+    worse = call.is_alert and help_answers.is_worse(heard.text)
+    if worse or (alone and news.word == "arrived"):
         return Understanding(heard.text, "help", (), "alert", "emergency")
     # While help is on its way, "Nobody has come" is no shortage of care.
     return Understanding(heard.text) if alone and heard.trouble == "shortage" else None
