@@ -251,6 +251,14 @@ def test_talk_of_suicide_brings_no_relative_forward_unasked(world, ada, rota):
     assert told(world) == {"office"}
 
 
+def test_family_whom_she_is_asked_about_are_told_at_once_after_an_earlier_alarm(world, ada, rota):
+    ada.say(FALL)
+    ada.say("False alarm.")
+    assert ada.say("I want to kill myself.").endswith("Shall I tell Sue and Tom?")
+    ada.say("Yes.")
+    assert told(world) == {"office", "sue", "tom"}
+
+
 def test_when_nobody_can_go_everybody_is_asked_again_after_twenty_minutes(world, ada):
     ada.say(FALL)
     for who in EVERYBODY:

@@ -1,7 +1,10 @@
 """A talk where it meets trouble, Stop and a second unit."""
 
+from datetime import time
+
 import pytest
 
+from companion_tools.store import residents
 from companion_tools.store.models import Call, CallEvent
 from host_tests.state_machine.phones import Phone, name_contact
 from host_tests.state_machine.talks import Line
@@ -96,3 +99,12 @@ def test_one_person_talks_at_a_time_whichever_unit_heard_her_last(world, unit):
     wait(world, 15)
     assert talk(page_of(world, "staff")).news["ending"] == "busy"
     assert first.news["state"] == "connected"
+
+
+@pytest.mark.parametrize("who, state", [("sue", "connected"), ("tom", "ringing")])
+def test_quiet_hours_hold_no_talk_back(world, who, state):
+    world.change(name_contact, "sue")
+    world.change(residents.change, 1, quiet_from=time(8), quiet_until=time(10))
+    world.units["a1"].say("I have fallen.")
+    wait(world, 30)
+    assert talk(page_of(world, who)).news["state"] == state

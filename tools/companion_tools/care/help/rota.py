@@ -69,7 +69,7 @@ def _due(
     waited, paused = abs(now - (again or first_alarm).at), escalation.going_to(call, alarm)
     first = [] if paused else at_once(people, now)
     distress = escalation.alarms(call).get("distress")
-    if distress and call.events.index(distress) < call.events.index(first_alarm):
+    if distress and call.events.index(distress) < call.events.index(alarm):
         first += profile.contacts  # she was asked whether to tell these very people
 
     def has_waited(contact: ContactProfile) -> bool:
